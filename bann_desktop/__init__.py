@@ -1,0 +1,6 @@
+"""BANN Desktop: a spreadsheet becomes a short additive formula of threshold rules.
+
+The public interfaces are the two commands and `bann_desktop.estimator`. Every other module is private.
+"""
+
+__version__ = "1.0.0"

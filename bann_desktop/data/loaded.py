@@ -1,0 +1,63 @@
+"""What reading a file takes, and what it gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bann_desktop.model.arrays import Ints
+from bann_desktop.model.column_format import ColumnFormat, DateOrder
+from bann_desktop.model.table import Kind, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A file's bytes, or pasted text as UTF-8. Keeping them lets a table be read again after its file is gone."""
+
+    name: str
+    content: bytes = field(repr=False)
+    path: Path | None = None
+
+
+@dataclass(frozen=True)
+class ReadSettings:
+    """None leaves a setting to be guessed."""
+
+    sheet: str | None = None
+    header_row: int | None = None  # The header's first row, counted from 1 as a spreadsheet does; 0 for no header.
+    header_rows: int | None = None  # How many rows the header takes.
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    date_order: DateOrder | None = None
+    kinds: Mapping[str, Kind] = field(default_factory=dict)  # By column name.
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """`count` rows of the file, from `row` on (counted from 1), that are neither header nor data."""
+
+    row: int
+    count: int
+    reason: str  # A short noun phrase: "title", "total", "blank row", "footnote".
+    text: str  # How the first of them begins.
+
+
+@dataclass(frozen=True, eq=False)
+class Unreadable:
+    """The cells of one column that were taken as blanks because they are not of its kind."""
+
+    rows: Ints  # In the table, from 0.
+    texts: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedTable:
+    source: Source
+    table: Table
+    asked: ReadSettings  # What the user set.
+    used: ReadSettings  # The same, with the guesses filled in; None where a setting does not apply to this file.
+    formats: Mapping[str, ColumnFormat]
+    sheets: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
+    unreadable: Mapping[str, Unreadable] = field(default_factory=dict)  # Only columns that have such cells.

@@ -1,0 +1,1 @@
+"""Exact SHAP values, 1-BANN importances and what-if analysis."""

@@ -1,0 +1,1 @@
+"""Scored tables, and the formula as JSON, Excel and SQL."""

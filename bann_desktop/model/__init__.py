@@ -1,0 +1,1 @@
+"""Typed tables, formulas and their text form, edits and metrics: immutable values and pure functions."""

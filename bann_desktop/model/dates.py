@@ -1,0 +1,59 @@
+"""Dates as numbers: whole seconds since 1970-01-01, with no time zone, in floats so that NaN is a blank."""
+
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+import numpy as np
+
+from bann_desktop.model.arrays import Floats, Ints
+
+DAY = 86_400
+_EPOCH = datetime(1970, 1, 1)
+_EPOCH_WEEKDAY = _EPOCH.weekday()
+
+# Part of the text format, so never taken from the locale.
+MONTHS = (
+    "January", "February", "March", "April", "May", "June",
+    "July", "August", "September", "October", "November", "December",
+)  # fmt: skip
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+
+class Part(StrEnum):
+    """A category derived from a date."""
+
+    MONTH = "month"
+    WEEKDAY = "weekday"
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        return MONTHS if self is Part.MONTH else WEEKDAYS
+
+    def codes(self, seconds: Floats) -> Ints:
+        """Each date's position in `levels`; -1 for a blank."""
+        blank = np.isnan(seconds)
+        days = np.floor(np.where(blank, 0, seconds) / DAY).astype(np.int64)
+        if self is Part.MONTH:
+            codes = days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64) % 12
+        else:
+            codes = (days + _EPOCH_WEEKDAY) % 7
+        return np.where(blank, -1, codes).astype(np.int32)
+
+
+def to_seconds(moment: datetime) -> float:
+    return float((moment.replace(tzinfo=None) - _EPOCH) // timedelta(seconds=1))
+
+
+def to_datetime(seconds: float) -> datetime:
+    return _EPOCH + timedelta(seconds=round(seconds))
+
+
+def date_text(seconds: float) -> str:
+    """`2024-03-01`, with the time of day only when it is not midnight."""
+    moment = to_datetime(seconds)
+    if round(seconds) % DAY == 0:
+        return moment.date().isoformat()
+    return moment.isoformat(" ", "seconds" if moment.second else "minutes")
+
+
+EARLIEST, LATEST = to_seconds(datetime.min), to_seconds(datetime.max)

@@ -1,0 +1,56 @@
+"""Writing a file so that a failure, or a kill, leaves the old one whole."""
+
+import errno
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from bann_desktop.model.errors import UserError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary path to write to, which takes the place of `path` only if the block ends well."""
+    destination = path.resolve()  # Write through a link, not over it.
+    temporary = destination.parent / f".{secrets.token_hex(6)}.saving"
+    try:
+        if destination.exists() and not destination.is_file():
+            raise UserError(f'"{path.name}" could not be saved: it is not an ordinary file. Choose another name.')
+        if destination.exists() and not os.access(destination, os.W_OK):
+            raise PermissionError(errno.EACCES, "read-only")
+        temporary.touch(exist_ok=False)
+        yield temporary
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        with suppress(OSError):  # There may be no old file, or no permissions on this kind of drive.
+            shutil.copymode(destination, temporary)
+        temporary.replace(destination)
+    except OSError as error:
+        raise UserError(f'"{path.name}" could not be saved: {_cause(error)}') from error
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as temporary:
+        temporary.write_bytes(text.encode("utf-8"))
+
+
+def refuse_to_overwrite(path: Path, *sources: Path | None) -> None:
+    """Output never takes the place of what it was made from."""
+    if path.exists() and any(source and source.exists() and path.samefile(source) for source in sources):
+        raise UserError(f'"{path.name}" is a file that this was made from. Choose another name, so that it is kept.')
+
+
+def _cause(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return "the disk is full. Free some space, or choose another place."
+    if isinstance(error, FileNotFoundError | NotADirectoryError):
+        return "its folder does not exist."
+    if isinstance(error, PermissionError) or error.errno == errno.EROFS:
+        return "it is open in another program such as Excel, or it or its folder is read-only."
+    return f"{error.strerror or error}."

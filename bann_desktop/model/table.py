@@ -1,0 +1,160 @@
+"""A typed table: named columns of numbers, categories or dates, with blanks."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bann_desktop.model.arrays import Bools, Floats, Ints
+from bann_desktop.model.dates import Part
+from bann_desktop.model.errors import UserError
+from bann_desktop.model.names import fold, no_such_column
+
+
+class Kind(StrEnum):
+    NUMBER = "number"
+    CATEGORY = "category"
+    DATE = "date"
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One column. Nothing writes to its array, so columns are shared freely between tables and threads."""
+
+    name: str
+    kind: Kind
+    # Numbers, and dates in seconds: finite float64, NaN for a blank. Categories: int32 into `levels`, -1 for a blank.
+    data: NDArray[np.generic] = field(repr=False)
+    levels: tuple[str, ...] = ()
+    # Other spellings of the levels that were seen, for exports to engines that fold case less well than we do.
+    spellings: tuple[str, ...] = ()
+
+    @classmethod
+    def of_numbers(cls, name: str, values: ArrayLike) -> "Column":
+        return cls(name, Kind.NUMBER, np.ascontiguousarray(values, dtype=np.float64))
+
+    @classmethod
+    def of_dates(cls, name: str, seconds: ArrayLike) -> "Column":
+        return cls(name, Kind.DATE, np.ascontiguousarray(seconds, dtype=np.float64))
+
+    @classmethod
+    def of_texts(cls, name: str, texts: Iterable[str | None]) -> "Column":
+        positions: dict[str, int] = {}
+        codes = [positions.setdefault(text or "", len(positions)) for text in texts]
+        return cls.of_codes(name, np.array(codes, dtype=np.int32), list(positions))
+
+    @classmethod
+    def of_codes(cls, name: str, codes: Ints, texts: Sequence[str]) -> "Column":
+        """A category column from positions in `texts` (-1 or empty text is blank).
+
+        Spellings of one level are merged under the commonest, and levels are sorted.
+        """
+        counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:].tolist()
+        keys = [fold(text) if count else "" for text, count in zip(texts, counts, strict=True)]
+        trimmed: Counter[tuple[str, str]] = Counter()
+        for key, text, count in zip(keys, texts, counts, strict=True):
+            if key:
+                trimmed[key, text.strip()] += count
+        shown = {key: text for (key, text), _ in reversed(trimmed.most_common())}
+        position = {key: index for index, key in enumerate(sorted(shown))}
+        recode = np.array([*(position.get(key, -1) for key in keys), -1], dtype=np.int32)
+        spellings = sorted({text for key, text in zip(keys, texts, strict=True) if key and text != shown[key]})
+        return cls(name, Kind.CATEGORY, recode[codes], tuple(shown[key] for key in position), tuple(spellings))
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    @property
+    def values(self) -> Floats:
+        """The numbers, or the dates in seconds."""
+        if self.kind is Kind.CATEGORY:
+            raise UserError(f'"{self.name}" holds categories, so it cannot be compared with a number or a date.')
+        return self.data.view(np.float64)
+
+    @property
+    def codes(self) -> Ints:
+        """Each row's position in `levels`."""
+        if self.kind is not Kind.CATEGORY:
+            raise UserError(f'"{self.name}" holds {self.kind}s, not categories. Compare it with > or <=.')
+        return self.data.view(np.int32)
+
+    @property
+    def blank(self) -> Bools:
+        return self.codes < 0 if self.kind is Kind.CATEGORY else np.isnan(self.values)
+
+    @cached_property
+    def level_codes(self) -> dict[str, int]:
+        """Each level's code, by its folded spelling."""
+        return {fold(level): code for code, level in enumerate(self.levels)}
+
+    def is_one_of(self, levels: Iterable[str]) -> Bools:
+        chosen = np.zeros(len(self.levels) + 1, dtype=bool)  # The extra entry is where a blank's -1 lands.
+        chosen[[self.level_codes[key] for key in map(fold, levels) if key in self.level_codes]] = True
+        return chosen[self.codes]
+
+    def level_counts(self) -> Ints:
+        return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
+
+    def part(self, part: Part | None) -> "Column":
+        """A date's month or weekday as a category column of the same name; with no part, the column itself."""
+        if part is None:
+            return self
+        if self.kind is not Kind.DATE:
+            raise UserError(f'"{self.name}" does not hold dates, so it has no {part}.')
+        return self._parts[part]
+
+    @cached_property
+    def _parts(self) -> dict[Part, "Column"]:
+        return {part: Column(self.name, Kind.CATEGORY, part.codes(self.values), part.levels) for part in Part}
+
+    def cell(self, row: int) -> float | str | None:
+        """A number, a date in seconds, a level, or None for a blank."""
+        if self.kind is Kind.CATEGORY:
+            code = self.codes[row]
+            return None if code < 0 else self.levels[int(code)]
+        value = float(self.values[row])
+        return None if np.isnan(value) else value
+
+    def take(self, rows: Ints | Bools) -> "Column":
+        return replace(self, data=self.data[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns of one length with different names. `rows` is explicit so that a table of no columns has a length."""
+
+    columns: tuple[Column, ...]
+    rows: int
+
+    @classmethod
+    def of(cls, *columns: Column) -> "Table":
+        return cls(columns, len(columns[0]))
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self._by_name)
+
+    def __iter__(self) -> Iterator[Column]:
+        return iter(self.columns)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._by_name
+
+    def __getitem__(self, name: str) -> Column:
+        if name not in self:
+            raise UserError(no_such_column(name, self.names))
+        return self._by_name[name]
+
+    def select(self, names: Iterable[str]) -> "Table":
+        return Table(tuple(self[name] for name in names), self.rows)
+
+    def take(self, rows: Ints) -> "Table":
+        return Table(tuple(column.take(rows) for column in self.columns), len(rows))

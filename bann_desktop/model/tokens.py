@@ -1,0 +1,61 @@
+"""Cutting a formula's text into tokens, each with its line."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from bann_desktop.model.errors import UserError
+from bann_desktop.model.printing import PLAIN_WORD
+
+_TOKEN = re.compile(
+    rf"""
+      (?P<space>   [\s\ufeff]+ | \#[^\r\n]* )
+    | (?P<name>    \[ (?: [^\]] | \]\] )*+ \] )
+    | (?P<text>    " (?: [^"] | "" )*+ " | “ [^”]* ” )
+    | (?P<date>    [0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}} (?: [ T][0-9]{{2}}:[0-9]{{2}} (?: :[0-9]{{2}} )? )? )
+    | (?P<number>  (?: [0-9]+ \.? [0-9]* | \.[0-9]+ ) (?: [eE][-+]?[0-9]+ )? )
+    | (?P<word>    {PLAIN_WORD} )
+    | (?P<symbol>  <= | >= | [-+*=<>(),;−×·≤≥] )
+    """,
+    re.VERBOSE,
+)
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+# What a word processor makes of a formula.
+_TYPOGRAPHY = {"−": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">="}
+_UNCLOSED = {"[": "A column's name has no closing ].", '"': "A category has no closing quotation mark."}
+
+
+class FormulaTextError(UserError):
+    """A mistake in a formula's text, on a line counted from 1."""
+
+    def __init__(self, line: int, problem: str) -> None:
+        super().__init__(f"Line {line}: {problem}")
+        self.line = line
+
+
+class Token(NamedTuple):
+    kind: str  # A group of _TOKEN, or "end".
+    text: str  # Without brackets or quotation marks.
+    line: int
+
+
+def tokenize(text: str) -> Iterator[Token]:
+    position, line, last_line = 0, 1, 1
+    while position < len(text):
+        found = _TOKEN.match(text, position)
+        if found is None:
+            character = text[position]
+            raise FormulaTextError(line, _UNCLOSED.get(character, f"{character!r} does not belong in a formula."))
+        kind, source = str(found.lastgroup), found.group()
+        if kind != "space":
+            last_line = line
+            yield Token(kind, _content(kind, source), line)
+        line += len(_LINE_BREAK.findall(source))
+        position = found.end()
+    yield Token("end", "", last_line)
+
+
+def _content(kind: str, source: str) -> str:
+    if kind in ("name", "text"):
+        return source[1:-1].replace(source[-1] * 2, source[-1])
+    return _TYPOGRAPHY.get(source, source)

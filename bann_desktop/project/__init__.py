@@ -1,0 +1,1 @@
+"""One analysis (table, settings, formula, history), and its file."""

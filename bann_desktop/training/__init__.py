@@ -1,0 +1,1 @@
+"""Growing a formula one rule at a time."""
