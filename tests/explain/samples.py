@@ -1,0 +1,48 @@
+"""A small table with every kind of column, and a formula with every kind of rule."""
+
+from datetime import datetime
+
+import numpy as np
+
+from bann_desktop.model.dates import DAY, to_seconds
+from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.table import Column, Table
+
+EVERY_RULE = parse_formula("""
+    y = 10
+      + 3 if a > 0.4
+      - 2 if b <= 0.2
+      + 1.5 if a > 0.1 and a <= 0.7
+      + 4 if 0.1 * a + b > 0.23
+      - 1 if -2 * a + b <= -0.4
+      + 2.5 if a - 0.5 * b + c > 1
+      - 3.5 if -a + 0 * b > -0.5
+      + 0.7 if a + a - b > 0
+      + 0.9 if a + 2 * a <= 1.2
+      + 6 if b + 0.3 * (kind is "red") > 0.5
+      - 5 if c + 2 * (kind is "red") - (kind is "blue") <= 2
+      + 1.1 if a + (kind is "green") - 0.5 * (month(day) is "March") > 0.5
+      + 1.3 if (weekday(day) is "Monday") + (month(day) is "April") > 0
+      + 2.2 if kind is one of ("red", "GREEN")
+      - 0.6 if kind is not "blue" and c > 1
+      + 1.7 if b is blank
+      + 0.8 if kind is not blank and day > 2024-03-20 and a <= 0.5
+      - 1.9 if weekday(day) is not one of ("Saturday", "Sunday") and day <= 2024-04-02 12:00
+      + 99 if c > 2; off
+""")
+
+
+def mixed_table(rows, seed=0):
+    """Few different values, so that many rows and pairs of rows are exactly on a threshold."""
+    random = np.random.default_rng(seed)
+
+    def with_blanks(values):
+        return np.where(random.random(rows) < 0.15, np.nan, values)
+
+    return Table.of(
+        Column.of_numbers("a", with_blanks(random.integers(-2, 10, rows) / 10)),
+        Column.of_numbers("b", with_blanks(random.integers(-2, 7, rows) / 10)),
+        Column.of_numbers("c", random.integers(0, 4, rows)),
+        Column.of_texts("kind", random.choice(["red", "Red ", "green", "blue", "", f"new {seed}"], rows).tolist()),
+        Column.of_dates("day", with_blanks(to_seconds(datetime(2024, 3, 1)) + DAY * random.integers(0, 60, rows))),
+    )
