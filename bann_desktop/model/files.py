@@ -1,4 +1,4 @@
-"""Writing a file so that a failure, or a kill, leaves the old one whole."""
+"""Opening and writing files, with plain messages. A failed or killed write leaves the old file whole."""
 
 import errno
 import os
@@ -7,8 +7,20 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from bann_desktop.model.errors import UserError
+
+
+def open_for_reading(path: Path) -> BinaryIO:
+    try:
+        if path.exists() and not path.is_file():
+            raise UserError(f'"{path}" is not an ordinary file.')
+        return path.open("rb")
+    except FileNotFoundError:
+        raise UserError(f'There is no file called "{path}".') from None
+    except OSError as error:
+        raise UserError(f'"{path.name}" could not be opened: {error.strerror}.') from None
 
 
 @contextmanager

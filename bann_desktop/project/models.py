@@ -1,0 +1,40 @@
+"""Opening a model from any of the three files that hold one."""
+
+from pathlib import Path
+
+from bann_desktop.export.model_json import read_model
+from bann_desktop.model.card import ModelCard
+from bann_desktop.model.errors import UserError
+from bann_desktop.model.files import open_for_reading
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.parsing import LONGEST_TEXT, parse_formula
+from bann_desktop.project.analysis import Analysis
+from bann_desktop.project.archive import SUFFIX, open_project
+
+_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+
+
+def open_model(path: Path) -> tuple[ModelCard, Analysis | None]:
+    """The model, and the analysis that it belongs to if the file is a project."""
+    suffix = path.suffix.lower()
+    if suffix == SUFFIX:
+        analysis = open_project(path)
+        return analysis.state.card(), analysis
+    if suffix == ".json":
+        return read_model(path), None
+    if suffix == ".txt":
+        return ModelCard.bare(_read_formula(path)), None
+    raise UserError(f'"{path.name}" is not a model. A model is a .bann project, a .json export or a .txt formula.')
+
+
+def _read_formula(path: Path) -> Formula:
+    with open_for_reading(path) as file:
+        content = file.read(4 * LONGEST_TEXT + 4)  # Enough for the parser to see that a text is too long.
+    try:
+        text = content.decode("utf-16" if content.startswith(_UTF16_MARKS) else "utf-8")
+    except UnicodeDecodeError:
+        text = content.decode("cp1252", errors="replace")  # Notepad's "ANSI".
+    try:
+        return parse_formula(text)
+    except UserError as error:
+        raise UserError(f'"{path.name}" is not a formula. {error}') from None

@@ -1,0 +1,146 @@
+"""Everything that undo brings back: the setup, the training curve and the formula."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bann_desktop.model.arrays import Floats, Ints
+from bann_desktop.model.card import ModelCard, make_card
+from bann_desktop.model.edits import refit
+from bann_desktop.model.errors import UserError
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.names import fold, match_name, no_such_column
+from bann_desktop.model.table import Table
+from bann_desktop.project.setup import Setup
+from bann_desktop.training.step import Step
+
+
+@dataclass(frozen=True)
+class Curve:
+    steps: tuple[Step, ...]
+    recommended: int  # An index into `steps`.
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    setup: Setup
+    formula: Formula | None = None
+    curve: Curve | None = None
+    trained: Formula | None = None  # The point on the curve that the formula was edited from.
+    # Three ways in which held-out rows stop being a fair test; `caveat` puts them in words.
+    on_all_rows: bool = False  # The amounts were fitted on every row.
+    before_refit: Formula | None = None  # The formula just before that, until the next edit.
+    resplit: bool = False  # The rows were dealt again after training.
+
+    def require_formula(self) -> Formula:
+        if self.formula is None:
+            raise UserError("There is no formula yet. Train one first.")
+        return self.formula
+
+    @property
+    def is_edited(self) -> bool:
+        return self.formula is not None and (self.before_refit or self.formula) != self.trained
+
+    @property
+    def judged(self) -> Formula:
+        """The formula whose held-out errors are reported."""
+        return self.before_refit or self.require_formula()
+
+    @property
+    def background(self) -> Ints:
+        """The rows that the amounts were fitted on, which SHAP values are measured against."""
+        return self.setup.require_target().known_rows() if self.on_all_rows else self.setup.split.fit
+
+    @property
+    def caveat(self) -> str:
+        """Why the error figures need care, if they do."""
+        if not len(self.setup.split.validation):
+            return "No rows were held out, so the errors are those of the fit rows. Expect larger ones on new rows."
+        if self.resplit:
+            return "The rows were split again after training, so the errors are flattering. Train again for fair ones."
+        if self.before_refit:
+            return "The amounts were refitted on all rows. The validation and test figures come from before that."
+        if self.on_all_rows:
+            return "The amounts have seen every row, so the errors are flattering. Refit the amounts for fair ones."
+        return ""
+
+    def fit_data(self, *columns: str) -> tuple[Table, Floats]:
+        """The fit rows of the formula's columns and of `columns`, and their target values."""
+        return self._data(self.setup.split.fit, columns)
+
+    def card(self) -> ModelCard:
+        setup = self.setup
+        return make_card(
+            self.require_formula(),
+            setup.table,
+            setup.loaded.formats,
+            setup.require_target(),
+            background=self.background,
+            held_out=np.union1d(setup.split.validation, setup.split.test),
+            judged=self.before_refit,
+        )
+
+    def with_formula(self, formula: Formula) -> "State":
+        """An edit. A formula for another column, as may be pasted, brings its target with it."""
+        name = match_name(formula.target, self.setup.table.names)
+        if name is None:
+            raise UserError(no_such_column(formula.target, self.setup.table.names))
+        if name in formula.all_columns:
+            raise UserError(f'A rule cannot read "{name}": that is the column being predicted.')
+        state, target = self, self.setup.target
+        flipped = target and formula.positive and fold(formula.positive) != fold(target.positive or "")
+        if target is None or target.name != name or flipped:
+            state = State(self.setup.with_target(name, formula.positive))
+        formula = replace(formula, target=name, positive=state.setup.require_target().positive)
+        _check_columns(formula, state.setup.table)
+        return self if formula == self.formula else replace(state, formula=formula, before_refit=None)
+
+    def at_step(self, index: int) -> "State":
+        """Take a point on the curve."""
+        assert self.curve is not None
+        formula = self.curve.steps[index].formula
+        return State(self.setup, formula, self.curve, formula, resplit=self.resplit)
+
+    def refitted(self) -> "State":
+        formula = refit(self.require_formula(), *self.fit_data())
+        if formula == self.formula and not self.on_all_rows:
+            return self
+        return replace(self, formula=formula, on_all_rows=False, before_refit=None)
+
+    def refitted_on_all_rows(self) -> "State":
+        formula = refit(self.require_formula(), *self._data(self.setup.require_target().known_rows(), ()))
+        before = self.before_refit if self.on_all_rows else self.formula
+        return replace(self, formula=formula, on_all_rows=True, before_refit=before)
+
+    def with_setup(self, setup: Setup) -> "State":
+        """Keep the formula if it still answers the question."""
+        old, new = self.setup.target, setup.target
+        if not (self.formula and old and new and (old.name, old.positive) == (new.name, new.positive)):
+            return State(setup)
+        if not can_read(setup.table, self.formula):
+            return State(setup)
+        moved = not np.array_equal(setup.split.fit, self.setup.split.fit)
+        state = replace(self, setup=setup, resplit=self.resplit or moved)
+        steps = [step.formula for step in self.curve.steps] if self.curve else []
+        if moved or not can_read(setup.table, *steps, self.trained):
+            return replace(state, curve=None, trained=None)
+        return state
+
+    def _data(self, rows: Ints, columns: tuple[str, ...]) -> tuple[Table, Floats]:
+        names = dict.fromkeys((*self.require_formula().all_columns, *columns))
+        return self.setup.table.select(names).take(rows), self.setup.require_target().values[rows]
+
+
+def _check_columns(formula: Formula, table: Table) -> None:
+    empty = table.select(formula.all_columns).take(np.arange(0))
+    for rule in formula.rules:
+        rule.holds(empty)
+
+
+def can_read(table: Table, *formulas: Formula | None) -> bool:
+    try:
+        for formula in filter(None, formulas):
+            _check_columns(formula, table)
+    except UserError:
+        return False
+    return True
