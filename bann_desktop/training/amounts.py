@@ -1,0 +1,114 @@
+"""The start and the amounts, fitted on all the fit rows and rounded to the fewest digits that cost next to nothing."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from bann_desktop.model.arrays import Bools, Floats, Ints
+from bann_desktop.model.conditions import Condition
+from bann_desktop.model.errors import CancelCheck
+from bann_desktop.model.formula import MOST_RULES, Formula
+from bann_desktop.model.table import Table
+from bann_desktop.training.bitsets import Bits, overlaps, pack, stack, unpack
+from bann_desktop.training.least_squares import LEAST_RIDGE
+from bann_desktop.training.sample import stop_if
+
+_ROUNDING_COST = 5e-4  # Of the squared error.
+_MOST_DIGITS = 15
+_RELIABLE = 1e-4  # An error below this share of the variance is lost in the cancellation of the quick way to find it.
+
+
+class Coverage:
+    """Where conditions hold in the whole table. A rule lasts for many sizes and folds, so it is evaluated once."""
+
+    def __init__(self, table: Table, cancelled: CancelCheck) -> None:
+        self.table, self.cancelled = table, cancelled
+        self._bits = lru_cache(maxsize=2 * MOST_RULES)(lambda condition: pack(condition.holds(table)))
+
+    def bits(self, condition: Condition) -> Bits:
+        stop_if(self.cancelled)
+        return self._bits(condition)
+
+    def holds(self, condition: Condition) -> Bools:
+        return unpack(self.bits(condition), self.table.rows)
+
+    def predict(self, formula: Formula, rows: Ints) -> Floats:
+        return formula.total((self.holds(rule.condition)[rows] for rule in formula.active_rules), len(rows))
+
+    def mse(self, formula: Formula, actual: Floats, rows: Ints) -> float:
+        return float(np.mean((actual[rows] - self.predict(formula, rows)) ** 2))
+
+
+class Amounts(NamedTuple):
+    start: float
+    amounts: list[float]
+    mse: float | None  # None where only a pass over the rows can tell.
+
+
+class AmountFitter:
+    """Least squares of `goal` over the rows `fit`, from the overlaps of the rules."""
+
+    def __init__(self, coverage: Coverage, goal: Floats, fit: Ints) -> None:
+        self._coverage, self._rows = coverage, len(fit)
+        self._mean = float(goal[fit].mean())
+        self._centred = np.zeros(len(goal))
+        self._centred[fit] = goal[fit] - self._mean
+        self._squares = float(self._centred @ self._centred)
+        in_fit = np.zeros(len(goal), dtype=bool)
+        in_fit[fit] = True
+        self._in_fit = pack(in_fit)
+        self._totals: dict[Condition, float] = {}
+
+    def bits(self, conditions: Sequence[Condition]) -> Bits:
+        sets = [self._coverage.bits(condition) & self._in_fit for condition in conditions]
+        return stack(sets, len(self._centred))
+
+    def roundings(self, conditions: Sequence[Condition], ridge: float) -> Iterator[Amounts]:
+        """The shortest numbers that fit about as well as exact ones, then ever longer ones."""
+        bits = self.bits(conditions)
+        shared = np.empty((len(bits), len(bits)))
+        for index in range(len(bits)):
+            stop_if(self._coverage.cancelled)
+            shared[index, index:] = shared[index:, index] = overlaps(bits[index : index + 1], bits[index:])[0]
+        shares = shared.diagonal() / self._rows
+        gram = shared - self._rows * np.outer(shares, shares)
+        totals = np.array([self._total(condition) for condition in conditions])
+        inverse = np.linalg.inv(gram + max(ridge, LEAST_RIDGE) * np.eye(len(bits)))
+        exact = inverse @ totals
+        exact += inverse @ (totals - gram @ exact - ridge * exact)  # Undoes the bias of LEAST_RIDGE.
+        error = max(0.0, self._squares - exact @ (2 * totals - gram @ exact))
+        largest = max(abs(self._mean), math.sqrt(self._squares / self._rows), *np.abs(exact)) or 1
+        coarsest = -math.floor(math.log10(largest))
+        for places in range(coarsest, coarsest + _MOST_DIGITS):
+            amounts = _round_together(exact, inverse, places)
+            exact_start = self._mean - float(amounts @ shares)
+            start = round(exact_start, places) + 0.0
+            off_centre = self._rows * (start - exact_start) ** 2
+            cost = (amounts - exact) @ gram @ (amounts - exact) + off_centre
+            vanishes = (amounts == 0) & (np.abs(exact) > 1e-9 * largest)
+            cheap = cost <= _ROUNDING_COST * error + 1e-20 * self._squares and not vanishes.any()
+            if cheap or places == coarsest + _MOST_DIGITS - 1:
+                squares = self._squares - amounts @ (2 * totals - gram @ amounts) + off_centre
+                reliable = squares > _RELIABLE * self._squares
+                yield Amounts(start, amounts.tolist(), float(squares / self._rows) if reliable else None)
+
+    def _total(self, condition: Condition) -> float:
+        if condition not in self._totals:
+            self._totals[condition] = float(np.einsum("i,i", self._centred, self._coverage.holds(condition)))
+        return self._totals[condition]
+
+
+def _round_together(exact: Floats, inverse: Floats, places: int) -> Floats:
+    """Round one amount at a time, and let the later ones make up for it."""
+    amounts, inverse = exact.copy(), inverse.copy()
+    for index in range(len(amounts)):
+        rounded = round(float(amounts[index]), places) + 0.0
+        later = slice(index + 1, None)
+        response = inverse[later, index] / max(inverse[index, index], 1e-300)
+        amounts[later] += response * (rounded - amounts[index])
+        inverse[later, later] -= np.outer(response, inverse[index, later])
+        amounts[index] = rounded
+    return amounts

@@ -1,0 +1,26 @@
+"""Conditions put together in one standard wording, so that the same rule is never met in two."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from bann_desktop.model.conditions import AllOf, Condition, Term, Test, Threshold
+from bann_desktop.model.decimals import round_significant
+
+
+def joined(tests: Iterable[Test]) -> Condition:
+    """Tests joined by `and`: categories first, and a range from its lower end."""
+    ordered = sorted(tests, key=_place)
+    return ordered[0] if len(ordered) == 1 else AllOf(tuple(ordered))
+
+
+def _place(test: Test) -> tuple[bool, str, bool]:
+    return (True, test.column, not test.above) if isinstance(test, Threshold) else (False, test.column, False)
+
+
+def scaled_terms(terms: Sequence[Term], digits: int) -> tuple[tuple[Term, ...], bool]:
+    """The same direction with short weights, led by a weight of 1; and whether that turned the direction round."""
+    ordered = sorted(terms, key=lambda term: (term.level is not None, -abs(term.weight)))
+    unit = ordered[0].weight
+    scaled = tuple(replace(term, weight=round_significant(term.weight / unit, digits)) for term in ordered)
+    return scaled, math.copysign(1, unit) < 0

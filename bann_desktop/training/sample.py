@@ -1,0 +1,96 @@
+"""The rows on which rules are chosen: all the fit rows, or a seeded sample of a long table's."""
+
+from collections.abc import Collection, Sequence
+from functools import lru_cache, reduce
+
+import numpy as np
+
+from bann_desktop.model.arrays import Bools, Floats, Ints
+from bann_desktop.model.conditions import AllOf, Condition, Term, WeightedSum
+from bann_desktop.model.dates import Part
+from bann_desktop.model.errors import CancelCheck, CancelledError
+from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.training.bitsets import Bits, Totals, pack, stack, unpack
+from bann_desktop.training.cuts import Ruler
+from bann_desktop.training.inputs import Levelled, Ordered
+
+MOST_ROWS = 16_384
+_RULER_ROWS = 2048  # Enough to place a sum's threshold by rank.
+
+
+def stop_if(cancelled: CancelCheck) -> None:
+    if cancelled():
+        raise CancelledError
+
+
+def fewest_rows(rows: int) -> int:
+    """How many of this many rows must lie on each side of a rule."""
+    return max(1, min(rows // 5, max(10, min(rows // 200, 30))))
+
+
+class Sample:
+    """The sampled rows' inputs, their goal (centred and scaled), and where any condition holds among them."""
+
+    def __init__(
+        self, table: Table, goal: Floats, fit: Ints, usable: Collection[str], seed: int, cancelled: CancelCheck
+    ) -> None:
+        self.usable, self.cancelled = frozenset(usable), cancelled
+        self.random = np.random.default_rng(seed)
+        picked = fit if len(fit) <= MOST_ROWS else np.sort(self.random.choice(fit, MOST_ROWS, replace=False))
+        self.rows = len(picked)
+        self.fewest_rows = fewest_rows(self.rows)
+        centred = goal[picked] - goal[picked].mean()
+        self.goal: Floats = centred / (centred.std() or 1)
+        self.totals = Totals(self.goal)
+        self.ordered: dict[str, Ordered] = {}
+        self.levelled: dict[tuple[str, Part | None], Levelled] = {}
+        columns = []
+        # In order of name, so that the order of the table's columns never breaks a tie.
+        for name in sorted(table.names):
+            stop_if(cancelled)
+            columns.append(table[name].take(picked))
+            if name in self.usable:
+                self._add_inputs(columns[-1])
+        self.table = Table(tuple(columns), self.rows)
+        self._rows = _RowSets(self.table)
+        self.sum_ruler = self._rows.sum_ruler
+
+    def _add_inputs(self, column: Column) -> None:
+        if column.kind is not Kind.CATEGORY:
+            self.ordered[column.name] = Ordered(column)
+        parts = {Kind.NUMBER: (), Kind.CATEGORY: (None,), Kind.DATE: tuple(Part)}[column.kind]
+        for part in parts:
+            self.levelled[column.name, part] = Levelled(column, part, max(1, self.fewest_rows // 2))
+
+    def bits(self, conditions: Sequence[Condition]) -> Bits:
+        return stack([self._rows.of(condition) for condition in conditions], self.rows)
+
+    def holds(self, condition: Condition) -> Bools:
+        return unpack(self._rows.of(condition), self.rows)
+
+
+class _RowSets:
+    """`Condition.holds`, remembering the tests and terms that many candidates share."""
+
+    def __init__(self, table: Table) -> None:
+        stride = -(-table.rows // _RULER_ROWS)
+
+        @lru_cache(maxsize=64)
+        def shaved(term: Term) -> Floats:
+            return term.shaved(table)
+
+        @lru_cache(maxsize=64)
+        def total(terms: tuple[Term, ...]) -> Floats:
+            return reduce(np.add, map(shaved, terms))
+
+        self._total = total
+        self._test = lru_cache(maxsize=4096)(lambda test: pack(test.holds(table)))
+        self.sum_ruler = lru_cache(maxsize=64)(lambda terms: Ruler(total(terms)[::stride]))
+
+    def of(self, condition: Condition) -> Bits:
+        if isinstance(condition, AllOf):
+            return reduce(np.bitwise_and, map(self._test, condition.tests))
+        if isinstance(condition, WeightedSum):
+            total = self._total(condition.terms)
+            return pack(total > condition.bar if condition.above else total <= condition.bar)
+        return self._test(condition)

@@ -1,0 +1,148 @@
+"""A quick look at the residuals for promising rules. Its gains ignore refitting, so the pool has the last word."""
+
+from collections.abc import Collection, Iterator
+from itertools import combinations
+
+import numpy as np
+
+from bann_desktop.model.arrays import Floats, Ints
+from bann_desktop.model.conditions import Condition, Test
+from bann_desktop.training import prices
+from bann_desktop.training.building import joined
+from bann_desktop.training.histograms import BINS, CUTS, MEMBERSHIP, TESTS, Binned, Histograms
+from bann_desktop.training.limits import Limits
+from bann_desktop.training.options import RuleKind
+from bann_desktop.training.sample import stop_if
+from bann_desktop.training.slopes import Slopes
+
+PAIRED_INPUTS = 12
+_STRONGEST = 8  # Of those; the other places go by turns, to inputs that may matter only in a pair.
+_SINGLES = 24
+_CORNERS = 48
+_SLOPES = 12
+_PARTNERS = 4
+
+
+class Screen:
+    def __init__(self, limits: Limits) -> None:
+        self._limits, self._sample = limits, limits.sample
+        self._binned = Binned(limits)
+        self._slopes = Slopes(limits.sample, self._binned)
+        self._names = [source.name for source in self._binned.inputs]
+        self._grid_counts: dict[tuple[int, int], Ints] = {}
+
+    def candidates(self, residuals: Floats, unit: float, rules: tuple[Condition, ...]) -> Iterator[Condition]:
+        """The best tests of single inputs, and the best corners and slopes of pairs. `unit` turns prices into loss."""
+        if not self._names:
+            return
+        seen = self._binned.histograms(residuals)
+        gains = self._gains(seen.totals @ MEMBERSHIP.T, seen.counts @ MEMBERSHIP.T) - unit * seen.prices
+        used = self._limits.columns_with(rules)
+        readable = np.array([name in used for name in self._names]) | (self._limits.spare_columns(rules) > 0)
+        gains[~readable] = -np.inf
+        for index, test in _best_of_each(gains, _SINGLES):
+            if found := seen.test(index, test):
+                yield found
+        if self._limits.allows(RuleKind.AND):
+            yield from self._ranges(seen, unit, readable)
+        if self._limits.allows(RuleKind.AND) or self._limits.allows(RuleKind.SUM):
+            strengths = self._gains(seen.totals @ MEMBERSHIP.T, seen.counts @ MEMBERSHIP.T)
+            strengths = np.where(np.isfinite(seen.prices), gains, strengths - unit * prices.EXTRA_TERM).max(axis=1)
+            yield from self._pairs(seen, residuals, unit, self._promising(np.where(readable, strengths, -np.inf), used))
+
+    def partners(self, tests: tuple[Test, ...], residuals: Floats, unit: float) -> Iterator[Condition]:
+        """`tests` and one more, from any input."""
+        rows = np.flatnonzero(self._sample.holds(joined(tests)))
+        if len(rows) < 2 * self._sample.fewest_rows or not self._names:
+            return
+        seen = self._binned.histograms(residuals, rows)
+        totals, counts = seen.totals @ MEMBERSHIP.T, seen.counts @ MEMBERSHIP.T
+        # The first suits a rule that stands alone; the second, one beside a rule that has all these rows.
+        alone = self._gains(totals, counts)
+        within = self._gains(totals - counts * residuals[rows].mean(), counts, len(rows))
+        for gains in (np.where(counts < len(rows), alone, -np.inf), within):
+            for index, test in _best_of_each(gains - unit * seen.prices, _PARTNERS):
+                if found := seen.test(index, test):
+                    yield joined((*tests, found))
+
+    def _gains(self, totals: Floats, counts: Floats, rows: int | None = None) -> Floats:
+        """The fall in squared error from splitting `counts` rows off, given their total of the centred residuals."""
+        rows = rows or self._sample.rows
+        fewest = self._sample.fewest_rows
+        variances = counts * (1 - counts / rows)
+        return np.where(variances >= fewest * (1 - fewest / rows) - 1e-9, totals**2 / (variances + 2), -np.inf)
+
+    def _promising(self, strengths: Floats, used: Collection[str]) -> list[int]:
+        ranked = [index for index in np.argsort(-strengths, kind="stable").tolist() if strengths[index] > -np.inf]
+        others = ranked[_STRONGEST:]
+        turns = self._sample.random.random(len(others)) * [3 if self._names[index] in used else 1 for index in others]
+        lucky = [others[place] for place in np.argsort(-turns)[: PAIRED_INPUTS - _STRONGEST].tolist()]
+        return sorted(ranked[:_STRONGEST] + lucky)
+
+    def _ranges(self, seen: Histograms, unit: float, readable: Floats) -> Iterator[Condition]:
+        """`x > a and x <= b`."""
+        ordered = len(self._binned.ordered)
+        totals, counts = (by_bin[:ordered] @ MEMBERSHIP[:CUTS].T for by_bin in (seen.totals, seen.counts))
+        gains = self._gains(totals[:, None] - totals[:, :, None], np.maximum(counts[:, None] - counts[:, :, None], 0))
+        gains -= unit * seen.prices[:ordered, None, :CUTS]
+        gains[~readable[:ordered]] = -np.inf
+        for index, cuts in _best_of_each(gains.reshape(ordered, CUTS * CUTS), _SINGLES // 2):
+            yield from _both(seen.test(index, CUTS + cuts // CUTS), seen.test(index, cuts % CUTS))
+
+    def _pairs(self, seen: Histograms, residuals: Floats, unit: float, inputs: list[int]) -> Iterator[Condition]:
+        pairs = list(combinations(inputs, 2))
+        if not pairs:
+            return
+        totals, counts = self._grids(seen, residuals, inputs)
+        if self._limits.allows(RuleKind.SUM):
+            yield from self._slopes.best(pairs, totals, _SLOPES)
+        if not self._limits.allows(RuleKind.AND):
+            return
+        first, second = np.array(pairs).T
+        gains = self._gains(*(MEMBERSHIP @ grid.reshape(-1, BINS, BINS) @ MEMBERSHIP.T for grid in (totals, counts)))
+        gains -= unit * seen.prices[first, :, None]
+        gains -= unit * seen.prices[second, None, :]
+        # Each quarter of a pair's tests is one kind of corner; the pool may rank them quite differently.
+        half = TESTS // 2
+        quarters = gains[:, _BY_SIDE][:, :, _BY_SIDE].reshape(-1, 2, half, 2, half).swapaxes(2, 3)
+        for quarter, tests in _best_of_each(quarters.reshape(-1, half * half), _CORNERS):
+            one, other = pairs[quarter // 4]
+            test, partner = (
+                _BY_SIDE[quarter // 2 % 2 * half + tests // half],
+                _BY_SIDE[quarter % 2 * half + tests % half],
+            )
+            yield from _both(seen.test(one, test), seen.test(other, partner))
+
+    def _grids(self, seen: Histograms, residuals: Floats, inputs: list[int]) -> tuple[Floats, Floats]:
+        """[pair, cell]: the residuals' totals and the counts."""
+        bins = {index: seen.bins(index) for index in inputs}
+        scaled = {index: BINS * bins[index] for index in inputs}
+        totals, counts = [], []
+        for pair in combinations(inputs, 2):
+            stop_if(self._sample.cancelled)
+            cells = scaled[pair[0]] + bins[pair[1]]
+            totals.append(np.bincount(cells, residuals, BINS * BINS))
+            counted = self._grid_counts.get(pair)
+            if counted is None:
+                counted = np.bincount(cells, minlength=BINS * BINS)
+                if pair[1] < len(self._binned.ordered):
+                    self._grid_counts[pair] = counted
+            counts.append(counted)
+        return np.array(totals), np.array(counts, dtype=np.float64)
+
+
+_BY_SIDE = [*range(CUTS), TESTS - 2, *range(CUTS, 2 * CUTS), TESTS - 1]
+
+
+def _best_of_each(gains: Floats, count: int) -> list[tuple[int, int]]:
+    """The row and column of each row's best gain, for the best `count` rows."""
+    columns = gains.argmax(axis=1)
+    best = gains[np.arange(len(gains)), columns]
+    rows = np.argsort(-best, kind="stable")[:count]
+    rows = rows[best[rows] > -np.inf]
+    return list(zip(rows.tolist(), columns[rows].tolist(), strict=True))
+
+
+def _both(one: Test | None, other: Test | None) -> Iterator[Condition]:
+    if one and other:
+        yield joined((one, other))
