@@ -1,0 +1,114 @@
+"""Columns that cannot help to predict anything: constants, row numbers, IDs and free text."""
+
+import re
+
+import numpy as np
+
+from bann_desktop.data.checks.finding import Finding, set_aside
+from bann_desktop.model.arrays import Floats
+from bann_desktop.model.table import Column, Kind
+
+_ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "identifier", "rownames", "rowname", "rowid", "rownum", "unnamed"})
+# These mean an ID at the end of a name ("Order number"), and often a quantity at its start ("Number of rooms").
+_ID_ENDINGS = frozenset(
+    "no nr num number nummer numero número numéro # № n° nº key ref reference code serial sku".split()
+)
+_ID_NAMES = frozenset("index idx row obs observation record seq sequence case pid".split())
+_SUBJECTS = frozenset(
+    "customer client account patient subject person employee member user student household family firm company "
+    "shop store branch site school class team group batch order invoice ticket deed policy product machine".split()
+)
+# A steady count in one of these is a measurement, and often the very trend that is wanted.
+_MEASURES = frozenset("year yr quarter month week day hour minute second time period t age jahr année año".split())
+
+_FEWEST_ROWS = 5
+_LONG_RUN = 20  # Fewer steady values than this may well be the settings of an experiment.
+_NEARLY_ALL = 0.9  # A few rows entered twice do not make an ID a measurement.
+_HEAD = 2_000
+_MANY_LABELS, _FEW_ROWS_EACH = 50, 20
+_SENTENCE_WORDS = 4
+
+
+def name_words(name: str) -> list[str]:
+    """`CustomerID` and `customer_id` both give customer, id."""
+    return re.findall(r"n[°º]|[^\W\d_]+|[#№]", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def is_named_like_id(name: str, *, or_subject: bool = False) -> bool:
+    """With `or_subject`, the bare name of something that gets numbered counts too: Customer, Store."""
+    words = name_words(name)
+    if len(words) == 1 and (words[0] in _ID_NAMES or (or_subject and words[0] in _SUBJECTS)):
+        return True
+    if len(words) == 1 and words[0].removesuffix("id").removesuffix("no") in _SUBJECTS - {words[0]}:
+        return True
+    return bool(words) and (not _ID_WORDS.isdisjoint((words[0], words[-1])) or words[-1] in _ID_ENDINGS)
+
+
+def is_whole(column: Column) -> bool:
+    return all(not (np.abs(values - np.rint(values)) > 0).any() for values in (column.values[:_HEAD], column.values))
+
+
+def uninformative(column: Column) -> Finding | None:
+    blank = column.blank
+    filled = len(column) - int(np.count_nonzero(blank))
+    if not filled:
+        return set_aside(column.name, "it is blank in every row", "constant")
+    # One value and blanks is a tick box, which does tell rows apart.
+    if filled == len(column) > 1 and (column.data == column.data[0]).all():
+        return set_aside(column.name, "it is constant, with the same value in every row", "constant")
+    if filled < _FEWEST_ROWS:
+        return None
+    if column.kind is Kind.CATEGORY:
+        return _text_label(column, filled)
+    if column.kind is Kind.NUMBER and is_whole(column):
+        return _number_label(column.name, column.values[~blank])
+    return None
+
+
+def _text_label(column: Column, filled: int) -> Finding | None:
+    distinct = int(np.count_nonzero(column.level_counts()))
+    shown = column.levels[:: len(column.levels) // _HEAD + 1]
+    words = np.mean([len(level.split()) for level in shown])
+    if words >= _SENTENCE_WORDS and distinct >= max(filled / 2, _LONG_RUN / 2):
+        return set_aside(column.name, "it is free text, which seldom repeats, so no rule can rest on it", "free-text")
+    if distinct >= _NEARLY_ALL * filled:
+        return _identifier(column.name, "a name or an ID, different in nearly every row")
+    return _repeated_label(column.name, distinct, filled, or_subject=True)
+
+
+def _number_label(name: str, values: Floats) -> Finding | None:
+    named = is_named_like_id(name)
+    head = values[:_HEAD]
+    if not is_named_like_id(name, or_subject=True) and len(np.unique(head)) < _NEARLY_ALL * len(head):
+        return None
+    distinct = np.unique(values)
+    if len(distinct) < _NEARLY_ALL * len(values):
+        return _repeated_label(name, len(distinct), len(values), or_subject=True)
+    if named:
+        return _identifier(name, "an ID, by its name and because its whole numbers do not repeat")
+    if _MEASURES.isdisjoint(word.removesuffix("s") for word in name_words(name)) and _in_sequence(values, distinct):
+        return _identifier(name, "a row number or an ID, since its whole numbers run in sequence")
+    return None
+
+
+def _in_sequence(values: Floats, distinct: Floats) -> bool:
+    steps = np.diff(distinct)
+    if len(distinct) < _LONG_RUN:
+        return bool((np.diff(values) == 1).all() and (values[0] in (0, 1) or values[0] >= 1000))
+    # Sorting the rows by something else, or deleting some, leaves most neighbours in the sequence.
+    in_order = np.mean(np.diff(values) > 0) >= _NEARLY_ALL
+    return bool(np.mean(steps == 1) >= (0.5 if in_order else 0.8))
+
+
+def _repeated_label(name: str, distinct: int, filled: int, *, or_subject: bool) -> Finding | None:
+    """A customer's ID names a few rows each, and says nothing of the next customer. A shop's names many, and may."""
+    words = name_words(name)
+    certain = bool(words) and words[-1] not in _ID_ENDINGS
+    named = is_named_like_id(name, or_subject=or_subject) and (certain or not _SUBJECTS.isdisjoint(words))
+    if named and distinct >= _MANY_LABELS and filled < _FEW_ROWS_EACH * distinct:
+        return _identifier(name, f"an ID, with {distinct:,} different values and few rows for each")
+    return None
+
+
+def _identifier(name: str, what: str) -> Finding:
+    return set_aside(name, f"it looks like {what}, so it says nothing about new rows", "identifier")

@@ -1,0 +1,34 @@
+"""How large a table may be. Each limit is checked before the memory for it is spent."""
+
+from bann_desktop.model.errors import UserError
+
+MEGABYTE = 1_000_000
+
+MAX_FILE_BYTES = 1_000 * MEGABYTE
+MAX_UNPACKED_BYTES = 1_000 * MEGABYTE
+MAX_ROWS = 10_000_000
+MAX_COLUMNS = 5_000
+MAX_CELLS = 100_000_000
+MAX_SHEET_CELLS = 25_000_000  # A workbook's cells are all in memory at once, at several times the cost of text.
+MAX_CELL_BYTES = 131_072  # Room for the longest cell that Excel holds, in any script.
+
+
+def require_file_size(name: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise UserError(
+            f'"{name}" is too large: {size // MEGABYTE:,} MB, and the limit is {MAX_FILE_BYTES // MEGABYTE:,} MB. '
+            "Save a sample of its rows, or fewer columns."
+        )
+
+
+def require_shape(name: str, rows: int, columns: int, max_cells: int | None = None) -> None:
+    for count, limit, noun in (
+        (columns, MAX_COLUMNS, "columns"),
+        (rows, MAX_ROWS, "rows"),
+        (rows * columns, max_cells or MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise UserError(
+                f'"{name}" is too large: it has at least {count:,} {noun}, and the limit is {limit:,}. '
+                "Save just the rows and columns that you need, and open that."
+            )

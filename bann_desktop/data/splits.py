@@ -1,0 +1,119 @@
+"""Which rows are held out: at random, the latest, or whole groups."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from bann_desktop.data.checks.identifiers import is_named_like_id, is_whole, name_words
+from bann_desktop.model.arrays import Ints
+from bann_desktop.model.errors import UserError
+from bann_desktop.model.split import FOLDS, TEST_SHARE, VALIDATION_SHARE, Fold, Split, random_folds, random_split
+from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.model.target import Target
+
+_PARTS = 3
+_FEWEST_GROUPS_OFFERED = 8
+_PERIOD_NAMES = frozenset({"year", "yr", "jahr", "année", "año"})
+
+
+class SplitBy(StrEnum):
+    RANDOM = "random"
+    TIME = "time"
+    GROUP = "group"
+
+
+@dataclass(frozen=True)
+class SplitPlan:
+    by: SplitBy = SplitBy.RANDOM
+    column: str | None = None  # The dates, or the groups.
+    seed: int = 0
+
+
+def make_split(table: Table, target: Target, plan: SplitPlan) -> Split:
+    rows = target.known_rows()
+    if plan.by is SplitBy.RANDOM:
+        return random_split(rows, plan.seed)
+    places = _places(table, rows, plan)
+    if places.max() + 1 < _PARTS:
+        raise UserError(
+            f'"{plan.column}" has fewer than {_PARTS} different values, so it cannot set fit, validation and test '
+            "rows apart. Choose another column, or split at random."
+        )
+    part = _cut(places, [1 - VALIDATION_SHARE - TEST_SHARE, 1 - TEST_SHARE])
+    return Split(rows[part == 0], rows[part == 1], rows[part == 2])
+
+
+def make_folds(table: Table, rows: Ints, plan: SplitPlan) -> tuple[Fold, ...]:
+    """Cross-validation that keeps the plan's promise: no group on both sides, and no learning from the future."""
+    if plan.by is SplitBy.RANDOM:
+        return random_folds(rows, plan.seed)
+    places = _places(table, rows, plan)
+    count = min(FOLDS, int(places.max()) + 1)
+    if count < 2:
+        return ()
+    if plan.by is SplitBy.GROUP:
+        part = _cut(places, [fold / count for fold in range(1, count)])
+        return tuple(Fold(rows[part != fold], rows[part == fold]) for fold in range(count))
+    # Every fold learns from at least the first half, or it would favour formulas too short for the whole.
+    part = _cut(places, [0.5 + 0.5 * fold / (count - 1) for fold in range(count - 1)])
+    return tuple(Fold(rows[part < fold], rows[part == fold]) for fold in range(1, count))
+
+
+def time_columns(table: Table) -> tuple[str, ...]:
+    """Dates first, then years."""
+    dates = [column for column in table if column.kind is Kind.DATE]
+    years = [column for column in table if column.kind is Kind.NUMBER and _is_year(column)]
+    return tuple(column.name for column in dates + years if _distinct(column) >= _PARTS)
+
+
+def group_columns(table: Table) -> tuple[str, ...]:
+    """Columns whose values name something that has several rows, the likeliest first."""
+    counts = {
+        column.name: _distinct(column)
+        for column in table
+        if column.kind is Kind.CATEGORY or (column.kind is Kind.NUMBER and _could_label(column))
+    }
+    repeating = [name for name, count in counts.items() if _FEWEST_GROUPS_OFFERED <= count < np.sum(~table[name].blank)]
+    return tuple(sorted(repeating, key=lambda name: (not is_named_like_id(name), -counts[name])))
+
+
+def _places(table: Table, rows: Ints, plan: SplitPlan) -> Ints:
+    """Each row's place in the order of holding out, from 0. Rows that must stay together share a place."""
+    if plan.column is None:
+        raise UserError(f"Choose the column that gives each row's {plan.by}.")
+    column = table[plan.column].take(rows)
+    if plan.by is SplitBy.TIME:
+        if column.kind is Kind.CATEGORY:
+            raise UserError(f'"{column.name}" holds text, so it cannot put the rows in order of time. Choose a date.')
+        # A row with no date cannot be shown to be late, so it goes with the earliest.
+        earliest = np.min(column.values, where=~column.blank, initial=np.finfo(np.float64).max)
+        return np.unique(np.where(column.blank, earliest, column.values), return_inverse=True)[1]
+    blank = column.blank
+    labels, groups = np.unique(column.data[~blank], return_inverse=True)
+    places = len(labels) + np.cumsum(blank) - 1  # A row with no group is a group of its own.
+    places[~blank] = groups
+    return np.random.default_rng(plan.seed).permutation(int(places.max()) + 1)[places]
+
+
+def _cut(places: Ints, shares: list[float]) -> Ints:
+    """Each row's part, cut between places as near to the cumulative `shares` as leaves no part empty."""
+    reached = np.cumsum(np.bincount(places)) / len(places)
+    ends = [-1]
+    for index, share in enumerate(shares):
+        latest = len(reached) - 1 - (len(shares) - index)
+        ends.append(min(max(int(np.abs(reached - share).argmin()), ends[-1] + 1), latest))
+    return np.searchsorted(ends[1:], places)
+
+
+def _distinct(column: Column) -> int:
+    return len(np.unique(column.data[~column.blank]))
+
+
+def _is_year(column: Column) -> bool:
+    words = name_words(column.name)
+    return len(words) <= 2 and not _PERIOD_NAMES.isdisjoint(words) and is_whole(column)
+
+
+def _could_label(column: Column) -> bool:
+    return is_named_like_id(column.name, or_subject=True) and is_whole(column)
