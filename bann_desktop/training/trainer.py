@@ -9,7 +9,7 @@ from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.model.conditions import LARGEST_NUMBER
 from bann_desktop.model.errors import CancelCheck, CancelledError, UserError, never
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.split import Fold
+from bann_desktop.model.split import Fold, random_folds, random_split
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
 from bann_desktop.training.amounts import Coverage
@@ -61,6 +61,15 @@ def grow(
         for formula, mse in Growth(coverage, actual, fit, base, options, names).sizes():
             validation_mse = coverage.mse(formula, actual, validation) if len(validation) else None
             yield Step(formula, mse, validation_mse, sum(map(next, curves)) / judged if folds else None)
+
+
+def choose_size(inputs: Table, target: Target, options: Options) -> int:
+    """How many rules to fit on all the rows, judged on random folds of them, or on one random part of many."""
+    rows = fit_rows(target, None)
+    if wants_folds(len(rows)):
+        return recommend(list(grow(inputs, target, options, folds=random_folds(rows, options.seed))))
+    split = random_split(rows, options.seed, test_share=0)
+    return recommend(list(grow(inputs, target, options, fit=split.fit, validation=split.validation)))
 
 
 def fit_rows(target: Target, fit: Ints | None) -> Ints:

@@ -1,0 +1,42 @@
+"""Made-up tables with known rules in them."""
+
+import numpy as np
+
+from bann_desktop.model.dates import DAY
+from bann_desktop.model.table import Column, Table
+from bann_desktop.model.target import Target
+from bann_desktop.training.options import Options
+from bann_desktop.training.trainer import grow
+
+FIRST_DAY = 19_358  # 2023-01-01
+
+
+def mixed(rows=600, seed=0):
+    """Numbers, a category and a date, some with blanks."""
+    random = np.random.default_rng(seed)
+    return Table.of(
+        Column.of_numbers("a", random.integers(0, 100, rows)),
+        Column.of_numbers("b", random.integers(0, 100, rows)),
+        Column.of_numbers("c", np.where(random.random(rows) < 0.2, np.nan, random.normal(size=rows).round(2))),
+        Column.of_texts("shop", random.choice(["east", "north", "south", "west", "web", ""], rows).tolist()),
+        Column.of_dates("day", (FIRST_DAY + random.integers(0, 730, rows)) * DAY),
+    )
+
+
+def noisy(values, noise, seed=0):
+    return Target("y", values + np.random.default_rng(seed + 1).normal(0, noise, len(values)))
+
+
+def smooth(table, noise=0.3, seed=0):
+    """A target that no short formula fits exactly."""
+    a, b, c = (table[name].values for name in "abc")
+    north = table["shop"].is_one_of(["north"])
+    return noisy(a / 30 + np.sin(b / 15) + np.nan_to_num(c, nan=1) + north * a / 50, noise, seed)
+
+
+def numbers(matrix):
+    return Table.of(*(Column.of_numbers(f"x{index}", column) for index, column in enumerate(matrix.T)))
+
+
+def last(table, target, **options):
+    return list(grow(table, target, Options(**options)))[-1]
