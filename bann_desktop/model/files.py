@@ -26,25 +26,19 @@ def open_for_reading(path: Path) -> BinaryIO:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary path to write to, which takes the place of `path` only if the block ends well."""
-    destination = path.resolve()  # Write through a link, not over it.
-    temporary = destination.parent / f".{secrets.token_hex(6)}.saving"
-    try:
-        if destination.exists() and not destination.is_file():
-            raise UserError(f'"{path.name}" could not be saved: it is not an ordinary file. Choose another name.')
-        if destination.exists() and not os.access(destination, os.W_OK):
-            raise PermissionError(errno.EACCES, "read-only")
-        temporary.touch(exist_ok=False)
+    with _beside(path) as (temporary, destination):
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
         with suppress(OSError):  # There may be no old file, or no permissions on this kind of drive.
             shutil.copymode(destination, temporary)
         temporary.replace(destination)
-    except OSError as error:
-        raise UserError(f'"{path.name}" could not be saved: {_cause(error)}') from error
-    finally:
-        with suppress(OSError):
-            temporary.unlink()
+
+
+def check_destination(path: Path, *sources: Path | None) -> None:
+    """Fail now, and not after long work, if `path` cannot be written."""
+    with _beside(path):
+        refuse_to_overwrite(path, *sources)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -54,8 +48,34 @@ def write_text(path: Path, text: str) -> None:
 
 def refuse_to_overwrite(path: Path, *sources: Path | None) -> None:
     """Output never takes the place of what it was made from."""
-    if path.exists() and any(source and source.exists() and path.samefile(source) for source in sources):
+    if any(source is not None and _same_file(path, source) for source in sources):
         raise UserError(f'"{path.name}" is a file that this was made from. Choose another name, so that it is kept.')
+
+
+@contextmanager
+def _beside(path: Path) -> Iterator[tuple[Path, Path]]:
+    """An empty file that lasts as long as the block, and the file that `path` leads to, in the same folder."""
+    destination = Path(os.path.realpath(path))  # Write through a link, not over it.
+    temporary = destination.parent / f".{secrets.token_hex(6)}.saving"
+    try:
+        if destination.exists() and not destination.is_file():
+            raise UserError(f'"{path.name}" could not be saved: it is not an ordinary file. Choose another name.')
+        if destination.exists() and not os.access(destination, os.W_OK):
+            raise PermissionError(errno.EACCES, "read-only")
+        temporary.touch(exist_ok=False)
+        yield temporary, destination
+    except OSError as error:
+        raise UserError(f'"{path.name}" could not be saved: {_cause(error)}') from error
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)
+    except OSError:  # Usually, one of them does not exist.
+        return False
 
 
 def _cause(error: OSError) -> str:

@@ -1,4 +1,4 @@
-"""A formula as text. `parsing` reads it back, and docs/formats.md has the grammar."""
+"""A formula as text. `parsing` reads it back, and docs/formula-text.md has the grammar."""
 
 import re
 
