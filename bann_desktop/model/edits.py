@@ -52,12 +52,23 @@ def _short_least_squares(held: Sequence[Bools], present: Floats, residuals: Floa
     moves = np.linalg.lstsq(covariance, pull[1:] - shares * pull[0], rcond=1e-11)[0]
     step = np.concatenate([[pull[0] - shares @ moves], moves])
     best, gain = present + step, float(step @ pull)
-    allowed = min(gain, _ROUNDING_COST * (float(np.mean(residuals**2)) - gain))
+    # Not the old MSE less the gain: that difference is noise when the present amounts are far off.
+    left = residuals - sum(move * mask for move, mask in zip(step, held, strict=True))
+    affordable = _ROUNDING_COST * float(np.mean(left**2))
+    idle = np.concatenate([[False], (shares == 0) | (shares == 1)])
 
-    coarsest = -math.floor(math.log10(np.abs(best).max() or 1))
+    coarsest = -math.floor(math.log10(np.abs(best[~idle]).max() or 1))
     for places in range(coarsest, coarsest + _MOST_DIGITS):
-        amounts = np.array([round(float(amount), places) for amount in best])
+        amounts = np.where(idle, present, _rounded(best, places))
         amounts[0] = round(float(best[0] + shares @ (best - amounts)[1:]), places)
-        if (amounts - best) @ overlaps @ (amounts - best) <= allowed:
+        if (amounts - best) @ overlaps @ (amounts - best) <= min(gain, affordable):
+            break
+        # Amounts that are good enough and this short already stay, or each further refit would add a digit.
+        if gain <= affordable and np.all(idle | (present == _rounded(present, places))):
+            amounts = present
             break
     return [float(amount) for amount in amounts]
+
+
+def _rounded(amounts: Floats, places: int) -> Floats:
+    return np.array([round(float(amount), places) for amount in amounts])  # numpy's own rounding is not exact.

@@ -29,5 +29,5 @@ def measure(actual: Floats, predicted: Floats) -> Errors | None:
         return None
     misses = predicted - actual
     mse, variance = float(np.mean(misses**2)), float(actual.var())
-    r2 = 1 - mse / variance if variance > 0 else None
+    r2 = 1 - mse / variance if variance > 0 and actual.min() < actual.max() else None
     return Errors(len(actual), float(np.abs(misses).mean()), mse, r2, float(misses.mean()))

@@ -1,9 +1,8 @@
 """Reading a formula's text, by recursive descent. Nothing is ever evaluated."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
 import numpy as np
 
@@ -12,13 +11,11 @@ from bann_desktop.model.dates import Part, to_seconds
 from bann_desktop.model.errors import UserError
 from bann_desktop.model.formula import Formula, Rule
 from bann_desktop.model.names import match_name, no_such_column
-from bann_desktop.model.printing import KEYWORDS
+from bann_desktop.model.printing import KEYWORDS, name_text
 from bann_desktop.model.table import Table
-from bann_desktop.model.tokens import FormulaTextError, Token, tokenize
+from bann_desktop.model.tokens import FormulaTextError, Token, root_cause, tokenize
 
 LONGEST_TEXT = 1_000_000
-
-_T = TypeVar("_T")
 
 
 def parse_formula(text: str, table: Table | None = None) -> Formula:
@@ -28,8 +25,10 @@ def parse_formula(text: str, table: Table | None = None) -> Formula:
     """
     if len(text) > LONGEST_TEXT:
         raise FormulaTextError(1, f"The text is too long for a formula (over {LONGEST_TEXT:,} characters).")
-    parser = _Parser(text, table)
-    return parser.on_line(parser.formula)
+    try:
+        return _Parser(text, table).read()
+    except FormulaTextError as error:
+        raise root_cause(text, error) from None
 
 
 class _Parser:
@@ -38,16 +37,15 @@ class _Parser:
         self._position = 0
         self._table = None if table is None else table.take(np.arange(0))  # Kinds are checked; rows are not needed.
 
-    def on_line(self, read: Callable[[], _T]) -> _T:
-        """Give a line to the errors that the model's own classes raise."""
+    def read(self) -> Formula:
         try:
-            return read()
+            return self._formula()
         except FormulaTextError:
             raise
-        except UserError as error:
+        except UserError as error:  # The model's own classes know nothing of lines.
             raise FormulaTextError(self._previous.line, str(error)) from None
 
-    def formula(self) -> Formula:
+    def _formula(self) -> Formula:
         if self._next.kind == "end":
             raise FormulaTextError(1, "The text is empty. A formula starts like this: Price = 1000")
         positive = None
@@ -59,7 +57,7 @@ class _Parser:
         else:
             target = self._name()
         self._expect("=")
-        formula = Formula(target, self._signed_number(), (), positive)
+        formula = Formula(target, self._value(), (), positive)
         while self._next.kind != "end":
             formula = formula.plus_rule(self._rule())
         return formula
@@ -69,7 +67,7 @@ class _Parser:
             raise FormulaTextError(self._next.line, 'A rule cannot use "or". Write two rules, or use "is one of".')
         if not self._at("+", "-"):
             self._fail("a new rule, starting with + or -", self._next)
-        amount = self._signed_number()
+        amount = self._sign() * self._number()
         self._expect("if")
         rule = Rule(self._condition(), amount)
         if self._table is not None:
@@ -100,22 +98,24 @@ class _Parser:
         if self._at(*Part) or self._word(self._position + 1) == "is":
             return self._category_test()
         terms = [self._term()]
-        while self._at("+", "-"):
+        while self._at("+", "-") and not self._at_rule:
             terms.append(self._term())
         above = self._direction()
         if len(terms) > 1:
-            return WeightedSum(tuple(terms), above, self._signed_number())
+            return WeightedSum(tuple(terms), above, self._value())
         if terms[0] != Term(terms[0].column, 1):
             raise UserError("A single column is compared as it is, with no weight, sign or brackets.")
         if self._next.kind == "date":
             return Threshold(terms[0].column, above, self._date(), is_date=True)
-        return Threshold(terms[0].column, above, self._signed_number())
+        return Threshold(terms[0].column, above, self._value())
 
     def _category_test(self) -> OneOf | Blank:
         column, part = self._subject()
         self._expect("is")
         negated = self._accept("not")
         if self._accept("blank"):
+            if part is not None:
+                raise UserError(f"A {part} is blank only if its date is. Write {name_text(column)} is blank.")
             return Blank(column, negated)
         if not self._accept("one"):
             return OneOf(column, (self._level(),), negated, part)
@@ -193,7 +193,9 @@ class _Parser:
         self._accept("+")
         return 1.0
 
-    def _signed_number(self) -> float:
+    def _value(self) -> float:
+        if self._at_rule:
+            self._fail("a number")
         return self._sign() * self._number()
 
     def _number(self) -> float:
@@ -209,6 +211,11 @@ class _Parser:
     @property
     def _previous(self) -> Token:
         return self._tokens[max(self._position - 1, 0)]
+
+    @property
+    def _at_rule(self) -> bool:
+        """A sign and a number that begin the next rule must not be taken for the end of this one."""
+        return self._at("+", "-") and self._word(self._position + 2) == "if"
 
     def _word(self, position: int) -> str | None:
         token = self._tokens[min(position, len(self._tokens) - 1)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from bann_desktop.model.errors import UserError
@@ -22,7 +23,9 @@ _TOKEN = re.compile(
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 # What a word processor makes of a formula.
 _TYPOGRAPHY = {"−": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">="}
-_UNCLOSED = {"[": "A column's name has no closing ].", '"': "A category has no closing quotation mark."}
+_OPENS = {"[": "name", '"': "text", "“": "text"}
+_UNCLOSED = {"name": "A column's name has no closing ].", "text": "A category has no closing quotation mark."}
+_RULE_LINE = re.compile(r"[\r\n][ \t]*[-+−][ \t]*[0-9.]+[ \t]+if\b")
 
 
 class FormulaTextError(UserError):
@@ -45,7 +48,9 @@ def tokenize(text: str) -> Iterator[Token]:
         found = _TOKEN.match(text, position)
         if found is None:
             character = text[position]
-            raise FormulaTextError(line, _UNCLOSED.get(character, f"{character!r} does not belong in a formula."))
+            if character in _OPENS:
+                raise FormulaTextError(line, _UNCLOSED[_OPENS[character]])
+            raise FormulaTextError(line, f"{character!r} does not belong in a formula.")
         kind, source = str(found.lastgroup), found.group()
         if kind != "space":
             last_line = line
@@ -53,6 +58,15 @@ def tokenize(text: str) -> Iterator[Token]:
         line += len(_LINE_BREAK.findall(source))
         position = found.end()
     yield Token("end", "", last_line)
+
+
+def root_cause(text: str, error: FormulaTextError) -> FormulaTextError:
+    """A mark left open swallows the rules below it, and the text stops making sense only later. Blame the mark."""
+    with suppress(FormulaTextError):
+        for token in tokenize(text):
+            if token.line <= error.line and _RULE_LINE.search(token.text):
+                return FormulaTextError(token.line, _UNCLOSED[token.kind])
+    return error
 
 
 def _content(kind: str, source: str) -> str:

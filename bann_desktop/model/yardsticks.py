@@ -62,7 +62,10 @@ def _features(inputs: Table) -> Iterator[_Feature]:
 
 def _scale(values: Floats) -> tuple[float, float] | None:
     known = values[~np.isnan(values)]
-    return (float(known.mean()), float(known.std())) if len(known) and known.min() < known.max() else None
+    if not len(known) or known.min() == known.max():
+        return None
+    size = np.abs(known).max()  # The squares of very large or very small numbers do not fit in a double.
+    return float(size * (known / size).mean()), float(size * (known / size).std())
 
 
 def _ridge(features: Floats, centred: Floats) -> Floats:
