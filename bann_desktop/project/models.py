@@ -27,6 +27,12 @@ def open_model(path: Path) -> tuple[ModelCard, Analysis | None]:
     raise UserError(f'"{path.name}" is not a model. A model is a .bann project, a .json export or a .txt formula.')
 
 
+def require_project(analysis: Analysis | None, reason: str) -> Analysis:
+    if analysis is None:
+        raise UserError(f"{reason}, which only a {SUFFIX} project holds. Give the project, not an export of it.")
+    return analysis
+
+
 def _read_formula(path: Path) -> Formula:
     with open_for_reading(path) as file:
         content = file.read(4 * LONGEST_TEXT + 4)  # Enough for the parser to see that a text is too long.

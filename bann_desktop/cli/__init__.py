@@ -1,0 +1,47 @@
+"""The `bann` command. Each subcommand is a module with a `run`, imported only when it is called, for a quick start."""
+
+import importlib
+import os
+import sys
+import tempfile
+import traceback
+from collections.abc import Sequence
+from contextlib import suppress
+
+from bann_desktop.cli.arguments import parse_arguments
+from bann_desktop.cli.console import complain, prepare_streams
+from bann_desktop.model.errors import UserError
+
+BAD_INPUT, BUG, INTERRUPTED, PIPE_CLOSED = 1, 70, 130, 141  # Bad usage is argparse's 2.
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    prepare_streams()
+    try:
+        arguments = parse_arguments(words)
+        command = importlib.import_module(f"{__name__}.{arguments.command.replace('-', '_')}")
+        status: int = command.run(arguments) or 0
+    except UserError as error:
+        complain(str(error))
+        return BAD_INPUT
+    except MemoryError:
+        complain("There is not enough memory. Close other programs, or use a smaller table.")
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        complain("Stopped.")
+        return INTERRUPTED
+    except BrokenPipeError:
+        return PIPE_CLOSED
+    except Exception as error:
+        complain(f"Something went wrong inside BANN Desktop ({type(error).__name__}).{_log_details()}")
+        return BUG
+    return status
+
+
+def _log_details() -> str:
+    with suppress(OSError):
+        handle, name = tempfile.mkstemp(prefix="bann-error-", suffix=".log")
+        with os.fdopen(handle, "w", encoding="utf-8", errors="backslashreplace") as log:
+            log.write(f"{sys.argv}\n{traceback.format_exc()}")
+        return f' The details are in "{name}".'
+    return ""

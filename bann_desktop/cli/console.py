@@ -1,0 +1,90 @@
+"""Writing to a terminal or a pipe: results on standard output, progress and failures on standard error."""
+
+import codecs
+import io
+import os
+import re
+import sys
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from bann_desktop.model.errors import UserError
+
+_PLAINER = str.maketrans({"−": "-", "–": "-", "—": "-", "“": '"', "”": '"', "’": "'", "×": "x", "±": "+/-", "…": "..."})
+# A terminal would obey these, and a table's cells may hold anything.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def prepare_streams() -> None:
+    """A terminal keeps its encoding. Redirected output is UTF-8, so that `bann show > f.txt` loses nothing."""
+    codecs.register_error("plainer", _plainer)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            redirected = stream is sys.stdout and not stream.isatty()
+            stream.reconfigure(encoding="utf-8" if redirected else None, errors="plainer")
+
+
+def write(text: str) -> None:
+    """Text that a program may read back, as it is."""
+    try:
+        print(text, flush=True)
+    except OSError as error:
+        # Python flushes once more as it exits, and would report the same failure in its own words.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise UserError(f"The output could not be written: {error.strerror}.") from None
+
+
+def say(*lines: str) -> None:
+    """Lines for a person."""
+    write("\n".join(map(_printable, lines)))
+
+
+def say_list(heading: str, items: Iterable[str]) -> None:
+    if bullets := [f"  - {item}" for item in items]:
+        say("", heading, *bullets)
+
+
+def say_table(rows: Sequence[Sequence[str]], numeric: Iterable[int] = ()) -> None:
+    """Aligned columns, of which the `numeric` ones are set to the right."""
+    cells, right = [[_printable(cell) for cell in row] for row in rows], set(numeric)
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    layout = "  ".join(f"{{:{'>' if index in right else '<'}{width}}}" for index, width in enumerate(widths))
+    say("", *(layout.format(*row).rstrip() for row in cells))
+
+
+def complain(message: str) -> None:
+    with suppress(OSError):
+        if sys.stderr is not None:
+            print(f"bann: {_printable(message)}", file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(task: str) -> Iterator[Callable[..., None]]:
+    """Gives a function to call with the share done, and perhaps a remark. Only a terminal shows anything."""
+    if sys.stderr is None or not sys.stderr.isatty():
+        yield lambda share, remark="": None
+        return
+    from tqdm import tqdm
+
+    with tqdm(desc=task, total=1, leave=False, bar_format="{desc} {bar:20} {elapsed}{postfix}") as bar:
+
+        def report(share: float, remark: str = "") -> None:
+            bar.n = min(share, 1)
+            bar.set_postfix_str(remark)
+
+        yield report
+
+
+def _printable(text: str) -> str:
+    return _CONTROLS.sub(" ", text)
+
+
+def _plainer(error: UnicodeError) -> tuple[str, int]:
+    """What a console shows for characters that it lacks: `e` for `é`, `-` for a minus sign, and otherwise `?`."""
+    assert isinstance(error, UnicodeEncodeError)
+    letters = unicodedata.normalize("NFKD", error.object[error.start : error.end].translate(_PLAINER))
+    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return bare.encode("ascii", "replace").decode(), error.end

@@ -1,0 +1,51 @@
+"""`bann predict`: every row of a table, with its prediction."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from bann_desktop.cli.console import progress_bar, say, say_list
+from bann_desktop.cli.tables import read_settings
+from bann_desktop.data.sources import open_source
+from bann_desktop.model.card import ModelCard
+from bann_desktop.model.errors import UserError
+from bann_desktop.model.files import check_destination
+from bann_desktop.model.names import match_name
+from bann_desktop.model.words import listed
+from bann_desktop.project.models import open_model
+from bann_desktop.project.scoring import MissingColumnsError, score_source, write_scored
+
+
+def run(arguments: Namespace) -> None:
+    card, _ = open_model(arguments.model)
+    source, renames = open_source(arguments.file), read_renames(arguments, card)
+    check_destination(arguments.output, arguments.model, arguments.file)
+    with progress_bar("Scoring") as report, suggesting_renames():
+        scored = score_source(card, source, read_settings(arguments), renames=renames, progress=report)
+    with progress_bar("Writing") as report:
+        write_scored(scored, arguments.output, progress=report)
+    say(*scored.summary)
+    say_list("Notices:", scored.loaded.notices)
+    say_list("Warnings:", scored.cautions)
+    say("", f'Saved "{arguments.output}".')
+
+
+def read_renames(arguments: Namespace, card: ModelCard) -> dict[str, str]:
+    names, renames = (*card.formula.columns, card.formula.target), {}
+    for old, new in arguments.rename:
+        name = match_name(old, names)
+        if name is None:
+            known = listed([f'"{name}"' for name in names])
+            raise UserError(f'--rename takes the model\'s name first, and it has no "{old}". It knows {known}.')
+        renames[name] = new
+    return renames
+
+
+@contextmanager
+def suggesting_renames() -> Iterator[None]:
+    try:
+        yield
+    except MissingColumnsError as error:
+        old = error.missing[0]
+        new = error.suggestions.get(old, "NEW NAME")
+        raise UserError(f'{error} If it was renamed, add: --rename "{old}" "{new}"') from None

@@ -1,0 +1,11 @@
+"""`bann show`: the formula as text, and nothing else."""
+
+from argparse import Namespace
+
+from bann_desktop.cli.console import write
+from bann_desktop.project.models import open_model
+
+
+def run(arguments: Namespace) -> None:
+    card, _ = open_model(arguments.model)
+    write(str(card.formula))

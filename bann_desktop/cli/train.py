@@ -1,0 +1,95 @@
+"""`bann train`: the window's Train button, and then Save."""
+
+from argparse import Namespace
+from dataclasses import replace
+
+from bann_desktop.cli.console import progress_bar, say, say_table, write
+from bann_desktop.cli.tables import ask, column_called, load, say_checks
+from bann_desktop.data.splits import SplitBy, SplitPlan
+from bann_desktop.model.errors import UserError
+from bann_desktop.model.files import check_destination
+from bann_desktop.model.numbers import PLAIN
+from bann_desktop.model.table import Table
+from bann_desktop.project.analysis import Analysis
+from bann_desktop.project.archive import SUFFIX, save_project
+from bann_desktop.project.review import Review, review
+from bann_desktop.project.run import Run
+from bann_desktop.project.state import State
+from bann_desktop.training.options import Method, Options, RuleKind
+
+
+def run(arguments: Namespace) -> None:
+    options, output = _options(arguments), arguments.output
+    if output.suffix.lower() != SUFFIX:
+        raise UserError(f'A project\'s name must end in {SUFFIX}, and "{output.name}" does not.')
+    check_destination(output, arguments.file)
+
+    analysis = replace(Analysis.of(load(arguments)), options=options)
+    setup = analysis.state.setup
+    setup = ask(setup.with_plan(_plan(arguments, setup.table)), arguments)
+    analysis = analysis.then(State(setup), f"Chose to predict {setup.require_target().name}")
+    training = Run(analysis.state, options, keep_largest=arguments.rules is not None)
+    outcome = _train(training)
+    analysis = analysis.then(outcome, training.description(outcome))
+    if arguments.refit and setup.plan is not None:
+        analysis = analysis.then(outcome.refitted_on_all_rows(), "Refitted the amounts on all rows")
+    save_project(analysis.measured(), output)
+
+    write(str(analysis.state.formula))
+    _say_errors(review(analysis.state))
+    say_checks(setup)
+    say("", f'Saved "{output}".')
+
+
+def _options(arguments: Namespace) -> Options:
+    options = Options(
+        method=Method(arguments.method),
+        max_columns=arguments.max_columns,
+        kinds=frozenset(kind for kind in RuleKind if kind not in arguments.without),
+        max_formula_columns=arguments.max_formula_columns,
+        seed=arguments.seed,
+    )
+    return options if arguments.rules is None else replace(options, max_rules=arguments.rules)
+
+
+def _plan(arguments: Namespace, table: Table) -> SplitPlan | None:
+    if arguments.rules is not None:
+        return None
+    for by, column in ((SplitBy.TIME, arguments.split_by_time), (SplitBy.GROUP, arguments.split_by_group)):
+        if column is not None:
+            return SplitPlan(by, column_called(column, table.names), arguments.seed)
+    return SplitPlan(seed=arguments.seed)
+
+
+def _train(training: Run) -> State:
+    steps = []
+    with progress_bar("Training") as report:
+        for step in training.steps():
+            steps.append(step)
+            size, error = len(step.formula.rules), PLAIN.rounded(step.fit_mse)
+            report(size / max(training.options.max_rules, 1), f"{PLAIN.count(size, 'rule')}, fit MSE {error}")
+    return training.outcome(steps)
+
+
+def _say_errors(result: Review) -> None:
+    judged_on, rivals = result.state.setup.judging_name, result.yardsticks
+    figures = {"Fit rows": result.fit, "Validation rows": result.validation, "Test rows": result.test}
+    if rivals is not None:
+        figures[f"Guessing the average, on {judged_on} rows"] = rivals.average
+        figures[f"A straight line, on {judged_on} rows"] = rivals.straight_line
+    rows = [
+        (
+            label,
+            PLAIN.exact(errors.rows),
+            PLAIN.rounded(errors.typical_miss),
+            PLAIN.rounded(errors.mse, 4),
+            "" if errors.r2 is None else f"{round(errors.r2, 3) + 0.0:.3f}",
+        )
+        for label, errors in figures.items()
+        if errors is not None
+    ]
+    say_table([("", "Rows", "Typical miss", "MSE", "R2"), *rows], numeric=range(1, 5))
+    if rivals is not None and rivals.straight_line.typical_miss < result.judging.typical_miss:
+        say("", "A straight line misses by less than this formula does.")
+    if result.state.caveat:
+        say("", result.state.caveat)
