@@ -14,7 +14,6 @@ from bann_desktop.explain.probes import levels_of, reads_calendar, thresholds_of
 from bann_desktop.model.arrays import Floats
 from bann_desktop.model.conditions import AllOf, Test, WeightedSum
 from bann_desktop.model.dates import DAY
-from bann_desktop.model.decimals import decimal_places
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.table import Column, Kind, Table
 
@@ -47,10 +46,9 @@ def output_range(formula: Formula) -> OutputRange:
             gains.append(_gains(rule.condition, rule.amount, cases))
     rise, rise_exact = _largest_total(gains)
     fall, fall_exact = _largest_total([_Gains(columns, -amounts) for columns, amounts in gains])
-    places = max(map(decimal_places, [formula.start, *(rule.amount for rule in formula.active_rules)]))
     return OutputRange(
-        round(formula.start - fall + sum(min(amount, 0) for amount in free_amounts), places),
-        round(formula.start + rise + sum(max(amount, 0) for amount in free_amounts), places),
+        round(formula.start - fall + sum(min(amount, 0) for amount in free_amounts), formula.places),
+        round(formula.start + rise + sum(max(amount, 0) for amount in free_amounts), formula.places),
         rise_exact and fall_exact and not free_amounts,
     )
 

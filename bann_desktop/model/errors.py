@@ -16,3 +16,7 @@ class CancelledError(Exception):
 def never() -> bool:
     """The cancel check of work that nobody can stop."""
     return False
+
+
+def unwatched(share_done: float) -> None:
+    """The progress report of work that nobody watches."""

@@ -60,6 +60,22 @@ class Formula:
         return tuple(rule for rule in self.rules if rule.enabled)
 
     @property
+    def numbered_rules(self) -> tuple[tuple[int, Rule], ...]:
+        """The active rules, each with its number in the whole list, from 1."""
+        return tuple((number, rule) for number, rule in enumerate(self.rules, 1) if rule.enabled)
+
+    @property
+    def places(self) -> int:
+        """How many decimal places a prediction has."""
+        return max(map(decimal_places, [self.start, *(rule.amount for rule in self.active_rules)]))
+
+    @property
+    def sound_places(self) -> int:
+        """How many of them a sum of doubles gets right."""
+        size = abs(self.start) + sum(abs(rule.amount) for rule in self.active_rules)
+        return _EXACT_DIGITS - (len(str(int(size))) if size >= 1 else 0)
+
+    @property
     def columns(self) -> tuple[str, ...]:
         """The columns that a prediction needs, in order of first use."""
         return _columns_of(self.active_rules)
@@ -83,9 +99,7 @@ class Formula:
         for rule, holds in zip(self.active_rules, held, strict=True):
             total += rule.amount * holds
         # A calculator makes 0.1 + 0.2 exactly 0.3, and so must we.
-        numbers = [self.start, *(rule.amount for rule in self.active_rules)]
-        places = max(map(decimal_places, numbers))
-        if places <= _EXACT_DIGITS and sum(map(abs, numbers)) < 10.0 ** (_EXACT_DIGITS - places):
+        if (places := self.places) <= self.sound_places:
             total = total.round(places) + 0.0  # Adding zero turns -0 into 0.
         return total
 
