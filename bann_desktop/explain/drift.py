@@ -1,0 +1,74 @@
+"""How often each rule held in training and now, and when the difference deserves a warning."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bann_desktop.model.arrays import Bools
+from bann_desktop.model.card import ModelCard
+from bann_desktop.model.conditions import kind_needed, parts_of
+from bann_desktop.model.formula import Rule
+from bann_desktop.model.numbers import PLAIN, NumberStyle
+from bann_desktop.model.table import Kind
+from bann_desktop.model.words import condition_words, listed
+
+_FEWEST_ROWS = 5
+_FALSE_ALARM_ODDS = 10_000  # Against a warning about one rule when nothing has changed.
+_LARGE_SHIFT = 0.3  # In Cohen's h: from 50% to 65%, or from 5% to 14%.
+
+
+@dataclass(frozen=True)
+class RuleDrift:
+    number: int  # From 1, in `formula.rules`.
+    rule: Rule
+    then: float
+    now: float
+    warning: str
+
+
+def rule_drift(card: ModelCard, held: Sequence[Bools], style: NumberStyle = PLAIN) -> tuple[RuleDrift, ...]:
+    """`held` is where each active rule holds now. A bare card has nothing to compare with."""
+    if card.shares is None:
+        return ()
+    drifts = []
+    for (number, rule), then, holds in zip(card.formula.numbered_rules, card.shares, held, strict=True):
+        now = float(np.count_nonzero(holds) / max(len(holds), 1))
+        alarming = not _follows_calendar(rule) and _is_large(then, now) and _is_real(then, card.rows, now, len(holds))
+        drifts.append(RuleDrift(number, rule, then, now, _warning(number, rule, then, now, style) if alarming else ""))
+    return tuple(drifts)
+
+
+def _follows_calendar(rule: Rule) -> bool:
+    """Next month's file is all of one month, and all later than training: that is no surprise."""
+    return any(kind_needed(piece) is Kind.DATE for piece in parts_of(rule.condition))
+
+
+def _is_large(then: float, now: float) -> bool:
+    return now in (0, 1) or 2 * abs(math.asin(math.sqrt(now)) - math.asin(math.sqrt(then))) >= _LARGE_SHIFT
+
+
+def _is_real(then: float, rows_then: int, now: float, rows_now: int) -> bool:
+    """A likelihood-ratio test of one share against two, which stays sound for few rows and for shares of 0 or 1."""
+    if rows_now < _FEWEST_ROWS:
+        return False
+    pooled = (then * rows_then + now * rows_now) / (rows_then + rows_now)
+    evidence = rows_then * _divergence(then, pooled) + rows_now * _divergence(now, pooled)
+    return evidence > math.log(_FALSE_ALARM_ODDS)
+
+
+def _divergence(share: float, expected: float) -> float:
+    pairs = ((share, expected), (1 - share, 1 - expected))
+    return sum(seen * math.log(seen / due) for seen, due in pairs if seen and due)
+
+
+def _warning(number: int, rule: Rule, then: float, now: float, style: NumberStyle) -> str:
+    share_now = {0.0: "none", 1.0: "all"}.get(now, style.percent(now))
+    names = listed([f'"{name}"' for name in rule.columns])
+    numeric = any(kind_needed(piece) is Kind.NUMBER for piece in parts_of(rule.condition))
+    return (
+        f"Rule {number} ({condition_words(rule.condition, style)}) held for {style.percent(then)} of rows in training, "
+        f"and now holds for {share_now}. Check that {names} {'is' if len(rule.columns) == 1 else 'are'} "
+        f"{'in the same units' if numeric else 'filled in the same way'} as before."
+    )

@@ -1,0 +1,95 @@
+"""Columns of cells to a CSV file or a workbook, a block of rows at a time."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+from bann_desktop.export.sheets import HEADER, check_fits, new_book, width_for
+from bann_desktop.model.decimals import exact_text
+from bann_desktop.model.errors import CancelCheck, CancelledError, UserError
+from bann_desktop.model.files import replacing
+
+Block = list[list[object]]  # Some rows, by column.
+
+_BLOCK_CELLS = 20_000
+# A spreadsheet runs a cell that starts with one of these signs, unless the rest is only a number, with any currency
+# or percent sign, or only dashes. Each cell is searched with a NUL before it, so that a whole block can be at once.
+_RUNS = re.compile(r"\0\s*(?:[=@]|[-+](?!(?:[-\s]*|[\d\s.,'’%$€£¥₹]+(?:[eE][-+]?\d+)?)(?:\0|\Z)))")
+
+
+def check_destination(path: Path, rows: int, columns: int) -> None:
+    if path.suffix.lower() not in (".csv", ".xlsx"):
+        raise UserError(f'"{path.name}" must end in .csv or .xlsx.')
+    if is_workbook(path):
+        check_fits(rows, columns)
+
+
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() == ".xlsx"
+
+
+def write_rows(
+    names: Sequence[str],
+    columns: Sequence[Iterable[object]],
+    rows: int,
+    path: Path,
+    progress: Callable[[float], None],
+    cancelled: CancelCheck,
+) -> None:
+    check_destination(path, rows, len(names))
+    write = _write_workbook if is_workbook(path) else _write_csv
+    write(names, blocks(columns, rows, progress, cancelled), path)
+
+
+def blocks(
+    columns: Sequence[Iterable[object]], rows: int, progress: Callable[[float], None], cancelled: CancelCheck
+) -> Iterator[Block]:
+    cells, size = [iter(column) for column in columns], max(_BLOCK_CELLS // len(columns), 1)
+    for start in range(0, rows, size):
+        if cancelled():
+            raise CancelledError
+        yield [list(islice(column, size)) for column in cells]
+        progress(min(start + size, rows) / rows)
+
+
+def _write_csv(names: Sequence[str], rows: Iterator[Block], path: Path) -> None:
+    # Excel takes a file for UTF-8 only if it starts with the byte-order mark.
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(_guarded(names))
+        for block in rows:
+            writer.writerows(zip(*map(_guarded, block), strict=True))
+
+
+def _guarded(cells: Sequence[object]) -> list[str]:
+    """The cells as text, with an apostrophe before any that a spreadsheet would run as a formula."""
+    texts = [cell if isinstance(cell, str) else _text(cell) for cell in cells]
+    if not _RUNS.search("\0" + "\0".join(texts)):
+        return texts
+    return ["'" + text if _RUNS.match("\0" + text) else text for text in texts]
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float):
+        text = repr(cell)
+        return exact_text(cell) if "e" in text else text.removesuffix(".0")
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    return "" if cell is None else str(cell)
+
+
+def _write_workbook(names: Sequence[str], rows: Iterator[Block], path: Path) -> None:
+    with new_book(path) as book:
+        sheet, row = book.sheet("Predictions"), 0
+        first: Block = next(rows, [[] for _ in names])
+        for column, (name, cells) in enumerate(zip(names, first, strict=True)):
+            sheet.set_column(column, column, width_for([name + "  ", *cells]))  # With room for the filter's button.
+        book.put_row(sheet, 0, names, book.format(HEADER))
+        for block in chain([first], rows):
+            for cells_of_row in zip(*block, strict=True):
+                row += 1
+                book.put_row(sheet, row, cells_of_row)
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, row, len(names) - 1)

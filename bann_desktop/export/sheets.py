@@ -1,0 +1,95 @@
+"""Writing a workbook: whole or not at all, a row at a time, and with text never taken for a formula or a link."""
+
+import math
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date, datetime, time, timedelta
+from pathlib import Path
+from typing import Any, TypeVar
+
+from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
+
+from bann_desktop.model.arrays import Floats
+from bann_desktop.model.dates import DAY, to_seconds
+from bann_desktop.model.errors import UserError
+from bann_desktop.model.files import replacing
+
+MOST_ROWS, MOST_COLUMNS, LONGEST_TEXT = 1_048_575, 16_384, 32_767  # Excel's limits; the header takes a row.
+FIRST_SOUND_DAY = datetime(1900, 3, 1)  # Excel has no dates before 1900, and gives that year a 29 February.
+_DAY_ZERO = to_seconds(datetime(1899, 12, 30))
+_TOO_LONG = -2  # What XlsxWriter returns when it has cut a text short.
+
+_Days = TypeVar("_Days", float, Floats)
+Sheet = Any  # XlsxWriter has no type annotations.
+Look = dict[str, Any]  # A cell's format, in XlsxWriter's terms.
+
+INK, RULED = "#1F3864", "#D0D7E2"
+HEADER: Look = {"bold": True, "font_color": "white", "bg_color": INK, "valign": "vcenter", "text_wrap": True}
+DATE: Look = {"num_format": 'yyyy-mm-dd;"before 1900"'}
+DATE_AND_TIME: Look = {"num_format": 'yyyy-mm-dd hh:mm:ss;"before 1900"'}
+
+
+class Book:
+    """Each sheet must be written from the top down."""
+
+    def __init__(self, workbook: Workbook) -> None:
+        self._workbook = workbook
+        self._date, self._date_and_time = self.format(DATE), self.format(DATE_AND_TIME)
+        self._time = self.format({"num_format": "[h]:mm:ss"})
+
+    def sheet(self, name: str) -> Sheet:
+        return self._workbook.add_worksheet(name)
+
+    def format(self, *looks: Look) -> Any:
+        return self._workbook.add_format({key: value for look in looks for key, value in look.items()})
+
+    def put(self, sheet: Sheet, row: int, column: int, cell: object, cell_format: Any = None) -> None:
+        if cell is None or cell == "":
+            sheet.write_blank(row, column, None, cell_format)
+        elif isinstance(cell, bool):
+            sheet.write_boolean(row, column, cell, cell_format)
+        elif isinstance(cell, int | float) and math.isfinite(cell):
+            sheet.write_number(row, column, cell, cell_format)
+        elif isinstance(cell, date) and cell.toordinal() >= FIRST_SOUND_DAY.toordinal():
+            sheet.write_datetime(row, column, cell, self._date_and_time if isinstance(cell, datetime) else self._date)
+        elif isinstance(cell, time | timedelta):
+            sheet.write_datetime(row, column, cell, self._time)
+        elif sheet.write_string(row, column, str(cell), cell_format) == _TOO_LONG:
+            raise UserError(f"A cell has more than the {LONGEST_TEXT:,} characters that Excel allows. Shorten it.")
+
+    def put_row(self, sheet: Sheet, row: int, cells: Sequence[object], cell_format: Any = None) -> None:
+        for column, cell in enumerate(cells):
+            self.put(sheet, row, column, cell, cell_format)
+
+
+@contextmanager
+def new_book(path: Path) -> Iterator[Book]:
+    with replacing(path) as temporary, tempfile.TemporaryDirectory() as scratch:
+        options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True, "remove_timezone": True}
+        workbook = Workbook(temporary, options)
+        try:
+            yield Book(workbook)
+            workbook.close()
+        except FileCreateError as error:
+            raise error.args[0] from None  # The OSError, which `replacing` puts in words.
+        finally:
+            for sheet in workbook.worksheets():
+                sheet.row_data_fh.close()  # Windows cannot remove a scratch file that is open.
+
+
+def check_fits(rows: int, columns: int) -> None:
+    for count, limit, noun in ((rows, MOST_ROWS, "rows"), (columns, MOST_COLUMNS, "columns")):
+        if count > limit:
+            raise UserError(f"A workbook holds at most {limit:,} {noun}, and this has {count:,}. Save it as CSV.")
+
+
+def day_number(seconds: _Days) -> _Days:
+    """A date as a spreadsheet holds it."""
+    return (seconds - _DAY_ZERO) / DAY
+
+
+def width_for(cells: Sequence[object], widest: int = 60) -> int:
+    lengths = [min(len(str(cell)), 12) if isinstance(cell, float) else len(str(cell)) for cell in cells]
+    return min(max([8, *lengths]) + 3, widest)
