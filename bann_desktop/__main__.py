@@ -1,0 +1,21 @@
+"""`bann-desktop [FILE]`"""
+
+import argparse
+import sys
+from pathlib import Path
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="bann-desktop", description="Open the BANN Desktop window.")
+    what = parser.add_mutually_exclusive_group()
+    what.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a table or a .bann project to open")
+    what.add_argument("--example", action="store_true", help="open the house prices example")
+    arguments = parser.parse_args()
+
+    from bann_desktop.ui.app import run  # After parsing, so that --help needs no display.
+
+    return run(arguments.file, arguments.example)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,51 @@
+"""Starting the application."""
+
+import os
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from bann_desktop.bundled import EXAMPLES, resource
+from bann_desktop.ui import preferences
+from bann_desktop.ui.crash_guard import CrashGuard
+from bann_desktop.ui.theme import apply_theme
+from bann_desktop.ui.window import MainWindow
+
+
+def application() -> QApplication:
+    """The one application, made and styled on first use."""
+    app = QApplication.instance() or QApplication(sys.argv[:1])
+    assert isinstance(app, QApplication)
+    if app.applicationName() != "BANN Desktop":
+        app.setApplicationName("BANN Desktop")
+        app.setDesktopFileName("bann-desktop")
+        app.setWindowIcon(QIcon(str(resource("icon.png"))))
+        app.setStyle("Fusion")
+        apply_theme(preferences.theme())
+        app.styleHints().colorSchemeChanged.connect(lambda: apply_theme(preferences.theme()))
+    return app
+
+
+def run(file: Path | None, example: bool) -> int:
+    app = application()
+    # The window gives up the interpreter at every call into Qt, and would wait 5 ms each time to get it back from a job.
+    sys.setswitchinterval(0.0005)
+    window = MainWindow()
+    sys.excepthook = CrashGuard(window, window.keep_work_safe)
+
+    def carry_on() -> None:
+        if os.environ.get("BANN_EXIT_AFTER_START"):  # For timing the start page.
+            app.quit()
+            return
+        filing = window.workspace.filing
+        if file is not None:
+            filing.open_path(file)
+        elif example:
+            filing.open_example(EXAMPLES[0])
+
+    window.start_page.first_painted.connect(carry_on, Qt.ConnectionType.QueuedConnection)
+    window.show()
+    return app.exec()

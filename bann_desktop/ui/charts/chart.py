@@ -1,0 +1,171 @@
+"""What every chart has: a title, a reading in words, hover details, zoom with a reset, copy and save."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QHelpEvent, QImage
+from PySide6.QtWidgets import QApplication, QFrame, QMenu, QToolButton, QToolTip
+
+from bann_desktop.model.arrays import Floats
+from bann_desktop.model.errors import UserError
+from bann_desktop.ui import theme
+from bann_desktop.ui.charts.axes import Axis
+from bann_desktop.ui.charts.pictures import picture_of, save_picture
+from bann_desktop.ui.numbers import local_style
+from bann_desktop.ui.widgets.controls import action
+from bann_desktop.ui.widgets.dialogs import ask_to_save
+from bann_desktop.ui.widgets.layouts import column, row
+from bann_desktop.ui.widgets.notice import Notice
+from bann_desktop.ui.widgets.text import label, tooltip
+
+_REACH = 12  # Pixels between the pointer and a dot that it points at.
+Range = tuple[float, float]
+
+
+class Chart(QFrame):
+    """A subclass keeps what it shows and implements `draw`, which runs again when the theme changes.
+
+    With `colors` given, as for the report, the chart ignores the theme.
+    """
+
+    def __init__(self, title: str, colors: theme.Colors | None = None) -> None:
+        super().__init__()
+        self._fixed_colors = colors
+        self._home: tuple[Range, Range] = (0, 1), (0, 1)
+        self.colors = colors or theme.colors()
+        self.numbers = local_style()
+        self.title = label(title, "strong", wrap=True)
+        self.sentence = label(wrap=True)  # The chart's reading in plain words.
+        self.caption = label(role="muted", wrap=True)  # The method's name, or that the dots are a sample.
+        self.x_axis, self.y_axis = Axis("bottom"), Axis("left")
+        self.view = pg.PlotWidget(axisItems={"bottom": self.x_axis, "left": self.y_axis}, enableMenu=False)
+        self.view.setAccessibleName(title)
+        self.view.setAntialiasing(True)
+        self.view.setMinimumSize(200, 110)
+        self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.view.scene().sigMouseClicked.connect(self._clicked)
+        self.plot = self.view.getPlotItem()
+        self.plot.hideButtons()
+        self.plot.disableAutoRange()
+        self.plot.layout.setContentsMargins(2, 6, 10, 2)
+        self.plot.vb.sigRangeChangedManually.connect(self._zoomed)
+        self._problem = Notice(closable=True)
+        self._reset = _tool("Reset zoom", "Show the whole chart again. Scroll to zoom, and drag to move.")
+        self._reset.clicked.connect(self.reset_zoom)
+        self.header = row((self.title, 1), self._reset, self._menu_button(), spacing=4)
+        self.setProperty("role", "card")
+        column(self.header, self.sentence, (self.view, 1), self.caption, self._problem, on=self, margin=8, spacing=2)
+        self._wipe()
+
+    def draw(self) -> None:
+        """Add items to the emptied `plot`, then call `set_home` and `explain`."""
+        raise NotImplementedError
+
+    def details_at(self, x: float, y: float) -> str:
+        """Plain text for the pointer resting at this point of the data."""
+        raise NotImplementedError
+
+    def clicked_at(self, x: float, y: float) -> None:
+        """For charts in which something can be picked."""
+
+    def redraw(self) -> None:
+        self._wipe()
+        self.draw()
+
+    def explain(self, sentence: str, caption: str = "") -> None:
+        for widget, text in ((self.sentence, sentence), (self.caption, caption)):
+            widget.setText(text)
+            widget.setVisible(bool(text))
+        self.view.setAccessibleDescription(sentence)
+
+    def set_home(self, x: Range, y: Range) -> None:
+        """The view that resetting the zoom returns to."""
+        self._home = x, y
+        self.reset_zoom()
+
+    def reset_zoom(self) -> None:
+        self.plot.vb.setRange(xRange=self._home[0], yRange=self._home[1], padding=0)
+        self._reset.hide()
+
+    def nearest(self, xs: Floats, ys: Floats, x: float, y: float) -> int | None:
+        """Which of these dots the pointer is on."""
+        width, height = self.plot.vb.viewPixelSize()
+        distances = np.nan_to_num(np.hypot((xs - x) / width, (ys - y) / height), nan=np.inf)
+        return int(distances.argmin()) if len(xs) and distances.min() <= _REACH else None
+
+    def image(self, *, titled: bool = True) -> QImage:
+        return picture_of(self.view, self._texts() if titled else ("", "", ""), self.colors)
+
+    def save(self, path: Path) -> None:
+        save_picture(self.view, self._texts(), self.colors, path)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            point = self._data_point(self.view.mapToScene(self.view.mapFromParent(event.pos())))
+            QToolTip.showText(event.globalPos(), tooltip(self.details_at(*point)) if point else "", self)
+            return True
+        if event.type() == QEvent.Type.PaletteChange and self.colors is not (self._fixed_colors or theme.colors()):
+            self.colors = theme.colors()
+            self.redraw()
+        return super().event(event)
+
+    def _wipe(self) -> None:
+        self.plot.clear()
+        self.view.setBackground(self.colors.surface)
+        self.x_axis.reset(self.colors)
+        self.y_axis.reset(self.colors)
+        self._reset.hide()
+
+    def _texts(self) -> tuple[str, str, str]:
+        return self.title.text(), self.sentence.text(), self.caption.text()
+
+    def _menu_button(self) -> QToolButton:
+        menu = QMenu(self)
+        menu.addAction(action(self, "Copy picture", lambda: QApplication.clipboard().setImage(self.image())))
+        menu.addAction(action(self, "Save picture…", self._ask_to_save))
+        menu.addAction(action(self, "Reset zoom", self.reset_zoom))
+        tool = _tool("⋯", "Copy this chart, or save it as PNG or SVG.")
+        tool.setAccessibleName("Copy or save the chart")
+        tool.setMenu(menu)
+        tool.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        tool.setStyleSheet("QToolButton::menu-indicator { image: none; }")
+        return tool
+
+    def _ask_to_save(self) -> None:
+        def save(path: Path) -> None:
+            try:
+                self.save(path)
+            except UserError as error:
+                self._problem.say(str(error))
+
+        ask_to_save(self, "Save the chart", {"PNG picture": [".png"], "SVG drawing": [".svg"]}, self.title.text(), save)
+
+    def _zoomed(self) -> None:
+        self._reset.show()
+
+    def _data_point(self, scene_point: QPointF) -> tuple[float, float] | None:
+        if not self.plot.vb.sceneBoundingRect().contains(scene_point):
+            return None
+        point = self.plot.vb.mapSceneToView(scene_point)
+        return point.x(), point.y()
+
+    def _clicked(self, click: Any) -> None:
+        if click.button() == Qt.MouseButton.LeftButton and (point := self._data_point(click.scenePos())):
+            self.clicked_at(*point)
+
+
+def padded(low: float, high: float, share: float = 0.05) -> Range:
+    """A range with room around it, even when it is a single value."""
+    room = share * (high - low) or 0.5 * abs(low) or 1.0
+    return low - room, high + room
+
+
+def _tool(text: str, tip: str) -> QToolButton:
+    tool = QToolButton()
+    tool.setText(text)
+    tool.setToolTip(tooltip(tip))
+    tool.setAutoRaise(True)
+    return tool

@@ -1,0 +1,239 @@
+"""The open analysis, and the one route by which it changes. Panels talk to this, never to each other."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from bann_desktop.model.changes import describe_change
+from bann_desktop.model.errors import UserError
+from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.project.analysis import Analysis
+from bann_desktop.project.review import Effect, Review, effect_of, review
+from bann_desktop.project.setup import Setup
+from bann_desktop.project.state import State
+from bann_desktop.training.options import Options
+from bann_desktop.ui.jobs import Job, Jobs
+from bann_desktop.ui.numbers import local_style
+
+_T = TypeVar("_T")
+_MOST_ROWS_AT_ONCE = 60_000  # Past this, figures are worked out in the background.
+
+
+@dataclass(frozen=True)
+class _Change:
+    work: Callable[[State, Job], State]
+    describe: Callable[[State, State], str]
+    label: str
+
+
+class Document(QObject):
+    opened = Signal()  # Another analysis took the place of the last; `changed` follows.
+    changed = Signal()  # Also sent when a long table's `review` arrives.
+    stepped = Signal()  # The user changed something or opened something, so the last complaint is out of date.
+    selection_changed = Signal()
+    previewed = Signal(object)  # The Effect of a drag so far.
+    refused = Signal(str)  # Bad input that has no better place to be shown.
+    announced = Signal(str)  # Something went well that would not otherwise show.
+    rule_pointed_at = Signal()  # Another page asks that the selected rule be shown.
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.jobs = Jobs(self)
+        self.style = local_style()
+        self.path: Path | None = None
+        self.review: Review | None = None  # Of the present state; None without a formula, or while it is worked out.
+        self.selected_rule: int | None = None  # An index into the formula's rules, switched-off ones included.
+        self.selected_row: int | None = None
+        self.revision = 0  # Counts the changes that saving would keep.
+        self._saved_revision = 0
+        self._analysis: Analysis | None = None
+        self._queue: deque[_Change] = deque()
+        self.jobs.refused.connect(self.refused)
+        self.jobs.changed.connect(self._start_next_change)
+
+    @property
+    def is_open(self) -> bool:
+        return self._analysis is not None
+
+    @property
+    def analysis(self) -> Analysis:
+        assert self._analysis is not None
+        return self._analysis
+
+    @property
+    def state(self) -> State:
+        return self.analysis.state
+
+    @property
+    def setup(self) -> Setup:
+        return self.state.setup
+
+    @property
+    def formula(self) -> Formula | None:
+        return self.state.formula if self.is_open else None
+
+    @property
+    def rule(self) -> Rule | None:
+        return None if self.formula is None or self.selected_rule is None else self.formula.rules[self.selected_rule]
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.path else self.setup.loaded.source.name
+
+    @property
+    def is_modified(self) -> bool:
+        return self.revision != self._saved_revision
+
+    @property
+    def is_changing(self) -> bool:
+        return bool(self._queue) or self.jobs.is_busy("change")
+
+    def open(self, analysis: Analysis, path: Path | None = None, *, modified: bool = False) -> None:
+        self._queue.clear()
+        for lane in self.jobs.current():
+            self.jobs.cancel(lane)
+        self._analysis, self.path, self.review = analysis, path, None
+        self.selected_rule = self.selected_row = None
+        self.revision += 1
+        self._saved_revision = -1 if modified else self.revision
+        self.opened.emit()
+        self._announce_state()
+
+    def mark_saved(self, path: Path, revision: int) -> None:
+        self.path, self._saved_revision = path, revision
+        self.changed.emit()
+
+    def commit(self, state: State, description: str) -> None:
+        """One undoable step."""
+        self._replace(self.analysis.then(state, description))
+
+    def edit(self, change: Callable[[Formula], Formula], description: str = "") -> None:
+        """A quick edit of the formula, which describes itself. A bad one raises UserError and changes nothing."""
+
+        def work(state: State, _job: Job | None = None) -> State:
+            return state.with_formula(change(state.require_formula()))
+
+        def describe(old: State, new: State) -> str:
+            return description or describe_change(old.require_formula(), new.require_formula(), self.style)
+
+        if self.is_changing:
+            self.change(work, describe, "Editing")
+        elif (edited := work(self.state)) is not self.state:
+            self.commit(edited, describe(self.state, edited))
+
+    def edit_rule(self, index: int, change: Callable[[Rule], Rule]) -> None:
+        self.edit(lambda formula: formula.with_rule(index, change(_rule_at(formula, index))))
+
+    def delete_rule(self, index: int) -> None:
+        self.edit(lambda formula: formula.without_rule(index))
+
+    def change(
+        self, work: Callable[[State, Job], State], describe: str | Callable[[State, State], str], label: str
+    ) -> None:
+        """A step that takes time. Such steps queue, so that each starts from the result of the last."""
+        self._queue.append(_Change(work, describe if callable(describe) else lambda *_: describe, label))
+        self._start_next_change()
+
+    def change_setup(self, work: Callable[[Setup, Job], Setup], description: str, label: str) -> None:
+        self.change(lambda state, job: state.with_setup(work(state.setup, job)), description, label)
+
+    def go_to(self, position: int) -> None:
+        """Undo, redo, or a click in the history."""
+        self._queue.clear()
+        self.jobs.cancel("change")
+        self._replace(self.analysis.at(position))
+
+    def set_note(self, position: int, note: str) -> None:
+        self._replace(self.analysis.with_note(position, note))
+
+    def set_options(self, options: Options) -> None:
+        self._replace(replace(self.analysis, options=options))
+
+    def preview(self, formula: Formula) -> None:
+        """Announce what an edit would do, without making it."""
+        state = self.state
+
+        def measure() -> Effect:
+            return effect_of(state, state.with_formula(formula))
+
+        self.compute("preview", measure, self.previewed.emit)
+
+    def select_rule(self, index: int | None) -> None:
+        if index != self.selected_rule:
+            self.selected_rule = index
+            self.selection_changed.emit()
+
+    def select_row(self, row: int | None) -> None:
+        if row != self.selected_row:
+            self.selected_row = row
+            self.selection_changed.emit()
+
+    def compute(self, lane: str, work: Callable[[], _T], done: Callable[[_T], None]) -> None:
+        """Work that passes over the rows a few times: at once on an ordinary table, in the background on a long one."""
+        if self.setup.table.rows > _MOST_ROWS_AT_ONCE:
+            self.jobs.start(lane, lambda _: work(), done)
+        else:
+            done(work())
+
+    def _start_next_change(self) -> None:
+        if not self._queue or self.jobs.is_busy("change"):
+            return
+        change, state = self._queue.popleft(), self.state
+
+        def work(job: Job) -> State:
+            changed = change.work(state, job)
+            if changed.formula is not None:  # Fits the straight line here, and not in the window's thread.
+                changed.setup.yardsticks(changed.setup.judging_rows)
+            return changed
+
+        def done(changed: State) -> None:
+            if changed is state:
+                self.announced.emit("That changed nothing.")
+            elif self.state is state:
+                self.commit(changed, change.describe(state, changed))
+
+        def refused(message: str) -> None:
+            self.changed.emit()  # The control that asked goes back to what is true.
+            self.refused.emit(message)
+
+        self.jobs.start("change", work, done, label=change.label, refused=refused)
+
+    def _replace(self, analysis: Analysis) -> None:
+        if analysis != self.analysis:
+            self._analysis = analysis
+            self.revision += 1
+            self._announce_state()
+
+    def _announce_state(self) -> None:
+        self.stepped.emit()
+        # The selection is made valid first, since every listener may use it.
+        rules = len(self.formula.rules) if self.formula else 0
+        if self.selected_rule is not None and self.selected_rule >= rules:
+            self.selected_rule = rules - 1 if rules else None
+        if self.selected_row is not None and self.selected_row >= self.setup.table.rows:
+            self.selected_row = None
+        if self.review is None or self.review.state is not self.state:
+            self.review = None
+            self.jobs.cancel("preview")
+            self.jobs.cancel("review")
+            if self.formula is not None:
+                analysis = self.analysis
+                self.compute("review", lambda: (review(analysis.state), analysis.missing_effects()), self._reviewed)
+                if self.review is not None:
+                    return
+        self.changed.emit()
+
+    def _reviewed(self, result: tuple[Review, dict[State, Effect]]) -> None:
+        self.review, effects = result
+        self._analysis = self.analysis.with_effects(effects)
+        self.changed.emit()
+
+
+def _rule_at(formula: Formula, index: int) -> Rule:
+    if index >= len(formula.rules):  # The edit waited behind a change that removed its rule.
+        raise UserError("That rule is no longer in the formula.")
+    return formula.rules[index]

@@ -1,0 +1,6 @@
+from bann_desktop.ui.panel import Panel
+
+
+class ExplainPage(Panel):
+    def refresh(self) -> None:
+        pass

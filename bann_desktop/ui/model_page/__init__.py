@@ -1,0 +1,1 @@
+"""The Model page: grow a formula, read it and reshape it."""

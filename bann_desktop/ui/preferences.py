@@ -1,0 +1,64 @@
+"""What the app remembers between runs, and where it keeps its own files."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSettings, QStandardPaths
+
+from bann_desktop.ui.theme import Theme
+
+_MOST_RECENT = 8
+_folder_override: Path | None = None
+
+
+def keep_in(folder: Path | None) -> None:
+    """Use another folder than the user's own, as a test must."""
+    global _folder_override
+    _folder_override = folder
+
+
+def app_folder() -> Path:
+    """Holds the settings, the error log and unsaved work."""
+    shared = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
+    return _folder_override or Path(shared) / "bann-desktop"
+
+
+def _settings() -> QSettings:
+    return QSettings(str(app_folder() / "settings.ini"), QSettings.Format.IniFormat)
+
+
+def theme() -> Theme:
+    saved = _settings().value("theme")
+    return next((theme for theme in Theme if theme == saved), Theme.SYSTEM)
+
+
+def set_theme(chosen: Theme) -> None:
+    _settings().setValue("theme", chosen.value)
+
+
+def last_folder() -> Path:
+    saved = Path(str(_settings().value("folder", str(Path.home()))))
+    return saved if saved.is_dir() else Path.home()
+
+
+def set_last_folder(folder: Path) -> None:
+    _settings().setValue("folder", str(folder))
+
+
+def recent_files() -> list[Path]:
+    saved = _settings().value("recent", [], list)
+    return [Path(str(name)) for name in saved] if isinstance(saved, list) else []
+
+
+def add_recent_file(path: Path) -> None:
+    paths = dict.fromkeys([path.absolute(), *recent_files()])
+    _settings().setValue("recent", [str(one) for one in paths][:_MOST_RECENT])
+
+
+def layout(name: str) -> QByteArray:
+    """A window's geometry or a splitter's state; empty if none was saved."""
+    saved = _settings().value(f"layout/{name}")
+    return saved if isinstance(saved, QByteArray) else QByteArray()
+
+
+def set_layout(name: str, state: QByteArray) -> None:
+    _settings().setValue(f"layout/{name}", state)

@@ -1,0 +1,94 @@
+"""What shows before a table is open. It needs only Qt, so that it is on screen while the rest loads."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QIcon, QPaintEvent
+from PySide6.QtWidgets import QLabel, QListWidget, QListWidgetItem, QWidget
+
+from bann_desktop.bundled import EXAMPLES, Example, resource
+from bann_desktop.ui import preferences
+from bann_desktop.ui.widgets.controls import button
+from bann_desktop.ui.widgets.layouts import STRETCH, card, column, row
+from bann_desktop.ui.widgets.text import label, tooltip
+
+_WIDTH = 720
+
+
+class StartPage(QWidget):
+    first_painted = Signal()
+    open_asked = Signal()
+    paste_asked = Signal()
+    help_asked = Signal()
+    example_chosen = Signal(object)
+    recent_chosen = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._painted = False
+        icon = QLabel()
+        icon.setPixmap(QIcon(str(resource("icon.png"))).pixmap(64))
+        purpose = label("Turn a spreadsheet into a short formula that you can read, edit and explain.", "muted")
+        self._recent_heading = label("Recent", "strong")
+        self.recent = QListWidget()
+        self.recent.setAccessibleName("Recent files")
+        self.recent.setMaximumHeight(120)
+        self.recent.itemClicked.connect(self._open_recent)
+        self.recent.itemActivated.connect(self._open_recent)
+        content = QWidget()
+        content.setFixedWidth(_WIDTH)
+        column(
+            row(icon, column(label("BANN Desktop", "title"), purpose, spacing=0), STRETCH, spacing=14),
+            self._opening_card(),
+            label("Or try an example", "strong"),
+            row(*((self._example_card(example), 1) for example in EXAMPLES), spacing=12),
+            self._recent_heading,
+            self.recent,
+            on=content,
+            spacing=12,
+        )
+        column(STRETCH, row(STRETCH, content, STRETCH), STRETCH, on=self)
+        self._list_recent_files()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._painted:
+            self._painted = True
+            self.first_painted.emit()
+
+    def _opening_card(self) -> QWidget:
+        return card(
+            label("Open a table, pick the column to predict, and press Train.", "heading"),
+            label("CSV, Excel and OpenDocument files all work. You can also drop one on this window.", "muted"),
+            label("Your data never leaves this computer.", "muted"),
+            row(
+                button(
+                    "Open a file…", "Open a table, or a project that you saved.", self.open_asked.emit, primary=True
+                ),
+                button("Paste cells", "Use the cells that you copied in a spreadsheet.", self.paste_asked.emit),
+                STRETCH,
+                button("Five-minute tour", "Read how to make a first analysis.", self.help_asked.emit),
+            ),
+            margin=18,
+        )
+
+    def _example_card(self, example: Example) -> QWidget:
+        opener = button(example.title, "Open this example.", partial(self.example_chosen.emit, example))
+        return card(
+            row(opener, STRETCH),
+            label(example.summary, wrap=True),
+            label(example.credit, "muted", wrap=True),
+            margin=14,
+        )
+
+    def _list_recent_files(self) -> None:
+        for path in preferences.recent_files():
+            item = QListWidgetItem(path.name, self.recent)
+            item.setToolTip(tooltip(str(path)))
+            item.setData(Qt.ItemDataRole.UserRole, str(path))
+        for widget in (self._recent_heading, self.recent):
+            widget.setVisible(self.recent.count() > 0)
+
+    def _open_recent(self, item: QListWidgetItem) -> None:
+        self.recent_chosen.emit(Path(item.data(Qt.ItemDataRole.UserRole)))

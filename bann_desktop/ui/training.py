@@ -1,0 +1,115 @@
+"""Training from the window: a run in the background, whose steps so far can be shown as they come."""
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from bann_desktop.model.errors import UserError
+from bann_desktop.model.formula import MOST_RULES
+from bann_desktop.project.run import MORE_RULES, Run
+from bann_desktop.training.step import Step
+from bann_desktop.ui.document import Document
+from bann_desktop.ui.jobs import Job
+from bann_desktop.ui.widgets.controls import action
+from bann_desktop.ui.widgets.dialogs import ask
+
+_LANE = "train"
+_REDRAW_MS = 100
+
+
+class Training(QObject):
+    started = Signal()
+    progressed = Signal()  # There are new steps, or the run is over.
+
+    def __init__(self, document: Document, window: QWidget) -> None:
+        super().__init__(document)
+        self._document, self._window = document, window
+        self.run: Run | None = None
+        self.steps: tuple[Step, ...] = ()  # The curve so far, while there is a run.
+        self._reached: list[Step] = []  # The worker appends, and the timer reads.
+        self._timer = QTimer(self, interval=_REDRAW_MS)
+        self._timer.timeout.connect(self._take_new_steps)
+        self.train = action(self, "&Train", self._train, "Ctrl+T", "Grow a formula, one rule at a time.")
+        self.stop = action(self, "&Stop", self._stop, "Ctrl+.", "Stop training, and keep the rules found so far.")
+        self.more = action(
+            self, "&More rules", self._more, "Ctrl+M", f"Add up to {MORE_RULES} rules. Locked rules stay as they are."
+        )
+        document.changed.connect(self._follow)
+        document.jobs.changed.connect(self._follow)
+        self._follow()
+
+    def _train(self) -> None:
+        if not self._document.state.is_edited:
+            self._start_afresh()
+            return
+        ask(
+            self._window,
+            "This formula has your own edits.",
+            "Carrying on keeps your locked rules as they are, and may refit or replace the others. Starting afresh "
+            "sets all edits aside. Either way, Undo brings this formula back.",
+            {"Carry on from it": lambda: self._start(carry_on=True), "Start afresh": self._start_afresh},
+        )
+
+    def _start_afresh(self) -> None:
+        self._start(carry_on=False)
+
+    def _more(self) -> None:
+        self._start(carry_on=True, keep_largest=True)
+
+    def _stop(self) -> None:
+        self._document.jobs.stop(_LANE)
+
+    def _start(self, *, carry_on: bool, keep_largest: bool = False) -> None:
+        document = self._document
+        state, options = document.state, document.analysis.options
+        try:
+            run = Run.carrying_on(state, options, keep_largest) if carry_on else Run(state, options)
+        except UserError as error:
+            document.refused.emit(str(error))
+            return
+        reached: list[Step] = []
+
+        def work(job: Job) -> bool:
+            for step in run.steps(job.cancelled):
+                reached.append(step)
+            stopped = job.cancelled()
+            state.setup.yardsticks(state.setup.judging_rows)  # Fits the straight line off the window's thread.
+            return stopped
+
+        document.jobs.start(_LANE, work, lambda stopped: self._finish(run, reached, stopped))
+        self.run, self.steps, self._reached = run, run.earlier_steps(), reached
+        self._timer.start()
+        self._follow()
+        self.started.emit()
+        self.progressed.emit()
+
+    def _take_new_steps(self) -> None:
+        assert self.run is not None
+        steps = (*self.run.earlier_steps(), *self._reached)
+        if len(steps) > len(self.steps):
+            self.steps = steps
+            self.progressed.emit()
+
+    def _finish(self, run: Run, steps: list[Step], stopped: bool) -> None:
+        if len(steps) < 2 and (stopped or run.keep_largest):
+            cause = "Training was stopped" if stopped else "No further rule helps, so training ended"
+            self._document.announced.emit(f"{cause} before it added a rule. Nothing changed.")
+            return
+        outcome = run.outcome(steps)
+        self.run = None
+        self._document.selected_rule = 0 if outcome.require_formula().rules else None
+        self._document.commit(outcome, run.description(outcome, stopped))
+
+    def _follow(self) -> None:
+        document = self._document
+        if self.run and self.run.state is not document.state:  # Its result would answer a question no longer asked.
+            self.run = None
+            document.jobs.cancel(_LANE)
+            document.announced.emit("Training was stopped, because the analysis changed.")
+        if self._timer.isActive() and not (self.run and document.jobs.is_busy(_LANE)):
+            self._timer.stop()
+            self.run, self.steps = None, ()
+            self.progressed.emit()
+        ready = document.is_open and document.setup.target is not None and not self.run and not document.is_changing
+        self.train.setEnabled(ready)
+        self.more.setEnabled(ready and document.formula is not None and len(document.formula.rules) < MOST_RULES)
+        self.stop.setEnabled(self.run is not None)

@@ -1,0 +1,95 @@
+"""Buttons, menu actions and pick-lists, each with the name and tooltip that it needs."""
+
+from collections.abc import Callable, Iterable
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QKeySequence, QWheelEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QPushButton
+
+from bann_desktop.ui.widgets.text import tooltip
+
+_T = TypeVar("_T")
+
+
+def button(text: str, tip: str, pressed: Callable[[], object], *, primary: bool = False) -> QPushButton:
+    widget = QPushButton(text)
+    widget.setToolTip(tooltip(tip))
+    widget.setProperty("role", "primary" if primary else "")
+    widget.setAutoDefault(False)
+    widget.clicked.connect(lambda: pressed())
+    return widget
+
+
+def check_box(text: str, tip: str, clicked: Callable[[bool], object]) -> QCheckBox:
+    """`clicked` hears from the user only, not from `setChecked`."""
+    widget = QCheckBox(text)
+    widget.setToolTip(tooltip(tip))
+    widget.clicked.connect(lambda: clicked(widget.isChecked()))
+    return widget
+
+
+def action(
+    parent: QObject,
+    text: str,
+    triggered: Callable[[], object],
+    keys: str | QKeySequence.StandardKey = "",
+    tip: str = "",
+) -> QAction:
+    made = QAction(text, parent)
+    made.setShortcuts([QKeySequence(keys)] if isinstance(keys, str) else QKeySequence.keyBindings(keys))
+    made.setStatusTip(tip)
+    made.triggered.connect(lambda: triggered())
+    return made
+
+
+def button_for(command: QAction, text: str = "", *, primary: bool = False) -> QPushButton:
+    """A button that does what a menu action does, and is enabled with it."""
+    keys = command.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+    tip = command.statusTip() + (f" ({keys})" if keys else "")
+    widget = button(text or command.text().replace("&", ""), tip, command.trigger, primary=primary)
+    widget.setEnabled(command.isEnabled())
+    command.enabledChanged.connect(widget.setEnabled)
+    return widget
+
+
+class Choice(QComboBox, Generic[_T]):
+    """A pick-list of Python values. `chosen` hears from the user only, and only of a change."""
+
+    def __init__(self, name: str, chosen: Callable[[_T], object], options: Iterable[tuple[str, _T]] = ()) -> None:
+        super().__init__()
+        self._chosen = chosen
+        self._options: list[tuple[str, _T]] = []
+        self._shown = -1
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(10)
+        self.setMaxVisibleItems(20)
+        self.set_options(options)
+        self.activated.connect(self._activated)
+
+    @property
+    def value(self) -> _T:
+        return self._options[self.currentIndex()][1]
+
+    def set_options(self, options: Iterable[tuple[str, _T]]) -> None:
+        if (listed := list(options)) != self._options:
+            self._options = listed
+            self.clear()
+            self.addItems([text for text, _ in listed])
+            self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 30, 500))
+            self._shown = self.currentIndex()
+
+    def show_value(self, value: object) -> None:
+        """A value that is not an option leaves the placeholder showing."""
+        self._shown = next((index for index, (_, one) in enumerate(self._options) if one == value), -1)
+        self.setCurrentIndex(self._shown)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # Scrolling past a list must not change it.
+
+    def _activated(self, index: int) -> None:
+        if index != self._shown:
+            self._shown = index
+            self._chosen(self.value)

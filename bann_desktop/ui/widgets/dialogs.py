@@ -1,0 +1,75 @@
+"""Decisions and file names. None of these blocks: each calls back with the answer, and not at all on Cancel."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QWidget
+
+from bann_desktop.ui import preferences
+
+FileTypes = Mapping[str, Sequence[str]]  # Suffixes, with their dots, by the name of the type.
+
+
+def present(dialog: QDialog) -> None:
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.open()
+
+
+def ask(parent: QWidget, question: str, detail: str, answers: Mapping[str, Callable[[], object]]) -> None:
+    """The first answer is the default."""
+    box = QMessageBox(parent)
+    box.setWindowTitle("BANN Desktop")
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(f"{question}\n\n{detail}")
+    buttons = [box.addButton(text, QMessageBox.ButtonRole.AcceptRole) for text in answers]
+    box.setDefaultButton(buttons[0])
+    box.addButton(QMessageBox.StandardButton.Cancel)
+
+    def answered() -> None:
+        for pressed, answer in zip(buttons, answers.values(), strict=True):
+            if pressed is box.clickedButton():
+                answer()
+
+    box.finished.connect(answered)
+    present(box)
+
+
+def ask_to_open(parent: QWidget, title: str, types: FileTypes, chosen: Callable[[Path], object]) -> None:
+    dialog = _file_dialog(parent, title, [*_filters(types), "All files (*)"], chosen)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    present(dialog)
+
+
+def ask_to_save(parent: QWidget, title: str, types: FileTypes, stem: str, chosen: Callable[[Path], object]) -> None:
+    """`stem` is the suggested name. A name typed with no suffix gets that of the chosen type."""
+    suffixes = dict(zip(_filters(types), (listed[0] for listed in types.values()), strict=True))
+    dialog = _file_dialog(parent, title, list(suffixes), chosen)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    first = next(iter(suffixes.values()))
+    dialog.setDefaultSuffix(first)
+    dialog.filterSelected.connect(lambda name: dialog.setDefaultSuffix(suffixes.get(name, first)))
+    dialog.selectFile(re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", stem)[:100] + first)
+    present(dialog)
+
+
+def dropped_file(dragged: QMimeData) -> Path | None:
+    return next((Path(url.toLocalFile()) for url in dragged.urls() if url.isLocalFile()), None)
+
+
+def _filters(types: FileTypes) -> list[str]:
+    return [f"{name} ({' '.join('*' + suffix for suffix in suffixes)})" for name, suffixes in types.items()]
+
+
+def _file_dialog(parent: QWidget, title: str, filters: list[str], chosen: Callable[[Path], object]) -> QFileDialog:
+    dialog = QFileDialog(parent, title, str(preferences.last_folder()))
+    dialog.setNameFilters(filters)
+
+    def accepted() -> None:
+        path = Path(dialog.selectedFiles()[0])
+        preferences.set_last_folder(path.parent)
+        chosen(path)
+
+    dialog.accepted.connect(accepted)
+    return dialog

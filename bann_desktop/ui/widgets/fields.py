@@ -1,0 +1,65 @@
+"""A typed value, refused in place when it is bad."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit
+
+from bann_desktop.model.dates import to_seconds
+from bann_desktop.model.errors import UserError
+from bann_desktop.ui.widgets.text import set_role
+
+
+class Field(QLineEdit):
+    """On Enter or on leaving, `entered` gets the text if it changed, and may raise UserError. Escape restores it."""
+
+    complained = Signal(str)  # Why the text was refused; empty once it is mended.
+
+    def __init__(self, name: str, entered: Callable[[str], object]) -> None:
+        super().__init__()
+        self._entered = entered
+        self._accepted = ""
+        self.setAccessibleName(name)
+        self.editingFinished.connect(self.submit)
+
+    @property
+    def is_refused(self) -> bool:
+        return bool(self.property("role") == "refused")
+
+    def show_text(self, text: str) -> None:
+        self._accepted = text
+        if text != self.text():
+            self.setText(text)
+            self.setCursorPosition(0)
+        self._complain("")
+
+    def submit(self) -> None:
+        before, self._accepted = self._accepted, self.text()
+        try:
+            if self.text() != before:
+                self._entered(self.text())
+        except UserError as error:
+            self._accepted = before
+            self._complain(str(error))
+        else:
+            self._complain("")
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self.text() != self._accepted:
+            self.show_text(self._accepted)
+        else:
+            super().keyPressEvent(event)
+
+    def _complain(self, message: str) -> None:
+        if message or self.is_refused:
+            set_role(self, "refused" if message else "")
+            self.complained.emit(message)
+
+
+def parse_date(text: str) -> float:
+    try:
+        return to_seconds(datetime.fromisoformat(text.strip()))
+    except ValueError:
+        raise UserError(f'"{text.strip()}" is not a date. Type one like 2024-03-31.') from None

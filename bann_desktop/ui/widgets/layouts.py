@@ -1,0 +1,66 @@
+"""Rows, columns, cards and splitters, each in one call."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QBoxLayout, QFrame, QHBoxLayout, QLayout, QScrollArea, QSplitter, QVBoxLayout, QWidget
+
+from bann_desktop.ui import preferences
+
+STRETCH = None
+# A pair gives its item a stretch factor.
+Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+
+
+def row(*items: Item, on: QWidget | None = None, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    return _fill(QHBoxLayout(), items, on, margin, spacing)
+
+
+def column(*items: Item, on: QWidget | None = None, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    return _fill(QVBoxLayout(), items, on, margin, spacing)
+
+
+def card(*items: Item, margin: int = 8) -> QFrame:
+    frame = QFrame()
+    frame.setProperty("role", "card")
+    column(*items, on=frame, margin=margin)
+    return frame
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidget(content)
+    area.setWidgetResizable(True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    content.setAutoFillBackground(False)
+    area.viewport().setAutoFillBackground(False)
+    return area
+
+
+def splitter(name: str, orientation: Qt.Orientation, *panes: tuple[QWidget, int]) -> QSplitter:
+    """Panes with their relative sizes. Where the user drags the handle is remembered under `name`."""
+    widget = QSplitter(orientation)
+    for index, (pane, size) in enumerate(panes):
+        widget.addWidget(pane)
+        widget.setStretchFactor(index, size)
+    widget.setChildrenCollapsible(False)
+    widget.setHandleWidth(8)
+    widget.setSizes([1000 * size for _, size in panes])
+    widget.restoreState(preferences.layout(name))
+    widget.splitterMoved.connect(lambda: preferences.set_layout(name, widget.saveState()))
+    return widget
+
+
+def _fill(layout: QBoxLayout, items: tuple[Item, ...], on: QWidget | None, margin: int, spacing: int) -> QBoxLayout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for entry in items:
+        item, stretch = entry if isinstance(entry, tuple) else (entry, 0)
+        if item is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item, stretch)
+        else:
+            layout.addWidget(item, stretch)
+    if on is not None:
+        on.setLayout(layout)
+    return layout

@@ -1,0 +1,40 @@
+"""Users' text stays text: Qt would take `a<b` for HTML in a label or a tooltip, and drop the `&` of `R&D` in a menu."""
+
+import html
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QWidget
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+    """A plain-text label. The theme styles the roles title, heading, strong, muted and error."""
+    widget = QLabel(text)
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setProperty("role", role)
+    widget.setWordWrap(wrap)
+    if wrap:
+        widget.setMinimumWidth(1)  # Or one very long name would widen the window.
+    return widget
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def tooltip(text: str) -> str:
+    return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+def menu_text(text: str) -> str:
+    """Also for buttons, check boxes and tabs."""
+    return text.replace("&", "&&")
+
+
+def shortened(text: str, longest: int = 32) -> str:
+    """On one line, and cut in the middle, since long names often differ only at their ends."""
+    text = " ".join(text.split())
+    tail = longest // 3
+    return text if len(text) <= longest else f"{text[: longest - tail - 1]}…{text[-tail:]}"

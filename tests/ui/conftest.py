@@ -1,0 +1,36 @@
+import threading
+
+import pytest
+
+from bann_desktop.ui import preferences
+from bann_desktop.ui.app import application
+from bann_desktop.ui.driver import Driver
+from bann_desktop.ui.window import MainWindow
+
+
+@pytest.fixture(autouse=True)
+def own_preferences(tmp_path, qapp):
+    preferences.keep_in(tmp_path / "preferences")
+    application()
+    yield
+    preferences.keep_in(None)
+
+
+@pytest.fixture
+def user(qtbot):
+    """Works the real window, at the size of a small laptop. An error in a slot or a leaked thread fails the test."""
+    window = MainWindow()
+    window.resize(1366, 700)
+    driver = Driver(window)
+    yield driver
+    window.close_without_asking()
+    window.deleteLater()
+    assert not [thread.name for thread in threading.enumerate() if thread.name.startswith("bann-")]
+
+
+@pytest.fixture
+def houses(user):
+    """The user, with the house prices example open and trained."""
+    user.click("House prices")
+    user.click("Train")
+    return user
