@@ -31,7 +31,7 @@ def application() -> QApplication:
 
 def run(file: Path | None, example: bool) -> int:
     app = application()
-    # The window gives up the interpreter at every call into Qt, and would wait 5 ms each time to get it back from a job.
+    # The window gives up the interpreter at each call into Qt, and would wait 5 ms to get it back from a job.
     sys.setswitchinterval(0.0005)
     window = MainWindow()
     sys.excepthook = CrashGuard(window, window.keep_work_safe)
