@@ -4,6 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
+from bann_desktop.system_libraries import window_problem
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="bann-desktop", description="Open the BANN Desktop window.")
@@ -11,6 +13,8 @@ def main() -> int:
     what.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a table or a .bann project to open")
     what.add_argument("--example", action="store_true", help="open the house prices example")
     arguments = parser.parse_args()
+    if problem := window_problem():
+        parser.exit(1, f"{parser.prog}: {problem}\n")
 
     from bann_desktop.ui.app import run  # After parsing, so that --help needs no display.
 

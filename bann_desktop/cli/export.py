@@ -8,6 +8,7 @@ from bann_desktop.model.files import check_destination
 from bann_desktop.model.words import listed
 from bann_desktop.project.exports import MODEL_SUFFIXES, export_model
 from bann_desktop.project.models import open_model, require_project
+from bann_desktop.system_libraries import library_problem
 
 _REPORT_SUFFIXES = (".html", ".pdf")
 _FLAG_IS_FOR = {"table": ".sql", "dialect": ".sql", "data": ".xlsx"}
@@ -27,6 +28,8 @@ def run(arguments: Namespace) -> None:
     remarks: tuple[str, ...] = ()
     if suffix in _REPORT_SUFFIXES:
         analysis = require_project(analysis, "A report describes the training rows")
+        if problem := library_problem():
+            raise UserError(problem)
         from bann_desktop.ui.report.files import write_report  # Only reports need Qt.
 
         write_report(analysis, output)

@@ -8,7 +8,6 @@ from bann_desktop.cli.console import progress_bar, say_list
 from bann_desktop.data.loaded import LoadedTable, ReadSettings
 from bann_desktop.data.reader import read_table
 from bann_desktop.data.sources import open_source
-from bann_desktop.data.summary import describe
 from bann_desktop.model.column_format import DateOrder
 from bann_desktop.model.errors import UserError
 from bann_desktop.model.names import match_name, no_such_column
@@ -64,7 +63,7 @@ def column_called(wanted: str, names: Collection[str]) -> str:
 
 def say_checks(setup: Setup) -> None:
     aside = [finding for finding in setup.findings if finding.sets_aside]
-    say_list("Notices:", describe(setup.loaded, (), setup.inputs)["notices"])
+    say_list("Notices:", setup.loaded.notices)
     say_list(
         "Set aside (--use COL brings one back):",
         (finding.message for finding in aside if finding.column not in setup.inputs),
