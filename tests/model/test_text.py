@@ -10,12 +10,14 @@ from bann_desktop.model.conditions import AllOf, Blank, OneOf, Term, Threshold, 
 from bann_desktop.model.dates import Part, to_seconds
 from bann_desktop.model.formula import MOST_RULES, Formula, Rule
 from bann_desktop.model.parsing import LONGEST_TEXT, parse_formula
+from bann_desktop.model.printing import KEYWORDS
 from bann_desktop.model.tokens import FormulaTextError
 from tests.model.strategies import formulas, homes
 
 TABLE, _ = homes()
 PIECES = [
-    *'+ - * = > <= < >= ( ) , ; [ ] " # if and or is not one of blank month weekday name locked off'.split(),
+    *'+-*=><(),;[]"#',
+    *["<=", ">=", "name", "locked", "off", *sorted(KEYWORDS)],
     *["Age", "Heating", "Sold", "[Living area]", '"gas"', '""', "1", "0.5", "1e999", "2024-02-30", "2024-03-01", "\n"],
 ]
 
@@ -81,7 +83,8 @@ def test_each_condition_has_one_spelling(text, condition):
 
 
 def test_typing_may_be_loose():
-    loose = "\ufeff# Mine\r\nPrice=1e3 − 2 IF living_AREA ≤ 50 # small\r\n+.5 if heating IS “Gas”;LOCKED +1 if 2×age+floor>3"
+    loose = "\ufeff# Mine\r\nPrice=1e3 − 2 IF living_AREA ≤ 50 # small\r\n"
+    loose += "+.5 if heating IS “Gas”;LOCKED +1 if 2×age+floor>3"
     assert str(parse_formula(loose, TABLE)).splitlines() == [
         "Price = 1000",
         "  - 2 if [Living area] <= 50",

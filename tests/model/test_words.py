@@ -56,7 +56,7 @@ def test_doubtful_numbers_are_refused(text):
 def test_figures_are_short():
     assert [PLAIN.rounded(n) for n in (6.805000066, 1e-6, -21437.0, -0.0)] == ["6.81", "0.000001", "−21,400", "0"]
     assert [PLAIN.signed(n) for n in (0, 2.5, -2.5)] == ["0", "+2.5", "−2.5"]
-    assert [GERMAN.percent(s) for s in (0, 1e-5, 0.004, 0.34, 0.9999, 1)] == "0% <0,1% 0,4% 34% >99,9% 100%".split()
+    assert " ".join(map(GERMAN.percent, (0, 1e-5, 0.004, 0.34, 0.9999, 1))) == "0% <0,1% 0,4% 34% >99,9% 100%"
 
 
 @given(st.integers(-3000, 3000), st.integers(1, 400))

@@ -1,0 +1,53 @@
+name: Build
+
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  build:
+    strategy:
+      fail-fast: false
+      matrix:
+        # The oldest Linux on offer, since a build runs only on a C library at least as new as its own.
+        os: [ubuntu-22.04, windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 40
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: packaging/constraints.txt
+
+      - name: Check, test, build and self-test
+        if: runner.os == 'Linux'
+        run: .ci/run
+
+      - name: Build and self-test
+        if: runner.os != 'Linux'
+        run: |
+          python packaging/build.py
+          mv dist/bann-desktop "$RUNNER_TEMP/Mes données"
+          "$RUNNER_TEMP/Mes données/bann" self-test
+          BANN_EXIT_AFTER_START=1 "$RUNNER_TEMP/Mes données/bann-desktop"
+
+      - uses: actions/upload-artifact@v4
+        with:
+          name: bann-desktop-${{ runner.os }}
+          path: dist/bann-desktop-*
+          if-no-files-found: error
+
+      - name: Test
+        if: runner.os != 'Linux'
+        run: python packaging/test.py

@@ -1,0 +1,44 @@
+"""PyInstaller's recipe, run by build.py: two launchers in one folder, sharing every library."""
+
+import sys
+from pathlib import Path
+
+from PyInstaller.building.api import COLLECT, EXE, PYZ
+from PyInstaller.building.build_main import Analysis
+from PyInstaller.config import CONF
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+
+HERE = Path(CONF["specpath"])
+sys.path.insert(0, str(HERE))
+
+from notices import write_notices  # noqa: E402
+from trimming import LEFT_OUT_MODULES, trimmed  # noqa: E402
+
+sys.path.remove(str(HERE))
+
+# Each launcher's script, its name, and whether it has a console on Windows.
+LAUNCHERS = (("window", "bann-desktop", False), ("bann", "bann", True))
+
+found = Analysis(
+    [str(HERE / "launchers" / f"{script}.py") for script, _, _ in LAUNCHERS],
+    datas=collect_data_files("bann_desktop"),
+    hiddenimports=collect_submodules("bann_desktop.cli"),  # Commands are imported by name.
+    excludes=LEFT_OUT_MODULES,
+)
+modules = PYZ(found.pure)
+files = trimmed([*found.binaries, *found.datas])
+hooks = found.scripts[: -len(LAUNCHERS)]
+executables = [
+    EXE(
+        modules,
+        [*hooks, script],
+        [("X utf8", None, "OPTION")],  # Accented paths work even where no locale is set.
+        name=name,
+        console=console or sys.platform != "win32",
+        icon=str(HERE.parent / "resources" / "icon.png") if sys.platform == "win32" else None,
+        exclude_binaries=True,
+    )
+    for script, (_, name, console) in zip(found.scripts[-len(LAUNCHERS) :], LAUNCHERS, strict=True)
+]
+folder = COLLECT(*executables, files, name="bann-desktop")
+write_notices(Path(folder.name) / "licences", [Path(source) for _, source, _ in [*files, *found.pure] if source])

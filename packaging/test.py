@@ -1,0 +1,12 @@
+"""Run the tests: `python3 packaging/test.py`. Any arguments go to pytest."""
+
+import sys
+
+from environment import ROOT, call, stop_if, working_environment
+
+if __name__ == "__main__":
+    python = working_environment("dev")
+    from bann_desktop.system_libraries import library_problem
+
+    stop_if(library_problem())
+    sys.exit(call(python, "-m", "pytest", *(sys.argv[1:] or ["--numprocesses=auto", "--maxprocesses=4"]), cwd=ROOT))
