@@ -1,0 +1,213 @@
+"""A table's rows on screen. A cell is put in words only when it shows, so a million rows cost no more than ten."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QItemSelection, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from bann_desktop.data.loaded import Unreadable
+from bann_desktop.model.arrays import Ints
+from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.ui import theme
+from bann_desktop.ui.numbers import local_style
+from bann_desktop.ui.widgets.text import shortened, tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+_Role = Qt.ItemDataRole
+_TEXT, _TIP, _ALIGNMENT = _Role.DisplayRole, _Role.ToolTipRole, _Role.TextAlignmentRole
+_INK, _FILL = _Role.ForegroundRole, _Role.BackgroundRole
+_ROLES = frozenset({_TEXT, _TIP, _ALIGNMENT, _INK, _FILL})
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_LONGEST_TEXT, _LONGEST_TIP = 200, 1000
+_CELLS_MEASURED = 3000  # To choose the columns' widths.
+_WIDEST = 340
+_PADDING = 22
+
+
+class Tone(Enum):
+    PLAIN = auto()
+    MUTED = auto()
+    TINTED = auto()
+    WARNING = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class ShownColumn:
+    column: Column
+    tip: str = ""
+    tone: Tone = Tone.PLAIN
+    unreadable: Unreadable | None = None  # Such cells show as they were typed, marked.
+    digits: int = 12
+
+    @cached_property
+    def is_grouped(self) -> bool:
+        """Thousands marks help with prices, and spoil years."""
+        return self.column.kind is Kind.NUMBER and bool((np.abs(self.column.values[:1000]) >= 10_000).any())
+
+    def typed(self, row: int) -> str | None:
+        """What the cell held, if it could not be read."""
+        if self.unreadable is None:
+            return None
+        place = _place(self.unreadable.rows, row)
+        return None if place is None else self.unreadable.texts[place]
+
+
+class _Rows(QAbstractTableModel):
+    def __init__(self, parent: QTableView) -> None:
+        super().__init__(parent)
+        self.columns: Sequence[ShownColumn] = ()
+        self.rows: Ints = np.arange(0)
+        self._style = local_style()
+        self._ungrouped = replace(self._style, group="")
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self.columns)
+
+    def text(self, shown: ShownColumn, row: int) -> str:
+        value, style = shown.column.cell(row), self._style if shown.is_grouped else self._ungrouped
+        if value is None:
+            return shown.typed(row) or ""
+        if isinstance(value, float) and shown.column.kind is Kind.NUMBER:
+            return style.rounded(value, shown.digits)
+        return style.value(value, shown.column.kind)
+
+    def data(self, index: Index, role: int = _TEXT) -> Any:
+        if role not in _ROLES:
+            return None
+        shown, row = self.columns[index.column()], int(self.rows[index.row()])
+        if role == _TEXT:
+            return shortened(self.text(shown, row), _LONGEST_TEXT)
+        if role == _ALIGNMENT:
+            return _alignment(shown)
+        is_unreadable = shown.typed(row) is not None
+        if role == _TIP:
+            note = f"\nThis is not a {shown.column.kind}, so it counts as a blank." if is_unreadable else ""
+            return tooltip(self.text(shown, row)[:_LONGEST_TIP] + note)
+        if role == _FILL:
+            if is_unreadable:
+                return QColor(theme.colors().warning_fill)
+            return QColor(theme.colors().window) if shown.tone is Tone.TINTED else None
+        if is_unreadable or shown.tone is Tone.WARNING:
+            return QColor(theme.colors().warning)
+        return QColor(theme.colors().muted) if shown.tone is Tone.MUTED else None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _TEXT) -> Any:
+        if role not in _ROLES:
+            return None
+        if orientation is Qt.Orientation.Vertical:
+            if role == _TEXT and section < len(self.rows):
+                return self._style.exact(int(self.rows[section]) + 1)
+            return _RIGHT if role == _ALIGNMENT else None
+        if section >= len(self.columns):
+            return None
+        shown = self.columns[section]
+        if role == _TIP:
+            return tooltip(shown.tip or shown.column.name[:_LONGEST_TIP])
+        if role == _TEXT:
+            return shortened(shown.column.name, 48)
+        return _alignment(shown) if role == _ALIGNMENT else None
+
+
+class TableView(QTableView):
+    """Rows are always known by their place in the whole table: from 0 in code, and from 1 on screen."""
+
+    row_chosen = Signal(int)  # By the user, not by `show_row`.
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self._rows = _Rows(self)
+        self._showing_row = False
+        self.setModel(self._rows)
+        self.setAccessibleName(name)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        make_plain(self)
+        self.horizontalHeader().setSectionsClickable(False)
+
+    @property
+    def chosen_row(self) -> int | None:
+        ranges = self.selectionModel().selection()
+        return None if ranges.isEmpty() else int(self._rows.rows[ranges.first().top()])
+
+    def show_table(self, table: Table, rows: Ints | None = None) -> None:
+        self.show_columns([ShownColumn(column) for column in table], rows)
+
+    def show_columns(self, columns: Sequence[ShownColumn], rows: Ints | None = None) -> None:
+        """`rows` picks and orders the rows; None shows them all."""
+        model = self._rows
+        same_columns = [shown.column for shown in columns] == [shown.column for shown in model.columns]
+        widths = [self.columnWidth(index) for index in range(len(columns))] if same_columns else None
+        length = len(columns[0].column) if columns else 0
+        model.beginResetModel()
+        model.columns, model.rows = columns, np.arange(length) if rows is None else rows
+        model.endResetModel()
+        self.verticalHeader().setFixedWidth(self.fontMetrics().horizontalAdvance(f"{length:,}") + _PADDING)
+        for index, width in enumerate(widths or self._fitting_widths(length)):
+            self.setColumnWidth(index, width)
+
+    def show_row(self, row: int | None) -> None:
+        """Select the row and scroll to it; select nothing if it is not listed."""
+        if row == self.chosen_row:
+            return
+        places = np.flatnonzero(self._rows.rows == row) if row is not None else ()
+        self._showing_row = True
+        self.clearSelection()
+        if len(places):
+            self.setCurrentIndex(self._rows.index(int(places[0]), max(self.columnAt(0), 0)))
+        self._showing_row = False
+
+    def show_column(self, index: int) -> None:
+        self.horizontalScrollBar().setValue(self.horizontalHeader().sectionPosition(index))
+
+    def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
+        super().selectionChanged(selected, deselected)
+        if not self._showing_row and (row := self.chosen_row) is not None:
+            self.row_chosen.emit(row)
+
+    def keyboardSearch(self, search: str) -> None:
+        """Qt would put every row in words to look for the typed letter."""
+
+    def _fitting_widths(self, length: int) -> list[int]:
+        columns, measure = self._rows.columns, self.fontMetrics().horizontalAdvance
+        sample = np.linspace(0, length - 1, min(length, 100, _CELLS_MEASURED // max(len(columns), 1))).astype(int)
+        widths = []
+        for shown in columns:
+            texts = [self._rows.text(shown, row) for row in sample.tolist()]
+            if shown.tone is Tone.WARNING:  # Too rare for a sample to find.
+                texts += shown.column.levels[:100]
+            longest = max(texts, key=len, default="")
+            widest = max(measure(text[:_LONGEST_TEXT]) for text in (longest, shown.column.name, "0000"))
+            widths.append(min(widest + _PADDING, _WIDEST))
+        return widths
+
+
+def make_plain(view: QTableView) -> None:
+    """The look and the keys that all the app's tables share."""
+    view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+    view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+    view.setTabKeyNavigation(False)
+    view.setCornerButtonEnabled(False)
+    view.setShowGrid(False)
+    view.setWordWrap(False)
+    view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+    view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 8)
+    for header in (view.horizontalHeader(), view.verticalHeader()):
+        header.setHighlightSections(False)
+
+
+def _alignment(shown: ShownColumn) -> Qt.AlignmentFlag:
+    return _LEFT if shown.column.kind is Kind.CATEGORY else _RIGHT
+
+
+def _place(ascending: Ints, row: int) -> int | None:
+    place = int(np.searchsorted(ascending, row))
+    return place if place < len(ascending) and ascending[place] == row else None

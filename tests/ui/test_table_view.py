@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from bann_desktop.data.loaded import Unreadable
+from bann_desktop.model.table import Column, Table
+from bann_desktop.ui.widgets.table_view import ShownColumn, TableView
+
+TABLE = Table.of(
+    Column.of_numbers("Price", [245000, np.nan, 1e-6]),
+    Column.of_numbers("Built", [1960, 2001, np.nan]),
+    Column.of_texts("a<b", ["<b>x</b>", "two\nlines", None]),
+    Column.of_dates("Sold", [0, 86400, np.nan]),
+)
+
+
+@pytest.fixture
+def view(qtbot):
+    made = TableView("Rows")
+    qtbot.addWidget(made)
+    made.show()
+    return made
+
+
+def cells(view):
+    model = view.model()
+    return [[model.index(row, at).data() for at in range(model.columnCount())] for row in range(model.rowCount())]
+
+
+def test_cells_read_as_in_a_spreadsheet(view):
+    view.show_table(TABLE)
+    assert cells(view) == [
+        ["245,000", "1960", "<b>x</b>", "1970-01-01"],
+        ["", "2001", "two lines", "1970-01-02"],
+        ["0.000001", "", "", ""],
+    ]
+    assert "&lt;b&gt;" in view.model().index(0, 2).data(Qt.ItemDataRole.ToolTipRole)
+
+
+def test_an_unreadable_cell_shows_as_typed(view):
+    view.show_columns([ShownColumn(TABLE["Price"], unreadable=Unreadable(np.array([1]), ("ask",)))])
+    assert cells(view) == [["245,000"], ["ask"], ["0.000001"]]
+    assert "counts as a blank" in view.model().index(1, 0).data(Qt.ItemDataRole.ToolTipRole)
+
+
+def test_picked_rows_keep_their_numbers_and_only_the_user_is_heard(view):
+    chosen = []
+    view.row_chosen.connect(chosen.append)
+    view.show_table(TABLE, np.array([2, 0]))
+    assert [view.model().headerData(place, Qt.Orientation.Vertical) for place in (0, 1)] == ["3", "1"]
+    view.show_row(2)
+    assert (view.chosen_row, chosen) == (2, [])
+    QTest.keyClick(view, Qt.Key.Key_Down)
+    assert chosen == [0]
+    view.show_row(1)
+    assert view.chosen_row is None
+
+
+def test_a_table_of_nothing_paints(view):
+    for table in (Table((), 0), TABLE.take(np.arange(0))):
+        view.show_table(table)
+        assert not view.grab().isNull()
+        assert cells(view) == []
