@@ -52,7 +52,6 @@ def _check_size(size: int, path: Path) -> None:
 
 
 def _encode(card: ModelCard) -> Json:
-    spread = card.error_range
     return {
         "formula": str(card.formula).split("\n"),
         "columns": {name: _encode_column(column) for name, column in card.columns.items()},
@@ -61,7 +60,7 @@ def _encode(card: ModelCard) -> Json:
         "shares": card.shares,
         "fitted_errors": _maybe(_encode_errors, card.fitted),
         "held_out_errors": _maybe(_encode_errors, card.promised),
-        "range": spread and {"share": spread.share, "edges": spread.edges, "lows": spread.lows, "highs": spread.highs},
+        "range": _maybe(_encode_range, card.error_range),
     }
 
 
@@ -85,6 +84,16 @@ def _encode_errors(errors: Errors) -> Json:
         "mse": errors.mse,
         "r2": errors.r2,
         "bias": errors.bias,
+    }
+
+
+def _encode_range(error_range: ErrorRange) -> Json:
+    return {
+        "share": error_range.share,
+        "edges": error_range.edges,
+        "lows": error_range.lows,
+        "highs": error_range.highs,
+        "never_negative": error_range.never_negative,
     }
 
 
@@ -128,7 +137,7 @@ def _decode_range(saved: Json) -> ErrorRange:
     share, (edges, lows, highs) = _number(saved["share"]), (_numbers(saved[key]) for key in ("edges", "lows", "highs"))
     _require(0 < share < 1 and len(lows) == len(edges) + 1 and all(low < high for low, high in pairwise(edges)))
     _require(all(low <= high for low, high in zip(lows, highs, strict=True)))
-    return ErrorRange(share, edges, lows, highs)
+    return ErrorRange(share, edges, lows, highs, _of(bool, saved["never_negative"]))
 
 
 def _number(saved: Any) -> float:

@@ -22,6 +22,7 @@ _WIDTHS = (8, 14, 56, 9, 26, 15, 19)
 _NUMBER, _AMOUNT, _WORDS, _WEIGHT, _COLUMN, _TEST, _VALUE = range(len(_HEADINGS))
 _HEADING_ROW = 5
 _LINE_HEIGHT = 15
+_LONGEST_WORDS = 1000
 
 _LINE: Look = {"valign": "top"}
 _EDITABLE: Look = {"font_color": "#0000FF", "bg_color": "#FFF9E5"}
@@ -84,8 +85,9 @@ class RulesSheet:
     def _write_rule(self, number: int, rule: Rule) -> RuleCells:
         condition = rule.condition
         words = (f"{rule.name}: " if rule.name else "") + condition_words(condition)
+        words = words if len(words) <= _LONGEST_WORDS else words[:_LONGEST_WORDS] + "…"
         self._next_line(ruled=True)
-        self._sheet.set_row(self._row, _LINE_HEIGHT * min(len(words) // (_WIDTHS[_WORDS] - 2) + 1, 25) + 2)
+        self._sheet.set_row(self._row, _LINE_HEIGHT * (len(words) // (_WIDTHS[_WORDS] - 2) + 1) + 2)
         self._put(_NUMBER, number, {"bold": True, "align": "left"})
         amount = self._editable(_AMOUNT, [rule.amount], number_look(self._places, signed=True))
         self._put(_WORDS, words, {"text_wrap": True, "indent": 1})

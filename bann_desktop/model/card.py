@@ -1,7 +1,8 @@
 """A formula with what scoring needs to know of its training table, and none of that table's rows."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from bann_desktop.model.target import Target
 _TAIL_ODDS = (20, 10)  # One row in 20 may fall off each end of a range (90% inside); with few rows, one in 10 (80%).
 _MOST_BANDS = 5
 _FEWEST_BAND_ROWS = 100
+_WIDTH_DIGITS = 3  # The ends of a range are as finely written as its width is with this many digits.
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class ErrorRange:
     edges: tuple[float, ...]
     lows: tuple[float, ...]
     highs: tuple[float, ...]
+    never_negative: bool = False  # The target never was, so a range stops at 0.
 
     @classmethod
     def of(cls, actual: Floats, predicted: Floats) -> "ErrorRange | None":
@@ -78,8 +81,14 @@ class ErrorRange:
         return cls((odds - 2) / odds, tuple(edges), tuple(lows), tuple(highs))
 
     def around(self, predictions: Floats) -> tuple[Floats, Floats]:
+        """The two ends, rounded outwards to short numbers."""
         bands = np.searchsorted(self.edges, predictions)
-        return predictions + np.take(self.lows, bands), predictions + np.take(self.highs, bands)
+        lows, highs = np.empty_like(predictions), np.empty_like(predictions)
+        for band, (low, high) in enumerate(zip(self.lows, self.highs, strict=True)):
+            rows = bands == band
+            lows[rows] = _rounded_down(predictions[rows] + low, high - low)
+            highs[rows] = 0.0 - _rounded_down(-predictions[rows] - high, high - low)
+        return (lows.clip(0), highs.clip(0)) if self.never_negative else (lows, highs)
 
 
 @dataclass(frozen=True)
@@ -127,6 +136,9 @@ def make_card(
     judged = judged or formula
     held_out = held_out[~np.isnan(target.values[held_out])]
     actual, predicted = target.values[held_out], judged.predict(table.select(judged.columns).take(held_out))
+    # A yes/no outcome is 0 or 1 whatever the estimated rate, so a range around the rate would say nothing.
+    is_yes_no = formula.positive is not None or bool(np.isin(target.values[background], (0, 1)).all())
+    error_range = None if is_yes_no else ErrorRange.of(actual, predicted)
     return ModelCard(
         formula,
         columns={name: ColumnCard.of(table[name], formats.get(name)) for name in formula.columns},
@@ -135,9 +147,16 @@ def make_card(
         shares=tuple(float(np.count_nonzero(holds) / max(len(holds), 1)) for holds in held),
         fitted=measure(target.values[background], formula.total(held, len(background))),
         promised=measure(actual, predicted),
-        # A yes/no outcome is 0 or 1 whatever the estimated rate, so a range around the rate would say nothing.
-        error_range=ErrorRange.of(actual, predicted) if formula.positive is None else None,
+        error_range=error_range and replace(error_range, never_negative=not np.any(target.values < 0)),
     )
+
+
+def _rounded_down(ends: Floats, width: float) -> Floats:
+    """A range of no width, as a perfect fit has, only loses the noise in its last digits."""
+    finest = max(1e-12 * float(np.abs(ends).max(initial=0)), 1e-100)
+    places = -math.floor(math.log10(max(width / 10 ** (_WIDTH_DIGITS - 1), finest)))
+    steps = np.floor(ends * 10.0**places + 0.01)  # An end that is a whole step but for noise stays where it is.
+    return steps / 10.0**places if places > 0 else steps * 10.0**-places
 
 
 def _band_edges(predicted: Floats) -> list[float]:

@@ -39,7 +39,9 @@ def export_model(
 ) -> tuple[str, ...]:
     """In the form that the suffix names. Returns what the user should know about the file."""
     loaded = analysis.state.setup.loaded if analysis else None
-    refuse_to_overwrite(path, data, loaded.source.path if loaded else None)
+    refuse_to_overwrite(path, data)
+    if analysis:
+        analysis.state.setup.protect_source(path)
     match path.suffix.lower():
         case ".json":
             write_model(card, path)
@@ -70,7 +72,8 @@ def write_explained(
     """For each row: the baseline, the SHAP value of each input used, and their sum, the prediction."""
     state = analysis.state
     formula, training = state.require_formula(), state.setup.loaded
-    refuse_to_overwrite(path, source.path, training.source.path)
+    refuse_to_overwrite(path, source.path)
+    state.setup.protect_source(path)
     check_destination(path, 0, 0)  # A wrong suffix is refused before the file is read.
     inputs = read_for_model(state.card(), source, settings, renames or {}, unwatched, cancelled).inputs
     explainer = Explainer(formula, training.table.select(formula.columns).take(state.background))
