@@ -46,7 +46,7 @@ DIALECTS: Mapping[str, Dialect] = {
     "sqlite": Dialect(
         title="SQLite",
         # The comparison is true of numbers and of text that is wholly a number. Any other text would cast to 0.
-        number="CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END",
+        number="IIF(CAST({0} AS NUMERIC) = {0}, CAST({0} AS REAL), NULL)",
         date="DATETIME({0})",
         text="TRIM({0}, CHAR(32, 9, 10, 13, 160))",
         is_text="TYPEOF({0}) = 'text'",

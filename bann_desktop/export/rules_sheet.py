@@ -21,10 +21,11 @@ _HEADINGS = ("Rule", "Amount", "Added when (as exported)", "Weight", "Column", "
 _WIDTHS = (8, 14, 56, 9, 26, 15, 19)
 _NUMBER, _AMOUNT, _WORDS, _WEIGHT, _COLUMN, _TEST, _VALUE = range(len(_HEADINGS))
 _HEADING_ROW = 5
-_LINE_HEIGHT = 15
+_LINE_HEIGHT, _LINE_PADDING = 15, 5
 _LONGEST_WORDS = 1000
 
-_LINE: Look = {"valign": "top"}
+_LINE: Look = {"valign": "vcenter"}
+_INDENTED: Look = {"align": "left", "indent": 1}
 _EDITABLE: Look = {"font_color": "#0000FF", "bg_color": "#FFF9E5"}
 _MUTED: Look = {"font_color": "#595959"}
 
@@ -61,13 +62,15 @@ class RulesSheet:
         self._places = formula.places
         self._put(_NUMBER, "Start", {"bold": True})
         self.start = self._editable(_AMOUNT, [formula.start], number_look(self._places))
-        self._put(_WORDS, "Every row starts here.", _MUTED, {"indent": 1})
+        self._put(_WORDS, "Every row starts here.", _MUTED, _INDENTED)
         self.rules = tuple(self._write_rule(number, rule) for number, rule in formula.numbered_rules)
 
     def _set_page(self) -> None:
         for column, width in enumerate(_WIDTHS):
             self._sheet.set_column(column, column, width)
         self._sheet.set_column(len(_WIDTHS), MOST_COLUMNS - 1, 14)
+        self._sheet.set_default_row(_LINE_HEIGHT + _LINE_PADDING)
+        self._sheet.set_row(0, 2 * _LINE_HEIGHT)
         self._sheet.hide_gridlines(2)
         self._sheet.set_landscape()
         self._sheet.fit_to_pages(1, 0)
@@ -87,10 +90,10 @@ class RulesSheet:
         words = (f"{rule.name}: " if rule.name else "") + condition_words(condition)
         words = words if len(words) <= _LONGEST_WORDS else words[:_LONGEST_WORDS] + "…"
         self._next_line(ruled=True)
-        self._sheet.set_row(self._row, _LINE_HEIGHT * (len(words) // (_WIDTHS[_WORDS] - 2) + 1) + 2)
+        self._sheet.set_row(self._row, _LINE_HEIGHT * (len(words) // (_WIDTHS[_WORDS] - 2) + 1) + _LINE_PADDING)
         self._put(_NUMBER, number, {"bold": True, "align": "left"})
         amount = self._editable(_AMOUNT, [rule.amount], number_look(self._places, signed=True))
-        self._put(_WORDS, words, {"text_wrap": True, "indent": 1})
+        self._put(_WORDS, words, _INDENTED, {"text_wrap": True})
         pieces, bar = [], ""
         for position, piece in enumerate(parts_of(condition)):
             if position:
@@ -98,7 +101,7 @@ class RulesSheet:
             pieces.append(self._write_term(piece) if isinstance(piece, Term) else self._write_test(piece, position))
         if isinstance(condition, WeightedSum):
             self._next_line()
-            self._put(_COLUMN, "their weighted sum", _MUTED, {"indent": 1})
+            self._put(_COLUMN, "their weighted sum", _MUTED, _INDENTED)
             self._put(_TEST, "is over" if condition.above else "is at most")
             bar = self._threshold(condition.value)
         return RuleCells(amount, tuple(pieces), bar)
@@ -107,14 +110,14 @@ class RulesSheet:
         weight = self._editable(_WEIGHT, [term.weight])
         if term.test is not None:
             return PieceCells(weight, self._write_test(term.test).values)
-        self._put(_COLUMN, term.column, {"indent": 1})
+        self._put(_COLUMN, term.column, _INDENTED)
         return PieceCells(weight, "")
 
     def _write_test(self, test: Test, position: int = 0) -> PieceCells:
         if position:
             self._put(_WEIGHT, "and", _MUTED, {"align": "right"})
         part = test.part if isinstance(test, OneOf) else None
-        self._put(_COLUMN, f"the {part} of {test.column}" if part else test.column, {"indent": 1})
+        self._put(_COLUMN, f"the {part} of {test.column}" if part else test.column, _INDENTED)
         self._put(_TEST, _verb(test))
         if isinstance(test, Blank):
             return PieceCells("", "")

@@ -14,11 +14,12 @@ from bann_desktop.model.decimals import exact_text
 from bann_desktop.model.errors import UserError
 from bann_desktop.model.names import fold, unused_name
 from bann_desktop.model.table import Kind
-from bann_desktop.model.words import listed
+from bann_desktop.model.words import condition_words, listed
 
 __all__ = ["DIALECTS", "sql_text"]
 
 _LONGEST_DECIMAL = 15  # Characters. A longer literal might not become the nearest double.
+_LONGEST_COMMENT = 200
 _TRUTHS = {"yes": ("true", "1"), "true": ("true", "1"), "no": ("false", "0"), "false": ("false", "0")}
 
 
@@ -30,7 +31,7 @@ def sql_text(card: ModelCard, table: str = "data", dialect: str = "sqlite", *, t
     writer = _Conditions(card, engine)
     total = f"\n    CAST({_literal(formula.start)} AS {engine.double})\n"
     for number, rule in formula.numbered_rules:
-        total += f"    -- Rule {number}\n    + CASE WHEN {writer.holds(rule.condition)}\n"
+        total += f"    -- Rule {number}: {_comment(rule.condition)}\n    + CASE WHEN {writer.holds(rule.condition)}\n"
         total += f"      THEN {_literal(rule.amount)} ELSE 0 END\n"
     total += "  "
     value = engine.rounded.format(total, formula.places) if formula.places <= formula.sound_places else f"({total})"
@@ -115,6 +116,11 @@ def _stored_forms(levels: Iterable[str]) -> list[str]:
             forms += [str(int(level)), f"{int(level)}.0"]
         forms += _TRUTHS.get(level, ())
     return list(dict.fromkeys(forms))
+
+
+def _comment(condition: Condition) -> str:
+    """In words, without any character that could end a comment or that a tool might act on."""
+    return re.sub(r"[^\w.,()+−×-]+", " ", condition_words(condition))[:_LONGEST_COMMENT].strip()
 
 
 def _table_name(table: str, engine: Dialect) -> str:

@@ -1,7 +1,6 @@
 import os
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
@@ -9,7 +8,7 @@ import pytest
 
 from bann_desktop.export.sql import DIALECTS, sql_text
 from bann_desktop.model.card import ModelCard
-from bann_desktop.model.conditions import Threshold
+from bann_desktop.model.conditions import OneOf, Threshold
 from bann_desktop.model.errors import UserError
 from bann_desktop.model.formula import MOST_RULES, Formula, Rule
 from bann_desktop.model.parsing import parse_formula
@@ -99,9 +98,10 @@ def test_a_missing_column_is_an_error_and_not_a_string():
         run({"other": "REAL"}, [(1,)], sql_text(bare("y = 1 + 1 if x > 0")))
 
 
-def test_names_that_the_rules_do_not_need_stay_out_of_the_query():
-    named = replace(FORMULA.with_rule(1, replace(FORMULA.rules[1], name="private\nnote")), target="private")
-    assert not {"private", "absent"} & set(sql_text(card_of(named)).replace('"', " ").split())
+def test_a_line_break_in_a_category_does_not_end_the_comment_that_names_it(predict):
+    card = ModelCard.bare(Formula("y", 0, (Rule(OneOf("x", ("one\n+ 5 --", "two\r+ 7 --\\")), 1),)))
+    assert "-- Rule 1: x is one" in sql_text(card)
+    assert predict(card, {"x": "TEXT"}, {"x": ["one\n+ 5 --", "one"]}) == [1, 0]
 
 
 @pytest.mark.parametrize(
