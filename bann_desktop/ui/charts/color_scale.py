@@ -8,7 +8,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QLinearGradient, QPainter
 from PySide6.QtWidgets import QGraphicsWidget, QStyleOptionGraphicsItem, QWidget
 
-from bann_desktop.model.arrays import Floats
+from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.ui.theme import LOWERS, RAISES, Colors
 from bann_desktop.ui.widgets.text import shortened, tooltip
 
@@ -26,17 +26,20 @@ class ColorScale(QGraphicsWidget):
         super().__init__()
         self._stops = stops
         ramp = pg.ColorMap(None, [QColor(stop) for stop in stops]).getLookupTable(nPts=_SHADES, mode="qcolor")
-        # A scatter plot is many times faster when its dots share brushes. The last is for blanks.
-        self._brushes = np.array([*map(QBrush, ramp), QBrush(QColor("#8A8F9C"))], dtype=object)
+        self.colors: list[QColor] = [*ramp, QColor("#8A8F9C")]  # The last is for blanks.
+        # A scatter plot is many times faster when its dots share brushes.
+        self._brushes = np.array([*map(QBrush, self.colors)], dtype=object)
         self._key: tuple[str, str, str, Colors] | None = None
         plot.layout.addItem(self, 2, 3)
         self.hide_key()
 
     def brushes(self, values: Floats, low: float, high: float) -> list[QBrush]:
-        """Values outside the range take the colour of its end, and NaN is grey."""
+        return list(self._brushes[self.shades(values, low, high)])
+
+    def shades(self, values: Floats, low: float, high: float) -> Ints:
+        """Positions in `colors`. Values outside the range take the colour of its end, and NaN is grey."""
         shares = np.clip((values - low) / (high - low), 0, 1) if high > low else values * 0 + 0.5
-        shades = np.where(np.isnan(shares), _SHADES, np.round(np.nan_to_num(shares) * (_SHADES - 1)))
-        return list(self._brushes[shades.astype(int)])
+        return np.where(np.isnan(shares), _SHADES, np.round(np.nan_to_num(shares) * (_SHADES - 1))).astype(np.intp)
 
     def show_key(self, title: str, low: str, high: str, colors: Colors) -> None:
         self._key = title, low, high, colors

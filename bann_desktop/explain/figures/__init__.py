@@ -1,0 +1,1 @@
+"""The numbers that each chart plots, with their reading in plain words."""

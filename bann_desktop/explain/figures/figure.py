@@ -1,0 +1,52 @@
+"""What figures share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bann_desktop.model.arrays import Floats, Ints
+from bann_desktop.model.numbers import NumberStyle
+
+MOST_LINES = 10  # Of a ranked chart, the pooled rest included.
+NO_RULES = "No rule is switched on, so every row gets the same prediction."
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    sentence: str  # The reading.
+    caption: str  # The method, and whether the dots are a sample.
+
+
+def ranked(sizes: Floats, most: int = MOST_LINES) -> tuple[list[int], list[int]]:
+    """Positions, the largest first: those with a line of their own, and those pooled in the last line."""
+    order = np.argsort(-sizes, kind="stable").tolist()
+    return (order, []) if len(order) <= most else (order[: most - 1], order[most - 1 :])
+
+
+def dot_sample(count: int, most: int, *spreads: Floats) -> Ints:
+    """About `most` positions, the same each time, with the two ends of every spread among them."""
+    if count <= most:
+        return np.arange(count)
+    known = [values for values in spreads if not np.isnan(values).all()]
+    ends = [end(values) for values in known for end in (np.nanargmin, np.nanargmax)]
+    return np.union1d(np.random.default_rng(0).choice(count, most, replace=False), np.array(ends, dtype=np.intp))
+
+
+def dots_note(drawn: int, count: int, noun: str, style: NumberStyle) -> str:
+    if drawn == count:
+        return f"A dot for each of {style.count(count, noun)}."
+    return f"The dots are a sample of {style.exact(drawn)} of {style.count(count, noun)}; the figures use them all."
+
+
+def jitter(count: int, reach: float = 0.3) -> Floats:
+    """Offsets that keep dots of one category apart."""
+    return np.random.default_rng(0).uniform(-reach, reach, count)
+
+
+def color_span(values: Floats) -> tuple[float, float]:
+    """The 5th to the 95th percentile, so that one outlier does not wash out the rest; everything, if those agree."""
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return 0.0, 0.0
+    low, high = np.percentile(known, [5, 95], method="nearest")
+    return (float(low), float(high)) if low < high else (float(known.min()), float(known.max()))

@@ -1,0 +1,70 @@
+"""One state's formula, ready to be explained. Each part is worked out when it is first asked for."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+
+from bann_desktop.explain.figures.group_misses import Grouping
+from bann_desktop.explain.figures.misses import Misses
+from bann_desktop.explain.figures.shap_table import ShapTable
+from bann_desktop.explain.shap import Explainer
+from bann_desktop.model.arrays import Ints
+from bann_desktop.model.dates import Part
+from bann_desktop.model.split import Split
+from bann_desktop.model.table import Kind
+from bann_desktop.project.state import State
+
+
+class RowSet(StrEnum):
+    VALIDATION = "validation"
+    FIT = "fit"
+    FIT_AND_VALIDATION = "fit and validation"
+    TEST = "test"
+
+    def rows(self, split: Split) -> Ints:
+        if self is RowSet.FIT_AND_VALIDATION:
+            return np.sort(np.concatenate([split.fit, split.validation]))
+        return {RowSet.VALIDATION: split.validation, RowSet.FIT: split.fit, RowSet.TEST: split.test}[self]
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    state: State
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        formula = self.state.require_formula()
+        return Explainer(formula, self.state.setup.table.select(formula.columns).take(self.state.background))
+
+    @cached_property
+    def shap(self) -> ShapTable:
+        return ShapTable.of(self.explainer, self.state.setup.table, self.state.background)
+
+    def row_sets(self, *, with_test: bool) -> list[RowSet]:
+        """Those that have rows, the one that judges edits first."""
+        split = self.state.setup.split
+        sets = [RowSet.VALIDATION, RowSet.FIT, RowSet.FIT_AND_VALIDATION] if len(split.validation) else [RowSet.FIT]
+        return [*sets, RowSet.TEST] if with_test and len(split.test) else sets
+
+    def misses(self, row_set: RowSet) -> Misses:
+        setup = self.state.setup
+        actual = setup.require_target().values
+        return Misses.of(self.state.judged, setup.table, actual, row_set.rows(setup.split), f"{row_set} row")
+
+    def groupings(self) -> list[Grouping]:
+        """Every way to group the misses, the most telling first: time, then the formula's categories and numbers."""
+        setup, read = self.state.setup, self.state.require_formula().columns
+        split_by = setup.plan.column if setup.plan else None
+
+        def interest(name: str) -> tuple[bool, ...]:
+            kind = setup.table[name].kind
+            timely = kind is Kind.DATE and (name == split_by or name in setup.inputs)
+            return timely, timely and name == split_by, name in read, name in setup.inputs, kind is Kind.CATEGORY
+
+        return [
+            Grouping(name, part)
+            for name in sorted(setup.table.names, key=interest, reverse=True)
+            for part in ((None, *Part) if setup.table[name].kind is Kind.DATE else (None,))
+        ]

@@ -1,0 +1,157 @@
+"""Dots, bars, lines and text, placed by the data and painted in pixels.
+
+One item paints them all: that is several times quicker to rebuild than an item each, and gives a clean SVG.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import pyqtgraph as pg
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
+
+from bann_desktop.model.arrays import Floats, Ints
+
+_FAR = 1e5  # Pixels. A deep zoom, or an infinite guide, must not overflow the painter.
+_PASSES = 3  # Dots are painted shade by shade; taking turns keeps the last shade from burying the others.
+_TEXT_GAP = 5
+
+
+class Mark(Protocol):
+    def paint(self, painter: QPainter, canvas: "Canvas") -> None: ...
+
+
+class Canvas(QGraphicsItem):
+    def __init__(self, box: pg.ViewBox) -> None:
+        super().__init__(box)
+        self._box = box
+        self.marks: list[Mark] = []
+        self.sideways = False  # The marks' x runs down the chart, and their y across it.
+        self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+        box.sigRangeChanged.connect(lambda *_: self.update())
+        box.sigResized.connect(lambda *_: self.prepareGeometryChange())
+
+    def pixels(self, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+        across, down = np.broadcast_arrays(*((y, x) if self.sideways else (x, y)))
+        (left, right), (bottom, top) = self._box.viewRange()
+        if self._box.yInverted():
+            bottom, top = top, bottom
+        return (
+            np.clip((across - left) / (right - left) * self._box.width(), -_FAR, _FAR),
+            np.clip((down - top) / (bottom - top) * self._box.height(), -_FAR, _FAR),
+        )
+
+    def point(self, x: float, y: float) -> QPointF:
+        across, down = self.pixels(x, y)
+        return QPointF(float(across), float(down))
+
+    def boundingRect(self) -> QRectF:
+        return QRectF(self._box.rect())
+
+    def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
+        for mark in self.marks:
+            painter.save()
+            mark.paint(painter, self)
+            painter.restore()
+
+
+@dataclass(frozen=True, eq=False)
+class Dots:
+    x: Floats
+    y: Floats
+    shades: Ints  # Into `pens`.
+    pens: Sequence[QPen]
+
+    def paint(self, painter: QPainter, canvas: Canvas) -> None:
+        across, down = canvas.pixels(self.x, self.y)
+        box = canvas.boundingRect()
+        inside = (across >= 0) & (across <= box.width()) & (down >= 0) & (down <= box.height())
+        turns = np.arange(len(across)) % _PASSES * len(self.pens) + self.shades
+        for turn in np.unique(turns[inside]).tolist():
+            chosen = inside & (turns == turn)
+            painter.setPen(self.pens[turn % len(self.pens)])
+            painter.drawPointsNp(across[chosen], down[chosen])  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True, eq=False)
+class Bars:
+    """Each from (x0, y0) to (x1, y1)."""
+
+    x0: ArrayLike
+    x1: ArrayLike
+    y0: ArrayLike
+    y1: ArrayLike
+    color: QColor | str
+
+    def paint(self, painter: QPainter, canvas: Canvas) -> None:
+        corners = np.broadcast_arrays(*canvas.pixels(self.x0, self.y0), *canvas.pixels(self.x1, self.y1))
+        painter.setClipRect(canvas.boundingRect(), Qt.ClipOperation.IntersectClip)
+        for left, top, right, bottom in np.column_stack(corners).tolist():
+            painter.fillRect(QRectF(QPointF(left, top), QPointF(right, bottom)).normalized(), QColor(self.color))
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    x: ArrayLike
+    y: ArrayLike
+    color: str
+    width: float = 1
+    dashed: bool = False
+
+    def paint(self, painter: QPainter, canvas: Canvas) -> None:
+        box = canvas.boundingRect()
+        across, down = canvas.pixels(self.x, self.y)
+        # A guide is endless, and would take as long to dash.
+        across = np.clip(across, -5, box.width() + 5) if np.ptp(down) == 0 else across
+        down = np.clip(down, -5, box.height() + 5) if np.ptp(across) == 0 else down
+        painter.setPen(
+            QPen(QColor(self.color), self.width, Qt.PenStyle.DashLine if self.dashed else Qt.PenStyle.SolidLine)
+        )
+        painter.drawPolyline(list(map(QPointF, across.tolist(), down.tolist())))
+
+
+@dataclass(frozen=True)
+class Text:
+    """`side` says where it stands from its point, on the screen: -1, 0 or 1 rightwards, and the same downwards."""
+
+    x: float
+    y: float
+    text: str
+    color: str
+    side: tuple[int, int] = (1, 0)
+
+    def paint(self, painter: QPainter, canvas: Canvas) -> None:
+        point, box = canvas.point(self.x, self.y), canvas.boundingRect()
+        if not box.adjusted(-1, -1, 1, 1).contains(point):
+            return
+        width, height = painter.fontMetrics().horizontalAdvance(self.text), painter.fontMetrics().height()
+        left = point.x() - width / 2 + self.side[0] * (width / 2 + _TEXT_GAP)
+        top = point.y() - height / 2 + self.side[1] * height / 2
+        left, top = max(min(left, box.width() - width), 0), max(min(top, box.height() - height), 0)
+        painter.setPen(QColor(self.color))
+        painter.drawText(QPointF(left, top + painter.fontMetrics().ascent()), self.text)
+
+
+def guide(color: str, *, x: float | None = None, y: float | None = None, dashed: bool = False) -> Line:
+    """A line right across the chart, at one `x` or one `y`."""
+    endless = [-np.inf, np.inf]
+    return Line(endless if x is None else x, endless if y is None else y, color, dashed=dashed)
+
+
+def faint(color: QColor | str, opacity: float) -> QColor:
+    faded = QColor(color)
+    faded.setAlphaF(opacity)
+    return faded
+
+
+def dot_pen(color: QColor | str, width: float) -> QPen:
+    return QPen(QColor(color), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap)
+
+
+def plain_dots(x: ArrayLike, y: ArrayLike, color: QColor | str, width: float) -> Dots:
+    xs, ys = np.asarray(x, dtype=np.float64), np.asarray(y, dtype=np.float64)
+    return Dots(xs, ys, np.zeros(len(xs), dtype=np.intp), [dot_pen(color, width)])

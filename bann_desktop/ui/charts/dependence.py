@@ -1,0 +1,53 @@
+"""One column against how far it moves each row. Categories are listed down the side, where their names have room."""
+
+from bann_desktop.explain.figures.dependence import Dependence
+from bann_desktop.model.table import Kind
+from bann_desktop.ui.charts.canvas import Bars, Text, faint, guide, plain_dots
+from bann_desktop.ui.charts.chart import Range, padded
+from bann_desktop.ui.charts.color_scale import BLUE_TO_RED, ColorScale
+from bann_desktop.ui.charts.figure_chart import DotChart, tinted_dots
+from bann_desktop.ui.theme import Colors
+
+_HISTOGRAM = 0.18  # Of the effects' range.
+
+
+class DependenceChart(DotChart[Dependence]):
+    def __init__(self, colors: Colors | None = None) -> None:
+        super().__init__("How one column acts", colors)
+        self._scale = ColorScale(self.plot, BLUE_TO_RED)
+
+    def draw_figure(self, figure: Dependence) -> None:
+        placing, colors = figure.placing, self.colors
+        along = self.list_down(figure.column.name, placing.names) if placing.names else self._number_axis(figure)
+        self.value_axis.show_numbers(f"Move of {figure.target}")
+        low, high = padded(min(figure.effects.min(), 0), max(figure.effects.max(), 0), 0.08)
+        room = _HISTOGRAM * (high - low)
+        gap = 0.06 * (placing.edges[1] - placing.edges[0])
+        tops = low - room + room * placing.counts / max(placing.counts.max(), 1)
+        self.add(Bars(placing.edges[:-1] + gap, placing.edges[1:] - gap, low - room, tops, faint(colors.neutral, 0.35)))
+        self.add(guide(colors.neutral, y=0), *(guide(colors.muted, x=cut, dashed=True) for cut in figure.thresholds))
+        if placing.blanks_at is not None:
+            self.add(Text(placing.blanks_at, low - room, "blank", colors.muted, (0, -1)))
+        if partner := figure.partner:
+            self._scale.show_key(partner.title, *partner.ends, colors)
+            dots = tinted_dots(placing.places, figure.effects, self._scale, partner.values, partner.span)
+        else:
+            self._scale.hide_key()
+            dots = plain_dots(placing.places, figure.effects, faint(colors.accent, 0.7), 5)
+        self.add_dots(figure.rows, dots)
+        self.frame(along, (low - room, high))
+
+    def describe_dot(self, figure: Dependence, dot: int) -> str:
+        columns = [figure.column, figure.partner.column] if figure.partner else [figure.column]
+        cells = [f"{column.name} = {self.numbers.cell(column, dot)}" for column in columns]
+        return "\n".join([*cells, f"Move of {figure.target}: {self.numbers.signed(figure.effects[dot], 3)}"])
+
+    def describe(self, figure: Dependence, x: float, y: float) -> str:
+        reach = 5 * self.plot.vb.viewPixelSize()[0]
+        cuts = [self.numbers.value(cut, figure.column.kind) for cut in figure.thresholds if abs(cut - x) <= reach]
+        return super().describe(figure, x, y) or "\n".join(f"A rule's threshold: {cut}" for cut in cuts)
+
+    def _number_axis(self, figure: Dependence) -> Range:
+        placing = figure.placing
+        self.x_axis.show_numbers(figure.column.name, dates=figure.column.kind is Kind.DATE)
+        return padded(placing.edges[0] if placing.blanks_at is None else placing.blanks_at, placing.edges[-1], 0.03)

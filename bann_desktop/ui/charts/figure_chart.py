@@ -1,0 +1,152 @@
+"""A chart of one of `explain.figures`."""
+
+import math
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+import numpy as np
+from PySide6.QtCore import Signal
+
+from bann_desktop.explain.figures.figure import Figure
+from bann_desktop.model.arrays import Floats, Ints
+from bann_desktop.ui.charts.axes import Axis
+from bann_desktop.ui.charts.canvas import Canvas, Dots, Mark, dot_pen, faint, plain_dots
+from bann_desktop.ui.charts.chart import Chart, Range
+from bann_desktop.ui.charts.color_scale import ColorScale
+from bann_desktop.ui.theme import Colors
+from bann_desktop.ui.widgets.text import shortened
+
+_F = TypeVar("_F", bound=Figure)
+_FEWEST_LINES = 4  # Room is kept for this many, so that one bar does not fill the chart.
+_SMALLEST_DOT, _LARGEST_DOT = 3.2, 6.0
+
+
+class FigureChart(Chart, Generic[_F]):
+    def __init__(self, title: str, colors: Colors | None = None) -> None:
+        super().__init__(title, colors)
+        self.figure: _F | None = None
+        self.canvas = Canvas(self.plot.vb)
+        self.plot.vb.sigYRangeChanged.connect(self._fit_numbers)
+
+    def draw_figure(self, figure: _F) -> None:
+        """Add the marks, name the axes and set the home view."""
+        raise NotImplementedError
+
+    def describe(self, figure: _F, x: float, y: float) -> str:
+        """Hover details at a point, given as the marks give theirs."""
+        raise NotImplementedError
+
+    def pick(self, figure: _F, x: float, y: float) -> None:
+        """A click at such a point."""
+
+    def show_figure(self, figure: _F) -> None:
+        self.figure = figure
+        self.redraw()
+
+    def draw(self) -> None:
+        self.canvas.marks, self.canvas.sideways = [], False
+        self.plot.vb.invertY(False)
+        if self.figure is not None:
+            self.explain(self.figure.sentence, self.figure.caption)
+            self.draw_figure(self.figure)
+        self.canvas.update()
+
+    def details_at(self, x: float, y: float) -> str:
+        return self.describe(self.figure, *self._turned(x, y)) if self.figure else ""
+
+    def clicked_at(self, x: float, y: float) -> None:
+        if self.figure:
+            self.pick(self.figure, *self._turned(x, y))
+
+    def add(self, *marks: Mark) -> None:
+        self.canvas.marks += marks
+
+    def list_down(self, title: str, names: Sequence[str], longest: int = 30) -> Range:
+        """Lay the chart sideways, with these names down its left at x = 0, 1, 2... Returns the range of x."""
+        self.canvas.sideways = True
+        self.plot.vb.invertY(True)
+        self.y_axis.show_names(title, enumerate(names), longest)
+        self._fit_left_axis([shortened(name, longest) for name in names])
+        return -0.6, max(len(names), _FEWEST_LINES) - 0.4
+
+    @property
+    def value_axis(self) -> Axis:
+        """The axis of the marks' y."""
+        return self.x_axis if self.canvas.sideways else self.y_axis
+
+    def frame(self, x: Range, y: Range) -> None:
+        if self.canvas.sideways:
+            self.set_home(y, x)
+        else:
+            self.set_home(x, y)
+            self._fit_numbers()
+
+    def _fit_numbers(self) -> None:
+        if not self.canvas.sideways:
+            low, high = self.plot.vb.viewRange()[1]
+            places = 1 - math.floor(math.log10(high - low))
+            self._fit_left_axis([self.numbers.rounded(round(end, places), 10) + "0" for end in (low, high)])
+
+    def _fit_left_axis(self, texts: Sequence[str]) -> None:
+        """pyqtgraph would only find the width while painting, too late for a picture and at the cost of painting twice."""
+        metrics = self.view.fontMetrics()
+        title = metrics.height() if self.y_axis.label.isVisible() else 0
+        self.y_axis.setWidth(max(map(metrics.horizontalAdvance, texts), default=0) + title + 14)
+
+    def _turned(self, x: float, y: float) -> tuple[float, float]:
+        return (y, x) if self.canvas.sideways else (x, y)
+
+
+class DotChart(FigureChart[_F]):
+    """A chart whose dots are rows of the table."""
+
+    row_picked = Signal(int)
+
+    def __init__(self, title: str, colors: Colors | None = None) -> None:
+        super().__init__(title, colors)
+        self.dots: Dots | None = None
+        self._rows: Ints = np.arange(0)
+        self._marked: int | None = None
+
+    def describe_dot(self, figure: _F, dot: int) -> str:
+        raise NotImplementedError
+
+    def mark_row(self, row: int | None) -> None:
+        """Ring a row's dots, from the next drawing on."""
+        self._marked = row
+
+    def add_dots(self, rows: Ints, dots: Dots) -> None:
+        self._rows, self.dots = rows, dots
+        self.add(dots)
+        if (marked := rows == self._marked).any():
+            rings = (self.colors.text, 12), (self.colors.surface, 8), (self.colors.text, 4)
+            self.add(*(plain_dots(dots.x[marked], dots.y[marked], color, width) for color, width in rings))
+
+    def describe(self, figure: _F, x: float, y: float) -> str:
+        if (dot := self._dot_at(x, y)) is None:
+            return ""
+        return f"Row {self.numbers.exact(self._rows[dot] + 1)}\n{self.describe_dot(figure, dot)}\nClick to explain this row."
+
+    def pick(self, figure: _F, x: float, y: float) -> None:
+        if (dot := self._dot_at(x, y)) is not None:
+            self.row_picked.emit(int(self._rows[dot]))
+
+    def _dot_at(self, x: float, y: float) -> int | None:
+        if self.dots is None:
+            return None
+        if self.canvas.sideways:
+            return self.nearest(self.dots.y, self.dots.x, y, x)
+        return self.nearest(self.dots.x, self.dots.y, x, y)
+
+
+def tinted_dots(x: Floats, y: Floats, scale: ColorScale, values: Floats, span: Range) -> Dots:
+    """Dots grow with the value as well as redden, for readers who cannot tell red from blue."""
+    *ramp, grey = scale.colors
+    widths = np.linspace(_SMALLEST_DOT, _LARGEST_DOT, len(ramp)).tolist()
+    pens = [*map(dot_pen, ramp, widths), dot_pen(faint(grey, 0.8), 4)]
+    return Dots(x, y, scale.shades(values, *span), pens)
+
+
+def line_at(x: float, count: int) -> int | None:
+    """Which of the names given to `list_down` a point is beside."""
+    return round(x) if 0 <= round(x) < count else None

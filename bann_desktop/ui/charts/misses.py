@@ -1,0 +1,118 @@
+"""Charts of where the formula is wrong."""
+
+import numpy as np
+
+from bann_desktop.explain.figures.group_misses import GroupMisses
+from bann_desktop.explain.figures.misses import Agreement, Spread
+from bann_desktop.model.arrays import Floats
+from bann_desktop.ui.charts.canvas import Bars, Line, Text, faint, guide, plain_dots
+from bann_desktop.ui.charts.chart import padded
+from bann_desktop.ui.charts.figure_chart import DotChart, FigureChart
+from bann_desktop.ui.theme import LOWERS, RAISES, Colors
+
+_MOST_LABELLED_PERIODS = 14
+
+
+class AgreementChart(DotChart[Agreement]):
+    def __init__(self, colors: Colors | None = None) -> None:
+        super().__init__("Predicted against actual", colors)
+
+    def draw_figure(self, figure: Agreement) -> None:
+        self.y_axis.show_numbers(f"Predicted {figure.target}")
+        if figure.answers:
+            self.x_axis.show_names("Actual answer", enumerate(figure.answers))
+            across, up = (-0.5, 1.5), padded(min(figure.predicted.min(), 0), figure.predicted.max())
+        else:
+            self.x_axis.show_numbers(f"Actual {figure.target}")
+            both = np.concatenate([figure.actual, figure.predicted])
+            across = up = padded(both.min(), both.max())
+        opacity = 0.4 if len(figure.rows) > 1000 else 0.65
+        self.add_dots(figure.rows, plain_dots(figure.places, figure.predicted, faint(self.colors.accent, opacity), 5))
+        if not figure.answers:
+            self.add(Line(across, up, self.colors.muted, dashed=True))
+        self.frame(across, up)
+
+    def describe_dot(self, figure: Agreement, dot: int) -> str:
+        actual, predicted, numbers = figure.actual[dot], figure.predicted[dot], self.numbers
+        truth = figure.answers[int(actual)] if figure.answers else numbers.rounded(actual, 10)
+        return f"Actual: {truth}\nPredicted: {numbers.rounded(predicted, 10)}\nMiss: {numbers.signed(predicted - actual, 3)}"
+
+
+class SpreadChart(FigureChart[Spread]):
+    def __init__(self, colors: Colors | None = None) -> None:
+        super().__init__("Spread of the misses", colors)
+
+    def draw_figure(self, figure: Spread) -> None:
+        edges, counts = figure.edges, figure.counts
+        self.x_axis.show_numbers(f"Miss in {figure.target}")
+        self.y_axis.show_numbers("Rows", whole=True)
+        gap, top = 0.05 * (edges[1] - edges[0]), 1.15 * counts.max()
+        for side, color in ((edges[:-1] < 0, LOWERS), (edges[:-1] >= 0, RAISES)):
+            self.add(Bars(edges[:-1][side] + gap, edges[1:][side] - gap, 0, counts[side], color))
+        self.add(
+            guide(self.colors.muted, x=0),
+            Text(0, top, "too low", self.colors.lowers_text, (-1, 1)),
+            Text(0, top, "too high", self.colors.raises_text, (1, 1)),
+        )
+        reach = 0.25 * (edges[-1] - edges[0])  # Both words need room.
+        self.frame(padded(min(edges[0], -reach), max(edges[-1], reach), 0.02), (0, top))
+
+    def describe(self, figure: Spread, x: float, y: float) -> str:
+        bar = int(np.searchsorted(figure.edges, x)) - 1
+        if not 0 <= bar < len(figure.counts):
+            return ""
+        low, high = (self.numbers.signed(edge, 6) for edge in figure.edges[bar : bar + 2])
+        return f"{self.numbers.count(figure.counts[bar], 'row')} with a miss from {low} to {high}"
+
+
+class GroupMissesChart(FigureChart[GroupMisses]):
+    """Time runs across the chart; other groups are listed down its side."""
+
+    def __init__(self, colors: Colors | None = None) -> None:
+        super().__init__("Misses by group", colors)
+
+    def draw_figure(self, figure: GroupMisses) -> None:
+        starts, ends = _extents(figure)
+        if figure.periods is None:
+            along = self.list_down(str(figure.grouping), figure.names)
+        else:
+            self.x_axis.show_numbers(str(figure.grouping), dates=True)
+            along = padded(starts[0], ends[-1], 0.01)
+        self.value_axis.show_numbers(f"Miss in {figure.target}")
+        middles, widths, leans = (starts + ends) / 2, ends - starts, figure.leans
+        self.add(
+            Bars(middles - 0.4 * widths, middles + 0.4 * widths, 0, figure.typical, faint(self.colors.neutral, 0.5))
+        )
+        for side, color in ((leans < 0, LOWERS), (leans >= 0, RAISES)):
+            self.add(Bars((middles - 0.2 * widths)[side], (middles + 0.2 * widths)[side], 0, leans[side], color))
+        self.add(guide(self.colors.muted, y=0))
+        if figure.periods is None or len(middles) <= _MOST_LABELLED_PERIODS:
+            self._label(figure, middles)
+        low, high = min(leans.min(), 0), figure.typical.max()
+        span, (before, beyond) = high - low or 1.0, (0.25, 0.55) if self.canvas.sideways else (0.12, 0.12)
+        self.frame(along, (low - before * span, high + beyond * span))
+
+    def describe(self, figure: GroupMisses, x: float, y: float) -> str:
+        starts, ends = _extents(figure)
+        numbers = self.numbers
+        return "".join(
+            f"{figure.grouping}: {figure.names[group]}\n{numbers.count(figure.counts[group], 'row')}\n"
+            f"Typical miss: ±{numbers.rounded(figure.typical[group])}\n"
+            f"Average miss: {numbers.signed(figure.leans[group], 3)}"
+            for group in np.flatnonzero((starts <= x) & (x < ends))
+        )
+
+    def _label(self, figure: GroupMisses, middles: Floats) -> None:
+        colors, numbers = self.colors, self.numbers
+        beyond, before = ((1, 0), (-1, 0)) if self.canvas.sideways else ((0, -1), (0, 1))
+        for middle, typical, lean, count in zip(middles, figure.typical, figure.leans, figure.counts, strict=True):
+            rows = f" ({numbers.count(count, 'row')})" if self.canvas.sideways else ""
+            self.add(Text(middle, typical, f"±{numbers.rounded(typical)}{rows}", colors.muted, beyond))
+            color = colors.lowers_text if lean < 0 else colors.raises_text
+            self.add(Text(middle, min(lean, 0), numbers.signed(lean, 3), color, before))
+
+
+def _extents(figure: GroupMisses) -> tuple[Floats, Floats]:
+    if figure.periods is not None:
+        return figure.periods[:, 0], figure.periods[:, 1]
+    return np.arange(len(figure.names)) - 0.5, np.arange(len(figure.names)) + 0.5
