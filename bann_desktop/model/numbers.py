@@ -18,6 +18,10 @@ class NumberStyle:
     decimal: str = "."
     group: str = ","
 
+    def for_size(self, largest: float) -> "NumberStyle":
+        """For a column's own values: thousands marks help with prices, and spoil years."""
+        return self if largest >= 10_000 else NumberStyle(self.decimal, "")
+
     def exact(self, number: float) -> str:
         """Every digit: for the formula's own numbers, which are the model."""
         whole, _, fraction = exact_text(abs(number)).partition(".")

@@ -16,6 +16,11 @@ class Finding:
     sets_aside: bool
     code: str  # The kind of finding; docs/tables.md lists them.
 
+    @property
+    def reason(self) -> str:
+        """Why the column is set aside, as a clause."""
+        return self.message.removeprefix(f'"{self.column}" is set aside: ').removesuffix(".")
+
 
 def set_aside(column: str, reason: str, code: str) -> Finding:
     return Finding(column, f'"{column}" is set aside: {reason}.', True, code)

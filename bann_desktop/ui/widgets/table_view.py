@@ -1,7 +1,7 @@
 """A table's rows on screen. A cell is put in words only when it shows, so a million rows cost no more than ten."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from bann_desktop.data.loaded import Unreadable
 from bann_desktop.model.arrays import Ints
+from bann_desktop.model.numbers import NumberStyle
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.ui import theme
 from bann_desktop.ui.numbers import local_style
@@ -44,12 +45,17 @@ class ShownColumn:
     tip: str = ""
     tone: Tone = Tone.PLAIN
     unreadable: Unreadable | None = None  # Such cells show as they were typed, marked.
-    digits: int = 12
 
     @cached_property
-    def is_grouped(self) -> bool:
-        """Thousands marks help with prices, and spoil years."""
-        return self.column.kind is Kind.NUMBER and bool((np.abs(self.column.values[:1000]) >= 10_000).any())
+    def _style(self) -> NumberStyle:
+        first = self.column.values[:1000] if self.column.kind is Kind.NUMBER else np.zeros(0)
+        return local_style().for_size(np.fmax.reduce(np.abs(first), initial=0))
+
+    def text(self, row: int) -> str:
+        value = self.column.cell(row)
+        if value is None:
+            return self.typed(row) or ""
+        return self._style.value(value, self.column.kind)
 
     def typed(self, row: int) -> str | None:
         """What the cell held, if it could not be read."""
@@ -65,7 +71,6 @@ class _Rows(QAbstractTableModel):
         self.columns: Sequence[ShownColumn] = ()
         self.rows: Ints = np.arange(0)
         self._style = local_style()
-        self._ungrouped = replace(self._style, group="")
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.rows)
@@ -73,26 +78,18 @@ class _Rows(QAbstractTableModel):
     def columnCount(self, parent: Index | None = None) -> int:
         return len(self.columns)
 
-    def text(self, shown: ShownColumn, row: int) -> str:
-        value, style = shown.column.cell(row), self._style if shown.is_grouped else self._ungrouped
-        if value is None:
-            return shown.typed(row) or ""
-        if isinstance(value, float) and shown.column.kind is Kind.NUMBER:
-            return style.rounded(value, shown.digits)
-        return style.value(value, shown.column.kind)
-
     def data(self, index: Index, role: int = _TEXT) -> Any:
         if role not in _ROLES:
             return None
         shown, row = self.columns[index.column()], int(self.rows[index.row()])
         if role == _TEXT:
-            return shortened(self.text(shown, row), _LONGEST_TEXT)
+            return shortened(shown.text(row), _LONGEST_TEXT)
         if role == _ALIGNMENT:
             return _alignment(shown)
         is_unreadable = shown.typed(row) is not None
         if role == _TIP:
             note = f"\nThis is not a {shown.column.kind}, so it counts as a blank." if is_unreadable else ""
-            return tooltip(self.text(shown, row)[:_LONGEST_TIP] + note)
+            return tooltip(shown.text(row)[:_LONGEST_TIP] + note)
         if role == _FILL:
             if is_unreadable:
                 return QColor(theme.colors().warning_fill)
@@ -158,7 +155,7 @@ class TableView(QTableView):
         """Select the row and scroll to it; select nothing if it is not listed."""
         if row == self.chosen_row:
             return
-        places = np.flatnonzero(self._rows.rows == row) if row is not None else ()
+        places = np.flatnonzero(self._rows.rows == (-1 if row is None else row))
         self._showing_row = True
         self.clearSelection()
         if len(places):
@@ -181,7 +178,7 @@ class TableView(QTableView):
         sample = np.linspace(0, length - 1, min(length, 100, _CELLS_MEASURED // max(len(columns), 1))).astype(int)
         widths = []
         for shown in columns:
-            texts = [self._rows.text(shown, row) for row in sample.tolist()]
+            texts = [shown.text(row) for row in sample.tolist()]
             if shown.tone is Tone.WARNING:  # Too rare for a sample to find.
                 texts += shown.column.levels[:100]
             longest = max(texts, key=len, default="")

@@ -1,0 +1,65 @@
+"""A column at a glance: its blanks, the shape of its values, and a line that sums them up."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bann_desktop.model.arrays import Floats, Ints
+from bann_desktop.model.numbers import NumberStyle
+from bann_desktop.model.table import Column, Kind
+
+MOST_BARS = 16
+_TOP_CATEGORIES = 4
+_LONGEST_CATEGORY = 30
+
+
+@dataclass(frozen=True)
+class Profile:
+    blanks: int
+    bars: tuple[int, ...]  # Rows in each step from lowest to highest, or in each of the commonest categories.
+    words: str
+
+
+def profile(column: Column, style: NumberStyle) -> Profile:
+    blank = column.blank
+    blanks = int(np.count_nonzero(blank))
+    if blanks == len(column):
+        return Profile(blanks, (), "No values")
+    if column.kind is Kind.CATEGORY:
+        counts = column.level_counts()
+        commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        words = _categories(column, counts, commonest, style)
+        return Profile(blanks, tuple(counts[commonest[:MOST_BARS]].tolist()), words)
+    values = column.values[~blank]
+    low, high = float(values.min()), float(values.max())
+    if low == high:
+        return Profile(blanks, (len(values),), f"Always {style.value(low, column.kind)}")
+    style = style.for_size(max(abs(low), abs(high)))
+    ends = (style.value(end, Kind.DATE) if column.kind is Kind.DATE else _short(end, style) for end in (low, high))
+    return Profile(blanks, _histogram(values, low, high), " to ".join(ends))
+
+
+def _short(number: float, style: NumberStyle) -> str:
+    """Every digit before the decimal mark, and few after it."""
+    return style.rounded(number, min(max(5, len(str(int(abs(number))))), 15))
+
+
+def _histogram(values: Floats, low: float, high: float) -> tuple[int, ...]:
+    """A few whole numbers get a bar each, so that no gaps show where none exist."""
+    is_whole = bool((values == np.rint(values)).all())
+    span = high / 2 - low / 2  # Halved, so that the widest of ranges does not overflow.
+    if is_whole and span < 2**40:
+        step = np.ceil((high - low + 1) / MOST_BARS)
+        return tuple(np.bincount(((values - low) / step).astype(np.intp)).tolist())
+    places = ((values / 2 - low / 2) / (span or 1) * MOST_BARS).astype(np.intp)
+    return tuple(np.bincount(np.minimum(places, MOST_BARS - 1)).tolist())
+
+
+def _categories(column: Column, counts: Ints, commonest: Ints, style: NumberStyle) -> str:
+    def named(code: int) -> str:
+        level = column.levels[code]
+        level = level if len(level) <= _LONGEST_CATEGORY else level[: _LONGEST_CATEGORY - 1] + "…"
+        return f"{level} ({style.percent(counts[code] / len(column))})" if counts[code] > 1 else level
+
+    top = ", ".join(map(named, commonest[:_TOP_CATEGORIES].tolist()))
+    return top if len(commonest) <= _TOP_CATEGORIES else f"{style.exact(len(commonest))} different: {top}, …"

@@ -1,0 +1,69 @@
+"""The reader's notices and the checks' findings, each with the button that answers it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from bann_desktop.data.checks import Finding
+from bann_desktop.data.splits import SplitBy
+from bann_desktop.model.words import listed
+from bann_desktop.project.overview import Overview, Role
+from bann_desktop.ui.data_page import changes
+from bann_desktop.ui.document import Document
+from bann_desktop.ui.widgets.notes import Note, Remedy
+from bann_desktop.ui.widgets.notice import Severity
+
+_SAID_ELSEWHERE = frozenset({"blank-target", "yes-no"})  # By the account of the rows, and above the page.
+_MOST_NAMED = 5
+
+
+def advice(document: Document, overview: Overview | None) -> list[Note]:
+    """What needs a look comes first, and what was dealt with last."""
+    setup = document.setup
+    inputs = set(setup.inputs)
+    findings = [_finding(document, one, one.column in inputs) for one in setup.findings if _is_news(one)]
+    notes = [
+        *_inputs(document),
+        *(_fairer_split(document, overview) if overview else ()),
+        *(Note(notice, Severity.INFO) for notice in setup.loaded.notices),
+        *findings,
+    ]
+    return sorted(notes, key=lambda note: note.severity is Severity.INFO)
+
+
+def _is_news(finding: Finding) -> bool:
+    return finding.code not in _SAID_ELSEWHERE
+
+
+def _finding(document: Document, finding: Finding, is_input: bool) -> Note:
+    if not finding.sets_aside or finding.column is None:
+        return Note(finding.message)
+    give_role = partial(changes.set_role, document, [finding.column])
+    if is_input:
+        remedy = Remedy("Set it aside", f'Stop using "{finding.column}".', partial(give_role, Role.IGNORED))
+        return Note(f'"{finding.column}" is used as you asked, but {finding.reason}.', Severity.WARNING, remedy)
+    remedy = Remedy("Use it anyway", f'Make "{finding.column}" an input.', partial(give_role, Role.INPUT))
+    return Note(finding.message, Severity.INFO, remedy)
+
+
+def _inputs(document: Document) -> Iterator[Note]:
+    inputs, formula = set(document.setup.inputs), document.formula
+    if not inputs:
+        yield Note("No column is an input, so there is nothing to make rules from. Give one the role of Input.")
+    if formula and (stale := [f'"{name}"' for name in formula.columns if name not in inputs]):
+        names = listed(stale) if len(stale) <= _MOST_NAMED else f"{len(stale)} ignored columns"
+        yield Note(f"The formula still reads {names}. Train again to do without {'them' if stale[1:] else 'it'}.")
+
+
+def _fairer_split(document: Document, overview: Overview) -> Iterator[Note]:
+    plan, advised = document.setup.plan, overview.advised_plan
+    if plan is None or plan.by is not SplitBy.RANDOM or advised is None:
+        return
+    take = partial(changes.set_plan, document, replace(advised, seed=plan.seed))
+    if advised.by is SplitBy.TIME:
+        text = f'"{advised.column}" holds dates. If the formula is to forecast, a test on random rows flatters it.'
+        remedy = Remedy("Test on the latest rows", "Learn from the earlier rows, and test on the later ones.", take)
+    else:
+        text = f'Several rows have the same "{advised.column}". Testing on ones seen in training flatters the formula.'
+        remedy = Remedy("Keep them together", "Put all the rows of each one on the same side of the split.", take)
+    yield Note(text, Severity.INFO, remedy)
