@@ -32,3 +32,19 @@ def require_shape(name: str, rows: int, columns: int, max_cells: int | None = No
                 f'"{name}" is too large: it has at least {count:,} {noun}, and the limit is {limit:,}. '
                 "Save just the rows and columns that you need, and open that."
             )
+
+
+def require_cell_length(name: str, length: int) -> None:
+    if length > MAX_CELL_BYTES:
+        raise UserError(
+            f'"{name}" has a cell that is too long: the limit is {MAX_CELL_BYTES:,} bytes. '
+            "Delete the column that holds it, or check that the file is a table."
+        )
+
+
+def require_unpacked_size(name: str, size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise UserError(
+            f'"{name}" is too large: it unpacks to {size // MEGABYTE:,} MB, and the limit is '
+            f"{MAX_UNPACKED_BYTES // MEGABYTE:,} MB. Save the sheet that you need as CSV, and open that."
+        )

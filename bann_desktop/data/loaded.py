@@ -1,12 +1,15 @@
 """What reading a file takes, and what it gives."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date, time
 from pathlib import Path
 
 from bann_desktop.model.arrays import Ints
 from bann_desktop.model.column_format import ColumnFormat, DateOrder
 from bann_desktop.model.table import Kind, Table
+
+Cell = str | float | bool | date | time  # A blank is empty text.
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,3 +64,11 @@ class LoadedTable:
     notices: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
     unreadable: Mapping[str, Unreadable] = field(default_factory=dict)  # Only columns that have such cells.
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A table's cells as they were typed: text from a CSV, and a workbook's own values."""
+
+    names: tuple[str, ...]
+    columns: tuple[Sequence[Cell], ...]

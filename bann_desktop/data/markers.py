@@ -1,14 +1,14 @@
 """What people and programs write in a cell to say that it has no value."""
 
+import re
+
 from bann_desktop.model.names import fold
 
 # A failed formula, in the languages that spreadsheets most often save. Blank in a column of any kind.
-_ERRORS = frozenset(
-    fold(text)
-    for text in (
-        "#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #ERROR! #NV #WERT! #BEZUG! #ZAHL! #VALEUR! "
-        "#NOM? #NOMBRE! #N/D #¡DIV/0! #¡VALOR! #VALOR! #¡REF! #VALORE! #N/B #WAARDE! #DEEL/0! Err:502 Err:503"
-    ).split()
+_ERROR = re.compile(
+    r"#(N/A|NV|N/D|N/B|(¡?DIV|DEEL)/\d!|NAME\?|NOM\?|¿?NOMBRE[?!]|"
+    r"¡?(VALUE|REF|NUM|NULL|SPILL|CALC|ERROR|WERT|BEZUG|ZAHL|VALEUR|VALORE?|WAARDE)!)|Err:\d{3}",
+    re.IGNORECASE,
 )
 
 # Blank among numbers and dates only: among categories, NA may be North America and None a kind of plan.
@@ -21,10 +21,10 @@ _FILLERS = "-–—−?.…_*:/ "
 
 
 def is_error(text: str) -> bool:
-    return text.lstrip()[:1] in ("#", "E") and fold(text) in _ERRORS
+    return _ERROR.fullmatch(text.strip()) is not None
 
 
 def is_marker(text: str) -> bool:
     """Whether the text is blank, or stands for a blank where a number or a date is expected."""
     key = fold(text)
-    return key in _MARKERS or key in _ERRORS or not key.strip(_FILLERS)
+    return key in _MARKERS or not key.strip(_FILLERS) or is_error(key)

@@ -1,0 +1,65 @@
+"""Whether a column holds numbers, dates or categories."""
+
+import re
+
+import numpy as np
+
+from bann_desktop.data.cells.dates import Dates
+from bann_desktop.data.cells.numbers import Numbers, is_measure
+from bann_desktop.data.grid import Strip
+
+_STRAY_SHARE = 0.1
+_FEW_VALUES = 20
+_FEW_WORDS = 3
+_DATE_NAME = re.compile(r"date|datum|fecha|(?<![a-z])(day|dt|data|jour|tag|dob)(?![a-z])", re.IGNORECASE)
+
+
+def read_share(cells: Numbers | Dates) -> float:
+    """The share that could be read, of the cells that are not blank."""
+    read = int(np.count_nonzero(~np.isnan(cells.values)))
+    return read / (read + int(np.count_nonzero(cells.unreadable))) if read else 0.0
+
+
+def are_codes(numbers: Numbers) -> bool:
+    """Leading zeros, or too many digits, among whole numbers."""
+    return numbers.codes > 0 and not numbers.proofs and not numbers.ambiguous
+
+
+def are_numbers(numbers: Numbers, strip: Strip) -> bool:
+    measures = {unit.removesuffix("s") for unit in numbers.units if is_measure(unit)}
+    if are_codes(numbers) or len(measures) > 1:
+        return False
+    if not numbers.unreadable.any():
+        return read_share(numbers) > 0
+    if read_share(numbers) < 0.5:
+        return False
+    values = numbers.values[~np.isnan(numbers.values)]
+    different = np.unique(values)
+    strays = strip.take(numbers.unreadable).distinct()[1]
+    count = int(np.count_nonzero(numbers.unreadable))
+    labels = len(different) <= min(_FEW_VALUES, len(values) / 3) and bool((different % 1 == 0).all())
+    with_digits = any(character.isdigit() for text in strays[:100] for character in text)
+    if labels and with_digits and count > 1:
+        return False  # 1, 2, 3 and 4A, or 5+.
+    few_words = not labels and not with_digits and len(strays) <= _FEW_WORDS < len(different)  # "pending", "sold".
+    return few_words or _few_strays(len(values), count)
+
+
+def are_dates(dates: Dates) -> bool:
+    read = int(np.count_nonzero(~np.isnan(dates.values)))
+    other_order = dates.proofs.total() - max(dates.proofs.values(), default=0)
+    strays = max(int(np.count_nonzero(dates.unreadable)) - other_order, 0)
+    return read > 0 and (_few_strays(read, strays) or read_share(dates) >= 0.75)
+
+
+def could_be_packed_dates(name: str, numbers: Numbers) -> bool:
+    """20240301, in a column that is named like a date."""
+    if not _DATE_NAME.search(name) or read_share(numbers) == 0:
+        return False
+    return bool(np.nanmin(numbers.values) > 1900_00_00 and np.nanmax(numbers.values) < 2200_00_00)
+
+
+def _few_strays(read: int, strays: int) -> bool:
+    return (
+        strays <= _STRAY_SHARE * (read + strays) or (strays == 1 and read >= 3) or (strays <= 3 and read >= 3 * strays)
+    )

@@ -1,0 +1,65 @@
+"""Cells grouped by shape: their text with every digit made a 9.
+
+A million amounts have only a few shapes, such as `$9,999.99`. Each shape is understood once, by a regular
+expression, and the digits of all its cells are then read together.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from bann_desktop.data.grid import WIDEST, Bytes, Strip, factorize, row_keys
+from bann_desktop.data.progress import Progress
+from bann_desktop.model.arrays import Floats, Ints
+
+_NINES = str.maketrans("012345678", "9" * 9)
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202c\ufeff"))
+
+
+@dataclass(frozen=True, eq=False)
+class Alike:
+    """Cells of one shape."""
+
+    shape: str
+    rows: Ints
+    digits: Bytes  # A row for each cell, and a column for each 9 in the shape.
+
+    def number(self, places: range) -> Floats:
+        """The whole number that some neighbouring digits spell; exact up to 15 of them."""
+        powers = np.array([float(10**power) for power in reversed(range(len(places)))])
+        return self.digits[:, places.start : places.stop].astype(np.float64) @ powers
+
+
+def shape_of(text: str) -> str:
+    return text.translate(_NINES).translate(_INVISIBLE).strip()
+
+
+def unguarded(text: str) -> str:
+    """Without the wrapping that keeps Excel from converting a code: `="007"` or `'007`."""
+    if text.startswith('="') and text.endswith('"'):
+        return text[2:-1]
+    return text[1:] if text.startswith("'") and text[1:].lstrip("-")[:1].isdigit() and "'" not in text[1:] else text
+
+
+def places(match: re.Match[str], group: str) -> range:
+    """Which of a shape's digits a group of the match covers."""
+    first = match.string.count("9", 0, max(match.start(group), 0))
+    return range(first, first + (match[group] or "").count("9"))
+
+
+def by_shape(strip: Strip, progress: Progress) -> Iterator[Alike]:
+    for first, block in strip.blocks(progress):
+        cells = block.matrix()
+        cells[block.lengths > WIDEST] = ord("x")
+        digits = cells - np.uint8(ord("0"))
+        cells += (np.uint8(9) - digits) * (digits < 10)
+        codes, examples = factorize(row_keys(cells))
+        order = np.argsort(codes.astype(np.uint16), kind="stable")
+        digits, ends = digits.take(order, axis=0), np.cumsum(np.bincount(codes)).tolist()
+        order += first
+        for example, start, end in zip(examples.tolist(), [0, *ends], ends, strict=False):
+            shape = cells[example]
+            text = shape_of(strip.decode(shape.tobytes().rstrip(b"\0")))
+            yield Alike(text, order[start:end], digits[start:end, shape == ord("9")])

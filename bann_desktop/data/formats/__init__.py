@@ -1,0 +1,1 @@
+"""From the bytes of a text file or a workbook to a grid of cells."""

@@ -1,0 +1,14 @@
+"""A grid of cells, with what was guessed on the way to it."""
+
+from dataclasses import dataclass
+
+from bann_desktop.data.grid import Grid
+from bann_desktop.data.loaded import ReadSettings
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    grid: Grid
+    used: ReadSettings  # The sheet, or the encoding and the separator.
+    notices: tuple[str, ...] = ()
+    sheets: tuple[str, ...] = ()

@@ -1,0 +1,160 @@
+"""Finding the header among the first rows, and the names in it."""
+
+import re
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+from bann_desktop.data.layout.rows import Body, Row
+from bann_desktop.model.names import name_key
+from bann_desktop.model.table import Kind
+
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[^\w\s?.*#-]{1,2}|°[CF]|\S{1,5}/\w{2,5}|m/s|[kcmµ]?[gmlLs][²³23]?|k?Wh?|[hkM]?Pa|[hKtVA]|lbs?|ft|ha|mph|rpm|"
+    r"ppm|bar|psi|min|hours|days|years|pcs|units?|count|EUR|USD|GBP|CHF"
+)
+_YEAR = re.compile(r"(19|20)\d\d")
+
+
+def find_header(rows: Sequence[Row], body: Body, expected: Collection[str]) -> tuple[list[Row], int]:
+    """The header's rows, if there are any, and the index at which the data starts. `rows` are not blank."""
+    header = _by_content(rows, body)
+    if keys := {name_key(name) for name in expected}:
+
+        def matches(candidate: list[Row]) -> int:
+            return len(keys.intersection(map(name_key, names_in(candidate).values())))
+
+        named = max(rows, key=lambda row: matches([row]))
+        if matches([named]) > matches(header):
+            header = [named]
+    if header:
+        return header, header[-1].index + 1
+    return [], (body.rows or rows)[0].index if body.filled > 1 else rows[0].index
+
+
+def names_in(header: Sequence[Row]) -> dict[int, str]:
+    """By position. A label in an upper row also covers the blank cells to its right, as a merged cell does."""
+    if (
+        len(header) == 2
+        and _is_units(header[1])
+        and _all_different(header[0])
+        and header[1].cells.keys() <= header[0].cells.keys()
+    ):
+        header = header[:1]
+    parts: dict[int, list[str]] = {at: [] for at in sorted({at for row in header for at in row.cells})}
+    for row in header:
+        label = ""
+        for at, words in parts.items():
+            label = row.cells.get(at, "" if row is header[-1] else label)
+            if label and label not in words:
+                words.append(label)
+    return {at: _tidy(" ".join(words)) for at, words in parts.items()}
+
+
+def _tidy(name: str) -> str:
+    return " ".join(re.sub("[\ufeff\u200b\x00-\x08]", "", name).split())
+
+
+def _by_content(rows: Sequence[Row], body: Body) -> list[Row]:
+    wide = [row for row in body.rows if not _is_remark(row, body)] or body.rows or list(rows)
+    place = _names_place(wide, body)
+    if place is None:
+        return []
+    by_index = {row.index: row for row in rows}
+    header = [wide[place]]
+    while len(header) < 3 and (below := by_index.get(header[-1].index + 1)) and _continues(header, below, body):
+        header.append(below)
+    while len(header) < 3 and (above := by_index.get(header[0].index - 1)) and _groups(above, header[0]):
+        header.insert(0, above)
+    return header
+
+
+def _is_remark(row: Row, body: Body) -> bool:
+    """A comment, or a line such as `Printed:, 3 May`."""
+    return (row.first.endswith(":") or row.first.startswith("#")) and len(row.cells) < body.filled
+
+
+def _names_place(wide: Sequence[Row], body: Body) -> int | None:
+    """The first row that reads as names, unless it belongs to a block of details above a fuller one."""
+    found = 0 if _reads_as_names(wide[0], body, first=True) else None
+    fullest = len(wide[0].cells)
+    for place, (above, row) in enumerate(pairwise(wide[: len(wide) // 2 + 2]), 1):
+        apart = row.index > above.index + 1
+        fuller = len(row.cells) > fullest and (found is None or apart or len(row.cells) >= body.filled > fullest)
+        if body.typed and place + 1 < len(wide) and _reads_as_names(row, body, first=False):
+            if fuller or (apart and len(row.cells) >= fullest and not body.categories_in(row) and place <= 10):
+                found = place
+        elif not body.typed and fuller and apart and not body.categories_in(row):
+            found = place
+        fullest = max(fullest, len(row.cells))
+    return found
+
+
+def _reads_as_names(row: Row, body: Body, *, first: bool) -> bool:
+    words, values = body.words_in(row), body.values_in(row)
+    if _is_series(row, body):
+        return True
+    if not first:
+        return words > values and 2 * words >= len(body.typed)
+    if not values:
+        repeats = len(row.cells) > 1 and body.categories_in(row) == len(row.cells) - words
+        copied = sum(other.cells == row.cells for other in body.rows) > 1
+        return words > 0 or not repeats or (copied and bool(body.typed))
+    return words > values or (words > 0 and not body.categories_in(row))
+
+
+def _is_series(row: Row, body: Body) -> bool:
+    """Names that are numbers: 2021, 2022, 2023, or 0, 1, 2."""
+    places = [at for at, kind in row.kinds.items() if kind is Kind.NUMBER]
+    others = [other for other in body.rows if other.index > row.index][:10]
+
+    def years(some: Row) -> bool:
+        return all(_YEAR.fullmatch(some.cells.get(at, "")) for at in places)
+
+    def counts(some: Row) -> bool:
+        cells = [some.cells.get(at, "") for at in places]
+        return all(c.isdecimal() and len(c) < 9 for c in cells) and all(
+            int(b) == int(a) + 1 for a, b in pairwise(cells)
+        )
+
+    if not places or not others or body.categories_in(row):
+        return False
+    if years(row):
+        return not any(map(years, others)) and (
+            len(places) > 1 or not any(len(o.cells.get(places[0], "")) == 4 for o in others)
+        )
+    return len(places) > 2 and row.cells[places[0]] in ("0", "1") and counts(row) and not any(map(counts, others))
+
+
+def _continues(header: list[Row], below: Row, body: Body) -> bool:
+    """Whether the row under the names holds more of them, or units, and is not data with words for values."""
+    last = header[-1]
+    if below.cells == last.cells or not any(row.index > below.index for row in body.rows):
+        return False
+    if not body.values_in(below) and _is_units(below) and not body.categories_in(below):
+        return not below.cells.keys().isdisjoint(body.typed)
+    if (body.values_in(below) and not _is_series(below, body)) or not (body.words_in(below) or body.values_in(below)):
+        return False
+    if not _all_different(last) or below.cells.keys() - last.cells.keys():
+        return body.words_in(below) + body.values_in(below) > 1
+    alike = len({cell for at, cell in below.cells.items() if at in body.typed}) == 1  # "pending" all along.
+    return body.words_in(below) == len(body.typed) > 1 and not alike and not body.categories_in(below)
+
+
+def _groups(above: Row, names: Row) -> bool:
+    """Whether the row over the names labels groups of them, and is no title."""
+    if above.first.endswith(":") or above.first.startswith("#") or max(above.cells) > max(names.cells):
+        return False
+    indented = min(above.cells) > min(names.cells)
+    if len(above.cells) == 1:
+        return indented and not _all_different(names)
+    fills_gaps = bool(above.cells.keys() - names.cells.keys())
+    repeats = any(above.cells.get(at) == cell for at, cell in names.cells.items())
+    return indented or fills_gaps or repeats or not _all_different(names)
+
+
+def _is_units(row: Row) -> bool:
+    return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in row.cells.values()) > len(row.cells)
+
+
+def _all_different(row: Row) -> bool:
+    return len(set(row.cells.values())) == len(row.cells)

@@ -1,0 +1,37 @@
+"""Progress and cancelling, as one callable that long work calls often."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from bann_desktop.model.errors import CancelCheck, CancelledError, never
+
+
+def unreported(_share: float) -> None:
+    """The progress callback of work that nobody watches."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Covers the stretch from `start` to `end` of the whole job."""
+
+    report: Callable[[float], None] = unreported
+    cancelled: CancelCheck = never
+    start: float = 0.0
+    end: float = 1.0
+
+    def __call__(self, share: float) -> None:
+        self.check()
+        self.report(self._overall(share))
+
+    def check(self) -> None:
+        if self.cancelled():
+            raise CancelledError
+
+    def part(self, start: float, end: float) -> "Progress":
+        return replace(self, start=self._overall(start), end=self._overall(end))
+
+    def _overall(self, share: float) -> float:
+        return round(self.start + share * (self.end - self.start), 9)
+
+
+SILENT = Progress()

@@ -1,0 +1,109 @@
+"""From a source to a typed table: the cells, then the layout, then each column's kind."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from bann_desktop.data.cells.columns import ColumnReader
+from bann_desktop.data.formats.sheet import Sheet
+from bann_desktop.data.formats.signatures import is_workbook
+from bann_desktop.data.formats.text import read_text
+from bann_desktop.data.formats.workbook import native, read_workbook
+from bann_desktop.data.grid import Strip
+from bann_desktop.data.layout.finder import find_layout
+from bann_desktop.data.layout.names import name_columns
+from bann_desktop.data.layout.rows import Row
+from bann_desktop.data.loaded import Cell, Cells, LoadedTable, ReadSettings, Source
+from bann_desktop.data.progress import SILENT, Progress, unreported
+from bann_desktop.model.column_format import ColumnFormat
+from bann_desktop.model.errors import CancelCheck, UserError, never
+from bann_desktop.model.names import match_name
+from bann_desktop.model.table import Table
+
+_T = TypeVar("_T")
+
+_GUESS_EVERYTHING = ReadSettings()
+
+
+def read_table(
+    source: Source,
+    settings: ReadSettings = _GUESS_EVERYTHING,
+    *,
+    known: Mapping[str, ColumnFormat] | None = None,
+    progress: Callable[[float], None] = unreported,
+    cancelled: CancelCheck = never,
+) -> LoadedTable:
+    """`known` are the formats that columns had in training. They fix the kinds, and settle what is ambiguous."""
+    if settings.decimal not in (None, ".", ","):
+        raise UserError(f'"{settings.decimal}" cannot be the decimal mark. Choose a point or a comma.')
+    known, whole = known or {}, Progress(progress, cancelled)
+    split = 0.8 if is_workbook(source) else 0.2
+    sheet = _sheet(source, settings, known, whole.part(0, split))
+    layout = find_layout(source.name, sheet.grid, settings, known, whole.part(split, split + 0.04))
+    names = layout.positions
+    applied = replace(settings, separator=sheet.used.separator, kinds=_matched(settings.kinds, names))
+    reader = ColumnReader(sheet.grid, layout.rows, names, applied, _matched(known, names), whole)
+    typed = {}
+    for name in names:
+        typed[name] = reader.read(name)
+        whole.part(split + 0.04, 1)(len(typed) / len(names))
+    formats = {name: column.format for name, column in typed.items()}
+    used = replace(
+        sheet.used,
+        header_row=layout.header_row,
+        header_rows=layout.header_rows,
+        decimal=_commonest(written.decimal for written in formats.values()),
+        date_order=_commonest(written.date_order for written in formats.values()),
+        kinds=applied.kinds,
+    )
+    return LoadedTable(
+        source=source,
+        table=Table(tuple(column.column for column in typed.values()), len(layout.rows)),
+        asked=settings,
+        used=used,
+        formats=formats,
+        sheets=sheet.sheets,
+        notices=(*sheet.notices, *layout.notices, *reader.notices),
+        left_out=layout.left_out,
+        unreadable={name: column.unreadable for name, column in typed.items() if column.unreadable},
+    )
+
+
+def read_cells(loaded: LoadedTable) -> Cells:
+    """The table's rows as they were typed. What was guessed is taken from `loaded`, and not guessed again."""
+    used = loaded.used
+    settings = replace(used, encoding=loaded.asked.encoding)
+    grid = _sheet(loaded.source, settings, loaded.table.names, SILENT).grid
+    first = (used.header_row or 1) - 1
+    header = range(first, first + (used.header_rows or 0))
+    is_data = np.ones(grid.height, dtype=bool)
+    is_data[header.start : header.stop] = False
+    for run in loaded.left_out:
+        is_data[run.row - 1 : run.row - 1 + run.count] = False
+    rows = np.flatnonzero(is_data)
+    positions, _ = name_columns(grid, [Row.of(grid, index) for index in header], rows)
+    return Cells(tuple(positions), tuple(_as_typed(grid.column(at, rows)) for at in positions.values()))
+
+
+def _sheet(source: Source, settings: ReadSettings, expected: Collection[str], progress: Progress) -> Sheet:
+    return (read_workbook if is_workbook(source) else read_text)(source, settings, expected, progress)
+
+
+def _as_typed(strip: Strip) -> list[Cell]:
+    return list(strip.typed() if strip.quoted else map(native, strip.typed()))
+
+
+def _matched(by_name: Mapping[str, _T], names: Collection[str]) -> dict[str, _T]:
+    """The same values under the table's own spelling of each name."""
+    loose = {
+        found: value for name, value in by_name.items() if name not in names and (found := match_name(name, names))
+    }
+    return loose | {name: value for name, value in by_name.items() if name in names}
+
+
+def _commonest(values: Iterable[_T | None]) -> _T | None:
+    counts = Counter(value for value in values if value is not None)
+    return counts.most_common(1)[0][0] if counts else None
