@@ -46,8 +46,8 @@ def write_text(path: Path, text: str) -> None:
         temporary.write_bytes(text.encode("utf-8"))
 
 
-def refuse_to_overwrite(path: Path, *sources: Path | None) -> None:
-    """Output never takes the place of what it was made from."""
+def refuse_to_overwrite(path: Path, *sources: Path | bytes | None) -> None:
+    """Output never takes the place of what it was made from, which is given as a path or as content."""
     if any(source is not None and _same_file(path, source) for source in sources):
         raise UserError(f'"{path.name}" is a file that this was made from. Choose another name, so that it is kept.')
 
@@ -71,8 +71,10 @@ def _beside(path: Path) -> Iterator[tuple[Path, Path]]:
             temporary.unlink()
 
 
-def _same_file(one: Path, other: Path) -> bool:
+def _same_file(one: Path, other: Path | bytes) -> bool:
     try:
+        if isinstance(other, bytes):
+            return one.is_file() and one.stat().st_size == len(other) and one.read_bytes() == other
         return one.samefile(other)
     except OSError:  # Usually, one of them does not exist.
         return False

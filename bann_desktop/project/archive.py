@@ -4,12 +4,12 @@ import hashlib
 import json
 import zipfile
 import zlib
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from bann_desktop import __version__
 from bann_desktop.model.errors import UserError
-from bann_desktop.model.files import open_for_reading, refuse_to_overwrite, replacing
+from bann_desktop.model.files import open_for_reading, replacing
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.decode import DAMAGE, decode
 from bann_desktop.project.encode import Json, encode
@@ -23,7 +23,7 @@ _BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Ru
 
 
 def save_project(analysis: Analysis, path: Path) -> None:
-    refuse_to_overwrite(path, analysis.state.setup.loaded.source.path)
+    analysis.state.setup.protect_source(path)
     with (
         replacing(path) as temporary,
         zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
@@ -48,10 +48,10 @@ def open_project(path: Path) -> Analysis:
     try:
         with open_for_reading(path) as file, zipfile.ZipFile(file) as archive:
             _check_size(archive, path)
-            manifest = json.loads(archive.read(_MANIFEST))
+            manifest = json.loads(_unpack(archive, _MANIFEST))
             _check_version(manifest, path)
             try:
-                return decode(manifest, cache(archive.read))
+                return decode(manifest, cache(partial(_unpack, archive)))
             except UserError:  # A formula or a setting that makes no sense is damage too.
                 raise damaged from None
     except UserError:
@@ -60,8 +60,16 @@ def open_project(path: Path) -> Analysis:
         raise damaged from None
 
 
+def _unpack(archive: zipfile.ZipFile, name: str) -> bytes:
+    """No more than the member's stated size is ever unpacked, so `_check_size` can trust that."""
+    member = archive.getinfo(name)
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("packed by another method")
+    with archive.open(member) as packed:
+        return packed.read(member.file_size)
+
+
 def _check_size(archive: zipfile.ZipFile, path: Path) -> None:
-    # zipfile reads no more of a member than its stated size, so the stated sizes can be trusted.
     unpacked = sum(member.file_size for member in archive.infolist())
     if unpacked > LARGEST_UNPACKED or archive.getinfo(_MANIFEST).file_size > LARGEST_MANIFEST:
         raise UserError(

@@ -37,6 +37,8 @@ def decode(saved: Json, fetch: Fetch) -> Analysis:
     curves = [_curve(curve) for curve in saved["curves"]]
     parse = cache(parse_formula)  # Most steps repeat the trained formula.
     entries = tuple(_entry(entry, setups, curves, parse) for entry in saved["history"])
+    for setup, curve in {(entry.state.setup, entry.state.curve) for entry in entries}:
+        _require(curve is None or can_read(setup.table, *curve.formulas))
     _require(0 <= _of(int, saved["position"]) < len(entries))
     return Analysis(entries, saved["position"], _options(saved["options"]))
 
@@ -56,7 +58,8 @@ def _entry(saved: Json, setups: list[Setup], curves: list[Curve], parse: Callabl
     setup = setups[saved["setup"]]
     curve = None if saved["curve"] is None else curves[saved["curve"]]
     formula, trained, before_refit = (_maybe(parse, saved[key]) for key in ("formula", "trained", "before_refit"))
-    _require(can_read(setup.table, formula, trained, before_refit) and (formula is None or setup.target is not None))
+    _require(can_read(setup.table, formula, trained, before_refit))
+    _require(formula is None or formula.target == setup.require_target().name)
     state = State(setup, formula, curve, trained, bool(saved["on_all_rows"]), before_refit, bool(saved["resplit"]))
     return Entry(state, _of(str, saved["description"]), _of(str, saved["note"]), _maybe(_effect, saved["effect"]))
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from bann_desktop.data.splits import SplitPlan, make_split
 from bann_desktop.data.targets import make_target
 from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.model.errors import UserError
+from bann_desktop.model.files import refuse_to_overwrite
 from bann_desktop.model.metrics import Errors, measure
 from bann_desktop.model.split import Split
 from bann_desktop.model.table import Table
@@ -57,6 +59,10 @@ class Setup:
             raise UserError("Choose the column to predict first.")
         return self.target
 
+    def protect_source(self, output: Path) -> None:
+        """A saved project does not record where its table was, so the file is also known by its content."""
+        refuse_to_overwrite(output, self.loaded.source.path, self.loaded.source.content)
+
     def with_target(self, name: str, positive: str | None = None) -> "Setup":
         target = make_target(self.table, name, positive)
         return replace(self, target=target, findings=check_table(self.table, target)).with_plan(self.plan)
@@ -68,7 +74,9 @@ class Setup:
         if self.target is None:
             return replace(self, plan=plan)
         rows = self.target.known_rows()
-        return replace(self, plan=plan, split=make_split(self.table, self.target, plan) if plan else Split.all_fit(rows))
+        return replace(
+            self, plan=plan, split=make_split(self.table, self.target, plan) if plan else Split.all_fit(rows)
+        )
 
     def with_table(self, loaded: LoadedTable) -> "Setup":
         """The same question of the file read another way, as far as it still makes sense."""

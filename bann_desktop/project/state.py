@@ -20,6 +20,10 @@ class Curve:
     steps: tuple[Step, ...]
     recommended: int  # An index into `steps`.
 
+    @property
+    def formulas(self) -> tuple[Formula, ...]:
+        return tuple(step.formula for step in self.steps)
+
 
 @dataclass(frozen=True, eq=False)
 class State:
@@ -109,6 +113,8 @@ class State:
 
     def refitted_on_all_rows(self) -> "State":
         formula = refit(self.require_formula(), *self._data(self.setup.require_target().known_rows(), ()))
+        if formula == self.formula and self.on_all_rows:
+            return self
         before = self.before_refit if self.on_all_rows else self.formula
         return replace(self, formula=formula, on_all_rows=True, before_refit=before)
 
@@ -121,14 +127,21 @@ class State:
             return State(setup)
         moved = not np.array_equal(setup.split.fit, self.setup.split.fit)
         state = replace(self, setup=setup, resplit=self.resplit or moved)
-        steps = [step.formula for step in self.curve.steps] if self.curve else []
-        if moved or not can_read(setup.table, *steps, self.trained):
-            return replace(state, curve=None, trained=None)
+        formulas = filter(None, (self.trained, *(self.curve.formulas if self.curve else ())))
+        measured_on = {new.name, *(name for formula in formulas for name in formula.all_columns)}
+        if moved or not all(_same_column(name, self.setup.table, setup.table) for name in measured_on):
+            return replace(state, curve=None, trained=None)  # The curve's errors are no longer true.
         return state
 
     def _data(self, rows: Ints, columns: tuple[str, ...]) -> tuple[Table, Floats]:
         names = dict.fromkeys((*self.require_formula().all_columns, *columns))
         return self.setup.table.select(names).take(rows), self.setup.require_target().values[rows]
+
+
+def _same_column(name: str, old: Table, new: Table) -> bool:
+    if name not in new or (old[name].kind, old[name].levels) != (new[name].kind, new[name].levels):
+        return False
+    return old is new or np.array_equal(old[name].data, new[name].data, equal_nan=True)
 
 
 def _check_columns(formula: Formula, table: Table) -> None:

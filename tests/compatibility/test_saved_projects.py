@@ -1,0 +1,48 @@
+"""Files that earlier releases wrote. They are never regenerated: a new format version adds files beside them."""
+
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from bann_desktop.data.splits import SplitBy
+from bann_desktop.model.dates import to_seconds
+from bann_desktop.model.table import Column, Table
+from bann_desktop.project.archive import VERSION, open_project
+from bann_desktop.project.models import open_model
+from bann_desktop.project.review import review
+
+HERE = Path(__file__).parent
+
+
+def test_a_project_of_every_version_is_kept():
+    assert {path.name for path in HERE.glob("*.bann")} == {f"project-v{n + 1}.bann" for n in range(VERSION)}
+
+
+def test_a_version_1_project():
+    analysis = open_project(HERE / "project-v1.bann")
+    assert (len(analysis.entries), analysis.position, analysis.options.seed) == (8, 5, 3)
+    assert analysis.entries[3].note == "Agreed <by> phone\n☎"
+    assert analysis.entries[6].state.setup.plan.by is SplitBy.TIME
+    assert analysis.entries[7].state.formula.positive == "no"
+
+    state, loaded = analysis.state, analysis.state.setup.loaded
+    assert (loaded.table.rows, loaded.used.separator, loaded.unreadable["Living area"].texts) == (200, ";", ("ask",))
+    assert state.setup.inputs == ("ID", "Living area", "Heating", "Sold", "Lift")
+    assert (state.on_all_rows, state.formula.rules[-1].locked) == (True, True)
+    # The errors that the writing release measured.
+    assert np.isclose(review(state).validation.mse, analysis.entries[5].effect.mse)
+    assert np.isclose(review(state.at_step(2)).fit.mse, state.curve.steps[2].fit_mse)
+
+
+def test_a_version_1_formula():
+    formula = open_model(HERE / "formula-v1.txt")[0].formula
+    table = Table.of(
+        Column.of_numbers("Area [m²]", [80, 70.5, np.nan]),
+        Column.of_numbers("if", [1, 2, np.nan]),
+        Column.of_texts("Plan", ['12" PRO', "new", None]),
+        Column.of_dates("Seen", [to_seconds(datetime(2024, 3, 1, 9, 31)), to_seconds(datetime(2024, 5, 5)), np.nan]),
+    )
+    assert (formula.target, formula.positive, formula.rules[0].name) == ("Left", "Yes", "Large")
+    assert formula.predict(table).tolist() == [0.5 + 1 + 4 + 16 + 128, 0.5 - 2 + 8 + 16 + 32 + 256, 0.5 + 64]
+    assert f"{formula}\n" == (HERE / "formula-v1.txt").read_text(encoding="utf-8")

@@ -1,0 +1,153 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from bann_desktop.data.loaded import ReadSettings, Source
+from bann_desktop.data.reader import read_table
+from bann_desktop.data.sources import open_source
+from bann_desktop.data.splits import SplitPlan
+from bann_desktop.explain.shap import Explainer
+from bann_desktop.model.errors import UserError
+from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.table import Kind
+from bann_desktop.project.analysis import Analysis
+from bann_desktop.project.review import review
+from bann_desktop.project.run import Run, alternative, next_rules
+from bann_desktop.project.state import State
+from tests.project.analyses import OPTIONS, flats_csv, opened, trained, with_rule
+
+HOUSING = Path(__file__).parents[3] / "shared" / "tables" / "housing.csv"
+
+
+def edited():
+    return trained().then(with_rule(trained().state, "+ 50 if Floor > 3; locked"), "Added")
+
+
+def reread(state, content=None, **settings):
+    loaded = read_table(Source("flats.csv", content or flats_csv()), ReadSettings(**settings))
+    return state.with_setup(state.setup.with_table(loaded))
+
+
+def test_undo_and_redo_bring_back_the_very_states():
+    analysis = edited()
+    assert analysis.at(2).state is trained().state
+    assert analysis.at(2).at(3).state is analysis.state
+    assert (analysis.at(-1).position, analysis.at(99).position) == (0, 3)
+
+
+def test_a_new_step_replaces_those_that_were_undone():
+    analysis = edited().at(2)
+    analysis = analysis.then(analysis.state.at_step(0), "Took size 0")
+    assert [entry.description for entry in analysis.entries[2:]] == ["Trained", "Took size 0"]
+
+
+def test_a_change_that_changes_nothing_is_no_step():
+    analysis = edited().at(2)
+    assert analysis.then(analysis.state.with_formula(parse_formula(str(analysis.state.formula))), "Typed") is analysis
+    refitted = edited().state.refitted()
+    assert refitted.refitted() is refitted
+    final = refitted.refitted_on_all_rows()
+    assert final.refitted_on_all_rows() is final
+
+
+def test_a_steps_effect_is_its_validation_error_and_the_rows_that_it_moved():
+    analysis = edited().measured()
+    setup, effect = analysis.state.setup, analysis.entries[-1].effect
+    misses = (analysis.state.formula.predict(setup.table) - setup.target.values)[setup.split.validation]
+    assert (effect.typical_miss, effect.mse) == pytest.approx((np.abs(misses).mean(), (misses**2).mean()))
+    assert effect.rows_affected == np.sum(setup.table["Floor"].values > 3)
+    assert not analysis.missing_effects()
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"),
+    [("+ 1 if Price > 1", "being predicted"), ("+ 1 if Flor > 1", 'mean "Floor"'), ("+ 1 if Lift > 1", "categories")],
+)
+def test_a_rule_that_does_not_fit_the_table_is_refused(rule, message):
+    with pytest.raises(UserError, match=message):
+        with_rule(trained().state, rule)
+
+
+def test_a_pasted_formula_brings_its_target():
+    state = trained().state.with_formula(parse_formula('(lift is "NO") = 0.5'))
+    assert (state.formula.target, state.formula.positive, state.curve) == ("Lift", "no", None)
+    assert np.array_equal(state.setup.target.values, state.setup.table["Lift"].is_one_of(["no"]))
+
+
+def test_training_never_sees_the_test_rows():
+    setup = trained().state.setup
+    values = setup.target.values.copy()
+    values[setup.split.test] *= -7
+    run = Run(State(replace(setup, target=replace(setup.target, values=values))), OPTIONS)
+    assert run.outcome(list(run.steps())).curve == trained().state.curve
+
+
+def test_held_out_figures_come_from_before_a_refit_on_all_rows():
+    state = edited().state
+    final = state.refitted_on_all_rows()
+    assert review(final).all_rows.mse < review(state).all_rows.mse
+    assert (review(final).test, final.card().promised) == (review(state).test, state.card().promised)
+    assert "from before" in final.caveat
+    assert "flattering" in with_rule(final, "+ 1 if Floor > 1").caveat
+    assert final.refitted().caveat == state.caveat == ""
+
+
+def test_a_new_split_keeps_the_formula_and_warns_until_it_is_trained_again():
+    state = trained().state.with_setup(trained().state.setup.with_plan(SplitPlan(seed=9)))
+    assert (state.formula, state.curve) == (trained().state.formula, None)
+    assert "split again" in state.caveat
+    run = Run(state, OPTIONS)
+    assert run.outcome(list(run.steps())).caveat == ""
+
+
+def test_reading_again_keeps_what_is_still_true():
+    state = trained().state
+    assert reread(state, kinds={"ID": Kind.CATEGORY}).curve is state.curve
+    other_areas = reread(state, flats_csv().replace(b"0;", b"5;").replace(b",", b"0,"))
+    assert (other_areas.formula, other_areas.curve) == (state.formula, None)
+    assert reread(state, kinds={"Living area": Kind.CATEGORY}).formula is None
+    assert reread(state, kinds={"Price": Kind.CATEGORY}).setup.target is None
+
+
+def test_carrying_on_leaves_locked_rules_alone():
+    state = edited().state
+    run = Run.carrying_on(state, OPTIONS, keep_largest=True)
+    outcome = run.outcome(list(run.steps()))
+    assert state.formula.rules[-1] in outcome.formula.rules
+    assert review(outcome).fit.mse <= review(state).fit.mse
+    assert outcome.curve.steps[0] == state.curve.steps[0]
+
+
+def test_suggestions_read_only_inputs():
+    state = trained().state.at_step(0)
+    state = with_rule(state.with_setup(state.setup.with_roles({"Living area": False})), "+ 1 if Floor > 3")
+    rules = [*next_rules(state, OPTIONS), alternative(state, 0, OPTIONS)]
+    assert "Heating" in rules[0].columns
+    assert {name for rule in rules for name in rule.columns} <= set(state.setup.inputs)
+
+
+def test_idle_twin_and_suspect_rules_get_warnings():
+    text = "Price = 0 + 1 if Floor > 9 + 1 if Lift is not blank + 1 if Floor > 3 + 1 if Floor > 3.5 + 1 if ID > 9"
+    warnings = [facts.warning for facts in review(opened().state.with_formula(parse_formula(text))).rules]
+    for warning, words in zip(warnings, ["no rows", "all rows", "", "as rule 3", "not an input"], strict=True):
+        assert words in warning if words else not warning
+
+
+def test_a_rules_importance_is_its_share_of_mean_shap():
+    state = edited().state
+    fit_rows = state.setup.table.take(state.background)
+    sizes = np.abs(Explainer(state.formula, fit_rows).rule_values(fit_rows)).mean(axis=0)
+    assert [facts.importance for facts in review(state).rules] == pytest.approx(sizes / sizes.sum())
+
+
+@pytest.mark.skipif(not HOUSING.exists(), reason="needs the California housing table beside the checkout")
+def test_the_authors_housing_formula_typed_in_and_refitted():
+    formula = parse_formula(
+        "MedValue = 1 + 1.27 if 0.08 * MedAge + MedInc > 65.46 + 1.01 if 0.59 * MedAge + MedInc > 63.56"
+        " + 0.6 if MedInc > 28.2 + 0.36 if TotalBed > 622 + 0.27 if MedAge > 20"
+    )
+    state = Analysis.of(read_table(open_source(HOUSING))).state.with_formula(formula)
+    assert round(review(state).all_rows.mse, 4) == 0.6696
+    assert round(review(state.refitted_on_all_rows()).all_rows.mse, 3) == 0.666
