@@ -4,6 +4,7 @@ import codecs
 import io
 import os
 import re
+import shutil
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -69,7 +70,9 @@ def progress_bar(task: str) -> Iterator[Callable[..., None]]:
         return
     from tqdm import tqdm
 
-    with tqdm(desc=task, total=1, leave=False, bar_format="{desc} {bar:20} {elapsed}{postfix}") as bar:
+    size = shutil.get_terminal_size()  # Some terminals say that they have no rows, and tqdm would draw nothing.
+    layout = "{desc} |{bar:20}| {elapsed}{postfix}"
+    with tqdm(desc=task, total=1, leave=False, bar_format=layout, ncols=size.columns - 1, nrows=size.lines) as bar:
 
         def report(share: float, remark: str = "") -> None:
             bar.n = min(share, 1)

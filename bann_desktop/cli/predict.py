@@ -17,9 +17,11 @@ from bann_desktop.project.scoring import MissingColumnsError, score_source, writ
 
 
 def run(arguments: Namespace) -> None:
-    card, _ = open_model(arguments.model)
+    card, analysis = open_model(arguments.model)
     source, renames = open_source(arguments.file), read_renames(arguments, card)
     check_destination(arguments.output, arguments.model, arguments.file)
+    if analysis:
+        analysis.state.setup.protect_source(arguments.output)
     with progress_bar("Scoring") as report, suggesting_renames():
         scored = score_source(card, source, read_settings(arguments), renames=renames, progress=report)
     with progress_bar("Writing") as report:
@@ -48,4 +50,4 @@ def suggesting_renames() -> Iterator[None]:
     except MissingColumnsError as error:
         old = error.missing[0]
         new = error.suggestions.get(old, "NEW NAME")
-        raise UserError(f'{error} If it was renamed, add: --rename "{old}" "{new}"') from None
+        raise UserError(f'{error} Or give the new name: --rename "{old}" "{new}"') from None

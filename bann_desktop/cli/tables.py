@@ -33,8 +33,17 @@ def load(arguments: Namespace) -> LoadedTable:
     with progress_bar("Reading") as report:
         loaded = read_table(source, settings, progress=report)
         # Only a first reading tells how the file spells the columns whose kinds are to change.
-        kinds = {column_called(name, loaded.table.names): kind for kind in Kind for name in getattr(arguments, kind)}
+        kinds = _kinds(arguments, loaded.table.names)
         return read_table(source, replace(settings, kinds=kinds), progress=report) if kinds else loaded
+
+
+def _kinds(arguments: Namespace, names: Collection[str]) -> dict[str, Kind]:
+    kinds: dict[str, Kind] = {}
+    for kind in Kind:
+        for name in (column_called(wanted, names) for wanted in getattr(arguments, kind)):
+            if kinds.setdefault(name, kind) is not kind:
+                raise UserError(f'"{name}" is given two kinds. Choose one.')
+    return kinds
 
 
 def ask(setup: Setup, arguments: Namespace) -> Setup:
@@ -48,6 +57,8 @@ def ask(setup: Setup, arguments: Namespace) -> Setup:
         target = column_called(arguments.target, names)
         if target in used:
             raise UserError(f'"{target}" is the column to predict, so it cannot also be an input.')
+        if arguments.positive is not None and setup.table[target].kind is not Kind.CATEGORY:
+            raise UserError(f'--positive is for a target of two categories, such as yes and no. "{target}" is not one.')
         setup = setup.with_target(target, arguments.positive)
     elif arguments.positive is not None:
         raise UserError("--positive needs --target, the column that it is a value of.")

@@ -1,5 +1,10 @@
+import os
 import sys
 
 from bann_desktop.cli import main
+
+# Python does this for itself unless it is frozen. Without it, Qt prints a paragraph about the locale.
+if sys.platform == "linux" and not os.environ.keys() & {"LANG", "LC_ALL", "LC_CTYPE"}:
+    os.environ["LC_CTYPE"] = "C.UTF-8"
 
 sys.exit(main())
