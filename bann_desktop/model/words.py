@@ -33,17 +33,17 @@ def condition_words(condition: Condition, style: NumberStyle = PLAIN) -> str:
         case Blank(column, negated):
             return f"{column} is {'not ' if negated else ''}blank"
         case WeightedSum():
-            return f"{sum_words(condition, style)} is {_bound(condition, style)}"
+            return f"{terms_words(condition.terms, style)} is {_bound(condition, style)}"
         case AllOf((Threshold() as first, Threshold() as second)) if first.column == second.column:
             return f"{first.column} is {_bound(first, style)} and {_bound(second, style)}"
         case _:
             return " and ".join(condition_words(test, style) for test in condition.tests)
 
 
-def sum_words(condition: WeightedSum, style: NumberStyle = PLAIN) -> str:
+def terms_words(terms: Sequence[Term], style: NumberStyle = PLAIN) -> str:
     """The left side of a weighted sum: `0.6 × Age + Rooms`."""
     text = ""
-    for term in condition.terms:
+    for term in terms:
         subject = term.column if term.test is None else f"(1 if {condition_words(term.test)})"
         product = subject if abs(term.weight) == 1 else f"{style.exact(abs(term.weight))} × {subject}"
         sign = MINUS if term.weight < 0 else "+"

@@ -54,6 +54,12 @@ class Setup:
     def inputs(self) -> tuple[str, ...]:
         return input_names(self.table, self.target.name if self.target else None, self.findings, self.overrides)
 
+    @cached_property
+    def readable(self) -> Table:
+        """The columns that a rule of the user's own may read: the inputs first, then all others but the target."""
+        others = (name for name in self.table.names if name != self.require_target().name)
+        return self.table.select(dict.fromkeys((*self.inputs, *others)))
+
     def require_target(self) -> Target:
         if self.target is None:
             raise UserError("Choose the column to predict first.")

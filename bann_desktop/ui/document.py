@@ -35,7 +35,7 @@ class Document(QObject):
     changed = Signal()  # Also sent when a long table's `review` arrives.
     stepped = Signal()  # The user changed something or opened something, so the last complaint is out of date.
     selection_changed = Signal()
-    previewed = Signal(object)  # The Effect of a drag so far.
+    previewed = Signal(object)  # The Effect of a drag so far, or None when it ends.
     refused = Signal(str)  # Bad input that has no better place to be shown.
     announced = Signal(str)  # Something went well that would not otherwise show.
     rule_pointed_at = Signal()  # Another page asks that the selected rule be shown.
@@ -161,6 +161,10 @@ class Document(QObject):
             return effect_of(state, state.with_formula(formula))
 
         self.compute("preview", measure, self.previewed.emit)
+
+    def end_preview(self) -> None:
+        self.jobs.cancel("preview")
+        self.previewed.emit(None)
 
     def select_rule(self, index: int | None) -> None:
         if index != self.selected_rule:

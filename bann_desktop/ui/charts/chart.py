@@ -71,9 +71,13 @@ class Chart(QFrame):
     def clicked_at(self, x: float, y: float) -> None:
         """For charts in which something can be picked."""
 
-    def redraw(self) -> None:
+    def redraw(self, *, keep_zoom: bool = False) -> None:
+        zoom = self.plot.vb.viewRect() if keep_zoom and not self._reset.isHidden() else None
         self._wipe()
         self.draw()
+        if zoom is not None:
+            self.plot.vb.setRange(zoom, padding=0)
+            self._reset.show()
 
     def explain(self, sentence: str, caption: str = "") -> None:
         for widget, text in ((self.sentence, sentence), (self.caption, caption)):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QMessageBox, QPushButton, QWidget
 
 from bann_desktop.ui import preferences
 
@@ -15,6 +15,17 @@ FileTypes = Mapping[str, Sequence[str]]  # Suffixes, with their dots, by the nam
 def present(dialog: QDialog) -> None:
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.open()
+
+
+def decision_buttons(dialog: QDialog, verb: str) -> tuple[QDialogButtonBox, QPushButton]:
+    """Cancel and the default button, in the platform's order; and the default button itself."""
+    box = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+    default = box.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
+    default.setProperty("role", "primary")
+    default.setDefault(True)
+    box.accepted.connect(dialog.accept)
+    box.rejected.connect(dialog.reject)
+    return box, default
 
 
 def ask(parent: QWidget, question: str, detail: str, answers: Mapping[str, Callable[[], object]]) -> None:

@@ -49,6 +49,8 @@ class Field(QLineEdit):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape and self.text() != self._accepted:
             self.show_text(self._accepted)
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.text() != self._accepted:
+            self.submit()  # Kept from a dialog's default button, so that the outcome can be seen first.
         else:
             super().keyPressEvent(event)
 

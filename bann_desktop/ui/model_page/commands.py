@@ -1,0 +1,117 @@
+"""What can be done to the formula, as actions for the menu, the buttons and the keyboard."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication, QWidget
+
+from bann_desktop.model.changes import describe_change
+from bann_desktop.model.formula import MOST_RULES
+from bann_desktop.project.editing import with_best_replacement
+from bann_desktop.ui.document import Document
+from bann_desktop.ui.model_page.add_dialog import AddRuleDialog
+from bann_desktop.ui.model_page.options_dialog import OptionsDialog
+from bann_desktop.ui.model_page.round_dialog import RoundDialog
+from bann_desktop.ui.training import Training
+from bann_desktop.ui.widgets.controls import action
+from bann_desktop.ui.widgets.dialogs import present
+
+
+class Commands(QObject):
+    text_asked = Signal()
+
+    def __init__(self, document: Document, training: Training, page: QWidget) -> None:
+        super().__init__(page)
+        self._document, self._training = document, training
+        self.options = action(
+            self, "&Options…", lambda: present(OptionsDialog(document, page)), tip="Change how the formula is grown."
+        )
+        self.copy = action(self, "&Copy the formula", self._copy, "Ctrl+Shift+C", "Copy the formula as text.")
+        self.add = self._edit(
+            "&Add rule…",
+            lambda: present(AddRuleDialog(document, page)),
+            "Ctrl+N",
+            "Choose among the best next rules, or make your own.",
+        )
+        self.refit = self._edit(
+            "Re&fit amounts", self._refit, "Ctrl+R", "Find the best start and amounts. Locked rules keep theirs."
+        )
+        self.refit_all = self._edit(
+            "Refit on all rows, for final &use",
+            self._refit_all,
+            "",
+            "Let the amounts learn from the held-out rows too.",
+        )
+        self.round = self._edit(
+            "Rou&nd…", lambda: present(RoundDialog(document, page)), "Ctrl+U", "See what friendlier numbers would cost."
+        )
+        self.as_text = self._edit("Edit as te&xt", self.text_asked.emit, "Ctrl+E", "Type or paste the whole formula.")
+        self.switch = self._edit("S&witch rule on or off", self._switch, "Ctrl+K", "See the formula without this rule.")
+        self.lock = self._edit(
+            "&Lock or unlock rule", self._lock, "Ctrl+L", "Refitting, rounding and training leave a locked rule alone."
+        )
+        self.replace = self._edit(
+            "Replace with the &best other rule", self._replace, "Ctrl+B", "Put the best different rule in its place."
+        )
+        self.delete = self._edit("&Delete rule", self._delete, "Ctrl+D", "Take this rule out of the formula.")
+        self.for_rule = [self.switch, self.lock, self.replace, self.delete]
+        self.groups = [self.add, self.refit, self.refit_all, self.round, self.as_text], self.for_rule
+        for signal in (document.changed, document.selection_changed, document.jobs.changed, training.progressed):
+            signal.connect(self._follow)
+        self._follow()
+
+    def _edit(self, text: str, edit: Callable[[], object], keys: str, tip: str) -> QAction:
+        def run() -> None:
+            self._document.rule_pointed_at.emit()  # A shortcut pressed on another page must not act unseen.
+            edit()
+
+        return action(self, text, run, keys, tip)
+
+    def _follow(self) -> None:
+        document = self._document
+        free = document.is_open and self._training.run is None and not document.is_changing
+        formula, rule = (document.formula, document.rule) if free else (None, None)
+        for command in (self.options, self.as_text):
+            command.setEnabled(free)
+        for command in (self.copy, self.refit, self.refit_all, self.round):
+            command.setEnabled(formula is not None)
+        self.add.setEnabled(formula is not None and len(formula.rules) < MOST_RULES)
+        for command in (self.switch, self.lock, self.delete):
+            command.setEnabled(rule is not None)
+        self.replace.setEnabled(rule is not None and not rule.locked)
+
+    @property
+    def _index(self) -> int:
+        assert self._document.selected_rule is not None
+        return self._document.selected_rule
+
+    def _copy(self) -> None:
+        QApplication.clipboard().setText(str(self._document.formula))
+        self._document.announced.emit("The formula is on the clipboard.")
+
+    def _refit(self) -> None:
+        self._document.change(lambda state, _: state.refitted(), "Refitted the amounts", "Refitting")
+
+    def _refit_all(self) -> None:
+        self._document.change(
+            lambda state, _: state.refitted_on_all_rows(), "Refitted the amounts on all rows", "Refitting"
+        )
+
+    def _switch(self) -> None:
+        self._document.edit_rule(self._index, lambda rule: replace(rule, enabled=not rule.enabled))
+
+    def _lock(self) -> None:
+        self._document.edit_rule(self._index, lambda rule: replace(rule, locked=not rule.locked))
+
+    def _delete(self) -> None:
+        self._document.delete_rule(self._index)
+
+    def _replace(self) -> None:
+        document, index, options = self._document, self._index, self._document.analysis.options
+        document.change(
+            lambda state, job: with_best_replacement(state, index, options, job.cancelled),
+            lambda old, new: describe_change(old.require_formula(), new.require_formula(), document.style),
+            "Looking for another rule",
+        )

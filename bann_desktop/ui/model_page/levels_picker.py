@@ -1,0 +1,79 @@
+"""Choosing categories from a list that may be very long."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QListWidgetItem, QWidget
+
+from bann_desktop.model.dates import Part
+from bann_desktop.model.names import fold
+from bann_desktop.model.table import Column
+from bann_desktop.ui.numbers import local_style
+from bann_desktop.ui.widgets.dialogs import decision_buttons
+from bann_desktop.ui.widgets.layouts import column
+from bann_desktop.ui.widgets.text import label, shortened
+
+_MOST_LISTED = 500
+_LEVEL = Qt.ItemDataRole.UserRole
+
+
+def commonest_levels(categories: Column, part: Part | None, wanted: str = "") -> dict[str, int]:
+    """Those that contain `wanted`, in the column's own order, with their counts."""
+    categories = categories.part(part)
+    counts = categories.level_counts()
+    codes = np.array([code for key, code in categories.level_codes.items() if fold(wanted) in key], dtype=int)
+    codes = np.sort(codes[np.argsort(-counts[codes], kind="stable")][:_MOST_LISTED])
+    return {categories.levels[code]: int(counts[code]) for code in codes}
+
+
+class LevelsPicker(QDialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        categories: Column,
+        part: Part | None,
+        chosen: Sequence[str],
+        picked: Callable[[tuple[str, ...]], object],
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(shortened(categories.name))
+        self._categories, self._part = categories, part
+        self._chosen = {fold(level): level for level in chosen}
+        search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
+        search.setAccessibleName("Search the categories")
+        search.textChanged.connect(self._fill)
+        self._list = QListWidget()
+        self._list.setAccessibleName("Categories")
+        self._list.itemChanged.connect(self._ticked)
+        self._more = label(f"The {_MOST_LISTED} commonest are listed. Search for others.", "muted")
+        buttons, self._ok = decision_buttons(self, "OK")
+        column(search, self._list, self._more, buttons, on=self, margin=10)
+        self.accepted.connect(lambda: picked(tuple(self._chosen.values())))
+        self.resize(340, 420)
+        self._fill("")
+        self._list.setFocus()
+
+    def _fill(self, wanted: str) -> None:
+        counts = commonest_levels(self._categories, self._part, wanted)
+        listed, style = set(map(fold, counts)), local_style()
+        # A chosen level may be rare, or typed in and never seen, and it must still be possible to untick it.
+        others = [level for key, level in self._chosen.items() if key not in listed and fold(wanted) in key]
+        with QSignalBlocker(self._list):
+            self._list.clear()
+            for level in (*others, *counts):
+                item = QListWidgetItem(
+                    f"{level}  ({style.exact(counts[level])})" if level in counts else level, self._list
+                )
+                item.setData(_LEVEL, level)
+                item.setCheckState(Qt.CheckState.Checked if fold(level) in self._chosen else Qt.CheckState.Unchecked)
+        self._list.setCurrentRow(0)
+        self._more.setVisible(len(counts) == _MOST_LISTED)
+
+    def _ticked(self, item: QListWidgetItem) -> None:
+        level = item.data(_LEVEL)
+        if item.checkState() == Qt.CheckState.Checked:
+            self._chosen[fold(level)] = level
+        else:
+            self._chosen.pop(fold(level), None)
+        self._ok.setEnabled(bool(self._chosen))

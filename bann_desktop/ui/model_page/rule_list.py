@@ -1,0 +1,144 @@
+"""The formula in plain words: one line for the start, and one for each rule."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QPainter
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableWidgetItem
+
+from bann_desktop.model.errors import UserError
+from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.words import condition_words, target_words
+from bann_desktop.project.review import RuleFacts
+from bann_desktop.ui import theme
+from bann_desktop.ui.document import Document
+from bann_desktop.ui.model_page.rule_order import Line, Order, lines_of
+from bann_desktop.ui.widgets.grid import Grid
+from bann_desktop.ui.widgets.text import tooltip
+
+SWITCH, AMOUNT, WORDS, ROWS, IMPORTANCE = range(5)
+_BAR_SHARE = Qt.ItemDataRole.UserRole
+_COLUMNS = (
+    ("On", Order.ADDED, "Untick a rule to see the formula without it."),
+    ("Amount", Order.AMOUNT, "What the rule adds to the prediction of each row that it holds for."),
+    ("Rule", Order.COLUMN, "Rules are not branches: every one that holds adds its amount."),
+    ("Holds for", Order.ROWS, "The share and the count of the fit rows that the rule holds for."),
+    ("Importance", Order.IMPORTANCE, "The rule's share of how far predictions move from the average (mean |SHAP|)."),
+)
+
+
+class RuleList(Grid):
+    order_asked = Signal(object)
+    complained = Signal(str)
+    opened = Signal()  # The user wants to edit the selected line in full.
+
+    def __init__(self, document: Document) -> None:
+        super().__init__("Rules", [title for title, *_ in _COLUMNS], wide=[WORDS], numeric=[AMOUNT, ROWS, IMPORTANCE])
+        self._document = document
+        self._lines: list[Line] = []
+        self._shown: object = None
+        for index, (*_, tip) in enumerate(_COLUMNS):
+            if heading := self.horizontalHeaderItem(index):
+                heading.setToolTip(tooltip(tip + " Click to sort."))
+        self.setItemDelegateForColumn(IMPORTANCE, _ShareBar(self))
+        self.horizontalHeader().sectionClicked.connect(lambda index: self.order_asked.emit(_COLUMNS[index][1]))
+        self.horizontalHeader().sectionPressed.disconnect()  # Or it selects the whole column.
+        self.currentCellChanged.connect(self._row_chosen)
+        self.itemChanged.connect(self._cell_edited)
+        self.cellDoubleClicked.connect(lambda _, column: column > AMOUNT and self.opened.emit())
+
+    def show_formula(self, formula: Formula, facts: Sequence[RuleFacts], order: Order, selected: int | None) -> None:
+        with QSignalBlocker(self):
+            if self._shown != (shown := (formula, facts, order, theme.colors())):
+                self._shown = shown
+                self._fill(formula, facts, order)
+            if selected in self._lines:
+                self.setCurrentCell(self._lines.index(selected), max(self.currentColumn(), AMOUNT))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        index = self._document.selected_rule
+        if self.state() == self.State.EditingState:
+            super().keyPressEvent(event)
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.opened.emit()
+        elif event.key() == Qt.Key.Key_F2:
+            self.edit(self.model().index(self.currentRow(), AMOUNT))
+        elif event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace) and index is not None:
+            self._document.delete_rule(index)
+        elif event.key() == Qt.Key.Key_Space and index is not None:
+            self._document.edit_rule(index, lambda rule: replace(rule, enabled=not rule.enabled))
+        else:
+            super().keyPressEvent(event)
+
+    def _fill(self, formula: Formula, facts: Sequence[RuleFacts], order: Order) -> None:
+        self._lines = lines_of(formula, facts, order)
+        self.setRowCount(len(self._lines))
+        largest = max((fact.importance for fact in facts), default=0) or 1
+        for row, line in enumerate(self._lines):
+            if isinstance(line, int):
+                self._put_rule(row, line, formula.rules[line], facts[line] if facts else None, largest)
+                continue
+            for column in range(self.columnCount()):
+                item = self.put(row, column, "")
+                item.setData(Qt.ItemDataRole.CheckStateRole, None)
+                item.setData(_BAR_SHARE, None)
+                if line is not None:
+                    item.setFlags(Qt.ItemFlag.NoItemFlags)
+            if line is None:
+                self.put(row, AMOUNT, self._document.style.exact(formula.start), editable=True)
+                self.put(row, WORDS, f"{target_words(formula)} starts here. Each rule that holds adds its amount.")
+            else:
+                self.put(row, WORDS, line, color=theme.colors().accent).setFlags(Qt.ItemFlag.NoItemFlags)
+        self.fit_to_text()
+
+    def _put_rule(self, row: int, index: int, rule: Rule, facts: RuleFacts | None, largest: float) -> None:
+        style, colors = self._document.style, theme.colors()
+        faded = "" if rule.enabled else colors.muted
+        switch = self.put(row, SWITCH, str(index + 1), color=colors.muted)
+        switch.setFlags(switch.flags() | Qt.ItemFlag.ItemIsUserCheckable)
+        switch.setCheckState(Qt.CheckState.Checked if rule.enabled else Qt.CheckState.Unchecked)
+        signed = colors.raises_text if rule.amount > 0 else colors.lowers_text
+        self.put(row, AMOUNT, style.signed(rule.amount), color=faded or signed, editable=True)
+        words = f"if {condition_words(rule.condition, style)}" + (f"  “{rule.name}”" if rule.name else "")
+        words += "  (locked)" * rule.locked + "  (off)" * (not rule.enabled)
+        warning = facts.warning if facts else ""
+        self.put(row, WORDS, f"{words}\n⚠ {warning}" if warning else words, color=colors.warning if warning else faded)
+        self.put(row, ROWS, f"{style.percent(facts.share)} ({style.exact(facts.rows)})" if facts else "", color=faded)
+        importance = self.put(row, IMPORTANCE, style.percent(facts.importance) if facts and rule.enabled else "")
+        importance.setData(_BAR_SHARE, facts.importance / largest if facts else None)
+
+    def _row_chosen(self, row: int) -> None:
+        if row >= 0 and not isinstance(line := self._lines[row], str):
+            self._document.select_rule(line)
+
+    def _cell_edited(self, item: QTableWidgetItem) -> None:
+        document, line = self._document, self._lines[item.row()]
+        self._shown = None  # Whatever was typed, the cell goes back to showing the formula.
+        try:
+            if item.column() == SWITCH and isinstance(line, int):
+                enabled = item.checkState() == Qt.CheckState.Checked
+                document.edit_rule(line, lambda rule: replace(rule, enabled=enabled))
+            elif isinstance(line, int):
+                amount = document.style.parse(item.text())
+                document.edit_rule(line, lambda rule: replace(rule, amount=amount))
+            else:
+                start = document.style.parse(item.text())
+                document.edit(lambda formula: replace(formula, start=start))
+        except UserError as error:
+            self.complained.emit(str(error))
+        else:
+            self.complained.emit("")
+
+
+class _ShareBar(QStyledItemDelegate):
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        super().paint(painter, option, index)
+        if share := index.data(_BAR_SHARE):
+            cell = option.rect
+            room = cell.width() - option.fontMetrics.horizontalAdvance("100%") - 14
+            painter.fillRect(
+                cell.left() + 10, cell.center().y() - 3, max(1, round(share * room)), 8, QColor(theme.colors().neutral)
+            )

@@ -1,0 +1,38 @@
+"""The orders in which the rules can be listed. The formula itself keeps its own."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from itertools import groupby
+
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.words import listed
+from bann_desktop.project.review import RuleFacts
+
+# A rule's index, a group's heading, or None for the start.
+Line = int | str | None
+
+
+class Order(StrEnum):
+    ADDED = "In the order added"
+    IMPORTANCE = "By importance"
+    AMOUNT = "By amount"
+    ROWS = "By rows"
+    COLUMN = "Grouped by column"
+
+
+def lines_of(formula: Formula, facts: Sequence[RuleFacts], order: Order) -> list[Line]:
+    """Without `facts`, an order that needs them falls back on the formula's own."""
+    indices = range(len(formula.rules))
+    if order is Order.COLUMN:
+
+        def columns(index: int) -> list[str]:
+            return sorted(formula.rules[index].columns, key=str.casefold)
+
+        groups = groupby(sorted(indices, key=columns), key=columns)
+        return [None, *(line for names, group in groups for line in (listed(names), *group))]
+    sizes = {
+        Order.AMOUNT: [rule.amount for rule in formula.rules],
+        Order.IMPORTANCE: [fact.importance for fact in facts],
+        Order.ROWS: [fact.share for fact in facts],
+    }.get(order)
+    return [None, *(sorted(indices, key=lambda index: -sizes[index]) if sizes else indices)]
