@@ -111,7 +111,7 @@ def test_train_holds_rows_out_and_finds_the_formula(bann):
     out = bann(*TRAIN).out
     state = saved().state
     assert out.startswith(f"{state.formula}\n")
-    assert all(words in out for words in ("Validation rows", "Test rows", "straight line"))
+    assert all(words in out for words in ("Validation rows", "Test rows", "straight line", '--split-by-time "Sold"'))
     assert set(state.formula.columns) >= {"Living area", "Heating"}
     assert state.card().promised.r2 > 0.9
     assert state.formula == state.curve.steps[state.curve.recommended].formula

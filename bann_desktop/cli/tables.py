@@ -79,7 +79,5 @@ def say_checks(setup: Setup) -> None:
         "Set aside (--use COL brings one back):",
         (finding.message for finding in aside if finding.column not in setup.inputs),
     )
-    say_list(
-        "Used at your word, against advice:", (finding.message for finding in aside if finding.column in setup.inputs)
-    )
+    say_list("Overruled by --use:", (finding.message for finding in aside if finding.column in setup.inputs))
     say_list("Warnings:", (finding.message for finding in setup.findings if not finding.sets_aside))

@@ -1,11 +1,12 @@
 """`bann train`: the window's Train button, and then Save."""
 
 from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import replace
 
 from bann_desktop.cli.console import progress_bar, say, say_table, write
 from bann_desktop.cli.tables import ask, column_called, load, say_checks
-from bann_desktop.data.splits import SplitBy, SplitPlan
+from bann_desktop.data.splits import SplitBy, SplitPlan, time_columns
 from bann_desktop.model.errors import UserError
 from bann_desktop.model.files import check_destination
 from bann_desktop.model.numbers import PLAIN
@@ -16,6 +17,8 @@ from bann_desktop.project.review import Review, review
 from bann_desktop.project.run import Run
 from bann_desktop.project.state import State
 from bann_desktop.training.options import Method, Options, RuleKind
+
+_CLEARLY_LESS = 0.995  # A smaller gap would not show in the printed figures.
 
 
 def run(arguments: Namespace) -> None:
@@ -28,7 +31,10 @@ def run(arguments: Namespace) -> None:
     setup = analysis.state.setup
     setup = ask(setup.with_plan(_plan(arguments, setup.table)), arguments)
     analysis = analysis.then(State(setup), f"Chose to predict {setup.require_target().name}")
-    training = Run(analysis.state, options, keep_largest=arguments.rules is not None)
+    try:
+        training = Run(analysis.state, options, keep_largest=arguments.rules is not None)
+    except UserError as no_inputs:
+        raise UserError(f'{no_inputs} "bann inspect" gives the reasons, and --use brings a column back.') from None
     outcome = _train(training)
     analysis = analysis.then(outcome, training.description(outcome))
     if arguments.refit and setup.plan is not None:
@@ -89,7 +95,18 @@ def _say_errors(result: Review) -> None:
         if errors is not None
     ]
     say_table([("", "Rows", "Typical miss", "MSE", "R2"), *rows], numeric=range(1, 5))
-    if rivals is not None and rivals.straight_line.typical_miss < result.judging.typical_miss:
-        say("", "A straight line misses by less than this formula does.")
-    if result.state.caveat:
-        say("", result.state.caveat)
+    if remarks := list(_remarks(result)):
+        say("", *remarks)
+
+
+def _remarks(result: Review) -> Iterator[str]:
+    state, rivals = result.state, result.yardsticks
+    plan = state.setup.plan
+    if plan is not None and not state.require_formula().rules:
+        yield "No rule helped on held-out rows, so the formula is just the average."
+    if rivals is not None and rivals.straight_line.typical_miss < _CLEARLY_LESS * result.judging.typical_miss:
+        yield "A straight line misses by less than this formula does."
+    if state.caveat:
+        yield state.caveat
+    if plan is not None and plan.by is SplitBy.RANDOM and (dates := time_columns(state.setup.table)):
+        yield f'To judge the formula on the latest rows, as a forecast, add: --split-by-time "{dates[0]}"'
