@@ -8,6 +8,7 @@ from bann_desktop.data.reader import read_table
 from bann_desktop.model.card import ModelCard
 from bann_desktop.model.column_format import ColumnFormat
 from bann_desktop.model.errors import CancelCheck, UserError
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.names import closest_name, match_name, no_such_column
 from bann_desktop.model.table import Kind, Table
 from bann_desktop.model.words import listed
@@ -16,13 +17,13 @@ from bann_desktop.model.words import listed
 class MissingColumnsError(UserError):
     """The file lacks columns that the formula reads. One of `available` may be such a column under a new name."""
 
-    def __init__(self, file_name: str, missing: Sequence[str], available: Sequence[str]) -> None:
-        self.missing, self.available = tuple(missing), tuple(available)
+    def __init__(self, loaded: LoadedTable, missing: Sequence[str], available: Sequence[str]) -> None:
+        self.loaded, self.missing, self.available = loaded, tuple(missing), tuple(available)
         self.suggestions = {name: close for name in missing if (close := closest_name(name, available))}
         names = listed([f'"{name}"' for name in missing], "or")
         hints = "".join(f' Is "{close}" the new name of "{name}"?' for name, close in self.suggestions.items())
         super().__init__(
-            f'"{file_name}" has no column called {names}, which the formula needs.{hints} '
+            f'"{loaded.source.name}" has no column called {names}, which the formula needs.{hints} '
             f"Add {'it' if len(missing) == 1 else 'them'}, or restore the old name."
         )
 
@@ -46,10 +47,14 @@ def read_for_model(
     formats = {formula.target: _target_format(card), **card.formats}
     known = {renames.get(name, name): written for name, written in formats.items()}
     loaded = read_table(source, settings, known=known, progress=progress, cancelled=cancelled)
+    return match_columns(formula, loaded, renames)
+
+
+def match_columns(formula: Formula, loaded: LoadedTable, renames: Mapping[str, str]) -> Matched:
     names = _match([*formula.columns, formula.target], loaded.table.names, renames)
     if missing := [name for name in formula.columns if name not in names]:
         unclaimed = [name for name in loaded.table.names if name not in names.values()]
-        raise MissingColumnsError(source.name, missing, unclaimed)
+        raise MissingColumnsError(loaded, missing, unclaimed)
     columns = tuple(replace(loaded.table[names[name]], name=name) for name in formula.columns)
     return Matched(loaded, names, Table(columns, loaded.table.rows))
 

@@ -23,9 +23,9 @@ from bann_desktop.model.metrics import Errors, measure
 from bann_desktop.model.names import unused_name
 from bann_desktop.model.numbers import PLAIN, NumberStyle
 from bann_desktop.model.table import Column, Kind, Table
-from bann_desktop.project.matching import Matched, MissingColumnsError, read_for_model
+from bann_desktop.project.matching import Matched, MissingColumnsError, match_columns, read_for_model
 
-__all__ = ["MissingColumnsError", "Scored", "score_source", "write_scored"]
+__all__ = ["MissingColumnsError", "Scored", "score_loaded", "score_source", "write_scored"]
 
 _MUCH_WORSE = 1.5  # Times the typical miss that was promised.
 _FEWEST_JUDGED_ROWS = 30
@@ -104,7 +104,15 @@ def score_source(
     cancelled: CancelCheck = never,
 ) -> Scored:
     """`renames` gives the file's name for any of the model's columns that cannot be found by their own."""
-    matched = read_for_model(card, source, settings, renames or {}, progress, cancelled)
+    return _score(card, read_for_model(card, source, settings, renames or {}, progress, cancelled), style)
+
+
+def score_loaded(card: ModelCard, loaded: LoadedTable, style: NumberStyle = PLAIN) -> Scored:
+    """For the table that the formula was made from, which needs no second reading."""
+    return _score(card, match_columns(card.formula, loaded, {}), style)
+
+
+def _score(card: ModelCard, matched: Matched, style: NumberStyle) -> Scored:
     formula, inputs, lost = card.formula, matched.inputs, matched.loaded.unreadable
     unreadable = {name: lost[found].rows for name, found in matched.names.items() if found in lost}
     held = [rule.holds(inputs) for rule in formula.active_rules]
