@@ -89,7 +89,9 @@ class Setup:
         overrides = {name: used for name, used in self.overrides.items() if name in loaded.table}
         setup = replace(Setup.of(loaded), overrides=overrides)
         if self.target is None:
-            return setup
+            column = self.plan and self.plan.column
+            is_intact = not column or (column in loaded.table and loaded.table[column].kind is self.table[column].kind)
+            return replace(setup, plan=self.plan) if is_intact else setup
         for plan in (self.plan, SplitPlan()):
             try:
                 return replace(setup, plan=plan).with_target(self.target.name, self.target.positive)

@@ -66,6 +66,7 @@ QPushButton[role="primary"]:focus, QPushButton[role="primary"]:hover {{ border-c
 QPushButton[role="primary"]:disabled {{ background: {line}; border-color: {line}; color: {muted}; }}
 QLineEdit[role="refused"] {{ border: 2px solid {error}; border-radius: 2px; background: {error_fill}; }}
 QAbstractItemView, QPlainTextEdit, QTextBrowser {{ border: 1px solid {line}; }}
+QTableView[role="plain"]::item {{ padding: 0 3px; }}
 QHeaderView {{ border: none; background: {surface}; }}
 QHeaderView::section {{
     background: {surface}; color: {muted}; border: none; border-bottom: 1px solid {line}; padding: 3px 6px;

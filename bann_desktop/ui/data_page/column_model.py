@@ -112,8 +112,8 @@ class ColumnModel(QAbstractTableModel):
                 return self.roles[name].value
             case Fact.KIND:
                 return self.kinds[name].capitalize()
-            case Fact.BLANKS if blanks := self.profile(name).blanks:
-                return self._style.exact(blanks)
+            case Fact.BLANKS if name in self._profiles:
+                return self._style.exact(self._profiles[name].blanks)
             case Fact.VALUES:
                 return f"Set aside: {self._reasons[name]}" if self._is_set_aside(name) else self.profile(name).words
         return ""
@@ -137,7 +137,8 @@ class ColumnModel(QAbstractTableModel):
             return colors.warning
         if fact is Fact.ROLE and self.roles[name] is Role.TARGET:
             return colors.accent
-        return colors.muted if fact is Fact.VALUES or self.roles[name] is Role.IGNORED else colors.text
+        is_minor = fact is Fact.VALUES or (fact is Fact.BLANKS and not self.profile(name).blanks)
+        return colors.muted if is_minor or self.roles[name] is Role.IGNORED else colors.text
 
 
 class ColumnDelegate(QStyledItemDelegate):
@@ -154,7 +155,7 @@ class ColumnDelegate(QStyledItemDelegate):
         painter.setPen(Qt.PenStyle.NoPen)
         if index.column() == Fact.SHAPE:
             painter.setBrush(QColor(colors.accent if self._model.roles[name] is Role.TARGET else colors.neutral))
-            _draw_bars(painter, option.rect.adjusted(12, 4, -10, -4), self._model.profile(name).bars)
+            _draw_bars(painter, option.rect.adjusted(6, 4, -10, -4), self._model.profile(name).bars)
         elif index.column() in (Fact.ROLE, Fact.KIND):
             painter.setBrush(QColor(colors.neutral))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

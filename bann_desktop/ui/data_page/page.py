@@ -57,7 +57,7 @@ class DataPage(Panel):
         self.rows = RowsCard(document)
         side = QWidget()
         side.setMinimumWidth(320)
-        column(self._answers, (self.notes, 1), self.rows, on=side)
+        column(self._answers, self.rows, (self.notes, 1), on=side)
         panes = splitter("data", Qt.Orientation.Horizontal, (self.tabs, 7), (side, 3))
         column(self.reading, self.loss, (panes, 1), on=self)
 

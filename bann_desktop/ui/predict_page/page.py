@@ -1,6 +1,151 @@
+"""The Predict page: score another file with the formula, see how far to trust the result, and save it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QHideEvent, QKeyEvent, QKeySequence, QShowEvent
+from PySide6.QtWidgets import QApplication, QMenu, QPushButton, QStackedWidget, QWidget
+
+from bann_desktop.data.sources import TABLE_SUFFIXES
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.words import listed
+from bann_desktop.project.archive import SUFFIX
+from bann_desktop.project.scored_view import ScoredView
+from bann_desktop.ui.document import Document
 from bann_desktop.ui.panel import Panel
+from bann_desktop.ui.predict_page.renames import Renames
+from bann_desktop.ui.predict_page.results import Results
+from bann_desktop.ui.predict_page.scorer import Scorer
+from bann_desktop.ui.widgets.controls import action, button
+from bann_desktop.ui.widgets.dialogs import ask_to_open, ask_to_save, dropped_file
+from bann_desktop.ui.widgets.layouts import column
+from bann_desktop.ui.widgets.notice import Notice, Placeholder
+from bann_desktop.ui.widgets.reading_bar import ReadingBar
+from bann_desktop.ui.widgets.text import shortened, tooltip
+
+_SAVED_TYPES = {"Excel workbook": [".xlsx"], "CSV file": [".csv"]}
+_MOST_NAMED = 12
 
 
 class PredictPage(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.scorer = scorer = Scorer(document)
+        self._save = button(
+            "Save predictions…", "Save every row with its prediction, as a new file.", self._ask_to_save, primary=True
+        )
+        self.reading = ReadingBar(
+            document.style, lambda adjust, _: scorer.change_reading(adjust), self._sources_button(), self._save
+        )
+        self.problem = Notice()
+        self.results, self.renames = Results(document, scorer.forget_renames), Renames(scorer.rename)
+        self._untrained = Placeholder(
+            "There is no formula yet", "Choose the column to predict and press Train. Then score new rows here."
+        )
+        starters = [button(*source, primary=not place) for place, source in enumerate(self._sources())]
+        self.start = Placeholder("Predict for new rows", "", *starters)
+        self._working = Placeholder("Scoring…", "", button("Cancel", "Stop scoring.", scorer.cancel))
+        self._behind = Placeholder(
+            "These rows are not scored yet",
+            "The formula has changed since they were.",
+            button("Score them again", "Use the formula as it is now.", scorer.score_again, primary=True),
+        )
+        self._stack = QStackedWidget()
+        for view in (self._untrained, self.start, self._working, self._behind, self.renames, self.results):
+            self._stack.addWidget(view)
+        column(self.reading, self.problem, (self._stack, 1), on=self)
+        self.setAcceptDrops(True)
+        scorer.changed.connect(self.invalidate)
+        document.opened.connect(lambda: self.reading.set_open(False))
+
     def refresh(self) -> None:
-        pass
+        scorer, formula = self.scorer, self.document.formula
+        scorer.keep_up()
+        self._stack.setCurrentWidget(self._fill_view(formula) if formula else self._untrained)
+        self.problem.say(scorer.problem if formula else "")
+        self.reading.setVisible(bool(formula and scorer.outcome))
+        self._save.setEnabled(isinstance(scorer.result, ScoredView))
+        if scorer.outcome and not scorer.is_busy:
+            self.reading.show_reading(scorer.outcome.loaded)
+            self.reading.set_changeable(scorer.outcome.request.source is not None)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        """Anything else goes on to the window, which opens it."""
+        path = dropped_file(event.mimeData())
+        event.setAccepted(bool(self.document.formula and path and path.suffix.lower() != SUFFIX))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if path := dropped_file(event.mimeData()):
+            event.acceptProposedAction()
+            self.scorer.score_file(path)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.window().installEventFilter(self)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.window().removeEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """While this page shows, the Paste key scores the cells, in place of opening them as a new table."""
+        is_paste = isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Paste)
+        if not (is_paste and self.document.formula):
+            return False
+        if event.type() == QEvent.Type.KeyPress:
+            self._paste()
+        event.accept()
+        return True
+
+    def _fill_view(self, formula: Formula) -> QWidget:
+        result = self.scorer.result
+        if isinstance(result, ScoredView):
+            self.results.show_scored(result)
+            return self.results
+        if result is not None:
+            self.renames.ask(result)
+            return self.renames
+        if self.scorer.is_busy:
+            return self._working
+        self.start.advice.setText(_needs(formula))
+        return self._behind if self.scorer.outcome else self.start
+
+    def _sources(self) -> list[tuple[str, str, Callable[[], None]]]:
+        return [
+            ("Choose a file…", "Score the rows of a CSV file or a workbook.", self._ask_for_file),
+            ("Paste cells", "Score the cells that you copied, with their header.", self._paste),
+            (
+                "Score the open table",
+                "Every row gets a prediction, also those whose target is blank.",
+                self.scorer.score_open_table,
+            ),
+        ]
+
+    def _sources_button(self) -> QPushButton:
+        opener = QPushButton("Score other rows")
+        opener.setToolTip(tooltip("Choose another file, paste cells, or score the open table."))
+        menu = QMenu(opener)
+        menu.addActions([action(menu, text, chosen, tip=tip) for text, tip, chosen in self._sources()])
+        opener.setMenu(menu)
+        return opener
+
+    def _ask_for_file(self) -> None:
+        ask_to_open(self, "Choose the file to score", {"Tables": TABLE_SUFFIXES}, self.scorer.score_file)
+
+    def _paste(self) -> None:
+        self.scorer.score_pasted(QApplication.clipboard().text())
+
+    def _ask_to_save(self) -> None:
+        assert self.scorer.outcome is not None
+        stem = f"{Path(self.scorer.outcome.loaded.source.name).stem} predictions"
+        ask_to_save(self, "Save the predictions", _SAVED_TYPES, stem, self.scorer.save)
+
+
+def _needs(formula: Formula) -> str:
+    names = [shortened(name) for name in formula.columns]
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} more"]
+    needs = f"It needs {'these columns, in any order' if names[1:] else 'this column'}: {listed(names)}."
+    return "Choose a file or drop one here. " + (
+        needs if names else "The formula has no rules, so any columns will do."
+    )

@@ -99,6 +99,11 @@ class ReadingBar(QFrame):
         self._toggle.setChecked(is_open)
         self._show_settings()
 
+    def set_changeable(self, is_changeable: bool) -> None:
+        self._toggle.setVisible(is_changeable)
+        if not is_changeable:
+            self.set_open(False)
+
     def _show_settings(self) -> None:
         self._settings.setVisible(self._toggle.isChecked())
 

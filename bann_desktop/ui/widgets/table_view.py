@@ -189,6 +189,7 @@ class TableView(QTableView):
 
 def make_plain(view: QTableView) -> None:
     """The look and the keys that all the app's tables share."""
+    view.setProperty("role", "plain")
     view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
     view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
     view.setTabKeyNavigation(False)
