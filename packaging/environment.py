@@ -1,6 +1,5 @@
 """What the three scripts share: virtual environments with pinned versions, made with the standard library alone."""
 
-import hashlib
 import os
 import shutil
 import subprocess
@@ -16,15 +15,15 @@ sys.path.append(str(ROOT))  # For `bann_desktop.system_libraries` and the versio
 def working_environment(extras: str = "") -> Path:
     """The Python of `.venv`, which runs the checkout's own files. pip runs only when the requirements have changed."""
     folder = ROOT / ".venv"
-    recipe = (ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes() + extras.encode()
-    stamp = folder / f"installed-{hashlib.sha256(recipe).hexdigest()[:16]}"
+    recipe = (ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes()
     made_for = folder / "made-for"  # An environment does not survive being moved.
-    if not (python_in(folder).exists() and made_for.exists() and made_for.read_bytes() == bytes(ROOT)):
+    installed = folder / f"installed-{extras or 'app'}"
+    if not (python_in(folder).exists() and _holds(made_for, bytes(ROOT))):
         create(folder)
         made_for.write_bytes(bytes(ROOT))
-    if not stamp.exists():
+    if not _holds(installed, recipe):
         install(python_in(folder), "--editable", f".[{extras}]" if extras else ".")
-        stamp.touch()
+        installed.write_bytes(recipe)
     return python_in(folder)
 
 
@@ -61,3 +60,7 @@ def stop_if(problem: "str | None") -> None:
 
 def python_in(folder: Path) -> Path:
     return folder / "Scripts" / "python.exe" if os.name == "nt" else folder / "bin" / "python"
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    return path.exists() and path.read_bytes() == content

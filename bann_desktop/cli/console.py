@@ -1,6 +1,7 @@
 """Writing to a terminal or a pipe: results on standard output, progress and failures on standard error."""
 
 import codecs
+import errno
 import io
 import os
 import re
@@ -33,8 +34,8 @@ def write(text: str) -> None:
     except OSError as error:
         # Python flushes once more as it exits, and would report the same failure in its own words.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            raise
+        if error.errno in (errno.EPIPE, errno.EINVAL):  # Windows gives the second for a closed pipe.
+            raise BrokenPipeError from None
         raise UserError(f"The output could not be written: {error.strerror}.") from None
 
 

@@ -19,6 +19,10 @@ def open_for_reading(path: Path) -> BinaryIO:
         return path.open("rb")
     except FileNotFoundError:
         raise UserError(f'There is no file called "{path}".') from None
+    except PermissionError:
+        raise UserError(
+            f'"{path.name}" could not be opened: another program such as Excel has it locked, or you may not read it.'
+        ) from None
     except OSError as error:
         raise UserError(f'"{path.name}" could not be opened: {error.strerror}.') from None
 
