@@ -7,6 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
+from bann_desktop.bundled import resource
+
 # The shap library's colours, which readers have seen.
 RAISES, LOWERS = "#FF0051", "#008BFB"
 
@@ -57,6 +59,7 @@ QFrame[role="card"] {{ background: {surface}; border: 1px solid {line}; border-r
 QFrame[role="info"] {{ background: {selection}; border-radius: 5px; }}
 QFrame[role="warning"] {{ background: {warning_fill}; border-radius: 5px; }}
 QFrame[role="problem"] {{ background: {error_fill}; border-radius: 5px; }}
+QFrame[role="ruled"] {{ border: none; border-top: 1px solid {line}; }}
 QPushButton {{ background: {surface}; border: 1px solid {line}; border-radius: 5px; padding: 4px 11px; }}
 QPushButton:hover, QPushButton:checked, QPushButton:pressed {{ background: {selection}; }}
 QPushButton:focus {{ border-color: {accent}; }}
@@ -67,10 +70,20 @@ QPushButton[role="primary"]:disabled {{ background: {line}; border-color: {line}
 QLineEdit[role="refused"] {{ border: 2px solid {error}; border-radius: 2px; background: {error_fill}; }}
 QAbstractItemView, QPlainTextEdit, QTextBrowser {{ border: 1px solid {line}; }}
 QTableView[role="plain"]::item {{ padding: 0 3px; }}
+Grid::item {{ padding: 2px 4px; border-bottom: 1px solid {window}; }}
+Grid::item:selected {{ background: {selection}; }}
+QCheckBox::indicator, QAbstractItemView::indicator {{
+    width: 13px; height: 13px; background: {surface}; border: 1px solid {neutral}; border-radius: 3px;
+}}
+QCheckBox::indicator:checked, QAbstractItemView::indicator:checked {{ background: {ticked}; image: url("{tick}"); }}
+QCheckBox::indicator:focus {{ border-color: {text}; }}
+QCheckBox::indicator:disabled {{ background: {line}; }}
 QHeaderView {{ border: none; background: {surface}; }}
 QHeaderView::section {{
     background: {surface}; color: {muted}; border: none; border-bottom: 1px solid {line}; padding: 3px 6px;
 }}
+QTableView[role="plain"] QHeaderView::section:vertical {{ border: none; }}
+QTableCornerButton::section {{ background: {surface}; border: none; border-bottom: 1px solid {line}; }}
 QTabWidget::pane {{ border: none; }}
 QTabBar::tab {{ color: {muted}; padding: 5px 11px; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {text}; border-bottom-color: {accent}; }}
@@ -78,7 +91,7 @@ QTabBar::tab:focus {{ background: {selection}; }}
 QTabBar::tab:disabled {{ color: {neutral}; }}
 QSplitter::handle {{ background: transparent; }}
 QListWidget#pages {{ background: {surface}; border: none; border-right: 1px solid {line}; outline: none; }}
-QListWidget#pages::item {{ padding: 12px 10px; border-left: 3px solid transparent; color: {muted}; }}
+QListWidget#pages::item {{ padding: 0 10px; border-left: 3px solid transparent; color: {muted}; }}
 QListWidget#pages::item:selected {{ background: {selection}; border-left-color: {accent}; color: {text}; }}
 QListWidget#pages::item:focus {{ color: {accent}; }}
 QToolTip {{ background: {surface}; color: {text}; border: 1px solid {neutral}; padding: 4px; }}
@@ -97,7 +110,8 @@ def apply_theme(theme: Theme) -> None:
     chosen = DARK if theme is Theme.DARK or (theme is Theme.SYSTEM and system_is_dark) else LIGHT
     size = application.font().pointSizeF()
     application.setPalette(_palette(chosen))
-    application.setStyleSheet(_STYLE_SHEET.format(title=size * 2.2, heading=size * 1.25, **vars(chosen)))
+    tick = {"tick": resource("tick.png").as_posix(), "ticked": LIGHT.accent}
+    application.setStyleSheet(_STYLE_SHEET.format(title=size * 2.2, heading=size * 1.25, **tick, **vars(chosen)))
 
 
 def _palette(chosen: Colors) -> QPalette:

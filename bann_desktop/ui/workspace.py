@@ -1,6 +1,6 @@
 """The four pages around one document. Wiring only."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
 from bann_desktop.ui.data_page.page import DataPage
@@ -27,6 +27,7 @@ class Workspace(QWidget):
         self.training = Training(document, window)
         self.page_list = QListWidget()
         self.page_list.setObjectName("pages")
+        self.page_list.ensurePolished()  # Or its items are laid out before the theme has padded them.
         self.page_list.setAccessibleName("Pages")
         self.page_list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.page_list.setFixedWidth(self.fontMetrics().horizontalAdvance("Explain") + 42)
@@ -53,4 +54,6 @@ class Workspace(QWidget):
 
     def _add_page(self, page: QWidget, title: str, tip: str) -> None:
         self._stack.addWidget(page)
-        QListWidgetItem(title, self.page_list).setToolTip(tooltip(tip))
+        item = QListWidgetItem(title, self.page_list)
+        item.setToolTip(tooltip(tip))
+        item.setSizeHint(QSize(0, self.fontMetrics().height() + 26))
