@@ -35,12 +35,12 @@ def rule_drift(card: ModelCard, held: Sequence[Bools], style: NumberStyle = PLAI
     drifts = []
     for (number, rule), then, holds in zip(card.formula.numbered_rules, card.shares, held, strict=True):
         now = float(np.count_nonzero(holds) / max(len(holds), 1))
-        alarming = not _follows_calendar(rule) and _is_large(then, now) and _is_real(then, card.rows, now, len(holds))
+        alarming = not follows_calendar(rule) and _is_large(then, now) and _is_real(then, card.rows, now, len(holds))
         drifts.append(RuleDrift(number, rule, then, now, _warning(number, rule, then, now, style) if alarming else ""))
     return tuple(drifts)
 
 
-def _follows_calendar(rule: Rule) -> bool:
+def follows_calendar(rule: Rule) -> bool:
     """Next month's file is all of one month, and all later than training: that is no surprise."""
     return any(kind_needed(piece) is Kind.DATE for piece in parts_of(rule.condition))
 

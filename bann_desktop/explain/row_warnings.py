@@ -32,6 +32,7 @@ class RowWarnings:
     counts: Mapping[Problem, int]  # Of rows.
     new_categories: Mapping[str, Mapping[str, int]]  # Rows by column and category, the commonest first.
     messages: tuple[str, ...]  # A sentence per column and problem.
+    flagged: Mapping[str, Bools] = field(repr=False)  # The rows of each of those, by its words in `column`.
 
     @property
     def rows(self) -> Ints:
@@ -45,6 +46,10 @@ class _Flag:
     rows: Bools = field(repr=False)
     what: str  # Completes '"Area" ... in 3 rows'.
     sequel: str  # And what follows that.
+
+    @property
+    def words(self) -> str:
+        return f"{self.problem}: {self.column}"
 
 
 def row_warnings(
@@ -66,7 +71,8 @@ def row_warnings(
         elif name in seen:
             flags.extend(_range_flags(column, seen[name], style))
     flags = [flag for flag in flags if flag.rows.any()]
-    return RowWarnings(_in_words(flags, table.rows), _counts(flags), new, tuple(_message(f, style) for f in flags))
+    messages, flagged = tuple(_message(flag, style) for flag in flags), {flag.words: flag.rows for flag in flags}
+    return RowWarnings(_in_words(flags, table.rows), _counts(flags), new, messages, flagged)
 
 
 def _read_by_value(formula: Formula) -> list[str]:
@@ -118,6 +124,5 @@ def _in_words(flags: Sequence[_Flag], rows: int) -> Column:
     for flag in flags:
         earlier, positions = np.unique(codes[flag.rows], return_inverse=True)
         codes[flag.rows] = len(texts) + positions
-        words = f"{flag.problem}: {flag.column}"
-        texts += [words if code < 0 else f"{texts[code]}; {words}" for code in earlier.tolist()]
+        texts += [flag.words if code < 0 else f"{texts[code]}; {flag.words}" for code in earlier.tolist()]
     return Column("warnings", Kind.CATEGORY, codes, tuple(texts))
