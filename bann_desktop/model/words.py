@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from bann_desktop.model.conditions import AllOf, Blank, Condition, OneOf, Term, Threshold, WeightedSum
 from bann_desktop.model.dates import date_text
-from bann_desktop.model.decimals import round_significant
 from bann_desktop.model.formula import Formula, Rule
 from bann_desktop.model.numbers import MINUS, PLAIN, NumberStyle
 
@@ -37,7 +36,9 @@ def condition_words(condition: Condition, style: NumberStyle = PLAIN) -> str:
         case AllOf((Threshold() as first, Threshold() as second)) if first.column == second.column:
             return f"{first.column} is {_bound(first, style)} and {_bound(second, style)}"
         case _:
-            return " and ".join(condition_words(test, style) for test in condition.tests)
+            # A comma keeps the end of a list apart from the next test.
+            has_list = any(isinstance(test, OneOf) and len(test.levels) > 1 for test in condition.tests[:-1])
+            return (", and " if has_list else " and ").join(condition_words(test, style) for test in condition.tests)
 
 
 def terms_words(terms: Sequence[Term], style: NumberStyle = PLAIN) -> str:
@@ -70,11 +71,11 @@ def _trade(term: Term, unit: Term, style: NumberStyle) -> str:
         cause, worth = f"{style.exact(step)} more of {term.column}", worth * step
     else:
         cause = f"That {condition_words(term.test)}"
-    size = style.exact(round_significant(abs(worth), 4))
+    size = style.rounded(abs(worth), 4)
     return f"{cause} counts as much as {size} {'more' if worth > 0 else 'less'} of {unit.column}."
 
 
 def _bound(condition: Threshold | WeightedSum, style: NumberStyle) -> str:
     if isinstance(condition, Threshold) and condition.is_date:
         return f"{'after' if condition.above else 'on or before'} {date_text(condition.value)}"
-    return f"{'over' if condition.above else 'at most'} {style.exact(condition.value)}"
+    return f"{'over' if condition.above else 'at most'} {style.threshold(condition.value)}"
