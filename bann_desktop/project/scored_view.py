@@ -8,17 +8,20 @@ from enum import StrEnum
 import numpy as np
 
 from bann_desktop.data.listings import left_out_listing
-from bann_desktop.model.arrays import Floats, Ints
+from bann_desktop.model.arrays import Bools, Floats, Ints
 from bann_desktop.model.table import Column, Table
 from bann_desktop.project.scoring import Scored
 
 _RANGE_DIGITS = 3  # Of a range's width. Its ends are worth no more.
 
 
-class Subset(StrEnum):
-    ALL = "All rows"
-    WARNED = "Rows with warnings"
-    UNKNOWN = "Rows with a blank target"
+ALL_ROWS = "All rows"
+
+
+class Order(StrEnum):
+    FILE = "In the file's order"
+    HIGHEST = "Highest prediction first"
+    LOWEST = "Lowest prediction first"
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,21 +32,22 @@ class ScoredView:
     is_own_table: bool  # The formula learnt from these rows, so they cannot test it.
     prediction: Column
     ends: tuple[Column, ...]  # The low and the high end of each row's range, if there are ranges.
-    subsets: Mapping[Subset, Ints]  # Only those that have rows.
+    subsets: Mapping[str, Bools]  # Rows worth listing alone, by name. Only `ALL_ROWS` can be empty.
+    orders: Mapping[Order, Ints]
     covered: float | None
     cautions: tuple[str, ...]
     left_out: Table
 
     @classmethod
     def of(cls, scored: Scored, is_own_table: bool) -> "ScoredView":
-        unknown = np.arange(0) if scored.actual is None else np.flatnonzero(np.isnan(scored.actual))
-        subsets = zip(Subset, (np.arange(scored.rows), scored.warnings.rows, unknown), strict=True)
+        orders = (np.arange(scored.rows), *(np.argsort(sign * scored.predictions, kind="stable") for sign in (-1, 1)))
         return cls(
             scored,
             is_own_table,
             Column.of_numbers("Prediction", scored.predictions),
             tuple(map(Column.of_numbers, ("Low", "High"), _rounded(*scored.ranges))) if scored.ranges else (),
-            {subset: rows for subset, rows in subsets if len(rows)},
+            _subsets(scored),
+            dict(zip(Order, orders, strict=True)),
             scored.covered,
             scored.warnings.messages if is_own_table else scored.cautions,
             left_out_listing(scored.loaded),
@@ -57,6 +61,12 @@ class ScoredView:
     def warnings(self) -> Column:
         return replace(self.scored.warnings.column, name="Warnings")
 
+    def counts(self) -> dict[str, int]:
+        return {name: int(np.count_nonzero(members)) for name, members in self.subsets.items()}
+
+    def rows(self, subset: str, order: Order) -> Ints:
+        return self.orders[order][self.subsets[subset][self.orders[order]]]
+
     def row_words(self, row: int) -> str:
         """All that was found for one row, which its cells may be too narrow for."""
         style = self.scored.style
@@ -65,8 +75,19 @@ class ScoredView:
         if reasons := [str(reason) for column in self.scored.reasons if (reason := column.cell(row))]:
             text += f" Main reasons: {'; '.join(reasons)}."
         if warning := self.warnings.cell(row):
-            text += f" Take care: {warning}."
+            text += f"\nWarnings: {warning}."
         return text
+
+
+def _subsets(scored: Scored) -> dict[str, Bools]:
+    subsets = {ALL_ROWS: np.ones(scored.rows, dtype=bool)}
+    if scored.actual is not None and (unknown := np.isnan(scored.actual)).any():
+        subsets["Rows with a blank target"] = unknown
+    if flagged := scored.warnings.flagged:
+        subsets["Rows with warnings"] = ~scored.warnings.column.blank
+    if len(flagged) > 1:
+        subsets |= {words[0].upper() + words[1:]: rows for words, rows in flagged.items()}
+    return subsets
 
 
 def _rounded(low: Floats, high: Floats) -> tuple[Floats, Floats]:

@@ -21,38 +21,36 @@ def advice(document: Document, overview: Overview | None) -> list[Note]:
     """What needs a look comes first, and what was dealt with last."""
     setup = document.setup
     inputs = set(setup.inputs)
-    findings = [_finding(document, one, one.column in inputs) for one in setup.findings if _is_news(one)]
+    findings = [
+        _finding(document, one, one.column in inputs) for one in setup.findings if one.code not in _SAID_ELSEWHERE
+    ]
     notes = [
-        *_inputs(document),
+        *(Note(text, Severity.WARNING) for text in _inputs(document)),
         *(_fairer_split(document, overview) if overview else ()),
-        *(Note(notice, Severity.INFO) for notice in setup.loaded.notices),
+        *(Note(notice) for notice in setup.loaded.notices),
         *findings,
     ]
-    return sorted(notes, key=lambda note: note.severity is Severity.INFO)
-
-
-def _is_news(finding: Finding) -> bool:
-    return finding.code not in _SAID_ELSEWHERE
+    return sorted(notes, key=lambda note: note.severity is not Severity.WARNING)
 
 
 def _finding(document: Document, finding: Finding, is_input: bool) -> Note:
     if not finding.sets_aside or finding.column is None:
-        return Note(finding.message)
+        return Note(finding.message, Severity.WARNING)
     give_role = partial(changes.set_role, document, [finding.column])
     if is_input:
         remedy = Remedy("Set it aside", f'Stop using "{finding.column}".', partial(give_role, Role.IGNORED))
         return Note(f'"{finding.column}" is used as you asked, but {finding.reason}.', Severity.WARNING, remedy)
     remedy = Remedy("Use it anyway", f'Make "{finding.column}" an input.', partial(give_role, Role.INPUT))
-    return Note(finding.message, Severity.INFO, remedy)
+    return Note(finding.message, remedy=remedy)
 
 
-def _inputs(document: Document) -> Iterator[Note]:
+def _inputs(document: Document) -> Iterator[str]:
     inputs, formula = set(document.setup.inputs), document.formula
     if not inputs:
-        yield Note("No column is an input, so there is nothing to make rules from. Give one the role of Input.")
+        yield "No column is an input, so there is nothing to make rules from. Give one the role of Input."
     if formula and (stale := [f'"{name}"' for name in formula.columns if name not in inputs]):
         names = listed(stale) if len(stale) <= _MOST_NAMED else f"{len(stale)} ignored columns"
-        yield Note(f"The formula still reads {names}. Train again to do without {'them' if stale[1:] else 'it'}.")
+        yield (f"The formula still reads {names}. Train again to do without {'them' if stale[1:] else 'it'}.")
 
 
 def _fairer_split(document: Document, overview: Overview) -> Iterator[Note]:

@@ -25,6 +25,7 @@ class Preview(Panel):
         hint = label("Values as the app understood them. The file itself is never changed.", "muted", wrap=True)
         column(row(self._filter, (hint, 1), spacing=10), (self.view, 1), on=self)
         self.setContentsMargins(0, 6, 0, 0)
+        document.opened.connect(self._clear)
 
     def refresh(self) -> None:
         if self.document.setup is not self._setup:
@@ -38,14 +39,16 @@ class Preview(Panel):
         setup = self.document.setup
         self.view.show_column(setup.table.names.index(name) + bool(setup.target))
 
+    def _clear(self) -> None:
+        self._use = self._setup = None
+        self.view.show_columns([])
+
     def _choose(self, use: RowUse | None) -> None:
         self._use, self._setup = use, None
         self.refresh()
 
     def _list_rows(self) -> None:
         setup, style = self.document.setup, self.document.style
-        if self._setup and self._setup.loaded.source is not setup.loaded.source:
-            self._use = None
         self._setup, uses = setup, rows_by_use(setup)
         self._use = self._use if self._use in uses else None
         self._filter.set_options(

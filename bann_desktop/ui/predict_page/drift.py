@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bann_desktop.explain.drift import RuleDrift
+from bann_desktop.explain.drift import RuleDrift, follows_calendar
 from bann_desktop.model.words import rule_words
 from bann_desktop.ui import theme
 from bann_desktop.ui.document import Document
@@ -56,15 +56,22 @@ class Drift(QWidget):
         self.view.setVerticalHeaderLabels([str(drift.number) for drift in drifts])
         for line, drift in enumerate(drifts):
             words = shortened(rule_words(drift.rule, style), 600)
-            texts = (words, style.percent(drift.then), style.percent(drift.now), "⚠ Changed" if drift.warning else "")
+            verdict, why = _verdict(drift)
+            texts = (words, style.percent(drift.then), style.percent(drift.now), verdict)
             for place, text in enumerate(texts):
                 item = QTableWidgetItem(text)
-                item.setToolTip(tooltip(words if place == _RULE else drift.warning))
+                item.setToolTip(tooltip(words if place == _RULE else why))
                 self.view.setItem(line, place, item)
 
     def _open_rule(self, index: QModelIndex) -> None:
         self._document.select_rule(self.drifts[index.row()].number - 1)
         self._document.rule_pointed_at.emit()
+
+
+def _verdict(drift: RuleDrift) -> tuple[str, str]:
+    if follows_calendar(drift.rule):
+        return "By date", "This rule reads a date, so its share is expected to change."
+    return "⚠ Changed" if drift.warning else "", drift.warning
 
 
 class _Bars(QStyledItemDelegate):

@@ -12,6 +12,7 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.words import listed
 from bann_desktop.project.archive import SUFFIX
 from bann_desktop.project.scored_view import ScoredView
+from bann_desktop.project.scoring import MissingColumnsError
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.predict_page.renames import Renames
@@ -57,6 +58,7 @@ class PredictPage(Panel):
         column(self.reading, self.problem, (self._stack, 1), on=self)
         self.setAcceptDrops(True)
         scorer.changed.connect(self.invalidate)
+        document.opened.connect(self.results.clear)
         document.opened.connect(lambda: self.reading.set_open(False))
 
     def refresh(self) -> None:
@@ -98,17 +100,17 @@ class PredictPage(Panel):
         return True
 
     def _fill_view(self, formula: Formula) -> QWidget:
-        result = self.scorer.result
-        if isinstance(result, ScoredView):
-            self.results.show_scored(result)
+        outcome, result = self.scorer.outcome, self.scorer.result
+        if outcome and isinstance(result, ScoredView):
+            self.results.show_scored(result, outcome.request.renames)
             return self.results
-        if result is not None:
+        if isinstance(result, MissingColumnsError):
             self.renames.ask(result)
             return self.renames
         if self.scorer.is_busy:
             return self._working
         self.start.advice.setText(_needs(formula))
-        return self._behind if self.scorer.outcome else self.start
+        return self._behind if outcome else self.start
 
     def _sources(self) -> list[tuple[str, str, Callable[[], None]]]:
         return [

@@ -1,11 +1,10 @@
 """A scored file: its rows on the left, and on the right how far to trust them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from bann_desktop.model.names import fold
 from bann_desktop.model.numbers import NumberStyle
 from bann_desktop.model.words import listed
 from bann_desktop.project.overview import left_out_counts
@@ -38,12 +37,12 @@ class Results(QWidget):
         column(card(self.figure, self.error, self.range), (self.notes, 1), on=side)
         column(splitter("predict", Qt.Orientation.Horizontal, (self.tabs, 3), (side, 1)), on=self)
 
-    def show_scored(self, shown: ScoredView) -> None:
+    def show_scored(self, shown: ScoredView, renames: Mapping[str, str]) -> None:
         if shown is self._shown:
             return
         scored, style = shown.scored, self._style
         if self._shown is None or self._shown.scored.loaded.source is not scored.loaded.source:
-            self.tabs.setCurrentIndex(0)
+            self.clear()
         self._shown = shown
         self.rows.show_scored(shown)
         self.drift.show_drifts(scored.drift)
@@ -53,35 +52,32 @@ class Results(QWidget):
         for widget, text in ((self.figure, figure), (self.error, error), (self.range, _range_words(shown, style))):
             widget.setText(text)
             widget.setVisible(bool(text))
-        self.notes.show_notes([*map(Note, shown.cautions), *self._reading_notes(shown)])
+        notes = [Note(text, Severity.WARNING) for text in shown.cautions]
+        if taken := [f'"{new}" as "{old}"' for old, new in renames.items() if old in scored.matched]:
+            notes.append(Note(f"Using {listed(taken)}.", remedy=self._match_again))
+        self.notes.show_notes(notes if shown.is_own_table else [*notes, *map(Note, scored.loaded.notices)])
 
-    def _reading_notes(self, shown: ScoredView) -> list[Note]:
-        scored = shown.scored
-        notes = [] if shown.is_own_table else [Note(notice, Severity.INFO) for notice in scored.loaded.notices]
-        if taken := [f'"{new}" as "{old}"' for old, new in scored.matched.items() if _letters(new) != _letters(old)]:
-            notes.append(Note(f"Using {listed(taken)}.", Severity.INFO, self._match_again))
-        return notes
-
-
-def _letters(name: str) -> str:
-    return "".join(filter(str.isalnum, fold(name)))
+    def clear(self) -> None:
+        self._shown = None
+        self.rows.clear()
+        self.tabs.setCurrentIndex(0)
 
 
 def _error_words(shown: ScoredView, style: NumberStyle) -> tuple[str, str]:
     """A heading and what follows it."""
     scored = shown.scored
-    now, then = scored.errors, scored.promised
-    promise = f"±{style.rounded(then.typical_miss)}" if then else ""
-    if now and not shown.is_own_table:
-        here = f"Typical miss ±{style.rounded(now.typical_miss)}"
-        rows = f"Measured on {style.count(now.rows, 'row')} of this file"
-        if then is None:
-            return here, f"{rows}. Training held no rows out, so it promised nothing."
-        return f"{here} now, {promise} promised", f"{rows}, and on held-out rows in training."
-    heading = f"Expect a typical miss of {promise}" if then else "The typical miss is not known"
+    now, then = None if shown.is_own_table else scored.errors, scored.promised
     if shown.is_own_table:
-        return heading, "The formula learnt from this table, so its rows are no fresh test."
-    return heading, f'This file has no values of "{shortened(scored.card.formula.target)}" to check against.'
+        here = "The formula learnt from this table, so its rows are no fresh test."
+    elif now:
+        here = f"Now is over {style.count(now.rows, 'row')} of this file."
+    else:
+        here = f'This file has no values of "{shortened(scored.card.formula.target)}" to check against.'
+    figures = [
+        f"±{style.rounded(errors.typical_miss)} {when}" for errors, when in ((now, "now"), (then, "promised")) if errors
+    ]
+    promise = "The promise comes from the validation and test rows." if then else "Training held no rows out."
+    return f"Typical miss {', '.join(figures) or 'not known'}", f"{here} {promise}"
 
 
 def _range_words(shown: ScoredView, style: NumberStyle) -> str:

@@ -73,8 +73,9 @@ class Scorer(QObject):
     def change_reading(self, adjust: Adjustment) -> None:
         def amended(request: Request) -> Request:
             settings = adjust(request.settings)
-            keeps_names = replace(settings, decimal=None, date_order=None) == replace(
-                request.settings, decimal=None, date_order=None
+            # Any setting but these two may change the columns' names.
+            keeps_names = settings == replace(
+                request.settings, decimal=settings.decimal, date_order=settings.date_order
             )
             return Request(request.source, settings, request.renames if keeps_names else {})
 
@@ -111,7 +112,7 @@ class Scorer(QObject):
             document.announced.emit(f"Saved {document.style.count(view.scored.rows, 'scored row')} in {path}")
 
         self._refused("")
-        document.jobs.start("save scored", work, done, label=f"Saving {path.name}", refused=self._refused)
+        document.jobs.start(f"save {path}", work, done, label=f"Saving {path.name}", refused=self._refused)
 
     def _amend(self, change: Callable[[Request], Request]) -> None:
         assert self.outcome is not None
@@ -142,6 +143,7 @@ class Scorer(QObject):
 
     def _forget(self) -> None:
         self.outcome, self.problem, self._tried = None, "", None
+        self.cancel()
 
 
 def _score(request: Request, state: State, style: NumberStyle, job: Job) -> ScoredView | MissingColumnsError:

@@ -25,7 +25,7 @@ class Remedy:
 @dataclass(frozen=True)
 class Note:
     text: str
-    severity: Severity = Severity.WARNING
+    severity: Severity | None = None  # None is plain, so that the tinted ones stand out.
     remedy: Remedy | None = None
 
 
@@ -58,13 +58,13 @@ class Notes(QFrame):
         if len(self.notes) > _MOST_SHOWN:
             items.append(label(f"And {len(self.notes) - _MOST_SHOWN} more.", "muted"))
         content = QWidget()
-        column(*items, STRETCH, on=content, spacing=5)
+        column(*items, STRETCH, on=content, spacing=4)
         return content
 
 
 def _strip(note: Note) -> QWidget:
     strip, text = QFrame(), label(shortened(note.text, _LONGEST), wrap=True)
-    strip.setProperty("role", note.severity.value)
+    strip.setProperty("role", note.severity.value if note.severity else "ruled")
     text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     layout = column(text, on=strip, margin=6, spacing=4)
     if remedy := note.remedy:

@@ -141,14 +141,16 @@ class TableView(QTableView):
     def show_columns(self, columns: Sequence[ShownColumn], rows: Ints | None = None) -> None:
         """`rows` picks and orders the rows; None shows them all."""
         model = self._rows
-        same_columns = [shown.column for shown in columns] == [shown.column for shown in model.columns]
-        widths = [self.columnWidth(index) for index in range(len(columns))] if same_columns else None
+        same_columns = [shown.column.name for shown in columns] == [shown.column.name for shown in model.columns]
+        if not same_columns:
+            self.scrollToTop()
+            self.horizontalScrollBar().setValue(0)
         length = len(columns[0].column) if columns else 0
         model.beginResetModel()
         model.columns, model.rows = columns, np.arange(length) if rows is None else rows
         model.endResetModel()
         self.verticalHeader().setFixedWidth(self.fontMetrics().horizontalAdvance(f"{length:,}") + _PADDING)
-        for index, width in enumerate(widths or self._fitting_widths(length)):
+        for index, width in enumerate(self._fitting_widths(length)):
             self.setColumnWidth(index, width)
 
     def show_row(self, row: int | None) -> None:
