@@ -3,18 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from bann_desktop.model.errors import CancelCheck, CancelledError, never
-
-
-def unreported(_share: float) -> None:
-    """The progress callback of work that nobody watches."""
+from bann_desktop.model.errors import CancelCheck, CancelledError, never, unwatched
 
 
 @dataclass(frozen=True)
 class Progress:
     """Covers the stretch from `start` to `end` of the whole job."""
 
-    report: Callable[[float], None] = unreported
+    report: Callable[[float], None] = unwatched
     cancelled: CancelCheck = never
     start: float = 0.0
     end: float = 1.0

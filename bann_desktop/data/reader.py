@@ -17,9 +17,9 @@ from bann_desktop.data.layout.finder import find_layout
 from bann_desktop.data.layout.names import name_columns
 from bann_desktop.data.layout.rows import Row
 from bann_desktop.data.loaded import Cell, Cells, LoadedTable, ReadSettings, Source
-from bann_desktop.data.progress import SILENT, Progress, unreported
+from bann_desktop.data.progress import SILENT, Progress
 from bann_desktop.model.column_format import ColumnFormat
-from bann_desktop.model.errors import CancelCheck, UserError, never
+from bann_desktop.model.errors import CancelCheck, UserError, never, unwatched
 from bann_desktop.model.names import match_name
 from bann_desktop.model.table import Table
 
@@ -33,7 +33,7 @@ def read_table(
     settings: ReadSettings = _GUESS_EVERYTHING,
     *,
     known: Mapping[str, ColumnFormat] | None = None,
-    progress: Callable[[float], None] = unreported,
+    progress: Callable[[float], None] = unwatched,
     cancelled: CancelCheck = never,
 ) -> LoadedTable:
     """`known` are the formats that columns had in training. They fix the kinds, and settle what is ambiguous."""
