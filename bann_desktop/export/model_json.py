@@ -1,7 +1,6 @@
 """The exported `.json` model. The keys written here are the file format, which docs/model-file.md describes."""
 
 import json
-import math
 from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
@@ -19,6 +18,7 @@ from bann_desktop.model.table import Kind
 
 FORMAT, VERSION = "bann-model", 1
 LARGEST_FILE = 64 << 20
+_LARGEST = 1e300  # Leaves room to add two numbers.
 _DAMAGE = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
 
 Json = dict[str, Any]
@@ -102,14 +102,14 @@ def _decode(saved: Json) -> ModelCard:
         formula=parse_formula("\n".join(_texts(saved["formula"]))),
         columns={name: _decode_column(column) for name, column in saved["columns"].items()},
         target=_maybe(_decode_column, saved["target"]),
-        rows=_of(int, saved["rows"]),
+        rows=_count(saved["rows"]),
         shares=_maybe(_numbers, saved["shares"]),
         fitted=_maybe(_decode_errors, saved["fitted_errors"]),
         promised=_maybe(_decode_errors, saved["held_out_errors"]),
         error_range=_maybe(_decode_range, saved["range"]),
     )
     _require(all(card.columns[name].kind is kind for name, kind in card.formula.kinds().items()))
-    _require(set(card.columns) <= set(card.formula.columns) and card.rows >= 0)
+    _require(set(card.columns) <= set(card.formula.columns))
     if card.shares is not None:
         _require(len(card.shares) == len(card.formula.active_rules) and all(0 <= share <= 1 for share in card.shares))
         _require(len(card.columns) == len(card.formula.columns))
@@ -128,7 +128,7 @@ def _decode_column(saved: Json) -> ColumnCard:
 
 
 def _decode_errors(saved: Json) -> Errors:
-    rows, typical_miss, mse = _of(int, saved["rows"]), _number(saved["typical_miss"]), _number(saved["mse"])
+    rows, typical_miss, mse = _count(saved["rows"]), _number(saved["typical_miss"]), _number(saved["mse"])
     _require(rows > 0 and typical_miss >= 0 and mse >= 0)
     return Errors(rows, typical_miss, mse, _maybe(_number, saved["r2"]), _number(saved["bias"]))
 
@@ -141,8 +141,14 @@ def _decode_range(saved: Json) -> ErrorRange:
 
 
 def _number(saved: Any) -> float:
-    _require(type(saved) in (int, float) and math.isfinite(saved))
+    _require(type(saved) in (int, float) and abs(saved) < _LARGEST)
     return float(saved)
+
+
+def _count(saved: object) -> int:
+    count = _of(int, saved)
+    _require(0 <= count < 2**63)
+    return count
 
 
 def _numbers(saved: object) -> tuple[float, ...]:

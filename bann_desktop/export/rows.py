@@ -15,8 +15,8 @@ Block = list[list[object]]  # Some rows, by column.
 
 _BLOCK_CELLS = 20_000
 # A spreadsheet runs a cell that starts with one of these signs, unless the rest is only a number, with any currency
-# or percent sign, or only dashes. Each cell is searched with a NUL before it, so that a whole block can be at once.
-_RUNS = re.compile(r"\0\s*(?:[=@]|[-+](?!(?:[-\s]*|[\d\s.,'’%$€£¥₹]+(?:[eE][-+]?\d+)?)(?:\0|\Z)))")
+# or percent sign, or only dashes.
+_RUNS = re.compile(r"\s*(?:[=@]|[-+](?!(?:[-\s]*|[\d\s.,'’%$€£¥₹]+(?:[eE][-+]?\d+)?)\Z))")
 
 
 def check_destination(path: Path, rows: int, columns: int) -> None:
@@ -66,9 +66,10 @@ def _write_csv(names: Sequence[str], rows: Iterator[Block], path: Path) -> None:
 def _guarded(cells: Sequence[object]) -> list[str]:
     """The cells as text, with an apostrophe before any that a spreadsheet would run as a formula."""
     texts = [cell if isinstance(cell, str) else _text(cell) for cell in cells]
-    if not _RUNS.search("\0" + "\0".join(texts)):
+    together = "".join(texts)
+    if not any(sign in together for sign in "=@+-"):
         return texts
-    return ["'" + text if _RUNS.match("\0" + text) else text for text in texts]
+    return ["'" + text if _RUNS.match(text) else text for text in texts]
 
 
 def _text(cell: object) -> str:

@@ -54,3 +54,23 @@ def test_a_bare_card_knows_the_kinds_that_its_rules_need():
     card = ModelCard.bare(parse_formula("y = 1 + 2 if x > 1 and sold > 2024-01-01 + 1 if floor is blank"))
     assert card.is_bare
     assert {name: form.kind for name, form in card.formats.items()} == {"x": Kind.NUMBER, "sold": Kind.DATE}
+
+
+def test_the_ends_of_a_range_are_short_numbers_that_contain_the_exact_ones():
+    error_range = ErrorRange(0.9, (1.0,), (-0.12345, -31234.5), (0.3, 20000.1))
+    low, high = error_range.around(np.array([0.6, 92000]))
+    assert (low.tolist(), high.tolist()) == ([0.476, 60700], [0.9, 112000])
+
+
+def test_a_perfect_fit_has_a_range_of_no_width():
+    predictions = np.tile([0.0, 0.3, 1234.5], 10)
+    assert [end.tolist() for end in ErrorRange.of(predictions, predictions).around(predictions)] == [[*predictions]] * 2
+
+
+@pytest.mark.parametrize(("values", "lowest"), [([0, 5], 0), ([-1, 5], -1), ([0, 1], None)])
+def test_a_range_is_negative_only_if_the_target_can_be_and_ones_and_zeros_have_none(values, lowest):
+    y = Column.of_numbers("y", np.tile(values, 30))
+    rows = {"background": np.arange(30), "held_out": np.arange(30, 60)}
+    formulas = {"formula": parse_formula("y = 1"), "judged": parse_formula(f"y = {2 + values[0]}")}
+    card = make_card(**formulas, table=Table.of(y), formats={}, target=Target("y", y.values), **rows)
+    assert (card.error_range and card.error_range.around(np.array([1.0]))[0][0]) == lowest

@@ -1,0 +1,118 @@
+from datetime import datetime
+
+import numpy as np
+import openpyxl
+import pytest
+
+from bann_desktop.data.sources import open_source
+from bann_desktop.export import sheets
+from bann_desktop.export.rows import write_rows
+from bann_desktop.model.errors import CancelledError, UserError, never, unwatched
+from bann_desktop.project.exports import write_explained
+from bann_desktop.project.scoring import score_source, write_scored
+from tests.export.shops import NAMES, csv_rows, shop_analysis, shop_card, shop_rows, source_of
+
+ADDED = ["prediction", "prediction_low", "prediction_high", "reason_1", "reason_2", "reason_3", "warnings"]
+TYPED = [
+    ["Code", "Week", "Region", "Floor area", "Staff", "Prediction"],
+    ["007", "03/04/2024", " south ", "130,50", "8", 'says "hi";\nthen goes'],
+    ["012", "3/5/2024", "NORTH", "n/a", "-1", "Été"],
+]
+
+
+def scored_into(path, rows=TYPED):
+    write_scored(score_source(shop_card(), source_of(rows)), path)
+    return path
+
+
+def test_a_csv_has_every_row_as_typed_and_then_the_added_columns(tmp_path):
+    header, first, second = written = csv_rows(scored_into(tmp_path / "out.csv"))
+    assert [row[:6] for row in written] == TYPED
+    assert header[6:] == ["prediction_2", *ADDED[1:]]
+    assert (first[6], second[6]) == ("156", "100")
+    assert float(first[7]) < 156 < float(first[8])
+    assert first[9].startswith("Floor area is over 120.5 (+2")
+    assert (first[-1], second[-1]) == ("", "unexpected blank: Floor area; out of range: Staff")
+
+
+def test_a_workbook_has_numbers_as_numbers_and_codes_as_text(tmp_path):
+    header, first, second = openpyxl.load_workbook(scored_into(tmp_path / "out.xlsx")).worksheets[0].values
+    assert list(header[:6]) == TYPED[0]
+    assert first[:7] == ("007", "03/04/2024", " south ", 130.5, 8, TYPED[1][5], 156)
+    assert second[3:5] == ("n/a", -1)
+
+
+def test_a_workbooks_own_dates_and_truth_values_come_back_as_they_were(tmp_path):
+    book, row = openpyxl.Workbook(), (datetime(2024, 4, 8), "South", 130.5, 8, True, datetime(2024, 1, 2, 3, 4), "007")
+    book.active.append([*NAMES[:4], "Open", "Seen", "Code"])
+    book.active.append(row)
+    book.save(tmp_path / "next.xlsx")
+    scored = score_source(shop_card(), open_source(tmp_path / "next.xlsx"))
+    write_scored(scored, tmp_path / "out.xlsx")
+    write_scored(scored, tmp_path / "out.csv")
+    assert list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)[1][:8] == (*row, 156)
+    as_text = ["2024-04-08", "South", "130.5", "8", "TRUE", "2024-01-02 03:04:00", "007", "156"]
+    assert csv_rows(tmp_path / "out.csv")[1][:8] == as_text
+
+
+RUNNABLE = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\t=1", "\r=1", "-1+2", "+1-555-0100", "-5\0+A1"]
+HARMLESS = ["-5", "+3%", "-1 234,50 €", "-$7", "-1e-9", "-", "--", "a=b", "'=1", "", "x\0=1"]
+
+
+def test_text_that_a_spreadsheet_would_run_is_guarded_in_a_csv_and_stays_text_in_a_workbook(tmp_path):
+    texts = [*RUNNABLE, *HARMLESS]
+    for name in ("out.csv", "out.xlsx"):
+        write_rows(["=name", "n"], [texts, [-0.5] * len(texts)], len(texts), tmp_path / name, unwatched, never)
+    expected = ["'=name", *("'" + text for text in RUNNABLE), *HARMLESS]
+    assert [row[0] for row in csv_rows(tmp_path / "out.csv")] == expected
+    assert {row[1] for row in csv_rows(tmp_path / "out.csv")[1:]} == {"-0.5"}
+    assert "f" not in {cell.data_type for cell in openpyxl.load_workbook(tmp_path / "out.xlsx").active["A"]}
+
+
+def test_a_long_file_keeps_its_order_and_reports_progress(tmp_path):
+    rows, shares = [[*row, number] for number, row in enumerate(shop_rows(5000, seed=2))], []
+    scored = score_source(shop_card(), source_of([[*NAMES, "Number"], *rows]))
+    write_scored(scored, tmp_path / "out.csv", progress=shares.append)
+    written = np.array([row[6:8] for row in csv_rows(tmp_path / "out.csv")[1:]], dtype=float)
+    assert written.T.tolist() == [list(range(5000)), scored.predictions.tolist()]
+    assert (len(shares) > 1, shares[-1], sorted(shares)) == (True, 1, shares)
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+def test_a_stopped_write_leaves_the_old_file(tmp_path, name):
+    (tmp_path / name).write_text("old")
+    with pytest.raises(CancelledError):
+        write_scored(score_source(shop_card(), source_of(TYPED)), tmp_path / name, cancelled=lambda: True)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_the_source_is_never_overwritten(tmp_path):
+    path, content = tmp_path / "next.csv", source_of(TYPED).content
+    path.write_bytes(content)
+    with pytest.raises(UserError, match="Choose another name"):
+        write_scored(score_source(shop_card(), open_source(path)), tmp_path / ".." / tmp_path.name / "next.csv")
+    with pytest.raises(UserError, match="Choose another name"):
+        write_explained(shop_analysis(), open_source(path), path)
+    assert path.read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("out.pdf", ".csv or .xlsx"), ("gone/out.csv", "does not exist"), ("out.xlsx", "at most 1 rows")],
+)
+def test_a_destination_that_will_not_do_is_refused(tmp_path, monkeypatch, name, cause):
+    monkeypatch.setattr(sheets, "MOST_ROWS", 1)
+    with pytest.raises(UserError, match=cause):
+        scored_into(tmp_path / name)
+    assert not list(tmp_path.iterdir())
+
+
+def test_explained_rows_add_up_from_the_average_of_the_fit_rows(tmp_path):
+    state = shop_analysis().state
+    write_explained(shop_analysis(), source_of(TYPED), tmp_path / "out.csv")
+    header, *rows = csv_rows(tmp_path / "out.csv")
+    values = np.array(rows, dtype=float)
+    assert header == ["baseline", "Floor area", "Region", "Week", "Staff", "prediction"]
+    assert values[:, 0] == pytest.approx([state.formula.predict(state.setup.table)[state.background].mean()] * 2)
+    assert values[:, :-1].sum(axis=1) == pytest.approx([156, 100])
+    assert values[:, -1].tolist() == [156, 100]
