@@ -77,7 +77,7 @@ def bars(test: OneOf | Blank, table: Table, actual: Floats) -> Bars:
         counts, means = _means(table[test.column].blank.astype(np.intp), actual, 2)
         return Bars(("not blank", "blank"), counts, means, np.array([test.negated, not test.negated]), 0)
     column = table[test.column].part(test.part)
-    counts, means = (figures[1:] for figures in _means(column.codes + 1, actual, len(column.levels) + 1))
+    counts, means = _means(column.codes[~column.blank], actual[~column.blank], len(column.levels))
     named = set(map(fold, test.levels))
     listed = np.array([key in named for key in column.level_codes], dtype=bool)
     present = np.flatnonzero(counts)

@@ -38,3 +38,11 @@ def _describe_rule_change(old: Rule, new: Rule, style: NumberStyle) -> str:
     if replace(old, condition=new.condition) == new:
         return f"Changed “{words}” to “{condition_words(new.condition, style)}”"
     return f"Replaced “{rule_words(old, style)}” with “{rule_words(new, style)}”"
+
+
+def change_words(before: float, after: float, style: NumberStyle) -> str:
+    """How an error changed: `2.1% worse`."""
+    if before == after or not before:
+        return "no change" if before == after else "worse"
+    percent = round(100 * abs(after / before - 1), 1)
+    return f"{style.rounded(percent)}% {'worse' if after > before else 'better'}" if percent else "about the same"

@@ -28,6 +28,10 @@ class NumberStyle:
         text = f"{int(whole):,}".replace(",", self.group) + (self.decimal + fraction if fraction else "")
         return MINUS + text if number < 0 else text
 
+    def threshold(self, number: float) -> str:
+        """Exact, and marked as a column's own values are."""
+        return self.for_size(abs(number)).exact(number)
+
     def rounded(self, number: float, digits: int = 3) -> str:
         """A measured figure, to a few significant digits."""
         return self.exact(round_significant(number, digits)) if math.isfinite(number) else "–"

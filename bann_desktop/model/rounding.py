@@ -28,6 +28,7 @@ class Boldness(Enum):
 
 def friendlier(formula: Formula, table: Table, boldness: Boldness, only: Collection[int] | None = None) -> Formula:
     """Round the unlocked rules in `only`; by default all of them, and the start."""
+    average = formula.predict(table).mean()
     for index, rule in enumerate(formula.rules):
         if not rule.locked and (only is None or index in only):
             condition = _friendlier_condition(rule.condition, table, boldness)
@@ -35,9 +36,10 @@ def friendlier(formula: Formula, table: Table, boldness: Boldness, only: Collect
             formula = formula.with_rule(index, replace(rule, condition=condition, amount=amount))
     if only is not None or not formula.rules:
         return formula
-    # The start is added to the amounts, so it is rounded at their scale and not at its own.
-    largest = max(abs(rule.amount) for rule in formula.rules) or 1
-    return replace(formula, start=round(formula.start, boldness.digits - 1 - math.floor(math.log10(largest))))
+    # The start makes up for the drift. It is added to the amounts, so it is rounded at their scale and not its own.
+    start = float(formula.start + average - formula.predict(table).mean())
+    usual = float(np.median([abs(rule.amount) for rule in formula.rules])) or 1
+    return replace(formula, start=round(start, boldness.digits - 1 - math.floor(math.log10(usual))))
 
 
 def _friendlier_condition(condition: Condition, table: Table, boldness: Boldness) -> Condition:

@@ -15,9 +15,11 @@ from bann_desktop.ui.theme import apply_theme
 from bann_desktop.ui.window import MainWindow
 
 
-def application() -> QApplication:
-    """The one application, made and styled on first use."""
-    app = QApplication.instance() or QApplication(sys.argv[:1])
+def application(*, headless: bool = False) -> QApplication:
+    """The one application, made and styled on first use. A headless one needs no display."""
+    # Only Linux can lack one; elsewhere Qt's offscreen platform would not find the fonts.
+    offscreen = headless and sys.platform == "linux" and "QT_QPA_PLATFORM" not in os.environ
+    app = QApplication.instance() or QApplication([sys.argv[0], *(["-platform", "offscreen"] if offscreen else [])])
     assert isinstance(app, QApplication)
     if app.applicationName() != "BANN Desktop":
         app.setApplicationName("BANN Desktop")

@@ -37,7 +37,8 @@ class Document(QObject):
     selection_changed = Signal()
     previewed = Signal(object)  # The Effect of a drag so far, or None when it ends.
     refused = Signal(str)  # Bad input that has no better place to be shown.
-    announced = Signal(str)  # Something went well that would not otherwise show.
+    announced = Signal(str)  # A passing remark, for the status bar.
+    informed = Signal(str)  # Something went well, and the user should read about it.
     rule_pointed_at = Signal()  # Another page asks that the selected rule be shown.
 
     def __init__(self, parent: QObject) -> None:

@@ -1,14 +1,24 @@
 """Working the real window with mouse and keys, as a user would: for the self-test, the tests and the screenshots."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QFileDialog, QLineEdit, QMenu, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QDialog,
+    QFileDialog,
+    QLineEdit,
+    QMenu,
+    QTabBar,
+    QWidget,
+)
 
 from bann_desktop.ui.charts.chart import Chart
 from bann_desktop.ui.window import MainWindow
@@ -115,6 +125,29 @@ class Driver:
         item = pages.findItems(title, Qt.MatchFlag.MatchExactly)[0]
         QTest.mouseClick(pages.viewport(), _LEFT, pos=pages.visualItemRect(item).center())
         self.settle()
+
+    def each_tab(self, page: QWidget) -> Iterator[str]:
+        """Click through every tab of a page, those within tabs too, and yield each title while it shows."""
+        done: set[tuple[QTabBar, int]] = set()
+        while True:
+            bars = [bar for bar in page.findChildren(QTabBar) if bar.isVisible()]
+            bars.sort(key=lambda bar: -bar.mapTo(page, QPoint()).y())  # An inner bar is lower down, and goes first.
+            left = [(bar, index) for bar in bars for index in range(bar.count()) if (bar, index) not in done]
+            if not left:
+                return
+            bar, index = left[0]
+            done.add(left[0])
+            self.tab(bar.tabText(index))
+            yield bar.tabText(index)
+
+    def tab(self, title: str) -> None:
+        for bar in filter(QTabBar.isVisible, self.window.findChildren(QTabBar)):
+            for index in range(bar.count()):
+                if bar.tabText(index) == title:
+                    QTest.mouseClick(bar, _LEFT, pos=bar.tabRect(index).center())
+                    self.settle()
+                    return
+        raise DriverError(f'No tab "{title}" is showing.')
 
     def train(self, target: str) -> None:
         self.choose("Column to predict", target)

@@ -1,11 +1,15 @@
 """The strip above every page: what to predict, Train, and how well the formula does."""
 
+from collections.abc import Sequence
+
+from PySide6.QtGui import QAction
+
 from bann_desktop.model.numbers import NumberStyle
 from bann_desktop.project.review import Review
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.training import Training
-from bann_desktop.ui.widgets.controls import Choice, button_for
+from bann_desktop.ui.widgets.controls import Choice, button_for, menu_button
 from bann_desktop.ui.widgets.layouts import card, column, row
 from bann_desktop.ui.widgets.notice import Notice, Severity
 from bann_desktop.ui.widgets.text import label, tooltip
@@ -17,7 +21,7 @@ _MEANING = (
 
 
 class Headline(Panel):
-    def __init__(self, document: Document, training: Training) -> None:
+    def __init__(self, document: Document, training: Training, exports: Sequence[QAction]) -> None:
         super().__init__(document)
         self._training = training
         self.target = Choice[str]("Column to predict", self._choose_target)
@@ -27,6 +31,7 @@ class Headline(Panel):
         self.figure, self.detail = label(role="heading"), label(role="muted", wrap=True)
         self.figure.setToolTip(tooltip(_MEANING))
         self.caveats = Notice()
+        self._export = menu_button("Export", "Make a report, a workbook or a query from the formula.", exports)
         strip = row(
             label("Predict", "strong"),
             self.target,
@@ -35,6 +40,7 @@ class Headline(Panel):
             label("  "),
             self.figure,
             (self.detail, 1),
+            self._export,
             spacing=8,
         )
         column(card(strip), self.caveats, on=self, spacing=4)
@@ -45,6 +51,7 @@ class Headline(Panel):
         document = self.document
         target = document.setup.target
         self.target.set_options((name, name) for name in document.setup.table.names)
+        self._export.setEnabled(document.formula is not None)
         if not document.is_changing:
             self.target.show_value(target.name if target else None)
         if self._training.run:
@@ -74,8 +81,6 @@ class Headline(Panel):
             )
         if review and review.state.caveat:
             notes.append(review.state.caveat)
-        if review and review.yardsticks and review.yardsticks.straight_line.typical_miss < review.judging.typical_miss:
-            notes.append("A straight-line fit of all the inputs has a smaller typical miss than this formula.")
         return notes
 
     def _choose_target(self, name: str) -> None:
@@ -88,5 +93,7 @@ def _figures(review: Review, style: NumberStyle) -> tuple[str, str]:
     detail = "on " + style.count(review.judging.rows, f"{review.state.setup.judging_name} row")
     if rivals := review.yardsticks:
         average, line = (style.rounded(errors.typical_miss) for errors in (rivals.average, rivals.straight_line))
-        detail += f" (guessing the average: ±{average}, straight line: ±{line})"
+        detail += f" (guessing the average: ±{average}, straight line: ±{line})."
+        if rivals.straight_line.typical_miss < review.judging.typical_miss:
+            detail += " The straight line does better."
     return f"Typical miss ±{style.rounded(review.judging.typical_miss)}", detail

@@ -12,7 +12,7 @@ from bann_desktop.ui.help import show_help
 from bann_desktop.ui.start_page import StartPage
 from bann_desktop.ui.widgets.dialogs import dropped_file
 from bann_desktop.ui.widgets.layouts import column
-from bann_desktop.ui.widgets.notice import Notice
+from bann_desktop.ui.widgets.notice import Notice, Severity
 
 if TYPE_CHECKING:
     from bann_desktop.ui.workspace import Workspace
@@ -25,11 +25,11 @@ class MainWindow(QMainWindow):
         super().__init__()
         self._may_close = False
         self.start_page = StartPage()
-        self.problem = Notice(closable=True)
+        self.notice = Notice(closable=True)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.start_page)
         self.setCentralWidget(QWidget())
-        self._body = column(self.problem, (self._stack, 1), on=self.centralWidget(), spacing=0)
+        self._body = column(self.notice, (self._stack, 1), on=self.centralWidget(), spacing=0)
         # Made now and filled later, so that the start page does not jump.
         self._menus = [self.menuBar().addMenu(title) for title in ("&File", "&Edit", "F&ormula", "&View", "&Help")]
         self.statusBar()
@@ -59,8 +59,9 @@ class MainWindow(QMainWindow):
         Menus(self, workspace).fill(*self._menus)
         document.opened.connect(lambda: self._stack.setCurrentWidget(workspace))
         document.changed.connect(self._show_title)
-        document.stepped.connect(self.problem.clear)
-        document.refused.connect(self.problem.say)
+        document.stepped.connect(self.notice.clear)
+        document.refused.connect(self.notice.say)
+        document.informed.connect(lambda text: self.notice.say(text, Severity.INFO))
         document.announced.connect(lambda text: self.statusBar().showMessage(text, 8000))
         return workspace
 

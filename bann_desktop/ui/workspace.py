@@ -31,7 +31,7 @@ class Workspace(QWidget):
         self.page_list.setAccessibleName("Pages")
         self.page_list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.page_list.setFixedWidth(self.fontMetrics().horizontalAdvance("Explain") + 42)
-        self.headline = Headline(document, self.training)
+        self.headline = Headline(document, self.training, self.exporting.actions)
         self._stack = QStackedWidget()
         row(self.page_list, (column(self.headline, (self._stack, 1), margin=8), 1), on=self, spacing=0)
 

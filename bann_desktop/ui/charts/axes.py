@@ -15,6 +15,7 @@ from bann_desktop.ui.widgets.text import shortened
 _MONTH_STEPS = (1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 12000, 120000)
 _SECOND_STEPS = (1, 10, 60, 600, 3600, 6 * 3600, DAY, 2 * DAY, 7 * DAY, 14 * DAY)
 _PIXELS_PER_DATE = 95
+_LARGE_UNITS = ((1e12, " trillion"), (1e9, " billion"), (1e6, " million"))
 
 
 class Axis(pg.AxisItem):  # type: ignore[misc]
@@ -55,7 +56,9 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self._dates:
             return [date_text(value) for value in values]
-        return [self._style.rounded(value if abs(value) > spacing * 1e-6 else 0, 10) for value in values]
+        style = self._style.for_size(max(map(abs, values), default=0))
+        unit, word = next(((unit, word) for unit, word in _LARGE_UNITS if spacing >= unit / 2), (1, ""))
+        return [style.rounded(value / unit, 10) + word if abs(value) > spacing * 1e-6 else "0" for value in values]
 
 
 def _date_ticks(low: float, high: float, spacing: float) -> list[float]:

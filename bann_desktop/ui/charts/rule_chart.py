@@ -1,7 +1,7 @@
 """What the three pictures of a rule share."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, TypeVar
 
 import pyqtgraph as pg
@@ -61,7 +61,7 @@ class RuleChart(Chart, Generic[_P]):
         width, height = self.plot.vb.viewPixelSize()
         return _SNAP_PIXELS * width, _SNAP_PIXELS * height
 
-    def add_shade(self) -> Callable[[list[tuple[float, float]]], None]:
+    def add_shade(self) -> Callable[[Sequence[Iterable[float]]], None]:
         """A tint for where the rule holds. The function returned gives it its corners."""
         tint = QColor(self.colors.accent)
         tint.setAlpha(38)

@@ -57,7 +57,7 @@ class RuleScatter(RuleChart[CutPlane]):
         if plane.unshown:
             notes.append(f"Only rows where {condition_words(plane.unshown, self.numbers)}.")
         if len(plane.dots) < plane.drawable:
-            notes.append(f"A sample of {self.numbers.count(len(plane.dots), 'row')}.")
+            notes.append(f"{self.numbers.exact(len(plane.dots))} rows sampled.")
         trade = trade_off(condition, self.numbers) if isinstance(condition, WeightedSum) else ""
         self.explain(trade or self.reading(), " ".join(filter(None, notes)))
 
@@ -134,7 +134,7 @@ class RuleScatter(RuleChart[CutPlane]):
         self.add_handle(
             tuple(line.handle_within(pivot, self._view)), lambda point: line.turned(tuple(pivot), point, self.leeway())
         )
-        return "Drag the line, or turn it by its knob."
+        return "Drag the line or its knob."
 
     def _add_corner(self) -> str:
         plane = self.picture.plane

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QDialog, QWidget
 
+from bann_desktop.model.changes import change_words
 from bann_desktop.model.conditions import Condition
 from bann_desktop.model.formula import Rule
 from bann_desktop.model.starters import Subject, first_test
@@ -9,7 +10,6 @@ from bann_desktop.model.words import condition_words, rule_words
 from bann_desktop.project.editing import Trial, next_rule_trials, proposed_amount, trial_of
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.model_page.condition_editor import ConditionEditor
-from bann_desktop.ui.model_page.verdict import change_words
 from bann_desktop.ui.widgets.dialogs import decision_buttons
 from bann_desktop.ui.widgets.fields import Field
 from bann_desktop.ui.widgets.grid import Grid
@@ -125,6 +125,6 @@ class AddRuleDialog(QDialog):
         before, after = (style.rounded(miss, 4) for miss in (trial.miss_before, trial.miss_after))
         self.outcome.setText(
             f"It holds for {style.percent(trial.share)} of rows. The typical miss goes from ±{before} to ±{after} "
-            f"({change_words(trial.miss_before, trial.miss_after, style)}). The start moves to "
-            f"{style.exact(trial.state.require_formula().start)}, to keep predictions right on average."
+            f"({change_words(trial.miss_before, trial.miss_after, style)}). The start will be "
+            f"{style.exact(trial.state.require_formula().start)}, so that predictions are right on average."
         )

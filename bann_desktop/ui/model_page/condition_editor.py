@@ -73,7 +73,7 @@ class ConditionEditor(QWidget):
         self._bar_row.setVisible(is_sum)
         if isinstance(condition, WeightedSum):
             self._direction.show_value(condition.above)
-            self._bar.show_text(self._numbers.exact(condition.value))
+            self._bar.show_text(self._numbers.threshold(condition.value))
         self._add.setEnabled(len(parts) < MOST_PARTS)
         self._add.setText("Add a term" if is_sum else "Add a test")
         self._add.setToolTip("Add a column to the sum." if is_sum else "Make the rule need one more thing to be true.")

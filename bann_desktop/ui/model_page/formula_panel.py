@@ -1,7 +1,7 @@
 """The formula in its three views, and the buttons that reshape it."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QMenu, QPushButton, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.model_page.commands import Commands
@@ -11,7 +11,7 @@ from bann_desktop.ui.model_page.rule_order import Order
 from bann_desktop.ui.model_page.text_view import TextView
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.training import Training
-from bann_desktop.ui.widgets.controls import Choice, button, button_for
+from bann_desktop.ui.widgets.controls import Choice, button, button_for, menu_button
 from bann_desktop.ui.widgets.layouts import STRETCH, column, row
 from bann_desktop.ui.widgets.notice import Notice, Placeholder
 
@@ -22,6 +22,7 @@ class FormulaPanel(Panel):
     def __init__(self, document: Document, training: Training, commands: Commands) -> None:
         super().__init__(document)
         self._training = training
+        self._was_growing = False
         self.rules = RuleList(document)
         self.rules.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.rules.addActions(commands.for_rule)
@@ -37,7 +38,8 @@ class FormulaPanel(Panel):
         self._words = QStackedWidget()
         listing = QWidget()
         buttons = [button_for(command) for command in (commands.add, commands.refit, commands.round)]
-        column((self.rules, 1), self.problem, row(*buttons, _more_button(commands), STRETCH), on=listing)
+        more = menu_button("More", "Other things to do with the formula.", [commands.refit_all, commands.copy])
+        column((self.rules, 1), self.problem, row(*buttons, more, STRETCH), on=listing)
         for view in (self._empty, listing):
             self._words.addWidget(view)
         self.views = QTabWidget()
@@ -71,6 +73,9 @@ class FormulaPanel(Panel):
             self.rules.show_formula(formula, facts, self._order.value, None if steps else document.selected_rule)
         if steps:
             self.rules.scrollToBottom()
+        elif self._was_growing:
+            self.rules.scrollToTop()
+        self._was_growing = bool(steps)
 
     def _sort(self, order: Order) -> None:
         self._order.show_value(order)
@@ -79,12 +84,3 @@ class FormulaPanel(Panel):
     def _complain(self, message: str) -> None:
         self.invalidate()
         self.problem.say(message)
-
-
-def _more_button(commands: Commands) -> QPushButton:
-    more = QPushButton("More")
-    more.setAccessibleName("More changes to the formula")
-    menu = QMenu(more)
-    menu.addActions([commands.refit_all, commands.copy])
-    more.setMenu(menu)
-    return more

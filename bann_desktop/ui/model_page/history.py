@@ -1,13 +1,13 @@
 """Every step so far, with its effect and a note. Clicking one goes back to it."""
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QTableWidgetItem
 
+from bann_desktop.model.changes import change_words
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.ui import theme
 from bann_desktop.ui.document import Document
-from bann_desktop.ui.model_page.verdict import change_words
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.widgets.grid import Grid
 from bann_desktop.ui.widgets.layouts import column
@@ -23,7 +23,7 @@ class History(Panel):
         self.steps = Grid(
             "History", ["Step", "Typical miss", "Change", "Your note"], wide=[STEP], numeric=[MISS, CHANGE]
         )
-        self.steps.cellClicked.connect(lambda row, column: column != NOTE and document.go_to(row))
+        self.steps.cellClicked.connect(lambda row, column: document.go_to(row) if column != NOTE else None)
         self.steps.itemChanged.connect(self._noted)
         for keys, pressed in (("Return", self._go_to_current), ("Enter", self._go_to_current), ("F2", self._edit_note)):
             QShortcut(keys, self.steps, pressed, context=Qt.ShortcutContext.WidgetShortcut)
@@ -56,6 +56,10 @@ class History(Panel):
             before = effect
         self.steps.fit_to_text(fixed={NOTE: self.width() // 4})
         self.steps.setCurrentCell(analysis.position, STEP)
+        QTimer.singleShot(0, self, self._scroll_to_current)  # Once the rows have their heights.
+
+    def _scroll_to_current(self) -> None:
+        self.steps.scrollTo(self.steps.currentIndex())
 
     def _go_to_current(self) -> None:
         self.document.go_to(self.steps.currentRow())

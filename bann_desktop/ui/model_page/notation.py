@@ -53,7 +53,7 @@ def _indicator(condition: Condition, style: NumberStyle) -> str:
         case AllOf(tests):
             return " · ".join(_indicator(test, style) for test in tests)
         case Threshold(column, above, value, is_date):
-            test = f"{_name(column)} {_comparison(above)} {date_text(value) if is_date else style.exact(value)}"
+            test = f"{_name(column)} {_comparison(above)} {date_text(value) if is_date else style.threshold(value)}"
         case OneOf(column, levels, negated, part):
             subject = f"{part}({_name(column)})" if part else _name(column)
             test = f"{subject} {'∉' if negated else '∈'} {{{escape(', '.join(levels))}}}"
@@ -61,7 +61,7 @@ def _indicator(condition: Condition, style: NumberStyle) -> str:
             test = f"{_name(column)} {'≠' if negated else '='} blank"
         case WeightedSum(terms, above, value):
             total = " ".join(_term(term, style) for term in terms).removeprefix("+ ")
-            test = f"{total} {_comparison(above)} {style.exact(value)}"
+            test = f"{total} {_comparison(above)} {style.threshold(value)}"
     return f"{_ONE}{{&nbsp;{test}&nbsp;}}"
 
 

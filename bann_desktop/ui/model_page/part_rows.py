@@ -77,7 +77,7 @@ class TestRow(QWidget):
         self._levels.setVisible(isinstance(test, OneOf))
         self._gap.setVisible(isinstance(test, Blank))
         if isinstance(test, Threshold):
-            self.value.show_text(date_text(test.value) if test.is_date else self._numbers.exact(test.value))
+            self.value.show_text(date_text(test.value) if test.is_date else self._numbers.threshold(test.value))
         elif isinstance(test, OneOf):
             names = shortened(test.levels[0], 22) + (f" and {len(test.levels) - 1} more" if test.levels[1:] else "")
             self._levels.setText(menu_text(names) + "…")

@@ -46,7 +46,7 @@ class RuleList(Grid):
         self.horizontalHeader().sectionPressed.disconnect()  # Or it selects the whole column.
         self.currentCellChanged.connect(self._row_chosen)
         self.itemChanged.connect(self._cell_edited)
-        self.cellDoubleClicked.connect(lambda _, column: column > AMOUNT and self.opened.emit())
+        self.cellDoubleClicked.connect(lambda _, column: self.opened.emit() if column > AMOUNT else None)
 
     def show_formula(self, formula: Formula, facts: Sequence[RuleFacts], order: Order, selected: int | None) -> None:
         with QSignalBlocker(self):

@@ -28,8 +28,10 @@ def lines_of(formula: Formula, facts: Sequence[RuleFacts], order: Order) -> list
         def columns(index: int) -> list[str]:
             return sorted(formula.rules[index].columns, key=str.casefold)
 
-        groups = groupby(sorted(indices, key=columns), key=columns)
-        return [None, *(line for names, group in groups for line in (listed(names), *group))]
+        lines: list[Line] = [None]
+        for names, group in groupby(sorted(indices, key=columns), key=columns):
+            lines += [listed(names), *group]
+        return lines
     sizes = {
         Order.AMOUNT: [rule.amount for rule in formula.rules],
         Order.IMPORTANCE: [fact.importance for fact in facts],

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QLabel, QLayout
 
+from bann_desktop.model.changes import change_words
 from bann_desktop.model.metrics import Errors
 from bann_desktop.model.numbers import NumberStyle
 from bann_desktop.project.review import Effect, Review
@@ -61,14 +62,6 @@ class Verdict(Panel):
     def _show_preview(self, effect: Effect | None) -> None:
         self._preview = effect
         self.invalidate()
-
-
-def change_words(before: float, after: float, style: NumberStyle) -> str:
-    """How an error changed: `2.1% worse`."""
-    if before == after or not before:
-        return "no change" if before == after else "worse"
-    percent = round(100 * abs(after / before - 1), 1)
-    return f"{style.rounded(percent)}% {'worse' if after > before else 'better'}" if percent else "about the same"
 
 
 def _cell(title: str, figure: QLabel, detail: QLabel) -> QLayout:

@@ -1,11 +1,11 @@
 """Buttons, menu actions and pick-lists, each with the name and tooltip that it needs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence, QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QPushButton
+from PySide6.QtWidgets import QCheckBox, QComboBox, QMenu, QPushButton
 
 from bann_desktop.ui.widgets.text import tooltip
 
@@ -39,6 +39,7 @@ def action(
     made = QAction(text, parent)
     made.setShortcuts([QKeySequence(keys)] if isinstance(keys, str) else QKeySequence.keyBindings(keys))
     made.setStatusTip(tip)
+    made.setToolTip(tooltip(tip))
     made.triggered.connect(lambda: triggered())
     return made
 
@@ -50,6 +51,15 @@ def button_for(command: QAction, text: str = "", *, primary: bool = False) -> QP
     widget = button(text or command.text().replace("&", ""), tip, command.trigger, primary=primary)
     widget.setEnabled(command.isEnabled())
     command.enabledChanged.connect(widget.setEnabled)
+    return widget
+
+
+def menu_button(text: str, tip: str, commands: Sequence[QAction]) -> QPushButton:
+    widget = QPushButton(text)
+    widget.setToolTip(tooltip(tip))
+    menu = QMenu(widget, toolTipsVisible=True)
+    menu.addActions(commands)
+    widget.setMenu(menu)
     return widget
 
 

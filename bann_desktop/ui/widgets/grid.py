@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTab
 from bann_desktop.ui.widgets.text import tooltip
 
 _Flag = Qt.ItemFlag
-_ROW_PADDING = 5
+_ROW_PADDING = 4
 
 
 class Grid(QTableWidget):
@@ -31,7 +31,7 @@ class Grid(QTableWidget):
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setEditTriggers(QAbstractItemView.EditTrigger.DoubleClicked | QAbstractItemView.EditTrigger.EditKeyPressed)
         self.verticalHeader().hide()
-        self.verticalHeader().setMinimumSectionSize(self.fontMetrics().height() + 2 * _ROW_PADDING - 2)
+        self.verticalHeader().setMinimumSectionSize(self.fontMetrics().height() + 2 * _ROW_PADDING)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
         for index, heading in enumerate(headings):

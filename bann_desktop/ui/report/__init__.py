@@ -1,0 +1,1 @@
+"""The report for a manager, as HTML and as PDF."""
