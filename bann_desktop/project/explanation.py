@@ -8,6 +8,7 @@ import numpy as np
 
 from bann_desktop.explain.figures.group_misses import Grouping
 from bann_desktop.explain.figures.misses import Misses
+from bann_desktop.explain.figures.profiler import Profiler
 from bann_desktop.explain.figures.shap_table import ShapTable
 from bann_desktop.explain.shap import Explainer
 from bann_desktop.model.arrays import Ints
@@ -41,6 +42,15 @@ class Explanation:
     @cached_property
     def shap(self) -> ShapTable:
         return ShapTable.of(self.explainer, self.state.setup.table, self.state.background)
+
+    @cached_property
+    def profiler(self) -> Profiler:
+        return Profiler.of(self.explainer)
+
+    def columns_by_importance(self) -> list[str]:
+        """Every column: those that the formula reads, then the others, then the target."""
+        sizes = {self.explainer.formula.target: -2.0, **dict(zip(self.shap.names, self.shap.sizes, strict=True))}
+        return sorted(self.state.setup.table.names, key=lambda name: -sizes.get(name, -1.0))
 
     def row_sets(self, *, with_test: bool) -> list[RowSet]:
         """Those that have rows, the one that judges edits first."""

@@ -57,12 +57,13 @@ class Dependence(Figure):
 
 def dependence(shap: ShapTable, name: str, style: NumberStyle) -> Dependence:
     column, effects = shap.column(name), shap.effects(name)
+    thresholds = tuple(sorted(set(thresholds_of(shap.explainer.formula, name))))
     if column.kind is Kind.CATEGORY:
         drawn = dot_sample(len(effects), _MOST_DOTS, effects)
-        placing, thresholds = _place_levels(column, effects, drawn, style), ()
+        placing = _place_levels(column, effects, drawn, style)
     else:
         drawn = dot_sample(len(effects), _MOST_DOTS, effects, column.values)
-        placing, thresholds = _place_values(column, drawn), tuple(thresholds_of(shap.explainer.formula, name))
+        placing = _place_values(column, drawn)
     caption = "SHAP values: how far the column moves each row from the average prediction. Grey bars count the rows. "
     caption += "Dashed lines are the rules' thresholds. " if thresholds else ""
     caption += dots_note(len(drawn), len(effects), "fit row", style)
@@ -93,7 +94,7 @@ def _place_values(column: Column, drawn: Ints) -> Placing:
 
 def _place_levels(column: Column, effects: Floats, drawn: Ints, style: NumberStyle) -> Placing:
     groups = by_level(column, effects, style)
-    edges = np.arange(len(groups.names) + 1) - 0.5
+    edges = np.arange(-0.5, len(groups.names))
     return Placing(groups.codes[drawn] + jitter(len(drawn)), edges, groups.counts, groups.names)
 
 
@@ -150,7 +151,8 @@ def _level_sentence(column: Column, effects: Floats, target: str, style: NumberS
         level = ("a blank", *column.levels)[present[position]]
         return f"{level} ({style.signed(float(means[position]), 3)})"
 
-    return f"Of {column.name}, {words(means.argmax())} goes with the highest {target}, and {words(means.argmin())} with the lowest."
+    highest, lowest = words(means.argmax()), words(means.argmin())
+    return f"Of {column.name}, {highest} goes with the highest {target}, and {lowest} with the lowest."
 
 
 def _correlation(values: Floats, effects: Floats) -> float:

@@ -1,7 +1,8 @@
 """Rows gathered by a column: into its categories, bands of its numbers, or periods of its dates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Groups:
 def by_level(column: Column, values: Floats, style: NumberStyle) -> Groups:
     """In order of their mean value, the highest first. The levels with least of the values' size are pooled."""
     groups = _with_blanks(column.levels, column.codes)
-    own, pooled = ranked(np.bincount(groups.codes, np.abs(values)), _MOST_LEVELS)
+    own, pooled = ranked(groups.means(np.abs(values)) * groups.counts, _MOST_LEVELS)
     means = groups.means(values)
     own.sort(key=lambda code: -means[code])
     recode = np.full(len(groups.names), len(own))
@@ -60,7 +61,7 @@ def by_band(column: Column, style: NumberStyle) -> Groups:
     else:
         cuts = np.unique([_round_cut(ordered, distinct, band / _BANDS) for band in range(1, _BANDS)])
         ends = [style.exact(cut) for cut in cuts]
-        between = [f"over {low}, to {high}" for low, high in zip(ends, ends[1:], strict=False)]
+        between = [f"over {low}, to {high}" for low, high in pairwise(ends)]
         names = [f"up to {ends[0]}", *between, f"over {ends[-1]}"]
     return _with_blanks(names, np.where(blank, -1, np.searchsorted(cuts, column.values)))
 
@@ -77,7 +78,7 @@ def by_period(column: Column) -> Groups:
     codes = np.full(len(column), -1)
     codes[~blank] = positions
     periods = np.stack([starts, starts + 1], axis=1).astype("datetime64[s]").astype(np.float64)
-    return replace(Groups(tuple(map(str, starts)), codes), periods=periods)
+    return Groups(tuple(map(str, starts)), codes, periods)
 
 
 def _round_cut(ordered: Floats, distinct: Floats, share: float) -> float:

@@ -7,9 +7,10 @@ import numpy as np
 
 from bann_desktop.explain.figures.figure import Figure, dot_sample, dots_note, jitter
 from bann_desktop.model.arrays import Floats, Ints
+from bann_desktop.model.decimals import round_significant
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.numbers import NumberStyle
-from bann_desktop.model.table import Table
+from bann_desktop.model.table import Column, Table
 from bann_desktop.model.words import target_words
 
 _MOST_DOTS = 3000
@@ -64,9 +65,7 @@ class Spread(Figure):
 @dataclass(frozen=True, eq=False)
 class WorstRows(Figure):
     rows: Ints  # In the table, the largest miss first.
-    actual: Floats
-    predicted: Floats
-    misses: Floats
+    columns: tuple[Column, Column]  # The miss and the prediction, as long as the table and blank in other rows.
 
 
 def lean_words(misses: Floats) -> str:
@@ -83,6 +82,7 @@ def agreement(misses: Misses, style: NumberStyle) -> Agreement:
     drawn = dot_sample(len(misses.rows), _MOST_DOTS, misses.values, misses.actual, misses.predicted)
     actual, positive = misses.actual[drawn], misses.formula.positive
     note = dots_note(len(drawn), len(misses.rows), misses.noun, style)
+    answers: tuple[str, ...]
     if positive is None:
         sizes, places, answers = np.abs(misses.values), actual, ()
         half, most = (style.rounded(float(size)) for size in np.quantile(sizes, [0.5, 0.9], method="inverted_cdf"))
@@ -93,7 +93,7 @@ def agreement(misses: Misses, style: NumberStyle) -> Agreement:
     else:
         places, answers = actual + jitter(len(drawn)), (f"not {positive}", positive)
         rates = [
-            f'{style.rounded(float(misses.predicted[theirs].mean()))} for rows that are {"" if answer else "not "}"{positive}"'
+            f"{style.rounded(float(misses.predicted[theirs].mean()))} where the answer is {answers[answer]}"
             for answer in (1, 0)
             if (theirs := misses.actual == answer).any()
         ]
@@ -131,9 +131,13 @@ def worst_rows(misses: Misses, style: NumberStyle) -> WorstRows:
             f"Row {style.exact(misses.rows[first] + 1)} is missed most: it gets {predicted}, and is really {actual}."
         )
     caption = f"The {style.exact(len(worst))} largest misses among {style.count(len(sizes), misses.noun)}."
-    return WorstRows(
-        sentence, caption, misses.rows[worst], misses.actual[worst], misses.predicted[worst], misses.values[worst]
+    cells = np.full((2, misses.table.rows), np.nan)
+    cells[:, misses.rows[worst]] = (
+        [round_significant(miss, 6) for miss in misses.values[worst]],
+        misses.predicted[worst],
     )
+    columns = Column.of_numbers("Miss", cells[0]), Column.of_numbers("Prediction", cells[1])
+    return WorstRows(sentence, caption, misses.rows[worst], columns)
 
 
 def _round_width(least: float) -> float:

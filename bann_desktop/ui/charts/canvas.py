@@ -74,7 +74,7 @@ class Dots:
         for turn in np.unique(turns[inside]).tolist():
             chosen = inside & (turns == turn)
             painter.setPen(self.pens[turn % len(self.pens)])
-            painter.drawPointsNp(across[chosen], down[chosen])  # type: ignore[arg-type]
+            painter.drawPointsNp(across[chosen], down[chosen])
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from bann_desktop.explain.figures.figure import Figure
 from bann_desktop.model.arrays import Floats, Ints
@@ -58,6 +59,10 @@ class FigureChart(Chart, Generic[_F]):
         if self.figure:
             self.pick(self.figure, *self._turned(x, y))
 
+    def add_control(self, control: QWidget) -> None:
+        """Beside the title."""
+        self.header.insertWidget(self.header.count() - 1, control)
+
     def add(self, *marks: Mark) -> None:
         self.canvas.marks += marks
 
@@ -88,7 +93,7 @@ class FigureChart(Chart, Generic[_F]):
             self._fit_left_axis([self.numbers.rounded(round(end, places), 10) + "0" for end in (low, high)])
 
     def _fit_left_axis(self, texts: Sequence[str]) -> None:
-        """pyqtgraph would only find the width while painting, too late for a picture and at the cost of painting twice."""
+        """pyqtgraph finds the width while painting: too late for a picture, and at the cost of painting twice."""
         metrics = self.view.fontMetrics()
         title = metrics.height() if self.y_axis.label.isVisible() else 0
         self.y_axis.setWidth(max(map(metrics.horizontalAdvance, texts), default=0) + title + 14)
@@ -112,8 +117,10 @@ class DotChart(FigureChart[_F]):
         raise NotImplementedError
 
     def mark_row(self, row: int | None) -> None:
-        """Ring a row's dots, from the next drawing on."""
-        self._marked = row
+        """Ring a row's dots."""
+        if row != self._marked:
+            self._marked = row
+            self.redraw(keep_zoom=True)
 
     def add_dots(self, rows: Ints, dots: Dots) -> None:
         self._rows, self.dots = rows, dots
@@ -125,7 +132,8 @@ class DotChart(FigureChart[_F]):
     def describe(self, figure: _F, x: float, y: float) -> str:
         if (dot := self._dot_at(x, y)) is None:
             return ""
-        return f"Row {self.numbers.exact(self._rows[dot] + 1)}\n{self.describe_dot(figure, dot)}\nClick to explain this row."
+        number = self.numbers.exact(self._rows[dot] + 1)
+        return f"Row {number}\n{self.describe_dot(figure, dot)}\nClick to explain this row."
 
     def pick(self, figure: _F, x: float, y: float) -> None:
         if (dot := self._dot_at(x, y)) is not None:

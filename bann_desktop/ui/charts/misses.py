@@ -34,8 +34,9 @@ class AgreementChart(DotChart[Agreement]):
 
     def describe_dot(self, figure: Agreement, dot: int) -> str:
         actual, predicted, numbers = figure.actual[dot], figure.predicted[dot], self.numbers
+        miss = numbers.signed(predicted - actual, 3)
         truth = figure.answers[int(actual)] if figure.answers else numbers.rounded(actual, 10)
-        return f"Actual: {truth}\nPredicted: {numbers.rounded(predicted, 10)}\nMiss: {numbers.signed(predicted - actual, 3)}"
+        return f"Actual: {truth}\nPredicted: {numbers.rounded(predicted, 10)}\nMiss: {miss}"
 
 
 class SpreadChart(FigureChart[Spread]):
@@ -115,4 +116,5 @@ class GroupMissesChart(FigureChart[GroupMisses]):
 def _extents(figure: GroupMisses) -> tuple[Floats, Floats]:
     if figure.periods is not None:
         return figure.periods[:, 0], figure.periods[:, 1]
-    return np.arange(len(figure.names)) - 0.5, np.arange(len(figure.names)) + 0.5
+    edges = np.arange(-0.5, len(figure.names))
+    return edges[:-1], edges[1:]

@@ -1,6 +1,84 @@
+"""The Explain page: the model, one row, and where the model is wrong. Wiring only."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+
+from bann_desktop.ui.document import Document
+from bann_desktop.ui.explain_page.context import Context
+from bann_desktop.ui.explain_page.judged_rows import JudgedRows
+from bann_desktop.ui.explain_page.miss_views import GroupView, SizeView, WorstView
+from bann_desktop.ui.explain_page.model_views import DependenceView, ImportanceView, NetworkView
+from bann_desktop.ui.explain_page.row_picker import RowPicker
+from bann_desktop.ui.explain_page.section import Offer, Section
+from bann_desktop.ui.explain_page.what_if import WhatIfView
+from bann_desktop.ui.explain_page.why import WhyView
 from bann_desktop.ui.panel import Panel
+from bann_desktop.ui.widgets.layouts import column, row, splitter
+from bann_desktop.ui.widgets.notice import Placeholder
+from bann_desktop.ui.widgets.text import tooltip
+
+_ONE_ROW, _ONE_COLUMN = 1, 1  # A tab, and a view of the first section.
 
 
 class ExplainPage(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        context, judged = Context(document, self), JudgedRows(document)
+        model = Section(
+            Offer(
+                "What matters", "The columns and rules that move predictions most.", partial(ImportanceView, context)
+            ),
+            Offer("One column", "How a column's value goes with the prediction.", partial(DependenceView, context)),
+            Offer("Network", "From columns to rules to the prediction.", partial(NetworkView, context)),
+        )
+        one_row = Section(
+            Offer("Why", "How this row gets its prediction.", partial(WhyView, context)),
+            Offer("What if", "Change this row's inputs, and watch the prediction.", partial(WhatIfView, context)),
+        )
+        wrong = Section(
+            Offer("How far", "The size of the misses, beside two yardsticks.", partial(SizeView, context, judged)),
+            Offer("By group", "The misses by category, band or month.", partial(GroupView, context, judged)),
+            Offer("Worst rows", "The rows with the largest misses.", partial(WorstView, context, judged)),
+            controls=judged,
+        )
+        self._tabs, self._bars, self._bodies = QTabBar(), QStackedWidget(), QStackedWidget()
+        self._tabs.setAccessibleName("What to explain")
+        self._tabs.setDrawBase(False)
+        self._tabs.setUsesScrollButtons(False)
+        self._tabs.currentChanged.connect(self._bars.setCurrentIndex)
+        self._tabs.currentChanged.connect(self._bodies.setCurrentIndex)
+        self._row_side = QStackedWidget()
+        self._row_side.addWidget(
+            Placeholder("Pick a row", "Click one in the table, type its number or ID, or click a dot in any chart.")
+        )
+        self._row_side.addWidget(one_row)
+        picking = splitter("explain-row", Qt.Orientation.Horizontal, (RowPicker(document), 1), (self._row_side, 3))
+        self._add("The model", "What the formula does over all the rows.", model.bar, model)
+        self._add("One row", "Why one row gets its prediction, and what would change it.", one_row.bar, picking)
+        self._add(
+            "Where it is wrong", "How far the predictions are from the truth, and for which rows.", wrong.bar, wrong
+        )
+
+        self._content = QWidget()
+        column(row(self._tabs, (self._bars, 1), spacing=28), (self._bodies, 1), on=self._content)
+        self._empty = Placeholder(
+            "There is no formula to explain yet", "Choose the column to predict, then press Train."
+        )
+        self._content.hide()
+        column(self._empty, self._content, on=self)
+
+        context.row_wanted.connect(lambda: self._tabs.setCurrentIndex(_ONE_ROW))
+        context.column_wanted.connect(lambda: model.choose(_ONE_COLUMN))
+
     def refresh(self) -> None:
-        pass
+        document = self.document
+        self._row_side.setCurrentIndex(int(document.selected_row is not None))
+        self._empty.setVisible(document.formula is None)
+        self._content.setVisible(document.formula is not None)
+
+    def _add(self, title: str, tip: str, bar: QWidget, body: QWidget) -> None:
+        self._bars.addWidget(bar)
+        self._bodies.addWidget(body)
+        self._tabs.setTabToolTip(self._tabs.addTab(title), tooltip(tip))

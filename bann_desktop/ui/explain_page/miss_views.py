@@ -1,0 +1,120 @@
+"""Where the model is wrong: how far, for which groups, and for which rows."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+
+from bann_desktop.explain.figures.group_misses import Grouping, GroupMisses, group_misses
+from bann_desktop.explain.figures.misses import Agreement, Spread, WorstRows, agreement, spread, worst_rows
+from bann_desktop.project.explanation import Explanation, RowSet
+from bann_desktop.project.row_search import id_columns
+from bann_desktop.project.scorecard import Scores, scorecard
+from bann_desktop.ui.charts.misses import AgreementChart, GroupMissesChart, SpreadChart
+from bann_desktop.ui.explain_page.context import Context
+from bann_desktop.ui.explain_page.judged_rows import JudgedRows
+from bann_desktop.ui.explain_page.score_table import ScoreTable
+from bann_desktop.ui.explain_page.view import View
+from bann_desktop.ui.widgets.controls import Choice, button
+from bann_desktop.ui.widgets.layouts import card, column, row, splitter
+from bann_desktop.ui.widgets.table_view import ShownColumn, TableView, Tone
+from bann_desktop.ui.widgets.text import label, shortened, tooltip
+
+_Sets = tuple[RowSet, tuple[RowSet, ...]]  # The chosen one, and those on offer.
+
+
+class _Sizes(NamedTuple):
+    agreement: Agreement
+    spread: Spread
+    scores: dict[RowSet, Scores]
+    chosen: RowSet
+
+
+class SizeView(View[_Sets, _Sizes]):
+    def __init__(self, context: Context, judged: JudgedRows) -> None:
+        super().__init__(context)
+        self._judged = judged
+        self._agreement, self._spread, self._scores = AgreementChart(), SpreadChart(), ScoreTable()
+        self._agreement.row_picked.connect(context.explain_row)
+        judged.changed.connect(self.invalidate)
+        charts = splitter("explain-misses", Qt.Orientation.Horizontal, (self._agreement, 1), (self._spread, 1))
+        column((charts, 1), self._scores, on=self, spacing=8)
+
+    def question(self) -> _Sets:
+        self._agreement.mark_row(self.document.selected_row)
+        return self._judged.settle(self.context.explanation)
+
+    def answer(self, explanation: Explanation, sets: _Sets) -> _Sizes:
+        chosen, offered = sets
+        misses = explanation.misses(chosen)
+        scores = scorecard(explanation.state, [one for one in offered if one is chosen or one in ScoreTable.SETS])
+        return _Sizes(agreement(misses, self.numbers), spread(misses, self.numbers), scores, chosen)
+
+    def show_answer(self, answer: _Sizes) -> None:
+        self._agreement.show_figure(answer.agreement)
+        self._spread.show_figure(answer.spread)
+        self._scores.show_scores(answer.scores, answer.chosen)
+
+
+class GroupView(View[tuple[RowSet, Grouping], GroupMisses]):
+    def __init__(self, context: Context, judged: JudgedRows) -> None:
+        super().__init__(context)
+        self._judged = judged
+        self._wanted: Grouping | None = None
+        self._chart = GroupMissesChart()
+        self._grouping = Choice[Grouping]("Group by", self._choose)
+        self._grouping.setMinimumContentsLength(24)
+        self._grouping.setToolTip(tooltip("Any column will do. Numbers are cut into bands, and dates into months."))
+        self._chart.add_control(self._grouping)
+        judged.changed.connect(self.invalidate)
+        row(self._chart, on=self)
+
+    def question(self) -> tuple[RowSet, Grouping]:
+        explanation = self.context.explanation
+        offered = explanation.groupings()
+        chosen = self._wanted if self._wanted is not None and self._wanted in offered else offered[0]
+        self._grouping.set_options((shortened(str(one), 60), one) for one in offered)
+        self._grouping.show_value(chosen)
+        return self._judged.settle(explanation)[0], chosen
+
+    def answer(self, explanation: Explanation, question: tuple[RowSet, Grouping]) -> GroupMisses:
+        return group_misses(explanation.misses(question[0]), question[1], self.numbers)
+
+    def show_answer(self, answer: GroupMisses) -> None:
+        self._chart.show_figure(answer)
+
+    def _choose(self, grouping: Grouping) -> None:
+        self._wanted = grouping
+        self.refresh()
+
+
+class WorstView(View[RowSet, WorstRows]):
+    def __init__(self, context: Context, judged: JudgedRows) -> None:
+        super().__init__(context)
+        self._judged = judged
+        self._sentence, self._caption = label(wrap=True), label(role="muted", wrap=True)
+        self._table = TableView("Worst rows")
+        self._table.activated.connect(self._explain)
+        explain = button("Explain this row", "See why the selected row gets its prediction.", self._explain)
+        judged.changed.connect(self.invalidate)
+        heading = row(column(label("Worst rows", "strong"), self._sentence, spacing=2), explain)
+        heading.setStretch(0, 1)
+        row(card(heading, (self._table, 1), self._caption), on=self)
+
+    def question(self) -> RowSet:
+        return self._judged.settle(self.context.explanation)[0]
+
+    def answer(self, explanation: Explanation, row_set: RowSet) -> WorstRows:
+        return worst_rows(explanation.misses(row_set), self.numbers)
+
+    def show_answer(self, answer: WorstRows) -> None:
+        setup, formula = self.document.setup, self.document.state.require_formula()
+        self._sentence.setText(answer.sentence)
+        self._caption.setText(answer.caption)
+        names = dict.fromkeys([formula.target, *id_columns(setup)[:1], *formula.columns])
+        shown = [ShownColumn(one, tone=Tone.TINTED) for one in answer.columns]
+        self._table.show_columns([*shown, *(ShownColumn(setup.table[name]) for name in names)], answer.rows)
+        self._table.show_row(int(answer.rows[0]))
+
+    def _explain(self) -> None:
+        if self.is_current and (chosen := self._table.chosen_row) is not None:
+            self.context.explain_row(chosen)

@@ -1,0 +1,106 @@
+"""The whole model: what matters, how one column acts, and the network."""
+
+from PySide6.QtCore import Qt
+
+from bann_desktop.explain.figures.dependence import Dependence, dependence
+from bann_desktop.explain.figures.marks import Mark, marks
+from bann_desktop.explain.figures.network import Network, network
+from bann_desktop.explain.figures.ranking import Ranking, column_ranking, rule_ranking
+from bann_desktop.explain.figures.swarm import Swarm, swarm
+from bann_desktop.project.explanation import Explanation
+from bann_desktop.ui.charts.beeswarm import BeeswarmChart
+from bann_desktop.ui.charts.dependence import DependenceChart
+from bann_desktop.ui.charts.importance import ImportanceChart
+from bann_desktop.ui.charts.network import NetworkChart
+from bann_desktop.ui.explain_page.context import Context
+from bann_desktop.ui.explain_page.view import View
+from bann_desktop.ui.widgets.controls import Choice
+from bann_desktop.ui.widgets.layouts import STRETCH, card, column, row, splitter
+from bann_desktop.ui.widgets.text import label, shortened, tooltip
+
+_MARKS = 4
+_MARKS_WIDTH = 28  # Letters.
+
+
+class ImportanceView(View[bool, tuple[Ranking, Swarm]]):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._bars, self._swarm = ImportanceChart(), BeeswarmChart()
+        self._by_rule = Choice[bool](
+            "Importance of", lambda _: self.refresh(), [("By column", False), ("By rule", True)]
+        )
+        self._by_rule.setToolTip(tooltip("Rank the columns, or the rules."))
+        self._bars.add_control(self._by_rule)
+        self._bars.column_picked.connect(context.explain_column)
+        self._bars.rule_picked.connect(context.point_at_rule)
+        self._swarm.row_picked.connect(context.explain_row)
+        row(splitter("explain-importance", Qt.Orientation.Horizontal, (self._bars, 1), (self._swarm, 1)), on=self)
+
+    def question(self) -> bool:
+        self._swarm.mark_row(self.document.selected_row)
+        return self._by_rule.value
+
+    def answer(self, explanation: Explanation, by_rule: bool) -> tuple[Ranking, Swarm]:
+        shap = explanation.shap
+        ranking = rule_ranking(shap.explainer, self.numbers) if by_rule else column_ranking(shap, self.numbers)
+        return ranking, swarm(shap, self.numbers)
+
+    def show_answer(self, answer: tuple[Ranking, Swarm]) -> None:
+        self._bars.show_figure(answer[0])
+        self._swarm.show_figure(answer[1])
+
+
+class DependenceView(View[str | None, tuple[list[str], Dependence]]):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._chart = DependenceChart()
+        self._column = Choice[str]("Column to look at", context.explain_column)
+        self._column.setMinimumContentsLength(24)
+        self._column.setToolTip(tooltip("The columns that matter most come first."))
+        self._chart.add_control(self._column)
+        self._chart.row_picked.connect(context.explain_row)
+        context.column_wanted.connect(self.invalidate)
+        row(self._chart, on=self)
+
+    def question(self) -> str | None:
+        self._chart.mark_row(self.document.selected_row)
+        return self.context.column
+
+    def answer(self, explanation: Explanation, wanted: str | None) -> tuple[list[str], Dependence]:
+        names = explanation.columns_by_importance()
+        return names, dependence(explanation.shap, wanted if wanted in names else names[0], self.numbers)
+
+    def show_answer(self, answer: tuple[list[str], Dependence]) -> None:
+        names, figure = answer
+        read = self.document.state.require_formula().columns
+        self._column.set_options(
+            (shortened(name, 60) + ("" if name in read else " (not used)"), name) for name in names
+        )
+        self._column.show_value(figure.column.name)
+        self._chart.show_figure(figure)
+
+
+class NetworkView(View[None, tuple[Network, tuple[Mark, ...]]]):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._chart = NetworkChart()
+        self._chart.column_picked.connect(context.explain_column)
+        self._chart.rule_picked.connect(context.point_at_rule)
+        self._marks = [(label(role="strong"), label(wrap=True)) for _ in range(_MARKS)]
+        heading = label("Four marks of a model that can be read", "muted", wrap=True)
+        side = card(column(heading, *(column(*pair, spacing=1) for pair in self._marks), STRETCH, spacing=14))
+        side.setFixedWidth(_MARKS_WIDTH * self.fontMetrics().averageCharWidth())
+        row((self._chart, 1), side, on=self, spacing=8)
+
+    def question(self) -> None:
+        self._chart.mark_rule(self.document.selected_rule)
+
+    def answer(self, explanation: Explanation, question: None) -> tuple[Network, tuple[Mark, ...]]:
+        explainer, inputs = explanation.explainer, explanation.state.setup.inputs
+        return network(explainer, self.numbers), marks(explainer.formula, inputs, self.numbers)
+
+    def show_answer(self, answer: tuple[Network, tuple[Mark, ...]]) -> None:
+        self._chart.show_figure(answer[0])
+        for (name, finding), mark in zip(self._marks, answer[1], strict=True):
+            name.setText(mark.name)
+            finding.setText(mark.finding)

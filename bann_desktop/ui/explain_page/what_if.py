@@ -1,0 +1,107 @@
+"""What if: change a row's inputs by typing or dragging, and watch the prediction."""
+
+from PySide6.QtWidgets import QGridLayout
+
+from bann_desktop.explain.figures.profiler import Profiler, Trial, shared_outputs
+from bann_desktop.explain.figures.ranking import rule_in_full
+from bann_desktop.explain.what_if import Cell, row_of
+from bann_desktop.model.table import Table
+from bann_desktop.project.explanation import Explanation
+from bann_desktop.ui.explain_page.context import Context
+from bann_desktop.ui.explain_page.input_card import InputCard
+from bann_desktop.ui.explain_page.view import View
+from bann_desktop.ui.widgets.controls import button
+from bann_desktop.ui.widgets.layouts import column, row
+from bann_desktop.ui.widgets.notice import Notice, Severity
+from bann_desktop.ui.widgets.text import label, shortened, tooltip
+
+_ACROSS, _CARDS = 3, 6  # More inputs than this are turned to, so that a drag redraws only a few plots.
+
+
+class WhatIfView(View[int, tuple[Profiler, int]]):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._profiler: Profiler | None = None
+        self._subject: tuple[Table, int] | None = None  # The changes last through edits, while this is the same.
+        self._changes: dict[str, Cell] = {}
+        self._first = 0  # The first input that has a card.
+        self.prediction, self.outcome = label(role="heading"), label(wrap=True)
+        self.notice, self._footnote, self._position = Notice(), label(role="muted", wrap=True), label(role="muted")
+        self._reset = button("Reset inputs", "Go back to the row's own values.", self._forget_changes)
+        self._earlier = button("‹", "Inputs that matter more.", lambda: self._turn(-_CARDS))
+        self._later = button("›", "Inputs that matter less.", lambda: self._turn(_CARDS))
+        self._earlier.setAccessibleName("Previous inputs")
+        self._later.setAccessibleName("Next inputs")
+        self._cards = [InputCard() for _ in range(_CARDS)]
+        self._grid = QGridLayout()
+        self._grid.setSpacing(6)
+        for position, card in enumerate(self._cards):
+            card.moved.connect(self._change)
+            card.complained.connect(self.notice.say)
+            self._grid.addWidget(card, *divmod(position, _ACROSS))
+        top = row(self.prediction, (self.outcome, 1), self._reset, spacing=10)
+        bottom = row((self._footnote, 1), self._position, self._earlier, self._later)
+        column(top, (self._grid, 1), self.notice, bottom, on=self, spacing=4)
+
+    def question(self) -> int:
+        return self.document.selected_row or 0
+
+    def answer(self, explanation: Explanation, index: int) -> tuple[Profiler, int]:
+        return explanation.profiler, index
+
+    def show_answer(self, answer: tuple[Profiler, int]) -> None:
+        self._profiler, subject = answer[0], (self.document.setup.table, answer[1])
+        if subject != self._subject:
+            self._subject, self._changes = subject, {}
+        if self._first >= len(self._profiler.seen):
+            self._first = 0
+        self._footnote.setText(shortened(self._profiler.staircase(self.numbers), 200))
+        self._show()
+
+    def _show(self) -> None:
+        assert self._profiler is not None
+        assert self._subject is not None
+        profiler, (table, index) = self._profiler, self._subject
+        trial = profiler.trial(row_of(table.select(profiler.seen), index), self._changes, self.numbers)
+        names = list(profiler.seen)[self._first : self._first + _CARDS]
+        profiles = [profiler.profile(trial, name, self.numbers) for name in names]
+        outputs = shared_outputs(profiles, trial)
+        for card, profile in zip(self._cards, profiles, strict=False):
+            card.show_input(profile, outputs, changed=profile.name in trial.changed)
+        self._arrange(len(names), len(profiler.seen))
+        self._report(trial, index)
+
+    def _arrange(self, shown: int, inputs: int) -> None:
+        for position, card in enumerate(self._cards):
+            card.setVisible(position < shown)
+        for position in range(_ACROSS):
+            self._grid.setColumnStretch(position, int(position < shown))
+        for line in range(_CARDS // _ACROSS):
+            self._grid.setRowStretch(line, int(line * _ACROSS < max(shown, 1)))
+        self._position.setText(f"Inputs {self._first + 1}–{self._first + shown} of {inputs}")
+        self._earlier.setEnabled(self._first > 0)
+        self._later.setEnabled(self._first + shown < inputs)
+        for widget in (self._position, self._earlier, self._later):
+            widget.setVisible(inputs > _CARDS)
+
+    def _report(self, trial: Trial, index: int) -> None:
+        style = self.numbers
+        self.prediction.setText(f"Row {style.exact(index + 1)}: {style.exact(trial.prediction)}")
+        self.outcome.setText(shortened(trial.sentence, 170))
+        self.outcome.setToolTip(
+            tooltip("\n".join(rule_in_full(one.index + 1, one.rule, style) for one in trial.flipped))
+        )
+        self.notice.say(shortened(" ".join(trial.warnings), 260), Severity.WARNING)
+        self._reset.setEnabled(bool(trial.changed))
+
+    def _change(self, name: str, cell: Cell) -> None:
+        self._changes[name] = cell
+        self._show()
+
+    def _forget_changes(self) -> None:
+        self._changes = {}
+        self._show()
+
+    def _turn(self, step: int) -> None:
+        self._first += step
+        self._show()

@@ -1,0 +1,50 @@
+"""Why one row gets its prediction: from the average by column, and from the formula's start by rule."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+
+from bann_desktop.explain.figures.waterfall import Waterfall, waterfall
+from bann_desktop.explain.what_if import Receipt, receipt, row_of
+from bann_desktop.project.explanation import Explanation
+from bann_desktop.project.row_search import describe_row
+from bann_desktop.ui.charts.waterfall import WaterfallChart
+from bann_desktop.ui.explain_page.context import Context
+from bann_desktop.ui.explain_page.receipt import ReceiptCard
+from bann_desktop.ui.explain_page.view import View
+from bann_desktop.ui.widgets.layouts import column, splitter
+from bann_desktop.ui.widgets.text import label, shortened
+
+
+class _Why(NamedTuple):
+    description: str
+    waterfall: Waterfall
+    receipt: Receipt
+
+
+class WhyView(View[int, _Why]):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._description = label(role="strong", wrap=True)
+        self._chart, self._receipt = WaterfallChart(), ReceiptCard()
+        self._receipt.rule_picked.connect(self._point_at)
+        panes = splitter("explain-why", Qt.Orientation.Horizontal, (self._chart, 4), (self._receipt, 3))
+        column(self._description, (panes, 1), on=self)
+
+    def question(self) -> int:
+        return self.document.selected_row or 0
+
+    def answer(self, explanation: Explanation, index: int) -> _Why:
+        setup, explainer = explanation.state.setup, explanation.explainer
+        row = row_of(setup.table.select(explainer.columns), index)
+        description = describe_row(setup, index, self.numbers)
+        return _Why(description, waterfall(explainer, row, self.numbers), receipt(explainer.formula, row))
+
+    def show_answer(self, answer: _Why) -> None:
+        self._description.setText(shortened(answer.description, 200))
+        self._chart.show_figure(answer.waterfall)
+        self._receipt.show_receipt(answer.receipt)
+
+    def _point_at(self, index: int) -> None:
+        if self.is_current:
+            self.context.point_at_rule(index)
