@@ -19,11 +19,13 @@ def left_out_listing(loaded: LoadedTable) -> Table:
 
 
 def unreadable_listing(loaded: LoadedTable) -> Table:
-    """Column by column, with rows counted from 1 within the table."""
+    """Column by column. Rows are counted from 1."""
     names, cells = tuple(loaded.unreadable), loaded.unreadable.values()
     columns = np.repeat(np.arange(len(names), dtype=np.int32), [len(lost.rows) for lost in cells])
+    rows = np.concatenate([np.arange(0), *(lost.rows for lost in cells)])
     return Table.of(
-        Column.of_numbers("Row", np.concatenate([[], *(lost.rows + 1 for lost in cells)])),
+        Column.of_numbers("Row of the file", loaded.file_rows()[rows] + 1),
+        Column.of_numbers("Row of the table", rows + 1),
         Column("Column", Kind.CATEGORY, columns, names),
         _verbatim("The cell holds", tuple(chain.from_iterable(lost.texts for lost in cells))),
         Column("Which is not a", Kind.CATEGORY, columns, tuple(loaded.table[name].kind.value for name in names)),

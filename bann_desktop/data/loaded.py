@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import date, time
 from pathlib import Path
 
+import numpy as np
+
 from bann_desktop.model.arrays import Ints
 from bann_desktop.model.column_format import ColumnFormat, DateOrder
 from bann_desktop.model.table import Kind, Table
@@ -64,6 +66,20 @@ class LoadedTable:
     notices: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
     unreadable: Mapping[str, Unreadable] = field(default_factory=dict)  # Only columns that have such cells.
+
+    @property
+    def header(self) -> range:
+        """The header's rows in the file, from 0."""
+        first = (self.used.header_row or 1) - 1
+        return range(first, first + (self.used.header_rows or 0))
+
+    def file_rows(self) -> Ints:
+        """Where each of the table's rows is in the file, from 0."""
+        runs = [self.header, *(range(run.row - 1, run.row - 1 + run.count) for run in self.left_out)]
+        is_data = np.ones(self.table.rows + sum(map(len, runs)), dtype=bool)
+        for run in runs:
+            is_data[run.start : run.stop] = False
+        return np.flatnonzero(is_data)[: self.table.rows]
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
-import numpy as np
-
 from bann_desktop.data.cells.columns import ColumnReader
 from bann_desktop.data.formats.sheet import Sheet
 from bann_desktop.data.formats.signatures import is_workbook
@@ -77,14 +75,8 @@ def read_cells(loaded: LoadedTable) -> Cells:
     used = loaded.used
     settings = replace(used, encoding=loaded.asked.encoding)
     grid = _sheet(loaded.source, settings, loaded.table.names, SILENT).grid
-    first = (used.header_row or 1) - 1
-    header = range(first, first + (used.header_rows or 0))
-    is_data = np.ones(grid.height, dtype=bool)
-    is_data[header.start : header.stop] = False
-    for run in loaded.left_out:
-        is_data[run.row - 1 : run.row - 1 + run.count] = False
-    rows = np.flatnonzero(is_data)
-    positions, _ = name_columns(grid, [Row.of(grid, index) for index in header], rows)
+    rows = loaded.file_rows()
+    positions, _ = name_columns(grid, [Row.of(grid, index) for index in loaded.header], rows)
     return Cells(tuple(positions), tuple(_as_typed(grid.column(at, rows)) for at in positions.values()))
 
 

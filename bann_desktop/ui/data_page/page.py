@@ -118,5 +118,5 @@ class DataPage(Panel):
         self.preview.reveal(name, row)
 
     def _reveal_unreadable(self, index: QModelIndex) -> None:
-        rows, names = self.unreadable.table.columns[:2]
+        rows, names = self.unreadable.table.columns[1:3]
         self._reveal(str(names.cell(index.row())), int(rows.values[index.row()]) - 1)
