@@ -28,13 +28,13 @@ def application(*, headless: bool = False) -> QApplication:
         app.setStyle("Fusion")
         apply_theme(preferences.theme())
         app.styleHints().colorSchemeChanged.connect(lambda: apply_theme(preferences.theme()))
+        # The window gives up the interpreter at each call into Qt, and would wait 5 ms to get it back from a job.
+        sys.setswitchinterval(0.0005)
     return app
 
 
 def run(file: Path | None, example: bool) -> int:
     app = application()
-    # The window gives up the interpreter at each call into Qt, and would wait 5 ms to get it back from a job.
-    sys.setswitchinterval(0.0005)
     window = MainWindow()
     sys.excepthook = CrashGuard(window, window.keep_work_safe)
 

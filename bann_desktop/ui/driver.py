@@ -132,7 +132,8 @@ class Driver:
         while True:
             bars = [bar for bar in page.findChildren(QTabBar) if bar.isVisible()]
             bars.sort(key=lambda bar: -bar.mapTo(page, QPoint()).y())  # An inner bar is lower down, and goes first.
-            left = [(bar, index) for bar in bars for index in range(bar.count()) if (bar, index) not in done]
+            tabs = [(bar, index) for bar in bars for index in range(bar.count()) if bar.isTabVisible(index)]
+            left = [tab for tab in tabs if tab not in done]
             if not left:
                 return
             bar, index = left[0]
