@@ -41,7 +41,7 @@ def profile(column: Column, style: NumberStyle) -> Profile:
 
 def _short(number: float, style: NumberStyle) -> str:
     """Every digit before the decimal mark, and few after it."""
-    return style.rounded(number, min(max(5, len(str(int(abs(number))))), 15))
+    return style.exact(round(number)) if abs(number) >= 10_000 else style.rounded(number, 5)
 
 
 def _histogram(values: Floats, low: float, high: float) -> tuple[int, ...]:

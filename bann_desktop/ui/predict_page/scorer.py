@@ -162,4 +162,5 @@ def _score(request: Request, state: State, style: NumberStyle, job: Job) -> Scor
         )
     except MissingColumnsError as error:
         return error.with_traceback(None)
-    return ScoredView.of(scored, is_own_table=request.source.content == own.source.content)
+    is_own_table = (request.source.content, scored.loaded.used.sheet) == (own.source.content, own.used.sheet)
+    return ScoredView.of(scored, is_own_table)
