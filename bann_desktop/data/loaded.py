@@ -1,6 +1,6 @@
 """What reading a file takes, and what it gives."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date, time
 from pathlib import Path
@@ -87,4 +87,4 @@ class Cells:
     """A table's cells as they were typed: text from a CSV, and a workbook's own values."""
 
     names: tuple[str, ...]
-    columns: tuple[Sequence[Cell], ...]
+    columns: tuple[Iterator[Cell], ...]  # Made as they are taken: as Python objects, a long table is gigabytes.

@@ -1,7 +1,7 @@
 """From a source to a typed table: the cells, then the layout, then each column's kind."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
@@ -10,12 +10,13 @@ from bann_desktop.data.formats.sheet import Sheet
 from bann_desktop.data.formats.signatures import is_workbook
 from bann_desktop.data.formats.text import read_text
 from bann_desktop.data.formats.workbook import native, read_workbook
-from bann_desktop.data.grid import Strip
+from bann_desktop.data.grid import Grid
 from bann_desktop.data.layout.finder import find_layout
 from bann_desktop.data.layout.names import name_columns
 from bann_desktop.data.layout.rows import Row
 from bann_desktop.data.loaded import Cell, Cells, LoadedTable, ReadSettings, Source
 from bann_desktop.data.progress import SILENT, Progress
+from bann_desktop.model.arrays import Ints
 from bann_desktop.model.column_format import ColumnFormat
 from bann_desktop.model.errors import CancelCheck, UserError, never, unwatched
 from bann_desktop.model.names import match_name
@@ -24,6 +25,7 @@ from bann_desktop.model.table import Table
 _T = TypeVar("_T")
 
 _GUESS_EVERYTHING = ReadSettings()
+_TYPED_BLOCK = 2048
 
 
 def read_table(
@@ -77,15 +79,17 @@ def read_cells(loaded: LoadedTable) -> Cells:
     grid = _sheet(loaded.source, settings, loaded.table.names, SILENT).grid
     rows = loaded.file_rows()
     positions, _ = name_columns(grid, [Row.of(grid, index) for index in loaded.header], rows)
-    return Cells(tuple(positions), tuple(_as_typed(grid.column(at, rows)) for at in positions.values()))
+    return Cells(tuple(positions), tuple(_as_typed(grid, at, rows) for at in positions.values()))
 
 
 def _sheet(source: Source, settings: ReadSettings, expected: Collection[str], progress: Progress) -> Sheet:
     return (read_workbook if is_workbook(source) else read_text)(source, settings, expected, progress)
 
 
-def _as_typed(strip: Strip) -> list[Cell]:
-    return list(strip.typed() if strip.quoted else map(native, strip.typed()))
+def _as_typed(grid: Grid, column: int, rows: Ints) -> Iterator[Cell]:
+    for first in range(0, len(rows), _TYPED_BLOCK):
+        texts = grid.column(column, rows[first : first + _TYPED_BLOCK]).typed()
+        yield from texts if grid.quoted else map(native, texts)
 
 
 def _matched(by_name: Mapping[str, _T], names: Collection[str]) -> dict[str, _T]:

@@ -1,6 +1,5 @@
 """Columns of cells to a CSV file or a workbook, a block of rows at a time."""
 
-import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -17,6 +16,8 @@ _BLOCK_CELLS = 20_000
 # A spreadsheet runs a cell that starts with one of these signs, unless the rest is only a number, with any currency
 # or percent sign, or only dashes.
 _RUNS = re.compile(r"\s*(?:[=@]|[-+](?!(?:[-\s]*|[\d\s.,'’%$€£¥₹]+(?:[eE][-+]?\d+)?)\Z))")
+_SPLITS = re.compile(r'[",;\t\r\n]')
+_PLAIN_FIELDS = re.compile(r"(?:(?:-[0-9.]*+|[0-9A-Za-z.]*+),)*+")
 
 
 def check_destination(path: Path, rows: int, columns: int) -> None:
@@ -57,19 +58,24 @@ def blocks(
 def _write_csv(names: Sequence[str], rows: Iterator[Block], path: Path) -> None:
     # Excel takes a file for UTF-8 only if it starts with the byte-order mark.
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(_guarded(names))
-        for block in rows:
-            writer.writerows(zip(*map(_guarded, block), strict=True))
+        for block in chain([[[name] for name in names]], rows):
+            file.write("\r\n".join(map(",".join, zip(*map(_fields, block), strict=True))) + "\r\n")
 
 
-def _guarded(cells: Sequence[object]) -> list[str]:
-    """The cells as text, with an apostrophe before any that a spreadsheet would run as a formula."""
+def _fields(cells: Sequence[object]) -> Sequence[str]:
+    """Most columns need no care at all, and most of the others repeat a few texts."""
     texts = [cell if isinstance(cell, str) else _text(cell) for cell in cells]
-    together = "".join(texts)
-    if not any(sign in together for sign in "=@+-"):
+    together = ",".join(texts) + ","
+    if together.count(",") == len(texts) and _PLAIN_FIELDS.fullmatch(together):
         return texts
-    return ["'" + text if _RUNS.match(text) else text for text in texts]
+    fields = {text: _field(text) for text in set(texts)}
+    return [fields[text] for text in texts]
+
+
+def _field(text: str) -> str:
+    """With an apostrophe first if a spreadsheet would run it, and in quotes if any spreadsheet would split it."""
+    guarded = "'" + text if _RUNS.match(text) else text
+    return '"' + guarded.replace('"', '""') + '"' if _SPLITS.search(guarded) else guarded
 
 
 def _text(cell: object) -> str:
