@@ -1,7 +1,6 @@
 """`BANNRegressor`: the trainer behind scikit-learn's interface. It fits, predicts and explains without scikit-learn too."""
 
 import warnings
-from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
@@ -18,7 +17,7 @@ from bann_desktop.model.errors import UserError
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
 from bann_desktop.training.options import LARGEST_SEED, Method, Options
-from bann_desktop.training.trainer import choose_size, grow
+from bann_desktop.training.trainer import best_formula, grow
 
 __all__ = ["BANNRegressor"]
 
@@ -81,19 +80,19 @@ class BANNRegressor(_Base):
         if len(target.values) != inputs.rows:
             raise UserError(f"X has {inputs.rows} rows and y has {len(target.values)}. They must have as many.")
         if self.n_rules is None:
-            options = replace(options, max_rules=choose_size(inputs, target, options))
-        *_, last = grow(inputs, target, options)
+            formula = best_formula(inputs, target, options)
+        else:
+            formula = list(grow(inputs, target, options))[-1].formula
 
         for stale in ("feature_names_in_", "_explainer"):
             vars(self).pop(stale, None)
-        self.formula_ = last.formula
-        self.expected_value_ = float(last.formula.predict(inputs).mean())
+        self.formula_ = formula
+        self.expected_value_ = float(formula.predict(inputs).mean())
         self.n_features_in_ = len(inputs.columns)
         if (names := _feature_names(X)) is not None:
             self.feature_names_in_ = np.array(names, dtype=object)
         self._formats = {column.name: ColumnFormat(column.kind) for column in inputs}
-        # Copied, since a column may share its memory with the caller's array.
-        self._background = inputs.select(last.formula.columns).take(np.arange(inputs.rows))
+        self._background = inputs.select(formula.columns)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -158,8 +157,6 @@ def _two_dimensional(X: Any) -> Any:
     for count, unit in zip(X.shape, ("sample", "feature"), strict=True):
         if not count:
             raise UserError(f"X has 0 {unit}(s) (shape={X.shape}) while a minimum of 1 is required.")
-    if any(dtype.kind == "c" for dtype in (X.dtypes if isinstance(X, pd.DataFrame) else [X.dtype])):
-        raise UserError("Complex data not supported.")
     return X
 
 

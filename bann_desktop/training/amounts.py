@@ -17,6 +17,7 @@ from bann_desktop.training.least_squares import LEAST_RIDGE
 from bann_desktop.training.sample import stop_if
 
 _ROUNDING_COST = 5e-4  # Of the squared error.
+_TRIFLE = 2e-5  # Of the variance. A nearly perfect formula may give up that much, which R² would not show.
 _MOST_DIGITS = 15
 _RELIABLE = 1e-4  # An error below this share of the variance is lost in the cancellation of the quick way to find it.
 
@@ -82,6 +83,7 @@ class AmountFitter:
         error = max(0.0, self._squares - exact @ (2 * totals - gram @ exact))
         largest = max(abs(self._mean), math.sqrt(self._squares / self._rows), *np.abs(exact)) or 1
         coarsest = -math.floor(math.log10(largest))
+        affordable = max(_ROUNDING_COST * error, min(_TRIFLE * self._squares, 0.02 * error), 1e-16 * self._squares)
         for places in range(coarsest, coarsest + _MOST_DIGITS):
             amounts = _round_together(exact, inverse, places)
             exact_start = self._mean - float(amounts @ shares)
@@ -89,7 +91,7 @@ class AmountFitter:
             off_centre = self._rows * (start - exact_start) ** 2
             cost = (amounts - exact) @ gram @ (amounts - exact) + off_centre
             vanishes = (amounts == 0) & (np.abs(exact) > 1e-9 * largest)
-            cheap = cost <= _ROUNDING_COST * error + 1e-20 * self._squares and not vanishes.any()
+            cheap = cost <= affordable and not vanishes.any()
             if cheap or places == coarsest + _MOST_DIGITS - 1:
                 squares = self._squares - amounts @ (2 * totals - gram @ amounts) + off_centre
                 reliable = squares > _RELIABLE * self._squares

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from bann_desktop.model.conditions import AllOf, Condition, Term, Test, Threshold
 from bann_desktop.model.decimals import round_significant
+from bann_desktop.training.sample import Sample
 
 
 def joined(tests: Iterable[Test]) -> Condition:
@@ -18,9 +19,18 @@ def _place(test: Test) -> tuple[bool, str, bool]:
     return (True, test.column, not test.above) if isinstance(test, Threshold) else (False, test.column, False)
 
 
-def scaled_terms(terms: Sequence[Term], digits: int) -> tuple[tuple[Term, ...], bool]:
-    """The same direction with short weights, led by a weight of 1; and whether that turned the direction round."""
-    ordered = sorted(terms, key=lambda term: (term.level is not None, -abs(term.weight)))
+def scaled_terms(sample: Sample, terms: Sequence[Term], digits: int) -> tuple[tuple[Term, ...], bool]:
+    """The same direction with short weights, led by its strongest column at a weight of 1; and whether it turned round."""
+
+    def sway(term: Term) -> float:
+        if term.level is not None:
+            return -1
+        source = sample.ordered[term.column]
+        return (
+            abs(term.weight) * source.spread if len(source.ruler.ends) > 1 else 0
+        )  # A 0/1 column reads badly in front.
+
+    ordered = sorted(terms, key=sway, reverse=True)
     unit = ordered[0].weight
     scaled = tuple(replace(term, weight=round_significant(term.weight / unit, digits)) for term in ordered)
     return scaled, math.copysign(1, unit) < 0

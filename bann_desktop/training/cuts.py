@@ -1,41 +1,54 @@
 """Where to put a threshold: short decimals and whole days, chosen by rank."""
 
 from bisect import bisect_left, bisect_right
+from functools import cached_property
 
 import numpy as np
 
-from bann_desktop.model.arrays import Floats
+from bann_desktop.model.arrays import Bools, Floats, Ints
 from bann_desktop.model.conditions import LARGEST_NUMBER
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import shortest_between
 
 _TIME_UNITS = (DAY, 3600, 60, 1)
-_NOISE = 1e-12  # Sums that differ by less than this share are the same number on paper.
+
+
+def gaps(ordered: Floats, noise: float) -> Bools:
+    """Which of these sorted values differ from the next."""
+    return ordered[..., :-1] + noise < ordered[..., 1:]
 
 
 class Ruler:
-    """The known values of a column or a weighted sum, in order. A cut at rank r has r values at or below it."""
+    """The known values of a column or a weighted sum, in order. A cut at rank r has r values at or below it.
 
-    def __init__(self, values: Floats, *, is_date: bool = False) -> None:
+    Sums that differ by no more than `noise` are the same number on paper.
+    """
+
+    def __init__(self, values: Floats, *, is_date: bool = False, noise: float = 0) -> None:
         ordered = np.sort(values)  # Blanks sort last.
-        self.values = ordered[: np.searchsorted(ordered, np.nan)]
+        self.values = ordered[: ordered.searchsorted(np.nan)]
         self._items = self.values.data  # Indexing a memoryview gives Python floats, several times faster.
-        self._is_date = is_date
+        self._is_date, self._noise = is_date, noise
 
     def __len__(self) -> int:
         return len(self._items)
 
+    @cached_property
+    def ends(self) -> Ints:
+        """The ranks at which a cut can be made."""
+        return np.flatnonzero(gaps(self.values, self._noise)) + 1
+
     def rank(self, value: float) -> int:
-        return bisect_right(self._items, value)
+        return bisect_right(self._items, value + self._noise)
 
     def cut(self, rank: int, slack: int = 0) -> float | None:
         """The roundest threshold within `slack` rows of `rank`; inside a run of ties, at the run's nearer end."""
-        items, last = self._items, len(self._items) - 1
+        items, last, noise = self._items, len(self._items) - 1, self._noise
         if not 0 < rank <= last:
             return None
         low, high = items[max(rank - 1 - slack, 0)], items[min(rank + slack, last)]
-        if low == high:
-            first, end = bisect_left(items, low), bisect_right(items, low)
+        if high <= low + noise:
+            first, end = bisect_left(items, low - noise), bisect_right(items, low + noise)
             if first == 0 and end > last:
                 return None
             rank = end if first == 0 or (end <= last and end - rank <= rank - first) else first
@@ -44,18 +57,11 @@ class Ruler:
             return None
         if self._is_date:
             return _roundest_moment(low, high)
-        return shortest_between(low, max(low, high - _NOISE * abs(high)))
-
-    def adjacent_cuts(self, value: float) -> list[float | None]:
-        """The thresholds one distinct value below and above `value`."""
-        rank, items = self.rank(value), self._items
-        below = self.cut(bisect_left(items, items[rank - 1])) if rank > 0 else None
-        above = self.cut(bisect_right(items, items[rank])) if rank < len(items) else None
-        return [below, above]
+        return shortest_between(low - noise, high - noise)
 
     def spread_cuts(self, shares: Floats) -> list[float]:
         """Up to one threshold at each of these shares of the rows; a much repeated value does not use up several."""
-        ends = np.flatnonzero(self.values[1:] != self.values[:-1]) + 1
+        ends = self.ends
         if len(ends) <= len(shares):
             cuts = [self.cut(rank) for rank in ends.tolist()]
         else:

@@ -21,14 +21,16 @@ class Cut(NamedTuple):
     condition: Condition
 
 
-def cut_along(sample: Sample, terms: Sequence[Term], residuals: Floats) -> Cut | None:
+def cut_along(
+    sample: Sample, terms: Sequence[Term], residuals: Floats, digits: Sequence[int] = (1, 2, 3)
+) -> Cut | None:
     """The best rule along this direction, in its shortest numbers and its plainest kind."""
     first = terms[0]
     if len(terms) == 1 and first.level is None:
         return cut_column(sample, sample.ordered[first.column], residuals)
     if all(term.level is not None and (term.column, term.part) == (first.column, first.part) for term in terms):
         return _cut_levels(sample, sample.levelled[first.column, first.part], terms, residuals)
-    roundings = dict.fromkeys(scaled_terms(terms, digits)[0] for digits in (1, 2, 3))
+    roundings = dict.fromkeys(scaled_terms(sample, terms, count)[0] for count in digits)
     cuts = [_cut_sum(sample, rounded, residuals) for rounded in roundings]
     found = [cut for cut in cuts if cut]
     return next((cut for cut in found if cut.gain >= _CHEAP * max(other.gain for other in found)), None)
@@ -40,8 +42,8 @@ def cut_column(sample: Sample, source: Ordered, residuals: Floats) -> Cut | None
 
 
 def _cut_sum(sample: Sample, terms: tuple[Term, ...], residuals: Floats) -> Cut | None:
-    values = np.sum([term.shaved(sample.table) for term in terms], axis=0)
-    split = _best_split(sample, values, residuals, Ruler(values))
+    values = sample.sums(terms)
+    split = _best_split(sample, values, residuals, Ruler(values, noise=sample.sum_noise(terms)))
     return split and Cut(split.gain, WeightedSum(terms, split.above, split.value))
 
 
@@ -70,7 +72,7 @@ def _best_split(sample: Sample, values: Floats, residuals: Floats, ruler: Ruler)
     if known < 2:
         return None
     running = residuals[np.argsort(values)[:known]].cumsum()
-    ranks = np.flatnonzero(np.diff(ruler.values) > 1e-11 * np.abs(ruler.values[1:])) + 1
+    ranks = ruler.ends
     below = running[ranks - 1]
     # Blanks fail both sides, so the two sides are different rules.
     gains = np.array([_gains(sample, below, ranks), _gains(sample, running[-1] - below, known - ranks)])

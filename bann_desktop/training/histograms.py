@@ -19,7 +19,8 @@ from bann_desktop.training.sample import stop_if
 
 # Closer together in the tails, where a few rows can matter a lot.
 _SHARES = np.array([0.015, 0.05, 0.1, 0.17, 0.24, 0.31, 0.39, 0.46, 0.54, 0.61, 0.69, 0.76, 0.83, 0.9, 0.95, 0.985])
-_LIST_LENGTHS = np.array([1, 2, 3, 4, 5, 7, 9, MOST_LISTED])
+_LIST_LENGTHS = np.array([1, 2, 3, 4, 5, 6, 7, MOST_LISTED])
+_MOST_ROWS_OF_A_PART = 4096
 CUTS = len(_SHARES)
 BINS = CUTS + 2
 TESTS = 2 * CUTS + 2
@@ -54,6 +55,7 @@ class Binned:
             if source.has_blanks and limits.allows(RuleKind.BLANK):
                 self.base_prices[index, -2:] = 0
         self.width = max([BINS, *(len(source.slot_counts) for source in self.levelled)])
+        self._level_prices = np.array([prices.extra_level(source) for source in self.levelled])[:, None]
         self._cancelled = sample.cancelled
         self._counts = self._tally(self.slots, None)
 
@@ -80,16 +82,19 @@ class Binned:
         return tally
 
     def histograms(self, residuals: Floats, rows: Ints | None = None) -> "Histograms":
-        """Of all the sample's rows, or only of `rows`."""
+        """Of all the sample's rows, or only of `rows`; of many of those, it is an estimate."""
         if rows is None:
             counts, totals = self._counts, self._tally(self.slots, residuals)
         else:
-            slots = self.slots.take(rows, axis=1)
-            counts, totals = self._tally(slots, None), self._tally(slots, residuals[rows])
+            some = rows[:_MOST_ROWS_OF_A_PART]
+            slots, scale = self.slots.take(some, axis=1), len(rows) / len(some)
+            counts, totals = scale * self._tally(slots, None), scale * self._tally(slots, residuals[some])
+        if not self.levelled:
+            return Histograms(self, counts, totals, self.base_prices, self.slots[:0])
         first = len(self.ordered)
         bin_of_slot, lengths = _sort_levels(counts[first:], totals[first:])
         test_prices = self.base_prices.copy()
-        test_prices[first:, :-2] += np.tile(np.where(lengths > 0, prices.EXTRA_LEVEL * (lengths - 1), np.inf), 2)
+        test_prices[first:, :-2] += np.tile(np.where(lengths > 0, self._level_prices * (lengths - 1), np.inf), 2)
         cells = (bin_of_slot + BINS * np.arange(len(bin_of_slot))[:, None]).ravel()
 
         def by_bin(by_slot: Floats) -> Floats:

@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from bann_desktop.model.arrays import Floats
+from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.model.conditions import OneOf, Threshold
 from bann_desktop.model.dates import Part
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.training.cuts import Ruler
 
-MOST_LISTED = 12  # Levels named in one test.
+MOST_LISTED = 8  # Levels named in one test.
 _MOST_COMMON = 250  # Levels of one column that can be named; the rest are pooled with the rare ones.
 _SUMMABLE = 1e40  # Beyond this size, or its inverse, a weight could leave the range that a formula allows.
 
@@ -30,6 +30,11 @@ class Ordered:
         return Threshold(self.name, above, value, self.is_date)
 
     @cached_property
+    def order(self) -> Ints:
+        """The row of each of the ruler's values."""
+        return self.values.argsort()[: len(self.ruler)]
+
+    @cached_property
     def summable(self) -> bool:
         """Whether it can be a term of a weighted sum."""
         if self.is_date or not len(self.ruler):
@@ -45,6 +50,10 @@ class Ordered:
         if len(ordered) > 2 * edge and ordered[edge] < ordered[-1 - edge]:
             return np.clip(self.values, ordered[edge], ordered[-1 - edge])
         return self.values
+
+    @cached_property
+    def magnitude(self) -> float:
+        return float(np.nanmax(np.abs(self.tamed), initial=0))
 
     @cached_property
     def spread(self) -> float:

@@ -11,6 +11,7 @@ from bann_desktop.training.bitsets import Bits, overlaps, unpack
 from bann_desktop.training.sample import Sample
 
 LEAST_RIDGE = 1e-7  # In rows. It keeps the equations solvable when a user's rules repeat each other.
+WORTHWHILE = 1e-9  # Of the goal's variance; a smaller gain is rounding noise.
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,19 +67,32 @@ class Fit:
     @cached_property
     def loss(self) -> float:
         """The sum of squared residuals, plus the ridge's penalty."""
-        return float(self.sample.goal @ self.sample.goal - self.amounts @ self.totals)
+        return float(self.sample.squares - self.amounts @ self.totals)
 
     @property
-    def removal_costs(self) -> Floats:
-        """How far the loss rises when each rule is taken out and the others refitted."""
-        return self.amounts**2 / self.inverse.diagonal()
+    def unshrunk_loss(self) -> float:
+        amounts = np.linalg.solve(self.gram + LEAST_RIDGE * np.eye(len(self)), self.totals)
+        return float(self.sample.squares - amounts @ self.totals)
 
     @cached_property
     def _held(self) -> Floats:
         return unpack(self.bits, self.sample.rows).astype(np.float64)
 
+    def _left_by(self, amounts: Floats) -> Floats:
+        return self.sample.goal - (amounts @ self._held - amounts @ self.counts / self.sample.rows)
+
+    @cached_property
+    def _residuals(self) -> Floats:
+        return self._left_by(self.amounts)
+
     def residuals(self, without: int | None = None) -> Floats:
-        amounts = self.amounts
-        if without is not None:
-            amounts = amounts - self.inverse[without] * amounts[without] / self.inverse[without, without]
-        return self.sample.goal - amounts @ self._held + amounts @ self.counts / self.sample.rows
+        """Of all the rules, or of all but one with the others refitted."""
+        if without is None:
+            return self._residuals
+        response = self.inverse[without] / self.inverse[without, without]
+        return self._left_by(self.amounts - response * self.amounts[without])
+
+    def pull(self, index: int) -> Floats:
+        """Half of what each row would gain from being inside this rule rather than outside, the amounts staying put."""
+        amount = float(self.amounts[index])
+        return amount * self._residuals + amount**2 * (self._held[index] - 0.5)

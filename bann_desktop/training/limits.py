@@ -12,6 +12,7 @@ from bann_desktop.training.options import Options, RuleKind
 from bann_desktop.training.sample import Sample
 
 NEAR_DUPLICATE = 0.96  # Two rules this strongly correlated say the same thing.
+_DIFFERENT = 0.7
 _KINDS: dict[type, RuleKind] = {
     Threshold: RuleKind.THRESHOLD,
     WeightedSum: RuleKind.SUM,
@@ -29,22 +30,26 @@ class Limits:
     options: Options
     reserved: Bits
     columns: frozenset[str] = frozenset()
+    suggested: Bits | None = None  # Rules on offer already, from which another must differ clearly.
 
     def allows(self, kind: RuleKind) -> bool:
         return kind in self.options.kinds and (self.options.max_columns > 1 or kind not in (RuleKind.SUM, RuleKind.AND))
 
     def allows_kinds_of(self, condition: Condition) -> bool:
         """Whether the options allow this rule and each of its pieces, and training may read its columns."""
-        pieces = parts_of(condition)
-        kinds = {_KINDS[type(piece)] for piece in (condition, *pieces) if not isinstance(piece, Term)}
-        usable = self.sample.usable.issuperset(condition.columns)
-        return usable and len(pieces) <= self.options.max_columns and kinds <= self.options.kinds
+        pieces = (condition, *(piece for piece in parts_of(condition) if not isinstance(piece, Term)))
+        return (
+            self.sample.usable.issuperset(condition.columns)
+            and len(condition.columns) <= self.options.max_columns
+            and all(self.allows(_KINDS[type(piece)]) for piece in pieces)
+        )
 
     def admits(self, bits: Bits, counts: Floats) -> Bools:
         """Which of these sets of rows are large enough, small enough, and unlike every reserved rule."""
         admitted = np.minimum(counts, self.sample.rows - counts) >= self.sample.fewest_rows
-        if len(self.reserved):
-            admitted &= ~self.alike(overlaps(self.reserved, bits), sizes(self.reserved), counts).any(axis=0)
+        for rules, correlation in ((self.reserved, NEAR_DUPLICATE), (self.suggested, _DIFFERENT)):
+            if rules is not None and len(rules):
+                admitted &= ~self.alike(overlaps(rules, bits), sizes(rules), counts, correlation).any(axis=0)
         return admitted
 
     def alike(self, shared: Floats, few: Floats, many: Floats, correlation: float = NEAR_DUPLICATE) -> Bools:

@@ -4,13 +4,12 @@ from bann_desktop.model.conditions import Condition
 from bann_desktop.training.bitsets import overlaps, sizes
 from bann_desktop.training.directions import Cut, cut_along, cut_column
 from bann_desktop.training.lasso import Lasso
-from bann_desktop.training.least_squares import Fit
+from bann_desktop.training.least_squares import WORTHWHILE, Fit
 from bann_desktop.training.limits import Limits
 from bann_desktop.training.options import RuleKind
 from bann_desktop.training.sample import stop_if
 
 _MOST_TRIES = 100
-_WORTHWHILE = 1e-9  # Of the goal's variance; less is rounding noise.
 
 
 class Paper:
@@ -20,8 +19,8 @@ class Paper:
         numbers = sums or limits.allows(RuleKind.THRESHOLD)
         self._lasso = Lasso(self._sample, numbers=numbers, levels=limits.allows(RuleKind.CATEGORIES))
         self._most_terms = limits.options.max_columns if sums else 1
-        # A date is no quantity to weigh against others, so each is a direction of its own.
-        self._dates = [source for source in self._sample.ordered.values() if source.is_date]
+        # A date cannot be weighed against other columns, so it is a direction of its own.
+        self._loners = [source for source in self._sample.ordered.values() if not source.summable]
 
     def ridge(self, fit: Fit) -> float:
         return 0.0
@@ -47,7 +46,7 @@ class Paper:
             for cut in sorted(self._cuts(others, most_terms), key=lambda cut: -cut.gain):
                 if self._admits(cut.condition, others):
                     trial = fit.put(index, cut.condition)
-                    return trial if trial.loss < fit.loss - _WORTHWHILE * self._sample.rows else None
+                    return trial if trial.loss < fit.loss - WORTHWHILE * self._sample.rows else None
         return None
 
     def _cuts(self, others: Fit, most_terms: int) -> list[Cut]:
@@ -57,7 +56,7 @@ class Paper:
             residuals, most_terms, self._limits.columns_with(others.conditions) if full else None
         )
         cuts = [cut_along(self._sample, terms, residuals)] if terms else []
-        cuts += [cut_column(self._sample, date, residuals) for date in self._dates]
+        cuts += [cut_column(self._sample, source, residuals) for source in self._loners]
         return [cut for cut in cuts if cut]
 
     def _admits(self, condition: Condition, others: Fit) -> bool:

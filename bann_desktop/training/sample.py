@@ -6,16 +6,14 @@ from functools import lru_cache, reduce
 import numpy as np
 
 from bann_desktop.model.arrays import Bools, Floats, Ints
-from bann_desktop.model.conditions import AllOf, Condition, Term, WeightedSum
+from bann_desktop.model.conditions import TIE_MARGIN, AllOf, Condition, Term, WeightedSum
 from bann_desktop.model.dates import Part
 from bann_desktop.model.errors import CancelCheck, CancelledError
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.training.bitsets import Bits, Totals, pack, stack, unpack
-from bann_desktop.training.cuts import Ruler
 from bann_desktop.training.inputs import Levelled, Ordered
 
 MOST_ROWS = 16_384
-_RULER_ROWS = 2048  # Enough to place a sum's threshold by rank.
 
 
 def stop_if(cancelled: CancelCheck) -> None:
@@ -36,11 +34,14 @@ class Sample:
     ) -> None:
         self.usable, self.cancelled = frozenset(usable), cancelled
         self.random = np.random.default_rng(seed)
-        picked = fit if len(fit) <= MOST_ROWS else np.sort(self.random.choice(fit, MOST_ROWS, replace=False))
+        picked = self.random.choice(
+            fit, min(len(fit), MOST_ROWS), replace=False
+        )  # Shuffled, so the first few are a sample too.
         self.rows = len(picked)
         self.fewest_rows = fewest_rows(self.rows)
         centred = goal[picked] - goal[picked].mean()
         self.goal: Floats = centred / (centred.std() or 1)
+        self.squares = float(self.goal @ self.goal)
         self.totals = Totals(self.goal)
         self.ordered: dict[str, Ordered] = {}
         self.levelled: dict[tuple[str, Part | None], Levelled] = {}
@@ -53,7 +54,7 @@ class Sample:
                 self._add_inputs(columns[-1])
         self.table = Table(tuple(columns), self.rows)
         self._rows = _RowSets(self.table)
-        self.sum_ruler = self._rows.sum_ruler
+        self.sums = self._rows.sums
 
     def _add_inputs(self, column: Column) -> None:
         if column.kind is not Kind.CATEGORY:
@@ -65,6 +66,11 @@ class Sample:
     def bits(self, conditions: Sequence[Condition]) -> Bits:
         return stack([self._rows.of(condition) for condition in conditions], self.rows)
 
+    def sum_noise(self, terms: Sequence[Term]) -> float:
+        """How far these terms' sums may be from what they are on paper."""
+        sizes = [abs(term.weight) * (1 if term.level else self.ordered[term.column].magnitude) for term in terms]
+        return 10 * TIE_MARGIN * sum(sizes)
+
     def holds(self, condition: Condition) -> Bools:
         return unpack(self._rows.of(condition), self.rows)
 
@@ -73,8 +79,6 @@ class _RowSets:
     """`Condition.holds`, remembering the tests and terms that many candidates share."""
 
     def __init__(self, table: Table) -> None:
-        stride = -(-table.rows // _RULER_ROWS)
-
         @lru_cache(maxsize=64)
         def shaved(term: Term) -> Floats:
             return term.shaved(table)
@@ -83,14 +87,13 @@ class _RowSets:
         def total(terms: tuple[Term, ...]) -> Floats:
             return reduce(np.add, map(shaved, terms))
 
-        self._total = total
+        self.sums = total
         self._test = lru_cache(maxsize=4096)(lambda test: pack(test.holds(table)))
-        self.sum_ruler = lru_cache(maxsize=64)(lambda terms: Ruler(total(terms)[::stride]))
 
     def of(self, condition: Condition) -> Bits:
         if isinstance(condition, AllOf):
             return reduce(np.bitwise_and, map(self._test, condition.tests))
         if isinstance(condition, WeightedSum):
-            total = self._total(condition.terms)
+            total = self.sums(condition.terms)
             return pack(total > condition.bar if condition.above else total <= condition.bar)
         return self._test(condition)

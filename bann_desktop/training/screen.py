@@ -1,12 +1,13 @@
 """A quick look at the residuals for promising rules. Its gains ignore refitting, so the pool has the last word."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
-from bann_desktop.model.arrays import Floats, Ints
-from bann_desktop.model.conditions import Condition, Test
+from bann_desktop.model.arrays import Bools, Floats, Ints
+from bann_desktop.model.conditions import Condition, OneOf, Test, Threshold
 from bann_desktop.training import prices
 from bann_desktop.training.building import joined
 from bann_desktop.training.histograms import BINS, CUTS, MEMBERSHIP, TESTS, Binned, Histograms
@@ -15,12 +16,13 @@ from bann_desktop.training.options import RuleKind
 from bann_desktop.training.sample import stop_if
 from bann_desktop.training.slopes import Slopes
 
-PAIRED_INPUTS = 12
-_STRONGEST = 8  # Of those; the other places go by turns, to inputs that may matter only in a pair.
-_SINGLES = 24
-_CORNERS = 48
-_SLOPES = 12
-_PARTNERS = 4
+PAIRED_INPUTS = 9
+_STRONGEST = 6  # Of those; the other places go by turns, to inputs that may matter only in a pair.
+_SINGLES = 12
+_RANGES = 6
+_CORNERS = 28
+_SLOPES = 6
+_PARTNERS = 2
 
 
 class Screen:
@@ -36,7 +38,8 @@ class Screen:
         if not self._names:
             return
         seen = self._binned.histograms(residuals)
-        gains = self._gains(seen.totals @ MEMBERSHIP.T, seen.counts @ MEMBERSHIP.T) - unit * seen.prices
+        unpriced = self._gains(seen.totals @ MEMBERSHIP.T, seen.counts @ MEMBERSHIP.T)
+        gains = unpriced - unit * seen.prices
         used = self._limits.columns_with(rules)
         readable = np.array([name in used for name in self._names]) | (self._limits.spare_columns(rules) > 0)
         gains[~readable] = -np.inf
@@ -46,24 +49,42 @@ class Screen:
         if self._limits.allows(RuleKind.AND):
             yield from self._ranges(seen, unit, readable)
         if self._limits.allows(RuleKind.AND) or self._limits.allows(RuleKind.SUM):
-            strengths = self._gains(seen.totals @ MEMBERSHIP.T, seen.counts @ MEMBERSHIP.T)
-            strengths = np.where(np.isfinite(seen.prices), gains, strengths - unit * prices.EXTRA_TERM).max(axis=1)
+            # Where thresholds are not allowed, a column is still a candidate for a sum.
+            strengths = np.where(np.isfinite(seen.prices), gains, unpriced - unit * prices.EXTRA_TEST).max(axis=1)
             yield from self._pairs(seen, residuals, unit, self._promising(np.where(readable, strengths, -np.inf), used))
 
     def partners(self, tests: tuple[Test, ...], residuals: Floats, unit: float) -> Iterator[Condition]:
-        """`tests` and one more, from any input."""
-        rows = np.flatnonzero(self._sample.holds(joined(tests)))
+        """`tests` and one more: from any input while the rule has room for a column, and otherwise from its own."""
+        held = joined(tests)
+        rows = np.flatnonzero(self._sample.holds(held))
         if len(rows) < 2 * self._sample.fewest_rows or not self._names:
+            return
+        if len(held.columns) >= self._limits.options.max_columns:
+            yield from self._closings(tests, rows, residuals)
             return
         seen = self._binned.histograms(residuals, rows)
         totals, counts = seen.totals @ MEMBERSHIP.T, seen.counts @ MEMBERSHIP.T
         # The first suits a rule that stands alone; the second, one beside a rule that has all these rows.
-        alone = self._gains(totals, counts)
-        within = self._gains(totals - counts * residuals[rows].mean(), counts, len(rows))
-        for gains in (np.where(counts < len(rows), alone, -np.inf), within):
+        alone = np.where(counts < len(rows) - 0.5, self._gains(totals, counts), -np.inf)
+        within = self._gains(totals - counts * (seen.totals[0].sum() / len(rows)), counts, len(rows))
+        listed = {(test.column, test.part) for test in tests if isinstance(test, OneOf)}
+        for gains in (alone, within):
             for index, test in _best_of_each(gains - unit * seen.prices, _PARTNERS):
-                if found := seen.test(index, test):
+                found = seen.test(index, test)
+                if found and not (isinstance(found, OneOf) and (found.column, found.part) in listed):
                     yield joined((*tests, found))
+
+    def _closings(self, tests: tuple[Test, ...], rows: Ints, residuals: Floats) -> Iterator[Condition]:
+        """`tests`, with one threshold closed into a range."""
+        for test in tests:
+            if isinstance(test, Threshold):
+                index = self._names.index(test.column)
+                cuts, slots = self._binned.cuts[index], self._binned.slots[index].take(rows)
+                sides = MEMBERSHIP[0 if test.above else CUTS :][: len(cuts)]
+                totals, counts = (sides @ np.bincount(slots, weights, BINS) for weights in (residuals[rows], None))
+                gains = np.where(counts < len(rows), self._gains(totals, counts), -np.inf)
+                if (gains > -np.inf).any():
+                    yield joined((*tests, replace(test, above=not test.above, value=cuts[gains.argmax()])))
 
     def _gains(self, totals: Floats, counts: Floats, rows: int | None = None) -> Floats:
         """The fall in squared error from splitting `counts` rows off, given their total of the centred residuals."""
@@ -79,14 +100,14 @@ class Screen:
         lucky = [others[place] for place in np.argsort(-turns)[: PAIRED_INPUTS - _STRONGEST].tolist()]
         return sorted(ranked[:_STRONGEST] + lucky)
 
-    def _ranges(self, seen: Histograms, unit: float, readable: Floats) -> Iterator[Condition]:
+    def _ranges(self, seen: Histograms, unit: float, readable: Bools) -> Iterator[Condition]:
         """`x > a and x <= b`."""
         ordered = len(self._binned.ordered)
         totals, counts = (by_bin[:ordered] @ MEMBERSHIP[:CUTS].T for by_bin in (seen.totals, seen.counts))
         gains = self._gains(totals[:, None] - totals[:, :, None], np.maximum(counts[:, None] - counts[:, :, None], 0))
         gains -= unit * seen.prices[:ordered, None, :CUTS]
         gains[~readable[:ordered]] = -np.inf
-        for index, cuts in _best_of_each(gains.reshape(ordered, CUTS * CUTS), _SINGLES // 2):
+        for index, cuts in _best_of_each(gains.reshape(ordered, CUTS * CUTS), _RANGES):
             yield from _both(seen.test(index, CUTS + cuts // CUTS), seen.test(index, cuts % CUTS))
 
     def _pairs(self, seen: Histograms, residuals: Floats, unit: float, inputs: list[int]) -> Iterator[Condition]:

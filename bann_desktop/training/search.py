@@ -2,28 +2,29 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
-from bann_desktop.model.arrays import Floats
-from bann_desktop.model.conditions import AllOf, Condition, WeightedSum
+from bann_desktop.model.conditions import MOST_PARTS, AllOf, Condition, WeightedSum
+from bann_desktop.training.choice import BARRED, Choice
 from bann_desktop.training.directions import cut_along
 from bann_desktop.training.lasso import Lasso
-from bann_desktop.training.least_squares import LEAST_RIDGE, Fit
+from bann_desktop.training.least_squares import LEAST_RIDGE, WORTHWHILE, Fit
 from bann_desktop.training.limits import Limits
 from bann_desktop.training.neighbours import neighbours
 from bann_desktop.training.options import RuleKind
-from bann_desktop.training.pool import BARRED, Pool
-from bann_desktop.training.prices import price
+from bann_desktop.training.pool import Pool
 from bann_desktop.training.sample import stop_if
 from bann_desktop.training.screen import Screen
 
-_POOL_SIZE = 600
+_POOL_SIZE = 400
 _PRICED_ROWS = 4000  # On longer tables prices stop shrinking: a rule must still be worth reading, not just significant.
-_RIDGE = 20.0
+_RIDGE, _RIDGE_PER_RULE = 20.0, 10.0  # In rows, if the rules explain nothing.
+_FINAL_RIDGE = 0.5  # Of that. Shrinking steadies the choice of rules more than it helps their amounts.
 _ROUNDS = 4
-_RUNNERS_UP = 2
-_WORTHWHILE = 1e-9  # Of the goal's variance; less is rounding noise.
+_SHAKES = 4
+_DISTURBED = 2
 
 
 class Search:
@@ -34,89 +35,87 @@ class Search:
         self._polished: set[Condition] = set()
 
     def ridge(self, fit: Fit) -> float:
-        """In rows. The noisier the table, the further the amounts are shrunk; a perfect fit is not shrunk at all."""
-        return _RIDGE * max(0.0, replace(fit, ridge=LEAST_RIDGE).loss) / self._sample.rows
+        return _FINAL_RIDGE * _ridge(fit)
 
     def add(self, fit: Fit) -> Fit | None:
-        fit = replace(fit, ridge=max(self.ridge(fit), LEAST_RIDGE))
-        if fit.loss <= _WORTHWHILE * self._sample.rows:
+        fit = replace(fit, ridge=max(_ridge(fit), LEAST_RIDGE))
+        if fit.loss <= WORTHWHILE * self._sample.rows:
             return None
-        unit, residuals = self._unit(fit), fit.residuals()
-        self._prune(fit, unit)
-        self._pool.offer(self._screen.candidates(residuals, unit, fit.conditions))
-        self._pool.offer(self._lasso_rule(residuals))
-        if not len(self._pool):
-            return None
-        gains = self._pool.addition_gains(fit)
-        net = np.where(gains > _WORTHWHILE * self._sample.rows, gains - unit * self._pool.prices, BARRED)
-        return fit.put(len(fit), self._pool.conditions[net.argmax()]) if net.max() > BARRED else None
+        self._prune(fit)
+        self._pool.offer(self._screen.candidates(fit.residuals(), self._unit(fit), fit.conditions))
+        self._pool.offer(self._lasso_rule(fit))
+        gains = self._choice(fit).addition_gains(least=WORTHWHILE * self._sample.rows)
+        return fit.put(len(fit), self._pool.conditions[gains.argmax()]) if (gains > BARRED).any() else None
 
     def improve(self, fit: Fit) -> Fit:
-        unit = self._unit(fit)
-        for _ in range(_ROUNDS):
+        """Pool the alternatives to each rule that is new, and swap, until the formula has no new rule."""
+        offers = [rule for index in _disturbed(fit) for rule in self._neighbours(fit, index)]
+        for shakes in (_SHAKES, *[0] * (_ROUNDS - 1)):
             fresh = [index for index, rule in enumerate(fit.conditions) if rule not in self._polished]
-            if not fresh:
-                break
             self._polished.update(fit.conditions)
             for index in fresh:
-                stop_if(self._sample.cancelled)
-                self._pool.offer(self._alternatives(fit, index, unit))
-            fit = self._swap(fit, unit)
+                offers += [*self._neighbours(fit, index), *self._partnered(fit, index)]
+            if not (offers or shakes):
+                break
+            self._pool.offer(offers)
+            choice = self._choice(fit).descended()
+            for _ in range(shakes if len(fit) > 1 else 0):
+                choice = choice.shaken(self._sample.random)
+            conditions = tuple(self._pool.conditions[member] for member in choice.members)
+            fit, offers = replace(fit, conditions=conditions, bits=self._pool.bits[list(choice.members)]), []
         return fit
 
-    def avoid(self, fit: Fit, correlation: float) -> None:
-        """From now on, find no rule that is this strongly correlated with one of these."""
-        self._pool.avoid(fit.bits, correlation)
+    def _choice(self, fit: Fit) -> Choice:
+        return Choice(self._pool, self._pool.offer(fit.conditions), fit.ridge, self._unit(fit))
 
     def _unit(self, fit: Fit) -> float:
         """What a price of one costs in loss."""
-        return max(fit.loss, _WORTHWHILE * self._sample.rows) / min(self._sample.rows, _PRICED_ROWS)
+        return max(fit.loss, WORTHWHILE * self._sample.rows) / min(self._sample.rows, _PRICED_ROWS)
 
-    def _lasso_rule(self, residuals: Floats) -> Iterator[Condition]:
+    def _lasso_rule(self, fit: Fit) -> Iterator[Condition]:
         if self._limits.allows(RuleKind.SUM):
+            residuals = fit.residuals()
             terms = self._lasso.direction(residuals, self._limits.options.max_columns)
-            cut = cut_along(self._sample, terms, residuals) if terms else None
+            cut = cut_along(self._sample, terms, residuals, digits=(2,)) if terms else None
             if cut and self._limits.allows_kinds_of(cut.condition):
                 yield cut.condition
 
-    def _alternatives(self, fit: Fit, index: int, unit: float) -> Iterator[Condition]:
-        rule, amount = fit.conditions[index], fit.amounts[index]
-        if not self._limits.allows_kinds_of(rule):
-            return
-        residuals = fit.residuals(without=index)
-        share = fit.counts[index] / self._sample.rows
-        yield rule
-        yield from neighbours(self._sample, rule, amount * (residuals - amount * (0.5 - share)))
-        if isinstance(rule, WeightedSum) or not self._limits.allows(RuleKind.AND):
+    def _neighbours(self, fit: Fit, index: int) -> list[Condition]:
+        stop_if(self._sample.cancelled)
+        rule, allowed = fit.conditions[index], self._limits.allows_kinds_of
+        nearby = neighbours(self._sample, rule, fit.pull(index)) if allowed(rule) else ()
+        return [near for near in nearby if type(near) is type(rule) or allowed(near)]
+
+    def _partnered(self, fit: Fit, index: int) -> Iterator[Condition]:
+        """The rule with one more test, and with another in place of each of its own."""
+        rule = fit.conditions[index]
+        if isinstance(rule, WeightedSum) or not (
+            self._limits.allows(RuleKind.AND) and self._limits.allows_kinds_of(rule)
+        ):
             return
         tests = rule.tests if isinstance(rule, AllOf) else (rule,)
-        if len(tests) < self._limits.options.max_columns:
-            yield from self._screen.partners(tests, residuals, unit)
-        if len(tests) > 1:
-            for leaving in range(len(tests)):
-                yield from self._screen.partners(tests[:leaving] + tests[leaving + 1 :], residuals, unit)
+        residuals = fit.residuals(without=index)
+        for kept in (tests, *combinations(tests, len(tests) - 1)):
+            if 0 < len(kept) < MOST_PARTS:
+                yield from self._screen.partners(kept, residuals, self._unit(fit))
 
-    def _net_swap_gains(self, fit: Fit, unit: float) -> Floats:
-        paid = np.array([price(rule) for rule in fit.conditions])
-        return self._pool.swap_gains(fit) - unit * (self._pool.prices - paid[:, None])
-
-    def _swap(self, fit: Fit, unit: float) -> Fit:
-        """Take the best swap until none helps."""
-        for _ in range(3 * len(fit) if len(self._pool) else 0):
-            stop_if(self._sample.cancelled)
-            gains = self._net_swap_gains(fit, unit)
-            index, candidate = divmod(int(gains.argmax()), len(self._pool))
-            if gains[index, candidate] < 0.05 * unit:
-                break
-            fit = fit.put(index, self._pool.conditions[candidate])
-        return fit
-
-    def _prune(self, fit: Fit, unit: float) -> None:
-        if len(self._pool) <= _POOL_SIZE or not len(fit):
+    def _prune(self, fit: Fit) -> None:
+        """Keep the candidates that come nearest to being added or swapped in."""
+        if len(self._pool) <= 1.3 * _POOL_SIZE or not len(fit):
             return
-        additions = self._pool.addition_gains(fit) - unit * self._pool.prices
-        swaps = (self._net_swap_gains(fit, unit) / (fit.removal_costs[:, None] + unit)).max(axis=0)
-        ranks = np.minimum(
-            np.argsort(np.argsort(-additions, kind="stable")), np.argsort(np.argsort(-swaps, kind="stable"))
-        )
-        self._pool.keep(np.sort(np.argsort(ranks, kind="stable")[:_POOL_SIZE]))
+        choice = self._choice(fit)
+        swaps = (choice.swap_gains() / (choice.removal_costs[:, None] + self._unit(fit))).max(axis=0)
+        ranks = np.minimum(*((-gains).argsort(kind="stable").argsort() for gains in (choice.addition_gains(), swaps)))
+        ranks[list(choice.members)] = -1
+        self._pool.keep(ranks <= np.sort(ranks)[_POOL_SIZE])
+
+
+def _ridge(fit: Fit) -> float:
+    """The noisier the table and the longer the formula, the more is shrunk; a perfect fit is not shrunk at all."""
+    return (_RIDGE + _RIDGE_PER_RULE * len(fit)) * (max(0.0, fit.unshrunk_loss) / fit.sample.rows) ** 1.5
+
+
+def _disturbed(fit: Fit) -> list[int]:
+    """The earlier rules most like the newest, which are the likeliest to want to move."""
+    likeness = fit.gram[-1, :-1] ** 2 / (fit.gram.diagonal()[:-1] + 1)
+    return [int(index) for index in np.argsort(-likeness, kind="stable")[:_DISTURBED]]

@@ -8,11 +8,13 @@ import numpy as np
 from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.model.conditions import Term, WeightedSum
 from bann_desktop.training.building import scaled_terms
+from bann_desktop.training.cuts import Ruler
 from bann_desktop.training.histograms import BINS, Binned
 from bann_desktop.training.sample import Sample, stop_if
 
 _ANGLES = (np.arange(12) + 0.5) * np.pi / 12
 _STRIPS = 24
+_RULER_ROWS = 2048  # Enough to place a sum's threshold by rank.
 _MOST_PAIRS_KEPT = 1000
 
 
@@ -60,9 +62,9 @@ class Slopes:
         if not all(weights):
             return
         names = [self._binned.ordered[index].name for index in pair]
-        terms, turned = scaled_terms(list(map(Term, names, weights)), digits=2)
+        terms, turned = scaled_terms(self._sample, list(map(Term, names, weights)), digits=2)
         share = lines.below[angle, strip] / lines.below[angle, -1]
-        ruler = self._sample.sum_ruler(terms)
+        ruler = Ruler(self._sample.sums(terms)[:_RULER_ROWS], noise=self._sample.sum_noise(terms))
         value = ruler.cut(round(len(ruler) * (1 - share if turned else share)), len(ruler) // 200)
         if value is not None:
             yield WeightedSum(terms, bool(side) != turned, value)

@@ -20,8 +20,6 @@ from bann_desktop.training.sample import Sample
 from bann_desktop.training.search import Search
 from bann_desktop.training.trainer import fit_rows
 
-_DIFFERENT = 0.7  # Suggestions are less correlated than this with each other.
-
 
 def suggest_rules(
     formula: Formula,
@@ -48,11 +46,11 @@ def suggest_rules(
         fitter = AmountFitter(coverage, residuals, fit)
         existing = sample.bits([rule.condition for rule in formula.rules])
         limits = Limits(sample, options, existing, frozenset(formula.columns))
-        search = Search(limits)
-        while len(found) < count and (added := search.add(Fit.of(sample, ()))) is not None:
-            best = search.improve(added)
-            search.avoid(best, _DIFFERENT)
-            condition = readable_side(sample, fitter, best.conditions[0], len(fit))
+        while len(found) < count:
+            search = Search(replace(limits, suggested=sample.bits([rule.condition for _, rule in found])))
+            if (added := search.add(Fit.of(sample, ()))) is None:
+                break
+            condition = readable_side(sample, fitter, search.improve(added).conditions[0], len(fit))
             _, (amount,), mse = next(fitter.roundings([condition], ridge=0))
             found.append((mse or 0.0, Rule(condition, amount)))
     return [rule for _, rule in sorted(found, key=lambda entry: entry[0])]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -63,13 +64,15 @@ def grow(
             yield Step(formula, mse, validation_mse, sum(map(next, curves)) / judged if folds else None)
 
 
-def choose_size(inputs: Table, target: Target, options: Options) -> int:
-    """How many rules to fit on all the rows, judged on random folds of them, or on one random part of many."""
+def best_formula(inputs: Table, target: Target, options: Options) -> Formula:
+    """Fitted on all the rows, at the size that does best on random folds of them, or on one random part of many."""
     rows = fit_rows(target, None)
     if wants_folds(len(rows)):
-        return recommend(list(grow(inputs, target, options, folds=random_folds(rows, options.seed))))
+        steps = list(grow(inputs, target, options, folds=random_folds(rows, options.seed)))
+        return steps[recommend(steps)].formula
     split = random_split(rows, options.seed, test_share=0)
-    return recommend(list(grow(inputs, target, options, fit=split.fit, validation=split.validation)))
+    size = recommend(list(grow(inputs, target, options, fit=split.fit, validation=split.validation)))
+    return list(grow(inputs, target, replace(options, max_rules=size)))[-1].formula
 
 
 def fit_rows(target: Target, fit: Ints | None) -> Ints:

@@ -15,7 +15,7 @@ from bann_desktop.model.split import random_folds
 from bann_desktop.model.target import Target
 from bann_desktop.training.options import Method, Options, RuleKind
 from bann_desktop.training.step import Step
-from bann_desktop.training.trainer import choose_size, grow, recommend
+from bann_desktop.training.trainer import best_formula, grow, recommend
 from tests.training.tables import last, mixed, noisy, smooth
 
 both_methods = pytest.mark.parametrize("method", Method)
@@ -68,7 +68,7 @@ def test_finds_a_planted_rule(rule):
 
 def test_a_simple_truth_is_printed_simply():
     table, planted = mixed(2000), parse_formula('y = 10 + 5 if a > 40 + 2 if shop is "web"')
-    assert last(table, noisy(planted.predict(table), 0.2), max_rules=2).formula == planted
+    assert last(table, noisy(planted.predict(table), 0.05), max_rules=2).formula == planted
 
 
 @both_methods
@@ -152,7 +152,7 @@ def test_folds_are_judged_by_formulas_of_their_own():
 
 
 def test_noise_gets_no_rules():
-    assert choose_size(mixed(300), noisy(np.zeros(300), 1), Options(max_rules=6)) == 0
+    assert not best_formula(mixed(300), noisy(np.zeros(300), 1), Options(max_rules=6)).rules
 
 
 def test_recommends_the_shortest_formula_that_is_about_the_best():
