@@ -61,8 +61,12 @@ class NumberStyle:
             return value
         return date_text(value) if kind is Kind.DATE else self.rounded(value, 12)
 
+    def lone_value(self, value: float | str | None, kind: Kind) -> str:
+        """The same, where no neighbours in a column settle whether it takes thousands marks."""
+        return self.for_size(abs(value) if isinstance(value, float) else 0).value(value, kind)
+
     def cell(self, column: Column, row: int) -> str:
-        return self.value(column.cell(row), column.kind)
+        return self.lone_value(column.cell(row), column.kind)
 
     def parse(self, text: str) -> float:
         """A number as typed. Thousands marks must stand where thousands marks do, so `1,5` is never taken for 15."""

@@ -65,13 +65,14 @@ class Explanation:
 
     def groupings(self) -> list[Grouping]:
         """Every way to group the misses, the most telling first: time, then the formula's categories and numbers."""
-        setup, read = self.state.setup, self.state.require_formula().columns
+        setup = self.state.setup
+        read, inputs = set(self.state.require_formula().columns), set(setup.inputs)
         split_by = setup.plan.column if setup.plan else None
 
         def interest(name: str) -> tuple[bool, ...]:
             kind = setup.table[name].kind
-            timely = kind is Kind.DATE and (name == split_by or name in setup.inputs)
-            return timely, timely and name == split_by, name in read, name in setup.inputs, kind is Kind.CATEGORY
+            timely = kind is Kind.DATE and (name == split_by or name in inputs)
+            return timely, timely and name == split_by, name in read, name in inputs, kind is Kind.CATEGORY
 
         return [
             Grouping(name, part)

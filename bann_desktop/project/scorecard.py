@@ -27,10 +27,9 @@ class Scores:
             )
             return f"{share}{'smaller' if ours < rival.typical_miss else 'larger'} than {name}"
 
-        return (
-            f"On {self.row_set} rows the typical miss is ±{style.rounded(ours)}: "
-            f"{beside(self.average, 'by guessing the average')}, and {beside(self.straight_line, 'by a straight line')}."
-        )
+        average = beside(self.average, "by guessing the average")
+        line = beside(self.straight_line, "by a straight line")
+        return f"On {self.row_set} rows the typical miss is ±{style.rounded(ours)}: {average}, and {line}."
 
 
 def scorecard(state: State, row_sets: Sequence[RowSet]) -> dict[RowSet, Scores]:

@@ -7,14 +7,14 @@ import numpy as np
 
 from bann_desktop.explain.figures.figure import Figure, color_span, dot_sample, dots_note, jitter
 from bann_desktop.explain.figures.groups import by_level
-from bann_desktop.explain.figures.ranking import rule_sizes
+from bann_desktop.explain.figures.ranking import brief_words, rule_sizes
 from bann_desktop.explain.figures.shap_table import ShapTable
 from bann_desktop.explain.probes import thresholds_of
 from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.model.conditions import Term, Test, Threshold, parts_of
+from bann_desktop.model.decimals import round_significant
 from bann_desktop.model.numbers import NumberStyle
 from bann_desktop.model.table import Column, Kind
-from bann_desktop.model.words import condition_words
 
 _MOST_DOTS = 3000
 _BINS = 50
@@ -114,11 +114,12 @@ def _partner(shap: ShapTable, name: str, drawn: Ints, style: NumberStyle) -> Par
     if test is None or isinstance(test, Threshold):
         span = color_span(column.values)
         low, high = (
-            style.value(end, column.kind) if column.kind is Kind.DATE else style.rounded(end, 4) for end in span
+            style.lone_value(end if column.kind is Kind.DATE else round_significant(end, 4), column.kind)
+            for end in span
         )
         return Partner(column.take(drawn), column.name, column.values[drawn], span, (low, high))
     passes = test.holds(shap.explainer.background)[drawn].astype(np.float64)
-    return Partner(column.take(drawn), condition_words(test, style), passes, (0, 1), ("no", "yes"))
+    return Partner(column.take(drawn), brief_words(test, style), passes, (0, 1), ("no", "yes"))
 
 
 def _sentence(shap: ShapTable, column: Column, effects: Floats, style: NumberStyle) -> str:

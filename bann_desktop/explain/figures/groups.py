@@ -57,10 +57,10 @@ def by_band(column: Column, style: NumberStyle) -> Groups:
     ordered = np.sort(column.values[~blank])
     distinct = np.unique(ordered)
     if len(distinct) <= _MOST_LEVELS:
-        cuts, names = distinct, [style.value(value, Kind.NUMBER) for value in distinct.tolist()]
+        cuts, names = distinct, [style.lone_value(value, Kind.NUMBER) for value in distinct.tolist()]
     else:
         cuts = np.unique([_round_cut(ordered, distinct, band / _BANDS) for band in range(1, _BANDS)])
-        ends = [style.exact(cut) for cut in cuts]
+        ends = [style.for_size(np.abs(cuts).max()).exact(cut) for cut in cuts]
         between = [f"over {low}, to {high}" for low, high in pairwise(ends)]
         names = [f"up to {ends[0]}", *between, f"over {ends[-1]}"]
     return _with_blanks(names, np.where(blank, -1, np.searchsorted(cuts, column.values)))

@@ -1,9 +1,11 @@
 """Predictions beside the truth: as a scatter, as a spread, and the worst rows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bann_desktop.explain.figures.figure import Figure, dot_sample, dots_note, jitter
 from bann_desktop.model.arrays import Floats, Ints
@@ -65,7 +67,15 @@ class Spread(Figure):
 @dataclass(frozen=True, eq=False)
 class WorstRows(Figure):
     rows: Ints  # In the table, the largest miss first.
-    columns: tuple[Column, Column]  # The miss and the prediction, as long as the table and blank in other rows.
+    actual: Floats
+    predicted: Floats
+    misses: Floats
+
+    def listing(self, table: Table, names: Iterable[str]) -> list[Column]:
+        """These rows' numbers, misses and predictions, and then their cells in the named columns."""
+        misses = [round_significant(miss, 6) for miss in self.misses]
+        own: dict[str, ArrayLike] = {"Row": self.rows + 1, "Miss": misses, "Prediction": self.predicted}
+        return [*map(Column.of_numbers, own, own.values()), *table.select(names).take(self.rows)]
 
 
 def lean_words(misses: Floats) -> str:
@@ -131,13 +141,9 @@ def worst_rows(misses: Misses, style: NumberStyle) -> WorstRows:
             f"Row {style.exact(misses.rows[first] + 1)} is missed most: it gets {predicted}, and is really {actual}."
         )
     caption = f"The {style.exact(len(worst))} largest misses among {style.count(len(sizes), misses.noun)}."
-    cells = np.full((2, misses.table.rows), np.nan)
-    cells[:, misses.rows[worst]] = (
-        [round_significant(miss, 6) for miss in misses.values[worst]],
-        misses.predicted[worst],
+    return WorstRows(
+        sentence, caption, misses.rows[worst], misses.actual[worst], misses.predicted[worst], misses.values[worst]
     )
-    columns = Column.of_numbers("Miss", cells[0]), Column.of_numbers("Prediction", cells[1])
-    return WorstRows(sentence, caption, misses.rows[worst], columns)
 
 
 def _round_width(least: float) -> float:

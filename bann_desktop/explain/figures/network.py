@@ -72,7 +72,8 @@ def _sentence(columns: tuple[Node, ...], rules: tuple[Node, ...], shares: Floats
     if not shares.any():
         return "The rules treat every fit row alike, so nothing has a share of the formula's effect."
     assert isinstance(rules[0].key, int)
+    column, rule = style.percent(shares[0].sum()), style.percent(shares[:, 0].sum())
     return (
-        f"{columns[0].name} carries most of all the columns, {style.percent(shares[0].sum())} of the formula's effect; "
-        f"of the rules, rule {rules[0].key + 1} does, with {style.percent(shares[:, 0].sum())}."
+        f"The largest shares of the formula's effect go to the column {columns[0].name} ({column}) "
+        f"and to rule {rules[0].key + 1} ({rule})."
     )

@@ -1,7 +1,8 @@
 """What if: one row with some inputs changed, and a step plot for each input."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from bann_desktop.explain.figures.ranking import rule_sizes
 from bann_desktop.explain.shap import Explainer
 from bann_desktop.explain.what_if import (
     Cell,
+    Change,
     RuleOutcome,
     changed_row,
     flips,
@@ -27,6 +29,7 @@ from bann_desktop.model.numbers import NumberStyle
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.words import listed, target_words
 
+_BOUND_DIGITS = 5
 _BEYOND = 0.12  # How far a plot runs past the values seen, as a share of their span.
 
 
@@ -142,11 +145,27 @@ class Profiler:
         changes = nearest_changes(self.formula, trial.row, name, self.seen[name])
         if not changes:
             return "No value of it changes this prediction."
-        if trial.row[name].kind is Kind.CATEGORY:  # The one that lowers it most, and the one that raises it most.
-            ordered = sorted(changes, key=lambda change: change.prediction)
-            changes = tuple(dict.fromkeys((ordered[-1], ordered[0])))
-        gains = [style.signed(round(change.prediction - trial.prediction, self.formula.places)) for change in changes]
-        return "; ".join(f"{gain} if {change.words(style)}" for gain, change in zip(gains, changes, strict=True))
+        if trial.row[name].kind is Kind.CATEGORY:
+            options = list(_strongest_levels(changes, trial.prediction, style))
+        else:
+            options = [(change.prediction, self._bound(trial.row, name, change, style)) for change in changes]
+        places = self.formula.places
+        return "; ".join(
+            f"{style.signed(round(then - trial.prediction, places))} if {words}" for then, words in options
+        )
+
+    def _bound(self, row: Table, name: str, change: Change, style: NumberStyle) -> str:
+        """A weighted sum can put a step at 1995.789474. A rounder value beyond it is named, if that does the same."""
+        if (boundary := change.boundary) is None:
+            return change.words(style)
+        places = 0 if self.units[name] else _BOUND_DIGITS - 1 - math.floor(math.log10(abs(boundary) or 1))
+        rounder = round(boundary, places)
+        if rounder != boundary:
+            if (rounder > boundary) != change.rising:
+                rounder = round(rounder + (1 if change.rising else -1) * 10.0**-places, places)
+            if self.formula.predict(changed_row(row, name, rounder))[0] == change.prediction:
+                change = replace(change, value=rounder, boundary=rounder)
+        return change.words(style.for_size(abs(boundary)))
 
     def _warnings(self, row: Table, style: NumberStyle) -> Iterator[str]:
         for name, seen in self.seen.items():
@@ -158,7 +177,7 @@ class Profiler:
                 if cell not in seen.levels:
                     yield f'{name} was never "{cell}" in training, so the formula has learnt nothing about that.'
             elif seen.excludes(cell):
-                span = f"{style.value(seen.low, seen.kind)} to {style.value(seen.high, seen.kind)}"
+                span = f"{style.lone_value(seen.low, seen.kind)} to {style.lone_value(seen.high, seen.kind)}"
                 yield f"{name} is outside its range in training ({span}), and the formula follows no trend beyond that."
 
 
@@ -166,6 +185,15 @@ def shared_outputs(profiles: Sequence[Profile], trial: Trial) -> tuple[float, fl
     """The lowest and highest prediction on any of these plots."""
     predictions = np.concatenate([[trial.prediction], *(profile.predictions for profile in profiles)])
     return float(predictions.min()), float(predictions.max())
+
+
+def _strongest_levels(changes: Sequence[Change], now: float, style: NumberStyle) -> Iterator[tuple[float, str]]:
+    """The prediction and the words for the categories that raise it most, and for those that lower it most."""
+    predictions = [now, *(change.prediction for change in changes)]
+    for end in (max(predictions), min(predictions)):
+        if levels := [change.words(style) for change in changes if change.prediction == end]:
+            others = f" or {style.count(len(levels) - 1, 'other')}" if len(levels) > 1 else ""
+            yield end, levels[0] + others
 
 
 def _flip_words(flipped: Sequence[RuleOutcome], style: NumberStyle) -> str:

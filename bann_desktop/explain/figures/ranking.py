@@ -30,18 +30,18 @@ class Ranking(Figure):
     ranks: tuple[Rank, ...]  # The largest first.
 
 
+def brief_words(condition: Condition, style: NumberStyle) -> str:
+    """Short enough for a chart: a long list of categories is only counted."""
+    if isinstance(condition, AllOf) and len(condition.columns) > 1:
+        return " and ".join(brief_words(test, style) for test in condition.tests)
+    if isinstance(condition, OneOf) and len(condition.levels) > 2:
+        subject = condition.column if condition.part is None else f"the {condition.part} of {condition.column}"
+        return f"{subject} is {'not ' if condition.negated else ''}in a list of {len(condition.levels)}"
+    return condition_words(condition, style)
+
+
 def rule_label(number: int, rule: Rule, style: NumberStyle) -> str:
-    """Brief enough for a chart: a long list of categories is only counted."""
-
-    def brief(condition: Condition) -> str:
-        if isinstance(condition, AllOf) and len(condition.columns) > 1:
-            return " and ".join(map(brief, condition.tests))
-        if isinstance(condition, OneOf) and len(condition.levels) > 2:
-            counted = f"{'none' if condition.negated else 'one'} of {len(condition.levels)}"
-            return f"{condition.column} is {counted}" + (f" {condition.part}s" if condition.part else "")
-        return condition_words(condition, style)
-
-    return f"{number}. {rule.name or brief(rule.condition)}"
+    return f"{number}. {rule.name or brief_words(rule.condition, style)}"
 
 
 def rule_in_full(number: int, rule: Rule, style: NumberStyle) -> str:

@@ -44,7 +44,7 @@ class DependenceChart(DotChart[Dependence]):
 
     def describe(self, figure: Dependence, x: float, y: float) -> str:
         reach = 5 * self.plot.vb.viewPixelSize()[0]
-        cuts = [self.numbers.value(cut, figure.column.kind) for cut in figure.thresholds if abs(cut - x) <= reach]
+        cuts = [self.numbers.lone_value(cut, figure.column.kind) for cut in figure.thresholds if abs(cut - x) <= reach]
         return super().describe(figure, x, y) or "\n".join(f"A rule's threshold: {cut}" for cut in cuts)
 
     def _number_axis(self, figure: Dependence) -> Range:

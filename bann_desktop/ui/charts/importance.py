@@ -26,7 +26,9 @@ class ImportanceChart(FigureChart[Ranking]):
         self.x_axis.show_numbers(f"Average move of {figure.target}")
         lines = np.arange(len(names))
         # These sizes have no sign, so they are neither red nor blue.
-        self.add(Bars(lines - 0.33, lines + 0.33, 0, sizes, self.colors.accent))
+        pooled = np.array([rank.key is None for rank in figure.ranks], dtype=bool)
+        for which, color in ((~pooled, self.colors.accent), (pooled, self.colors.neutral)):
+            self.add(Bars(lines[which] - 0.33, lines[which] + 0.33, 0, sizes[which], color))
         self.add(*(Text(line, size, self.numbers.rounded(size), self.colors.text) for line, size in enumerate(sizes)))
         largest = sizes.max(initial=0) or 1
         self.frame(down, (-0.02 * largest, 1.3 * largest))

@@ -14,8 +14,8 @@ from bann_desktop.ui.charts.figure_chart import FigureChart
 from bann_desktop.ui.theme import LOWERS, RAISES, Colors
 
 # The picture is 1 across and 1 down.
-_COLUMNS, _RULES, _OUTPUT = (0.0, 0.18), (0.41, 0.83), (0.9, 1.0)
-_JUNCTION = 0.31  # Where a rule's lines meet. Their shares stand between here and the rule.
+_COLUMNS, _RULES, _OUTPUT = (0.0, 0.16), (0.385, 0.85), (0.9, 1.0)
+_JUNCTION = 0.27  # Where a rule's lines meet. Their shares stand between here and the rule.
 _FEWEST_SLOTS = 7
 _WIDEST_LINE, _TALLEST_BOX = 11, 28  # Pixels.
 _INSET = 6

@@ -12,7 +12,7 @@ from bann_desktop.ui.charts.figure_chart import FigureChart
 from bann_desktop.ui.widgets.text import shortened, tooltip
 
 _SNAP_PIXELS = 1.5
-_MOST_NAMED_LEVELS = 3
+_MOST_NAMED_LEVELS = 4
 
 
 class ProfileChart(FigureChart[Profile]):
@@ -39,18 +39,8 @@ class ProfileChart(FigureChart[Profile]):
     def draw_figure(self, figure: Profile) -> None:
         colors, edges, place = self.colors, figure.edges, figure.place
         self.y_axis.show_numbers("Prediction")
-        if figure.kind is Kind.CATEGORY:
-            few = len(figure.levels) <= _MOST_NAMED_LEVELS
-            named = [(at, level) for at, level in enumerate(figure.levels) if few or at == place]
-            self.x_axis.show_names(figure.name, named, 10 if few else 16)
-        else:
-            self.x_axis.show_numbers(figure.name, dates=figure.kind is Kind.DATE, whole=figure.unit == 1)
-        if figure.seen:
-            unseen = [-np.inf, figure.seen[1]], [figure.seen[0], np.inf]
-            self.add(Bars(*unseen, -np.inf, np.inf, faint(colors.neutral, 0.25)))
         self.add(guide(colors.neutral, y=figure.prediction, dashed=True))
-        if len(figure.predictions):
-            self.add(Line(np.repeat(edges, 2)[1:-1], np.repeat(figure.predictions, 2), colors.text, 1.5))
+        (self._draw_levels if figure.kind is Kind.CATEGORY else self._draw_steps)(figure)
         across = self.plot.vb.viewRange()[0] if self._line.moving else padded(edges[0], edges[-1], 0.01)
         if place is None:
             self.add(Text(edges[0], figure.prediction, "blank", colors.muted, (1, -1)))
@@ -69,13 +59,26 @@ class ProfileChart(FigureChart[Profile]):
         numbers = self.numbers
         unseen = "\nShaded: not seen in training." if figure.seen and not figure.seen[0] <= x <= figure.seen[1] else ""
         return (
-            f"{figure.name} = {numbers.value(figure.cell_at(x, self._leeway()), figure.kind)}\n"
+            f"{figure.name} = {numbers.lone_value(figure.cell_at(x, self._leeway()), figure.kind)}\n"
             f"Prediction: {numbers.rounded(figure.predictions[step], 12)}{unseen}\nClick, or drag the line, to try it."
         )
 
     def pick(self, figure: Profile, x: float, y: float) -> None:
         if (cell := figure.cell_at(x, self._leeway())) != figure.cell:
             self.moved.emit(figure.name, cell)
+
+    def _draw_levels(self, figure: Profile) -> None:
+        """Dots, since categories have no order for a line to follow."""
+        few = len(figure.levels) <= _MOST_NAMED_LEVELS
+        self.x_axis.show_names(figure.name, enumerate(figure.levels if few else ()), 24 // max(len(figure.levels), 1))
+        self.add(plain_dots(np.arange(len(figure.levels)), figure.predictions, self.colors.text, 7 if few else 4))
+
+    def _draw_steps(self, figure: Profile) -> None:
+        self.x_axis.show_numbers(figure.name, dates=figure.kind is Kind.DATE, whole=figure.unit == 1)
+        if figure.seen:
+            unseen = [-np.inf, figure.seen[1]], [figure.seen[0], np.inf]
+            self.add(Bars(*unseen, -np.inf, np.inf, faint(self.colors.neutral, 0.25)))
+        self.add(Line(np.repeat(figure.edges, 2)[1:-1], np.repeat(figure.predictions, 2), self.colors.text, 1.5))
 
     def _leeway(self) -> float:
         return float(_SNAP_PIXELS * self.plot.vb.viewPixelSize()[0])

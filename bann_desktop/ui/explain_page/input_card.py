@@ -11,7 +11,7 @@ from bann_desktop.ui.widgets.controls import Choice
 from bann_desktop.ui.widgets.fields import Field, parse_date
 from bann_desktop.ui.widgets.text import set_role, shortened, tooltip
 
-_EDITOR_WIDTH = 17  # Letters.
+_EDITOR_WIDTH, _LONGEST_SENTENCE = 17, 90  # Letters.
 
 
 class InputCard(ProfileChart):
@@ -39,11 +39,11 @@ class InputCard(ProfileChart):
         if is_category:
             self._choice.set_options([*((shortened(level, 60), level) for level in profile.levels), ("(blank)", None)])
             self._choice.show_value(profile.cell)
-        else:
-            style = self.numbers.for_size(abs(profile.place or 0))
-            self._field.show_text("" if profile.cell is None else style.value(profile.cell, profile.kind))
+        typed = profile.cell is not None and not is_category
+        self._field.show_text(self.numbers.lone_value(profile.cell, profile.kind) if typed else "")
         set_role(self, "changed card" if changed else "card")
         self.show_profile(profile, outputs)
+        self.sentence.setText(shortened(profile.sentence, _LONGEST_SENTENCE))
 
     def _entered(self, text: str) -> None:
         assert self.figure is not None

@@ -19,6 +19,7 @@ from bann_desktop.ui.widgets.layouts import card, column, row, splitter
 from bann_desktop.ui.widgets.table_view import ShownColumn, TableView, Tone
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
+_OWN_COLUMNS = 3  # Of the worst rows' listing, before the table's.
 _Sets = tuple[RowSet, tuple[RowSet, ...]]  # The chosen one, and those on offer.
 
 
@@ -93,6 +94,8 @@ class WorstView(View[RowSet, WorstRows]):
         self._judged = judged
         self._sentence, self._caption = label(wrap=True), label(role="muted", wrap=True)
         self._table = TableView("Worst rows")
+        self._table.verticalHeader().hide()
+        self._rows: list[int] = []
         self._table.activated.connect(self._explain)
         explain = button("Explain this row", "See why the selected row gets its prediction.", self._explain)
         judged.changed.connect(self.invalidate)
@@ -111,10 +114,13 @@ class WorstView(View[RowSet, WorstRows]):
         self._sentence.setText(answer.sentence)
         self._caption.setText(answer.caption)
         names = dict.fromkeys([formula.target, *id_columns(setup)[:1], *formula.columns])
-        shown = [ShownColumn(one, tone=Tone.TINTED) for one in answer.columns]
-        self._table.show_columns([*shown, *(ShownColumn(setup.table[name]) for name in names)], answer.rows)
-        self._table.show_row(int(answer.rows[0]))
+        listing = answer.listing(setup.table, names)
+        self._rows = answer.rows.tolist()
+        self._table.show_columns(
+            [ShownColumn(one, tone=Tone.TINTED if i < _OWN_COLUMNS else Tone.PLAIN) for i, one in enumerate(listing)]
+        )
+        self._table.show_row(0)
 
     def _explain(self) -> None:
         if self.is_current and (chosen := self._table.chosen_row) is not None:
-            self.context.explain_row(chosen)
+            self.context.explain_row(self._rows[chosen])

@@ -1,17 +1,20 @@
 """A row's receipt: the formula's start, the rules ticked, and the total."""
 
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QFrame, QHeaderView, QTableWidget, QTableWidgetItem
 
 from bann_desktop.explain.figures.ranking import rule_in_full, rule_label
 from bann_desktop.explain.what_if import Receipt, RuleOutcome
+from bann_desktop.model.words import condition_words
 from bann_desktop.ui import theme
 from bann_desktop.ui.numbers import local_style
 from bann_desktop.ui.widgets.layouts import STRETCH, column, row
-from bann_desktop.ui.widgets.text import label, tooltip
+from bann_desktop.ui.widgets.table_view import make_plain
+from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
-_TICK, _RULE, _AMOUNT = range(3)
+_RULE, _AMOUNT = 1, 2  # The tick comes first.
+_LONGEST = 110  # A rule in more letters than this is given in brief.
 
 
 class ReceiptCard(QFrame):
@@ -22,17 +25,17 @@ class ReceiptCard(QFrame):
         self._style = local_style()
         self._outcomes: list[RuleOutcome] = []
         self.sentence, self.start, self.total = label(wrap=True), label(role="strong"), label(role="heading")
-        self.lines = QTreeWidget()
+        self.lines = QTableWidget(0, 3)
         self.lines.setAccessibleName("Receipt")
-        self.lines.setColumnCount(3)
-        self.lines.setHeaderHidden(True)
-        self.lines.setRootIsDecorated(False)
-        self.lines.setUniformRowHeights(True)
-        header = self.lines.header()
-        header.setStretchLastSection(False)
-        header.setMinimumSectionSize(10)
-        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        header.setSectionResizeMode(_RULE, QHeaderView.ResizeMode.Stretch)
+        make_plain(self.lines)
+        self.lines.setWordWrap(True)
+        self.lines.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.lines.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        for header in (self.lines.horizontalHeader(), self.lines.verticalHeader()):
+            header.hide()
+            header.setMinimumSectionSize(10)
+            header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.lines.horizontalHeader().setSectionResizeMode(_RULE, QHeaderView.ResizeMode.Stretch)
         self.lines.activated.connect(lambda index: self.rule_picked.emit(self._outcomes[index.row()].index))
         self.setProperty("role", "card")
         column(
@@ -61,18 +64,25 @@ class ReceiptCard(QFrame):
             self._fill()
 
     def _fill(self) -> None:
-        self.lines.clear()
-        self.lines.addTopLevelItems([self._item(outcome) for outcome in self._outcomes])
+        self.lines.setRowCount(len(self._outcomes))
+        with QSignalBlocker(self.lines.model()):  # Or each item would have every line measured again.
+            for line, outcome in enumerate(self._outcomes):
+                for part, item in enumerate(self._items(outcome)):
+                    self.lines.setItem(line, part, item)
+        self.lines.resizeColumnToContents(_AMOUNT)
+        self.lines.resizeRowsToContents()
+        self.lines.viewport().update()
 
-    def _item(self, outcome: RuleOutcome) -> QTreeWidgetItem:
-        colors, rule, number = theme.colors(), outcome.rule, outcome.index + 1
-        tick, amount = ("✓", self._style.signed(rule.amount)) if outcome.holds else ("", "–")
-        item = QTreeWidgetItem([tick, " ".join(rule_label(number, rule, self._style).split()), amount])
-        signed = colors.raises_text if rule.amount > 0 else colors.lowers_text
-        item.setForeground(_RULE, QColor(colors.text if outcome.holds else colors.muted))
-        item.setForeground(_AMOUNT, QColor(signed if outcome.holds else colors.muted))
-        item.setTextAlignment(_AMOUNT, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+    def _items(self, outcome: RuleOutcome) -> list[QTableWidgetItem]:
+        colors, style, rule, number = theme.colors(), self._style, outcome.rule, outcome.index + 1
+        tick, amount = ("✓", style.signed(rule.amount)) if outcome.holds else ("", "–")
+        words = condition_words(rule.condition, style)
+        text = f"{number}. {words}" if len(words) <= _LONGEST and not rule.name else rule_label(number, rule, style)
+        items = [QTableWidgetItem(one) for one in (tick, shortened(text, 2 * _LONGEST), amount)]
+        inks = colors.text, colors.text, colors.raises_text if rule.amount > 0 else colors.lowers_text
         verdict = f"It {'holds' if outcome.holds else 'does not hold'} for this row. Double-click to edit it."
-        for part in (_TICK, _RULE, _AMOUNT):
-            item.setToolTip(part, tooltip(f"{rule_in_full(number, rule, self._style)}\n{verdict}"))
-        return item
+        for item, ink in zip(items, inks, strict=True):
+            item.setForeground(QColor(ink if outcome.holds else colors.muted))
+            item.setToolTip(tooltip(f"{rule_in_full(number, rule, style)}\n{verdict}"))
+        items[_AMOUNT].setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        return items

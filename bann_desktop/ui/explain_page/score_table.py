@@ -59,7 +59,7 @@ class ScoreTable(QFrame):
                     cell.setText(_MEASURES[measure][1](errors, self._style))
 
     def _add_set(self, row_set: RowSet, first: int) -> None:
-        self._headings[row_set] = [self._cell("strong", 0, first, len(_MEASURES))]
+        self._headings[row_set] = [self._cell("info", 0, first, len(_MEASURES))]
         for position, (measure, (meaning, _)) in enumerate(_MEASURES.items(), first):
             heading = self._cell("muted", 1, position)
             heading.setText(measure)

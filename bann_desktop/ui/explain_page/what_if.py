@@ -24,6 +24,7 @@ class WhatIfView(View[int, tuple[Profiler, int]]):
         self._profiler: Profiler | None = None
         self._subject: tuple[Table, int] | None = None  # The changes last through edits, while this is the same.
         self._changes: dict[str, Cell] = {}
+        self._warnings = ""
         self._first = 0  # The first input that has a card.
         self.prediction, self.outcome = label(role="heading"), label(wrap=True)
         self.notice, self._footnote, self._position = Notice(), label(role="muted", wrap=True), label(role="muted")
@@ -37,7 +38,7 @@ class WhatIfView(View[int, tuple[Profiler, int]]):
         self._grid.setSpacing(6)
         for position, card in enumerate(self._cards):
             card.moved.connect(self._change)
-            card.complained.connect(self.notice.say)
+            card.complained.connect(self._complain)
             self._grid.addWidget(card, *divmod(position, _ACROSS))
         top = row(self.prediction, (self.outcome, 1), self._reset, spacing=10)
         bottom = row((self._footnote, 1), self._position, self._earlier, self._later)
@@ -86,13 +87,17 @@ class WhatIfView(View[int, tuple[Profiler, int]]):
 
     def _report(self, trial: Trial, index: int) -> None:
         style = self.numbers
-        self.prediction.setText(f"Row {style.exact(index + 1)}: {style.exact(trial.prediction)}")
+        self.prediction.setText(f"Prediction for row {style.exact(index + 1)}: {style.exact(trial.prediction)}")
         self.outcome.setText(shortened(trial.sentence, 170))
         self.outcome.setToolTip(
             tooltip("\n".join(rule_in_full(one.index + 1, one.rule, style) for one in trial.flipped))
         )
-        self.notice.say(shortened(" ".join(trial.warnings), 260), Severity.WARNING)
         self._reset.setEnabled(bool(trial.changed))
+        self._warnings = shortened(" ".join(trial.warnings), 260)
+        self._complain("")
+
+    def _complain(self, problem: str) -> None:
+        self.notice.say(problem or self._warnings, Severity.PROBLEM if problem else Severity.WARNING)
 
     def _change(self, name: str, cell: Cell) -> None:
         self._changes[name] = cell
