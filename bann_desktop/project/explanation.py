@@ -23,11 +23,17 @@ class RowSet(StrEnum):
     FIT = "fit"
     FIT_AND_VALIDATION = "fit and validation"
     TEST = "test"
+    ALL = "all"
 
     def rows(self, split: Split) -> Ints:
-        if self is RowSet.FIT_AND_VALIDATION:
-            return np.sort(np.concatenate([split.fit, split.validation]))
-        return {RowSet.VALIDATION: split.validation, RowSet.FIT: split.fit, RowSet.TEST: split.test}[self]
+        parts = {
+            RowSet.VALIDATION: [split.validation],
+            RowSet.FIT: [split.fit],
+            RowSet.FIT_AND_VALIDATION: [split.fit, split.validation],
+            RowSet.TEST: [split.test],
+            RowSet.ALL: [split.fit, split.validation, split.test],
+        }[self]
+        return np.sort(np.concatenate(parts)) if len(parts) > 1 else parts[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,12 +62,13 @@ class Explanation:
         """Those that have rows, the one that judges edits first."""
         split = self.state.setup.split
         sets = [RowSet.VALIDATION, RowSet.FIT, RowSet.FIT_AND_VALIDATION] if len(split.validation) else [RowSet.FIT]
-        return [*sets, RowSet.TEST] if with_test and len(split.test) else sets
+        return [*sets, RowSet.ALL, RowSet.TEST] if with_test and len(split.test) else sets
 
     def misses(self, row_set: RowSet) -> Misses:
         setup = self.state.setup
         actual = setup.require_target().values
-        return Misses.of(self.state.judged, setup.table, actual, row_set.rows(setup.split), f"{row_set} row")
+        noun = "row" if row_set is RowSet.ALL else f"{row_set} row"
+        return Misses.of(self.state.judged, setup.table, actual, row_set.rows(setup.split), noun)
 
     def groupings(self) -> list[Grouping]:
         """Every way to group the misses, the most telling first: time, then the formula's categories and numbers."""

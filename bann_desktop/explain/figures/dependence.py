@@ -12,12 +12,13 @@ from bann_desktop.explain.figures.shap_table import ShapTable
 from bann_desktop.explain.probes import thresholds_of
 from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.model.conditions import Term, Test, Threshold, parts_of
+from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import round_significant
 from bann_desktop.model.numbers import NumberStyle
 from bann_desktop.model.table import Column, Kind
 
 _MOST_DOTS = 3000
-_BINS = 50
+_BINS, _MOST_STEPS = 50, 160
 _BLANKS_BEYOND = 0.08  # Of the column's span.
 _CLEAR_TREND = 0.6  # A correlation.
 
@@ -83,13 +84,21 @@ def dependence(shap: ShapTable, name: str, style: NumberStyle) -> Dependence:
 def _place_values(column: Column, drawn: Ints) -> Placing:
     blank = column.blank
     known = column.values[~blank]
-    low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
-    span = high - low or (1.0 if column.kind is Kind.DATE else abs(low)) or 1.0
-    edges = np.linspace(low, low + span, _BINS + 1)
-    counts = np.bincount(np.minimum((known - low) / span * _BINS, _BINS - 1).astype(np.intp), minlength=_BINS)
-    blanks_at = low - _BLANKS_BEYOND * span
+    edges = _bin_edges(np.unique(known) if len(known) else np.zeros(1), column.kind)
+    counts = np.bincount(np.searchsorted(edges[1:-1], known, "right"), minlength=len(edges) - 1)
+    span = float(edges[-1] - edges[0])
+    blanks_at = float(edges[0]) - _BLANKS_BEYOND * span
     places = np.where(blank[drawn], blanks_at + span * jitter(len(drawn), 0.01), column.values[drawn])
     return Placing(places, edges, counts, blanks_at=blanks_at if blank.any() else None)
+
+
+def _bin_edges(distinct: Floats, kind: Kind) -> Floats:
+    """Values that come in a few even steps get a bin each, or the bars would beat against the steps."""
+    low, high = float(distinct[0]), float(distinct[-1])
+    step = float(np.diff(distinct).min()) if low < high else DAY if kind is Kind.DATE else abs(low) or 1.0
+    if high - low > _MOST_STEPS * step:
+        return np.linspace(low, high, _BINS + 1)
+    return np.linspace(low - step / 2, high + step / 2, round((high - low) / step) + 2)
 
 
 def _place_levels(column: Column, effects: Floats, drawn: Ints, style: NumberStyle) -> Placing:
@@ -139,8 +148,8 @@ def _sentence(shap: ShapTable, column: Column, effects: Floats, style: NumberSty
     trend = _correlation(values, moved)
     if abs(trend) < _CLEAR_TREND:
         return f"{name} moves {target} by {low} to {high}, with no one direction throughout."
-    more = "A later" if column.kind is Kind.DATE else "A higher"
-    return f"{more} {name} goes with a {'higher' if trend > 0 else 'lower'} {target}: it moves it by {low} to {high}."
+    more, effect = "Later" if column.kind is Kind.DATE else "Higher", "higher" if trend > 0 else "lower"
+    return f"{more} values of {name} go with {effect} {target}, and move it by {low} to {high}."
 
 
 def _level_sentence(column: Column, effects: Floats, target: str, style: NumberStyle) -> str:

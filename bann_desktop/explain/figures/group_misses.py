@@ -8,7 +8,7 @@ from bann_desktop.explain.figures.figure import Figure
 from bann_desktop.explain.figures.groups import Groups, by_band, by_level, by_part, by_period
 from bann_desktop.explain.figures.misses import Misses, lean_words
 from bann_desktop.model.arrays import Floats, Ints
-from bann_desktop.model.dates import Part
+from bann_desktop.model.dates import Part, date_text
 from bann_desktop.model.numbers import NumberStyle
 from bann_desktop.model.table import Kind
 
@@ -40,7 +40,8 @@ class GroupMisses(Figure):
 
 
 def group_misses(misses: Misses, grouping: Grouping, style: NumberStyle) -> GroupMisses:
-    column, sizes = misses.table[grouping.column].take(misses.rows), np.abs(misses.values)
+    whole = misses.table[grouping.column]
+    column, sizes = whole.take(misses.rows), np.abs(misses.values)
     if column.kind is Kind.CATEGORY:
         groups = by_level(column, sizes, style)
     elif column.kind is Kind.NUMBER:
@@ -55,6 +56,8 @@ def group_misses(misses: Misses, grouping: Grouping, style: NumberStyle) -> Grou
     )
     if undated := int(np.count_nonzero(groups.codes < 0)):
         caption += f" Left out for having no date: {style.count(undated, 'row')}."
+    if groups.periods is not None and (latest := np.nanmax(whole.values)) >= groups.periods[-1, 1]:
+        caption += f" The table's latest rows, up to {date_text(latest)}, are not among them."
     leans = groups.means(misses.values)
     return GroupMisses(
         sentence, caption, misses.target, grouping, groups.names, groups.periods, groups.counts, typical, leans
@@ -85,9 +88,10 @@ def _worst(groups: Groups, typical: Floats, misses: Misses, grouping: Grouping, 
     counts = groups.counts
     worst = int(np.where(counts >= min(_FEWEST_ROWS, counts.max()), typical, -1).argmax())
     among = f"Among groups of {_FEWEST_ROWS} rows or more, the" if typical[worst] < typical.max() else "The"
+    where = f'for {grouping} "{groups.names[worst]}"' if groups.periods is None else f"in {groups.names[worst]}"
     theirs = misses.values[groups.codes == worst]
     sentence = (
-        f'{among} typical miss is largest for {grouping} "{groups.names[worst]}": '
+        f"{among} typical miss is largest {where}: "
         f"±{style.rounded(float(typical[worst]))} over {style.count(len(theirs), 'row')}, against ±{overall} overall."
     )
     if lean := lean_words(theirs):

@@ -143,12 +143,15 @@ class Profiler:
 
     def _nearest(self, trial: Trial, name: str, style: NumberStyle) -> str:
         changes = nearest_changes(self.formula, trial.row, name, self.seen[name])
-        if not changes:
-            return "No value of it changes this prediction."
         if trial.row[name].kind is Kind.CATEGORY:
             options = list(_strongest_levels(changes, trial.prediction, style))
         else:
             options = [(change.prediction, self._bound(trial.row, name, change, style)) for change in changes]
+        if self.seen[name].has_blanks:
+            if_blank = float(self.formula.predict(changed_row(trial.row, name, None))[0])
+            options += [(if_blank, "blank")] if if_blank != trial.prediction else []
+        if not options:
+            return "No value of it changes this prediction."
         places = self.formula.places
         return "; ".join(
             f"{style.signed(round(then - trial.prediction, places))} if {words}" for then, words in options

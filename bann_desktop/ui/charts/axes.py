@@ -55,7 +55,8 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self._dates:
-            return [date_text(value) for value in values]
+            texts = [date_text(value) for value in values]
+            return [text[:4] for text in texts] if spacing > 180 * DAY else texts  # Such ticks are at new years.
         style = self._style.for_size(max(map(abs, values), default=0))
         unit, word = next(((unit, word) for unit, word in _LARGE_UNITS if spacing >= unit / 2), (1, ""))
         return [style.rounded(value / unit, 10) + word if abs(value) > spacing * 1e-6 else "0" for value in values]

@@ -10,7 +10,7 @@ from bann_desktop.ui.charts.chart import padded
 from bann_desktop.ui.charts.figure_chart import DotChart, FigureChart
 from bann_desktop.ui.theme import LOWERS, RAISES, Colors
 
-_MOST_LABELLED_PERIODS = 14
+_MOST_NAMED_PERIODS, _MOST_LABELLED_PERIODS = 8, 14
 
 
 class AgreementChart(DotChart[Agreement]):
@@ -74,13 +74,15 @@ class GroupMissesChart(FigureChart[GroupMisses]):
 
     def draw_figure(self, figure: GroupMisses) -> None:
         starts, ends = _extents(figure)
+        middles, widths, leans = (starts + ends) / 2, ends - starts, figure.leans
         if figure.periods is None:
             along = self.list_down(str(figure.grouping), figure.names)
         else:
             self.x_axis.show_numbers(str(figure.grouping), dates=True)
             along = padded(starts[0], ends[-1], 0.01)
+            if (ends[-1] - starts[0]) / (ends[0] - starts[0]) <= _MOST_NAMED_PERIODS:
+                self.x_axis.show_names(str(figure.grouping), zip(middles, figure.names, strict=True))
         self.value_axis.show_numbers(f"Miss in {figure.target}")
-        middles, widths, leans = (starts + ends) / 2, ends - starts, figure.leans
         self.add(
             Bars(middles - 0.4 * widths, middles + 0.4 * widths, 0, figure.typical, faint(self.colors.neutral, 0.5))
         )

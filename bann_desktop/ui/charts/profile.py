@@ -31,7 +31,7 @@ class ProfileChart(FigureChart[Profile]):
         """`outputs` is the range of predictions, which the plots of one row share so that they can be compared."""
         same_column = self.figure is not None and self.figure.name == profile.name
         self.figure, self._outputs = profile, outputs
-        self.title.setText(shortened(profile.name, 40))
+        self.title.setText(shortened(profile.name, 20))
         self.title.setToolTip(tooltip(profile.name))
         self.view.setAccessibleName(f"What if {profile.name} changed")
         self.redraw(keep_zoom=same_column)

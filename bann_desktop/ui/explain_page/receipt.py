@@ -1,8 +1,15 @@
 """A row's receipt: the formula's start, the rules ticked, and the total."""
 
-from PySide6.QtCore import QEvent, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QFrame, QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import (
+    QFrame,
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableWidget,
+    QTableWidgetItem,
+)
 
 from bann_desktop.explain.figures.ranking import rule_in_full, rule_label
 from bann_desktop.explain.what_if import Receipt, RuleOutcome
@@ -10,11 +17,16 @@ from bann_desktop.model.words import condition_words
 from bann_desktop.ui import theme
 from bann_desktop.ui.numbers import local_style
 from bann_desktop.ui.widgets.layouts import STRETCH, column, row
-from bann_desktop.ui.widgets.table_view import make_plain
+from bann_desktop.ui.widgets.table_view import Index, make_plain
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
 _RULE, _AMOUNT = 1, 2  # The tick comes first.
 _LONGEST = 110  # A rule in more letters than this is given in brief.
+
+
+class _Spaced(QStyledItemDelegate):
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return super().sizeHint(option, index) + QSize(0, 6)
 
 
 class ReceiptCard(QFrame):
@@ -29,6 +41,7 @@ class ReceiptCard(QFrame):
         self.lines.setAccessibleName("Receipt")
         make_plain(self.lines)
         self.lines.setWordWrap(True)
+        self.lines.setItemDelegate(_Spaced(self))
         self.lines.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.lines.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
         for header in (self.lines.horizontalHeader(), self.lines.verticalHeader()):

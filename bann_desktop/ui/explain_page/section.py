@@ -1,13 +1,13 @@
-"""One of the page's three sections: a few views, with a button for each."""
+"""One of the page's three sections: a few views, with a tab for each."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
-from bann_desktop.ui.widgets.controls import button
 from bann_desktop.ui.widgets.layouts import STRETCH, row
+from bann_desktop.ui.widgets.text import tooltip
 
 
 class Offer(NamedTuple):
@@ -23,24 +23,26 @@ class Section(QStackedWidget):
         super().__init__()
         self._offers = offers
         self._views: dict[int, QWidget] = {}
-        self._buttons = QButtonGroup(self)
-        for index, offer in enumerate(offers):
-            choice = button(offer.title, offer.tip, self._show_chosen)
-            choice.setCheckable(True)
-            choice.setChecked(index == 0)
-            self._buttons.addButton(choice, index)
-        self.bar = QWidget()  # The page puts it beside the tabs.
-        row(*self._buttons.buttons(), STRETCH, *([controls] if controls else []), on=self.bar, spacing=4)
+        self._tabs = QTabBar()
+        self._tabs.setObjectName("pills")
+        self._tabs.setAccessibleName("Views")
+        self._tabs.setDrawBase(False)
+        self._tabs.setUsesScrollButtons(False)
+        for offer in offers:
+            self._tabs.setTabToolTip(self._tabs.addTab(offer.title), tooltip(offer.tip))
+        self._tabs.currentChanged.connect(self._show_chosen)
+        self.bar = QWidget()  # The page puts it beside its own tabs.
+        row(self._tabs, STRETCH, *([controls] if controls else []), on=self.bar).setContentsMargins(0, 2, 0, 0)
 
     def choose(self, index: int) -> None:
-        self._buttons.button(index).click()
+        self._tabs.setCurrentIndex(index)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._show_chosen()
 
     def _show_chosen(self) -> None:
-        index = self._buttons.checkedId()
+        index = self._tabs.currentIndex()
         if index not in self._views:
             self._views[index] = self._offers[index].build()
             self.addWidget(self._views[index])
