@@ -27,7 +27,8 @@ found = Analysis(
 )
 modules = PYZ(found.pure)
 files = trimmed([*found.binaries, *found.datas])
-hooks = found.scripts[: -len(LAUNCHERS)]
+# The app starts no other process, and preparing for one would slow every start.
+hooks = [hook for hook in found.scripts[: -len(LAUNCHERS)] if "multiprocess" not in hook[0]]
 executables = [
     EXE(
         modules,

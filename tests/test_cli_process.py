@@ -14,7 +14,8 @@ import pytest
 
 from bann_desktop import system_libraries
 from bann_desktop.cli import main, show
-from tests.project.analyses import flats_csv
+from bann_desktop.project.archive import save_project
+from tests.project.analyses import flats_csv, trained
 
 BANN = [sys.executable, "-m", "bann_desktop.cli"]
 FORMULA = "Prix = 1\n  + 2 if 面積 > 3\n"
@@ -50,6 +51,16 @@ def test_a_command_loads_only_what_it_needs():
     assert "pandas" not in modules_loaded_by("show f.txt")
     job = ("train flats.csv --target Price --rules 1 -o p.bann", "predict p.bann flats.csv -o out.xlsx")
     assert not {"PySide6", "sklearn", "tqdm"} & modules_loaded_by(*job, "export p.bann -o p.sql")
+
+
+@pytest.mark.parametrize(("name", "mark"), [("report.pdf", b"%PDF"), ("report.html", b"Living area")])
+def test_a_report_needs_no_display(monkeypatch, name, mark):
+    for variable in ("QT_QPA_PLATFORM", "WAYLAND_DISPLAY", "DISPLAY"):
+        monkeypatch.delenv(variable, raising=False)
+    save_project(trained(), Path("p.bann"))
+    result = subprocess.run([*BANN, "export", "p.bann", "-o", name], capture_output=True)
+    assert (result.returncode, result.stderr) == (0, b"")
+    assert mark in Path(name).read_bytes()
 
 
 def test_a_console_that_is_not_utf8(monkeypatch):

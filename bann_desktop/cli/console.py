@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import sys
+import threading
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -71,6 +72,7 @@ def progress_bar(task: str) -> Iterator[Callable[..., None]]:
         return
     from tqdm import tqdm
 
+    tqdm.set_lock(threading.RLock())  # Its own lock starts a helper process, which a frozen app cannot do.
     size = shutil.get_terminal_size()  # Some terminals say that they have no rows, and tqdm would draw nothing.
     layout = "{desc} |{bar:20}| {elapsed}{postfix}"
     with tqdm(desc=task, total=1, leave=False, bar_format=layout, ncols=size.columns - 1, nrows=size.lines) as bar:

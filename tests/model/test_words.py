@@ -20,7 +20,8 @@ def condition(text):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("[Living area] > 1850.5", "Living area is over 1,850.5"),
+        ("[Living area] > 18500.5", "Living area is over 18,500.5"),
+        ("Built > 1987", "Built is over 1987"),
         ("Sold <= 2024-03-01", "Sold is on or before 2024-03-01"),
         ("Age > 1 and Age <= 5", "Age is over 1 and at most 5"),
         ('month(Sold) is not one of ("May", "June", "July")', "the month of Sold is not May, June or July"),
