@@ -70,8 +70,9 @@ class ScoredView:
     def row_words(self, row: int) -> str:
         """All that was found for one row, which its cells may be too narrow for."""
         style = self.scored.style
-        low_high = f" (likely {' to '.join(style.cell(end, row) for end in self.ends)})" if self.ends else ""
-        text = f"Row {style.exact(row + 1)} gets {style.cell(self.prediction, row)}{low_high}."
+        prediction, *ends = (style.rounded(column.values[row], 12) for column in (self.prediction, *self.ends))
+        low_high = f" (likely {' to '.join(ends)})" if ends else ""
+        text = f"Row {style.exact(row + 1)} gets {prediction}{low_high}."
         if reasons := [str(reason) for column in self.scored.reasons if (reason := column.cell(row))]:
             text += f" Main reasons: {'; '.join(reasons)}."
         if warning := self.warnings.cell(row):

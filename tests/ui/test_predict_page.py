@@ -131,6 +131,7 @@ def test_drift_and_a_larger_error_are_shown_and_lead_to_the_rule(user, page, sco
     assert "now holds for all" in notes(page)
     assert "The typical miss has grown" in notes(page)
     assert "now, ±" in page.results.figure.text()
+    assert "78 rows of this file" in page.results.error.text()
     assert page.results.tabs.tabText(2) == "Left out (2)"
     user.tab("Rules then and now")
     assert shown(user, "Rules then and now")["Now"] == ["100%", "50%"]

@@ -70,7 +70,9 @@ def _error_words(shown: ScoredView, style: NumberStyle) -> tuple[str, str]:
     if shown.is_own_table:
         here = "The formula learnt from this table, so its rows are no fresh test."
     elif now:
-        here = f"Now is over {style.count(now.rows, 'row')} of this file."
+        lean = f", where predictions run {'high' if now.bias > 0 else 'low'} by {style.rounded(abs(now.bias))}"
+        leans = abs(now.bias) > now.typical_miss / 2
+        here = f"Measured on {style.count(now.rows, 'row')} of this file{lean if leans else ''}."
     else:
         here = f'This file has no values of "{shortened(scored.card.formula.target)}" to check against.'
     figures = [

@@ -123,7 +123,7 @@ def _offered(key: str, loaded: LoadedTable) -> list[Any]:
         case "sheet":
             return list(loaded.sheets)
         case "header_row":
-            return list(range((loaded.used.header_row or 0) + _HEADER_ROWS_OFFERED))
+            return list(range((loaded.used.header_row or 0) + min(loaded.table.rows + 1, _HEADER_ROWS_OFFERED)))
         case "header_rows" if loaded.used.header_row == 0:
             return []
         case "separator" | "encoding" if loaded.sheets:
