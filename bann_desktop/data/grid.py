@@ -16,6 +16,7 @@ Bytes = NDArray[np.uint8]
 BLOCK_ROWS = 32_768  # Small enough to stay in the processor's cache, and to hold the interpreter only briefly.
 WIDEST = 64  # Longer cells are no numbers or dates, and are handled one by one.
 _WORD = 8
+_FEW = 200
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -50,21 +51,27 @@ class Strip:
             progress.check()
             yield first, self.take(slice(first, first + BLOCK_ROWS))
 
-    def decode(self, cell: bytes) -> str:
-        text = cell.decode()
+    def unwrap(self, text: str) -> str:
+        """A cell without its quotes, or the first half of a Windows line end."""
         if not self.quoted:
             return text
         if '"' in text and len(bare := text.strip(" \r")) > 1 and bare[0] == '"' == bare[-1]:
             return bare[1:-1].replace('""', '"')
         return text.removesuffix("\r")
 
-    def typed(self) -> list[str]:
+    def typed(self, progress: Progress = SILENT) -> list[str]:
         """Each cell as it was typed, with its tag if it has one."""
-        content, decode = self.content, self.decode
-        return [
-            decode(content[start:end])
-            for start, end in zip(self.starts.tolist(), (self.starts + self.lengths).tolist(), strict=True)
-        ]
+        texts: list[str] = []
+        for _, block in self.blocks(progress):
+            if len(block) > _FEW and block.lengths.max() <= WIDEST:
+                cells = block.matrix()
+                pieces = cells.view(f"S{cells.shape[1]}").ravel().tolist()
+            else:
+                spans = zip(block.starts.tolist(), (block.starts + block.lengths).tolist(), strict=True)
+                pieces = [self.content[start:end] for start, end in spans]
+            joined = b"\0".join(pieces).decode()
+            texts += map(self.unwrap, joined.split("\0")) if '"' in joined or "\r" in joined else joined.split("\0")
+        return texts
 
     def distinct(self, progress: Progress = SILENT) -> tuple[Ints, list[str]]:
         """Each cell's position in a list of the different texts, which have no tags."""
@@ -76,8 +83,24 @@ class Strip:
             numbers = [long_cells.setdefault(text, len(long_cells)) for text in block.take(long).typed()]
             keys[first + long] = ~np.array(numbers, dtype=np.uint64)  # 0xFF bytes, which no UTF-8 text has.
         codes, examples = factorize(keys)
-        texts = [text.lstrip(TAGS) for _, block in self.take(examples).blocks(progress) for text in block.typed()]
-        return codes, texts
+        if len(examples) > BLOCK_ROWS:
+            order = self.take(examples)._rough_order(progress)
+            examples, places = examples[order], np.empty_like(order)
+            places[order] = np.arange(len(order))
+            codes = places[codes]
+        texts = self.take(examples).typed(progress)
+        return codes, texts if self.quoted else [text.lstrip(TAGS) for text in texts]
+
+    def _rough_order(self, progress: Progress) -> Ints:
+        """Nearly alphabetical. Python then sorts the texts at once, where it would hold the interpreter for seconds."""
+        cells = replace(self, lengths=np.minimum(self.lengths, 3 * _WORD)).matrix()
+        cells |= ((cells - np.uint8(ord("A"))) < 26) * np.uint8(ord("a") - ord("A"))
+        words = cells.view(">u8").T.astype(np.uint64)
+        order = np.argsort(words[-1])
+        for word in words[-2::-1]:
+            progress.check()
+            order = order[np.argsort(word[order], kind="stable")]
+        return order
 
     def blank(self) -> Bools:
         blank = self.lengths == 0
@@ -135,11 +158,10 @@ def factorize(keys: NDArray[np.uint64]) -> tuple[Ints, Ints]:
     """Each key's code, and a row for each code."""
     ordered = np.sort(keys)
     different = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
-    if len(different) > BLOCK_ROWS:  # Too many to search quickly. Their order in the file is kept: it may be sorted.
-        _, examples, codes = np.unique(keys, return_index=True, return_inverse=True)
-        order = np.argsort(examples)
-        return np.argsort(order)[codes], examples[order]
-    codes = np.searchsorted(different, keys)
+    if len(different) > BLOCK_ROWS:  # Too many to search quickly.
+        codes = np.unique(keys, return_inverse=True)[1]
+    else:
+        codes = np.searchsorted(different, keys)
     examples = np.empty(len(different), dtype=np.intp)
     examples[codes] = np.arange(len(keys))
     return codes, examples

@@ -14,8 +14,7 @@ _ERROR = re.compile(
 # Blank among numbers and dates only: among categories, NA may be North America and None a kind of plan.
 _MARKERS = frozenset(
     "na|n/a|n.a.|n.a|n\\a|#na|<na>|nan|-nan|nat|null|(null)|\\n|none|nil|missing|unknown|blank|(blank)|empty|(empty)|"
-    "not available|not applicable|no data|tbd|tbc|n/d|n.d.|nd|n/k|k.a.|k. a.|s/o|n.v.t.|"
-    "inf|-inf|+inf|infinity|-infinity|∞|-∞".split("|")
+    "not available|not applicable|no data|tbd|tbc|n/d|n.d.|nd|n/k|k.a.|k. a.|s/o|n.v.t.".split("|")
 )
 _FILLERS = "-–—−?.…_*:/ "
 

@@ -55,15 +55,22 @@ class Column:
         """
         counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:].tolist()
         keys = [fold(text) if count else "" for text, count in zip(texts, counts, strict=True)]
-        trimmed: Counter[tuple[str, str]] = Counter()
-        for key, text, count in zip(keys, texts, counts, strict=True):
-            if key:
-                trimmed[key, text.strip()] += count
-        shown = {key: text for (key, text), _ in reversed(trimmed.most_common())}
-        position = {key: index for index, key in enumerate(sorted(shown))}
-        recode = np.array([*(position.get(key, -1) for key in keys), -1], dtype=np.int32)
-        spellings = sorted({text for key, text in zip(keys, texts, strict=True) if key and text != shown[key]})
-        return cls(name, Kind.CATEGORY, recode[codes], tuple(shown[key] for key in position), tuple(spellings))
+        # Only spellings that differ are handled one by one: a column of IDs has a million levels.
+        order = np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.intp)[keys.count("") :]
+        ranked, spelt = np.array(keys, dtype=object)[order], np.array(texts, dtype=object)[order]
+        starts = np.ones(len(order), dtype=bool)
+        starts[1:] = ranked[1:] != ranked[:-1]
+        recode = np.full(len(texts) + 1, -1, dtype=np.int32)
+        recode[order] = np.cumsum(starts) - 1
+        levels = [text.strip() for text in spelt[starts].tolist()]
+        bounds = np.append(np.flatnonzero(starts), len(order))
+        for level in np.flatnonzero(np.diff(bounds) > 1).tolist():
+            trimmed: Counter[str] = Counter()
+            for index in order[bounds[level] : bounds[level + 1]].tolist():
+                trimmed[texts[index].strip()] += counts[index]
+            levels[level] = trimmed.most_common(1)[0][0]
+        spellings = sorted(set(spelt[spelt != np.array(levels, dtype=object)[recode[order]]]))
+        return cls(name, Kind.CATEGORY, recode[codes], tuple(levels), tuple(spellings))
 
     def __len__(self) -> int:
         return len(self.data)

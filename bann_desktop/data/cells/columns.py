@@ -76,9 +76,14 @@ class ColumnReader:
         numbers = None
         if Kind.NUMBER in possible:
             numbers, decimal, doubtful = self._numbers(name, strip)
-            if kind is None and kinds.could_be_packed_dates(name, numbers):
+            if kind is None and kinds.could_be_dates(name, numbers):
                 dates = read_dates(strip, DateOrder.DAY_FIRST, from_numbers=True, progress=self._progress)
                 if not dates.unreadable.any():
+                    row = int(np.nanargmin(dates.values))
+                    self.notices.append(
+                        f'"{name}" was read as dates, so "{_text(strip, row)}" is {date_text(dates.values[row])}. '
+                        "If it holds amounts, set it to numbers."
+                    )
                     return Typed(Column.of_dates(name, dates.values), ColumnFormat(Kind.DATE))
             if kind or kinds.are_numbers(numbers, strip):
                 self._explain_numbers(name, strip, numbers, doubtful)

@@ -15,6 +15,7 @@ def to_floats(cells: Alike, count: int, exponents: Floats) -> Floats:
     sizes = np.abs(exponents)
     powers = _POWERS[np.minimum(sizes, len(_POWERS) - 1).astype(np.intp)]
     sure = np.broadcast_to(sizes < len(_POWERS), len(cells.rows))
+    values: Floats
     if count <= EXACT_DIGITS:  # Both operands are exact, so there is only one rounding.
         whole = cells.number(range(count))
         values = whole / powers if (exponents <= 0).all() else np.where(exponents > 0, whole * powers, whole / powers)

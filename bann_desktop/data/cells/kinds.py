@@ -11,7 +11,8 @@ from bann_desktop.data.grid import Strip
 _STRAY_SHARE = 0.1
 _FEW_VALUES = 20
 _FEW_WORDS = 3
-_DATE_NAME = re.compile(r"date|datum|fecha|(?<![a-z])(day|dt|data|jour|tag|dob)(?![a-z])", re.IGNORECASE)
+_DATE_NAME = re.compile(r"(?i:datum|fecha|(?<![a-z])(date|day|dt|data|jour|dob)(?![a-z]))|[a-z]Date|^date")
+_AMOUNT_NAME = re.compile(r"to.?date|(?<![a-z])(day|data|jour)(?![a-z]).|.(?<![a-z])(day|data|jour)", re.IGNORECASE)
 
 
 def read_share(cells: Numbers | Dates) -> float:
@@ -52,11 +53,13 @@ def are_dates(dates: Dates) -> bool:
     return read > 0 and (_few_strays(read, strays) or read_share(dates) >= 0.75)
 
 
-def could_be_packed_dates(name: str, numbers: Numbers) -> bool:
-    """20240301, in a column that is named like a date."""
+def could_be_dates(name: str, numbers: Numbers) -> bool:
+    """20240301, or Excel's day count 45352, in a column that is named like a date."""
     if not _DATE_NAME.search(name) or read_share(numbers) == 0:
         return False
-    return bool(np.nanmin(numbers.values) > 1900_00_00 and np.nanmax(numbers.values) < 2200_00_00)
+    lowest, highest = np.nanmin(numbers.values), np.nanmax(numbers.values)
+    counts_days = 25_000 < lowest <= highest < 60_000 and not _AMOUNT_NAME.search(name)
+    return bool(counts_days or 1900_00_00 < lowest <= highest < 2200_00_00)
 
 
 def _few_strays(read: int, strays: int) -> bool:

@@ -15,7 +15,8 @@ from bann_desktop.data.progress import Progress
 from bann_desktop.model.arrays import Floats, Ints
 
 _NINES = str.maketrans("012345678", "9" * 9)
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202c\ufeff"))
+_PLAIN = {ord(sign) + 0xFEE0: sign for sign in "0123456789.,-/%"}
+_INVISIBLE = dict.fromkeys(map(ord, "\x1a\u200b\u200e\u200f\u202a\u202c\ufeff"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,7 @@ class Alike:
     def number(self, places: range) -> Floats:
         """The whole number that some neighbouring digits spell; exact up to 15 of them."""
         powers = np.array([float(10**power) for power in reversed(range(len(places)))])
-        return self.digits[:, places.start : places.stop].astype(np.float64) @ powers
+        return np.asarray(self.digits[:, places.start : places.stop].astype(np.float64) @ powers)
 
 
 def shape_of(text: str) -> str:
@@ -61,5 +62,9 @@ def by_shape(strip: Strip, progress: Progress) -> Iterator[Alike]:
         order += first
         for example, start, end in zip(examples.tolist(), [0, *ends], ends, strict=False):
             shape = cells[example]
-            text = shape_of(strip.decode(shape.tobytes().rstrip(b"\0")))
-            yield Alike(text, order[start:end], digits[start:end, shape == ord("9")])
+            text, found = strip.unwrap(shape.tobytes().rstrip(b"\0").decode()), digits[start:end, shape == ord("9")]
+            if not found.size and not text.isascii():  # Full-width digits stay in the shape, which is then the text.
+                spelt = [int(digit) for digit in text.translate(_PLAIN) if "0" <= digit <= "9"]
+                found = np.tile(np.array(spelt, dtype=np.uint8), (end - start, 1))
+                text = text.translate(_PLAIN)
+            yield Alike(shape_of(text), order[start:end], found)

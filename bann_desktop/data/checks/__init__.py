@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from bann_desktop.data.checks.cautions import blank_code, duplicate_rows, target_cautions
+from bann_desktop.data.checks.cautions import blank_code, duplicate_rows, near_spellings, target_cautions
 from bann_desktop.data.checks.finding import Finding
 from bann_desktop.data.checks.identifiers import uninformative
 from bann_desktop.data.checks.leaks import leaks
@@ -20,7 +20,8 @@ def check_table(table: Table, target: Target | None) -> tuple[Finding, ...]:
     if target is not None:
         findings += leaks(table.select(input_names(table, target.name, findings, {})), target)
         findings += target_cautions(target)
-    findings += filter(None, map(blank_code, table.select(input_names(table, None, findings, {}))))
+    for column in table.select(input_names(table, None, findings, {})):
+        findings += filter(None, (blank_code(column), near_spellings(column)))
     findings += filter(None, [duplicate_rows(table, labels)])
     return tuple(sorted(findings, key=lambda finding: not finding.sets_aside))
 

@@ -1,6 +1,7 @@
 """Warnings that set nothing aside."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterator
 
 import numpy as np
@@ -15,6 +16,7 @@ from bann_desktop.model.target import Target
 _FEW_ROWS = 50
 _FEW_ANSWERS = 20
 _WILD_SPREADS = 8
+_MOST_LEVELS = 5_000
 _BLANK_CODE = re.compile(r"-1|-9|-?99+(\.9+)?|-?999+[78]|-?8888+")
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -61,6 +63,8 @@ def _wild_values(actual: Floats) -> Floats:
         return _wild_values(others) if len(others) >= _FEW_ANSWERS and np.ptp(others) else actual[:0]
     distances = np.abs(actual - np.median(actual))
     wild = distances > _WILD_SPREADS * (high - low)
+    if wild.sum() > max(3, 0.05 * len(actual)):  # A long tail, or a second kind of row, and no stray.
+        return actual[:0]
     squares = np.square(distances / distances.max())
     return actual[wild] if squares[wild].sum() > 0.25 * squares.sum() else actual[:0]
 
@@ -91,6 +95,20 @@ def _stands_apart(code: float, values: Floats) -> bool:
         )
     gap, span = np.abs(others - code).min(), others[-1] - others[0]
     return bool(code < 0 <= others[0] or gap > span or (repeats >= 3 and gap > span / 4))
+
+
+def near_spellings(column: Column) -> Finding | None:
+    """Categories are merged only across case and outer spaces, which Excel and SQL can match too."""
+    seen: dict[str, str] = {}
+    for level in column.levels if len(column.levels) <= _MOST_LEVELS else ():
+        key = " ".join(unicodedata.normalize("NFKC", level).casefold().split()).removesuffix(".")
+        if (other := seen.setdefault(key, level)) != level:
+            message = (
+                f'"{column.name}" has both "{other}" and "{level}", which count as different categories. '
+                "If they are one, spell them alike."
+            )
+            return Finding(column.name, message, False, "spellings")
+    return None
 
 
 def duplicate_rows(table: Table, labels: Collection[str | None]) -> Finding | None:

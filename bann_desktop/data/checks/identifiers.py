@@ -14,12 +14,13 @@ _ID_ENDINGS = frozenset(
     "no nr num number nummer numero número numéro # № n° nº key ref reference code serial sku".split()
 )
 _ID_NAMES = frozenset("index idx row obs observation record seq sequence case pid".split())
-_SUBJECTS = frozenset(
-    "customer client account patient subject person employee member user student household family firm company "
-    "shop store branch site school class team group batch order invoice ticket deed policy product machine".split()
+_PEOPLE = frozenset("customer client account patient subject person member user student".split())
+_SUBJECTS = _PEOPLE | frozenset(
+    "employee household family firm company shop store branch site school class team group batch order invoice "
+    "ticket deed policy product machine".split()
 )
 # A steady count in one of these is a measurement, and often the very trend that is wanted.
-_MEASURES = frozenset("year yr quarter month week day hour minute second time period t age jahr année año".split())
+_MEASURES = frozenset("year yr quarter month week day hour minute second time date period t age jahr année año".split())
 
 _FEWEST_ROWS = 5
 _LONG_RUN = 20  # Fewer steady values than this may well be the settings of an experiment.
@@ -31,7 +32,9 @@ _SENTENCE_WORDS = 4
 
 def name_words(name: str) -> list[str]:
     """`CustomerID` and `customer_id` both give customer, id."""
-    return re.findall(r"n[°º]|[^\W\d_]+|[#№]", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    return re.findall(
+        r"n[°º]|[^\W\d_]+|[#№]", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name).casefold()
+    )
 
 
 def is_named_like_id(name: str, *, or_subject: bool = False) -> bool:
@@ -73,17 +76,17 @@ def _text_label(column: Column, filled: int) -> Finding | None:
         return set_aside(column.name, "it is free text, which seldom repeats, so no rule can rest on it", "free-text")
     if distinct >= _NEARLY_ALL * filled:
         return _identifier(column.name, "a name or an ID, different in nearly every row")
-    return _repeated_label(column.name, distinct, filled, or_subject=True)
+    return _repeated_label(column.name, distinct, filled)
 
 
 def _number_label(name: str, values: Floats) -> Finding | None:
-    named = is_named_like_id(name)
+    named = is_named_like_id(name, or_subject=True)
     head = values[:_HEAD]
-    if not is_named_like_id(name, or_subject=True) and len(np.unique(head)) < _NEARLY_ALL * len(head):
+    if not named and len(np.unique(head)) < _NEARLY_ALL * len(head):
         return None
     distinct = np.unique(values)
     if len(distinct) < _NEARLY_ALL * len(values):
-        return _repeated_label(name, len(distinct), len(values), or_subject=True)
+        return _repeated_label(name, len(distinct), len(values))
     if named:
         return _identifier(name, "an ID, by its name and because its whole numbers do not repeat")
     if _MEASURES.isdisjoint(word.removesuffix("s") for word in name_words(name)) and _in_sequence(values, distinct):
@@ -100,11 +103,11 @@ def _in_sequence(values: Floats, distinct: Floats) -> bool:
     return bool(np.mean(steps == 1) >= (0.5 if in_order else 0.8))
 
 
-def _repeated_label(name: str, distinct: int, filled: int, *, or_subject: bool) -> Finding | None:
+def _repeated_label(name: str, distinct: int, filled: int) -> Finding | None:
     """A customer's ID names a few rows each, and says nothing of the next customer. A shop's names many, and may."""
     words = name_words(name)
-    certain = bool(words) and words[-1] not in _ID_ENDINGS
-    named = is_named_like_id(name, or_subject=or_subject) and (certain or not _SUBJECTS.isdisjoint(words))
+    says_id = not _ID_WORDS.isdisjoint(words) or any(word.startswith(tuple(_SUBJECTS)) for word in words)
+    named = (says_id and is_named_like_id(name)) or (len(words) == 1 and words[0] in _PEOPLE)
     if named and distinct >= _MANY_LABELS and filled < _FEW_ROWS_EACH * distinct:
         return _identifier(name, f"an ID, with {distinct:,} different values and few rows for each")
     return None

@@ -42,7 +42,7 @@ def _gives_away(name: str, target: Target, how: str) -> Finding:
 def _relation(column: Column, actual: Floats, target: Target) -> str | None:
     values, counts = np.unique(actual, return_counts=True)
     usual = actual == values[counts.argmax()]  # The commoner answer, or the 0 of an amount that is often 0.
-    if _marks(column.blank, usual):
+    if (len(values) == 2 or values[counts.argmax()] == 0) and _marks(column.blank, usual):
         return "whether it is blank tells the answer"
     if len(values) == 2:
         return "its value alone tells the answer" if _tells_answer(column, usual) else None
@@ -90,7 +90,7 @@ def _is_banding(column: Column, actual: Floats) -> bool:
     widths = ranked[np.r_[edges - 1, -1]] - ranked[np.r_[0, edges]]
     gaps = ranked[edges] - ranked[edges - 1]
     # Tied rows keep their order in the file, which may be sorted by this column, so a tie proves nothing.
-    return bool((gaps > 0).all() and (gaps <= 0.1 * np.maximum(widths[:-1], widths[1:])).all())
+    return bool((gaps > 0).all() and (gaps <= 0.25 * np.minimum(widths[:-1], widths[1:])).all())
 
 
 def _formula(values: Floats, actual: Floats) -> str | None:
@@ -100,8 +100,11 @@ def _formula(values: Floats, actual: Floats) -> str | None:
         return "it is a copy of it"
     if not abs(np.corrcoef(_ranks(values), _ranks(actual))[0, 1]) > 0.85:
         return None
+    if _on_a_line(actual, values):
+        return "it is a fixed share or multiple of it, or the same in other units"
+    if len(np.unique(actual)) < _FEWEST_ROWS:  # Some curve passes through any few points.
+        return None
     for how, made in (
-        ("it is a fixed share or multiple of it, or the same in other units", actual),
         ("it is its logarithm", np.log(actual)),
         ("it is its logarithm", np.log1p(actual)),
         ("it is its square root", np.sqrt(actual)),
@@ -111,7 +114,7 @@ def _formula(values: Floats, actual: Floats) -> str | None:
         if _on_a_line(made, values):
             return how
     if _on_a_line(np.log(values), actual):
-        return "the one is the logarithm of the other"
+        return "the answer is its logarithm"
     ordered = np.diff(values[np.lexsort((values, actual))])
     shuffled = abs(np.corrcoef(np.arange(len(actual)), _ranks(actual))[0, 1]) < 0.9  # Any two trends rise together.
     if shuffled and len(np.unique(values)) >= 100 and ((ordered >= 0).all() or (ordered <= 0).all()):

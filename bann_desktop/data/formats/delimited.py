@@ -11,7 +11,7 @@ import numpy as np
 from bann_desktop.data.grid import Bytes, Grid
 from bann_desktop.data.limits import MAX_CELL_BYTES, require_cell_length, require_shape
 from bann_desktop.data.progress import SILENT, Progress
-from bann_desktop.model.arrays import Ints
+from bann_desktop.model.arrays import Bools, Ints
 
 _CHUNK = 1 << 20
 _LINE_END = re.compile(rb"\r\n?|\n")
@@ -37,6 +37,7 @@ def _chunks(content: bytes, separator: int) -> Iterator[tuple[Ints, Ints]]:
     """For each run of whole rows: where its cells end, and which of those cells end a row."""
     data = np.frombuffer(content, dtype=np.uint8)
     start = 0
+    quotes: Ints | None
     while start < len(content):
         stop = _line_end(content, start + _CHUNK)
         quotes = np.flatnonzero(data[start:stop] == _QUOTE) + start if content.find(b'"', start, stop) >= 0 else None
@@ -47,14 +48,21 @@ def _chunks(content: bytes, separator: int) -> Iterator[tuple[Ints, Ints]]:
         if content.find(b"\r", start, stop) >= 0:
             returns = np.flatnonzero(chunk == _CR)
             breaks[returns[chunk.take(returns + 1, mode="clip") != _LF]] = True
-        ends = np.flatnonzero(breaks) + start
-        if quotes is not None:
-            ends = ends[np.searchsorted(quotes, ends) % 2 == 0]
+        ends = (np.flatnonzero(breaks) if quotes is None else _outside(breaks, quotes - start)) + start
         row_ends = np.flatnonzero(data[ends] != separator)
         if not len(row_ends) or ends[row_ends[-1]] != stop - 1:  # The last line has no line end.
             ends, row_ends = np.append(ends, stop), np.append(row_ends, len(ends))
         yield ends, row_ends
         start = stop
+
+
+def _outside(breaks: Bools, quotes: Ints) -> Ints:
+    """The breaks that are not between a pair of quotes."""
+    is_quote = np.zeros(len(breaks), dtype=bool)
+    is_quote[quotes] = True
+    marks = np.flatnonzero(breaks | is_quote)
+    flips = is_quote[marks]
+    return marks[~(np.logical_xor.accumulate(flips) | flips)]
 
 
 def _line_end(content: bytes, position: int) -> int:

@@ -24,10 +24,15 @@ _WESTERN = "cp1252"
 _LATIN = (_WESTERN, "cp1250", "mac_roman", "cp850", "cp1254")
 _OTHER_SCRIPTS = ["cp1251", "cp932", "gb18030", "cp949", "big5", "cp1253", "cp1255", "cp1256", "cp874", "koi8_r"]
 _ODD_IN_LATIN = re.compile(
-    r"[\ufffd\u2500-\u259f¤¦¨¬¯¸ˆ˜ˇ˘˛˝˙ƒ†‡‹›ÐðÞþÝý]"  # Seldom meant.
+    r"[\ufffd\u2500-\u259f¤¦¨¬¯¸ˆ˜ˇ˘˛˝˙ƒ†‡‹›]"  # Seldom meant.
     r"|(?<=[a-z])[À-ÖØ-ÞŒŠŽŸ]|[À-ÖØ-ÞŒŠŽŸ](?<=[A-Z].)[a-z]"  # A capital inside a word.
     r"|(?<=[^\W\d_])[¡-¬®-³µ-¿×÷‚„…‰•™€](?=[^\W\d_])|[¹³¥£¿](?<=[a-z]{3}.)|[³£](?=[a-zó]{2})"  # A sign inside a word.
 )
+_ALPHABETS = {
+    _WESTERN: ("àâçéèêëîïôùûüœ", "äöüßé", "áéíóúñü", "áàâãçéêíóôõú", "àèéìòù", "æøåäöé"),
+    "cp1250": ("ąćęłńóśźż", "áčďéěíňóřšťúůýžľôä", "áéíóöőúüű", "ăâîşţ", "čćđšž"),
+    "cp1254": ("çğıöşüâî",),
+}
 _CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19\x1b]")
 _STRAY_BYTES = "bann-stray-bytes"
 
@@ -49,8 +54,8 @@ class Text:
 
 def to_utf8(source: Source, encoding: str | None, progress: Progress) -> Text:
     text = _decoded(source, encoding, progress)
-    sample = text.content[:_SAMPLE].rstrip(b"\0")
-    if len(_CONTROLS.findall(sample)) > len(sample) / 100:
+    sample = text.content[:_SAMPLE]
+    if len(_CONTROLS.findall(sample)) > max(len(sample) / 100, 2):
         raise not_a_table(source.name, "a binary file" if encoding is None else f"binary when read as {encoding}")
     content = text.content.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a").replace(b"\0", b"")
     return Text(content, text.encoding, text.notices)
@@ -116,7 +121,14 @@ def _guess(sample: bytes) -> str:
         words = b" ".join(dict.fromkeys(re.findall(rb"[\x80-\xff][\x40-\xff]*", sample)))
         if matches := from_bytes(words, cp_isolation=_OTHER_SCRIPTS):
             return _likeliest([match.encoding for match in matches], words)
-    return min(_LATIN, key=lambda encoding: len(_ODD_IN_LATIN.findall(sample.decode(encoding, "replace"))))
+    return min(_LATIN, key=lambda encoding: _oddness(sample.decode(encoding, "replace"), encoding))
+
+
+def _oddness(text: str, encoding: str) -> int:
+    """How many things look wrong; letters that no one language has together count once. Western text may mix a few."""
+    letters = set(re.findall(r"[À-ÖØ-öø-ž]", text.replace("İ", "").lower()))
+    foreign = min(len(letters - set(alphabet)) for alphabet in _ALPHABETS.get(encoding, _ALPHABETS[_WESTERN]))
+    return len(_ODD_IN_LATIN.findall(text)) + (foreign > (encoding == _WESTERN))
 
 
 def _likeliest(encodings: list[str], words: bytes) -> str:

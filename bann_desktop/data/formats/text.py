@@ -36,11 +36,28 @@ def read_text(source: Source, settings: ReadSettings, names: Collection[str], pr
 
 
 def _prepared(content: bytes, separator: str) -> tuple[bytes, str]:
-    """Columns lined up with spaces become columns separated by one tab."""
+    """Unwraps lines that were saved as one cell each, and makes a tab of the spaces that line columns up."""
+    if _is_wrapped(content, separator):
+        return b"\n".join(
+            line[1:-1].replace(b'""', b'"') if line[:1] == b'"' else line for line in content.splitlines()
+        ), separator
     if separator != " ":
         return content, separator
     lines = content.splitlines(keepends=True)
     return b"".join(_SPACES.sub(lambda found: b"\t" if found[2] else found[1] or b"", line) for line in lines), "\t"
+
+
+def _is_wrapped(content: bytes, separator: str) -> bool:
+    """What a spreadsheet saves after opening a CSV with the wrong separator."""
+    if not content.startswith(b'"') or separator == " ":
+        return False
+    lines = content[:_SAMPLE_BYTES].splitlines()[:10]
+    wrapped = all(re.fullmatch(rb'"(?:[^"]++|"")*+"', line) for line in lines)
+    return (
+        wrapped
+        and len(lines) > 1
+        and min(line.count(separator.encode()) for line in lines) >= lines[0].count(separator.encode()) > 0
+    )
 
 
 def _guess_separator(name: str, content: bytes, names: Collection[str]) -> str:
@@ -69,6 +86,8 @@ def _fit(name: str, sample: str, separator: str) -> float:
         return 0.0 if separator == " " else 0.01  # Past a limit, which reading the whole file will report.
     rows = [cells for cells in map(grid.row, range(grid.height)) if any(cells)]
     split = [cells for cells in rows if len(cells) > 1]
+    if not rows:
+        return 0.01
     if not split or (len(split) < len(rows) / 2 and len(rows[0]) == 1 and len(split) < 2):
         return 0.0
     regular = Counter(map(len, split)).most_common(1)[0][1]

@@ -57,9 +57,13 @@ def _tidy(name: str) -> str:
 def _by_content(rows: Sequence[Row], body: Body) -> list[Row]:
     wide = [row for row in body.rows if not _is_remark(row, body)] or body.rows or list(rows)
     place = _names_place(wide, body)
-    if place is None:
-        return []
     by_index = {row.index: row for row in rows}
+    if place is None:  # Most names may be missing; a title would start in the first column, and be alone.
+        above = by_index.get(wide[0].index - 1)
+        sparse = (
+            above and (len(above.cells) > 1 or min(above.cells) > min(wide[0].cells)) and not _is_remark(above, body)
+        )
+        return [above] if above and sparse and not body.values_in(above) else []
     header = [wide[place]]
     while len(header) < 3 and (below := by_index.get(header[-1].index + 1)) and _continues(header, below, body):
         header.append(below)
@@ -81,7 +85,8 @@ def _names_place(wide: Sequence[Row], body: Body) -> int | None:
         apart = row.index > above.index + 1
         fuller = len(row.cells) > fullest and (found is None or apart or len(row.cells) >= body.filled > fullest)
         if body.typed and place + 1 < len(wide) and _reads_as_names(row, body, first=False):
-            if fuller or (apart and len(row.cells) >= fullest and not body.categories_in(row) and place <= 10):
+            details = sum(body.values_in(other) > 0 for other in wide[:place]) < 3 and row.cells != wide[0].cells
+            if fuller or (apart and details and len(row.cells) >= fullest and not body.categories_in(row)):
                 found = place
         elif not body.typed and fuller and apart and not body.categories_in(row):
             found = place
@@ -122,7 +127,13 @@ def _is_series(row: Row, body: Body) -> bool:
         return not any(map(years, others)) and (
             len(places) > 1 or not any(len(o.cells.get(places[0], "")) == 4 for o in others)
         )
-    return len(places) > 2 and row.cells[places[0]] in ("0", "1") and counts(row) and not any(map(counts, others))
+    return (
+        len(places) > 1
+        and len(row.cells) > 2
+        and row.cells[places[0]] in ("0", "1")
+        and counts(row)
+        and not any(map(counts, others))
+    )
 
 
 def _continues(header: list[Row], below: Row, body: Body) -> bool:
@@ -130,12 +141,16 @@ def _continues(header: list[Row], below: Row, body: Body) -> bool:
     last = header[-1]
     if below.cells == last.cells or not any(row.index > below.index for row in body.rows):
         return False
+    labels = body.usually_filled - body.typed.keys()
     if not body.values_in(below) and _is_units(below) and not body.categories_in(below):
-        return not below.cells.keys().isdisjoint(body.typed)
+        named = any(at in below.kinds and not _UNIT.fullmatch(below.cells[at]) for at in labels)
+        return body.words_in(below) > (2 if named else 0)
     if (body.values_in(below) and not _is_series(below, body)) or not (body.words_in(below) or body.values_in(below)):
         return False
     if not _all_different(last) or below.cells.keys() - last.cells.keys():
         return body.words_in(below) + body.values_in(below) > 1
+    if labels and labels.isdisjoint(below.cells):
+        return True
     alike = len({cell for at, cell in below.cells.items() if at in body.typed}) == 1  # "pending" all along.
     return body.words_in(below) == len(body.typed) > 1 and not alike and not body.categories_in(below)
 
@@ -153,7 +168,8 @@ def _groups(above: Row, names: Row) -> bool:
 
 
 def _is_units(row: Row) -> bool:
-    return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in row.cells.values()) > len(row.cells)
+    said = [row.cells[at] for at in row.kinds]
+    return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in said) >= len(said) > 0
 
 
 def _all_different(row: Row) -> bool:

@@ -13,7 +13,7 @@ from bann_desktop.model.table import Kind
 _NOTE_START = re.compile(
     r"[*†‡©¹²³]|#\s|//|\(?\d+ (rows?|records?)\b|\(?\w\)\s|\[\d\]|page \d|end of\b|confidential|copyright|"
     r"(notes?|sources?|quelle|hinweis|anmerkung|stand|fuente|nota|fonte|bron|n\.?b\.?|key|legend)\s*:|"
-    r"(generated|exported|printed|prepared|created|updated|last updated|report|data as of|as of)\b.",
+    r"(generated|exported|printed|prepared|created|updated|last updated|data as of|as of)\b",
     re.IGNORECASE,
 )
 _RULED = re.compile(r"[-=_:+ ]*[-=_]{3}[-=_:+ ]*")
@@ -57,7 +57,7 @@ def _could_be_note(row: Row, body: Body) -> bool:
 
 def _is_split_sentence(row: Row, body: Body) -> bool:
     """A note that was typed with commas and no quotes."""
-    return bool(_NOTE_START.match(row.first)) and not body.values_in(row) and body.words_in(row) > 0
+    return bool(_NOTE_START.match(row.first)) and body.words_in(row) >= max(body.values_in(row), 1)
 
 
 def _is_note(row: Row, body: Body) -> bool:
@@ -66,6 +66,8 @@ def _is_note(row: Row, body: Body) -> bool:
         return False
     if _NOTE_START.match(row.first) or row.first.endswith(":") or _RULED.fullmatch(row.first):
         return True
+    if len(row.cells) > 1:
+        return False
     usual_words = max(
         (len(other.cells.get(at, "").split()) for other in body.rows if other.index != row.index), default=0
     )
@@ -74,9 +76,15 @@ def _is_note(row: Row, body: Body) -> bool:
 
 
 def ruled_lines(grid: Grid, rows: Ints) -> list[int]:
-    """Dashes under the header or over the totals."""
-    ends = [Row.of(grid, index) for index in np.union1d(rows[:1], rows[-5:])]
-    return [row.index for row in ends if all(map(_RULED.fullmatch, row.cells.values()))]
+    """Dashes under the header, between sections or over the totals."""
+    examined = np.union1d(rows[:_MOST_EXAMINED], rows[-_FOOT_ROWS:])
+    dashed = {
+        index
+        for at in range(min(grid.width, 2))
+        for index, cell in zip(examined.tolist(), grid.column(at, examined).typed(), strict=True)
+        if _RULED.fullmatch(cell)
+    }
+    return [index for index in dashed if all(map(_RULED.fullmatch, Row.of(grid, index).cells.values()))]
 
 
 def repeated_headers(grid: Grid, rows: Ints, header: Sequence[Row]) -> Iterator[int]:
@@ -90,7 +98,7 @@ def repeated_headers(grid: Grid, rows: Ints, header: Sequence[Row]) -> Iterator[
             if len(alike):
                 alike = alike[grid.column(at, alike).contains(name)]
         for index in alike[: 50 * _MOST_EXAMINED].tolist():
-            if [cell.lstrip("\ufeff") for cell in Row.of(grid, index).cells.values()] == list(line.cells.values()):
+            if Row.of(grid, index).cells == line.cells:
                 yield index
 
 

@@ -22,7 +22,11 @@ class Row:
     @classmethod
     def of(cls, grid: Grid, index: int) -> "Row":
         cells = grid.row(index)
-        return cls(int(index), len(cells), {position: cell.lstrip(TAGS) for position, cell in enumerate(cells) if cell})
+        return cls(
+            int(index),
+            len(cells),
+            {position: cell.lstrip(TAGS + "\ufeff") or cell for position, cell in enumerate(cells) if cell},
+        )
 
     @cached_property
     def kinds(self) -> dict[int, Kind]:

@@ -30,6 +30,8 @@ _STATISTICS: dict[str, Callable[[Floats], float]] = {
 }
 _MOST_AT_FOOT = 8
 _MOST_COLUMNS = 24
+_SAMPLE_ROWS = 200
+_CHEAP_ROWS = 50_000  # Up to here, reading the numbers an extra time costs too little to avoid.
 
 
 class Totals:
@@ -77,7 +79,7 @@ class Totals:
 
     @cached_property
     def _marks(self) -> list[str]:
-        sample = np.union1d(self._rows[:200], self._rows[-_MOST_AT_FOOT:])
+        sample = np.union1d(self._rows[:_SAMPLE_ROWS], self._rows[-_MOST_AT_FOOT:])
         marks = [read_numbers(self._grid.column(at, sample), ".").proven_mark for at in self._columns]
         usual = next(filter(None, marks), ".")
         return [mark or usual for mark in marks]
@@ -85,15 +87,23 @@ class Totals:
     def _is_suspect(self, row: Row) -> bool:
         if _label(row, _TOTAL, _OVERALL) or _statistic(row):
             return True
-        values = np.abs(
-            self._read(np.append(self._rows[: min(200, np.searchsorted(self._rows, row.index))], row.index))
+        if self._has_gaps(row) and len(self._rows) < _CHEAP_ROWS:
+            return True
+        earlier = self._rows[: min(_SAMPLE_ROWS, int(np.searchsorted(self._rows, row.index)))]
+        values = np.abs(self._read(np.append(earlier, row.index)))
+        towers = np.count_nonzero(
+            values[-1] > np.fmax.reduce(values[:-1]) * (1 if len(self._rows) < _CHEAP_ROWS else 10)
         )
-        towers = np.count_nonzero(values[-1] > np.fmax.reduce(values[:-1]) * (1 if len(self._rows) < 200 else 20))
         return bool(towers > 0 and 2 * towers >= np.count_nonzero(~np.isnan(values[-1])))
+
+    def _has_gaps(self, row: Row) -> bool:
+        """Whether the row lacks a category or a date that others have."""
+        body = self._body
+        return any(at not in row.cells for at in body.usually_filled if body.typed.get(at) is not Kind.NUMBER)
 
     def _summarises(self, place: int, above: Ints) -> bool:
         row, body = self._row(place), self._body
-        gaps = any(at not in row.cells for at in body.usually_filled if body.typed.get(at) is not Kind.NUMBER)
+        gaps = self._has_gaps(row)
         if labels := _label(row, _TOTAL):
             unique = any(not body.recurs(row, at) for at in labels)
             misplaced = any(at in body.typed for at in labels)
@@ -110,9 +120,11 @@ class Totals:
             unique = not body.categories_in(row)
             return unique and (2 * self._agree(place, above, statistic) > self._filled(place) or gaps)
         # With no label, the sums must do all the work.
-        needed = 1 if (gaps or _label(row, _OVERALL)) and len(above) > 3 else 2
-        sums = self._agree(place, above, np.sum) if len(above) > 2 else 0
-        return not body.categories_in(row) and sums >= needed and 2 * sums >= self._filled(place)
+        hinted = gaps or bool(_label(row, _OVERALL))
+        if len(above) < (2 if hinted else 4) or body.categories_in(row):
+            return False
+        sums = self._agree(place, above, np.sum)
+        return sums >= (1 if hinted and len(above) > 3 else 2) and 2 * sums >= self._filled(place)
 
     def _drop_subtotals(self) -> None:
         labelled = np.zeros(len(self._rows), dtype=bool)
@@ -145,7 +157,8 @@ class Totals:
         count = 0
         for stated, values in zip(self._values[place].tolist(), self._values[others].T, strict=True):
             values = values[~np.isnan(values)]
-            if abs(stated) > 0 and len(values) >= min(2, len(others)) > (statistic is not np.sum):
+            # One value repeated among zeros is no sum, and the average of one row is no evidence.
+            if abs(stated) > 0 and np.count_nonzero(values) >= min(2, len(others)) > (statistic is not np.sum):
                 with np.errstate(over="ignore", invalid="ignore"):
                     miss = abs(statistic(values) - stated)
                 step = 10.0 ** -decimal_places(stated)

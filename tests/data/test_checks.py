@@ -1,0 +1,148 @@
+"""What is set aside or warned about, and, as much, what is not."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from bann_desktop.data.checks import check_table, input_names
+from bann_desktop.data.frames import table_from_frame
+from bann_desktop.data.targets import make_target
+
+ROWS = 400
+RANDOM = np.random.default_rng(0)
+AREA = RANDOM.uniform(30, 200, ROWS).round(1)
+PRICE = (2500 * AREA * RANDOM.lognormal(0, 0.2, ROWS)).round()
+LEFT = RANDOM.random(ROWS) < 0.15
+COUNT = np.arange(ROWS)
+NOISE = RANDOM.normal(size=ROWS)
+
+
+def findings(columns, target=PRICE):
+    table = table_from_frame(pd.DataFrame({"Area": AREA, **columns, "Price": target}))
+    return check_table(table, make_target(table, "Price"))
+
+
+def codes(columns, target=PRICE):
+    return {(found.column, found.code) for found in findings(columns, target) if found.code != "yes-no"}
+
+
+def but(values, changes):
+    changed = np.array(values, dtype=float)
+    changed[list(changes)] = list(changes.values())
+    return changed
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "code"),
+    [
+        ("Unnamed: 0", COUNT, "identifier"),
+        ("Line", COUNT + 1, "identifier"),
+        ("Entry", RANDOM.permutation(ROWS) + 5000, "identifier"),
+        ("Entry", np.sort(RANDOM.choice(ROWS + 100, ROWS, replace=False)), "identifier"),
+        *((name, RANDOM.choice(10**6, ROWS), "identifier") for name in ("ID", "No.", "Deed number", "orderId", "Deed")),
+        ("Label", [f"K-{row:04}" for row in COUNT], "identifier"),
+        ("Customer ID", COUNT // 4, "identifier"),
+        ("Customer", [f"C{row // 4}" for row in COUNT], "identifier"),
+        ("Remark", [f"rang back about invoice {row // 2}" for row in COUNT], "free-text"),
+        ("Country", ["Peru"] * ROWS, "constant"),
+        ("Spare", [np.nan] * ROWS, "constant"),
+        ("Copy", PRICE, "gives-away"),
+        ("Copy", but(PRICE, {3: 0, 9: 1e9, 20: np.nan}), "gives-away"),
+        ("Commission", (0.03 * PRICE).round(2), "gives-away"),
+        ("Fee", (500 + 0.03 * PRICE).round(), "gives-away"),
+        ("Thousands", (PRICE / 1000).round(-1), "gives-away"),
+        ("Log", np.log10(PRICE).round(2), "gives-away"),
+        ("Root", np.sqrt(PRICE), "gives-away"),
+        ("Tax", np.where(PRICE < 2e5, 0.02 * PRICE, 0.08 * PRICE - 12_000).round(), "gives-away"),
+        ("Band", pd.cut(PRICE, [0, 2e5, 4e5, np.inf]).astype(str), "gives-away"),
+        ("Price per m²", (PRICE / AREA).round(), "gives-away"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_columns_that_are_set_aside(name, values, code):
+    (found,) = findings({name: values})
+    assert (found.column, found.code, found.sets_aside) == (name, code, True)
+    assert f'"{name}"' in found.message
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("Valuation", (PRICE * (1 + 0.02 * NOISE)).round()),
+        ("Income", RANDOM.choice(10**6, ROWS, replace=False)),
+        ("Population", np.sort(RANDOM.choice(10**6, ROWS, replace=False))),
+        ("Number of visits", RANDOM.choice(10**6, ROWS, replace=False)),
+        ("Paid", RANDOM.choice(10**6, ROWS, replace=False)),
+        ("Year", COUNT + 1600),
+        ("Price index", RANDOM.integers(80, 160, ROWS)),
+        ("Shop ID", COUNT % 12),
+        ("District", [f"D{row % 140}" for row in COUNT]),
+        ("Plan", [f"the plan with {row % 3} extras" for row in COUNT]),
+        ("Garden", np.where(LEFT, "x", None)),
+        ("Floor", np.where(AREA > 120, np.nan, COUNT % 9)),
+        ("Score", COUNT % 100),
+        ("Change", COUNT % 30 - 1),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_columns_that_raise_no_alarm(name, values):
+    assert codes({name: values}) == set()
+
+
+@pytest.mark.parametrize(
+    ("values", "gives_away"),
+    [
+        (np.where(LEFT, "moved", None), True),
+        (np.where(LEFT & (COUNT % 5 > 0), "moved", None), True),
+        (np.where(LEFT, np.nan, AREA), True),
+        (np.where(LEFT, AREA, 0), True),
+        (np.where(LEFT, "closed", np.where(COUNT % 2, "active", "paused")), True),
+        (np.where(LEFT ^ (COUNT % 12 == 0), "complained", None), False),
+        (np.where(~LEFT & (COUNT % 9 == 0), "loyal", None), False),
+        (LEFT * 10 + NOISE, False),
+    ],
+)
+def test_what_gives_a_yes_or_no_away(values, gives_away):
+    assert codes({"Clue": values}, np.where(LEFT, "yes", "no")) == ({("Clue", "gives-away")} if gives_away else set())
+
+
+def test_groups_far_apart_are_no_bands():
+    assert codes({"Kind": np.where(LEFT, "villa", "flat")}, 100 * LEFT + NOISE) == set()
+
+
+@pytest.mark.parametrize(
+    ("columns", "target", "expected"),
+    [
+        ({"Age": but(COUNT % 60, {1: 9999})}, PRICE, ("Age", "blank-code")),
+        ({"Age": but(COUNT % 600, {1: -99, 2: -99})}, PRICE, ("Age", "blank-code")),
+        ({"Days": np.where(LEFT, -1, COUNT % 90 + 1)}, PRICE, ("Days", "blank-code")),
+        ({"Town": ["Le Mans", "Le  Mans"] * (ROWS // 2)}, PRICE, ("Town", "spellings")),
+        ({"Land": PRICE - 900 * AREA, "House": 900 * AREA}, PRICE, (None, "adds-up")),
+        ({}, but(PRICE, {5: 3e8}), ("Price", "outliers")),
+        ({}, but(PRICE, {5: np.nan}), ("Price", "blank-target")),
+        ({}, COUNT < 6, ("Price", "few-rows")),
+    ],
+)
+def test_warnings_set_nothing_aside(columns, target, expected):
+    assert codes(columns, target) == {expected}
+    assert not any(found.sets_aside for found in findings(columns, target))
+
+
+def test_duplicates_are_counted_whatever_their_row_numbers():
+    rows = np.r_[COUNT, :7]
+    table = table_from_frame(
+        pd.DataFrame({"No.": range(len(rows)), "Area": AREA[rows], "Price": PRICE[rows] + NOISE[rows]})
+    )
+    assert "7 duplicate rows" in check_table(table.select(["Area", "Price"]), None)[-1].message
+    assert "7 duplicate rows" in check_table(table, None)[-1].message
+
+
+def test_rows_alike_by_chance_are_no_duplicates():
+    assert check_table(table_from_frame(np.random.default_rng(1).integers(0, 3, (ROWS, 3))), None) == ()
+
+
+def test_the_user_has_the_last_word():
+    table = table_from_frame(pd.DataFrame({"ID": COUNT, "Area": AREA, "Price": PRICE}))
+    found = check_table(table, None)
+    assert input_names(table, "Price", found, {}) == ("Area",)
+    assert input_names(table, "Price", found, {"ID": True, "Area": False, "Price": True}) == ("ID",)

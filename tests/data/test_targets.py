@@ -1,0 +1,91 @@
+"""Targets, and tables from arrays and DataFrames."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from bann_desktop.data.frames import table_from_frame
+from bann_desktop.data.targets import make_target
+from bann_desktop.model.column_format import ColumnFormat
+from bann_desktop.model.errors import UserError
+from bann_desktop.model.table import Kind
+from tests.data.tables import cells
+
+
+def target_of(values, name="Outcome", positive=None):
+    return make_target(table_from_frame(pd.DataFrame({"Outcome": values})), name, positive)
+
+
+@pytest.mark.parametrize(
+    ("common", "rare", "positive"),
+    [
+        ("Yes", "No", "Yes"),
+        ("no", "yes", "yes"),
+        ("True", "False", "True"),
+        ("Stayed", "Left", "Left"),
+        ("Paid", "Not paid", "Paid"),
+    ],
+)
+def test_the_yes_or_else_the_rarer_answer_is_one(common, rare, positive):
+    assert target_of([common] * 7 + [rare] * 3).positive == positive
+
+
+def test_two_answers_with_blanks():
+    target = target_of(["Yes", "yes ", "No", None, "N/A"] * 3, "outcome", positive="no")
+    assert (target.name, target.positive) == ("Outcome", "No")
+    np.testing.assert_array_equal(target.values[:5], [0, 0, 1, np.nan, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "words"),
+    [
+        (range(20), {"name": "Outcomes"}, 'Did you mean "Outcome"'),
+        ([3.0] * 20, {}, "same value in every row"),
+        (["yes"] * 20, {}, "same value in every row"),
+        ([np.nan] * 20, {}, "blank in every row"),
+        ([1, 2, 3, *[np.nan] * 20], {}, "too few rows"),
+        (list("abc") * 9, {}, "3 different values"),
+        (list("ab") * 9, {"positive": "c"}, 'never "c"'),
+        (pd.date_range("2024-01-01", periods=20), {}, "holds dates"),
+    ],
+)
+def test_targets_that_are_refused(values, options, words):
+    with pytest.raises(UserError, match=words):
+        target_of(values, **options)
+
+
+def test_a_frame_keeps_its_types_and_blanks():
+    frame = pd.DataFrame(
+        {
+            "count": pd.array([1, None], dtype="Int64"),
+            "loose": pd.Series([None, 2.5], dtype=object),
+            "code": ["007", None],
+            "grade": pd.Categorical([1, 2]),
+            "flag": [True, False],
+            "when": pd.to_datetime(["2024-03-01 08:00", None]).tz_localize("UTC"),
+        }
+    )
+    assert {column.name: cells(column) for column in table_from_frame(frame)} == {
+        "count": [1, None],
+        "loose": [None, 2.5],
+        "code": ["007", None],
+        "grade": ["1", "2"],
+        "flag": ["True", "False"],
+        "when": ["2024-03-01 08:00", None],
+    }
+
+
+def test_known_kinds_hold_for_new_rows():
+    known = {"x0": ColumnFormat(Kind.CATEGORY), "x1": ColumnFormat(Kind.NUMBER)}
+    assert [cells(column) for column in table_from_frame([[1.0, "2.5"], [np.nan, None]], known)] == [
+        ["1", None],
+        [2.5, None],
+    ]
+    with pytest.raises(UserError, match='"x1" should hold numbers'):
+        table_from_frame([[1, "many"]], known)
+
+
+@pytest.mark.parametrize(("array", "words"), [([1, 2], "2D"), ([[np.inf]], "infinity"), (np.array([[1j]]), "Complex")])
+def test_arrays_that_are_refused(array, words):
+    with pytest.raises(UserError, match=words):
+        table_from_frame(array)
