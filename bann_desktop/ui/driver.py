@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from bann_desktop.explain.two_column_picture import Point
 from bann_desktop.ui.charts.chart import Chart
 from bann_desktop.ui.window import MainWindow
 
@@ -39,7 +40,6 @@ class Driver:
         self.workspace = window.workspace
         self.document = self.workspace.document
         window.show()
-        window.activateWindow()
         self.settle()
 
     def wait_until(self, happened: Callable[[], object]) -> None:
@@ -56,6 +56,9 @@ class Driver:
         for _ in range(2):
             self.wait_until(lambda: self.document.jobs.is_idle)
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        if QApplication.activeWindow() is None:  # With no window manager, nothing else hands the keyboard back.
+            (self.dialog or self.window).activateWindow()
+            QApplication.processEvents()
 
     @property
     def dialog(self) -> QDialog | None:
@@ -158,16 +161,19 @@ class Driver:
         QTest.mouseClick(chart.view.viewport(), _LEFT, pos=_pixel(chart, x, y))
         self.settle()
 
-    def drag(self, chart: Chart, start: tuple[float, float], end: tuple[float, float], *, release: bool = True) -> None:
+    def drag(self, chart: Chart, start: Point, end: Point, before_release: Callable[[], object] = lambda: None) -> None:
         viewport, first, last = chart.view.viewport(), _pixel(chart, *start), _pixel(chart, *end)
-        for point in (first + QPoint(1, 1), first, None, (first + last) / 2, last):
-            time.sleep(0.015)  # pyqtgraph ignores moves that come faster than a hand could make them.
-            if point is None:
-                QTest.mousePress(viewport, _LEFT, pos=first)
-            else:
+
+        def move_through(*points: QPoint) -> None:
+            for point in points:
+                time.sleep(0.015)  # pyqtgraph ignores moves that come faster than a hand could make them.
                 QTest.mouseMove(viewport, point)
-        if release:
-            QTest.mouseRelease(viewport, _LEFT, pos=last)
+
+        move_through(first + QPoint(1, 1), first)
+        QTest.mousePress(viewport, _LEFT, pos=first)
+        move_through((first + last) / 2, last)
+        before_release()
+        QTest.mouseRelease(viewport, _LEFT, pos=last)
         self.settle()
 
 

@@ -6,6 +6,7 @@ from bann_desktop.ui import preferences
 from bann_desktop.ui.app import application
 from bann_desktop.ui.driver import Driver
 from bann_desktop.ui.window import MainWindow
+from tests.ui.shop import FORMULA, type_formula, write_shops
 
 
 @pytest.fixture(autouse=True)
@@ -33,4 +34,13 @@ def houses(user):
     """The user, with the house prices example open and trained."""
     user.click("House prices")
     user.click("Train")
+    return user
+
+
+@pytest.fixture
+def shops(user, tmp_path):
+    """The user, with the shops table open and its formula typed in."""
+    user.open(write_shops(tmp_path / "shops.csv"))
+    type_formula(user, FORMULA)
+    user.tab("In words")
     return user

@@ -1,6 +1,6 @@
 """The formula in its three views, and the buttons that reshape it."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from bann_desktop.ui.document import Document
@@ -23,9 +23,7 @@ class FormulaPanel(Panel):
         super().__init__(document)
         self._training = training
         self._was_growing = False
-        self.rules = RuleList(document)
-        self.rules.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.rules.addActions(commands.for_rule)
+        self.rules = RuleList(document, commands)
         self.text = TextView(document)
         self.problem = Notice(closable=True)
         self._order = Choice[Order]("Order of the rules", lambda _: self.invalidate(), ((one, one) for one in Order))

@@ -1,7 +1,6 @@
 """Every step so far, with its effect and a note. Clicking one goes back to it."""
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
-from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QTableWidgetItem
 
 from bann_desktop.model.changes import change_words
@@ -25,8 +24,11 @@ class History(Panel):
         )
         self.steps.cellClicked.connect(lambda row, column: document.go_to(row) if column != NOTE else None)
         self.steps.itemChanged.connect(self._noted)
-        for keys, pressed in (("Return", self._go_to_current), ("Enter", self._go_to_current), ("F2", self._edit_note)):
-            QShortcut(keys, self.steps, pressed, context=Qt.ShortcutContext.WidgetShortcut)
+        self.steps.keys = {
+            Qt.Key.Key_Return: self._go_to_current,
+            Qt.Key.Key_Enter: self._go_to_current,
+            Qt.Key.Key_F2: lambda: self.steps.edit_in_current_row(NOTE),
+        }
         hint = label(
             "Click a step to go back to it. Double-click its note to say why; notes go in the report.",
             "muted",
@@ -63,9 +65,6 @@ class History(Panel):
 
     def _go_to_current(self) -> None:
         self.document.go_to(self.steps.currentRow())
-
-    def _edit_note(self) -> None:
-        self.steps.edit(self.steps.model().index(self.steps.currentRow(), NOTE))
 
     def _noted(self, item: QTableWidgetItem) -> None:
         self.document.set_note(item.row(), item.text().strip())

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QPainter
+from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableWidgetItem
 
 from bann_desktop.model.errors import UserError
@@ -13,6 +13,7 @@ from bann_desktop.model.words import condition_words, target_words
 from bann_desktop.project.review import RuleFacts
 from bann_desktop.ui import theme
 from bann_desktop.ui.document import Document
+from bann_desktop.ui.model_page.commands import Commands
 from bann_desktop.ui.model_page.rule_order import Line, Order, lines_of
 from bann_desktop.ui.widgets.grid import Grid
 from bann_desktop.ui.widgets.text import tooltip
@@ -33,7 +34,7 @@ class RuleList(Grid):
     complained = Signal(str)
     opened = Signal()  # The user wants to edit the selected line in full.
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, commands: Commands) -> None:
         super().__init__("Rules", [title for title, *_ in _COLUMNS], wide=[WORDS], numeric=[AMOUNT, ROWS, IMPORTANCE])
         self._document = document
         self._lines: list[Line] = []
@@ -44,6 +45,16 @@ class RuleList(Grid):
         self.setItemDelegateForColumn(IMPORTANCE, _ShareBar(self))
         self.horizontalHeader().sectionClicked.connect(lambda index: self.order_asked.emit(_COLUMNS[index][1]))
         self.horizontalHeader().sectionPressed.disconnect()  # Or it selects the whole column.
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.addActions(commands.for_rule)
+        self.keys = {
+            Qt.Key.Key_Return: self.opened.emit,
+            Qt.Key.Key_Enter: self.opened.emit,
+            Qt.Key.Key_F2: lambda: self.edit_in_current_row(AMOUNT),
+            Qt.Key.Key_Delete: commands.delete.trigger,
+            Qt.Key.Key_Backspace: commands.delete.trigger,
+            Qt.Key.Key_Space: commands.switch.trigger,
+        }
         self.currentCellChanged.connect(self._row_chosen)
         self.itemChanged.connect(self._cell_edited)
         self.cellDoubleClicked.connect(lambda _, column: self.opened.emit() if column > AMOUNT else None)
@@ -55,21 +66,6 @@ class RuleList(Grid):
                 self._fill(formula, facts, order)
             if selected in self._lines:
                 self.setCurrentCell(self._lines.index(selected), max(self.currentColumn(), AMOUNT))
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        index = self._document.selected_rule
-        if self.state() == self.State.EditingState:
-            super().keyPressEvent(event)
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.opened.emit()
-        elif event.key() == Qt.Key.Key_F2:
-            self.edit(self.model().index(self.currentRow(), AMOUNT))
-        elif event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace) and index is not None:
-            self._document.delete_rule(index)
-        elif event.key() == Qt.Key.Key_Space and index is not None:
-            self._document.edit_rule(index, lambda rule: replace(rule, enabled=not rule.enabled))
-        else:
-            super().keyPressEvent(event)
 
     def _fill(self, formula: Formula, facts: Sequence[RuleFacts], order: Order) -> None:
         self._lines = lines_of(formula, facts, order)

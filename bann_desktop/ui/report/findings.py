@@ -77,8 +77,8 @@ class Findings:
         yield Heading("Where it is weak", starts_page=True)
         yield Paragraph(f"{spread(misses, style).sentence} {self._staircase()}")
         yield self._errors()
-        yield Picture(agreement(misses, style), 240)
-        yield Picture(self._by_group, 280)
+        yield Picture(agreement(misses, style), 200)
+        yield Picture(self._by_group, 270)
         worst = worst_rows(misses, style)
         yield Heading(f"The largest misses among the {misses.noun}s", 3)
         lines = [
@@ -92,16 +92,18 @@ class Findings:
     def _verdict(self) -> str:
         style, setup, misses = self._style, self._state.setup, self._misses
         errors = self._review.test or self._review.judging
+        rules = style.count(len(self._formula.active_rules), "rule")
         unseen = " that it never saw" if self._review.test and not self._state.caveat else ""
         text = (
-            f"A formula of {style.count(len(self._formula.active_rules), 'rule')} predicts {misses.target} with a "
-            f"typical miss of ±{style.rounded(errors.typical_miss)}, on {style.count(errors.rows, misses.noun)}{unseen}."
+            f"A formula of {rules} predicts {misses.target} with a typical miss of "
+            f"±{style.rounded(errors.typical_miss)}, on {style.count(errors.rows, misses.noun)}{unseen}."
         )
         if rivals := setup.yardsticks(misses.rows):
             average, line = rivals.average.typical_miss, rivals.straight_line.typical_miss
+            winner = ", which is better than the formula" if line < errors.typical_miss else ""
             text += (
                 f" Guessing the average misses by ±{style.rounded(average)}, and a straight-line fit of all the inputs "
-                f"by ±{style.rounded(line)}{', which is better than the formula' if line < errors.typical_miss else ''}."
+                f"by ±{style.rounded(line)}{winner}."
             )
         return text
 

@@ -37,9 +37,10 @@ body {{ color: {LIGHT.text}; font-size: 12px; }}
 p {{ margin: 4px 0; }}
 p.lead {{ font-size: 15px; margin: 8px 0; }}
 p.small {{ font-size: 10px; color: {LIGHT.muted}; margin: 2px 0; }}
-table {{ border-collapse: collapse; margin: 6px 0; }}
+table {{ margin: 6px 0; }}
 th {{ font-size: 11px; color: {LIGHT.muted}; font-weight: normal; border-bottom: 1px solid {LIGHT.neutral}; }}
 td {{ font-size: 11px; border-bottom: 1px solid {LIGHT.line}; }}
+.number {{ white-space: nowrap; }}
 th, td {{ padding: 2px 5px; vertical-align: top; }}
 """
 _BROWSER_STYLE = f"""
@@ -84,7 +85,7 @@ def _block(block: Block, embed: Embed, for_browser: bool) -> str:
 
 def _listing(listing: Listing) -> str:
     def cell(tag: str, index: int, text: str, strong: bool = False) -> str:
-        look = 'align="right" style="white-space: nowrap"' if index in listing.numeric else 'align="left"'
+        look = 'align="right" class="number"' if index in listing.numeric else 'align="left"'
         return f"<{tag} {look}>{f'<b>{_text(text)}</b>' if strong else _text(text)}</{tag}>"
 
     head = "".join(cell("th", index, text) for index, text in enumerate(listing.headings))
@@ -92,7 +93,7 @@ def _listing(listing: Listing) -> str:
         f"<tr>{''.join(cell('td', index, text, number == listing.strong_row) for index, text in enumerate(row))}</tr>"
         for number, row in enumerate(listing.rows)
     )
-    return f'<table width="100%"><thead><tr>{head}</tr></thead>\n{rows}</table>'
+    return f'<table width="100%" cellspacing="0"><thead><tr>{head}</tr></thead>\n{rows}</table>'
 
 
 def _drawn(picture: Picture) -> tuple[str, QImage]:

@@ -32,7 +32,7 @@ class Field(QLineEdit):
         self._accepted = text
         if text != self.text():
             self.setText(text)
-            self.setCursorPosition(0)
+            self.setCursorPosition(len(text) if self.hasFocus() else 0)
         self._complain("")
 
     def submit(self) -> None:
