@@ -1,5 +1,3 @@
-import shutil
-import subprocess
 from dataclasses import replace
 from datetime import datetime
 
@@ -17,6 +15,7 @@ from bann_desktop.model.formula import MOST_RULES, Formula, Rule
 from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.table import Column, Table
 from tests.export.awkward import FORMULA, awkward_cells, card_of, table_of
+from tests.export.libreoffice import columns_of, recalculate
 
 CELLS = awkward_cells(300)
 TABLE = table_of(CELLS)
@@ -71,28 +70,16 @@ CASES = {
 }
 
 
-def columns_of(path, **options):
-    return {name: cells for name, *cells in zip(*openpyxl.load_workbook(path, **options).active.values, strict=True)}
-
-
 @pytest.fixture(scope="module")
 def recalculated(tmp_path_factory):
     """The Predictions sheet of each case, as LibreOffice works it out. One run does them all."""
-    if not (program := shutil.which("soffice")):
-        pytest.skip("LibreOffice (soffice) is not installed")
     folder = tmp_path_factory.mktemp("workbooks")
     for name, (card, table, change) in CASES.items():
-        path = folder / f"{name}.xlsx"
-        write_workbook(card, table, path)
-        book = openpyxl.load_workbook(path)
+        write_workbook(card, table, path := folder / f"{name}.xlsx")
         if change:
-            change(book)
-        book.save(path)  # This drops the results that were stored with the formulas.
-        assert set(columns_of(path, data_only=True)["prediction"]) == {None}
-    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    command = [program, profile, "--headless", "--convert-to", "xlsx", "--outdir", folder / "out"]
-    subprocess.run([*command, *folder.glob("*.xlsx")], check=True, capture_output=True, timeout=300)
-    return {name: columns_of(folder / "out" / f"{name}.xlsx", data_only=True) for name in CASES}
+            change(book := openpyxl.load_workbook(path))
+            book.save(path)
+    return recalculate(*folder.glob("*.xlsx"))
 
 
 @pytest.mark.parametrize("case", ["awkward", "no rules", "longest", "many levels"])

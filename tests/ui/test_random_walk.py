@@ -1,0 +1,156 @@
+"""A seeded monkey at the window. Set BANN_WALK_STEPS for a longer walk, and BANN_WALK_SEED for another."""
+
+import os
+import random
+import threading
+from collections import Counter
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QApplication,
+    QComboBox,
+    QFileDialog,
+    QHeaderView,
+    QLineEdit,
+    QMenu,
+    QPlainTextEdit,
+    QPushButton,
+    QTabBar,
+    QToolButton,
+)
+
+from bann_desktop.project.review import review
+from bann_desktop.ui.charts.chart import Chart
+from tests.ui.shop import FORMULA, write_shops
+
+STEPS = int(os.environ.get("BANN_WALK_STEPS", "200"))
+SEED = int(os.environ.get("BANN_WALK_SEED", "0"))
+LEFT = Qt.MouseButton.LeftButton
+TYPED = ["0", "1", "-3.5", "45", "1e9", "1e-9", "", "a<b & c", "2024-05-01", "9999-12-31", "North"]
+FORMULAS = [FORMULA, "Sales = 5", "Area = 1 + 2 if Age > 3", "Sales = 1 + 2 if Nothing > 3", "", "=1+1"]
+KEYS = [Qt.Key.Key_Down, Qt.Key.Key_Up, Qt.Key.Key_Space, Qt.Key.Key_Delete, Qt.Key.Key_Return, Qt.Key.Key_F2]
+AWKWARD = 'a<b and c>d,Left,"Long\nname",Sales\n' + "".join(
+    f"{row % 7},{'yes' if row % 3 else 'no'},{'' if row % 4 else 'x'},{row * 37 % 11}\n" for row in range(40)
+)
+
+
+class Monkey:
+    def __init__(self, user, folder):
+        self.user, self.folder, self.random = user, folder, random.Random(SEED)
+        for name, text in (("awkward.csv", AWKWARD), ("empty.csv", ""), ("tiny.csv", "Area,Sales\n1,2\n2,4\n")):
+            (folder / name).write_text(text, encoding="utf-8")
+        write_shops(folder / "shops.csv", rows=150)
+
+    def act(self):
+        user = self.user
+        if isinstance(user.dialog, QFileDialog):
+            return self.answer_file_dialog(user.dialog)
+        moves = [self.press_button] * 4 + [self.pick, self.type, self.click_list, self.click_list]
+        if user.dialog is None:
+            moves += [self.use_menu] * 3 + [self.switch_page, self.switch_tab, self.switch_tab, self.point_at_chart]
+            moves += [self.type_formula, self.train]
+        move = self.random.choice(moves)
+        move()
+        return move.__name__
+
+    def any(self, kind, fits=lambda _: True):
+        top = self.user.dialog or self.user.window
+        found = [
+            widget for widget in top.findChildren(kind) if widget.isVisible() and widget.isEnabled() and fits(widget)
+        ]
+        return self.random.choice(found) if found else None
+
+    def spot(self, widget):
+        return QPoint(self.random.randrange(max(widget.width(), 1)), self.random.randrange(max(widget.height(), 1)))
+
+    def answer_file_dialog(self, dialog):
+        if dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
+            path = self.folder / f"{self.random.getrandbits(32)}.{dialog.defaultSuffix()}"
+        else:
+            saved = sorted(self.folder.glob("*.bann"))[:2]
+            path = self.folder / self.random.choice(
+                [*["shops.csv"] * 4, "awkward.csv", "empty.csv", "tiny.csv", *saved]
+            )
+        self.user.pick_file(path)
+        return "file"
+
+    def press_button(self):
+        # A button with a menu would wait inside the click for someone to close it.
+        if button := self.any(
+            QAbstractButton, lambda one: not (isinstance(one, QPushButton | QToolButton) and one.menu())
+        ):
+            QTest.mouseClick(button, LEFT, pos=QPoint(8, button.height() // 2))
+
+    def pick(self):
+        if box := self.any(QComboBox, QComboBox.count):
+            box.showPopup()
+            box.view().setCurrentIndex(box.model().index(self.random.randrange(box.count()), 0))
+            QTest.keyClick(box.view(), Qt.Key.Key_Return)
+            box.hidePopup()
+
+    def type(self):
+        if field := self.any(QLineEdit):
+            field.setText(self.random.choice(TYPED))
+            QTest.keyClick(field, Qt.Key.Key_Return)
+
+    def type_formula(self):
+        if editor := self.any(QPlainTextEdit, lambda one: not one.isReadOnly()):
+            editor.setPlainText(self.random.choice(FORMULAS))
+
+    def click_list(self):
+        if view := self.any(QAbstractItemView, lambda one: one.objectName() != "pages"):
+            QTest.mouseClick(view.viewport(), LEFT, pos=self.spot(view.viewport()))
+            if self.random.random() < 0.4 and not isinstance(view, QHeaderView):
+                QTest.keyClick(view, self.random.choice(KEYS))
+
+    def use_menu(self):
+        actions = [one for menu in self.user.window.menuBar().findChildren(QMenu) for one in menu.actions()]
+        # Examples are slow to train, and themes slow to apply.
+        skipped = ("Quit", "House", "Concrete", "theme")
+        offered = [one for one in actions if one.isEnabled() and one.text() and not one.menu()]
+        self.random.choice([one for one in offered if not any(word in one.text() for word in skipped)]).trigger()
+
+    def switch_page(self):
+        self.user.workspace.page_list.setCurrentRow(self.random.choice([0, 1, 1, 2, 2, 3]))
+
+    def switch_tab(self):
+        if bar := self.any(QTabBar):
+            QTest.mouseClick(bar, LEFT, pos=bar.tabRect(self.random.randrange(bar.count())).center())
+
+    def point_at_chart(self):
+        if chart := self.any(Chart):
+            (left, right), (low, high) = chart.plot.vb.viewRange()
+            start, end = ((self.random.uniform(left, right), self.random.uniform(low, high)) for _ in range(2))
+            assert isinstance(chart.details_at(*start), str)
+            self.user.click_chart(chart, *start) if self.random.random() < 0.7 else self.user.drag(chart, start, end)
+
+    def train(self):
+        """Also finds a target, so that the walk spends most of its time with a formula."""
+        document, training = self.user.document, self.user.workspace.training
+        if document.setup.target is None and "Sales" in document.setup.table and not document.is_changing:
+            self.user.choose("Column to predict", "Sales")
+        if document.formula is None or self.random.random() < 0.15:
+            training.train.trigger()
+            if self.random.random() < 0.3:
+                training.stop.trigger()
+
+
+def test_a_random_walk_raises_no_error_and_leaks_no_thread(shops, tmp_path, qtbot):
+    monkey, document, moves = Monkey(shops, tmp_path), shops.document, Counter()
+    threads = threading.active_count()
+    for step in range(STEPS):
+        with qtbot.captureExceptions() as errors:
+            move = monkey.act()
+            # Often the next move comes while work is still under way.
+            shops.settle() if monkey.random.random() < 0.7 else QApplication.processEvents()
+        if errors:
+            raise AssertionError(f"Step {step}: {move}") from errors[0][1]
+        moves[move] += 1
+        if document.jobs.is_idle and document.formula is not None:
+            assert document.review.judging == review(document.state).judging
+    shops.settle()
+    assert threading.active_count() <= threads
+    assert len(moves) >= 9
