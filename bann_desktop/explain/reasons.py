@@ -7,7 +7,7 @@ from enum import IntEnum
 import numpy as np
 
 from bann_desktop.model.arrays import Bools, Ints
-from bann_desktop.model.conditions import Blank, Condition, OneOf, Term, Test, WeightedSum, parts_of
+from bann_desktop.model.conditions import AllOf, Blank, Condition, OneOf, Term, Test, WeightedSum, parts_of
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.numbers import PLAIN, NumberStyle
 from bann_desktop.model.table import Column, Kind, Table
@@ -66,7 +66,7 @@ def _outcomes(piece: Test | Term, table: Table) -> Ints:
 
 def _why_not(condition: Condition, case: int, style: NumberStyle) -> str:
     """What is true of a row that fails. A blank fails a test and its opposite, so it is named as a blank."""
-    facts: list[Condition] = []
+    facts: list[Test] = []
     for place, piece in enumerate(parts_of(condition)):
         outcome = case // 3**place % 3
         if outcome == _Outcome.BLANK:
@@ -74,8 +74,9 @@ def _why_not(condition: Condition, case: int, style: NumberStyle) -> str:
         elif outcome == _Outcome.FAILS and not isinstance(piece, Term):
             facts.append(_opposite(piece))
     if isinstance(condition, WeightedSum) and not facts:
-        facts.append(replace(condition, above=not condition.above))
-    return " and ".join(condition_words(fact, style) for fact in dict.fromkeys(facts))
+        return condition_words(replace(condition, above=not condition.above), style)
+    distinct = tuple(dict.fromkeys(facts))
+    return condition_words(AllOf(distinct) if len(distinct) > 1 else distinct[0], style)
 
 
 def _opposite(test: Test) -> Test:

@@ -156,7 +156,8 @@ def _numbers(saved: object) -> tuple[float, ...]:
 
 
 def _texts(saved: object) -> tuple[str, ...]:
-    return tuple(_of(str, text) for text in _of(list, saved))
+    "".join(_of(list, saved)).encode()  # Fails on anything but text that can be written to a file.
+    return tuple(_of(list, saved))
 
 
 def _of(kind: type[_T], value: object) -> _T:

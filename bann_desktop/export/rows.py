@@ -58,7 +58,8 @@ def blocks(
 def _write_csv(names: Sequence[str], rows: Iterator[Block], path: Path) -> None:
     # Excel takes a file for UTF-8 only if it starts with the byte-order mark.
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8-sig", newline="") as file:
-        for block in chain([[[name] for name in names]], rows):
+        header: Block = [[name] for name in names]
+        for block in chain([header], rows):
             file.write("\r\n".join(map(",".join, zip(*map(_fields, block), strict=True))) + "\r\n")
 
 

@@ -1,6 +1,6 @@
 """A model in a form that works outside the app, and SHAP values for a file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -65,7 +65,7 @@ def write_explained(
     path: Path,
     settings: ReadSettings = ReadSettings(),  # noqa: B008
     *,
-    renames: dict[str, str] | None = None,
+    renames: Mapping[str, str] | None = None,
     progress: Callable[[float], None] = unwatched,
     cancelled: CancelCheck = never,
 ) -> None:

@@ -166,6 +166,8 @@ def _summary(scored: Scored, style: NumberStyle) -> Iterator[str]:
     if scored.range_share is not None:
         here = "" if scored.covered is None else f" In this file, {style.percent(scored.covered)} do."
         yield f"On rows like those in training, about {style.percent(scored.range_share)} fall in their range.{here}"
+    elif scored.promised is None and not scored.card.is_bare:
+        yield "The predictions have no ranges, because no rows were held out in training."
     if now := scored.errors:
         then = scored.promised
         promise = f"; on held-out rows in training it was {style.rounded(then.typical_miss)}" if then else ""

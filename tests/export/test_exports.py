@@ -4,6 +4,7 @@ from contextlib import closing
 
 import openpyxl
 import pytest
+from hypothesis import given
 
 from bann_desktop.data.reader import read_table
 from bann_desktop.export import model_json, workbook
@@ -15,6 +16,7 @@ from bann_desktop.project.models import open_model
 from bann_desktop.project.scoring import score_source
 from tests.export.awkward import FORMULA, awkward_cells, card_of, table_of
 from tests.export.shops import NAMES, shop_analysis, shop_card, shop_rows, source_of
+from tests.model.strategies import formulas
 
 
 def sheet_rows(path):
@@ -35,6 +37,13 @@ def test_an_exported_model_scores_an_awkward_file_as_the_app_does(tmp_path, suff
 def test_json_loses_nothing(tmp_path, make_card):
     write_model(make_card(), tmp_path / "model.json")
     assert read_model(tmp_path / "model.json") == make_card()
+
+
+@given(formulas)
+def test_json_keeps_any_formula(tmp_path_factory, formula):
+    path = tmp_path_factory.getbasetemp() / "any.json"
+    write_model(ModelCard.bare(formula), path)
+    assert read_model(path).formula == formula
 
 
 def test_json_holds_no_rows_and_says_that_it_names_categories(tmp_path):

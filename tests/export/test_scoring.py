@@ -152,6 +152,13 @@ def test_a_formula_without_rules_scores_any_file():
     assert (scored.predictions.tolist(), cells(scored.reasons[0])) == ([7, 7], [None, None])
 
 
+def test_a_model_fitted_on_all_rows_says_why_it_has_no_ranges():
+    setup = Setup.of(read_table(source_of([NAMES, *shop_rows(100, seed=0)]))).with_plan(None)
+    scored = score(HEADER + "03/04/2024;South;100;1\n", State(setup).with_formula(FORMULA).card())
+    assert "prediction_low" not in scored.added
+    assert "no rows were held out" in scored.summary[-1]
+
+
 def test_scoring_can_be_stopped():
     with pytest.raises(CancelledError):
         score(HEADER + "03/04/2024;South;120;1\n", cancelled=lambda: True)

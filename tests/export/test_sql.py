@@ -5,6 +5,8 @@ from datetime import datetime
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from bann_desktop.export.sql import DIALECTS, sql_text
 from bann_desktop.model.card import ModelCard
@@ -50,6 +52,17 @@ def test_a_table_imported_as_text_agrees_too(predict):
     cells = awkward_cells()
     texts = {name: ["" if cell is None else str(cell) for cell in column] for name, column in cells.items()}
     assert predict(card_of(), dict.fromkeys(KINDS, "TEXT"), texts) == FORMULA.predict(table_of(cells)).tolist()
+
+
+MARKS = st.text("x'\"`\\%_;-/*${}?:é😀 \n", max_size=8)
+
+
+@settings(max_examples=15)
+@given(MARKS, MARKS)
+def test_any_name_and_any_category_stay_text(predict, name, level):
+    name, level = f"a{name}", f"<{level}>"
+    card = ModelCard.bare(Formula("y", 0, (Rule(OneOf(name, (level,)), 1),)))
+    assert predict(card, {name: "TEXT"}, {name: [level, level + "x", None]}) == [1, 0, 0]
 
 
 def test_dates_without_times_and_fractions_of_seconds(predict):

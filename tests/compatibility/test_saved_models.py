@@ -1,0 +1,31 @@
+"""Models that earlier releases exported. They are never regenerated: a new format version adds a file beside them."""
+
+from pathlib import Path
+
+import pytest
+
+from bann_desktop.data.loaded import Source
+from bann_desktop.export.model_json import VERSION
+from bann_desktop.project.models import open_model
+from bann_desktop.project.scoring import score_source
+
+HERE = Path(__file__).parent
+NEW_ROWS = b"""Week;Region;Floor area;Staff
+03/04/2025;South;120,750;8
+06/05/2025;EAST ;80;1
+06/05/2025;West;900;1
+"""
+
+
+def test_a_model_of_every_version_is_kept():
+    assert {path.name for path in HERE.glob("*.json")} == {f"model-v{n + 1}.json" for n in range(VERSION)}
+
+
+def test_a_version_1_model():
+    scored = score_source(open_model(HERE / "model-v1.json")[0], Source("new.csv", NEW_ROWS))
+    assert scored.predictions.tolist() == [100 + 40 + 10 + 6, 100 - 25, 100 + 40 + 6]
+    assert [end.tolist() for end in scored.ranges] == [[129.7, 63.7, 119.7], [184.6, 90.9, 174.6]]
+    assert scored.reasons[0].cell(0) == "Floor area is over 120.5 (+26.8, rule 1)"
+    assert scored.warnings.column.cell(2) == "out of range: Floor area; new category: Region"
+    assert [drift.then for drift in scored.drift] == pytest.approx([0.329, 0.216, 0.092, 0.434], abs=0.001)
+    assert (scored.range_share, scored.promised.rows, round(scored.promised.typical_miss, 2)) == (0.9, 1200, 9.07)
