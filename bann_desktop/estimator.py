@@ -1,4 +1,4 @@
-"""`BANNRegressor`: the trainer behind scikit-learn's interface. It fits, predicts and explains without scikit-learn too."""
+"""`BANNRegressor`: the trainer behind scikit-learn's interface. It fits, predicts and explains without it too."""
 
 import warnings
 from functools import cached_property
@@ -85,7 +85,7 @@ class BANNRegressor(_Base):
             formula = list(grow(inputs, target, options))[-1].formula
 
         for stale in ("feature_names_in_", "_explainer"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         self.formula_ = formula
         self.expected_value_ = float(formula.predict(inputs).mean())
         self.n_features_in_ = len(inputs.columns)
@@ -100,7 +100,7 @@ class BANNRegressor(_Base):
         return self.formula_.predict(table)
 
     def shap_values(self, X: Any) -> Floats:
-        """Exact Shapley values, one column per column of X. With `expected_value_`, a row's add up to its prediction."""
+        """Exact Shapley values, one column per column of X. A row's plus `expected_value_` make its prediction."""
         table = self._like_training(X)
         values = np.zeros((table.rows, self.n_features_in_))
         values[:, [table.names.index(name) for name in self._explainer.columns]] = self._explainer.values(table)

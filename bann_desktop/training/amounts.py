@@ -77,7 +77,7 @@ class AmountFitter:
         shares = shared.diagonal() / self._rows
         gram = shared - self._rows * np.outer(shares, shares)
         totals = np.array([self._total(condition) for condition in conditions])
-        inverse = np.linalg.inv(gram + max(ridge, LEAST_RIDGE) * np.eye(len(bits)))
+        inverse = np.linalg.inv(gram + max(ridge, LEAST_RIDGE) * np.eye(len(bits))).astype(np.float64)
         exact = inverse @ totals
         exact += inverse @ (totals - gram @ exact - ridge * exact)  # Undoes the bias of LEAST_RIDGE.
         error = max(0.0, self._squares - exact @ (2 * totals - gram @ exact))

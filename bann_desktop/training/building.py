@@ -25,10 +25,8 @@ def scaled_terms(sample: Sample, terms: Sequence[Term], digits: int) -> tuple[tu
     def sway(term: Term) -> float:
         if term.level is not None:
             return -1
-        source = sample.ordered[term.column]
-        return (
-            abs(term.weight) * source.spread if len(source.ruler.ends) > 1 else 0
-        )  # A 0/1 column reads badly in front.
+        source = sample.ordered[term.column]  # One with only two values reads badly in front.
+        return abs(term.weight) * source.spread if len(source.ruler.ends) > 1 else 0
 
     ordered = sorted(terms, key=sway, reverse=True)
     unit = ordered[0].weight

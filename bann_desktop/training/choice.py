@@ -42,7 +42,7 @@ class Choice:
         return costs
 
     def addition_gains(self, least: float = 0) -> Floats:
-        """How far the cost falls when each candidate is added. One that lowers the loss by `least` or less is barred."""
+        """How far the cost falls when each candidate is added. It must lower the loss by more than `least`."""
         gains = self._explained**2 / self._unexplained
         barred = self.pool.barred | self._alike.any(axis=0) | (gains <= least)
         if self._limited:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bann_desktop.model.arrays import Floats
+from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.model.conditions import Condition, Term, WeightedSum
 from bann_desktop.training.building import scaled_terms
 from bann_desktop.training.cuts import Ruler
@@ -78,16 +78,16 @@ def _best_split(sample: Sample, values: Floats, residuals: Floats, ruler: Ruler)
     gains = np.array([_gains(sample, below, ranks), _gains(sample, running[-1] - below, known - ranks)])
     if not gains.any():
         return None
-    side, best = np.unravel_index(gains.argmax(), gains.shape)
+    side, best = divmod(int(gains.argmax()), len(ranks))
     for slack in (known // 30, known // 100, known // 300, known // 1000, 0):
         value = ruler.cut(int(ranks[best]), slack)
         if value is not None:
-            gain = gains[side, min(np.searchsorted(ranks, ruler.rank(value)), len(ranks) - 1)]
+            gain = gains[side, min(int(ranks.searchsorted(ruler.rank(value))), len(ranks) - 1)]
             if gain >= _CHEAP * gains[side, best]:
                 return _Split(float(gain), bool(side), value)
     return None
 
 
-def _gains(sample: Sample, totals: Floats, counts: Floats) -> Floats:
+def _gains(sample: Sample, totals: Floats, counts: Ints) -> Floats:
     allowed = np.minimum(counts, sample.rows - counts) >= sample.fewest_rows
     return allowed * totals**2 / np.maximum(counts * (1 - counts / sample.rows), 0.5)

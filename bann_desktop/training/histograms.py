@@ -1,8 +1,8 @@
 """Every input in the same few bins, so that one small matrix turns a histogram into the totals of all its tests.
 
 Bin 0 holds the blanks. Test t < CUTS is the low side of cut t, test CUTS + t its high side; the last two are
-`is blank` and `is not blank`. An ordered input's bins are fixed. A category's levels are sorted afresh by their residuals:
-the lowest fill the first bins, the highest the last, and the middle bin has the rest, which are never named.
+`is blank` and `is not blank`. An ordered input's bins are fixed. A category's levels are sorted afresh by their
+residuals: the lowest fill the first bins, the highest the last, and the middle bin has the rest, which are never named.
 """
 
 from dataclasses import dataclass
@@ -132,7 +132,8 @@ class Histograms:
         """Each row's bin in one input."""
         category = index - len(self.binned.ordered)
         slots = self.binned.slots[index]
-        return slots.astype(np.intp) if category < 0 else self.bin_of_slot[category].take(slots)
+        bins: Ints = slots.astype(np.intp) if category < 0 else self.bin_of_slot[category].take(slots)
+        return bins
 
     def test(self, index: int, test: int) -> Test | None:
         source = self.binned.inputs[index]

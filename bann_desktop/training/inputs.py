@@ -1,4 +1,4 @@
-"""The columns as training reads them: ordered ones, and ones with levels. A date is one of the first and two of the second."""
+"""The columns as training reads them: ordered, or with levels. A date is ordered, and its parts have levels."""
 
 from collections.abc import Iterable
 from functools import cached_property

@@ -90,7 +90,7 @@ class Lasso:
         stop_if(self._sample.cancelled)
         numbers = [source.standardised @ centred for source in self._numbers]
         levels = [np.bincount(source.slots, centred, len(source.slot_counts)) for source in self._levelled]
-        products = np.concatenate([numbers, *(totals[Levelled.FIRST_SLOT :] for totals in levels)])
+        products: Floats = np.concatenate([numbers, *(totals[Levelled.FIRST_SLOT :] for totals in levels)])
         return products / (self._sample.rows * self._spreads)
 
     def _gram_row(self, index: int) -> Floats:

@@ -95,4 +95,5 @@ class Fit:
     def pull(self, index: int) -> Floats:
         """Half of what each row would gain from being inside this rule rather than outside, the amounts staying put."""
         amount = float(self.amounts[index])
-        return amount * self._residuals + amount**2 * (self._held[index] - 0.5)
+        pull: Floats = amount * self._residuals + amount**2 * (self._held[index] - 0.5)
+        return pull

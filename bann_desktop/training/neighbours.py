@@ -89,7 +89,7 @@ def _nearby_lists(source: Levelled, test: OneOf, pull: Floats) -> Iterator[OneOf
 
 def _nearby_sums(sample: Sample, rule: WeightedSum, pull: Floats) -> Iterator[Condition]:
     distances = np.abs(sample.sums(rule.terms) - rule.value)
-    known, held = np.count_nonzero(np.isfinite(distances)), np.count_nonzero(sample.holds(rule))
+    known, held = (int(np.count_nonzero(rows)) for rows in (np.isfinite(distances), sample.holds(rule)))
     size = min(_BAND_ROWS, known // 2, 3 * min(held, known - held))
     if size < 2:
         return

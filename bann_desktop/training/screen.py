@@ -120,7 +120,8 @@ class Screen:
         if not self._limits.allows(RuleKind.AND):
             return
         first, second = np.array(pairs).T
-        gains = self._gains(*(MEMBERSHIP @ grid.reshape(-1, BINS, BINS) @ MEMBERSHIP.T for grid in (totals, counts)))
+        totals, counts = (MEMBERSHIP @ grid.reshape(-1, BINS, BINS) @ MEMBERSHIP.T for grid in (totals, counts))
+        gains = self._gains(totals, counts)
         gains -= unit * seen.prices[first, :, None]
         gains -= unit * seen.prices[second, None, :]
         # Each quarter of a pair's tests is one kind of corner; the pool may rank them quite differently.

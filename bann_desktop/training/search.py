@@ -1,5 +1,6 @@
 """The default method: screen the residuals, pool the candidates, and choose and swap by the gain after refitting."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
@@ -112,7 +113,8 @@ class Search:
 
 def _ridge(fit: Fit) -> float:
     """The noisier the table and the longer the formula, the more is shrunk; a perfect fit is not shrunk at all."""
-    return (_RIDGE + _RIDGE_PER_RULE * len(fit)) * (max(0.0, fit.unshrunk_loss) / fit.sample.rows) ** 1.5
+    unexplained = max(0.0, fit.unshrunk_loss) / fit.sample.rows
+    return (_RIDGE + _RIDGE_PER_RULE * len(fit)) * math.pow(unexplained, 1.5)
 
 
 def _disturbed(fit: Fit) -> list[int]:

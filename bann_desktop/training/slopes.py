@@ -54,7 +54,8 @@ class Slopes:
         gains = np.stack([below, below[:, :, -1:] - below], axis=1) ** 2 * [lines.scales for _, lines in drawn]
         gains = gains.reshape(len(drawn), -1)
         for place in np.argsort(-gains.max(axis=1), kind="stable")[:count].tolist():
-            yield from self._sum(*drawn[place], int(gains[place].argmax()))
+            pair, lines = drawn[place]
+            yield from self._sum(pair, lines, int(gains[place].argmax()))
 
     def _sum(self, pair: tuple[int, int], lines: _Lines, position: int) -> Iterator[WeightedSum]:
         side, angle, strip = np.unravel_index(position, lines.scales.shape)
@@ -88,8 +89,8 @@ class Slopes:
         strips = np.empty_like(order)
         angles = np.arange(len(_ANGLES))[:, None]
         strips[angles, order] = position.astype(np.intp) + _STRIPS * angles
-        below = np.bincount(strips[angles, order].ravel(), ordered.ravel(), len(_ANGLES) * _STRIPS)
-        below = below.reshape(-1, _STRIPS).cumsum(axis=1)
+        by_strip = np.bincount(strips[angles, order].ravel(), ordered.ravel(), len(_ANGLES) * _STRIPS)
+        below = by_strip.reshape(-1, _STRIPS).cumsum(axis=1, dtype=np.float64)
         sides = np.array([below, counts.sum() - below])
         scales = (sides.min(axis=0) >= self._sample.fewest_rows) / (sides * (1 - sides / rows) + 2)
         spreads = [self._binned.ordered[index].spread for index in (one, other)]
@@ -104,7 +105,7 @@ class Slopes:
 
 
 def _directions(correlation: float) -> Floats:
-    """[angle, column]: evenly spread once the pair is decorrelated, so that a difference of like columns is not missed."""
+    """[angle, column]: evenly spread once the pair is decorrelated, so as not to miss a difference of like columns."""
     along = np.cos(_ANGLES) / np.sqrt(1 + correlation)
     across = np.sin(_ANGLES) / np.sqrt(1 - correlation)
     return np.column_stack([along + across, along - across])

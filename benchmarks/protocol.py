@@ -1,0 +1,51 @@
+"""What the accuracy and speed benchmarks share: the tables, their splits, and Markdown output."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+SEEDS = (0, 1, 2)
+FIT_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class Rows:
+    frame: pd.DataFrame
+    encoded: np.ndarray  # For peers that need numbers: categories one-hot, blanks at the fit rows' median.
+    target: pd.Series
+
+
+def read_tables(folder: Path) -> dict[str, pd.DataFrame]:
+    """Each CSV file's rows that have a target, which is the last column."""
+    tables = {
+        path.stem: pd.read_csv(path, keep_default_na=False, na_values=[""]) for path in sorted(folder.glob("*.csv"))
+    }
+    if not tables:
+        raise SystemExit(f"There are no .csv files in {folder}.")
+    for name, table in tables.items():
+        if not pd.api.types.is_numeric_dtype(table.iloc[:, -1]):
+            raise SystemExit(f"The last column of {name}.csv is its target, and must hold numbers.")
+    return {name: table.dropna(subset=table.columns[-1]) for name, table in tables.items()}
+
+
+def split(table: pd.DataFrame, seed: int) -> tuple[Rows, Rows]:
+    """The fit rows and the test rows."""
+    fit, test = np.split(np.random.RandomState(seed).permutation(len(table)), [int(FIT_SHARE * len(table))])
+    inputs, target = table.iloc[:, :-1], table.iloc[:, -1]
+    encoded = pd.get_dummies(inputs).astype(float)
+    numbers = encoded.fillna(encoded.iloc[fit].median()).fillna(0).to_numpy()
+    return Rows(inputs.iloc[fit], numbers[fit], target.iloc[fit]), Rows(
+        inputs.iloc[test], numbers[test], target.iloc[test]
+    )
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Each row is printed as soon as it is ready."""
+    print("|", " | ".join(header), "|")
+    print("|" + "---|" * len(header))
+    for row in rows:
+        print("|", " | ".join(row), "|", flush=True)
+    print()

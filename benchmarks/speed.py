@@ -1,0 +1,136 @@
+"""Training speed, as ratios within one run: on a folder of CSV files, a long table and a wide one.
+
+python benchmarks/speed.py FOLDER
+"""
+
+import argparse
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bann_desktop.data.frames import table_from_frame
+from bann_desktop.estimator import BANNRegressor
+from bann_desktop.model.target import Target
+from bann_desktop.training.trainer import grow
+from protocol import print_table, read_tables, split
+
+LONG = 1_000_000
+Row = tuple[str, str, str, str]
+
+
+def seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    """The shortest wall time of a few runs."""
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+def made_up(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """Smooth effects, an interaction, and a planted rule on the last two columns."""
+    random = np.random.default_rng(0)
+    x = random.normal(size=(rows, columns))
+    planted = x[:, -1] + x[:, -2] > 1
+    return x, x[:, 0] + np.sin(2 * x[:, 1]) + x[:, 2] * (x[:, 3] > 0) + 1.5 * planted + random.normal(0, 0.5, rows)
+
+
+def ratio(task: str, ours: float, other: str, theirs: float) -> Row:
+    return task, f"{ours:.2f} s", f"{other}: {theirs:.2f} s", f"{ours / theirs:.2f}"
+
+
+def real_tables(tables: dict[str, pd.DataFrame]) -> Iterator[Row]:
+    from imodels import FIGSRegressor  # Imported late, so that the process whose memory is measured has no peers in it.
+
+    fits = [split(table, 0)[0] for table in tables.values()]
+    ours = sum(seconds(partial(BANNRegressor(10).fit, rows.frame, rows.target)) for rows in fits)
+    figs = sum(seconds(partial(FIGSRegressor(max_rules=10).fit, rows.encoded, rows.target)) for rows in fits)
+    yield ratio(f"10 rules on each of {len(tables)} tables", ours, "FIGS", figs)
+    first = max(seconds(partial(BANNRegressor(1).fit, rows.frame, rows.target)) for rows in fits)
+    yield "The first rule, on the slowest of those", f"{first:.2f} s", "", ""
+
+
+def long_table() -> Iterator[Row]:
+    from lightgbm import LGBMRegressor
+
+    x, y = made_up(LONG, 20)
+    model = BANNRegressor(20)
+    ours = seconds(lambda: model.fit(x, y), 2)
+    lightgbm = seconds(lambda: LGBMRegressor(n_jobs=2, verbose=-1).fit(x, y), 2)
+    tenth = seconds(lambda: BANNRegressor(20).fit(x[: LONG // 10], y[: LONG // 10]), 2)
+    yield ratio("20 rules, 1,000,000 rows × 20 columns", ours, "default LightGBM, two threads", lightgbm)
+    yield ratio("The same", ours, "100,000 rows", tenth)
+    yield ratio(
+        "Exact SHAP for all those rows", seconds(lambda: model.shap_values(x), 1), "that LightGBM fit", lightgbm
+    )
+    cancel, stall = longest_waits(x, y)
+    yield "Longest wait for a cancel in that fit", f"{cancel:.2f} s", "", ""
+    yield "Longest stall of another thread in that fit", f"{stall:.2f} s", "", ""
+
+
+def longest_waits(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
+    """The longest time between two cancel checks, and between two wake-ups of a thread that sleeps a millisecond."""
+    table, checks, wakes = table_from_frame(x), [], []
+
+    def cancelled() -> bool:
+        checks.append(time.perf_counter())
+        return False
+
+    worker = threading.Thread(target=lambda: [cancelled(), *grow(table, Target("y", y), cancelled=cancelled)])
+    worker.start()
+    while worker.is_alive():
+        wakes.append(time.perf_counter())
+        time.sleep(0.001)
+    return np.diff(checks).max(), np.diff(wakes).max()
+
+
+def peak_gigabytes() -> float:
+    import resource
+
+    BANNRegressor(20).fit(*made_up(LONG, 20))
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+
+
+def memory() -> Iterator[Row]:
+    if sys.platform != "win32":
+        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+            yield (
+                "Peak memory for 1,000,000 rows, data included",
+                f"{fresh.submit(peak_gigabytes).result():.2f} GB",
+                "",
+                "",
+            )
+
+
+def wide_table() -> Iterator[Row]:
+    model = BANNRegressor(10)
+    narrow, wide = (seconds(partial(model.fit, *made_up(5000, columns))) for columns in (50, 500))
+    found = any(set(rule.columns) == {"x498", "x499"} for rule in model.formula_.rules)
+    yield ratio(
+        f"10 rules, 5,000 rows × 500 columns (planted pair {'found' if found else 'missed'})",
+        wide,
+        "50 columns",
+        narrow,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path)
+    tables = read_tables(parser.parse_args().folder)
+    # Memory comes first: a new process starts from its parent's peak.
+    parts = (memory(), real_tables(tables), long_table(), wide_table())
+    print_table(["Task", "BANN Desktop", "Compared with", "Ratio"], (row for part in parts for row in part))
+
+
+if __name__ == "__main__":
+    main()
