@@ -1,0 +1,184 @@
+"""What each chart plots, and that every one survives awkward tables and formulas."""
+
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtGui import QImage
+
+from bann_desktop.explain.shap import Explainer
+from bann_desktop.ui.charts.beeswarm import BeeswarmChart
+from bann_desktop.ui.charts.canvas import Bars, Line, Text
+from bann_desktop.ui.charts.chart import Chart
+from bann_desktop.ui.charts.dependence import DependenceChart
+from bann_desktop.ui.charts.importance import ImportanceChart
+from bann_desktop.ui.charts.misses import AgreementChart, GroupMissesChart, SpreadChart
+from bann_desktop.ui.charts.network import Box, Link, NetworkChart
+from bann_desktop.ui.charts.profile import ProfileChart
+from bann_desktop.ui.charts.waterfall import WaterfallChart
+from bann_desktop.ui.theme import DARK, LOWERS, RAISES, Theme, apply_theme
+from tests.ui.explained import FORMULA, drawn, explain, flats
+
+LONG, MARKUP = "A very long name " * 20 + "indeed", "a<b and c>d"
+SWITCHES = pd.DataFrame({"a": [0, 0, 0, 1] * 10, "b": [0] * 20 + [1] * 20, "y": np.arange(40) % 7})
+SWITCHES_FORMULA = "y = 10\n + 8 if a > 0\n - 2 if b > 0"
+
+
+def texts(chart):
+    return [text.text.strip() for text in drawn(chart, Text)]
+
+
+def names_down(chart):
+    return [name for _, name in chart.y_axis._tickLevels[0]]
+
+
+def test_bars_swarm_and_network_of_a_formula_worked_by_hand(user):
+    explain(user, SWITCHES, SWITCHES_FORMULA, plan=None)
+    bars, swarm = user.find(ImportanceChart), user.find(BeeswarmChart)
+    assert (names_down(bars), drawn(bars, Bars)[0].y1.tolist(), texts(bars)) == (["a", "b"], [3, 1], ["3", "1"])
+    assert bars.sentence.text() == "a matters most: it moves y by 3 on average."
+    assert swarm.dots.y.tolist() == [-2, -2, -2, 6] * 10 + [1] * 20 + [-1] * 20
+    assert swarm.dots.x.round().tolist() == [0] * 40 + [1] * 40
+    low, high = (swarm.dots.pens[swarm.dots.shades[dot]] for dot in (0, 3))
+    assert (low.color().name().upper(), high.color().name().upper()) == (LOWERS, RAISES)
+    assert low.widthF() < high.widthF()
+    assert "a = 1\nMove of y: +6" in swarm.details_at(6, 0)
+    user.tab("Network")
+    chart = user.find(NetworkChart)
+    assert {box.name: box.share for box in drawn(chart, Box)} == {
+        "a": "75%", "b": "25%", "1. +8 if a is over 0": "75%", "2. −2 if b is over 0": "25%", "y": "",
+    }  # fmt: skip
+    widths = np.array([link.width for link in drawn(chart, Link)])
+    assert widths / widths[-1] == pytest.approx([3, 3, 1, 1])
+
+
+def test_the_waterfall_climbs_from_the_average_to_the_row(user):
+    explain(user, SWITCHES, SWITCHES_FORMULA, plan=None).document.select_row(23)
+    user.tab("One row")
+    chart = user.find(WaterfallChart)
+    assert names_down(chart) == ["This row", "a = 1", "b = 1", "Average prediction"]
+    assert [(bar.y0, bar.y1, bar.color) for bar in drawn(chart, Bars)] == [(10, 16, RAISES), (11, 10, LOWERS)]
+    assert texts(chart) == ["+6", "−1", "16", "11"]
+    assert chart.canvas.point(0, 16).y() < chart.canvas.point(3, 11).y()
+
+
+def test_dependence_plots_shap_against_the_fit_rows(user):
+    document = explain(user, flats(), FORMULA).document
+    user.tab("One column")
+    chart, fit = user.find(DependenceChart), document.setup.table.take(document.state.background)
+    assert chart.dots.x.tolist() == fit["Area"].values.tolist()
+    assert chart.dots.y == pytest.approx(Explainer(document.formula, fit).values(fit)[:, 0])
+    assert [line.x for line in drawn(chart, Line) if line.dashed] == [90]
+    user.choose("Column to look at", "Town")
+    assert names_down(chart)[-1] == "Elm"
+
+
+def test_a_profile_plots_the_staircase_and_shades_what_was_never_seen(user):
+    explain(user, SWITCHES, SWITCHES_FORMULA, plan=None).document.select_row(23)
+    user.tab("One row")
+    user.tab("What if")
+    chart = user.find(ProfileChart)
+    steps, shade = drawn(chart, Line)[-1], drawn(chart, Bars)[0]
+    assert (steps.x[1:3].tolist(), steps.y.tolist()) == ([0, 0], [8, 8, 16, 16])
+    assert (shade.x1[0], shade.x0[1]) == (0, 1)
+
+
+def test_charts_of_misses_plot_the_validation_rows(user):
+    frame = flats()
+    document = explain(user, frame, FORMULA).document
+    judged = frame.assign(Predicted=document.review.predictions).iloc[document.setup.split.validation]
+    misses = judged["Predicted"] - judged["Price"]
+    user.tab("Where it is wrong")
+    dots = user.find(AgreementChart).dots
+    assert (dots.x.tolist(), dots.y.tolist()) == (judged["Price"].tolist(), judged["Predicted"].tolist())
+    assert [bars.y1.sum() for bars in drawn(user.find(SpreadChart), Bars)] == [sum(misses < 0), sum(misses >= 0)]
+    user.tab("By group")
+    typical, low, high = drawn(user.find(GroupMissesChart), Bars)
+    months = judged["Sold"].dt.month
+    leans = misses.groupby(months).mean()
+    assert typical.y1 == pytest.approx(misses.abs().groupby(months).mean().tolist())
+    assert [*low.y1, *high.y1] == pytest.approx([*leans[leans < 0], *leans[leans >= 0]])
+
+
+def wide():
+    frame = pd.DataFrame(np.random.default_rng(0).random((40, 201)).round(3)).add_prefix("x")
+    return frame, "x200 = 1" + "".join(f"\n + 0.{i + 1} if x{i} > 0.3 and x{i + 100} <= 0.8" for i in range(100))
+
+
+def named():
+    frame = flats(60).replace("Elm", "<b>&Elm").rename(columns={"Area": MARKUP, "Town": LONG, "Price": "<i>R&D</i>"})
+    return frame, f'[<i>R&D</i>] = 1\n + 5 if [{MARKUP}] > 90\n - 2 if [{LONG}] is "<b>&Elm" and [{MARKUP}] > 40'
+
+
+AWKWARD = {
+    "one rule": lambda: (flats(60), "Price = 100\n + 50 if Area > 90"),
+    "no rules": lambda: (flats(60), "Price = 0"),
+    "every rule off": lambda: (flats(60), "Price = 100\n + 50 if Area > 90; off"),
+    "idle rules": lambda: (flats(60), "Price = 100\n + 1 if Area > 0; off\n + 5 if Area > 900\n + 0 if Floor > 2"),
+    "blanks": lambda: (
+        flats(60).assign(Empty=np.nan, Price=lambda frame: frame["Price"].mask(frame.index % 9 == 0)),
+        "Price = 100\n + 9 if Floor is blank\n + 3 if Town is not blank\n + 1 if Empty is blank",
+    ),
+    "dates": lambda: (
+        flats(60).assign(Sold=lambda frame: frame["Sold"].mask(frame.index % 9 == 0)),
+        'Price = 100\n + 9 if month(Sold) is one of ("May", "June", "July")\n + 3 if Sold > 2024-05-01 and Area > 60',
+    ),
+    "yes or no": lambda: (
+        flats(60).assign(Price=lambda frame: np.where(frame["Area"] > 120, "Yes", "No")),
+        '(Price is "Yes") = 0.02\n + 0.9 if Area > 120',
+    ),
+    "tiny and huge": lambda: (
+        flats(60).assign(Area=lambda frame: frame["Area"] * 1e15, Price=lambda frame: frame["Price"] * 1e-9),
+        "Price = 0.0000001\n + 0.00000005 if Area + Floor + 2 * [Deed ID] > 90000000000000000",
+    ),
+    "200 columns": wide,
+    "long names and markup": named,
+}
+
+
+@pytest.mark.parametrize("case", AWKWARD)
+def test_every_chart_survives_and_exports(user, tmp_path, case):
+    explain(user, *AWKWARD[case]()).document.select_row(0)
+    page, kinds = user.workspace.explain_page, set()
+    for _ in user.each_tab(page):
+        for chart in filter(Chart.isVisible, page.findChildren(Chart)):
+            if type(chart) not in kinds:
+                kinds.add(type(chart))
+                check_chart(chart, tmp_path)
+        assert user.window.size().toTuple() == (1366, 700)
+    assert len(kinds) == (9 if user.document.formula.columns else 8)
+
+
+def check_chart(chart, folder):
+    across, up = chart.plot.vb.viewRange()
+    details = [chart.details_at(x, y) for x in np.linspace(*across, 4) for y in np.linspace(*up, 4)]
+    said = " ".join([chart.sentence.text(), chart.caption.text(), *texts(chart), *details])
+    assert chart.sentence.text()
+    assert not {"nan", "inf", "+0", "−0"} & set(said.split())
+    assert chart.x_axis.labelText or isinstance(chart, NetworkChart)
+    chart.save(folder / "chart.png")
+    chart.save(folder / "chart.svg")
+    assert QImage(folder / "chart.png").width() > chart.view.width()
+    assert chart.title.text() in ElementTree.parse(folder / "chart.svg").getroot().itertext()
+
+
+def test_markup_in_a_name_stays_text(user, tmp_path):
+    explain(user, *named())
+    user.tab("One column")
+    chart = user.find(DependenceChart)
+    chart.save(tmp_path / "chart.svg")
+    written = " ".join(ElementTree.parse(tmp_path / "chart.svg").getroot().itertext())
+    assert chart.x_axis.label.toPlainText().strip() == MARKUP
+    assert f"{MARKUP} go with higher <i>R&D</i>" in written
+
+
+def test_charts_follow_the_theme(user):
+    chart = explain(user, flats(), FORMULA).find(ImportanceChart)
+    try:
+        apply_theme(Theme.DARK)
+        user.settle()
+        assert drawn(chart, Text)[0].color == DARK.text
+        assert chart.image().pixelColor(2, 2).name().upper() == DARK.surface
+    finally:
+        apply_theme(Theme.LIGHT)

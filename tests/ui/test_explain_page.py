@@ -1,0 +1,261 @@
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLabel, QLineEdit, QTableView
+
+from bann_desktop.data.splits import SplitBy, SplitPlan
+from bann_desktop.project.explanation import RowSet
+from bann_desktop.ui import document as document_module
+from bann_desktop.ui.charts.beeswarm import BeeswarmChart
+from bann_desktop.ui.charts.canvas import Bars
+from bann_desktop.ui.charts.dependence import DependenceChart
+from bann_desktop.ui.charts.importance import ImportanceChart
+from bann_desktop.ui.charts.misses import AgreementChart, GroupMissesChart
+from bann_desktop.ui.charts.network import Box, NetworkChart
+from bann_desktop.ui.charts.profile import ProfileChart
+from bann_desktop.ui.charts.waterfall import WaterfallChart
+from bann_desktop.ui.explain_page import model_views
+from bann_desktop.ui.explain_page.receipt import ReceiptCard
+from bann_desktop.ui.explain_page.score_table import ScoreTable
+from bann_desktop.ui.explain_page.what_if import WhatIfView
+from bann_desktop.ui.widgets.notice import Notice, Placeholder
+from tests.ui.explained import FORMULA, drawn, explain, flats
+
+FLATS = flats().assign(Town=lambda frame: frame["Town"].mask(frame.index == 0, "Elm"))
+FLATS.loc[0, ["Area", "Floor", "Sold"]] = 60, 5, pd.Timestamp("2024-03-01")
+
+
+@pytest.fixture
+def analyst(user):
+    return explain(user, FLATS, FORMULA)
+
+
+@pytest.fixture
+def what_if(analyst):
+    analyst.tab("One row")
+    analyst.enter("Find a row", "7001")
+    analyst.tab("What if")
+    return analyst.find(WhatIfView)
+
+
+def double_first_amount(user):
+    user.document.edit_rule(0, lambda rule: replace(rule, amount=2 * rule.amount))
+
+
+def click_line(user, name, line):
+    view = user.find(QTableView, name)
+    QTest.mouseClick(
+        view.viewport(), Qt.MouseButton.LeftButton, pos=view.visualRect(view.model().index(line, 1)).center()
+    )
+    return view
+
+
+def test_an_empty_page_says_what_to_do(analyst):
+    analyst.tab("One row")
+    assert analyst.find(Placeholder).heading.text() == "Pick a row"
+    analyst.menu("Undo")
+    assert "press Train" in analyst.find(Placeholder).advice.text()
+
+
+def test_views_follow_edits_and_undo_and_hidden_ones_wait(analyst):
+    analyst.tab("One column")
+    hidden = analyst.find(DependenceChart)
+    analyst.tab("What matters")
+    chart, waiting = analyst.find(ImportanceChart), hidden.figure
+    size = chart.figure.ranks[0].size
+    double_first_amount(analyst)
+    assert chart.figure.ranks[0].size == pytest.approx(2 * size)
+    assert hidden.figure is waiting
+    analyst.tab("One column")
+    assert hidden.figure.effects == pytest.approx(2 * waiting.effects)
+    analyst.menu("Undo")
+    assert hidden.figure.effects == pytest.approx(waiting.effects)
+
+
+def test_the_background_is_all_rows_after_refitting_on_them(analyst):
+    analyst.document.commit(analyst.document.state.refitted_on_all_rows(), "Refitted")
+    assert len(analyst.find(BeeswarmChart).figure.rows) == len(FLATS)
+
+
+def test_a_columns_bar_opens_that_column(analyst):
+    chart = analyst.find(ImportanceChart)
+    analyst.click_chart(chart, 1, 1)
+    assert analyst.find(DependenceChart).figure.column.name == chart.figure.ranks[1].name
+
+
+def test_clicking_a_rule_selects_it_in_the_formula(analyst):
+    analyst.document.edit_rule(0, lambda rule: replace(rule, enabled=False))
+    analyst.tab("Network")
+    chart = analyst.find(NetworkChart)
+    box = next(box for box in drawn(chart, Box) if box.name.startswith("3. "))
+    analyst.click_chart(chart, np.mean(box.across), box.middle)
+    assert analyst.document.selected_rule == 2
+    assert analyst.workspace.model_page.isVisible()
+    analyst.page("Explain")
+    assert [one.name for one in drawn(chart, Box) if one.selected] == [box.name]
+
+
+@pytest.mark.parametrize(
+    ("tab", "kind"),
+    [("What matters", BeeswarmChart), ("One column", DependenceChart), ("Where it is wrong", AgreementChart)],
+)
+def test_clicking_a_dot_explains_its_row(analyst, tab, kind):
+    analyst.tab(tab)
+    chart = analyst.find(kind)
+    dots = np.column_stack(chart.canvas.pixels(chart.dots.x, chart.dots.y))
+    dot = np.sort(np.linalg.norm(dots[:, None] - dots, axis=2))[:, 1].argmax()  # The one that stands most alone.
+    point, row = (chart.dots.x[dot], chart.dots.y[dot]), chart.figure.rows[dot % len(chart.figure.rows)]
+    analyst.click_chart(chart, *(point[::-1] if chart.canvas.sideways else point))
+    assert analyst.document.selected_row == analyst.find(QTableView, "Rows to explain").chosen_row == row
+    assert analyst.find(WaterfallChart).figure.prediction == analyst.document.review.predictions[row]
+
+
+def test_a_row_is_picked_in_the_table_by_id_or_by_number(analyst):
+    analyst.tab("One row")
+    table = click_line(analyst, "Rows to explain", 3)
+    assert analyst.document.selected_row == 3
+    analyst.enter("Find a row", "7200")
+    assert analyst.document.selected_row == table.chosen_row == 199
+    analyst.choose("Find by", "Row number")
+    assert analyst.find(Notice).text == 'There is no row "7200". Type a number from 1 to 240.'
+    analyst.enter("Find a row", "12")
+    assert analyst.document.selected_row == 11
+    analyst.choose("Find by", "Town")
+    analyst.enter("Find a row", " oak")
+    assert table.model().rowCount() == sum(FLATS["Town"] == "Oak")
+    analyst.document.select_row(0)
+    assert (table.model().rowCount(), table.chosen_row) == (240, 0)
+
+
+def test_the_receipt_ticks_the_rules_that_hold(analyst):
+    analyst.tab("One row")
+    click_line(analyst, "Rows to explain", 0)
+    receipt = analyst.find(ReceiptCard)
+    assert [[receipt.lines.item(line, part).text() for part in range(3)] for line in range(2)] == [
+        ["✓", "2. Town is Elm and Floor is over 2", "−20"],
+        ["", "1. Area is over 90", "–"],
+    ]
+    assert (receipt.start.text(), receipt.total.text()) == ("100", "80")
+    QTest.keyClick(click_line(analyst, "Receipt", 0), Qt.Key.Key_Return)
+    assert analyst.document.selected_rule == 1
+
+
+def test_what_if_by_typing_and_choosing(analyst, what_if):
+    assert analyst.find(ProfileChart).sentence.text() == "+50 if over 90"
+    analyst.enter("Value of Area", "400")
+    assert what_if.prediction.text().endswith(": 130")
+    assert "Rule 1 (+50) now holds" in what_if.outcome.text()
+    assert "Area is outside its range in training" in what_if.notice.text
+    analyst.choose("Value of Town", "Oak")
+    analyst.enter("Value of Sold", "2024-07-01")
+    assert what_if.prediction.text().endswith(": 158")
+    double_first_amount(analyst)
+    assert what_if.prediction.text().endswith(": 208")
+    analyst.click("Reset inputs")
+    assert (what_if.prediction.text()[-4:], what_if.notice.text) == (": 80", "")
+    assert analyst.document.setup.table["Area"].cell(0) == 60
+
+
+def test_what_if_refuses_a_bad_value_and_takes_a_blank(analyst, what_if):
+    analyst.enter("Value of Floor", "top")
+    assert "is not a number" in what_if.notice.text
+    assert what_if.prediction.text().endswith(": 80")
+    analyst.enter("Value of Floor", "")
+    assert (what_if.prediction.text()[-5:], what_if.notice.text) == (": 100", "")
+    click_line(analyst, "Rows to explain", 1)
+    assert what_if.prediction.text() == f"Prediction for row 2: {analyst.document.review.predictions[1]:.0f}"
+
+
+def test_dragging_a_line_redraws_every_plot(analyst, what_if):
+    area, other = analyst.find(ProfileChart), analyst.find(ProfileChart, index=1)
+    before = other.figure.predictions
+    analyst.drag(area, (60, 100), (120, 100))
+    assert int(analyst.find(QLineEdit, "Value of Area").text()) == pytest.approx(120, abs=2)
+    assert other.figure.predictions.tolist() == (before + 50).tolist()
+
+
+def test_many_inputs_are_turned_to(user):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (40, 9))).add_prefix("x")
+    explain(user, frame, "x8 = 0" + "".join(f"\n + {3**i} if x{i} > 0" for i in range(8))).document.select_row(0)
+    user.tab("One row")
+    user.tab("What if")
+    user.click("Next inputs")
+    shown = filter(ProfileChart.isVisible, user.window.findChildren(ProfileChart))
+    assert [chart.figure.name for chart in shown] == ["x1", "x0"]
+
+
+def test_test_figures_come_only_on_request(analyst):
+    analyst.tab("Where it is wrong")
+    scores, chart, split = analyst.find(ScoreTable), analyst.find(AgreementChart), analyst.document.setup.split
+    assert not scores.cells[RowSet.TEST, "MSE"][0].isVisible()
+    assert analyst.find(QComboBox, "Rows to judge").findText("Test rows") < 0
+    analyst.click("Show test figures")
+    actual = FLATS["Price"].to_numpy()
+    for row_set in ScoreTable.SETS:
+        rows = getattr(split, row_set.value)
+        rivals = analyst.document.review.predictions[rows], actual[split.fit].mean()
+        for line, misses in enumerate(rival - actual[rows] for rival in rivals):
+            mse = np.mean(misses**2)
+            truth = {
+                "Typical miss": np.abs(misses).mean(),
+                "RMSE": mse**0.5,
+                "MSE": mse,
+                "R²": 1 - mse / actual[rows].var(),
+            }
+            for measure, value in truth.items():
+                printed = analyst.document.style.parse(scores.cells[row_set, measure][line].text().strip("±"))
+                assert printed == pytest.approx(value, rel=0.005, abs=0.001)
+    analyst.choose("Rows to judge", "Test rows")
+    assert chart.figure.rows.tolist() == split.test.tolist()
+    analyst.click("Show test figures")
+    assert chart.figure.rows.tolist() == split.validation.tolist()
+
+
+def test_with_nothing_held_out_the_fit_rows_are_judged(user):
+    explain(user, FLATS, FORMULA, plan=None).tab("Where it is wrong")
+    assert "240 fit rows" in user.find(AgreementChart).caption.text()
+    assert not user.find(QCheckBox, "Show test figures").isEnabled()
+
+
+def test_a_worst_row_can_be_explained(analyst):
+    analyst.tab("Where it is wrong")
+    analyst.tab("Worst rows")
+    misses = (FLATS["Price"] - analyst.document.review.predictions).abs().iloc[analyst.document.setup.split.validation]
+    click_line(analyst, "Worst rows", 1)
+    analyst.click("Explain this row")
+    assert analyst.document.selected_row == misses.nlargest(2).index[1]
+    assert analyst.find(WaterfallChart).isVisible()
+
+
+def test_growing_sales_show_as_predictions_that_run_low_lately(user):
+    weeks = np.repeat(np.arange(156), 10)
+    sales = 1000 * 1.08 ** (weeks / 52) + np.random.default_rng(0).normal(0, 40, len(weeks))
+    frame = pd.DataFrame({"Week": pd.Timestamp("2022-01-03") + pd.to_timedelta(7 * weeks, "D"), "Sales": sales.round()})
+    explain(user, frame, "Sales = 1040\n + 85 if Week > 2023-01-15", plan=SplitPlan(SplitBy.TIME, "Week"))
+    user.tab("Where it is wrong")
+    user.tab("By group")
+    chart = user.find(GroupMissesChart)
+    assert chart.sentence.text().startswith("Predictions run low lately")
+    assert len(drawn(chart, Bars)[1].y1) == len(chart.figure.names) == 6
+    assert "The table's latest rows, up to 2024-12-23, are not among them." in chart.caption.text()
+
+
+def test_a_long_table_is_explained_in_the_background(analyst, monkeypatch):
+    release, real = threading.Event(), model_views.swarm
+    monkeypatch.setattr(document_module, "_MOST_ROWS_AT_ONCE", 10)
+    monkeypatch.setattr(model_views, "swarm", lambda *arguments: release.wait(30) and real(*arguments))
+    chart = analyst.find(ImportanceChart)
+    size = chart.figure.ranks[0].size
+    double_first_amount(analyst)
+    double_first_amount(analyst)
+    veil = next(one for one in analyst.window.findChildren(QLabel) if one.property("role") == "veil")
+    assert veil.isVisible()
+    release.set()
+    analyst.settle()
+    assert not veil.isVisible()
+    assert chart.figure.ranks[0].size == pytest.approx(4 * size)
