@@ -158,10 +158,8 @@ def factorize(keys: NDArray[np.uint64]) -> tuple[Ints, Ints]:
     """Each key's code, and a row for each code."""
     ordered = np.sort(keys)
     different = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
-    if len(different) > BLOCK_ROWS:  # Too many to search quickly.
-        codes = np.unique(keys, return_inverse=True)[1]
-    else:
-        codes = np.searchsorted(different, keys)
+    few = len(different) <= BLOCK_ROWS  # Searching among few is quicker than sorting the rows.
+    codes = np.searchsorted(different, keys) if few else np.unique(keys, return_inverse=True)[1]
     examples = np.empty(len(different), dtype=np.intp)
     examples[codes] = np.arange(len(keys))
     return codes, examples

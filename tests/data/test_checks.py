@@ -94,7 +94,7 @@ def test_columns_that_raise_no_alarm(name, values):
     [
         (np.where(LEFT, "moved", None), True),
         (np.where(LEFT & (COUNT % 5 > 0), "moved", None), True),
-        (np.where(LEFT, np.nan, AREA), True),
+        (np.where(LEFT, np.nan, NOISE), True),
         (np.where(LEFT, AREA, 0), True),
         (np.where(LEFT, "closed", np.where(COUNT % 2, "active", "paused")), True),
         (np.where(LEFT ^ (COUNT % 12 == 0), "complained", None), False),

@@ -25,6 +25,7 @@ CLEAN = contents(read(HEADER + BODY))
         "Year,2024\nAuthor,Kim\n\n",
         "Author,Kim\nYear,2024\n",
         "Dairy report,,Page 1\n",
+        "Region:,North,2024\n",
         "Dairy report,,2024-05-01\n",
         "# made by the herd book\n# units: head, litres\n",
         "sep=,\n",
@@ -162,6 +163,10 @@ def test_names(header, names):
     loaded = read(header + BODY)
     assert (loaded.table.names, loaded.table.rows) == (names, len(ROWS))
     assert read_cells(loaded).names == names
+
+
+def test_a_first_row_that_counts_up_is_data():
+    assert read(",a,b\n0,1,2\n1,5,7\n2,9,9\n").table.rows == 3
 
 
 def test_a_first_row_with_a_missing_value_is_no_header():

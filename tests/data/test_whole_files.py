@@ -44,7 +44,7 @@ def test_a_workbook_of_flats():
 def test_weekly_sales_of_shops():
     rng, first = random.Random(0), date(2023, 1, 2)
     lines = [
-        f"{first + timedelta(weeks=week):%d/%m/%Y},Shop {shop},{100 + 7 * shop},{rng.uniform(900, 1100) * 1.0015**week:.2f}"
+        f"{first + timedelta(weeks=week):%d/%m/%Y},Shop {shop},{100 + 7 * shop},{rng.gauss(999 + week, 50):.2f}"
         for week in range(156)
         for shop in range(60)
     ]

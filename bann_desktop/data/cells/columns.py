@@ -53,10 +53,9 @@ class ColumnReader:
         self._kinds = {name: written.kind for name, written in known.items()} | dict(settings.kinds)
         self._possible: dict[str, set[Kind]] = {}
         marks, orders = {}, {}
-        step = len(rows) // _SAMPLE_ROWS + 1
         for name, position in positions.items():
             progress.check()
-            sample = grid.column(position, rows[::step])
+            sample = _sample(grid, position, rows)
             numbers = read_numbers(sample, ".")
             self._possible[name] = {Kind.NUMBER} if _is_possible(numbers) else set()
             if kinds.read_share(numbers) > 0.5:
@@ -186,6 +185,15 @@ class ColumnReader:
         )
         codes, texts = strip.take(rows).distinct(self._progress)
         return Unreadable(rows, tuple(texts[code] for code in codes.tolist()))
+
+
+def _sample(grid: Grid, position: int, rows: Ints) -> Strip:
+    """Cells from all along a column; if it is mostly blank, from those that are not."""
+    sample = grid.column(position, rows[:: len(rows) // _SAMPLE_ROWS + 1])
+    if len(sample) == len(rows) or sample.blank().mean() < 0.9:
+        return sample
+    filled = rows[~grid.column(position, rows).blank()]
+    return grid.column(position, filled[:: len(filled) // _SAMPLE_ROWS + 1])
 
 
 def _is_possible(sample: Numbers | Dates) -> bool:

@@ -51,7 +51,8 @@ def guess_decimal(numbers: Numbers, separator: str | None) -> tuple[str, bool]:
     grouped = looks_grouped(numbers)
     if separator == ",":  # Where the comma is the decimal mark, spreadsheets separate by semicolons.
         return ".", mark == "," or grouped
-    if grouped or (mark == "," and separator != ";" and not numbers.long):
+    usually_groups = separator != ";" if mark == "," else separator == ";" and numbers.short > 0
+    if grouped or (usually_groups and not numbers.long):
         return OTHER_MARK[mark], True
     return mark, True
 

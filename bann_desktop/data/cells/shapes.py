@@ -15,7 +15,8 @@ from bann_desktop.data.progress import Progress
 from bann_desktop.model.arrays import Floats, Ints
 
 _NINES = str.maketrans("012345678", "9" * 9)
-_PLAIN = {ord(sign) + 0xFEE0: sign for sign in "0123456789.,-/%"}
+_ACCOUNTING_ZERO = re.compile(r"\s*([$€£¥]\s*-|-\s*[$€£¥])\s*| - {3}")
+_FULL_WIDTH = {ord(sign) + 0xFEE0: sign for sign in "0123456789.,-/%"}
 _INVISIBLE = dict.fromkeys(map(ord, "\x1a\u200b\u200e\u200f\u202a\u202c\ufeff"))
 
 
@@ -34,7 +35,14 @@ class Alike:
 
 
 def shape_of(text: str) -> str:
-    return text.translate(_NINES).translate(_INVISIBLE).strip()
+    return _plain(text).translate(_NINES).translate(_INVISIBLE).strip()
+
+
+def _plain(text: str) -> str:
+    """Full-width digits as ordinary ones, and the dash of Excel's accounting format as the zero that it is."""
+    if _ACCOUNTING_ZERO.fullmatch(text):
+        return text.replace("-", "0")
+    return text if text.isascii() else text.translate(_FULL_WIDTH)
 
 
 def unguarded(text: str) -> str:
@@ -63,8 +71,8 @@ def by_shape(strip: Strip, progress: Progress) -> Iterator[Alike]:
         for example, start, end in zip(examples.tolist(), [0, *ends], ends, strict=False):
             shape = cells[example]
             text, found = strip.unwrap(shape.tobytes().rstrip(b"\0").decode()), digits[start:end, shape == ord("9")]
-            if not found.size and not text.isascii():  # Full-width digits stay in the shape, which is then the text.
-                spelt = [int(digit) for digit in text.translate(_PLAIN) if "0" <= digit <= "9"]
-                found = np.tile(np.array(spelt, dtype=np.uint8), (end - start, 1))
-                text = text.translate(_PLAIN)
+            if not found.size:  # With no plain digits, the shape is the very text, and may have digits of another sort.
+                text = _plain(text)
+                spelt = np.array([int(digit) for digit in re.findall("[0-9]", text)], dtype=np.uint8)
+                found = np.tile(spelt, (end - start, 1))
             yield Alike(shape_of(text), order[start:end], found)

@@ -136,5 +136,5 @@ def _expected_repeats(columns: list[Column], rows: int) -> float:
     pairs = rows * (rows - 1) / 2
     for column in columns:
         counts = np.unique(column.data[sample], return_counts=True)[1]
-        pairs *= float(np.square(counts / len(sample)).sum())
+        pairs *= float(counts @ (counts - 1)) / (len(sample) * (len(sample) - 1))
     return pairs

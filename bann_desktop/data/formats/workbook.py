@@ -21,6 +21,7 @@ from bann_desktop.model.errors import CancelledError, UserError
 from bann_desktop.model.names import match_name, name_key
 from bann_desktop.model.words import listed
 
+_NUMBER = Tag.NUMBER.value  # Looked up once, not for every cell.
 _SAMPLE_ROWS = 60
 _REPORT_EVERY = 500
 _SHEETS_NAMED = 5
@@ -60,12 +61,12 @@ def native(text: str) -> Cell:
 
 
 def _tagged(cell: object) -> str:
+    if type(cell) in (float, int):
+        return _NUMBER + repr(cell).removesuffix(".0")
     if isinstance(cell, str):
         return cell.replace("\0", "").lstrip(TAGS)
     if isinstance(cell, bool):
         return Tag.TRUTH + str(cell).upper()
-    if isinstance(cell, float | int):
-        return Tag.NUMBER + repr(cell).removesuffix(".0")
     if isinstance(cell, timedelta):
         minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
         return f"{'-' if cell < timedelta() else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"

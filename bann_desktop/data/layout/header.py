@@ -86,7 +86,9 @@ def _names_place(wide: Sequence[Row], body: Body) -> int | None:
         fuller = len(row.cells) > fullest and (found is None or apart or len(row.cells) >= body.filled > fullest)
         if body.typed and place + 1 < len(wide) and _reads_as_names(row, body, first=False):
             details = sum(body.values_in(other) > 0 for other in wide[:place]) < 3 and row.cells != wide[0].cells
-            if fuller or (apart and details and len(row.cells) >= fullest and not body.categories_in(row)):
+            if fuller or (place - 1 == found and _is_heading(above, row, body)):
+                found = place
+            if apart and details and len(row.cells) >= fullest and not body.categories_in(row):
                 found = place
         elif not body.typed and fuller and apart and not body.categories_in(row):
             found = place
@@ -94,9 +96,17 @@ def _names_place(wide: Sequence[Row], body: Body) -> int | None:
     return found
 
 
+def _is_heading(above: Row, row: Row, body: Body) -> bool:
+    """Whether a row as full as the names under it is only a heading, such as `Region:, North, Year:, 2024`."""
+    if len(row.cells) < len(above.cells) or body.words_in(row) < len(body.typed) or not _all_different(row):
+        return False
+    labelled = above.first.endswith(":") or (body.filled == 1 and len(above.first.split()) > 2)
+    return not body.categories_in(row) and (labelled or body.values_in(above) == 1)
+
+
 def _reads_as_names(row: Row, body: Body, *, first: bool) -> bool:
     words, values = body.words_in(row), body.values_in(row)
-    if _is_series(row, body):
+    if _is_series(row, body, first=first):
         return True
     if not first:
         return words > values and 2 * words >= len(body.typed)
@@ -107,33 +117,26 @@ def _reads_as_names(row: Row, body: Body, *, first: bool) -> bool:
     return words > values or (words > 0 and not body.categories_in(row))
 
 
-def _is_series(row: Row, body: Body) -> bool:
-    """Names that are numbers: 2021, 2022, 2023, or 0, 1, 2."""
+def _is_series(row: Row, body: Body, *, first: bool) -> bool:
+    """Names that are numbers: 2021, 2022, 2023. In the `first` row, also a single year, or 0, 1, 2."""
     places = [at for at, kind in row.kinds.items() if kind is Kind.NUMBER]
-    others = [other for other in body.rows if other.index > row.index][:10]
-
-    def years(some: Row) -> bool:
-        return all(_YEAR.fullmatch(some.cells.get(at, "")) for at in places)
-
-    def counts(some: Row) -> bool:
-        cells = [some.cells.get(at, "") for at in places]
-        return all(c.isdecimal() and len(c) < 9 for c in cells) and all(
-            int(b) == int(a) + 1 for a, b in pairwise(cells)
-        )
-
-    if not places or not others or body.categories_in(row):
+    own = [row.cells[at] for at in places]
+    below = [[other.cells.get(at, "") for at in places] for other in body.rows if other.index > row.index][:10]
+    if not own or not below or body.categories_in(row):
         return False
-    if years(row):
-        return not any(map(years, others)) and (
-            len(places) > 1 or not any(len(o.cells.get(places[0], "")) == 4 for o in others)
-        )
-    return (
-        len(places) > 1
-        and len(row.cells) > 2
-        and row.cells[places[0]] in ("0", "1")
-        and counts(row)
-        and not any(map(counts, others))
-    )
+    if len(own) == 1:
+        return first and _are_years(own) and all(len(cells[0]) != len(own[0]) for cells in below)
+    if _are_years(own):
+        return not any(map(_are_years, below))
+    return first and len(row.cells) > 2 and _count_up(own) and not any(map(_count_up, below))
+
+
+def _are_years(cells: list[str]) -> bool:
+    return all(map(_YEAR.fullmatch, cells))
+
+
+def _count_up(cells: list[str]) -> bool:
+    return any(cells == [str(number) for number in range(start, start + len(cells))] for start in (0, 1))
 
 
 def _continues(header: list[Row], below: Row, body: Body) -> bool:
@@ -145,7 +148,9 @@ def _continues(header: list[Row], below: Row, body: Body) -> bool:
     if not body.values_in(below) and _is_units(below) and not body.categories_in(below):
         named = any(at in below.kinds and not _UNIT.fullmatch(below.cells[at]) for at in labels)
         return body.words_in(below) > (2 if named else 0)
-    if (body.values_in(below) and not _is_series(below, body)) or not (body.words_in(below) or body.values_in(below)):
+    if (body.values_in(below) and not _is_series(below, body, first=False)) or not (
+        body.words_in(below) or body.values_in(below)
+    ):
         return False
     if not _all_different(last) or below.cells.keys() - last.cells.keys():
         return body.words_in(below) + body.values_in(below) > 1
@@ -157,7 +162,11 @@ def _continues(header: list[Row], below: Row, body: Body) -> bool:
 
 def _groups(above: Row, names: Row) -> bool:
     """Whether the row over the names labels groups of them, and is no title."""
-    if above.first.endswith(":") or above.first.startswith("#") or max(above.cells) > max(names.cells):
+    if (
+        any(cell.endswith(":") for cell in above.cells.values())
+        or above.first.startswith("#")
+        or max(above.cells) > max(names.cells)
+    ):
         return False
     indented = min(above.cells) > min(names.cells)
     if len(above.cells) == 1:

@@ -16,7 +16,7 @@ _NOTE_START = re.compile(
     r"(generated|exported|printed|prepared|created|updated|last updated|data as of|as of)\b",
     re.IGNORECASE,
 )
-_RULED = re.compile(r"[-=_:+ ]*[-=_]{3}[-=_:+ ]*")
+_RULED = re.compile(r"(?=.*[-=_]{3})[-=_:+ ]++")
 _SENTENCE_WORDS = 4
 _MOST_EXAMINED = 2_000
 _FOOT_ROWS = 50
@@ -50,7 +50,7 @@ def _could_be_note(row: Row, body: Body) -> bool:
     return (
         len(row.cells) == 1
         or (labelled and len(row.cells) <= 2)
-        or (not body.values_in(row) and not body.is_wide(row))
+        or (not body.values_in(row) and len(row.cells) < body.filled)
         or _is_split_sentence(row, body)
     )
 

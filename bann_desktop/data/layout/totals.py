@@ -19,6 +19,7 @@ _TOTAL_WORDS = (
     r"gesamt\w*|insgesamt|zwischensumme|\w*ergebnis|razem|celkem|итого|всего|合计|总计|合計|총계|σ"
 )
 _TOTAL = re.compile(rf"\W*(?:{_TOTAL_WORDS})\b.{{0,40}}|.{{0,40}}\b(?:{_TOTAL_WORDS})\W*", re.IGNORECASE)
+_BARE_TOTAL = re.compile(rf"\W*(?:{_TOTAL_WORDS})\W*", re.IGNORECASE)
 _OVERALL = re.compile(r"\W*(all|overall|alle|ensemble)\b.{0,30}", re.IGNORECASE)
 _STATISTICS: dict[str, Callable[[Floats], float]] = {
     r"average|avg|mean|mittelwert|durchschnitt|moyenne|promedio|media|média|gemiddelde?": np.mean,
@@ -103,28 +104,30 @@ class Totals:
 
     def _summarises(self, place: int, above: Ints) -> bool:
         row, body = self._row(place), self._body
-        gaps = self._has_gaps(row)
         if labels := _label(row, _TOTAL):
-            unique = any(not body.recurs(row, at) for at in labels)
-            misplaced = any(at in body.typed for at in labels)
-            bare = any(re.fullmatch(rf"\W*(?:{_TOTAL_WORDS})\W*", row.cells[at], re.IGNORECASE) for at in labels)
-            towers = self._values[place] > np.fmax.reduce(self._values[above], initial=-np.inf)
-            towering = len(above) > 2 and 2 * towers.sum() > len(towers)
-            no_values = not body.values_in(row)
-            if misplaced or (
-                unique and bare and (gaps or towering or no_values or self._agree(place, above, np.mean) > 1)
-            ):
+            if any(at in body.typed for at in labels):
                 return True
-            return self._adds_up(place, above, most=not unique)
+            unique = [at for at in labels if not body.recurs(row, at)]
+            bare = any(_BARE_TOTAL.fullmatch(row.cells[at]) for at in unique)
+            return self._adds_up(place, above, most=not unique) or (bare and self._stands_out(place, above))
         if statistic := _statistic(row):
-            unique = not body.categories_in(row)
-            return unique and (2 * self._agree(place, above, statistic) > self._filled(place) or gaps)
-        # With no label, the sums must do all the work.
-        hinted = gaps or bool(_label(row, _OVERALL))
-        if len(above) < (2 if hinted else 4) or body.categories_in(row):
-            return False
-        sums = self._agree(place, above, np.sum)
-        return sums >= (1 if hinted and len(above) > 3 else 2) and 2 * sums >= self._filled(place)
+            agrees = 2 * self._agree(place, above, statistic) > self._filled(place)
+            return not body.categories_in(row) and (agrees or self._has_gaps(row))
+        # With no label, the sums must do all the work, and the fewer the rows the likelier a coincidence.
+        hinted = self._has_gaps(row) or bool(_label(row, _OVERALL))
+        needed = (1 if hinted else 2) + (len(above) < (3 if hinted else 4))
+        sums = self._agree(place, above, np.sum) if len(above) > 1 else 0
+        return not body.categories_in(row) and sums >= needed and 2 * sums >= self._filled(place)
+
+    def _stands_out(self, place: int, above: Ints) -> bool:
+        """A total that is out of date, or made of averages, is still unlike a row of data."""
+        row, values = self._row(place), self._values[above]
+        if self._has_gaps(row) or not self._body.values_in(row) or self._agree(place, above, np.mean) > 1:
+            return True
+        with np.errstate(over="ignore", invalid="ignore"):
+            towers = self._values[place] > np.maximum(np.fmax.reduce(values), np.nansum(values, axis=0) / 2)
+        described = sum(kind is not Kind.NUMBER for kind in row.kinds.values()) > 1
+        return len(above) > 2 and not described and 2 * int(towers.sum()) > len(towers)
 
     def _drop_subtotals(self) -> None:
         labelled = np.zeros(len(self._rows), dtype=bool)
