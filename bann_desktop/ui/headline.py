@@ -26,14 +26,14 @@ class Headline(Panel):
         self._training = training
         self.target = Choice[str]("Column to predict", self._choose_target)
         self.target.setPlaceholderText("Choose a column")
-        self.target.setMinimumContentsLength(17)
+        self.target.setMinimumContentsLength(14)
         self.target.setToolTip(tooltip("The number to explain. A yes/no column works too."))
         self.figure, self.detail = label(role="heading"), label(role="muted", wrap=True)
         self.figure.setToolTip(tooltip(_MEANING))
         self.caveats = Notice()
         self._export = menu_button("Export", "Make a report, a workbook or a query from the formula.", exports)
         strip = row(
-            label("Predict", "strong"),
+            label("Column to predict", "strong"),
             self.target,
             button_for(training.train, primary=True),
             button_for(training.stop),
@@ -57,7 +57,7 @@ class Headline(Panel):
         if self._training.run:
             self._say("Training…", "Stop whenever you like. The rules found so far are kept.")
         elif target is None:
-            self._say("", "Choose the column to predict, then press Train.")
+            self._say("", "Choose a column, then press Train.")
         elif document.formula is None:
             self._say("", "Press Train. No setting is needed.")
         elif document.review is None:

@@ -13,7 +13,7 @@ from bann_desktop.ui.widgets.controls import action
 from bann_desktop.ui.widgets.dialogs import ask
 
 _LANE = "train"
-_REDRAW_MS = 100
+_FIRST_LOOK_MS, _REDRAW_MS = 20, 100  # The first rule shows at once, and the rest at most ten times a second.
 
 
 class Training(QObject):
@@ -26,7 +26,7 @@ class Training(QObject):
         self.run: Run | None = None
         self.steps: tuple[Step, ...] = ()  # The curve so far, while there is a run.
         self._reached: list[Step] = []  # The worker appends, and the timer reads.
-        self._timer = QTimer(self, interval=_REDRAW_MS)
+        self._timer = QTimer(self)
         self._timer.timeout.connect(self._take_new_steps)
         self.train = action(self, "&Train", self._train, "Ctrl+T", "Grow a formula, one rule at a time.")
         self.stop = action(self, "&Stop", self._stop, "Ctrl+.", "Stop training, and keep the rules found so far.")
@@ -77,7 +77,7 @@ class Training(QObject):
 
         document.jobs.start(_LANE, work, lambda stopped: self._finish(run, reached, stopped))
         self.run, self.steps, self._reached = run, run.earlier_steps(), reached
-        self._timer.start()
+        self._timer.start(_FIRST_LOOK_MS)
         self._follow()
         self.started.emit()
         self.progressed.emit()
@@ -85,7 +85,8 @@ class Training(QObject):
     def _take_new_steps(self) -> None:
         assert self.run is not None
         steps = (*self.run.earlier_steps(), *self._reached)
-        if len(steps) > len(self.steps):
+        if len(self._reached) > 1 and len(steps) > len(self.steps):
+            self._timer.setInterval(_REDRAW_MS)
             self.steps = steps
             self.progressed.emit()
 
