@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -61,6 +62,7 @@ class AmountFitter:
         in_fit = np.zeros(len(goal), dtype=bool)
         in_fit[fit] = True
         self._in_fit = pack(in_fit)
+        self._last_shared: tuple[dict[Condition, int], Floats] = {}, np.zeros((1, 1))
         self._totals: dict[Condition, float] = {}
 
     def bits(self, conditions: Sequence[Condition]) -> Bits:
@@ -70,14 +72,12 @@ class AmountFitter:
     def roundings(self, conditions: Sequence[Condition], ridge: float) -> Iterator[Amounts]:
         """The shortest numbers that fit about as well as exact ones, then ever longer ones."""
         bits = self.bits(conditions)
-        shared = np.empty((len(bits), len(bits)))
-        for index in range(len(bits)):
-            stop_if(self._coverage.cancelled)
-            shared[index, index:] = shared[index:, index] = overlaps(bits[index : index + 1], bits[index:])[0]
+        shared = self._shared(conditions, bits)
         shares = shared.diagonal() / self._rows
         gram = shared - self._rows * np.outer(shares, shares)
         totals = np.array([self._total(condition) for condition in conditions])
-        inverse = np.linalg.inv(gram + max(ridge, LEAST_RIDGE) * np.eye(len(bits))).astype(np.float64)
+        system = gram + max(ridge, LEAST_RIDGE * max(1, self._rows / 1e4)) * np.eye(len(bits))
+        inverse, responses = np.linalg.inv(system), _responses(system)
         exact = inverse @ totals
         exact += inverse @ (totals - gram @ exact - ridge * exact)  # Undoes the bias of LEAST_RIDGE.
         error = max(0.0, self._squares - exact @ (2 * totals - gram @ exact))
@@ -85,7 +85,7 @@ class AmountFitter:
         coarsest = -math.floor(math.log10(largest))
         affordable = max(_ROUNDING_COST * error, min(_TRIFLE * self._squares, 0.02 * error), 1e-16 * self._squares)
         for places in range(coarsest, coarsest + _MOST_DIGITS):
-            amounts = _round_together(exact, inverse, places)
+            amounts = _round_together(exact, responses, places)
             exact_start = self._mean - float(amounts @ shares)
             start = round(exact_start, places) + 0.0
             off_centre = self._rows * (start - exact_start) ** 2
@@ -97,20 +97,36 @@ class AmountFitter:
                 reliable = squares > _RELIABLE * self._squares
                 yield Amounts(start, amounts.tolist(), float(squares / self._rows) if reliable else None)
 
+    def _shared(self, conditions: Sequence[Condition], bits: Bits) -> Floats:
+        """The rules' overlaps. Most are carried over from the last formula."""
+        places, known = self._last_shared
+        was = np.array([places.get(condition, -1) for condition in conditions], dtype=np.intp)
+        shared: Floats = known[np.ix_(was, was)]
+        for index in np.flatnonzero(was < 0).tolist():
+            stop_if(self._coverage.cancelled)
+            shared[index] = shared[:, index] = overlaps(bits[index : index + 1], bits)[0]
+        if len(conditions):
+            self._last_shared = {condition: place for place, condition in enumerate(conditions)}, shared
+        return shared
+
     def _total(self, condition: Condition) -> float:
         if condition not in self._totals:
             self._totals[condition] = float(np.einsum("i,i", self._centred, self._coverage.holds(condition)))
         return self._totals[condition]
 
 
-def _round_together(exact: Floats, inverse: Floats, places: int) -> Floats:
+def _round_together(exact: Floats, responses: list[list[float]], places: int) -> Floats:
     """Round one amount at a time, and let the later ones make up for it."""
-    amounts, inverse = exact.copy(), inverse.copy()
-    for index in range(len(amounts)):
-        rounded = round(float(amounts[index]), places) + 0.0
-        later = slice(index + 1, None)
-        response = inverse[later, index] / max(inverse[index, index], 1e-300)
-        amounts[later] += response * (rounded - amounts[index])
-        inverse[later, later] -= np.outer(response, inverse[index, later])
-        amounts[index] = rounded
-    return amounts
+    rounded, errors = [], []
+    for amount, response in zip(exact.tolist(), responses, strict=True):
+        wanted = amount + sum(map(mul, response, errors))
+        rounded.append(round(wanted, places) + 0.0)
+        errors.append(rounded[-1] - wanted)
+    return np.array(rounded)
+
+
+def _responses(system: Floats) -> list[list[float]]:
+    """[later, earlier]: how far the best value of an amount moves when an earlier one is fixed one unit higher."""
+    factor = np.linalg.inv(np.linalg.cholesky(system[::-1, ::-1])[::-1, ::-1]).T
+    responses: list[list[float]] = (factor / factor.diagonal()).tolist()
+    return responses

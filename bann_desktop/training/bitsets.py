@@ -30,8 +30,11 @@ def stack(sets: Sequence[Bits], rows: int) -> Bits:
 
 
 def sizes(sets: Bits) -> Floats:
-    counts: NDArray[np.uint32] = np.bitwise_count(sets).sum(axis=-1, dtype=np.uint32)
-    return counts.astype(np.float64)
+    # A product with ones is the quickest sum of short rows, and single precision counts exactly up to 2**24.
+    exact = np.float32 if sets.shape[-1] <= 2**24 // 64 else np.float64
+    words = np.bitwise_count(sets).reshape(-1, sets.shape[-1]).astype(exact)
+    counts: Floats = (words @ np.ones(sets.shape[-1], exact)).astype(np.float64)
+    return counts.reshape(sets.shape[:-1])
 
 
 def overlaps(few: Bits, many: Bits) -> Floats:

@@ -20,7 +20,7 @@ def _place(test: Test) -> tuple[bool, str, bool]:
 
 
 def scaled_terms(sample: Sample, terms: Sequence[Term], digits: int) -> tuple[tuple[Term, ...], bool]:
-    """The same direction with short weights, led by its strongest column at a weight of 1; and whether it turned round."""
+    """The direction in short weights, led by its strongest column at a weight of 1; and whether it turned round."""
 
     def sway(term: Term) -> float:
         if term.level is not None:

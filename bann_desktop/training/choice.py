@@ -7,7 +7,7 @@ from bann_desktop.training.pool import Pool
 from bann_desktop.training.sample import stop_if
 
 BARRED = -np.inf
-NEGLIGIBLE = 0.05  # Of a price of one.
+_NEGLIGIBLE = 0.8  # Of a price of one: enough to drop a digit, but not to chase noise.
 
 
 class Choice:
@@ -18,18 +18,20 @@ class Choice:
 
     def __init__(self, pool: Pool, members: tuple[int, ...], ridge: float, unit: float) -> None:
         self.pool, self.members, self._ridge, self._unit = pool, members, ridge, unit
-        sample, places = pool.limits.sample, list(members)
+        sample, places = pool.limits.sample, np.array(members, dtype=np.intp)
         stop_if(sample.cancelled)
         covariances, self._alike = pool.relations(members)
-        inverse = np.linalg.inv(covariances[:, places] + ridge * np.eye(len(members)))
-        self._amounts, self._diagonal = inverse @ pool.totals[places], inverse.diagonal()
+        self._gram, totals = covariances.take(places, axis=1), pool.totals[places]
+        self._gram.flat[:: len(members) + 1] += ridge
+        inverse = np.linalg.inv(self._gram)
+        self._amounts, self._diagonal = inverse @ totals, inverse.diagonal()
         self._paid = unit * pool.prices[places]
-        self.cost = float(sample.squares - self._amounts @ pool.totals[places] + self._paid.sum())
+        self.cost = float(sample.squares - self._amounts @ totals + self._paid.sum())
         # Each candidate's regression on the members, its product with the residuals, and its variance left over.
         self._loadings = inverse @ covariances
         self._explained = pool.totals - self._amounts @ covariances
         spanned = np.einsum("mc,mc->c", self._loadings, covariances)
-        self._unexplained = np.maximum(pool.counts * (1 - pool.counts / sample.rows) - spanned, 1e-6) + ridge
+        self._unexplained = np.maximum(pool.variances - spanned, 1e-6) + ridge
         self._limited = pool.limits.options.max_formula_columns is not None
 
     def of(self, members: tuple[int, ...]) -> "Choice":
@@ -67,7 +69,7 @@ class Choice:
         for _ in range(3 * len(self.members)):
             gains = choice.swap_gains()
             place, candidate = divmod(int(gains.argmax()), len(self.pool))
-            if gains[place, candidate] < NEGLIGIBLE * self._unit:
+            if gains[place, candidate] < _NEGLIGIBLE * self._unit:
                 break
             choice = self.of((*choice.members[:place], candidate, *choice.members[place + 1 :]))
         return choice
@@ -78,8 +80,7 @@ class Choice:
         This escapes formulas that no single swap improves.
         """
         size = len(self.members)
-        related = np.abs(self.pool.relations(self.members)[0][random.integers(size), list(self.members)])
-        related *= random.random(size) / np.sqrt(self.pool.counts[list(self.members)] + 1)
+        related = np.abs(self._gram[random.integers(size)]) * random.random(size) / np.sqrt(self._gram.diagonal())
         staying = np.sort(np.argsort(-related)[random.integers(2, 4) :])
         choice = self.of(tuple(self.members[place] for place in staying))
         luck = random.random(len(self.pool)) + 1e-9
@@ -90,4 +91,4 @@ class Choice:
                 return self
             choice = self.of((*choice.members, int(gains.argmax())))
         choice = choice.descended()
-        return choice if choice.cost < self.cost - NEGLIGIBLE * self._unit else self
+        return choice if choice.cost < self.cost - _NEGLIGIBLE * self._unit else self

@@ -91,7 +91,8 @@ class Lasso:
         numbers = [source.standardised @ centred for source in self._numbers]
         levels = [np.bincount(source.slots, centred, len(source.slot_counts)) for source in self._levelled]
         products: Floats = np.concatenate([numbers, *(totals[Levelled.FIRST_SLOT :] for totals in levels)])
-        return products / (self._sample.rows * self._spreads)
+        products /= self._sample.rows * self._spreads
+        return products
 
     def _gram_row(self, index: int) -> Floats:
         """Only the rows of inputs that join the path are ever needed, which spares a wide table the whole matrix."""

@@ -1,13 +1,13 @@
 """The default method: screen the residuals, pool the candidates, and choose and swap by the gain after refitting."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
-from bann_desktop.model.conditions import MOST_PARTS, AllOf, Condition, WeightedSum
+from bann_desktop.model.conditions import MOST_PARTS, AllOf, Condition, Threshold, WeightedSum
 from bann_desktop.training.choice import BARRED, Choice
 from bann_desktop.training.directions import cut_along
 from bann_desktop.training.lasso import Lasso
@@ -25,7 +25,8 @@ _RIDGE, _RIDGE_PER_RULE = 20.0, 10.0  # In rows, if the rules explain nothing.
 _FINAL_RIDGE = 0.5  # Of that. Shrinking steadies the choice of rules more than it helps their amounts.
 _ROUNDS = 4
 _SHAKES = 4
-_DISTURBED = 2
+_MOST_RULES_SHAKEN = 7  # A longer formula has enough ways round a bad rule.
+_PATIENCE = 3  # Sizes before the slower searches are tried again.
 
 
 class Search:
@@ -34,6 +35,7 @@ class Search:
         self._screen, self._pool = Screen(limits), Pool(limits)
         self._lasso = Lasso(self._sample, numbers=True, levels=limits.allows(RuleKind.CATEGORIES))
         self._polished: set[Condition] = set()
+        self._partnered_at: dict[Hashable, int] = {}
 
     def ridge(self, fit: Fit) -> float:
         return _FINAL_RIDGE * _ridge(fit)
@@ -43,27 +45,25 @@ class Search:
         if fit.loss <= WORTHWHILE * self._sample.rows:
             return None
         self._prune(fit)
-        self._pool.offer(self._screen.candidates(fit.residuals(), self._unit(fit), fit.conditions))
-        self._pool.offer(self._lasso_rule(fit))
+        screened = self._screen.candidates(fit.residuals(), self._unit(fit), fit.conditions)
+        self._pool.offer([*screened, *self._lasso_rule(fit)])
         gains = self._choice(fit).addition_gains(least=WORTHWHILE * self._sample.rows)
         return fit.put(len(fit), self._pool.conditions[gains.argmax()]) if (gains > BARRED).any() else None
 
     def improve(self, fit: Fit) -> Fit:
         """Pool the alternatives to each rule that is new, and swap, until the formula has no new rule."""
-        offers = [rule for index in _disturbed(fit) for rule in self._neighbours(fit, index)]
-        for shakes in (_SHAKES, *[0] * (_ROUNDS - 1)):
+        for shakes in (_SHAKES if 1 < len(fit) <= _MOST_RULES_SHAKEN else 0, *[0] * (_ROUNDS - 1)):
             fresh = [index for index, rule in enumerate(fit.conditions) if rule not in self._polished]
-            self._polished.update(fit.conditions)
-            for index in fresh:
-                offers += [*self._neighbours(fit, index), *self._partnered(fit, index)]
-            if not (offers or shakes):
+            if not (fresh or shakes):
                 break
-            self._pool.offer(offers)
+            self._polished.update(fit.conditions)
+            self._pool.offer([rule for at in fresh for rule in (*self._neighbours(fit, at), *self._partnered(fit, at))])
             choice = self._choice(fit).descended()
-            for _ in range(shakes if len(fit) > 1 else 0):
+            for _ in range(shakes):
                 choice = choice.shaken(self._sample.random)
             conditions = tuple(self._pool.conditions[member] for member in choice.members)
-            fit, offers = replace(fit, conditions=conditions, bits=self._pool.bits[list(choice.members)]), []
+            if conditions != fit.conditions:
+                fit = replace(fit, conditions=conditions, bits=self._pool.bits[list(choice.members)])
         return fit
 
     def _choice(self, fit: Fit) -> Choice:
@@ -74,7 +74,8 @@ class Search:
         return max(fit.loss, WORTHWHILE * self._sample.rows) / min(self._sample.rows, _PRICED_ROWS)
 
     def _lasso_rule(self, fit: Fit) -> Iterator[Condition]:
-        if self._limits.allows(RuleKind.SUM):
+        """The screen finds sums of two numbers better, but only the Lasso finds level terms and sums of three."""
+        if self._limits.allows(RuleKind.SUM) and (self._limits.options.max_columns > 2 or len(fit) % _PATIENCE == 0):
             residuals = fit.residuals()
             terms = self._lasso.direction(residuals, self._limits.options.max_columns)
             cut = cut_along(self._sample, terms, residuals, digits=(2,)) if terms else None
@@ -95,10 +96,12 @@ class Search:
         ):
             return
         tests = rule.tests if isinstance(rule, AllOf) else (rule,)
-        residuals = fit.residuals(without=index)
         for kept in (tests, *combinations(tests, len(tests) - 1)):
-            if 0 < len(kept) < MOST_PARTS:
-                yield from self._screen.partners(kept, residuals, self._unit(fit))
+            # A nudged threshold has much the same partners.
+            shape = tuple((test.column, test.above) if isinstance(test, Threshold) else test.column for test in kept)
+            if 0 < len(kept) < MOST_PARTS and len(fit) >= self._partnered_at.get(shape, -_PATIENCE) + 2:
+                self._partnered_at[shape] = len(fit)
+                yield from self._screen.partners(kept, fit.residuals(without=index), self._unit(fit))
 
     def _prune(self, fit: Fit) -> None:
         """Keep the candidates that come nearest to being added or swapped in."""
@@ -115,9 +118,3 @@ def _ridge(fit: Fit) -> float:
     """The noisier the table and the longer the formula, the more is shrunk; a perfect fit is not shrunk at all."""
     unexplained = max(0.0, fit.unshrunk_loss) / fit.sample.rows
     return (_RIDGE + _RIDGE_PER_RULE * len(fit)) * math.pow(unexplained, 1.5)
-
-
-def _disturbed(fit: Fit) -> list[int]:
-    """The earlier rules most like the newest, which are the likeliest to want to move."""
-    likeness = fit.gram[-1, :-1] ** 2 / (fit.gram.diagonal()[:-1] + 1)
-    return [int(index) for index in np.argsort(-likeness, kind="stable")[:_DISTURBED]]

@@ -19,7 +19,7 @@ from bann_desktop.training.options import Options
 from bann_desktop.training.step import Step
 
 _MOST_ROWS_FOR_FOLDS = 3000
-_NEGLIGIBLE = 0.005  # Of the held-out error: a shorter formula within this of the best is recommended instead.
+_NEGLIGIBLE = 0.0075  # Of the held-out error: a shorter formula within this of the best is recommended instead.
 _DEFAULTS = Options()
 
 
