@@ -14,7 +14,7 @@ from bann_desktop.ui.theme import Theme
 from bann_desktop.ui.window import MainWindow
 
 PICTURES = Path(__file__).parent / "pictures"
-HOUSES = EXAMPLES[0]
+HOUSES, CONCRETE = EXAMPLES
 
 
 def tour(user: Driver, scratch: Path) -> None:
@@ -22,10 +22,9 @@ def tour(user: Driver, scratch: Path) -> None:
         user.settle()
         (user.dialog or user.window).grab().save(str(PICTURES / f"{name}.png"))
 
-    user.click(HOUSES.title)
-    snap("data")
+    user.click(CONCRETE.title)
     user.click("Train")
-    user.choose("Size", "8 rules")
+    user.choose("Size", "9 rules")
     rules = user.document.state.require_formula().rules
     user.document.select_rule(next(i for i, rule in enumerate(rules) if isinstance(rule.condition, WeightedSum)))
     user.click("Round…")
@@ -36,6 +35,10 @@ def tour(user: Driver, scratch: Path) -> None:
     snap("add-rule")
     user.click("Cancel")
 
+    user.menu(HOUSES.title)
+    user.click("Don't save")
+    snap("data")
+    user.click("Train")
     user.page("Explain")
     snap("explain-model")
     user.document.select_row(0)

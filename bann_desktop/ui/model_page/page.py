@@ -14,6 +14,8 @@ from bann_desktop.ui.model_page.verdict import Verdict
 from bann_desktop.ui.training import Training
 from bann_desktop.ui.widgets.layouts import column, scrolling, splitter
 
+_LOWER_LINES = 16  # Room for the fields of a two-column rule. Any more height goes to the list of rules.
+
 
 class ModelPage(QWidget):
     def __init__(self, document: Document, training: Training) -> None:
@@ -32,8 +34,9 @@ class ModelPage(QWidget):
         self.details.addTab(self.history, "History")
         self._lower = QWidget()
         column(self.verdict, (self.details, 1), on=self._lower, spacing=2)
+        self._lower.setMinimumHeight(_LOWER_LINES * self.fontMetrics().height())
         left = splitter("model charts", Qt.Orientation.Vertical, (self.curve, 4), (self.picture, 5))
-        right = splitter("model formula", Qt.Orientation.Vertical, (self.formula, 11), (self._lower, 9))
+        right = splitter("model formula", Qt.Orientation.Vertical, (self.formula, 1), (self._lower, 0))
         column(splitter("model", Qt.Orientation.Horizontal, (left, 2), (right, 3)), on=self)
 
         self.commands.text_asked.connect(self.formula.show_text)
