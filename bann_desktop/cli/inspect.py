@@ -3,18 +3,13 @@
 import json
 from argparse import Namespace
 
-import numpy as np
-
 from bann_desktop.cli.console import say, say_table, write
 from bann_desktop.cli.tables import ask, load, say_checks
 from bann_desktop.data.loaded import ReadSettings
+from bann_desktop.data.profiles import profile
 from bann_desktop.data.summary import describe
 from bann_desktop.model.numbers import PLAIN
-from bann_desktop.model.table import Column, Kind
 from bann_desktop.project.setup import Setup
-
-_LEVELS_SHOWN = 3
-_LONGEST_LEVEL = 20
 
 
 def run(arguments: Namespace) -> None:
@@ -25,11 +20,11 @@ def run(arguments: Namespace) -> None:
         return
     say(f"{loaded.source.name}: {PLAIN.count(table.rows, 'row')}, {PLAIN.count(len(table.names), 'column')}")
     say(f"Read with: {_settings_words(loaded.used)}")
-    rows = [
-        (column.name, column.kind, _role(column.name, setup), f"{np.count_nonzero(column.blank):,}", _values(column))
-        for column in table
-    ]
-    say_table([("Column", "Kind", "Role", "Blanks", "Values"), *rows], numeric=[3])
+    rows = [("Column", "Kind", "Role", "Blanks", "Values")]
+    for column in table:
+        seen = profile(column, PLAIN)
+        rows.append((column.name, column.kind, _role(column.name, setup), PLAIN.exact(seen.blanks), seen.words))
+    say_table(rows, numeric=[3])
     say_checks(setup)
 
 
@@ -51,15 +46,3 @@ def _role(name: str, setup: Setup) -> str:
     if name in setup.inputs:
         return "input"
     return "ignored" if name in setup.overrides else "set aside"
-
-
-def _values(column: Column) -> str:
-    if column.blank.all():
-        return ""
-    if column.kind is not Kind.CATEGORY:
-        ends = (np.nanmin(column.values), np.nanmax(column.values))
-        return " to ".join(PLAIN.value(float(end), column.kind) for end in ends)
-    commonest = [column.levels[code] for code in np.argsort(-column.level_counts(), kind="stable")[:_LEVELS_SHOWN]]
-    shown = ", ".join(level if len(level) <= _LONGEST_LEVEL else f"{level[:_LONGEST_LEVEL]}…" for level in commonest)
-    others = len(column.levels) - len(commonest)
-    return f"{shown} and {others:,} more" if others else shown
