@@ -29,6 +29,7 @@ class Headline(Panel):
         self.target.setMinimumContentsLength(14)
         self.target.setToolTip(tooltip("The number to explain. A yes/no column works too."))
         self.figure, self.detail = label(role="heading"), label(role="muted", wrap=True)
+        self.figure.setMinimumWidth(1)  # Or a huge miss would widen the window.
         self.figure.setToolTip(tooltip(_MEANING))
         self.caveats = Notice()
         self._export = menu_button("Export", "Make a report, a workbook or a query from the formula.", exports)

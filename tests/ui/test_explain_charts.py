@@ -132,6 +132,8 @@ AWKWARD = {
         flats(60).assign(Area=lambda frame: frame["Area"] * 1e15, Price=lambda frame: frame["Price"] * 1e-9),
         "Price = 0.0000001\n + 0.00000005 if Area + Floor + 2 * [Deed ID] > 90000000000000000",
     ),
+    "a huge amount": lambda: (flats(60), "Price = 1e99\n + 1e100 if Area > 50"),
+    "a vanishing amount": lambda: (flats(60), "Price = 0\n + 1e-310 if Floor > 2"),
     "200 columns": wide,
     "long names and markup": named,
 }

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLabel, QLineEdit, QTableView
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLabel, QLineEdit, QTableView, QWidget
 
 from bann_desktop.data.splits import SplitBy, SplitPlan
 from bann_desktop.project.explanation import RowSet
@@ -169,6 +169,14 @@ def test_what_if_refuses_a_bad_value_and_takes_a_blank(analyst, what_if):
     assert (what_if.prediction.text()[-5:], what_if.notice.text) == (": 100", "")
     click_line(analyst, "Rows to explain", 1)
     assert what_if.prediction.text() == f"Prediction for row 2: {analyst.document.review.predictions[1]:.0f}"
+
+
+@pytest.mark.parametrize(("name", "text"), [("Area", "1e100"), ("Sold", "9999-12-31")])
+def test_what_if_draws_a_far_out_value(analyst, what_if, name, text):
+    analyst.enter(f"Value of {name}", text)
+    profile = analyst.find(QWidget, f"What if {name} changed").parent().figure
+    assert profile.edges[0] < profile.place <= profile.edges[-1]
+    assert "outside its range" in what_if.notice.text
 
 
 def test_dragging_a_line_redraws_every_plot(analyst, what_if):

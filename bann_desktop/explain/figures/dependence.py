@@ -144,7 +144,7 @@ def _sentence(shap: ShapTable, column: Column, effects: Floats, style: NumberSty
     values, moved = column.values[~blank], effects[~blank]
     if len(values) and blank.any() and moved.min() == moved.max():
         gap = float(effects[blank].mean() - moved[0])
-        return f"Only whether {name} is blank counts: a blank goes with {style.signed(gap, 3)} of {target}."
+        return f"Among the fit rows only a blank {name} makes a difference: it goes with {style.signed(gap, 3)} of {target}."
     trend = _correlation(values, moved)
     if abs(trend) < _CLEAR_TREND:
         return f"{name} moves {target} by {low} to {high}, with no one direction throughout."

@@ -123,7 +123,7 @@ def spread(misses: Misses, style: NumberStyle) -> Spread:
     if lean := lean_words(values):
         sentence = f"Predictions run {lean}, by {style.rounded(abs(float(values.mean())))} on average"
     else:
-        sentence = "Predictions have no clear lean"
+        sentence = "Any lean of the predictions is small, or may be chance"
     under, over = (style.percent(float(side.mean())) for side in (values < 0, values > 0))
     sentence += f": {under} are too low and {over} too high."
     caption = f"A miss is the prediction less the actual value. Over {style.count(len(values), misses.noun)}."

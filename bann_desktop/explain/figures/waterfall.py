@@ -8,6 +8,7 @@ import numpy as np
 from bann_desktop.explain.figures.figure import NO_RULES, Figure, ranked
 from bann_desktop.explain.shap import Explainer
 from bann_desktop.model.arrays import Floats
+from bann_desktop.model.conditions import LARGEST_NUMBER
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.numbers import NumberStyle
 from bann_desktop.model.table import Table
@@ -54,7 +55,8 @@ def waterfall(explainer: Explainer, row: Table, style: NumberStyle) -> Waterfall
 def _places(formula: Formula) -> int:
     """As finely as the formula is written, within reason. Every row gets the same, and so the same baseline."""
     amounts = [rule.amount for rule in formula.active_rules]
-    leading = -math.floor(math.log10(max(map(abs, amounts), default=0) or abs(formula.start) or 1))
+    largest = max(map(abs, amounts), default=0) or abs(formula.start) or 1
+    leading = -math.floor(math.log10(max(largest, 1 / LARGEST_NUMBER)))
     choices = range(leading + _FEWEST_DIGITS - 1, leading + _MOST_DIGITS)
     exact = (places for places in choices if all(round(one, places) == one for one in (formula.start, *amounts)))
     return next(exact, choices[-1])

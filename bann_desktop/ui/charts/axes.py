@@ -44,7 +44,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
 
     def tickSpacing(self, low: float, high: float, size: float) -> Any:
         levels = super().tickSpacing(low, high, size)
-        return [(max(1, round(spacing)), offset) for spacing, offset in levels] if self._whole else levels
+        return [(max(1.0, round(spacing, 0)), offset) for spacing, offset in levels] if self._whole else levels
 
     def tickValues(self, low: float, high: float, size: float) -> Any:
         if not self._dates:

@@ -49,6 +49,8 @@ class Chart(QFrame):
         self.view.scene().sigMouseClicked.connect(self._clicked)
         self.plot = self.view.getPlotItem()
         self.plot.hideButtons()
+        # pyqtgraph builds this menu though it is turned off, and would leave it for the cycle collector to destroy.
+        self.plot.ctrlMenu.setParent(self.view, Qt.WindowType.Popup)
         self.plot.disableAutoRange()
         self.plot.layout.setContentsMargins(2, 6, 10, 2)
         self.plot.vb.sigRangeChangedManually.connect(self._zoomed)
@@ -87,7 +89,7 @@ class Chart(QFrame):
 
     def set_home(self, x: Range, y: Range) -> None:
         """The view that resetting the zoom returns to."""
-        self._home = x, y
+        self._home = _wide_enough(*x), _wide_enough(*y)
         self.reset_zoom()
 
     def reset_zoom(self) -> None:
@@ -165,6 +167,11 @@ def padded(low: float, high: float, share: float = 0.05) -> Range:
     """A range with room around it, even when it is a single value."""
     room = share * (high - low) or 0.5 * abs(low) or 1.0
     return low - room, high + room
+
+
+def _wide_enough(low: float, high: float) -> Range:
+    """Pixels per unit must fit in a double."""
+    return low, max(high, low + 1e-100)
 
 
 def _tool(text: str, tip: str) -> QToolButton:

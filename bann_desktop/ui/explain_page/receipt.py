@@ -37,6 +37,8 @@ class ReceiptCard(QFrame):
         self._style = local_style()
         self._outcomes: list[RuleOutcome] = []
         self.sentence, self.start, self.total = label(wrap=True), label(role="strong"), label(role="heading")
+        for number in (self.start, self.total):
+            number.setMinimumWidth(1)  # Or a huge one would widen the window.
         self.lines = QTableWidget(0, 3)
         self.lines.setAccessibleName("Receipt")
         make_plain(self.lines)

@@ -27,6 +27,7 @@ class WhatIfView(View[int, tuple[Profiler, int]]):
         self._warnings = ""
         self._first = 0  # The first input that has a card.
         self.prediction, self.outcome = label(role="heading"), label(wrap=True)
+        self.prediction.setMinimumWidth(1)  # Or a huge one would widen the window.
         self.notice, self._footnote, self._position = Notice(), label(role="muted", wrap=True), label(role="muted")
         self._reset = button("Reset inputs", "Go back to the row's own values.", self._forget_changes)
         self._earlier = button("‹", "Inputs that matter more.", lambda: self._turn(-_CARDS))
