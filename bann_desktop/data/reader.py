@@ -8,7 +8,7 @@ from typing import TypeVar
 from bann_desktop.data.cells.columns import ColumnReader
 from bann_desktop.data.formats.sheet import Sheet
 from bann_desktop.data.formats.signatures import is_workbook
-from bann_desktop.data.formats.text import read_text
+from bann_desktop.data.formats.text import NO_SEPARATOR, read_text
 from bann_desktop.data.formats.workbook import native, read_workbook
 from bann_desktop.data.grid import Grid
 from bann_desktop.data.layout.finder import find_layout
@@ -75,7 +75,7 @@ def read_table(
 def read_cells(loaded: LoadedTable) -> Cells:
     """The table's rows as they were typed. What was guessed is taken from `loaded`, and not guessed again."""
     used = loaded.used
-    settings = replace(used, encoding=loaded.asked.encoding)
+    settings = replace(used, encoding=loaded.asked.encoding, separator=used.separator or NO_SEPARATOR)
     grid = _sheet(loaded.source, settings, loaded.table.names, SILENT).grid
     rows = loaded.file_rows()
     positions, _ = name_columns(grid, [Row.of(grid, index) for index in loaded.header], rows)

@@ -48,13 +48,16 @@ def column_of(texts, separator=";", name="Value", **options):
         (" $-   ", 0),
         (" -   ", 0),
         ("１２.５", 12.5),
+        ("1２.5", 12.5),
     ],
 )
 def test_numbers(text, number):
     assert column_of([text, text]) == ([number, number], "")
 
 
-@pytest.mark.parametrize("text", ["1,2,3", "12-15", "1.2.3", "(5", "--5", "5+", "<5", "12A", "1 23", "1e999", "12:30"])
+@pytest.mark.parametrize(
+    "text", ["1,2,3", "12-15", "1.2.3", "(5", "--5", "5+", "<5", "12A", "1 23", "1e999", "1,2.3e4", "12:30"]
+)
 def test_near_numbers_are_text(text):
     assert column_of([text, text])[0] == [text, text]
 

@@ -125,8 +125,7 @@ class ColumnReader:
         if order is None and dates.ambiguous_row is not None:
             example = _text(strip, dates.ambiguous_row)
             order, doubtful = guess_order(strip.take(slice(_SAMPLE_ROWS)), example), True
-        if order not in (None, first):
-            assert order is not None
+        if order is not None and order is not first:
             dates = read_dates(strip, order, from_numbers=from_numbers, progress=self._progress)
         return dates, order, doubtful
 

@@ -70,10 +70,10 @@ def number_shape(shape: str) -> NumberShape | None:
     if len(signs) > 1 or len(units) > 1 or brackets not in ("", "()") or "+" in match["after"]:
         return None
     decimals = {mark: len(found["fraction"] or "") for mark in ".," if (found := _BODIES[mark].fullmatch(body))}
-    if native or (match["exponent"] and len(set(decimals.values())) > 1):
-        decimals = dict.fromkeys(".," if native else re.sub("9", "", body), max(decimals.values()))
     if not decimals:
         return None
+    if native or (match["exponent"] and len(set(decimals.values())) > 1):
+        decimals = dict.fromkeys(".," if native else re.sub("9", "", body), max(decimals.values()))
     return NumberShape(
         digits=body.count("9"),
         decimals=decimals,

@@ -45,6 +45,16 @@ def _plain(text: str) -> str:
     return text if text.isascii() else text.translate(_FULL_WIDTH)
 
 
+def _with_other_digits(shape: str, digits: Bytes) -> Bytes:
+    """Digits that only `_plain` reveals were left in the shape, so they are the same in all its cells."""
+    if (plain := _plain(shape)) == shape:
+        return digits
+    pairs = [(old, int(new)) for old, new in zip(shape, plain, strict=True) if "0" <= new <= "9"]
+    merged = np.tile(np.array([digit for _, digit in pairs], dtype=np.uint8), (len(digits), 1))
+    merged[:, np.array([old == "9" for old, _ in pairs], dtype=bool)] = digits
+    return merged
+
+
 def unguarded(text: str) -> str:
     """Without the wrapping that keeps Excel from converting a code: `="007"` or `'007`."""
     if text.startswith('="') and text.endswith('"'):
@@ -71,8 +81,4 @@ def by_shape(strip: Strip, progress: Progress) -> Iterator[Alike]:
         for example, start, end in zip(examples.tolist(), [0, *ends], ends, strict=False):
             shape = cells[example]
             text, found = strip.unwrap(shape.tobytes().rstrip(b"\0").decode()), digits[start:end, shape == ord("9")]
-            if not found.size:  # With no plain digits, the shape is the very text, and may have digits of another sort.
-                text = _plain(text)
-                spelt = np.array([int(digit) for digit in re.findall("[0-9]", text)], dtype=np.uint8)
-                found = np.tile(spelt, (end - start, 1))
-            yield Alike(shape_of(text), order[start:end], found)
+            yield Alike(shape_of(text), order[start:end], _with_other_digits(text, found))

@@ -18,7 +18,7 @@ SEPARATOR_HINT = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n]|$)', re.IGNORECASE)
 
 # The rarer a character is inside cells, the more it counts when it turns up on every line.
 _TRUST = {"\t": 1.0, ";": 0.98, "|": 0.96, ",": 0.94, " ": 0.8}
-_NO_SEPARATOR = "\x1f"
+NO_SEPARATOR = "\x1f"
 _SAMPLE_BYTES, _SAMPLE_LINES = 1 << 19, 200
 _SPACES = re.compile(rb'("[^"\r\n]*")|(?<![^\r\n]) +| +(?![^\r\n])|( +)')
 
@@ -31,7 +31,7 @@ def read_text(source: Source, settings: ReadSettings, names: Collection[str], pr
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
         raise UserError(f'"{separator}" cannot separate cells. Choose one character, such as a comma or a semicolon.')
     grid = split_cells(source.name, *_prepared(text.content, separator), progress)
-    used = ReadSettings(encoding=text.encoding, separator=None if separator == _NO_SEPARATOR else separator)
+    used = ReadSettings(encoding=text.encoding, separator=None if separator == NO_SEPARATOR else separator)
     return Sheet(grid, used, text.notices)
 
 
@@ -66,10 +66,10 @@ def _guess_separator(name: str, content: bytes, names: Collection[str]) -> str:
         return hint[1]
     lines = [line for line in sample.splitlines() if line.strip()]
     if not lines or match_name(lines[0], names) or _is_one_column(lines):
-        return _NO_SEPARATOR
+        return NO_SEPARATOR
     scores = {mark: trust * _fit(name, sample, mark) for mark, trust in _TRUST.items() if mark in sample}
-    best = max(scores, key=lambda mark: scores[mark], default=_NO_SEPARATOR)
-    return best if scores.get(best) else _NO_SEPARATOR
+    best = max(scores, key=lambda mark: scores[mark], default=NO_SEPARATOR)
+    return best if scores.get(best) else NO_SEPARATOR
 
 
 def _is_one_column(lines: list[str]) -> bool:
