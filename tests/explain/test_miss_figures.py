@@ -38,7 +38,7 @@ def test_the_readings_use_every_row_when_the_dots_are_a_sample():
     figure = agreement(misses, PLAIN)
     assert figure.sentence == "Half of the predictions are within 5,000 of the actual y, and 9 in 10 within 9,000."
     assert "sample" in figure.caption
-    assert spread(misses, PLAIN).sentence.startswith("Predictions run low, by 5,000 on average: 100% are too low")
+    assert spread(misses, PLAIN).sentence.startswith("Predictions run low, by 5,000 on average; 100% of predictions")
 
 
 @pytest.mark.parametrize(
@@ -68,6 +68,11 @@ def test_a_late_lean_is_put_in_words_and_noise_is_not(drift, words):
     figure = group_misses(misses_of(actual, Column.of_dates("day", NEW_YEAR + DAY * days)), Grouping("day"), PLAIN)
     assert words in figure.sentence
     assert not drift or "from 2024-07 to 2024-12" in figure.sentence
+
+
+def test_misses_that_cancel_show_no_lean():
+    misses = misses_of([100.1, 100.2, 99.7] * 5, Column.of_texts("town", ["Ash"] * 15))
+    assert group_misses(misses, Grouping("town"), PLAIN).leans.tolist() == [0]
 
 
 def test_a_handful_of_rows_is_not_called_the_worst_group():

@@ -5,7 +5,9 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QAction, QHelpEvent, QImage, QWheelEvent
+from PySide6.QtWidgets import QApplication, QToolTip
 
 from bann_desktop.explain.shap import Explainer
 from bann_desktop.ui.charts.beeswarm import BeeswarmChart
@@ -173,6 +175,22 @@ def test_markup_in_a_name_stays_text(user, tmp_path):
     written = " ".join(ElementTree.parse(tmp_path / "chart.svg").getroot().itertext())
     assert chart.x_axis.label.toPlainText().strip() == MARKUP
     assert f"{MARKUP} go with higher <i>R&D</i>" in written
+
+
+def test_a_chart_answers_hovering_zooming_and_copying(user):
+    chart = explain(user, SWITCHES, SWITCHES_FORMULA, plan=None).find(ImportanceChart)
+    viewport, home = chart.view.viewport(), chart.plot.vb.viewRange()
+    point = chart.view.mapFromScene(chart.canvas.mapToScene(chart.canvas.point(1, 0.5)))
+    QApplication.sendEvent(viewport, QHelpEvent(QEvent.Type.ToolTip, point, viewport.mapToGlobal(point)))
+    assert "Moves y by 1 on average" in QToolTip.text()
+    QToolTip.hideText()
+    keys = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase, False
+    QApplication.sendEvent(viewport, QWheelEvent(point, viewport.mapToGlobal(point), QPoint(), QPoint(0, 240), *keys))
+    assert np.ptp(chart.plot.vb.viewRange()[0]) < np.ptp(home[0])
+    user.click("Reset zoom")
+    assert chart.plot.vb.viewRange() == home
+    next(one for one in chart.findChildren(QAction) if one.text() == "Copy picture").trigger()
+    assert QApplication.clipboard().image() == chart.image()
 
 
 def test_charts_follow_the_theme(user):

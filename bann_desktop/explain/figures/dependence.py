@@ -143,8 +143,8 @@ def _sentence(shap: ShapTable, column: Column, effects: Floats, style: NumberSty
     blank = column.blank
     values, moved = column.values[~blank], effects[~blank]
     if len(values) and blank.any() and moved.min() == moved.max():
-        gap = float(effects[blank].mean() - moved[0])
-        return f"Among the fit rows only a blank {name} makes a difference: it goes with {style.signed(gap, 3)} of {target}."
+        gap = style.signed(float(effects[blank].mean() - moved[0]), 3)
+        return f"Among the fit rows only a blank {name} makes a difference: it goes with {gap} of {target}."
     trend = _correlation(values, moved)
     if abs(trend) < _CLEAR_TREND:
         return f"{name} moves {target} by {low} to {high}, with no one direction throughout."

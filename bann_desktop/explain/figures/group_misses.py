@@ -13,6 +13,7 @@ from bann_desktop.model.numbers import NumberStyle
 from bann_desktop.model.table import Kind
 
 _FEWEST_ROWS = 10  # A smaller group is not singled out while there are larger ones.
+_ROUNDING_NOISE = 1e-9
 _LATELY = 4  # The latest one in this many periods...
 _FEWEST_LATE_PERIODS = 3  # ...or this many, if that is more.
 
@@ -59,6 +60,7 @@ def group_misses(misses: Misses, grouping: Grouping, style: NumberStyle) -> Grou
     if groups.periods is not None and (latest := np.nanmax(whole.values)) >= groups.periods[-1, 1]:
         caption += f" The table's latest rows, up to {date_text(latest)}, are not among them."
     leans = groups.means(misses.values)
+    leans[np.abs(leans) < _ROUNDING_NOISE * typical] = 0
     return GroupMisses(
         sentence, caption, misses.target, grouping, groups.names, groups.periods, groups.counts, typical, leans
     )
