@@ -123,7 +123,13 @@ def test_unreadable_cells_are_counted_and_kept():
 
 @pytest.mark.parametrize(
     "texts",
-    [["00501", "10001"], ["1234567890123456789", "1234567890123456788"], ["1", "2", "3", "5+"] * 6, ["2 kg", "9 g"]],
+    [
+        ["00501", "10001"],
+        ["1234567890123456789", "1234567890123456788"],
+        ["1", "2", "3", "5+"] * 6,
+        ["2 kg", "9 g"],
+        [*map(str, range(100, 200)), "136A", "136B", "K2"],
+    ],
 )
 def test_codes_and_mixtures_are_categories_with_a_notice(texts):
     values, notices = column_of(texts)

@@ -11,6 +11,7 @@ from bann_desktop.data.grid import Strip
 _STRAY_SHARE = 0.1
 _FEW_VALUES = 20
 _FEW_WORDS = 3
+_LETTERED_CODE = re.compile(r"\s*([A-Za-z]{1,3}-?\d+|\d+-?[A-Za-z]{1,2}\d*)\s*")
 _DATE_NAME = re.compile(r"(?i:datum|fecha|(?<![a-z])(date|day|dt|data|jour|dob)(?![a-z]))|[a-z]Date|^date")
 _AMOUNT_NAME = re.compile(r"to.?date|(?<![a-z])(day|data|jour)(?![a-z]).|.(?<![a-z])(day|data|jour)", re.IGNORECASE)
 
@@ -38,10 +39,12 @@ def are_numbers(numbers: Numbers, strip: Strip) -> bool:
     different = np.unique(values)
     strays = strip.take(numbers.unreadable).distinct()[1]
     count = int(np.count_nonzero(numbers.unreadable))
-    labels = len(different) <= min(_FEW_VALUES, len(values) / 3) and bool((different % 1 == 0).all())
+    whole = bool((different % 1 == 0).all())
+    labels = whole and len(different) <= min(_FEW_VALUES, len(values) / 3)
     with_digits = any(character.isdigit() for text in strays[:100] for character in text)
-    if labels and with_digits and count > 1:
-        return False  # 1, 2, 3 and 4A, or 5+.
+    lettered = whole and count >= _FEW_WORDS and all(_LETTERED_CODE.fullmatch(text) for text in strays[:100])
+    if lettered or (labels and with_digits and count > 1):
+        return False  # 134, 135 and 136A; or 1, 2, 3 and 4+.
     few_words = not labels and not with_digits and len(strays) <= _FEW_WORDS < len(different)  # "pending", "sold".
     return few_words or _few_strays(len(values), count)
 

@@ -20,7 +20,10 @@ _SUBJECTS = _PEOPLE | frozenset(
     "ticket deed policy product machine".split()
 )
 # A steady count in one of these is a measurement, and often the very trend that is wanted.
-_MEASURES = frozenset("year yr quarter month week day hour minute second time date period t age jahr année año".split())
+_MEASURES = frozenset(
+    "year yr season quarter month week day hour minute second time date period t age jahr année año rank score size "
+    "height weight length depth distance dose temperature".split()
+)
 
 _FEWEST_ROWS = 5
 _LONG_RUN = 20  # Fewer steady values than this may well be the settings of an experiment.

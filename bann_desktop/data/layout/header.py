@@ -12,7 +12,7 @@ _UNIT = re.compile(
     r"[(\[].*[)\]]|[^\w\s?.*#-]{1,2}|°[CF]|\S{1,5}/\w{2,5}|m/s|[kcmµ]?[gmlLs][²³23]?|k?Wh?|[hkM]?Pa|[hKtVA]|lbs?|ft|ha|mph|rpm|"
     r"ppm|bar|psi|min|hours|days|years|pcs|units?|count|EUR|USD|GBP|CHF"
 )
-_YEAR = re.compile(r"(19|20)\d\d")
+_YEAR = re.compile(r"(1[7-9]|20)\d\d")
 
 
 def find_header(rows: Sequence[Row], body: Body, expected: Collection[str]) -> tuple[list[Row], int]:
@@ -152,10 +152,10 @@ def _continues(header: list[Row], below: Row, body: Body) -> bool:
         body.words_in(below) or body.values_in(below)
     ):
         return False
+    if labels and all(below.cells.get(at) in (None, last.cells.get(at)) for at in labels):
+        return True
     if not _all_different(last) or below.cells.keys() - last.cells.keys():
         return body.words_in(below) + body.values_in(below) > 1
-    if labels and labels.isdisjoint(below.cells):
-        return True
     alike = len({cell for at, cell in below.cells.items() if at in body.typed}) == 1  # "pending" all along.
     return body.words_in(below) == len(body.typed) > 1 and not alike and not body.categories_in(below)
 
