@@ -95,8 +95,9 @@ class Document(QObject):
 
     def open(self, analysis: Analysis, path: Path | None = None, *, modified: bool = False) -> None:
         self._queue.clear()
-        for lane in self.jobs.current():
-            self.jobs.cancel(lane)
+        for lane, job in self.jobs.current().items():
+            if not job.exports:
+                self.jobs.cancel(lane)
         self._analysis, self.path, self.review = analysis, path, None
         self.selected_rule = self.selected_row = None
         self.revision += 1

@@ -64,7 +64,9 @@ class Exporting(QObject):
                 card, analysis, path, table=table, dialect=dialect, progress=job.report, cancelled=job.cancelled
             )
 
-        self._document.jobs.start(_lane(path), work, partial(self._announce, path), label=f"Writing {path.name}")
+        self._document.jobs.start(
+            _lane(path), work, partial(self._announce, path), label=f"Writing {path.name}", exports=True
+        )
 
     def _write_report(self, path: Path) -> None:
         document, analysis = self._document, self._document.analysis
@@ -82,7 +84,7 @@ class Exporting(QObject):
             else:
                 self._announce(path, ())
 
-        document.jobs.start(_lane(path), work, draw, label=f"Writing {path.name}")
+        document.jobs.start(_lane(path), work, draw, label=f"Writing {path.name}", exports=True)
 
     def _announce(self, path: Path, remarks: tuple[str, ...]) -> None:
         self._document.informed.emit(" ".join([f'Saved "{path}".', *remarks]))

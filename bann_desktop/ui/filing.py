@@ -80,6 +80,20 @@ class Filing:
             {"Save": lambda: self.save(proceed), "Don't save": proceed},
         )
 
+    def asks_before(self, close: Callable[[], object]) -> bool:
+        """If closing would lose anything, ask, and say that we did."""
+        if writing := [job.label for job in self._document.jobs.current().values() if job.exports]:
+            question = f"{writing[0]} is not finished."
+            ask(
+                self._window,
+                question,
+                "If you close now, it will not be saved.",
+                {"Close anyway": lambda: self.when_safe(close)},
+            )
+        elif self._document.is_modified:
+            self.when_safe(close)
+        return bool(writing) or self._document.is_modified
+
     def _open(
         self, name: str, read: Callable[[Job], Analysis], *, remembered: Path | None = None, project: Path | None = None
     ) -> None:

@@ -23,6 +23,7 @@ class Job:
     done: Callable[[Any], None]
     refused: Callable[[str], None]
     label: str
+    exports: bool
     fraction: float | None = None
     dropped: bool = False
     stop: threading.Event = field(default_factory=threading.Event)
@@ -53,10 +54,14 @@ class Jobs(QObject):
         *,
         label: str = "",
         refused: Callable[[str], None] | None = None,
+        exports: bool = False,
     ) -> None:
-        """`work` runs on a thread and must touch no widget. A label shows in the status bar, with a Cancel button."""
+        """`work` runs on a thread and must touch no widget. A label shows in the status bar, with a Cancel button.
+
+        A job that `exports` a file carries on when another analysis is opened, and closing the window asks about it.
+        """
         self._drop(lane)
-        self._waiting[lane] = Job(work, done, refused or self.refused.emit, label)
+        self._waiting[lane] = Job(work, done, refused or self.refused.emit, label, exports)
         self._advance(lane)
         self.changed.emit()
 

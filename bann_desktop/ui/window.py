@@ -79,9 +79,8 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._has_workspace:
-            if self.workspace.document.is_modified and not self._may_close:
+            if not self._may_close and self.workspace.filing.asks_before(self.close_without_asking):
                 event.ignore()
-                self.workspace.filing.when_safe(self.close_without_asking)
                 return
             self.workspace.document.jobs.close()
             self.workspace.recovery.close()

@@ -1,6 +1,7 @@
 """Opening, saving, closing and recovering."""
 
 import shutil
+import threading
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
@@ -113,6 +114,17 @@ def test_closing_asks_and_a_failed_save_keeps_the_window_open(shops, tmp_path):
     shops.click("Save")
     assert not shops.window.isVisible()
     assert shops.document.path.exists()
+
+
+def test_an_export_outlasts_opening_another_table_and_closing_asks_about_it(shops):
+    finish, written = threading.Event(), []
+    shops.document.jobs.start("export", lambda _: finish.wait(30), written.append, label="Writing x", exports=True)
+    shops.document.open(shops.document.analysis)
+    assert not shops.window.close()
+    assert "Writing x is not finished" in shops.dialog.text()
+    finish.set()
+    shops.click("Cancel")
+    assert written == [True]
 
 
 def test_unsaved_work_is_offered_after_a_crash_and_not_while_its_app_runs(shops, next_start):

@@ -135,6 +135,19 @@ def test_the_start_from_the_keyboard(shops):
     assert shops.document.analysis.done[-1].description == "Changed the start from 100 to 90"
 
 
+def test_the_menus_keys_work_from_inside_a_field(shops):
+    select(shops, DATE)
+    shops.enter("Amount", "6")
+    press(shops, Key.Key_Z, CTRL)
+    assert shops.document.rule.amount == 5
+    half_typed = shops.find(QLineEdit, "Threshold")
+    half_typed.setFocus()
+    QTest.keyClicks(half_typed, "20")
+    with one_step(shops):
+        press(shops, Key.Key_B, CTRL)
+    assert not shops.workspace.model_page.editor.problem.text
+
+
 def test_an_amount_in_the_list_itself(shops):
     rules = select(shops, LEVELS)
     with one_step(shops):

@@ -112,7 +112,9 @@ class Scorer(QObject):
             document.announced.emit(f"Saved {document.style.count(view.scored.rows, 'scored row')} in {path}")
 
         self._refused("")
-        document.jobs.start(f"save {path}", work, done, label=f"Saving {path.name}", refused=self._refused)
+        document.jobs.start(
+            f"save {path}", work, done, label=f"Saving {path.name}", refused=self._refused, exports=True
+        )
 
     def _amend(self, change: Callable[[Request], Request]) -> None:
         assert self.outcome is not None

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
 from bann_desktop.model.dates import to_seconds
 from bann_desktop.model.errors import UserError
 from bann_desktop.ui.widgets.text import set_role
+
+_CONTROL = Qt.KeyboardModifier.ControlModifier
 
 
 class Field(QLineEdit):
@@ -22,7 +24,7 @@ class Field(QLineEdit):
         self._entered = entered
         self._accepted = ""
         self.setAccessibleName(name)
-        self.editingFinished.connect(self.submit)
+        self.editingFinished.connect(self._finished)
 
     @property
     def is_refused(self) -> bool:
@@ -46,6 +48,12 @@ class Field(QLineEdit):
         else:
             self._complain("")
 
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and self._is_for_menu(event):
+            event.ignore()
+            return False
+        return super().event(event)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape and self.text() != self._accepted:
             self.show_text(self._accepted)
@@ -53,6 +61,22 @@ class Field(QLineEdit):
             self.submit()  # Kept from a dialog's default button, so that the outcome can be seen first.
         else:
             super().keyPressEvent(event)
+
+    def _is_for_menu(self, press: QKeyEvent) -> bool:
+        """Once a value is entered, Ctrl+Z should undo the edit and not the typing."""
+        own = "ACVX" if self.text() == self._accepted else "ACVXYZ"
+        is_letter = Qt.Key.Key_A <= press.key() <= Qt.Key.Key_Z
+        return (
+            press.modifiers() & ~Qt.KeyboardModifier.ShiftModifier == _CONTROL
+            and is_letter
+            and chr(press.key()) not in own
+        )
+
+    def _finished(self) -> None:
+        if self.isVisible():
+            self.submit()
+        else:  # It lost the focus by being hidden, so what it was a field of may be gone.
+            self.show_text(self._accepted)
 
     def _complain(self, message: str) -> None:
         if message or self.is_refused:
