@@ -2,18 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from operator import mul
 from typing import NamedTuple
 
 import numpy as np
 
-from bann_desktop.model.arrays import Bools, Floats, Ints
+from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.model.conditions import Condition
-from bann_desktop.model.errors import CancelCheck
-from bann_desktop.model.formula import MOST_RULES, Formula
-from bann_desktop.model.table import Table
-from bann_desktop.training.bitsets import Bits, overlaps, pack, stack, unpack
+from bann_desktop.training.bitsets import Bits, overlaps, pack, stack
+from bann_desktop.training.coverage import Coverage
 from bann_desktop.training.least_squares import LEAST_RIDGE
 from bann_desktop.training.sample import stop_if
 
@@ -21,27 +18,7 @@ _ROUNDING_COST = 5e-4  # Of the squared error.
 _TRIFLE = 2e-5  # Of the variance. A nearly perfect formula may give up that much, which R² would not show.
 _MOST_DIGITS = 15
 _RELIABLE = 1e-4  # An error below this share of the variance is lost in the cancellation of the quick way to find it.
-
-
-class Coverage:
-    """Where conditions hold in the whole table. A rule lasts for many sizes and folds, so it is evaluated once."""
-
-    def __init__(self, table: Table, cancelled: CancelCheck) -> None:
-        self.table, self.cancelled = table, cancelled
-        self._bits = lru_cache(maxsize=2 * MOST_RULES)(lambda condition: pack(condition.holds(table)))
-
-    def bits(self, condition: Condition) -> Bits:
-        stop_if(self.cancelled)
-        return self._bits(condition)
-
-    def holds(self, condition: Condition) -> Bools:
-        return unpack(self.bits(condition), self.table.rows)
-
-    def predict(self, formula: Formula, rows: Ints) -> Floats:
-        return formula.total((self.holds(rule.condition)[rows] for rule in formula.active_rules), len(rows))
-
-    def mse(self, formula: Formula, actual: Floats, rows: Ints) -> float:
-        return float(np.mean((actual[rows] - self.predict(formula, rows)) ** 2))
+_FLOAT_NOISE = 1e-12  # So is one below this share of the squared start, in adding up a prediction.
 
 
 class Amounts(NamedTuple):
@@ -94,7 +71,7 @@ class AmountFitter:
             cheap = cost <= affordable and not vanishes.any()
             if cheap or places == coarsest + _MOST_DIGITS - 1:
                 squares = self._squares - amounts @ (2 * totals - gram @ amounts) + off_centre
-                reliable = squares > _RELIABLE * self._squares
+                reliable = squares > _RELIABLE * self._squares + _FLOAT_NOISE * self._rows * start**2
                 yield Amounts(start, amounts.tolist(), float(squares / self._rows) if reliable else None)
 
     def _shared(self, conditions: Sequence[Condition], bits: Bits) -> Floats:

@@ -8,6 +8,8 @@ from bann_desktop.model.conditions import AllOf, Condition, Term, Test, Threshol
 from bann_desktop.model.decimals import round_significant
 from bann_desktop.training.sample import Sample
 
+_TINY_WEIGHT = 0.005  # Rather than `a + 0.0001 * b`, write `b + 10000 * a`.
+
 
 def joined(tests: Iterable[Test]) -> Condition:
     """Tests joined by `and`: categories first, and a range from its lower end."""
@@ -29,6 +31,8 @@ def scaled_terms(sample: Sample, terms: Sequence[Term], digits: int) -> tuple[tu
         return abs(term.weight) * source.spread if len(source.ruler.ends) > 1 else 0
 
     ordered = sorted(terms, key=sway, reverse=True)
+    if ordered[1:] and sway(ordered[1]) > 0 and abs(ordered[1].weight) < _TINY_WEIGHT * abs(ordered[0].weight):
+        ordered[:2] = ordered[1::-1]
     unit = ordered[0].weight
     scaled = tuple(replace(term, weight=round_significant(term.weight / unit, digits)) for term in ordered)
     return scaled, math.copysign(1, unit) < 0

@@ -10,9 +10,10 @@ import numpy as np
 from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.model.conditions import Condition
 from bann_desktop.model.formula import Formula, Rule
-from bann_desktop.training.amounts import AmountFitter, Coverage
+from bann_desktop.training.amounts import AmountFitter
 from bann_desktop.training.bitsets import sizes
-from bann_desktop.training.least_squares import Fit
+from bann_desktop.training.coverage import Coverage
+from bann_desktop.training.least_squares import WORTHWHILE, Fit
 from bann_desktop.training.limits import Limits
 from bann_desktop.training.options import Method, Options
 from bann_desktop.training.paper import Paper
@@ -67,7 +68,7 @@ class Growth:
         while len(best.formula.rules) < self._options.max_rules and (added := self._learner.add(fit)) is not None:
             # Swaps answer to the sample and to prices, so on all the rows the plain addition can be the better one.
             for fit in (self._learner.improve(added), added):
-                if (fitted := self._within(fit, best.mse)) is not None:
+                if (fitted := self._within(fit, best.mse * (1 - WORTHWHILE))) is not None:
                     break
             else:
                 return
@@ -82,10 +83,12 @@ class Growth:
 
     def _within(self, fit: Fit, ceiling: float) -> Fitted | None:
         """The formula of these rules, with less shrinking or more digits if its error would pass `ceiling`."""
-        ridge = self._learner.ridge(fit)
+        ridge, given = self._learner.ridge(fit), [rule.condition for rule in self._start.rules]
         for shrinking in dict.fromkeys([ridge, 0.8 * ridge, ridge / 2, 0.0]):
             for fitted in islice(self._formulas(fit, shrinking), 3):
-                if fitted.mse <= ceiling:
+                if fitted.mse <= ceiling and all(
+                    rule.amount or rule.condition in given for rule in fitted.formula.rules
+                ):
                     return fitted
         return None
 

@@ -8,9 +8,9 @@ from bann_desktop.model.dates import DAY
 from bann_desktop.training.inputs import Levelled
 from bann_desktop.training.sample import Sample
 
-EXTRA_TEST = 8.0
-_EXTRA_TERM = 7.0
-_LEVEL_TERM = 5.0  # On top of that: `x + 12 * (smoker is "yes") > 40` is hard to say aloud.
+EXTRA_TEST = 9.0
+_EXTRA_TERM = 4.0  # Less, since a sum also pays for the digits of its weights.
+_LEVEL_TERM = 8.0  # On top of that: `x + 12 * (smoker is "yes") > 40` is hard to say aloud.
 _EXTRA_LEVEL = 1.0  # Times the logarithm of the number of levels to pick from.
 _DIGIT = 1.0
 
@@ -35,5 +35,5 @@ def extra_level(source: Levelled) -> float:
 @lru_cache(maxsize=4096)
 def _digits(number: float) -> float:
     """Digits past the third count extra. A column far from zero needs many, so the count stops at seven."""
-    digits = min(7, max(1, len(repr(abs(number)).partition("e")[0].replace(".", "").strip("0"))))
+    digits = min(7, len(repr(abs(number)).partition("e")[0].replace(".", "").strip("0")))
     return digits + 1.5 * max(0, digits - 3)

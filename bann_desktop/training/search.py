@@ -20,13 +20,12 @@ from bann_desktop.training.sample import stop_if
 from bann_desktop.training.screen import Screen
 
 _POOL_SIZE = 400
-_PRICED_ROWS = 4000  # On longer tables prices stop shrinking: a rule must still be worth reading, not just significant.
-_RIDGE, _RIDGE_PER_RULE = 20.0, 10.0  # In rows, if the rules explain nothing.
+_PRICED_ROWS = 3000  # On longer tables prices stop shrinking: a rule must still be worth reading, not just significant.
+_RIDGE, _RIDGE_PER_RULE = 20.0, 7.0  # In rows, if the rules explain nothing.
 _FINAL_RIDGE = 0.5  # Of that. Shrinking steadies the choice of rules more than it helps their amounts.
 _ROUNDS = 4
-_SHAKES = 4
-_MOST_RULES_SHAKEN = 7  # A longer formula has enough ways round a bad rule.
-_PATIENCE = 3  # Sizes before the slower searches are tried again.
+_SHAKES = 8
+_SHORT = 6  # Up to this size each rule counts for much, and the search tries harder.
 
 
 class Search:
@@ -52,7 +51,7 @@ class Search:
 
     def improve(self, fit: Fit) -> Fit:
         """Pool the alternatives to each rule that is new, and swap, until the formula has no new rule."""
-        for shakes in (_SHAKES if 1 < len(fit) <= _MOST_RULES_SHAKEN else 0, *[0] * (_ROUNDS - 1)):
+        for shakes in (_SHAKES if 1 < len(fit) <= _SHORT else 0, *[0] * (_ROUNDS - 1)):
             fresh = [index for index, rule in enumerate(fit.conditions) if rule not in self._polished]
             if not (fresh or shakes):
                 break
@@ -75,7 +74,8 @@ class Search:
 
     def _lasso_rule(self, fit: Fit) -> Iterator[Condition]:
         """The screen finds sums of two numbers better, but only the Lasso finds level terms and sums of three."""
-        if self._limits.allows(RuleKind.SUM) and (self._limits.options.max_columns > 2 or len(fit) % _PATIENCE == 0):
+        due = self._limits.options.max_columns > 2 or len(fit) < _SHORT or len(fit) % 2 == 0
+        if due and self._limits.allows(RuleKind.SUM):
             residuals = fit.residuals()
             terms = self._lasso.direction(residuals, self._limits.options.max_columns)
             cut = cut_along(self._sample, terms, residuals, digits=(2,)) if terms else None
@@ -99,7 +99,7 @@ class Search:
         for kept in (tests, *combinations(tests, len(tests) - 1)):
             # A nudged threshold has much the same partners.
             shape = tuple((test.column, test.above) if isinstance(test, Threshold) else test.column for test in kept)
-            if 0 < len(kept) < MOST_PARTS and len(fit) >= self._partnered_at.get(shape, -_PATIENCE) + 2:
+            if 0 < len(kept) < MOST_PARTS and len(fit) > self._partnered_at.get(shape, -1) + 1:
                 self._partnered_at[shape] = len(fit)
                 yield from self._screen.partners(kept, fit.residuals(without=index), self._unit(fit))
 

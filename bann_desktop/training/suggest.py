@@ -11,7 +11,8 @@ from bann_desktop.model.errors import CancelCheck, CancelledError, never
 from bann_desktop.model.formula import Formula, Rule
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
-from bann_desktop.training.amounts import AmountFitter, Coverage
+from bann_desktop.training.amounts import AmountFitter
+from bann_desktop.training.coverage import Coverage
 from bann_desktop.training.growth import readable_side
 from bann_desktop.training.least_squares import Fit
 from bann_desktop.training.limits import Limits

@@ -13,7 +13,7 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.split import Fold, random_folds, random_split
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
-from bann_desktop.training.amounts import Coverage
+from bann_desktop.training.coverage import Coverage
 from bann_desktop.training.growth import Growth
 from bann_desktop.training.options import Options
 from bann_desktop.training.step import Step

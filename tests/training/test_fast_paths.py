@@ -10,9 +10,10 @@ from sklearn.linear_model import lars_path
 
 from bann_desktop.model.conditions import Term, Threshold, WeightedSum
 from bann_desktop.model.errors import never
-from bann_desktop.training.amounts import AmountFitter, Coverage
+from bann_desktop.training.amounts import AmountFitter
 from bann_desktop.training.bitsets import Totals, overlaps, pack, stack, unpack
 from bann_desktop.training.choice import BARRED, Choice
+from bann_desktop.training.coverage import Coverage
 from bann_desktop.training.cuts import Ruler
 from bann_desktop.training.directions import cut_column
 from bann_desktop.training.histograms import MEMBERSHIP, Binned
@@ -63,6 +64,13 @@ def test_the_samples_rows_agree_with_the_one_definition():
     for condition in CANDIDATES:
         for near in (condition, *neighbours(SAMPLE, condition, SAMPLE.goal)):
             np.testing.assert_array_equal(SAMPLE.holds(near), near.holds(SAMPLE.table))
+
+
+def test_a_long_tables_coverage_agrees_with_the_one_definition():
+    table = mixed(40_001)
+    coverage = Coverage(table, never)
+    for condition in CANDIDATES:
+        np.testing.assert_array_equal(coverage.holds(condition), condition.holds(table))
 
 
 @pytest.mark.parametrize("rows", [None, np.arange(0, 333, 2)])
