@@ -1,5 +1,6 @@
 """Run the tests: `python3 packaging/test.py`. Any arguments go to pytest."""
 
+import os
 import sys
 
 from environment import ROOT, call, stop_if, working_environment
@@ -9,4 +10,5 @@ if __name__ == "__main__":
     from bann_desktop.system_libraries import library_problem
 
     stop_if(library_problem())
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The test processes already fill the cores.
     sys.exit(call(python, "-m", "pytest", *(sys.argv[1:] or ["--numprocesses=auto", "--maxprocesses=4"]), cwd=ROOT))
