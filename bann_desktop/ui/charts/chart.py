@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QHelpEvent, QImage
+from PySide6.QtGui import QBrush, QColor, QHelpEvent, QImage
 from PySide6.QtWidgets import QApplication, QFrame, QMenu, QToolButton, QToolTip
 
 from bann_desktop.model.arrays import Floats
@@ -120,7 +120,8 @@ class Chart(QFrame):
 
     def _wipe(self) -> None:
         self.plot.clear()
-        self.view.setBackground(self.colors.surface)
+        if self.view.backgroundBrush() != QBrush(QColor(self.colors.surface)):  # Setting it costs a second painting.
+            self.view.setBackground(self.colors.surface)
         self.x_axis.reset(self.colors)
         self.y_axis.reset(self.colors)
         self._reset.hide()
