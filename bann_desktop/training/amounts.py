@@ -94,7 +94,8 @@ class AmountFitter:
 
 def _round_together(exact: Floats, responses: list[list[float]], places: int) -> Floats:
     """Round one amount at a time, and let the later ones make up for it."""
-    rounded, errors = [], []
+    rounded: list[float] = []
+    errors: list[float] = []
     for amount, response in zip(exact.tolist(), responses, strict=True):
         wanted = amount + sum(map(mul, response, errors))
         rounded.append(round(wanted, places) + 0.0)

@@ -7,7 +7,7 @@ from bann_desktop.training.pool import Pool
 from bann_desktop.training.sample import stop_if
 
 BARRED = -np.inf
-_NEGLIGIBLE = 0.8  # Of a price of one: enough to drop a digit, but not to chase noise.
+_NEGLIGIBLE = 0.5  # Of a price of one: enough to drop a digit, but not to chase noise.
 
 
 class Choice:
@@ -86,7 +86,9 @@ class Choice:
         luck = random.random(len(self.pool)) + 1e-9
         luck[list(self.members)] = 1e-9
         while len(choice.members) < size:
-            gains = choice.addition_gains() * (luck if len(choice.members) == len(staying) else 1)
+            gains = choice.addition_gains()
+            if len(choice.members) == len(staying):
+                gains = (gains + self._unit * self.pool.prices) * luck
             if gains.max() == BARRED:
                 return self
             choice = self.of((*choice.members, int(gains.argmax())))

@@ -86,9 +86,8 @@ class Growth:
         ridge, given = self._learner.ridge(fit), [rule.condition for rule in self._start.rules]
         for shrinking in dict.fromkeys([ridge, 0.8 * ridge, ridge / 2, 0.0]):
             for fitted in islice(self._formulas(fit, shrinking), 3):
-                if fitted.mse <= ceiling and all(
-                    rule.amount or rule.condition in given for rule in fitted.formula.rules
-                ):
+                idle = any(not rule.amount and rule.condition not in given for rule in fitted.formula.rules)
+                if fitted.mse <= ceiling and not idle:
                     return fitted
         return None
 

@@ -7,7 +7,9 @@ from itertools import combinations
 
 import numpy as np
 
-from bann_desktop.model.conditions import MOST_PARTS, AllOf, Condition, Threshold, WeightedSum
+from bann_desktop.model.conditions import MOST_PARTS, AllOf, Condition, WeightedSum
+from bann_desktop.training.bitsets import sizes
+from bann_desktop.training.building import joined
 from bann_desktop.training.choice import BARRED, Choice
 from bann_desktop.training.directions import cut_along
 from bann_desktop.training.lasso import Lasso
@@ -20,8 +22,8 @@ from bann_desktop.training.sample import stop_if
 from bann_desktop.training.screen import Screen
 
 _POOL_SIZE = 400
-_PRICED_ROWS = 3000  # On longer tables prices stop shrinking: a rule must still be worth reading, not just significant.
-_RIDGE, _RIDGE_PER_RULE = 20.0, 7.0  # In rows, if the rules explain nothing.
+_PRICED_ROWS = 4000  # On longer tables prices stop shrinking: a rule must still be worth reading, not just significant.
+_RIDGE, _RIDGE_PER_RULE = 20.0, 6.0  # In rows, if the rules explain nothing.
 _FINAL_RIDGE = 0.5  # Of that. Shrinking steadies the choice of rules more than it helps their amounts.
 _ROUNDS = 4
 _SHAKES = 8
@@ -51,7 +53,8 @@ class Search:
 
     def improve(self, fit: Fit) -> Fit:
         """Pool the alternatives to each rule that is new, and swap, until the formula has no new rule."""
-        for shakes in (_SHAKES if 1 < len(fit) <= _SHORT else 0, *[0] * (_ROUNDS - 1)):
+        first_shakes = 0 if len(fit) < 2 else _SHAKES if len(fit) <= _SHORT else _SHAKES // 3
+        for shakes in (first_shakes, *[0] * (_ROUNDS - 1)):
             fresh = [index for index, rule in enumerate(fit.conditions) if rule not in self._polished]
             if not (fresh or shakes):
                 break
@@ -90,18 +93,21 @@ class Search:
 
     def _partnered(self, fit: Fit, index: int) -> Iterator[Condition]:
         """The rule with one more test, and with another in place of each of its own."""
-        rule = fit.conditions[index]
-        if isinstance(rule, WeightedSum) or not (
-            self._limits.allows(RuleKind.AND) and self._limits.allows_kinds_of(rule)
-        ):
+        rule, limits = fit.conditions[index], self._limits
+        if isinstance(rule, WeightedSum) or not limits.allows(RuleKind.AND) or not limits.allows_kinds_of(rule):
             return
         tests = rule.tests if isinstance(rule, AllOf) else (rule,)
         for kept in (tests, *combinations(tests, len(tests) - 1)):
-            # A nudged threshold has much the same partners.
-            shape = tuple((test.column, test.above) if isinstance(test, Threshold) else test.column for test in kept)
-            if 0 < len(kept) < MOST_PARTS and len(fit) > self._partnered_at.get(shape, -1) + 1:
-                self._partnered_at[shape] = len(fit)
+            if 0 < len(kept) < MOST_PARTS and self._is_due(joined(kept), len(fit)):
                 yield from self._screen.partners(kept, fit.residuals(without=index), self._unit(fit))
+
+    def _is_due(self, tests: Condition, size: int) -> bool:
+        """Tests that cover much the same rows have much the same partners, which are sought once in two sizes."""
+        likeness = tests.columns, round(20 * float(sizes(self._sample.bits([tests]))[0]) / self._sample.rows)
+        if size <= self._partnered_at.get(likeness, -1) + 1:
+            return False
+        self._partnered_at[likeness] = size
+        return True
 
     def _prune(self, fit: Fit) -> None:
         """Keep the candidates that come nearest to being added or swapped in."""
