@@ -5,10 +5,12 @@ import sys
 
 from environment import ROOT, call, stop_if, working_environment
 
+IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]
+
 if __name__ == "__main__":
     python = working_environment("dev")
     from bann_desktop.system_libraries import library_problem
 
     stop_if(library_problem())
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The test processes already fill the cores.
-    sys.exit(call(python, "-m", "pytest", *(sys.argv[1:] or ["--numprocesses=auto", "--maxprocesses=4"]), cwd=ROOT))
+    sys.exit(call(python, "-m", "pytest", *(sys.argv[1:] or IN_PARALLEL), cwd=ROOT))
