@@ -14,6 +14,7 @@ from bann_desktop.explain.shap import Explainer
 from bann_desktop.model.arrays import Floats
 from bann_desktop.model.column_format import ColumnFormat
 from bann_desktop.model.errors import UserError
+from bann_desktop.model.names import unused_name
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
 from bann_desktop.training.options import LARGEST_SEED, Method, Options
@@ -76,7 +77,8 @@ class BANNRegressor(_Base):
     def fit(self, X: Any, y: Any) -> Self:
         options = self._options()
         X = _two_dimensional(X)
-        inputs, target = table_from_frame(X), _target(y)
+        inputs = table_from_frame(X)
+        target = _target(y, unused_name("y", inputs.names))
         if len(target.values) != inputs.rows:
             raise UserError(f"X has {inputs.rows} rows and y has {len(target.values)}. They must have as many.")
         if self.n_rules is None:
@@ -183,10 +185,10 @@ def _require_same_names(fitted: list[str], given: list[str]) -> None:
     )
 
 
-def _target(y: Any) -> Target:
+def _target(y: Any, default_name: str) -> Target:
     if y is None:
         raise UserError("BANNRegressor requires y to be passed, but the target y is None.")
-    name = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) and y.name.strip() else "y"
+    name = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) and y.name.strip() else default_name
     values = np.asarray(y)
     if values.ndim == 2 and values.shape[1] == 1:
         message = "A column-vector y was passed when a 1d array was expected. Its one column is used."

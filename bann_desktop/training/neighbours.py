@@ -88,6 +88,7 @@ def _nearby_lists(source: Levelled, test: OneOf, pull: Floats) -> Iterator[OneOf
 
 
 def _nearby_sums(sample: Sample, rule: WeightedSum, pull: Floats) -> Iterator[Condition]:
+    """The best cuts of a few tilted lines, judged on the rows near the line; and each column's threshold alone."""
     distances = np.abs(sample.sums(rule.terms) - rule.value)
     known, held = (int(np.count_nonzero(rows)) for rows in (np.isfinite(distances), sample.holds(rule)))
     size = min(_BAND_ROWS, known // 2, 3 * min(held, known - held))
@@ -107,9 +108,7 @@ def _nearby_sums(sample: Sample, rule: WeightedSum, pull: Floats) -> Iterator[Co
     reach = (held * (known - held)) ** 0.5
     # The line as it is and with its roundest weights come first, and are tried however they fare.
     for line in sorted({0, 1, *np.argsort(-gains.max(axis=1), kind="stable")[:_BEST_TILTS].tolist()}):
-        terms = tuple(
-            Term(t.column, weight, t.level, t.part) for t, weight in zip(rule.terms, weights[line], strict=True)
-        )
+        terms = tuple(replace(term, weight=weight) for term, weight in zip(rule.terms, weights[line], strict=True))
         ruler = Ruler(sums[line], noise=noise)
         cuts = _rounder_cuts(ruler, int(gains[line].argmax()) + 1, reach)
         if line == 0:

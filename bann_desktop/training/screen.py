@@ -16,13 +16,15 @@ from bann_desktop.training.options import RuleKind
 from bann_desktop.training.sample import stop_if
 from bann_desktop.training.slopes import Slopes
 
-PAIRED_INPUTS = 9
+_PAIRED_INPUTS = 9
 _STRONGEST = 6  # Of those; the other places go by turns, to inputs that may matter only in a pair.
+# How many candidates of each sort to pass on.
 _SINGLES = 12
 _RANGES = 6
 _CORNERS = 28
 _SLOPES = 6
 _PARTNERS = 2
+_BY_SIDE = [*range(CUTS), TESTS - 2, *range(CUTS, 2 * CUTS), TESTS - 1]  # The low tests, then the high ones.
 
 
 class Screen:
@@ -97,7 +99,7 @@ class Screen:
         ranked = [index for index in np.argsort(-strengths, kind="stable").tolist() if strengths[index] > -np.inf]
         others = ranked[_STRONGEST:]
         turns = self._sample.random.random(len(others)) * [3 if self._names[index] in used else 1 for index in others]
-        lucky = [others[place] for place in np.argsort(-turns)[: PAIRED_INPUTS - _STRONGEST].tolist()]
+        lucky = [others[place] for place in np.argsort(-turns)[: _PAIRED_INPUTS - _STRONGEST].tolist()]
         return sorted(ranked[:_STRONGEST] + lucky)
 
     def _ranges(self, seen: Histograms, unit: float, readable: Bools) -> Iterator[Condition]:
@@ -151,9 +153,6 @@ class Screen:
                     self._grid_counts[pair] = counted
             counts.append(counted)
         return np.array(totals), np.array(counts, dtype=np.float64)
-
-
-_BY_SIDE = [*range(CUTS), TESTS - 2, *range(CUTS, 2 * CUTS), TESTS - 1]
 
 
 def _best_of_each(gains: Floats, count: int) -> list[tuple[int, int]]:
