@@ -17,7 +17,10 @@ from pathlib import Path
 from typing import Any
 
 COLUMNS, REPEATS = 20, 3
+PANDAS = "import pandas, sys; pandas.read_csv(sys.argv[1])"
+BANN = "from bann_desktop.cli import main; raise SystemExit(main())"
 TABLES = {
+    "whole": "whole numbers under 1,000",
     "rounded": "numbers to 4 decimals",
     "precise": "numbers to 17 digits",
     "mixed": "numbers, categories and dates",
@@ -31,7 +34,9 @@ def write_table(kind: str, rows: int, path: Path) -> None:
 
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.normal(50, 30, (rows, COLUMNS))).add_prefix("x")
-    if kind != "precise":
+    if kind == "whole":
+        frame = (frame.abs() * 4).astype(int)
+    elif kind != "precise":
         frame = frame.round(4)
     if kind in ("mixed", "labelled"):
         for index, levels in enumerate((2, 5, 40, 1000)):
@@ -95,13 +100,9 @@ def main() -> None:
         path = Path(folder) / "table.csv"
         for kind in arguments.tables or TABLES:
             apart(write_table, kind, arguments.rows, path)
-            theirs = min(
-                run("-c", "import pandas, sys; pandas.read_csv(sys.argv[1])", str(path)) for _ in range(REPEATS)
-            )
-            ours = min(
-                run("-c", "from bann_desktop.cli import main; raise SystemExit(main())", "inspect", str(path))
-                for _ in range(REPEATS)
-            )
+            # In turns, so that a busy spell slows both.
+            turns = [(run("-c", PANDAS, str(path)), run("-c", BANN, "inspect", str(path))) for _ in range(REPEATS)]
+            theirs, ours = map(min, zip(*turns, strict=True))
             stall, cancel = apart(responsiveness, path)
             print(
                 f"| {TABLES[kind]} | {path.stat().st_size / 1e6:.0f} MB | {theirs[0]:.2f} s | {ours[0]:.2f} s "

@@ -114,14 +114,14 @@ class Strip:
             blank[unsure] = np.array([not text.strip() for text in texts])[codes]
         return np.asarray(blank)
 
-    def contains(self, text: str) -> Bools:
-        """Which cells have the start of `text` near their own start."""
-        start = text.partition('"')[0].encode()[:_WORD]
-        found = [np.zeros(0, dtype=bool)]
-        for _, block in self.blocks():
-            cells = block.matrix()
-            found.append(np.strings.find(cells.view(f"S{cells.shape[1]}").ravel(), start) >= 0)
-        return np.concatenate(found)
+    def could_be(self, text: str) -> Bools:
+        """A quick sieve by length and first letter, which allows for quotes, spaces and a byte order mark."""
+        wanted, data = text.encode(), np.frombuffer(self.content, dtype=np.uint8)
+        extra = self.lengths - len(wanted)
+        could = (extra >= 0) & (extra <= 6)
+        starts = self.starts[could]
+        could[could] = np.any([data.take(starts + offset, mode="clip") == wanted[0] for offset in range(5)], axis=0)
+        return np.asarray(could)
 
     def matrix(self) -> Bytes:
         """A row of bytes for each cell, cut at `WIDEST` and padded with zeros to whole words."""
@@ -187,13 +187,21 @@ class Grid:
         return int(self.widths.max(initial=0))
 
     def column(self, index: int, rows: Ints) -> Strip:
-        """Cells past the end of a short row are empty."""
+        """`rows` ascend. Cells past the end of a short row are empty."""
+        if len(rows) > _FEW and self._is_rectangle(rows) and index < (width := int(self.widths[rows[0]])):
+            first, last = self.firsts[rows[0]] + index, self.firsts[rows[-1]] + index
+            starts = self.bounds[first : last + 1 : width] + 1
+            return Strip(self.content, self.quoted, starts, self.bounds[first + 1 : last + 2 : width] - starts)
         cells = self.firsts[rows] + index
         starts = self.bounds.take(cells, mode="clip") + 1
         lengths = self.bounds[1:].take(cells, mode="clip") - starts
         absent = self.widths[rows] <= index
         starts[absent] = lengths[absent] = 0
         return Strip(self.content, self.quoted, starts, lengths)
+
+    def _is_rectangle(self, rows: Ints) -> bool:
+        """Whether the rows are neighbours of one length, so that a column's cells are evenly spaced."""
+        return bool(rows[-1] - rows[0] == len(rows) - 1 and np.ptp(self.widths[rows[0] : rows[-1] + 1]) == 0)
 
     def row(self, index: int) -> list[str]:
         """The row's cells, trimmed, with their tags."""

@@ -45,11 +45,8 @@ def read_table(
     layout = find_layout(source.name, sheet.grid, settings, known, whole.part(split, split + 0.04))
     names = layout.positions
     applied = replace(settings, separator=sheet.used.separator, kinds=_matched(settings.kinds, names))
-    reader = ColumnReader(sheet.grid, layout.rows, names, applied, _matched(known, names), whole)
-    typed = {}
-    for name in names:
-        typed[name] = reader.read(name)
-        whole.part(split + 0.04, 1)(len(typed) / len(names))
+    reader = ColumnReader(sheet.grid, layout.rows, names, applied, _matched(known, names), whole.part(split + 0.04, 1))
+    typed = reader.read_all()
     formats = {name: column.format for name, column in typed.items()}
     used = replace(
         sheet.used,

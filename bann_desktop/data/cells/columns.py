@@ -8,7 +8,7 @@ import numpy as np
 from bann_desktop.data.cells import kinds
 from bann_desktop.data.cells.conventions import Evidence, guess_decimal, guess_order, looks_grouped
 from bann_desktop.data.cells.dates import CENTURY_PIVOT, Dates, read_dates
-from bann_desktop.data.cells.numbers import Numbers, is_measure, read_numbers
+from bann_desktop.data.cells.numbers import Numbers, is_measure, read_number_columns, read_numbers
 from bann_desktop.data.cells.shapes import unguarded
 from bann_desktop.data.grid import TAGS, Grid, Strip
 from bann_desktop.data.loaded import ReadSettings, Unreadable
@@ -65,16 +65,33 @@ class ColumnReader:
                 self._possible[name].add(Kind.DATE)
                 if dates.proven_order:
                     orders[name] = dates.proven_order
+        self._possible |= {name: {kind} for name, kind in self._kinds.items()}
         self.decimals = Evidence(settings.decimal, marks, {n: f.decimal for n, f in known.items() if f.decimal})
         self.orders = Evidence(settings.date_order, orders, {n: f.date_order for n, f in known.items() if f.date_order})
 
-    def read(self, name: str) -> Typed:
-        strip = self._grid.column(self._positions[name], self._rows)
-        kind = self._kinds.get(name)
-        possible = {kind} if kind else self._possible[name]
-        numbers = None
-        if Kind.NUMBER in possible:
-            numbers, decimal, doubtful = self._numbers(name, strip)
+    def read_all(self) -> dict[str, Typed]:
+        positions, strict = self._positions, self.decimals.asked is not None
+        marks = {at: self._first_mark(name) for name, at in positions.items() if Kind.NUMBER in self._possible[name]}
+        share = 0.9 * len(marks) / len(positions)
+        ahead = read_number_columns(
+            self._grid, self._rows, marks, strict=strict, progress=self._progress.part(0, share)
+        )
+        typed = {}
+        for name, at in positions.items():
+            typed[name] = self._read(name, ahead.pop(at, None))
+            self._progress.part(share, 1)(len(typed) / len(positions))
+        return typed
+
+    def _first_mark(self, name: str) -> str:
+        """The decimal mark as far as the samples tell."""
+        return self.decimals.settle(name, self.decimals.proven.get(name)) or "."
+
+    def _read(self, name: str, numbers: Numbers | None) -> Typed:
+        """`numbers` is the column read with its first mark, if it may hold numbers."""
+        kind, at = self._kinds.get(name), self._positions[name]
+        strip = self._grid.column(at, self._rows)
+        if numbers is not None:
+            numbers, decimal, doubtful = self._settle_numbers(name, strip, numbers)
             if kind is None and kinds.could_be_dates(name, numbers):
                 dates = read_dates(strip, DateOrder.DAY_FIRST, from_numbers=True, progress=self._progress)
                 if not dates.unreadable.any():
@@ -88,7 +105,7 @@ class ColumnReader:
                 self._explain_numbers(name, strip, numbers, doubtful)
                 unreadable = self._unreadable(name, strip, numbers.unreadable, Kind.NUMBER)
                 return Typed(Column.of_numbers(name, numbers.values), ColumnFormat(Kind.NUMBER, decimal), unreadable)
-        if Kind.DATE in possible:
+        if Kind.DATE in self._possible[name]:
             dates, order, doubtful = self._dates(name, strip, from_numbers=kind is not None)
             if kind or kinds.are_dates(dates):
                 self._explain_dates(name, strip, dates, order if doubtful else None)
@@ -100,11 +117,9 @@ class ColumnReader:
         texts = [text if text[:1] not in "#E='" else "" if is_error(text) else unguarded(text) for text in texts]
         return Typed(Column.of_codes(name, codes, texts), ColumnFormat(Kind.CATEGORY))
 
-    def _numbers(self, name: str, strip: Strip) -> tuple[Numbers, str | None, bool]:
-        """Also the decimal mark, if anything shows it, and whether that is in doubt."""
+    def _settle_numbers(self, name: str, strip: Strip, numbers: Numbers) -> tuple[Numbers, str | None, bool]:
+        """The final reading; the decimal mark, if anything shows it; and whether that is in doubt."""
         evidence = self.decimals
-        first = evidence.settle(name, evidence.proven.get(name)) or "."
-        numbers = read_numbers(strip, first, strict=evidence.asked is not None, progress=self._progress)
         decimal, doubtful = evidence.settle(name, numbers.proven_mark), False
         if not numbers.ambiguous or evidence.asked:
             return numbers, decimal, False
@@ -113,7 +128,7 @@ class ColumnReader:
         elif not numbers.proofs and evidence.trained.get(name) != decimal:
             # Other columns settled it. Say so if this one, taken alone, points the other way.
             doubtful = looks_grouped(numbers) if decimal in numbers.ambiguous else decimal == "," and not numbers.short
-        if decimal != first:
+        if decimal != self._first_mark(name):
             numbers = read_numbers(strip, decimal, progress=self._progress)
         return numbers, decimal, doubtful
 

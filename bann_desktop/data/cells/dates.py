@@ -106,7 +106,7 @@ class Dates:
 def read_dates(strip: Strip, order: DateOrder, *, from_numbers: bool = False, progress: Progress = SILENT) -> Dates:
     """`from_numbers` also reads 20240301, and Excel's day counts, where the column is known to hold dates."""
     dates = Dates(np.full(len(strip), np.nan), np.zeros(len(strip), dtype=bool))
-    for cells in by_shape(strip, progress):
+    for cells in (alike for first, block in strip.blocks(progress) for alike in by_shape(block, first)):
         if shape := date_shape(cells.shape, from_numbers):
             values = _read(dates, shape, cells, order)
         elif is_marker(cells.shape):

@@ -13,8 +13,7 @@ _LOW_DIGITS = 9
 def to_floats(cells: Alike, count: int, exponents: Floats) -> Floats:
     """The first `count` digits times ten to the `exponents` (one for all, or one each), as `float` would give."""
     sizes = np.abs(exponents)
-    powers = _POWERS[np.minimum(sizes, len(_POWERS) - 1).astype(np.intp)]
-    sure = np.broadcast_to(sizes < len(_POWERS), len(cells.rows))
+    powers, sure = _POWERS.take(sizes.astype(np.intp), mode="clip"), sizes < len(_POWERS)
     values: Floats
     if count <= EXACT_DIGITS:  # Both operands are exact, so there is only one rounding.
         whole = cells.number(range(count))
@@ -23,6 +22,7 @@ def to_floats(cells: Alike, count: int, exponents: Floats) -> Floats:
         values, settled = _long_quotients(cells, count, powers)
         sure = sure & settled & (exponents <= 0)
     if not sure.all():
+        sure = np.broadcast_to(sure, values.shape)
         texts = np.ascontiguousarray(cells.digits[~sure, :count] + np.uint8(ord("0"))).view(f"S{count}").ravel()
         rest = np.broadcast_to(exponents, sure.shape)[~sure]
         values[~sure] = [float(b"%se%d" % pair) for pair in zip(texts.tolist(), rest.tolist(), strict=True)]

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -9,10 +10,10 @@ import numpy as np
 
 from bann_desktop.data.cells.exact import EXACT_DIGITS, to_floats
 from bann_desktop.data.cells.shapes import Alike, by_shape, places, unguarded
-from bann_desktop.data.grid import Strip, Tag
+from bann_desktop.data.grid import BLOCK_ROWS, Grid, Strip, Tag
 from bann_desktop.data.markers import is_marker
 from bann_desktop.data.progress import SILENT, Progress
-from bann_desktop.model.arrays import Bools, Floats
+from bann_desktop.model.arrays import Bools, Floats, Ints
 
 OTHER_MARK = {".": ",", ",": "."}
 
@@ -101,6 +102,10 @@ class Numbers:
     codes: int = 0  # Cells with a leading zero, or with more digits than a number keeps.
     units: Counter[str] = field(default_factory=Counter)
 
+    @classmethod
+    def blank(cls, rows: int) -> "Numbers":
+        return cls(np.full(rows, np.nan), np.zeros(rows, dtype=bool))
+
     @property
     def proven_mark(self) -> str | None:
         return self.proofs.most_common(1)[0][0] if self.proofs else None
@@ -108,8 +113,27 @@ class Numbers:
 
 def read_numbers(strip: Strip, decimal: str, *, strict: bool = False, progress: Progress = SILENT) -> Numbers:
     """`decimal` settles ambiguous cells. A cell that needs the other mark gets it, unless the reading is `strict`."""
-    numbers = Numbers(np.full(len(strip), np.nan), np.zeros(len(strip), dtype=bool))
-    for cells in by_shape(strip, progress):
+    numbers = Numbers.blank(len(strip))
+    for first, block in strip.blocks(progress):
+        _read_block(numbers, block, first, decimal, strict)
+    return numbers
+
+
+def read_number_columns(
+    grid: Grid, rows: Ints, decimals: Mapping[int, str], *, strict: bool, progress: Progress
+) -> dict[int, Numbers]:
+    """`read_numbers` of several columns, by position. Each block of rows is fetched from memory once for them all."""
+    columns = {at: Numbers.blank(len(rows)) for at in decimals}
+    for first in range(0, len(rows), BLOCK_ROWS):
+        block = rows[first : first + BLOCK_ROWS]
+        for done, (at, decimal) in enumerate(decimals.items()):
+            progress((first + len(block) * done / len(decimals)) / len(rows))
+            _read_block(columns[at], grid.column(at, block), first, decimal, strict)
+    return columns
+
+
+def _read_block(numbers: Numbers, block: Strip, first: int, decimal: str, strict: bool) -> None:
+    for cells in by_shape(block, first):
         shape = number_shape(cells.shape)
         if shape is None or (strict and decimal not in shape.decimals):
             numbers.unreadable[cells.rows] = not is_marker(cells.shape)
@@ -127,10 +151,10 @@ def read_numbers(strip: Strip, decimal: str, *, strict: bool = False, progress: 
         if shape.exponent:
             exponents = exponents + shape.exponent_sign * cells.number(shape.exponent)
         values = to_floats(cells, shape.digits, exponents)
+        if shape.exponent:
+            overflowed = np.isinf(values)
+            values[overflowed], numbers.unreadable[cells.rows[overflowed]] = np.nan, True
         numbers.values[cells.rows] = 0.0 - values if shape.negative else values
-    overflowed = np.isinf(numbers.values)
-    numbers.values[overflowed], numbers.unreadable[overflowed] = np.nan, True
-    return numbers
 
 
 def _note(numbers: Numbers, shape: NumberShape, cells: Alike) -> None:

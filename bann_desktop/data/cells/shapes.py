@@ -7,13 +7,14 @@ expression, and the digits of all its cells are then read together.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from bann_desktop.data.grid import WIDEST, Bytes, Strip, factorize, row_keys
-from bann_desktop.data.progress import Progress
 from bann_desktop.model.arrays import Floats, Ints
 
+_PLACE_VALUES = np.array([float(10**power) for power in reversed(range(WIDEST))])
 _NINES = str.maketrans("012345678", "9" * 9)
 _ACCOUNTING_ZERO = re.compile(r"\s*([$€£¥]\s*-|-\s*[$€£¥])\s*| - {3}")
 _FULL_WIDTH = {ord(sign) + 0xFEE0: sign for sign in "0123456789.,-/%"}
@@ -30,10 +31,11 @@ class Alike:
 
     def number(self, places: range) -> Floats:
         """The whole number that some neighbouring digits spell; exact up to 15 of them."""
-        powers = np.array([float(10**power) for power in reversed(range(len(places)))])
+        powers = _PLACE_VALUES[WIDEST - len(places) :]
         return np.asarray(self.digits[:, places.start : places.stop].astype(np.float64) @ powers)
 
 
+@lru_cache(maxsize=1024)
 def shape_of(text: str) -> str:
     return _plain(text).translate(_NINES).translate(_INVISIBLE).strip()
 
@@ -68,17 +70,17 @@ def places(match: re.Match[str], group: str) -> range:
     return range(first, first + (match[group] or "").count("9"))
 
 
-def by_shape(strip: Strip, progress: Progress) -> Iterator[Alike]:
-    for first, block in strip.blocks(progress):
-        cells = block.matrix()
-        cells[block.lengths > WIDEST] = ord("x")
-        digits = cells - np.uint8(ord("0"))
-        cells += (np.uint8(9) - digits) * (digits < 10)
-        codes, examples = factorize(row_keys(cells))
-        order = np.argsort(codes.astype(np.uint16), kind="stable")
-        digits, ends = digits.take(order, axis=0), np.cumsum(np.bincount(codes)).tolist()
-        order += first
-        for example, start, end in zip(examples.tolist(), [0, *ends], ends, strict=False):
-            shape = cells[example]
-            text, found = strip.unwrap(shape.tobytes().rstrip(b"\0").decode()), digits[start:end, shape == ord("9")]
-            yield Alike(shape_of(text), order[start:end], _with_other_digits(text, found))
+def by_shape(block: Strip, first: int) -> Iterator[Alike]:
+    """`block` is at most `BLOCK_ROWS` cells of a column, from row `first` on."""
+    cells = block.matrix()
+    cells[block.lengths > WIDEST] = ord("x")
+    digits = cells - np.uint8(ord("0"))
+    cells += (np.uint8(9) - digits) * (digits < 10)
+    codes, examples = factorize(row_keys(cells))
+    order = np.argsort(codes.astype(np.min_scalar_type(len(examples))), kind="stable")  # Narrow codes sort fastest.
+    digits, ends = digits.take(order, axis=0), np.cumsum(np.bincount(codes)).tolist()
+    order += first
+    for example, start, end in zip(examples.tolist(), [0, *ends], ends, strict=False):
+        shape = cells[example]
+        text, found = block.unwrap(shape.tobytes().rstrip(b"\0").decode()), digits[start:end, shape == ord("9")]
+        yield Alike(shape_of(text), order[start:end], _with_other_digits(text, found))

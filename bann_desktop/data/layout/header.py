@@ -121,14 +121,15 @@ def _is_series(row: Row, body: Body, *, first: bool) -> bool:
     """Names that are numbers: 2021, 2022, 2023. In the `first` row, also a single year, or 0, 1, 2."""
     places = [at for at, kind in row.kinds.items() if kind is Kind.NUMBER]
     own = [row.cells[at] for at in places]
-    below = [[other.cells.get(at, "") for at in places] for other in body.rows if other.index > row.index][:10]
-    if not own or not below or body.categories_in(row):
+    later = [other for other in body.rows if other.index > row.index][:10]
+    if not own or not later or body.categories_in(row) or not (_are_years(own) or _count_up(own)):
         return False
+    below = [[other.cells.get(at, "") for at in places] for other in later]
     if len(own) == 1:
         return first and _are_years(own) and all(len(cells[0]) != len(own[0]) for cells in below)
     if _are_years(own):
         return not any(map(_are_years, below))
-    return first and len(row.cells) > 2 and _count_up(own) and not any(map(_count_up, below))
+    return first and len(row.cells) > 2 and not any(map(_count_up, below))
 
 
 def _are_years(cells: list[str]) -> bool:
@@ -136,7 +137,7 @@ def _are_years(cells: list[str]) -> bool:
 
 
 def _count_up(cells: list[str]) -> bool:
-    return any(cells == [str(number) for number in range(start, start + len(cells))] for start in (0, 1))
+    return any(all(cell == str(number) for number, cell in enumerate(cells, start)) for start in (0, 1))
 
 
 def _continues(header: list[Row], below: Row, body: Body) -> bool:

@@ -20,6 +20,7 @@ _RULED = re.compile(r"(?=.*[-=_]{3})[-=_:+ ]++")
 _SENTENCE_WORDS = 4
 _MOST_EXAMINED = 2_000
 _FOOT_ROWS = 50
+_SIEVED_COLUMNS = 8
 
 
 def footnotes(grid: Grid, rows: Ints, body: Body) -> Ints:
@@ -91,12 +92,8 @@ def repeated_headers(grid: Grid, rows: Ints, header: Sequence[Row]) -> Iterator[
     """As in a printed report, or files that were joined end to end."""
     for line in header:
         alike = rows
-        for at, name in list(line.cells.items())[:3]:
-            strip = grid.column(at, alike)
-            extra = strip.lengths - len(name.encode())
-            alike = alike[(extra >= 0) & (extra <= 5)]  # Room for quotes, a line end or a byte order mark.
-            if len(alike):
-                alike = alike[grid.column(at, alike).contains(name)]
+        for at, name in list(line.cells.items())[:_SIEVED_COLUMNS]:
+            alike = alike[grid.column(at, alike).could_be(name)]
         for index in alike[: 50 * _MOST_EXAMINED].tolist():
             if Row.of(grid, index).cells == line.cells:
                 yield index
