@@ -1,6 +1,7 @@
 """Where to put a threshold: short decimals and whole days, chosen by rank."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +12,8 @@ from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import shortest_between
 
 _TIME_UNITS = (DAY, 3600, 60, 1)
+_SLACKS = (0, 0.012, 0.05)  # Moves of a threshold, in rows, as shares of its reach.
+_SHIFTS = (0.06, 0.25)
 
 
 def gaps(ordered: Floats, noise: float) -> Bools:
@@ -59,6 +62,19 @@ class Ruler:
             return _roundest_moment(low, high)
         return shortest_between(low - noise, high - noise)
 
+    def rounder_cuts(self, rank: int, reach: float) -> list[float]:
+        """The threshold at `rank`, and rounder ones near it. `reach` is the geometric mean of a rule's two sides."""
+        return _distinct(self.cut(rank, slack) for slack in {round(reach * share) for share in _SLACKS})
+
+    def shifted_cuts(self, rank: int, reach: float) -> list[float]:
+        """Longer moves from `rank`, which may pay only once the amounts are refitted."""
+        shifts = {round(reach * share) for share in _SHIFTS}
+        return _distinct(self.cut(rank + sign * shift, shift // 2) for shift in shifts for sign in (-1, 1))
+
+    def adjacent_cuts(self, rank: int) -> list[float]:
+        place = int(self.ends.searchsorted(rank))
+        return _distinct(self.cut(end) for end in self.ends[max(0, place - 1) : place + 2].tolist())
+
     def spread_cuts(self, shares: Floats) -> list[float]:
         """Up to one threshold at each of these shares of the rows; a much repeated value does not use up several."""
         ends = self.ends
@@ -68,7 +84,11 @@ class Ruler:
             weights = np.minimum(np.diff(ends, prepend=0, append=len(self)), len(self) / len(shares)).cumsum()
             ranks = ends[np.minimum(np.searchsorted(weights, shares * weights[-1]), len(ends) - 1)].tolist()
             cuts = [self.cut(rank, min(rank, len(self) - rank, len(self) // len(shares)) // 6) for rank in ranks]
-        return sorted({cut for cut in cuts if cut is not None})
+        return _distinct(cuts)
+
+
+def _distinct(cuts: Iterable[float | None]) -> list[float]:
+    return sorted({cut for cut in cuts if cut is not None})
 
 
 def _roundest_moment(low: float, high: float) -> float:

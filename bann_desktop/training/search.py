@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from bann_desktop.model.conditions import MOST_PARTS, AllOf, Condition, WeightedSum
+from bann_desktop.model.conditions import MOST_PARTS, AllOf, Condition, Test, Threshold, WeightedSum
 from bann_desktop.training.bitsets import sizes
 from bann_desktop.training.building import joined
 from bann_desktop.training.choice import BARRED, Choice
@@ -20,6 +20,7 @@ from bann_desktop.training.options import RuleKind
 from bann_desktop.training.pool import Pool
 from bann_desktop.training.sample import stop_if
 from bann_desktop.training.screen import Screen
+from bann_desktop.training.tilts import Band
 
 _POOL_SIZE = 400
 _PRICED_ROWS = 4000  # On longer tables prices stop shrinking: a rule must still be worth reading, not just significant.
@@ -59,7 +60,7 @@ class Search:
             if not (fresh or shakes):
                 break
             self._polished.update(fit.conditions)
-            self._pool.offer([rule for at in fresh for rule in (*self._neighbours(fit, at), *self._partnered(fit, at))])
+            self._pool.offer([rule for index in fresh for rule in self._alternatives(fit, index)])
             choice = self._choice(fit).descended()
             for _ in range(shakes):
                 choice = choice.shaken(self._sample.random)
@@ -76,7 +77,7 @@ class Search:
         return max(fit.loss, WORTHWHILE * self._sample.rows) / min(self._sample.rows, _PRICED_ROWS)
 
     def _lasso_rule(self, fit: Fit) -> Iterator[Condition]:
-        """The screen finds sums of two numbers better, but only the Lasso finds level terms and sums of three."""
+        """The screen finds sums of two numbers better, but not level terms or sums of three."""
         due = self._limits.options.max_columns > 2 or len(fit) < _SHORT or len(fit) % 2 == 0
         if due and self._limits.allows(RuleKind.SUM):
             residuals = fit.residuals()
@@ -85,18 +86,31 @@ class Search:
             if cut and self._limits.allows_kinds_of(cut.condition):
                 yield cut.condition
 
-    def _neighbours(self, fit: Fit, index: int) -> list[Condition]:
+    def _alternatives(self, fit: Fit, index: int) -> Iterator[Condition]:
+        """Rules that might do better in this one's place."""
         stop_if(self._sample.cancelled)
-        rule, allowed = fit.conditions[index], self._limits.allows_kinds_of
-        nearby = neighbours(self._sample, rule, fit.pull(index)) if allowed(rule) else ()
-        return [near for near in nearby if type(near) is type(rule) or allowed(near)]
-
-    def _partnered(self, fit: Fit, index: int) -> Iterator[Condition]:
-        """The rule with one more test, and with another in place of each of its own."""
         rule, limits = fit.conditions[index], self._limits
-        if isinstance(rule, WeightedSum) or not limits.allows(RuleKind.AND) or not limits.allows_kinds_of(rule):
+        if not limits.allows_kinds_of(rule):
             return
-        tests = rule.tests if isinstance(rule, AllOf) else (rule,)
+        pull = fit.pull(index)
+        nearby = neighbours(self._sample, rule, pull)
+        yield from (near for near in nearby if type(near) is type(rule) or limits.allows_kinds_of(near))
+        if (
+            limits.allows(RuleKind.SUM)
+            and isinstance(rule, Threshold | WeightedSum)
+            and self._has_room_for_a_term(rule)
+        ):
+            yield from Band(self._sample, rule, pull).widened()
+        if limits.allows(RuleKind.AND) and not isinstance(rule, WeightedSum):
+            yield from self._partnered(fit, index, rule.tests if isinstance(rule, AllOf) else (rule,))
+
+    def _has_room_for_a_term(self, rule: Threshold | WeightedSum) -> bool:
+        if isinstance(rule, Threshold):
+            return self._sample.ordered[rule.column].summable
+        return len(rule.terms) < self._limits.options.max_columns
+
+    def _partnered(self, fit: Fit, index: int, tests: tuple[Test, ...]) -> Iterator[Condition]:
+        """The rule's tests with one more, and with another in place of each."""
         for kept in (tests, *combinations(tests, len(tests) - 1)):
             if 0 < len(kept) < MOST_PARTS and self._is_due(joined(kept), len(fit)):
                 yield from self._screen.partners(kept, fit.residuals(without=index), self._unit(fit))

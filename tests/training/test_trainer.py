@@ -16,7 +16,7 @@ from bann_desktop.model.target import Target
 from bann_desktop.training.options import Method, Options, RuleKind
 from bann_desktop.training.step import Step
 from bann_desktop.training.trainer import best_formula, grow, recommend
-from tests.training.tables import last, mixed, noisy, smooth
+from tests.training.tables import last, mixed, noisy, numbers, smooth
 
 both_methods = pytest.mark.parametrize("method", Method)
 
@@ -64,6 +64,12 @@ def test_finds_a_planted_rule(rule):
     found = last(table, noisy(planted.predict(table), 0.2), max_rules=1).formula
     assert np.mean(np.abs(found.predict(table) - planted.predict(table)) > 0.1) < 0.005
     assert type(found.rules[0].condition) is type(planted.rules[0].condition)
+
+
+def test_finds_a_planted_pair_among_many_columns():
+    wide = np.random.default_rng(0).normal(size=(1500, 150))
+    target = noisy(2.0 * (wide[:, 7] + 0.3 * wide[:, 140] > 0.5), 0.5)
+    assert last(numbers(wide), target, max_rules=1).formula.columns == ("x7", "x140")
 
 
 def test_a_simple_truth_is_printed_simply():
