@@ -125,6 +125,14 @@ def test_a_number_of_rules_is_fitted_on_all_rows(bann, rules):
     assert (len(saved().state.formula.rules), len(saved().state.setup.split.fit)) == (rules, 199)
 
 
+def test_train_without_an_output_prints_the_formula_and_saves_nothing(bann):
+    before = set(Path().iterdir())
+    out = bann("train", "flats.csv", "--target", "Price", "--rules", "2").out
+    assert len(parse_formula(out.partition("\n\n")[0]).rules) == 2
+    assert "Nothing was saved" in out
+    assert set(Path().iterdir()) == before
+
+
 def test_training_flags_reach_the_project(bann):
     flags = ["--method=paper", "--max-columns=1", "--max-formula-columns=1", "--without=and", "--seed=7"]
     assert "from before" in bann(*TRAIN, *flags, "--split-by-time=sold", "--refit").out

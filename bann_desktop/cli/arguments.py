@@ -34,7 +34,7 @@ def parse_arguments(words: Sequence[str] | None) -> argparse.Namespace:
     commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)
     for name, summary, add_flags in (
         ("inspect", "show how a table is read, and which columns would be used", _inspect),
-        ("train", "grow a formula, and save it as a project", _train),
+        ("train", "grow a formula, print it, and save it as a project", _train),
         ("show", "print a model's formula", _show),
         ("predict", "add predictions to every row of a table", _predict),
         ("explain", "write each row's SHAP values", _explain),
@@ -55,7 +55,7 @@ def _inspect(parser: _Parser) -> None:
 
 def _train(parser: _Parser) -> None:
     parser.add_argument("file", metavar="FILE", type=Path, help=_TABLE)
-    _add_output(parser, "PROJECT.bann")
+    parser.add_argument("-o", "--output", metavar="PROJECT.bann", type=Path, help="save the project to this file")
     _add_question(parser, needs_target=True)
 
     add = parser.add_argument_group("training").add_argument

@@ -23,9 +23,10 @@ _CLEARLY_LESS = 0.995  # A smaller gap would not show in the printed figures.
 
 def run(arguments: Namespace) -> None:
     options, output = _options(arguments), arguments.output
-    if output.suffix.lower() != SUFFIX:
-        raise UserError(f'A project\'s name must end in {SUFFIX}, and "{output.name}" does not.')
-    check_destination(output, arguments.file)
+    if output is not None:
+        if output.suffix.lower() != SUFFIX:
+            raise UserError(f'A project\'s name must end in {SUFFIX}, and "{output.name}" does not.')
+        check_destination(output, arguments.file)
 
     analysis = replace(Analysis.of(load(arguments)), options=options)
     setup = analysis.state.setup
@@ -39,12 +40,13 @@ def run(arguments: Namespace) -> None:
     analysis = analysis.then(outcome, training.description(outcome))
     if arguments.refit and setup.plan is not None:
         analysis = analysis.then(outcome.refitted_on_all_rows(), "Refitted the amounts on all rows")
-    save_project(analysis.measured(), output)
+    if output is not None:
+        save_project(analysis.measured(), output)
 
     write(str(analysis.state.formula))
     _say_errors(review(analysis.state))
     say_checks(setup)
-    say("", f'Saved "{output}".')
+    say("", f'Saved "{output}".' if output else f"Nothing was saved. To keep this project, add: -o NAME{SUFFIX}")
 
 
 def _options(arguments: Namespace) -> Options:

@@ -202,6 +202,13 @@ def test_many_and_long_categories_stay_apart():
     assert column_of(texts)[0] == texts
 
 
+def test_columns_read_side_by_side_equal_their_cells_read_one_by_one():
+    values = np.random.default_rng(0).normal(0, 500, (140_000, 3)).tolist()
+    rows = [[repr(a), f"{b:.2f}", f"{c:.0f}"] for a, b, c in values]
+    table = read("\n".join(["a,b,c", *map(",".join, rows)])).table
+    assert np.column_stack([column.values for column in table]).tolist() == [list(map(float, row)) for row in rows]
+
+
 def test_training_settles_a_file_of_one_row():
     known = {
         "Sold on": ColumnFormat(Kind.DATE, date_order=DateOrder.MONTH_FIRST),

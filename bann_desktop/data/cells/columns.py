@@ -88,36 +88,35 @@ class ColumnReader:
 
     def _read(self, name: str, numbers: Numbers | None) -> Typed:
         """`numbers` is the column read with its first mark, if it may hold numbers."""
-        kind, at = self._kinds.get(name), self._positions[name]
-        strip = self._grid.column(at, self._rows)
+        kind = self._kinds.get(name)
         if numbers is not None:
-            numbers, decimal, doubtful = self._settle_numbers(name, strip, numbers)
+            numbers, decimal, doubtful = self._settle_numbers(name, numbers)
             if kind is None and kinds.could_be_dates(name, numbers):
-                dates = read_dates(strip, DateOrder.DAY_FIRST, from_numbers=True, progress=self._progress)
+                dates = read_dates(self._cells(name), DateOrder.DAY_FIRST, from_numbers=True, progress=self._progress)
                 if not dates.unreadable.any():
                     row = int(np.nanargmin(dates.values))
                     self.notices.append(
-                        f'"{name}" was read as dates, so "{_text(strip, row)}" is {date_text(dates.values[row])}. '
+                        f'"{name}" was read as dates, so "{self._text(name, row)}" is {date_text(dates.values[row])}. '
                         "If it holds amounts, set it to numbers."
                     )
                     return Typed(Column.of_dates(name, dates.values), ColumnFormat(Kind.DATE))
-            if kind or kinds.are_numbers(numbers, strip):
-                self._explain_numbers(name, strip, numbers, doubtful)
-                unreadable = self._unreadable(name, strip, numbers.unreadable, Kind.NUMBER)
+            if kind or kinds.are_numbers(numbers, self._cells(name, numbers.unreadable)):
+                self._explain_numbers(name, numbers, doubtful)
+                unreadable = self._unreadable(name, numbers.unreadable, Kind.NUMBER)
                 return Typed(Column.of_numbers(name, numbers.values), ColumnFormat(Kind.NUMBER, decimal), unreadable)
         if Kind.DATE in self._possible[name]:
-            dates, order, doubtful = self._dates(name, strip, from_numbers=kind is not None)
+            dates, order, doubtful = self._dates(name, from_numbers=kind is not None)
             if kind or kinds.are_dates(dates):
-                self._explain_dates(name, strip, dates, order if doubtful else None)
-                unreadable = self._unreadable(name, strip, dates.unreadable, Kind.DATE)
+                self._explain_dates(name, dates, order if doubtful else None)
+                unreadable = self._unreadable(name, dates.unreadable, Kind.DATE)
                 return Typed(Column.of_dates(name, dates.values), ColumnFormat(Kind.DATE, None, order), unreadable)
         if numbers is not None and kinds.read_share(numbers) >= 0.5:
-            self._explain_categories(name, strip, numbers)
-        codes, texts = strip.distinct(self._progress)
+            self._explain_categories(name, numbers)
+        codes, texts = self._cells(name).distinct(self._progress)
         texts = [text if text[:1] not in "#E='" else "" if is_error(text) else unguarded(text) for text in texts]
         return Typed(Column.of_codes(name, codes, texts), ColumnFormat(Kind.CATEGORY))
 
-    def _settle_numbers(self, name: str, strip: Strip, numbers: Numbers) -> tuple[Numbers, str | None, bool]:
+    def _settle_numbers(self, name: str, numbers: Numbers) -> tuple[Numbers, str | None, bool]:
         """The final reading; the decimal mark, if anything shows it; and whether that is in doubt."""
         evidence = self.decimals
         decimal, doubtful = evidence.settle(name, numbers.proven_mark), False
@@ -129,28 +128,29 @@ class ColumnReader:
             # Other columns settled it. Say so if this one, taken alone, points the other way.
             doubtful = looks_grouped(numbers) if decimal in numbers.ambiguous else decimal == "," and not numbers.short
         if decimal != self._first_mark(name):
-            numbers = read_numbers(strip, decimal, progress=self._progress)
+            numbers = read_numbers(self._cells(name), decimal, progress=self._progress)
         return numbers, decimal, doubtful
 
-    def _dates(self, name: str, strip: Strip, *, from_numbers: bool) -> tuple[Dates, DateOrder | None, bool]:
+    def _dates(self, name: str, *, from_numbers: bool) -> tuple[Dates, DateOrder | None, bool]:
         """Also the order, if anything shows it, and whether that is in doubt."""
+        strip = self._cells(name)
         first = self.orders.settle(name, self.orders.proven.get(name)) or DateOrder.DAY_FIRST
         dates = read_dates(strip, first, from_numbers=from_numbers, progress=self._progress)
         order, doubtful = self.orders.settle(name, dates.proven_order), False
         if order is None and dates.ambiguous_row is not None:
-            example = _text(strip, dates.ambiguous_row)
+            example = self._text(name, dates.ambiguous_row)
             order, doubtful = guess_order(strip.take(slice(_SAMPLE_ROWS)), example), True
         if order is not None and order is not first:
             dates = read_dates(strip, order, from_numbers=from_numbers, progress=self._progress)
         return dates, order, doubtful
 
-    def _explain_numbers(self, name: str, strip: Strip, numbers: Numbers, doubtful: bool) -> None:
+    def _explain_numbers(self, name: str, numbers: Numbers, doubtful: bool) -> None:
         if doubtful:
             row = numbers.ambiguous_row
             self.notices.append(
-                f'The numbers in "{name}" are ambiguous: the mark in "{_text(strip, row)}" could be a decimal mark or '
-                f"a thousands mark. It was read as {exact_text(numbers.values[row])}. If that is wrong, set the "
-                "decimal mark."
+                f'The numbers in "{name}" are ambiguous: the mark in "{self._text(name, row)}" could be a decimal '
+                f"mark or a thousands mark. It was read as {exact_text(numbers.values[row])}. If that is wrong, set "
+                "the decimal mark."
             )
         if len(numbers.proofs) > 1 and self.decimals.asked is None:
             self.notices.append(
@@ -164,41 +164,47 @@ class ColumnReader:
         elif units and is_measure(units[0]):
             self.notices.append(f'"{name}" was read as numbers, without the unit "{units[0]}".')
 
-    def _explain_dates(self, name: str, strip: Strip, dates: Dates, guessed: DateOrder | None) -> None:
+    def _explain_dates(self, name: str, dates: Dates, guessed: DateOrder | None) -> None:
         if guessed and (row := dates.ambiguous_row) is not None:
             self.notices.append(
-                f'The dates in "{name}" are ambiguous: "{_text(strip, row)}" could have the day or the month first. '
-                f"They were read {guessed}, so that one is {date_text(dates.values[row])}. If that is wrong, set the "
-                "date order."
+                f'The dates in "{name}" are ambiguous: "{self._text(name, row)}" could have the day or the month '
+                f"first. They were read {guessed}, so that one is {date_text(dates.values[row])}. If that is wrong, "
+                "set the date order."
             )
         if len(dates.proofs) > 1:
             self.notices.append(f'"{name}" mixes day-first and month-first dates, so any of them may be misread.')
         if (row := dates.short_year_row) is not None:
             self.notices.append(
-                f'"{name}" has two-digit years, as in "{_text(strip, row)}". They were read as '
+                f'"{name}" has two-digit years, as in "{self._text(name, row)}". They were read as '
                 f"{1900 + CENTURY_PIVOT} to {1999 + CENTURY_PIVOT}."
             )
 
-    def _explain_categories(self, name: str, strip: Strip, numbers: Numbers) -> None:
+    def _explain_categories(self, name: str, numbers: Numbers) -> None:
         if kinds.are_codes(numbers):
             why = "its digits are codes, with leading zeros or too long for a number"
         elif numbers.unreadable.any():
             row = int(numbers.unreadable.argmax())
-            why = f'it mixes numbers with text, such as "{_text(strip, row)}" in row {self._rows[row] + 1}'
+            why = f'it mixes numbers with text, such as "{self._text(name, row)}" in row {self._rows[row] + 1}'
         else:
             why = f"it mixes units ({listed(sorted(filter(None, numbers.units)))})"
         self.notices.append(f'"{name}" was read as categories, because {why}. If it holds amounts, set it to numbers.')
 
-    def _unreadable(self, name: str, strip: Strip, unreadable: Bools, kind: Kind) -> Unreadable | None:
+    def _unreadable(self, name: str, unreadable: Bools, kind: Kind) -> Unreadable | None:
         rows = np.flatnonzero(unreadable)
         if not len(rows):
             return None
         self.notices.append(
             f'"{name}" has {PLAIN.count(len(rows), "cell")} that could not be read as a {kind}, such as '
-            f'"{_text(strip, int(rows[0]))}" in row {self._rows[rows[0]] + 1}. Such cells are taken as blank.'
+            f'"{self._text(name, int(rows[0]))}" in row {self._rows[rows[0]] + 1}. Such cells are taken as blank.'
         )
-        codes, texts = strip.take(rows).distinct(self._progress)
+        codes, texts = self._cells(name, rows).distinct(self._progress)
         return Unreadable(rows, tuple(texts[code] for code in codes.tolist()))
+
+    def _cells(self, name: str, rows: Ints | Bools | slice = slice(None)) -> Strip:
+        return self._grid.column(self._positions[name], self._rows[rows])
+
+    def _text(self, name: str, row: int) -> str:
+        return " ".join(self._cells(name, slice(row, row + 1)).typed()[0].lstrip(TAGS).split())[:_SHOWN]
 
 
 def _sample(grid: Grid, position: int, rows: Ints) -> Strip:
@@ -212,7 +218,3 @@ def _sample(grid: Grid, position: int, rows: Ints) -> Strip:
 
 def _is_possible(sample: Numbers | Dates) -> bool:
     return not sample.unreadable.any() or kinds.read_share(sample) >= _WORTH_TRYING
-
-
-def _text(strip: Strip, row: int) -> str:
-    return " ".join(strip.take(slice(row, row + 1)).typed()[0].lstrip(TAGS).split())[:_SHOWN]

@@ -27,7 +27,7 @@ def are_codes(numbers: Numbers) -> bool:
     return numbers.codes > 0 and not numbers.proofs and not numbers.ambiguous
 
 
-def are_numbers(numbers: Numbers, strip: Strip) -> bool:
+def are_numbers(numbers: Numbers, unreadable: Strip) -> bool:
     measures = {unit.removesuffix("s") for unit in numbers.units if is_measure(unit)}
     if are_codes(numbers) or len(measures) > 1:
         return False
@@ -37,8 +37,8 @@ def are_numbers(numbers: Numbers, strip: Strip) -> bool:
         return False
     values = numbers.values[~np.isnan(numbers.values)]
     different = np.unique(values)
-    strays = strip.take(numbers.unreadable).distinct()[1]
-    count = int(np.count_nonzero(numbers.unreadable))
+    strays = unreadable.distinct()[1]
+    count = len(unreadable)
     whole = bool((different % 1 == 0).all())
     labels = whole and len(different) <= min(_FEW_VALUES, len(values) / 3)
     with_digits = any(character.isdigit() for text in strays[:100] for character in text)

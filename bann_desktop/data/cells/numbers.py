@@ -1,10 +1,12 @@
 """Numbers as people write them: grouped, bracketed, in percent, with a currency or a unit."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -16,6 +18,9 @@ from bann_desktop.data.progress import SILENT, Progress
 from bann_desktop.model.arrays import Bools, Floats, Ints
 
 OTHER_MARK = {".": ",", ",": "."}
+
+_MOST_THREADS = 4
+_THREAD_ROWS = 4 * BLOCK_ROWS  # With shorter blocks, threads mostly wait for the interpreter.
 
 _CURRENCY = (
     r"(?:US|AU|NZ|HK|CA|MX|[ACRS])?\$|[€£¥￥₹₩₽₺₪₫₴₦₱฿¢]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|"
@@ -122,13 +127,18 @@ def read_numbers(strip: Strip, decimal: str, *, strict: bool = False, progress: 
 def read_number_columns(
     grid: Grid, rows: Ints, decimals: Mapping[int, str], *, strict: bool, progress: Progress
 ) -> dict[int, Numbers]:
-    """`read_numbers` of several columns, by position. Each block of rows is fetched from memory once for them all."""
+    """`read_numbers` of several columns, by position, a column to a thread. They share each block of rows in cache."""
     columns = {at: Numbers.blank(len(rows)) for at in decimals}
-    for first in range(0, len(rows), BLOCK_ROWS):
-        block = rows[first : first + BLOCK_ROWS]
-        for done, (at, decimal) in enumerate(decimals.items()):
-            progress((first + len(block) * done / len(decimals)) / len(rows))
-            _read_block(columns[at], grid.column(at, block), first, decimal, strict)
+
+    def read(first: int, at: int) -> None:
+        progress.check()
+        _read_block(columns[at], grid.column(at, rows[first : first + _THREAD_ROWS]), first, decimals[at], strict)
+
+    with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
+        each = pool.map if len(rows) > BLOCK_ROWS else map
+        for first in range(0, len(rows), _THREAD_ROWS):
+            for done, _ in enumerate(each(partial(read, first), decimals), 1):
+                progress((first + min(_THREAD_ROWS, len(rows) - first) * done / len(decimals)) / len(rows))
     return columns
 
 

@@ -71,7 +71,7 @@ def places(match: re.Match[str], group: str) -> range:
 
 
 def by_shape(block: Strip, first: int) -> Iterator[Alike]:
-    """`block` is at most `BLOCK_ROWS` cells of a column, from row `first` on."""
+    """`block` is some cells of a column, from row `first` on."""
     cells = block.matrix()
     cells[block.lengths > WIDEST] = ord("x")
     digits = cells - np.uint8(ord("0"))
