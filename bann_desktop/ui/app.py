@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QMessageLogContext, Qt, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -19,6 +19,8 @@ def application(*, headless: bool = False) -> QApplication:
     """The one application, made and styled on first use. A headless one needs no display."""
     # Only Linux can lack one; elsewhere Qt's offscreen platform would not find the fonts.
     offscreen = headless and sys.platform == "linux" and "QT_QPA_PLATFORM" not in os.environ
+    if offscreen:
+        qInstallMessageHandler(_say_unless_routine)
     app = QApplication.instance() or QApplication([sys.argv[0], *(["-platform", "offscreen"] if offscreen else [])])
     assert isinstance(app, QApplication)
     if app.applicationName() != "BANN Desktop":
@@ -31,6 +33,12 @@ def application(*, headless: bool = False) -> QApplication:
         # The window gives up the interpreter at each call into Qt, and would wait 5 ms to get it back from a job.
         sys.setswitchinterval(0.0005)
     return app
+
+
+def _say_unless_routine(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
+    """Offscreen, Qt remarks on each thing that it cannot ask of a window manager."""
+    if not message.startswith("This plugin does not support"):
+        print(message, file=sys.stderr)
 
 
 def run(file: Path | None, example: bool) -> int:
