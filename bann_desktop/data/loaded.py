@@ -64,6 +64,7 @@ class LoadedTable:
     formats: Mapping[str, ColumnFormat]
     sheets: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()  # The notices about cells, which may have been misread.
     left_out: tuple[LeftOut, ...] = ()
     unreadable: Mapping[str, Unreadable] = field(default_factory=dict)  # Only columns that have such cells.
 

@@ -64,6 +64,7 @@ def read_table(
         formats=formats,
         sheets=sheet.sheets,
         notices=(*sheet.notices, *layout.notices, *reader.notices),
+        doubts=tuple(reader.notices),
         left_out=layout.left_out,
         unreadable={name: column.unreadable for name, column in typed.items() if column.unreadable},
     )

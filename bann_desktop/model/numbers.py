@@ -36,6 +36,13 @@ class NumberStyle:
         """A measured figure, to a few significant digits."""
         return self.exact(round_significant(number, digits)) if math.isfinite(number) else "–"
 
+    def fixed(self, number: float | None, places: int) -> str:
+        """With trailing zeros, so that a column of figures lines up."""
+        if number is None or not math.isfinite(number):
+            return "–"
+        whole, _, fraction = self.exact(round(number, places) + 0.0).partition(self.decimal)
+        return whole + self.decimal + fraction.ljust(places, "0")
+
     def signed(self, number: float, digits: int | None = None) -> str:
         """With its sign, exact unless `digits` is given; zero has no sign."""
         text = self.exact(number) if digits is None else self.rounded(number, digits)

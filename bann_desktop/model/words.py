@@ -46,7 +46,7 @@ def terms_words(terms: Sequence[Term], style: NumberStyle = PLAIN) -> str:
     text = ""
     for term in terms:
         subject = term.column if term.test is None else f"(1 if {condition_words(term.test)})"
-        product = subject if abs(term.weight) == 1 else f"{style.exact(abs(term.weight))} × {subject}"
+        product = subject if abs(term.weight) == 1 else f"{style.threshold(abs(term.weight))} × {subject}"
         sign = MINUS if term.weight < 0 else "+"
         text += f" {sign} {product}" if text else sign.strip("+") + product
     return text

@@ -120,6 +120,7 @@ def _table(saved: Json, fetch: Fetch) -> LoadedTable:
         },
         sheets=_texts(saved["sheets"]),
         notices=_texts(saved["notices"]),
+        doubts=_texts(saved.get("doubts", [])),
         left_out=tuple(
             LeftOut(int(left["row"]), int(left["count"]), str(left["reason"]), str(left["text"]))
             for left in saved["left_out"]

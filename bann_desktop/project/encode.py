@@ -119,6 +119,7 @@ def _table(loaded: LoadedTable, store: Store) -> Json:
         "used": _settings(loaded.used),
         "sheets": loaded.sheets,
         "notices": loaded.notices,
+        "doubts": loaded.doubts,
         "left_out": [
             {"row": rows.row, "count": rows.count, "reason": rows.reason, "text": rows.text} for rows in loaded.left_out
         ],

@@ -38,7 +38,7 @@ def test_the_readings_use_every_row_when_the_dots_are_a_sample():
     figure = agreement(misses, PLAIN)
     assert figure.sentence == "Half of the predictions are within 5,000 of the actual y, and 9 in 10 within 9,000."
     assert "sample" in figure.caption
-    assert spread(misses, PLAIN).sentence.startswith("Predictions run low, by 5,000 on average; 100% of predictions")
+    assert spread(misses, PLAIN).sentence.startswith("Predictions run low, by 5,000 on average; 100% are too low")
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.table import Kind
 from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.data_page.column_model import Fact
+from bann_desktop.ui.widgets.notice import Severity
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 
@@ -276,3 +277,11 @@ def test_odd_tables_paint_within_the_window(user, open_text, text):
         assert not page.grab().isNull()
     assert user.window.size() == size
     assert all(one.textFormat() == Qt.TextFormat.PlainText for one in page.findChildren(QLabel) if one.text())
+
+
+def test_what_may_be_misread_stands_out_from_what_was_left_out(open_text):
+    page = open_text("Sales so far\n\nDay,Price\n03/04/2025,1\n05/01/2025,4\n02/07/2025,2")
+    severities = {
+        word: note.severity for note in page.notes.notes for word in ("ambiguous", "title") if word in note.text
+    }
+    assert severities == {"ambiguous": Severity.WARNING, "title": None}

@@ -123,9 +123,9 @@ def spread(misses: Misses, style: NumberStyle) -> Spread:
     if lean := lean_words(values):
         sentence = f"Predictions run {lean}, by {style.rounded(abs(float(values.mean())))} on average"
     else:
-        sentence = "The average miss is near zero, or may be chance"
+        sentence = "Predictions do not clearly run high or low"
     under, over = (style.percent(float(side.mean())) for side in (values < 0, values > 0))
-    sentence += f"; {under} of predictions are too low and {over} too high."
+    sentence += f"; {under} are too low and {over} too high."
     caption = f"A miss is the prediction less the actual value. Over {style.count(len(values), misses.noun)}."
     return Spread(sentence, caption, misses.target, edges, np.bincount(bins - bins.min()))
 

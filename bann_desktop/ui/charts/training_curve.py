@@ -6,6 +6,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 
 from bann_desktop.training.step import Step
+from bann_desktop.ui.charts.canvas import faint
 from bann_desktop.ui.charts.chart import Chart, padded
 from bann_desktop.ui.theme import Colors
 
@@ -20,6 +21,7 @@ class TrainingCurve(Chart):
         self._recommended: int | None = None
         self._widest = 0
         self._legend = self.plot.addLegend(offset=(-1, 1), verSpacing=-7)
+        self._legend.setZValue(1)  # Over the line that marks the size.
         self._legend.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         self.redraw()
 
@@ -42,6 +44,7 @@ class TrainingCurve(Chart):
         self.x_axis.show_numbers("Number of rules", whole=True)
         self.y_axis.show_numbers("Error (MSE)")
         self._legend.setLabelTextColor(colors.text)
+        self._legend.setBrush(faint(colors.surface, 0.9))
         looks = {
             "Fit rows": (colors.neutral, "s", Qt.PenStyle.SolidLine),
             "Validation rows": (colors.accent, "o", Qt.PenStyle.SolidLine),

@@ -10,7 +10,7 @@ from bann_desktop.model.words import listed
 from bann_desktop.project.overview import Overview, Role
 from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.document import Document
-from bann_desktop.ui.widgets.notes import Note, Remedy
+from bann_desktop.ui.widgets.notes import Note, Remedy, reading_notes
 from bann_desktop.ui.widgets.notice import Severity
 
 _SAID_ELSEWHERE = frozenset({"blank-target", "yes-no"})  # By the account of the rows, and above the page.
@@ -27,7 +27,7 @@ def advice(document: Document, overview: Overview | None) -> list[Note]:
     notes = [
         *(Note(text, Severity.WARNING) for text in _inputs(document)),
         *(_fairer_split(document, overview) if overview else ()),
-        *(Note(notice) for notice in setup.loaded.notices),
+        *reading_notes(setup.loaded),
         *findings,
     ]
     return sorted(notes, key=lambda note: note.severity is not Severity.WARNING)

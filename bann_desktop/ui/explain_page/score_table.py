@@ -19,7 +19,7 @@ _MEASURES: dict[str, tuple[str, Callable[[Errors, NumberStyle], str]]] = {
     "MSE": ("the average squared miss, which large misses sway", lambda errors, style: style.rounded(errors.mse)),
     "R²": (
         "the share of the variation accounted for (1 is perfect)",
-        lambda errors, style: "–" if errors.r2 is None else style.rounded(round(errors.r2, 3)),
+        lambda errors, style: style.fixed(errors.r2, 3),
     ),
 }
 _RIVALS = ("This formula", "Guessing the average", "Straight line")

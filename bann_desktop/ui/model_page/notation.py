@@ -67,7 +67,7 @@ def _indicator(condition: Condition, style: NumberStyle) -> str:
 
 def _term(term: Term, style: NumberStyle) -> str:
     subject = _indicator(term.test, style) if term.test else _name(term.column)
-    weight = "" if abs(term.weight) == 1 else f"{style.exact(abs(term.weight))} · "
+    weight = "" if abs(term.weight) == 1 else f"{style.threshold(abs(term.weight))} · "
     return f"{MINUS if term.weight < 0 else '+'} {weight}{subject}"
 
 

@@ -21,7 +21,7 @@ from bann_desktop.ui.widgets.text import tooltip
 SWITCH, AMOUNT, WORDS, ROWS, IMPORTANCE = range(5)
 _BAR_SHARE = Qt.ItemDataRole.UserRole
 _COLUMNS = (
-    ("On", Order.ADDED, "Untick a rule to see the formula without it."),
+    ("On", Order.NUMBER, "Untick a rule to see the formula without it."),
     ("Amount", Order.AMOUNT, "What the rule adds to the prediction of each row that it holds for."),
     ("Rule", Order.COLUMN, "Rules are not branches: every one that holds adds its amount."),
     ("Holds for", Order.ROWS, "The share and the count of the fit rows that the rule holds for."),

@@ -13,7 +13,7 @@ Line = int | str | None
 
 
 class Order(StrEnum):
-    ADDED = "In the order added"
+    NUMBER = "By number"
     IMPORTANCE = "By importance"
     AMOUNT = "By amount"
     ROWS = "By rows"

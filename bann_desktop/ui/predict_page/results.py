@@ -14,7 +14,7 @@ from bann_desktop.ui.predict_page.drift import Drift
 from bann_desktop.ui.predict_page.rows import ScoredRows
 from bann_desktop.ui.widgets.layouts import card, column, splitter
 from bann_desktop.ui.widgets.listing import left_out_rows
-from bann_desktop.ui.widgets.notes import Note, Notes, Remedy
+from bann_desktop.ui.widgets.notes import Note, Notes, Remedy, reading_notes
 from bann_desktop.ui.widgets.notice import Severity
 from bann_desktop.ui.widgets.text import label, shortened
 
@@ -55,7 +55,7 @@ class Results(QWidget):
         notes = [Note(text, Severity.WARNING) for text in shown.cautions]
         if taken := [f'"{new}" as "{old}"' for old, new in renames.items() if old in scored.matched]:
             notes.append(Note(f"Using {listed(taken)}.", remedy=self._match_again))
-        self.notes.show_notes(notes if shown.is_own_table else [*notes, *map(Note, scored.loaded.notices)])
+        self.notes.show_notes(notes if shown.is_own_table else [*notes, *reading_notes(scored.loaded)])
 
     def clear(self) -> None:
         self._shown = None

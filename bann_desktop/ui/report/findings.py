@@ -132,7 +132,7 @@ class Findings:
                 style.exact(errors.rows),
                 f"±{style.rounded(errors.typical_miss)}",
                 style.rounded(errors.rmse),
-                "–" if errors.r2 is None else style.exact(round(errors.r2, 3)),
+                style.fixed(errors.r2, 3),
             )
             for name, errors in named.items()
             if errors

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from PySide6.QtCore import QRect, QSignalBlocker, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent
+from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
 from bann_desktop.ui.widgets.text import tooltip
@@ -37,6 +37,7 @@ class Grid(QTableWidget):
         self.verticalHeader().setMinimumSectionSize(self.fontMetrics().height() + 2 * _ROW_PADDING)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
+        header.sectionResized.connect(self._rewrap)
         for index, heading in enumerate(headings):
             item = QTableWidgetItem(heading)
             item.setTextAlignment(self._alignments[index])
@@ -95,6 +96,6 @@ class Grid(QTableWidget):
         self.setCurrentCell(self.currentRow(), column)
         self.edit(self.currentIndex())
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self.resizeRowsToContents()
+    def _rewrap(self, column: int) -> None:
+        if column in self._wide:
+            self.resizeRowsToContents()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
+from bann_desktop.data.loaded import LoadedTable
 from bann_desktop.ui.widgets.controls import button
 from bann_desktop.ui.widgets.layouts import STRETCH, column, row, scrolling
 from bann_desktop.ui.widgets.notice import Severity
@@ -27,6 +28,10 @@ class Note:
     text: str
     severity: Severity | None = None  # None is plain, so that the tinted ones stand out.
     remedy: Remedy | None = None
+
+
+def reading_notes(loaded: LoadedTable) -> list[Note]:
+    return [Note(text, Severity.WARNING if text in loaded.doubts else None) for text in loaded.notices]
 
 
 class Notes(QFrame):
