@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
+import numpy as np
+
 from bann_desktop.data.cells.columns import ColumnReader
 from bann_desktop.data.formats.sheet import Sheet
 from bann_desktop.data.formats.signatures import is_workbook
@@ -39,6 +41,7 @@ def read_table(
     """`known` are the formats that columns had in training. They fix the kinds, and settle what is ambiguous."""
     if settings.decimal not in (None, ".", ","):
         raise UserError(f'"{settings.decimal}" cannot be the decimal mark. Choose a point or a comma.')
+    _keep_freed_memory()
     known, whole = known or {}, Progress(progress, cancelled)
     split = 0.8 if is_workbook(source) else 0.2
     sheet = _sheet(source, settings, known, whole.part(0, split))
@@ -78,6 +81,14 @@ def read_cells(loaded: LoadedTable) -> Cells:
     rows = loaded.file_rows()
     positions, _ = name_columns(grid, [Row.of(grid, index) for index in loaded.header], rows)
     return Cells(tuple(positions), tuple(_as_typed(grid, at, rows) for at in positions.values()))
+
+
+def _keep_freed_memory() -> None:
+    """glibc returns each block's scratch arrays to the system, and faults them in again: a fifth of a long read.
+
+    Freeing one allocation just under 32 MB raises the size that it keeps (see the dynamic threshold in mallopt(3)).
+    """
+    np.empty(31 << 20, dtype=np.uint8)
 
 
 def _sheet(source: Source, settings: ReadSettings, expected: Collection[str], progress: Progress) -> Sheet:
