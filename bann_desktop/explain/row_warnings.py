@@ -30,7 +30,6 @@ class Problem(StrEnum):
 class RowWarnings:
     column: Column  # Each row's warnings in words; blank for none.
     counts: Mapping[Problem, int]  # Of rows.
-    new_categories: Mapping[str, Mapping[str, int]]  # Rows by column and category, the commonest first.
     messages: tuple[str, ...]  # A sentence per column and problem.
     flagged: Mapping[str, Bools] = field(repr=False)  # The rows of each of those, by its words in `column`.
 
@@ -67,12 +66,12 @@ def row_warnings(
             sequel = ', and never was in training. A blank fails every test except "is blank".'
             flags.append(_Flag(Problem.UNEXPECTED_BLANK, name, column.blank & ~lost, "is blank", sequel))
         if name in new:
-            flags.append(_new_category_flag(column, list(new[name]), style))
+            flags.append(_new_category_flag(column, new[name], style))
         elif name in seen:
             flags.extend(_range_flags(column, seen[name], style))
     flags = [flag for flag in flags if flag.rows.any()]
     messages, flagged = tuple(_message(flag, style) for flag in flags), {flag.words: flag.rows for flag in flags}
-    return RowWarnings(_in_words(flags, table.rows), _counts(flags), new, messages, flagged)
+    return RowWarnings(_in_words(flags, table.rows), _counts(flags), messages, flagged)
 
 
 def _read_by_value(formula: Formula) -> list[str]:
@@ -82,12 +81,13 @@ def _read_by_value(formula: Formula) -> list[str]:
     return [piece.column for piece in pieces if piece not in indifferent]
 
 
-def _new_categories(column: Column, seen: ColumnCard) -> dict[str, int]:
+def _new_categories(column: Column, seen: ColumnCard) -> list[str]:
+    """The commonest first."""
     if column.kind is not Kind.CATEGORY:
-        return {}
+        return []
     counts = column.take(~column.is_one_of(seen.levels)).level_counts()
     commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    return {column.levels[code]: int(counts[code]) for code in commonest.tolist()}
+    return [column.levels[code] for code in commonest.tolist()]
 
 
 def _new_category_flag(column: Column, levels: Sequence[str], style: NumberStyle) -> _Flag:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.explain.probes import cuts_of, levels_of, predict_with, reads_calendar, unlisted_level
+from bann_desktop.explain.probes import cuts_of, levels_of, predict_with, reads_calendar
 from bann_desktop.model.arrays import Floats
 from bann_desktop.model.card import ColumnCard
 from bann_desktop.model.conditions import require_finite
@@ -42,7 +42,6 @@ class StepProfile:
 
     edges: Floats
     predictions: Floats
-    if_blank: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +50,6 @@ class LevelProfile:
 
     levels: tuple[str, ...]
     predictions: Floats
-    if_blank: float
-    if_new: float
 
 
 @dataclass(frozen=True)
@@ -111,17 +108,15 @@ def step_profile(formula: Formula, row: Table, name: str, low: float, high: floa
     if reads_calendar(formula, name):
         cuts = np.union1d(cuts, np.arange(max(low // DAY, high // DAY - _MOST_PROFILE_DAYS), high // DAY + 1) * DAY)
     edges = np.concatenate([[low], cuts[(low < cuts) & (cuts < high)], [high]])
-    predictions = predict_with(formula, row, Column(name, kind, np.append((edges[:-1] + edges[1:]) / 2, np.nan)))
-    steps = predictions[:-1]
+    steps = predict_with(formula, row, Column(name, kind, (edges[:-1] + edges[1:]) / 2))
     starts = np.flatnonzero(np.append(True, steps[1:] != steps[:-1]))
-    return StepProfile(np.append(edges[starts], high), steps[starts], float(predictions[-1]))
+    return StepProfile(np.append(edges[starts], high), steps[starts])
 
 
 def level_profile(formula: Formula, row: Table, name: str, seen: tuple[str, ...] = ()) -> LevelProfile:
     """For the categories `seen`, and any others that the rules name."""
     levels = Column.of_texts(name, [*seen, *levels_of(formula, name)]).levels
-    predictions = predict_with(formula, row, Column.of_texts(name, [*levels, None, unlisted_level(levels)]))
-    return LevelProfile(levels, predictions[:-2], float(predictions[-2]), float(predictions[-1]))
+    return LevelProfile(levels, predict_with(formula, row, Column.of_texts(name, levels)))
 
 
 def nearest_changes(formula: Formula, row: Table, name: str, seen: ColumnCard) -> tuple[Change, ...]:

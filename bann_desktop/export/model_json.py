@@ -1,10 +1,9 @@
 """The exported `.json` model. The keys written here are the file format, which docs/model-file.md describes."""
 
 import json
-from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from bann_desktop import __version__
 from bann_desktop.model.card import ColumnCard, ErrorRange, ModelCard
@@ -14,15 +13,12 @@ from bann_desktop.model.errors import UserError
 from bann_desktop.model.files import open_for_reading, write_text
 from bann_desktop.model.metrics import Errors
 from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.saved import DAMAGE, Json, checked, checked_texts, maybe, require
 from bann_desktop.model.table import Kind
 
 FORMAT, VERSION = "bann-model", 1
 LARGEST_FILE = 64 << 20
 _LARGEST = 1e300  # Leaves room to add two numbers.
-_DAMAGE = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
-
-Json = dict[str, Any]
-_T = TypeVar("_T")
 
 
 def write_model(card: ModelCard, path: Path) -> None:
@@ -38,10 +34,10 @@ def read_model(path: Path) -> ModelCard:
     _check_size(len(content), path)
     try:
         saved = json.loads(content)
-        _require(saved["format"] == FORMAT and _of(int, saved["version"]) >= 1)
+        require(saved["format"] == FORMAT and checked(int, saved["version"]) >= 1)
         if saved["version"] <= VERSION:
             return _decode(saved)
-    except _DAMAGE:
+    except DAMAGE:
         raise UserError(f'"{path.name}" is damaged, or is not a BANN model. Export the model again.') from None
     raise UserError(f'"{path.name}" was saved by a newer version of BANN Desktop. Update the app to open it.')
 
@@ -55,12 +51,12 @@ def _encode(card: ModelCard) -> Json:
     return {
         "formula": str(card.formula).split("\n"),
         "columns": {name: _encode_column(column) for name, column in card.columns.items()},
-        "target": _maybe(_encode_column, card.target),
+        "target": maybe(_encode_column, card.target),
         "rows": card.rows,
         "shares": card.shares,
-        "fitted_errors": _maybe(_encode_errors, card.fitted),
-        "held_out_errors": _maybe(_encode_errors, card.promised),
-        "range": _maybe(_encode_range, card.error_range),
+        "fitted_errors": maybe(_encode_errors, card.fitted),
+        "held_out_errors": maybe(_encode_errors, card.promised),
+        "range": maybe(_encode_range, card.error_range),
     }
 
 
@@ -99,77 +95,57 @@ def _encode_range(error_range: ErrorRange) -> Json:
 
 def _decode(saved: Json) -> ModelCard:
     card = ModelCard(
-        formula=parse_formula("\n".join(_texts(saved["formula"]))),
+        formula=parse_formula("\n".join(checked_texts(saved["formula"]))),
         columns={name: _decode_column(column) for name, column in saved["columns"].items()},
-        target=_maybe(_decode_column, saved["target"]),
+        target=maybe(_decode_column, saved["target"]),
         rows=_count(saved["rows"]),
-        shares=_maybe(_numbers, saved["shares"]),
-        fitted=_maybe(_decode_errors, saved["fitted_errors"]),
-        promised=_maybe(_decode_errors, saved["held_out_errors"]),
-        error_range=_maybe(_decode_range, saved["range"]),
+        shares=maybe(_numbers, saved["shares"]),
+        fitted=maybe(_decode_errors, saved["fitted_errors"]),
+        promised=maybe(_decode_errors, saved["held_out_errors"]),
+        error_range=maybe(_decode_range, saved["range"]),
     )
-    _require(all(card.columns[name].kind is kind for name, kind in card.formula.kinds().items()))
-    _require(set(card.columns) <= set(card.formula.columns))
+    require(all(card.columns[name].kind is kind for name, kind in card.formula.kinds().items()))
+    require(set(card.columns) <= set(card.formula.columns))
     if card.shares is not None:
-        _require(len(card.shares) == len(card.formula.active_rules) and all(0 <= share <= 1 for share in card.shares))
-        _require(len(card.columns) == len(card.formula.columns))
+        require(len(card.shares) == len(card.formula.active_rules) and all(0 <= share <= 1 for share in card.shares))
+        require(len(card.columns) == len(card.formula.columns))
     return card
 
 
 def _decode_column(saved: Json) -> ColumnCard:
-    kind, low, high = Kind(saved["kind"]), _maybe(_number, saved["low"]), _maybe(_number, saved["high"])
-    _require(saved["decimal"] in (None, ".", ",") and (low is None) == (high is None))
+    kind, low, high = Kind(saved["kind"]), maybe(_number, saved["low"]), maybe(_number, saved["high"])
+    require(saved["decimal"] in (None, ".", ",") and (low is None) == (high is None))
     if low is not None and high is not None:
-        _require(kind is not Kind.CATEGORY and low <= high)
-        _require(kind is not Kind.DATE or EARLIEST <= low <= high <= LATEST)
-    written = ColumnFormat(kind, saved["decimal"], _maybe(DateOrder, saved["date_order"]))
-    levels, spellings = _texts(saved["levels"]), _texts(saved["spellings"])
-    return ColumnCard(written, low, high, levels, spellings, _of(bool, saved["has_blanks"]))
+        require(kind is not Kind.CATEGORY and low <= high)
+        require(kind is not Kind.DATE or EARLIEST <= low <= high <= LATEST)
+    written = ColumnFormat(kind, saved["decimal"], maybe(DateOrder, saved["date_order"]))
+    levels, spellings = checked_texts(saved["levels"]), checked_texts(saved["spellings"])
+    return ColumnCard(written, low, high, levels, spellings, checked(bool, saved["has_blanks"]))
 
 
 def _decode_errors(saved: Json) -> Errors:
     rows, typical_miss, mse = _count(saved["rows"]), _number(saved["typical_miss"]), _number(saved["mse"])
-    _require(rows > 0 and typical_miss >= 0 and mse >= 0)
-    return Errors(rows, typical_miss, mse, _maybe(_number, saved["r2"]), _number(saved["bias"]))
+    require(rows > 0 and typical_miss >= 0 and mse >= 0)
+    return Errors(rows, typical_miss, mse, maybe(_number, saved["r2"]), _number(saved["bias"]))
 
 
 def _decode_range(saved: Json) -> ErrorRange:
     share, (edges, lows, highs) = _number(saved["share"]), (_numbers(saved[key]) for key in ("edges", "lows", "highs"))
-    _require(0 < share < 1 and len(lows) == len(edges) + 1 and all(low < high for low, high in pairwise(edges)))
-    _require(all(low <= high for low, high in zip(lows, highs, strict=True)))
-    return ErrorRange(share, edges, lows, highs, _of(bool, saved["never_negative"]))
+    require(0 < share < 1 and len(lows) == len(edges) + 1 and all(low < high for low, high in pairwise(edges)))
+    require(all(low <= high for low, high in zip(lows, highs, strict=True)))
+    return ErrorRange(share, edges, lows, highs, checked(bool, saved["never_negative"]))
 
 
 def _number(saved: Any) -> float:
-    _require(type(saved) in (int, float) and abs(saved) < _LARGEST)
+    require(type(saved) in (int, float) and abs(saved) < _LARGEST)
     return float(saved)
 
 
 def _count(saved: object) -> int:
-    count = _of(int, saved)
-    _require(0 <= count < 2**63)
+    count = checked(int, saved)
+    require(0 <= count < 2**63)
     return count
 
 
 def _numbers(saved: object) -> tuple[float, ...]:
-    return tuple(map(_number, _of(list, saved)))
-
-
-def _texts(saved: object) -> tuple[str, ...]:
-    "".join(_of(list, saved)).encode()  # Fails on anything but text that can be written to a file.
-    return tuple(_of(list, saved))
-
-
-def _of(kind: type[_T], value: object) -> _T:
-    if not isinstance(value, kind):
-        raise TypeError(f"expected {kind.__name__}")
-    return value
-
-
-def _maybe(convert: Callable[[Any], _T], value: object) -> _T | None:
-    return None if value is None else convert(value)
-
-
-def _require(sound: bool) -> None:
-    if not sound:
-        raise ValueError("parts of the model do not fit together")
+    return tuple(map(_number, checked(list, saved)))

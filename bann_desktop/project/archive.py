@@ -10,9 +10,10 @@ from pathlib import Path
 from bann_desktop import __version__
 from bann_desktop.model.errors import UserError
 from bann_desktop.model.files import open_for_reading, replacing
+from bann_desktop.model.saved import DAMAGE, Json
 from bann_desktop.project.analysis import Analysis
-from bann_desktop.project.decode import DAMAGE, decode
-from bann_desktop.project.encode import Json, encode
+from bann_desktop.project.decode import decode
+from bann_desktop.project.encode import encode
 
 SUFFIX = ".bann"
 FORMAT, VERSION = "bann-project", 1

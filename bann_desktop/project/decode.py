@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,11 +12,12 @@ from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.model.column_format import ColumnFormat, DateOrder
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.saved import Json, checked, checked_texts, maybe, require
 from bann_desktop.model.split import Split
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
 from bann_desktop.project.analysis import Analysis, Entry
-from bann_desktop.project.encode import INTEGERS, NUMBERS, Json
+from bann_desktop.project.encode import INTEGERS, NUMBERS
 from bann_desktop.project.review import Effect
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import Curve, State, can_read
@@ -25,10 +25,6 @@ from bann_desktop.training.options import Method, Options, RuleKind
 from bann_desktop.training.step import Step
 
 Fetch = Callable[[str], bytes]
-
-DAMAGE = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
-
-_T = TypeVar("_T")
 
 
 def decode(saved: Json, fetch: Fetch) -> Analysis:
@@ -38,34 +34,36 @@ def decode(saved: Json, fetch: Fetch) -> Analysis:
     parse = cache(parse_formula)  # Most steps repeat the trained formula.
     entries = tuple(_entry(entry, setups, curves, parse) for entry in saved["history"])
     for setup, curve in {(entry.state.setup, entry.state.curve) for entry in entries}:
-        _require(curve is None or can_read(setup.table, *curve.formulas))
-    _require(0 <= _of(int, saved["position"]) < len(entries))
+        require(curve is None or can_read(setup.table, *curve.formulas))
+    require(0 <= checked(int, saved["position"]) < len(entries))
     return Analysis(entries, saved["position"], _options(saved["options"]))
 
 
 def _options(saved: Json) -> Options:
     return Options(
         method=Method(saved["method"]),
-        max_columns=_of(int, saved["max_columns"]),
+        max_columns=checked(int, saved["max_columns"]),
         kinds=frozenset(map(RuleKind, saved["kinds"])),
-        max_rules=_of(int, saved["max_rules"]),
-        max_formula_columns=_maybe(int, saved["max_formula_columns"]),
-        seed=_of(int, saved["seed"]),
+        max_rules=checked(int, saved["max_rules"]),
+        max_formula_columns=maybe(int, saved["max_formula_columns"]),
+        seed=checked(int, saved["seed"]),
     )
 
 
 def _entry(saved: Json, setups: list[Setup], curves: list[Curve], parse: Callable[[str], Formula]) -> Entry:
     setup = setups[saved["setup"]]
     curve = None if saved["curve"] is None else curves[saved["curve"]]
-    formula, trained, before_refit = (_maybe(parse, saved[key]) for key in ("formula", "trained", "before_refit"))
-    _require(can_read(setup.table, formula, trained, before_refit))
-    _require(formula is None or formula.target == setup.require_target().name)
+    formula, trained, before_refit = (maybe(parse, saved[key]) for key in ("formula", "trained", "before_refit"))
+    require(can_read(setup.table, formula, trained, before_refit))
+    require(formula is None or formula.target == setup.require_target().name)
     state = State(setup, formula, curve, trained, bool(saved["on_all_rows"]), before_refit, bool(saved["resplit"]))
-    return Entry(state, _of(str, saved["description"]), _of(str, saved["note"]), _maybe(_effect, saved["effect"]))
+    return Entry(
+        state, checked(str, saved["description"]), checked(str, saved["note"]), maybe(_effect, saved["effect"])
+    )
 
 
 def _effect(saved: Json) -> Effect:
-    return Effect(float(saved["typical_miss"]), float(saved["mse"]), _maybe(int, saved["rows_affected"]))
+    return Effect(float(saved["typical_miss"]), float(saved["mse"]), maybe(int, saved["rows_affected"]))
 
 
 def _curve(saved: Json) -> Curve:
@@ -73,12 +71,12 @@ def _curve(saved: Json) -> Curve:
         Step(
             parse_formula(step["formula"]),
             float(step["fit_mse"]),
-            _maybe(float, step["validation_mse"]),
-            _maybe(float, step["folds_mse"]),
+            maybe(float, step["validation_mse"]),
+            maybe(float, step["folds_mse"]),
         )
         for step in saved["steps"]
     )
-    _require(0 <= _of(int, saved["recommended"]) < len(steps))
+    require(0 <= checked(int, saved["recommended"]) < len(steps))
     return Curve(steps, saved["recommended"])
 
 
@@ -88,45 +86,45 @@ def _setup(saved: Json, loaded: LoadedTable, fetch: Fetch) -> Setup:
     target, plan = saved["target"], saved["plan"]
     if target is not None:
         values = _numbers(fetch(target["values"]), rows)
-        _require(len(split.fit) > 0 and not np.isnan(values[np.concatenate([split.fit, split.validation])]).any())
-        target = Target(loaded.table[target["name"]].name, values, _maybe(str, target["positive"]))
+        require(len(split.fit) > 0 and not np.isnan(values[np.concatenate([split.fit, split.validation])]).any())
+        target = Target(loaded.table[target["name"]].name, values, maybe(str, target["positive"]))
     return Setup(
         loaded=loaded,
         findings=tuple(
-            Finding(_maybe(str, found["column"]), str(found["message"]), bool(found["sets_aside"]), str(found["code"]))
+            Finding(maybe(str, found["column"]), str(found["message"]), bool(found["sets_aside"]), str(found["code"]))
             for found in saved["findings"]
         ),
         target=target,
         overrides={name: bool(used) for name, used in saved["overrides"].items()},
-        plan=plan and SplitPlan(SplitBy(plan["by"]), _maybe(str, plan["column"]), _of(int, plan["seed"])),
+        plan=plan and SplitPlan(SplitBy(plan["by"]), maybe(str, plan["column"]), checked(int, plan["seed"])),
         split=split,
     )
 
 
 def _table(saved: Json, fetch: Fetch) -> LoadedTable:
-    rows, columns = _of(int, saved["rows"]), saved["columns"]
+    rows, columns = checked(int, saved["rows"]), saved["columns"]
     table = Table(tuple(_column(column, rows, fetch) for column in columns), rows)
-    _require(rows > 0 and 0 < len(table.names) == len(columns))
+    require(rows > 0 and 0 < len(table.names) == len(columns))
     return LoadedTable(
-        source=Source(_of(str, saved["source"]["name"]), fetch(saved["source"]["content"])),
+        source=Source(checked(str, saved["source"]["name"]), fetch(saved["source"]["content"])),
         table=table,
         asked=_settings(saved["asked"]),
         used=_settings(saved["used"]),
         formats={
             column["name"]: ColumnFormat(
-                Kind(column["kind"]), _maybe(str, column["decimal"]), _maybe(DateOrder, column["date_order"])
+                Kind(column["kind"]), maybe(str, column["decimal"]), maybe(DateOrder, column["date_order"])
             )
             for column in columns
         },
-        sheets=_texts(saved["sheets"]),
-        notices=_texts(saved["notices"]),
-        doubts=_texts(saved.get("doubts", [])),
+        sheets=checked_texts(saved["sheets"]),
+        notices=checked_texts(saved["notices"]),
+        doubts=checked_texts(saved.get("doubts", [])),
         left_out=tuple(
             LeftOut(int(left["row"]), int(left["count"]), str(left["reason"]), str(left["text"]))
             for left in saved["left_out"]
         ),
         unreadable={
-            column["name"]: Unreadable(_integers(fetch(cells["rows"]), 0, rows), _texts(cells["texts"]))
+            column["name"]: Unreadable(_integers(fetch(cells["rows"]), 0, rows), checked_texts(cells["texts"]))
             for column in columns
             if (cells := column["unreadable"])
         },
@@ -134,51 +132,32 @@ def _table(saved: Json, fetch: Fetch) -> LoadedTable:
 
 
 def _column(saved: Json, rows: int, fetch: Fetch) -> Column:
-    kind, levels, content = Kind(saved["kind"]), _texts(saved["levels"]), fetch(saved["data"])
+    kind, levels, content = Kind(saved["kind"]), checked_texts(saved["levels"]), fetch(saved["data"])
     data = _integers(content, -1, len(levels)) if kind is Kind.CATEGORY else _numbers(content, rows)
-    _require(len(data) == rows)
-    return Column(_of(str, saved["name"]), kind, data, levels, _texts(saved["spellings"]))
+    require(len(data) == rows)
+    return Column(checked(str, saved["name"]), kind, data, levels, checked_texts(saved["spellings"]))
 
 
 def _settings(saved: Json) -> ReadSettings:
     return ReadSettings(
-        sheet=_maybe(str, saved["sheet"]),
-        header_row=_maybe(int, saved["header_row"]),
-        header_rows=_maybe(int, saved["header_rows"]),
-        encoding=_maybe(str, saved["encoding"]),
-        separator=_maybe(str, saved["separator"]),
-        decimal=_maybe(str, saved["decimal"]),
-        date_order=_maybe(DateOrder, saved["date_order"]),
+        sheet=maybe(str, saved["sheet"]),
+        header_row=maybe(int, saved["header_row"]),
+        header_rows=maybe(int, saved["header_rows"]),
+        encoding=maybe(str, saved["encoding"]),
+        separator=maybe(str, saved["separator"]),
+        decimal=maybe(str, saved["decimal"]),
+        date_order=maybe(DateOrder, saved["date_order"]),
         kinds={name: Kind(kind) for name, kind in saved["kinds"].items()},
     )
 
 
 def _numbers(content: bytes, count: int) -> Floats:
     values = np.frombuffer(content, NUMBERS).astype(np.float64, copy=False)
-    _require(len(values) == count and not np.isinf(values).any())
+    require(len(values) == count and not np.isinf(values).any())
     return values
 
 
 def _integers(content: bytes, lowest: int, limit: int) -> Ints:
     values = np.frombuffer(content, INTEGERS).astype(np.int32, copy=False)
-    _require(bool(np.all((lowest <= values) & (values < limit))))
+    require(bool(np.all((lowest <= values) & (values < limit))))
     return values
-
-
-def _texts(saved: list[Any]) -> tuple[str, ...]:
-    return tuple(_of(str, text) for text in _of(list, saved))
-
-
-def _of(kind: type[_T], value: object) -> _T:
-    if not isinstance(value, kind):
-        raise TypeError(f"expected {kind.__name__}")
-    return value
-
-
-def _maybe(convert: Callable[[Any], _T], value: object) -> _T | None:
-    return None if value is None else convert(value)
-
-
-def _require(sound: bool) -> None:
-    if not sound:
-        raise ValueError("parts of the project do not fit together")

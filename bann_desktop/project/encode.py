@@ -1,19 +1,19 @@
 """An analysis as JSON values. The keys written here are the file format, which docs/project-file.md describes."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bann_desktop.data.loaded import LoadedTable, ReadSettings
 from bann_desktop.model.formula import Formula
+from bann_desktop.model.saved import Json
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.project.analysis import Analysis, Entry
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import Curve
 
-Json = dict[str, Any]
 Store = Callable[[bytes], str]  # Keeps bulk data beside the JSON, and gives it a name.
 
 NUMBERS, INTEGERS = "<f8", "<i4"

@@ -49,7 +49,6 @@ def test_a_step_profile_is_what_changing_the_input_gives(name):
     for row in (what_if.row_of(TABLE, index) for index in range(8)):
         profile = what_if.step_profile(EVERY_RULE, row, name, seen.low, seen.high)
         assert np.all(np.diff(profile.predictions) != 0)
-        assert profile.if_blank == predict_changed(row, name, None)
         for value in random.uniform(seen.low, seen.high, 15):
             assert profile.predictions[np.searchsorted(profile.edges, value) - 1] == predict_changed(row, name, value)
 
@@ -59,7 +58,6 @@ def test_a_level_profile_is_what_changing_the_category_gives():
     profile = what_if.level_profile(EVERY_RULE, row, "kind", TABLE["kind"].levels)
     assert len(profile.levels) == 4
     assert profile.predictions.tolist() == [predict_changed(row, "kind", level) for level in profile.levels]
-    assert (profile.if_blank, profile.if_new) == (predict_changed(row, "kind", None), predict_changed(row, "kind", "?"))
 
 
 @pytest.mark.parametrize(("name", "step"), [("a", 0.0173), ("b", 0.0173), ("day", DAY)])

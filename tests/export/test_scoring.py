@@ -85,7 +85,6 @@ def test_each_row_gets_its_own_warnings():
     ]
     assert warnings.rows.tolist() == [1, 2, 3, 4]
     assert warnings.counts == dict(zip(Problem, [3, 1, 1, 1], strict=True))
-    assert list(warnings.new_categories["Region"].items()) == [("West", 2), ("Moon", 1)]
     assert '"Region" has a new category in 3 rows: "West" and "Moon".' in " ".join(warnings.messages)
 
 

@@ -52,7 +52,7 @@ def _columns(analysis: Analysis, style: NumberStyle) -> Iterator[Block]:
     if aside := [(name, reasons.get(name, "Ignored by choice.")) for name in setup.table.names if name not in kept]:
         yield Listing(("Column left out", "Why"), aside)
     if unneeded := [name for name in setup.inputs if name not in used]:
-        yield Paragraph(f"No rule reads {style.count(len(unneeded), 'input')}: {listed(unneeded)}.")
+        yield Paragraph(f"The formula does without {style.count(len(unneeded), 'input')}: {listed(unneeded)}.")
     for finding in setup.findings:
         if not finding.sets_aside:
             yield Paragraph(finding.message)
