@@ -91,6 +91,7 @@ QTabBar::tab {{ color: {muted}; padding: 5px 11px; border-bottom: 2px solid tran
 QTabBar::tab:selected {{ color: {text}; border-bottom-color: {accent}; }}
 QTabBar::tab:focus {{ background: {selection}; }}
 QTabBar::tab:disabled {{ color: {neutral}; }}
+RuleList:disabled {{ color: {text}; selection-color: {text}; }} /* Not editable while it grows, but there to be read. */
 QTabBar#pills::tab {{ border: 1px solid {line}; border-radius: 11px; padding: 3px 12px; margin-right: 4px; }}
 QTabBar#pills::tab:selected {{ background: {selection}; border-color: {accent}; }}
 QTabBar#pills::tab:focus {{ border-color: {text}; }}
