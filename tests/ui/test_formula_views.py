@@ -217,3 +217,21 @@ class TestInGerman:
         assert listed(shops)[SUM] == "if 0,5 × Age + Staff is over 20"
         shops.tab("As text")
         assert "+ 1234.5 if 0.5 * Age" in shops.find(QPlainTextEdit).toPlainText()
+
+
+def test_rows_fit_their_text_when_the_width_changes(qtbot):
+    grid = Grid("Changes", ["Now", "Rounded"], wide=[0, 1])
+    qtbot.addWidget(grid)
+    grid.setRowCount(1)
+    for side in (0, 1):
+        grid.put(0, side, "a rule in so many words " * 3)
+    grid.fit_to_text()
+    grid.show()
+    heights = []
+    for width in (1300, 350, 1300):
+        grid.resize(width, 400)
+        qtbot.waitUntil(lambda width=width: grid.columnWidth(1) == pytest.approx(width / 2, abs=20))
+        needed = max(grid.sizeHintForRow(0), grid.verticalHeader().sectionSizeHint(0))
+        qtbot.waitUntil(lambda needed=needed: grid.rowHeight(0) == needed)
+        heights.append(grid.rowHeight(0))
+    assert heights[0] == heights[2] < heights[1]

@@ -37,7 +37,8 @@ class Grid(QTableWidget):
         self.verticalHeader().setMinimumSectionSize(self.fontMetrics().height() + 2 * _ROW_PADDING)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
-        header.sectionResized.connect(self._rewrap)
+        # Queued, because a stretched column announces its new width before it has it.
+        header.sectionResized.connect(self._rewrap, Qt.ConnectionType.QueuedConnection)
         for index, heading in enumerate(headings):
             item = QTableWidgetItem(heading)
             item.setTextAlignment(self._alignments[index])
