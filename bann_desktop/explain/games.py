@@ -11,14 +11,14 @@ import numpy as np
 
 from bann_desktop.explain.ranks import Ranks, Rows, shaved_total
 from bann_desktop.model.arrays import Floats, Ints
-from bann_desktop.model.conditions import AllOf, Condition, Term, Test, WeightedSum
+from bann_desktop.model.conditions import AllOf, Condition, Term, Test, WeightedSum, tests_of
 
 
 class PatternGame:
     """One test, or several joined by `and`. All that matters of a row is its pattern: the set of columns that pass."""
 
     def __init__(self, condition: Test | AllOf, background: Rows) -> None:
-        self._tests = condition.tests if isinstance(condition, AllOf) else (condition,)
+        self._tests = tests_of(condition)
         self._columns = condition.columns
         self._everyone = 2 ** len(self._columns) - 1
         patterns, seen = np.arange(self._everyone + 1), self._patterns(background)

@@ -7,11 +7,11 @@ import numpy as np
 
 from bann_desktop.explain.one_column_picture import usual_range
 from bann_desktop.model.arrays import Floats, Ints
-from bann_desktop.model.conditions import AllOf, Condition, Term, Test, Threshold, WeightedSum
+from bann_desktop.model.conditions import AllOf, Condition, Term, Test, Threshold, WeightedSum, tests_of
 from bann_desktop.model.dates import DAY, EARLIEST, LATEST
 from bann_desktop.model.decimals import round_significant, shortest_between
 from bann_desktop.model.numbers import NumberStyle
-from bann_desktop.model.starters import joined, tests_of
+from bann_desktop.model.starters import joined
 from bann_desktop.model.table import Table
 from bann_desktop.model.words import condition_words, terms_words
 

@@ -180,6 +180,10 @@ class AllOf:
 Condition = Test | WeightedSum | AllOf
 
 
+def tests_of(condition: Test | AllOf) -> tuple[Test, ...]:
+    return condition.tests if isinstance(condition, AllOf) else (condition,)
+
+
 def parts_of(condition: Condition) -> tuple[Test, ...] | tuple[Term, ...]:
     """The pieces of a condition that each read one column."""
     if isinstance(condition, AllOf):

@@ -6,7 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bann_desktop.model.arrays import Floats
-from bann_desktop.model.conditions import AllOf, Blank, Condition, OneOf, Term, Test, Threshold, WeightedSum, parts_of
+from bann_desktop.model.conditions import (
+    AllOf,
+    Blank,
+    Condition,
+    OneOf,
+    Term,
+    Test,
+    Threshold,
+    WeightedSum,
+    parts_of,
+    tests_of,
+)
 from bann_desktop.model.dates import DAY, Part
 from bann_desktop.model.decimals import round_significant, shortest_between
 from bann_desktop.model.errors import UserError
@@ -69,10 +80,6 @@ def with_another_part(condition: Condition, table: Table) -> Condition:
     if isinstance(condition, WeightedSum):
         return with_term(condition, len(condition.terms), subject, table)
     return joined([*tests_of(condition), first_test(table, subject)])
-
-
-def tests_of(condition: Test | AllOf) -> tuple[Test, ...]:
-    return condition.tests if isinstance(condition, AllOf) else (condition,)
 
 
 def with_term(condition: WeightedSum, index: int, subject: Subject, table: Table) -> WeightedSum:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from bann_desktop.model.arrays import Floats
-from bann_desktop.model.conditions import AllOf, Condition, OneOf, Test, Threshold, WeightedSum
+from bann_desktop.model.conditions import Condition, OneOf, Test, Threshold, WeightedSum, tests_of
 from bann_desktop.training.building import joined
 from bann_desktop.training.inputs import Levelled, Ordered
 from bann_desktop.training.sample import Sample
@@ -22,7 +22,7 @@ def neighbours(sample: Sample, condition: Condition, pull: Floats) -> Iterator[C
         yield from Band(sample, condition, pull).tilted()
         yield from _as_tests(sample, condition)
         return
-    tests = condition.tests if isinstance(condition, AllOf) else (condition,)
+    tests = tests_of(condition)
     for index, test in enumerate(tests):
         others = tests[:index] + tests[index + 1 :]
         wanted = pull * sample.holds(joined(others)) if others else pull

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from bann_desktop.model.conditions import MOST_PARTS, AllOf, Condition, Test, Threshold, WeightedSum
+from bann_desktop.model.conditions import MOST_PARTS, Condition, Test, Threshold, WeightedSum, tests_of
 from bann_desktop.training.bitsets import sizes
 from bann_desktop.training.building import joined
 from bann_desktop.training.choice import BARRED, Choice
@@ -102,7 +102,7 @@ class Search:
         ):
             yield from Band(self._sample, rule, pull).widened()
         if limits.allows(RuleKind.AND) and not isinstance(rule, WeightedSum):
-            yield from self._partnered(fit, index, rule.tests if isinstance(rule, AllOf) else (rule,))
+            yield from self._partnered(fit, index, tests_of(rule))
 
     def _has_room_for_a_term(self, rule: Threshold | WeightedSum) -> bool:
         if isinstance(rule, Threshold):

@@ -43,6 +43,11 @@ def jitter(count: int, reach: float = 0.3) -> Floats:
     return np.random.default_rng(0).uniform(-reach, reach, count)
 
 
+def color_shares(values: Floats, low: float, high: float) -> Floats:
+    """From 0 at `low` to 1 at `high`, and no further. NaN stays NaN."""
+    return np.clip((values - low) / (high - low), 0, 1) if high > low else values * 0 + 0.5
+
+
 def color_span(values: Floats) -> tuple[float, float]:
     """The 5th to the 95th percentile, so that one outlier does not wash out the rest; everything, if those agree."""
     known = values[~np.isnan(values)]

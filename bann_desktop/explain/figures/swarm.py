@@ -4,7 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.explain.figures.figure import NO_RULES, Figure, color_span, dot_sample, dots_note, ranked
+from bann_desktop.explain.figures.figure import (
+    NO_RULES,
+    Figure,
+    color_shares,
+    color_span,
+    dot_sample,
+    dots_note,
+    ranked,
+)
 from bann_desktop.explain.figures.shap_table import ShapTable
 from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.model.numbers import NumberStyle
@@ -56,8 +64,7 @@ def swarm(shap: ShapTable, style: NumberStyle) -> Swarm:
 def _tints(column: Column, drawn: Ints) -> Floats:
     if column.kind is Kind.CATEGORY:
         return np.full(len(drawn), np.nan)
-    (low, high), values = color_span(column.values), column.values[drawn]
-    return np.clip((values - low) / (high - low), 0, 1) if high > low else values * 0 + 0.5
+    return color_shares(column.values[drawn], *color_span(column.values))
 
 
 def _offsets(positions: Floats) -> Floats:

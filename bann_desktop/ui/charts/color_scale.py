@@ -8,6 +8,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QLinearGradient, QPainter
 from PySide6.QtWidgets import QGraphicsWidget, QStyleOptionGraphicsItem, QWidget
 
+from bann_desktop.explain.figures.figure import color_shares
 from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.ui.theme import LOWERS, RAISES, Colors
 from bann_desktop.ui.widgets.text import shortened, tooltip
@@ -38,7 +39,7 @@ class ColorScale(QGraphicsWidget):
 
     def shades(self, values: Floats, low: float, high: float) -> Ints:
         """Positions in `colors`. Values outside the range take the colour of its end, and NaN is grey."""
-        shares = np.clip((values - low) / (high - low), 0, 1) if high > low else values * 0 + 0.5
+        shares = color_shares(values, low, high)
         return np.where(np.isnan(shares), _SHADES, np.round(np.nan_to_num(shares) * (_SHADES - 1))).astype(np.intp)
 
     def show_key(self, title: str, low: str, high: str, colors: Colors) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from bann_desktop.model import starters
-from bann_desktop.model.conditions import MOST_PARTS, Condition, Term, Test, WeightedSum, parts_of
+from bann_desktop.model.conditions import MOST_PARTS, Condition, Term, Test, WeightedSum, parts_of, tests_of
 from bann_desktop.model.errors import UserError
 from bann_desktop.model.table import Kind, Table
 from bann_desktop.ui.model_page.part_rows import COMPARISONS, TermRow, TestRow, lead_label
@@ -94,7 +94,7 @@ class ConditionEditor(QWidget):
 
     def _set_test(self, index: int, test: Test) -> None:
         assert not isinstance(self._condition, WeightedSum)
-        tests = starters.tests_of(self._condition)
+        tests = tests_of(self._condition)
         self._change_to(starters.joined([*tests[:index], test, *tests[index + 1 :]]))
 
     def _set_term(self, index: int, term: Term) -> None:
