@@ -12,8 +12,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bann_desktop.model.conditions import Condition, Threshold, WeightedSum
-from bann_desktop.model.starters import joined, tests_of
+from bann_desktop.model.conditions import Condition, Threshold, WeightedSum, tests_of
+from bann_desktop.model.starters import joined
 from bann_desktop.ui.driver import Driver
 from in_window import change_an_amount, laptop_window, trained, watched
 
