@@ -16,7 +16,7 @@ HERE = Path(__file__).parent
 
 
 def test_a_project_of_every_version_is_kept():
-    assert {path.name for path in HERE.glob("*.bann")} == {f"project-v{n + 1}.bann" for n in range(VERSION)}
+    assert {path.name for path in HERE.glob("*.bann")} >= {f"project-v{n + 1}.bann" for n in range(VERSION)}
 
 
 def test_a_version_1_project():
@@ -46,3 +46,27 @@ def test_a_version_1_formula():
     assert (formula.target, formula.positive, formula.rules[0].name) == ("Left", "Yes", "Large")
     assert formula.predict(table).tolist() == [0.5 + 1 + 4 + 16 + 128, 0.5 - 2 + 8 + 16 + 32 + 256, 0.5 + 64]
     assert f"{formula}\n" == (HERE / "formula-v1.txt").read_text(encoding="utf-8")
+
+
+def test_a_version_1_project_with_a_yes_no_target_a_time_split_and_edits():
+    analysis = open_project(HERE / "project-v1-yes-no.bann")
+    state, split = analysis.state, analysis.state.setup.split
+    assert str(state.formula).splitlines() == [
+        '(Left is "Yes") = 0.08',
+        '  + 0.45 if Calls > 5; name "Many calls"; locked',
+        '  + 0.21 if Plan is "basic"',
+        "  - 0.05 if Spend - 2 * Calls > 60",
+    ]
+    assert [entry.description for entry in analysis.entries[-2:]] == ["Edited a rule", "Added a rule"]
+    assert (state.setup.plan.by, state.setup.plan.column, state.is_edited) == (SplitBy.TIME, "Joined", True)
+    assert (len(split.fit), len(split.validation), len(split.test)) == (280, 60, 60)
+    assert np.isclose(review(state).validation.mse, 0.17683)
+
+
+def test_a_version_1_formula_whose_columns_have_the_names_of_later_keywords():
+    formula = open_model(HERE / "formula-v1-names.txt")[0].formula
+    numbers = {"per": [3, 0], "from": [2, 3], "between": [5, 6], "down": [1, np.nan], "points": [4, 0]}
+    numbers |= {"where": [0, 0], "hour": [8, 8], "year": [1999, 2001]}
+    table = Table.of(*map(Column.of_numbers, numbers, numbers.values()), Column.of_texts("to", ["a", "b"]))
+    assert formula.predict(table).tolist() == [10 + 1 + 2 + 4 + 8 + 16 + 64, 10 + 32 + 128]
+    assert f"{formula}\n" == (HERE / "formula-v1-names.txt").read_text(encoding="utf-8")
