@@ -16,7 +16,7 @@ def main() -> int:
     if problem := window_problem():
         parser.exit(1, f"{parser.prog}: {problem}\n")
 
-    from bann_desktop.ui.app import run  # After parsing, so that --help needs no display.
+    from bann_desktop.ui.shell.app import run  # After parsing, so that --help needs no display.
 
     return run(arguments.file, arguments.example)
 

@@ -11,12 +11,12 @@ import pandas as pd
 from bann_desktop.data.frames import table_from_frame
 from bann_desktop.data.targets import make_target
 from bann_desktop.explain.shap import Explainer
-from bann_desktop.model.arrays import Floats
 from bann_desktop.model.column_format import ColumnFormat
-from bann_desktop.model.errors import UserError
 from bann_desktop.model.names import unused_name
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
+from bann_desktop.support.arrays import Floats
+from bann_desktop.support.errors import UserError
 from bann_desktop.training.options import LARGEST_SEED, Method, Options
 from bann_desktop.training.trainer import best_formula, grow
 

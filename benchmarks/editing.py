@@ -13,8 +13,8 @@ from functools import partial
 from pathlib import Path
 
 from bann_desktop.model.conditions import Condition, Threshold, WeightedSum, tests_of
-from bann_desktop.model.starters import joined
-from bann_desktop.ui.driver import Driver
+from bann_desktop.model.editing.starters import joined
+from bann_desktop.ui.self_test.driver import Driver
 from in_window import change_an_amount, laptop_window, trained, watched
 
 RUNS = 5

@@ -65,6 +65,7 @@ def responsiveness(path: Path) -> tuple[float, float]:
     """While a thread reads: the longest that another thread waits, and the longest between checks for cancelling."""
     from bann_desktop.data.reader import read_table
     from bann_desktop.data.sources import open_source
+    from bann_desktop.support.progress import Progress
 
     checks: list[float] = []
 
@@ -72,7 +73,7 @@ def responsiveness(path: Path) -> tuple[float, float]:
         checks.append(time.perf_counter())
         return False
 
-    worker = threading.Thread(target=lambda: read_table(open_source(path), cancelled=cancelled))
+    worker = threading.Thread(target=lambda: read_table(open_source(path), progress=Progress(cancelled=cancelled)))
     worker.start()
     ticks = []
     while worker.is_alive():

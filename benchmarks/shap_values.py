@@ -19,10 +19,10 @@ import shap
 from bann_desktop.data.frames import table_from_frame
 from bann_desktop.estimator import BANNRegressor
 from bann_desktop.explain.shap import Explainer
-from bann_desktop.model.arrays import Floats
 from bann_desktop.model.conditions import WeightedSum
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.table import Column, Table
+from bann_desktop.support.arrays import Floats
 
 RULES, REPEATS = 20, 3
 PEER_BACKGROUND, PEER_ROWS = 100, 300

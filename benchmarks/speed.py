@@ -19,6 +19,7 @@ import pandas as pd
 from bann_desktop.data.frames import table_from_frame
 from bann_desktop.estimator import BANNRegressor
 from bann_desktop.model.target import Target
+from bann_desktop.support.progress import Progress
 from bann_desktop.training.trainer import grow
 from protocol import print_table, read_tables, split
 
@@ -85,7 +86,9 @@ def longest_waits(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
         checks.append(time.perf_counter())
         return False
 
-    worker = threading.Thread(target=lambda: [cancelled(), *grow(table, Target("y", y), cancelled=cancelled)])
+    worker = threading.Thread(
+        target=lambda: [cancelled(), *grow(table, Target("y", y), progress=Progress(cancelled=cancelled))]
+    )
     worker.start()
     while worker.is_alive():
         wakes.append(time.perf_counter())

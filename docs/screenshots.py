@@ -8,10 +8,10 @@ from PySide6.QtCore import QLocale
 from bann_desktop.bundled import EXAMPLES
 from bann_desktop.model.conditions import WeightedSum
 from bann_desktop.ui import preferences
-from bann_desktop.ui.app import application
-from bann_desktop.ui.driver import Driver
+from bann_desktop.ui.self_test.driver import Driver
+from bann_desktop.ui.shell.app import application
+from bann_desktop.ui.shell.window import MainWindow
 from bann_desktop.ui.theme import Theme
-from bann_desktop.ui.window import MainWindow
 
 PICTURES = Path(__file__).parent / "pictures"
 HOUSES, CONCRETE = EXAMPLES

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from bann_desktop.cli.arguments import parse_arguments
 from bann_desktop.cli.console import complain, prepare_streams
-from bann_desktop.model.errors import UserError
+from bann_desktop.support.errors import UserError
 
 BAD_INPUT, BUG, INTERRUPTED, PIPE_CLOSED = 1, 70, 130, 141  # Bad usage is argparse's 2.
 

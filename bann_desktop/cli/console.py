@@ -9,10 +9,11 @@ import shutil
 import sys
 import threading
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from bann_desktop.model.errors import UserError
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.progress import SILENT, Progress
 
 _PLAINER = str.maketrans({"−": "-", "–": "-", "—": "-", "“": '"', "”": '"', "’": "'", "×": "x", "±": "+/-", "…": "..."})
 # A terminal would obey these, and a table's cells may hold anything.
@@ -65,23 +66,23 @@ def complain(message: str) -> None:
 
 
 @contextmanager
-def progress_bar(task: str) -> Iterator[Callable[..., None]]:
-    """Gives a function to call with the share done, and perhaps a remark. Only a terminal shows anything."""
+def progress_bar(task: str) -> Iterator[Progress]:
+    """Only a terminal shows anything."""
     if sys.stderr is None or not sys.stderr.isatty():
-        yield lambda share, remark="": None
+        yield SILENT
         return
     from tqdm import tqdm
 
     tqdm.set_lock(threading.RLock())  # Its own lock starts a helper process, which a frozen app cannot do.
     size = shutil.get_terminal_size()  # Some terminals say that they have no rows, and tqdm would draw nothing.
-    layout = "{desc} |{bar:20}| {elapsed}{postfix}"
+    layout = "{desc} |{bar:20}| {elapsed}"
     with tqdm(desc=task, total=1, leave=False, bar_format=layout, ncols=size.columns - 1, nrows=size.lines) as bar:
 
-        def report(share: float, remark: str = "") -> None:
+        def report(share: float) -> None:
             bar.n = min(share, 1)
-            bar.set_postfix_str(remark)
+            bar.refresh()
 
-        yield report
+        yield Progress(report)
 
 
 def _printable(text: str) -> str:

@@ -3,11 +3,11 @@
 from argparse import Namespace
 
 from bann_desktop.cli.console import progress_bar, say
-from bann_desktop.model.errors import UserError
-from bann_desktop.model.files import check_destination
-from bann_desktop.model.words import listed
+from bann_desktop.model.language.words import listed
 from bann_desktop.project.exports import MODEL_SUFFIXES, export_model
-from bann_desktop.project.models import open_model, require_project
+from bann_desktop.project.storage.models import open_model, require_project
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.files import check_destination
 from bann_desktop.system_libraries import library_problem
 
 _REPORT_SUFFIXES = (".html", ".pdf")
@@ -23,7 +23,7 @@ def run(arguments: Namespace) -> None:
         if _FLAG_IS_FOR[flag] != suffix:
             raise UserError(f"--{flag} applies only to an {_FLAG_IS_FOR[flag]} export.")
 
-    card, analysis = open_model(arguments.model)
+    model, analysis = open_model(arguments.model)
     check_destination(output, arguments.model, arguments.data)
     remarks: tuple[str, ...] = ()
     if suffix in _REPORT_SUFFIXES:
@@ -35,5 +35,5 @@ def run(arguments: Namespace) -> None:
         write_report(analysis, output)
     else:
         with progress_bar("Exporting") as report:
-            remarks = export_model(card, analysis, output, progress=report, **given)
+            remarks = export_model(model, analysis, output, progress=report, **given)
     say(*remarks, f'Saved "{output}".')

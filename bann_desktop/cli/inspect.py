@@ -8,7 +8,7 @@ from bann_desktop.cli.tables import ask, load, say_checks
 from bann_desktop.data.loaded import ReadSettings
 from bann_desktop.data.profiles import profile
 from bann_desktop.data.summary import describe
-from bann_desktop.model.numbers import PLAIN
+from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.project.setup import Setup
 
 

@@ -7,23 +7,23 @@ from contextlib import contextmanager
 from bann_desktop.cli.console import progress_bar, say, say_list
 from bann_desktop.cli.tables import read_settings
 from bann_desktop.data.sources import open_source
-from bann_desktop.model.card import ModelCard
-from bann_desktop.model.errors import UserError
-from bann_desktop.model.files import check_destination
+from bann_desktop.model.language.words import listed
 from bann_desktop.model.names import match_name
-from bann_desktop.model.words import listed
-from bann_desktop.project.models import open_model
-from bann_desktop.project.scoring import MissingColumnsError, score_source, write_scored
+from bann_desktop.model.scoring_model import ScoringModel
+from bann_desktop.project.scoring.scored import MissingColumnsError, score_source, write_scored
+from bann_desktop.project.storage.models import open_model
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.files import check_destination
 
 
 def run(arguments: Namespace) -> None:
-    card, analysis = open_model(arguments.model)
-    source, renames = open_source(arguments.file), read_renames(arguments, card)
+    model, analysis = open_model(arguments.model)
+    source, renames = open_source(arguments.file), read_renames(arguments, model)
     check_destination(arguments.output, arguments.model, arguments.file)
     if analysis:
         analysis.state.setup.protect_source(arguments.output)
     with progress_bar("Scoring") as report, suggesting_renames():
-        scored = score_source(card, source, read_settings(arguments), renames=renames, progress=report)
+        scored = score_source(model, source, read_settings(arguments), renames=renames, progress=report)
     with progress_bar("Writing") as report:
         write_scored(scored, arguments.output, progress=report)
     say(*scored.summary)
@@ -32,8 +32,8 @@ def run(arguments: Namespace) -> None:
     say("", f'Saved "{arguments.output}".')
 
 
-def read_renames(arguments: Namespace, card: ModelCard) -> dict[str, str]:
-    names, renames = (*card.formula.columns, card.formula.target), {}
+def read_renames(arguments: Namespace, model: ScoringModel) -> dict[str, str]:
+    names, renames = (*model.formula.columns, model.formula.target), {}
     for old, new in arguments.rename:
         name = match_name(old, names)
         if name is None:

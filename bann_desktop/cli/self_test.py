@@ -2,13 +2,13 @@
 
 from argparse import Namespace
 
-from bann_desktop.model.errors import UserError
+from bann_desktop.support.errors import UserError
 from bann_desktop.system_libraries import library_problem
 
 
 def run(arguments: Namespace) -> int:
     if problem := library_problem():
         raise UserError(problem)
-    from bann_desktop.ui import self_test
+    from bann_desktop.ui.self_test import steps
 
-    return self_test.run()
+    return steps.run()

@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from bann_desktop.cli.console import write
-from bann_desktop.project.models import open_model
+from bann_desktop.project.storage.models import open_model
 
 
 def run(arguments: Namespace) -> None:
-    card, _ = open_model(arguments.model)
-    write(str(card.formula))
+    model, _ = open_model(arguments.model)
+    write(str(model.formula))

@@ -9,10 +9,10 @@ from bann_desktop.data.loaded import LoadedTable, ReadSettings
 from bann_desktop.data.reader import read_table
 from bann_desktop.data.sources import open_source
 from bann_desktop.model.column_format import DateOrder
-from bann_desktop.model.errors import UserError
 from bann_desktop.model.names import match_name, no_such_column
 from bann_desktop.model.table import Kind
 from bann_desktop.project.setup import Setup
+from bann_desktop.support.errors import UserError
 
 _DECIMAL_MARKS = {"point": ".", "comma": ","}
 

@@ -7,15 +7,15 @@ from dataclasses import replace
 from bann_desktop.cli.console import progress_bar, say, say_table, write
 from bann_desktop.cli.tables import ask, column_called, load, say_checks
 from bann_desktop.data.splits import SplitBy, SplitPlan, time_columns
-from bann_desktop.model.errors import UserError
-from bann_desktop.model.files import check_destination
-from bann_desktop.model.numbers import PLAIN
+from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.table import Table
 from bann_desktop.project.analysis import Analysis
-from bann_desktop.project.archive import SUFFIX, save_project
-from bann_desktop.project.review import Review, review
 from bann_desktop.project.run import Run
 from bann_desktop.project.state import State
+from bann_desktop.project.storage.archive import SUFFIX, save_project
+from bann_desktop.project.verdicts.review import Review, review
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.files import check_destination
 from bann_desktop.training.options import Method, Options, RuleKind
 
 _CLEARLY_LESS = 0.995  # A smaller gap would not show in the printed figures.
@@ -74,8 +74,7 @@ def _train(training: Run) -> State:
     with progress_bar("Training") as report:
         for step in training.steps():
             steps.append(step)
-            size, error = len(step.formula.rules), PLAIN.rounded(step.fit_mse)
-            report(size / max(training.options.max_rules, 1), f"{PLAIN.count(size, 'rule')}, fit MSE {error}")
+            report(len(step.formula.rules) / max(training.options.max_rules, 1))
     return training.outcome(steps)
 
 

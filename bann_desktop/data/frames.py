@@ -9,9 +9,9 @@ from pandas.api import types
 
 from bann_desktop.model.column_format import ColumnFormat
 from bann_desktop.model.decimals import exact_text
-from bann_desktop.model.errors import UserError
 from bann_desktop.model.names import unused_name
 from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.support.errors import UserError
 
 _NUMBERS = frozenset({"integer", "floating", "mixed-integer-float", "decimal", "empty"})
 _DATES = frozenset({"datetime64", "datetime", "date"})

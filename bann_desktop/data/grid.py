@@ -8,8 +8,8 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from bann_desktop.data.progress import SILENT, Progress
-from bann_desktop.model.arrays import Bools, Ints
+from bann_desktop.support.arrays import Bools, Ints
+from bann_desktop.support.progress import SILENT, Progress
 
 Bytes = NDArray[np.uint8]
 

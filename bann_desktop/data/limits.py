@@ -1,6 +1,6 @@
 """How large a table may be. Each limit is checked before the memory for it is spent."""
 
-from bann_desktop.model.errors import UserError
+from bann_desktop.support.errors import UserError
 
 MEGABYTE = 1_000_000
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from bann_desktop.model.arrays import Ints
 from bann_desktop.model.column_format import ColumnFormat, DateOrder
 from bann_desktop.model.table import Kind, Table
+from bann_desktop.support.arrays import Ints
 
 Cell = str | float | bool | date | time  # A blank is empty text.
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.model.arrays import Floats, Ints
-from bann_desktop.model.numbers import NumberStyle
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Column, Kind
+from bann_desktop.support.arrays import Floats, Ints
 
 MOST_BARS = 16
 _TOP_CATEGORIES = 4

@@ -1,7 +1,7 @@
 """From a source to a typed table: the cells, then the layout, then each column's kind."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
@@ -17,12 +17,12 @@ from bann_desktop.data.layout.finder import find_layout
 from bann_desktop.data.layout.names import name_columns
 from bann_desktop.data.layout.rows import Row
 from bann_desktop.data.loaded import Cell, Cells, LoadedTable, ReadSettings, Source
-from bann_desktop.data.progress import SILENT, Progress
-from bann_desktop.model.arrays import Ints
 from bann_desktop.model.column_format import ColumnFormat
-from bann_desktop.model.errors import CancelCheck, UserError, never, unwatched
 from bann_desktop.model.names import match_name
 from bann_desktop.model.table import Table
+from bann_desktop.support.arrays import Ints
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.progress import SILENT, Progress
 
 _T = TypeVar("_T")
 
@@ -35,14 +35,13 @@ def read_table(
     settings: ReadSettings = _GUESS_EVERYTHING,
     *,
     known: Mapping[str, ColumnFormat] | None = None,
-    progress: Callable[[float], None] = unwatched,
-    cancelled: CancelCheck = never,
+    progress: Progress = SILENT,
 ) -> LoadedTable:
     """`known` are the formats that columns had in training. They fix the kinds, and settle what is ambiguous."""
     if settings.decimal not in (None, ".", ","):
         raise UserError(f'"{settings.decimal}" cannot be the decimal mark. Choose a point or a comma.')
     _keep_freed_memory()
-    known, whole = known or {}, Progress(progress, cancelled)
+    known, whole = known or {}, progress
     split = 0.8 if is_workbook(source) else 0.2
     sheet = _sheet(source, settings, known, whole.part(0, split))
     layout = find_layout(source.name, sheet.grid, settings, known, whole.part(split, split + 0.04))

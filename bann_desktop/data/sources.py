@@ -5,8 +5,8 @@ from pathlib import Path
 
 from bann_desktop.data.limits import require_file_size
 from bann_desktop.data.loaded import Source
-from bann_desktop.model.errors import UserError
-from bann_desktop.model.files import open_for_reading
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.files import open_for_reading
 
 # What to offer in a file dialog. The content decides how a file is read, whatever it is called.
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

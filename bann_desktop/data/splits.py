@@ -6,11 +6,11 @@ from enum import StrEnum
 import numpy as np
 
 from bann_desktop.data.checks.identifiers import is_named_like_id, is_whole, name_words
-from bann_desktop.model.arrays import Ints
-from bann_desktop.model.errors import UserError
 from bann_desktop.model.split import FOLDS, TEST_SHARE, VALIDATION_SHARE, Fold, Split, random_folds, random_split
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
+from bann_desktop.support.arrays import Ints
+from bann_desktop.support.errors import UserError
 
 _PARTS = 3
 _FEWEST_GROUPS_OFFERED = 8

@@ -3,11 +3,11 @@
 import numpy as np
 
 from bann_desktop.data.markers import is_marker
-from bann_desktop.model.errors import UserError
+from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.names import fold, match_name
-from bann_desktop.model.numbers import PLAIN
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
+from bann_desktop.support.errors import UserError
 
 FEWEST_ROWS = 8
 

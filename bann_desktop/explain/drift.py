@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.model.arrays import Bools
-from bann_desktop.model.card import ModelCard
 from bann_desktop.model.conditions import kind_needed, parts_of
 from bann_desktop.model.formula import Rule
-from bann_desktop.model.numbers import PLAIN, NumberStyle
+from bann_desktop.model.language.numbers import PLAIN, NumberStyle
+from bann_desktop.model.language.words import condition_words, listed
+from bann_desktop.model.scoring_model import ScoringModel
 from bann_desktop.model.table import Kind
-from bann_desktop.model.words import condition_words, listed
+from bann_desktop.support.arrays import Bools
 
 _FEWEST_ROWS = 5
 _FALSE_ALARM_ODDS = 10_000  # Against a warning about one rule when nothing has changed.
@@ -28,14 +28,14 @@ class RuleDrift:
     warning: str
 
 
-def rule_drift(card: ModelCard, held: Sequence[Bools], style: NumberStyle = PLAIN) -> tuple[RuleDrift, ...]:
-    """`held` is where each active rule holds now. A bare card has nothing to compare with."""
-    if card.shares is None:
+def rule_drift(model: ScoringModel, held: Sequence[Bools], style: NumberStyle = PLAIN) -> tuple[RuleDrift, ...]:
+    """`held` is where each active rule holds now. A bare model has nothing to compare with."""
+    if model.shares is None:
         return ()
     drifts = []
-    for (number, rule), then, holds in zip(card.formula.numbered_rules, card.shares, held, strict=True):
+    for (number, rule), then, holds in zip(model.formula.numbered_rules, model.shares, held, strict=True):
         now = float(np.count_nonzero(holds) / max(len(holds), 1))
-        alarming = not follows_calendar(rule) and _is_large(then, now) and _is_real(then, card.rows, now, len(holds))
+        alarming = not follows_calendar(rule) and _is_large(then, now) and _is_real(then, model.rows, now, len(holds))
         drifts.append(RuleDrift(number, rule, then, now, _warning(number, rule, then, now, style) if alarming else ""))
     return tuple(drifts)
 

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bann_desktop.explain.probes import levels_of, reads_calendar, thresholds_of, unlisted_level
-from bann_desktop.model.arrays import Floats
 from bann_desktop.model.conditions import AllOf, Test, WeightedSum, tests_of
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.support.arrays import Floats
 
 _MOST_CASES = 1_000_000
 

@@ -10,8 +10,8 @@ from math import comb
 import numpy as np
 
 from bann_desktop.explain.ranks import Ranks, Rows, shaved_total
-from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.model.conditions import AllOf, Condition, Term, Test, WeightedSum, tests_of
+from bann_desktop.support.arrays import Floats, Ints
 
 
 class PatternGame:

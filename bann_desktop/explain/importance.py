@@ -11,9 +11,9 @@ import numpy as np
 from bann_desktop.explain.games import Game
 from bann_desktop.explain.ranks import Rows
 from bann_desktop.explain.shap import Explainer
-from bann_desktop.model.arrays import Bools, Floats, Ints
 from bann_desktop.model.conditions import Condition
 from bann_desktop.model.table import Table
+from bann_desktop.support.arrays import Bools, Floats, Ints
 
 MOST_PAIRS = 100_000  # Only rules over three columns visit pairs; past this many, they take a seeded sample.
 

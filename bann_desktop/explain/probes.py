@@ -5,11 +5,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from bann_desktop.model.arrays import Floats
 from bann_desktop.model.conditions import LARGEST_NUMBER, OneOf, Term, Test, Threshold, WeightedSum, parts_of
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.names import unused_name
 from bann_desktop.model.table import Column, Table
+from bann_desktop.support.arrays import Floats
 
 
 def predict_with(formula: Formula, row: Table, tried: Column) -> Floats:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.model.conditions import TIE_MARGIN, Term
 from bann_desktop.model.table import Column, Table
+from bann_desktop.support.arrays import Floats, Ints
 
 
 class Rows:

@@ -6,12 +6,12 @@ from enum import IntEnum
 
 import numpy as np
 
-from bann_desktop.model.arrays import Bools, Ints
 from bann_desktop.model.conditions import AllOf, Blank, Condition, OneOf, Term, Test, WeightedSum, parts_of
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.numbers import PLAIN, NumberStyle
+from bann_desktop.model.language.numbers import PLAIN, NumberStyle
+from bann_desktop.model.language.words import condition_words
 from bann_desktop.model.table import Column, Kind, Table
-from bann_desktop.model.words import condition_words
+from bann_desktop.support.arrays import Bools, Ints
 
 REASONS = 3
 

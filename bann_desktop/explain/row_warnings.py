@@ -7,13 +7,13 @@ from enum import StrEnum
 
 import numpy as np
 
-from bann_desktop.model.arrays import Bools, Ints
-from bann_desktop.model.card import ColumnCard, ModelCard
 from bann_desktop.model.conditions import Blank, OneOf, Term, parts_of
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.numbers import PLAIN, NumberStyle
+from bann_desktop.model.language.numbers import PLAIN, NumberStyle
+from bann_desktop.model.language.words import listed
+from bann_desktop.model.scoring_model import ScoringModel, SeenColumn
 from bann_desktop.model.table import Column, Kind, Table
-from bann_desktop.model.words import listed
+from bann_desktop.support.arrays import Bools, Ints
 
 _EXAMPLES = 3
 _EXAMPLE_LENGTH = 40
@@ -52,17 +52,17 @@ class _Flag:
 
 
 def row_warnings(
-    card: ModelCard, table: Table, unreadable: Mapping[str, Ints], style: NumberStyle = PLAIN
+    model: ScoringModel, table: Table, unreadable: Mapping[str, Ints], style: NumberStyle = PLAIN
 ) -> RowWarnings:
     """`table` has the formula's columns; `unreadable`, their rows that were read as blanks although they are not."""
-    seen = {} if card.is_bare else {name: card.columns[name] for name in _read_by_value(card.formula)}
+    seen = {} if model.is_bare else {name: model.columns[name] for name in _read_by_value(model.formula)}
     new = {name: found for name in seen if (found := _new_categories(table[name], seen[name]))}
     flags = []
     for column in table:
         name, lost = column.name, np.zeros(table.rows, dtype=bool)
         lost[unreadable.get(name, [])] = True
         flags.append(_Flag(Problem.UNREADABLE, name, lost, f"is not a {column.kind}", ". Such cells count as blanks."))
-        if not card.is_bare and not card.columns[name].has_blanks:
+        if not model.is_bare and not model.columns[name].has_blanks:
             sequel = ', and never was in training. A blank fails every test except "is blank".'
             flags.append(_Flag(Problem.UNEXPECTED_BLANK, name, column.blank & ~lost, "is blank", sequel))
         if name in new:
@@ -81,7 +81,7 @@ def _read_by_value(formula: Formula) -> list[str]:
     return [piece.column for piece in pieces if piece not in indifferent]
 
 
-def _new_categories(column: Column, seen: ColumnCard) -> list[str]:
+def _new_categories(column: Column, seen: SeenColumn) -> list[str]:
     """The commonest first."""
     if column.kind is not Kind.CATEGORY:
         return []
@@ -98,7 +98,7 @@ def _new_category_flag(column: Column, levels: Sequence[str], style: NumberStyle
     return _Flag(Problem.NEW_CATEGORY, column.name, column.is_one_of(levels), "has a new category", sequel)
 
 
-def _range_flags(column: Column, seen: ColumnCard, style: NumberStyle) -> Iterator[_Flag]:
+def _range_flags(column: Column, seen: SeenColumn, style: NumberStyle) -> Iterator[_Flag]:
     if seen.low is not None and seen.high is not None:
         span = f"{style.value(seen.low, seen.kind)} to {style.value(seen.high, seen.kind)}"
         outside = (column.values < seen.low) | (column.values > seen.high)

@@ -4,10 +4,10 @@ import numpy as np
 
 from bann_desktop.explain.games import game_of
 from bann_desktop.explain.ranks import Rows
-from bann_desktop.model.arrays import Floats
-from bann_desktop.model.errors import UserError
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.table import Table
+from bann_desktop.support.arrays import Floats
+from bann_desktop.support.errors import UserError
 
 
 class Explainer:

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from bann_desktop.explain.probes import cuts_of, levels_of, predict_with, reads_calendar
-from bann_desktop.model.arrays import Floats
-from bann_desktop.model.card import ColumnCard
 from bann_desktop.model.conditions import require_finite
 from bann_desktop.model.dates import DAY, EARLIEST, LATEST, date_text
 from bann_desktop.model.decimals import decimal_places
 from bann_desktop.model.formula import Formula, Rule
-from bann_desktop.model.numbers import PLAIN, NumberStyle
+from bann_desktop.model.language.numbers import PLAIN, NumberStyle
+from bann_desktop.model.scoring_model import SeenColumn
 from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.support.arrays import Floats
 
 Cell = float | str | None  # As `Column.cell` gives it.
 
@@ -119,7 +119,7 @@ def level_profile(formula: Formula, row: Table, name: str, seen: tuple[str, ...]
     return LevelProfile(levels, predict_with(formula, row, Column.of_texts(name, levels)))
 
 
-def nearest_changes(formula: Formula, row: Table, name: str, seen: ColumnCard) -> tuple[Change, ...]:
+def nearest_changes(formula: Formula, row: Table, name: str, seen: SeenColumn) -> tuple[Change, ...]:
     """The values of one input that would change the prediction; none if no value would.
 
     For a number or date: the nearest on each side, the nearer first (for a blank, the nearest to the lowest value

@@ -6,29 +6,29 @@ from pathlib import Path
 from typing import Any
 
 from bann_desktop import __version__
-from bann_desktop.model.card import ColumnCard, ErrorRange, ModelCard
 from bann_desktop.model.column_format import ColumnFormat, DateOrder
 from bann_desktop.model.dates import EARLIEST, LATEST
-from bann_desktop.model.errors import UserError
-from bann_desktop.model.files import open_for_reading, write_text
 from bann_desktop.model.metrics import Errors
-from bann_desktop.model.parsing import parse_formula
-from bann_desktop.model.saved import DAMAGE, Json, checked, checked_texts, maybe, require
+from bann_desktop.model.scoring_model import ErrorRange, ScoringModel, SeenColumn
 from bann_desktop.model.table import Kind
+from bann_desktop.model.text.parsing import parse_formula
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.files import open_for_reading, write_text
+from bann_desktop.support.saved import DAMAGE, Json, checked, checked_texts, maybe, require
 
 FORMAT, VERSION = "bann-model", 1
 LARGEST_FILE = 64 << 20
 _LARGEST = 1e300  # Leaves room to add two numbers.
 
 
-def write_model(card: ModelCard, path: Path) -> None:
-    saved = {"format": FORMAT, "version": VERSION, "written_by": __version__, **_encode(card)}
+def write_model(model: ScoringModel, path: Path) -> None:
+    saved = {"format": FORMAT, "version": VERSION, "written_by": __version__, **_encode(model)}
     text = json.dumps(saved, indent=2, ensure_ascii=False) + "\n"
     _check_size(len(text.encode("utf-8")), path)  # Never write what could not be opened again.
     write_text(path, text)
 
 
-def read_model(path: Path) -> ModelCard:
+def read_model(path: Path) -> ScoringModel:
     with open_for_reading(path) as file:
         content = file.read(LARGEST_FILE + 1)
     _check_size(len(content), path)
@@ -47,20 +47,20 @@ def _check_size(size: int, path: Path) -> None:
         raise UserError(f'"{path.name}" is too large: a model file can hold {LARGEST_FILE >> 20} MB.')
 
 
-def _encode(card: ModelCard) -> Json:
+def _encode(model: ScoringModel) -> Json:
     return {
-        "formula": str(card.formula).split("\n"),
-        "columns": {name: _encode_column(column) for name, column in card.columns.items()},
-        "target": maybe(_encode_column, card.target),
-        "rows": card.rows,
-        "shares": card.shares,
-        "fitted_errors": maybe(_encode_errors, card.fitted),
-        "held_out_errors": maybe(_encode_errors, card.promised),
-        "range": maybe(_encode_range, card.error_range),
+        "formula": str(model.formula).split("\n"),
+        "columns": {name: _encode_column(column) for name, column in model.columns.items()},
+        "target": maybe(_encode_column, model.target),
+        "rows": model.rows,
+        "shares": model.shares,
+        "fitted_errors": maybe(_encode_errors, model.fitted),
+        "held_out_errors": maybe(_encode_errors, model.promised),
+        "range": maybe(_encode_range, model.error_range),
     }
 
 
-def _encode_column(column: ColumnCard) -> Json:
+def _encode_column(column: SeenColumn) -> Json:
     return {
         "kind": column.kind,
         "decimal": column.format.decimal,
@@ -93,8 +93,8 @@ def _encode_range(error_range: ErrorRange) -> Json:
     }
 
 
-def _decode(saved: Json) -> ModelCard:
-    card = ModelCard(
+def _decode(saved: Json) -> ScoringModel:
+    model = ScoringModel(
         formula=parse_formula("\n".join(checked_texts(saved["formula"]))),
         columns={name: _decode_column(column) for name, column in saved["columns"].items()},
         target=maybe(_decode_column, saved["target"]),
@@ -104,15 +104,15 @@ def _decode(saved: Json) -> ModelCard:
         promised=maybe(_decode_errors, saved["held_out_errors"]),
         error_range=maybe(_decode_range, saved["range"]),
     )
-    require(all(card.columns[name].kind is kind for name, kind in card.formula.kinds().items()))
-    require(set(card.columns) <= set(card.formula.columns))
-    if card.shares is not None:
-        require(len(card.shares) == len(card.formula.active_rules) and all(0 <= share <= 1 for share in card.shares))
-        require(len(card.columns) == len(card.formula.columns))
-    return card
+    require(all(model.columns[name].kind is kind for name, kind in model.formula.kinds().items()))
+    require(set(model.columns) <= set(model.formula.columns))
+    if model.shares is not None:
+        require(len(model.shares) == len(model.formula.active_rules) and all(0 <= share <= 1 for share in model.shares))
+        require(len(model.columns) == len(model.formula.columns))
+    return model
 
 
-def _decode_column(saved: Json) -> ColumnCard:
+def _decode_column(saved: Json) -> SeenColumn:
     kind, low, high = Kind(saved["kind"]), maybe(_number, saved["low"]), maybe(_number, saved["high"])
     require(saved["decimal"] in (None, ".", ",") and (low is None) == (high is None))
     if low is not None and high is not None:
@@ -120,7 +120,7 @@ def _decode_column(saved: Json) -> ColumnCard:
         require(kind is not Kind.DATE or EARLIEST <= low <= high <= LATEST)
     written = ColumnFormat(kind, saved["decimal"], maybe(DateOrder, saved["date_order"]))
     levels, spellings = checked_texts(saved["levels"]), checked_texts(saved["spellings"])
-    return ColumnCard(written, low, high, levels, spellings, checked(bool, saved["has_blanks"]))
+    return SeenColumn(written, low, high, levels, spellings, checked(bool, saved["has_blanks"]))
 
 
 def _decode_errors(saved: Json) -> Errors:

@@ -1,14 +1,15 @@
 """Columns of cells to a CSV file or a workbook, a block of rows at a time."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
 from bann_desktop.export.sheets import HEADER, check_fits, new_book, width_for
 from bann_desktop.model.decimals import exact_text
-from bann_desktop.model.errors import CancelCheck, CancelledError, UserError
-from bann_desktop.model.files import replacing
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.files import replacing
+from bann_desktop.support.progress import Progress
 
 Block = list[list[object]]  # Some rows, by column.
 
@@ -36,21 +37,17 @@ def write_rows(
     columns: Sequence[Iterable[object]],
     rows: int,
     path: Path,
-    progress: Callable[[float], None],
-    cancelled: CancelCheck,
+    progress: Progress,
 ) -> None:
     check_destination(path, rows, len(names))
     write = _write_workbook if is_workbook(path) else _write_csv
-    write(names, blocks(columns, rows, progress, cancelled), path)
+    write(names, blocks(columns, rows, progress), path)
 
 
-def blocks(
-    columns: Sequence[Iterable[object]], rows: int, progress: Callable[[float], None], cancelled: CancelCheck
-) -> Iterator[Block]:
+def blocks(columns: Sequence[Iterable[object]], rows: int, progress: Progress) -> Iterator[Block]:
     cells, size = [iter(column) for column in columns], max(_BLOCK_CELLS // len(columns), 1)
     for start in range(0, rows, size):
-        if cancelled():
-            raise CancelledError
+        progress.check()
         yield [list(islice(column, size)) for column in cells]
         progress(min(start + size, rows) / rows)
 

@@ -7,14 +7,14 @@ from xlsxwriter.utility import xl_range_abs
 
 from bann_desktop.export.sheets import DATE, DATE_AND_TIME, HEADER, INK, MOST_COLUMNS, RULED, Book, Look, day_number
 from bann_desktop.export.spellings import spellings_of
-from bann_desktop.model.card import ModelCard
 from bann_desktop.model.conditions import Blank, OneOf, Term, Test, Threshold, WeightedSum, parts_of
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import decimal_places
-from bann_desktop.model.errors import UserError
 from bann_desktop.model.formula import Rule
-from bann_desktop.model.numbers import PLAIN
-from bann_desktop.model.words import condition_words, target_words
+from bann_desktop.model.language.numbers import PLAIN
+from bann_desktop.model.language.words import condition_words, target_words
+from bann_desktop.model.scoring_model import ScoringModel
+from bann_desktop.support.errors import UserError
 
 NAME = "Rules"
 _HEADINGS = ("Rule", "Amount", "Added when (as exported)", "Weight", "Column", "Test", "Value")
@@ -53,12 +53,12 @@ def number_look(places: int, signed: bool = False) -> Look:
 class RulesSheet:
     """Writes the sheet, and keeps the references to its cells. `seen` has the spellings in each category column."""
 
-    def __init__(self, book: Book, card: ModelCard, seen: Mapping[str, Sequence[str]]) -> None:
+    def __init__(self, book: Book, model: ScoringModel, seen: Mapping[str, Sequence[str]]) -> None:
         self._book, self._seen, self._sheet = book, seen, book.sheet(NAME)
         self._row, self._look = _HEADING_ROW + 1, _LINE
         self._set_page()
-        self._introduce(card)
-        formula = card.formula
+        self._introduce(model)
+        formula = model.formula
         self._places = formula.places
         self._put(_NUMBER, "Start", {"bold": True})
         self.start = self._editable(_AMOUNT, [formula.start], number_look(self._places))
@@ -75,11 +75,11 @@ class RulesSheet:
         self._sheet.set_landscape()
         self._sheet.fit_to_pages(1, 0)
 
-    def _introduce(self, card: ModelCard) -> None:
+    def _introduce(self, model: ScoringModel) -> None:
         book, sheet = self._book, self._sheet
         title = book.format({"bold": True, "font_size": 16, "font_color": INK})
-        book.put(sheet, 0, 0, f"The formula for {target_words(card.formula)}", title)
-        for row, line in enumerate(_introduction(card), 1):
+        book.put(sheet, 0, 0, f"The formula for {target_words(model.formula)}", title)
+        for row, line in enumerate(_introduction(model), 1):
             book.put(sheet, row, 0, line, book.format(_MUTED))
         for column, heading in enumerate(_HEADINGS):
             side = {"align": "right"} if column in (_AMOUNT, _WEIGHT) else {"indent": int(column in (_WORDS, _COLUMN))}
@@ -147,9 +147,11 @@ class RulesSheet:
         self._book.put(self._sheet, self._row, column, cell, self._book.format(self._look, *looks))
 
 
-def _introduction(card: ModelCard) -> Iterator[str]:
+def _introduction(model: ScoringModel) -> Iterator[str]:
     miss = (
-        f" On held-out rows, the typical miss was {PLAIN.rounded(card.promised.typical_miss)}." if card.promised else ""
+        f" On held-out rows, the typical miss was {PLAIN.rounded(model.promised.typical_miss)}."
+        if model.promised
+        else ""
     )
     yield f"A row's prediction is the start, plus the amount of every rule that holds for it.{miss}"
     yield "To score new rows, type or paste them on the Predictions sheet, and fill its shaded columns down."

@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
-from bann_desktop.model.arrays import Floats
 from bann_desktop.model.dates import DAY, to_seconds
-from bann_desktop.model.errors import UserError
-from bann_desktop.model.files import replacing
+from bann_desktop.support.arrays import Floats
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.files import replacing
 
 MOST_ROWS, MOST_COLUMNS, LONGEST_TEXT = 1_048_575, 16_384, 32_767  # Excel's limits; the header takes a row.
 FIRST_SOUND_DAY = datetime(1900, 3, 1)  # Excel has no dates before 1900, and gives that year a 29 February.

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 from bann_desktop.export.dialects import DIALECTS, Dialect
 from bann_desktop.export.spellings import likely_spellings, spellings_of
-from bann_desktop.model.card import ModelCard
 from bann_desktop.model.conditions import TIE_MARGIN, AllOf, Blank, Condition, OneOf, Term, Threshold, WeightedSum
 from bann_desktop.model.dates import Part, to_datetime
 from bann_desktop.model.decimals import exact_text
-from bann_desktop.model.errors import UserError
+from bann_desktop.model.language.words import condition_words, listed
 from bann_desktop.model.names import fold, unused_name
+from bann_desktop.model.scoring_model import ScoringModel
 from bann_desktop.model.table import Kind
-from bann_desktop.model.words import condition_words, listed
+from bann_desktop.support.errors import UserError
 
 __all__ = ["DIALECTS", "sql_text"]
 
@@ -23,12 +23,12 @@ _LONGEST_COMMENT = 200
 _TRUTHS = {"yes": ("true", "1"), "true": ("true", "1"), "no": ("false", "0"), "false": ("false", "0")}
 
 
-def sql_text(card: ModelCard, table: str = "data", dialect: str = "sqlite", *, taken: Collection[str] = ()) -> str:
+def sql_text(model: ScoringModel, table: str = "data", dialect: str = "sqlite", *, taken: Collection[str] = ()) -> str:
     """`taken` is the names of the table's columns, as far as they are known."""
     if dialect not in DIALECTS:
         raise UserError(f'There is no SQL dialect called "{dialect}". Choose {listed(list(DIALECTS), "or")}.')
-    formula, engine = card.formula, DIALECTS[dialect]
-    writer = _Conditions(card, engine)
+    formula, engine = model.formula, DIALECTS[dialect]
+    writer = _Conditions(model, engine)
     total = f"\n    CAST({_literal(formula.start)} AS {engine.double})\n"
     for number, rule in formula.numbered_rules:
         total += f"    -- Rule {number}: {_comment(rule.condition)}\n    + CASE WHEN {writer.holds(rule.condition)}\n"
@@ -46,7 +46,7 @@ def sql_text(card: ModelCard, table: str = "data", dialect: str = "sqlite", *, t
 class _Conditions:
     """A blank makes a test NULL, which CASE takes as false. So a negation is only ever put around a known value."""
 
-    card: ModelCard
+    model: ScoringModel
     engine: Dialect
 
     def holds(self, condition: Condition) -> str:
@@ -72,13 +72,13 @@ class _Conditions:
         return template.format(f"t.{self.engine.name(column)}")  # SQLite takes an unknown bare name for a string.
 
     def _value(self, column: str) -> str:
-        kind = self.card.columns[column].kind if column in self.card.columns else Kind.CATEGORY
+        kind = self.model.columns[column].kind if column in self.model.columns else Kind.CATEGORY
         if kind is Kind.CATEGORY:
             return f"NULLIF({self._read(self.engine.text, column)}, '')"
         return self._read(self.engine.date if kind is Kind.DATE else self.engine.number, column)
 
     def _category(self, test: OneOf) -> str:
-        seen, text = self.card.columns[test.column], f"LOWER({self._value(test.column)})"
+        seen, text = self.model.columns[test.column], f"LOWER({self._value(test.column)})"
         spellings = spellings_of(test.levels, [*seen.levels, *seen.spellings, *likely_spellings(test.levels)])
         found = f"{text} IN ({', '.join(map(self._lowered, spellings))})"
         if stored := ", ".join(f"'{form}'" for form in _stored_forms(test.levels)):

@@ -1,6 +1,6 @@
 """A workbook that scores rows by itself: a `Predictions` sheet of live formulas over a `Rules` sheet."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice, repeat
 from pathlib import Path
@@ -26,13 +26,14 @@ from bann_desktop.export.sheets import (
     width_for,
 )
 from bann_desktop.export.typed import cells_of
-from bann_desktop.model.card import ModelCard
 from bann_desktop.model.dates import DAY, to_seconds
-from bann_desktop.model.errors import CancelCheck, UserError, never, unwatched
 from bann_desktop.model.formula import Formula
+from bann_desktop.model.language.words import rule_words
 from bann_desktop.model.names import unused_name
+from bann_desktop.model.scoring_model import ScoringModel
 from bann_desktop.model.table import Column, Kind, Table
-from bann_desktop.model.words import rule_words
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.progress import SILENT, Progress
 
 MOST_FORMULAS = 2_000_000  # Past this, a workbook is too slow to open and recalculate.
 _LONGEST_FORMULA = 8_000  # Excel takes 8,192 characters, and row numbers need room.
@@ -57,9 +58,11 @@ def most_rows(formula: Formula) -> int:
     return min(MOST_FORMULAS // (len(formula.active_rules) + 2), MOST_ROWS)
 
 
-def blank_row(card: ModelCard) -> Table:
+def blank_row(model: ScoringModel) -> Table:
     """One empty row of the columns that the formula needs, for a colleague to fill in."""
-    kinds = {name: card.columns[name].kind if name in card.columns else Kind.CATEGORY for name in card.formula.columns}
+    kinds = {
+        name: model.columns[name].kind if name in model.columns else Kind.CATEGORY for name in model.formula.columns
+    }
     columns = (
         Column.of_texts(name, [None]) if kind is Kind.CATEGORY else Column(name, kind, np.array([np.nan]))
         for name, kind in kinds.items()
@@ -68,27 +71,26 @@ def blank_row(card: ModelCard) -> Table:
 
 
 def write_workbook(
-    card: ModelCard,
+    model: ScoringModel,
     table: Table,
     path: Path,
     *,
-    progress: Callable[[float], None] = unwatched,
-    cancelled: CancelCheck = never,
+    progress: Progress = SILENT,
 ) -> None:
-    if table.rows > (limit := most_rows(card.formula)):
+    if table.rows > (limit := most_rows(model.formula)):
         raise UserError(
             f"A live workbook of this formula holds at most {limit:,} rows, and these data have {table.rows:,}. "
             "Use fewer rows, or score them all with Predict or with SQL."
         )
     with new_book(path) as book:
         sheet = book.sheet("Predictions")
-        rules = RulesSheet(book, card, {name: _spellings(card, table[name]) for name in card.formula.columns})
-        columns = [*map(_data_column, table), *_live_columns(card, table, rules)]
+        rules = RulesSheet(book, model, {name: _spellings(model, table[name]) for name in model.formula.columns})
+        columns = [*map(_data_column, table), *_live_columns(model, table, rules)]
         if len(columns) > MOST_COLUMNS:
             raise UserError(f"A workbook holds at most {MOST_COLUMNS:,} columns. Use data with fewer columns.")
         _write_header(book, sheet, columns)
         formats = [book.format(column.look) for column in columns]
-        cells = blocks([column.cells for column in columns], table.rows, progress, cancelled)
+        cells = blocks([column.cells for column in columns], table.rows, progress)
         for row, values in enumerate(chain.from_iterable(zip(*block, strict=True) for block in cells), 1):
             for index, (column, value) in enumerate(zip(columns, values, strict=True)):
                 if column.formula:
@@ -122,10 +124,10 @@ def _data_column(column: Column) -> _SheetColumn:
     return _SheetColumn(column.name, cells_of(days), max(width, 13), {**look, "align": "right"})
 
 
-def _live_columns(card: ModelCard, table: Table, rules: RulesSheet) -> Iterator[_SheetColumn]:
-    formula, places = card.formula, card.formula.places
+def _live_columns(model: ScoringModel, table: Table, rules: RulesSheet) -> Iterator[_SheetColumn]:
+    formula, places = model.formula, model.formula.places
     letters = {name: xl_col_to_name(index) for index, name in enumerate(table.names)}
-    writer = CellFormulas(table, letters, frozenset(name for name in formula.columns if _is_early(card, table[name])))
+    writer = CellFormulas(table, letters, frozenset(name for name in formula.columns if _is_early(model, table[name])))
     look = {**_SHADED, **number_look(places), "align": "right"}
     width = max(len(f"{abs(formula.start) + sum(abs(r.amount) for r in formula.rules):,.{places}f}") + 3, 10)
 
@@ -149,13 +151,13 @@ def _live_columns(card: ModelCard, table: Table, rules: RulesSheet) -> Iterator[
         yield _SheetColumn(unused_name("check", table.names), repeat("", table.rows), 48, look, check)
 
 
-def _spellings(card: ModelCard, column: Column) -> list[str]:
-    seen = card.columns.get(column.name)
+def _spellings(model: ScoringModel, column: Column) -> list[str]:
+    seen = model.columns.get(column.name)
     return [*column.levels, *column.spellings, *((*seen.levels, *seen.spellings) if seen else ())]
 
 
-def _is_early(card: ModelCard, column: Column) -> bool:
+def _is_early(model: ScoringModel, column: Column) -> bool:
     if column.kind is not Kind.DATE:
         return False
-    seen, first = card.columns.get(column.name), to_seconds(FIRST_SOUND_DAY)
+    seen, first = model.columns.get(column.name), to_seconds(FIRST_SOUND_DAY)
     return bool(np.any(column.values < first)) or (seen is not None and (seen.low or 0) < first)

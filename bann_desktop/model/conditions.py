@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.model.arrays import Bools, Floats
 from bann_desktop.model.dates import EARLIEST, LATEST, Part
-from bann_desktop.model.errors import UserError
 from bann_desktop.model.names import fold
 from bann_desktop.model.table import Kind, Table
+from bann_desktop.support.arrays import Bools, Floats
+from bann_desktop.support.errors import UserError
 
 MOST_PARTS = 3  # Terms in a sum, and tests joined by `and`.
 # A sum must clear its threshold by this share of the sizes involved, so that 0.1 * 1 + 0.2 > 0.3 is false, as on paper.

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from bann_desktop.model.arrays import Floats, Ints
+from bann_desktop.support.arrays import Floats, Ints
 
 DAY = 86_400
 _EPOCH = datetime(1970, 1, 1)

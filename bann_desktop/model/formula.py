@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bann_desktop.model.arrays import Bools, Floats
 from bann_desktop.model.conditions import Condition, kind_needed, parts_of, require_finite
 from bann_desktop.model.decimals import decimal_places
-from bann_desktop.model.errors import UserError
 from bann_desktop.model.table import Kind, Table
+from bann_desktop.support.arrays import Bools, Floats
+from bann_desktop.support.errors import UserError
 
 MOST_RULES = 200
 _EXACT_DIGITS = 14  # A sum of doubles is right to about this many digits.
@@ -36,7 +36,7 @@ class Rule:
         return self.condition.holds(table)
 
     def __str__(self) -> str:
-        from bann_desktop.model.printing import rule_text  # Printing needs these classes first.
+        from bann_desktop.model.text.printing import rule_text  # Printing needs these classes first.
 
         return rule_text(self)
 
@@ -113,7 +113,7 @@ class Formula:
         return replace(self, rules=(*self.rules, rule))
 
     def __str__(self) -> str:
-        from bann_desktop.model.printing import formula_text  # Printing needs these classes first.
+        from bann_desktop.model.text.printing import formula_text  # Printing needs these classes first.
 
         return formula_text(self)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.model.arrays import Floats
+from bann_desktop.support.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bann_desktop.model.arrays import Ints
+from bann_desktop.support.arrays import Ints
 
 VALIDATION_SHARE = 0.15
 TEST_SHARE = 0.15

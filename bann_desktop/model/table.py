@@ -9,10 +9,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bann_desktop.model.arrays import Bools, Floats, Ints
 from bann_desktop.model.dates import Part
-from bann_desktop.model.errors import UserError
 from bann_desktop.model.names import fold, no_such_column
+from bann_desktop.support.arrays import Bools, Floats, Ints
+from bann_desktop.support.errors import UserError
 
 
 class Kind(StrEnum):

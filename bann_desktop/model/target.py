@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from bann_desktop.model.arrays import Floats, Ints
+from bann_desktop.support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from bann_desktop.data.loaded import LoadedTable
-from bann_desktop.project.review import Effect, effect_of
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
+from bann_desktop.project.verdicts.review import Effect, effect_of
 from bann_desktop.training.options import Options
 
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from bann_desktop.model.conditions import Condition
-from bann_desktop.model.edits import best_amount, recentre
-from bann_desktop.model.errors import CancelCheck, UserError
+from bann_desktop.model.editing.rounding import Boldness, friendlier
 from bann_desktop.model.formula import Formula, Rule
-from bann_desktop.model.rounding import Boldness, friendlier
-from bann_desktop.project.review import effect_of
 from bann_desktop.project.run import alternative, next_rules
 from bann_desktop.project.state import State
+from bann_desktop.project.verdicts.review import effect_of
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.progress import Progress
+from bann_desktop.training.fitting.refit import best_amount, recentre
 from bann_desktop.training.options import Options
 
 
@@ -45,12 +46,12 @@ def trial_of(state: State, rule: Rule) -> Trial:
     return Trial(rule, after, share, _miss(state), _miss(after))
 
 
-def next_rule_trials(state: State, options: Options, cancelled: CancelCheck) -> list[Trial]:
-    return [trial_of(state, rule) for rule in next_rules(state, options, cancelled) if not cancelled()]
+def next_rule_trials(state: State, options: Options, progress: Progress) -> list[Trial]:
+    return [trial_of(state, rule) for rule in next_rules(state, options, progress)]
 
 
-def with_best_replacement(state: State, index: int, options: Options, cancelled: CancelCheck) -> State:
-    rule = alternative(state, index, options, cancelled)
+def with_best_replacement(state: State, index: int, options: Options, progress: Progress) -> State:
+    rule = alternative(state, index, options, progress)
     if rule is None:
         raise UserError("No other rule would help in its place.")
     return _recentred(state, state.require_formula().with_rule(index, rule))

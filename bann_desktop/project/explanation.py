@@ -11,11 +11,11 @@ from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.explain.figures.profiler import Profiler
 from bann_desktop.explain.figures.shap_table import ShapTable
 from bann_desktop.explain.shap import Explainer
-from bann_desktop.model.arrays import Ints
 from bann_desktop.model.dates import Part
 from bann_desktop.model.split import Split
 from bann_desktop.model.table import Kind
 from bann_desktop.project.state import State
+from bann_desktop.support.arrays import Ints
 
 
 class RowSet(StrEnum):

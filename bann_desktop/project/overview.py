@@ -12,11 +12,11 @@ from bann_desktop.data.listings import left_out_listing, unreadable_listing
 from bann_desktop.data.loaded import LoadedTable
 from bann_desktop.data.profiles import Profile, profile
 from bann_desktop.data.splits import SplitBy, SplitPlan, group_columns, time_columns
-from bann_desktop.model.arrays import Ints
-from bann_desktop.model.errors import CancelCheck, CancelledError, never
-from bann_desktop.model.numbers import NumberStyle
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.project.setup import Setup
+from bann_desktop.support.arrays import Ints
+from bann_desktop.support.progress import SILENT, Progress
 
 
 class Role(StrEnum):
@@ -43,11 +43,10 @@ class Overview:
     unreadable: Table
 
 
-def overview(loaded: LoadedTable, style: NumberStyle, cancelled: CancelCheck = never) -> Overview:
+def overview(loaded: LoadedTable, style: NumberStyle, progress: Progress = SILENT) -> Overview:
     table, profiles = loaded.table, {}
     for column in table:
-        if cancelled():
-            raise CancelledError
+        progress.check()
         profiles[column.name] = profile(column, style)
     times, groups = time_columns(table), group_columns(table)
     advised = [

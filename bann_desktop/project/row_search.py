@@ -3,12 +3,12 @@
 import numpy as np
 
 from bann_desktop.data.checks.identifiers import is_named_like_id
-from bann_desktop.model.arrays import Ints
-from bann_desktop.model.errors import UserError
-from bann_desktop.model.numbers import NumberStyle
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Kind, Table
 from bann_desktop.project.explanation import RowSet
 from bann_desktop.project.setup import Setup
+from bann_desktop.support.arrays import Ints
+from bann_desktop.support.errors import UserError
 
 
 def id_columns(setup: Setup) -> list[str]:

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bann_desktop.data.splits import make_folds
-from bann_desktop.model.errors import CancelCheck, UserError, never
 from bann_desktop.model.formula import MOST_RULES, Formula, Rule
-from bann_desktop.model.numbers import PLAIN
+from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.split import Fold
 from bann_desktop.project.state import Curve, State
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.progress import SILENT, Progress
 from bann_desktop.training.options import Options
 from bann_desktop.training.step import Step
 from bann_desktop.training.suggest import best_replacement, suggest_rules
@@ -38,7 +39,7 @@ class Run:
         most = max(len(start.rules) + MORE_RULES, 0 if keep_largest else options.max_rules)
         return cls(state, replace(options, max_rules=min(most, MOST_RULES)), start, keep_largest)
 
-    def steps(self, cancelled: CancelCheck = never) -> Iterator[Step]:
+    def steps(self, progress: Progress = SILENT) -> Iterator[Step]:
         setup = self.state.setup
         return grow(
             setup.table.select(dict.fromkeys((*setup.inputs, *(self.start.all_columns if self.start else ())))),
@@ -49,7 +50,7 @@ class Run:
             folds=self._folds(),
             start=self.start,
             usable=setup.inputs,
-            cancelled=cancelled,
+            progress=progress,
         )
 
     def earlier_steps(self) -> tuple[Step, ...]:
@@ -78,15 +79,15 @@ class Run:
         return make_folds(setup.table, rows, setup.plan)
 
 
-def next_rules(state: State, options: Options, cancelled: CancelCheck = never) -> list[Rule]:
+def next_rules(state: State, options: Options, progress: Progress = SILENT) -> list[Rule]:
     setup, formula = state.setup, state.require_formula()
     target, fit = setup.require_target(), setup.split.fit
-    return suggest_rules(formula, setup.table, target, options, fit=fit, usable=setup.inputs, cancelled=cancelled)
+    return suggest_rules(formula, setup.table, target, options, fit=fit, usable=setup.inputs, progress=progress)
 
 
-def alternative(state: State, index: int, options: Options, cancelled: CancelCheck = never) -> Rule | None:
+def alternative(state: State, index: int, options: Options, progress: Progress = SILENT) -> Rule | None:
     setup, formula = state.setup, state.require_formula()
     target, fit = setup.require_target(), setup.split.fit
     return best_replacement(
-        formula, index, setup.table, target, options, fit=fit, usable=setup.inputs, cancelled=cancelled
+        formula, index, setup.table, target, options, fit=fit, usable=setup.inputs, progress=progress
     )

@@ -11,14 +11,14 @@ from bann_desktop.data.checks import Finding, check_table, input_names
 from bann_desktop.data.loaded import LoadedTable
 from bann_desktop.data.splits import SplitPlan, make_split
 from bann_desktop.data.targets import make_target
-from bann_desktop.model.arrays import Floats, Ints
-from bann_desktop.model.errors import UserError
-from bann_desktop.model.files import refuse_to_overwrite
 from bann_desktop.model.metrics import Errors, measure
 from bann_desktop.model.split import Split
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
-from bann_desktop.model.yardsticks import straight_line
+from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.files import refuse_to_overwrite
+from bann_desktop.training.fitting.baselines import straight_line
 
 _NO_ROWS = Split.all_fit(np.arange(0))
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bann_desktop.model.arrays import Floats, Ints
-from bann_desktop.model.card import ModelCard, make_card
-from bann_desktop.model.edits import refit
-from bann_desktop.model.errors import UserError
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.names import fold, match_name, no_such_column
+from bann_desktop.model.scoring_model import ScoringModel, make_scoring_model
 from bann_desktop.model.table import Table
 from bann_desktop.project.setup import Setup
+from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.support.errors import UserError
+from bann_desktop.training.fitting.refit import refit
 from bann_desktop.training.step import Step
 
 
@@ -72,9 +72,9 @@ class State:
         """The fit rows of the formula's columns and of `columns`, and their target values."""
         return self._data(self.setup.split.fit, columns)
 
-    def card(self) -> ModelCard:
+    def scoring_model(self) -> ScoringModel:
         setup = self.setup
-        return make_card(
+        return make_scoring_model(
             self.require_formula(),
             setup.table,
             setup.loaded.formats,

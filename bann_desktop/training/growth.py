@@ -7,19 +7,19 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.model.conditions import Condition
 from bann_desktop.model.formula import Formula, Rule
-from bann_desktop.training.amounts import AmountFitter
-from bann_desktop.training.bitsets import sizes
-from bann_desktop.training.coverage import Coverage
-from bann_desktop.training.least_squares import WORTHWHILE, Fit
-from bann_desktop.training.limits import Limits
+from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.training.fitting.amounts import AmountFitter
+from bann_desktop.training.network.admission import Limits
+from bann_desktop.training.network.bitsets import sizes
+from bann_desktop.training.network.coverage import Coverage
+from bann_desktop.training.network.least_squares import WORTHWHILE, Fit
+from bann_desktop.training.network.paper import Paper
+from bann_desktop.training.network.sample import Sample
+from bann_desktop.training.network.search.learner import Search
 from bann_desktop.training.options import Method, Options
-from bann_desktop.training.paper import Paper
-from bann_desktop.training.sample import Sample
-from bann_desktop.training.search import Search
-from bann_desktop.training.wording import other_side, reading_order
+from bann_desktop.training.reading_order import other_side, reading_order
 
 
 class Learner(Protocol):
@@ -56,7 +56,7 @@ class Growth:
         for rule in locked:
             goal = goal - rule.amount * coverage.holds(rule.condition)
         self._fitter = AmountFitter(coverage, goal, fit)
-        self._sample = Sample(coverage.table, goal, fit, usable, options.seed, coverage.cancelled)
+        self._sample = Sample(coverage.table, goal, fit, usable, options.seed, coverage.progress)
         reserved = self._sample.bits([rule.condition for rule in kept])
         columns = frozenset(name for rule in locked for name in rule.columns)
         self._learner: Learner = LEARNERS[options.method](Limits(self._sample, options, reserved, columns))

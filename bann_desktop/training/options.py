@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from bann_desktop.model.conditions import MOST_PARTS
-from bann_desktop.model.errors import UserError
 from bann_desktop.model.formula import MOST_RULES
+from bann_desktop.support.errors import UserError
 
 LARGEST_SEED = 2**32 - 1
 

@@ -6,19 +6,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from bann_desktop.model.arrays import Ints
-from bann_desktop.model.errors import CancelCheck, CancelledError, never
 from bann_desktop.model.formula import Formula, Rule
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
-from bann_desktop.training.amounts import AmountFitter
-from bann_desktop.training.coverage import Coverage
+from bann_desktop.support.arrays import Ints
+from bann_desktop.support.errors import CancelledError
+from bann_desktop.support.progress import SILENT, Progress
+from bann_desktop.training.fitting.amounts import AmountFitter
 from bann_desktop.training.growth import readable_side
-from bann_desktop.training.least_squares import Fit
-from bann_desktop.training.limits import Limits
+from bann_desktop.training.network.admission import Limits
+from bann_desktop.training.network.coverage import Coverage
+from bann_desktop.training.network.least_squares import Fit
+from bann_desktop.training.network.sample import Sample
+from bann_desktop.training.network.search.learner import Search
 from bann_desktop.training.options import Options
-from bann_desktop.training.sample import Sample
-from bann_desktop.training.search import Search
 from bann_desktop.training.trainer import fit_rows
 
 
@@ -31,7 +32,7 @@ def suggest_rules(
     fit: Ints,
     usable: Collection[str] | None = None,
     count: int = 5,
-    cancelled: CancelCheck = never,
+    progress: Progress = SILENT,
 ) -> list[Rule]:
     """The best next rules, best first and unlike each other; after a cancel, those found so far.
 
@@ -41,9 +42,9 @@ def suggest_rules(
     fit = fit_rows(target, fit)
     found: list[tuple[float, Rule]] = []
     with suppress(CancelledError):
-        coverage = Coverage(inputs, cancelled)
+        coverage = Coverage(inputs, progress)
         residuals = target.values - coverage.predict(formula, np.arange(inputs.rows))
-        sample = Sample(inputs, residuals, fit, inputs.names if usable is None else usable, options.seed, cancelled)
+        sample = Sample(inputs, residuals, fit, inputs.names if usable is None else usable, options.seed, progress)
         fitter = AmountFitter(coverage, residuals, fit)
         existing = sample.bits([rule.condition for rule in formula.rules])
         limits = Limits(sample, options, existing, frozenset(formula.columns))
@@ -66,9 +67,9 @@ def best_replacement(
     *,
     fit: Ints,
     usable: Collection[str] | None = None,
-    cancelled: CancelCheck = never,
+    progress: Progress = SILENT,
 ) -> Rule | None:
     """The best rule to stand in for rule `index` that is not a near-duplicate of it, or of any other."""
     without = formula.with_rule(index, replace(formula.rules[index], enabled=False))
-    rules = suggest_rules(without, inputs, target, options, fit=fit, usable=usable, count=3, cancelled=cancelled)
-    return rules[0] if rules and not cancelled() else None
+    rules = suggest_rules(without, inputs, target, options, fit=fit, usable=usable, count=3, progress=progress)
+    return rules[0] if rules else None

@@ -6,15 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.model.conditions import LARGEST_NUMBER
-from bann_desktop.model.errors import CancelCheck, CancelledError, UserError, never
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.split import Fold, random_folds, random_split
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
-from bann_desktop.training.coverage import Coverage
+from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.support.errors import CancelledError, UserError
+from bann_desktop.support.progress import SILENT, Progress
 from bann_desktop.training.growth import Growth
+from bann_desktop.training.network.coverage import Coverage
 from bann_desktop.training.options import Options
 from bann_desktop.training.step import Step
 
@@ -33,7 +34,7 @@ def grow(
     folds: Sequence[Fold] = (),
     start: Formula | None = None,
     usable: Collection[str] | None = None,
-    cancelled: CancelCheck = never,
+    progress: Progress = SILENT,
 ) -> Iterator[Step]:
     """Yield size 0 (or `start`, refitted) and then each size, until `options.max_rules`, no rule helps, or a cancel.
 
@@ -44,7 +45,7 @@ def grow(
     validation = _known(actual, fit[:0] if validation is None else validation)
     base = Formula(target.name, 0.0 if start is None else start.start, start.rules if start else (), target.positive)
     names = inputs.names if usable is None else usable
-    coverage = Coverage(inputs, cancelled)
+    coverage = Coverage(inputs, progress)
 
     def fold_errors(fold: Fold) -> Iterator[float]:
         """The fold's total squared error at each size. One that stops early keeps its last formula."""

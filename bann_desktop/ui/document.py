@@ -8,13 +8,13 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from bann_desktop.model.changes import describe_change
-from bann_desktop.model.errors import UserError
 from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.language.changes import describe_change
 from bann_desktop.project.analysis import Analysis
-from bann_desktop.project.review import Effect, Review, effect_of, review
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
+from bann_desktop.project.verdicts.review import Effect, Review, effect_of, review
+from bann_desktop.support.errors import UserError
 from bann_desktop.training.options import Options
 from bann_desktop.ui.jobs import Job, Jobs
 from bann_desktop.ui.numbers import local_style

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from bann_desktop.model.errors import CancelledError, UserError
+from bann_desktop.support.errors import CancelledError, UserError
+from bann_desktop.support.progress import Progress
 
 _T = TypeVar("_T")
 _live_threads: set[threading.Thread] = set()
@@ -17,7 +18,7 @@ _live_threads: set[threading.Thread] = set()
 
 @dataclass(eq=False)
 class Job:
-    """What the work sees of its job: `cancelled` and `report` are for the worker thread."""
+    """What the work sees of its job: `progress` is for the worker thread."""
 
     work: Callable[["Job"], Any]
     done: Callable[[Any], None]
@@ -28,10 +29,11 @@ class Job:
     dropped: bool = False
     stop: threading.Event = field(default_factory=threading.Event)
 
-    def cancelled(self) -> bool:
-        return self.stop.is_set()
+    @property
+    def progress(self) -> Progress:
+        return Progress(self._report, self.stop.is_set)
 
-    def report(self, fraction: float) -> None:
+    def _report(self, fraction: float) -> None:
         self.fraction = fraction
 
 

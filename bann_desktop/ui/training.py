@@ -3,9 +3,9 @@
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from bann_desktop.model.errors import UserError
 from bann_desktop.model.formula import MOST_RULES
 from bann_desktop.project.run import MORE_RULES, Run
+from bann_desktop.support.errors import UserError
 from bann_desktop.training.step import Step
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.jobs import Job
@@ -69,9 +69,9 @@ class Training(QObject):
         reached: list[Step] = []
 
         def work(job: Job) -> bool:
-            for step in run.steps(job.cancelled):
+            for step in run.steps(job.progress):
                 reached.append(step)
-            stopped = job.cancelled()
+            stopped = job.stop.is_set()
             state.setup.yardsticks(state.setup.judging_rows)  # Fits the straight line off the window's thread.
             return stopped
 

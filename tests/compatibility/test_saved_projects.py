@@ -8,9 +8,9 @@ import numpy as np
 from bann_desktop.data.splits import SplitBy
 from bann_desktop.model.dates import to_seconds
 from bann_desktop.model.table import Column, Table
-from bann_desktop.project.archive import VERSION, open_project
-from bann_desktop.project.models import open_model
-from bann_desktop.project.review import review
+from bann_desktop.project.storage.archive import VERSION, open_project
+from bann_desktop.project.storage.models import open_model
+from bann_desktop.project.verdicts.review import review
 
 HERE = Path(__file__).parent
 

@@ -16,8 +16,9 @@ from bann_desktop.data.loaded import Source
 from bann_desktop.data.reader import read_table
 from bann_desktop.data.sources import open_source, pasted_source
 from bann_desktop.model.column_format import ColumnFormat
-from bann_desktop.model.errors import CancelledError, UserError
 from bann_desktop.model.table import Kind
+from bann_desktop.support.errors import CancelledError, UserError
+from bann_desktop.support.progress import Progress
 from tests.data.tables import as_typed, contents, read, said, workbook
 
 TABLE = [["Farm", "Cows"], ["Elm", 12], ["Oak", 31], ["Ash", 7]]
@@ -238,10 +239,10 @@ def test_impossible_settings_are_refused(setting):
 @pytest.mark.parametrize("content", [b"a,b\n1,x\n2,y\n", workbook({"S": TABLE})], ids=["text", "workbook"])
 def test_progress_rises_to_one_and_any_step_can_be_cancelled(content):
     source, shares = Source("table", content), []
-    read_table(source, progress=shares.append)
+    read_table(source, progress=Progress(shares.append))
     assert shares == sorted(shares)
     assert shares[-1] == 1
     for stop in range(len(shares)):
         seen = []
         with pytest.raises(CancelledError):
-            read_table(source, progress=seen.append, cancelled=lambda seen=seen, stop=stop: len(seen) >= stop)
+            read_table(source, progress=Progress(seen.append, lambda seen=seen, stop=stop: len(seen) >= stop))

@@ -3,7 +3,7 @@
 import pytest
 
 from bann_desktop.data.reader import read_cells
-from bann_desktop.model.errors import UserError
+from bann_desktop.support.errors import UserError
 from tests.data.tables import as_typed, contents, read, said
 
 HEADER = "Farm,Cows,Milk\n"

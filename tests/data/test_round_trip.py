@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from bann_desktop.data.checks import check_table
 from bann_desktop.data.reader import read_cells
-from bann_desktop.model.errors import UserError
+from bann_desktop.support.errors import UserError
 from tests.data.tables import as_typed, contents, read, workbook
 
 LEVELS = ["Café", "NA", "None", "North, upper", 'The "Bay"', "a;b", "Two\nlines", "Total care"]

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bann_desktop.data.splits import SplitBy, SplitPlan, make_folds, make_split
-from bann_desktop.model.errors import UserError
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target
+from bann_desktop.support.errors import UserError
 
 SIZES = st.lists(st.integers(2, 40), min_size=3, max_size=30)
 

@@ -7,8 +7,8 @@ import pytest
 from bann_desktop.data.frames import table_from_frame
 from bann_desktop.data.targets import make_target
 from bann_desktop.model.column_format import ColumnFormat
-from bann_desktop.model.errors import UserError
 from bann_desktop.model.table import Kind
+from bann_desktop.support.errors import UserError
 from tests.data.tables import cells
 
 

@@ -6,9 +6,9 @@ import pytest
 from bann_desktop.explain.drift import rule_drift
 from bann_desktop.explain.reasons import top_reasons
 from bann_desktop.explain.shap import Explainer
-from bann_desktop.model.card import ModelCard
-from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.scoring_model import ScoringModel
 from bann_desktop.model.table import Column, Table
+from bann_desktop.model.text.parsing import parse_formula
 from tests.explain.samples import EVERY_RULE, mixed_table
 
 
@@ -52,7 +52,7 @@ def test_a_rule_that_always_holds_is_no_reason():
 
 
 def warns(then, holds):
-    card = ModelCard(parse_formula("y = 0 + 1 if x > 0"), rows=1000, shares=(then,))
+    card = ScoringModel(parse_formula("y = 0 + 1 if x > 0"), rows=1000, shares=(then,))
     return bool(rule_drift(card, [holds])[0].warning)
 
 

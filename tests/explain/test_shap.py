@@ -7,10 +7,10 @@ import pytest
 from bann_desktop.explain import importance
 from bann_desktop.explain.importance import importances
 from bann_desktop.explain.shap import Explainer
-from bann_desktop.model.errors import UserError
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.table import Column, Table
+from bann_desktop.model.text.parsing import parse_formula
+from bann_desktop.support.errors import UserError
 from tests.explain.samples import EVERY_RULE, mixed_table
 
 

@@ -6,12 +6,12 @@ import pytest
 
 from bann_desktop.explain import extremes, what_if
 from bann_desktop.explain.extremes import OutputRange, output_range
-from bann_desktop.model.card import ColumnCard
 from bann_desktop.model.conditions import WeightedSum
 from bann_desktop.model.dates import DAY, to_seconds
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.scoring_model import SeenColumn
 from bann_desktop.model.table import Column, Table
+from bann_desktop.model.text.parsing import parse_formula
 from tests.explain.samples import EVERY_RULE, mixed_table
 
 TABLE = mixed_table(60)
@@ -22,7 +22,7 @@ def predict_changed(row, name, value):
 
 
 def nearest(formula, row, name):
-    return what_if.nearest_changes(formula, row, name, ColumnCard.of(row[name]))
+    return what_if.nearest_changes(formula, row, name, SeenColumn.of(row[name]))
 
 
 def test_the_receipt_adds_up_and_leaves_out_rules_that_are_off():
@@ -45,7 +45,7 @@ def test_flips_name_the_rules_that_changed():
 
 @pytest.mark.parametrize("name", ["a", "b", "c", "day"])
 def test_a_step_profile_is_what_changing_the_input_gives(name):
-    seen, random = ColumnCard.of(TABLE[name]), np.random.default_rng(0)
+    seen, random = SeenColumn.of(TABLE[name]), np.random.default_rng(0)
     for row in (what_if.row_of(TABLE, index) for index in range(8)):
         profile = what_if.step_profile(EVERY_RULE, row, name, seen.low, seen.high)
         assert np.all(np.diff(profile.predictions) != 0)
@@ -64,7 +64,7 @@ def test_a_level_profile_is_what_changing_the_category_gives():
 def test_the_nearest_change_changes_the_prediction_and_nothing_nearer_does(name, step):
     for row in (what_if.row_of(TABLE, index) for index in np.flatnonzero(~TABLE[name].blank)[:12]):
         now, value = EVERY_RULE.predict(row)[0], row[name].cell(0)
-        changes = what_if.nearest_changes(EVERY_RULE, row, name, ColumnCard.of(TABLE[name]))
+        changes = what_if.nearest_changes(EVERY_RULE, row, name, SeenColumn.of(TABLE[name]))
         assert changes
         for change in changes:
             assert change.prediction == predict_changed(row, name, change.value) != now

@@ -4,11 +4,11 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from bann_desktop.model.card import make_card
 from bann_desktop.model.dates import to_seconds
-from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.scoring_model import make_scoring_model
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
+from bann_desktop.model.text.parsing import parse_formula
 
 ODD = 'it\'s "b" `%` {0} [x]'
 KINDS = {"a": Kind.NUMBER, ODD: Kind.NUMBER, "select": Kind.CATEGORY, "Côté": Kind.CATEGORY, "day": Kind.DATE}
@@ -81,4 +81,4 @@ def card_of(formula=FORMULA):
     """Trained where only one category of `select` was known, so that the others are new."""
     table = table_of(awkward_cells(seed=1) | {"select": ["red"] * 400})
     target = Target("y", formula.predict(table) + np.random.default_rng(1).normal(size=400))
-    return make_card(formula, table, {}, target, background=np.arange(300), held_out=np.arange(300, 400))
+    return make_scoring_model(formula, table, {}, target, background=np.arange(300), held_out=np.arange(300, 400))

@@ -10,7 +10,7 @@ import numpy as np
 
 from bann_desktop.data.loaded import Source
 from bann_desktop.data.reader import read_table
-from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.project.analysis import Analysis
 
 FORMULA = parse_formula("""
@@ -51,8 +51,8 @@ def shop_analysis():
 
 
 @cache
-def shop_card():
-    return shop_analysis().state.card()
+def shop_model():
+    return shop_analysis().state.scoring_model()
 
 
 def csv_rows(path):

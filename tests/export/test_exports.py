@@ -9,13 +9,13 @@ from hypothesis import given
 from bann_desktop.data.reader import read_table
 from bann_desktop.export import model_json, workbook
 from bann_desktop.export.model_json import read_model, write_model
-from bann_desktop.model.card import ModelCard
-from bann_desktop.model.errors import UserError
+from bann_desktop.model.scoring_model import ScoringModel
 from bann_desktop.project.exports import export_model
-from bann_desktop.project.models import open_model
-from bann_desktop.project.scoring import score_source
+from bann_desktop.project.scoring.scored import score_source
+from bann_desktop.project.storage.models import open_model
+from bann_desktop.support.errors import UserError
 from tests.export.awkward import FORMULA, awkward_cells, card_of, table_of
-from tests.export.shops import NAMES, shop_analysis, shop_card, shop_rows, source_of
+from tests.export.shops import NAMES, shop_analysis, shop_model, shop_rows, source_of
 from tests.model.strategies import formulas
 
 
@@ -33,21 +33,21 @@ def test_an_exported_model_scores_an_awkward_file_as_the_app_does(tmp_path, suff
     assert score_source(card, source).predictions.tolist() == FORMULA.predict(table_of(cells)).tolist()
 
 
-@pytest.mark.parametrize("make_card", [shop_card, card_of, lambda: ModelCard.bare(FORMULA)])
-def test_json_loses_nothing(tmp_path, make_card):
-    write_model(make_card(), tmp_path / "model.json")
-    assert read_model(tmp_path / "model.json") == make_card()
+@pytest.mark.parametrize("make_scoring_model", [shop_model, card_of, lambda: ScoringModel.bare(FORMULA)])
+def test_json_loses_nothing(tmp_path, make_scoring_model):
+    write_model(make_scoring_model(), tmp_path / "model.json")
+    assert read_model(tmp_path / "model.json") == make_scoring_model()
 
 
 @given(formulas)
 def test_json_keeps_any_formula(tmp_path_factory, formula):
     path = tmp_path_factory.getbasetemp() / "any.json"
-    write_model(ModelCard.bare(formula), path)
+    write_model(ScoringModel.bare(formula), path)
     assert read_model(path).formula == formula
 
 
 def test_json_holds_no_rows_and_says_that_it_names_categories(tmp_path):
-    (remark,) = export_model(shop_card(), shop_analysis(), tmp_path / "model.json")
+    (remark,) = export_model(shop_model(), shop_analysis(), tmp_path / "model.json")
     saved = json.loads((tmp_path / "model.json").read_bytes())
     assert 'names every category of "Region"' in remark
     assert list(saved["columns"]) == ["Floor area", "Region", "Week", "Staff"]
@@ -63,7 +63,7 @@ def places_in(value, path=()):
 
 def test_a_model_damaged_anywhere_is_refused_or_still_scores(tmp_path):
     path, source, refused = tmp_path / "model.json", source_of([NAMES, *shop_rows(5, seed=1)]), 0
-    write_model(shop_card(), path)
+    write_model(shop_model(), path)
     sound = path.read_bytes()
     for number, (*parents, key) in enumerate(list(places_in(json.loads(sound)))[1:]):
         for wrong in [(None, "text"), (-1, []), (1e308, {}), (float("nan"), 10**400)][number % 4]:
@@ -100,7 +100,7 @@ def test_other_files_get_a_plain_message(tmp_path, monkeypatch, content, cause):
 
 
 def test_sql_is_for_the_table_named(tmp_path):
-    export_model(shop_card(), shop_analysis(), tmp_path / "model.sql", table="May plan")
+    export_model(shop_model(), shop_analysis(), tmp_path / "model.sql", table="May plan")
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute('CREATE TABLE "May plan" (Week, Region, "Floor area", Staff)')
         database.execute("INSERT INTO \"May plan\" VALUES ('2024-04-08', 'South', 130, 8)")
@@ -110,23 +110,23 @@ def test_sql_is_for_the_table_named(tmp_path):
 def test_a_workbook_takes_its_rows_from_a_file_read_as_in_training(tmp_path):
     data = tmp_path / "next.csv"
     data.write_text("STAFF;Id;week;Region;floor_area\n1;a;03/04/2024;South;120,750\n")
-    export_model(shop_card(), None, tmp_path / "model.xlsx", data=data)
+    export_model(shop_model(), None, tmp_path / "model.xlsx", data=data)
     header, row = sheet_rows(tmp_path / "model.xlsx")
     assert (header[:6], row[4:6]) == (("Staff", "Id", "Week", "Region", "Floor area", "prediction"), (120.75, 150))
 
 
 def test_a_long_project_gives_its_first_rows_and_says_so(tmp_path, monkeypatch):
     monkeypatch.setattr(workbook, "MOST_FORMULAS", 60)
-    (remark,) = export_model(shop_card(), shop_analysis(), tmp_path / "model.xlsx")
+    (remark,) = export_model(shop_model(), shop_analysis(), tmp_path / "model.xlsx")
     first = read_table(source_of([NAMES, *shop_rows(10, seed=0)])).table
     assert "first 10 of 4,000 rows" in remark
-    assert [row[6] for row in sheet_rows(tmp_path / "model.xlsx")[1:]] == shop_card().formula.predict(first).tolist()
+    assert [row[6] for row in sheet_rows(tmp_path / "model.xlsx")[1:]] == shop_model().formula.predict(first).tolist()
 
 
 def test_an_export_never_replaces_its_data_and_needs_a_known_suffix(tmp_path):
     path = tmp_path / "next.xlsx"
-    export_model(shop_card(), None, path)
+    export_model(shop_model(), None, path)
     with pytest.raises(UserError, match="Choose another name"):
-        export_model(shop_card(), None, path, data=path)
+        export_model(shop_model(), None, path, data=path)
     with pytest.raises(UserError, match=r"\.json, \.txt, \.sql or \.xlsx"):
-        export_model(shop_card(), None, tmp_path / "model.doc")
+        export_model(shop_model(), None, tmp_path / "model.doc")

@@ -7,10 +7,11 @@ import pytest
 from bann_desktop.data.sources import open_source
 from bann_desktop.export import sheets
 from bann_desktop.export.rows import write_rows
-from bann_desktop.model.errors import CancelledError, UserError, never, unwatched
 from bann_desktop.project.exports import write_explained
-from bann_desktop.project.scoring import score_source, write_scored
-from tests.export.shops import NAMES, csv_rows, shop_analysis, shop_card, shop_rows, source_of
+from bann_desktop.project.scoring.scored import score_source, write_scored
+from bann_desktop.support.errors import CancelledError, UserError
+from bann_desktop.support.progress import SILENT, Progress
+from tests.export.shops import NAMES, csv_rows, shop_analysis, shop_model, shop_rows, source_of
 
 ADDED = ["prediction", "prediction_low", "prediction_high", "reason_1", "reason_2", "reason_3", "warnings"]
 TYPED = [
@@ -21,7 +22,7 @@ TYPED = [
 
 
 def scored_into(path, rows=TYPED):
-    write_scored(score_source(shop_card(), source_of(rows)), path)
+    write_scored(score_source(shop_model(), source_of(rows)), path)
     return path
 
 
@@ -47,7 +48,7 @@ def test_a_workbooks_own_dates_and_truth_values_come_back_as_they_were(tmp_path)
     book.active.append([*NAMES[:4], "Open", "Seen", "Code"])
     book.active.append(row)
     book.save(tmp_path / "next.xlsx")
-    scored = score_source(shop_card(), open_source(tmp_path / "next.xlsx"))
+    scored = score_source(shop_model(), open_source(tmp_path / "next.xlsx"))
     write_scored(scored, tmp_path / "out.xlsx")
     write_scored(scored, tmp_path / "out.csv")
     assert list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)[1][:8] == (*row, 156)
@@ -62,7 +63,7 @@ HARMLESS = ["-5", "+3%", "-1 234,50 €", "-$7", "-1e-9", "-", "--", "a=b", "'=1
 def test_text_that_a_spreadsheet_would_run_is_guarded_in_a_csv_and_stays_text_in_a_workbook(tmp_path):
     texts = [*RUNNABLE, *HARMLESS]
     for name in ("out.csv", "out.xlsx"):
-        write_rows(["=name", "n"], [texts, [-0.5] * len(texts)], len(texts), tmp_path / name, unwatched, never)
+        write_rows(["=name", "n"], [texts, [-0.5] * len(texts)], len(texts), tmp_path / name, SILENT)
     expected = ["'=name", *("'" + text for text in RUNNABLE), *HARMLESS]
     assert [row[0] for row in csv_rows(tmp_path / "out.csv")] == expected
     assert {row[1] for row in csv_rows(tmp_path / "out.csv")[1:]} == {"-0.5"}
@@ -71,8 +72,8 @@ def test_text_that_a_spreadsheet_would_run_is_guarded_in_a_csv_and_stays_text_in
 
 def test_a_long_file_keeps_its_order_and_reports_progress(tmp_path):
     rows, shares = [[*row, number] for number, row in enumerate(shop_rows(5000, seed=2))], []
-    scored = score_source(shop_card(), source_of([[*NAMES, "Number"], *rows]))
-    write_scored(scored, tmp_path / "out.csv", progress=shares.append)
+    scored = score_source(shop_model(), source_of([[*NAMES, "Number"], *rows]))
+    write_scored(scored, tmp_path / "out.csv", progress=Progress(shares.append))
     written = np.array([row[6:8] for row in csv_rows(tmp_path / "out.csv")[1:]], dtype=float)
     assert written.T.tolist() == [list(range(5000)), scored.predictions.tolist()]
     assert (len(shares) > 1, shares[-1], sorted(shares)) == (True, 1, shares)
@@ -82,7 +83,9 @@ def test_a_long_file_keeps_its_order_and_reports_progress(tmp_path):
 def test_a_stopped_write_leaves_the_old_file(tmp_path, name):
     (tmp_path / name).write_text("old")
     with pytest.raises(CancelledError):
-        write_scored(score_source(shop_card(), source_of(TYPED)), tmp_path / name, cancelled=lambda: True)
+        write_scored(
+            score_source(shop_model(), source_of(TYPED)), tmp_path / name, progress=Progress(cancelled=lambda: True)
+        )
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
@@ -90,7 +93,7 @@ def test_the_source_is_never_overwritten(tmp_path):
     path, content = tmp_path / "next.csv", source_of(TYPED).content
     path.write_bytes(content)
     with pytest.raises(UserError, match="Choose another name"):
-        write_scored(score_source(shop_card(), open_source(path)), tmp_path / ".." / tmp_path.name / "next.csv")
+        write_scored(score_source(shop_model(), open_source(path)), tmp_path / ".." / tmp_path.name / "next.csv")
     with pytest.raises(UserError, match="Choose another name"):
         write_explained(shop_analysis(), open_source(path), path)
     assert path.read_bytes() == content

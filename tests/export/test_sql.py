@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bann_desktop.export.sql import DIALECTS, sql_text
-from bann_desktop.model.card import ModelCard
 from bann_desktop.model.conditions import OneOf, Threshold
-from bann_desktop.model.errors import UserError
 from bann_desktop.model.formula import MOST_RULES, Formula, Rule
-from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.scoring_model import ScoringModel
 from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.model.text.parsing import parse_formula
+from bann_desktop.support.errors import UserError
 from tests.export.awkward import FORMULA, KINDS, awkward_cells, card_of, table_of
 from tests.export.engines import ENGINES, SERVERS
 
@@ -38,7 +38,7 @@ def predict(request):
 
 
 def bare(text):
-    return ModelCard.bare(parse_formula(text))
+    return ScoringModel.bare(parse_formula(text))
 
 
 @pytest.mark.parametrize("number", ["DOUBLE PRECISION", "REAL", "DECIMAL(9, 2)"])
@@ -61,7 +61,7 @@ MARKS = st.text("x'\"`\\%_;-/*${}?:é😀 \n", max_size=8)
 @given(MARKS, MARKS)
 def test_any_name_and_any_category_stay_text(predict, name, level):
     name, level = f"a{name}", f"<{level}>"
-    card = ModelCard.bare(Formula("y", 0, (Rule(OneOf(name, (level,)), 1),)))
+    card = ScoringModel.bare(Formula("y", 0, (Rule(OneOf(name, (level,)), 1),)))
     assert predict(card, {name: "TEXT"}, {name: [level, level + "x", None]}) == [1, 0, 0]
 
 
@@ -87,14 +87,14 @@ def test_categories_that_the_database_holds_as_truth_values_or_numbers(predict):
 def test_numbers_of_any_size_and_every_digit(predict, scale):
     values = np.sort(np.random.default_rng(0).random(8)) * scale
     formula = Formula("y", scale, tuple(Rule(Threshold("x", True, value), scale) for value in values.tolist()))
-    found = predict(ModelCard.bare(formula), {"x": "DOUBLE PRECISION"}, {"x": values.tolist()})
+    found = predict(ScoringModel.bare(formula), {"x": "DOUBLE PRECISION"}, {"x": values.tolist()})
     assert found == pytest.approx(formula.predict(Table.of(Column.of_numbers("x", values))), rel=1e-14, abs=0)
 
 
 @pytest.mark.parametrize("rules", [0, MOST_RULES])
 def test_the_shortest_and_the_longest_formula(predict, rules):
     formula = Formula("y", -1.5, tuple(Rule(Threshold("x", True, index), 0.1) for index in range(rules)))
-    assert predict(ModelCard.bare(formula), {"x": "INTEGER"}, {"x": [0, 999]}) == [-1.5, -1.5 + rules / 10]
+    assert predict(ScoringModel.bare(formula), {"x": "INTEGER"}, {"x": [0, 999]}) == [-1.5, -1.5 + rules / 10]
 
 
 def test_the_query_returns_the_tables_columns_and_a_name_that_is_free():
@@ -112,7 +112,7 @@ def test_a_missing_column_is_an_error_and_not_a_string():
 
 
 def test_a_line_break_in_a_category_does_not_end_the_comment_that_names_it(predict):
-    card = ModelCard.bare(Formula("y", 0, (Rule(OneOf("x", ("one\n+ 5 --", "two\r+ 7 --\\")), 1),)))
+    card = ScoringModel.bare(Formula("y", 0, (Rule(OneOf("x", ("one\n+ 5 --", "two\r+ 7 --\\")), 1),)))
     assert "-- Rule 1: x is one" in sql_text(card)
     assert predict(card, {"x": "TEXT"}, {"x": ["one\n+ 5 --", "one"]}) == [1, 0]
 

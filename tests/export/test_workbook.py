@@ -8,18 +8,19 @@ from openpyxl.formula.translate import Translator
 
 from bann_desktop.export import workbook
 from bann_desktop.export.workbook import blank_row, write_workbook
-from bann_desktop.model.card import ModelCard
 from bann_desktop.model.conditions import OneOf, Threshold
-from bann_desktop.model.errors import CancelledError, UserError
 from bann_desktop.model.formula import MOST_RULES, Formula, Rule
-from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.scoring_model import ScoringModel
 from bann_desktop.model.table import Column, Table
+from bann_desktop.model.text.parsing import parse_formula
+from bann_desktop.support.errors import CancelledError, UserError
+from bann_desktop.support.progress import Progress
 from tests.export.awkward import FORMULA, awkward_cells, card_of, table_of
 from tests.export.libreoffice import columns_of, recalculate
 
 CELLS = awkward_cells(300)
 TABLE = table_of(CELLS)
-SIMPLE = ModelCard.bare(parse_formula('y = 10 + 2 if x > 5 + 4 if 2 * x + z <= 20 + 8 if kind is "a"'))
+SIMPLE = ScoringModel.bare(parse_formula('y = 10 + 2 if x > 5 + 4 if 2 * x + z <= 20 + 8 if kind is "a"'))
 SIMPLE_ROWS = Table.of(
     Column.of_numbers("x", [1, 6, 8]), Column.of_numbers("z", [0, 5, 9]), Column.of_texts("kind", "abc")
 )
@@ -64,9 +65,9 @@ CASES = {
     "typed": (card_of(), blank_row(card_of()), typed_rows),
     "edited": (SIMPLE, SIMPLE_ROWS, edit_rules),
     "bad cells": (SIMPLE, SIMPLE_ROWS, bad_cells),
-    "no rules": (ModelCard.bare(parse_formula("y = 1.5")), SIMPLE_ROWS, None),
-    "longest": (ModelCard.bare(LONGEST), SIMPLE_ROWS, None),
-    "many levels": (ModelCard.bare(MANY), SIMPLE_ROWS, None),
+    "no rules": (ScoringModel.bare(parse_formula("y = 1.5")), SIMPLE_ROWS, None),
+    "longest": (ScoringModel.bare(LONGEST), SIMPLE_ROWS, None),
+    "many levels": (ScoringModel.bare(MANY), SIMPLE_ROWS, None),
 }
 
 
@@ -114,7 +115,7 @@ def test_users_text_is_never_a_formula_or_a_link(tmp_path):
     texts = ["=1+1", "{=A1}", "https://example.org", "<r>x</r>"]
     formula = Formula("=y", 0, (Rule(OneOf("=x", tuple(texts)), 1, name="=2+2"),))
     table = Table.of(Column.of_texts("=x", texts), Column.of_numbers("Prediction", range(4)))
-    write_workbook(ModelCard.bare(formula), table, tmp_path / "model.xlsx")
+    write_workbook(ScoringModel.bare(formula), table, tmp_path / "model.xlsx")
     book = openpyxl.load_workbook(tmp_path / "model.xlsx")
     assert [cell.value for cell in book["Predictions"][1]] == ["=x", "Prediction", "prediction_2", "rule 1"]
     assert [(c.value, c.data_type, c.hyperlink) for c in book["Predictions"]["A"][1:]] == [
@@ -135,7 +136,7 @@ def test_a_refused_or_stopped_export_leaves_the_old_file(tmp_path, monkeypatch):
     path = tmp_path / "model.xlsx"
     path.write_text("old")
     with pytest.raises(CancelledError):
-        write_workbook(SIMPLE, SIMPLE_ROWS, path, cancelled=lambda: True)
+        write_workbook(SIMPLE, SIMPLE_ROWS, path, progress=Progress(cancelled=lambda: True))
     essay = Column.of_texts("essay", ["x" * 40_000] * 3)
     with pytest.raises(UserError, match="32,767 characters"):
         write_workbook(SIMPLE, replace(SIMPLE_ROWS, columns=(*SIMPLE_ROWS, essay)), path)

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from bann_desktop.model.conditions import LARGEST_NUMBER, AllOf, Blank, OneOf, Term, Threshold, WeightedSum
 from bann_desktop.model.dates import DAY, Part, to_seconds
 from bann_desktop.model.formula import Formula, Rule
-from bann_desktop.model.printing import KEYWORDS
 from bann_desktop.model.table import Column, Table
+from bann_desktop.model.text.printing import KEYWORDS
 
 AWKWARD = [
     *sorted(KEYWORDS),

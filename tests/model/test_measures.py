@@ -4,7 +4,7 @@ import pytest
 from bann_desktop.model.metrics import Errors, measure
 from bann_desktop.model.split import random_folds, random_split
 from bann_desktop.model.table import Column, Table
-from bann_desktop.model.yardsticks import straight_line
+from bann_desktop.training.fitting.baselines import straight_line
 from tests.model.strategies import homes
 
 

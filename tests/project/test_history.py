@@ -9,13 +9,13 @@ from bann_desktop.data.reader import read_table
 from bann_desktop.data.sources import open_source
 from bann_desktop.data.splits import SplitPlan
 from bann_desktop.explain.shap import Explainer
-from bann_desktop.model.errors import UserError
-from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.table import Kind
+from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.project.analysis import Analysis
-from bann_desktop.project.review import review
 from bann_desktop.project.run import Run, alternative, next_rules
 from bann_desktop.project.state import State
+from bann_desktop.project.verdicts.review import review
+from bann_desktop.support.errors import UserError
 from tests.project.analyses import OPTIONS, flats_csv, opened, trained, with_rule
 
 HOUSING = Path(__file__).parents[3] / "shared" / "tables" / "housing.csv"
@@ -88,7 +88,7 @@ def test_held_out_figures_come_from_before_a_refit_on_all_rows():
     state = edited().state
     final = state.refitted_on_all_rows()
     assert review(final).all_rows.mse < review(state).all_rows.mse
-    assert (review(final).test, final.card().promised) == (review(state).test, state.card().promised)
+    assert (review(final).test, final.scoring_model().promised) == (review(state).test, state.scoring_model().promised)
     assert "from before" in final.caveat
     assert "flattering" in with_rule(final, "+ 1 if Floor > 1").caveat
     assert final.refitted().caveat == state.caveat == ""

@@ -9,28 +9,28 @@ from hypothesis import strategies as st
 from sklearn.linear_model import lars_path
 
 from bann_desktop.model.conditions import Term, Threshold, WeightedSum
-from bann_desktop.model.errors import never
-from bann_desktop.training.amounts import AmountFitter
-from bann_desktop.training.bitsets import Totals, overlaps, pack, stack, unpack
-from bann_desktop.training.choice import BARRED, Choice
-from bann_desktop.training.coverage import Coverage
-from bann_desktop.training.cuts import Ruler
-from bann_desktop.training.directions import cut_column
-from bann_desktop.training.histograms import MEMBERSHIP, Binned
-from bann_desktop.training.lasso import lasso_support
-from bann_desktop.training.least_squares import Fit
-from bann_desktop.training.limits import Limits
-from bann_desktop.training.neighbours import neighbours
+from bann_desktop.support.progress import SILENT
+from bann_desktop.training.fitting.amounts import AmountFitter
+from bann_desktop.training.network.admission import Limits
+from bann_desktop.training.network.bitsets import Totals, overlaps, pack, stack, unpack
+from bann_desktop.training.network.coverage import Coverage
+from bann_desktop.training.network.cuts import Ruler
+from bann_desktop.training.network.directions import cut_column
+from bann_desktop.training.network.lasso import lasso_support
+from bann_desktop.training.network.least_squares import Fit
+from bann_desktop.training.network.sample import Sample
+from bann_desktop.training.network.search.choice import BARRED, Choice
+from bann_desktop.training.network.search.histograms import MEMBERSHIP, Binned
+from bann_desktop.training.network.search.neighbours import neighbours
+from bann_desktop.training.network.search.pool import Pool
+from bann_desktop.training.network.search.prices import price
+from bann_desktop.training.network.search.screen import Screen
 from bann_desktop.training.options import Options
-from bann_desktop.training.pool import Pool
-from bann_desktop.training.prices import price
-from bann_desktop.training.sample import Sample
-from bann_desktop.training.screen import Screen
 from tests.training.tables import mixed, smooth
 
 TABLE = mixed(333)
 ACTUAL = smooth(TABLE).values
-SAMPLE = Sample(TABLE, ACTUAL, np.arange(333), TABLE.names, 0, never)
+SAMPLE = Sample(TABLE, ACTUAL, np.arange(333), TABLE.names, 0, SILENT)
 LIMITS = Limits(SAMPLE, Options(), SAMPLE.bits([]))
 CANDIDATES = list(dict.fromkeys(Screen(LIMITS).candidates(SAMPLE.goal, 1.0, ())))
 RIDGE, UNIT = 3.0, 0.4
@@ -68,7 +68,7 @@ def test_the_samples_rows_agree_with_the_one_definition():
 
 def test_a_long_tables_coverage_agrees_with_the_one_definition():
     table = mixed(40_001)
-    coverage = Coverage(table, never)
+    coverage = Coverage(table, SILENT)
     for condition in CANDIDATES:
         np.testing.assert_array_equal(coverage.holds(condition), condition.holds(table))
 
@@ -115,7 +115,7 @@ def test_residuals_with_and_without_a_rule():
 
 def test_rounded_amounts_approach_least_squares_and_know_their_error():
     rows, conditions = np.arange(0, 333, 2), CANDIDATES[:4]
-    roundings = list(AmountFitter(Coverage(TABLE, never), ACTUAL, rows).roundings(conditions, 0))
+    roundings = list(AmountFitter(Coverage(TABLE, SILENT), ACTUAL, rows).roundings(conditions, 0))
     exact, residuals, _ = regress(conditions, TABLE.take(rows), ACTUAL[rows], 0)
     np.testing.assert_allclose(roundings[-1].amounts, exact)
     start, amounts, mse = roundings[0]

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from bann_desktop.model.errors import UserError
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target
+from bann_desktop.support.errors import UserError
 from bann_desktop.training.options import Method
 from tests.training.tables import last, noisy, numbers
 

@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.text.parsing import parse_formula
+from bann_desktop.support.progress import Progress
 from bann_desktop.training.options import Options
 from bann_desktop.training.suggest import best_replacement, suggest_rules
 from tests.training.tables import mixed, noisy
@@ -37,5 +38,8 @@ def test_a_replacement_is_never_the_rule_itself():
 
 
 def test_nothing_is_offered_after_a_cancel():
-    assert suggest_rules(TRUTH, TABLE, TARGET, Options(), fit=ROWS, cancelled=lambda: True) == []
-    assert best_replacement(TRUTH, 0, TABLE, TARGET, Options(), fit=ROWS, cancelled=lambda: True) is None
+    assert suggest_rules(TRUTH, TABLE, TARGET, Options(), fit=ROWS, progress=Progress(cancelled=lambda: True)) == []
+    assert (
+        best_replacement(TRUTH, 0, TABLE, TARGET, Options(), fit=ROWS, progress=Progress(cancelled=lambda: True))
+        is None
+    )

@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 
 from bann_desktop.model.conditions import AllOf, OneOf, Threshold, WeightedSum, parts_of
 from bann_desktop.model.decimals import significant_digits
-from bann_desktop.model.errors import UserError
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.split import random_folds
 from bann_desktop.model.target import Target
+from bann_desktop.model.text.parsing import parse_formula
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.progress import Progress
 from bann_desktop.training.options import Method, Options, RuleKind
 from bann_desktop.training.step import Step
 from bann_desktop.training.trainer import best_formula, grow, recommend
@@ -189,7 +190,7 @@ def test_no_target_values():
 @pytest.mark.parametrize("checks", [0, 10, 40, 90])
 def test_a_cancel_keeps_the_sizes_reached(method, checks):
     table, options, calls = mixed(), Options(method, max_rules=10), count()
-    stopped = list(grow(table, smooth(table), options, cancelled=lambda: next(calls) >= checks))
+    stopped = list(grow(table, smooth(table), options, progress=Progress(cancelled=lambda: next(calls) >= checks)))
     assert len(stopped) < 11
     assert next(calls) == checks + 1
     assert (

@@ -3,9 +3,9 @@ import threading
 import pytest
 
 from bann_desktop.ui import preferences
-from bann_desktop.ui.app import application
-from bann_desktop.ui.driver import Driver
-from bann_desktop.ui.window import MainWindow
+from bann_desktop.ui.self_test.driver import Driver
+from bann_desktop.ui.shell.app import application
+from bann_desktop.ui.shell.window import MainWindow
 from tests.ui.shop import FORMULA, type_formula, write_shops
 
 

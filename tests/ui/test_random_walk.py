@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
     QToolButton,
 )
 
-from bann_desktop.project.review import review
+from bann_desktop.project.verdicts.review import review
 from bann_desktop.ui.charts.chart import Chart
 from tests.ui.shop import FORMULA, write_shops
 

@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QPlainTextEdit
 
 from bann_desktop.model.conditions import OneOf, Threshold, parts_of
 from bann_desktop.model.dates import Part
+from bann_desktop.model.language.words import condition_words
 from bann_desktop.model.table import Kind
-from bann_desktop.model.words import condition_words
 from bann_desktop.ui.charts.misses import GroupMissesChart
 from bann_desktop.ui.widgets.grid import Grid
 from tests.export.libreoffice import recalculate

@@ -13,14 +13,14 @@ from bann_desktop.data.cells.shapes import unguarded
 from bann_desktop.data.grid import TAGS, Grid, Strip
 from bann_desktop.data.loaded import ReadSettings, Unreadable
 from bann_desktop.data.markers import is_error
-from bann_desktop.data.progress import Progress
-from bann_desktop.model.arrays import Bools, Ints
 from bann_desktop.model.column_format import ColumnFormat, DateOrder
 from bann_desktop.model.dates import date_text
 from bann_desktop.model.decimals import exact_text
-from bann_desktop.model.numbers import PLAIN
+from bann_desktop.model.language.numbers import PLAIN
+from bann_desktop.model.language.words import listed
 from bann_desktop.model.table import Column, Kind
-from bann_desktop.model.words import listed
+from bann_desktop.support.arrays import Bools, Ints
+from bann_desktop.support.progress import Progress
 
 _SAMPLE_ROWS = 2_000
 _WORTH_TRYING = 0.3  # A sample with less than this share of numbers, or of dates, rules them out.

@@ -12,10 +12,10 @@ from bann_desktop.data.cells.numbers import number_shape
 from bann_desktop.data.cells.shapes import Alike, by_shape, places, unguarded
 from bann_desktop.data.grid import Strip, Tag
 from bann_desktop.data.markers import is_marker
-from bann_desktop.data.progress import SILENT, Progress
-from bann_desktop.model.arrays import Bools, Floats
 from bann_desktop.model.column_format import DateOrder
 from bann_desktop.model.dates import DAY, LATEST
+from bann_desktop.support.arrays import Bools, Floats
+from bann_desktop.support.progress import SILENT, Progress
 
 CENTURY_PIVOT = 50  # Two-digit years below this are in the 2000s.
 

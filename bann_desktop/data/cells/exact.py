@@ -3,7 +3,7 @@
 import numpy as np
 
 from bann_desktop.data.cells.shapes import Alike
-from bann_desktop.model.arrays import Bools, Floats
+from bann_desktop.support.arrays import Bools, Floats
 
 EXACT_DIGITS = 15
 _POWERS = np.array([float(10**power) for power in range(23)])  # All that a float holds exactly.

@@ -14,8 +14,8 @@ from bann_desktop.data.cells.exact import EXACT_DIGITS, to_floats
 from bann_desktop.data.cells.shapes import Alike, by_shape, places, unguarded
 from bann_desktop.data.grid import BLOCK_ROWS, Grid, Strip, Tag
 from bann_desktop.data.markers import is_marker
-from bann_desktop.data.progress import SILENT, Progress
-from bann_desktop.model.arrays import Bools, Floats, Ints
+from bann_desktop.support.arrays import Bools, Floats, Ints
+from bann_desktop.support.progress import SILENT, Progress
 
 OTHER_MARK = {".": ",", ",": "."}
 

@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 
 from bann_desktop.data.grid import WIDEST, Bytes, Strip, factorize, row_keys
-from bann_desktop.model.arrays import Floats, Ints
+from bann_desktop.support.arrays import Floats, Ints
 
 _PLACE_VALUES = np.array([float(10**power) for power in reversed(range(WIDEST))])
 _NINES = str.maketrans("012345678", "9" * 9)

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from bann_desktop.data.checks.finding import Finding, sample_of
-from bann_desktop.model.arrays import Floats
 from bann_desktop.model.decimals import exact_text
-from bann_desktop.model.numbers import PLAIN
+from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
+from bann_desktop.support.arrays import Floats
 
 _FEW_ROWS = 50
 _FEW_ANSWERS = 20

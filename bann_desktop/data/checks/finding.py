@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.model.arrays import Ints
+from bann_desktop.support.arrays import Ints
 
 _SAMPLE_ROWS = 20_000
 

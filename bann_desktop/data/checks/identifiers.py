@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from bann_desktop.data.checks.finding import Finding, set_aside
-from bann_desktop.model.arrays import Floats
 from bann_desktop.model.table import Column, Kind
+from bann_desktop.support.arrays import Floats
 
 _ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "identifier", "rownames", "rowname", "rowid", "rownum", "unnamed"})
 # These mean an ID at the end of a name ("Order number"), and often a quantity at its start ("Number of rooms").

@@ -10,9 +10,9 @@ import numpy as np
 
 from bann_desktop.data.checks.finding import Finding, sample_of, set_aside
 from bann_desktop.data.checks.identifiers import name_words
-from bann_desktop.model.arrays import Bools, Floats
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
+from bann_desktop.support.arrays import Bools, Floats
 
 _FEWEST_ROWS = 8
 _FEWEST_EACH = 5  # Rows on each side of a yes/no pattern; fewer could agree by chance.

@@ -10,8 +10,8 @@ import numpy as np
 
 from bann_desktop.data.grid import Bytes, Grid
 from bann_desktop.data.limits import MAX_CELL_BYTES, require_cell_length, require_shape
-from bann_desktop.data.progress import SILENT, Progress
-from bann_desktop.model.arrays import Bools, Ints
+from bann_desktop.support.arrays import Bools, Ints
+from bann_desktop.support.progress import SILENT, Progress
 
 _CHUNK = 1 << 20
 _LINE_END = re.compile(rb"\r\n?|\n")

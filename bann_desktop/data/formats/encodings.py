@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from bann_desktop.data.formats.signatures import not_a_table
 from bann_desktop.data.limits import require_file_size
 from bann_desktop.data.loaded import Source
-from bann_desktop.data.progress import Progress
-from bann_desktop.model.errors import UserError
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.progress import Progress
 
 _CHUNK = 1 << 22
 _SAMPLE = 1 << 16

@@ -11,7 +11,7 @@ from zipfile import ZipFile
 from bann_desktop.data import limits
 from bann_desktop.data.formats.signatures import not_a_table
 from bann_desktop.data.loaded import Source
-from bann_desktop.data.progress import Progress
+from bann_desktop.support.progress import Progress
 
 _CHUNK = 1 << 20
 _FILLED_CELL = re.compile(rb"""[<:]c [^>]*?\br=["']([A-Za-z]+)(\d+)["'][^>/]*>(?!</)""")

@@ -3,7 +3,7 @@
 import re
 
 from bann_desktop.data.loaded import Source
-from bann_desktop.model.errors import UserError
+from bann_desktop.support.errors import UserError
 
 ZIP = b"PK\x03\x04"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"

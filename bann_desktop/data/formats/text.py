@@ -10,9 +10,9 @@ from bann_desktop.data.formats.encodings import to_utf8
 from bann_desktop.data.formats.sheet import Sheet
 from bann_desktop.data.formats.signatures import refuse_other_files
 from bann_desktop.data.loaded import ReadSettings, Source
-from bann_desktop.data.progress import Progress
-from bann_desktop.model.errors import UserError
 from bann_desktop.model.names import match_name
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.progress import Progress
 
 SEPARATOR_HINT = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n]|$)', re.IGNORECASE)
 

@@ -16,10 +16,10 @@ from bann_desktop.data.formats.sheet import Sheet
 from bann_desktop.data.formats.signatures import ZIP
 from bann_desktop.data.grid import TAGS, Grid, Tag
 from bann_desktop.data.loaded import Cell, ReadSettings, Source
-from bann_desktop.data.progress import Progress
-from bann_desktop.model.errors import CancelledError, UserError
+from bann_desktop.model.language.words import listed
 from bann_desktop.model.names import match_name, name_key
-from bann_desktop.model.words import listed
+from bann_desktop.support.errors import CancelledError, UserError
+from bann_desktop.support.progress import Progress
 
 _NUMBER = Tag.NUMBER.value  # Looked up once, not for every cell.
 _SAMPLE_ROWS = 60

@@ -14,10 +14,10 @@ from bann_desktop.data.layout.names import name_columns
 from bann_desktop.data.layout.rows import Body, Row
 from bann_desktop.data.layout.totals import Totals
 from bann_desktop.data.loaded import LeftOut, ReadSettings
-from bann_desktop.data.progress import Progress
-from bann_desktop.model.arrays import Ints
-from bann_desktop.model.errors import UserError
-from bann_desktop.model.numbers import PLAIN
+from bann_desktop.model.language.numbers import PLAIN
+from bann_desktop.support.arrays import Ints
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.progress import Progress
 
 _HEAD_ROWS, _HEAD_CELLS = 200, 20_000
 _SHOWN = 60

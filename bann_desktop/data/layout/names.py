@@ -7,8 +7,8 @@ import numpy as np
 from bann_desktop.data.grid import Grid
 from bann_desktop.data.layout.header import names_in
 from bann_desktop.data.layout.rows import Row
-from bann_desktop.model.arrays import Ints
-from bann_desktop.model.numbers import PLAIN
+from bann_desktop.model.language.numbers import PLAIN
+from bann_desktop.support.arrays import Ints
 
 _ROW_NAMES = "rownames"
 _SAMPLE_ROWS = 1_000

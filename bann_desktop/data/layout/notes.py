@@ -7,8 +7,8 @@ import numpy as np
 
 from bann_desktop.data.grid import Grid
 from bann_desktop.data.layout.rows import Body, Row
-from bann_desktop.model.arrays import Ints
 from bann_desktop.model.table import Kind
+from bann_desktop.support.arrays import Ints
 
 _NOTE_START = re.compile(
     r"[*†‡©¹²³]|#\s|//|\(?\d+ (rows?|records?)\b|\(?\w\)\s|\[\d\]|page \d|end of\b|confidential|copyright|"

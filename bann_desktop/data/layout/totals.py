@@ -9,10 +9,10 @@ import numpy as np
 from bann_desktop.data.cells.numbers import read_numbers
 from bann_desktop.data.grid import Grid
 from bann_desktop.data.layout.rows import Body, Row
-from bann_desktop.data.progress import Progress
-from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.model.decimals import decimal_places
 from bann_desktop.model.table import Kind
+from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.support.progress import Progress
 
 _TOTAL_WORDS = (
     r"(?:grand |sub[- ]?|sous-)?(?:totals?|totale|totales|totaal|totalt|totaux)|sum|summe|summa|somme|suma|soma|"

@@ -10,12 +10,12 @@ from bann_desktop.explain.figures.groups import by_level
 from bann_desktop.explain.figures.ranking import brief_words, rule_sizes
 from bann_desktop.explain.figures.shap_table import ShapTable
 from bann_desktop.explain.probes import thresholds_of
-from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.model.conditions import Term, Test, Threshold, parts_of
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import round_significant
-from bann_desktop.model.numbers import NumberStyle
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Column, Kind
+from bann_desktop.support.arrays import Floats, Ints
 
 _MOST_DOTS = 3000
 _BINS, _MOST_STEPS = 50, 160

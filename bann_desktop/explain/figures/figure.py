@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.model.arrays import Floats, Ints
-from bann_desktop.model.numbers import NumberStyle
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.support.arrays import Floats, Ints
 
 MOST_LINES = 10  # Of a ranked chart, the pooled rest included.
 NO_RULES = "No rule is switched on, so every row gets the same prediction."

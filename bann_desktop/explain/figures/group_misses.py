@@ -7,10 +7,10 @@ import numpy as np
 from bann_desktop.explain.figures.figure import Figure
 from bann_desktop.explain.figures.groups import Groups, by_band, by_level, by_part, by_period
 from bann_desktop.explain.figures.misses import Misses, lean_words
-from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.model.dates import Part, date_text
-from bann_desktop.model.numbers import NumberStyle
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Kind
+from bann_desktop.support.arrays import Floats, Ints
 
 _FEWEST_ROWS = 10  # A smaller group is not singled out while there are larger ones.
 _ROUNDING_NOISE = 1e-9

@@ -7,11 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from bann_desktop.explain.figures.figure import ranked
-from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.model.dates import DAY, Part
 from bann_desktop.model.decimals import shortest_between
-from bann_desktop.model.numbers import NumberStyle
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Column, Kind
+from bann_desktop.support.arrays import Floats, Ints
 
 _MOST_LEVELS = 16
 _BANDS = 10

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from bann_desktop.model.conditions import AllOf, Blank, OneOf, Threshold, WeightedSum
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.numbers import NumberStyle
-from bann_desktop.model.words import listed
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import listed
 
 _COLUMNS = {1: "one column", 2: "two columns", 3: "three columns"}
 _KINDS = {

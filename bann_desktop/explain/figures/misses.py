@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bann_desktop.explain.figures.figure import Figure, dot_sample, dots_note, jitter
-from bann_desktop.model.arrays import Floats, Ints
 from bann_desktop.model.decimals import round_significant
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.numbers import NumberStyle
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import target_words
 from bann_desktop.model.table import Column, Table
-from bann_desktop.model.words import target_words
+from bann_desktop.support.arrays import Floats, Ints
 
 _MOST_DOTS = 3000
 _MOST_BINS = 60

@@ -8,9 +8,9 @@ from bann_desktop.explain.figures.figure import NO_RULES, Figure, ranked
 from bann_desktop.explain.figures.ranking import rule_in_full, rule_label
 from bann_desktop.explain.importance import MOST_PAIRS, importances
 from bann_desktop.explain.shap import Explainer
-from bann_desktop.model.arrays import Bools, Floats
-from bann_desktop.model.numbers import NumberStyle
-from bann_desktop.model.words import target_words
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import target_words
+from bann_desktop.support.arrays import Bools, Floats
 
 _MOST_NODES = 20  # In a layer, the pooled rest included.
 

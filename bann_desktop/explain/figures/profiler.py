@@ -20,14 +20,14 @@ from bann_desktop.explain.what_if import (
     nearest_changes,
     step_profile,
 )
-from bann_desktop.model.arrays import Floats
-from bann_desktop.model.card import ColumnCard
 from bann_desktop.model.dates import DAY, EARLIEST, LATEST
 from bann_desktop.model.decimals import shortest_between
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.numbers import NumberStyle
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import listed, target_words
+from bann_desktop.model.scoring_model import SeenColumn
 from bann_desktop.model.table import Column, Kind, Table
-from bann_desktop.model.words import listed, target_words
+from bann_desktop.support.arrays import Floats
 
 _BOUND_DIGITS = 5
 _BEYOND = 0.12  # How far a plot runs past the values seen, as a share of their span.
@@ -73,7 +73,7 @@ class Profiler:
     """All that needs a pass over the training rows. What its methods do depends on no table's length."""
 
     formula: Formula
-    seen: Mapping[str, ColumnCard]  # Of the formula's columns, the weightiest first.
+    seen: Mapping[str, SeenColumn]  # Of the formula's columns, the weightiest first.
     units: Mapping[str, float]
     outputs: OutputRange
 
@@ -84,7 +84,7 @@ class Profiler:
         for rule, size in zip(formula.active_rules, rule_sizes(explainer), strict=True):
             for name in rule.columns:
                 weights[name] += size / len(rule.columns)
-        seen = {name: ColumnCard.of(background[name]) for name in sorted(weights, key=lambda name: -weights[name])}
+        seen = {name: SeenColumn.of(background[name]) for name in sorted(weights, key=lambda name: -weights[name])}
         return cls(formula, seen, {column.name: _unit(column) for column in background}, output_range(formula))
 
     def staircase(self, style: NumberStyle) -> str:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from bann_desktop.explain.shap import Explainer
-from bann_desktop.model.arrays import Floats, Ints
+from bann_desktop.model.language.words import target_words
 from bann_desktop.model.table import Column, Table
-from bann_desktop.model.words import target_words
+from bann_desktop.support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

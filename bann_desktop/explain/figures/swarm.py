@@ -14,9 +14,9 @@ from bann_desktop.explain.figures.figure import (
     ranked,
 )
 from bann_desktop.explain.figures.shap_table import ShapTable
-from bann_desktop.model.arrays import Floats, Ints
-from bann_desktop.model.numbers import NumberStyle
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Column, Kind
+from bann_desktop.support.arrays import Floats, Ints
 
 _MOST_DOTS = 500  # On each line.
 _STACKS = 100

@@ -7,12 +7,12 @@ import numpy as np
 
 from bann_desktop.explain.figures.figure import NO_RULES, Figure, ranked
 from bann_desktop.explain.shap import Explainer
-from bann_desktop.model.arrays import Floats
 from bann_desktop.model.conditions import LARGEST_NUMBER
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.numbers import NumberStyle
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import target_words
 from bann_desktop.model.table import Table
-from bann_desktop.model.words import target_words
+from bann_desktop.support.arrays import Floats
 
 _FEWEST_DIGITS, _MOST_DIGITS = 3, 6  # Of the largest amount.
 

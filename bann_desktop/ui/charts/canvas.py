@@ -14,7 +14,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
-from bann_desktop.model.arrays import Floats, Ints
+from bann_desktop.support.arrays import Floats, Ints
 
 _FAR = 1e5  # Pixels. A deep zoom, or an infinite guide, must not overflow the painter.
 _PASSES = 3  # Dots are painted shade by shade; taking turns keeps the last shade from burying the others.

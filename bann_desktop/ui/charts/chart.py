@@ -9,8 +9,8 @@ from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QBrush, QColor, QHelpEvent, QImage
 from PySide6.QtWidgets import QApplication, QFrame, QMenu, QToolButton, QToolTip
 
-from bann_desktop.model.arrays import Floats
-from bann_desktop.model.errors import UserError
+from bann_desktop.support.arrays import Floats
+from bann_desktop.support.errors import UserError
 from bann_desktop.ui import theme
 from bann_desktop.ui.charts.axes import Axis
 from bann_desktop.ui.charts.pictures import picture_of, save_picture

@@ -9,7 +9,7 @@ from PySide6.QtGui import QBrush, QColor, QLinearGradient, QPainter
 from PySide6.QtWidgets import QGraphicsWidget, QStyleOptionGraphicsItem, QWidget
 
 from bann_desktop.explain.figures.figure import color_shares
-from bann_desktop.model.arrays import Floats, Ints
+from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.ui.theme import LOWERS, RAISES, Colors
 from bann_desktop.ui.widgets.text import shortened, tooltip
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from bann_desktop.explain.figures.figure import Figure
-from bann_desktop.model.arrays import Floats, Ints
+from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.ui.charts.axes import Axis
 from bann_desktop.ui.charts.canvas import Canvas, Dots, Mark, dot_pen, faint, plain_dots
 from bann_desktop.ui.charts.chart import Chart, Range

@@ -4,7 +4,7 @@ import numpy as np
 
 from bann_desktop.explain.figures.group_misses import GroupMisses
 from bann_desktop.explain.figures.misses import Agreement, Spread
-from bann_desktop.model.arrays import Floats
+from bann_desktop.support.arrays import Floats
 from bann_desktop.ui.charts.canvas import Bars, Line, Text, faint, guide, plain_dots
 from bann_desktop.ui.charts.chart import padded
 from bann_desktop.ui.charts.figure_chart import DotChart, FigureChart

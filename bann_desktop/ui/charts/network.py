@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from bann_desktop.explain.figures.network import Network, Node
-from bann_desktop.model.arrays import Floats
+from bann_desktop.support.arrays import Floats
 from bann_desktop.ui.charts.canvas import Canvas, Text, faint
 from bann_desktop.ui.charts.chart import Range
 from bann_desktop.ui.charts.figure_chart import FigureChart

@@ -7,8 +7,8 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QImage, QPaintDevice, QPa
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsView
 
-from bann_desktop.model.errors import UserError
-from bann_desktop.model.files import replacing
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.files import replacing
 from bann_desktop.ui.theme import Colors
 
 Texts = tuple[str, str, str]  # The title, the reading and the caption.

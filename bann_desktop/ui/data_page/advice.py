@@ -6,7 +6,7 @@ from functools import partial
 
 from bann_desktop.data.checks import Finding
 from bann_desktop.data.splits import SplitBy
-from bann_desktop.model.words import listed
+from bann_desktop.model.language.words import listed
 from bann_desktop.project.overview import Overview, Role
 from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.document import Document

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from bann_desktop.data.reader import read_table
 from bann_desktop.data.splits import SplitBy, SplitPlan
+from bann_desktop.model.language.words import listed
 from bann_desktop.model.table import Kind
-from bann_desktop.model.words import listed
 from bann_desktop.project.overview import Role, roles
 from bann_desktop.project.setup import Setup
 from bann_desktop.ui.document import Document
@@ -19,7 +19,7 @@ _MOST_NAMED = 3
 def set_reading(document: Document, adjust: Adjustment, description: str) -> None:
     def work(setup: Setup, job: Job) -> Setup:
         source, asked = setup.loaded.source, adjust(setup.loaded.asked)
-        return setup.with_table(read_table(source, asked, progress=job.report, cancelled=job.cancelled))
+        return setup.with_table(read_table(source, asked, progress=job.progress))
 
     document.change_setup(work, description, "Reading the table again")
 

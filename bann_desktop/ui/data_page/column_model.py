@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
 from bann_desktop.data.profiles import MOST_BARS, Profile
-from bann_desktop.model.numbers import NumberStyle
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Kind
 from bann_desktop.project.overview import Role, roles
 from bann_desktop.project.setup import Setup

@@ -6,8 +6,8 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from bann_desktop.data.loaded import LoadedTable
-from bann_desktop.project.losses import loss_between
 from bann_desktop.project.overview import Overview, answers, left_out_counts, overview
+from bann_desktop.project.verdicts.set_backs import loss_between
 from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.data_page.advice import advice
 from bann_desktop.ui.data_page.columns import Columns
@@ -96,7 +96,7 @@ class DataPage(Panel):
             self.unreadable.show_table(found.unreadable)
             self.invalidate()
 
-        self.document.jobs.start(_LANE, lambda job: overview(loaded, style, job.cancelled), done)
+        self.document.jobs.start(_LANE, lambda job: overview(loaded, style, job.progress), done)
 
     def _start_afresh(self) -> None:
         self._loaded = None

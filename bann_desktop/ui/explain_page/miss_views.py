@@ -8,7 +8,7 @@ from bann_desktop.explain.figures.group_misses import Grouping, GroupMisses, gro
 from bann_desktop.explain.figures.misses import Agreement, Spread, WorstRows, agreement, spread, worst_rows
 from bann_desktop.project.explanation import Explanation, RowSet
 from bann_desktop.project.row_search import id_columns
-from bann_desktop.project.scorecard import Scores, scorecard
+from bann_desktop.project.verdicts.scores import Scores, scorecard
 from bann_desktop.ui.charts.misses import AgreementChart, GroupMissesChart, SpreadChart
 from bann_desktop.ui.explain_page.context import Context
 from bann_desktop.ui.explain_page.judged_rows import JudgedRows

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
 
 from bann_desktop.explain.figures.ranking import rule_in_full, rule_label
 from bann_desktop.explain.what_if import Receipt, RuleOutcome
-from bann_desktop.model.words import condition_words
+from bann_desktop.model.language.words import condition_words
 from bann_desktop.ui import theme
 from bann_desktop.ui.numbers import local_style
 from bann_desktop.ui.widgets.layouts import STRETCH, column, row

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from bann_desktop.model.arrays import Ints
 from bann_desktop.project.row_search import find_rows, id_columns, searchable_columns
 from bann_desktop.project.setup import Setup
+from bann_desktop.support.arrays import Ints
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.widgets.controls import Choice

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel
 
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.metrics import Errors
-from bann_desktop.model.numbers import NumberStyle
 from bann_desktop.project.explanation import RowSet
-from bann_desktop.project.scorecard import Scores
+from bann_desktop.project.verdicts.scores import Scores
 from bann_desktop.ui.numbers import local_style
 from bann_desktop.ui.widgets.layouts import column
 from bann_desktop.ui.widgets.text import label, tooltip

@@ -2,14 +2,14 @@
 
 from PySide6.QtWidgets import QDialog, QWidget
 
-from bann_desktop.model.changes import change_words
 from bann_desktop.model.conditions import Condition
+from bann_desktop.model.editing.starters import Subject, first_test
 from bann_desktop.model.formula import Rule
-from bann_desktop.model.starters import Subject, first_test
-from bann_desktop.model.words import condition_words, rule_words
+from bann_desktop.model.language.changes import change_words
+from bann_desktop.model.language.words import condition_words, rule_words
 from bann_desktop.project.editing import Trial, next_rule_trials, proposed_amount, trial_of
 from bann_desktop.ui.document import Document
-from bann_desktop.ui.model_page.condition_editor import ConditionEditor
+from bann_desktop.ui.model_page.editor.condition_editor import ConditionEditor
 from bann_desktop.ui.widgets.dialogs import decision_buttons
 from bann_desktop.ui.widgets.fields import Field
 from bann_desktop.ui.widgets.grid import Grid
@@ -56,7 +56,7 @@ class AddRuleDialog(QDialog):
         state, options = self._state, document.analysis.options
         document.jobs.start(
             _SUGGESTING,
-            lambda job: next_rule_trials(state, options, job.cancelled),
+            lambda job: next_rule_trials(state, options, job.progress),
             self._show_suggestions,
             refused=self._searching.setText,
         )

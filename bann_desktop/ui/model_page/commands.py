@@ -7,8 +7,8 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QWidget
 
-from bann_desktop.model.changes import describe_change
 from bann_desktop.model.formula import MOST_RULES
+from bann_desktop.model.language.changes import describe_change
 from bann_desktop.project.editing import with_best_replacement
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.model_page.add_dialog import AddRuleDialog
@@ -111,7 +111,7 @@ class Commands(QObject):
     def _replace(self) -> None:
         document, index, options = self._document, self._index, self._document.analysis.options
         document.change(
-            lambda state, job: with_best_replacement(state, index, options, job.cancelled),
+            lambda state, job: with_best_replacement(state, index, options, job.progress),
             lambda old, new: describe_change(old.require_formula(), new.require_formula(), document.style),
             "Looking for another rule",
         )

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QTableWidgetItem
 
-from bann_desktop.model.changes import change_words
+from bann_desktop.model.language.changes import change_words
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.ui import theme
 from bann_desktop.ui.document import Document

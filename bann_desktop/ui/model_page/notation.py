@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QTextBrowser
 from bann_desktop.model.conditions import AllOf, Blank, Condition, OneOf, Term, Threshold, WeightedSum
 from bann_desktop.model.dates import date_text
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.numbers import MINUS, NumberStyle
-from bann_desktop.model.words import target_words
+from bann_desktop.model.language.numbers import MINUS, NumberStyle
+from bann_desktop.model.language.words import target_words
 from bann_desktop.ui import theme
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.panel import Panel

@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QDialog, QWidget
 
-from bann_desktop.model.changes import change_words
-from bann_desktop.model.rounding import Boldness
-from bann_desktop.model.words import rule_words
+from bann_desktop.model.editing.rounding import Boldness
+from bann_desktop.model.language.changes import change_words
+from bann_desktop.model.language.words import rule_words
 from bann_desktop.project.editing import Rounding, rounding_of
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.widgets.controls import Choice

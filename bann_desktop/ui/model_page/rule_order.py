@@ -5,8 +5,8 @@ from enum import StrEnum
 from itertools import groupby
 
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.words import listed
-from bann_desktop.project.review import RuleFacts
+from bann_desktop.model.language.words import listed
+from bann_desktop.project.verdicts.review import RuleFacts
 
 # A rule's index, a group's heading, or None for the start.
 Line = int | str | None

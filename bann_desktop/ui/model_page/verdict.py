@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QLabel, QLayout
 
-from bann_desktop.model.changes import change_words
+from bann_desktop.model.language.changes import change_words
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.metrics import Errors
-from bann_desktop.model.numbers import NumberStyle
-from bann_desktop.project.review import Effect, Review
+from bann_desktop.project.verdicts.review import Effect, Review
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.widgets.controls import check_box

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QApplication, QMenu, QPushButton, QStackedWidget, 
 
 from bann_desktop.data.sources import TABLE_SUFFIXES
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.words import listed
-from bann_desktop.project.archive import SUFFIX
-from bann_desktop.project.scored_view import ScoredView
-from bann_desktop.project.scoring import MissingColumnsError
+from bann_desktop.model.language.words import listed
+from bann_desktop.project.scoring.scored import MissingColumnsError
+from bann_desktop.project.scoring.scored_view import ScoredView
+from bann_desktop.project.storage.archive import SUFFIX
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.predict_page.renames import Renames

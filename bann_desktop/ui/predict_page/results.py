@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from bann_desktop.model.numbers import NumberStyle
-from bann_desktop.model.words import listed
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import listed
 from bann_desktop.project.overview import left_out_counts
-from bann_desktop.project.scored_view import ScoredView
+from bann_desktop.project.scoring.scored_view import ScoredView
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.predict_page.drift import Drift
 from bann_desktop.ui.predict_page.rows import ScoredRows
@@ -74,7 +74,7 @@ def _error_words(shown: ScoredView, style: NumberStyle) -> tuple[str, str]:
         leans = abs(now.bias) > now.typical_miss / 2
         here = f"Measured on {style.count(now.rows, 'row')} of this file{lean if leans else ''}."
     else:
-        here = f'This file has no values of "{shortened(scored.card.formula.target)}" to check against.'
+        here = f'This file has no values of "{shortened(scored.model.formula.target)}" to check against.'
     figures = [
         f"±{style.rounded(errors.typical_miss)} {when}" for errors, when in ((now, "now"), (then, "promised")) if errors
     ]
@@ -85,7 +85,7 @@ def _error_words(shown: ScoredView, style: NumberStyle) -> tuple[str, str]:
 def _range_words(shown: ScoredView, style: NumberStyle) -> str:
     share = shown.scored.range_share
     if share is None:
-        is_rate = shown.scored.card.formula.positive is not None
+        is_rate = shown.scored.model.formula.positive is not None
         return "" if is_rate else "There are no ranges, since too few rows were held out to measure them."
     here = "" if shown.covered is None or shown.is_own_table else f" In this file, {style.percent(shown.covered)} do."
     return f"About {style.percent(share)} of rows like those in training fall between Low and High.{here}"

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QWidget
 
-from bann_desktop.model.numbers import NumberStyle
-from bann_desktop.project.scored_view import ALL_ROWS, Order, ScoredView
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.project.scoring.scored_view import ALL_ROWS, Order, ScoredView
 from bann_desktop.ui.widgets.controls import Choice
 from bann_desktop.ui.widgets.layouts import column, row
 from bann_desktop.ui.widgets.table_view import ShownColumn, TableView, Tone
@@ -65,7 +65,7 @@ def _columns(shown: ScoredView, style: NumberStyle) -> list[ShownColumn]:
     """The file's first columns lead, since they mostly say which row this is; the truth stands by the prediction."""
     scored, loaded = shown.scored, shown.scored.loaded
     own = {one.name: ShownColumn(one, unreadable=loaded.unreadable.get(one.name)) for one in loaded.table}
-    target = scored.matched.get(scored.card.formula.target)
+    target = scored.matched.get(scored.model.formula.target)
     leading = [own.pop(name) for name in dict.fromkeys((*loaded.table.names[:2], target)) if name is not None]
     share = f"About {style.percent(scored.range_share or 0)} of rows fall between Low and High."
     return [

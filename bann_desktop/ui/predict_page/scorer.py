@@ -8,9 +8,9 @@ from PySide6.QtCore import QObject, Signal
 
 from bann_desktop.data.loaded import LoadedTable, ReadSettings, Source
 from bann_desktop.data.sources import open_source, pasted_source
-from bann_desktop.model.numbers import NumberStyle
-from bann_desktop.project.scored_view import ScoredView
-from bann_desktop.project.scoring import MissingColumnsError, score_loaded, score_source, write_scored
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.project.scoring.scored import MissingColumnsError, score_loaded, score_source, write_scored
+from bann_desktop.project.scoring.scored_view import ScoredView
 from bann_desktop.project.state import State
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.jobs import Job
@@ -106,7 +106,7 @@ class Scorer(QObject):
 
         def work(job: Job) -> None:
             setup.protect_source(path)
-            write_scored(view.scored, path, progress=job.report, cancelled=job.cancelled)
+            write_scored(view.scored, path, progress=job.progress)
 
         def done(_: None) -> None:
             document.announced.emit(f"Saved {document.style.count(view.scored.rows, 'scored row')} in {path}")
@@ -149,18 +149,17 @@ class Scorer(QObject):
 
 
 def _score(request: Request, state: State, style: NumberStyle, job: Job) -> ScoredView | MissingColumnsError:
-    card, own = state.card(), state.setup.loaded
+    model, own = state.scoring_model(), state.setup.loaded
     if request.source is None:
-        return ScoredView.of(score_loaded(card, own, style), is_own_table=True)
+        return ScoredView.of(score_loaded(model, own, style), is_own_table=True)
     try:
         scored = score_source(
-            card,
+            model,
             request.source,
             request.settings,
             renames=request.renames,
             style=style,
-            progress=job.report,
-            cancelled=job.cancelled,
+            progress=job.progress,
         )
     except MissingColumnsError as error:
         return error.with_traceback(None)

@@ -6,17 +6,17 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage
 
-from bann_desktop.model.errors import UserError
-from bann_desktop.model.files import replacing
-from bann_desktop.model.numbers import NumberStyle
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.project.analysis import Analysis
-from bann_desktop.ui.app import application
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.files import replacing
 from bann_desktop.ui.numbers import local_style
 from bann_desktop.ui.report.blocks import Report
 from bann_desktop.ui.report.findings import Findings
 from bann_desktop.ui.report.markup import html_of
 from bann_desktop.ui.report.pdf import pdf_of
 from bann_desktop.ui.report.record import record
+from bann_desktop.ui.shell.app import application
 
 
 def write_report(analysis: Analysis, path: Path) -> None:

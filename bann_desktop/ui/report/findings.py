@@ -9,12 +9,12 @@ from bann_desktop.explain.figures.group_misses import group_misses
 from bann_desktop.explain.figures.misses import agreement, spread, worst_rows
 from bann_desktop.explain.figures.ranking import column_ranking
 from bann_desktop.explain.figures.swarm import swarm
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import condition_words, target_words
 from bann_desktop.model.metrics import Errors
-from bann_desktop.model.numbers import NumberStyle
-from bann_desktop.model.words import condition_words, target_words
 from bann_desktop.project.explanation import Explanation, RowSet
-from bann_desktop.project.review import review
 from bann_desktop.project.state import State
+from bann_desktop.project.verdicts.review import review
 from bann_desktop.ui.report.blocks import Block, Heading, Listing, Paragraph, Picture
 
 _WORST_ROWS = 5

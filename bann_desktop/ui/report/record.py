@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from bann_desktop import __version__
-from bann_desktop.model.changes import change_words
-from bann_desktop.model.numbers import NumberStyle
-from bann_desktop.model.words import listed
+from bann_desktop.model.language.changes import change_words
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import listed
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.overview import RowUse, left_out_counts, rows_by_use, split_words
 from bann_desktop.project.setup import Setup

@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
 from bann_desktop.model.dates import to_seconds
-from bann_desktop.model.errors import UserError
+from bann_desktop.support.errors import UserError
 from bann_desktop.ui.widgets.text import set_role
 
 _CONTROL = Qt.KeyboardModifier.ControlModifier

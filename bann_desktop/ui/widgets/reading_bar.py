@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from bann_desktop.data.loaded import LoadedTable, ReadSettings
 from bann_desktop.model.column_format import DateOrder
-from bann_desktop.model.numbers import NumberStyle
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Kind
 from bann_desktop.ui.widgets.controls import Choice, button
 from bann_desktop.ui.widgets.layouts import STRETCH, column, row

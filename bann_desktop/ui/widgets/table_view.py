@@ -12,9 +12,9 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from bann_desktop.data.loaded import Unreadable
-from bann_desktop.model.arrays import Ints
-from bann_desktop.model.numbers import NumberStyle
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.support.arrays import Ints
 from bann_desktop.ui import theme
 from bann_desktop.ui.numbers import local_style
 from bann_desktop.ui.widgets.text import shortened, tooltip

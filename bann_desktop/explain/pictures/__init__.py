@@ -1,0 +1,1 @@
+"""The numbers behind the picture of one rule."""

@@ -1,0 +1,1 @@
+"""Rules, numbers and changes in words."""

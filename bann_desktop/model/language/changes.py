@@ -1,0 +1,48 @@
+"""What an edit did, in words."""
+
+from dataclasses import replace
+
+from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.language.numbers import PLAIN, NumberStyle
+from bann_desktop.model.language.words import condition_words, rule_words
+
+
+def describe_change(old: Formula, new: Formula, style: NumberStyle = PLAIN) -> str:
+    gone = [rule for rule in old.rules if rule not in new.rules]
+    come = [rule for rule in new.rules if rule not in old.rules]
+    growth = len(new.rules) - len(old.rules)
+    if growth == 1 and not gone:
+        return f"Added {rule_words((come or new.rules)[-1], style)}"
+    if growth == -1 and not come:
+        return f"Deleted {rule_words((gone or old.rules)[-1], style)}"
+    changed = [(before, after) for before, after in zip(old.rules, new.rules, strict=False) if before != after]
+    if growth == 0 and len(changed) == 1:
+        return _describe_rule_change(*changed[0], style)
+    if old.rules == new.rules:
+        return f"Changed the start from {style.exact(old.start)} to {style.exact(new.start)}"
+    if not gone and not come:
+        return "Put the rules in another order"
+    return f"Rewrote the formula: {style.count(len(gone), 'rule')} out, {style.count(len(come), 'rule')} in"
+
+
+def _describe_rule_change(old: Rule, new: Rule, style: NumberStyle) -> str:
+    words = condition_words(old.condition, style)
+    if replace(old, amount=new.amount) == new:
+        return f"Changed the amount of “{words}” from {style.signed(old.amount)} to {style.signed(new.amount)}"
+    if replace(old, locked=new.locked) == new:
+        return f"{'Locked' if new.locked else 'Unlocked'} “{words}”"
+    if replace(old, enabled=new.enabled) == new:
+        return f"Switched {'on' if new.enabled else 'off'} “{words}”"
+    if replace(old, name=new.name) == new:
+        return f"Named “{words}” as “{new.name}”" if new.name else f"Removed the name of “{words}”"
+    if replace(old, condition=new.condition) == new:
+        return f"Changed “{words}” to “{condition_words(new.condition, style)}”"
+    return f"Replaced “{rule_words(old, style)}” with “{rule_words(new, style)}”"
+
+
+def change_words(before: float, after: float, style: NumberStyle) -> str:
+    """How an error changed: `2.1% worse`."""
+    if before == after or not before:
+        return "no change" if before == after else "worse"
+    percent = round(100 * abs(after / before - 1), 1)
+    return f"{style.rounded(percent)}% {'worse' if after > before else 'better'}" if percent else "about the same"

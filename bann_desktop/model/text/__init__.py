@@ -1,0 +1,1 @@
+"""A formula as text: tokens, parsing and printing."""

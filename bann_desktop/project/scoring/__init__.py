@@ -1,0 +1,1 @@
+"""Scoring a table with a model."""

@@ -1,0 +1,86 @@
+"""The `.bann` file: a zip of `project.json` and the bulk data that it names."""
+
+import hashlib
+import json
+import zipfile
+import zlib
+from functools import cache, partial
+from pathlib import Path
+
+from bann_desktop import __version__
+from bann_desktop.project.analysis import Analysis
+from bann_desktop.project.storage.decode import decode
+from bann_desktop.project.storage.encode import encode
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.files import open_for_reading, replacing
+from bann_desktop.support.saved import DAMAGE, Json
+
+SUFFIX = ".bann"
+FORMAT, VERSION = "bann-project", 1
+LARGEST_UNPACKED = 8 << 30
+LARGEST_MANIFEST = 512 << 20
+_MANIFEST = "project.json"
+_BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError)
+
+
+def save_project(analysis: Analysis, path: Path) -> None:
+    analysis.state.setup.protect_source(path)
+    with (
+        replacing(path) as temporary,
+        zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        stored: set[str] = set()
+
+        def store(content: bytes) -> str:
+            # Named by content, so that a column which several steps share is kept once.
+            name = "data/" + hashlib.sha256(content).hexdigest()[:32]
+            if name not in stored:
+                stored.add(name)
+                archive.writestr(name, content)
+            return name
+
+        manifest = {"format": FORMAT, "version": VERSION, "written_by": __version__, **encode(analysis, store)}
+        archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
+        _check_size(archive, path)  # Never write what could not be opened again.
+
+
+def open_project(path: Path) -> Analysis:
+    damaged = UserError(f'"{path.name}" is damaged, or is not a BANN project. Try an earlier copy of it.')
+    try:
+        with open_for_reading(path) as file, zipfile.ZipFile(file) as archive:
+            _check_size(archive, path)
+            manifest = json.loads(_unpack(archive, _MANIFEST))
+            _check_version(manifest, path)
+            try:
+                return decode(manifest, cache(partial(_unpack, archive)))
+            except UserError:  # A formula or a setting that makes no sense is damage too.
+                raise damaged from None
+    except UserError:
+        raise
+    except (*_BROKEN_ZIP, *DAMAGE):
+        raise damaged from None
+
+
+def _unpack(archive: zipfile.ZipFile, name: str) -> bytes:
+    """No more than the member's stated size is ever unpacked, so `_check_size` can trust that."""
+    member = archive.getinfo(name)
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("packed by another method")
+    with archive.open(member) as packed:
+        return packed.read(member.file_size)
+
+
+def _check_size(archive: zipfile.ZipFile, path: Path) -> None:
+    unpacked = sum(member.file_size for member in archive.infolist())
+    if unpacked > LARGEST_UNPACKED or archive.getinfo(_MANIFEST).file_size > LARGEST_MANIFEST:
+        raise UserError(
+            f'"{path.name}" is too large: a project can hold {LARGEST_UNPACKED >> 30} GB of data '
+            f"and {LARGEST_MANIFEST >> 20} MB of names and history."
+        )
+
+
+def _check_version(manifest: Json, path: Path) -> None:
+    if manifest["format"] != FORMAT or manifest["version"] < 1:
+        raise ValueError("another kind of file")
+    if manifest["version"] > VERSION:
+        raise UserError(f'"{path.name}" was saved by a newer version of BANN Desktop. Update the app to open it.')

@@ -1,0 +1,46 @@
+"""Opening a model from any of the three files that hold one."""
+
+from pathlib import Path
+
+from bann_desktop.export.model_json import read_model
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.scoring_model import ScoringModel
+from bann_desktop.model.text.parsing import LONGEST_TEXT, parse_formula
+from bann_desktop.project.analysis import Analysis
+from bann_desktop.project.storage.archive import SUFFIX, open_project
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.files import open_for_reading
+
+_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+
+
+def open_model(path: Path) -> tuple[ScoringModel, Analysis | None]:
+    """The model, and the analysis that it belongs to if the file is a project."""
+    suffix = path.suffix.lower()
+    if suffix == SUFFIX:
+        analysis = open_project(path)
+        return analysis.state.scoring_model(), analysis
+    if suffix == ".json":
+        return read_model(path), None
+    if suffix == ".txt":
+        return ScoringModel.bare(_read_formula(path)), None
+    raise UserError(f'"{path.name}" is not a model. A model is a .bann project, a .json export or a .txt formula.')
+
+
+def require_project(analysis: Analysis | None, reason: str) -> Analysis:
+    if analysis is None:
+        raise UserError(f"{reason}, which only a {SUFFIX} project holds. Give the project, not an export of it.")
+    return analysis
+
+
+def _read_formula(path: Path) -> Formula:
+    with open_for_reading(path) as file:
+        content = file.read(4 * LONGEST_TEXT + 4)  # Enough for the parser to see that a text is too long.
+    try:
+        text = content.decode("utf-16" if content.startswith(_UTF16_MARKS) else "utf-8")
+    except UnicodeDecodeError:
+        text = content.decode("cp1252", errors="replace")  # Notepad's "ANSI".
+    try:
+        return parse_formula(text)
+    except UserError as error:
+        raise UserError(f'"{path.name}" is not a formula. {error}') from None

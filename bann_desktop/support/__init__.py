@@ -1,0 +1,1 @@
+"""What every layer needs: errors, files, checks of saved JSON, progress and array types."""

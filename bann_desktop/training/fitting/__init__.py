@@ -1,0 +1,1 @@
+"""Amounts for given rules: the one fitter, the baselines and the intervals."""

@@ -1,0 +1,1 @@
+"""The binary network's two methods, and the sampled rows that they share."""

@@ -1,0 +1,71 @@
+"""Which rules may join a formula: the options, enough rows on each side, and no near-duplicates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bann_desktop.model.conditions import AllOf, Blank, Condition, OneOf, Term, Threshold, WeightedSum, parts_of
+from bann_desktop.support.arrays import Bools, Floats
+from bann_desktop.training.network.bitsets import Bits, overlaps, sizes
+from bann_desktop.training.network.sample import Sample
+from bann_desktop.training.options import Options, RuleKind
+
+NEAR_DUPLICATE = 0.96  # Two rules this strongly correlated say the same thing.
+_DIFFERENT = 0.7
+_KINDS: dict[type, RuleKind] = {
+    Threshold: RuleKind.THRESHOLD,
+    WeightedSum: RuleKind.SUM,
+    OneOf: RuleKind.CATEGORIES,
+    Blank: RuleKind.BLANK,
+    AllOf: RuleKind.AND,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Limits:
+    """`reserved` are the rules that training may neither change nor repeat; `columns` are read whatever it does."""
+
+    sample: Sample
+    options: Options
+    reserved: Bits
+    columns: frozenset[str] = frozenset()
+    suggested: Bits | None = None  # Rules on offer already, from which another must differ clearly.
+
+    def allows(self, kind: RuleKind) -> bool:
+        return kind in self.options.kinds and (self.options.max_columns > 1 or kind not in (RuleKind.SUM, RuleKind.AND))
+
+    def allows_kinds_of(self, condition: Condition) -> bool:
+        """Whether the options allow this rule and each of its pieces, and training may read its columns."""
+        pieces = (condition, *(piece for piece in parts_of(condition) if not isinstance(piece, Term)))
+        return (
+            self.sample.usable.issuperset(condition.columns)
+            and len(condition.columns) <= self.options.max_columns
+            and all(self.allows(_KINDS[type(piece)]) for piece in pieces)
+        )
+
+    def admits(self, bits: Bits, counts: Floats) -> Bools:
+        """Which of these sets of rows are large enough, small enough, and unlike every reserved rule."""
+        admitted = np.minimum(counts, self.sample.rows - counts) >= self.sample.fewest_rows
+        for rules, correlation in ((self.reserved, NEAR_DUPLICATE), (self.suggested, _DIFFERENT)):
+            if rules is not None and len(rules):
+                admitted &= ~self.alike(overlaps(rules, bits), sizes(rules), counts, correlation).any(axis=0)
+        return admitted
+
+    def alike(self, shared: Floats, few: Floats, many: Floats, correlation: float = NEAR_DUPLICATE) -> Bools:
+        """[few, many]: which rules of these sizes nearly repeat each other, or each other's opposite."""
+        rows, few = self.sample.rows, few[:, None]
+        differing = few + many - 2 * shared
+        covariance = shared - few * (many / rows)
+        variances = (correlation**2 * few * (1 - few / rows)) * (many * (1 - many / rows))
+        return (np.abs(differing - rows / 2) > rows / 2 - self.sample.fewest_rows / 2) | (covariance**2 > variances)
+
+    def columns_with(self, conditions: Sequence[Condition]) -> frozenset[str]:
+        return self.columns.union(*(condition.columns for condition in conditions))
+
+    def spare_columns(self, conditions: Sequence[Condition]) -> int:
+        """How many columns a rule may bring in that these rules do not read already."""
+        most = self.options.max_formula_columns
+        if most is None:
+            return self.options.max_columns
+        return max(0, most - len(self.columns_with(conditions)))

@@ -1,0 +1,99 @@
+"""The columns as training reads them: ordered, or with levels. A date is ordered, and its parts have levels."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from bann_desktop.model.conditions import OneOf, Threshold
+from bann_desktop.model.dates import Part
+from bann_desktop.model.table import Column, Kind
+from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.training.network.cuts import Ruler
+
+MOST_LISTED = 8  # Levels named in one test.
+_MOST_COMMON = 250  # Levels of one column that can be named; the rest are pooled with the rare ones.
+_SUMMABLE = 1e40  # Beyond this size, or its inverse, a weight could leave the range that a formula allows.
+
+
+class Ordered:
+    """A number or date column."""
+
+    def __init__(self, column: Column) -> None:
+        self.name = column.name
+        self.values = column.values
+        self.is_date = column.kind is Kind.DATE
+        self.ruler = Ruler(self.values, is_date=self.is_date)
+        self.has_blanks = len(self.ruler) < len(column)
+
+    def threshold(self, above: bool, value: float) -> Threshold:
+        return Threshold(self.name, above, value, self.is_date)
+
+    @cached_property
+    def order(self) -> Ints:
+        """The row of each of the ruler's values."""
+        return self.values.argsort()[: len(self.ruler)]
+
+    @cached_property
+    def summable(self) -> bool:
+        """Whether it can be a term of a weighted sum."""
+        if self.is_date or not len(self.ruler):
+            return False
+        low, high = float(self.ruler.values[0]), float(self.ruler.values[-1])
+        return max(-low, high) < _SUMMABLE and high - low > 1 / _SUMMABLE
+
+    @cached_property
+    def tamed(self) -> Floats:
+        """The values with the outer hundredths pulled in, so that one wild value does not set the column's scale."""
+        ordered = self.ruler.values
+        edge = len(ordered) // 100 + 1
+        if len(ordered) > 2 * edge and ordered[edge] < ordered[-1 - edge]:
+            return np.clip(self.values, ordered[edge], ordered[-1 - edge])
+        return self.values
+
+    @cached_property
+    def magnitude(self) -> float:
+        return float(np.nanmax(np.abs(self.tamed), initial=0))
+
+    @cached_property
+    def spread(self) -> float:
+        return float(np.nanstd(self.tamed))
+
+    @cached_property
+    def standardised(self) -> Floats:
+        """Zero for a blank."""
+        return np.nan_to_num((self.tamed - np.nanmean(self.tamed)) / self.spread)
+
+
+class Levelled:
+    """A category column, or a date's month or weekday. Rare levels are pooled: a test never names one."""
+
+    BLANK_SLOT, RARE_SLOT, FIRST_SLOT = range(3)
+
+    def __init__(self, column: Column, part: Part | None, fewest_rows: int) -> None:
+        self.name, self.part = column.name, part
+        column = column.part(part)
+        counts = column.level_counts()
+        common = np.flatnonzero(counts >= fewest_rows)
+        common = np.sort(common[np.argsort(-counts[common], kind="stable")[:_MOST_COMMON]])
+        self.levels = tuple(column.levels[code] for code in common.tolist())
+        slot_of_code = np.full(len(counts) + 1, self.RARE_SLOT)
+        slot_of_code[common] = self.FIRST_SLOT + np.arange(len(common))
+        slot_of_code[-1] = self.BLANK_SLOT
+        self.slots = slot_of_code[column.codes]
+        self.slot_counts = np.bincount(self.slots, minlength=self.FIRST_SLOT + len(common))
+        self.has_blanks = bool(self.slot_counts[self.BLANK_SLOT])
+        self.has_rare = bool(self.slot_counts[self.RARE_SLOT])
+
+    def one_of(self, positions: Iterable[int], negated: bool) -> OneOf | None:
+        """A test of these positions in `levels`, in its shorter wording; None if it names none, or too many."""
+        listed = set(positions)
+        others = len(self.levels) - len(listed)
+        if not self.has_rare and (others < len(listed) or (negated and others == len(listed))):
+            listed, negated = set(range(len(self.levels))) - listed, not negated
+        if not 0 < len(listed) <= MOST_LISTED:
+            return None
+        return OneOf(self.name, tuple(self.levels[position] for position in sorted(listed)), negated, self.part)
+
+
+Input = Ordered | Levelled

@@ -1,0 +1,99 @@
+"""The best amounts for a set of rules on the sample, from their overlaps alone."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from bann_desktop.model.conditions import Condition
+from bann_desktop.support.arrays import Floats
+from bann_desktop.training.network.bitsets import Bits, overlaps, unpack
+from bann_desktop.training.network.sample import Sample
+
+LEAST_RIDGE = 1e-7  # In rows. It keeps the equations solvable when a user's rules repeat each other.
+WORTHWHILE = 1e-9  # Of the goal's variance; a smaller gain is rounding noise.
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Rules with their ridge-regression amounts. Everything is centred, so the start needs no equation."""
+
+    sample: Sample
+    conditions: tuple[Condition, ...]
+    bits: Bits
+    ridge: float = LEAST_RIDGE
+
+    @classmethod
+    def of(cls, sample: Sample, conditions: tuple[Condition, ...], ridge: float = LEAST_RIDGE) -> "Fit":
+        return cls(sample, conditions, sample.bits(conditions), ridge)
+
+    def put(self, index: int, condition: Condition) -> "Fit":
+        """With `condition` at `index`, which may be one past the end."""
+        conditions = (*self.conditions[:index], condition, *self.conditions[index + 1 :])
+        bits = np.concatenate([self.bits[:index], self.sample.bits([condition]), self.bits[index + 1 :]])
+        return replace(self, conditions=conditions, bits=bits)
+
+    def without(self, index: int) -> "Fit":
+        conditions = self.conditions[:index] + self.conditions[index + 1 :]
+        return replace(self, conditions=conditions, bits=np.delete(self.bits, index, axis=0))
+
+    def __len__(self) -> int:
+        return len(self.conditions)
+
+    @cached_property
+    def shared(self) -> Floats:
+        return overlaps(self.bits, self.bits)
+
+    @property
+    def counts(self) -> Floats:
+        return self.shared.diagonal()
+
+    @cached_property
+    def gram(self) -> Floats:
+        return self.shared - np.outer(self.counts, self.counts / self.sample.rows)
+
+    @cached_property
+    def inverse(self) -> Floats:
+        return np.asarray(np.linalg.inv(self.gram + self.ridge * np.eye(len(self))), dtype=np.float64)
+
+    @cached_property
+    def totals(self) -> Floats:
+        return self.sample.totals.over(self.bits)
+
+    @cached_property
+    def amounts(self) -> Floats:
+        return self.inverse @ self.totals
+
+    @cached_property
+    def loss(self) -> float:
+        """The sum of squared residuals, plus the ridge's penalty."""
+        return float(self.sample.squares - self.amounts @ self.totals)
+
+    @property
+    def unshrunk_loss(self) -> float:
+        amounts = np.linalg.solve(self.gram + LEAST_RIDGE * np.eye(len(self)), self.totals)
+        return float(self.sample.squares - amounts @ self.totals)
+
+    @cached_property
+    def _held(self) -> Floats:
+        return unpack(self.bits, self.sample.rows).astype(np.float64)
+
+    def _left_by(self, amounts: Floats) -> Floats:
+        return self.sample.goal - (amounts @ self._held - amounts @ self.counts / self.sample.rows)
+
+    @cached_property
+    def _residuals(self) -> Floats:
+        return self._left_by(self.amounts)
+
+    def residuals(self, without: int | None = None) -> Floats:
+        """Of all the rules, or of all but one with the others refitted."""
+        if without is None:
+            return self._residuals
+        response = self.inverse[without] / self.inverse[without, without]
+        return self._left_by(self.amounts - response * self.amounts[without])
+
+    def pull(self, index: int) -> Floats:
+        """Half of what each row would gain from being inside this rule rather than outside, the amounts staying put."""
+        amount = float(self.amounts[index])
+        pull: Floats = amount * self._residuals + amount**2 * (self._held[index] - 0.5)
+        return pull

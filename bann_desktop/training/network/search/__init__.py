@@ -1,0 +1,1 @@
+"""The network's default method: screen, pool, choose, polish and swap."""

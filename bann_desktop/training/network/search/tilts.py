@@ -1,0 +1,97 @@
+"""A rule's line moved, tilted, or given one more term. Only the rows near the line can change sides."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from bann_desktop.model.conditions import LARGEST_NUMBER, Condition, Term, Threshold, WeightedSum
+from bann_desktop.model.decimals import round_significant, shortest_between
+from bann_desktop.support.arrays import Floats
+from bann_desktop.training.network.cuts import Ruler, gaps
+from bann_desktop.training.network.sample import Sample
+
+_BAND_ROWS = 1500
+_TILTS = (-0.7, -0.25, -0.09, -0.03, 0.03, 0.09, 0.25, 0.7)  # As shares of the band's half-width.
+_NEW_TERM_TILTS = (0.15, 0.4, 0.9)
+_BEST_LINES = 2
+
+
+class Band:
+    """The rows nearest to a rule's line. `pull` is how much each row would gain from being inside the rule."""
+
+    def __init__(self, sample: Sample, rule: WeightedSum | Threshold, pull: Floats) -> None:
+        self._sample, self._rule = sample, rule
+        self._terms = rule.terms if isinstance(rule, WeightedSum) else (Term(rule.column, 1.0),)
+        distances = np.abs(sample.sums(self._terms) - rule.value)
+        known, held = (int(np.count_nonzero(rows)) for rows in (np.isfinite(distances), sample.holds(rule)))
+        size = min(_BAND_ROWS, known // 2, 3 * min(held, known - held))
+        self._rows = distances.argpartition(size)[:size]
+        self._half_width = float(distances[self._rows].max(initial=0))
+        self._reach = (held * (known - held)) ** 0.5
+        self._pull_down = -pull[self._rows] if rule.above else pull[self._rows]
+        self._has_blanks = known < sample.rows
+
+    def tilted(self) -> Iterator[Condition]:
+        """The same terms with other numbers, and each column's threshold alone."""
+        if len(self._rows) < 2:
+            return
+        terms, rule, inputs = self._terms, self._rule, self._inputs(self._terms)
+        weights = [term.weight for term in terms]
+        lines = [weights, [round_significant(weight, 1) for weight in weights]]
+        unit = next((index for index, weight in enumerate(weights) if abs(weight) == 1), 0)
+        for index, spread in enumerate(inputs.std(axis=1).tolist()):
+            if index != unit:
+                moved = self._moved(weights[index], spread, _TILTS)
+                lines += [[*weights[:index], weight, *weights[index + 1 :]] for weight in moved]
+        yield from self._best_cuts(terms, inputs, lines, always=2)
+        ruler = Ruler(weights @ inputs, noise=self._sample.sum_noise(terms))
+        yield from (replace(rule, value=cut) for cut in ruler.shifted_cuts(ruler.rank(rule.value), self._reach))
+        if self._has_blanks:
+            yield replace(rule, above=not rule.above)
+        for term, values in zip(terms, inputs, strict=True):
+            if term.level is None and (middle := Ruler(values).cut(len(values) // 2, len(values) // 10)) is not None:
+                yield Threshold(term.column, rule.above == (term.weight > 0), middle)
+
+    def widened(self) -> Iterator[WeightedSum]:
+        """With a term for the column that best tells which of these rows want to change sides."""
+        sources = [source for source in self._sample.ordered.values() if source.summable and not source.has_blanks]
+        sources = [source for source in sources if source.name not in self._rule.columns]
+        if len(self._rows) < 2 or not sources:
+            return
+        # Only what a column adds to the present sum can turn the line.
+        along = self._sample.sums(self._terms)[self._rows]
+        along = (along - along.mean()) / (along.std() or 1)
+        columns = np.array([source.standardised.take(self._rows) for source in sources])
+        columns -= columns.mean(axis=1, keepdims=True) + np.outer(columns @ along / len(along), along)
+        leanings = -(columns @ self._pull_down) / (columns.std(axis=1) + 1e-3)
+        best = int(np.abs(leanings).argmax())
+        terms = (*self._terms, Term(sources[best].name, 1.0))
+        inputs, tilts = self._inputs(terms), np.copysign(_NEW_TERM_TILTS, leanings[best]).tolist()
+        weights = [term.weight for term in self._terms]
+        if lines := [[*weights, weight] for weight in self._moved(0, float(inputs[-1].std()), tilts)]:
+            yield from self._best_cuts(terms, inputs, lines, always=0)
+
+    def _inputs(self, terms: Sequence[Term]) -> Floats:
+        return np.array([term.inputs(self._sample.table)[self._rows] for term in terms])
+
+    def _moved(self, weight: float, spread: float, tilts: Sequence[float]) -> list[float]:
+        """Short decimals about this far from `weight`, for a term whose input has this spread in the band."""
+        steps = [tilt * self._half_width / spread for tilt in tilts] if spread * self._half_width > 0 else []
+        moved = {shortest_between(*sorted([weight + step / 2, weight + step * 1.5])) for step in steps}
+        return sorted(new for new in moved - {0, weight} if abs(new) < LARGEST_NUMBER)
+
+    def _best_cuts(
+        self, terms: Sequence[Term], inputs: Floats, lines: list[list[float]], always: int
+    ) -> Iterator[WeightedSum]:
+        """The best few of these lists of weights, and the first `always` however they fare, each at its best cut."""
+        sums = np.array(lines) @ inputs
+        order = sums.argsort(axis=1)
+        sums = np.take_along_axis(sums, order, axis=1)
+        weighed = [replace(term, weight=weight) for term, weight in zip(terms, lines[0], strict=True)]
+        noise = self._sample.sum_noise(weighed)
+        gains = np.where(gaps(sums, noise), self._pull_down.take(order).cumsum(axis=1)[:, :-1], -np.inf)
+        for line in sorted({*range(always), *np.argsort(-gains.max(axis=1), kind="stable")[:_BEST_LINES].tolist()}):
+            tilted = tuple(replace(term, weight=weight) for term, weight in zip(terms, lines[line], strict=True))
+            cuts = Ruler(sums[line], noise=noise).rounder_cuts(int(gains[line].argmax()) + 1, self._reach)
+            yield from (WeightedSum(tilted, self._rule.above, cut) for cut in cuts)

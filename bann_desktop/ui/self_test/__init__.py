@@ -1,0 +1,1 @@
+"""The self-test, and the driver that works the real window."""

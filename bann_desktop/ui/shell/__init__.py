@@ -1,0 +1,1 @@
+"""The frame around the pages: window, menus, start page, filing and recovery."""

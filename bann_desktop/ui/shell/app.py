@@ -1,0 +1,61 @@
+"""Starting the application."""
+
+import os
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QMessageLogContext, Qt, QtMsgType, qInstallMessageHandler
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from bann_desktop.bundled import EXAMPLES, resource
+from bann_desktop.ui import preferences
+from bann_desktop.ui.shell.crash_guard import CrashGuard
+from bann_desktop.ui.shell.window import MainWindow
+from bann_desktop.ui.theme import apply_theme
+
+
+def application(*, headless: bool = False) -> QApplication:
+    """The one application, made and styled on first use. A headless one needs no display."""
+    # Only Linux can lack one; elsewhere Qt's offscreen platform would not find the fonts.
+    offscreen = headless and sys.platform == "linux" and "QT_QPA_PLATFORM" not in os.environ
+    if offscreen:
+        qInstallMessageHandler(_say_unless_routine)
+    app = QApplication.instance() or QApplication([sys.argv[0], *(["-platform", "offscreen"] if offscreen else [])])
+    assert isinstance(app, QApplication)
+    if app.applicationName() != "BANN Desktop":
+        app.setApplicationName("BANN Desktop")
+        app.setDesktopFileName("bann-desktop")
+        app.setWindowIcon(QIcon(str(resource("icon.png"))))
+        app.setStyle("Fusion")
+        apply_theme(preferences.theme())
+        app.styleHints().colorSchemeChanged.connect(lambda: apply_theme(preferences.theme()))
+        # The window gives up the interpreter at each call into Qt, and would wait 5 ms to get it back from a job.
+        sys.setswitchinterval(0.0005)
+    return app
+
+
+def _say_unless_routine(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
+    """Offscreen, Qt remarks on each thing that it cannot ask of a window manager."""
+    if not message.startswith("This plugin does not support"):
+        print(message, file=sys.stderr)
+
+
+def run(file: Path | None, example: bool) -> int:
+    app = application()
+    window = MainWindow()
+    sys.excepthook = CrashGuard(window, window.keep_work_safe)
+
+    def carry_on() -> None:
+        if os.environ.get("BANN_EXIT_AFTER_START"):  # For timing the start page.
+            app.quit()
+            return
+        filing = window.workspace.filing
+        if file is not None:
+            filing.open_path(file)
+        elif example:
+            filing.open_example(EXAMPLES[0])
+
+    window.start_page.first_painted.connect(carry_on, Qt.ConnectionType.QueuedConnection)
+    window.show()
+    return app.exec()

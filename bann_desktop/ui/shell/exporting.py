@@ -1,0 +1,110 @@
+"""The ways in which the work leaves the app."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
+
+from bann_desktop.export.sql import DIALECTS
+from bann_desktop.project.exports import export_model
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.files import check_destination
+from bann_desktop.ui.document import Document
+from bann_desktop.ui.jobs import Job
+from bann_desktop.ui.report.blocks import Report
+from bann_desktop.ui.report.files import compose, save_report
+from bann_desktop.ui.widgets.controls import Choice, action
+from bann_desktop.ui.widgets.dialogs import ask_to_save, decision_buttons, present
+from bann_desktop.ui.widgets.layouts import column
+from bann_desktop.ui.widgets.text import label
+
+
+class Exporting(QObject):
+    def __init__(self, document: Document, window: QWidget) -> None:
+        super().__init__(document)
+        self._document, self._window = document, window
+        report, model = self._write_report, self._write_model
+        offers: list[tuple[str, Callable[[], None], str]] = [
+            ("Report as &PDF…", self._asker("PDF", ".pdf", report), "For a manager. Its first page stands alone."),
+            ("Report as a &web page…", self._asker("Web page", ".html", report), "The same report, in one HTML file."),
+            ("&Excel workbook…", self._asker("Excel workbook", ".xlsx", model), "Scores new rows with live formulas."),
+            ("&SQL query…", self._ask_about_sql, "One SELECT that scores a table in your database."),
+            ("&Model file…", self._asker("BANN model", ".json", model), "Holds no rows, but does name categories."),
+            ("Formula as &text…", self._asker("Text", ".txt", model), "The formula alone, to keep or to paste back."),
+        ]
+        self.actions = [action(self, text, export, tip=tip) for text, export, tip in offers]
+        document.changed.connect(self._follow)
+        self._follow()
+
+    def _follow(self) -> None:
+        for offer in self.actions:
+            offer.setEnabled(self._document.formula is not None)
+
+    def _asker(self, kind: str, suffix: str, write: Callable[[Path], None]) -> Callable[[], None]:
+        def ask() -> None:
+            stem = f"{self._document.state.require_formula().target} formula"
+            ask_to_save(self._window, "Export", {kind: [suffix]}, stem, write)
+
+        return ask
+
+    def _ask_about_sql(self) -> None:
+        def answered(table: str, dialect: str) -> None:
+            self._asker("SQL", ".sql", partial(self._write_model, table=table, dialect=dialect))()
+
+        present(_SqlDialog(self._window, answered))
+
+    def _write_model(self, path: Path, table: str = "data", dialect: str = "sqlite") -> None:
+        analysis = self._document.analysis
+
+        def work(job: Job) -> tuple[str, ...]:
+            model = analysis.state.scoring_model()
+            return export_model(model, analysis, path, table=table, dialect=dialect, progress=job.progress)
+
+        self._document.jobs.start(
+            _lane(path), work, partial(self._announce, path), label=f"Writing {path.name}", exports=True
+        )
+
+    def _write_report(self, path: Path) -> None:
+        document, analysis = self._document, self._document.analysis
+
+        def work(_: Job) -> Report:
+            analysis.state.setup.protect_source(path)
+            check_destination(path)
+            return compose(analysis, document.style)
+
+        def draw(report: Report) -> None:
+            try:
+                save_report(report, path)
+            except UserError as error:
+                document.refused.emit(str(error))
+            else:
+                self._announce(path, ())
+
+        document.jobs.start(_lane(path), work, draw, label=f"Writing {path.name}", exports=True)
+
+    def _announce(self, path: Path, remarks: tuple[str, ...]) -> None:
+        self._document.informed.emit(" ".join([f'Saved "{path}".', *remarks]))
+
+
+def _lane(path: Path) -> str:
+    """One each, so that a second export does not cancel the first."""
+    return f"export {path}"
+
+
+class _SqlDialog(QDialog):
+    def __init__(self, parent: QWidget, answered: Callable[[str, str], None]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Export as SQL")
+        dialect = Choice[str]("Database", lambda _: None, ((one.title, key) for key, one in DIALECTS.items()))
+        table = QLineEdit("data")
+        table.setAccessibleName("Table")
+        form = QFormLayout()
+        form.addRow("Database", dialect)
+        form.addRow("Table", table)
+        buttons, proceed = decision_buttons(self, "Choose a file…")
+        table.textChanged.connect(lambda text: proceed.setEnabled(bool(text.strip())))
+        about = label("The query returns every column of the table, and the prediction.", "muted")
+        column(about, form, buttons, on=self, margin=14, spacing=10)
+        self.accepted.connect(lambda: answered(table.text().strip(), dialect.value))

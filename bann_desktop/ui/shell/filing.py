@@ -1,0 +1,127 @@
+"""Opening and saving. What is open stays as it is until its successor has been read whole."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication, QWidget
+
+from bann_desktop.bundled import Example
+from bann_desktop.data.loaded import Source
+from bann_desktop.data.reader import read_table
+from bann_desktop.data.sources import TABLE_SUFFIXES, open_source, pasted_source
+from bann_desktop.project.analysis import Analysis
+from bann_desktop.project.storage.archive import SUFFIX, open_project, save_project
+from bann_desktop.ui import preferences
+from bann_desktop.ui.document import Document
+from bann_desktop.ui.jobs import Job
+from bann_desktop.ui.widgets.dialogs import ask, ask_to_open, ask_to_save
+
+
+class Filing:
+    def __init__(self, document: Document, window: QWidget) -> None:
+        self._document = document
+        self._window = window
+
+    def choose_file(self) -> None:
+        types = {"Tables and projects": [*TABLE_SUFFIXES, SUFFIX]}
+        ask_to_open(self._window, "Open a table or a project", types, self.open_path)
+
+    def open_path(self, path: Path) -> None:
+        if path.suffix.lower() == SUFFIX:
+            self._open(path.name, lambda _: open_project(path), remembered=path, project=path)
+        else:
+            self._open(path.name, lambda job: _read(open_source(path), job), remembered=path)
+
+    def open_example(self, example: Example) -> None:
+        def read(job: Job) -> Analysis:
+            analysis = _read(open_source(example.path), job)
+            state = analysis.state.with_setup(analysis.state.setup.with_target(example.target))
+            return analysis.then(state, f"Chose to predict {example.target}")
+
+        self._open(example.title, read)
+
+    def paste(self) -> None:
+        text = QApplication.clipboard().text()
+        self._open("the copied cells", lambda job: _read(pasted_source(text), job))
+
+    def save(self, then: Callable[[], object] | None = None) -> None:
+        if self._document.path is None:
+            self.save_as(then)
+        else:
+            self._save_to(self._document.path, then)
+
+    def save_as(self, then: Callable[[], object] | None = None) -> None:
+        def chosen(path: Path) -> None:
+            # "Sales 3.1" has a suffix of a sort, and the file would not be known for a project.
+            named = path if path.suffix.lower() == SUFFIX else path.with_name(path.name + SUFFIX)
+            if named != path and named.exists():
+                ask(
+                    self._window,
+                    f'"{named.name}" exists.',
+                    "Replace it?",
+                    {"Replace": lambda: self._save_to(named, then)},
+                )
+            else:
+                self._save_to(named, then)
+
+        ask_to_save(
+            self._window, "Save the project", {"BANN project": [SUFFIX]}, Path(self._document.name).stem, chosen
+        )
+
+    def when_safe(self, proceed: Callable[[], object]) -> None:
+        """Do what would discard the open analysis, once that is saved or knowingly given up."""
+        if not self._document.is_modified:
+            proceed()
+            return
+        ask(
+            self._window,
+            f'Save your work on "{self._document.name}"?',
+            "A project keeps the table, the formula and its history.",
+            {"Save": lambda: self.save(proceed), "Don't save": proceed},
+        )
+
+    def asks_before(self, close: Callable[[], object]) -> bool:
+        """If closing would lose anything, ask, and say that we did."""
+        if writing := [job.label for job in self._document.jobs.current().values() if job.exports]:
+            question = f"{writing[0]} is not finished."
+            ask(
+                self._window,
+                question,
+                "If you close now, it will not be saved.",
+                {"Close anyway": lambda: self.when_safe(close)},
+            )
+        elif self._document.is_modified:
+            self.when_safe(close)
+        return bool(writing) or self._document.is_modified
+
+    def _open(
+        self, name: str, read: Callable[[Job], Analysis], *, remembered: Path | None = None, project: Path | None = None
+    ) -> None:
+        def done(analysis: Analysis) -> None:
+            if remembered:
+                preferences.add_recent_file(remembered)
+            if project and project == self._document.path and self._document.is_modified:
+                # Saving first would make what was just read out of date.
+                revert = {"Go back to the saved project": lambda: self._document.open(analysis, project)}
+                ask(self._window, f'"{name}" is open already.', "Give up the changes since it was saved?", revert)
+            else:
+                self.when_safe(lambda: self._document.open(analysis, project))
+
+        self._document.jobs.start("open", read, done, label=f"Opening {name}")
+
+    def _save_to(self, path: Path, then: Callable[[], object] | None) -> None:
+        document = self._document
+        analysis, revision = document.analysis, document.revision
+
+        def done(_: None) -> None:
+            preferences.add_recent_file(path)
+            document.mark_saved(path, revision)
+            document.announced.emit(f"Saved {path}")
+            if then:
+                self.when_safe(then)  # Asks again if there were edits during a long save.
+
+        document.jobs.start("save", lambda _: save_project(analysis, path), done, label=f"Saving {path.name}")
+
+
+def _read(source: Source, job: Job) -> Analysis:
+    return Analysis.of(read_table(source, progress=job.progress))

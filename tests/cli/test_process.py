@@ -1,0 +1,142 @@
+"""The command as a process: terminals, pipes, signals, encodings and what it loads."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from bann_desktop import system_libraries
+from bann_desktop.cli import main, show
+from bann_desktop.project.storage.archive import save_project
+from tests.project.analyses import flats_csv, trained
+
+BANN = [sys.executable, "-m", "bann_desktop.cli"]
+FORMULA = "Prix = 1\n  + 2 if 面積 > 3\n"
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX terminals, pipes and signals")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="is about Linux")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("f.txt").write_text(FORMULA, encoding="utf-8")
+    Path("flats.csv").write_bytes(flats_csv())
+
+
+def modules_loaded_by(*commands):
+    """Also fails if a command so much as makes a socket."""
+    script = f"""
+import sys
+from bann_desktop.cli import main
+sockets = []
+sys.addaudithook(lambda event, _: event.startswith("socket.") and sockets.append(event))
+try:
+    assert not any(main(command.split()) for command in {commands!r}) and not sockets
+finally:
+    print(*sys.modules, file=sys.stderr)
+"""
+    return set(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stderr.decode().split())
+
+
+def test_a_command_loads_only_what_it_needs():
+    assert "numpy" not in modules_loaded_by("train --help")
+    assert "pandas" not in modules_loaded_by("show f.txt")
+    job = ("train flats.csv --target Price --rules 1 -o p.bann", "predict p.bann flats.csv -o out.xlsx")
+    assert not {"PySide6", "sklearn", "tqdm"} & modules_loaded_by(*job, "export p.bann -o p.sql")
+
+
+@pytest.mark.parametrize(("name", "mark"), [("report.pdf", b"%PDF"), ("report.html", b"Living area")])
+def test_a_report_needs_no_display(monkeypatch, name, mark):
+    for variable in ("QT_QPA_PLATFORM", "WAYLAND_DISPLAY", "DISPLAY"):
+        monkeypatch.delenv(variable, raising=False)
+    save_project(trained(), Path("p.bann"))
+    result = subprocess.run([*BANN, "export", "p.bann", "-o", name], capture_output=True)
+    assert (result.returncode, result.stderr) == (0, b"")
+    assert mark in Path(name).read_bytes()
+
+
+def test_a_console_that_is_not_utf8(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert subprocess.run([*BANN, "show", "f.txt"], capture_output=True).stdout.decode().split() == FORMULA.split()
+    failed = subprocess.run([*BANN, "show", "é−面\x1b.txt"], capture_output=True)
+    assert failed.stderr.startswith(b"bann: ")
+    assert b'"e-? .txt"' in failed.stderr
+
+
+@posix_only
+def test_a_closed_pipe_ends_quietly():
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "wb") as pipe:
+        result = subprocess.run([*BANN, "show", "f.txt"], stdout=pipe, stderr=subprocess.PIPE)
+    assert (result.returncode, result.stderr) == (141, b"")
+
+
+@linux_only
+def test_output_to_a_full_disk_is_a_failure():
+    with Path("/dev/full").open("wb") as full:
+        result = subprocess.run([*BANN, "show", "f.txt"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert result.returncode == 1
+    assert re.fullmatch("bann: The output could not be written: .*\n", result.stderr)
+
+
+@posix_only
+def test_a_terminal_shows_progress_and_ctrl_c_stops_it():
+    noise = np.random.default_rng(0).normal(size=(2000, 8))
+    np.savetxt("noise.csv", noise, "%.3f", ",", header="a,b,c,d,e,f,g,y", comments="")
+    ours, theirs = os.openpty()
+    command = [*BANN, "train", "noise.csv", "--target", "y", "--rules", "200", "-o", "p.bann"]
+    # A shell's background job inherits "ignore Ctrl-C", which a user's command does not.
+    with subprocess.Popen(
+        command, stderr=theirs, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as job:
+        os.close(theirs)
+        shown = b""
+        while b"fit MSE" not in shown:
+            shown += (more := os.read(ours, 4096))
+            assert more
+        job.send_signal(signal.SIGINT)
+        with suppress(OSError), os.fdopen(ours, "rb", buffering=0) as terminal:
+            while more := terminal.read(4096):
+                shown += more
+    assert job.returncode == 130
+    assert shown.strip().endswith(b"bann: Stopped.")
+    assert not Path("p.bann").exists()
+
+
+def test_a_bug_is_logged_and_not_printed(monkeypatch, capsys, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(show, "run", lambda _: 1 / 0)
+    assert main(["show", "f.txt"]) == 70
+    (log,) = tmp_path.glob("*.log")
+    (message,) = capsys.readouterr().err.splitlines()
+    assert str(log) in message
+    assert "Traceback" in log.read_text(encoding="utf-8")
+
+
+@linux_only
+def test_a_missing_library_or_display_is_named(monkeypatch):
+    for name in ("QT_QPA_PLATFORM", "WAYLAND_DISPLAY", "DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    assert "no display" in system_libraries.window_problem()
+    monkeypatch.setenv("DISPLAY", "unused")
+    monkeypatch.setitem(system_libraries.FOR_X11, "libabsent.so.1", "libabsent1")
+    assert re.search("apt-get install.* libabsent1", system_libraries.window_problem())
+    assert system_libraries.library_problem() is None
+
+
+def test_the_manual_has_every_flag_and_no_other(capsys):
+    for command in ("", "inspect", "train", "show", "predict", "explain", "export"):
+        with pytest.raises(SystemExit):
+            main([*command.split(), "--help"])
+    manual = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text(encoding="utf-8")
+    documented, real = (set(re.findall(r"--[a-z][a-z-]+", text)) for text in (manual, capsys.readouterr().out))
+    assert documented == real | {"--example"}

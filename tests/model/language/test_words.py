@@ -1,0 +1,76 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bann_desktop.model.decimals import exact_text, shortest_between
+from bann_desktop.model.language.numbers import PLAIN, NumberStyle
+from bann_desktop.model.language.words import condition_words, rule_words, trade_off
+from bann_desktop.model.names import match_name, unused_name
+from bann_desktop.model.text.parsing import parse_formula
+from bann_desktop.support.errors import UserError
+from tests.model.strategies import numbers, rules
+
+GERMAN, FRENCH = NumberStyle(",", "."), NumberStyle(",", "\u202f")
+
+
+def condition(text):
+    return parse_formula(f"y = 0 + 1 if {text}").rules[0].condition
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("[Living area] > 18500.5", "Living area is over 18,500.5"),
+        ("Built > 1987", "Built is over 1987"),
+        ("Sold <= 2024-03-01", "Sold is on or before 2024-03-01"),
+        ("Age > 1 and Age <= 5", "Age is over 1 and at most 5"),
+        ('month(Sold) is not one of ("May", "June", "July")', "the month of Sold is not May, June or July"),
+        ('-Age + 12 * (Smoker is "yes") > -4', "−Age + 12 × (1 if Smoker is yes) is over −4"),
+    ],
+)
+def test_conditions_in_words(text, words):
+    assert condition_words(condition(text)) == words
+
+
+def test_a_sum_gets_its_trade_off():
+    assert trade_off(condition("0.6 * Age + Income > 1")) == "10 more of Age counts as much as 6 more of Income."
+    assert trade_off(condition('bmi - 12 * (s is "y") > 1')) == "That s is y counts as much as 12 less of bmi."
+
+
+@given(rules)
+def test_every_rule_has_words_that_name_its_columns(rule):
+    assert all(name in rule_words(rule) for name in rule.columns)
+
+
+@given(numbers, st.sampled_from([PLAIN, GERMAN, FRENCH, NumberStyle(".", "")]))
+def test_a_number_as_shown_can_be_typed_back(number, style):
+    assert style.parse(style.exact(number)) == number
+    assert float(exact_text(number)) == number
+
+
+@pytest.mark.parametrize("text", ["", "1,5", "12,34.5", "nan", "inf", "1e400", "1_000", "--1", "٣"])
+def test_doubtful_numbers_are_refused(text):
+    with pytest.raises(UserError):
+        PLAIN.parse(text)
+
+
+def test_figures_are_short():
+    assert [PLAIN.rounded(n) for n in (6.805000066, 1e-6, -21437.0, -0.0)] == ["6.81", "0.000001", "−21,400", "0"]
+    assert [GERMAN.fixed(n, 3) for n in (0.9, -1e-5, -1234.5678, None)] == ["0,900", "0,000", "−1.234,568", "–"]
+    assert [PLAIN.signed(n) for n in (0, 2.5, -2.5)] == ["0", "+2.5", "−2.5"]
+    assert " ".join(map(GERMAN.percent, (0, 1e-5, 0.004, 0.34, 0.9999, 1))) == "0% <0,1% 0,4% 34% >99,9% 100%"
+
+
+@given(st.integers(-3000, 3000), st.integers(1, 400))
+def test_the_shortest_threshold_matches_a_plain_search(low, width):
+    found = round(100 * shortest_between(low / 100, (low + width) / 100))
+    step = next(step for step in (10_000, 1000, 100, 10, 1) if any(n % step == 0 for n in range(low, low + width)))
+    assert low <= found < low + width
+    assert found % step == 0
+
+
+def test_names_match_by_the_closest_spelling_and_never_by_a_toss():
+    assert match_name("living_AREA ", ["Living area", "Age"]) == "Living area"
+    assert match_name("age", ["Age", "age"]) == "age"
+    assert match_name("AGE", ["Age", "age"]) is None
+    assert unused_name("prediction", ["Prediction", "prediction_2"]) == "prediction_3"

@@ -1,0 +1,237 @@
+"""Reading the formula, typing it, judging an edit, and the history."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QLocale, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QPlainTextEdit, QTextBrowser
+
+from bann_desktop.ui.charts.rules.bars import RuleBars
+from bann_desktop.ui.charts.rules.base import RuleChart
+from bann_desktop.ui.charts.rules.histogram import RuleHistogram
+from bann_desktop.ui.charts.rules.scatter import RuleScatter
+from bann_desktop.ui.model_page import history, rule_list
+from bann_desktop.ui.widgets.grid import Grid
+from tests.ui.shop import FORMULA, LEVELS, SUM, THRESHOLD, type_formula
+
+HOUSING = Path(__file__).parents[4] / "shared" / "tables" / "housing.csv"
+
+
+def listed(user, column=rule_list.WORDS):
+    rules = user.find(Grid, "Rules")
+    return [rules.text_at(row, column) for row in range(1, rules.rowCount())]
+
+
+def test_each_rule_is_listed_with_its_amount_rows_and_importance(shops):
+    table, _ = shops.document.state.fit_data()
+    big = table["Area"].values > 60
+    assert listed(shops)[:2] == ["if Area is over 60", "if Region is North or R&D <b>"]
+    assert listed(shops, rule_list.AMOUNT) == ["+50", "−20", "+30", "+15", "+10", "+5"]
+    assert listed(shops, rule_list.ROWS)[0] == f"{big.mean():.0%} ({big.sum()})"
+    assert sum(int(share[:-1]) for share in listed(shops, rule_list.IMPORTANCE)) == pytest.approx(100, abs=3)
+
+
+def test_sorting_and_grouping_leave_the_formula_alone(shops):
+    analysis = shops.document.analysis
+    shops.choose("Order of the rules", "By amount")
+    assert listed(shops, rule_list.AMOUNT) == ["+50", "+30", "+15", "+10", "+5", "−20"]
+    shops.choose("Order of the rules", "Grouped by column")
+    assert listed(shops)[::2] == ["Age and Area", "Age and Staff", "Area", "Floor", "Opened", "Region"]
+    assert shops.document.analysis is analysis
+
+
+def test_the_notation_has_an_indicator_for_each_test(shops):
+    shops.tab("As maths")
+    text = shops.find(QTextBrowser).toPlainText()
+    assert "𝟙{ Area > 40 } · 𝟙{ Age ≤ 30 }" in text
+    assert "Region ∈ {North, R&D <b>}" in text
+
+
+@pytest.mark.parametrize(
+    ("rule", "warning"),
+    [("Area > 1000", "no rows"), ("Area > 0", "all rows"), ("Area > 60.01", "same rows as rule 1")],
+)
+def test_a_pointless_rule_is_warned_about(shops, rule, warning):
+    type_formula(shops, f"{FORMULA}\n + 1 if {rule}")
+    shops.tab("In words")
+    assert warning in listed(shops)[-1]
+
+
+def test_a_mistake_in_the_text_is_pointed_at_and_changes_nothing(shops):
+    analysis = shops.document.analysis
+    type_formula(shops, FORMULA.replace("Staff", "Staf"))
+    view = shops.workspace.model_page.formula.text
+    assert "Line 4" in view.problem.text
+    assert 'Did you mean "Staff"?' in view.problem.text
+    assert view.editor.textCursor().blockNumber() == 3
+    assert shops.document.analysis is analysis
+    shops.click("Revert")
+    assert view.editor.toPlainText() == FORMULA
+
+
+def test_the_text_applies_from_the_keyboard_and_follows_undo(shops):
+    shops.menu("Edit as text")
+    editor = shops.find(QPlainTextEdit)
+    QTest.keyClick(editor, Qt.Key.Key_End, Qt.KeyboardModifier.ControlModifier)
+    QTest.keyClicks(editor, " + 2 if staff>15")
+    QTest.keyClick(editor, Qt.Key.Key_Return, Qt.KeyboardModifier.ControlModifier)
+    shops.settle()
+    assert editor.toPlainText() == FORMULA + "\n  + 2 if Staff > 15"
+    shops.menu("Undo")
+    assert editor.toPlainText() == FORMULA
+
+
+def test_a_draft_outlives_another_edit(shops):
+    shops.menu("Edit as text")
+    shops.find(QPlainTextEdit).setPlainText("Sales = 7")
+    shops.menu("Refit amounts")
+    shops.tab("As text")
+    assert shops.find(QPlainTextEdit).toPlainText() == "Sales = 7"
+    assert "has changed" in shops.workspace.model_page.formula.text.problem.text
+
+
+def test_copying_the_formula(shops):
+    shops.menu("Copy the formula")
+    assert QApplication.clipboard().text() == FORMULA
+
+
+@pytest.mark.skipif(not HOUSING.exists(), reason="The housing table is not part of the project.")
+def test_the_slides_formula_typed_in_gives_its_published_error(user):
+    user.open(HOUSING)
+    type_formula(
+        user,
+        """MedValue = 1.00
+          + 1.27 if 0.08 * MedAge + MedInc > 65.46
+          + 1.01 if 0.59 * MedAge + MedInc > 63.56
+          + 0.60 if MedInc > 28.20
+          + 0.36 if TotalBed > 622
+          + 0.27 if MedAge > 20""",
+    )
+    user.click("Test rows")
+    figures = user.workspace.model_page.verdict.others
+    assert figures.text().endswith("MSE 0.6696.")
+    user.menu("Refit on all rows")
+    assert user.document.review.all_rows.mse == pytest.approx(0.666, abs=5e-4)
+    assert "before the refit" in figures.text()
+    assert "come from before" in user.workspace.headline.caveats.text
+
+
+def test_an_edit_is_judged_on_the_validation_rows(shops):
+    shops.click("Train")
+    shops.click("Start afresh")
+    document, figures = shops.document, shops.workspace.model_page.verdict.figures
+    table, actual, rows = document.setup.table, document.setup.target.values, document.setup.split.validation
+    formulas = [document.formula]
+    for amount in ("1", "2"):
+        shops.enter("Amount", amount)
+        formulas.append(document.formula)
+    for title, formula in zip(("As trained", "Before this edit", "Now"), formulas, strict=True):
+        miss = np.abs(formula.predict(table) - actual)[rows].mean()
+        assert figures[title][0].text().split()[0] == f"±{miss:.4g}"
+    assert figures["Rows affected"][0].text() == str(document.rule.holds(table).sum())
+    assert not shops.workspace.model_page.verdict.others.isVisible()
+
+
+def test_the_history_goes_back_and_takes_notes(shops):
+    shops.document.select_rule(THRESHOLD)
+    shops.enter("Threshold", "65")
+    shops.enter("Amount", "500")
+    shops.tab("History")
+    steps = shops.find(Grid, "History")
+    assert steps.text_at(2, history.STEP) == "Changed “Area is over 60” to “Area is over 65”"
+    assert [steps.text_at(row, history.CHANGE).split()[1] for row in (2, 3)] == ["better", "worse"]
+
+    cell = steps.visualItemRect(steps.item(2, history.STEP))
+    QTest.mouseClick(steps.viewport(), Qt.MouseButton.LeftButton, pos=cell.center())
+    assert str(shops.document.rule) == "+ 50 if Area > 65"
+    steps.setFocus()
+    QTest.keyClick(steps, Qt.Key.Key_F2)
+    QTest.keyClicks(QApplication.focusWidget(), "Agreed with sales")
+    QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
+    shops.settle()
+    assert [entry.note for entry in shops.document.analysis.entries] == ["", "", "Agreed with sales", ""]
+
+    QTest.keyClick(steps, Qt.Key.Key_Down)
+    QTest.keyClick(steps, Qt.Key.Key_Return)
+    assert shops.document.rule.amount == 500
+
+
+def test_the_pictures_plot_the_fit_rows(shops):
+    table, actual = shops.document.state.fit_data()
+    shops.document.select_rule(THRESHOLD)
+    bins = shops.find(RuleHistogram).picture.histogram
+    assert bins.counts.sum() == table.rows
+    assert np.nansum(bins.counts * bins.means) == pytest.approx(actual.sum())
+
+    shops.document.select_rule(LEVELS)
+    bars = shops.find(RuleBars).picture.bars
+    assert list(bars.means) == pytest.approx([actual[table["Region"].is_one_of([name])].mean() for name in bars.names])
+    assert {name for name, held in zip(bars.names, bars.held, strict=True) if held} == {"North", "R&D <b>"}
+
+    shops.document.select_rule(SUM)
+    scatter = shops.find(RuleScatter)
+    assert sorted(scatter.plot.items[0].getData()[0]) == sorted(table["Age"].values)
+    assert scatter.sentence.text() == "10 more of Age counts as much as 5 more of Staff."
+
+
+def test_every_shape_of_rule_has_a_picture(shops, tmp_path):
+    rules = [
+        "Area > 30 and Area <= 50",
+        "Area > 30 and Area <= 50 and Age > 3",
+        'Area > 30 and Region is "North" and Floor is blank',
+        'Region is not "North" and month(Opened) is "May"',
+        'Opened > 2024-03-01 and weekday(Opened) is "Monday"',
+        'Age + 12 * (Region is "North") > 30',
+        "Age + 2 * Staff - 0.1 * Area <= 30",
+        "0 * Age + 0 * Staff > 1",
+        "Age + Floor > 1000000",
+        'Region is "Nowhere"',
+        'weekday(Opened) is "Monday"',
+        "Area is blank",
+        "Area > 5 and Age > 5 and Staff is blank",
+    ]
+    type_formula(shops, "Sales = 1" + "".join(f"\n + 1 if {rule}" for rule in rules))
+    for index in range(len(rules)):
+        shops.document.select_rule(index)
+        chart = shops.find(RuleChart)
+        assert chart.picture.condition == shops.document.rule.condition
+        assert chart.sentence.text()
+        assert isinstance(chart.details_at(*chart.plot.vb.viewRect().center().toTuple()), str)
+        chart.save(tmp_path / "picture.svg")
+
+
+class TestInGerman:
+    @pytest.fixture(autouse=True)
+    def german(self):
+        usual = QLocale()
+        QLocale.setDefault(QLocale("de_DE"))
+        yield
+        QLocale.setDefault(usual)
+
+    def test_the_list_follows_the_locale_and_the_text_does_not(self, shops):
+        shops.document.select_rule(SUM)
+        shops.enter("Amount", "1.234,5")
+        assert listed(shops, rule_list.AMOUNT)[SUM] == "+1.234,5"
+        assert listed(shops)[SUM] == "if 0,5 × Age + Staff is over 20"
+        shops.tab("As text")
+        assert "+ 1234.5 if 0.5 * Age" in shops.find(QPlainTextEdit).toPlainText()
+
+
+def test_rows_fit_their_text_when_the_width_changes(qtbot):
+    grid = Grid("Changes", ["Now", "Rounded"], wide=[0, 1])
+    qtbot.addWidget(grid)
+    grid.setRowCount(1)
+    for side in (0, 1):
+        grid.put(0, side, "a rule in so many words " * 3)
+    grid.fit_to_text()
+    grid.show()
+    heights = []
+    for width in (1300, 350, 1300):
+        grid.resize(width, 400)
+        qtbot.waitUntil(lambda width=width: grid.columnWidth(1) == pytest.approx(width / 2, abs=20))
+        needed = max(grid.sizeHintForRow(0), grid.verticalHeader().sectionSizeHint(0))
+        qtbot.waitUntil(lambda needed=needed: grid.rowHeight(0) == needed)
+        heights.append(grid.rowHeight(0))
+    assert heights[0] == heights[2] < heights[1]

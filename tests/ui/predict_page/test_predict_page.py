@@ -1,0 +1,252 @@
+import csv
+import threading
+
+import numpy as np
+import openpyxl
+import pytest
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QComboBox, QMenu, QPushButton, QTableView
+
+from bann_desktop.model.text.parsing import parse_formula
+from bann_desktop.ui.predict_page import scorer
+
+FORMULA = 'Price = 100\n + 50 if Area > 90\n + 20 if Town is one of ("Ash")'
+NEW_ROWS = "Ref,town,AREA\nr1,Ash,100\nr2,Elm,40\nr3,Oak,ask\nr4,ash,500\n"
+
+
+def flats(rows, shift=0, scale=1):
+    random = np.random.default_rng(rows)
+    lines = ["Town,Area,Price"]
+    for row in range(rows):
+        town, area = ("Ash", "Oak")[row % 2], int(random.integers(30, 150))
+        price = 100 + 50 * (area > 90) + 20 * (town == "Ash") + random.normal(shift, 5)
+        lines.append(f"{town},{area * scale},{'' if row < 2 else round(price, 1)}")
+    return "\n".join(lines)
+
+
+@pytest.fixture
+def page(user, tmp_path):
+    (tmp_path / "flats.csv").write_text(flats(300))
+    user.open(tmp_path / "flats.csv")
+    give_formula(user, FORMULA)
+    user.page("Predict")
+    return user.workspace.predict_page
+
+
+@pytest.fixture
+def score(user, page, tmp_path):
+    def choose_file(text):
+        (tmp_path / "new.csv").write_text(text)
+        choose(user, page, tmp_path / "new.csv")
+
+    return choose_file
+
+
+@pytest.fixture
+def held_back(monkeypatch):
+    """Scoring waits while this event is clear."""
+    release, real = threading.Event(), scorer.score_source
+    release.set()
+    monkeypatch.setattr(scorer, "score_source", lambda *given, **named: release.wait(30) and real(*given, **named))
+    yield release
+    release.set()
+
+
+def choose(user, page, path):
+    if page.start.isVisible():
+        user.click("Choose a file…")
+    else:
+        user.find(QPushButton, "Score other rows").findChild(QMenu).actions()[0].trigger()
+    user.pick_file(path)
+
+
+def give_formula(user, text):
+    user.document.commit(user.document.state.with_formula(parse_formula(text)), "Typed a formula")
+
+
+def shown(user, name="Scored rows"):
+    model = user.find(QTableView, name).model()
+    return {
+        model.headerData(at, Qt.Orientation.Horizontal): [
+            model.index(row, at).data() for row in range(model.rowCount())
+        ]
+        for at in range(model.columnCount())
+    }
+
+
+def notes(page):
+    return " ".join(note.text for note in page.results.notes.notes)
+
+
+def test_without_a_formula_the_page_says_what_to_do(user):
+    user.click("House prices")
+    user.page("Predict")
+    assert not [one for one in user.workspace.predict_page.findChildren(QPushButton) if one.isVisible()]
+
+
+def test_every_row_gets_a_prediction_a_range_reasons_and_warnings(user, page, score):
+    assert "Area and Town" in page.start.advice.text()
+    score(NEW_ROWS)
+    rows = shown(user)
+    assert rows["Ref"] == ["r1", "r2", "r3", "r4"]
+    assert rows["Prediction"] == ["170", "100", "100", "170"]
+    assert float(rows["Low"][0]) < 170 < float(rows["High"][0])
+    assert rows["Reason 1"][0].startswith("Area is over 90")
+    assert rows["Warnings"] == ["", "new category: Town", "unreadable cell: Area", "out of range: Area"]
+    assert rows["AREA"][2] == "ask"
+    assert "90%" in page.results.range.text()
+    QTest.mouseClick(user.find(QTableView, "Scored rows").viewport(), Qt.MouseButton.LeftButton, pos=QPoint(9, 9))
+    assert "Town is Ash" in page.results.rows.detail.text()
+
+
+def test_rows_can_be_filtered_and_ordered(user, score):
+    score(NEW_ROWS)
+    user.choose("Rows to show", "Rows with warnings (3)")
+    user.choose("Order of the rows", "Highest prediction first")
+    assert shown(user)["Ref"] == ["r4", "r2", "r3"]
+    user.choose("Rows to show", "New category: Town (1)")
+    assert shown(user)["Ref"] == ["r2"]
+    score(NEW_ROWS)
+    assert shown(user)["Ref"] == ["r1", "r2", "r3", "r4"]
+
+
+def test_missing_columns_are_asked_about_and_never_guessed(user, page, score):
+    score("Place,Areas,Other\nAsh,100,1\nOak,50,2\n")
+    assert page.renames.heading.text() == "2 columns are missing"
+    assert user.find(QComboBox, "New name of Area").currentText() == "Areas"
+    user.choose("New name of Town", "Areas")
+    assert not user.find(QPushButton, "Score the rows").isEnabled()
+    assert not user.find(QPushButton, "Save predictions…").isEnabled()
+    user.choose("New name of Town", "Place")
+    user.click("Score the rows")
+    assert shown(user)["Prediction"] == ["170", "100"]
+    user.click("Change that")
+    assert page.renames.isVisible()
+
+
+def test_drift_and_a_larger_error_are_shown_and_lead_to_the_rule(user, page, score):
+    score("Next month\n\n" + flats(80, shift=30, scale=10))
+    assert "now holds for all" in notes(page)
+    assert "The typical miss has grown" in notes(page)
+    assert "now, ±" in page.results.figure.text()
+    assert "78 rows of this file" in page.results.error.text()
+    assert page.results.tabs.tabText(2) == "Left out (2)"
+    user.tab("Rules then and now")
+    assert shown(user, "Rules then and now")["Now"] == ["100%", "50%"]
+    view = user.find(QTableView, "Rules then and now")
+    view.setCurrentIndex(view.model().index(1, 0))
+    for click in (QTest.mouseClick, QTest.mouseDClick):
+        click(view.viewport(), Qt.MouseButton.LeftButton, pos=view.visualRect(view.currentIndex()).center())
+    assert (user.document.selected_rule, user.workspace.model_page.isVisible()) == (1, True)
+
+
+def test_the_open_table_fills_its_blank_targets_and_claims_no_fresh_test(user, page):
+    user.click("Score the open table")
+    user.choose("Rows to show", "Rows with a blank target (2)")
+    assert shown(user)["Price"] == ["", ""]
+    assert all(shown(user)["Prediction"])
+    assert "now" not in page.results.figure.text()
+
+
+def test_another_sheet_can_be_scored(user, page, tmp_path):
+    book = openpyxl.Workbook()
+    for sheet, area in ((book.active, 100), (book.create_sheet("June"), 40)):
+        for line in (["Town", "Area"], ["Oak", area], ["Oak", area + 1]):
+            sheet.append(line)
+    book.save(tmp_path / "new.xlsx")
+    choose(user, page, tmp_path / "new.xlsx")
+    assert shown(user)["Prediction"] == ["150", "150"]
+    user.click("Change the reading")
+    user.choose("Sheet", "June")
+    assert shown(user)["Prediction"] == ["100", "100"]
+
+
+def test_pasting_and_dropping_score_rather_than_open(user, page, tmp_path):
+    analysis = user.document.analysis
+    QApplication.clipboard().setText("Town\tArea\nAsh\t50\n")
+    user.workspace.page_list.setFocus()
+    QTest.keyClick(user.window.windowHandle(), Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
+    user.settle()
+    assert shown(user)["Prediction"] == ["120"]
+    (tmp_path / "new.csv").write_text(NEW_ROWS)
+    dragged = QMimeData()
+    dragged.setUrls([QUrl.fromLocalFile(str(tmp_path / "new.csv"))])
+    how = (Qt.DropAction.CopyAction, dragged, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
+    where = QPointF(page.mapTo(user.window, page.rect().center()))
+    for event in (QDragEnterEvent(where, *how), QDropEvent(where, *how)):
+        QApplication.sendEvent(user.window.windowHandle(), event)
+    user.settle()
+    assert len(shown(user)["Prediction"]) == 4
+    assert user.document.analysis is analysis
+    assert not user.dialog
+
+
+def test_a_bad_file_is_refused_in_place_and_loses_nothing(user, page, score):
+    score(NEW_ROWS)
+    score("")
+    assert "new.csv" in page.problem.text
+    assert len(shown(user)["Prediction"]) == 4
+
+
+def test_saving_writes_every_row_and_never_over_a_source(user, page, score, tmp_path):
+    score(NEW_ROWS)
+    user.choose("Rows to show", "Rows with warnings (3)")
+    for name in ("out.csv", "out.xlsx"):
+        user.click("Save predictions…")
+        user.pick_file(tmp_path / name)
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig") as saved:
+        assert [row["prediction"] for row in csv.DictReader(saved)] == ["170", "100", "100", "170"]
+    assert [cell.value for cell in openpyxl.load_workbook(tmp_path / "out.xlsx").active["D"][1:]] == [
+        170,
+        100,
+        100,
+        170,
+    ]
+    for source in (tmp_path / "new.csv", tmp_path / "flats.csv"):
+        before = source.read_bytes()
+        page.scorer.save(source)
+        user.settle()
+        assert source.name in page.problem.text
+        assert source.read_bytes() == before
+
+
+def test_the_rows_follow_edits_and_undo(user, score):
+    score(NEW_ROWS)
+    user.page("Data")
+    give_formula(user, "Price = 1\n + 2 if Area > 90")
+    user.page("Predict")
+    assert shown(user)["Prediction"] == ["3", "1", "1", "3"]
+    user.menu("Undo")
+    assert shown(user)["Prediction"][0] == "170"
+    give_formula(user, "Price = 7")
+    user.settle()
+    assert shown(user)["Prediction"] == ["7"] * 4
+
+
+def test_cancelled_scoring_shows_no_old_figures(user, page, score, held_back):
+    score(NEW_ROWS)
+    held_back.clear()
+    give_formula(user, "Price = 1\n + 2 if Area > 90")
+    user.click("Cancel", wait=False)
+    held_back.set()
+    user.settle()
+    assert not page.results.isVisible()
+    assert not user.find(QPushButton, "Save predictions…").isEnabled()
+    user.click("Score them again")
+    assert shown(user)["Prediction"][0] == "3"
+
+
+def test_nothing_is_left_of_the_last_analysis(user, page, score, held_back):
+    score(NEW_ROWS)
+    analysis = user.document.analysis
+    held_back.clear()
+    give_formula(user, "Price = 1")
+    give_formula(user, "Price = 2")
+    user.document.open(analysis)
+    held_back.set()
+    user.settle()
+    user.page("Predict")
+    assert page.start.isVisible()
+    assert not page.reading.isVisible()

@@ -1,0 +1,169 @@
+"""Opening, saving, closing and recovering."""
+
+import shutil
+import threading
+
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QListWidget, QPlainTextEdit
+
+from bann_desktop.bundled import EXAMPLES
+from bann_desktop.ui import preferences
+from bann_desktop.ui.self_test.driver import Driver
+from bann_desktop.ui.shell.crash_guard import CrashGuard, ErrorDialog, log_path
+from bann_desktop.ui.shell.window import MainWindow
+from tests.ui.shop import FORMULA, write_shops
+
+
+@pytest.fixture
+def next_start():
+    windows = []
+
+    def start():
+        windows.append(MainWindow())
+        return Driver(windows[-1])
+
+    yield start
+    for window in windows:
+        window.close_without_asking()
+        window.deleteLater()
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.file)
+def test_an_example_opens_ready_to_train(user, example):
+    user.click(example.title)
+    assert user.document.setup.target.name == example.target
+    assert len(user.document.setup.inputs) == len(user.document.setup.table.names) - 1
+    assert not user.window.isWindowModified()
+
+
+def test_dropping_a_file_opens_it(user, tmp_path):
+    dragged = QMimeData()
+    dragged.setUrls([QUrl.fromLocalFile(write_shops(tmp_path / "shops é.csv"))])
+    how = Qt.DropAction.CopyAction, dragged, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    for event in (QDragEnterEvent(QPointF(9, 9), *how), QDropEvent(QPointF(9, 9), *how)):
+        QApplication.sendEvent(user.window, event)
+    user.settle()
+    assert user.window.windowTitle().startswith("shops é.csv")
+
+
+def test_pasting_cells(user):
+    QApplication.clipboard().setText("Area\tPrice\n50\t1,200\n70\t1,900\n")
+    user.click("Paste cells")
+    assert list(user.document.setup.table["Price"].values) == [1200, 1900]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("gone.csv", None, "no file"),
+        ("empty.csv", b"", "empty"),
+        ("binary.csv", bytes(range(256)) * 20, "binary.csv"),
+        ("broken.bann", b"PK not really", "damaged"),
+    ],
+)
+def test_a_bad_file_leaves_the_open_work_alone(shops, tmp_path, name, content, cause):
+    if content is not None:
+        (tmp_path / name).write_bytes(content)
+    analysis = shops.document.analysis
+    shops.workspace.filing.open_path(tmp_path / name)
+    shops.settle()
+    assert cause in shops.window.notice.text
+    assert shops.dialog is None
+    assert shops.document.analysis is analysis
+
+
+def test_a_bad_target_leaves_the_open_work_alone(shops):
+    analysis = shops.document.analysis
+    shops.choose("Column to predict", "Region")
+    assert '"Region"' in shops.window.notice.text
+    assert shops.document.analysis is analysis
+    assert shops.workspace.headline.target.currentText() == "Sales"
+
+
+def test_a_project_reopens_from_the_recent_list_with_its_table_gone(shops, tmp_path, next_start):
+    assert shops.window.isWindowModified()
+    shops.menu("Save")
+    shops.pick_file(tmp_path / "Shops 3.1")
+    assert not shops.window.isWindowModified()
+    assert shops.window.close()
+    (tmp_path / "shops.csv").unlink()
+
+    user = next_start()
+    recent = user.find(QListWidget, "Recent files")
+    assert recent.item(0).text() == "Shops 3.1.bann"
+    QTest.mouseClick(recent.viewport(), Qt.MouseButton.LeftButton, pos=recent.visualItemRect(recent.item(0)).center())
+    user.settle()
+    assert str(user.document.formula) == FORMULA
+    assert user.workspace.model_page.isVisible()
+
+
+def test_closing_asks_and_a_failed_save_keeps_the_window_open(shops, tmp_path):
+    assert not shops.window.close()
+    shops.click("Cancel")
+    shops.document.path = tmp_path / "unplugged" / "shops.bann"
+    shops.window.close()
+    shops.click("Save")
+    assert "could not be saved" in shops.window.notice.text
+    assert shops.window.isVisible()
+
+    (tmp_path / "unplugged").mkdir()
+    shops.window.close()
+    shops.click("Save")
+    assert not shops.window.isVisible()
+    assert shops.document.path.exists()
+
+
+def test_an_export_outlasts_opening_another_table_and_closing_asks_about_it(shops):
+    finish, written = threading.Event(), []
+    shops.document.jobs.start("export", lambda _: finish.wait(30), written.append, label="Writing x", exports=True)
+    shops.document.open(shops.document.analysis)
+    assert not shops.window.close()
+    assert "Writing x is not finished" in shops.dialog.text()
+    finish.set()
+    shops.click("Cancel")
+    assert written == [True]
+
+
+def test_unsaved_work_is_offered_after_a_crash_and_not_while_its_app_runs(shops, next_start):
+    folder = preferences.app_folder() / "recovery"
+    shops.wait_until(lambda: list(folder.glob("*.bann")))
+    assert not next_start().workspace.recovery.offer.isVisible()
+
+    shutil.copy(next(folder.glob("*.bann")), folder / "crashed.bann")  # As a killed app leaves it: with no live lock.
+    shops.window.close_without_asking()
+    user = next_start()
+    user.click("Recover")
+    assert str(user.document.formula) == FORMULA
+    assert user.window.isWindowModified()
+    user.window.close_without_asking()
+    assert not list(folder.glob("*.bann"))
+
+
+def test_an_unexpected_error_is_logged_and_shown_once_and_the_work_survives(shops, qtbot):
+    with qtbot.captureExceptions() as raised:
+        shops.document.jobs.start("faulty", lambda _: 1 / 0, print)
+        shops.settle()
+    guard = CrashGuard(shops.window, shops.window.keep_work_safe)
+    for _ in range(2):
+        guard(*raised[0])
+    assert len(shops.window.findChildren(ErrorDialog)) == 1
+    shops.click("Copy details")
+    assert "ZeroDivisionError" in QApplication.clipboard().text() == shops.find(QPlainTextEdit).toPlainText()
+    assert "ZeroDivisionError" in log_path().read_text(encoding="utf-8")
+    shops.click("Carry on")
+    assert str(shops.document.formula) == FORMULA
+    assert list((preferences.app_folder() / "recovery").glob("*.bann"))
+
+
+def test_the_window_remembers_its_size_folder_and_theme(shops, tmp_path, next_start):
+    shops.menu("Dark theme")
+    assert shops.workspace.model_page.curve.chart.view.backgroundBrush().color().lightness() < 128
+    assert preferences.theme() == "Dark"
+    shops.menu("System theme")
+    shops.window.resize(1366, 650)
+    shops.window.close_without_asking()
+    assert next_start().window.height() == 650
+    assert preferences.last_folder() == tmp_path
