@@ -197,7 +197,7 @@ def _target(y: Any, default_name: str) -> Target:
     if values.ndim != 1 or values.dtype.kind == "c":
         raise UserError("y must be one column of real numbers, or of yes and no.")
     if values.dtype.kind in "biuf":
-        target = Target(name, values.astype(np.float64))
+        target = Target.of(name, values.astype(np.float64))
     else:
         target = make_target(table_from_frame(pd.DataFrame({name: values})), name)
     if not np.isfinite(target.values).all():

@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bann_desktop.model.conditions import Condition, Threshold, WeightedSum, tests_of
+from bann_desktop.model.conditions import Condition, Threshold, WeightedSum
 from bann_desktop.model.editing.starters import joined
 from bann_desktop.ui.self_test.driver import Driver
 from in_window import change_an_amount, laptop_window, trained, watched
@@ -23,7 +23,7 @@ RUNS = 5
 def nudged(condition: Condition) -> Condition:
     if isinstance(condition, WeightedSum):
         return replace(condition, value=float(f"{1.001 * condition.value:.6g}"))
-    first, *others = tests_of(condition)
+    first, *others = condition.tests
     if isinstance(first, Threshold):
         return joined([replace(first, value=first.value + 1), *others])
     return joined([replace(first, negated=not first.negated), *others])

@@ -87,7 +87,7 @@ def longest_waits(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
         return False
 
     worker = threading.Thread(
-        target=lambda: [cancelled(), *grow(table, Target("y", y), progress=Progress(cancelled=cancelled))]
+        target=lambda: [cancelled(), *grow(table, Target.of("y", y), progress=Progress(cancelled=cancelled))]
     )
     worker.start()
     while worker.is_alive():

@@ -5,6 +5,7 @@ Choices are spelt out here, not imported, so that `--help` and a mistyped comman
 
 import argparse
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -12,7 +13,7 @@ from bann_desktop import __version__
 from bann_desktop.cli.console import complain
 
 _KINDS = ("number", "category", "date")
-_RULE_KINDS = ("threshold", "sum", "categories", "blank", "and")
+_RULE_KINDS = ("threshold", "sum", "categories", "blank", "and", "slope")
 _TABLE = "a table: CSV, TSV, text, xlsx, xls or ods"
 _MODEL = "a .bann project, a .json export or a .txt formula"
 
@@ -27,7 +28,7 @@ def parse_arguments(words: Sequence[str] | None) -> argparse.Namespace:
     # An abbreviated flag would stop working as soon as a new flag began the same way.
     parser = _Parser(
         prog="bann",
-        description="Turn a spreadsheet into a short formula of threshold rules. For the window, run bann-desktop.",
+        description="Turn a spreadsheet into a short formula. For the window, run bann-desktop.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"BANN Desktop {__version__}")
@@ -59,6 +60,12 @@ def _train(parser: _Parser) -> None:
     _add_question(parser, needs_target=True)
 
     add = parser.add_argument_group("training").add_argument
+    add("--style", choices=("network", "plain"), default="network", help="which rules may be used (default: network)")
+    add(
+        "--scale",
+        choices=("add", "percent", "odds", "auto"),
+        help="how rules combine (default: add for a network, auto for plain)",
+    )
     add("--method", choices=("search", "paper"), default="search", help="how rules are found (default: search)")
     add("--max-columns", metavar="N", type=_whole, default=2, help="columns in one rule: 1, 2 or 3 (default: 2)")
     add("--max-formula-columns", metavar="N", type=_whole, help="columns in the whole formula (default: any number)")
@@ -77,6 +84,8 @@ def _train(parser: _Parser) -> None:
     add("--rules", metavar="K", type=_whole, help="fit at most K rules on all rows, holding nothing out")
     add("--split-by-time", metavar="COL", help="hold out the latest rows by this date column")
     add("--split-by-group", metavar="COL", help="keep rows together that share a value of this column")
+    add("--from", dest="given", metavar="FORMULA.txt", type=Path, help="fit these rules' amounts on all rows; add none")
+    group.add_argument("--split-at", metavar="DATE", help="with a split by time, the date at which testing starts")
     group.add_argument("--refit", action="store_true", help="at the end, refit the amounts on all rows")
     _add_reading(parser)
 
@@ -88,6 +97,10 @@ def _show(parser: _Parser) -> None:
 def _predict(parser: _Parser) -> None:
     parser.add_argument("model", metavar="MODEL", type=Path, help=_MODEL)
     _add_scoring(parser)
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--cut-off", metavar="P", type=float, help="select the rows predicted P or more; adds rank and selected")
+    add("--top", metavar="N", type=_whole, help="select the N rows predicted highest; adds rank and selected")
+    parser.add_argument("--like-input", action="store_true", help="write a CSV as FILE was written")
 
 
 def _explain(parser: _Parser) -> None:
@@ -98,7 +111,7 @@ def _explain(parser: _Parser) -> None:
 def _export(parser: _Parser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", type=Path, help=f"{_MODEL}; a report needs a project")
-    _add_output(parser, "OUT.json|txt|sql|xlsx|html|pdf")
+    _add_output(parser, "OUT.json|txt|sql|xlsx|csv|html|pdf")
     add("--table", metavar="NAME", help="for SQL: the table to score (default: data)")
     add("--dialect", metavar="D", help="for SQL: the database's dialect (default: sqlite)")
     add("--data", metavar="FILE", type=Path, help="for a workbook: the rows that it holds (default: the project's)")
@@ -114,6 +127,14 @@ def _add_question(parser: _Parser, needs_target: bool) -> None:
     add("--positive", metavar="LEVEL", help="which value of a two-valued target counts as 1")
     add("--use", metavar="COL", action="append", default=[], help="use a column that was set aside (repeatable)")
     add("--ignore", metavar="COL", action="append", default=[], help="do not use a column (repeatable)")
+    add("--weight", metavar="COL", help="how much each row counts")
+    add("--exposure", metavar="COL", help="what the target is a rate of, such as policy-years")
+    add = partial(parser.add_argument_group("what you know", "Each can be repeated.").add_argument, action="append")
+    add("--only-up", metavar="COL", default=[], help="the prediction may only rise with this column")
+    add("--only-down", metavar="COL", default=[], help="the prediction may only fall with this column")
+    add("--order", metavar=("COL", "LEVEL"), nargs="+", default=[], help="a category's levels, the lowest first")
+    add("--calculate", metavar="TEXT", default=[], help='a new column, such as "DTI = Debt / Income"')
+    add("--leave-out", metavar="TEXT", default=[], help='rows not to learn from, such as "Year < 2010"')
 
 
 def _add_scoring(parser: _Parser) -> None:

@@ -9,7 +9,7 @@ import shutil
 import sys
 import threading
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from bann_desktop.support.errors import UserError
@@ -66,7 +66,7 @@ def complain(message: str) -> None:
 
 
 @contextmanager
-def progress_bar(task: str) -> Iterator[Progress]:
+def progress_bar(task: str, remark: Callable[[], str] = str) -> Iterator[Progress]:
     """Only a terminal shows anything."""
     if sys.stderr is None or not sys.stderr.isatty():
         yield SILENT
@@ -75,12 +75,12 @@ def progress_bar(task: str) -> Iterator[Progress]:
 
     tqdm.set_lock(threading.RLock())  # Its own lock starts a helper process, which a frozen app cannot do.
     size = shutil.get_terminal_size()  # Some terminals say that they have no rows, and tqdm would draw nothing.
-    layout = "{desc} |{bar:20}| {elapsed}"
+    layout = "{desc} |{bar:20}| {elapsed}{postfix}"
     with tqdm(desc=task, total=1, leave=False, bar_format=layout, ncols=size.columns - 1, nrows=size.lines) as bar:
 
         def report(share: float) -> None:
             bar.n = min(share, 1)
-            bar.refresh()
+            bar.set_postfix_str(remark())
 
         yield Progress(report)
 

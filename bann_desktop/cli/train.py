@@ -7,6 +7,7 @@ from dataclasses import replace
 from bann_desktop.cli.console import progress_bar, say, say_table, write
 from bann_desktop.cli.tables import ask, column_called, load, say_checks
 from bann_desktop.data.splits import SplitBy, SplitPlan, time_columns
+from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.table import Table
 from bann_desktop.project.analysis import Analysis
@@ -16,7 +17,8 @@ from bann_desktop.project.storage.archive import SUFFIX, save_project
 from bann_desktop.project.verdicts.review import Review, review
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import check_destination
-from bann_desktop.training.options import Method, Options, RuleKind
+from bann_desktop.training.options import Method, Options
+from bann_desktop.training.step import Step
 
 _CLEARLY_LESS = 0.995  # A smaller gap would not show in the printed figures.
 
@@ -70,8 +72,12 @@ def _plan(arguments: Namespace, table: Table) -> SplitPlan | None:
 
 
 def _train(training: Run) -> State:
-    steps = []
-    with progress_bar("Training") as report:
+    steps: list[Step] = []
+
+    def latest() -> str:
+        return f"{PLAIN.count(len(steps[-1].formula.rules), 'rule')}, fit MSE {PLAIN.rounded(steps[-1].fit_mse)}"
+
+    with progress_bar("Training", latest) as report:
         for step in training.steps():
             steps.append(step)
             report(len(step.formula.rules) / max(training.options.max_rules, 1))

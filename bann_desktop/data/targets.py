@@ -28,7 +28,7 @@ def make_target(table: Table, name: str, positive: str | None = None) -> Target:
             f'"{column.name}" holds dates, and only numbers or yes/no answers can be predicted. '
             "Add a column with a number of days, and predict that."
         )
-    target = _answers(column, positive) if column.kind is Kind.CATEGORY else Target(column.name, column.values)
+    target = _answers(column, positive) if column.kind is Kind.CATEGORY else Target.of(column.name, column.values)
     known = target.values[target.known_rows()]
     if len(known) < FEWEST_ROWS:
         raise UserError(
@@ -60,7 +60,7 @@ def _answers(column: Column, positive: str | None) -> Target:
         chosen = found
     else:
         raise UserError(f'"{column.name}" is never "{positive}". Its values are "{answers[0]}" and "{answers[-1]}".')
-    return Target(column.name, np.where(column.is_one_of(answers), column.is_one_of([chosen]), np.nan), chosen)
+    return Target.of(column.name, np.where(column.is_one_of(answers), column.is_one_of([chosen]), np.nan), chosen)
 
 
 def _is_denial(level: str) -> bool:

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.model.conditions import kind_needed, parts_of
-from bann_desktop.model.formula import Rule
 from bann_desktop.model.language.numbers import PLAIN, NumberStyle
 from bann_desktop.model.language.words import condition_words, listed
+from bann_desktop.model.lines import Rule
 from bann_desktop.model.scoring_model import ScoringModel
 from bann_desktop.model.table import Kind
 from bann_desktop.support.arrays import Bools
@@ -42,7 +41,7 @@ def rule_drift(model: ScoringModel, held: Sequence[Bools], style: NumberStyle = 
 
 def follows_calendar(rule: Rule) -> bool:
     """Next month's file is all of one month, and all later than training: that is no surprise."""
-    return any(kind_needed(piece) is Kind.DATE for piece in parts_of(rule.condition))
+    return any(piece.needs is Kind.DATE for piece in rule.condition.parts)
 
 
 def _is_large(then: float, now: float) -> bool:
@@ -66,7 +65,7 @@ def _divergence(share: float, expected: float) -> float:
 def _warning(number: int, rule: Rule, then: float, now: float, style: NumberStyle) -> str:
     share_now = {0.0: "none", 1.0: "all"}.get(now, style.percent(now))
     names = listed([f'"{name}"' for name in rule.columns])
-    numeric = any(kind_needed(piece) is Kind.NUMBER for piece in parts_of(rule.condition))
+    numeric = any(piece.needs is Kind.NUMBER for piece in rule.condition.parts)
     return (
         f"Rule {number} ({condition_words(rule.condition, style)}) held for {style.percent(then)} of rows in training, "
         f"and now holds for {share_now}. Check that {names} {'is' if len(rule.columns) == 1 else 'are'} "

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bann_desktop.explain.probes import levels_of, reads_calendar, thresholds_of, unlisted_level
-from bann_desktop.model.conditions import AllOf, Test, WeightedSum, tests_of
+from bann_desktop.model.conditions import AllOf, Test, WeightedSum
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.table import Column, Kind, Table
@@ -74,7 +74,7 @@ def _cases(formula: Formula, name: str) -> Table:
 def _tests(condition: Test | AllOf | WeightedSum) -> tuple[Test, ...]:
     if isinstance(condition, WeightedSum):
         return ()
-    return tests_of(condition)
+    return condition.tests
 
 
 def _gains(condition: Test | AllOf, amount: float, cases: dict[str, Table]) -> _Gains:

@@ -10,7 +10,7 @@ from math import comb
 import numpy as np
 
 from bann_desktop.explain.ranks import Ranks, Rows, shaved_total
-from bann_desktop.model.conditions import AllOf, Condition, Term, Test, WeightedSum, tests_of
+from bann_desktop.model.conditions import AllOf, Condition, Term, Test, WeightedSum
 from bann_desktop.support.arrays import Floats, Ints
 
 
@@ -18,7 +18,7 @@ class PatternGame:
     """One test, or several joined by `and`. All that matters of a row is its pattern: the set of columns that pass."""
 
     def __init__(self, condition: Test | AllOf, background: Rows) -> None:
-        self._tests = tests_of(condition)
+        self._tests = condition.tests
         self._columns = condition.columns
         self._everyone = 2 ** len(self._columns) - 1
         patterns, seen = np.arange(self._everyone + 1), self._patterns(background)

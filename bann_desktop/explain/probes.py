@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from bann_desktop.model.conditions import LARGEST_NUMBER, OneOf, Term, Test, Threshold, WeightedSum, parts_of
+from bann_desktop.model.conditions import LARGEST_NUMBER, OneOf, Term, Test, Threshold, WeightedSum
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.names import unused_name
 from bann_desktop.model.table import Column, Table
@@ -45,7 +45,7 @@ def unlisted_level(levels: Collection[str]) -> str:
 
 def _tests_of(formula: Formula, name: str) -> Iterator[Test]:
     for rule in formula.active_rules:
-        for piece in parts_of(rule.condition):
+        for piece in rule.condition.parts:
             test = piece.test if isinstance(piece, Term) else piece
             if test is not None and test.column == name:
                 yield test

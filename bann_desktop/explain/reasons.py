@@ -6,7 +6,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from bann_desktop.model.conditions import AllOf, Blank, Condition, OneOf, Term, Test, WeightedSum, parts_of
+from bann_desktop.model.conditions import AllOf, Blank, Condition, OneOf, Term, Test, WeightedSum
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import PLAIN, NumberStyle
 from bann_desktop.model.language.words import condition_words
@@ -52,7 +52,7 @@ def top_reasons(
 
 def _cases(condition: Condition, table: Table, rows: Ints) -> Ints:
     cases = np.zeros(len(rows), dtype=np.uint8)
-    for place, piece in enumerate(parts_of(condition)):
+    for place, piece in enumerate(condition.parts):
         cases += (_outcomes(piece, Table.of(table[piece.column].take(rows))) * 3**place).astype(np.uint8)
     return cases
 
@@ -67,7 +67,7 @@ def _outcomes(piece: Test | Term, table: Table) -> Ints:
 def _why_not(condition: Condition, case: int, style: NumberStyle) -> str:
     """What is true of a row that fails. A blank fails a test and its opposite, so it is named as a blank."""
     facts: list[Test] = []
-    for place, piece in enumerate(parts_of(condition)):
+    for place, piece in enumerate(condition.parts):
         outcome = case // 3**place % 3
         if outcome == _Outcome.BLANK:
             facts.append(Blank(piece.column))

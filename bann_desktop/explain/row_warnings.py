@@ -7,7 +7,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from bann_desktop.model.conditions import Blank, OneOf, Term, parts_of
+from bann_desktop.model.conditions import Blank, OneOf, Term
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import PLAIN, NumberStyle
 from bann_desktop.model.language.words import listed
@@ -76,7 +76,7 @@ def row_warnings(
 
 def _read_by_value(formula: Formula) -> list[str]:
     """A column that is only asked whether it is blank, or for its month or weekday, can hold no surprising value."""
-    pieces = [piece for rule in formula.active_rules for piece in parts_of(rule.condition)]
+    pieces = [piece for rule in formula.active_rules for piece in rule.condition.parts]
     indifferent = [p for p in pieces if isinstance(p, Blank) or (isinstance(p, OneOf | Term) and p.part is not None)]
     return [piece.column for piece in pieces if piece not in indifferent]
 

@@ -8,8 +8,9 @@ from bann_desktop.explain.probes import cuts_of, levels_of, predict_with, reads_
 from bann_desktop.model.conditions import require_finite
 from bann_desktop.model.dates import DAY, EARLIEST, LATEST, date_text
 from bann_desktop.model.decimals import decimal_places
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import PLAIN, NumberStyle
+from bann_desktop.model.lines import Rule
 from bann_desktop.model.scoring_model import SeenColumn
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Floats

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from bann_desktop.export.rules_sheet import PieceCells, RuleCells
-from bann_desktop.model.conditions import TIE_MARGIN, Blank, Condition, OneOf, Term, Test, WeightedSum, parts_of
+from bann_desktop.model.conditions import TIE_MARGIN, Blank, Condition, OneOf, Term, Test, WeightedSum
 from bann_desktop.model.dates import DAY, Part
 from bann_desktop.model.table import Kind, Table
 
@@ -25,7 +25,7 @@ class CellFormulas:
         """The rule's amount where it holds, and otherwise 0."""
         if isinstance(condition, WeightedSum):
             return f"IF({self._sum(condition, cells)},{cells.amount},0)"
-        pieces = zip(parts_of(condition), cells.pieces, strict=True)
+        pieces = zip(condition.parts, cells.pieces, strict=True)
         tests = [self._test(test, piece.values) for test, piece in pieces if not isinstance(test, Term)]
         return f"IF({_all(tests)},{cells.amount},0)"
 

@@ -7,12 +7,12 @@ from xlsxwriter.utility import xl_range_abs
 
 from bann_desktop.export.sheets import DATE, DATE_AND_TIME, HEADER, INK, MOST_COLUMNS, RULED, Book, Look, day_number
 from bann_desktop.export.spellings import spellings_of
-from bann_desktop.model.conditions import Blank, OneOf, Term, Test, Threshold, WeightedSum, parts_of
+from bann_desktop.model.conditions import Blank, OneOf, Term, Test, Threshold, WeightedSum
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import decimal_places
-from bann_desktop.model.formula import Rule
 from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.language.words import condition_words, target_words
+from bann_desktop.model.lines import Rule
 from bann_desktop.model.scoring_model import ScoringModel
 from bann_desktop.support.errors import UserError
 
@@ -95,7 +95,7 @@ class RulesSheet:
         amount = self._editable(_AMOUNT, [rule.amount], number_look(self._places, signed=True))
         self._put(_WORDS, words, _INDENTED, {"text_wrap": True})
         pieces, bar = [], ""
-        for position, piece in enumerate(parts_of(condition)):
+        for position, piece in enumerate(condition.parts):
             if position:
                 self._next_line()
             pieces.append(self._write_term(piece) if isinstance(piece, Term) else self._write_test(piece, position))

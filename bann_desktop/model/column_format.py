@@ -11,8 +11,16 @@ class DateOrder(StrEnum):
     MONTH_FIRST = "month-first"
 
 
+class Notation(StrEnum):
+    """Numbers of seconds that people write as on a clock."""
+
+    DURATION = "duration"
+    TIME_OF_DAY = "time of day"
+
+
 @dataclass(frozen=True)
 class ColumnFormat:
     kind: Kind
     decimal: str | None = None  # "." or ",", where the file showed which.
     date_order: DateOrder | None = None
+    notation: Notation | None = None

@@ -17,6 +17,7 @@ MONTHS = (
     "July", "August", "September", "October", "November", "December",
 )  # fmt: skip
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+HOURS = tuple(f"{hour:02}" for hour in range(24))
 
 
 class Part(StrEnum):
@@ -24,20 +25,31 @@ class Part(StrEnum):
 
     MONTH = "month"
     WEEKDAY = "weekday"
+    HOUR = "hour"
 
     @property
     def levels(self) -> tuple[str, ...]:
-        return MONTHS if self is Part.MONTH else WEEKDAYS
+        return {Part.MONTH: MONTHS, Part.WEEKDAY: WEEKDAYS, Part.HOUR: HOURS}[self]
+
+    @property
+    def one(self) -> str:
+        return "an hour" if self is Part.HOUR else f"a {self}"
 
     def codes(self, seconds: Floats) -> Ints:
         """Each date's position in `levels`; -1 for a blank."""
         blank = np.isnan(seconds)
-        days = np.floor(np.where(blank, 0, seconds) / DAY).astype(np.int64)
+        hours = np.floor(np.where(blank, 0, seconds) / 3600).astype(np.int64)
+        days = hours // 24
         if self is Part.MONTH:
             codes = days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64) % 12
-        else:
+        elif self is Part.WEEKDAY:
             codes = (days + _EPOCH_WEEKDAY) % 7
+        else:
+            codes = hours % 24
         return np.where(blank, -1, codes).astype(np.int32)
+
+
+CALENDAR_PARTS = (Part.MONTH, Part.WEEKDAY)
 
 
 def to_seconds(moment: datetime) -> float:

@@ -1,12 +1,15 @@
-"""The model: prediction = start + the amounts of the rules that hold."""
+"""The model: the start and what each rule adds make a score, which the scale turns into the prediction."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bann_desktop.model.conditions import Condition, kind_needed, parts_of, require_finite
+from bann_desktop.model.calculated.definitions import Definition, needed_definitions, with_calculated
 from bann_desktop.model.decimals import decimal_places
+from bann_desktop.model.lines import Rule, require_amount
+from bann_desktop.model.printing import name_text, quoted, start_text
+from bann_desktop.model.scale import ADD, Scale
 from bann_desktop.model.table import Kind, Table
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.support.errors import UserError
@@ -16,44 +19,21 @@ _EXACT_DIGITS = 14  # A sum of doubles is right to about this many digits.
 
 
 @dataclass(frozen=True)
-class Rule:
-    """Add `amount` where `condition` holds. Refitting spares a locked rule; one switched off adds nothing."""
-
-    condition: Condition
-    amount: float
-    name: str = ""
-    locked: bool = False
-    enabled: bool = True
-
-    def __post_init__(self) -> None:
-        require_finite(self.amount)
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return self.condition.columns
-
-    def holds(self, table: Table) -> Bools:
-        return self.condition.holds(table)
-
-    def __str__(self) -> str:
-        from bann_desktop.model.text.printing import rule_text  # Printing needs these classes first.
-
-        return rule_text(self)
-
-
-@dataclass(frozen=True)
 class Formula:
-    """`positive` is the level of a yes/no target that counts as 1."""
-
     target: str
     start: float
     rules: tuple[Rule, ...] = ()
-    positive: str | None = None
+    positive: str | None = None  # The answer of a yes/no target that counts as 1.
+    scale: Scale = ADD
+    exposure: str | None = None  # The formula gives a rate per unit of this column.
+    definitions: tuple[Definition, ...] = ()  # Of calculated columns, each after those that it reads.
 
     def __post_init__(self) -> None:
-        require_finite(self.start)
+        require_amount(self.start, self.scale)
         if len(self.rules) > MOST_RULES:
             raise UserError(f"A formula can have at most {MOST_RULES} rules.")
+        if any(rule.scale is not self.scale for rule in self.rules):
+            raise UserError("A formula's rules either all add or all multiply.")
 
     @property
     def active_rules(self) -> tuple[Rule, ...]:
@@ -65,19 +45,29 @@ class Formula:
         return tuple((number, rule) for number, rule in enumerate(self.rules, 1) if rule.enabled)
 
     @property
+    def pieces(self) -> int:
+        return sum(rule.shape.pieces for rule in self.active_rules)
+
+    @property
     def places(self) -> int:
-        """How many decimal places a prediction has."""
+        """The most decimal places in the start or an amount."""
         return max(map(decimal_places, [self.start, *(rule.amount for rule in self.active_rules)]))
 
     @property
     def sound_places(self) -> int:
-        """How many of them a sum of doubles gets right."""
+        """How many decimal places a sum of the amounts gets right in doubles."""
         size = abs(self.start) + sum(abs(rule.amount) for rule in self.active_rules)
         return _EXACT_DIGITS - (len(str(int(size))) if size >= 1 else 0)
 
     @property
+    def exact_places(self) -> int | None:
+        """The decimal places of every prediction, where each is a sum of printed amounts; otherwise None."""
+        only_sums = self.scale.is_linear and not any(rule.slope for rule in self.active_rules)
+        return self.places if only_sums and self.places <= self.sound_places else None
+
+    @property
     def columns(self) -> tuple[str, ...]:
-        """The columns that a prediction needs, in order of first use."""
+        """The columns that the active rules read, calculated or not, in order of first use."""
         return _columns_of(self.active_rules)
 
     @property
@@ -85,23 +75,43 @@ class Formula:
         """Those, and the columns of rules that are switched off."""
         return _columns_of(self.rules)
 
+    @property
+    def active_definitions(self) -> tuple[Definition, ...]:
+        return needed_definitions(self.definitions, self.columns)
+
+    @property
+    def source_columns(self) -> tuple[str, ...]:
+        """The columns that a new file must have. The exposure is not one: without it there is still a rate."""
+        definitions = self.active_definitions
+        read = [*self.columns, *(name for definition in definitions for name in definition.reads)]
+        calculated = {definition.name for definition in definitions}
+        return tuple(name for name in dict.fromkeys(read) if name not in calculated)
+
     def kinds(self) -> dict[str, Kind]:
-        """The kind that the active rules need of each column, where they need one."""
-        pieces = [piece for rule in self.active_rules for piece in parts_of(rule.condition)]
-        return {piece.column: kind for piece in pieces if (kind := kind_needed(piece))}
+        """The kind that the active rules and their definitions need of each column, where they need one."""
+        parts = [part for rule in self.active_rules for part in rule.shape.parts]
+        kinds = {part.column: part.needs for part in parts if part.needs}
+        for definition in self.active_definitions:
+            kinds |= {**definition.reads, definition.name: Kind.NUMBER}
+        return kinds
+
+    def completed(self, sources: Table) -> Table:
+        """A table of the source columns, with the calculated columns that the formula reads."""
+        return with_calculated(sources, self.active_definitions)
+
+    def score(self, table: Table) -> Floats:
+        """`table` has all of `columns`, as do the tables that the other methods take."""
+        return self._score((rule.activity(table) for rule in self.active_rules), table.rows)
 
     def predict(self, table: Table) -> Floats:
-        return self.total((rule.holds(table) for rule in self.active_rules), table.rows)
+        """With an exposure, these are rates."""
+        return self.total((rule.activity(table) for rule in self.active_rules), table.rows)
 
-    def total(self, held: Iterable[Bools], rows: int) -> Floats:
-        """The predictions, given where each active rule holds."""
-        total = np.full(rows, float(self.start))
-        for rule, holds in zip(self.active_rules, held, strict=True):
-            total += rule.amount * holds
-        # A calculator makes 0.1 + 0.2 exactly 0.3, and so must we.
-        if (places := self.places) <= self.sound_places:
-            total = total.round(places) + 0.0  # Adding zero turns -0 into 0.
-        return total
+    def total(self, activities: Iterable[Floats | Bools], rows: int) -> Floats:
+        """The predictions, given each active rule's activity."""
+        predictions = self.scale.prediction(self._score(activities, rows))
+        # A calculator makes 0.1 + 0.2 exactly 0.3, and so must we. Adding zero turns -0 into 0.
+        return predictions if (places := self.exact_places) is None else predictions.round(places) + 0.0
 
     def with_rule(self, index: int, rule: Rule) -> "Formula":
         return replace(self, rules=(*self.rules[:index], rule, *self.rules[index + 1 :]))
@@ -112,10 +122,20 @@ class Formula:
     def plus_rule(self, rule: Rule) -> "Formula":
         return replace(self, rules=(*self.rules, rule))
 
-    def __str__(self) -> str:
-        from bann_desktop.model.text.printing import formula_text  # Printing needs these classes first.
+    def _score(self, activities: Iterable[Floats | Bools], rows: int) -> Floats:
+        score = np.full(rows, float(self.scale.effect(self.start)))
+        for rule, activity in zip(self.active_rules, activities, strict=True):
+            score += rule.adds_at(activity)
+        return score
 
-        return formula_text(self)
+    def __str__(self) -> str:
+        target = name_text(self.target)
+        if self.positive is not None:
+            target = f"({target} is {quoted(self.positive)})"
+        if self.exposure is not None:
+            target += f" per {name_text(self.exposure)}"
+        first = f"{target} = {start_text(self.start, self.scale, has_rules=bool(self.rules))}"
+        return "\n  ".join([first, *map(str, self.rules), *(f"where {one}" for one in self.definitions)])
 
 
 def _columns_of(rules: Iterable[Rule]) -> tuple[str, ...]:

@@ -1,33 +1,82 @@
-"""How far predictions are from the truth."""
+"""How far predictions are from the truth, and which figure judges them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import StrEnum
 
 import numpy as np
 
+from bann_desktop.model.ranking import RankedRows
+from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Floats
+
+_LEAST_CHANCE = 0.001  # Log loss takes no prediction for surer than this, so an estimated rate of 0 can be judged.
+
+
+class Measure(StrEnum):
+    """A figure by which formulas are compared. Less is better."""
+
+    TYPICAL_MISS = "typical miss"
+    LOG_LOSS = "log loss"
+
+    @classmethod
+    def of(cls, target: Target) -> "Measure":
+        """The typical miss would praise a formula that says no to every row."""
+        return cls.LOG_LOSS if target.is_yes_no else cls.TYPICAL_MISS
+
+    def by_row(self, actual: Floats, predicted: Floats) -> Floats:
+        if self is Measure.TYPICAL_MISS:
+            return np.abs(predicted - actual)
+        chance = np.clip(predicted, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
+        return -np.log(np.where(actual == 1, chance, 1 - chance))
 
 
 @dataclass(frozen=True)
 class Errors:
+    """Every mean is weighted as the target's rows are."""
+
     rows: int
     typical_miss: float  # The mean absolute error.
     mse: float
     r2: float | None  # None where the truth does not vary.
     bias: float  # Mean of prediction - truth: negative when predictions run low.
+    relative_miss: float | None = None  # The typical miss as a share of the truth's typical size.
+    # These are for a yes/no target, and the last two need rows of both answers.
+    log_loss: float | None = None
+    auc: float | None = None
+    top_tenth: float | None = None  # The share of the yeses among the tenth of rows that are predicted highest.
 
     @property
     def rmse(self) -> float:
         return float(np.sqrt(self.mse))
 
+    @property
+    def measure(self) -> Measure:
+        return Measure.TYPICAL_MISS if self.log_loss is None else Measure.LOG_LOSS
 
-def measure(actual: Floats, predicted: Floats) -> Errors | None:
+    @property
+    def figure(self) -> float:
+        """The value of `measure`."""
+        return self.typical_miss if self.log_loss is None else self.log_loss
+
+
+def measure(target: Target, predicted: Floats) -> Errors | None:
     """The errors over the rows whose truth is known; None if there are none."""
-    known = ~np.isnan(actual)
-    if not known.all():
-        actual, predicted = actual[known], predicted[known]
-    if not len(actual):
+    known = target.known_rows()
+    if not len(known):
         return None
-    misses = predicted - actual
-    mse, variance = float(np.mean(misses**2)), float(actual.var())
+    if len(known) < len(predicted):
+        target, predicted = target.take(known), predicted[known]
+    actual, misses = target.values, predicted - target.values
+
+    def mean(values: Floats) -> float:
+        return float(np.average(values, weights=target.weights))
+
+    typical_miss, mse, size = mean(np.abs(misses)), mean(misses**2), mean(np.abs(actual))
+    variance = mean((actual - mean(actual)) ** 2)
     r2 = 1 - mse / variance if variance > 0 and actual.min() < actual.max() else None
-    return Errors(len(actual), float(np.abs(misses).mean()), mse, r2, float(misses.mean()))
+    errors = Errors(len(actual), typical_miss, mse, r2, mean(misses), typical_miss / size if size else None)
+    if Measure.of(target) is Measure.TYPICAL_MISS:
+        return errors
+    errors = replace(errors, log_loss=mean(Measure.LOG_LOSS.by_row(actual, predicted)))
+    ranked = RankedRows.of(actual, predicted, target.weights)
+    return replace(errors, auc=ranked.auc, top_tenth=ranked.caught_in_top(0.1)) if ranked.has_both_answers else errors

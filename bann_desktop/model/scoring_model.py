@@ -132,21 +132,20 @@ def make_scoring_model(
     After a refit on all rows, `judged` is the formula from before it, which had not seen `held_out`.
     """
     fitted_on = table.select(formula.columns).take(background)
-    held = [rule.holds(fitted_on) for rule in formula.active_rules]
+    held = [rule.activity(fitted_on) for rule in formula.active_rules]
     judged = judged or formula
     held_out = held_out[~np.isnan(target.values[held_out])]
     actual, predicted = target.values[held_out], judged.predict(table.select(judged.columns).take(held_out))
     # A yes/no outcome is 0 or 1 whatever the estimated rate, so a range around the rate would say nothing.
-    is_yes_no = formula.positive is not None or bool(np.isin(target.values[background], (0, 1)).all())
-    error_range = None if is_yes_no else ErrorRange.of(actual, predicted)
+    error_range = None if target.is_yes_no else ErrorRange.of(actual, predicted)
     return ScoringModel(
         formula,
         columns={name: SeenColumn.of(table[name], formats.get(name)) for name in formula.columns},
         target=SeenColumn.of(table[target.name], formats.get(target.name)) if target.name in table else None,
         rows=len(background),
         shares=tuple(float(np.count_nonzero(holds) / max(len(holds), 1)) for holds in held),
-        fitted=measure(target.values[background], formula.total(held, len(background))),
-        promised=measure(actual, predicted),
+        fitted=measure(target.take(background), formula.total(held, len(background))),
+        promised=measure(target.take(held_out), predicted),
         error_range=error_range and replace(error_range, never_negative=not np.any(target.values < 0)),
     )
 

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bann_desktop.model.dates import Part
+from bann_desktop.model.dates import CALENDAR_PARTS, DAY, Part
 from bann_desktop.model.names import fold, no_such_column
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.support.errors import UserError
@@ -107,16 +107,34 @@ class Column:
         return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
 
     def part(self, part: Part | None) -> "Column":
-        """A date's month or weekday as a category column of the same name; with no part, the column itself."""
+        """A part of a date as a category column of the same name; with no part, the column itself."""
         if part is None:
             return self
         if self.kind is not Kind.DATE:
             raise UserError(f'"{self.name}" does not hold dates, so it has no {part}.')
+        if part not in self._parts:
+            self._parts[part] = Column(self.name, Kind.CATEGORY, part.codes(self.values), part.levels)
         return self._parts[part]
 
     @cached_property
     def _parts(self) -> dict[Part, "Column"]:
-        return {part: Column(self.name, Kind.CATEGORY, part.codes(self.values), part.levels) for part in Part}
+        """Those that have been asked for so far."""
+        return {}
+
+    @cached_property
+    def useful_parts(self) -> tuple[Part, ...]:
+        """The hour is one only where the dates have times."""
+        if self.kind is not Kind.DATE:
+            return ()
+        return tuple(Part) if np.any(self.values % DAY > 0) else CALENDAR_PARTS
+
+    @cached_property
+    def is_flag(self) -> bool:
+        """Whether its numbers are 0 and 1, and nothing else."""
+        if self.kind is not Kind.NUMBER:
+            return False
+        zeros, ones = (np.count_nonzero(self.values == value) for value in (0, 1))
+        return bool(zeros and ones and zeros + ones + np.count_nonzero(self.blank) == len(self))
 
     def cell(self, row: int) -> float | str | None:
         """A number, a date in seconds, a level, or None for a blank."""
@@ -165,3 +183,7 @@ class Table:
 
     def take(self, rows: Ints) -> "Table":
         return Table(tuple(column.take(rows) for column in self.columns), len(rows))
+
+    def emptied(self) -> "Table":
+        """With no rows, for checking names and kinds."""
+        return self.take(np.arange(0))

@@ -7,7 +7,8 @@ import numpy as np
 
 from bann_desktop.model.conditions import Condition
 from bann_desktop.model.editing.rounding import Boldness, friendlier
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.lines import Rule
 from bann_desktop.project.run import alternative, next_rules
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.review import effect_of

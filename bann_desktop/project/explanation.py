@@ -11,7 +11,6 @@ from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.explain.figures.profiler import Profiler
 from bann_desktop.explain.figures.shap_table import ShapTable
 from bann_desktop.explain.shap import Explainer
-from bann_desktop.model.dates import Part
 from bann_desktop.model.split import Split
 from bann_desktop.model.table import Kind
 from bann_desktop.project.state import State
@@ -84,5 +83,5 @@ class Explanation:
         return [
             Grouping(name, part)
             for name in sorted(setup.table.names, key=interest, reverse=True)
-            for part in ((None, *Part) if setup.table[name].kind is Kind.DATE else (None,))
+            for part in (None, *setup.table[name].useful_parts)
         ]

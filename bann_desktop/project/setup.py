@@ -11,6 +11,9 @@ from bann_desktop.data.checks import Finding, check_table, input_names
 from bann_desktop.data.loaded import LoadedTable
 from bann_desktop.data.splits import SplitPlan, make_split
 from bann_desktop.data.targets import make_target
+from bann_desktop.model.calculated.definitions import Definition
+from bann_desktop.model.knowledge import NOTHING_KNOWN, Knowledge
+from bann_desktop.model.language.numbers import NumberStyle, Wording
 from bann_desktop.model.metrics import Errors, measure
 from bann_desktop.model.split import Split
 from bann_desktop.model.table import Table
@@ -41,6 +44,8 @@ class Setup:
     overrides: Mapping[str, bool] = field(default_factory=dict)  # The user's word on whether a column is an input.
     plan: SplitPlan | None = field(default_factory=SplitPlan)  # None holds nothing out.
     split: Split = _NO_ROWS
+    knowledge: Knowledge = NOTHING_KNOWN
+    definitions: tuple[Definition, ...] = ()
 
     @classmethod
     def of(cls, loaded: LoadedTable) -> "Setup":
@@ -59,6 +64,18 @@ class Setup:
         """The columns that a rule of the user's own may read: the inputs first, then all others but the target."""
         others = (name for name in self.table.names if name != self.require_target().name)
         return self.table.select(dict.fromkeys((*self.inputs, *others)))
+
+    def style(self, locale: NumberStyle) -> NumberStyle:
+        """For speaking of this table's columns."""
+        return locale.about(self._wordings, self.target.name if self.target else None)
+
+    @cached_property
+    def _wordings(self) -> dict[str, Wording]:
+        notations = {name: written.notation for name, written in self.loaded.formats.items()}
+        return {
+            column.name: Wording(column.is_flag, self.knowledge.orders.get(column.name, ()), notations.get(column.name))
+            for column in self.table
+        }
 
     def require_target(self) -> Target:
         if self.target is None:
@@ -110,7 +127,7 @@ class Setup:
 
     def errors(self, predictions: Floats, rows: Ints) -> Errors | None:
         """`predictions` are for the whole table."""
-        return measure(self.require_target().values[rows], predictions[rows])
+        return measure(self.require_target().take(rows), predictions[rows])
 
     def yardsticks(self, rows: Ints) -> Yardsticks | None:
         actual = self.require_target().values

@@ -8,7 +8,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from bann_desktop.model.conditions import Condition
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.lines import Rule
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.training.fitting.amounts import AmountFitter
 from bann_desktop.training.network.admission import Limits

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from bann_desktop.model.conditions import MOST_PARTS
+from bann_desktop.model.conditions import MOST_PARTS, RuleKind
 from bann_desktop.model.formula import MOST_RULES
 from bann_desktop.support.errors import UserError
 
@@ -15,22 +15,44 @@ class Method(StrEnum):
     PAPER = "paper"
 
 
-class RuleKind(StrEnum):
-    THRESHOLD = "threshold"
-    SUM = "sum"
-    CATEGORIES = "categories"
-    BLANK = "blank"
-    AND = "and"  # Strictly a second layer; leave it out for a one-layer network.
+class Style(StrEnum):
+    """Which rules training may use. A user can add any kind by hand in either."""
+
+    PLAIN = "plain"
+    NETWORK = "network"
+
+    @property
+    def kinds(self) -> frozenset[RuleKind]:
+        return frozenset(RuleKind) - {RuleKind.SUM if self is Style.PLAIN else RuleKind.SLOPE}
+
+
+class ScaleChoice(StrEnum):
+    """The name of a scale, or `auto` to let the target decide."""
+
+    AUTO = "auto"
+    ADD = "add"
+    PERCENT = "percent"
+    ODDS = "odds"
 
 
 @dataclass(frozen=True)
 class Options:
-    method: Method = Method.SEARCH
+    method: Method = Method.SEARCH  # Of the network style.
     max_columns: int = 2  # In one rule.
     kinds: frozenset[RuleKind] = frozenset(RuleKind)
     max_rules: int = 20
     max_formula_columns: int | None = None
     seed: int = 0
+    style: Style = Style.NETWORK
+    scale: ScaleChoice | None = None  # None is the style's default.
+
+    @property
+    def scale_choice(self) -> ScaleChoice:
+        return self.scale or (ScaleChoice.AUTO if self.style is Style.PLAIN else ScaleChoice.ADD)
+
+    @property
+    def allowed_kinds(self) -> frozenset[RuleKind]:
+        return self.kinds & self.style.kinds
 
     def __post_init__(self) -> None:
         if not 1 <= self.max_columns <= MOST_PARTS:
@@ -41,5 +63,7 @@ class Options:
             raise UserError("The formula needs at least one column.")
         if not 0 <= self.seed <= LARGEST_SEED:
             raise UserError(f"The seed must be from 0 to {LARGEST_SEED:,}.")
-        if not self.kinds - {RuleKind.AND}:
+        if self.style is Style.PLAIN and self.method is Method.PAPER:
+            raise UserError("The paper's method grows a binary network, so it cannot be used in the plain style.")
+        if not self.allowed_kinds - {RuleKind.AND}:
             raise UserError('Allow at least one kind of rule besides "and".')

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bann_desktop.model.conditions import AllOf, Blank, Condition, OneOf, Threshold, WeightedSum, parts_of
-from bann_desktop.model.formula import Rule
+from bann_desktop.model.conditions import AllOf, Blank, Condition, OneOf, Threshold, WeightedSum
+from bann_desktop.model.lines import Rule
 from bann_desktop.model.names import fold
 from bann_desktop.training.network.sample import Sample
 
@@ -45,7 +45,7 @@ def reading_order(rules: Sequence[Rule], shares: Sequence[float]) -> list[Rule]:
     def place(rule: Rule) -> tuple[float, list[str], int, float, float]:
         condition = rule.condition
         value = condition.value if isinstance(condition, Threshold) else 0
-        shape = 0 if isinstance(condition, Threshold) else len(parts_of(condition))
+        shape = 0 if isinstance(condition, Threshold) else len(condition.parts)
         return -weights[frozenset(rule.columns)], sorted(rule.columns), shape, value, -abs(rule.amount)
 
     return sorted(rules, key=place)

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.lines import Rule
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Ints

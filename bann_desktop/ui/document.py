@@ -8,8 +8,10 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.changes import describe_change
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.lines import Rule
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
@@ -44,7 +46,7 @@ class Document(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.jobs = Jobs(self)
-        self.style = local_style()
+        self._locale = local_style()
         self.path: Path | None = None
         self.review: Review | None = None  # Of the present state; None without a formula, or while it is worked out.
         self.selected_rule: int | None = None  # An index into the formula's rules, switched-off ones included.
@@ -72,6 +74,11 @@ class Document(QObject):
     @property
     def setup(self) -> Setup:
         return self.state.setup
+
+    @property
+    def style(self) -> NumberStyle:
+        """The user's locale, and the wording of the open table's columns."""
+        return self.setup.style(self._locale) if self.is_open else self._locale
 
     @property
     def formula(self) -> Formula | None:

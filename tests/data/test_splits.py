@@ -16,7 +16,7 @@ SIZES = st.lists(st.integers(2, 40), min_size=3, max_size=30)
 def labelled(sizes):
     """Shuffled rows with a label each, and one blank target."""
     labels = np.random.default_rng(0).permutation(np.repeat(np.arange(len(sizes)), sizes))
-    return labels, Table.of(Column.of_numbers("Label", labels)), Target("y", np.r_[np.nan, labels[1:]])
+    return labels, Table.of(Column.of_numbers("Label", labels)), Target.of("y", np.r_[np.nan, labels[1:]])
 
 
 @given(SIZES, st.sampled_from(SplitBy))
@@ -60,7 +60,7 @@ def test_the_shares_are_70_15_15(by):
 
 def test_rows_with_no_date_are_fit_rows():
     table = Table.of(Column.of_dates("Day", [*range(18), np.nan, np.nan]))
-    assert {18, 19} <= set(make_split(table, Target("y", np.arange(20.0)), SplitPlan(SplitBy.TIME, "Day")).fit)
+    assert {18, 19} <= set(make_split(table, Target.of("y", np.arange(20.0)), SplitPlan(SplitBy.TIME, "Day")).fit)
 
 
 @pytest.mark.parametrize(
@@ -74,4 +74,4 @@ def test_rows_with_no_date_are_fit_rows():
 )
 def test_impossible_plans_are_refused(plan, words):
     with pytest.raises(UserError, match=words):
-        make_split(Table.of(Column.of_texts("Side", "ab" * 10)), Target("y", np.arange(20.0)), plan)
+        make_split(Table.of(Column.of_texts("Side", "ab" * 10)), Target.of("y", np.arange(20.0)), plan)

@@ -80,5 +80,5 @@ def table_of(cells):
 def card_of(formula=FORMULA):
     """Trained where only one category of `select` was known, so that the others are new."""
     table = table_of(awkward_cells(seed=1) | {"select": ["red"] * 400})
-    target = Target("y", formula.predict(table) + np.random.default_rng(1).normal(size=400))
+    target = Target.of("y", formula.predict(table) + np.random.default_rng(1).normal(size=400))
     return make_scoring_model(formula, table, {}, target, background=np.arange(300), held_out=np.arange(300, 400))

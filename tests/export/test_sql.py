@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from bann_desktop.export.sql import DIALECTS, sql_text
 from bann_desktop.model.conditions import OneOf, Threshold
-from bann_desktop.model.formula import MOST_RULES, Formula, Rule
+from bann_desktop.model.formula import MOST_RULES, Formula
+from bann_desktop.model.lines import Rule
 from bann_desktop.model.scoring_model import ScoringModel
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.text.parsing import parse_formula

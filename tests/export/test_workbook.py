@@ -9,7 +9,8 @@ from openpyxl.formula.translate import Translator
 from bann_desktop.export import workbook
 from bann_desktop.export.workbook import blank_row, write_workbook
 from bann_desktop.model.conditions import OneOf, Threshold
-from bann_desktop.model.formula import MOST_RULES, Formula, Rule
+from bann_desktop.model.formula import MOST_RULES, Formula
+from bann_desktop.model.lines import Rule
 from bann_desktop.model.scoring_model import ScoringModel
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.text.parsing import parse_formula

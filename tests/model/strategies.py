@@ -5,15 +5,31 @@ from datetime import datetime
 import numpy as np
 from hypothesis import strategies as st
 
-from bann_desktop.model.conditions import LARGEST_NUMBER, AllOf, Blank, OneOf, Term, Threshold, WeightedSum
+from bann_desktop.model.calculated.definitions import Definition
+from bann_desktop.model.calculated.expressions import Calculation, Constant, Operation, Reference
+from bann_desktop.model.conditions import (
+    ALWAYS,
+    LARGEST_NUMBER,
+    AllOf,
+    Between,
+    Blank,
+    OneOf,
+    Term,
+    Threshold,
+    WeightedSum,
+)
 from bann_desktop.model.dates import DAY, Part, to_seconds
-from bann_desktop.model.formula import Formula, Rule
-from bann_desktop.model.table import Column, Table
-from bann_desktop.model.text.printing import KEYWORDS
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.lines import Rule
+from bann_desktop.model.printing import KEYWORDS
+from bann_desktop.model.scale import PERCENT, SCALES
+from bann_desktop.model.slopes import DOWN, UP, Period, Slope
+from bann_desktop.model.table import Column, Kind, Table
 
 AWKWARD = [
     *sorted(KEYWORDS),
     "IF",
+    *["per", "from", "to", "up", "down", "between", "where", "points", "percent", "hour", "year", "day", "LN"],
     "name",
     "off",
     "locked",
@@ -31,6 +47,7 @@ AWKWARD = [
 names = st.sampled_from(AWKWARD) | st.text(max_size=8) | st.text('ab1_ ]["“”#;\n\r²İ', min_size=1, max_size=5)
 levels = names.filter(str.strip)
 numbers = st.sampled_from([1.0, -1.0, 0.0, 2024.0]) | st.floats(-LARGEST_NUMBER, LARGEST_NUMBER)
+moments = st.datetimes().map(to_seconds)
 parts = st.sampled_from(Part)
 
 
@@ -40,8 +57,10 @@ def _part_test(part):
 
 
 one_column_tests = st.one_of(
-    st.builds(Threshold, names, st.booleans(), numbers),
-    st.builds(Threshold, names, st.booleans(), st.datetimes().map(to_seconds), st.just(True)),
+    st.builds(Threshold, names, st.booleans(), numbers, ties_above=st.booleans()),
+    st.builds(lambda name, ends: Between(name, *sorted(ends)), names, st.tuples(numbers, numbers)),
+    st.builds(lambda name, ends: Between(name, *sorted(ends), True), names, st.tuples(moments, moments)),
+    st.builds(Threshold, names, st.booleans(), moments, st.just(True), st.booleans()),
     st.builds(OneOf, names, st.lists(levels, min_size=1, max_size=3).map(tuple), st.booleans()),
     parts.flatmap(_part_test),
     st.builds(Blank, names, st.booleans()),
@@ -53,10 +72,65 @@ terms = st.one_of(
 conditions = st.one_of(
     one_column_tests,
     st.builds(AllOf, st.lists(one_column_tests, min_size=2, max_size=3).map(tuple)),
-    st.builds(WeightedSum, st.lists(terms, min_size=2, max_size=3).map(tuple), st.booleans(), numbers),
+    st.builds(WeightedSum, st.lists(terms, min_size=2, max_size=3).map(tuple), st.booleans(), numbers, st.booleans()),
 )
-rules = st.builds(Rule, conditions, numbers, st.just("") | names, st.booleans(), st.booleans())
-formulas = st.builds(Formula, names, numbers, st.lists(rules, max_size=4).map(tuple), st.none() | levels)
+positives = st.sampled_from([1.0, 1.026, 100.0]) | st.floats(1e-9, 1e9)
+
+
+def _ends(values):
+    return st.tuples(values, values | st.sampled_from([UP, DOWN])).filter(lambda ends: ends[0] != ends[1])
+
+
+slopes = st.one_of(
+    st.builds(Slope, names, unit=positives),
+    st.builds(lambda name, ends, unit: Slope(name, *ends, unit), names, _ends(numbers), positives),
+    st.builds(lambda name, ends, period: Slope(name, *ends, 1, period), names, _ends(moments), st.sampled_from(Period)),
+)
+scales = st.sampled_from(list(SCALES.values()))
+
+
+def amounts_on(scale):
+    return positives if scale is PERCENT else numbers
+
+
+def rules_on(scale):
+    rest = (amounts_on(scale), st.just("") | names, st.booleans(), st.booleans())
+    steps = st.builds(Rule, conditions, *rest, scale=st.just(scale))
+    return steps | st.builds(Rule, st.just(ALWAYS) | one_column_tests, *rest, slopes, st.just(scale))
+
+
+def expressions_over(number_names, date_names, constants, dates=moments):
+    """Short enough to be within the limits on typed calculations."""
+
+    def calculations(kind, arguments):
+        def of(operation):
+            counts = operation.argument_counts
+            lists = st.lists(arguments, min_size=counts[0], max_size=min(counts[-1], 3))
+            return st.builds(Calculation, st.just(operation), lists.map(tuple))
+
+        return st.sampled_from([one for one in Operation if one.takes is kind]).flatmap(of)
+
+    days = st.builds(Reference, date_names, st.just(Kind.DATE)) | st.builds(Constant, dates, st.just(Kind.DATE))
+    expressions = st.builds(Reference, number_names) | st.builds(Constant, constants) | calculations(Kind.DATE, days)
+    for _ in range(2):
+        expressions |= calculations(Kind.NUMBER, expressions)
+    return expressions
+
+
+definitions = st.builds(Definition, st.just("made up"), expressions_over(names, names, positives))
+rules = scales.flatmap(rules_on)
+formulas = scales.flatmap(
+    lambda scale: st.builds(
+        Formula,
+        names,
+        amounts_on(scale),
+        st.lists(rules_on(scale), max_size=4).map(tuple),
+        st.none() | levels,
+        st.just(scale),
+        st.none() | names,
+        st.lists(definitions, max_size=1).map(tuple),
+    )
+)
 
 
 def homes(rows=400, seed=0):

@@ -4,18 +4,21 @@ import pytest
 from bann_desktop.model.metrics import Errors, measure
 from bann_desktop.model.split import random_folds, random_split
 from bann_desktop.model.table import Column, Table
+from bann_desktop.model.target import Target
 from bann_desktop.training.fitting.baselines import straight_line
 from tests.model.strategies import homes
 
 
 def test_errors_skip_rows_with_no_truth():
-    assert measure(np.array([1, 5, np.nan]), np.array([2.0, 2, 99])) == Errors(2, 2, 5, 1 - 5 / 4, -1)
-    assert measure(np.array([np.nan]), np.ones(1)) is None
+    assert measure(Target.of("y", np.array([1, 5, np.nan])), np.array([2.0, 2, 99])) == Errors(
+        2, 2, 5, 1 - 5 / 4, -1, 2 / 3
+    )
+    assert measure(Target.of("y", np.array([np.nan])), np.ones(1)) is None
 
 
 @pytest.mark.parametrize("value", [1, 0.1])
 def test_a_truth_that_does_not_vary_has_no_r2(value):
-    assert measure(np.full(3, value), np.zeros(3)).r2 is None
+    assert measure(Target.of("y", np.full(3, value)), np.zeros(3)).r2 is None
 
 
 def test_the_straight_line_is_close_to_least_squares():

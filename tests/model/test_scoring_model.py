@@ -40,13 +40,13 @@ def test_a_card_describes_only_the_columns_in_use_and_judges_held_out_rows():
     table = Table.of(Column.of_numbers("x", range(6)), kind, Column.of_texts("secret", "uvwxyz"), y)
     formula = parse_formula('y = 1 + 2 if x > 1 + 1 if kind is "b" + 5 if secret is blank; off')
     rows = {"background": np.arange(4), "held_out": np.array([4, 5])}
-    card = make_scoring_model(formula, table, {}, Target("y", y.values), **rows)
+    card = make_scoring_model(formula, table, {}, Target.of("y", y.values), **rows)
     assert list(card.columns) == ["x", "kind"]
     assert (card.columns["x"].low, card.columns["x"].high, card.columns["x"].has_blanks) == (0, 5, False)
     assert (card.columns["kind"].levels, card.columns["kind"].spellings) == (("a", "b"), ("A ",))
     assert (card.rows, card.shares, card.fitted.typical_miss) == (4, (0.5, 0.25), 0.25)
     assert (card.promised.rows, card.promised.typical_miss) == (1, 6)
-    earlier = make_scoring_model(formula, table, {}, Target("y", y.values), **rows, judged=parse_formula("y = 2"))
+    earlier = make_scoring_model(formula, table, {}, Target.of("y", y.values), **rows, judged=parse_formula("y = 2"))
     assert earlier.promised.typical_miss == 7
 
 
@@ -72,5 +72,5 @@ def test_a_range_is_negative_only_if_the_target_can_be_and_ones_and_zeros_have_n
     y = Column.of_numbers("y", np.tile(values, 30))
     rows = {"background": np.arange(30), "held_out": np.arange(30, 60)}
     formulas = {"formula": parse_formula("y = 1"), "judged": parse_formula(f"y = {2 + values[0]}")}
-    card = make_scoring_model(**formulas, table=Table.of(y), formats={}, target=Target("y", y.values), **rows)
+    card = make_scoring_model(**formulas, table=Table.of(y), formats={}, target=Target.of("y", y.values), **rows)
     assert (card.error_range and card.error_range.around(np.array([1.0]))[0][0]) == lowest

@@ -24,7 +24,7 @@ def mixed(rows=600, seed=0):
 
 
 def noisy(values, noise, seed=0):
-    return Target("y", values + np.random.default_rng(seed + 1).normal(0, noise, len(values)))
+    return Target.of("y", values + np.random.default_rng(seed + 1).normal(0, noise, len(values)))
 
 
 def smooth(table, noise=0.3, seed=0):

@@ -44,29 +44,29 @@ def test_awkward_columns_cost_little(method, changed):
 
 @pytest.mark.parametrize(("scale", "shift"), [(1e-9, 0), (1e12, 0), (1, 1e12)])
 def test_the_targets_units_do_not_matter(method, scale, shift):
-    assert r2(X, method, Target("y", Y.values * scale + shift)) == pytest.approx(r2(X, method), abs=0.01)
+    assert r2(X, method, Target.of("y", Y.values * scale + shift)) == pytest.approx(r2(X, method), abs=0.01)
 
 
 def test_a_wild_target_gets_no_rule_of_its_own(method):
     table, values = numbers(X), Y.values.copy()
     values[0] = 1e9
-    formula = last(table, Target("y", values), method=method, max_rules=3).formula
+    formula = last(table, Target.of("y", values), method=method, max_rules=3).formula
     assert all(10 <= rule.holds(table).sum() <= 490 for rule in formula.rules)
 
 
 def test_a_target_beyond_any_formula_is_refused(method):
     with pytest.raises(UserError, match="too large"):
-        r2(X, method, Target("y", Y.values * 1e120))
+        r2(X, method, Target.of("y", Y.values * 1e120))
 
 
 def test_a_perfect_fit_stops(method):
-    step = last(numbers(X[:, :1]), Target("y", 0.1 + 0.2 * (X[:, 0] > 0)), method=method)
+    step = last(numbers(X[:, :1]), Target.of("y", 0.1 + 0.2 * (X[:, 0] > 0)), method=method)
     assert str(step.formula) == "y = 0.1\n  + 0.2 if x0 > 0"
     assert step.fit_mse < 1e-30
 
 
 def test_a_constant_target_has_no_rules(method):
-    assert str(last(numbers(X), Target("y", np.full(500, 0.1)), method=method).formula) == "y = 0.1"
+    assert str(last(numbers(X), Target.of("y", np.full(500, 0.1)), method=method).formula) == "y = 0.1"
 
 
 def test_more_columns_than_rows(method):

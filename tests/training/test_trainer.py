@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bann_desktop.model.conditions import AllOf, OneOf, Threshold, WeightedSum, parts_of
+from bann_desktop.model.conditions import AllOf, OneOf, RuleKind, Threshold, WeightedSum
 from bann_desktop.model.decimals import significant_digits
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.split import random_folds
@@ -14,7 +14,7 @@ from bann_desktop.model.target import Target
 from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import Progress
-from bann_desktop.training.options import Method, Options, RuleKind
+from bann_desktop.training.options import Method, Options
 from bann_desktop.training.step import Step
 from bann_desktop.training.trainer import best_formula, grow, recommend
 from tests.training.tables import last, mixed, noisy, numbers, smooth
@@ -37,7 +37,7 @@ def mse(formula, table, target):
 )
 def test_the_printed_formulas_error_never_rises(method, rows, seed, noise, scale, max_columns):
     table = mixed(rows, seed)
-    target = Target("y", scale * smooth(table, noise, seed).values)
+    target = Target.of("y", scale * smooth(table, noise, seed).values)
     steps = list(grow(table, target, Options(method, max_columns, max_rules=7, seed=seed)))
     assert [len(step.formula.rules) for step in steps] == list(range(len(steps)))
     errors = [mse(parse_formula(str(step.formula)), table, target) for step in steps]
@@ -135,14 +135,14 @@ def test_kinds_of_rule(method, kinds, types):
     ]
     assert conditions
     assert set(map(type, conditions)) <= types
-    assert {type(test) for rule in conditions if isinstance(rule, AllOf) for test in parts_of(rule)} <= types
+    assert {type(test) for rule in conditions if isinstance(rule, AllOf) for test in rule.parts} <= types
 
 
 @both_methods
 def test_rows_outside_the_fit_do_not_shape_the_formula(method):
     table, rows, options = mixed(), np.arange(600), Options(method, max_rules=4)
     target = smooth(table)
-    spoiled = Target("y", np.where(rows < 400, target.values, 1000))
+    spoiled = Target.of("y", np.where(rows < 400, target.values, 1000))
     *_, step = grow(table, spoiled, options, fit=rows[:400], validation=rows[400:])
     *_, alone = grow(table.take(rows[:400]), target.take(rows[:400]), options)
     assert step.formula == alone.formula
@@ -178,12 +178,12 @@ def test_recommends_the_shortest_formula_that_is_about_the_best():
 def test_a_yes_no_target_keeps_its_level_and_blank_targets_are_skipped():
     table = mixed()
     values = np.where(np.arange(600) % 7, table["a"].values > 40, np.nan)
-    assert str(last(table, Target("Paid", values, "yes")).formula) == '(Paid is "yes") = 0\n  + 1 if a > 40'
+    assert str(last(table, Target.of("Paid", values, "yes")).formula) == '(Paid is "yes") = 0\n  + 1 if a > 40'
 
 
 def test_no_target_values():
     with pytest.raises(UserError, match="no rows"):
-        last(mixed(), Target("y", np.full(600, np.nan)))
+        last(mixed(), Target.of("y", np.full(600, np.nan)))
 
 
 @both_methods

@@ -11,7 +11,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QPlainTextEdit
 
-from bann_desktop.model.conditions import OneOf, Threshold, parts_of
+from bann_desktop.model.conditions import OneOf, Threshold
 from bann_desktop.model.dates import Part
 from bann_desktop.model.language.words import condition_words
 from bann_desktop.model.table import Kind
@@ -93,7 +93,7 @@ def test_valuing_flats(user, tmp_path):
     user.click("Round…")
     user.choose("Which rules", f"rule {document.selected_rule + 1} only")
     user.click("Round")
-    assert parts_of(document.rule.condition)[0].value == 70
+    assert document.rule.condition.parts[0].value == 70
 
     click_rule(user, 7)
     user.click("Delete")
@@ -154,7 +154,7 @@ def test_planning_shop_sales(user, tmp_path):
     )
 
     user.click("Train")
-    pieces = [piece for rule in document.formula.rules for piece in parts_of(rule.condition)]
+    pieces = [piece for rule in document.formula.rules for piece in rule.condition.parts]
     assert {piece.part for piece in pieces if isinstance(piece, OneOf)} >= set(Part)
     user.page("Explain")
     user.tab("Where it is wrong")

@@ -10,7 +10,7 @@ from bann_desktop.explain.figures.groups import by_level
 from bann_desktop.explain.figures.ranking import brief_words, rule_sizes
 from bann_desktop.explain.figures.shap_table import ShapTable
 from bann_desktop.explain.probes import thresholds_of
-from bann_desktop.model.conditions import Term, Test, Threshold, parts_of
+from bann_desktop.model.conditions import Term, Test, Threshold
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import round_significant
 from bann_desktop.model.language.numbers import NumberStyle
@@ -112,7 +112,7 @@ def _partner(shap: ShapTable, name: str, drawn: Ints, style: NumberStyle) -> Par
     pieces: dict[str, Test | Term] = {}
     sized = zip(rule_sizes(shap.explainer).tolist(), shap.explainer.formula.active_rules, strict=True)
     for size, rule in sorted(sized, key=lambda pair: -pair[0]):
-        for piece in parts_of(rule.condition) if name in rule.columns else ():
+        for piece in rule.condition.parts if name in rule.columns else ():
             if piece.column != name:
                 weights[piece.column] += size
                 pieces.setdefault(piece.column, piece)

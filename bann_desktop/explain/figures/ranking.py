@@ -9,9 +9,9 @@ from bann_desktop.explain.figures.figure import NO_RULES, Figure, ranked
 from bann_desktop.explain.figures.shap_table import ShapTable
 from bann_desktop.explain.shap import Explainer
 from bann_desktop.model.conditions import AllOf, Condition, OneOf
-from bann_desktop.model.formula import Rule
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import condition_words, rule_words, target_words
+from bann_desktop.model.lines import Rule
 from bann_desktop.support.arrays import Floats
 
 

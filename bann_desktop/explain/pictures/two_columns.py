@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bann_desktop.explain.pictures.one_column import usual_range
-from bann_desktop.model.conditions import AllOf, Condition, Term, Test, Threshold, WeightedSum, tests_of
+from bann_desktop.model.conditions import AllOf, Condition, Term, Test, Threshold, WeightedSum
 from bann_desktop.model.dates import DAY, EARLIEST, LATEST
 from bann_desktop.model.decimals import round_significant, shortest_between
 from bann_desktop.model.editing.starters import joined
@@ -70,7 +70,7 @@ def spread_out(side: Side, dots: Ints, seed: int) -> Floats:
 
 
 def thresholds(condition: Test | AllOf, indices: tuple[int, ...]) -> dict[int, Threshold]:
-    tests = tests_of(condition)
+    tests = condition.tests
     return {index: test for index in indices if isinstance(test := tests[index], Threshold)}
 
 
@@ -82,7 +82,7 @@ def passing_range(cuts: dict[int, Threshold], low: float, high: float) -> tuple[
 
 def with_threshold_near(condition: Test | AllOf, index: int, value: float, leeway: float) -> Condition:
     """The threshold takes the roundest number within `leeway` of where it was dragged."""
-    tests = list(tests_of(condition))
+    tests = list(condition.tests)
     test = tests[index]
     assert isinstance(test, Threshold)
     if test.is_date:

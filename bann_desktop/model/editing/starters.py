@@ -5,18 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bann_desktop.model.conditions import (
-    AllOf,
-    Blank,
-    Condition,
-    OneOf,
-    Term,
-    Test,
-    Threshold,
-    WeightedSum,
-    parts_of,
-    tests_of,
-)
+from bann_desktop.model.conditions import AllOf, Blank, Condition, OneOf, Term, Test, Threshold, WeightedSum
 from bann_desktop.model.dates import DAY, Part
 from bann_desktop.model.decimals import round_significant, shortest_between
 from bann_desktop.model.table import Kind, Table
@@ -48,7 +37,7 @@ def subjects(table: Table) -> Iterator[Subject]:
     for column in table:
         yield Subject(column.name)
         if column.kind is Kind.DATE:
-            yield from (Subject(column.name, part) for part in Part)
+            yield from (Subject(column.name, part) for part in column.useful_parts)
 
 
 def summable(table: Table) -> list[Subject]:
@@ -79,7 +68,7 @@ def with_another_part(condition: Condition, table: Table) -> Condition:
     subject = min(choices, key=lambda one: (one.column in condition.columns, one.kind(table) is not Kind.NUMBER))
     if isinstance(condition, WeightedSum):
         return with_term(condition, len(condition.terms), subject, table)
-    return joined([*tests_of(condition), first_test(table, subject)])
+    return joined([*condition.tests, first_test(table, subject)])
 
 
 def with_term(condition: WeightedSum, index: int, subject: Subject, table: Table) -> WeightedSum:
@@ -90,7 +79,7 @@ def with_term(condition: WeightedSum, index: int, subject: Subject, table: Table
 
 def without_part(condition: Condition, index: int, table: Table) -> Condition:
     if not isinstance(condition, WeightedSum):
-        return joined([test for position, test in enumerate(tests_of(condition)) if position != index])
+        return joined([test for position, test in enumerate(condition.tests) if position != index])
     terms = condition.terms[:index] + condition.terms[index + 1 :]
     return _centred(terms, condition.above, table) if len(terms) > 1 else first_test(table, Subject.of(terms[0]))
 
@@ -98,7 +87,7 @@ def without_part(condition: Condition, index: int, table: Table) -> Condition:
 def as_sum(condition: Condition, table: Table) -> WeightedSum:
     """A sum over the same columns as far as it can be, and else over the first numbers of the table."""
     possible = sorted(summable(table), key=lambda one: one.kind(table) is not Kind.NUMBER)
-    own = [subject for subject in map(Subject.of, parts_of(condition)) if subject in possible]
+    own = [subject for subject in map(Subject.of, condition.parts) if subject in possible]
     chosen = list(dict.fromkeys([*own, *possible]))[:2]
     if len(chosen) < 2:
         raise UserError("A weighted sum needs two columns of numbers or categories.")

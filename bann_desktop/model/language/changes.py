@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import PLAIN, NumberStyle
-from bann_desktop.model.language.words import condition_words, rule_words
+from bann_desktop.model.language.words import amount_words, rule_words, shape_words, start_words
+from bann_desktop.model.lines import Rule
 
 
 def describe_change(old: Formula, new: Formula, style: NumberStyle = PLAIN) -> str:
@@ -19,24 +20,25 @@ def describe_change(old: Formula, new: Formula, style: NumberStyle = PLAIN) -> s
     if growth == 0 and len(changed) == 1:
         return _describe_rule_change(*changed[0], style)
     if old.rules == new.rules:
-        return f"Changed the start from {style.exact(old.start)} to {style.exact(new.start)}"
+        return f"Changed the start from {start_words(old, style)} to {start_words(new, style)}"
     if not gone and not come:
         return "Put the rules in another order"
     return f"Rewrote the formula: {style.count(len(gone), 'rule')} out, {style.count(len(come), 'rule')} in"
 
 
 def _describe_rule_change(old: Rule, new: Rule, style: NumberStyle) -> str:
-    words = condition_words(old.condition, style)
+    words = shape_words(old.shape, style)
     if replace(old, amount=new.amount) == new:
-        return f"Changed the amount of “{words}” from {style.signed(old.amount)} to {style.signed(new.amount)}"
+        before, after = (amount_words(rule.scale, rule.amount, style) for rule in (old, new))
+        return f"Changed the amount of “{words}” from {before} to {after}"
     if replace(old, locked=new.locked) == new:
         return f"{'Locked' if new.locked else 'Unlocked'} “{words}”"
     if replace(old, enabled=new.enabled) == new:
         return f"Switched {'on' if new.enabled else 'off'} “{words}”"
     if replace(old, name=new.name) == new:
         return f"Named “{words}” as “{new.name}”" if new.name else f"Removed the name of “{words}”"
-    if replace(old, condition=new.condition) == new:
-        return f"Changed “{words}” to “{condition_words(new.condition, style)}”"
+    if replace(old, condition=new.condition, slope=new.slope) == new:
+        return f"Changed “{words}” to “{shape_words(new.shape, style)}”"
     return f"Replaced “{rule_words(old, style)}” with “{rule_words(new, style)}”"
 
 

@@ -2,11 +2,14 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
+from bann_desktop.model.column_format import Notation
 from bann_desktop.model.conditions import require_finite
 from bann_desktop.model.dates import date_text
 from bann_desktop.model.decimals import exact_text, round_significant
+from bann_desktop.model.language.durations import clock_text, parse_clock
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.support.errors import UserError
 
@@ -14,18 +17,50 @@ MINUS = "−"
 
 
 @dataclass(frozen=True)
+class Wording:
+    """What it takes to speak of one column's values as its owner does."""
+
+    is_flag: bool = False  # Its 0 and 1 are said as no and yes.
+    order: tuple[str, ...] = ()  # Of its categories, the lowest first.
+    notation: Notation | None = None
+
+
+@dataclass(frozen=True)
 class NumberStyle:
+    """A locale's marks and, once a table is known, the wording of its columns."""
+
     decimal: str = "."
     group: str = ","
+    columns: Mapping[str, Wording] = field(default_factory=dict, hash=False)
+    target: str | None = None
+    notation: Notation | None = None  # Of the numbers that this style writes and reads.
+
+    def about(self, columns: Mapping[str, Wording], target: str | None) -> "NumberStyle":
+        return replace(self, columns=columns, target=target)
+
+    def wording(self, column: str) -> Wording:
+        return self.columns.get(column, Wording())
+
+    def for_column(self, column: str) -> "NumberStyle":
+        """For that column's values, or differences between them."""
+        return replace(self, notation=self.wording(column).notation)
+
+    @property
+    def for_target(self) -> "NumberStyle":
+        """For predictions, misses and amounts, which are in the target's units."""
+        return self if self.target is None else self.for_column(self.target)
 
     def for_size(self, largest: float) -> "NumberStyle":
         """For a column's own values: thousands marks help with prices, and spoil years."""
-        return self if largest >= 10_000 else NumberStyle(self.decimal, "")
+        return self if largest >= 10_000 else replace(self, group="")
 
     def exact(self, number: float) -> str:
         """Every digit: for the formula's own numbers, which are the model."""
-        whole, _, fraction = exact_text(abs(number)).partition(".")
-        text = f"{int(whole):,}".replace(",", self.group) + (self.decimal + fraction if fraction else "")
+        if self.notation:
+            text = clock_text(abs(number), self.notation).replace(".", self.decimal)
+        else:
+            whole, _, fraction = exact_text(abs(number)).partition(".")
+            text = f"{int(whole):,}".replace(",", self.group) + (self.decimal + fraction if fraction else "")
         return MINUS + text if number < 0 else text
 
     def threshold(self, number: float) -> str:
@@ -34,7 +69,9 @@ class NumberStyle:
 
     def rounded(self, number: float, digits: int = 3) -> str:
         """A measured figure, to a few significant digits."""
-        return self.exact(round_significant(number, digits)) if math.isfinite(number) else "–"
+        if not math.isfinite(number):
+            return "–"
+        return self.exact(round(number) if self.notation and abs(number) >= 10 else round_significant(number, digits))
 
     def fixed(self, number: float | None, places: int) -> str:
         """With trailing zeros, so that a column of figures lines up."""
@@ -73,11 +110,13 @@ class NumberStyle:
         return self.for_size(abs(value) if isinstance(value, float) else 0).value(value, kind)
 
     def cell(self, column: Column, row: int) -> str:
-        return self.lone_value(column.cell(row), column.kind)
+        return self.for_column(column.name).lone_value(column.cell(row), column.kind)
 
     def parse(self, text: str) -> float:
         """A number as typed. Thousands marks must stand where thousands marks do, so `1,5` is never taken for 15."""
         bare = re.sub(r"\s", "", text).replace(MINUS, "-")
+        if self.notation:
+            return parse_clock(bare.replace(self.decimal, "."))
         group, decimal = re.escape(self.group), re.escape(self.decimal)
         if re.fullmatch(rf"[-+]?[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+({decimal}[0-9]*)?", bare) and self.group:
             bare = bare.replace(self.group, "")

@@ -1,11 +1,23 @@
 """Rules in plain words, to be read aloud."""
 
 from collections.abc import Sequence
+from typing import assert_never
 
-from bann_desktop.model.conditions import AllOf, Blank, Condition, OneOf, Term, Threshold, WeightedSum
+import numpy as np
+
+from bann_desktop.model.conditions import AllOf, Always, Between, Blank, Condition, OneOf, Term, Threshold, WeightedSum
 from bann_desktop.model.dates import date_text
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import MINUS, PLAIN, NumberStyle
+from bann_desktop.model.lines import Rule, Shape
+from bann_desktop.model.names import fold
+from bann_desktop.model.scale import ODDS, Scale
+from bann_desktop.model.slopes import Slope
+from bann_desktop.model.table import Column, Table
+
+_NUMBER_SIGNS = {">": "over", ">=": "at least", "<": "under", "<=": "at most"}
+_DATE_SIGNS = {">": "after", ">=": "on or after", "<": "before", "<=": "on or before"}
+_SHORTEST_RUN = 3  # Fewer neighbouring levels are quicker said one by one.
 
 
 def listed(items: Sequence[str], joint: str = "and") -> str:
@@ -15,30 +27,110 @@ def listed(items: Sequence[str], joint: str = "and") -> str:
 
 def target_words(formula: Formula) -> str:
     """What the formula's output is."""
-    return formula.target if formula.positive is None else f"Rate of {formula.target} = {formula.positive}"
+    if formula.exposure is not None:
+        return f"{formula.target} per {formula.exposure}"
+    answer = formula.target if formula.positive is None else f"{formula.target} = {formula.positive}"
+    if formula.scale is ODDS:
+        return f"Chance of {answer}"
+    return answer if formula.positive is None else f"Rate of {answer}"
+
+
+def start_words(formula: Formula, style: NumberStyle = PLAIN) -> str:
+    """`61,700`, or `−46 points`."""
+    if formula.scale is ODDS:
+        return style.exact(formula.start) + ODDS.suffix
+    return style.for_target.exact(formula.start)
+
+
+def prediction_words(scale: Scale, prediction: float, style: NumberStyle = PLAIN, digits: int = 3) -> str:
+    """`215,000`, or a chance as `27%`."""
+    return style.percent(prediction) if scale is ODDS else style.for_target.rounded(prediction, digits)
+
+
+def amount_words(scale: Scale, amount: float, style: NumberStyle = PLAIN, digits: int | None = None) -> str:
+    """`+41,000`, `+2.6%` or `+12 points`; exact unless `digits` is given."""
+    reading = scale.reading(amount)
+    if scale.is_linear:
+        return style.for_target.signed(reading, digits)
+    suffix = scale.suffix.removesuffix("s") if abs(reading) == 1 else scale.suffix
+    return style.signed(reading, digits) + suffix
+
+
+def effect_words(scale: Scale, effect: float, style: NumberStyle = PLAIN, digits: int = 3) -> str:
+    """A measured move of the score, such as a SHAP value, as the scale reads."""
+    amount = scale.amount(effect)
+    if scale.has_whole_amounts:
+        amount = round(amount, 0 if abs(amount) >= 1 else 1)
+    return amount_words(scale, amount, style, digits)
 
 
 def rule_words(rule: Rule, style: NumberStyle = PLAIN) -> str:
-    return f"{style.signed(rule.amount)} if {condition_words(rule.condition, style)}"
+    link = "" if rule.slope else "if "
+    return f"{amount_words(rule.scale, rule.amount, style)} {link}{shape_words(rule.shape, style)}"
+
+
+def shape_words(shape: Shape, style: NumberStyle = PLAIN) -> str:
+    """`Area is over 1850`, or `for each unit of bmi above 30, if smoker is yes`."""
+    condition = condition_words(shape.condition, style)
+    if shape.slope is None:
+        return condition
+    return slope_words(shape.slope, style) + (f", if {condition}" if condition else "")
+
+
+def slope_words(slope: Slope, style: NumberStyle = PLAIN) -> str:
+    unit = style.for_column(slope.column).exact(slope.unit)
+    rate = f"for each {slope.period or ('unit' if unit == '1' else unit)} of {slope.column}"
+    if slope.origin is None:
+        return rate
+    origin, *end = (value_words(slope.column, cut, slope.is_date, style) for cut in slope.cuts)
+    if slope.rises and end:
+        return f"{rate}, up to {end[0]}" if origin == "0" else f"{rate}, from {origin} to {end[0]}"
+    if slope.is_date:
+        return f"{rate} {'after' if slope.rises else 'before'} {origin}" + (f", back to {end[0]}" if end else "")
+    return f"{rate} {'above' if slope.rises else 'below'} {origin}" + (f", down to {end[0]}" if end else "")
 
 
 def condition_words(condition: Condition, style: NumberStyle = PLAIN) -> str:
     match condition:
-        case Threshold(column):
-            return f"{column} is {_bound(condition, style)}"
-        case OneOf(column, levels, negated, part):
+        case Threshold(column) | Between(column):
+            return f"{column} is {_flag_words(condition, style) or _range_words(condition, style)}"
+        case OneOf(column, part=part):
             subject = column if part is None else f"the {part} of {column}"
-            return f"{subject} is {'not ' if negated else ''}{listed(levels, 'or')}"
+            return f"{subject} is {levels_words(condition, style)}"
         case Blank(column, negated):
             return f"{column} is {'not ' if negated else ''}blank"
-        case WeightedSum():
-            return f"{terms_words(condition.terms, style)} is {_bound(condition, style)}"
+        case WeightedSum(terms, value=value):
+            return f"{terms_words(terms, style)} is {_NUMBER_SIGNS[condition.sign]} {style.threshold(value)}"
         case AllOf((Threshold() as first, Threshold() as second)) if first.column == second.column:
-            return f"{first.column} is {_bound(first, style)} and {_bound(second, style)}"
+            return f"{first.column} is {_range_words(first, style)} and {_range_words(second, style)}"
+        case AllOf() | Always():
+            # A comma keeps the end of a list or a range apart from the next test.
+            is_long = any(test.pieces > 2 for test in condition.tests[:-1])
+            return (", and " if is_long else " and ").join(condition_words(test, style) for test in condition.tests)
         case _:
-            # A comma keeps the end of a list apart from the next test.
-            has_list = any(isinstance(test, OneOf) and len(test.levels) > 1 for test in condition.tests[:-1])
-            return (", and " if has_list else " and ").join(condition_words(test, style) for test in condition.tests)
+            assert_never(condition)
+
+
+def value_words(column: str, value: float, is_date: bool, style: NumberStyle = PLAIN) -> str:
+    """A value that a rule names."""
+    return date_text(value) if is_date else style.for_column(column).threshold(value)
+
+
+def levels_words(test: OneOf, style: NumberStyle = PLAIN) -> str:
+    """`oil or gas`. Neighbours in an order are said as a run: `Good or higher`, `June to August`."""
+    order = test.part.levels if test.part else style.wording(test.column).order
+    named = set(map(fold, test.levels))
+    places = [place for place, level in enumerate(order) if fold(level) in named]
+    denial = "not " if test.negated else ""
+    if len(places) == len(named) and 1 < len(places) < len(order):
+        run = _run(places, len(order), wraps=test.part is not None)
+        if run and test.part is None and run[-1] == len(order) - 1:
+            return f"lower than {order[run[0]]}" if test.negated else f"{order[run[0]]} or higher"
+        if run and test.part is None and run[0] == 0:
+            return f"higher than {order[run[-1]]}" if test.negated else f"{order[run[-1]]} or lower"
+        if len(run) >= _SHORTEST_RUN:
+            return f"{denial}from {order[run[0]]} to {order[run[-1]]}"
+    return denial + listed(test.levels, "or")
 
 
 def terms_words(terms: Sequence[Term], style: NumberStyle = PLAIN) -> str:
@@ -75,7 +167,22 @@ def _trade(term: Term, unit: Term, style: NumberStyle) -> str:
     return f"{cause} counts as much as {size} {'more' if worth > 0 else 'less'} of {unit.column}."
 
 
-def _bound(condition: Threshold | WeightedSum, style: NumberStyle) -> str:
-    if isinstance(condition, Threshold) and condition.is_date:
-        return f"{'after' if condition.above else 'on or before'} {date_text(condition.value)}"
-    return f"{'over' if condition.above else 'at most'} {style.threshold(condition.value)}"
+def _run(places: list[int], length: int, wraps: bool) -> list[int]:
+    """The places in order, if they are neighbours; otherwise nothing. Where it `wraps`, December is beside January."""
+    firsts = [place for place in places if ((place - 1) % length if wraps else place - 1) not in places]
+    return [(firsts[0] + step) % length for step in range(len(places))] if len(firsts) == 1 else []
+
+
+def _flag_words(test: Threshold | Between, style: NumberStyle) -> str:
+    """`yes` or `no`, for a test that tells the two values of a 0/1 column apart."""
+    if test.is_date or not style.wording(test.column).is_flag:
+        return ""
+    for_no, for_yes = test.holds(Table.of(Column.of_numbers(test.column, np.arange(2))))
+    return "" if for_no == for_yes else "yes" if for_yes else "no"
+
+
+def _range_words(test: Threshold | Between, style: NumberStyle) -> str:
+    first, *second = (value_words(test.column, cut, test.is_date, style) for cut in test.cuts)
+    if isinstance(test, Between):
+        return first if test.low == test.high else f"from {first} to {second[0]}"
+    return f"{(_DATE_SIGNS if test.is_date else _NUMBER_SIGNS)[test.sign]} {first}"

@@ -1,247 +1,164 @@
 """Reading a formula's text, by recursive descent. Nothing is ever evaluated."""
 
 from dataclasses import replace
-from datetime import datetime
-from typing import NoReturn
 
-import numpy as np
-
-from bann_desktop.model.conditions import AllOf, Blank, Condition, OneOf, Term, Test, Threshold, WeightedSum
-from bann_desktop.model.dates import Part, to_seconds
-from bann_desktop.model.formula import Formula, Rule
-from bann_desktop.model.names import match_name, no_such_column
+from bann_desktop.model.calculated.definitions import MOST_DEFINITIONS, Definition, with_calculated
+from bann_desktop.model.conditions import ALWAYS
+from bann_desktop.model.formula import MOST_RULES, Formula
+from bann_desktop.model.lines import Rule
+from bann_desktop.model.scale import ADD, ODDS, PERCENT, Scale
+from bann_desktop.model.slopes import DOWN, UP, Period, Slope
 from bann_desktop.model.table import Table
-from bann_desktop.model.text.printing import KEYWORDS, name_text
-from bann_desktop.model.text.tokens import FormulaTextError, Token, root_cause, tokenize
+from bann_desktop.model.text.conditions import read_condition
+from bann_desktop.model.text.cursor import Cursor, read_whole
+from bann_desktop.model.text.expressions import read_definition
+from bann_desktop.model.text.tokens import FormulaTextError
 from bann_desktop.support.errors import UserError
 
-LONGEST_TEXT = 1_000_000
 
-
-def parse_formula(text: str, table: Table | None = None) -> Formula:
-    """The formula that `text` spells, or a FormulaTextError.
+def parse_formula(text: str, table: Table | None = None, target: str = "y") -> Formula:
+    """The formula that `text` spells, or a FormulaTextError. It predicts `target` unless it names a column itself.
 
     With a table, columns take the table's spelling, and an unknown column or one of the wrong kind is a mistake.
     """
-    if len(text) > LONGEST_TEXT:
-        raise FormulaTextError(1, f"The text is too long for a formula (over {LONGEST_TEXT:,} characters).")
-    try:
-        return _Parser(text, table).read()
-    except FormulaTextError as error:
-        raise root_cause(text, error) from None
+    return read_whole(text, table.names if table else None, lambda cursor: _Parser(cursor, table).formula(target))
 
 
 class _Parser:
-    def __init__(self, text: str, table: Table | None) -> None:
-        self._tokens = list(tokenize(text))
-        self._position = 0
-        self._table = None if table is None else table.take(np.arange(0))  # Kinds are checked; rows are not needed.
+    def __init__(self, cursor: Cursor, table: Table | None) -> None:
+        self._cursor = cursor
+        self._table = table and table.emptied()  # Kinds are checked; rows are not needed.
+        self._scale: Scale | None = None  # Until the start or the first rule shows it.
+        self._start: float | None = None
+        self._rules: list[Rule] = []
 
-    def read(self) -> Formula:
-        try:
-            return self._formula()
-        except FormulaTextError:
-            raise
-        except UserError as error:  # The model's own classes know nothing of lines.
-            raise FormulaTextError(self._previous.line, str(error)) from None
-
-    def _formula(self) -> Formula:
-        if self._next.kind == "end":
+    def formula(self, target: str) -> Formula:
+        cursor = self._cursor
+        if cursor.next.kind == "end":
             raise FormulaTextError(1, "The text is empty. A formula starts like this: Price = 1000")
-        positive = None
-        if self._accept("("):
-            target = self._name()
-            self._expect("is")
-            positive = self._level()
-            self._expect(")")
-        else:
-            target = self._name()
-        self._expect("=")
-        formula = Formula(target, self._value(), (), positive)
-        while self._next.kind != "end":
-            formula = formula.plus_rule(self._rule())
-        return formula
+        definitions_begin = self._where()
+        definitions, end = self._definitions(definitions_begin)
+        positive = exposure = None
+        if cursor.next.kind != "number" and not cursor.at("+", "-"):
+            target, positive = self._target()
+            exposure = cursor.column() if cursor.accept("per") else None
+            cursor.expect("=")
+        self._line(is_first=True)
+        while cursor.position < definitions_begin:
+            self._line(is_first=False)
+        cursor.position = end
+        scale = self._scale or ADD
+        start = scale.neutral if self._start is None else self._start
+        return Formula(target, start, tuple(self._rules), positive, scale, exposure, definitions)
 
-    def _rule(self) -> Rule:
-        if self._at("or"):
-            raise FormulaTextError(self._next.line, 'A rule cannot use "or". Write two rules, or use "is one of".')
-        if not self._at("+", "-"):
-            self._fail("a new rule, starting with + or -", self._next)
-        amount = self._sign() * self._number()
-        self._expect("if")
-        rule = Rule(self._condition(), amount)
+    def _where(self) -> int:
+        """Where the definitions begin, or else the end. A column called `where` is never followed by a name and `=`."""
+        cursor = self._cursor
+        last = len(cursor.tokens) - 1
+        marks = (at for at in range(1, last) if cursor.at("where", ahead=at) and cursor.at("=", ahead=at + 2))
+        return next((at for at in marks if cursor.ahead(at + 1).kind in ("word", "name")), last)
+
+    def _definitions(self, begin: int) -> tuple[tuple[Definition, ...], int]:
+        """They are written last and read first, because the rules may read the columns that they make."""
+        cursor = self._cursor
+        cursor.position = begin
+        definitions: list[Definition] = []
+        while cursor.accept("where"):
+            definition = read_definition(cursor)
+            if any(definition.name == earlier.name or definition.name in earlier.reads for earlier in definitions):
+                raise UserError(f'"{definition.name}" must be defined once, before the columns that are made from it.')
+            if len(definitions) == MOST_DEFINITIONS:
+                raise UserError(f"A formula can have at most {MOST_DEFINITIONS} calculated columns.")
+            definitions.append(definition)
+            if self._table is not None:
+                self._table = with_calculated(self._table, [definition])
+                cursor.names = self._table.names
+        end, cursor.position = cursor.position, 0
+        return tuple(definitions), end
+
+    def _target(self) -> tuple[str, str | None]:
+        cursor = self._cursor
+        if not cursor.accept("("):
+            return cursor.name(), None
+        name = cursor.name()
+        cursor.expect("is")
+        positive = cursor.level()
+        cursor.expect(")")
+        return name, positive
+
+    def _line(self, is_first: bool) -> None:
+        """A rule, or the start, which is the one number that stands alone."""
+        cursor = self._cursor
+        if cursor.at("or"):
+            raise FormulaTextError(cursor.next.line, 'A rule cannot use "or". Write two rules, or use "is one of".')
+        if not is_first and not cursor.at("+", "-", "*"):
+            cursor.fail("a new rule, starting with +, - or *", cursor.next)
+        if is_first and cursor.at("*"):
+            cursor.fail("a number")
+        multiplies = cursor.accept("*")
+        amount = cursor.number() if multiplies else cursor.sign() * cursor.number()
+        if not multiplies and cursor.accept("%"):
+            multiplies, amount = True, PERCENT.amount_read_as(amount)
+        elif not multiplies and cursor.accept("points"):
+            self._settle(ODDS)
+        if cursor.at("if", "per") or (self._at_product and not multiplies):
+            self._settle(PERCENT if multiplies else ODDS if self._scale is ODDS else ADD)
+            self._add_rule(amount)
+        elif multiplies or self._start is not None:
+            cursor.fail('"if" or "per"')
+        else:
+            self._start = amount
+            if cursor.accept(";"):
+                cursor.expect("percent")
+                self._settle(PERCENT)
+
+    @property
+    def _at_product(self) -> bool:
+        return self._cursor.at("*") and self._cursor.ahead(1).kind in ("word", "name")
+
+    def _settle(self, scale: Scale) -> None:
+        if self._scale not in (None, scale):
+            raise UserError("A formula is all in amounts (+ 500), all in factors (* 1.15 or + 15%), or all in points.")
+        self._scale = scale
+
+    def _add_rule(self, amount: float) -> None:
+        cursor = self._cursor
+        if len(self._rules) == MOST_RULES:
+            raise UserError(f"A formula can have at most {MOST_RULES} rules.")
+        slope = Slope(cursor.column()) if cursor.accept("*") else self._slope() if cursor.accept("per") else None
+        condition = read_condition(cursor) if cursor.accept("if") else ALWAYS
+        rule = Rule(condition, amount, slope=slope, scale=self._scale or ADD)
         if self._table is not None:
-            rule.holds(self._table)
-        while self._accept(";"):
-            if self._accept("name"):
-                rule = replace(rule, name=self._take("text", "the rule's name in quotation marks"))
-            elif self._accept("locked"):
+            rule.activity(self._table)
+        while cursor.accept(";"):
+            if cursor.accept("name"):
+                rule = replace(rule, name=cursor.take("text", "the rule's name in quotation marks"))
+            elif cursor.accept("locked"):
                 rule = replace(rule, locked=True)
-            elif self._accept("off"):
+            elif cursor.accept("off"):
                 rule = replace(rule, enabled=False)
             else:
-                self._fail('"name", "locked" or "off"')
-        return rule
+                cursor.fail('"name", "locked" or "off"')
+        self._rules.append(rule)
 
-    def _condition(self) -> Condition:
-        pieces = [self._comparison()]
-        while self._accept("and"):
-            pieces.append(self._comparison())
-        if len(pieces) == 1:
-            return pieces[0]
-        tests = tuple(piece for piece in pieces if not isinstance(piece, WeightedSum))
-        if len(tests) < len(pieces):
-            raise UserError('A weighted sum cannot be joined to another test with "and".')
-        return AllOf(tests)
-
-    def _comparison(self) -> Test | WeightedSum:
-        if self._at(*Part) or self._word(self._position + 1) == "is":
-            return self._category_test()
-        terms = [self._term()]
-        while self._at("+", "-") and not self._at_rule:
-            terms.append(self._term())
-        above = self._direction()
-        if len(terms) > 1:
-            return WeightedSum(tuple(terms), above, self._value())
-        if terms[0] != Term(terms[0].column, 1):
-            raise UserError("A single column is compared as it is, with no weight, sign or brackets.")
-        if self._next.kind == "date":
-            return Threshold(terms[0].column, above, self._date(), is_date=True)
-        return Threshold(terms[0].column, above, self._value())
-
-    def _category_test(self) -> OneOf | Blank:
-        column, part = self._subject()
-        self._expect("is")
-        negated = self._accept("not")
-        if self._accept("blank"):
-            if part is not None:
-                raise UserError(f"A {part} is blank only if its date is. Write {name_text(column)} is blank.")
-            return Blank(column, negated)
-        if not self._accept("one"):
-            return OneOf(column, (self._level(),), negated, part)
-        self._expect("of")
-        self._expect("(")
-        levels = [self._level()]
-        while self._accept(","):
-            levels.append(self._level())
-        self._expect(")")
-        return OneOf(column, tuple(levels), negated, part)
-
-    def _term(self) -> Term:
-        weight = self._sign()
-        if self._next.kind == "number":
-            weight *= self._number()
-            self._expect("*")
-        if not self._accept("("):
-            return Term(self._column(), weight)
-        column, part = self._subject()
-        self._expect("is")
-        term = Term(column, weight, self._level(), part)
-        self._expect(")")
-        return term
-
-    def _subject(self) -> tuple[str, Part | None]:
-        for part in Part:
-            if self._accept(part):
-                self._expect("(")
-                column = self._column()
-                self._expect(")")
-                return column, part
-        return self._column(), None
-
-    def _direction(self) -> bool:
-        if self._at("<", ">=", "="):
-            raise FormulaTextError(self._next.line, 'Rules compare with > and <= only, and use "is" for categories.')
-        if self._accept(">"):
-            return True
-        if not self._accept("<="):
-            self._fail('">", "<=" or "is"')
-        return False
-
-    def _column(self) -> str:
-        name = self._name()
-        if self._table is None:
-            return name
-        known = match_name(name, self._table.names)
-        if known is None:
-            raise UserError(no_such_column(name, self._table.names))
-        return known
-
-    def _name(self) -> str:
-        if self._next.kind != "word":
-            return self._take("name", "a column's name")
-        if self._at(*KEYWORDS):
-            self._fail(f"a column's name (write [{self._next.text}] for a column of that name)")
-        name = self._take("word", "a column's name")
-        if self._next.kind == "word" and not self._at(*KEYWORDS):
-            raise UserError(f"A name of several words goes in square brackets, like [{name} {self._next.text}].")
-        return name
-
-    def _level(self) -> str:
-        return self._take("text", "a category in quotation marks")
-
-    def _date(self) -> float:
-        text = self._take("date", "a date")
-        try:
-            return to_seconds(datetime.fromisoformat(text))
-        except ValueError:
-            raise UserError(f"{text} is not a real date. Write dates as year-month-day.") from None
-
-    def _sign(self) -> float:
-        if self._accept("-"):
-            return -1.0
-        self._accept("+")
-        return 1.0
-
-    def _value(self) -> float:
-        if self._at_rule:
-            self._fail("a number")
-        return self._sign() * self._number()
-
-    def _number(self) -> float:
-        number = float(self._take("number", "a number"))
-        if self._at(","):
-            raise UserError("Write numbers with a decimal point and no thousands marks, like 1850.5.")
-        return number
-
-    @property
-    def _next(self) -> Token:
-        return self._tokens[self._position]
-
-    @property
-    def _previous(self) -> Token:
-        return self._tokens[max(self._position - 1, 0)]
-
-    @property
-    def _at_rule(self) -> bool:
-        """A sign and a number that begin the next rule must not be taken for the end of this one."""
-        return self._at("+", "-") and self._word(self._position + 2) == "if"
-
-    def _word(self, position: int) -> str | None:
-        token = self._tokens[min(position, len(self._tokens) - 1)]
-        return token.text.lower() if token.kind in ("word", "symbol") else None
-
-    def _at(self, *words: str) -> bool:
-        return self._word(self._position) in words
-
-    def _accept(self, word: str) -> bool:
-        found = self._at(word)
-        self._position += found
-        return found
-
-    def _expect(self, word: str) -> None:
-        if not self._accept(word):
-            self._fail(f'"{word}"')
-
-    def _take(self, kind: str, description: str) -> str:
-        if self._next.kind != kind:
-            self._fail(description)
-        self._position += 1
-        return self._previous.text
-
-    def _fail(self, expected: str, culprit: Token | None = None) -> NoReturn:
-        # What is missing is missing from the line that we were reading, even if the next token is on the next one.
-        line = (culprit or self._previous).line
-        if self._next.kind == "end" or self._next.line > line:
-            raise FormulaTextError(line, f"Expected {expected}, but the line ends.")
-        raise FormulaTextError(line, f'Expected {expected}, but found "{self._next.text[:40]}".')
+    def _slope(self) -> Slope:
+        cursor = self._cursor
+        unit, period = 1.0, None
+        if cursor.next.kind == "number":
+            unit = cursor.number()
+            cursor.expect("of")
+        elif cursor.at(*Period) and cursor.at("of", ahead=1):
+            period = Period(cursor.take("word", "a period").lower())
+            cursor.expect("of")
+        column = cursor.column()
+        if not cursor.accept("from"):
+            return Slope(column, unit=unit, period=period)
+        if period is None and cursor.next.kind == "date":
+            raise UserError("A trend needs its period, like this: per year of Sold from 2020-01-01 up")
+        origin = cursor.value(is_date=period is not None)
+        if not cursor.at("to", "up", "down"):
+            cursor.fail('"to", "up" or "down"')
+        ending = cursor.take("word", "an ending").lower()
+        if ending == "to" or cursor.accept("to"):  # People also say "from 15 down to 0".
+            return Slope(column, origin, cursor.date() if period else cursor.sign() * cursor.number(), unit, period)
+        return Slope(column, origin, UP if ending == "up" else DOWN, unit, period)

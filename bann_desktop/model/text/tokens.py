@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from bann_desktop.model.text.printing import PLAIN_WORD
+from bann_desktop.model.printing import PLAIN_WORD
 from bann_desktop.support.errors import UserError
 
 _TOKEN = re.compile(
@@ -16,16 +16,16 @@ _TOKEN = re.compile(
     | (?P<date>    [0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}} (?: [ T][0-9]{{2}}:[0-9]{{2}} (?: :[0-9]{{2}} )? )? )
     | (?P<number>  (?: [0-9]+ \.? [0-9]* | \.[0-9]+ ) (?: [eE][-+]?[0-9]+ )? )
     | (?P<word>    {PLAIN_WORD} )
-    | (?P<symbol>  <= | >= | [-+*=<>(),;−×·≤≥] )
+    | (?P<symbol>  <= | >= | [-+*/%=<>(),;−×·÷≤≥] )
     """,
     re.VERBOSE,
 )
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 # What a word processor makes of a formula.
-_TYPOGRAPHY = {"−": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">="}
+_TYPOGRAPHY = {"−": "-", "×": "*", "·": "*", "÷": "/", "≤": "<=", "≥": ">="}
 _OPENS = {"[": "name", '"': "text", "“": "text"}
 _UNCLOSED = {"name": "A column's name has no closing ].", "text": "A category has no closing quotation mark."}
-_RULE_LINE = re.compile(r"[\r\n][ \t]*[-+−][ \t]*[0-9.]+[ \t]+if\b")
+_RULE_LINE = re.compile(r"[\r\n][ \t]*[-+−*×][ \t]*[0-9.]+%?[ \t]+(?:if|per)\b")
 
 
 class FormulaTextError(UserError):
@@ -33,7 +33,7 @@ class FormulaTextError(UserError):
 
     def __init__(self, line: int, problem: str) -> None:
         super().__init__(f"Line {line}: {problem}")
-        self.line = line
+        self.line, self.problem = line, problem
 
 
 class Token(NamedTuple):

@@ -20,6 +20,7 @@ from bann_desktop.model.metrics import Errors, measure
 from bann_desktop.model.names import unused_name
 from bann_desktop.model.scoring_model import ScoringModel
 from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.model.target import Target
 from bann_desktop.project.scoring.matching import Matched, MissingColumnsError, match_columns, read_for_model
 from bann_desktop.support.arrays import Floats
 from bann_desktop.support.files import refuse_to_overwrite
@@ -58,7 +59,11 @@ class Scored:
 
     @cached_property
     def errors(self) -> Errors | None:
-        return None if self.actual is None else measure(self.actual, self.predictions)
+        return (
+            None
+            if self.actual is None
+            else measure(Target.of(self.model.formula.target, self.actual), self.predictions)
+        )
 
     @property
     def promised(self) -> Errors | None:
@@ -120,7 +125,7 @@ def _score(model: ScoringModel, matched: Matched, style: NumberStyle) -> Scored:
         loaded=matched.loaded,
         matched=matched.names,
         inputs=inputs,
-        predictions=formula.total(held, inputs.rows),
+        predictions=formula.predict(inputs),
         actual=_actual(model, matched),
         reasons=() if model.shares is None else top_reasons(formula, model.shares, held, inputs, style),
         warnings=row_warnings(model, inputs, unreadable, style),

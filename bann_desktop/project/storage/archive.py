@@ -9,8 +9,7 @@ from pathlib import Path
 
 from bann_desktop import __version__
 from bann_desktop.project.analysis import Analysis
-from bann_desktop.project.storage.decode import decode
-from bann_desktop.project.storage.encode import encode
+from bann_desktop.project.storage.analyses import decode, encode
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import open_for_reading, replacing
 from bann_desktop.support.saved import DAMAGE, Json

@@ -5,7 +5,8 @@ from pathlib import Path
 from bann_desktop.export.model_json import read_model
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.scoring_model import ScoringModel
-from bann_desktop.model.text.parsing import LONGEST_TEXT, parse_formula
+from bann_desktop.model.text.cursor import LONGEST_TEXT
+from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.storage.archive import SUFFIX, open_project
 from bann_desktop.support.errors import UserError

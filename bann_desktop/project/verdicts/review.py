@@ -49,8 +49,7 @@ class Review:
 def review(state: State) -> Review:
     setup, formula = state.setup, state.require_formula()
     held = [rule.holds(setup.table) for rule in formula.rules]
-    active = (holds for holds, rule in zip(held, formula.rules, strict=True) if rule.enabled)
-    predictions = formula.total(active, setup.table.rows)
+    predictions = formula.predict(setup.table)
     judged = state.before_refit.predict(setup.table) if state.before_refit else predictions
     background = state.background
     return Review(
@@ -80,7 +79,7 @@ def _judge(state: State, formula: Formula) -> Errors:
     setup = state.setup
     rows = setup.judging_rows
     predictions = formula.predict(setup.table.select(formula.columns).take(rows))
-    errors = measure(setup.require_target().values[rows], predictions)
+    errors = measure(setup.require_target().take(rows), predictions)
     assert errors is not None  # A setup with a target has fit rows.
     return errors
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.model.dates import Part
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Floats, Ints
 
@@ -54,7 +53,7 @@ def _features(inputs: Table) -> Iterator[_Feature]:
             categories = [column]
         else:
             yield _Feature(column)
-            categories = [column.part(part) for part in Part] if column.kind is Kind.DATE else []
+            categories = [column.part(part) for part in column.useful_parts]
         for category in categories:
             commonest = np.argsort(-category.level_counts(), kind="stable")[:_MOST_LEVELS]
             yield from (_Feature(category, int(code)) for code in commonest)

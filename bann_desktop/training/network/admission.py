@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.model.conditions import AllOf, Blank, Condition, OneOf, Term, Threshold, WeightedSum, parts_of
+from bann_desktop.model.conditions import AllOf, Blank, Condition, OneOf, RuleKind, Term, Threshold, WeightedSum
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.training.network.bitsets import Bits, overlaps, sizes
 from bann_desktop.training.network.sample import Sample
-from bann_desktop.training.options import Options, RuleKind
+from bann_desktop.training.options import Options
 
 NEAR_DUPLICATE = 0.96  # Two rules this strongly correlated say the same thing.
 _DIFFERENT = 0.7
@@ -37,7 +37,7 @@ class Limits:
 
     def allows_kinds_of(self, condition: Condition) -> bool:
         """Whether the options allow this rule and each of its pieces, and training may read its columns."""
-        pieces = (condition, *(piece for piece in parts_of(condition) if not isinstance(piece, Term)))
+        pieces = (condition, *(piece for piece in condition.parts if not isinstance(piece, Term)))
         return (
             self.sample.usable.issuperset(condition.columns)
             and len(condition.columns) <= self.options.max_columns

@@ -6,7 +6,7 @@ from functools import lru_cache, reduce
 import numpy as np
 
 from bann_desktop.model.conditions import TIE_MARGIN, AllOf, Condition, Term, WeightedSum
-from bann_desktop.model.dates import Part
+from bann_desktop.model.dates import CALENDAR_PARTS, Part
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.support.progress import Progress
@@ -54,7 +54,7 @@ class Sample:
     def _add_inputs(self, column: Column) -> None:
         if column.kind is not Kind.CATEGORY:
             self.ordered[column.name] = Ordered(column)
-        parts = {Kind.NUMBER: (), Kind.CATEGORY: (None,), Kind.DATE: tuple(Part)}[column.kind]
+        parts = {Kind.NUMBER: (), Kind.CATEGORY: (None,), Kind.DATE: CALENDAR_PARTS}[column.kind]
         for part in parts:
             self.levelled[column.name, part] = Levelled(column, part, max(1, self.fewest_rows // 2))
 

@@ -4,9 +4,9 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from bann_desktop.model.conditions import Condition
 from bann_desktop.model.editing.starters import Subject, first_test
-from bann_desktop.model.formula import Rule
 from bann_desktop.model.language.changes import change_words
 from bann_desktop.model.language.words import condition_words, rule_words
+from bann_desktop.model.lines import Rule
 from bann_desktop.project.editing import Trial, next_rule_trials, proposed_amount, trial_of
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.model_page.editor.condition_editor import ConditionEditor

@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QDialog, QFormLayout, QSpinBox, QWidget
 
-from bann_desktop.model.conditions import MOST_PARTS
+from bann_desktop.model.conditions import MOST_PARTS, RuleKind
 from bann_desktop.model.formula import MOST_RULES
 from bann_desktop.support.errors import UserError
-from bann_desktop.training.options import Method, Options, RuleKind
+from bann_desktop.training.options import Method, Options
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.widgets.controls import Choice, button, check_box
 from bann_desktop.ui.widgets.dialogs import decision_buttons

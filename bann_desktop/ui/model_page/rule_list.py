@@ -7,8 +7,9 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, Q
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableWidgetItem
 
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.words import condition_words, target_words
+from bann_desktop.model.lines import Rule
 from bann_desktop.project.verdicts.review import RuleFacts
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui import theme

@@ -7,6 +7,7 @@ from bann_desktop.model.decimals import significant_digits
 from bann_desktop.model.editing.rounding import Boldness, friendlier
 from bann_desktop.model.language.changes import describe_change
 from bann_desktop.model.metrics import measure
+from bann_desktop.model.target import Target
 from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.training.fitting.refit import best_amount, recentre, refit
 from tests.model.strategies import homes
@@ -84,7 +85,7 @@ def test_the_best_amount_for_a_new_rule_is_the_gap_between_its_sides():
 def test_recentring_moves_only_the_start():
     centred = recentre(FORMULA, TABLE, PRICES)
     assert centred.rules == FORMULA.rules
-    assert abs(measure(PRICES, centred.predict(TABLE)).bias) < 0.03 * np.sqrt(mse(centred))
+    assert abs(measure(Target.of("y", PRICES), centred.predict(TABLE)).bias) < 0.03 * np.sqrt(mse(centred))
 
 
 def test_rounding_gives_friendly_numbers():

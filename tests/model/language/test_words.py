@@ -24,7 +24,7 @@ def condition(text):
         ("Built > 1987", "Built is over 1987"),
         ("Sold <= 2024-03-01", "Sold is on or before 2024-03-01"),
         ("Age > 1 and Age <= 5", "Age is over 1 and at most 5"),
-        ('month(Sold) is not one of ("May", "June", "July")', "the month of Sold is not May, June or July"),
+        ('month(Sold) is not one of ("May", "June", "July")', "the month of Sold is not from May to July"),
         ('-Age + 12 * (Smoker is "yes") > -4', "−Age + 12 × (1 if Smoker is yes) is over −4"),
     ],
 )

@@ -8,15 +8,18 @@ from hypothesis import strategies as st
 
 from bann_desktop.model.conditions import AllOf, Blank, OneOf, Term, Threshold, WeightedSum
 from bann_desktop.model.dates import Part, to_seconds
-from bann_desktop.model.formula import MOST_RULES, Formula, Rule
-from bann_desktop.model.text.parsing import LONGEST_TEXT, parse_formula
-from bann_desktop.model.text.printing import KEYWORDS
+from bann_desktop.model.formula import MOST_RULES, Formula
+from bann_desktop.model.lines import Rule
+from bann_desktop.model.printing import KEYWORDS
+from bann_desktop.model.text.cursor import LONGEST_TEXT
+from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.model.text.tokens import FormulaTextError
 from tests.model.strategies import formulas, homes
 
 TABLE, _ = homes()
 PIECES = [
-    *'+-*=><(),;[]"#',
+    *'+-*/%=><(),;[]"#',
+    *["per", "from", "to", "up", "between", "where", "points", "year", "LN"],
     *["<=", ">=", "name", "locked", "off", *sorted(KEYWORDS)],
     *["Age", "Heating", "Sold", "[Living area]", '"gas"', '""', "1", "0.5", "1e999", "2024-02-30", "2024-03-01", "\n"],
 ]
@@ -99,12 +102,21 @@ def test_typing_may_be_loose():
         ("+ 1 if Aeg > 3", 'Did you mean "Age"?'),
         ("+ 1 if [Livng area] > 3", 'Did you mean "Living area"?'),
         ("+ 1 if Living area > 3", "like [Living area]"),
-        ("+ 1 if Age >= 3", "> and <= only"),
+        ("+ 1 if Age = 3", "between 3 and 3"),
+        ("+ 1 if Age between 5 and 3", "lower end first"),
+        ("* 1.1 if Age > 3", "all in amounts"),
+        ("+ 1 per Age from 3", '"to", "up" or "down"'),
+        ("+ 1 per Age from 3 to 3", "must differ"),
+        ("+ 1 per 0 of Age", "more than 0"),
+        ("+ 1 per Heating", "holds categories"),
+        ("+ 1 per Sold from 2024-01-01 up", "needs its period"),
+        ("+ 1 per year of Sold", "starts from a date"),
+        ("+ 1 per Age if Age + Floor > 3", "not under a weighted sum"),
         ("+ 1 if Age > 3 or Floor > 1", 'cannot use "or"'),
         ("+ 1,500 if Age > 3", "no thousands marks"),
         ("+ 1 if Age >", "Expected a number, but the line ends"),
-        ("+ 1 Age > 3", 'Expected "if"'),
-        ("1 if Age > 3", "starting with + or -"),
+        ("+ 1 Age > 3", 'Expected "if" or "per"'),
+        ("1 if Age > 3", "starting with +, - or *"),
         ("+ 1 if Heating > 3", "holds categories"),
         ('+ 1 if Age is "old"', "holds numbers"),
         ("+ 1 if Heating is gas", "in quotation marks"),

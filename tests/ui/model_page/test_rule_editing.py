@@ -10,7 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QListWidget
 
 from bann_desktop.model.conditions import AllOf, Blank, Threshold, WeightedSum
-from bann_desktop.model.text.printing import condition_text
+from bann_desktop.model.printing import condition_text
 from bann_desktop.ui.charts.rules.bars import RuleBars
 from bann_desktop.ui.charts.rules.histogram import RuleHistogram
 from bann_desktop.ui.charts.rules.scatter import RuleScatter

@@ -9,12 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.model.conditions import Blank, Test
+from bann_desktop.model.conditions import Blank, RuleKind, Test
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.training.network.admission import Limits
 from bann_desktop.training.network.inputs import MOST_LISTED, Input, Levelled, Ordered
 from bann_desktop.training.network.search import prices
-from bann_desktop.training.options import RuleKind
 
 # Closer together in the tails, where a few rows can matter a lot.
 _SHARES = np.array([0.015, 0.05, 0.1, 0.17, 0.24, 0.31, 0.39, 0.46, 0.54, 0.61, 0.69, 0.76, 0.83, 0.9, 0.95, 0.985])

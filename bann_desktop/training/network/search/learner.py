@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from bann_desktop.model.conditions import MOST_PARTS, Condition, Test, Threshold, WeightedSum, tests_of
+from bann_desktop.model.conditions import MOST_PARTS, Condition, RuleKind, Test, Threshold, WeightedSum
 from bann_desktop.training.network.admission import Limits
 from bann_desktop.training.network.bitsets import sizes
 from bann_desktop.training.network.directions import cut_along
@@ -19,7 +19,6 @@ from bann_desktop.training.network.search.pool import Pool
 from bann_desktop.training.network.search.screen import Screen
 from bann_desktop.training.network.search.tilts import Band
 from bann_desktop.training.network.standard_form import joined
-from bann_desktop.training.options import RuleKind
 
 _POOL_SIZE = 400
 _PRICED_ROWS = 4000  # On longer tables prices stop shrinking: a rule must still be worth reading, not just significant.
@@ -101,7 +100,7 @@ class Search:
         ):
             yield from Band(self._sample, rule, pull).widened()
         if limits.allows(RuleKind.AND) and not isinstance(rule, WeightedSum):
-            yield from self._partnered(fit, index, tests_of(rule))
+            yield from self._partnered(fit, index, rule.tests)
 
     def _has_room_for_a_term(self, rule: Threshold | WeightedSum) -> bool:
         if isinstance(rule, Threshold):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bann_desktop.model.conditions import Condition, OneOf, Test, Threshold, WeightedSum, tests_of
+from bann_desktop.model.conditions import Condition, OneOf, Test, Threshold, WeightedSum
 from bann_desktop.support.arrays import Floats
 from bann_desktop.training.network.inputs import Levelled, Ordered
 from bann_desktop.training.network.sample import Sample
@@ -22,7 +22,7 @@ def neighbours(sample: Sample, condition: Condition, pull: Floats) -> Iterator[C
         yield from Band(sample, condition, pull).tilted()
         yield from _as_tests(sample, condition)
         return
-    tests = tests_of(condition)
+    tests = condition.tests
     for index, test in enumerate(tests):
         others = tests[:index] + tests[index + 1 :]
         wanted = pull * sample.holds(joined(others)) if others else pull

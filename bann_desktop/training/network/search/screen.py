@@ -6,14 +6,13 @@ from itertools import combinations
 
 import numpy as np
 
-from bann_desktop.model.conditions import Condition, OneOf, Test, Threshold
+from bann_desktop.model.conditions import Condition, OneOf, RuleKind, Test, Threshold
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.training.network.admission import Limits
 from bann_desktop.training.network.search import prices
 from bann_desktop.training.network.search.histograms import BINS, CUTS, MEMBERSHIP, TESTS, Binned, Histograms
 from bann_desktop.training.network.search.oblique import Slopes
 from bann_desktop.training.network.standard_form import joined
-from bann_desktop.training.options import RuleKind
 
 _PAIRED_INPUTS = 9
 _STRONGEST = 6  # Of those; the other places go by turns, to inputs that may matter only in a pair.

@@ -8,7 +8,7 @@ import pyqtgraph as pg
 
 from bann_desktop.explain.pictures.one_column import Histogram
 from bann_desktop.explain.pictures.two_columns import passing_range, thresholds, with_threshold_near
-from bann_desktop.model.conditions import AllOf, Condition, Threshold, WeightedSum, parts_of
+from bann_desktop.model.conditions import AllOf, Condition, Threshold, WeightedSum
 from bann_desktop.model.dates import date_text
 from bann_desktop.ui.charts.chart import padded
 from bann_desktop.ui.charts.color_scale import DARK_TO_BRIGHT, ColorScale
@@ -71,4 +71,4 @@ class RuleHistogram(RuleChart[CutColumn]):
 
 def _cuts(condition: Condition) -> dict[int, Threshold]:
     assert not isinstance(condition, WeightedSum)
-    return thresholds(condition, tuple(range(len(parts_of(condition)))))
+    return thresholds(condition, tuple(range(len(condition.parts))))

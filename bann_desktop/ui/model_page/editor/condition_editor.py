@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from bann_desktop.model.conditions import MOST_PARTS, Condition, Term, Test, WeightedSum, parts_of, tests_of
+from bann_desktop.model.conditions import MOST_PARTS, Condition, Term, Test, WeightedSum
 from bann_desktop.model.editing import starters
 from bann_desktop.model.table import Kind, Table
 from bann_desktop.support.errors import UserError
@@ -60,7 +60,7 @@ class ConditionEditor(QWidget):
     def show_condition(self, condition: Condition, table: Table) -> None:
         """`table` has the columns to offer."""
         self._condition, self._table = condition, table
-        is_sum, parts = isinstance(condition, WeightedSum), parts_of(condition)
+        is_sum, parts = isinstance(condition, WeightedSum), condition.parts
         for index, (test_row, term_row) in enumerate(zip(self._tests, self._terms, strict=True)):
             part = parts[index] if index < len(parts) else None
             if isinstance(part, Term):
@@ -94,7 +94,7 @@ class ConditionEditor(QWidget):
 
     def _set_test(self, index: int, test: Test) -> None:
         assert not isinstance(self._condition, WeightedSum)
-        tests = tests_of(self._condition)
+        tests = self._condition.tests
         self._change_to(starters.joined([*tests[:index], test, *tests[index + 1 :]]))
 
     def _set_term(self, index: int, term: Term) -> None:

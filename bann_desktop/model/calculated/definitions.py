@@ -1,0 +1,61 @@
+"""A calculated column: a name for an expression, which may read calculated columns that were defined before it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bann_desktop.model.calculated.expressions import Calculation, Expression, Operation, Reference, walk
+from bann_desktop.model.printing import name_text
+from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.support.errors import UserError
+
+MOST_DEFINITIONS = 50
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    expression: Expression
+
+    def __post_init__(self) -> None:
+        if not self.name.strip():
+            raise UserError("A calculated column needs a name.")
+        if self.expression.kind is not Kind.NUMBER:
+            raise UserError("A calculated column must give a number.")
+        if self.name in self.reads:
+            raise UserError(f'"{self.name}" cannot be worked out from itself. Give it another name.')
+
+    @property
+    def reads(self) -> dict[str, Kind]:
+        return {one.column: one.kind for one in walk(self.expression) if isinstance(one, Reference)}
+
+    def column(self, table: Table) -> Column:
+        return Column.of_numbers(self.name, self.expression.values(table) + 0.0)  # Adding zero turns -0 into 0.
+
+    def rows_divided_by_zero(self, table: Table) -> int:
+        divided_by_zero = np.zeros(table.rows, dtype=bool)
+        for one in walk(self.expression):
+            if isinstance(one, Calculation) and one.operation is Operation.DIVIDE:
+                divided_by_zero |= one.arguments[1].values(table) == 0
+        return int(np.count_nonzero(divided_by_zero))
+
+    def __str__(self) -> str:
+        return f"{name_text(self.name)} = {self.expression}"
+
+
+def needed_definitions(definitions: Sequence[Definition], names: Iterable[str]) -> tuple[Definition, ...]:
+    """Those of these columns, and of the calculated columns that they read, in their own order."""
+    needed = set(names)
+    for definition in reversed(definitions):
+        if definition.name in needed:
+            needed.update(definition.reads)
+    return tuple(definition for definition in definitions if definition.name in needed)
+
+
+def with_calculated(table: Table, definitions: Iterable[Definition]) -> Table:
+    """Each calculated column goes at the end, in place of any column of its name."""
+    for definition in definitions:
+        others = (column for column in table if column.name != definition.name)
+        table = Table((*others, definition.column(table)), table.rows)
+    return table

@@ -1,0 +1,178 @@
+"""Arithmetic on columns. Whatever has no answer is a blank, and a blank makes blank whatever is worked out from it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import reduce
+
+import numpy as np
+
+from bann_desktop.model.conditions import LARGEST_NUMBER, require_value
+from bann_desktop.model.dates import DAY, Part
+from bann_desktop.model.printing import name_text, value_text
+from bann_desktop.model.table import Kind, Table
+from bann_desktop.support.arrays import Floats
+from bann_desktop.support.errors import UserError
+
+MOST_ARGUMENTS = 8  # Of MIN and MAX.
+
+
+class Operation(StrEnum):
+    """The functions are named as in a spreadsheet, and mean the same."""
+
+    ADD = "+"
+    SUBTRACT = "-"
+    MULTIPLY = "*"
+    DIVIDE = "/"
+    NEGATE = "negate"
+    LN = "LN"
+    LOG10 = "LOG10"
+    ABS = "ABS"
+    MIN = "MIN"
+    MAX = "MAX"
+    DAYS = "DAYS"  # DAYS(end, start) counts the midnights between them.
+    YEAR = "YEAR"
+    QUARTER = "QUARTER"
+    MONTH = "MONTH"
+    DAY = "DAY"
+    HOUR = "HOUR"
+
+    @property
+    def takes(self) -> Kind:
+        return Kind.DATE if self in _ON_DATES else Kind.NUMBER
+
+    @property
+    def argument_counts(self) -> range:
+        if self in (Operation.MIN, Operation.MAX):
+            return range(2, MOST_ARGUMENTS + 1)
+        return range(2, 3) if self in BINDING or self is Operation.DAYS else range(1, 2)
+
+
+BINDING = {Operation.ADD: 1, Operation.SUBTRACT: 1, Operation.MULTIPLY: 2, Operation.DIVIDE: 2}  # Higher is tighter.
+_TIGHTEST = 3
+
+
+@dataclass(frozen=True)
+class Constant:
+    """A number, or a date in seconds."""
+
+    value: float
+    kind: Kind = Kind.NUMBER
+
+    def __post_init__(self) -> None:
+        require_value(self.value, self.kind is Kind.DATE)
+
+    def values(self, table: Table) -> Floats:
+        return np.full(table.rows, self.value)
+
+    def __str__(self) -> str:
+        return value_text(self.value, self.kind is Kind.DATE)
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A column of numbers or dates."""
+
+    column: str
+    kind: Kind = Kind.NUMBER
+
+    def values(self, table: Table) -> Floats:
+        column = table[self.column]
+        if column.kind is not self.kind:
+            held = "categories" if column.kind is Kind.CATEGORY else f"{column.kind}s"
+            hint = " For the time between two dates, use DAYS(end, start)." if column.kind is Kind.DATE else ""
+            raise UserError(f'"{self.column}" holds {held}, where a {self.kind} is needed.{hint}')
+        return column.values
+
+    def __str__(self) -> str:
+        return name_text(self.column)
+
+
+@dataclass(frozen=True)
+class Calculation:
+    operation: Operation
+    arguments: tuple["Expression", ...]
+
+    def __post_init__(self) -> None:
+        counts = self.operation.argument_counts
+        if len(self.arguments) not in counts:
+            wanted = f"2 to {counts[-1]} values" if len(counts) > 1 else "two values" if 2 in counts else "one value"
+            raise UserError(f"{self.operation} takes {wanted}.")
+        if any(argument.kind is not self.operation.takes for argument in self.arguments):
+            raise UserError(f"{self.operation} works on {self.operation.takes}s.")
+
+    @property
+    def kind(self) -> Kind:
+        return Kind.NUMBER
+
+    def values(self, table: Table) -> Floats:
+        arguments = [argument.values(table) for argument in self.arguments]
+        with np.errstate(all="ignore"):
+            values = (_ON_DATES | _ON_NUMBERS)[self.operation](*arguments)
+        values[np.abs(values) > LARGEST_NUMBER] = np.nan  # This takes in a division by zero, and the logarithm of it.
+        return values
+
+    def __str__(self) -> str:
+        if self.operation is Operation.NEGATE:
+            return "-" + _bracketed(self.arguments[0], _TIGHTEST)
+        if self.operation not in BINDING:
+            return f"{self.operation}({', '.join(map(str, self.arguments))})"
+        # The right side keeps its brackets even in a + (b + c), since the order of a sum can change its last digit.
+        (left, right), binding = self.arguments, BINDING[self.operation]
+        return f"{_bracketed(left, binding)} {self.operation} {_bracketed(right, binding + 1)}"
+
+
+Expression = Constant | Reference | Calculation
+
+
+def walk(expression: Expression) -> Iterator[Expression]:
+    """The expression and all those within it."""
+    yield expression
+    for argument in expression.arguments if isinstance(expression, Calculation) else ():
+        yield from walk(argument)
+
+
+def _bracketed(expression: Expression, least_binding: int) -> str:
+    is_loose = isinstance(expression, Calculation) and BINDING.get(expression.operation, _TIGHTEST) < least_binding
+    return f"({expression})" if is_loose else str(expression)
+
+
+def _calendar(seconds: Floats, of_days: Callable[[np.ndarray], np.ndarray]) -> Floats:
+    """Worked out once for each day in the column's span, which is far fewer than a long table has rows."""
+    days = np.floor(seconds / DAY)
+    blank = np.isnan(days)
+    if blank.all():
+        return days
+    first, last = int(np.nanmin(days)), int(np.nanmax(days))
+    by_day = np.append(of_days(np.arange(first, last + 1).astype("datetime64[D]")), np.nan)
+    return np.asarray(by_day[np.where(blank, -1, days - first).astype(np.intp)])
+
+
+def _months_since_1970(days: np.ndarray) -> np.ndarray:
+    return days.astype("datetime64[M]").astype(np.int64)
+
+
+def _day_of_month(days: np.ndarray) -> np.ndarray:
+    return np.asarray((days - days.astype("datetime64[M]")).astype(np.int64) + 1)
+
+
+_ON_NUMBERS: dict[Operation, Callable[..., Floats]] = {
+    Operation.ADD: np.add,
+    Operation.SUBTRACT: np.subtract,
+    Operation.MULTIPLY: np.multiply,
+    Operation.DIVIDE: np.divide,
+    Operation.NEGATE: np.negative,
+    Operation.LN: np.log,
+    Operation.LOG10: np.log10,
+    Operation.ABS: np.abs,
+    Operation.MIN: lambda *values: reduce(np.minimum, values),
+    Operation.MAX: lambda *values: reduce(np.maximum, values),
+}
+_ON_DATES: dict[Operation, Callable[..., Floats]] = {
+    Operation.DAYS: lambda end, start: np.floor(end / DAY) - np.floor(start / DAY),
+    Operation.YEAR: lambda dates: _calendar(dates, lambda days: _months_since_1970(days) // 12 + 1970),
+    Operation.QUARTER: lambda dates: _calendar(dates, lambda days: _months_since_1970(days) % 12 // 3 + 1),
+    Operation.MONTH: lambda dates: _calendar(dates, lambda days: _months_since_1970(days) % 12 + 1),
+    Operation.DAY: lambda dates: _calendar(dates, _day_of_month),
+    Operation.HOUR: lambda dates: np.where(np.isnan(dates), np.nan, Part.HOUR.codes(dates)),
+}

@@ -1,0 +1,37 @@
+"""Yes/no rows taken from the highest prediction down. Rows that tie are taken together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bann_desktop.support.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class RankedRows:
+    """`yeses[i]` and `noes[i]` weigh the rows with one of the `i` highest predictions, so both begin at 0."""
+
+    predictions: Floats  # Each different one, the highest first.
+    yeses: Floats
+    noes: Floats
+
+    @classmethod
+    def of(cls, actual: Floats, predicted: Floats, weights: Floats | None = None) -> "RankedRows":
+        negated, places = np.unique(-predicted, return_inverse=True)
+        counted = 1 if weights is None else weights
+        yeses, noes = (np.append(0, np.bincount(places, counted * side).cumsum()) for side in (actual, 1 - actual))
+        return cls(-negated, yeses, noes)
+
+    @property
+    def has_both_answers(self) -> bool:
+        return bool(self.yeses[-1] > 0 and self.noes[-1] > 0)
+
+    @property
+    def auc(self) -> float:
+        """The chance that a yes is ranked above a no, with a tie counting half."""
+        return float(np.trapezoid(self.yeses / self.yeses[-1], self.noes / self.noes[-1]))
+
+    def caught_in_top(self, share: float) -> float:
+        """The share of the yeses that is in this share of the rows, with ties broken at random."""
+        taken = self.yeses + self.noes
+        return float(np.interp(share * taken[-1], taken, self.yeses) / self.yeses[-1])

@@ -1,0 +1,131 @@
+"""A place in a formula's tokens, and the names, numbers and dates that every part of the grammar is made of."""
+
+from collections.abc import Callable, Collection
+from datetime import datetime
+from typing import NoReturn, TypeVar
+
+from bann_desktop.model.dates import to_seconds
+from bann_desktop.model.names import match_name, no_such_column
+from bann_desktop.model.printing import KEYWORDS
+from bann_desktop.model.text.tokens import FormulaTextError, Token, root_cause, tokenize
+from bann_desktop.support.errors import UserError
+
+_T = TypeVar("_T")
+
+LONGEST_TEXT = 1_000_000
+_MAY_FOLLOW_A_NAME = KEYWORDS | {"between", "from", "per", "where"}
+
+
+class Cursor:
+    """With `names`, a column takes their spelling, and any other column is a mistake."""
+
+    def __init__(self, text: str, names: Collection[str] | None) -> None:
+        self.tokens = list(tokenize(text))
+        self.position = 0
+        self.names = names
+
+    @property
+    def next(self) -> Token:
+        return self.ahead(0)
+
+    @property
+    def previous(self) -> Token:
+        return self.tokens[max(self.position - 1, 0)]
+
+    def ahead(self, steps: int) -> Token:
+        return self.tokens[min(self.position + steps, len(self.tokens) - 1)]
+
+    def at(self, *words: str, ahead: int = 0) -> bool:
+        token = self.ahead(ahead)
+        return token.kind in ("word", "symbol") and token.text.lower() in words
+
+    def accept(self, word: str) -> bool:
+        found = self.at(word)
+        self.position += found
+        return found
+
+    def expect(self, word: str) -> None:
+        if not self.accept(word):
+            self.fail(f'"{word}"')
+
+    def take(self, kind: str, description: str) -> str:
+        if self.next.kind != kind:
+            self.fail(description)
+        self.position += 1
+        return self.previous.text
+
+    def fail(self, expected: str, culprit: Token | None = None) -> NoReturn:
+        # What is missing is missing from the line that we were reading, even if the next token is on the next one.
+        line = (culprit or self.previous).line
+        if self.next.kind == "end" or self.next.line > line:
+            raise FormulaTextError(line, f"Expected {expected}, but the line ends.")
+        raise FormulaTextError(line, f'Expected {expected}, but found "{self.next.text[:40]}".')
+
+    def name(self) -> str:
+        if self.next.kind != "word":
+            return self.take("name", "a column's name")
+        if self.at(*KEYWORDS):
+            self.fail(f"a column's name (write [{self.next.text}] for a column of that name)")
+        name = self.take("word", "a column's name")
+        if self.next.kind == "word" and not self.at(*_MAY_FOLLOW_A_NAME):
+            raise UserError(f"A name of several words goes in square brackets, like [{name} {self.next.text}].")
+        return name
+
+    def column(self) -> str:
+        name = self.name()
+        if self.names is None:
+            return name
+        known = match_name(name, self.names)
+        if known is None:
+            raise UserError(no_such_column(name, self.names))
+        return known
+
+    def level(self) -> str:
+        return self.take("text", "a category in quotation marks")
+
+    def date(self) -> float:
+        text = self.take("date", "a date")
+        try:
+            return to_seconds(datetime.fromisoformat(text))
+        except ValueError:
+            raise UserError(f"{text} is not a real date. Write dates as year-month-day.") from None
+
+    def sign(self) -> float:
+        if self.accept("-"):
+            return -1.0
+        self.accept("+")
+        return 1.0
+
+    def number(self) -> float:
+        number = float(self.take("number", "a number"))
+        if self.at(","):
+            raise UserError("Write numbers with a decimal point and no thousands marks, like 1850.5.")
+        return number
+
+    @property
+    def at_step(self) -> bool:
+        """A sign and a number that begin the next rule must not be taken for the end of this one."""
+        return self.at("+", "-") and self.ahead(1).kind == "number" and self.at("if", "per", "%", ahead=2)
+
+    def value(self, is_date: bool = False) -> float:
+        if is_date:
+            return self.date()
+        if self.at_step:
+            self.fail("a number")
+        return self.sign() * self.number()
+
+
+def read_whole(text: str, names: Collection[str] | None, read: Callable[[Cursor], _T]) -> _T:
+    """What `read` makes of all the text, or a FormulaTextError."""
+    if len(text) > LONGEST_TEXT:
+        raise FormulaTextError(1, f"The text is too long for a formula (over {LONGEST_TEXT:,} characters).")
+    try:
+        cursor = Cursor(text, names)
+        result = read(cursor)
+        if cursor.next.kind != "end":
+            cursor.fail("nothing more", cursor.next)
+    except FormulaTextError as error:
+        raise root_cause(text, error) from None
+    except UserError as error:  # The model's own classes know nothing of lines.
+        raise root_cause(text, FormulaTextError(cursor.previous.line, str(error))) from None
+    return result

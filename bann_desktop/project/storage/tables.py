@@ -1,0 +1,100 @@
+"""A loaded table as JSON values, and back. The keys are part of the file format."""
+
+from bann_desktop.data.loaded import LeftOut, LoadedTable, ReadSettings, Source, Unreadable
+from bann_desktop.model.column_format import ColumnFormat, DateOrder
+from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.project.storage.bulk import INTEGERS, NUMBERS, Fetch, Store, read_integers, read_numbers, store_array
+from bann_desktop.support.saved import Json, checked, checked_texts, maybe, require
+
+
+def encode_table(loaded: LoadedTable, store: Store) -> Json:
+    return {
+        "source": {"name": loaded.source.name, "content": store(loaded.source.content)},
+        "asked": _encode_settings(loaded.asked),
+        "used": _encode_settings(loaded.used),
+        "sheets": loaded.sheets,
+        "notices": loaded.notices,
+        "doubts": loaded.doubts,
+        "left_out": [
+            {"row": rows.row, "count": rows.count, "reason": rows.reason, "text": rows.text} for rows in loaded.left_out
+        ],
+        "rows": loaded.table.rows,
+        "columns": [_encode_column(column, loaded, store) for column in loaded.table],
+    }
+
+
+def _encode_column(column: Column, loaded: LoadedTable, store: Store) -> Json:
+    written, unreadable = loaded.formats[column.name], loaded.unreadable.get(column.name)
+    return {
+        "name": column.name,
+        "kind": column.kind,
+        "data": store_array(column.data, INTEGERS if column.kind is Kind.CATEGORY else NUMBERS, store),
+        "levels": column.levels,
+        "spellings": column.spellings,
+        "decimal": written.decimal,
+        "date_order": written.date_order,
+        "unreadable": unreadable and {"rows": store_array(unreadable.rows, INTEGERS, store), "texts": unreadable.texts},
+    }
+
+
+def _encode_settings(settings: ReadSettings) -> Json:
+    return {
+        "sheet": settings.sheet,
+        "header_row": settings.header_row,
+        "header_rows": settings.header_rows,
+        "encoding": settings.encoding,
+        "separator": settings.separator,
+        "decimal": settings.decimal,
+        "date_order": settings.date_order,
+        "kinds": dict(settings.kinds),
+    }
+
+
+def decode_table(saved: Json, fetch: Fetch) -> LoadedTable:
+    rows, columns = checked(int, saved["rows"]), saved["columns"]
+    table = Table(tuple(_decode_column(column, rows, fetch) for column in columns), rows)
+    require(rows > 0 and 0 < len(table.names) == len(columns))
+    return LoadedTable(
+        source=Source(checked(str, saved["source"]["name"]), fetch(saved["source"]["content"])),
+        table=table,
+        asked=_decode_settings(saved["asked"]),
+        used=_decode_settings(saved["used"]),
+        formats={
+            column["name"]: ColumnFormat(
+                Kind(column["kind"]), maybe(str, column["decimal"]), maybe(DateOrder, column["date_order"])
+            )
+            for column in columns
+        },
+        sheets=checked_texts(saved["sheets"]),
+        notices=checked_texts(saved["notices"]),
+        doubts=checked_texts(saved.get("doubts", [])),
+        left_out=tuple(
+            LeftOut(int(left["row"]), int(left["count"]), str(left["reason"]), str(left["text"]))
+            for left in saved["left_out"]
+        ),
+        unreadable={
+            column["name"]: Unreadable(read_integers(fetch(cells["rows"]), 0, rows), checked_texts(cells["texts"]))
+            for column in columns
+            if (cells := column["unreadable"])
+        },
+    )
+
+
+def _decode_column(saved: Json, rows: int, fetch: Fetch) -> Column:
+    kind, levels, content = Kind(saved["kind"]), checked_texts(saved["levels"]), fetch(saved["data"])
+    data = read_integers(content, -1, len(levels)) if kind is Kind.CATEGORY else read_numbers(content, rows)
+    require(len(data) == rows)
+    return Column(checked(str, saved["name"]), kind, data, levels, checked_texts(saved["spellings"]))
+
+
+def _decode_settings(saved: Json) -> ReadSettings:
+    return ReadSettings(
+        sheet=maybe(str, saved["sheet"]),
+        header_row=maybe(int, saved["header_row"]),
+        header_rows=maybe(int, saved["header_rows"]),
+        encoding=maybe(str, saved["encoding"]),
+        separator=maybe(str, saved["separator"]),
+        decimal=maybe(str, saved["decimal"]),
+        date_order=maybe(DateOrder, saved["date_order"]),
+        kinds={name: Kind(kind) for name, kind in saved["kinds"].items()},
+    )
