@@ -1,15 +1,38 @@
-"""Yes/no rows taken from the highest prediction down. Rows that tie are taken together."""
+"""Rows taken from the highest prediction down."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.support.arrays import Floats
+from bann_desktop.support.arrays import Floats, Ints
+
+_SOUND_BITS = 40  # About twelve digits.
+
+
+def without_noise(predictions: Floats) -> Floats:
+    """Rows that reach one score by different rules differ in their last digits, and should tie."""
+    fractions, exponents = np.frexp(predictions)
+    return np.ldexp(np.rint(np.ldexp(fractions, _SOUND_BITS)), exponents - _SOUND_BITS)
+
+
+def highest_first(predictions: Floats) -> Ints:
+    """Of rows that tie, the earlier go first."""
+    return np.argsort(-without_noise(predictions), kind="stable")
+
+
+def ranks(predictions: Floats) -> Ints:
+    """Each row's place in that order, from 1."""
+    places = np.empty(len(predictions), dtype=np.intp)
+    places[highest_first(predictions)] = np.arange(1, len(predictions) + 1)
+    return places
 
 
 @dataclass(frozen=True, eq=False)
 class RankedRows:
-    """`yeses[i]` and `noes[i]` weigh the rows with one of the `i` highest predictions, so both begin at 0."""
+    """Yes/no rows, of which those that tie are taken together.
+
+    `yeses[i]` and `noes[i]` weigh the rows with one of the `i` highest predictions, so both begin at 0.
+    """
 
     predictions: Floats  # Each different one, the highest first.
     yeses: Floats
@@ -17,7 +40,7 @@ class RankedRows:
 
     @classmethod
     def of(cls, actual: Floats, predicted: Floats, weights: Floats | None = None) -> "RankedRows":
-        negated, places = np.unique(-predicted, return_inverse=True)
+        negated, places = np.unique(-without_noise(predicted), return_inverse=True)
         counted = 1 if weights is None else weights
         yeses, noes = (np.append(0, np.bincount(places, counted * side).cumsum()) for side in (actual, 1 - actual))
         return cls(-negated, yeses, noes)

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from bann_desktop.model.scoring_model import ErrorRange, ScoringModel, make_scoring_model
+from bann_desktop.model.scoring.model import ScoringModel, make_scoring_model
+from bann_desktop.model.scoring.ranges import ErrorRange
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
 from bann_desktop.model.text.parsing import parse_formula

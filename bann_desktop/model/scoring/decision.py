@@ -1,0 +1,133 @@
+"""Which rows to act on: those from a cut-off up, the top N, or those where acting costs less than not."""
+
+import math
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from bann_desktop.model.conditions import require_finite
+from bann_desktop.model.decimals import round_significant
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.language.numbers import PLAIN, NumberStyle
+from bann_desktop.model.ranking import ranks
+from bann_desktop.model.scale import ODDS
+from bann_desktop.support.arrays import Bools, Floats
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.saved import Json, require
+
+MOST_TOP = 10**9
+_CUT_OFF_DIGITS = 10  # Far more than anyone means, and far fewer than the engines agree on.
+
+
+@dataclass(frozen=True)
+class CutOff:
+    """Selects the rows whose prediction is at least `least`."""
+
+    least: float
+
+    def __post_init__(self) -> None:
+        require_finite(self.least)
+
+    @property
+    def cut_off(self) -> float:
+        return _just_under(self.least)
+
+
+@dataclass(frozen=True)
+class Costs:
+    """Selects the rows that cost more to miss than to take, going by their chances."""
+
+    missed: float  # Of a yes that is not selected.
+    wrongly_taken: float  # Of a no that is.
+
+    def __post_init__(self) -> None:
+        if not (self.missed > 0 and self.wrongly_taken > 0):
+            raise UserError("Both costs must be more than 0.")
+        require_finite(self.missed + self.wrongly_taken)
+
+    @property
+    def least(self) -> float:
+        return self.wrongly_taken / (self.missed + self.wrongly_taken)
+
+    @property
+    def cut_off(self) -> float:
+        return _just_under(self.least)
+
+
+@dataclass(frozen=True)
+class Top:
+    """Selects exactly so many rows of whatever is scored. Of rows that tie, the earlier go first."""
+
+    count: int
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.count <= MOST_TOP:
+            raise UserError(f"The number of rows to select must be from 1 to {MOST_TOP:,}.")
+
+
+Decision = CutOff | Costs | Top
+
+
+def selected(decision: Decision, predictions: Floats) -> Bools:
+    if isinstance(decision, Top):
+        return ranks(predictions) <= decision.count
+    return predictions > decision.cut_off
+
+
+def least_selected(decision: Decision, predictions: Floats) -> float:
+    """The prediction that it takes to be selected from among these."""
+    if not isinstance(decision, Top):
+        return decision.least
+    return float(predictions[selected(decision, predictions)].min(initial=np.inf))
+
+
+def require_suits(decision: Decision, formula: Formula) -> None:
+    """Refuse a decision that means nothing for this formula's predictions."""
+    if isinstance(decision, CutOff) and formula.scale is ODDS and not 0 <= decision.least <= 1:
+        raise UserError("The cut-off is a chance, so it must be from 0 to 1 (0% to 100%).")
+
+
+def decision_words(decision: Decision, formula: Formula, style: NumberStyle = PLAIN) -> str:
+    """The rows that are selected: `rows with a chance of at least 30%`."""
+    if isinstance(decision, Top):
+        return f"the {style.count(decision.count, 'row')} with the highest prediction"
+    digits = 3 if isinstance(decision, Costs) else _CUT_OFF_DIGITS
+    if formula.scale is ODDS:
+        rows = f"rows with a chance of at least {style.rounded(100 * decision.least, digits)}%"
+    else:
+        rows = f"rows with a prediction of at least {style.for_target.rounded(decision.least, digits)}"
+    if isinstance(decision, CutOff):
+        return rows
+    missed, wrongly_taken = style.exact(decision.missed), style.exact(decision.wrongly_taken)
+    return f"{rows}, as missing one costs {missed} and wrongly taking one costs {wrongly_taken}"
+
+
+def decision_to_json(decision: Decision) -> Json:
+    if isinstance(decision, Costs):
+        return {"costs": asdict(decision)}
+    return {"top": decision.count} if isinstance(decision, Top) else {"cut_off": decision.least}
+
+
+def decision_from_json(saved: Json) -> Decision:
+    """Raises one of `DAMAGE` for anything out of shape."""
+    require(len(saved) == 1)
+    if "cut_off" in saved:
+        return CutOff(_number(saved["cut_off"]))
+    if "top" in saved:
+        require(type(saved["top"]) is int)
+        return Top(saved["top"])
+    return Costs(*(_number(saved["costs"][mistake]) for mistake in ("missed", "wrongly_taken")))
+
+
+def _number(saved: object) -> float:
+    require(type(saved) in (int, float))
+    return float(str(saved))
+
+
+def _just_under(least: float) -> float:
+    """A number strictly between `least` and the predictions below it.
+
+    Engines differ in a prediction's last digits, so with a cut-off that equals a prediction they would disagree.
+    """
+    step = 10.0 ** (math.floor(math.log10(abs(least) or 1)) - _CUT_OFF_DIGITS + 1)
+    return round_significant(least - step, _CUT_OFF_DIGITS + 1)
