@@ -1,4 +1,7 @@
-"""Arrays and DataFrames as typed tables. Their types are taken as they are: nothing is guessed from text."""
+"""Arrays and DataFrames as typed tables. Their types are taken as they are: nothing is guessed from text.
+
+Durations become numbers of seconds, as they do in a file.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -14,6 +17,7 @@ from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.errors import UserError
 
 _NUMBERS = frozenset({"integer", "floating", "mixed-integer-float", "decimal", "empty"})
+_DURATIONS = frozenset({"timedelta64", "timedelta"})
 _DATES = frozenset({"datetime64", "datetime", "date"})
 
 
@@ -34,9 +38,13 @@ def table_from_frame(frame: Any, known: Mapping[str, ColumnFormat] | None = None
     return Table(tuple(columns.values()), len(frame))
 
 
+def _held(series: "pd.Series[Any]") -> str:
+    return types.infer_dtype(series.dropna() if series.dtype == object else series)
+
+
 def _kind(series: "pd.Series[Any]") -> Kind:
-    held = types.infer_dtype(series.dropna() if series.dtype == object else series)
-    return Kind.NUMBER if held in _NUMBERS else Kind.DATE if held in _DATES else Kind.CATEGORY
+    held = _held(series)
+    return Kind.NUMBER if held in _NUMBERS | _DURATIONS else Kind.DATE if held in _DATES else Kind.CATEGORY
 
 
 def _column(name: str, series: "pd.Series[Any]", kind: Kind) -> Column:
@@ -49,6 +57,8 @@ def _column(name: str, series: "pd.Series[Any]", kind: Kind) -> Column:
         if kind is Kind.DATE:
             moments = pd.to_datetime(series, format="ISO8601").dt.tz_localize(None).to_numpy("datetime64[s]")
             return Column.of_dates(name, np.where(np.isnat(moments), np.nan, moments.astype(np.int64)))
+        if _held(series) in _DURATIONS:
+            series = pd.to_timedelta(series).dt.total_seconds()
         numbers = np.array(series.to_numpy(np.float64, na_value=np.nan))
     except (TypeError, ValueError) as error:
         raise UserError(f'"{name}" should hold {kind}s: {error}') from None

@@ -1,7 +1,7 @@
 """What reading a file takes, and what it gives."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import date, time
 from pathlib import Path
 
@@ -35,6 +35,16 @@ class ReadSettings:
     decimal: str | None = None
     date_order: DateOrder | None = None
     kinds: Mapping[str, Kind] = field(default_factory=dict)  # By column name.
+    dropped_rows: frozenset[int] = frozenset()  # Rows of the file, counted from 1, that are not to be read.
+    kept_rows: frozenset[int] = frozenset()  # Rows that are data, whatever they look like.
+
+    def dropping(self, rows: Iterable[int]) -> "ReadSettings":
+        chosen = frozenset(map(int, rows))
+        return replace(self, dropped_rows=self.dropped_rows | chosen, kept_rows=self.kept_rows - chosen)
+
+    def keeping(self, rows: Iterable[int]) -> "ReadSettings":
+        chosen = frozenset(map(int, rows))
+        return replace(self, dropped_rows=self.dropped_rows - chosen, kept_rows=self.kept_rows | chosen)
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,10 @@ class LeftOut:
     count: int
     reason: str  # A short noun phrase: "title", "total", "blank row", "footnote".
     text: str  # How the first of them begins.
+
+    @property
+    def rows(self) -> range:
+        return range(self.row, self.row + self.count)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +87,9 @@ class LoadedTable:
         """The header's rows in the file, from 0."""
         first = (self.used.header_row or 1) - 1
         return range(first, first + (self.used.header_rows or 0))
+
+    def with_doubt(self, notice: str) -> "LoadedTable":
+        return replace(self, notices=(*self.notices, notice), doubts=(*self.doubts, notice))
 
     def file_rows(self) -> Ints:
         """Where each of the table's rows is in the file, from 0."""

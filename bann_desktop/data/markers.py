@@ -1,4 +1,4 @@
-"""What people and programs write in a cell to say that it has no value."""
+"""What people and programs write in a cell to say that it has no value, or to say yes or no."""
 
 import re
 
@@ -17,6 +17,15 @@ _MARKERS = frozenset(
     "not available|not applicable|no data|tbd|tbc|n/d|n.d.|nd|n/k|k.a.|k. a.|s/o|n.v.t.".split("|")
 )
 _FILLERS = "-–—−?.…_*:/ "
+
+# A spreadsheet's TRUE and FALSE in its usual languages, and the plainest answers.
+_TRUE = "true wahr vrai verdadero vero verdadeiro waar sant sand sann tosi prawda pravda igaz истина yes y ja oui"
+_FALSE = "false falsch faux falso onwaar falskt falsk usann epätosi fałsz nepravda hamis ложь no n nein nee non"
+_TRUTHS = {fold(word): truth for truth, words in ((True, _TRUE), (False, _FALSE)) for word in words.split()}
+
+
+def truth_of(text: str) -> bool | None:
+    return _TRUTHS.get(fold(text))
 
 
 def is_error(text: str) -> bool:

@@ -19,7 +19,7 @@ from bann_desktop.data.layout.rows import Row
 from bann_desktop.data.loaded import Cell, Cells, LoadedTable, ReadSettings, Source
 from bann_desktop.model.column_format import ColumnFormat
 from bann_desktop.model.names import match_name
-from bann_desktop.model.table import Table
+from bann_desktop.model.table import Column, Table
 from bann_desktop.support.arrays import Ints
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import SILENT, Progress
@@ -70,6 +70,21 @@ def read_table(
         left_out=layout.left_out,
         unreadable={name: column.unreadable for name, column in typed.items() if column.unreadable},
     )
+
+
+def read_again(loaded: LoadedTable, settings: ReadSettings, progress: Progress = SILENT) -> LoadedTable:
+    """The same source with other settings. Columns that come out the same are shared, so undo keeps no copy of them."""
+    again = read_table(loaded.source, settings, progress=progress)
+    columns = tuple(loaded.table[new.name] if _is_in(new, loaded.table) else new for new in again.table)
+    return replace(again, table=Table(columns, again.table.rows))
+
+
+def _is_in(new: Column, table: Table) -> bool:
+    if new.name not in table:
+        return False
+    old = table[new.name]
+    same_labels = (old.kind, old.levels, old.spellings) == (new.kind, new.levels, new.spellings)
+    return same_labels and np.array_equal(old.data, new.data, equal_nan=True)
 
 
 def read_cells(loaded: LoadedTable) -> Cells:

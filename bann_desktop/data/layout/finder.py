@@ -45,9 +45,10 @@ def find_layout(name: str, grid: Grid, settings: ReadSettings, expected: Collect
     def leave_out(reason: str, some: Ints | Sequence[int]) -> None:
         nonlocal rows
         if len(some):
-            taken = np.isin(rows, some)
+            taken = np.isin(rows, some) & ~np.isin(rows + 1, list(settings.kept_rows))
             reasons[reason], rows = np.append(reasons.get(reason, rows[:0]), rows[taken]), rows[~taken]
 
+    leave_out("your choice", [row - 1 for row in settings.dropped_rows])
     if grid.quoted and grid.height and SEPARATOR_HINT.match(grid.content[:20].decode(errors="ignore")):
         leave_out("separator hint", [0])
     if not len(rows):

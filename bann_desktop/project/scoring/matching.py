@@ -1,16 +1,21 @@
 """Reading a new file as a model expects it: the same columns, of the same kinds, whatever they are called now."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from bann_desktop.data.loaded import LoadedTable, ReadSettings, Source
+from bann_desktop.data.markers import is_marker
 from bann_desktop.data.reader import read_table
+from bann_desktop.data.respelling import code_value, respelt
 from bann_desktop.model.column_format import ColumnFormat
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.words import listed
 from bann_desktop.model.names import closest_name, match_name, no_such_column
-from bann_desktop.model.scoring_model import ScoringModel
-from bann_desktop.model.table import Kind, Table
+from bann_desktop.model.scoring_model import ScoringModel, SeenColumn
+from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import Progress
 
@@ -31,9 +36,11 @@ class MissingColumnsError(UserError):
 
 @dataclass(frozen=True, eq=False)
 class Matched:
-    loaded: LoadedTable
-    names: Mapping[str, str]  # The file's name for each of the model's columns, and for its target if that is there.
-    inputs: Table  # The formula's columns, under the model's names.
+    loaded: LoadedTable  # Its notices and doubts also say which codes were taken for those of training.
+    names: Mapping[str, str]  # The file's name for each source column, and for the target and exposure if it has them.
+    inputs: Table  # The formula's source and calculated columns, under the model's names.
+    actual: Floats | None = field(default=None, repr=False)  # The target as written, or 1 for yes and 0 for no.
+    exposure: Floats | None = field(default=None, repr=False)
 
 
 def read_for_model(
@@ -43,26 +50,46 @@ def read_for_model(
     renames: Mapping[str, str],
     progress: Progress,
 ) -> Matched:
+    known = {renames.get(name, name): written for name, written in _formats(model).items()}
+    return match_table(model, read_table(source, settings, known=known, progress=progress), renames)
+
+
+def match_table(model: ScoringModel, loaded: LoadedTable, renames: Mapping[str, str]) -> Matched:
+    """`renames` gives the file's name for any of the model's columns that cannot be found by their own."""
     formula = model.formula
-    formats = {formula.target: _target_format(model), **model.formats}
-    known = {renames.get(name, name): written for name, written in formats.items()}
-    loaded = read_table(source, settings, known=known, progress=progress)
-    return match_columns(formula, loaded, renames)
+    optional = [name for name in (formula.target, formula.exposure) if name is not None]
+    names = _match([*formula.source_columns, *optional], loaded.table.names, renames)
+    if missing := [name for name in formula.source_columns if name not in names]:
+        unclaimed = [name for name in loaded.table.names if name not in names.values()]
+        raise MissingColumnsError(loaded, missing, unclaimed)
+    found = {name: loaded.table[in_file] for name, in_file in names.items()}
+    sources = []
+    for name in formula.source_columns:
+        column, changes = respelt(found[name], model.columns[name].levels if name in model.columns else ())
+        sources.append(replace(column, name=name))
+        if changes:
+            loaded = loaded.with_doubt(_respelling_notice(column.name, changes))
+    return Matched(
+        loaded,
+        names,
+        formula.completed(Table(tuple(sources), loaded.table.rows)),
+        actual=_actual(found.get(formula.target), formula.positive, model.target),
+        exposure=_numbers(found.get(formula.exposure)) if formula.exposure else None,
+    )
 
 
 def match_columns(formula: Formula, loaded: LoadedTable, renames: Mapping[str, str]) -> Matched:
-    names = _match([*formula.columns, formula.target], loaded.table.names, renames)
-    if missing := [name for name in formula.columns if name not in names]:
-        unclaimed = [name for name in loaded.table.names if name not in names.values()]
-        raise MissingColumnsError(loaded, missing, unclaimed)
-    columns = tuple(replace(loaded.table[names[name]], name=name) for name in formula.columns)
-    return Matched(loaded, names, Table(columns, loaded.table.rows))
+    return match_table(ScoringModel.bare(formula), loaded, renames)
 
 
-def _target_format(model: ScoringModel) -> ColumnFormat:
+def _formats(model: ScoringModel) -> dict[str, ColumnFormat]:
+    formula, numbers = model.formula, ColumnFormat(Kind.NUMBER)
+    formats = {formula.exposure: numbers} if formula.exposure else {}
     if model.target is not None:
-        return model.target.format
-    return ColumnFormat(Kind.NUMBER if model.formula.positive is None else Kind.CATEGORY)
+        formats[formula.target] = model.target.format
+    elif formula.positive is None or code_value(formula.positive) is None:
+        formats[formula.target] = numbers if formula.positive is None else ColumnFormat(Kind.CATEGORY)
+    return formats | model.formats
 
 
 def _match(wanted: Sequence[str], available: Sequence[str], renames: Mapping[str, str]) -> dict[str, str]:
@@ -76,3 +103,45 @@ def _match(wanted: Sequence[str], available: Sequence[str], renames: Mapping[str
         if found := match_name(name, [other for other in available if other not in names.values()]):
             names[name] = found
     return names
+
+
+def _respelling_notice(name: str, changes: Mapping[str, str]) -> str:
+    written, trained = next(iter(changes.items()))
+    return f'The codes in "{name}" are written differently from training: "{written}" was taken for "{trained}".'
+
+
+def _numbers(column: Column | None) -> Floats | None:
+    return column.values if column is not None and column.kind is Kind.NUMBER else None
+
+
+def _actual(column: Column | None, positive: str | None, seen: SeenColumn | None) -> Floats | None:
+    if column is None or positive is None:
+        return _numbers(column)
+    if column.kind is Kind.CATEGORY:
+        return _answers_in_words(column, positive, seen)
+    return _answers_in_numbers(column, positive, seen) if column.kind is Kind.NUMBER else None
+
+
+def _answers_in_words(column: Column, positive: str, seen: SeenColumn | None) -> Floats:
+    """An answer that training never saw is unknown."""
+    trained = seen.levels if seen else ()
+    column, _ = respelt(column, trained or [positive])
+    answers = trained or column.levels
+    if len(answers) > 2:
+        answers = tuple(answer for answer in answers if not is_marker(answer))
+    is_yes = column.is_one_of([positive])
+    is_known = is_yes | column.is_one_of(answers)
+    if len(answers) == 1:  # A tick for yes, and a blank for no.
+        is_known |= column.blank
+    return np.where(is_known, is_yes, np.nan)
+
+
+def _answers_in_numbers(column: Column, positive: str, seen: SeenColumn | None) -> Floats | None:
+    """None if the answers are coded on another scale than in training, so that yes cannot be told from no."""
+    yes, different = code_value(positive), np.unique(column.values[~column.blank]).tolist()
+    blank_is_no = seen is not None and seen.low is not None and seen.low == seen.high
+    if blank_is_no:
+        return (column.values == yes).astype(np.float64)
+    if yes is None or (seen is not None and len(different) <= 2 and any(map(seen.excludes, different))):
+        return None
+    return np.where(column.blank, np.nan, column.values == yes)

@@ -1,7 +1,7 @@
 """A loaded table as JSON values, and back. The keys are part of the file format."""
 
 from bann_desktop.data.loaded import LeftOut, LoadedTable, ReadSettings, Source, Unreadable
-from bann_desktop.model.column_format import ColumnFormat, DateOrder
+from bann_desktop.model.column_format import DateOrder, decode_format, encode_format
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.project.storage.bulk import INTEGERS, NUMBERS, Fetch, Store, read_integers, read_numbers, store_array
 from bann_desktop.support.saved import Json, checked, checked_texts, maybe, require
@@ -27,12 +27,10 @@ def _encode_column(column: Column, loaded: LoadedTable, store: Store) -> Json:
     written, unreadable = loaded.formats[column.name], loaded.unreadable.get(column.name)
     return {
         "name": column.name,
-        "kind": column.kind,
+        **encode_format(written),
         "data": store_array(column.data, INTEGERS if column.kind is Kind.CATEGORY else NUMBERS, store),
         "levels": column.levels,
         "spellings": column.spellings,
-        "decimal": written.decimal,
-        "date_order": written.date_order,
         "unreadable": unreadable and {"rows": store_array(unreadable.rows, INTEGERS, store), "texts": unreadable.texts},
     }
 
@@ -47,6 +45,8 @@ def _encode_settings(settings: ReadSettings) -> Json:
         "decimal": settings.decimal,
         "date_order": settings.date_order,
         "kinds": dict(settings.kinds),
+        "dropped_rows": sorted(settings.dropped_rows),
+        "kept_rows": sorted(settings.kept_rows),
     }
 
 
@@ -59,12 +59,7 @@ def decode_table(saved: Json, fetch: Fetch) -> LoadedTable:
         table=table,
         asked=_decode_settings(saved["asked"]),
         used=_decode_settings(saved["used"]),
-        formats={
-            column["name"]: ColumnFormat(
-                Kind(column["kind"]), maybe(str, column["decimal"]), maybe(DateOrder, column["date_order"])
-            )
-            for column in columns
-        },
+        formats={column["name"]: decode_format(column) for column in columns},
         sheets=checked_texts(saved["sheets"]),
         notices=checked_texts(saved["notices"]),
         doubts=checked_texts(saved.get("doubts", [])),
@@ -97,4 +92,6 @@ def _decode_settings(saved: Json) -> ReadSettings:
         decimal=maybe(str, saved["decimal"]),
         date_order=maybe(DateOrder, saved["date_order"]),
         kinds={name: Kind(kind) for name, kind in saved["kinds"].items()},
+        dropped_rows=frozenset(checked(int, row) for row in saved.get("dropped_rows", ())),
+        kept_rows=frozenset(checked(int, row) for row in saved.get("kept_rows", ())),
     )
