@@ -40,4 +40,11 @@ EXAMPLES = (
         summary="How strong did 1,030 concrete mixes turn out?",
         credit="Data: I-Cheng Yeh (1998), by way of the R package modeldata.",
     ),
+    Example(
+        title="Customer churn",
+        file="customer-churn.csv",
+        target="Left",
+        summary="Which of a made-up phone company's 7,043 customers left?",
+        credit="Data: IBM's sample, by way of the R package modeldata.",
+    ),
 )
