@@ -1,6 +1,5 @@
 """Writing to a terminal or a pipe: results on standard output, progress and failures on standard error."""
 
-import codecs
 import errno
 import io
 import os
@@ -8,25 +7,22 @@ import re
 import shutil
 import sys
 import threading
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import SILENT, Progress
 
-_PLAINER = str.maketrans({"−": "-", "–": "-", "—": "-", "“": '"', "”": '"', "’": "'", "×": "x", "±": "+/-", "…": "..."})
 # A terminal would obey these, and a table's cells may hold anything.
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def prepare_streams() -> None:
     """A terminal keeps its encoding. Redirected output is UTF-8, so that `bann show > f.txt` loses nothing."""
-    codecs.register_error("plainer", _plainer)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             redirected = stream is sys.stdout and not stream.isatty()
-            stream.reconfigure(encoding="utf-8" if redirected else None, errors="plainer")
+            stream.reconfigure(encoding="utf-8" if redirected else None, errors="backslashreplace")
 
 
 def write(text: str) -> None:
@@ -87,11 +83,3 @@ def progress_bar(task: str, remark: Callable[[], str] = str) -> Iterator[Progres
 
 def _printable(text: str) -> str:
     return _CONTROLS.sub(" ", text)
-
-
-def _plainer(error: UnicodeError) -> tuple[str, int]:
-    """What a console shows for characters that it lacks: `e` for `é`, `-` for a minus sign, and otherwise `?`."""
-    assert isinstance(error, UnicodeEncodeError)
-    letters = unicodedata.normalize("NFKD", error.object[error.start : error.end].translate(_PLAINER))
-    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return bare.encode("ascii", "replace").decode(), error.end

@@ -11,6 +11,19 @@ from typing import BinaryIO
 
 from bann_desktop.support.errors import UserError
 
+UNFINISHED = ".saving"  # The suffix of a file that is being written. Its name begins with a dot and its destination's.
+
+Stamp = tuple[int, int, int]
+
+
+def stamp_of(path: Path) -> Stamp | None:
+    """Something that changes whenever the file is written or replaced; None if it is not there."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
 
 def open_for_reading(path: Path) -> BinaryIO:
     try:
@@ -60,7 +73,7 @@ def refuse_to_overwrite(path: Path, *sources: Path | bytes | None) -> None:
 def _beside(path: Path) -> Iterator[tuple[Path, Path]]:
     """An empty file that lasts as long as the block, and the file that `path` leads to, in the same folder."""
     destination = Path(os.path.realpath(path))  # Write through a link, not over it.
-    temporary = destination.parent / f".{secrets.token_hex(6)}.saving"
+    temporary = destination.parent / f".{destination.stem[:32]}.{secrets.token_hex(6)}{UNFINISHED}"
     try:
         if destination.exists() and not destination.is_file():
             raise UserError(f'"{path.name}" could not be saved: it is not an ordinary file. Choose another name.')

@@ -68,7 +68,7 @@ def test_a_console_that_is_not_utf8(monkeypatch):
     assert subprocess.run([*BANN, "show", "f.txt"], capture_output=True).stdout.decode().split() == FORMULA.split()
     failed = subprocess.run([*BANN, "show", "é−面\x1b.txt"], capture_output=True)
     assert failed.stderr.startswith(b"bann: ")
-    assert b'"e-? .txt"' in failed.stderr
+    assert rb'"\xe9\u2212\u9762 .txt"' in failed.stderr
 
 
 @posix_only

@@ -1,10 +1,12 @@
 """An unexpected error is logged and shown calmly, and the work survives."""
 
+import logging
 import platform
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import datetime
+from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from types import TracebackType
 
@@ -71,7 +73,5 @@ def _log(details: str) -> None:
     with suppress(OSError):  # The message is still shown when the disk is full.
         path = log_path()
         path.parent.mkdir(parents=True, exist_ok=True)
-        if path.exists() and path.stat().st_size > _LARGEST_LOG:
-            path.replace(path.with_suffix(".old.log"))
-        with path.open("a", encoding="utf-8", errors="replace") as log:
-            log.write(details + "\n")
+        with closing(RotatingFileHandler(path, "a", _LARGEST_LOG, 1, "utf-8", errors="replace")) as log:
+            log.handle(logging.makeLogRecord({"msg": details}))

@@ -11,16 +11,20 @@ from bann_desktop.data.reader import read_table
 from bann_desktop.data.sources import TABLE_SUFFIXES, open_source, pasted_source
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.storage.archive import SUFFIX, open_project, save_project
+from bann_desktop.support.files import Stamp, stamp_of
 from bann_desktop.ui import preferences
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.jobs import Job
 from bann_desktop.ui.widgets.dialogs import ask, ask_to_open, ask_to_save
+
+_SAVING = "save"
 
 
 class Filing:
     def __init__(self, document: Document, window: QWidget) -> None:
         self._document = document
         self._window = window
+        self._stamp: Stamp | None = None  # Of the project's file, as it was when this window last read or wrote it.
 
     def choose_file(self) -> None:
         types = {"Tables and projects": [*TABLE_SUFFIXES, SUFFIX]}
@@ -45,10 +49,18 @@ class Filing:
         self._open("the copied cells", lambda job: _read(pasted_source(text), job))
 
     def save(self, then: Callable[[], object] | None = None) -> None:
-        if self._document.path is None:
+        path = self._document.path
+        if path is None:
             self.save_as(then)
+        elif self._document.jobs.is_busy(_SAVING) or stamp_of(path) in (self._stamp, None):
+            self._save_to(path, then)
         else:
-            self._save_to(self._document.path, then)
+            ask(
+                self._window,
+                f'"{path.name}" has been changed since you opened it, perhaps in another window.',
+                "Replacing it loses those changes.",
+                {"Save under another name…": lambda: self.save_as(then), "Replace": lambda: self._save_to(path, then)},
+            )
 
     def save_as(self, then: Callable[[], object] | None = None) -> None:
         def chosen(path: Path) -> None:
@@ -97,21 +109,31 @@ class Filing:
     def _open(
         self, name: str, read: Callable[[Job], Analysis], *, remembered: Path | None = None, project: Path | None = None
     ) -> None:
+        stamp = stamp_of(project) if project else None
+
+        def adopt(analysis: Analysis) -> None:
+            self._stamp = stamp
+            self._document.open(analysis, project)
+
         def done(analysis: Analysis) -> None:
             if remembered:
                 preferences.add_recent_file(remembered)
             if project and project == self._document.path and self._document.is_modified:
                 # Saving first would make what was just read out of date.
-                revert = {"Go back to the saved project": lambda: self._document.open(analysis, project)}
+                revert = {"Go back to the saved project": lambda: adopt(analysis)}
                 ask(self._window, f'"{name}" is open already.', "Give up the changes since it was saved?", revert)
             else:
-                self.when_safe(lambda: self._document.open(analysis, project))
+                self.when_safe(lambda: adopt(analysis))
 
         self._document.jobs.start("open", read, done, label=f"Opening {name}")
 
     def _save_to(self, path: Path, then: Callable[[], object] | None) -> None:
         document = self._document
         analysis, revision = document.analysis, document.revision
+
+        def work(_: Job) -> None:
+            save_project(analysis, path)
+            self._stamp = stamp_of(path)  # Noted here, because a save that a newer one overtakes is never heard from.
 
         def done(_: None) -> None:
             preferences.add_recent_file(path)
@@ -120,7 +142,7 @@ class Filing:
             if then:
                 self.when_safe(then)  # Asks again if there were edits during a long save.
 
-        document.jobs.start("save", lambda _: save_project(analysis, path), done, label=f"Saving {path.name}")
+        document.jobs.start(_SAVING, work, done, label=f"Saving {path.name}")
 
 
 def _read(source: Source, job: Job) -> Analysis:

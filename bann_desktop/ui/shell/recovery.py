@@ -10,6 +10,7 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.storage.archive import SUFFIX, open_project, save_project
+from bann_desktop.support.files import UNFINISHED
 from bann_desktop.ui import preferences
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.widgets.controls import button
@@ -39,6 +40,7 @@ class Recovery(QObject):
             button("Discard", "Delete the unsaved work for good.", self._discard_found),
         )
         document.changed.connect(self._document_changed)
+        self._remove_unfinished_copies()
         self._look_for_leftovers()
 
     def keep_now(self) -> None:
@@ -67,6 +69,13 @@ class Recovery(QObject):
         elif document.revision != self._kept_revision and not self._timer.isActive():
             table = document.setup.table
             self._timer.start(_SHORTEST_WAIT_MS + table.rows * len(table.columns) // _CELLS_PER_MS)
+
+    def _remove_unfinished_copies(self) -> None:
+        """One that a crash cut short cannot be opened, and would keep the user's rows here for good."""
+        for path in self._folder.glob(f".*{UNFINISHED}"):
+            if lock := _lock(self._folder / (path.name.split(".")[1] + SUFFIX)):
+                _remove(path)
+                lock.unlock()
 
     def _look_for_leftovers(self) -> None:
         self._found = None

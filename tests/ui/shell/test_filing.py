@@ -10,6 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QListWidget, QPlainTextEdit
 
 from bann_desktop.bundled import EXAMPLES
+from bann_desktop.project.storage.archive import open_project
 from bann_desktop.ui import preferences
 from bann_desktop.ui.self_test.driver import Driver
 from bann_desktop.ui.shell.crash_guard import CrashGuard, ErrorDialog, log_path
@@ -35,7 +36,7 @@ def next_start():
 def test_an_example_opens_ready_to_train(user, example):
     user.click(example.title)
     assert user.document.setup.target.name == example.target
-    assert len(user.document.setup.inputs) == len(user.document.setup.table.names) - 1
+    assert {*user.document.setup.inputs} == {*user.document.setup.table.names} - {example.target, "Customer ID"}
     assert not user.window.isWindowModified()
 
 
@@ -167,3 +168,32 @@ def test_the_window_remembers_its_size_folder_and_theme(shops, tmp_path, next_st
     shops.window.close_without_asking()
     assert next_start().window.height() == 650
     assert preferences.last_folder() == tmp_path
+
+
+def test_saving_over_another_windows_save_asks_first(shops, tmp_path, next_start):
+    path = tmp_path / "shared.bann"
+    shops.menu("Save")
+    shops.pick_file(path)
+    other = next_start()
+    other.open(path)
+    other.document.delete_rule(0)
+    other.menu("Save")
+    other.menu("Save")
+    assert other.dialog is None
+
+    shops.document.delete_rule(1)
+    shops.menu("Save")
+    assert "changed since you opened it" in shops.dialog.text()
+    assert open_project(path).state.formula == other.document.formula
+    shops.click("Replace")
+    assert open_project(path).state.formula == shops.document.formula
+
+
+def test_a_spare_copy_that_a_kill_cut_short_is_removed_at_the_next_start(shops, next_start):
+    folder = preferences.app_folder() / "recovery"
+    (lock,) = folder.glob("*.lock")
+    abandoned, in_progress = folder / ".0123abcd.99.saving", folder / f".{lock.stem}.99.saving"
+    for path in (abandoned, in_progress):
+        path.write_bytes(b"rows")
+    next_start()
+    assert list(folder.glob(".*.saving")) == [in_progress]
