@@ -4,10 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from bann_desktop.data.loaded import LoadedTable
+from bann_desktop.model.names import fold
+from bann_desktop.project.report import ReportChoices
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
-from bann_desktop.project.verdicts.review import Effect, effect_of
+from bann_desktop.project.verdicts.effects import Effect, effect_of
+from bann_desktop.support.errors import UserError
 from bann_desktop.training.options import Options
+
+MOST_KEPT = 30
+_LONGEST_NAME = 60
 
 
 @dataclass(frozen=True)
@@ -21,14 +27,25 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Kept:
+    """A formula put by under a name. Its whole state is kept, which tells what it has learnt from."""
+
+    name: str
+    state: State
+
+
+@dataclass(frozen=True)
 class Analysis:
     entries: tuple[Entry, ...]
     position: int = 0
+    # Undo leaves the rest alone.
     options: Options = field(default_factory=Options)
+    report: ReportChoices = field(default_factory=ReportChoices)
+    kept: tuple[Kept, ...] = ()
 
     @classmethod
-    def of(cls, loaded: LoadedTable) -> "Analysis":
-        return cls((Entry(State(Setup.of(loaded)), f"Opened {loaded.source.name}"),))
+    def of(cls, loaded: LoadedTable, options: Options | None = None) -> "Analysis":
+        return cls((Entry(State(Setup.of(loaded)), f"Opened {loaded.source.name}"),), options=options or Options())
 
     @property
     def state(self) -> State:
@@ -51,6 +68,21 @@ class Analysis:
     def with_note(self, position: int, note: str) -> "Analysis":
         noted = replace(self.entries[position], note=note)
         return replace(self, entries=(*self.entries[:position], noted, *self.entries[position + 1 :]))
+
+    def keeping(self, name: str) -> "Analysis":
+        """With the present formula kept under this name."""
+        name = " ".join(name.split())
+        self.state.require_formula()
+        if not 0 < len(name) <= _LONGEST_NAME:
+            raise UserError(f"Give the formula a name of up to {_LONGEST_NAME} characters.")
+        if any(fold(name) == fold(kept.name) for kept in self.kept):
+            raise UserError(f'A formula is already kept as "{name}". Choose another name, or forget that one first.')
+        if len(self.kept) >= MOST_KEPT:
+            raise UserError(f"A project keeps at most {MOST_KEPT} formulas. Forget one first.")
+        return replace(self, kept=(*self.kept, Kept(name, self.state)))
+
+    def forgetting(self, name: str) -> "Analysis":
+        return replace(self, kept=tuple(kept for kept in self.kept if kept.name != name))
 
     def missing_effects(self) -> dict[State, Effect]:
         states_before = [None, *(entry.state for entry in self.entries)]

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bann_desktop.model.formula import Formula
+from bann_desktop.model.lines import Shape
 from bann_desktop.model.names import fold, match_name, no_such_column
-from bann_desktop.model.scoring_model import ScoringModel, make_scoring_model
+from bann_desktop.model.scoring.decision import Decision
+from bann_desktop.model.scoring.model import ScoringModel, make_scoring_model
 from bann_desktop.model.table import Table
 from bann_desktop.project.setup import Setup
 from bann_desktop.support.arrays import Floats, Ints
@@ -35,6 +37,8 @@ class State:
     on_all_rows: bool = False  # The amounts were fitted on every row.
     before_refit: Formula | None = None  # The formula just before that, until the next edit.
     resplit: bool = False  # The rows were dealt again after training.
+    decision: Decision | None = None  # Which rows to select. It lasts as long as the target does.
+    retrainings: tuple[Formula, ...] = ()  # From resampled rows. They outlast edits, but not training or a new setup.
 
     def require_formula(self) -> Formula:
         if self.formula is None:
@@ -51,6 +55,16 @@ class State:
         return self.before_refit or self.require_formula()
 
     @property
+    def is_flattered(self) -> bool:
+        """Whether the judged formula's amounts have seen the held-out rows."""
+        return self.on_all_rows and self.before_refit is None
+
+    @property
+    def picked(self) -> frozenset[Shape]:
+        """The shapes that training chose from many, as against those that the user wrote."""
+        return frozenset(rule.shape for rule in self.trained.rules) if self.trained else frozenset()
+
+    @property
     def background(self) -> Ints:
         """The rows that the amounts were fitted on, which SHAP values are measured against."""
         return self.setup.require_target().known_rows() if self.on_all_rows else self.setup.split.fit
@@ -64,7 +78,7 @@ class State:
             return "The rows were split again after training, so the errors are flattering. Train again for fair ones."
         if self.before_refit:
             return "The amounts were refitted on all rows. The validation and test figures come from before that."
-        if self.on_all_rows:
+        if self.is_flattered:
             return "The amounts have seen every row, so the errors are flattering. Refit the amounts for fair ones."
         return ""
 
@@ -82,6 +96,7 @@ class State:
             background=self.background,
             held_out=np.union1d(setup.split.validation, setup.split.test),
             judged=self.before_refit,
+            decision=self.decision,
         )
 
     def with_formula(self, formula: Formula) -> "State":
@@ -99,11 +114,15 @@ class State:
         _check_columns(formula, state.setup.table)
         return self if formula == self.formula else replace(state, formula=formula, before_refit=None)
 
+    def with_curve(self, curve: Curve, *, carried_on: bool) -> "State":
+        """After training, at the recommended size. Only a fresh start forgets that the rows were split again."""
+        return replace(self, curve=curve, resplit=self.resplit and carried_on).at_step(curve.recommended)
+
     def at_step(self, index: int) -> "State":
         """Take a point on the curve."""
         assert self.curve is not None
         formula = self.curve.steps[index].formula
-        return State(self.setup, formula, self.curve, formula, resplit=self.resplit)
+        return State(self.setup, formula, self.curve, formula, resplit=self.resplit, decision=self.decision)
 
     def refitted(self) -> "State":
         formula = refit(self.require_formula(), *self.fit_data())
@@ -126,7 +145,7 @@ class State:
         if not can_read(setup.table, self.formula):
             return State(setup)
         moved = not np.array_equal(setup.split.fit, self.setup.split.fit)
-        state = replace(self, setup=setup, resplit=self.resplit or moved)
+        state = replace(self, setup=setup, resplit=self.resplit or moved, retrainings=())
         formulas = filter(None, (self.trained, *(self.curve.formulas if self.curve else ())))
         measured_on = {new.name, *(name for formula in formulas for name in formula.all_columns)}
         if moved or not all(_same_column(name, self.setup.table, setup.table) for name in measured_on):
@@ -145,9 +164,9 @@ def _same_column(name: str, old: Table, new: Table) -> bool:
 
 
 def _check_columns(formula: Formula, table: Table) -> None:
-    empty = table.select(formula.all_columns).take(np.arange(0))
+    empty = table.select(formula.all_columns).emptied()
     for rule in formula.rules:
-        rule.holds(empty)
+        rule.activity(empty)
 
 
 def can_read(table: Table, *formulas: Formula | None) -> bool:

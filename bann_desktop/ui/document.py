@@ -12,10 +12,13 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.changes import describe_change
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.lines import Rule
+from bann_desktop.model.scoring.decision import Decision
 from bann_desktop.project.analysis import Analysis
+from bann_desktop.project.report import Exhibit, ReportChoices
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
-from bann_desktop.project.verdicts.review import Effect, Review, effect_of, review
+from bann_desktop.project.verdicts.effects import Effect, effect_of
+from bann_desktop.project.verdicts.review import Review, review
 from bann_desktop.support.errors import UserError
 from bann_desktop.training.options import Options
 from bann_desktop.ui.jobs import Job, Jobs
@@ -120,19 +123,21 @@ class Document(QObject):
         """One undoable step."""
         self._replace(self.analysis.then(state, description))
 
+    def commit_trained(self, state: State, description: str) -> None:
+        """A step that brings a whole new formula, in which the old selection would mean nothing."""
+        self.selected_rule = None
+        self.commit(state, description)
+
     def edit(self, change: Callable[[Formula], Formula], description: str = "") -> None:
         """A quick edit of the formula, which describes itself. A bad one raises UserError and changes nothing."""
 
-        def work(state: State, _job: Job | None = None) -> State:
+        def work(state: State) -> State:
             return state.with_formula(change(state.require_formula()))
 
         def describe(old: State, new: State) -> str:
             return description or describe_change(old.require_formula(), new.require_formula(), self.style)
 
-        if self.is_changing:
-            self.change(work, describe, "Editing")
-        elif (edited := work(self.state)) is not self.state:
-            self.commit(edited, describe(self.state, edited))
+        self._step_soon(work, describe)
 
     def edit_rule(self, index: int, change: Callable[[Rule], Rule]) -> None:
         self.edit(lambda formula: formula.with_rule(index, change(_rule_at(formula, index))))
@@ -150,6 +155,12 @@ class Document(QObject):
     def change_setup(self, work: Callable[[Setup, Job], Setup], description: str, label: str) -> None:
         self.change(lambda state, job: state.with_setup(work(state.setup, job)), description, label)
 
+    def set_decision(self, decision: Decision | None, description: str) -> None:
+        def work(state: State) -> State:
+            return state if decision == state.decision else replace(state, decision=decision)
+
+        self._step_soon(work, lambda *_: description)
+
     def go_to(self, position: int) -> None:
         """Undo, redo, or a click in the history."""
         self._queue.clear()
@@ -157,10 +168,25 @@ class Document(QObject):
         self._replace(self.analysis.at(position))
 
     def set_note(self, position: int, note: str) -> None:
-        self._replace(self.analysis.with_note(position, note))
+        self.amend(lambda analysis: analysis.with_note(position, note))
 
     def set_options(self, options: Options) -> None:
-        self._replace(replace(self.analysis, options=options))
+        self.amend(lambda analysis: replace(analysis, options=options))
+
+    def set_report(self, choices: ReportChoices) -> None:
+        self.amend(lambda analysis: replace(analysis, report=choices))
+
+    def add_to_report(self, exhibit: Exhibit) -> None:
+        try:
+            self.set_report(self.analysis.report.plus_exhibit(exhibit, self.formula))
+        except UserError as error:
+            self.refused.emit(str(error))
+        else:
+            self.informed.emit(f'Added "{exhibit.title}" to the report, which is under Export.')
+
+    def amend(self, change: Callable[[Analysis], Analysis]) -> None:
+        """A change that is saved but is no step, so that undoing an edit leaves it be."""
+        self._replace(change(self.analysis))
 
     def preview(self, formula: Formula) -> None:
         """Announce what an edit would do, without making it."""
@@ -180,6 +206,11 @@ class Document(QObject):
             self.selected_rule = index
             self.selection_changed.emit()
 
+    def point_at_rule(self, index: int | None) -> None:
+        """Select a rule, and bring it into view from whatever page is showing."""
+        self.select_rule(index)
+        self.rule_pointed_at.emit()
+
     def select_row(self, row: int | None) -> None:
         if row != self.selected_row:
             self.selected_row = row
@@ -191,6 +222,13 @@ class Document(QObject):
             self.jobs.start(lane, lambda _: work(), done)
         else:
             done(work())
+
+    def _step_soon(self, work: Callable[[State], State], describe: Callable[[State, State], str]) -> None:
+        """A quick step is made at once, unless it must wait its turn behind slow ones."""
+        if self.is_changing:
+            self.change(lambda state, _: work(state), describe, "Editing")
+        elif (changed := work(self.state)) is not self.state:
+            self.commit(changed, describe(self.state, changed))
 
     def _start_next_change(self) -> None:
         if not self._queue or self.jobs.is_busy("change"):

@@ -56,7 +56,7 @@ def test_a_steps_effect_is_its_validation_error_and_the_rows_that_it_moved():
     analysis = edited().measured()
     setup, effect = analysis.state.setup, analysis.entries[-1].effect
     misses = (analysis.state.formula.predict(setup.table) - setup.target.values)[setup.split.validation]
-    assert (effect.typical_miss, effect.mse) == pytest.approx((np.abs(misses).mean(), (misses**2).mean()))
+    assert (effect.figure, effect.mse) == pytest.approx((np.abs(misses).mean(), (misses**2).mean()))
     assert effect.rows_affected == np.sum(setup.table["Floor"].values > 3)
     assert not analysis.missing_effects()
 

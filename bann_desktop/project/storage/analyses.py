@@ -4,34 +4,43 @@ Anything out of shape raises one of `DAMAGE`, here and not later in the window.
 """
 
 from collections.abc import Callable, Hashable
-from functools import cache
+from functools import cache, partial
 from typing import Generic, TypeVar
 
 from bann_desktop.data.loaded import LoadedTable
 from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.formula import Formula
+from bann_desktop.model.metrics import Measure
+from bann_desktop.model.scoring.decision import decision_from_json, decision_to_json
 from bann_desktop.model.text.parsing import parse_formula
-from bann_desktop.project.analysis import Analysis, Entry
+from bann_desktop.project.analysis import Analysis, Entry, Kept
+from bann_desktop.project.report import ReportChoices
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import Curve, State, can_read
 from bann_desktop.project.storage.bulk import Fetch, Store
+from bann_desktop.project.storage.report import decode_report, encode_report
 from bann_desktop.project.storage.setups import decode_setup, encode_setup
 from bann_desktop.project.storage.tables import decode_table, encode_table
-from bann_desktop.project.verdicts.review import Effect
-from bann_desktop.support.saved import Json, checked, maybe, require
-from bann_desktop.training.options import Method, Options
+from bann_desktop.project.verdicts.effects import Effect
+from bann_desktop.support.saved import Json, checked, checked_texts, maybe, require
+from bann_desktop.training.options import Method, Options, ScaleChoice, Style
 from bann_desktop.training.step import Step
 
 _T = TypeVar("_T", bound=Hashable)
+_Formulas = tuple[Formula, ...]
 
 
 def encode(analysis: Analysis, store: Store) -> Json:
     tables = _Shared[LoadedTable](lambda loaded: encode_table(loaded, store))
     setups = _Shared[Setup](lambda setup: encode_setup(setup, tables.index(setup.loaded), store))
     curves = _Shared[Curve](_encode_curve)
+    runs = _Shared[_Formulas](lambda formulas: {"formulas": [*map(str, formulas)]})
+    state_of = partial(_encode_state, setups=setups, curves=curves, runs=runs)
     options = analysis.options
     return {
-        "history": [_encode_entry(entry, setups, curves) for entry in analysis.entries],
+        "history": [_encode_entry(entry) | state_of(entry.state) for entry in analysis.entries],
+        "kept": [{"name": kept.name} | state_of(kept.state) for kept in analysis.kept],
+        "report": encode_report(analysis.report),
         "position": analysis.position,
         "options": {
             "method": options.method,
@@ -40,7 +49,10 @@ def encode(analysis: Analysis, store: Store) -> Json:
             "max_rules": options.max_rules,
             "max_formula_columns": options.max_formula_columns,
             "seed": options.seed,
+            "style": options.style,
+            "scale": options.scale,
         },
+        "retrainings": runs.encoded,
         "curves": curves.encoded,
         "setups": setups.encoded,
         "tables": tables.encoded,
@@ -62,25 +74,32 @@ class _Shared(Generic[_T]):
         return self._indices[value]
 
 
-def _encode_entry(entry: Entry, setups: _Shared[Setup], curves: _Shared[Curve]) -> Json:
-    state, effect = entry.state, entry.effect
+def _encode_entry(entry: Entry) -> Json:
+    return {"description": entry.description, "note": entry.note, "effect": maybe(_encode_effect, entry.effect)}
+
+
+def _encode_state(state: State, setups: _Shared[Setup], curves: _Shared[Curve], runs: _Shared[_Formulas]) -> Json:
     return {
-        "description": entry.description,
-        "note": entry.note,
-        "effect": effect
-        and {"typical_miss": effect.typical_miss, "mse": effect.mse, "rows_affected": effect.rows_affected},
         "setup": setups.index(state.setup),
         "curve": state.curve and curves.index(state.curve),
-        "formula": _encode_formula(state.formula),
-        "trained": _encode_formula(state.trained),
-        "before_refit": _encode_formula(state.before_refit),
+        "formula": maybe(str, state.formula),
+        "trained": maybe(str, state.trained),
+        "before_refit": maybe(str, state.before_refit),
         "on_all_rows": state.on_all_rows,
         "resplit": state.resplit,
+        "decision": maybe(decision_to_json, state.decision),
+        "retrainings": runs.index(state.retrainings) if state.retrainings else None,
     }
 
 
-def _encode_formula(formula: Formula | None) -> str | None:
-    return None if formula is None else str(formula)
+def _encode_effect(effect: Effect) -> Json:
+    return {
+        "measure": effect.measure,
+        "figure": effect.figure,
+        "mse": effect.mse,
+        "figure_before": effect.figure_before,
+        "rows_affected": effect.rows_affected,
+    }
 
 
 def _encode_curve(curve: Curve) -> Json:
@@ -101,11 +120,17 @@ def decode(saved: Json, fetch: Fetch) -> Analysis:
     setups = [decode_setup(setup, tables[setup["table"]], fetch) for setup in saved["setups"]]
     curves = [_decode_curve(curve) for curve in saved["curves"]]
     parse = cache(parse_formula)  # Most steps repeat the trained formula.
-    entries = tuple(_decode_entry(entry, setups, curves, parse) for entry in saved["history"])
-    for setup, curve in {(entry.state.setup, entry.state.curve) for entry in entries}:
-        require(curve is None or can_read(setup.table, *curve.formulas))
+    runs = [tuple(map(parse, checked_texts(run["formulas"]))) for run in saved["retrainings"]]
+    state_of = partial(_decode_state, setups=setups, curves=curves, runs=runs, parse=parse)
+    entries = tuple(_decode_entry(entry, state_of(entry)) for entry in saved["history"])
+    kept = tuple(Kept(checked(str, one["name"]), state_of(one)) for one in saved["kept"])
+    require(all(one.state.formula for one in kept))
+    states = [*(entry.state for entry in entries), *(one.state for one in kept)]
+    for setup, curve, retrainings in {(state.setup, state.curve, state.retrainings) for state in states}:
+        require(can_read(setup.table, *(curve.formulas if curve else ()), *retrainings))
     require(0 <= checked(int, saved["position"]) < len(entries))
-    return Analysis(entries, saved["position"], _decode_options(saved["options"]))
+    report = maybe(decode_report, saved["report"]) or ReportChoices()
+    return Analysis(entries, saved["position"], _decode_options(saved["options"]), report, kept)
 
 
 def _decode_options(saved: Json) -> Options:
@@ -116,23 +141,46 @@ def _decode_options(saved: Json) -> Options:
         max_rules=checked(int, saved["max_rules"]),
         max_formula_columns=maybe(int, saved["max_formula_columns"]),
         seed=checked(int, saved["seed"]),
+        style=Style(saved["style"]),
+        scale=maybe(ScaleChoice, saved["scale"]),
     )
 
 
-def _decode_entry(saved: Json, setups: list[Setup], curves: list[Curve], parse: Callable[[str], Formula]) -> Entry:
+def _decode_state(
+    saved: Json, setups: list[Setup], curves: list[Curve], runs: list[_Formulas], parse: Callable[[str], Formula]
+) -> State:
     setup = setups[saved["setup"]]
-    curve = None if saved["curve"] is None else curves[saved["curve"]]
     formula, trained, before_refit = (maybe(parse, saved[key]) for key in ("formula", "trained", "before_refit"))
     require(can_read(setup.table, formula, trained, before_refit))
     require(formula is None or formula.target == setup.require_target().name)
-    state = State(setup, formula, curve, trained, bool(saved["on_all_rows"]), before_refit, bool(saved["resplit"]))
-    return Entry(
-        state, checked(str, saved["description"]), checked(str, saved["note"]), maybe(_decode_effect, saved["effect"])
+    return State(
+        setup=setup,
+        formula=formula,
+        curve=maybe(curves.__getitem__, saved["curve"]),
+        trained=trained,
+        on_all_rows=bool(saved["on_all_rows"]),
+        before_refit=before_refit,
+        resplit=bool(saved["resplit"]),
+        decision=maybe(decision_from_json, saved["decision"]),
+        retrainings=maybe(runs.__getitem__, saved["retrainings"]) or (),
     )
 
 
+def _decode_entry(saved: Json, state: State) -> Entry:
+    effect = maybe(_decode_effect, saved["effect"])
+    if effect and effect.measure is not Measure.of(state.setup.require_target()):
+        effect = None  # Release 1 judged yes/no formulas by their typical miss, so these are measured again.
+    return Entry(state, checked(str, saved["description"]), checked(str, saved["note"]), effect)
+
+
 def _decode_effect(saved: Json) -> Effect:
-    return Effect(float(saved["typical_miss"]), float(saved["mse"]), maybe(int, saved["rows_affected"]))
+    return Effect(
+        Measure(saved["measure"]),
+        float(saved["figure"]),
+        float(saved["mse"]),
+        maybe(float, saved["figure_before"]),
+        maybe(int, saved["rows_affected"]),
+    )
 
 
 def _decode_curve(saved: Json) -> Curve:

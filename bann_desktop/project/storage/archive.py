@@ -10,12 +10,13 @@ from pathlib import Path
 from bann_desktop import __version__
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.storage.analyses import decode, encode
+from bann_desktop.project.storage.upgrades import upgraded
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import open_for_reading, replacing
 from bann_desktop.support.saved import DAMAGE, Json
 
 SUFFIX = ".bann"
-FORMAT, VERSION = "bann-project", 1
+FORMAT, VERSION = "bann-project", 2
 LARGEST_UNPACKED = 8 << 30
 LARGEST_MANIFEST = 512 << 20
 _MANIFEST = "project.json"
@@ -51,7 +52,7 @@ def open_project(path: Path) -> Analysis:
             manifest = json.loads(_unpack(archive, _MANIFEST))
             _check_version(manifest, path)
             try:
-                return decode(manifest, cache(partial(_unpack, archive)))
+                return decode(upgraded(manifest), cache(partial(_unpack, archive)))
             except UserError:  # A formula or a setting that makes no sense is damage too.
                 raise damaged from None
     except UserError:

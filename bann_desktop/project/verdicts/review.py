@@ -1,24 +1,19 @@
-"""How a formula does, and what an edit did to that."""
+"""How a formula does."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from bann_desktop.model.formula import Formula
-from bann_desktop.model.metrics import Errors, measure
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.metrics import Errors
 from bann_desktop.project.setup import Yardsticks
 from bann_desktop.project.state import State
+from bann_desktop.project.verdicts.effects import Effect as Effect
+from bann_desktop.project.verdicts.effects import effect_of as effect_of
+from bann_desktop.project.verdicts.effects import judge
+from bann_desktop.project.verdicts.headline import Headline, headline
 from bann_desktop.support.arrays import Bools, Floats
-
-
-@dataclass(frozen=True)
-class Effect:
-    """A change's outcome: the error on the judging rows after it, and how many rows' predictions it moved."""
-
-    typical_miss: float
-    mse: float
-    rows_affected: int | None = None  # None where there was no formula to compare with.
 
 
 @dataclass(frozen=True)
@@ -45,6 +40,9 @@ class Review:
     yardsticks: Yardsticks | None
     rules: tuple[RuleFacts, ...]
 
+    def headline(self, style: NumberStyle) -> Headline:
+        return headline(self.state.judged, self.judging, self.yardsticks, self.state.setup.judging_name, style)
+
 
 def review(state: State) -> Review:
     setup, formula = state.setup, state.require_formula()
@@ -55,33 +53,15 @@ def review(state: State) -> Review:
     return Review(
         state=state,
         predictions=predictions,
-        judging=_judge(state, state.judged),
+        judging=judge(state, state.judged),
         fit=setup.errors(judged, setup.split.fit),
         validation=setup.errors(judged, setup.split.validation),
         test=setup.errors(judged, setup.split.test),
         all_rows=setup.errors(predictions, setup.require_target().known_rows()),
-        as_trained=_judge(state, state.trained) if state.trained else None,
+        as_trained=judge(state, state.trained) if state.trained else None,
         yardsticks=setup.yardsticks(setup.judging_rows),
         rules=_rule_facts(state, [holds[background] for holds in held]),
     )
-
-
-def effect_of(before: State | None, after: State) -> Effect:
-    errors = _judge(after, after.judged)
-    table = after.setup.table
-    if before is None or before.formula is None or before.setup.target is not after.setup.target:
-        return Effect(errors.typical_miss, errors.mse)
-    moved = np.count_nonzero(before.formula.predict(table) != after.require_formula().predict(table))
-    return Effect(errors.typical_miss, errors.mse, int(moved))
-
-
-def _judge(state: State, formula: Formula) -> Errors:
-    setup = state.setup
-    rows = setup.judging_rows
-    predictions = formula.predict(setup.table.select(formula.columns).take(rows))
-    errors = measure(setup.require_target().take(rows), predictions)
-    assert errors is not None  # A setup with a target has fit rows.
-    return errors
 
 
 def _rule_facts(state: State, held: list[Bools]) -> tuple[RuleFacts, ...]:

@@ -1,0 +1,24 @@
+"""Bringing the history and options of an older project up to the present format. Tables and setups only gain keys."""
+
+from bann_desktop.support.saved import Json
+
+
+def upgraded(saved: Json) -> Json:
+    return _from_version_1(saved) if saved["version"] == 1 else saved
+
+
+def _from_version_1(saved: Json) -> Json:
+    options = {**saved["options"], "style": "network", "scale": None, "kinds": [*saved["options"]["kinds"], "slope"]}
+    history, miss_before = [], None
+    for entry in saved["history"]:
+        old = entry["effect"]
+        effect = old and {
+            "measure": "typical miss",
+            "figure": old["typical_miss"],
+            "mse": old["mse"],
+            "figure_before": None if old["rows_affected"] is None else miss_before,
+            "rows_affected": old["rows_affected"],
+        }
+        history.append({**entry, "effect": effect, "decision": None, "retrainings": None})
+        miss_before = old and old["typical_miss"]
+    return {**saved, "options": options, "history": history, "kept": [], "retrainings": [], "report": None}
