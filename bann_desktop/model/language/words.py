@@ -77,12 +77,15 @@ def shape_words(shape: Shape, style: NumberStyle = PLAIN) -> str:
     return slope_words(shape.slope, style) + (f", if {condition}" if condition else "")
 
 
-def slope_words(slope: Slope, style: NumberStyle = PLAIN) -> str:
+def slope_words(slope: Slope, style: NumberStyle = PLAIN, *, named: bool = True) -> str:
+    """Unless `named`, it is said under a heading that has already given its column and where it stops."""
     unit = style.for_column(slope.column).exact(slope.unit)
-    rate = f"for each {slope.period or ('unit' if unit == '1' else unit)} of {slope.column}"
+    rate = f"for each {slope.period or ('unit' if unit == '1' else unit)}" + (f" of {slope.column}" if named else "")
     if slope.origin is None:
         return rate
-    origin, *end = (value_words(slope.column, cut, slope.is_date, style) for cut in slope.cuts)
+    origin, *end = (value_words(slope.column, cut, slope.is_date, style) for cut in slope.cuts[: 2 if named else 1])
+    if slope.rises and origin == "0" and not named:
+        return rate
     if slope.rises and end:
         return f"{rate}, up to {end[0]}" if origin == "0" else f"{rate}, from {origin} to {end[0]}"
     if slope.is_date:

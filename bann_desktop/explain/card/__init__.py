@@ -1,0 +1,1 @@
+"""The formula as a rate card: a block for each column, in bands that do not overlap."""

@@ -1,0 +1,138 @@
+"""From a formula and its rows to the rate card."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from bann_desktop.explain.card.bands import Band, Block, Card, Net, Tally
+from bann_desktop.explain.card.divisions import Division, divide
+from bann_desktop.model.conditions import RuleKind
+from bann_desktop.model.editing.parts import Span, subject_of
+from bann_desktop.model.editing.subjects import Subject
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.language.numbers import PLAIN, NumberStyle
+from bann_desktop.model.language.words import condition_words
+from bann_desktop.model.lines import Shape
+from bann_desktop.model.scale import ODDS, POINTS_TO_DOUBLE
+from bann_desktop.model.slopes import Slope
+from bann_desktop.model.table import Table
+from bann_desktop.model.target import Target
+from bann_desktop.support.arrays import Bools, Floats
+
+COMBINED = "Columns together"
+_MOST_CHANCES = 12
+_FARTHEST_POINTS = 200  # Beyond this, every chance reads as none or as certain.
+
+
+def rate_card(formula: Formula, table: Table, target: Target, style: NumberStyle = PLAIN) -> Card:
+    """`table` and `target` hold the rows to count, and the target is known in each."""
+    score = formula.score(table)
+    tally = _tallier(target, formula.scale.prediction(score))
+    own, combined = rules_by_subject(formula)
+    blocks = []
+    for subject, indices in own.items():
+        divisions = divide(subject, [formula.rules[index].shape for index in indices], table, style)
+        bands = (_band(formula, indices, one, tally(one.condition.holds(table))) for one in divisions)
+        blocks.append(Block(_title(subject), subject, tuple(bands)))
+    if combined:
+        bands = (_combined_band(formula, index, table, tally, style) for index in combined)
+        blocks.append(Block(COMBINED, None, tuple(bands)))
+    chances = _chances(score) if formula.scale is ODDS and table.rows else ()
+    return Card(formula, tuple(blocks), tally(np.ones(table.rows, dtype=bool)), chances)
+
+
+def rules_by_subject(formula: Formula) -> tuple[dict[Subject, list[int]], list[int]]:
+    """The indices of the active rules that read one subject, and of those that read several."""
+    own: dict[Subject, list[int]] = {}
+    combined = []
+    for number, rule in formula.numbered_rules:
+        if subject := _only_subject(rule.shape):
+            own.setdefault(subject, []).append(number - 1)
+        else:
+            combined.append(number - 1)
+    return own, combined
+
+
+def _only_subject(shape: Shape) -> Subject | None:
+    subject, *others = dict.fromkeys(map(subject_of, shape.parts))
+    # A sum that reads one column twice changes at no value that it names, so it cannot be put in bands.
+    return None if others or shape.kind is RuleKind.SUM else subject
+
+
+def _title(subject: Subject) -> str:
+    return str(subject).replace(subject.part, subject.part.capitalize(), 1) if subject.part else subject.column
+
+
+def _tallier(target: Target, predicted: Floats) -> Callable[[Bools], Tally]:
+    weights = np.ones(len(predicted)) if target.weights is None else target.weights
+    totals = np.array([weights, weights * target.values, weights * predicted])
+
+    def tally(held: Bools) -> Tally:
+        weight, actual, expected = (totals @ held).tolist()
+        rows = int(np.count_nonzero(held))
+        return Tally(rows, weight, actual / weight, expected / weight) if rows else Tally(0, 0.0, None, None)
+
+    return tally
+
+
+def _net(formula: Formula, activities: dict[int, float]) -> Net:
+    contrast = np.zeros(len(formula.rules))
+    contrast[list(activities)] = list(activities.values())
+    effect = math.fsum(float(formula.rules[index].adds_at(contrast[index])) for index in activities)
+    return Net(effect, contrast)
+
+
+def _band(formula: Formula, indices: Sequence[int], division: Division, tally: Tally) -> Band:
+    rules = {index: formula.rules[index] for index in indices}
+    activities = {index: float(rule.activity(division.sample)[0]) for index, rule in rules.items()}
+    band = Band(division.label, division.condition, _net(formula, activities), tally, span=division.span)
+    if division.span is None or division.span.low == division.span.high:
+        return band
+    moving = {
+        index: rule.slope
+        for index, rule in rules.items()
+        if rule.slope and rule.condition.holds(division.sample)[0] and _moves_in(rule.slope, division.span)
+    }
+    if not moving:
+        return band
+    slope = _across(next(iter(moving.values())), division.span)
+    at_origin = {index: float(one.distance_at(np.array([slope.origin or 0.0]))[0]) for index, one in moving.items()}
+    rates = {
+        index: slope.stride / one.stride * (1 if one.rises == slope.rises else -1) for index, one in moving.items()
+    }
+    return replace(band, step=_net(formula, activities | at_origin), slope=slope, rate=_net(formula, rates))
+
+
+def _moves_in(slope: Slope, span: Span) -> bool:
+    low, high = (-math.inf, math.inf) if slope.origin is None else sorted((slope.origin, slope.end))
+    return low <= span.low and span.high <= high
+
+
+def _across(slope: Slope, span: Span) -> Slope:
+    """The slope from one end of the span to the other, in its own direction where that has an end to start from."""
+    if not span.ends or (slope.origin is None and span == Span(0)):
+        return slope
+    upward = span.high == math.inf or (slope.rises and span.low > -math.inf)
+    return replace(slope, origin=span.low, end=span.high) if upward else replace(slope, origin=span.high, end=span.low)
+
+
+def _combined_band(
+    formula: Formula, index: int, table: Table, tally: Callable[[Bools], Tally], style: NumberStyle
+) -> Band:
+    rule = formula.rules[index]
+    label, own = condition_words(rule.condition, style), _net(formula, {index: 1.0})
+    band = Band(label, rule.condition, own, tally(rule.holds(table)))
+    return replace(band, step=_net(formula, {}), slope=rule.slope, rate=own) if rule.slope else band
+
+
+def _chances(score: Floats) -> tuple[tuple[float, float], ...]:
+    """Round totals of points, from under the rows' lowest to over their highest."""
+    low, high = np.clip([ODDS.amount(score.min()), ODDS.amount(score.max())], -_FARTHEST_POINTS, _FARTHEST_POINTS)
+    step = POINTS_TO_DOUBLE / 2
+    while math.ceil(high / step) - math.floor(low / step) >= _MOST_CHANCES:
+        step *= 2
+    totals = step * np.arange(math.floor(low / step), math.ceil(high / step) + 1)
+    chances = ODDS.prediction(np.array([ODDS.effect(total) for total in totals]))
+    return tuple(zip(totals.tolist(), chances.tolist(), strict=True))

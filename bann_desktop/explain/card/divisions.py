@@ -1,0 +1,148 @@
+"""How a column is divided into bands, inside each of which its rules are constant or straight."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+
+import numpy as np
+
+from bann_desktop.model.conditions import Conjunction
+from bann_desktop.model.dates import DAY, Part, to_seconds
+from bann_desktop.model.editing.parts import Span, blank_test, levels_of, levels_test, span_condition
+from bann_desktop.model.editing.subjects import Subject
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import value_words
+from bann_desktop.model.lines import Shape
+from bann_desktop.model.names import fold
+from bann_desktop.model.table import Column, Kind, Table
+
+_MOST_LEVELS = 12  # Past this, the levels that no rule names share a band.
+
+Edge = tuple[float, bool]  # A value, and whether the edge lies just above it and not just below.
+
+
+@dataclass(frozen=True)
+class Division:
+    """`sample` is a table of one row that meets the condition."""
+
+    label: str
+    condition: Conjunction
+    sample: Table
+    span: Span | None = None
+
+
+def divide(subject: Subject, shapes: Sequence[Shape], table: Table, style: NumberStyle) -> list[Division]:
+    """`shapes` are those of the rules that read only the subject. Blanks come last."""
+    column = table[subject.column]
+    if subject.kind(table) is Kind.CATEGORY:
+        filled = list(_levels(subject, shapes, column, style))
+    else:
+        filled = list(_spans(column, shapes, style))
+    is_category = column.kind is Kind.CATEGORY
+    blank = Table.of(Column.of_texts(column.name, [None])) if is_category else samples(column, math.nan)
+    return [*filled, Division("blank", blank_test(column.name), blank)]
+
+
+def samples(column: Column, *values: float) -> Table:
+    """A table of those numbers or dates, under the column's name."""
+    return Table.of(Column(column.name, column.kind, np.array(values, dtype=np.float64)))
+
+
+def _levels(subject: Subject, shapes: Sequence[Shape], column: Column, style: NumberStyle) -> Iterator[Division]:
+    if subject.part:
+        for position, level in enumerate(subject.part.levels):
+            yield Division(level, levels_test(subject, [level]), samples(column, _date_with(subject.part, position)))
+        return
+    named = {fold(level): level for shape in shapes for part in shape.parts for level in levels_of(part)}
+    order = style.wording(column.name).order
+    seen = column.levels if len(column.levels) <= _MOST_LEVELS else ()
+    levels = {fold(level): level for level in (*order, *seen, *sorted(named.values(), key=fold))}
+    for level in levels.values():
+        yield Division(level, levels_test(subject, [level]), Table.of(Column.of_texts(column.name, [level])))
+    stranger = Table.of(Column.of_texts(column.name, [max(levels, key=len, default="") + "?"]))
+    has_others = sum(key in column.level_codes for key in levels) < len(column.levels)
+    if not levels:
+        yield Division("not blank", blank_test(column.name, negated=True), stranger)
+    elif has_others or any(shape.activity(stranger)[0] for shape in shapes):
+        yield Division("any other", levels_test(subject, levels.values(), negated=True), stranger)
+
+
+def _date_with(part: Part, position: int) -> float:
+    """A date whose month, weekday or hour is the one at that position. The year 2024 began on a Monday."""
+    if part is Part.MONTH:
+        return to_seconds(datetime(2024, position + 1, 1))
+    return to_seconds(datetime(2024, 1, 1)) + position * (DAY if part is Part.WEEKDAY else 3600)
+
+
+def _spans(column: Column, shapes: Sequence[Shape], style: NumberStyle) -> Iterator[Division]:
+    is_date = column.kind is Kind.DATE
+    known = column.values[~column.blank]
+    has_numbers = not is_date and len(known) > 0
+    is_whole, is_never_negative = has_numbers and np.array_equal(known, known.round()), has_numbers and known.min() >= 0
+    edges = [(-math.inf, False), *_edges(column, shapes), (math.inf, True)]
+    for (low, above_low), (high, above_high) in pairwise(edges):
+        span = Span(low, high, has_low=not above_low, has_high=above_high)
+        spoken = _whole_span(span) if is_whole else span
+        is_below_zero = is_never_negative and high == 0 and not above_high
+        if spoken.low <= spoken.high and not is_below_zero:  # No value of such a column is in the others.
+            condition = span_condition(column.name, span, is_date)
+            label = _flag_label(condition, column, style) or _span_label(column, spoken, span, style)
+            yield Division(label, condition, samples(column, _inside(span)), span)
+
+
+def _edges(column: Column, shapes: Sequence[Shape]) -> list[Edge]:
+    edges = set()
+    for shape in shapes:
+        for part in shape.condition.parts:
+            for cut in part.cuts:
+                around = samples(column, math.nextafter(cut, -math.inf), cut, math.nextafter(cut, math.inf))
+                below, at, above = shape.condition.holds(around)
+                edges |= {(cut, side) for side, flips in ((False, below != at), (True, at != above)) if flips}
+    slopes = [shape.slope for shape in shapes if shape.slope]
+    # Nothing jumps at a slope's end, so either side will do. A slope keeps its own ends where it can.
+    lower = [(min(slope.cuts), False) for slope in slopes if slope.is_closed or (slope.cuts and slope.rises)]
+    upper = [(max(slope.cuts), True) for slope in slopes if slope.is_closed or not slope.rises]
+    for cut, side in (*lower, *upper):
+        if (cut, not side) not in edges:
+            edges.add((cut, side))
+    return sorted(edges)
+
+
+def _inside(span: Span) -> float:
+    if len(span.ends) == 2:
+        return (span.low + span.high) / 2
+    end = span.ends[0] if span.ends else 0.0
+    return end + (abs(end) + 1) * (1 if span.high == math.inf else -1)
+
+
+def _whole_span(span: Span) -> Span:
+    """From its first whole number to its last."""
+    low = np.ceil(span.low) if span.has_low else np.floor(span.low) + 1
+    high = np.floor(span.high) if span.has_high else np.ceil(span.high) - 1
+    return Span(float(low), float(high))
+
+
+def _flag_label(condition: Conjunction, column: Column, style: NumberStyle) -> str:
+    if not style.wording(column.name).is_flag:
+        return ""
+    for_no, for_yes = condition.holds(samples(column, 0, 1))
+    return "" if for_no == for_yes else "yes" if for_yes else "no"
+
+
+def _span_label(column: Column, spoken: Span, span: Span, style: NumberStyle) -> str:
+    """A band of whole numbers with two ends is `3 to 5`. One with an open end keeps the rule's own number."""
+    if not span.ends:
+        return "any value"
+    is_date = column.kind is Kind.DATE
+    span = spoken if len(span.ends) == 2 else span
+    low, high = (value_words(column.name, end, is_date, style) for end in (span.ends[0], span.ends[-1]))
+    over, under, more = ("after", "before", "later") if is_date else ("over", "under", "more")
+    if span.high == math.inf:
+        return f"{low} or {more}" if span.has_low else f"{over} {low}"
+    if span.low == -math.inf:
+        return f"up to {high}" if span.has_high else f"{under} {high}"
+    if span.low == span.high:
+        return low
+    return f"{low if span.has_low else f'{over} {low}'} to {high if span.has_high else f'{under} {high}'}"

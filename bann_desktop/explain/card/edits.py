@@ -1,0 +1,63 @@
+"""Changing one figure of the card, and no other."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bann_desktop.explain.card.bands import Band, Block
+from bann_desktop.model.conditions import ALWAYS
+from bann_desktop.model.decimals import round_significant
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.lines import Rule, Shape, require_amount
+from bann_desktop.model.scale import Scale
+from bann_desktop.support.errors import UserError
+
+_FACTOR_DIGITS = 6  # A ratio of two factors seldom ends, and this keeps a net effect right as far as it is shown.
+_EXACT_DIGITS = 12
+
+
+def with_band_amount(formula: Formula, block: Block, band: Band, amount: float) -> Formula:
+    """The band's `net` figure becomes `amount`. The rules that are there change if they can; otherwise one is added.
+
+    A slope has no jumps, so a new rate carries the bands beyond it along.
+    """
+    scale = formula.scale
+    require_amount(amount, scale)
+    shift = scale.effect(amount) - band.net.effect
+    if _tidy(scale, band.net.effect) == amount:
+        return formula
+    shares = _shares(formula, block, band)
+    if not shares:
+        if block.subject is None:
+            raise UserError("That rule is locked. Unlock it to change its amount here.")
+        return formula.plus_rule(Rule.of(_own_shape(band), _tidy(scale, shift), scale))
+    for index, share in sorted(shares.items(), reverse=True):
+        rule = formula.rules[index]
+        is_alone = band.net.rules == (index,) and band.net.contrast[index] == 1
+        changed = replace(rule, amount=amount if is_alone else _tidy(scale, rule.effect + share * shift))
+        formula = formula.with_rule(index, changed)
+    return formula
+
+
+def _own_shape(band: Band) -> Shape:
+    return Shape(ALWAYS, band.slope) if band.slope else Shape(band.condition)
+
+
+def _shares(formula: Formula, block: Block, band: Band) -> dict[int, float]:
+    """How much of the change each unlocked rule must take to move this figure alone; nothing if no mix of them can."""
+    nets = [one.rate for one in block.bands if one.rate]
+    if band.rate is None:
+        nets += [one.step for one in block.bands]
+    contrasts = np.array([net.contrast for net in nets])
+    free = [index for index, rule in enumerate(formula.rules) if not rule.locked and contrasts[:, index].any()]
+    wanted = np.array([net is band.net for net in nets], dtype=np.float64)
+    shares = np.linalg.lstsq(contrasts[:, free], wanted)[0]
+    if not np.allclose(contrasts[:, free] @ shares, wanted):
+        return {}
+    return {index: round_significant(share, 10) for index, share in zip(free, shares, strict=True) if abs(share) > 1e-9}
+
+
+def _tidy(scale: Scale, effect: float) -> float:
+    """The amount, without the noise of the arithmetic that led to it."""
+    is_sum = scale.neutral == 0
+    return round(round_significant(scale.amount(effect), _EXACT_DIGITS if is_sum else _FACTOR_DIGITS), 15)

@@ -1,0 +1,142 @@
+import numpy as np
+import pytest
+
+from bann_desktop.explain.card.building import rate_card
+from bann_desktop.explain.card.cells import card_cells, effect_text, net_amount
+from bann_desktop.explain.card.edits import with_band_amount
+from bann_desktop.explain.card.whole_column import whole_column
+from bann_desktop.model.dates import DAY, Part
+from bann_desktop.model.editing.subjects import Subject
+from bann_desktop.model.language.numbers import PLAIN
+from bann_desktop.model.table import Column, Table
+from bann_desktop.model.target import Target
+from bann_desktop.model.text.parsing import parse_formula
+from bann_desktop.support.errors import UserError
+
+ROWS = 400
+RANDOM = np.random.default_rng(0)
+
+
+def with_blanks(values):
+    return np.where(RANDOM.random(ROWS) < 0.1, np.nan, values)
+
+
+TABLE = Table.of(
+    Column.of_numbers("area", with_blanks(RANDOM.integers(-20, 200, ROWS) / 2)),
+    Column.of_numbers("rooms", RANDOM.integers(0, 7, ROWS)),
+    Column.of_texts("town", RANDOM.choice(["Ash", "Bath", "Crewe", ""], ROWS, p=[0.5, 0.2, 0.2, 0.1])),
+    Column.of_texts("street", [f"S{code}" for code in RANDOM.integers(0, 90, ROWS)]),
+    Column.of_dates("sold", with_blanks(RANDOM.integers(18_000 * 24, 19_000 * 24, ROWS) * DAY / 24)),
+)
+TARGET = Target.of("y", RANDOM.random(ROWS) * 10).weighted(RANDOM.integers(1, 4, ROWS).astype(float))
+FORMULAS = [
+    "y = 5 + 1 if area > 10 + 2 if area >= 10 - 4 if area between 30 and 40 + 7 if area is blank + 3 if rooms < 2",
+    "y = 5 + 2 per 10 of area from 20 to 60 - 1 per area from 40 down + 3 if area > 50 + 0.5 * rooms",
+    "y = 5 + 0.9 * area + 1 if area <= 50 + 2 per area from 70 up if area < 90 + 1 per rooms from 0 to 3",
+    'y = 5 * 1.1 if town is not "Ash" * 0.8 if town is one of ("Bath", "Ely") * 1.3 if street is "S1" * 2 if town is blank',
+    'y = 5 * 1.02 per year of sold from 2020-01-01 up * 1.2 if month(sold) is "May" * 0.9 if hour(sold) is not "07"'
+    ' * 1.5 if weekday(sold) is "Sunday" * 1.1 if sold is not blank',
+    'y = -20 points + 12 if area > 50 and town is "Ash" + 1 per rooms from 2 up if town is "Bath" + 3 if area + 2 * rooms > 9',
+]
+
+
+def card_of(text, target=TARGET):
+    return rate_card(parse_formula(text), TABLE, target)
+
+
+def score_from(card):
+    score = np.full(ROWS, card.formula.scale.effect(card.formula.start))
+    for block in card.blocks:
+        for band in block.bands:
+            along = band.rate.effect * band.slope.distance(TABLE) if band.slope else 0
+            score += band.condition.holds(TABLE) * (band.step.effect + along)
+    return score
+
+
+def lines(card):
+    return [
+        (band.label, effect_text(card.formula, block, band, PLAIN)) for block in card.blocks for band in block.bands
+    ]
+
+
+@pytest.mark.parametrize("text", FORMULAS)
+def test_each_row_is_in_one_band_of_a_block_and_the_bands_add_up_to_its_score(text):
+    card = card_of(text)
+    np.testing.assert_allclose(score_from(card), card.formula.score(TABLE), atol=1e-9)
+    effects = [rule.effect for rule in card.formula.rules]
+    for block in card.blocks:
+        assert block.subject is None or np.all(sum(band.condition.holds(TABLE) * 1 for band in block.bands) == 1)
+        for band in block.bands:
+            assert band.net.contrast @ effects == pytest.approx(band.net.effect)
+
+
+@pytest.mark.parametrize("text", FORMULAS)
+def test_editing_a_figure_moves_that_band_alone(text):
+    card = card_of(text)
+    formula = card.formula
+    for block in card.blocks:
+        for band in block.bands[:8]:
+            edited = with_band_amount(formula, block, band, 1.25)
+            change = formula.scale.effect(1.25) - band.net.effect
+            if band.slope and block.subject:
+                moved = band.slope.distance(TABLE)
+            else:
+                moved = band.condition.holds(TABLE) * (band.slope.distance(TABLE) if band.slope else 1)
+            held = band.condition.holds(TABLE) if band.slope else slice(None)
+            np.testing.assert_allclose(
+                (edited.score(TABLE) - formula.score(TABLE))[held], (change * moved)[held], atol=1e-4
+            )
+
+
+def test_an_edit_uses_the_rules_that_are_there_where_it_can():
+    card = card_of("y = 5 + 10 if rooms >= 2 + 0.1 if rooms >= 4")
+    block = card.blocks[0]
+    assert [rule.amount for rule in with_band_amount(card.formula, block, block.bands[1], 7).rules] == [7, 3.1]
+    assert net_amount(card.formula, block.bands[2].net) == 10.1
+    assert with_band_amount(card.formula, block, block.bands[2], 10.1) is card.formula
+
+
+def test_bands_read_aloud():
+    assert lines(card_of("y = 9 * 1.026 per 10 of area from 20 to 70 * 1.1 if rooms > 1 * 1.1 if rooms >= 4")) == [
+        ("under 20", "0%"),
+        ("20 to 70", "+2.6% for each 10 above 20"),
+        ("over 70", "+13.7%"),
+        ("blank", "0%"),
+        ("up to 1", "0%"),
+        ("2 to 3", "+10%"),
+        ("4 or more", "+21%"),
+        ("blank", "0%"),
+    ]
+
+
+def test_tallies_are_weighted_and_an_exposure_gives_totals():
+    counts, years = RANDOM.poisson(2, ROWS).astype(float), RANDOM.random(ROWS) + 0.5
+    card = card_of('y per years = 2 * 1.5 if town is "Bath"', Target.of("y", counts).per("years", years))
+    tally, held = card.blocks[0].bands[1].tally, TABLE["town"].is_one_of(["Bath"])
+    assert (tally.rows, tally.actual_total) == (held.sum(), pytest.approx(counts[held].sum()))
+    assert tally.expected_total == pytest.approx(3 * years[held].sum())
+    header, *rows = card_cells(card, PLAIN)
+    assert dict(zip(header, rows[2], strict=True))["Relativity"] == "1.500"
+
+
+def test_twenty_points_double_the_odds():
+    chances = dict(card_of("y = -20 points + 40 if area > 50").chances)
+    assert [chances[points] for points in (-20, 0, 20)] == pytest.approx([1 / 3, 1 / 2, 2 / 3])
+
+
+@pytest.mark.parametrize("subject", [Subject("town"), Subject("area"), Subject("rooms"), Subject("sold", Part.MONTH)])
+def test_a_whole_column_leaves_one_base_and_no_overlap(subject):
+    covered = sum(shape.activity(TABLE) for shape in whole_column(subject, TABLE))
+    assert set(covered) == {0, 1}
+    assert not subject.values(TABLE).blank[covered == 0].any()
+
+
+def test_a_whole_column_of_too_many_categories_is_refused():
+    with pytest.raises(UserError, match="up to 60"):
+        whole_column(Subject("street"), TABLE)
+
+
+def test_a_card_needs_no_rows():
+    formula = parse_formula("y = 5 + 1 if area > 1 + 2 if area >= 2")
+    card = rate_card(formula, TABLE.emptied(), TARGET.take(np.arange(0)))
+    assert lines(card) == [("up to 1", "0"), ("over 1 to under 2", "+1"), ("2 or more", "+3"), ("blank", "0")]
