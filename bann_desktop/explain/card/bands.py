@@ -68,7 +68,7 @@ class Band:
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Each row is in one band of a subject's block. With no subject, each band is a rule on several, and may overlap."""
+    """Each row is in one band of a subject's block. With no subject, each band is a rule on several."""
 
     title: str
     subject: Subject | None

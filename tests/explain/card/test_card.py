@@ -33,10 +33,12 @@ FORMULAS = [
     "y = 5 + 1 if area > 10 + 2 if area >= 10 - 4 if area between 30 and 40 + 7 if area is blank + 3 if rooms < 2",
     "y = 5 + 2 per 10 of area from 20 to 60 - 1 per area from 40 down + 3 if area > 50 + 0.5 * rooms",
     "y = 5 + 0.9 * area + 1 if area <= 50 + 2 per area from 70 up if area < 90 + 1 per rooms from 0 to 3",
-    'y = 5 * 1.1 if town is not "Ash" * 0.8 if town is one of ("Bath", "Ely") * 1.3 if street is "S1" * 2 if town is blank',
+    'y = 5 * 1.1 if town is not "Ash" * 0.8 if town is one of ("Bath", "Ely")'
+    ' * 1.3 if street is "S1" * 2 if town is blank',
     'y = 5 * 1.02 per year of sold from 2020-01-01 up * 1.2 if month(sold) is "May" * 0.9 if hour(sold) is not "07"'
     ' * 1.5 if weekday(sold) is "Sunday" * 1.1 if sold is not blank',
-    'y = -20 points + 12 if area > 50 and town is "Ash" + 1 per rooms from 2 up if town is "Bath" + 3 if area + 2 * rooms > 9',
+    'y = -20 points + 12 if area > 50 and town is "Ash" + 1 per rooms from 2 up if town is "Bath"'
+    " + 3 if area + 2 * rooms > 9",
 ]
 
 
