@@ -1,15 +1,19 @@
 """Which rows are held out: at random, the latest, or whole groups."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
 from enum import StrEnum
 
 import numpy as np
 
 from bann_desktop.data.checks.identifiers import is_named_like_id, is_whole, name_words
+from bann_desktop.model.dates import to_seconds
+from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.split import FOLDS, TEST_SHARE, VALIDATION_SHARE, Fold, Split, random_folds, random_split
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
-from bann_desktop.support.arrays import Ints
+from bann_desktop.support.arrays import Bools, Ints
 from bann_desktop.support.errors import UserError
 
 _PARTS = 3
@@ -28,26 +32,56 @@ class SplitPlan:
     by: SplitBy = SplitBy.RANDOM
     column: str | None = None  # The dates, or the groups.
     seed: int = 0
+    test_from: float | None = None  # By time: the date (or year) of the first test rows. None tests the latest share.
 
 
 def make_split(table: Table, target: Target, plan: SplitPlan) -> Split:
     rows = target.known_rows()
     if plan.by is SplitBy.RANDOM:
-        return random_split(rows, plan.seed)
+        return random_split(rows, plan.seed, target=target)
     places = _places(table, rows, plan)
     if places.max() + 1 < _PARTS:
         raise UserError(
             f'"{plan.column}" has fewer than {_PARTS} different values, so it cannot set fit, validation and test '
             "rows apart. Choose another column, or split at random."
         )
-    part = _cut(places, [1 - VALIDATION_SHARE - TEST_SHARE, 1 - TEST_SHARE])
+    if plan.column is not None and plan.test_from is not None:
+        part = _parts_around(table[plan.column].take(rows), places, plan.test_from)
+    else:
+        part = _cut(places, [1 - VALIDATION_SHARE - TEST_SHARE, 1 - TEST_SHARE])
     return Split(rows[part == 0], rows[part == 1], rows[part == 2])
 
 
-def make_folds(table: Table, rows: Ints, plan: SplitPlan) -> tuple[Fold, ...]:
+def split_without(table: Table, target: Target, kept: Bools, plan: SplitPlan) -> Split:
+    """A split of the `kept` rows. Leaving a row out moves no other to another part, unless a part would run short."""
+    if plan.by is not SplitBy.TIME:
+        split, rows = make_split(table, target, plan).only(kept), np.count_nonzero(kept)
+        if min(len(split.validation), len(split.test), len(split.fit) / 4) >= rows * TEST_SHARE / 2:
+            return split
+    return make_split(table, replace(target, values=np.where(kept, target.values, np.nan)), plan)
+
+
+def can_split(table: Table, plan: SplitPlan) -> bool:
+    """Whether the table has the plan's column, of a kind that will do."""
+    if plan.column is None:
+        return True
+    return plan.column in table and (plan.by is SplitBy.GROUP or table[plan.column].kind is not Kind.CATEGORY)
+
+
+def parse_time(text: str, column: Column) -> float:
+    """A moment as typed: a number for a column of years, and otherwise a date, a month or a year."""
+    if column.kind is Kind.NUMBER:
+        return PLAIN.parse(text)
+    for completion in ("", "-01", "-01-01"):
+        with suppress(ValueError):
+            return to_seconds(datetime.fromisoformat(text.strip() + completion))
+    raise UserError(f'"{text.strip()}" is not a date. Write it as year-month-day, like 2024-03-01.')
+
+
+def make_folds(table: Table, rows: Ints, plan: SplitPlan, target: Target | None = None) -> tuple[Fold, ...]:
     """Cross-validation that keeps the plan's promise: no group on both sides, and no learning from the future."""
     if plan.by is SplitBy.RANDOM:
-        return random_folds(rows, plan.seed)
+        return random_folds(rows, plan.seed, target=target)
     places = _places(table, rows, plan)
     count = min(FOLDS, int(places.max()) + 1)
     if count < 2:
@@ -94,6 +128,21 @@ def _places(table: Table, rows: Ints, plan: SplitPlan) -> Ints:
     places = len(labels) + np.cumsum(blank) - 1  # A row with no group is a group of its own.
     places[~blank] = groups
     return np.random.default_rng(plan.seed).permutation(int(places.max()) + 1)[places]
+
+
+def _parts_around(times: Column, places: Ints, test_from: float) -> Ints:
+    """Test rows from that moment on. Of those before it, the latest are the validation rows."""
+    is_tested = times.values >= test_from
+    if not is_tested.any() or is_tested.all() or places[~is_tested].max() == 0:
+        start, first, last = (
+            PLAIN.lone_value(float(moment), times.kind)
+            for moment in (test_from, np.nanmin(times.values), np.nanmax(times.values))
+        )
+        lack = "too little before it to learn from" if is_tested.any() else "no rows to test on"
+        raise UserError(f'Testing from {start} leaves {lack}: "{times.name}" runs from {first} to {last}.')
+    part = np.full(len(places), 2)
+    part[~is_tested] = _cut(places[~is_tested], [1 - VALIDATION_SHARE / (1 - TEST_SHARE)])
+    return part
 
 
 def _cut(places: Ints, shares: list[float]) -> Ints:

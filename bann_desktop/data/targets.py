@@ -1,66 +1,176 @@
-"""The column to predict, as numbers, or the reason why it cannot be predicted."""
+"""The column to predict, as numbers, or the reason why it cannot be predicted.
+
+An *answer* is one value of a yes/no column, as text: a level, or a number as a formula prints it.
+"""
+
+from contextlib import suppress
 
 import numpy as np
 
 from bann_desktop.data.markers import is_marker
+from bann_desktop.model.decimals import exact_text
 from bann_desktop.model.language.numbers import PLAIN
+from bann_desktop.model.language.words import listed
 from bann_desktop.model.names import fold, match_name
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
+from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError
 
 FEWEST_ROWS = 8
+MOST_ANSWERS = 50  # For the user to pick one from.
 
 _YES = frozenset(
     "yes y true t 1 x ja j oui si sí sì sim tak wahr vrai verdadero да 是 pass passed positive won".split()
 )
 _NO = frozenset("no n false f 0 nein nee non não nie falsch faux falso нет 否 none not negative".split())
+_MOST_CODES = 12  # A column with more different numbers is a quantity.
 _LEVELS_SHOWN = 4
+_HEAD = 2_000
 
 
-def make_target(table: Table, name: str, positive: str | None = None) -> Target:
-    """`positive` is the answer that counts as 1 in a two-valued text column; None picks the yes, or the rarer."""
+def make_target(table: Table, name: str, positive: str | None = None, *, keep_numbers: bool = False) -> Target:
+    """`positive` is the answer that counts as 1, against all others. Of two, None picks the yes, or else the rarer.
+
+    With `keep_numbers` and no `positive`, a column of two numbers such as 1 and 2 is predicted as a quantity.
+    """
     column = table[match_name(name, table.names) or name]
     if column.blank.all():
         raise UserError(f'"{column.name}" is blank in every row, so there is nothing to learn. Choose another column.')
     if column.kind is Kind.DATE:
         raise UserError(
             f'"{column.name}" holds dates, and only numbers or yes/no answers can be predicted. '
-            "Add a column with a number of days, and predict that."
+            "Calculate a column with a number of days, and predict that."
         )
-    target = _answers(column, positive) if column.kind is Kind.CATEGORY else Target.of(column.name, column.values)
-    known = target.values[target.known_rows()]
+    chosen = _default_answer(column, keep_numbers) if positive is None else _answer_called(column, positive)
+    if chosen is None or (column.is_flag and chosen == "1"):
+        target = Target.of(column.name, column.values)
+    else:
+        target = Target.of(column.name, read_answers(column, chosen, blank_is_no=is_tick_box(column)), chosen)
+    _require_learnable(target)
+    return target
+
+
+def _require_learnable(target: Target) -> None:
+    known = target.values[~np.isnan(target.values)]
     if len(known) < FEWEST_ROWS:
         raise UserError(
-            f'There are too few rows to learn from: "{column.name}" has a value in {PLAIN.count(len(known), "row")}, '
+            f'There are too few rows to learn from: "{target.name}" has a value in {PLAIN.count(len(known), "row")}, '
             f"and at least {FEWEST_ROWS} are needed."
         )
     if known.min() == known.max():
         raise UserError(
-            f'"{column.name}" is constant: it has the same value in every row, so there is nothing to predict. '
+            f'"{target.name}" is constant: it has the same value in every row, so there is nothing to predict. '
             "Choose another column."
         )
-    return target
 
 
-def _answers(column: Column, positive: str | None) -> Target:
-    counts = dict(zip(column.levels, column.level_counts().tolist(), strict=True))
-    answers = [level for level, count in counts.items() if count]
-    if len(answers) > 2:
-        answers = [level for level in answers if not is_marker(level)] or answers
-    if len(answers) > 2:
-        shown = ", ".join(f'"{level[:30]}"' for level in sorted(answers, key=lambda a: -counts[a])[:_LEVELS_SHOWN])
-        raise UserError(
-            f'"{column.name}" holds text with {len(answers):,} different values, such as {shown}. Only a column of '
-            "numbers, or one with two values such as yes and no, can be predicted."
-        )
-    if positive is None:
-        chosen = min(answers, key=lambda level: (fold(level) not in _YES, _is_denial(level), counts[level]))
-    elif (found := match_name(positive, answers)) is not None:
-        chosen = found
+def require_rows_left(target: Target) -> None:
+    """For a target that has lost rows, by the user's choice or to weights of 0."""
+    left = target.values[~np.isnan(target.values)]
+    if len(left) < FEWEST_ROWS:
+        rows = PLAIN.count(len(left), "row")
+        raise UserError(f"That would leave {rows} to learn from, and at least {FEWEST_ROWS} are needed.")
+    if left.min() == left.max():
+        raise UserError(f'That would leave only rows with the same "{target.name}", and so nothing to predict.')
+
+
+def answers_of(column: Column) -> dict[str, int]:
+    """Each answer that could count as yes, with its rows, the commonest first. None for dates and quantities."""
+    if column.kind is Kind.DATE:
+        return {}
+    counts = _level_counts(column) if column.kind is Kind.CATEGORY else _code_counts(column)
+    return dict(sorted(counts.items(), key=lambda item: -item[1]))
+
+
+def needs_an_answer(column: Column) -> bool:
+    """Whether the user must say which answer to predict against the rest."""
+    is_short_list = column.kind is Kind.CATEGORY and len(column.levels) <= MOST_ANSWERS
+    return is_short_list and len(_plain_answers(answers_of(column))) > 2
+
+
+def is_tick_box(column: Column) -> bool:
+    """One value, such as X, and blanks, which then mean no."""
+    return len(answers_of(column)) == 1 and bool(column.blank.any())
+
+
+def read_answers(column: Column, positive: str, *, blank_is_no: bool) -> Floats:
+    """1 for `positive`, 0 for any other answer, and NaN for none. The column may hold numbers or categories."""
+    if column.kind is Kind.CATEGORY:
+        is_yes, is_answered = column.is_one_of([positive]), column.is_one_of(_level_counts(column))
     else:
-        raise UserError(f'"{column.name}" is never "{positive}". Its values are "{answers[0]}" and "{answers[-1]}".')
-    return Target.of(column.name, np.where(column.is_one_of(answers), column.is_one_of([chosen]), np.nan), chosen)
+        is_yes, is_answered = column.values == _as_number(positive), ~column.blank
+    return np.where(is_yes | is_answered | blank_is_no, is_yes, np.nan)
+
+
+def _level_counts(column: Column) -> dict[str, int]:
+    """Among three or more levels, one like N/A is no answer. "None" is one, unless it stands beside a yes."""
+    counts = {level: count for level, count in zip(column.levels, column.level_counts().tolist(), strict=True) if count}
+    if not 2 < len(counts) <= _HEAD:
+        return counts
+    real = {"none"} if _YES.isdisjoint(map(fold, counts)) else set()
+    return {level: count for level, count in counts.items() if fold(level) in real or not is_marker(level)} or counts
+
+
+def _code_counts(column: Column) -> dict[str, int]:
+    # The first rows show most quantities for what they are, without sorting a long column.
+    for values in (column.values[:_HEAD], column.values):
+        codes, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+        if len(codes) > _MOST_CODES:
+            return {}
+    return dict(zip(map(exact_text, codes.tolist()), counts.tolist(), strict=True))
+
+
+def _plain_answers(counts: dict[str, int]) -> list[str]:
+    return [answer for answer in counts if len(counts) <= 2 or not is_marker(answer)] or list(counts)
+
+
+def _default_answer(column: Column, keep_numbers: bool) -> str | None:
+    """None for a column that is predicted as the numbers it holds."""
+    if column.kind is Kind.NUMBER:
+        return None if keep_numbers else _default_code(answers_of(column))
+    counts = answers_of(column)
+    answers = _plain_answers(counts)
+    if len(answers) > 2:
+        shown = ", ".join(f'"{level[:30]}"' for level in answers[:_LEVELS_SHOWN])
+        raise UserError(
+            f'"{column.name}" holds text with {len(answers):,} different values, such as {shown}. Predict one of '
+            "them against the rest, or choose a column of numbers or of two values such as yes and no."
+        )
+    return min(answers, key=lambda level: (fold(level) not in _YES, _is_denial(level), counts[level], fold(level)))
+
+
+def _default_code(counts: dict[str, int]) -> str | None:
+    if not 1 <= len(counts) <= 2:
+        return None
+    codes = sorted(counts, key=float, reverse=True)
+    # Beside 0 or -1, the higher code is the yes. Of 1 and 2, surveys and banks disagree, so the rarer is taken.
+    return codes[0] if float(codes[-1]) <= 0 else min(codes, key=counts.__getitem__)
+
+
+def _answer_called(column: Column, wanted: str) -> str:
+    answers = list(answers_of(column))
+    if not answers:
+        raise UserError(
+            f'"{column.name}" holds many different numbers, so no one of them can count as yes. That is for a target '
+            "of two categories, or a few."
+        )
+    if column.kind is Kind.CATEGORY:
+        found = match_name(wanted, answers)
+    else:
+        found = next((answer for answer in answers if float(answer) == _as_number(wanted)), None)
+    if found is None:
+        shown = [f'"{answer[:30]}"' for answer in answers[:_MOST_CODES]]
+        if len(answers) > len(shown):
+            shown.append("others")
+        raise UserError(f'"{column.name}" is never "{wanted}". Its values are {listed(shown)}.')
+    return found
+
+
+def _as_number(answer: str) -> float:
+    with suppress(ValueError):
+        return float(answer)
+    return np.nan
 
 
 def _is_denial(level: str) -> bool:

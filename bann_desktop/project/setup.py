@@ -1,22 +1,29 @@
 """The question being asked: a table, the column to predict, the inputs, and which rows are held out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from bann_desktop.data.checks import Finding, check_table, input_names
 from bann_desktop.data.loaded import LoadedTable
-from bann_desktop.data.splits import SplitPlan, make_split
-from bann_desktop.data.targets import make_target
-from bann_desktop.model.calculated.definitions import Definition
+from bann_desktop.data.shaping.exclusions import Exclusion, excluded, moved_to, rows_of_each
+from bann_desktop.data.shaping.knowledge import checked_knowledge, fitting_knowledge
+from bann_desktop.data.shaping.weights import require_numbers, weights_from
+from bann_desktop.data.splits import SplitBy, SplitPlan, can_split, split_without, time_columns
+from bann_desktop.data.targets import make_target, require_rows_left
+from bann_desktop.model.calculated.definitions import Definition, in_working_order, with_calculated, workable
+from bann_desktop.model.column_format import ColumnFormat
 from bann_desktop.model.knowledge import NOTHING_KNOWN, Knowledge
 from bann_desktop.model.language.numbers import NumberStyle, Wording
 from bann_desktop.model.metrics import Errors, measure
+from bann_desktop.model.names import name_key
 from bann_desktop.model.split import Split
-from bann_desktop.model.table import Table
+from bann_desktop.model.table import Kind, Table
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import UserError
@@ -39,25 +46,58 @@ class Setup:
     """The `with_` methods run the checks and the split, so they can be slow on a long table."""
 
     loaded: LoadedTable
-    findings: tuple[Finding, ...]
-    target: Target | None = None
+    table: Table  # The file's columns, and then the calculated ones.
+    findings: tuple[Finding, ...] = ()
+    answers: Target | None = None  # The column to predict as it stands, before weights and rows left out.
+    target: Target | None = None  # What is learnt: weighted, per exposure, and NaN in the rows left out.
+    weight: str | None = None
+    exposure: str | None = None
     overrides: Mapping[str, bool] = field(default_factory=dict)  # The user's word on whether a column is an input.
     plan: SplitPlan | None = field(default_factory=SplitPlan)  # None holds nothing out.
     split: Split = _NO_ROWS
     knowledge: Knowledge = NOTHING_KNOWN
     definitions: tuple[Definition, ...] = ()
+    exclusions: tuple[Exclusion, ...] = ()
 
     @classmethod
     def of(cls, loaded: LoadedTable) -> "Setup":
-        return cls(loaded, check_table(loaded.table, None))
+        return cls(loaded, loaded.table)._checked()
 
     @property
-    def table(self) -> Table:
-        return self.loaded.table
+    def formats(self) -> dict[str, ColumnFormat]:
+        """Of every column, calculated ones included."""
+        return {**self.loaded.formats, **{one.name: ColumnFormat(Kind.NUMBER) for one in self.definitions}}
+
+    @property
+    def weighting(self) -> tuple[str, ...]:
+        """The weight and exposure columns, where there are any."""
+        return tuple(filter(None, (self.weight, self.exposure)))
 
     @cached_property
     def inputs(self) -> tuple[str, ...]:
-        return input_names(self.table, self.target.name if self.target else None, self.findings, self.overrides)
+        overrides = {**dict.fromkeys(self.weighting, False), **self.overrides}
+        return input_names(self.table, self.target.name if self.target else None, self.findings, overrides)
+
+    @cached_property
+    def left_out(self) -> tuple[tuple[Exclusion, Ints], ...]:
+        """Each exclusion with its rows; no row is counted twice."""
+        return tuple(zip(self.exclusions, rows_of_each(self.table, self.exclusions), strict=True))
+
+    @property
+    def is_split_by_time(self) -> bool:
+        return self.plan is not None and self.plan.by is SplitBy.TIME
+
+    @cached_property
+    def time_column(self) -> str | None:
+        """The dates (or years) that the rows are split by, or else the first column of them."""
+        if self.plan is not None and self.is_split_by_time:
+            return self.plan.column
+        return next(iter(time_columns(self.table)), None)
+
+    @property
+    def later_rows(self) -> Ints:
+        """The held-out rows if they all come after the fit rows in time; otherwise none."""
+        return self.split.held_out if self.is_split_by_time else _NO_ROWS.fit
 
     @cached_property
     def readable(self) -> Table:
@@ -71,7 +111,7 @@ class Setup:
 
     @cached_property
     def _wordings(self) -> dict[str, Wording]:
-        notations = {name: written.notation for name, written in self.loaded.formats.items()}
+        notations = {name: written.notation for name, written in self.formats.items()}
         return {
             column.name: Wording(column.is_flag, self.knowledge.orders.get(column.name, ()), notations.get(column.name))
             for column in self.table
@@ -86,34 +126,131 @@ class Setup:
         """A saved project does not record where its table was, so the file is also known by its content."""
         refuse_to_overwrite(output, self.loaded.source.path, self.loaded.source.content)
 
-    def with_target(self, name: str, positive: str | None = None) -> "Setup":
-        target = make_target(self.table, name, positive)
-        return replace(self, target=target, findings=check_table(self.table, target)).with_plan(self.plan)
+    def with_target(self, name: str, positive: str | None = None, *, keep_numbers: bool = False) -> "Setup":
+        """Any two-valued column is yes/no, unless `keep_numbers`. The column gives up any other role."""
+        answers = make_target(self.table, name, positive, keep_numbers=keep_numbers)
+        weight, exposure = (None if role == answers.name else role for role in (self.weight, self.exposure))
+        return replace(self, answers=answers, weight=weight, exposure=exposure)._settled()
+
+    def with_weighting(self, weight: str | None, exposure: str | None) -> "Setup":
+        if (weight, exposure) == (self.weight, self.exposure):
+            return self
+        if weight is not None and weight == exposure:
+            raise UserError(f'"{weight}" cannot be both the weight and the exposure. An exposure weighs rows already.')
+        for role, name in (("weight", weight), ("exposure", exposure)):
+            if name is not None:
+                require_numbers(self.table[name], role)
+                if self.answers is not None and name == self.answers.name:
+                    raise UserError(f'"{name}" is the column to predict, so it cannot also be the {role}.')
+        overrides = {name: used for name, used in self.overrides.items() if name not in (weight, exposure)}
+        return replace(self, weight=weight, exposure=exposure, overrides=overrides)._settled()
 
     def with_roles(self, overrides: Mapping[str, bool]) -> "Setup":
         return replace(self, overrides={**self.overrides, **overrides})
 
+    def with_knowledge(self, knowledge: Knowledge) -> "Setup":
+        knowledge = checked_knowledge(knowledge, self.table)
+        return self if knowledge == self.knowledge else replace(self, knowledge=knowledge)
+
     def with_plan(self, plan: SplitPlan | None) -> "Setup":
-        if self.target is None:
-            return replace(self, plan=plan)
-        rows = self.target.known_rows()
-        return replace(
-            self, plan=plan, split=make_split(self.table, self.target, plan) if plan else Split.all_fit(rows)
-        )
+        return replace(self, plan=plan)._dealt()
+
+    def with_exclusions(self, exclusions: Iterable[Exclusion]) -> "Setup":
+        return replace(self, exclusions=tuple(exclusions))._settled()
+
+    def leaving_out(self, exclusion: Exclusion) -> "Setup":
+        return self.with_exclusions((*self.exclusions, exclusion))
+
+    def with_calculated(self, definition: Definition) -> "Setup":
+        """One more calculated column, under a name of its own."""
+        if taken := [name for name in self.table.names if name_key(name) == name_key(definition.name)]:
+            raise UserError(f'There is a column called "{taken[0]}" already. Choose another name.')
+        return self.with_definitions((*self.definitions, definition))
+
+    def with_definitions(self, definitions: Sequence[Definition]) -> "Setup":
+        """These calculated columns and no others. Of two with one name, the later counts."""
+        definitions = in_working_order(list({one.name: one for one in definitions}.values()))
+        if definitions == self.definitions:
+            return self
+        only_adds = definitions[: len(self.definitions)] == self.definitions
+        added = definitions[len(self.definitions) :]
+        if only_adds and not any(one.name in self.table for one in added):
+            return replace(self, table=with_calculated(self.table, added), definitions=definitions)._checked()
+        return self._carried_to(self.loaded, definitions, self.exclusions)
 
     def with_table(self, loaded: LoadedTable) -> "Setup":
-        """The same question of the file read another way, as far as it still makes sense."""
-        overrides = {name: used for name, used in self.overrides.items() if name in loaded.table}
-        setup = replace(Setup.of(loaded), overrides=overrides)
-        if self.target is None:
-            column = self.plan and self.plan.column
-            is_intact = not column or (column in loaded.table and loaded.table[column].kind is self.table[column].kind)
-            return replace(setup, plan=self.plan) if is_intact else setup
-        for plan in (self.plan, SplitPlan()):
-            try:
-                return replace(setup, plan=plan).with_target(self.target.name, self.target.positive)
-            except UserError:
-                continue
+        """The same question of another reading of the file, or of another file, as far as it still makes sense."""
+        exclusions = moved_to(loaded.table, self.loaded.table, self.exclusions)
+        return self._carried_to(loaded, workable(self.definitions, loaded.table), exclusions)
+
+    def learnt_target(self) -> Target | None:
+        """What `target` is to be, given the other fields."""
+        if self.answers is None:
+            return None
+        target = self.answers
+        if self.exclusions:
+            target = replace(target, values=np.where(excluded(self.table, self.exclusions), np.nan, target.values))
+        if self.weight is not None:
+            needed = ~np.isnan(target.values)
+            target = target.weighted(weights_from(self.table[self.weight], "weight", needed, self.loaded))
+        if self.exposure is not None:
+            needed = ~np.isnan(target.values)
+            target = target.per(self.exposure, weights_from(self.table[self.exposure], "exposure", needed, self.loaded))
+        return target
+
+    def _settled(self) -> "Setup":
+        """With the target, the split and the findings brought into line with the other fields."""
+        target = self.learnt_target()
+        if target is not None and target is not self.answers:
+            require_rows_left(target)
+        return replace(self, target=target)._dealt()._checked()
+
+    def _dealt(self) -> "Setup":
+        if self.answers is None or self.target is None:
+            return self
+        if self.plan is None:
+            return replace(self, split=Split.all_fit(self.target.known_rows()))
+        return replace(self, split=split_without(self.table, self.answers, ~np.isnan(self.target.values), self.plan))
+
+    def _checked(self) -> "Setup":
+        return replace(self, findings=check_table(self.table, self.target))
+
+    def _carried_to(
+        self, loaded: LoadedTable, definitions: tuple[Definition, ...], exclusions: Sequence[Exclusion]
+    ) -> "Setup":
+        """Each choice is made again on the new table, and dropped if it is refused there."""
+        table = with_calculated(loaded.table, definitions)
+        setup = Setup(
+            loaded,
+            table,
+            overrides={name: used for name, used in self.overrides.items() if name in table},
+            plan=self.plan if self.plan is None or can_split(table, self.plan) else SplitPlan(seed=self.plan.seed),
+            knowledge=fitting_knowledge(self.knowledge, table),
+            definitions=definitions,
+        )
+        if self.answers is not None:
+            with suppress(UserError):
+                answers = make_target(table, self.answers.name, self.answers.positive, keep_numbers=True)
+                setup = replace(setup, answers=answers)
+        for exclusion in exclusions:
+            setup = setup._trying(exclusions=(*setup.exclusions, exclusion))
+        setup = setup._trying(weight=self.weight)._trying(exposure=self.exposure)
+        if setup.plan is not None:
+            for plan in (setup.plan, replace(setup.plan, test_from=None), SplitPlan(seed=setup.plan.seed)):
+                with suppress(UserError):
+                    return replace(setup, plan=plan)._settled()
+        return setup._settled()
+
+    def _trying(self, **choice: Any) -> "Setup":
+        setup = replace(self, **choice)
+        try:
+            excluded(setup.table, setup.exclusions)
+            for name in setup.weighting:
+                require_numbers(setup.table[name], "weight")
+            if (target := setup.learnt_target()) is not None:
+                require_rows_left(target)
+        except UserError:
+            return self
         return setup
 
     @property
@@ -130,8 +267,7 @@ class Setup:
         return measure(self.require_target().take(rows), predictions[rows])
 
     def yardsticks(self, rows: Ints) -> Yardsticks | None:
-        actual = self.require_target().values
-        average = self.errors(np.full(len(actual), actual[self.split.fit].mean()), rows)
+        average = self.errors(np.full(self.table.rows, self.require_target().mean(self.split.fit)), rows)
         line = self.errors(self._straight_line, rows)
         return Yardsticks(average, line) if average and line else None
 

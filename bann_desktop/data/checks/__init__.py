@@ -3,20 +3,20 @@
 from collections.abc import Mapping, Sequence
 
 from bann_desktop.data.checks.cautions import blank_code, duplicate_rows, near_spellings, target_cautions
-from bann_desktop.data.checks.finding import Finding
+from bann_desktop.data.checks.finding import Code, Finding
 from bann_desktop.data.checks.identifiers import uninformative
 from bann_desktop.data.checks.leaks import leaks
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
 
-__all__ = ["Finding", "check_table", "input_names"]
+__all__ = ["Code", "Finding", "check_table", "input_names"]
 
 
 def check_table(table: Table, target: Target | None) -> tuple[Finding, ...]:
     """Reasons to set columns aside come first, at most one for each column."""
     others = [column for column in table if target is None or column.name != target.name]
     findings = [finding for column in others if (finding := uninformative(column))]
-    labels = {finding.column for finding in findings if finding.code == "identifier"}
+    labels = {finding.column for finding in findings if finding.code is Code.IDENTIFIER}
     if target is not None:
         findings += leaks(table.select(input_names(table, target.name, findings, {})), target)
         findings += target_cautions(target)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from bann_desktop.data.checks.finding import Finding, sample_of
+from bann_desktop.data.checks.finding import Code, Finding, sample_of
 from bann_desktop.model.decimals import exact_text
 from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.table import Column, Kind, Table
@@ -24,26 +24,28 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 def target_cautions(target: Target) -> Iterator[Finding]:
     name, actual = target.name, target.values[target.known_rows()]
 
-    def caution(message: str, code: str) -> Finding:
-        return Finding(name, message, False, code)
+    def caution(message: str, code: Code) -> Finding:
+        return Finding(name, code, message)
 
     if blanks := len(target.values) - len(actual):
         rows = PLAIN.count(blanks, "row")
         yield caution(
-            f'"{name}" is blank in {rows}: left out of training, and still given a prediction.', "blank-target"
+            f'"{name}" is blank in {rows}: left out of training, and still given a prediction.', Code.BLANK_TARGET
         )
     if is_rate := bool(np.isin(actual, (0, 1)).all()):
         taken = "holds only 1 and 0" if target.positive is None else f'is taken as 1 for "{target.positive}", else 0'
-        yield caution(f'"{name}" {taken}. The output is an estimated rate, which can stray outside 0–100%.', "yes-no")
+        yield caution(
+            f'"{name}" {taken}. The output is an estimated rate, which can stray outside 0–100%.', Code.YES_NO
+        )
     if len(actual) < _FEW_ROWS:
         yield caution(
             f"There are very few rows to learn from ({len(actual)}). Expect a short formula, and trust its figures "
             "only roughly.",
-            "few-rows",
+            Code.FEW_ROWS,
         )
     elif is_rate and (rarer := int(min(actual.sum(), len(actual) - actual.sum()))) < _FEW_ANSWERS:
         yield caution(
-            f'Very few rows ({rarer}) have the rarer answer in "{name}", so its rate is uncertain.', "few-rows"
+            f'Very few rows ({rarer}) have the rarer answer in "{name}", so its rate is uncertain.', Code.FEW_ROWS
         )
     if not is_rate and len(wild := _wild_values(actual)):
         middle = float(np.median(actual))
@@ -51,7 +53,7 @@ def target_cautions(target: Target) -> Iterator[Finding]:
         yield caution(
             f'"{name}" has {PLAIN.count(len(wild), "wild outlier")}, as far out as {PLAIN.rounded(furthest, 9)} where '
             f"{PLAIN.rounded(middle)} is typical. Such rows pull the formula towards them; check for typing mistakes.",
-            "outliers",
+            Code.OUTLIERS,
         )
 
 
@@ -80,7 +82,7 @@ def blank_code(column: Column) -> Finding | None:
                 f'"{column.name}" is {exact_text(code)} in {rows}, far from its other values. If that is a code for '
                 "blank, empty those cells: it is read as a real number."
             )
-            return Finding(column.name, message, False, "blank-code")
+            return Finding(column.name, Code.BLANK_CODE, message)
     return None
 
 
@@ -107,7 +109,7 @@ def near_spellings(column: Column) -> Finding | None:
                 f'"{column.name}" has both "{other}" and "{level}", which count as different categories. '
                 "If they are one, spell them alike."
             )
-            return Finding(column.name, message, False, "spellings")
+            return Finding(column.name, Code.SPELLINGS, message)
     return None
 
 
@@ -127,7 +129,7 @@ def duplicate_rows(table: Table, labels: Collection[str | None]) -> Finding | No
         f"The table has {PLAIN.count(repeats, 'duplicate row')}, the same as an earlier row in every column"
         f"{' but the ID' if labels else ''}. Rows entered twice make the test look better than it is."
     )
-    return Finding(None, message, False, "duplicates")
+    return Finding(None, Code.DUPLICATES, message)
 
 
 def _expected_repeats(columns: list[Column], rows: int) -> float:

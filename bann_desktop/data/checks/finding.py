@@ -1,6 +1,7 @@
 """One result of the checks, and the rows that the checks look at."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
@@ -9,21 +10,41 @@ from bann_desktop.support.arrays import Ints
 _SAMPLE_ROWS = 20_000
 
 
+class Code(StrEnum):
+    """The kind of a finding. The values are part of the project file."""
+
+    CONSTANT = "constant"
+    IDENTIFIER = "identifier"
+    FREE_TEXT = "free-text"
+    GIVES_AWAY = "gives-away"
+    ADDS_UP = "adds-up"
+    DECIDES = "decides"
+    SAME_MEASURE = "same-measure"
+    BLANK_TARGET = "blank-target"
+    YES_NO = "yes-no"
+    FEW_ROWS = "few-rows"
+    OUTLIERS = "outliers"
+    BLANK_CODE = "blank-code"
+    SPELLINGS = "spellings"
+    DUPLICATES = "duplicates"
+    DIVIDED_BY_ZERO = "divided-by-zero"
+    NO_EXPOSURE = "no-exposure"
+
+
 @dataclass(frozen=True)
 class Finding:
     column: str | None  # None for the table as a whole.
+    code: Code
     message: str  # Whole sentences that name the column, so that they can stand alone.
-    sets_aside: bool
-    code: str  # The kind of finding; docs/tables.md lists them.
+    reason: str = ""  # Why the column is set aside, as a clause. A warning has none.
 
     @property
-    def reason(self) -> str:
-        """Why the column is set aside, as a clause."""
-        return self.message.removeprefix(f'"{self.column}" is set aside: ').removesuffix(".")
+    def sets_aside(self) -> bool:
+        return bool(self.reason)
 
 
-def set_aside(column: str, reason: str, code: str) -> Finding:
-    return Finding(column, f'"{column}" is set aside: {reason}.', True, code)
+def set_aside(column: str, code: Code, reason: str) -> Finding:
+    return Finding(column, code, f'"{column}" is set aside: {reason}.', reason)
 
 
 def sample_of(rows: Ints) -> Ints:

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from bann_desktop.data.checks.finding import Finding, set_aside
+from bann_desktop.data.checks.finding import Code, Finding, set_aside
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.support.arrays import Floats
 
@@ -58,10 +58,10 @@ def uninformative(column: Column) -> Finding | None:
     blank = column.blank
     filled = len(column) - int(np.count_nonzero(blank))
     if not filled:
-        return set_aside(column.name, "it is blank in every row", "constant")
+        return set_aside(column.name, Code.CONSTANT, "it is blank in every row")
     # One value and blanks is a tick box, which does tell rows apart.
     if filled == len(column) > 1 and (column.data == column.data[0]).all():
-        return set_aside(column.name, "it is constant, with the same value in every row", "constant")
+        return set_aside(column.name, Code.CONSTANT, "it is constant, with the same value in every row")
     if filled < _FEWEST_ROWS:
         return None
     if column.kind is Kind.CATEGORY:
@@ -76,7 +76,9 @@ def _text_label(column: Column, filled: int) -> Finding | None:
     shown = column.levels[:: len(column.levels) // _HEAD + 1]
     words = np.mean([len(level.split()) for level in shown])
     if words >= _SENTENCE_WORDS and distinct >= max(filled / 2, _LONG_RUN / 2):
-        return set_aside(column.name, "it is free text, which seldom repeats, so no rule can rest on it", "free-text")
+        return set_aside(
+            column.name, Code.FREE_TEXT, "it is free text, which seldom repeats, so no rule can rest on it"
+        )
     if distinct >= _NEARLY_ALL * filled:
         return _identifier(column.name, "a name or an ID, different in nearly every row")
     return _repeated_label(column.name, distinct, filled)
@@ -117,4 +119,4 @@ def _repeated_label(name: str, distinct: int, filled: int) -> Finding | None:
 
 
 def _identifier(name: str, what: str) -> Finding:
-    return set_aside(name, f"it looks like {what}, so it says nothing about new rows", "identifier")
+    return set_aside(name, Code.IDENTIFIER, f"it looks like {what}, so it says nothing about new rows")

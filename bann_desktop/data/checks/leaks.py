@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from bann_desktop.data.checks.finding import Finding, sample_of, set_aside
+from bann_desktop.data.checks.finding import Code, Finding, sample_of, set_aside
 from bann_desktop.data.checks.identifiers import name_words
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
@@ -36,7 +36,7 @@ def leaks(inputs: Table, target: Target) -> list[Finding]:
 
 
 def _gives_away(name: str, target: Target, how: str) -> Finding:
-    return set_aside(name, f'it gives "{target.name}" away, since {how}', "gives-away")
+    return set_aside(name, Code.GIVES_AWAY, f'it gives "{target.name}" away, since {how}')
 
 
 def _relation(column: Column, actual: Floats, target: Target) -> str | None:
@@ -181,7 +181,7 @@ def _pairs(columns: list[Column], actual: Floats, target: Target) -> Iterator[Fi
             message = (
                 f'"{target.name}" is {how}. If either is known only once the answer is, do not use it as an input.'
             )
-            yield Finding(None, message, False, "adds-up")
+            yield Finding(None, Code.ADDS_UP, message)
 
 
 def _arithmetic(first: Column, second: Column, actual: Floats) -> str | None:

@@ -53,6 +53,30 @@ def needed_definitions(definitions: Sequence[Definition], names: Iterable[str]) 
     return tuple(definition for definition in definitions if definition.name in needed)
 
 
+def in_working_order(definitions: Sequence[Definition]) -> tuple[Definition, ...]:
+    """Each after those that it reads, and otherwise as given."""
+    if len(definitions) > MOST_DEFINITIONS:
+        raise UserError(f"A table can have at most {MOST_DEFINITIONS} calculated columns.")
+    waiting = {definition.name: definition for definition in definitions}
+    ordered = []
+    while waiting:
+        ready = next((name for name, one in waiting.items() if waiting.keys().isdisjoint(one.reads)), None)
+        if ready is None:
+            raise UserError(f'"{next(iter(waiting))}" cannot be worked out: the calculated columns read each other.')
+        ordered.append(waiting.pop(ready))
+    return tuple(ordered)
+
+
+def workable(definitions: Iterable[Definition], table: Table) -> tuple[Definition, ...]:
+    """Those for which the table has the columns, of the right kinds."""
+    kinds, kept = {column.name: column.kind for column in table}, []
+    for definition in definitions:
+        if definition.reads.items() <= kinds.items():
+            kept.append(definition)
+            kinds[definition.name] = Kind.NUMBER
+    return tuple(kept)
+
+
 def with_calculated(table: Table, definitions: Iterable[Definition]) -> Table:
     """Each calculated column goes at the end, in place of any column of its name."""
     for definition in definitions:

@@ -1,0 +1,69 @@
+"""Telling rows apart by what they hold, within one table or between two."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bann_desktop.model.names import fold
+from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.support.arrays import Ints
+
+Keys = NDArray[np.uint64]
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def repeated_rows(table: Table) -> Ints:
+    """The rows that are the same as an earlier one."""
+    keys = _mixed((_own_bits(column) for column in table), table.rows)
+    ordered = np.sort(keys)
+    if not np.any(ordered[1:] == ordered[:-1]):
+        return np.arange(0)
+    return np.flatnonzero(_occurrences(keys))
+
+
+def places_in(new: Table, old: Table) -> Ints:
+    """Where each row of `old` is in `new`, or -1. Rows that are alike are paired in their order."""
+    shared = [column.name for column in old if column.name in new and new[column.name].kind is column.kind]
+    if not shared:
+        return np.full(old.rows, -1)
+    old_keys, new_keys = _unique_keys(old.select(shared)), _unique_keys(new.select(shared))
+    _, in_old, in_new = np.intersect1d(old_keys, new_keys, return_indices=True)
+    places = np.full(old.rows, -1)
+    places[in_old] = in_new
+    return places
+
+
+def _unique_keys(table: Table) -> Keys:
+    keys = _mixed((_portable_bits(column) for column in table), table.rows)
+    return _mixed((keys, _occurrences(keys).astype(np.uint64)), table.rows)
+
+
+def _own_bits(column: Column) -> NDArray[np.unsignedinteger]:
+    return column.data.view(np.uint32 if column.kind is Kind.CATEGORY else np.uint64)
+
+
+def _portable_bits(column: Column) -> Keys:
+    """The same for the same value in any table, which a category's code is not."""
+    if column.kind is not Kind.CATEGORY:
+        return np.where(column.blank, np.nan, column.values + 0.0).view(np.uint64)
+    return np.array([*(hash(fold(level)) for level in column.levels), 0], dtype=np.int64).view(np.uint64)[column.codes]
+
+
+def _mixed(parts: Iterable[NDArray[np.unsignedinteger]], rows: int) -> Keys:
+    keys = np.zeros(rows, dtype=np.uint64)
+    for part in parts:
+        keys ^= part
+        keys ^= keys >> np.uint64(32)
+        keys *= _MIXER
+    return keys
+
+
+def _occurrences(keys: Keys) -> Ints:
+    """For each row, how many earlier rows have its key."""
+    order = np.argsort(keys, kind="stable")
+    ordered = keys[order]
+    occurrences = np.empty(len(keys), dtype=np.intp)
+    occurrences[order] = np.arange(len(keys)) - np.searchsorted(ordered, ordered)
+    return occurrences
