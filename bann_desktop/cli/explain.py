@@ -6,7 +6,7 @@ from bann_desktop.cli.console import progress_bar, say
 from bann_desktop.cli.predict import read_renames, suggesting_renames
 from bann_desktop.cli.tables import read_settings
 from bann_desktop.data.sources import open_source
-from bann_desktop.project.exports import write_explained
+from bann_desktop.project.explained_rows import write_explained
 from bann_desktop.project.storage.models import open_model, require_project
 from bann_desktop.support.files import check_destination
 

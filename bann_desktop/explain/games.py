@@ -1,101 +1,151 @@
-"""A condition as a game whose players are its columns.
+"""A rule as a game among its players.
 
-A coalition's worth, for a row, is how often the condition holds when the coalition's columns come from that row and
-the others from a background row. Coalitions are bit sets: bit `i` stands for `condition.columns[i]`.
+A coalition's worth, for a row, is the rule's mean activity when the coalition's columns come from that row and the
+others from a background row. A game keeps only what it needs of the background, and none of its rows.
 """
 
 from collections.abc import Iterator, Sequence
-from math import comb
 
 import numpy as np
 
-from bann_desktop.explain.ranks import Ranks, Rows, shaved_total
-from bann_desktop.model.conditions import AllOf, Condition, Term, Test, WeightedSum
-from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.explain.players import players_of, shapley_values
+from bann_desktop.explain.ranks import Ranks, Rows, lone_weight, shaved_total
+from bann_desktop.model.conditions import Term, Test, WeightedSum
+from bann_desktop.model.editing.parts import subject_of
+from bann_desktop.model.editing.subjects import Subject
+from bann_desktop.model.lines import Shape
+from bann_desktop.model.table import Table
+from bann_desktop.support.arrays import Bools, Floats, Ints
 
 
 class PatternGame:
-    """One test, or several joined by `and`. All that matters of a row is its pattern: the set of columns that pass."""
+    """Tests joined by `and`, with or without a slope. The activity is a product of one *factor* for each player.
 
-    def __init__(self, condition: Test | AllOf, background: Rows) -> None:
-        self._tests = condition.tests
-        self._columns = condition.columns
-        self._everyone = 2 ** len(self._columns) - 1
-        patterns, seen = np.arange(self._everyone + 1), self._patterns(background)
-        self._worths: list[Floats] = []  # By coalition, then pattern.
-        for coalition in range(self._everyone + 1):
-            others = self._everyone ^ coalition
-            passing = np.count_nonzero(seen & others == others) / len(seen)
-            self._worths.append((patterns & coalition == coalition) * passing)
-        self.share = float(self._worths[0][0])
-        self._values = list(_shapley_values(self._worths))
+    A worth is the coalition's factors in the row, times the background's mean of the others' product. So all that
+    matters of a row is the slope's distance and its *pattern*: the set of players whose tests pass.
+    """
 
-    def worth(self, coalition: int, rows: Rows) -> Floats:
-        return self._worths[coalition].take(self._patterns(rows))
+    def __init__(self, shape: Shape, means: Sequence[float]) -> None:
+        """`means[coalition]` is the mean product of the factors outside it, for each coalition but that of everyone."""
+        self.shape, self.means = shape, tuple(means)
+        self.players = players_of(shape)
+        self.mean = self.means[0]
+        patterns = np.arange(2 ** len(self.players))
+        worths = [(patterns & coalition == coalition) * mean for coalition, mean in enumerate([*means, 1.0])]
+        # The odd coalitions hold the slope's player, so their worths are per unit of distance.
+        has_distance = [shape.slope is not None and coalition % 2 == 1 for coalition in range(len(worths))]
+        fixed = [worth * (not moves) for worth, moves in zip(worths, has_distance, strict=True)]
+        per_distance = [worth * moves for worth, moves in zip(worths, has_distance, strict=True)]
+        self._fixed = list(shapley_values(self.players, fixed))  # By player, then pattern.
+        self._per_distance = list(shapley_values(self.players, per_distance))
 
-    def values(self, rows: Rows, amount: float) -> Iterator[Floats]:
-        patterns = self._patterns(rows).astype(np.intp)
-        return ((amount * by_pattern).take(patterns) for by_pattern in self._values)
+    @classmethod
+    def against(cls, shape: Shape, background: Rows) -> "PatternGame":
+        factors = factors_of(shape, background.table)
+        everyone = 2 ** len(factors) - 1
+        return cls(shape, [background.mean(product(factors, everyone ^ coalition)) for coalition in range(everyone)])
 
-    def _patterns(self, rows: Rows) -> Ints:
-        failing = np.zeros(rows.table.rows, dtype=np.uint8)
-        for test in self._tests:
-            failing |= (~test.holds(rows.table)).view(np.uint8) * np.uint8(1 << self._columns.index(test.column))
-        return failing ^ np.uint8(self._everyone)
+    def values(self, rows: Rows, effect: float) -> Iterator[Floats]:
+        if not self.shape.condition.parts:
+            yield effect * (self.shape.activity(rows.table) - self.mean)
+            return
+        patterns = self._patterns(rows.table).astype(np.intp)
+        distance = self.shape.slope.distance(rows.table) if self.shape.slope else None
+        for fixed, per_distance in zip(self._fixed, self._per_distance, strict=True):
+            values = (effect * fixed).take(patterns)
+            if distance is not None:
+                values += (effect * per_distance).take(patterns) * distance
+            yield values
+
+    def _patterns(self, table: Table) -> Ints:
+        failing = np.zeros(table.rows, dtype=np.uint8)
+        for test in _tests_of(self.shape):
+            failing |= (~test.holds(table)).view(np.uint8) * np.uint8(1 << self.players.index(subject_of(test)))
+        return failing ^ np.uint8(2 ** len(self.players) - 1)
 
 
 class SumGame:
     """A weighted sum. A coalition's terms leave a gap to the bar; its worth is that gap's rank in the background."""
 
-    def __init__(self, condition: WeightedSum, background: Rows) -> None:
-        self._condition = condition
-        self._everyone = 2 ** len(condition.columns) - 1
-        self._background_rows = background.table.rows
-        self._ranks = {
-            coalition: Ranks.of(self._terms(self._everyone ^ coalition), background)
-            for coalition in range(1, self._everyone)
-        }
-        self.share = np.count_nonzero(condition.holds(background.table)) / self._background_rows
+    def __init__(self, condition: WeightedSum, mean: float, ranks: Sequence[Ranks]) -> None:
+        """`ranks[coalition - 1]` ranks the terms outside it, for each coalition but those of nobody and everyone."""
+        self.condition = condition.with_ties_below
+        self.mean, self.ranks = mean, tuple(ranks)
+        self.players = players_of(Shape(condition))
+        self._everyone = 2 ** len(self.players) - 1
+
+    @classmethod
+    def against(cls, condition: WeightedSum, background: Rows) -> "SumGame":
+        everyone = 2 ** len(players_of(Shape(condition))) - 1
+        outsiders = (_terms_of(condition.with_ties_below, everyone ^ coalition) for coalition in range(1, everyone))
+        mean = background.mean(condition.holds(background.table))
+        return cls(condition, mean, [background.ranks(terms) for terms in outsiders])
 
     def worth(self, coalition: int, rows: Rows) -> Floats:
+        condition = self.condition
         if coalition == 0:
-            return np.broadcast_to(self.share, rows.table.rows)
+            return np.broadcast_to(self.mean, rows.table.rows)
         if coalition == self._everyone:
-            return self._condition.holds(rows.table).astype(np.float64)
+            return condition.holds(rows.table).astype(np.float64)
         # Each different value is looked up once, and in order, which is several times faster on a long table.
-        terms = self._terms(coalition)
+        terms = _terms_of(condition, coalition)
         if coalition.bit_count() == 1:
             distinct, positions = rows.distinct(terms[0].column)
             totals = shaved_total(terms, distinct)
         else:
             totals, positions = np.unique(shaved_total(terms, rows.table), return_inverse=True)
-        counts = self._ranks[coalition].count(self._condition.bar - totals, self._condition.above)
-        return (counts / self._background_rows).take(positions)
+        weight = lone_weight(_terms_of(condition, self._everyone ^ coalition))
+        return self.ranks[coalition - 1].share(condition.bar - totals, condition.above, weight).take(positions)
 
-    def values(self, rows: Rows, amount: float) -> Iterator[Floats]:
+    def values(self, rows: Rows, effect: float) -> Iterator[Floats]:
         worths = [self.worth(coalition, rows) for coalition in range(self._everyone + 1)]
-        return _shapley_values(worths, amount)
+        return shapley_values(self.players, worths, effect)
 
-    def _terms(self, coalition: int) -> list[Term]:
-        columns = self._condition.columns
-        return [term for term in self._condition.terms if coalition >> columns.index(term.column) & 1]
+    def terms(self, coalition: int) -> list[Term]:
+        return _terms_of(self.condition, coalition)
 
 
 Game = PatternGame | SumGame
 
 
-def game_of(condition: Condition, background: Rows) -> Game:
-    return SumGame(condition, background) if isinstance(condition, WeightedSum) else PatternGame(condition, background)
+def game_of(shape: Shape, background: Rows) -> Game:
+    if isinstance(shape.condition, WeightedSum):
+        return SumGame.against(shape.condition, background)
+    return PatternGame.against(shape, background)
 
 
-def _shapley_values(worths: Sequence[Floats], amount: float = 1.0) -> Iterator[Floats]:
-    """Each player's value, given the worth of every coalition."""
-    players = len(worths).bit_length() - 1
-    for player in (1 << index for index in range(players)):
-        value = np.zeros(len(worths[-1]))
-        for coalition in range(len(worths)):
-            if not coalition & player:
-                gain = worths[coalition | player] - worths[coalition]
-                gain *= amount / (players * comb(players - 1, coalition.bit_count()))
-                value += gain
-        yield value
+def restored_game(shape: Shape, means: Sequence[float], ranks: Sequence[Ranks]) -> Game | None:
+    """From what a game kept of its background; None if that is not all that this shape's game keeps."""
+    everyone = 2 ** len(players_of(shape)) - 1
+    if isinstance(shape.condition, WeightedSum):
+        return SumGame(shape.condition, means[0], ranks) if (len(means), len(ranks)) == (1, everyone - 1) else None
+    return PatternGame(shape, means) if (len(means), len(ranks)) == (everyone, 0) else None
+
+
+def factors_of(shape: Shape, table: Table) -> list[Floats | Bools]:
+    """For each player of a shape that is no weighted sum: whether its tests pass, times its distance if it has one."""
+    factors: dict[Subject, Floats | Bools] = {}
+    if shape.slope:
+        factors[subject_of(shape.slope)] = shape.slope.distance(table)
+    for test in _tests_of(shape):
+        player, passes = subject_of(test), test.holds(table)
+        factors[player] = factors[player] * passes if player in factors else passes
+    return list(factors.values())
+
+
+def product(factors: Sequence[Floats | Bools], coalition: int) -> Floats | Bools:
+    """Of the coalition's factors. That of no factors is 1 on every row."""
+    first, *others = [one for i, one in enumerate(factors) if coalition >> i & 1] or [np.ones(len(factors[0]), bool)]
+    for factor in others:
+        first = first * factor
+    return first
+
+
+def _tests_of(shape: Shape) -> tuple[Test, ...]:
+    assert not isinstance(shape.condition, WeightedSum)
+    return shape.condition.tests
+
+
+def _terms_of(condition: WeightedSum, coalition: int) -> list[Term]:
+    players = list(dict.fromkeys(map(subject_of, condition.terms)))
+    return [term for term in condition.terms if coalition >> players.index(subject_of(term)) & 1]

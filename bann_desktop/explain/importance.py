@@ -1,29 +1,32 @@
-"""1-BANN SHAP: the unsigned, whole-table importance of each connection, neuron (rule) and feature (column).
+"""1-BANN SHAP: the unsigned, whole-table importance of each connection, neuron (rule) and feature (player).
 
-A connection's importance is how often, over all pairs (row, background row), taking its column from the row flips the
-rule, weighted over coalitions as Shapley values are, times the size of the rule's amount.
+A connection's importance is how far, over all pairs (row, background row), taking its column from the row changes what
+the rule adds, weighted over coalitions as Shapley values are. For a step, that is how often it flips, times its effect.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.explain.games import Game
-from bann_desktop.explain.ranks import Rows
-from bann_desktop.explain.shap import Explainer
-from bann_desktop.model.conditions import Condition
+from bann_desktop.explain.games import SumGame, factors_of, game_of, product
+from bann_desktop.explain.players import all_players, joinings, players_of
+from bann_desktop.explain.ranks import Rows, shaved_total
+from bann_desktop.model.conditions import RuleKind
+from bann_desktop.model.editing.subjects import Subject
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.lines import Shape
 from bann_desktop.model.table import Table
 from bann_desktop.support.arrays import Bools, Floats, Ints
 
-MOST_PAIRS = 100_000  # Only rules over three columns visit pairs; past this many, they take a seeded sample.
+MOST_PAIRS = 100_000  # Only sums of three players visit pairs; past this many, they take a seeded sample.
 
 
 @dataclass(frozen=True, eq=False)
 class Importances:
-    """In the target's units. Divide by `total` for shares."""
+    """In units of the score."""
 
-    columns: tuple[str, ...]
-    connections: Floats  # [columns, active rules]; 0 where the rule does not read the column.
+    players: tuple[Subject, ...]
+    connections: Floats  # [players, active rules]; 0 where the rule does not read the player.
     sampled: bool
 
     @property
@@ -38,47 +41,89 @@ class Importances:
     def total(self) -> float:
         return float(self.connections.sum())
 
-
-def importances(explainer: Explainer) -> Importances:
-    """Over the explainer's background."""
-    rules, rows = explainer.formula.active_rules, Rows(explainer.background)
-    connections = np.zeros((len(explainer.columns), len(rules)))
-    for position, (rule, game) in enumerate(zip(rules, explainer.games, strict=True)):
-        readers = [explainer.columns.index(name) for name in rule.columns]
-        connections[readers, position] = abs(rule.amount) * _flip_shares(rule.condition, game, rows)
-    sampled = rows.table.rows**2 > MOST_PAIRS and any(len(rule.columns) == 3 for rule in rules)
-    return Importances(explainer.columns, connections, sampled)
+    @property
+    def rule_shares(self) -> Floats:
+        """The importance of each active rule, wherever one is shown."""
+        return self.neurons / (self.total or 1)
 
 
-def _flip_shares(condition: Condition, game: Game, rows: Rows) -> Floats:
-    # Exchanging the two rows of a pair shows that a column flips the rule as often when it joins first as when it
-    # joins last. Joining last, it flips the rule for a share |holds - worth of the other columns| of the background.
-    players = len(condition.columns)
-    everyone, held = 2**players - 1, condition.holds(rows.table)
-    first_or_last: Floats = np.array(
-        [np.abs(held - game.worth(everyone ^ 1 << i, rows)).mean() for i in range(players)]
-    )
-    if players < 3:
-        return first_or_last
-    second = _flip_shares_joining_second(condition, rows.table)
-    return np.asarray((2 * first_or_last + second) / 3)
+def importances(
+    formula: Formula, background: Table, weights: Floats | None = None, known: dict[Shape, Floats] | None = None
+) -> Importances:
+    """`known` keeps what has been measured against this background, so that an edit measures only the rule edited."""
+    rules, players, rows = formula.active_rules, all_players(formula), Rows(background, weights)
+    known = {} if known is None else known
+    connections = np.zeros((len(players), len(rules)))
+    for position, rule in enumerate(rules):
+        if (shape := rule.shape) not in known:
+            known[shape] = _swings(shape, rows)
+        connections[[*map(players.index, players_of(shape))], position] = abs(rule.effect) * known[shape]
+    visits_pairs = any(rule.shape.kind is RuleKind.SUM and len(players_of(rule.shape)) == 3 for rule in rules)
+    return Importances(players, connections, visits_pairs and background.rows**2 > MOST_PAIRS)
 
 
-def _flip_shares_joining_second(condition: Condition, table: Table) -> Floats:
-    """By the same exchange, it makes no difference which of the other two columns joined first."""
-    row, background = _pairs(table.rows)
-    mine, theirs = table.select(condition.columns).take(row), table.select(condition.columns).take(background)
+def _swings(shape: Shape, rows: Rows) -> Floats:
+    """For each player, the mean size of the change in the activity as it joins."""
+    game = game_of(shape, rows)
+    if isinstance(game, SumGame):
+        return _sum_swings(game, rows)
+    factors = factors_of(shape, rows.table)
+    shares = np.full(rows.table.rows, 1 / rows.table.rows) if rows.shares is None else rows.shares
+    everyone, swings = 2 ** len(factors) - 1, np.zeros(len(factors))
+    for player, coalitions in enumerate(joinings(game.players)):
+        for coalition, share in coalitions.items():
+            # The other factors scale the change: the coalition's from the row, and the rest from the background row.
+            mine, theirs = (np.abs(product(factors, side)) for side in (coalition, everyone ^ coalition ^ 1 << player))
+            swings[player] += share * _summed_gaps(factors[player], shares * mine, shares * theirs)
+    return swings
 
-    def holds(*coalition: str) -> Bools:
-        mixed = Table.of(*((mine if name in coalition else theirs)[name] for name in condition.columns))
-        return condition.holds(mixed)
 
-    names = condition.columns
-    return np.array([np.mean(holds(names[i - 1], names[i]) != holds(names[i - 1])) for i in range(3)])
+def _summed_gaps(values: Floats | Bools, first: Floats, second: Floats) -> float:
+    """The sum over all pairs (i, j) of `first[i] * second[j] * |values[i] - values[j]|`.
+
+    In order of value, each gap between neighbours is crossed by the pairs that have one row on either side of it.
+    """
+    if values.dtype == bool:
+        return float((first @ values) * (second @ ~values) + (first @ ~values) * (second @ values))
+    order = np.argsort(values)
+    first_below, second_below = first[order].cumsum(), second[order].cumsum()
+    crossing = first_below * (second_below[-1] - second_below) + second_below * (first_below[-1] - first_below)
+    return float(np.diff(values[order]) @ crossing[:-1])
 
 
-def _pairs(rows: int) -> tuple[Ints, Ints]:
-    if rows**2 <= MOST_PAIRS:
-        return np.divmod(np.arange(rows**2), rows)
-    first, second = np.random.default_rng(0).integers(rows, size=(2, MOST_PAIRS))
-    return first, second
+def _sum_swings(game: SumGame, rows: Rows) -> Floats:
+    # Exchanging the two rows of a pair shows that a player flips the rule as often when it joins first as when it
+    # joins last. Joining last, it flips the rule for a share |holds - worth of the other players| of the background.
+    everyone, held = 2 ** len(game.players) - 1, game.condition.holds(rows.table)
+    swings = np.zeros(len(game.players))
+    for player, coalitions in enumerate(joinings(game.players)):
+        others = everyone ^ 1 << player
+        first_or_last = sum(share for coalition, share in coalitions.items() if coalition in (0, others))
+        swings[player] = first_or_last * rows.mean(np.abs(held - game.worth(others, rows)))
+        # By the same exchange, it makes no difference to a player in the middle which of the other two came first.
+        if middle := [coalition for coalition in coalitions if coalition not in (0, others)]:
+            swings[player] += (1 - first_or_last) * _flips_in_pairs(game, rows, middle[0], middle[0] | 1 << player)
+    return swings
+
+
+def _flips_in_pairs(game: SumGame, rows: Rows, before: int, after: int) -> float:
+    """The share of pairs in which the sum is on different sides of its bar for these two coalitions."""
+    first, second, counts = _pairs(rows)
+    table = rows.table.select(game.condition.columns)
+    mine, theirs, everyone = table.take(first), table.take(second), 2 ** len(game.players) - 1
+
+    def passes(coalition: int) -> Bools:
+        total = shaved_total(game.terms(coalition), mine) + shaved_total(game.terms(everyone ^ coalition), theirs)
+        return total > game.condition.bar if game.condition.above else total <= game.condition.bar
+
+    return float(np.average(passes(before) != passes(after), weights=counts))
+
+
+def _pairs(rows: Rows) -> tuple[Ints, Ints, Floats | None]:
+    """The two rows of each pair, and how much it counts."""
+    count, shares = rows.table.rows, rows.shares
+    if count**2 <= MOST_PAIRS:
+        first, second = np.divmod(np.arange(count**2), count)
+        return first, second, None if shares is None else shares[first] * shares[second]
+    first, second = np.random.default_rng(0).choice(count, size=(2, MOST_PAIRS), p=shares)
+    return first, second, None

@@ -1,28 +1,66 @@
-"""How many background rows would carry a weighted sum over its bar: a rank, so no loop over pairs of rows."""
+"""How much of the background would carry a weighted sum over its bar: a rank, so no loop over pairs of rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from bann_desktop.model.conditions import TIE_MARGIN, Term
 from bann_desktop.model.table import Column, Table
-from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.support.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Ranks:
+    """Some number of each background row, in order. `below[i]` is the share of the rows that come before `i`."""
+
+    ascending: Floats
+    below: Floats  # One longer than `ascending`.
+    known: float  # The share of the rows in which the number is not blank.
+
+    def share(self, needed: Floats, above: bool, weight: float | None) -> Floats:
+        """Of the rows that give more than `needed` (`above`), or at most that. A blank, on either side, does neither.
+
+        With a `weight`, the numbers are a column as it stands, which the weight has yet to multiply. Moving terms
+        across the comparison changes only the last bits, which the tie margin keeps clear of any tie.
+        """
+        if weight is None:
+            at_most = self.below.take(np.searchsorted(self.ascending, needed, "right"))
+        else:
+            with np.errstate(over="ignore"):  # Infinity ranks last, as it should.
+                limit = (needed + TIE_MARGIN * np.abs(needed)) / weight
+            if weight > 0:
+                at_most = self.below.take(np.searchsorted(self.ascending, limit, "right"))
+            else:
+                at_most = self.known - self.below.take(np.searchsorted(self.ascending, limit, "left"))
+        shares = self.known - at_most if above else at_most
+        shares[np.isnan(needed)] = 0
+        return shares
 
 
 class Rows:
-    """A table, with the sorting that its rules can share done at most once per column."""
+    """A table and how much each row counts, with the sorting that its rules can share done at most once per column."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, weights: Floats | None = None) -> None:
         self.table = table
-        self._ascending: dict[str, Floats] = {}
+        self.shares = None if weights is None else weights / weights.sum()
+        self._ranks: dict[str, Ranks] = {}
         self._distinct: dict[str, tuple[Table, Ints]] = {}
 
-    def ascending(self, name: str) -> Floats:
-        """A column's numbers in order, without its blanks."""
-        if name not in self._ascending:
-            self._ascending[name] = _ascending(self.table[name].values)
-        return self._ascending[name]
+    def mean(self, values: Floats | Bools) -> float:
+        if self.shares is not None:
+            return float(self.shares @ values)
+        return float(np.count_nonzero(values) if values.dtype == bool else values.sum()) / len(values)
+
+    def ranks(self, terms: Sequence[Term]) -> Ranks:
+        """Of what the terms come to. A lone term ranks its column, for every rule that weighs that column."""
+        if lone_weight(terms) is None:
+            return self._ranks_of(shaved_total(terms, self.table))
+        name = terms[0].column
+        if name not in self._ranks:
+            self._ranks[name] = self._ranks_of(self.table[name].values)
+        return self._ranks[name]
 
     def distinct(self, name: str) -> tuple[Table, Ints]:
         """A column's different values in order, as a table, and each row's position among them."""
@@ -32,42 +70,24 @@ class Rows:
             self._distinct[name] = Table.of(Column(name, column.kind, values, column.levels)), positions
         return self._distinct[name]
 
-
-@dataclass(frozen=True, eq=False)
-class Ranks:
-    """What some terms of a sum come to in each background row, in order.
-
-    With a `weight`, `ascending` is a column as it stands, shared by every rule that weighs that column.
-    """
-
-    ascending: Floats
-    weight: float | None = None
-
-    @classmethod
-    def of(cls, terms: Sequence[Term], background: Rows) -> "Ranks":
-        first = terms[0]
-        if len(terms) == 1 and first.level is None and first.weight:
-            return cls(background.ascending(first.column), first.weight)
-        return cls(_ascending(shaved_total(terms, background.table)))
-
-    def count(self, needed: Floats, above: bool) -> Ints:
-        """How many rows give more than `needed` (`above`), or at most that. A blank, on either side, does neither.
-
-        Moving terms across the comparison changes only the last bits, which the tie margin keeps clear of any tie.
-        """
-        known = len(self.ascending)
-        if self.weight is None:
-            at_most = np.searchsorted(self.ascending, needed, "right")
+    def _ranks_of(self, values: Floats) -> Ranks:
+        if self.shares is None:
+            ordered, below = np.sort(values), self._even_shares
         else:
-            with np.errstate(over="ignore"):  # Infinity ranks last, as it should.
-                limit = (needed + TIE_MARGIN * np.abs(needed)) / self.weight
-            if self.weight > 0:
-                at_most = np.searchsorted(self.ascending, limit, "right")
-            else:
-                at_most = known - np.searchsorted(self.ascending, limit, "left")
-        counts = known - at_most if above else at_most
-        counts[np.isnan(needed)] = 0
-        return counts
+            order = np.argsort(values)
+            ordered, below = values[order], np.append(0, self.shares[order].cumsum())
+        count = int(np.searchsorted(ordered, np.nan))  # Blanks sort last.
+        return Ranks(ordered[:count], below[: count + 1], float(below[count]))
+
+    @cached_property
+    def _even_shares(self) -> Floats:
+        return np.arange(self.table.rows + 1) / self.table.rows
+
+
+def lone_weight(terms: Sequence[Term]) -> float | None:
+    """The weight, if these terms are just one multiple of a column of numbers."""
+    first = terms[0]
+    return first.weight if len(terms) == 1 and first.level is None and first.weight else None
 
 
 def shaved_total(terms: Sequence[Term], table: Table) -> Floats:
@@ -75,8 +95,3 @@ def shaved_total(terms: Sequence[Term], table: Table) -> Floats:
     for term in terms[1:]:
         total += term.shaved(table)
     return total
-
-
-def _ascending(values: Floats) -> Floats:
-    ordered = np.sort(values)  # Blanks sort last.
-    return ordered[: np.searchsorted(ordered, np.nan)]

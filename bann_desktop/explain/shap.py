@@ -1,9 +1,15 @@
-"""Exact interventional SHAP values. They add over rules, and each rule is a game of at most three columns."""
+"""Exact interventional SHAP values of the score. They add over rules, and each rule is a game of a few players."""
+
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from bann_desktop.explain.games import game_of
+from bann_desktop.explain.players import all_players
 from bann_desktop.explain.ranks import Rows
+from bann_desktop.explain.reading import Reading
+from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.table import Table
 from bann_desktop.support.arrays import Floats
@@ -11,41 +17,47 @@ from bann_desktop.support.errors import UserError
 
 
 class Explainer:
-    """Explains rows against every row of `background`: `baseline` plus a row's values is its prediction.
+    """Explains rows against every row of `background`: `baseline` plus a row's values is its score.
 
-    Rule positions count `formula.active_rules`. Nothing changes after construction, so threads can share one.
+    Tables have all of `formula.columns`. Threads can share one.
     """
 
-    def __init__(self, formula: Formula, background: Table) -> None:
-        if not background.rows:
+    def __init__(self, formula: Formula, background: Table, weights: Floats | None = None) -> None:
+        if not background.rows or (weights is not None and not weights.any()):
             raise UserError("There are no rows to compare with, so nothing can be explained.")
-        self.formula = formula
-        self.columns = formula.columns
+        self.formula, self.weights = formula, weights
+        self.columns, self.players = formula.columns, all_players(formula)
         self.background = background.select(self.columns)
-        self._rules = formula.active_rules
-        rows = Rows(self.background)
-        self.games = tuple(game_of(rule.condition, rows) for rule in self._rules)
-        self.shares = tuple(game.share for game in self.games)  # Of the background, where each rule holds.
-        self.baseline = formula.start + sum(r.amount * s for r, s in zip(self._rules, self.shares, strict=True))
+        rules, rows = formula.active_rules, Rows(self.background, weights)
+        self.games = tuple(game_of(rule.shape, rows) for rule in rules)
+        added = (rule.effect * game.mean for rule, game in zip(rules, self.games, strict=True))
+        self.baseline = formula.scale.effect(formula.start) + sum(added)  # The mean score.
 
     def values(self, table: Table) -> Floats:
         """The usual SHAP table: `[rows, columns]`."""
-        rows = Rows(table)
-        values = np.zeros((len(self.columns), table.rows))
-        for rule, game in zip(self._rules, self.games, strict=True):
-            for name, connection in zip(rule.columns, game.values(rows, rule.amount), strict=True):
-                values[self.columns.index(name)] += connection
-        return values.T
+        return self._added(table, {player: self.columns.index(player.column) for player in self.players})
+
+    def player_values(self, table: Table) -> Floats:
+        """The same, with each date's value divided among its parts: `[rows, players]`."""
+        return self._added(table, {player: place for place, player in enumerate(self.players)})
 
     def rule_values(self, table: Table) -> Floats:
-        """How far each rule moves each row from the average: `[rows, active rules]`."""
-        values = np.empty((len(self._rules), table.rows))
-        for moves, rule, share in zip(values, self._rules, self.shares, strict=True):
-            np.subtract(rule.holds(table), share, out=moves)
-            moves *= rule.amount
+        pairs = zip(self.formula.active_rules, self.games, strict=True)
+        return np.array([rule.adds_at(rule.activity(table) - game.mean) for rule, game in pairs]).T
+
+    @cached_property
+    def reading(self) -> Reading:
+        return Reading.of(self.formula, Rows(self.background, self.weights))
+
+    def _added(self, table: Table, places: dict[Subject, int]) -> Floats:
+        """Each player's values in all the games, added up in its place."""
+        rows = Rows(table)
+        values = np.zeros((len(set(places.values())), table.rows))
+        for rule, game in zip(self.formula.active_rules, self.games, strict=True):
+            for player, connection in zip(game.players, game.values(rows, rule.effect), strict=True):
+                values[places[player]] += connection
         return values.T
 
-    def connection_values(self, table: Table, rule_position: int) -> Floats:
-        """One rule's values, divided among its own columns: `[rows, rule.columns]`."""
-        amount = self._rules[rule_position].amount
-        return np.stack(list(self.games[rule_position].values(Rows(table), amount)), axis=1)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The games are worked out afresh, because those in an estimator pickled by version 1 have another form."""
+        Explainer.__init__(self, state["formula"], state["background"], state.get("weights"))

@@ -11,7 +11,7 @@ from bann_desktop.model.decimals import decimal_places
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import PLAIN, NumberStyle
 from bann_desktop.model.lines import Rule
-from bann_desktop.model.scoring_model import SeenColumn
+from bann_desktop.model.scoring.seen import SeenColumn
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Floats
 

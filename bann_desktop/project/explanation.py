@@ -41,8 +41,9 @@ class Explanation:
 
     @cached_property
     def explainer(self) -> Explainer:
-        formula = self.state.require_formula()
-        return Explainer(formula, self.state.setup.table.select(formula.columns).take(self.state.background))
+        setup, formula, rows = self.state.setup, self.state.require_formula(), self.state.background
+        background = setup.table.select(formula.columns).take(rows)
+        return Explainer(formula, background, setup.require_target().weights_of(rows))
 
     @cached_property
     def shap(self) -> ShapTable:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bann_desktop.data.checks import Code
 from bann_desktop.data.checks.identifiers import is_named_like_id
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Kind, Table
@@ -13,7 +14,7 @@ from bann_desktop.support.errors import UserError
 
 def id_columns(setup: Setup) -> list[str]:
     """Those that the checks took for IDs; those named so come first."""
-    names = [finding.column for finding in setup.findings if finding.code == "identifier" and finding.column]
+    names = [finding.column for finding in setup.findings if finding.code is Code.IDENTIFIER and finding.column]
     return sorted(names, key=lambda name: not is_named_like_id(name))
 
 

@@ -31,6 +31,28 @@ EVERY_RULE = parse_formula("""
       + 99 if c > 2; off
 """)
 
+_SLOPES = """
+      {} per 0.1 of a from 0.1 to 0.7
+      {} per b from 0.3 down if kind is "red"
+      {} per a from 0 up if a < 0.6 and c >= 2
+      {} per b if a between 0.2 and 0.5 and kind is not "blue"
+      {} per month of day from 2024-03-10 up if weekday(day) is "Monday" and month(day) is "April" and c > 0
+      {} if c between 1 and 2
+      {} if 0.1 * a + b >= 0.23
+      {} if a - b + c < 1
+      {} if month(day) is "March" and weekday(day) is "Friday" and a > 0.2
+      {} per c from 1 to 3
+"""
+# One formula of slopes and the other newer rules for each scale.
+SLOPED = {
+    name: parse_formula(first + _SLOPES.format(*amounts.split(",")))
+    for name, first, amounts in [
+        ("add", "y = 10", "+ 3,- 2,+ 1.5,+ 4,- 1,+ 2.5,- 3.5,+ 0.7,+ 6,- 0.9"),
+        ("percent", "y = 10", "* 1.1,* 0.8,* 1.5,* 2,* 0.9,* 1.25,* 0.7,* 1.07,* 1.6,* 0.85"),
+        ("odds", "y = 10 points", "+ 3,- 20,+ 15,+ 40,- 10,+ 25,- 35,+ 7,+ 60,- 9"),
+    ]
+}
+
 
 def mixed_table(rows, seed=0):
     """Few different values, so that many rows and pairs of rows are exactly on a threshold."""

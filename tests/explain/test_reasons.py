@@ -6,7 +6,7 @@ import pytest
 from bann_desktop.explain.drift import rule_drift
 from bann_desktop.explain.reasons import top_reasons
 from bann_desktop.explain.shap import Explainer
-from bann_desktop.model.scoring_model import ScoringModel
+from bann_desktop.model.scoring.model import ScoringModel
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.text.parsing import parse_formula
 from tests.explain.samples import EVERY_RULE, mixed_table
@@ -20,7 +20,9 @@ def reasons_of(formula, shares, table):
 def test_the_reasons_are_the_three_largest_moves_from_the_average():
     explainer, table = Explainer(EVERY_RULE, mixed_table(200)), mixed_table(100, seed=1)
     for moves, reasons in zip(
-        explainer.rule_values(table), reasons_of(EVERY_RULE, explainer.shares, table), strict=True
+        explainer.rule_values(table),
+        reasons_of(EVERY_RULE, [game.mean for game in explainer.games], table),
+        strict=True,
     ):
         largest = np.argsort(-np.abs(moves), kind="stable")[:3]
         stated = [re.search(r"\((\S+), rule (\d+)\)$", reason).groups() for reason in reasons]

@@ -9,7 +9,7 @@ from bann_desktop.explain.extremes import OutputRange, output_range
 from bann_desktop.model.conditions import WeightedSum
 from bann_desktop.model.dates import DAY, to_seconds
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.scoring_model import SeenColumn
+from bann_desktop.model.scoring.seen import SeenColumn
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.text.parsing import parse_formula
 from tests.explain.samples import EVERY_RULE, mixed_table

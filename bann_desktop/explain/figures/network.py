@@ -35,14 +35,15 @@ class Network(Figure):
 
 
 def network(explainer: Explainer, style: NumberStyle) -> Network:
-    formula, found = explainer.formula, importances(explainer)
-    columns, into_columns = _layer([Node(name, name, name) for name in found.columns], found.features, "column", style)
+    formula, found = explainer.formula, importances(explainer.formula, explainer.background, explainer.weights)
+    names = [player.column for player in found.players]
+    columns, into_columns = _layer([Node(name, name, name) for name in names], found.features, "column", style)
     every_rule = [
         Node(rule_label(number, rule, style), rule_in_full(number, rule, style), number - 1, rule.amount)
         for number, rule in formula.numbered_rules
     ]
     rules, into_rules = _layer(every_rule, found.neurons, "rule", style)
-    reads = [name in rule.columns for name in found.columns for rule in formula.active_rules]
+    reads = [name in rule.columns for name in names for rule in formula.active_rules]
     shares = into_columns @ found.connections @ into_rules.T / (found.total or 1)
     connected = into_columns @ np.reshape(reads, found.connections.shape) @ into_rules.T > 0
     caption = (

@@ -25,7 +25,7 @@ from bann_desktop.model.decimals import shortest_between
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import listed, target_words
-from bann_desktop.model.scoring_model import SeenColumn
+from bann_desktop.model.scoring.seen import SeenColumn
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Floats
 

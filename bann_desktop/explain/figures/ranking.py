@@ -50,7 +50,7 @@ def rule_in_full(number: int, rule: Rule, style: NumberStyle) -> str:
 
 def rule_sizes(explainer: Explainer) -> Floats:
     """A rule moves a row by amount * (holds - share), whose mean size is 2 * |amount| * share * (1 - share)."""
-    shares = np.array(explainer.shares)
+    shares = np.array([game.mean for game in explainer.games])
     return np.asarray(2 * np.abs([rule.amount for rule in explainer.formula.active_rules]) * shares * (1 - shares))
 
 

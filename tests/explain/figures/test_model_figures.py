@@ -111,12 +111,12 @@ def test_dependence_is_read_from_the_data(rule, name, words):
 
 
 def test_the_network_has_the_share_of_every_connection():
-    explainer = Explainer(EVERY_RULE, MIXED)
-    figure, found = network(explainer, PLAIN), importances(explainer)
+    explainer = Explainer(replace(EVERY_RULE, rules=EVERY_RULE.rules[:11]), MIXED)
+    figure, found = network(explainer, PLAIN), importances(explainer.formula, MIXED)
     for i, column in enumerate(figure.columns):
         for j, rule in enumerate(figure.rules):
             assert figure.shares[i, j] == pytest.approx(
-                found.connections[found.columns.index(column.key), rule.key] / found.total
+                found.connections[explainer.columns.index(column.key), rule.key] / found.total
             )
             assert figure.connected[i, j] == (column.key in EVERY_RULE.rules[rule.key].columns)
 

@@ -1,0 +1,99 @@
+"""The summary of the training rows that lets a model file give reasons, and its JSON form.
+
+For each active rule it is what the rule's game keeps: the `means` of a `PatternGame`, or a `SumGame`'s mean and its
+ranks, thinned to percentiles. Only that thinning loses anything.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from bann_desktop.explain.games import Game, SumGame, restored_game
+from bann_desktop.explain.ranks import Ranks
+from bann_desktop.explain.reading import Reading
+from bann_desktop.explain.shap import Explainer
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.lines import Rule
+from bann_desktop.model.scoring.background import Background, Percentiles, RuleBackground
+from bann_desktop.support.saved import Json, checked, require
+
+STEPS = 250  # A rank is then out by at most one part in twice as many.
+_SHARE_PLACES = 6
+_MOST_PLACES = 120
+
+
+def summarise(explainer: Explainer) -> Background:
+    return Background(tuple(map(_kept_of, explainer.games)), explainer.reading.places)
+
+
+def summary_from_shares(formula: Formula, shares: Sequence[float]) -> Background:
+    """All that a version 1 model file tells: the share of the rows for which each active rule holds."""
+    return Background(tuple(RuleBackground((share,)) for share in shares), Reading.of(formula).places)
+
+
+def game_from(rule: Rule, kept: RuleBackground) -> Game | None:
+    """None where only the rule's mean was kept, and that is too little to divide it among its columns."""
+    ranks = [Ranks(np.array(one.values), np.array(one.below), one.known) for one in kept.percentiles]
+    return restored_game(rule.shape, kept.means, ranks)
+
+
+def summary_to_json(summary: Background) -> Json:
+    """Rules that weigh the same column share its percentiles, which are listed once."""
+    listed = list(dict.fromkeys(one for rule in summary.rules for one in rule.percentiles))
+    return {
+        "places": summary.places,
+        "rules": [
+            {"means": list(rule.means), "percentiles": list(map(listed.index, rule.percentiles))}
+            for rule in summary.rules
+        ],
+        "percentiles": [{"values": list(one.values), "below": list(one.below), "known": one.known} for one in listed],
+    }
+
+
+def summary_from_json(saved: Json, formula: Formula) -> Background:
+    """Raises one of `support.saved.DAMAGE` unless it is a summary for this formula."""
+    listed = [_percentiles_from_json(one) for one in saved["percentiles"]]
+    rules = tuple(
+        RuleBackground(_numbers(one["means"]), tuple(listed[place] for place in one["percentiles"]))
+        for one in saved["rules"]
+    )
+    for rule, kept in zip(formula.active_rules, rules, strict=True):
+        has_only_mean = len(kept.means) == 1 and not kept.percentiles
+        require(has_only_mean or game_from(rule, kept) is not None)
+    require(abs(checked(int, saved["places"])) <= _MOST_PLACES)
+    return Background(rules, saved["places"])
+
+
+def _kept_of(game: Game) -> RuleBackground:
+    if isinstance(game, SumGame):
+        return RuleBackground((game.mean,), tuple(map(_thinned, game.ranks)))
+    return RuleBackground(game.means)
+
+
+def _thinned(ranks: Ranks) -> Percentiles:
+    """Between two values that are kept, the share is halfway between those at either end: exact, if none was lost."""
+    ascending, below = ranks.ascending, ranks.below
+    values = np.unique(ascending)
+    if len(values) > STEPS:
+        wanted = np.linspace(0, ranks.known, STEPS + 1)
+        values = np.unique(ascending[np.searchsorted(below[1:], wanted).clip(max=len(ascending) - 1)])
+    before, through = (
+        below[np.searchsorted(ascending, values, "left")],
+        below[np.searchsorted(ascending, values, "right")],
+    )
+    halfway = (np.append(0, through) + np.append(before, ranks.known)) / 2
+    shares = np.append(halfway, ranks.known).round(_SHARE_PLACES).tolist()
+    return Percentiles(tuple(values.tolist()), tuple(shares[:-1]), shares[-1])
+
+
+def _percentiles_from_json(saved: Json) -> Percentiles:
+    values, shares = _numbers(saved["values"]), _numbers([*saved["below"], saved["known"]])
+    require(len(shares) == len(values) + 2 and list(values) == sorted(values))
+    require([0, *shares, 1] == sorted([0, *shares, 1]))
+    return Percentiles(values, shares[:-1], shares[-1])
+
+
+def _numbers(saved: object) -> tuple[float, ...]:
+    require(all(map(math.isfinite, checked(list, saved))))
+    return tuple(map(float, checked(list, saved)))

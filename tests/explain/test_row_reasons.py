@@ -1,0 +1,121 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from bann_desktop.explain import row_reasons
+from bann_desktop.explain.reading import cell_text
+from bann_desktop.explain.row_reasons import top_reasons
+from bann_desktop.explain.shap import Explainer
+from bann_desktop.explain.summary import STEPS, summarise, summary_from_json, summary_from_shares, summary_to_json
+from bann_desktop.model.column_format import Notation
+from bann_desktop.model.language.numbers import PLAIN, NumberStyle, Wording
+from bann_desktop.model.table import Column, Table
+from bann_desktop.model.text.parsing import parse_formula
+from bann_desktop.support.saved import DAMAGE
+from tests.explain.samples import EVERY_RULE, SLOPED, mixed_table
+
+PEOPLE = Table.of(
+    Column.of_numbers("Income", [np.nan, 52345.5, 1200, 1200]),
+    Column.of_numbers("Age", [19, 45, 60, 1 / 15]),
+    Column.of_texts("Town", ["Ash", "Elm", None, "Elm"]),
+)
+
+
+def reasons_of(formula, table, summary=None, style=PLAIN, selected=None):
+    formula = parse_formula(formula) if isinstance(formula, str) else formula
+    reasons = top_reasons(formula, summary or summarise(Explainer(formula, table)), table, style, selected=selected)
+    return [[text for column in reasons if (text := column.cell(row))] for row in range(table.rows)]
+
+
+@pytest.mark.parametrize("formula", [EVERY_RULE, *SLOPED.values()], ids=["steps", *SLOPED])
+def test_reasons_from_a_saved_summary_are_the_largest_shap_values(formula, monkeypatch):
+    monkeypatch.setattr(row_reasons, "_BLOCK", 16)
+    explainer, table = Explainer(formula, mixed_table(200), np.arange(200.0)), mixed_table(60, seed=1)
+    summary = summary_from_json(json.loads(json.dumps(summary_to_json(summarise(explainer)))), formula)
+    assert summary == summarise(explainer)
+    for row, (moves, reasons) in enumerate(
+        zip(explainer.player_values(table), reasons_of(formula, table, summary), strict=True)
+    ):
+        largest = [(explainer.players[place], moves[place]) for place in np.argsort(-np.abs(moves))[:3]]
+        assert reasons == [
+            f"{player} is {cell_text(player.values(table), row, PLAIN)}: {explainer.reading.move(move, PLAIN)}"
+            for player, move in largest
+        ]
+
+
+def test_a_reason_gives_the_rows_own_value_once_for_each_column():
+    formula = "y = 0 points + 24 if Income is blank + 4 if Age > 40 + 4 if Age > 50"
+    assert reasons_of(formula, PEOPLE) == [
+        ["Income is blank: +18 points", "Age is 19: −3 points"],
+        ["Income is 52,345.5: −6 points", "Age is 45: +1 point"],
+        ["Income is 1200: −6 points", "Age is 60: +5 points"],
+        ["Income is 1200: −6 points", "Age is 0.0666667: −3 points"],
+    ]
+
+
+def test_a_named_rule_lends_its_name_where_it_holds():
+    formula = parse_formula('y = 0\n + 8 if Age < 25; name "Young driver"\n + 1 if Age < 50')
+    assert [first for first, *_ in reasons_of(formula, PEOPLE)][:2] == [
+        "Young driver (Age is 19): +4.25",
+        "Age is 45: −3.75",
+    ]
+
+
+def test_with_a_decision_only_reasons_for_it_are_given():
+    formula = "y = 0 points + 24 if Income is blank + 4 if Age > 40 + 4 if Age > 50"
+    reasons = reasons_of(formula, PEOPLE, selected=np.array([True, False, True, True]))
+    assert reasons == [["Income is blank: +18 points"], ["Income is 52,345.5: −6 points"], ["Age is 60: +5 points"], []]
+
+
+def test_values_are_worded_as_their_columns_are():
+    table = Table.of(Column.of_numbers("Lap", [3900, 60]), Column.of_numbers("Wet", [1, 0]))
+    wordings = {"Lap": Wording(notation=Notation.DURATION), "Wet": Wording(is_flag=True)}
+    reasons = reasons_of("y = 1 * 4 if Lap > 100 * 1.1 if Wet >= 1", table, style=NumberStyle(",", ".", wordings))
+    assert reasons[0] == ["Lap is 1:05:00: +100%", "Wet is yes: +4,9%"]
+
+
+def test_a_rule_that_always_holds_is_no_reason():
+    assert reasons_of("y = 0 + 2 if Age > 0", PEOPLE) == [[]] * 4
+    assert reasons_of("y = 7", PEOPLE) == [[]] * 4
+    assert reasons_of(EVERY_RULE, mixed_table(0), summarise(Explainer(EVERY_RULE, mixed_table(9)))) == []
+
+
+def test_shares_alone_keep_the_columns_of_one_rule_together():
+    formula = parse_formula('y = 0 + 8 if Age > 40 and Town is "Elm" + 4 if Income is blank + 2 if Income > 2000')
+    summary = summary_from_shares(formula, [0.25, 0.25, 0.25])
+    assert summary_from_json(summary_to_json(summary), formula) == summary
+    assert reasons_of(formula, PEOPLE, summary)[1] == ["Age is 45 and Town is Elm: +6", "Income is 52,345.5: +0.5"]
+
+
+def test_a_summary_of_a_long_table_is_short_and_close():
+    table = Table.of(
+        *(Column.of_numbers(name, np.random.default_rng(i).normal(size=9000)) for i, name in enumerate("ab"))
+    )
+    formula = parse_formula("y = 0 + 100000 if a - 0.5 * b > 0.3")
+    explainer = Explainer(formula, table)
+    summary = summarise(explainer)
+    assert max(len(one.values) for one in summary.rules[0].percentiles) <= STEPS + 1
+    exact = np.abs(explainer.values(table)).max(axis=1)
+    stated = [float(first.rpartition(" ")[2][1:].replace(",", "")) for first, *_ in reasons_of(formula, table, summary)]
+    assert stated == pytest.approx(exact, abs=100_000 / (2 * STEPS) + 500)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda saved: saved["rules"].pop(),
+        lambda saved: saved["rules"][0]["means"].append(0.5),
+        lambda saved: saved["rules"][0].update(means=["half"]),
+        lambda saved: saved["percentiles"][0]["below"].pop(),
+        lambda saved: saved["percentiles"][0]["values"].reverse(),
+        lambda saved: saved.update(places=10**6),
+    ],
+)
+def test_a_damaged_summary_is_refused(damage):
+    formula = replace(EVERY_RULE, rules=EVERY_RULE.rules[:5])
+    saved = summary_to_json(summarise(Explainer(formula, mixed_table(50))))
+    damage(saved)
+    with pytest.raises(DAMAGE):
+        summary_from_json(saved, formula)
