@@ -12,8 +12,8 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.lines import Rule
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.training.fitting.amounts import AmountFitter
+from bann_desktop.training.fitting.bitsets import sizes
 from bann_desktop.training.network.admission import Limits
-from bann_desktop.training.network.bitsets import sizes
 from bann_desktop.training.network.coverage import Coverage
 from bann_desktop.training.network.least_squares import WORTHWHILE, Fit
 from bann_desktop.training.network.paper import Paper

@@ -1,8 +1,11 @@
 """Made-up tables with known rules in them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from bann_desktop.model.dates import DAY
+from bann_desktop.model.scale import ODDS, PERCENT
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target
 from bann_desktop.training.options import Options
@@ -40,3 +43,16 @@ def numbers(matrix):
 
 def last(table, target, **options):
     return list(grow(table, target, Options(**options)))[-1]
+
+
+def drawn(score, scale, seed=0):
+    """A target with the noise that suits the scale."""
+    random, expected = np.random.default_rng(seed + 2), scale.prediction(score)
+    if scale is ODDS:
+        return Target.of("y", (random.random(len(score)) < expected) * 1.0)
+    return Target.of("y", random.poisson(expected) * 1.0 if scale is PERCENT else random.normal(expected))
+
+
+def unfitted(formula, scale):
+    rules = tuple(replace(rule, amount=scale.neutral, scale=scale) for rule in formula.rules)
+    return replace(formula, start=scale.neutral, rules=rules, scale=scale)

@@ -11,8 +11,8 @@ from sklearn.linear_model import lars_path
 from bann_desktop.model.conditions import Term, Threshold, WeightedSum
 from bann_desktop.support.progress import SILENT
 from bann_desktop.training.fitting.amounts import AmountFitter
+from bann_desktop.training.fitting.bitsets import Totals, overlaps, pack, stack, unpack
 from bann_desktop.training.network.admission import Limits
-from bann_desktop.training.network.bitsets import Totals, overlaps, pack, stack, unpack
 from bann_desktop.training.network.coverage import Coverage
 from bann_desktop.training.network.cuts import Ruler
 from bann_desktop.training.network.directions import cut_column

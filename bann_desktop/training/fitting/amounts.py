@@ -9,7 +9,7 @@ import numpy as np
 
 from bann_desktop.model.conditions import Condition
 from bann_desktop.support.arrays import Floats, Ints
-from bann_desktop.training.network.bitsets import Bits, overlaps, pack, stack
+from bann_desktop.training.fitting.bitsets import Bits, overlaps, pack, stack
 from bann_desktop.training.network.coverage import Coverage
 from bann_desktop.training.network.least_squares import LEAST_RIDGE
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from bann_desktop.model.conditions import AllOf, Blank, Condition, OneOf, RuleKind, Term, Threshold, WeightedSum
 from bann_desktop.support.arrays import Bools, Floats
-from bann_desktop.training.network.bitsets import Bits, overlaps, sizes
+from bann_desktop.training.fitting.bitsets import Bits, overlaps, sizes
 from bann_desktop.training.network.sample import Sample
 from bann_desktop.training.options import Options
 

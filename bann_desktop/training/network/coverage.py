@@ -10,7 +10,7 @@ from bann_desktop.model.formula import MOST_RULES, Formula
 from bann_desktop.model.table import Table
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.support.progress import Progress
-from bann_desktop.training.network.bitsets import Bits, pack, unpack
+from bann_desktop.training.fitting.bitsets import Bits, pack, unpack
 
 _BLOCK_ROWS = 16_000
 

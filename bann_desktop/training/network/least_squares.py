@@ -7,7 +7,7 @@ import numpy as np
 
 from bann_desktop.model.conditions import Condition
 from bann_desktop.support.arrays import Floats
-from bann_desktop.training.network.bitsets import Bits, overlaps, unpack
+from bann_desktop.training.fitting.bitsets import Bits, overlaps, unpack
 from bann_desktop.training.network.sample import Sample
 
 LEAST_RIDGE = 1e-7  # In rows. It keeps the equations solvable when a user's rules repeat each other.

@@ -1,8 +1,8 @@
 """The Binary Greedy Network of Leblanc and Germain: Lasso direction, best threshold, remove and replace."""
 
 from bann_desktop.model.conditions import Condition, RuleKind
+from bann_desktop.training.fitting.bitsets import overlaps, sizes
 from bann_desktop.training.network.admission import Limits
-from bann_desktop.training.network.bitsets import overlaps, sizes
 from bann_desktop.training.network.directions import Cut, cut_along, cut_column
 from bann_desktop.training.network.lasso import Lasso
 from bann_desktop.training.network.least_squares import WORTHWHILE, Fit

@@ -10,7 +10,7 @@ from bann_desktop.model.dates import CALENDAR_PARTS, Part
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.support.progress import Progress
-from bann_desktop.training.network.bitsets import Bits, Totals, pack, stack, unpack
+from bann_desktop.training.fitting.bitsets import Bits, Totals, pack, stack, unpack
 from bann_desktop.training.network.inputs import Levelled, Ordered
 
 MOST_ROWS = 16_384

@@ -8,8 +8,8 @@ from itertools import combinations
 import numpy as np
 
 from bann_desktop.model.conditions import MOST_PARTS, Condition, RuleKind, Test, Threshold, WeightedSum
+from bann_desktop.training.fitting.bitsets import sizes
 from bann_desktop.training.network.admission import Limits
-from bann_desktop.training.network.bitsets import sizes
 from bann_desktop.training.network.directions import cut_along
 from bann_desktop.training.network.lasso import Lasso
 from bann_desktop.training.network.least_squares import LEAST_RIDGE, WORTHWHILE, Fit

@@ -7,8 +7,8 @@ import numpy as np
 
 from bann_desktop.model.conditions import MOST_PARTS, Condition
 from bann_desktop.support.arrays import Bools, Floats, Ints
+from bann_desktop.training.fitting.bitsets import Bits, overlaps, sizes
 from bann_desktop.training.network.admission import Limits
-from bann_desktop.training.network.bitsets import Bits, overlaps, sizes
 from bann_desktop.training.network.search.prices import price
 
 

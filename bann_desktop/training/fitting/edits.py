@@ -1,0 +1,122 @@
+"""Edits that consult the data. Each is a pure function of a formula, a table and its target.
+
+The table has the formula's columns, and rows with no target are passed over. `picked` are the shapes that training
+chose, whose amounts are shrunk as they were in training.
+"""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.knowledge import NOTHING_KNOWN, Knowledge
+from bann_desktop.model.lines import Rule, Shape
+from bann_desktop.model.scale import Scale
+from bann_desktop.model.table import Table
+from bann_desktop.model.target import Target
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.progress import SILENT, Progress
+from bann_desktop.training.fitting.fitter import UNSHRUNK, Fitted, Fitter
+from bann_desktop.training.fitting.rows import Rows
+
+
+def refit(
+    formula: Formula,
+    table: Table,
+    target: Target,
+    *,
+    picked: Collection[Shape] = (),
+    knowledge: Knowledge = NOTHING_KNOWN,
+    progress: Progress = SILENT,
+) -> Formula:
+    """The start and the free amounts at their best, in short decimals. The loss rises only to restore a limit."""
+    return refitted(_fitter(formula, table, target, knowledge, progress), formula, picked).formula
+
+
+def refitted(fitter: Fitter, formula: Formula, picked: Collection[Shape]) -> Fitted:
+    given, candidates = fitter.measured(formula), list(fitter.candidates(formula, picked))
+    if any(candidate == formula for candidate, _ in candidates):
+        return given  # Training, or an earlier refit, may have had to take any one of them.
+    if not fitter.obeys(formula):
+        return fitter.measured(*candidates[0])
+    return next((one for one in (fitter.measured(*found) for found in candidates) if one.loss <= given.loss), given)
+
+
+def refit_to_digits(
+    formula: Formula,
+    table: Table,
+    target: Target,
+    digits: int,
+    *,
+    only: Collection[int] | None = None,
+    picked: Collection[Shape] = (),
+    knowledge: Knowledge = NOTHING_KNOWN,
+    progress: Progress = SILENT,
+) -> Formula:
+    """The best amounts that read in so many digits, for the free rules at the places `only` (by default, all)."""
+    fitter = _fitter(formula, table, target, knowledge, progress)
+    rounded = fitter.to_digits(formula if only is None else _locked_but(formula, only), picked, digits)
+    return _with_amounts_of(rounded, formula)
+
+
+def best_amount(
+    formula: Formula, shape: Shape, table: Table, target: Target, *, knowledge: Knowledge = NOTHING_KNOWN
+) -> float:
+    """The amount for a new rule, when the start may move with it and the other amounts may not."""
+    return with_best_amount(_fitter(formula, table, target, knowledge), formula, shape).formula.rules[-1].amount
+
+
+def with_best_amount(fitter: Fitter, formula: Formula, shape: Shape) -> Fitted:
+    """The formula's rules locked, and then this one."""
+    longer = _locked_but(formula, ()).plus_rule(Rule.of(shape, formula.scale.neutral, formula.scale))
+    return fitter.measured(*next(fitter.candidates(longer, {shape}, UNSHRUNK)))
+
+
+def recentre(formula: Formula, table: Table, target: Target) -> Formula:
+    """Move the start so that predictions are right on average."""
+    return replace(formula, start=refit(_locked_but(formula, ()), table, target).start)
+
+
+def on_scale(
+    formula: Formula,
+    scale: Scale,
+    table: Table,
+    target: Target,
+    *,
+    picked: Collection[Shape] = (),
+    knowledge: Knowledge = NOTHING_KNOWN,
+    progress: Progress = SILENT,
+) -> Formula:
+    """The same rules on another scale. No amount means the same there, so even locked ones are fitted afresh."""
+    if scale is formula.scale:
+        return formula
+    rules = tuple(replace(rule, amount=scale.neutral, scale=scale) for rule in formula.rules)
+    blank = replace(formula, start=scale.neutral, rules=rules, scale=scale)
+    fitter = _fitter(blank, table, target, knowledge, progress)
+    unlocked = replace(blank, rules=tuple(replace(rule, locked=False) for rule in rules))
+    fitted = _with_amounts_of(next(fitter.candidates(unlocked, picked))[0], blank)
+    active = replace(fitted, rules=fitted.active_rules)
+    for place, rule in enumerate(rules):
+        if not rule.enabled:
+            amount = with_best_amount(fitter, active, rule.shape).formula.rules[-1].amount
+            fitted = fitted.with_rule(place, replace(rule, amount=amount))
+    return fitted
+
+
+def _fitter(
+    formula: Formula, table: Table, target: Target, knowledge: Knowledge = NOTHING_KNOWN, progress: Progress = SILENT
+) -> Fitter:
+    if refusal := formula.scale.refusal(target):
+        raise UserError(refusal)
+    if not len(target.known_rows()):
+        raise UserError(f'There are no rows with a value of "{target.name}" to fit the amounts on.')
+    return Fitter(Rows(table, target, progress=progress), knowledge)
+
+
+def _locked_but(formula: Formula, places: Collection[int]) -> Formula:
+    rules = (rule if place in places else replace(rule, locked=True) for place, rule in enumerate(formula.rules))
+    return replace(formula, rules=tuple(rules))
+
+
+def _with_amounts_of(fitted: Formula, formula: Formula) -> Formula:
+    rules = (replace(rule, amount=new.amount) for rule, new in zip(formula.rules, fitted.rules, strict=True))
+    return replace(formula, start=fitted.start, rules=tuple(rules))

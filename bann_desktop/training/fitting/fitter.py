@@ -1,0 +1,151 @@
+"""The one fitter of amounts. Training, Refit and Round all get their numbers here."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from bann_desktop.model.decimals import decimal_places
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.knowledge import NOTHING_KNOWN, Knowledge
+from bann_desktop.model.limits import requirements, unmet
+from bann_desktop.model.lines import Rule, Shape
+from bann_desktop.support.arrays import Bools, Floats
+from bann_desktop.training.fitting.objective import Objective, spans_of
+from bann_desktop.training.fitting.quadratic import Bounds, Quadratic, nearest_within
+from bann_desktop.training.fitting.rows import Activity, Rows
+from bann_desktop.training.fitting.shortening import Amounts, Shortening
+
+SHRINKINGS = (1.0, 0.8, 0.5, 0.0)  # Shares of the full penalty, in the order in which they are tried.
+UNSHRUNK = (0.0,)
+_LENGTHS = 3  # How many ever longer roundings are tried with each.
+_REHEARSAL_ROWS = 20_000  # A long table is first fitted on about so many rows, which saves passes over all of them.
+# Newton's method stops when its next move is this short. That move is still made, and leaves about its square.
+_CLOSE, _CLOSE_AFTER_REHEARSAL = 0.01, 0.1
+_RELIABLE = 1e-4  # A loss below this share of the loss with no rules is lost in the quadratic's cancellation.
+_FLOAT_NOISE = 1e-12  # So is one below this share of the squared start, in adding up a prediction.
+
+
+def is_free(rule: Rule) -> bool:
+    """Whether fitting and training may change it."""
+    return rule.enabled and not rule.locked
+
+
+class Fitted(NamedTuple):
+    """The errors are weighted means over the fitted rows."""
+
+    formula: Formula
+    loss: float
+    mse: float
+
+
+class _Solution(NamedTuple):
+    places: list[int]  # Of the rules being fitted, in the formula.
+    activities: list[Activity]
+    picked: Bools
+    objective: Objective
+    near: Quadratic
+    bounds: Bounds
+
+    def shortening(self, shrinking: float) -> Shortening:
+        least, for_picking = self.objective.penalties(self.near, self.picked, self.bounds)
+        return Shortening(
+            self.objective.scale, self.activities, self.near, least + shrinking * for_picking, self.bounds
+        )
+
+    def applied(self, formula: Formula, rounded: Amounts) -> Formula:
+        rules = list(formula.rules)
+        for place, amount in zip(self.places, rounded.amounts, strict=True):
+            rules[place] = replace(rules[place], amount=amount)
+        return replace(formula, start=rounded.start, rules=tuple(rules))
+
+
+class Fitter:
+    """Fits the start and the free rules. The result never depends on their present amounts or their order.
+
+    `picked` are the shapes that training chose from many, whose amounts are shrunk for it. A rule that does the same
+    to every row cannot be told from the start, and keeps its amount.
+    """
+
+    def __init__(self, rows: Rows, knowledge: Knowledge = NOTHING_KNOWN) -> None:
+        self.rows, self._knowledge = rows, knowledge
+        stride = rows.count // _REHEARSAL_ROWS
+        self._rehearsal_rows = rows.every(stride) if stride > 2 else None
+        self._objectives: dict[tuple[Rows, Formula], Objective] = {}
+
+    def candidates(
+        self, formula: Formula, picked: Collection[Shape], shrinkings: Sequence[float] = SHRINKINGS
+    ) -> Iterator[tuple[Formula, float | None]]:
+        """The preferred amounts, and then those that fit closer: with more digits, or less shrinking.
+
+        Each comes with its mean loss, unless only a pass over the rows can tell.
+        """
+        solution = self._solve(formula, picked)
+        objective = solution.objective
+        for shrinking in shrinkings if solution.picked.any() else UNSHRUNK:
+            for rounded in islice(
+                solution.shortening(shrinking).cheap(objective.flat_loss, ~solution.picked), _LENGTHS
+            ):
+                loss = solution.near.at(rounded.point)
+                noise = _RELIABLE * objective.flat_loss + _FLOAT_NOISE * self.rows.total_weight * rounded.start**2
+                is_exact = formula.scale.is_linear and loss > noise
+                yield solution.applied(formula, rounded), loss / self.rows.total_weight if is_exact else None
+
+    def to_digits(self, formula: Formula, picked: Collection[Shape], digits: int) -> Formula:
+        solution = self._solve(formula, picked)
+        flat_loss, start_places = solution.objective.flat_loss, decimal_places(formula.start)
+        return solution.applied(formula, solution.shortening(1.0).to_digits(digits, flat_loss, start_places))
+
+    def measured(self, formula: Formula, exact_loss: float | None = None) -> Fitted:
+        if exact_loss is not None:
+            return Fitted(formula, exact_loss, exact_loss)
+        losses, mse = self.rows.misses(formula)
+        return Fitted(formula, self.rows.mean(losses), mse)
+
+    def obeys(self, formula: Formula) -> bool:
+        """Whether it keeps the limits, as far as its free rules have a say."""
+        rules = formula.active_rules
+        asked = requirements([rule.shape for rule in rules], self._knowledge)
+        asked = asked[asked[:, [is_free(rule) for rule in rules]].any(axis=1)]
+        return not unmet(asked, np.array([rule.effect for rule in rules])).any()
+
+    def _solve(self, formula: Formula, picked: Collection[Shape]) -> _Solution:
+        free = {place: rule.shape for place, rule in enumerate(formula.rules) if is_free(rule)}
+        found = {place: self.rows.activity(shape) for place, shape in free.items()}
+        places = [place for place, activity in found.items() if activity.varies]
+        shapes, activities = [free[place] for place in places], [found[place] for place in places]
+        others = tuple(rule for place, rule in enumerate(formula.rules) if rule.enabled and place not in places)
+        held = Formula(formula.target, formula.scale.neutral, others, scale=formula.scale)
+        is_picked = np.array([shape in picked for shape in shapes], dtype=bool)
+        bounds, objective = self._bounds(shapes, spans_of(activities), others), self._objective(self.rows, held)
+        first, close = None, _CLOSE
+        if self._rehearsal_rows and not formula.scale.is_linear:
+            # The rehearsal keeps the means and spans of all the rows, so that its points mean the same.
+            few = [
+                replace(self._rehearsal_rows.activity(shape), mean=whole.mean, span=whole.span)
+                for shape, whole in zip(shapes, activities, strict=True)
+            ]
+            rehearsal = self._objective(self._rehearsal_rows, held)
+            first, close = rehearsal.near_lowest(few, is_picked, bounds, _CLOSE).point, _CLOSE_AFTER_REHEARSAL
+        near = objective.near_lowest(activities, is_picked, bounds, close, first)
+        return _Solution(places, activities, is_picked, objective, near, bounds)
+
+    def _objective(self, rows: Rows, held: Formula) -> Objective:
+        if (rows, held) not in self._objectives:
+            self._objectives[rows, held] = Objective(rows, held)
+        return self._objectives[rows, held]
+
+    def _bounds(self, shapes: list[Shape], spans: Floats, held: tuple[Rule, ...]) -> Bounds:
+        asked = requirements([*shapes, *(rule.shape for rule in held)], self._knowledge)
+        asked = asked[asked[:, : len(shapes)].any(axis=1)]
+        matrix = np.column_stack([np.zeros(len(asked)), asked[:, : len(shapes)]]) / spans
+        least = -asked[:, len(shapes) :] @ np.array([rule.effect for rule in held])
+        sizes = np.abs(matrix).max(axis=1)
+        matrix, least = matrix / sizes[:, None], least / sizes
+        reached = nearest_within(np.zeros(len(spans)), np.eye(len(spans)), Bounds(matrix, least))
+        if (matrix @ reached < least - 1e-6 * np.abs(least).max(initial=0)).any():
+            # Locked rules break a limit past mending, and the free ones must only not make it worse.
+            least = np.minimum(least, 0)
+        return Bounds(matrix, least)

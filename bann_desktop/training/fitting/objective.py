@@ -1,0 +1,138 @@
+"""What the amounts minimise: the scale's loss over some rows, and a penalty that shrinks them.
+
+A *point* holds the mean score that the fitted rules and the start give, and then each rule's effect times its span.
+In those units a step and a slope of the same importance have about the same size.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from bann_desktop.model.formula import Formula
+from bann_desktop.support.arrays import Bools, Floats
+from bann_desktop.training.fitting.bitsets import overlaps
+from bann_desktop.training.fitting.quadratic import Bounds, Quadratic
+from bann_desktop.training.fitting.rows import Activity, Held, Rows
+
+_RIDGE, _RIDGE_PER_RULE = 10.0, 3.0  # In rows, if the rules explain nothing.
+_FINITE = 0.02  # Of one event. So weak a penalty moves no ordinary amount, and stops a perfect split's.
+_MOST_STEPS = 100
+_LONGEST_STEP = 5.0  # Far from the answer the quadratic is a poor guide.
+
+
+def ridge_rows(rules: int, unexplained: float) -> float:
+    """The noisier the table and the longer the formula, the more is shrunk; a perfect fit is not shrunk at all."""
+    return float((_RIDGE + _RIDGE_PER_RULE * rules) * min(max(unexplained, 0.0), 1.0) ** 1.5)
+
+
+class Objective:
+    """`held` has the rules whose amounts are not being fitted, and a start that adds nothing."""
+
+    def __init__(self, rows: Rows, held: Formula) -> None:
+        self.rows, self.scale = rows, held.scale
+        self._offset = rows.score(held) if held.active_rules else np.zeros(rows.count)
+        average = np.array(rows.average)
+        self._flat_score = float(self.scale.score(average)) - rows.mean(self._offset)
+        self.flat_loss = rows.total(self.scale.loss(rows.actual, self._offset + self._flat_score))
+        # Weights count rows, unless they are shares so small that a whole table would weigh less than the ridge.
+        self._row_weight = min(1.0, rows.total_weight / rows.count)
+        self._row_information = self._row_weight * float(self.scale.curvature(average))
+        self._known: tuple[dict[Activity, int], Floats, Floats] = {}, np.zeros((1, 1)), np.zeros(1)
+
+    def penalties(self, near: Quadratic, picked: Bools, bounds: Bounds) -> tuple[Floats, Floats]:
+        """For each coordinate: the least penalty, and what is added for a rule that was picked from many."""
+        least = np.append(0.0, np.full(len(picked), self._least_penalty))
+        unexplained = near.at(near.lowest(least, bounds)) / self.flat_loss if self.flat_loss > 0 else 0.0
+        return least, np.append(0.0, picked * ridge_rows(len(picked), unexplained) * self._row_information)
+
+    def near_lowest(
+        self, activities: Sequence[Activity], picked: Bools, bounds: Bounds, close: float, first: Floats | None = None
+    ) -> Quadratic:
+        """The quadratic at a point whose coordinates are within about `close` of the best, by Newton's method."""
+        flat = np.append(self._flat_score, np.zeros(len(activities)))
+        if self.scale.is_linear:
+            return self._least_squares(activities, flat)
+        near = self._quadratic(activities, flat if first is None else first)
+        for _ in range(_MOST_STEPS):
+            penalties = np.add(*self.penalties(near, picked, bounds))
+            move = near.lowest(penalties, bounds) - near.point
+            longest = float(np.abs(move).max())
+            if longest <= close or near.loss <= 1e-9 * self._least_penalty:
+                break
+            # A point outside the bounds has to leave, even if the way out is uphill.
+            is_outside = (bounds.matrix @ near.point < bounds.least - close).any()
+            ceiling = np.inf if is_outside else near.loss * (1 + 1e-9) + penalties @ near.point**2
+            for share in min(1.0, _LONGEST_STEP / longest) * 0.5 ** np.arange(20):
+                trial = self._quadratic(activities, near.point + share * move)
+                if trial.loss + penalties @ trial.point**2 <= ceiling:
+                    near = trial
+                    break
+            else:
+                break
+        return near
+
+    @cached_property
+    def _least_penalty(self) -> float:
+        if self.scale.is_linear:
+            return 0.0
+        events = self.rows.actual[self.rows.actual > 0]
+        event = max(float(events.min()), 1e-6 * self.rows.average) if len(events) else 1.0
+        return _FINITE * self._row_weight * event
+
+    def _quadratic(self, activities: Sequence[Activity], point: Floats) -> Quadratic:
+        rows, scale, spans = self.rows, self.scale, spans_of(activities)
+        loss, descent, curvature = 0.0, np.zeros(len(point)), np.zeros((len(point), len(point)))
+        for part, block in rows.blocks(activities):
+            score = (point / spans) @ block + self._offset[part]
+            predicted, losses = scale.prediction(score), scale.loss(rows.actual[part], score)
+            residuals, information = rows.actual[part] - predicted, scale.curvature(predicted)
+            if rows.weights is not None:
+                losses, residuals, information = (rows.weights[part] * one for one in (losses, residuals, information))
+            loss += float(losses.sum())
+            descent += block @ residuals
+            weighed = block * np.sqrt(information)
+            curvature += weighed @ weighed.T
+        return Quadratic(point, max(loss, 0.0), descent / spans, curvature / spans / spans[:, None])
+
+    def _least_squares(self, activities: Sequence[Activity], flat: Floats) -> Quadratic:
+        """Squared error is its own quadratic, and what it needs of a rule is carried over from the last formula."""
+        places, known_products, known_totals = self._known
+        was = np.array([places.get(activity, -1) for activity in activities], dtype=np.intp)
+        products, totals = known_products[np.ix_(was, was)], known_totals[was]
+        if len(fresh := np.flatnonzero(was < 0)):
+            products[fresh] = self._products(activities, fresh.tolist())
+            products[:, fresh] = products[fresh].T
+            totals[fresh] = [self._total(activities[place]) for place in fresh]
+            self._known = {activity: place for place, activity in enumerate(activities)}, products, totals
+        curvature, spans = np.pad(products, (1, 0)), spans_of(activities)
+        curvature[0, 0] = self.rows.total_weight
+        return Quadratic(flat, self.flat_loss, np.append(0.0, totals) / spans, curvature / spans / spans[:, None])
+
+    def _products(self, activities: Sequence[Activity], fresh: list[int]) -> Floats:
+        """[fresh, activity]: weighted sums of products about the means. For plain steps those are counts of bits."""
+        rows, steps = self.rows, [activity for activity in activities if isinstance(activity, Held)]
+        if rows.weights is None and len(steps) == len(activities):
+            bits, means = np.array([step.bits for step in steps]), np.array([step.mean for step in steps])
+            return overlaps(bits[fresh], bits) - rows.count * np.outer(means[fresh], means)
+        products = np.zeros((len(fresh), len(activities)))
+        for part, block in rows.blocks(activities):
+            weighed = block[1:][fresh] if rows.weights is None else block[1:][fresh] * rows.weights[part]
+            products += weighed @ block[1:].T
+        return products
+
+    def _total(self, activity: Activity) -> float:
+        values = activity.between(0, self.rows.count)
+        centred = values if isinstance(activity, Held) else values - activity.mean  # A slope may be far from zero.
+        return float(np.einsum("i,i", self._weighted_residuals, centred))
+
+    @cached_property
+    def _weighted_residuals(self) -> Floats:
+        residuals = self.rows.actual - self._offset - self._flat_score
+        residuals -= self.rows.mean(residuals)
+        return residuals if self.rows.weights is None else residuals * self.rows.weights
+
+
+def spans_of(activities: Sequence[Activity]) -> Floats:
+    """What turns the start's and the rules' effects into a point's coordinates."""
+    return np.array([1.0, *(activity.span for activity in activities)])

@@ -1,0 +1,165 @@
+"""Some rows of a table with their target, and each shape's activity on them.
+
+A shape lasts for many sizes of a growing formula, so its activity is worked out once. A step's is kept as bits.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from bann_desktop.model.formula import MOST_RULES, Formula
+from bann_desktop.model.lines import Shape
+from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.model.target import Target
+from bann_desktop.support.arrays import Bools, Floats, Ints
+from bann_desktop.support.progress import SILENT, Progress
+from bann_desktop.training.fitting.bitsets import Bits, pack, sizes, unpack
+
+_BLOCK_ROWS = 8192  # Several passes over a block this long stay in the processor's cache. A multiple of 64.
+_MOST_KEPT_BYTES = 250e6
+
+
+@dataclass(frozen=True, eq=False)
+class Held:
+    """The activity of a rule with no slope."""
+
+    bits: Bits
+    rows: int
+    mean: float
+    varies: bool
+    span: float = 1.0
+
+    @property
+    def nbytes(self) -> int:
+        return self.bits.nbytes
+
+    def between(self, first: int, end: int) -> Bools:
+        return unpack(self.bits[first // 64 :], min(end, self.rows) - first)
+
+
+@dataclass(frozen=True, eq=False)
+class Distances:
+    """The activity of a slope. `span` is a typical difference between two rows, which for a step is 1."""
+
+    values: Floats
+    mean: float
+    span: float
+
+    @property
+    def varies(self) -> bool:
+        return self.span > 0
+
+    @property
+    def nbytes(self) -> int:
+        return self.values.nbytes
+
+    def between(self, first: int, end: int) -> Floats:
+        return self.values[first:end]
+
+
+Activity = Held | Distances
+
+
+class Rows:
+    """`rows` are places in the table, and each has a target. By default they are all that have one."""
+
+    def __init__(self, table: Table, target: Target, rows: Ints | None = None, progress: Progress = SILENT) -> None:
+        self._table, self._target, self.progress = table, target, progress
+        self._rows = target.known_rows() if rows is None else rows
+        self.count = len(self._rows)
+        self.actual, self.weights = target.values[self._rows], target.weights_of(self._rows)
+        self.total_weight = float(self.count if self.weights is None else self.weights.sum())
+        self._is_whole_table = np.array_equal(self._rows, np.arange(table.rows))
+        self._columns: dict[str, Column] = {}
+        self._activities: dict[Shape, Activity] = {}  # The most recently used are last.
+        self._kept_bytes = 0
+
+    def every(self, stride: int) -> "Rows":
+        return Rows(self._table, self._target, self._rows[::stride], self.progress)
+
+    def total(self, values: Floats | Bools) -> float:
+        return float(values.sum() if self.weights is None else np.einsum("i,i", self.weights, values))
+
+    def mean(self, values: Floats | Bools) -> float:
+        return self.total(values) / self.total_weight
+
+    @cached_property
+    def average(self) -> float:
+        return self.mean(self.actual)
+
+    def column(self, name: str) -> Column:
+        if name not in self._columns:
+            self._columns[name] = self._table[name] if self._is_whole_table else self._table[name].take(self._rows)
+        return self._columns[name]
+
+    def activity(self, shape: Shape) -> Activity:
+        self.progress.check()
+        activity = self._activities.pop(shape, None)
+        if activity is None:
+            activity = self._step(shape) if shape.slope is None else self._distances(shape)
+            self._kept_bytes += activity.nbytes
+        self._activities[shape] = activity
+        while len(self._activities) > 2 * MOST_RULES or self._kept_bytes > _MOST_KEPT_BYTES:
+            self._kept_bytes -= self._activities.pop(next(iter(self._activities))).nbytes
+        return activity
+
+    def blocks(self, activities: Sequence[Activity]) -> Iterator[tuple[slice, Floats]]:
+        """Each block of rows, with [1 + activity, row]: ones for the start, and then each activity less its mean."""
+        matrix = np.ones((1 + len(activities), min(self.count, _BLOCK_ROWS)))
+        for first in range(0, self.count, _BLOCK_ROWS):
+            self.progress.check()
+            end = min(first + _BLOCK_ROWS, self.count)
+            block = matrix[:, : end - first]
+            for line, activity in zip(block[1:], activities, strict=True):
+                np.subtract(activity.between(first, end), activity.mean, out=line)
+            yield slice(first, end), block
+
+    def score(self, formula: Formula) -> Floats:
+        activities = [self.activity(rule.shape) for rule in formula.active_rules]
+        effects = np.array([rule.effect for rule in formula.active_rules])
+        score = np.full(self.count, float(formula.scale.effect(formula.start)))
+        matrix = np.empty((len(activities), min(self.count, _BLOCK_ROWS)))
+        for first in range(0, self.count, _BLOCK_ROWS):
+            self.progress.check()
+            end = min(first + _BLOCK_ROWS, self.count)
+            block = matrix[:, : end - first]
+            for line, activity in zip(block, activities, strict=True):
+                line[:] = activity.between(first, end)
+            score[first:end] += effects @ block
+        return score if (places := formula.exact_places) is None else score.round(places)
+
+    def misses(self, formula: Formula) -> tuple[Floats, float]:
+        """Each row's loss, and the mean squared error."""
+        score, scale = self.score(formula), formula.scale
+        losses = scale.loss(self.actual, score)
+        return losses, self.mean(losses if scale.is_linear else (self.actual - scale.prediction(score)) ** 2)
+
+    def _step(self, shape: Shape) -> Held:
+        held = np.concatenate([shape.condition.holds(table) for table in self._tables(shape)])
+        bits = pack(held)
+        count = float(sizes(bits))
+        mean = count / self.count if self.weights is None else self.mean(held)
+        return Held(bits, self.count, mean, varies=0 < count < self.count)
+
+    def _distances(self, shape: Shape) -> Distances:
+        values = np.concatenate([shape.activity(table) for table in self._tables(shape)])
+        mean = self.mean(values)
+        if values.min() == values.max():
+            return Distances(values, mean, 0.0)
+        # A step that touches this share of the rows has a variance of share * (1 - share), and a span of 1.
+        share = min(self.mean(values != 0), 0.5)
+        deviations = values - mean
+        deviations *= deviations
+        return Distances(values, mean, (self.mean(deviations) / (share * (1 - share))) ** 0.5)
+
+    def _tables(self, shape: Shape) -> Iterator[Table]:
+        """The shape's columns: in blocks if they hold numbers, and whole if their levels would have to be looked up."""
+        columns = [self.column(name) for name in shape.columns]
+        length = 4 * _BLOCK_ROWS if all(column.kind is Kind.NUMBER for column in columns) else self.count
+        if length >= self.count:
+            yield Table.of(*columns)
+            return
+        for first in range(0, self.count, length):
+            yield Table.of(*(replace(column, data=column.data[first : first + length]) for column in columns))

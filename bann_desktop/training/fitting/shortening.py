@@ -1,0 +1,168 @@
+"""From exact amounts to short decimals: round one at a time, and let the others and the start make up for it."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from bann_desktop.model.decimals import decimal_places
+from bann_desktop.model.scale import Scale
+from bann_desktop.support.arrays import Bools, Floats
+from bann_desktop.training.fitting.objective import spans_of
+from bann_desktop.training.fitting.quadratic import Bounds, Quadratic, inverse_of, nearest_within
+from bann_desktop.training.fitting.rows import Activity, Held
+
+_ROUNDING_COST = 5e-4  # Of the loss.
+_TRIFLE = 2e-5  # Of the loss with no rules. A nearly perfect formula may give up that much, which R² would not show.
+_FAITHFUL = 0.005  # Someone who wrote a rule wants to know its amount, to this share of itself.
+_MOST_DIGITS = 15
+
+
+class Amounts(NamedTuple):
+    start: float
+    amounts: list[float]
+    point: Floats
+    shifts: Floats  # How far each rule's coordinate was rounded.
+
+
+class Shortening:
+    """The amounts at the lowest point of `near` under these penalties and bounds, in fewer or more digits."""
+
+    def __init__(
+        self, scale: Scale, activities: Sequence[Activity], near: Quadratic, penalties: Floats, bounds: Bounds
+    ) -> None:
+        self._scale, self._near, self._bounds = scale, near, bounds
+        self._spans, self._means = spans_of(activities), np.array([0.0, *(one.mean for one in activities)])
+        self._is_step = [True, *(isinstance(activity, Held) for activity in activities)]
+        # Off the linear scale, amounts are first tried as whole percentages, or as whole points even for slopes.
+        self._coarsest, self._unnoticed = (-1, scale.effect(0.501)) if scale.has_whole_amounts else (2, _FAITHFUL / 2)
+        self._system = near.system(penalties)
+        self._inverse = inverse_of(self._system)
+        self._free = near.lowest(penalties, Bounds(bounds.matrix[:0], bounds.least[:0]))
+        self._exact = nearest_within(self._free, self._inverse, bounds)
+        # The best-determined amounts go first, since the rest can make up for them most cheaply. Ties go by the
+        # amounts, so that the order of the formula's rules does not matter.
+        keys = (self._exact[1:], -self._system.diagonal()[1:].astype(np.float32))
+        self._order: list[int] = (1 + np.lexsort(keys)).tolist()
+
+    def cheap(self, flat_loss: float, written: Bools) -> Iterator[Amounts]:
+        """The shortest numbers that fit about as well as exact ones, and then ever longer ones."""
+        affordable, sizes = self._affordable(flat_loss), np.abs(self._exact[1:])
+        largest = max(abs(self._exact[0]), math.sqrt(flat_loss / self._system[0, 0]), *sizes) or 1
+        coarsest = -math.floor(math.log10(largest)) if self._scale.is_linear else self._coarsest
+        least_shift = _FAITHFUL * sizes.max(initial=0) / 10 if self._scale.is_linear else self._unnoticed
+        last = None
+        for level in range(coarsest, coarsest + _MOST_DIGITS):
+            rounded = self._with_short_start(self._rounded(partial(self._places, level=level)), level)
+            vanishes = (rounded.point[1:] == 0) & (sizes > 1e-9 * largest) & (not self._scale.has_whole_amounts)
+            strays = written & (np.abs(rounded.shifts) > np.maximum(_FAITHFUL * sizes, least_shift))
+            is_cheap = self._cost(rounded.point) <= affordable and not (vanishes | strays).any()
+            if (is_cheap or level == coarsest + _MOST_DIGITS - 1) and rounded[:2] != last:
+                last = rounded[:2]
+                yield rounded
+
+    def to_digits(self, digits: int, flat_loss: float, start_places: int) -> Amounts:
+        """Amounts that read in so many digits, and the shortest start that suits them.
+
+        That has no more places than they have or than `start_places`, unless it is a factor.
+        """
+
+        def places(place: int, amount: float) -> int:
+            reading = self._scale.reading(amount)
+            found = digits - 1 - math.floor(math.log10(abs(reading) or 1))
+            if self._scale.has_whole_amounts:
+                return min(found, 0) if self._is_step[place] or abs(reading) >= 1 else found
+            if self._scale.is_linear:
+                return found
+            # A factor has two more places than its percentage, and a small one must not be rounded to zero.
+            return found + 2 if amount >= 1 else max(found + 2, _leading_zeros(amount) + 1)
+
+        rounded = self._rounded(places)
+        if not self._scale.is_linear:
+            return self._with_short_start(rounded, self._coarsest)
+        spent = self._cost(rounded.point)
+        affordable = spent + max(self._affordable(flat_loss), spent / 4)
+        most = max([start_places, *map(decimal_places, rounded.amounts)])
+        fewest = min(most, -math.floor(math.log10(abs(rounded.start) or 1)))
+        tried = [self._with_start(rounded, round(rounded.start, count) + 0.0) for count in range(fewest, most + 1)]
+        return next((one for one in tried if self._cost(one.point) <= affordable), tried[-1])
+
+    def _affordable(self, flat_loss: float) -> float:
+        loss = max(0.0, self._near.at(self._exact))
+        affordable = max(_ROUNDING_COST * loss, min(_TRIFLE * flat_loss, 0.02 * loss), 1e-16 * flat_loss)
+        if self._scale.has_whole_amounts:  # What whole points cost has to be paid anyway.
+            affordable += float(self._system.diagonal()[self._is_step].sum()) * self._scale.effect(0.5) ** 2
+        return affordable
+
+    def _cost(self, point: Floats) -> float:
+        move = point - self._exact
+        return float(move @ self._system @ (move + 2 * (self._exact - self._free)))
+
+    def _places(self, place: int, amount: float, level: int) -> int:
+        """A step's amount gets `level` places, and a slope's as many as make its span about as fine."""
+        places = level + round(math.log10(self._spans[place]))
+        if self._scale.has_whole_amounts:
+            return 0 if self._is_step[place] else max(0, places)
+        return places if self._scale.is_linear else max(places, 1) + _leading_zeros(amount)
+
+    def _with_short_start(self, rounded: Amounts, level: int) -> Amounts:
+        """A start that multiplies has at least three digits, which keep the total within half a percent."""
+        if self._scale.has_whole_amounts:
+            level = 0
+        elif not self._scale.is_linear:
+            level -= math.floor(math.log10(rounded.start))
+        return self._with_start(rounded, round(rounded.start, level) + 0.0)
+
+    def _rounded(self, places: Callable[[int, float], int]) -> Amounts:
+        """With the start that goes with the rounded amounts, itself not rounded."""
+        scale, free, inverse = self._scale, self._free.copy(), self._inverse.copy()
+        amounts, shifts = [0.0] * len(free), np.zeros(len(free))
+        is_open = np.ones(len(free), dtype=bool)
+        for place in self._order:
+            best = (
+                nearest_within(free, inverse, self._movable(is_open))[place] if len(self._bounds.least) else free[place]
+            )
+            is_open[place] = False
+            wanted = scale.amount(float(best / self._spans[place]))
+            amounts[place] = self._within_bounds(place, wanted, places(place, wanted), free, is_open)
+            fixed = scale.effect(amounts[place]) * self._spans[place]
+            shifts[place] = fixed - best
+            response = inverse[place] / inverse[place, place]
+            free += response * (fixed - free[place])
+            inverse -= np.outer(response, inverse[place])
+            free[place], inverse[place], inverse[:, place] = fixed, 0, 0
+        start = scale.amount(float(free[0] - (free / self._spans) @ self._means))
+        return Amounts(start, amounts[1:], free, shifts[1:])
+
+    def _movable(self, is_open: Bools) -> Bounds:
+        matrix, least = self._bounds
+        movable = matrix[:, is_open].any(axis=1)
+        return Bounds(matrix[movable], least[movable])
+
+    def _within_bounds(self, place: int, wanted: float, places: int, point: Floats, is_open: Bools) -> float:
+        """The nearest short amount that keeps the bounds which no later amount can mend."""
+        nearest = round(wanted, places) + 0.0
+        matrix, least = self._bounds
+        if not len(least):
+            return nearest
+        settled = (matrix[:, place] != 0) & ~matrix[:, is_open].any(axis=1)
+        matrix, least, point = matrix[settled], least[settled], point.copy()
+        for finer in range(places, places + _MOST_DIGITS):
+            near = round(wanted, finer)
+            for amount in (near, round(near + math.copysign(10.0**-finer, wanted - near), finer)):
+                if self._scale.allows(amount):
+                    point[place] = self._scale.effect(amount) * self._spans[place]
+                    if (matrix @ point - least >= -1e-14 * (np.abs(matrix) @ np.abs(point))).all():
+                        return amount + 0.0
+        return nearest
+
+    def _with_start(self, rounded: Amounts, start: float) -> Amounts:
+        point = rounded.point.copy()
+        point[0] += self._scale.effect(start) - self._scale.effect(rounded.start)
+        return rounded._replace(start=start, point=point)
+
+
+def _leading_zeros(factor: float) -> int:
+    return max(0, -1 - math.floor(math.log10(factor)))
