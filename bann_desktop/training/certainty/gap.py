@@ -1,0 +1,108 @@
+"""The gap between two groups with other things equal, by cross-fitted partialling out.
+
+A rule for the group in a short formula would also pick up whatever the formula leaves out. So the target and the
+group are each predicted from all the other columns, on folds, and what is left of one is regressed on what is left
+of the other.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from bann_desktop.model.table import Table
+from bann_desktop.model.target import Target
+from bann_desktop.support.arrays import Bools, Floats, Ints
+from bann_desktop.support.progress import SILENT, Progress
+from bann_desktop.training.certainty.controls import Controls, Role
+from bann_desktop.training.certainty.ranges import Range
+
+MOST_ROWS = 50_000
+_FOLDS, _FOLDS_IF_SHORT, _SHORT = 5, 40, 5000  # On few rows, more folds make the result depend less on the dealing.
+_PRICE = 10  # In rows' worth of error: what bends, and then pairs, must earn to be used at all.
+_UNUSED = 1e9
+# Ridges are in rows. Straight effects are shrunk only as they come to outnumber the rows, since any part of them that
+# is left would show as a gap.
+_BEND_RIDGES, _PAIR_RIDGES, _CROWDED_RIDGE = (1.0, 30.0, 1e3, _UNUSED), (3.0, 100.0, _UNUSED), 50.0
+_LEAST_OVERLAP = 0.25
+_NO_OVERLAP = 0.01
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The first group less the second, in the target's units."""
+
+    raw: float
+    adjusted: Range | None  # None where the other columns tell the groups apart, so that no rows are alike.
+    rows: tuple[int, int]
+    rows_used: int
+    overlap: float  # The share of the variance in who is in which group that the other columns leave unexplained.
+    most_telling: str | None  # The column that best tells the groups apart.
+
+    @property
+    def estimate(self) -> float | None:
+        return self.adjusted and (self.adjusted.low + self.adjusted.high) / 2
+
+    @property
+    def hardly_overlap(self) -> bool:
+        return self.overlap < _LEAST_OVERLAP
+
+
+def measure_gap(
+    others: Table, target: Target, in_first: Bools, clusters: Ints | None = None, progress: Progress = SILENT
+) -> Gap:
+    """Every row is in one of the two groups, and has a target. Rows of one cluster are not independent."""
+    first, second = np.flatnonzero(in_first), np.flatnonzero(~in_first)
+    raw = target.mean(first) - target.mean(second)
+    random = np.random.default_rng(0)
+    # A small group is kept whole, and weighs what it did among all the rows.
+    shares = [min(1.0, MOST_ROWS / 2 / len(group)) if others.rows > MOST_ROWS else 1.0 for group in (first, second)]
+    kept_share = np.where(in_first, *shares)
+    rows = np.flatnonzero(random.random(others.rows) < kept_share)
+    weights = (1.0 if target.weights is None else target.weights[rows]) / kept_share[rows]
+    weights /= weights.mean()
+    clusters = np.arange(len(rows)) if clusters is None else np.unique(clusters[rows], return_inverse=True)[1]
+
+    outcomes = np.array([target.values[rows], in_first[rows]])
+    controls = Controls.of(others.take(rows), outcomes, progress.part(0, 0.3))
+    folds = _FOLDS_IF_SHORT if len(rows) < _SHORT else _FOLDS
+    fold_of = (random.permutation(clusters.max() + 1) % folds)[clusters]
+    target_left, group_left = _left_over(controls, outcomes, weights, fold_of, progress.part(0.3, 1))
+
+    variance = float(weights @ (outcomes[1] - np.average(outcomes[1], weights=weights)) ** 2)
+    information = float(weights @ group_left**2)
+    overlap, adjusted = min(information / variance, 1.0), None
+    if overlap >= _NO_OVERLAP and (count := int(clusters.max()) + 1) > 2:
+        estimate = float(weights @ (group_left * target_left)) / information
+        leverage = np.minimum(weights * group_left**2 / information, 0.9)
+        pulls = np.bincount(clusters, weights * group_left * (target_left - estimate * group_left) / (1 - leverage))
+        error = np.sqrt(pulls @ pulls * count / (count - 1)) / information
+        adjusted = Range.around(estimate, float(error), min(count, len(first), len(second)) - 1)
+    return Gap(raw, adjusted, (len(first), len(second)), len(rows), overlap, controls.most_like(outcomes[1]))
+
+
+def _left_over(controls: Controls, outcomes: Floats, weights: Floats, fold_of: Ints, progress: Progress) -> Floats:
+    """[outcome, row]: each outcome less its prediction from the other folds."""
+    centred = outcomes - np.average(outcomes, axis=1, weights=weights)[:, None]
+    folds = [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
+    features = [controls.features[:, rows] for rows in folds]
+    grams = [(part * weights[rows]) @ part.T for part, rows in zip(features, folds, strict=True)]
+    products = [(part * weights[rows]) @ centred[:, rows].T for part, rows in zip(features, folds, strict=True)]
+    all_grams, all_products = sum(grams), sum(products)
+    straight_ridge = _CROWDED_RIDGE * (controls.roles.count(Role.STRAIGHT) / len(weights)) ** 2 + 1e-6
+
+    def left_by(ridges: Sequence[float]) -> Floats:
+        by_role = {Role.CONSTANT: 1e-9, Role.STRAIGHT: straight_ridge, Role.BEND: ridges[0], Role.PAIR: ridges[1]}
+        penalty, left = np.diag([by_role[role] for role in controls.roles]), centred.copy()
+        for rows, part, gram, own_products in zip(folds, features, grams, products, strict=True):
+            left[:, rows] -= np.linalg.solve(all_grams - gram + penalty, all_products - own_products).T @ part
+        return left
+
+    choices, errors = np.array(list(product(_BEND_RIDGES, _PAIR_RIDGES))), []
+    for ridges in choices:
+        progress(len(errors) / len(choices))
+        price = _PRICE * np.count_nonzero(ridges < _UNUSED) / len(weights)
+        errors.append(left_by(ridges) ** 2 @ weights * (1 + price))
+    # What helps to predict either outcome is allowed for in both, or a part of it would be left in the gap.
+    return left_by(choices[np.argmin(errors, axis=0)].min(axis=0))

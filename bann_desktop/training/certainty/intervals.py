@@ -1,0 +1,127 @@
+"""How far the amounts of given rules would move on other rows: the sandwich estimate of their covariance.
+
+It asks nothing of how the misses are spread. Each row's pull on the amounts is enlarged by its leverage (HC3), which
+corrects for few rows, and the pulls of rows in one cluster are added up before they are squared.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.table import Table
+from bann_desktop.model.target import Target
+from bann_desktop.support.arrays import Bools, Floats, Ints
+from bann_desktop.support.progress import SILENT, Progress
+from bann_desktop.training.certainty.ranges import Range
+
+_BLOCK_CELLS = 1_000_000
+_DEPENDENT = 1e-9  # A rule is a sum of others if they leave less than this share of its information.
+_NEWTON_STEPS = 3
+# A score that still moves by this much in the last step has no best value: some rule splits the answers perfectly.
+_RUNAWAY = 0.2
+_ALONE = 0.999  # A row with this leverage is fitted exactly, so its own miss says nothing.
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """The best effects of a formula's rules, neither shrunk, limited nor rounded. Each array has a place per rule.
+
+    A rule that is switched off, or that is a sum of others, is held at its own effect, with no variance.
+    """
+
+    effects: Floats
+    covariance: Floats
+    unbounded: Bools
+    degrees_of_freedom: int
+
+    def range_of(self, contrast: Floats) -> Range | None:
+        """Of a weighted sum of the effects; None where the rows cannot give one."""
+        involved = contrast != 0
+        variance = float(contrast @ self.covariance @ contrast)
+        if self.unbounded[involved].any() or self.degrees_of_freedom < 1 or not variance > 0:
+            return None
+        return Range.around(float(contrast @ self.effects), variance**0.5, self.degrees_of_freedom)
+
+
+class _Block(NamedTuple):
+    rows: Ints
+    design: Floats  # [1 + active rule, row]: ones for the start, and then each rule's activity, standardised.
+    pulls: Floats  # Each row's weighted miss.
+    information: Floats
+
+
+def estimate(
+    formula: Formula, table: Table, target: Target, clusters: Ints | None = None, progress: Progress = SILENT
+) -> Estimates:
+    """`formula` has amounts near their best, and every row has a target. `clusters` numbers each row's from 0."""
+    rules, scale = formula.active_rules, formula.scale
+    means, spans = np.zeros(1 + len(rules)), np.ones(1 + len(rules))
+    for place, rule in enumerate(rules, 1):
+        activity = rule.activity(table)
+        means[place], spans[place] = activity.mean(), np.ptp(activity) or 1
+    effects = np.array([scale.effect(formula.start), *(rule.effect for rule in rules)])
+    point = np.append(effects[0] + effects @ means, (effects * spans)[1:])
+
+    def blocks() -> Iterator[_Block]:
+        for rows in np.array_split(np.arange(table.rows), table.rows * len(point) // _BLOCK_CELLS + 1):
+            progress.check()
+            part, weights = table.take(rows), np.ones(len(rows)) if target.weights is None else target.weights[rows]
+            design = np.array([np.ones(len(rows)), *(rule.activity(part) for rule in rules)])
+            design = (design - means[:, None]) / spans[:, None]
+            predicted = scale.prediction(point @ design)
+            yield _Block(
+                rows, design, weights * (target.values[rows] - predicted), weights * scale.curvature(predicted)
+            )
+
+    # Of rules that add up to each other, one that adds nothing is the natural one to measure the others from.
+    preference = np.argsort([False, *(rule.effect == 0 for rule in rules)], kind="stable")
+    for _ in range(1 if scale.is_linear else _NEWTON_STEPS):
+        curvature, gradient, noise = np.zeros((len(point), len(point))), np.zeros(len(point)), np.zeros(2)
+        for block in blocks():
+            curvature += (block.design * block.information) @ block.design.T
+            gradient += block.design @ block.pulls
+            noise += block.pulls @ block.pulls, block.information.sum()
+        inverse = _inverse_of_independent(curvature, preference)
+        step = np.clip(inverse @ gradient, *((-np.inf, np.inf) if scale.is_linear else (-2, 2)))
+        point = point + step
+
+    spread, units = _spread_of_pulls(blocks(), inverse, noise[0] / noise[1], clusters)
+    degrees_of_freedom = table.rows - int(np.count_nonzero(inverse.diagonal())) if clusters is None else units - 1
+    covariance = (inverse @ spread @ inverse / np.outer(spans, spans))[1:, 1:]
+    unbounded = (np.abs(step[1:]) > _RUNAWAY) & (not scale.is_linear)
+    places = np.eye(len(formula.rules))[[number - 1 for number, _ in formula.numbered_rules]]
+    return Estimates(
+        (point / spans)[1:] @ places, places.T @ covariance @ places, unbounded @ places > 0, degrees_of_freedom
+    )
+
+
+def _inverse_of_independent(curvature: Floats, preference: Ints) -> Floats:
+    """The inverse over those rules that the ones before them in `preference` do not add up to; zero for the rest."""
+    left, independent = curvature.copy(), []
+    for place in preference.tolist():
+        if left[place, place] > _DEPENDENT * curvature[place, place] > 0:
+            independent.append(place)
+            left -= np.outer(left[place], left[place] / left[place, place])
+    inverse, among = np.zeros_like(curvature), np.ix_(independent, independent)
+    inverse[among] = np.linalg.inv(curvature[among])
+    return inverse
+
+
+def _spread_of_pulls(
+    blocks: Iterator[_Block], inverse: Floats, dispersion: float, clusters: Ints | None
+) -> tuple[Floats, int]:
+    """The sandwich's filling, and how many clusters there are."""
+    count = 0 if clusters is None else int(clusters.max()) + 1
+    spread, by_cluster = np.zeros_like(inverse), np.zeros((len(inverse), count))
+    for rows, design, pulls, information in blocks:
+        leverage = information * np.einsum("ir,ir->r", inverse @ design, design)
+        usual = np.sqrt(dispersion * information)
+        pulled = design * np.where(leverage < _ALONE, pulls / (1 - np.minimum(leverage, _ALONE)), usual)
+        if clusters is None:
+            spread += pulled @ pulled.T
+        else:
+            by_cluster += [np.bincount(clusters[rows], one, count) for one in pulled]
+    return (spread if clusters is None else by_cluster @ by_cluster.T * count / max(count - 1, 1)), count
