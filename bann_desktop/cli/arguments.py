@@ -40,6 +40,7 @@ def parse_arguments(words: Sequence[str] | None) -> argparse.Namespace:
         ("predict", "add predictions to every row of a table", _predict),
         ("explain", "write each row's SHAP values", _explain),
         ("export", "write a model as JSON, text, SQL, a workbook or a report", _export),
+        ("gap", "compare two groups, with other things equal", _gap),
         ("self-test", "drive the real window through the main job", lambda parser: None),
     ):
         description = f"{summary[0].upper()}{summary[1:]}."
@@ -115,6 +116,15 @@ def _export(parser: _Parser) -> None:
     add("--table", metavar="NAME", help="for SQL: the table to score (default: data)")
     add("--dialect", metavar="D", help="for SQL: the database's dialect (default: sqlite)")
     add("--data", metavar="FILE", type=Path, help="for a workbook: the rows that it holds (default: the project's)")
+
+
+def _gap(parser: _Parser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", type=Path, help=_TABLE)
+    add("--between", nargs=3, metavar=("COL", "A", "B"), required=True, help="the groups; the gap is A minus B")
+    add("--json", action="store_true", help="print JSON")
+    _add_question(parser, needs_target=True)
+    _add_reading(parser)
 
 
 def _add_output(parser: _Parser, metavar: str) -> None:

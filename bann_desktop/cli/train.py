@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bann_desktop.cli.console import progress_bar, say, say_table, write
-from bann_desktop.cli.tables import ask, column_called, load, say_checks
-from bann_desktop.data.splits import SplitBy, SplitPlan, time_columns
+from bann_desktop.cli.tables import ask, load, say_checks
+from bann_desktop.data.splits import SplitBy, time_columns
 from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.language.numbers import PLAIN
-from bann_desktop.model.table import Table
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.run import Run
 from bann_desktop.project.state import State
@@ -17,7 +16,7 @@ from bann_desktop.project.storage.archive import SUFFIX, save_project
 from bann_desktop.project.verdicts.review import Review, review
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import check_destination
-from bann_desktop.training.options import Method, Options
+from bann_desktop.training.options import Method, Options, ScaleChoice, Style
 from bann_desktop.training.step import Step
 
 _CLEARLY_LESS = 0.995  # A smaller gap would not show in the printed figures.
@@ -30,9 +29,8 @@ def run(arguments: Namespace) -> None:
             raise UserError(f'A project\'s name must end in {SUFFIX}, and "{output.name}" does not.')
         check_destination(output, arguments.file)
 
-    analysis = replace(Analysis.of(load(arguments)), options=options)
-    setup = analysis.state.setup
-    setup = ask(setup.with_plan(_plan(arguments, setup.table)), arguments)
+    analysis = Analysis.of(load(arguments), options)
+    setup = ask(analysis.state.setup, arguments)
     analysis = analysis.then(State(setup), f"Chose to predict {setup.require_target().name}")
     try:
         training = Run(analysis.state, options, keep_largest=arguments.rules is not None)
@@ -58,17 +56,10 @@ def _options(arguments: Namespace) -> Options:
         kinds=frozenset(kind for kind in RuleKind if kind not in arguments.without),
         max_formula_columns=arguments.max_formula_columns,
         seed=arguments.seed,
+        style=Style(arguments.style),
+        scale=arguments.scale and ScaleChoice(arguments.scale),
     )
     return options if arguments.rules is None else replace(options, max_rules=arguments.rules)
-
-
-def _plan(arguments: Namespace, table: Table) -> SplitPlan | None:
-    if arguments.rules is not None:
-        return None
-    for by, column in ((SplitBy.TIME, arguments.split_by_time), (SplitBy.GROUP, arguments.split_by_group)):
-        if column is not None:
-            return SplitPlan(by, column_called(column, table.names), arguments.seed)
-    return SplitPlan(seed=arguments.seed)
 
 
 def _train(training: Run) -> State:

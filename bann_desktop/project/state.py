@@ -4,12 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bann_desktop.model.calculated.definitions import needed_definitions
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lines import Shape
 from bann_desktop.model.names import fold, match_name, no_such_column
+from bann_desktop.model.scale import ODDS
 from bann_desktop.model.scoring.decision import Decision
 from bann_desktop.model.scoring.model import ScoringModel, make_scoring_model
 from bann_desktop.model.table import Table
+from bann_desktop.model.target import Target
 from bann_desktop.project.setup import Setup
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import UserError
@@ -91,28 +94,38 @@ class State:
         return make_scoring_model(
             self.require_formula(),
             setup.table,
-            setup.loaded.formats,
+            setup.formats,
             setup.require_target(),
             background=self.background,
-            held_out=np.union1d(setup.split.validation, setup.split.test),
+            held_out=setup.split.held_out,
             judged=self.before_refit,
             decision=self.decision,
         )
 
     def with_formula(self, formula: Formula) -> "State":
-        """An edit. A formula for another column, as may be pasted, brings its target with it."""
-        name = match_name(formula.target, self.setup.table.names)
-        if name is None:
-            raise UserError(no_such_column(formula.target, self.setup.table.names))
-        if name in formula.all_columns:
-            raise UserError(f'A rule cannot read "{name}": that is the column being predicted.')
-        state, target = self, self.setup.target
+        """An edit. A pasted formula brings its target, its exposure and its calculated columns with it."""
+        state = self.with_setup(self.setup.with_definitions((*self.setup.definitions, *formula.definitions)))
+        state = state._asking_as(formula)
+        setup, target = state.setup, state.setup.require_target()
+        if refusal := formula.scale.refusal(target):
+            raise UserError(refusal)
+        formula = _defined_by(setup, replace(formula, target=target.name, positive=target.positive))
+        formula = replace(formula, exposure=target.exposure)
+        if target.name in formula.all_columns:
+            raise UserError(f'A rule cannot read "{target.name}": that is the column being predicted.')
+        _check_columns(formula, setup.table)
+        return state if formula == state.formula else replace(state, formula=formula, before_refit=None)
+
+    def _asking_as(self, formula: Formula) -> "State":
+        """With the formula's target and exposure. A formula that names no answer or exposure takes those in use."""
+        setup, target = self.setup, self.setup.target
+        name = _column_called(formula.target, setup.table)
         flipped = target and formula.positive and fold(formula.positive) != fold(target.positive or "")
         if target is None or target.name != name or flipped:
-            state = State(self.setup.with_target(name, formula.positive))
-        formula = replace(formula, target=name, positive=state.setup.require_target().positive)
-        _check_columns(formula, state.setup.table)
-        return self if formula == self.formula else replace(state, formula=formula, before_refit=None)
+            setup = setup.with_target(name, formula.positive, keep_numbers=formula.scale is not ODDS)
+        if formula.exposure is not None:
+            setup = setup.with_weighting(setup.weight, _column_called(formula.exposure, setup.table))
+        return self.with_setup(setup)
 
     def with_curve(self, curve: Curve, *, carried_on: bool) -> "State":
         """After training, at the recommended size. Only a fresh start forgets that the rows were split again."""
@@ -139,28 +152,60 @@ class State:
 
     def with_setup(self, setup: Setup) -> "State":
         """Keep the formula if it still answers the question."""
+        if setup is self.setup:
+            return self
         old, new = self.setup.target, setup.target
-        if not (self.formula and old and new and (old.name, old.positive) == (new.name, new.positive)):
+        if not (self.formula and old and new and question_of(old) == question_of(new)):
             return State(setup)
-        if not can_read(setup.table, self.formula):
+        if not can_read(setup.table, self.formula) or self.formula.scale.refusal(new):
             return State(setup)
-        moved = not np.array_equal(setup.split.fit, self.setup.split.fit)
-        state = replace(self, setup=setup, resplit=self.resplit or moved, retrainings=())
+        formula, before_refit = (one and _defined_by(setup, one) for one in (self.formula, self.before_refit))
+        tests_seen_rows = bool(np.isin(setup.split.held_out, self.setup.split.fit, kind="table").any())
+        state = replace(self, setup=setup, formula=formula, before_refit=before_refit, retrainings=())
+        state = replace(state, resplit=self.resplit or tests_seen_rows)
+        if self._curve_holds_for(setup):
+            return state
+        # Without its curve the trained formula is still what edits are told from, if it can be read.
+        trained = _defined_by(setup, self.trained) if self.trained and can_read(setup.table, self.trained) else None
+        return replace(state, curve=None, trained=trained)
+
+    def _curve_holds_for(self, setup: Setup) -> bool:
+        """Whether its errors were measured on the same rows, weights and values."""
+        old, name = self.setup, setup.require_target().name
         formulas = filter(None, (self.trained, *(self.curve.formulas if self.curve else ())))
-        measured_on = {new.name, *(name for formula in formulas for name in formula.all_columns)}
-        if moved or not all(_same_column(name, self.setup.table, setup.table) for name in measured_on):
-            return replace(state, curve=None, trained=None)  # The curve's errors are no longer true.
-        return state
+        read = {name, *setup.weighting, *(name for formula in formulas for name in formula.all_columns)}
+        return (
+            setup.weighting == old.weighting
+            and np.array_equal(setup.split.fit, old.split.fit)
+            and np.array_equal(setup.split.validation, old.split.validation)
+            and all(_same_column(name, old.table, setup.table) for name in read)
+        )
 
     def _data(self, rows: Ints, columns: tuple[str, ...]) -> tuple[Table, Floats]:
         names = dict.fromkeys((*self.require_formula().all_columns, *columns))
         return self.setup.table.select(names).take(rows), self.setup.require_target().values[rows]
 
 
+def question_of(target: Target) -> tuple[str | None, ...]:
+    return target.name, target.positive, target.exposure
+
+
+def _column_called(wanted: str, table: Table) -> str:
+    name = match_name(wanted, table.names)
+    if name is None:
+        raise UserError(no_such_column(wanted, table.names))
+    return name
+
+
+def _defined_by(setup: Setup, formula: Formula) -> Formula:
+    """With the definitions of just the calculated columns that it reads."""
+    return replace(formula, definitions=needed_definitions(setup.definitions, formula.all_columns))
+
+
 def _same_column(name: str, old: Table, new: Table) -> bool:
     if name not in new or (old[name].kind, old[name].levels) != (new[name].kind, new[name].levels):
         return False
-    return old is new or np.array_equal(old[name].data, new[name].data, equal_nan=True)
+    return old[name].data is new[name].data or np.array_equal(old[name].data, new[name].data, equal_nan=True)
 
 
 def _check_columns(formula: Formula, table: Table) -> None:

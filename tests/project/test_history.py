@@ -8,7 +8,7 @@ from bann_desktop.data.loaded import ReadSettings, Source
 from bann_desktop.data.reader import read_table
 from bann_desktop.data.sources import open_source
 from bann_desktop.data.splits import SplitPlan
-from bann_desktop.explain.shap import Explainer
+from bann_desktop.explain.importance import importances
 from bann_desktop.model.table import Kind
 from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.project.analysis import Analysis
@@ -135,11 +135,11 @@ def test_idle_twin_and_suspect_rules_get_warnings():
         assert words in warning if words else not warning
 
 
-def test_a_rules_importance_is_its_share_of_mean_shap():
+def test_a_rules_importance_is_the_share_that_the_network_shows():
     state = edited().state
     fit_rows = state.setup.table.take(state.background)
-    sizes = np.abs(Explainer(state.formula, fit_rows).rule_values(fit_rows)).mean(axis=0)
-    assert [facts.importance for facts in review(state).rules] == pytest.approx(sizes / sizes.sum())
+    shares = importances(state.formula, fit_rows, None).rule_shares
+    assert [facts.importance for facts in review(state).rules] == pytest.approx(shares)
 
 
 @pytest.mark.skipif(not HOUSING.exists(), reason="needs the California housing table beside the checkout")

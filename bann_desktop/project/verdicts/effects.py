@@ -6,7 +6,7 @@ import numpy as np
 
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.metrics import Errors, Measure, measure
-from bann_desktop.project.state import State
+from bann_desktop.project.state import State, can_read
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def effect_of(before: State | None, after: State) -> Effect:
     if before is None or before.formula is None or before.setup.target is not after.setup.target:
         return Effect(errors.measure, errors.figure, errors.mse)
     was, now = before.formula.predict(before.setup.table), after.require_formula().predict(after.setup.table)
-    rival = _fair_rival(before, after)
+    rival = _fair_rival(before, after) if can_read(after.setup.table, before.formula, before.before_refit) else None
     figure_before = None if rival is None else judge(after, rival).figure
     return Effect(errors.measure, errors.figure, errors.mse, figure_before, int(np.count_nonzero(was != now)))
 
@@ -38,7 +38,7 @@ def judge(state: State, formula: Formula) -> Errors:
     """The formula's errors on the rows that judge edits."""
     setup = state.setup
     rows = setup.judging_rows
-    predictions = formula.predict(formula.completed(setup.table.select(formula.source_columns).take(rows)))
+    predictions = formula.predict(setup.table.select(formula.columns).take(rows))
     errors = measure(setup.require_target().take(rows), predictions)
     assert errors is not None  # A setup with a target has fit rows.
     return errors

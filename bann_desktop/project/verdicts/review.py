@@ -1,19 +1,24 @@
 """How a formula does."""
 
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from bann_desktop.data.checks import Code, Finding
 from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import listed
+from bann_desktop.model.lines import Rule
 from bann_desktop.model.metrics import Errors
-from bann_desktop.project.setup import Yardsticks
+from bann_desktop.project.explained_rules import rule_importances
+from bann_desktop.project.setup import Setup, Yardsticks
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.effects import Effect as Effect
 from bann_desktop.project.verdicts.effects import effect_of as effect_of
 from bann_desktop.project.verdicts.effects import judge
 from bann_desktop.project.verdicts.headline import Headline, headline
-from bann_desktop.support.arrays import Bools, Floats
+from bann_desktop.support.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -22,7 +27,7 @@ class RuleFacts:
 
     rows: int
     share: float
-    importance: float  # The rule's share of all rules' mean |SHAP|.
+    importance: float  # Its share of the formula's effect, by 1-BANN SHAP.
     warning: str
 
 
@@ -40,16 +45,23 @@ class Review:
     yardsticks: Yardsticks | None
     rules: tuple[RuleFacts, ...]
 
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """Why these figures need care, if they do."""
+        read = self.state.require_formula().columns
+        leaked = listed([f'"{found.column}"' for found in leaks_of(self.state.setup) if found.column in read])
+        leak = leaked and f"The formula reads {leaked}, which may give the target away, so it may look far too good."
+        return tuple(filter(None, (leak, self.state.caveat)))
+
     def headline(self, style: NumberStyle) -> Headline:
         return headline(self.state.judged, self.judging, self.yardsticks, self.state.setup.judging_name, style)
 
 
 def review(state: State) -> Review:
     setup, formula = state.setup, state.require_formula()
-    held = [rule.holds(setup.table) for rule in formula.rules]
     predictions = formula.predict(setup.table)
     judged = state.before_refit.predict(setup.table) if state.before_refit else predictions
-    background = state.background
+    fitted_on = setup.table.select(formula.all_columns).take(state.background)
     return Review(
         state=state,
         predictions=predictions,
@@ -60,32 +72,47 @@ def review(state: State) -> Review:
         all_rows=setup.errors(predictions, setup.require_target().known_rows()),
         as_trained=judge(state, state.trained) if state.trained else None,
         yardsticks=setup.yardsticks(setup.judging_rows),
-        rules=_rule_facts(state, [holds[background] for holds in held]),
+        rules=_rule_facts(state, (rule.activity(fitted_on) for rule in formula.rules)),
     )
 
 
-def _rule_facts(state: State, held: list[Bools]) -> tuple[RuleFacts, ...]:
-    rules = state.require_formula().rules
-    counts = [int(np.count_nonzero(holds)) for holds in held]
-    shares = [count / len(holds) for count, holds in zip(counts, held, strict=True)]
-    # A rule's SHAP values add up to amount * (holds - share), whose mean size is 2 * |amount| * share * (1 - share).
-    sizes = [abs(rule.amount) * share * (1 - share) * rule.enabled for rule, share in zip(rules, shares, strict=True)]
-    importances = [size / (sum(sizes) or 1) for size in sizes]
-    return tuple(map(RuleFacts, counts, shares, importances, _warnings(state, held)))
+def _rule_facts(state: State, activities: Iterable[Floats]) -> tuple[RuleFacts, ...]:
+    """`activities` are each rule's, over the rows that the amounts were fitted on."""
+    weights = state.setup.require_target().weights_of(state.background)
+    rules, facts = state.require_formula().rules, []
+    first_with_rows: dict[int, int] = {}
+    for number, (rule, activity, importance) in enumerate(
+        zip(rules, activities, rule_importances(state), strict=True), 1
+    ):
+        holds, warning = activity != 0, ""
+        if rule.enabled:
+            twin = first_with_rows.setdefault(
+                zlib.crc32(activity.data if rule.slope else np.packbits(holds).data), number
+            )
+            warning = _idleness(activity) or _likeness(twin, number) or _suspicion(rule, state.setup)
+        share = float(np.average(holds, weights=weights))
+        facts.append(RuleFacts(int(np.count_nonzero(holds)), share, importance, warning))
+    return tuple(facts)
 
 
-def _warnings(state: State, held: list[Bools]) -> Iterator[str]:
-    first_with_rows: dict[bytes, int] = {}
-    for number, (rule, holds) in enumerate(zip(state.require_formula().rules, held, strict=True), 1):
-        twin = first_with_rows.setdefault(np.packbits(holds).tobytes(), number) if rule.enabled else number
-        unused = [name for name in rule.columns if name not in state.setup.inputs]
-        if not rule.enabled:
-            yield ""
-        elif not holds.any():
-            yield "It holds for no rows, so it does nothing."
-        elif holds.all():
-            yield "It holds for all rows, so it only moves the start."
-        elif twin != number:
-            yield f"It holds for the same rows as rule {twin}, so the two could be one."
-        else:
-            yield f'It reads "{unused[0]}", which is not an input on the Data page.' if unused else ""
+def _idleness(activity: Floats) -> str:
+    if activity.min() < activity.max():
+        return ""
+    if activity[0]:
+        return "It gives all rows the same, so it only moves the start."
+    return "It holds for no rows, so it does nothing."
+
+
+def _likeness(twin: int, number: int) -> str:
+    return "" if twin == number else f"It holds for the same rows as rule {twin}, so the two could be one."
+
+
+def _suspicion(rule: Rule, setup: Setup) -> str:
+    if leak := next((found for found in leaks_of(setup) if found.column in rule.columns), None):
+        return f'It reads "{leak.column}", which may give the target away: {leak.reason}.'
+    unused = [name for name in rule.columns if name not in setup.inputs]
+    return f'It reads "{unused[0]}", which is not an input on the Data page.' if unused else ""
+
+
+def leaks_of(setup: Setup) -> list[Finding]:
+    return [found for found in setup.findings if found.code is Code.GIVES_AWAY]

@@ -59,3 +59,10 @@ def test_a_rule_for_no_row_changes_nothing_after_a_refit_on_all_rows():
         assert effect_of(before, after).figure == effect_of(before, after).figure_before
     assert effect_of(final, idle).rows_affected == 0
     assert effect_of(idle, idle.refitted()).figure_before is None
+
+
+def test_a_formula_that_reads_a_leak_is_not_shown_as_fine():
+    found = review(with_rule(trained().state, "+ 30 * Commission"))
+    assert "give the target away" in found.rules[-1].warning
+    assert found.caveats[0].startswith('The formula reads "Commission"')
+    assert review(trained().state).caveats == ()

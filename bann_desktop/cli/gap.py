@@ -1,0 +1,26 @@
+"""`bann gap`: two groups compared, with other things equal."""
+
+import json
+from argparse import Namespace
+
+from bann_desktop.cli.console import progress_bar, say, say_list, write
+from bann_desktop.cli.tables import ask, column_called, load, say_checks
+from bann_desktop.model.language.numbers import PLAIN
+from bann_desktop.project.setup import Setup
+from bann_desktop.project.verdicts.gaps import Groups, compare_groups
+
+
+def run(arguments: Namespace) -> None:
+    setup = ask(Setup.of(load(arguments)), arguments)
+    column, first, second = arguments.between
+    with progress_bar("Comparing") as progress:
+        compared = compare_groups(setup, Groups(column_called(column, setup.table.names), first, second), progress)
+    gap, style = compared.gap, setup.style(PLAIN)
+    if arguments.json:
+        low, high = (gap.adjusted.low, gap.adjusted.high) if gap.adjusted else (None, None)
+        figures = {"raw": gap.raw, "gap": gap.estimate, "low": low, "high": high}
+        write(json.dumps(figures | {"accounted_for": compared.accounted_for, "warnings": compared.cautions(style)}))
+        return
+    say(compared.raw_sentence(style), "", compared.adjusted_sentence(style), "", compared.disclaimer)
+    say_list("Take care:", compared.cautions(style))
+    say_checks(setup)

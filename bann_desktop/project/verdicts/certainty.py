@@ -1,0 +1,129 @@
+"""How sure each amount is, and how often each rule is found again."""
+
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from bann_desktop.data.splits import SplitBy
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import amount_words, listed
+from bann_desktop.model.scale import Scale
+from bann_desktop.project.setup import Setup
+from bann_desktop.project.state import State
+from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.support.progress import SILENT, Progress
+from bann_desktop.training.certainty.intervals import Estimates, estimate
+from bann_desktop.training.certainty.ranges import Range
+from bann_desktop.training.certainty.stability import rules_found_again
+from bann_desktop.training.fitting.refit import refit
+
+SELDOM = 0.5  # A rule or column that is found again less often than this depends on the luck of the rows.
+_MOST_COMPARED_ROWS = 5000
+_MOST_NAMED = 6
+
+# The card, the report and How sure all ask about the same state.
+_known: WeakKeyDictionary[State, Estimates] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Certainty:
+    """Ranges are of effects on the score. Positions count all the formula's rules, switched-off ones too."""
+
+    state: State
+    estimates: Estimates
+    found_again: tuple[float | None, ...]  # None until stability has been checked, and for a rule that is off.
+
+    def range_of(self, contrast: Floats) -> Range | None:
+        return self.estimates.range_of(contrast)
+
+    def of_rule(self, index: int) -> Range | None:
+        return self.range_of(np.eye(len(self.found_again))[index])
+
+    @property
+    def note(self) -> str:
+        """What the ranges do and do not allow for."""
+        state, plan = self.state, self.state.setup.plan
+        sentences = ["Each 95% range takes the rules as given, and is centred on the best fit before any rounding."]
+        if any(rule.shape in state.picked for rule in state.require_formula().active_rules):
+            sentences.append(
+                "It does not allow for training having picked them from many, so it errs on the sure side."
+            )
+        if plan is not None and plan.by is SplitBy.GROUP:
+            sentences.append(f'Rows with the same "{plan.column}" are not counted as separate evidence.')
+        return " ".join(sentences)
+
+    def sentence(self, style: NumberStyle) -> str:
+        ranges = {number: self.of_rule(number - 1) for number, _ in self.state.require_formula().numbered_rules}
+        if not ranges:
+            return "The formula has no rules to be sure or unsure of."
+        doubtful = [number for number, found in ranges.items() if found and found.includes_no_effect]
+        without = [number for number, found in ranges.items() if found is None]
+        sentences = []
+        if doubtful:
+            sentences.append(f"The 95% range includes no effect at all for {_rules(doubtful, style)}.")
+        elif len(without) < len(ranges):
+            sentences.append("No amount's 95% range reaches as far as no effect.")
+        if without:
+            sentences.append(f"The rows cannot give a range for {_rules(without, style)}.")
+        if count := len(self.state.retrainings):
+            seldom = [number for number in ranges if (self.found_again[number - 1] or 0) < SELDOM]
+            again = f"In {count} retrainings on resampled rows,"
+            if seldom:
+                sentences.append(f"{again} {_rules(seldom, style)} came up less than half the time.")
+            else:
+                sentences.append(f"{again} every rule came up at least half the time.")
+        return " ".join(sentences)
+
+
+def certainty_of(state: State, progress: Progress = SILENT) -> Certainty:
+    """It passes over the rows that the amounts were fitted on, a few times."""
+    if state not in _known:
+        _known[state] = _estimates(state, progress)
+    return Certainty(state, _known[state], _found_again(state))
+
+
+def range_words(scale: Scale, found: Range | None, style: NumberStyle) -> str:
+    """`+1.9% to +3.3%`, with as few digits as tell the two ends apart."""
+    if found is None:
+        return ""
+    ends = [scale.amount(end) for end in (found.low, found.high)]
+    choices = ([amount_words(scale, end, style, digits) for end in ends] for digits in range(2, 7))
+    low, high = next((pair for pair in choices if pair[0] != pair[1]), [amount_words(scale, ends[0], style, 6)] * 2)
+    return f"{low} to {high}"
+
+
+def clusters_of(setup: Setup) -> Ints | None:
+    """Each row's group, where the split is by group. A row with no group is a group of its own."""
+    plan = setup.plan
+    if plan is None or plan.by is not SplitBy.GROUP or plan.column is None:
+        return None
+    column = setup.table[plan.column]
+    return np.where(column.blank, -np.cumsum(column.blank), np.unique(column.data, return_inverse=True)[1])
+
+
+def _estimates(state: State, progress: Progress) -> Estimates:
+    formula, setup, rows = state.require_formula(), state.setup, state.background
+    table, target = setup.table.select(formula.columns).take(rows), setup.require_target().take(rows)
+    if not formula.scale.is_linear:
+        unlocked = replace(formula, rules=tuple(replace(rule, locked=False) for rule in formula.rules))
+        formula = refit(unlocked, table, target, progress=progress)
+    clusters = clusters_of(setup)
+    numbered = None if clusters is None else np.unique(clusters[rows], return_inverse=True)[1]
+    return estimate(formula, table, target, numbered, progress)
+
+
+def _found_again(state: State) -> tuple[float | None, ...]:
+    rules = state.require_formula().rules
+    if not state.retrainings:
+        return (None,) * len(rules)
+    rows = state.background
+    table = state.setup.table.take(rows[:: len(rows) // _MOST_COMPARED_ROWS + 1])
+    shares = rules_found_again(rules, state.retrainings, table)
+    return tuple(share if rule.enabled else None for rule, share in zip(rules, shares, strict=True))
+
+
+def _rules(numbers: list[int], style: NumberStyle) -> str:
+    if len(numbers) > _MOST_NAMED:
+        return style.count(len(numbers), "rule")
+    return f"{'rules' if len(numbers) > 1 else 'rule'} {listed([*map(str, numbers)])}"

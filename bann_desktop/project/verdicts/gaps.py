@@ -1,0 +1,150 @@
+"""Two groups compared with other things equal, in sentences that claim no more than that."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bann_desktop.model.calculated.definitions import needed_definitions
+from bann_desktop.model.language.numbers import PLAIN, NumberStyle
+from bann_desktop.model.language.words import listed
+from bann_desktop.model.names import fold
+from bann_desktop.model.table import Column, Kind
+from bann_desktop.project.setup import Setup
+from bann_desktop.project.verdicts.certainty import clusters_of
+from bann_desktop.support.arrays import Bools
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.progress import SILENT, Progress
+from bann_desktop.training.certainty.gap import Gap, measure_gap
+
+_FEWEST_ROWS = 5
+_MOST_GROUPS = 50
+_MOST_NAMED = 12
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Two values of one column."""
+
+    column: str
+    first: str
+    second: str
+
+
+@dataclass(frozen=True, eq=False)
+class GroupGap:
+    setup: Setup
+    groups: Groups
+    accounted_for: tuple[str, ...]
+    gap: Gap
+
+    def raw_sentence(self, style: NumberStyle) -> str:
+        rows = (style.count(count, "row") for count in self.gap.rows)
+        return (
+            f"With nothing accounted for, {self._subject} is on average {self._difference(self.gap.raw, style)} "
+            f"where {self.groups.column} is {self.groups.first} ({next(rows)}) than where it is {self.groups.second} "
+            f"({next(rows)})."
+        )
+
+    def adjusted_sentence(self, style: NumberStyle) -> str:
+        adjusted, estimate = self.gap.adjusted, self.gap.estimate
+        if adjusted is None or estimate is None:
+            return "No gap with other things equal can be given, because the two groups have no rows that are alike."
+        alike = f"Among rows that are alike in {self._columns(style)}" if self.accounted_for else "Over these rows"
+        low, high = (self._difference(end, style) for end in (adjusted.low, adjusted.high))
+        if adjusted.includes_no_effect:
+            meaning = "That range includes no gap at all, so these rows neither show a gap nor rule one out."
+        else:
+            meaning = "That range does not include zero, so chance alone is unlikely to explain the gap."
+        return (
+            f"{alike}, it is {self._difference(estimate, style)} for {self.groups.first} than for "
+            f"{self.groups.second}, and could be anywhere from {low} to {high} (95% range). {meaning}"
+        )
+
+    def cautions(self, style: NumberStyle) -> tuple[str, ...]:
+        gap, cautions = self.gap, []
+        if gap.hardly_overlap:
+            cautions.append(
+                f'The groups hardly overlap: the other columns, above all "{gap.most_telling}", nearly tell which '
+                "group a row is in. Few rows can be compared like for like, so do not rely on the adjusted gap."
+            )
+        if gap.rows_used < sum(gap.rows):
+            cautions.append(f"The adjusted gap is from a random sample of {style.count(gap.rows_used, 'row')}.")
+        return tuple(cautions)
+
+    @property
+    def disclaimer(self) -> str:
+        return (
+            "This does not show a cause. Anything that is not in the table is not accounted for, and a column that "
+            f"{self.groups.column} itself affects hides a part of the gap."
+        )
+
+    def size_words(self, size: float, style: NumberStyle) -> str:
+        """A signed difference, in the target's units."""
+        if self.setup.require_target().is_yes_no:
+            return f"{style.signed(100 * size, 3)} percentage points"
+        return style.for_target.signed(size, 3)
+
+    @property
+    def _subject(self) -> str:
+        target = self.setup.require_target()
+        if target.is_yes_no:
+            return f"the chance of {target.name}" + (f" = {target.positive}" if target.positive else "")
+        return target.name if target.exposure is None else f"{target.name} per {target.exposure}"
+
+    def _difference(self, size: float, style: NumberStyle) -> str:
+        return f"{self.size_words(abs(size), style).removeprefix('+')} {'lower' if size < 0 else 'higher'}"
+
+    def _columns(self, style: NumberStyle) -> str:
+        named, others = self.accounted_for[:_MOST_NAMED], self.accounted_for[_MOST_NAMED:]
+        return listed([*named, style.count(len(others), "other column")] if others else named)
+
+
+def group_names(column: Column) -> tuple[str, ...]:
+    """Its values, the commonest first, if they are few enough to be groups."""
+    if column.kind is Kind.CATEGORY:
+        names, counts = column.levels, column.level_counts()
+    elif column.kind is Kind.NUMBER:
+        values, counts = np.unique(column.values[~column.blank], return_counts=True)
+        names = tuple(NumberStyle(group="").exact(value) for value in values[: _MOST_GROUPS + 1])
+    else:
+        return ()
+    large = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= _FEWEST_ROWS)]
+    is_measure = column.kind is Kind.NUMBER and len(counts) > _MOST_GROUPS
+    return () if is_measure or len(large) < 2 else tuple(names[code] for code in large[:_MOST_GROUPS])
+
+
+def compare_groups(setup: Setup, groups: Groups, progress: Progress = SILENT) -> GroupGap:
+    """Over every row that has a target, accounting for all the other inputs."""
+    target, column = setup.require_target(), setup.table[groups.column]
+    if column.name == target.name:
+        raise UserError(f'"{column.name}" is the column to predict. Choose another column for the groups.')
+    first, second = (_members(column, name) & ~np.isnan(target.values) for name in (groups.first, groups.second))
+    if fold(groups.first) == fold(groups.second) or (first & second).any():
+        raise UserError("Choose two different groups.")
+    for name, members in ((groups.first, first), (groups.second, second)):
+        if (count := np.count_nonzero(members)) < _FEWEST_ROWS:
+            usual = listed([f'"{one}"' for one in group_names(column)[:4]])
+            raise UserError(
+                f'"{column.name}" is "{name}" in {PLAIN.count(count, "row")} with a target, and a group needs at '
+                f"least {_FEWEST_ROWS}." + (f" Its commonest values are {usual}." if usual else "")
+            )
+    others = tuple(name for name in setup.inputs if not _is_made_from(name, column.name, setup))
+    rows, clusters = np.flatnonzero(first | second), clusters_of(setup)
+    gap = measure_gap(
+        setup.table.select(others).take(rows),
+        target.take(rows),
+        first[rows],
+        None if clusters is None else clusters[rows],
+        progress,
+    )
+    return GroupGap(setup, groups, others, gap)
+
+
+def _members(column: Column, name: str) -> Bools:
+    if column.kind is Kind.DATE:
+        raise UserError(f'"{column.name}" holds dates. Compare two categories, or two values of a number.')
+    return column.is_one_of([name]) if column.kind is Kind.CATEGORY else column.values == PLAIN.parse(name)
+
+
+def _is_made_from(name: str, source: str, setup: Setup) -> bool:
+    return name == source or any(source in one.reads for one in needed_definitions(setup.definitions, [name]))
