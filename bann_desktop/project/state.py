@@ -16,7 +16,8 @@ from bann_desktop.model.target import Target
 from bann_desktop.project.setup import Setup
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import UserError
-from bann_desktop.training.fitting.refit import refit
+from bann_desktop.support.progress import SILENT, Progress
+from bann_desktop.training.fitting.edits import refit
 from bann_desktop.training.step import Step
 
 
@@ -87,6 +88,11 @@ class State:
 
     def fit_data(self, *columns: str) -> tuple[Table, Floats]:
         """The fit rows of the formula's columns and of `columns`, and their target values."""
+        table, target = self.fit_rows(*columns)
+        return table, target.values
+
+    def fit_rows(self, *columns: str) -> tuple[Table, Target]:
+        """The fit rows of the formula's columns and of `columns`, and their target."""
         return self._data(self.setup.split.fit, columns)
 
     def scoring_model(self) -> ScoringModel:
@@ -121,7 +127,7 @@ class State:
         setup, target = self.setup, self.setup.target
         name = _column_called(formula.target, setup.table)
         flipped = target and formula.positive and fold(formula.positive) != fold(target.positive or "")
-        if target is None or target.name != name or flipped:
+        if target is None or target.name != name or flipped or formula.scale.refusal(target):
             setup = setup.with_target(name, formula.positive, keep_numbers=formula.scale is not ODDS)
         if formula.exposure is not None:
             setup = setup.with_weighting(setup.weight, _column_called(formula.exposure, setup.table))
@@ -137,14 +143,14 @@ class State:
         formula = self.curve.steps[index].formula
         return State(self.setup, formula, self.curve, formula, resplit=self.resplit, decision=self.decision)
 
-    def refitted(self) -> "State":
-        formula = refit(self.require_formula(), *self.fit_data())
+    def refitted(self, progress: Progress = SILENT) -> "State":
+        formula = self._refit(self.setup.split.fit, progress)
         if formula == self.formula and not self.on_all_rows:
             return self
         return replace(self, formula=formula, on_all_rows=False, before_refit=None)
 
-    def refitted_on_all_rows(self) -> "State":
-        formula = refit(self.require_formula(), *self._data(self.setup.require_target().known_rows(), ()))
+    def refitted_on_all_rows(self, progress: Progress = SILENT) -> "State":
+        formula = self._refit(self.setup.require_target().known_rows(), progress)
         if formula == self.formula and self.on_all_rows:
             return self
         before = self.before_refit if self.on_all_rows else self.formula
@@ -181,9 +187,13 @@ class State:
             and all(_same_column(name, old.table, setup.table) for name in read)
         )
 
-    def _data(self, rows: Ints, columns: tuple[str, ...]) -> tuple[Table, Floats]:
+    def _refit(self, rows: Ints, progress: Progress) -> Formula:
+        formula, knowledge = self.require_formula(), self.setup.knowledge
+        return refit(formula, *self._data(rows, ()), picked=self.picked, knowledge=knowledge, progress=progress)
+
+    def _data(self, rows: Ints, columns: tuple[str, ...]) -> tuple[Table, Target]:
         names = dict.fromkeys((*self.require_formula().all_columns, *columns))
-        return self.setup.table.select(names).take(rows), self.setup.require_target().values[rows]
+        return self.setup.table.select(names).take(rows), self.setup.require_target().take(rows)
 
 
 def question_of(target: Target) -> tuple[str | None, ...]:

@@ -7,6 +7,7 @@ from PySide6.QtCore import QByteArray, QSettings, QStandardPaths
 from bann_desktop.ui.theme import Theme
 
 _MOST_RECENT = 8
+_MOST_SOURCES = 100
 _folder_override: Path | None = None
 
 
@@ -45,13 +46,31 @@ def set_last_folder(folder: Path) -> None:
 
 
 def recent_files() -> list[Path]:
-    saved = _settings().value("recent", [], list)
-    return [Path(str(name)) for name in saved] if isinstance(saved, list) else []
+    return [Path(name) for name in _texts("recent")]
 
 
 def add_recent_file(path: Path) -> None:
     paths = dict.fromkeys([path.absolute(), *recent_files()])
     _settings().setValue("recent", [str(one) for one in paths][:_MOST_RECENT])
+
+
+def source_path(key: str) -> Path | None:
+    """Where this user last had the table that `key` stands for. A project does not say, since it may be passed on."""
+    return next((Path(path) for known, path in _sources() if known == key), None)
+
+
+def set_source_path(key: str, path: Path) -> None:
+    sources = [(key, str(path.absolute())), *(source for source in _sources() if source[0] != key)]
+    _settings().setValue("sources", ["\t".join(source) for source in sources[:_MOST_SOURCES]])
+
+
+def _sources() -> list[tuple[str, str]]:
+    return [(key, path) for key, _, path in (text.partition("\t") for text in _texts("sources"))]
+
+
+def _texts(name: str) -> list[str]:
+    saved = _settings().value(name, [], list)
+    return [str(text) for text in saved] if isinstance(saved, list) else []
 
 
 def layout(name: str) -> QByteArray:

@@ -16,7 +16,7 @@ from bann_desktop.support.progress import SILENT, Progress
 from bann_desktop.training.certainty.intervals import Estimates, estimate
 from bann_desktop.training.certainty.ranges import Range
 from bann_desktop.training.certainty.stability import rules_found_again
-from bann_desktop.training.fitting.refit import refit
+from bann_desktop.training.fitting.edits import refit
 
 SELDOM = 0.5  # A rule or column that is found again less often than this depends on the luck of the rows.
 _MOST_COMPARED_ROWS = 5000
