@@ -6,22 +6,28 @@ from datetime import date
 from typing import Any
 
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetrics
 
 from bann_desktop.model.dates import DAY, EARLIEST, LATEST, date_text, to_datetime
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.ui.numbers import local_style
 from bann_desktop.ui.theme import Colors
 from bann_desktop.ui.widgets.text import shortened
 
 _MONTH_STEPS = (1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 12000, 120000)
 _SECOND_STEPS = (1, 10, 60, 600, 3600, 6 * 3600, DAY, 2 * DAY, 7 * DAY, 14 * DAY)
-_PIXELS_PER_DATE = 95
+_CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 2 * 3600, 3 * 3600, 6 * 3600, 12 * 3600, DAY)
+_PIXELS_PER_DATE, _PIXELS_PER_CLOCK = 95, 65
+_SHORTEST = 60  # Pixels. An axis has no length until it is first laid out.
 _LARGE_UNITS = ((1e12, " trillion"), (1e9, " billion"), (1e6, " million"))
 
 
 class Axis(pg.AxisItem):  # type: ignore[misc]
     def __init__(self, side: str) -> None:
-        self._style = local_style()
-        self._dates = self._whole = False
+        self._style = self._locale = local_style()
+        self._dates = self._whole = self._shares = False
+        self._title = ""
         super().__init__(side)
         self.enableAutoSIPrefix(False)
         self.setStyle(maxTextLevel=0, maxTickLevel=0, tickLength=4)
@@ -31,10 +37,20 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         self.setTextPen(colors.muted)
         self.show_numbers("")
 
-    def show_numbers(self, title: str, *, dates: bool = False, whole: bool = False) -> None:
-        self._dates, self._whole = dates, whole
+    def show_numbers(
+        self,
+        title: str,
+        *,
+        dates: bool = False,
+        whole: bool = False,
+        shares: bool = False,
+        style: NumberStyle | None = None,
+    ) -> None:
+        """`shares` are written as percentages. A column's own `style` writes its durations as on a clock."""
+        self._dates, self._whole, self._shares, self._style = dates, whole, shares, style or self._locale
+        self._title = " ".join(title.split())
         self.setTicks(None)
-        self.setLabel(html.escape(shortened(title, 60)))
+        self._fit_title()
         self.showLabel(bool(title))
 
     def show_names(self, title: str, names: Iterable[tuple[float, str]], longest: int = 32) -> None:
@@ -42,7 +58,21 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         self.show_numbers(title)
         self.setTicks([[(position, shortened(name, longest)) for position, name in names]])
 
+    def likely_texts(self, low: float, high: float) -> list[str]:
+        """The numbers that it would show over this range, for working out its width before it is painted."""
+        spacing, values = self.tickValues(low, high, max(self.height(), _SHORTEST))[0]
+        return self.tickStrings(values, 1, spacing)
+
+    def resizeEvent(self, event: Any = None) -> None:
+        if event is not None:
+            self._fit_title()
+        super().resizeEvent(event)
+
     def tickSpacing(self, low: float, high: float, size: float) -> Any:
+        if self._style.notation:
+            wanted = abs(high - low) * _PIXELS_PER_CLOCK / max(size, 1)
+            if step := next((step for step in _CLOCK_STEPS if step >= wanted), None):
+                return [(step, 0)]
         levels = super().tickSpacing(low, high, size)
         return [(max(1.0, round(spacing, 0)), offset) for spacing, offset in levels] if self._whole else levels
 
@@ -57,9 +87,21 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         if self._dates:
             texts = [date_text(value) for value in values]
             return [text[:4] for text in texts] if spacing > 180 * DAY else texts  # Such ticks are at new years.
+        if self._shares:
+            return [f"{self._style.rounded(round(100 * value, 8), 10)}%" for value in values]
+        if self._style.notation:
+            return [self._style.rounded(value, 10) for value in values]
         style = self._style.for_size(max(map(abs, values), default=0))
         unit, word = next(((unit, word) for unit, word in _LARGE_UNITS if spacing >= unit / 2), (1, ""))
         return [style.rounded(value / unit, 10) + word if abs(value) > spacing * 1e-6 else "0" for value in values]
+
+    def _fit_title(self) -> None:
+        """A title longer than the axis loses its middle, where it would otherwise lose both ends."""
+        length = self.height() if self.orientation == "left" else self.width()
+        metrics = QFontMetrics(self.label.font())
+        text = html.escape(metrics.elidedText(self._title, Qt.TextElideMode.ElideMiddle, int(max(length, _SHORTEST))))
+        if text != self.labelText:
+            self.setLabel(text)
 
 
 def _date_ticks(low: float, high: float, spacing: float) -> list[float]:

@@ -19,7 +19,7 @@ class BeeswarmChart(DotChart[Swarm]):
         lines = figure.lines
         down = self.list_down("Column", [line.name for line in lines], 24)
         self.x_axis.show_numbers(f"Move of {figure.target} from the average prediction")
-        self._scale.show_key("The column's value", "Low", "High", self.colors)
+        self._scale.show_key("Value", "Low", "High", self.colors)
         places = np.ravel([position + line.offsets for position, line in enumerate(lines)])
         effects, tints = np.ravel([line.effects for line in lines]), np.ravel([line.tints for line in lines])
         self.add(

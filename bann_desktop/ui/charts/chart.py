@@ -1,5 +1,6 @@
 """What every chart has: a title, a reading in words, hover details, zoom with a reset, copy and save."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from bann_desktop.ui.widgets.text import label, tooltip
 
 _REACH = 12  # Pixels between the pointer and a dot that it points at.
 Range = tuple[float, float]
+Rows = Sequence[Sequence[str | float | None]]
 
 
 class Chart(QFrame):
@@ -36,7 +38,7 @@ class Chart(QFrame):
         self._fixed_colors = colors
         self._home: tuple[Range, Range] = (0, 1), (0, 1)
         self.colors = colors or theme.colors()
-        self.numbers = local_style()
+        self.numbers = local_style()  # Whoever knows the table's columns gives it their style before it draws.
         self.title = label(title, "strong", wrap=True)
         self.sentence = label(wrap=True)  # The chart's reading in plain words.
         self.caption = label(role="muted", wrap=True)  # The method's name, or that the dots are a sample.
@@ -68,6 +70,10 @@ class Chart(QFrame):
 
     def details_at(self, x: float, y: float) -> str:
         """Plain text for the pointer resting at this point of the data."""
+        raise NotImplementedError
+
+    def cells(self) -> Rows:
+        """What is plotted, as a table under a row of headings. Numbers stay numbers, and None is an empty cell."""
         raise NotImplementedError
 
     def clicked_at(self, x: float, y: float) -> None:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGraphicsWidget, QStyleOptionGraphicsItem, QWidget
 from bann_desktop.explain.figures.figure import color_shares
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.ui.theme import LOWERS, RAISES, Colors
-from bann_desktop.ui.widgets.text import shortened, tooltip
+from bann_desktop.ui.widgets.text import tooltip
 
 BLUE_TO_RED = (LOWERS, "#9B3FC4", RAISES)
 # Rises in lightness, so that it can be read without telling colours apart.
@@ -71,4 +71,5 @@ class ColorScale(QGraphicsWidget):
         ends = QRectF(0, 0, height, line)
         painter.drawText(ends, Qt.AlignmentFlag.AlignLeft, low)
         painter.drawText(ends, Qt.AlignmentFlag.AlignRight, high)
-        painter.drawText(ends.translated(0, line), Qt.AlignmentFlag.AlignCenter, shortened(title, int(height / 7)))
+        fitted = painter.fontMetrics().elidedText(" ".join(title.split()), Qt.TextElideMode.ElideRight, int(height))
+        painter.drawText(ends.translated(0, line), Qt.AlignmentFlag.AlignCenter, fitted)

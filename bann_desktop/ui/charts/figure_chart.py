@@ -1,6 +1,5 @@
 """A chart of one of `explain.figures`."""
 
-import math
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
@@ -12,7 +11,7 @@ from bann_desktop.explain.figures.figure import Figure
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.ui.charts.axes import Axis
 from bann_desktop.ui.charts.canvas import Canvas, Dots, Mark, dot_pen, faint, plain_dots
-from bann_desktop.ui.charts.chart import Chart, Range
+from bann_desktop.ui.charts.chart import Chart, Range, Rows
 from bann_desktop.ui.charts.color_scale import ColorScale
 from bann_desktop.ui.theme import Colors
 from bann_desktop.ui.widgets.text import shortened
@@ -37,6 +36,9 @@ class FigureChart(Chart, Generic[_F]):
         """Hover details at a point, given as the marks give theirs."""
         raise NotImplementedError
 
+    def cells_of(self, figure: _F) -> Rows:
+        raise NotImplementedError
+
     def pick(self, figure: _F, x: float, y: float) -> None:
         """A click at such a point."""
 
@@ -54,6 +56,9 @@ class FigureChart(Chart, Generic[_F]):
 
     def details_at(self, x: float, y: float) -> str:
         return self.describe(self.figure, *self._turned(x, y)) if self.figure else ""
+
+    def cells(self) -> Rows:
+        return self.cells_of(self.figure) if self.figure else []
 
     def clicked_at(self, x: float, y: float) -> None:
         if self.figure:
@@ -88,9 +93,7 @@ class FigureChart(Chart, Generic[_F]):
 
     def _fit_numbers(self) -> None:
         if not self.canvas.sideways:
-            low, high = self.plot.vb.viewRange()[1]
-            places = 1 - math.floor(math.log10(high - low))
-            self._fit_left_axis([self.numbers.rounded(round(end, places), 10) + "0" for end in (low, high)])
+            self._fit_left_axis([f"{text}0" for text in self.y_axis.likely_texts(*self.plot.vb.viewRange()[1])])
 
     def _fit_left_axis(self, texts: Sequence[str]) -> None:
         """pyqtgraph finds the width while painting: too late for a picture, and at the cost of painting twice."""

@@ -32,5 +32,4 @@ class Context(QObject):
         self.column_wanted.emit()
 
     def point_at_rule(self, index: int) -> None:
-        self.document.select_rule(index)
-        self.document.rule_pointed_at.emit()
+        self.document.point_at_rule(index)

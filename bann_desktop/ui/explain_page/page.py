@@ -19,18 +19,19 @@ from bann_desktop.ui.widgets.layouts import column, row, splitter
 from bann_desktop.ui.widgets.notice import Placeholder
 from bann_desktop.ui.widgets.text import tooltip
 
-_ONE_ROW, _ONE_COLUMN = 1, 1  # A tab, and a view of the first section.
-
 
 class ExplainPage(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         context, judged = Context(document, self), JudgedRows(document)
+        one_column = Offer(
+            "One column", "How a column's value goes with the prediction.", partial(DependenceView, context)
+        )
         model = Section(
             Offer(
                 "What matters", "The columns and rules that move predictions most.", partial(ImportanceView, context)
             ),
-            Offer("One column", "How a column's value goes with the prediction.", partial(DependenceView, context)),
+            one_column,
             Offer("Network", "From columns to rules to the prediction.", partial(NetworkView, context)),
         )
         one_row = Section(
@@ -43,6 +44,7 @@ class ExplainPage(Panel):
             Offer("Worst rows", "The rows with the largest misses.", partial(WorstView, context, judged)),
             controls=judged,
         )
+        self._sections = model, one_row, wrong
         self._tabs, self._bars, self._bodies = QTabBar(), QStackedWidget(), QStackedWidget()
         self._tabs.setAccessibleName("What to explain")
         self._tabs.setDrawBase(False)
@@ -51,7 +53,9 @@ class ExplainPage(Panel):
         self._tabs.currentChanged.connect(self._bodies.setCurrentIndex)
         self._row_side = QStackedWidget()
         self._row_side.addWidget(
-            Placeholder("Pick a row", "Click one in the table, type its number or ID, or click a dot in any chart.")
+            Placeholder(
+                "Pick a row", "Click one in the table, type its number, ID or date, or click a dot in any chart."
+            )
         )
         self._row_side.addWidget(one_row)
         picking = splitter("explain-row", Qt.Orientation.Horizontal, (RowPicker(document), 1), (self._row_side, 3))
@@ -69,11 +73,14 @@ class ExplainPage(Panel):
         self._content.hide()
         column(self._empty, self._content, on=self)
 
-        context.row_wanted.connect(lambda: self._tabs.setCurrentIndex(_ONE_ROW))
-        context.column_wanted.connect(lambda: model.choose(_ONE_COLUMN))
+        context.row_wanted.connect(lambda: self._tabs.setCurrentIndex(self._sections.index(one_row)))
+        context.column_wanted.connect(lambda: model.choose(one_column))
 
     def refresh(self) -> None:
         document = self.document
+        if document.formula is not None:
+            for section in self._sections:
+                section.offer_for(document.state)
         self._row_side.setCurrentIndex(int(document.selected_row is not None))
         self._empty.setVisible(document.formula is None)
         self._content.setVisible(document.formula is not None)

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from bann_desktop.project.row_search import find_rows, id_columns, searchable_columns
+from bann_desktop.model.table import Kind
+from bann_desktop.project.row_search import find_rows, naming_columns, searchable_columns
 from bann_desktop.project.setup import Setup
 from bann_desktop.support.arrays import Ints
 from bann_desktop.ui.document import Document
@@ -21,10 +22,12 @@ class RowPicker(Panel):
         self._setup: Setup | None = None
         self._matches: Ints | None = None  # Of the text in the field.
         self._by = Choice[str | None]("Find by", lambda _: self._find(self._field.text()))
-        self._by.setToolTip(tooltip("Find a row by its number in the table, by its ID, or by any other column."))
+        self._by.setToolTip(
+            tooltip("Find a row by its number in the table, by its ID or date, or by any other column.")
+        )
         self._field = Field("Find a row", self._find)
         self._field.setPlaceholderText("Find…")
-        self._field.setToolTip(tooltip("Type the row's number or ID, and press Enter."))
+        self._field.setToolTip(tooltip("Type the row's number, ID or date, and press Enter."))
         self._notice = Notice()
         self._table = TableView("Rows to explain")
         self._table.row_chosen.connect(document.select_row)
@@ -37,7 +40,7 @@ class RowPicker(Panel):
             self._by.set_options(
                 [("Row number", None), *((shortened(name), name) for name in searchable_columns(setup))]
             )
-            self._by.show_value(next(iter(id_columns(setup)), None))
+            self._by.show_value(next(iter(naming_columns(setup)), None))
             self._field.show_text("")
             self._list(None)
         elif self._matches is not None and chosen is not None and chosen not in self._matches:
@@ -62,6 +65,8 @@ class RowPicker(Panel):
             self.document.select_row(int(matches[0]))
         elif name is None:
             self._notice.say(f'There is no row "{text}". Type a number from 1 to {style.exact(setup.table.rows)}.')
+        elif setup.table[name].kind is Kind.DATE:
+            self._notice.say(f'No row has "{text}" in {name}. Type a date like 2024-03-31, or 2024-03 for a month.')
         else:
             self._notice.say(f'No row has "{text}" in {name}. Check it, or find by another column.')
         if len(matches) > 1:
@@ -71,7 +76,7 @@ class RowPicker(Panel):
         """The table narrows to several matches, and only scrolls to a single one."""
         setup, self._matches = self.document.setup, matches
         names = dict.fromkeys(
-            [*id_columns(setup)[:1], *([setup.target.name] if setup.target else []), *setup.table.names]
+            [*naming_columns(setup), *([setup.target.name] if setup.target else []), *setup.table.names]
         )
         self._notice.clear()
         self._table.show_table(setup.table.select(names), matches if matches is not None and len(matches) > 1 else None)

@@ -1,11 +1,13 @@
-"""One of the page's three sections: a few views, with a tab for each."""
+"""One of the page's sections: a few views, with a tab for each."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
+from bann_desktop.project.state import State
 from bann_desktop.ui.widgets.layouts import STRETCH, row
 from bann_desktop.ui.widgets.text import tooltip
 
@@ -14,6 +16,7 @@ class Offer(NamedTuple):
     title: str
     tip: str
     build: Callable[[], QWidget]
+    applies: Callable[[State], bool] = lambda _: True  # Asked only of a state with a formula.
 
 
 class Section(QStackedWidget):
@@ -34,8 +37,22 @@ class Section(QStackedWidget):
         self.bar = QWidget()  # The page puts it beside its own tabs.
         row(self._tabs, STRETCH, *([controls] if controls else []), on=self.bar).setContentsMargins(0, 2, 0, 0)
 
-    def choose(self, index: int) -> None:
-        self._tabs.setCurrentIndex(index)
+    def choose(self, offer: Offer) -> None:
+        self._tabs.setCurrentIndex(self._offers.index(offer))
+
+    def offer_for(self, state: State) -> None:
+        """Show the tabs that apply. If the chosen one no longer does, the first that does takes its place."""
+        applying = [offer.applies(state) for offer in self._offers]
+        if applying == [self._tabs.isTabVisible(index) for index in range(len(applying))]:
+            return
+        chosen = self._tabs.currentIndex()
+        with QSignalBlocker(self._tabs):  # Hiding a tab moves the choice to its neighbour, which may not apply either.
+            for index, applies in enumerate(applying):
+                self._tabs.setTabVisible(index, applies)
+            self._tabs.setCurrentIndex(chosen if applying[chosen] else applying.index(True))
+        self._tabs.updateGeometry()
+        if self.isVisible():
+            self._show_chosen()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QResizeEvent
 
 from bann_desktop.project.explanation import Explanation
 from bann_desktop.project.state import State
+from bann_desktop.ui.charts.chart import Chart
 from bann_desktop.ui.explain_page.context import Context
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.widgets.text import label
@@ -50,7 +51,7 @@ class View(Panel, Generic[_Q, _A]):
             return
         asked = self.document.state, self.question()
         if asked != self._asked:
-            self._asked = asked
+            self._asked, self.numbers = asked, self.document.style
             work = partial(self.answer, self.context.explanation, asked[1])
             self.document.compute(f"explain-{type(self).__name__}", work, partial(self._take, asked[0]))
         self._veil.raise_()
@@ -66,4 +67,6 @@ class View(Panel, Generic[_Q, _A]):
             return
         self._answered = state
         self._veil.hide()
+        for chart in self.findChildren(Chart):
+            chart.numbers = self.numbers
         self.show_answer(answer)

@@ -49,7 +49,7 @@ def test_bars_swarm_and_network_of_a_formula_worked_by_hand(user):
     user.tab("Network")
     chart = user.find(NetworkChart)
     assert {box.name: box.share for box in drawn(chart, Box)} == {
-        "a": "75%", "b": "25%", "1. +8 if a is over 0": "75%", "2. −2 if b is over 0": "25%", "y": "",
+        "a": "75%", "b": "25%", "1. +8 if a is yes": "75%", "2. −2 if b is yes": "25%", "y": "",
     }  # fmt: skip
     widths = np.array([link.width for link in drawn(chart, Link)])
     assert widths / widths[-1] == pytest.approx([3, 3, 1, 1])
