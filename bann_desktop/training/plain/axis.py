@@ -1,0 +1,96 @@
+"""An axis is a column, or a part of a date, cut into bins, with the menu of factors that those bins can express."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bann_desktop.model.conditions import RuleKind
+from bann_desktop.support.arrays import Bools, Floats, Ints
+from bann_desktop.training.plain.sample import Factor, Singles
+
+NO_ORDER = np.nan  # The trend of a factor that both rises and falls along its column.
+
+
+@dataclass(frozen=True, eq=False)
+class Menu:
+    """Factors with values from 0 to 1. On a row, one is `height + climb * position`, for the row's bin."""
+
+    heights: Singles  # [factor, bin]
+    climbs: Singles | None  # [factor, bin]; None where every factor is level within each bin.
+    prices: Floats
+    trends: Floats  # 1 if the factor rises along the column, -1 if it falls, 0 for a test of blanks, or NO_ORDER.
+    kinds: dict[RuleKind, Bools]
+    factor: Callable[[int], Factor]
+
+    @cached_property
+    def linear(self) -> Singles:
+        """What turns sums over the axis's basis into sums over each factor."""
+        return self.heights if self.climbs is None else np.hstack([self.heights, self.climbs])
+
+    @cached_property
+    def quadratic(self) -> Singles:
+        """What turns the bins' moments of position into each factor's sum of squares."""
+        if self.climbs is None:
+            return self.heights
+        return np.hstack([self.heights**2, 2 * self.heights * self.climbs, self.climbs**2])
+
+    @cached_property
+    def touches(self) -> Singles:
+        """[factor, bin]: 1 where the factor is not 0 throughout."""
+        return self.heights if self.climbs is None else (self.heights + np.abs(self.climbs) > 0).astype(np.float32)
+
+    @cached_property
+    def falls_short(self) -> Singles:
+        """[factor, bin]: 1 where the factor is not 1 throughout."""
+        lowest = self.heights if self.climbs is None else self.heights + np.minimum(self.climbs, 0)
+        return (lowest < 1).astype(np.float32)
+
+
+class Axis(ABC):
+    """The last bin holds the blanks."""
+
+    column: str
+    bins: Ints  # Of each row.
+    size: int
+    positions: Singles | None = None  # How far each row is across its bin, from 0 to 1.
+
+    @abstractmethod
+    def menu(self, pulls: Floats, weights: Floats, in_use: Sequence[Factor], alone: bool) -> Menu:
+        """`pulls` and `weights` are each bin's sums of weighted residuals and of weights.
+
+        A factor that stands `alone` in its rule says the same as its opposite, unless there are blanks.
+        """
+
+    @abstractmethod
+    def price(self, factor: Factor) -> float: ...
+
+    @abstractmethod
+    def plainest(self, factor: Factor) -> Factor:
+        """Of a test that stands alone, itself or its opposite if that says the same and reads better."""
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.bins, minlength=self.size)
+
+    @cached_property
+    def basis(self) -> Singles:
+        """[bin, row]: whether the row is in the bin. Below that, the same times the row's position."""
+        rows = np.arange(len(self.bins))
+        basis = np.zeros((self.size if self.positions is None else 2 * self.size, len(rows)), dtype=np.float32)
+        basis[self.bins, rows] = 1
+        if self.positions is not None:
+            basis[self.size + self.bins, rows] = self.positions
+        return basis
+
+    def sums(self, values: Singles | Bools) -> Floats:
+        return np.bincount(self.bins, values, self.size).astype(np.float64, copy=False)
+
+    def moments(self, weights: Singles) -> Floats:
+        """Each bin's weight, and after those its weighted sums of positions and of their squares."""
+        if self.positions is None:
+            return self.sums(weights)
+        first = weights * self.positions
+        return np.concatenate([self.sums(weights), self.sums(first), self.sums(first * self.positions)])

@@ -1,0 +1,149 @@
+"""The axes that training may use, and what it knows of each rule that it could make from them."""
+
+import math
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from bann_desktop.model.conditions import RuleKind
+from bann_desktop.model.dates import Part
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.limits import allowed_sign
+from bann_desktop.model.lines import Shape
+from bann_desktop.model.slopes import Slope
+from bann_desktop.model.table import Kind
+from bann_desktop.training.plain import prices
+from bann_desktop.training.plain.axis import Axis
+from bann_desktop.training.plain.levels import LevelAxis, part_of
+from bann_desktop.training.plain.numbers import NumberAxis
+from bann_desktop.training.plain.sample import Factor, Sample, Singles
+from bann_desktop.training.problem import Problem
+
+_AXES_KEPT = 48
+_NEAR_DUPLICATE = 0.96  # Two rules this strongly correlated say the same thing.
+
+
+class Source(NamedTuple):
+    """What an axis reads."""
+
+    column: str
+    part: Part | None = None
+
+    @classmethod
+    def of(cls, factor: Factor) -> "Source":
+        return cls(factor.column, part_of(factor))
+
+
+class Candidate(NamedTuple):
+    shape: Shape
+    activity: Singles  # As a share of `peak`.
+    peak: float
+    price: float
+    sign: int  # That its effect must have under the direction limits; 0 if either will do.
+
+
+def factors_of(shape: Shape) -> tuple[Factor, ...]:
+    """None for a weighted sum, which only a user writes."""
+    if shape.kind is RuleKind.SUM:
+        return ()
+    return shape.parts  # type: ignore[return-value]
+
+
+class Catalogue:
+    """`start`'s locked and switched-off rules are reserved: no new rule may repeat one."""
+
+    def __init__(self, problem: Problem, sample: Sample, start: Formula) -> None:
+        self.problem, self.sample = problem, sample
+        self.kinds = problem.options.allowed_kinds
+        self._usable = frozenset(problem.usable)
+        # In order of name, so that the order of the table's columns never breaks a tie.
+        self.sources = [
+            Source(name, part) for name in sorted(self._usable) for part in (None, *problem.table[name].useful_parts)
+        ]
+        self.axis = lru_cache(_AXES_KEPT)(partial(_axis, problem, sample))
+        self._prices: dict[Factor, float] = {}
+        kept = [rule for rule in start.rules if rule.locked or not rule.enabled]
+        self._locked_columns = frozenset(name for rule in kept if rule.enabled for name in rule.columns)
+        self._reserved = [_direction(sample.activity(rule.shape)[0]) for rule in kept]
+        self._reserved_shapes = [rule.shape for rule in kept]
+
+    def given(self, shape: Shape) -> Candidate:
+        """For a rule that is in the formula already, whatever the options allow."""
+        sign = allowed_sign(shape, self.problem.knowledge) or 0
+        return Candidate(shape, *self.sample.activity(shape), self.price(shape), sign)
+
+    def new(self, shape: Shape) -> Candidate | None:
+        """None for a rule that training may not add."""
+        if not self._allows(shape) or allowed_sign(shape, self.problem.knowledge) is None:
+            return None
+        candidate = self.given(shape)
+        activity = candidate.activity
+        if min(np.count_nonzero(activity > 0), np.count_nonzero(activity < 1)) < self.sample.fewest_rows:
+            return None
+        if self._reserved and np.abs(np.array(self._reserved) @ _direction(activity)).max() > _NEAR_DUPLICATE:
+            return None
+        return None if any(_are_opposite(shape, kept) for kept in self._reserved_shapes) else candidate
+
+    def price(self, shape: Shape) -> float:
+        factors = [factor for factor in factors_of(shape) if factor.column in self._usable]
+        return prices.P["second"] * (len(shape.parts) - 1) + sum(map(self.factor_price, factors))
+
+    def factor_price(self, factor: Factor) -> float:
+        if factor not in self._prices:
+            self._prices[factor] = self.axis(Source.of(factor)).price(factor)
+        return self._prices[factor]
+
+    def friction(self, first: Shape, second: Shape) -> float:
+        """The price of having both of these in one formula."""
+        if _are_opposite(first, second):
+            return math.inf
+        if first.slope and second.slope and first.condition == second.condition:
+            return prices.P["overlap"] * _overlap(first.slope, second.slope)
+        ours, theirs = factors_of(first), factors_of(second)
+        if len(ours) == len(theirs) == 1 and Source.of(ours[0]) == Source.of(theirs[0]) and self.can_vary(first):
+            axis = self.axis(Source.of(ours[0]))
+            return math.inf if isinstance(axis, LevelAxis) and axis.cross(ours[0], theirs[0]) else 0.0
+        return 0.0
+
+    def can_vary(self, shape: Shape) -> bool:
+        return shape.kind is not RuleKind.SUM and self._usable.issuperset(shape.columns)
+
+    def columns_with(self, shapes: list[Shape]) -> frozenset[str]:
+        return self._locked_columns.union(*(shape.columns for shape in shapes))
+
+    def _allows(self, shape: Shape) -> bool:
+        kinds = {shape.kind, *(test.kind for test in factors_of(shape) if not isinstance(test, Slope))}
+        return kinds <= self.kinds and len(shape.parts) <= self.problem.options.max_columns and self.can_vary(shape)
+
+
+def _axis(problem: Problem, sample: Sample, source: Source) -> Axis:
+    column = sample.column(source.column)
+    if source.part or column.kind is Kind.CATEGORY:
+        order = () if source.part else problem.knowledge.orders.get(source.column, ())
+        return LevelAxis(column, source.part, order, sample)
+    return NumberAxis(column, _is_clock(problem, source.column))
+
+
+def _is_clock(problem: Problem, name: str) -> bool:
+    """Whether the column tells the time: most of the later rows lie beyond every fit row."""
+    if problem.later is None or not len(problem.later):
+        return False
+    values = problem.table[name].values
+    return bool(np.mean(values[problem.later] > np.fmax.reduce(values[problem.fit])) > 0.5)
+
+
+def _direction(activity: Singles) -> Singles:
+    """The product of two of these is the correlation of the activities."""
+    centred: Singles = activity - activity.mean()
+    return centred / (np.linalg.norm(centred) or np.float32(1))
+
+
+def _are_opposite(first: Shape, second: Shape) -> bool:
+    return first.slope is None and second.slope is None and first.condition.opposite == second.condition
+
+
+def _overlap(first: Slope, second: Slope) -> bool:
+    if first.column != second.column or not (first.is_closed and second.is_closed):
+        return False
+    return max(min(first.cuts), min(second.cuts)) < min(max(first.cuts), max(second.cuts))

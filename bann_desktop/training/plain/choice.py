@@ -1,0 +1,78 @@
+"""Choosing among a pool's candidates: add the best, swap until no swap helps, and shake the result."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bann_desktop.support.arrays import Floats
+from bann_desktop.training.plain import prices
+from bann_desktop.training.plain.selection import Selection
+
+_MOST_TRIES = 24  # Of changes that look good and turn out to break a limit.
+_TRIFLE = 0.02  # In coins. It keeps rounding error from swapping two equal rules for ever.
+
+
+def add_best(selection: Selection, barred: list[int] | None = None) -> Selection | None:
+    """With one more rule; None if none gains more than luck would."""
+    pool = selection.pool
+    gains = selection.pool_gains()
+    gains[:-1] = -np.inf
+    gains[-1, barred or []] = -np.inf
+    gains[-1, gains[-1] + pool.prices < prices.P["least"] * pool.working.noise] = -np.inf
+    return _best(selection, gains, floor=-np.inf)
+
+
+def swap(selection: Selection) -> Selection:
+    least = _TRIFLE * selection.pool.working.coin
+    while selection.members:
+        gains = selection.pool_gains()
+        gains[-1] = -np.inf
+        if (better := _best(selection, gains, floor=least)) is None:
+            break
+        selection = better
+    return selection
+
+
+def shake(selection: Selection, tries: int, random: np.random.Generator) -> Selection:
+    """Drop a rule and the one most like it, and fill their places with others. No single swap could do that."""
+    size = len(selection.members)
+    for _ in range(tries if size > 1 else 0):
+        first = int(random.integers(size))
+        likeness = np.abs(selection.inverse[first]) / np.sqrt(selection.inverse.diagonal())
+        places = np.argsort(-likeness)[: random.integers(2, 4)].tolist()
+        trial: Selection | None = selection.without(places)
+        while trial is not None and len(trial.members) < size:
+            trial = add_best(trial, barred=[selection.members[place] for place in places])
+        if trial is not None and trial.wrong_signs <= selection.wrong_signs:
+            selection = max(selection, swap(trial), key=lambda option: option.worth)
+    return selection
+
+
+def _best(selection: Selection, gains: Floats, floor: float) -> Selection | None:
+    """`gains` leave out friction and the limits on the whole formula, so the best few changes are tried in full."""
+    best = None
+    for place, candidate in _in_order(gains):
+        if gains[place, candidate] <= floor:
+            break
+        trial = selection.changed(place, candidate)
+        gain = trial.worth - selection.worth if np.isfinite(selection.worth) else gains[place, candidate]
+        if gain > floor and _is_allowed(trial, selection):
+            best, floor = trial, gain + _TRIFLE * selection.pool.working.coin
+    return best
+
+
+def _in_order(gains: Floats) -> Iterator[tuple[int, int]]:
+    left = gains.flatten()
+    for _ in range(min(_MOST_TRIES, len(left))):
+        best = int(left.argmax())
+        yield divmod(best, gains.shape[1])
+        left[best] = -np.inf
+
+
+def _is_allowed(trial: Selection, before: Selection) -> bool:
+    catalogue = trial.pool.catalogue
+    if trial.wrong_signs > before.wrong_signs:
+        return False
+    if (most := catalogue.problem.options.max_formula_columns) is None:
+        return True
+    return len(catalogue.columns_with(trial.shapes)) <= max(most, len(catalogue.columns_with(before.shapes)))

@@ -1,0 +1,125 @@
+"""From the rules as the search holds them to the rules as they are read: tidy lists, units, and open-ended trends."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from bann_desktop.model.conditions import RuleKind
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.lines import Rule, Shape
+from bann_desktop.model.scale import Scale
+from bann_desktop.model.slopes import UP, Period, Slope
+from bann_desktop.training.plain.catalogue import Source, factors_of
+from bann_desktop.training.plain.levels import LevelAxis
+from bann_desktop.training.plain.numbers import NumberAxis
+from bann_desktop.training.plain.sample import shape_of
+from bann_desktop.training.plain.selection import Selection
+
+_FEWEST_POINTS = 4  # Rounding fewer than this to a whole number would change them by more than an eighth.
+
+
+def tidied(selection: Selection, given: Collection[Shape]) -> Selection:
+    """With each category's lists in their shortest equal form. Those of a column with a `given` rule are left alone."""
+    pool, members = selection.pool, list(selection.members)
+    places_of: defaultdict[Source, list[int]] = defaultdict(list)
+    for place, shape in enumerate(selection.shapes):
+        if shape.kind is RuleKind.CATEGORIES and pool.catalogue.can_vary(shape):
+            places_of[Source.of(factors_of(shape)[0])].append(place)
+    for source, places in places_of.items():
+        axis, shapes = pool.catalogue.axis(source), [selection.shapes[place] for place in places]
+        if len(places) > 1 and isinstance(axis, LevelAxis) and not any(shape in given for shape in shapes):
+            shapes = [shape_of([test]) for test in axis.tidied([factors_of(shape)[0] for shape in shapes])]
+            pool.offer(shapes)
+            if all(shape in pool.numbers for shape in shapes):
+                for place, shape in zip(places, shapes, strict=True):
+                    members[place] = pool.numbers[shape]
+    return Selection(pool, members)
+
+
+def with_unit(shape: Shape, effect: float, scale: Scale, is_whole: bool) -> Shape:
+    """`effect` is for each of the slope's present units. The new unit is one for which the amount reads well."""
+    if (slope := shape.slope) is None:
+        return shape
+    length = abs(slope.cuts[1] - slope.cuts[0])
+    if slope.is_date:
+        options = [replace(slope, period=period) for period in Period]
+    else:
+        largest = math.floor(math.log10(length))
+        powers = range(0 if is_whole else min(0, largest - 3), largest + 1)
+        multiples = (1, 2, 5) if scale.has_whole_amounts else (1,)
+        units = [float(f"{multiple}e{power}") for power in powers for multiple in multiples]
+        options = [replace(slope, unit=unit) for unit in units if unit <= length]
+
+    def awkwardness(option: Slope) -> float:
+        reading = abs(scale.reading(scale.amount(effect * option.stride / slope.stride)))
+        return _awkwardness(option, reading, length / option.stride, scale)
+
+    return Shape(shape.condition, min(options or [slope], key=awkwardness))
+
+
+def _awkwardness(slope: Slope, reading: float, steps: float, scale: Scale) -> float:
+    """In orders of magnitude: from an amount that is easy to grasp, from a handful of steps, and from a plain unit."""
+    least, most = (_FEWEST_POINTS, 60) if scale.has_whole_amounts else (0.1, math.inf) if scale.is_linear else (0.5, 30)
+    reading = max(reading, 1e-200)
+    too_small, too_large = max(0, math.log10(least / reading)), math.log10(max(1, reading / most))
+    too_few_steps = max(0, math.log10(1.5 / steps))
+    if slope.is_date:
+        plainness = 0.1 * (slope.period is not Period.YEAR)
+    else:
+        power = math.log10(slope.unit)
+        plainness = 0.1 * abs(power) + 0.15 * (abs(power - round(power)) > 0.01)
+    return (10 if scale.has_whole_amounts else 1) * too_small + too_large + 2 * too_few_steps + plainness
+
+
+def unrounded_formula(selection: Selection, locked: Formula, opened: Collection[int] = ()) -> Formula:
+    """The locked rules and the selection's, with the amounts of its own fit. The slopes in `opened` places run on."""
+    working, scale = selection.pool.working, locked.scale
+    start = working.centre - working.spread * float(selection.amounts @ selection.pool.means[selection.members])
+    rules = []
+    for place, (draft, effect) in enumerate(zip(selection.shapes, selection.effects.tolist(), strict=True)):
+        shape = draft
+        if draft.slope and draft.slope.is_closed and not draft.slope.is_date:
+            # As one stride from end to end, so that the amount is neither too large nor too small to be held.
+            length = abs(draft.slope.cuts[1] - draft.slope.cuts[0])
+            shape, effect = (
+                Shape(draft.condition, replace(draft.slope, unit=length)),
+                effect * length / draft.slope.unit,
+            )
+        rules.append(Rule.of(opened_up(shape) if place in opened else shape, scale.amount(effect), scale))
+    return replace(locked, start=scale.amount(start), rules=(*locked.rules, *rules))
+
+
+def vouched_trends(selection: Selection, locked: Formula) -> list[int]:
+    """The places of the slopes that should run on past the last fit row, because the later rows then fit better."""
+    catalogue = selection.pool.catalogue
+    problem = catalogue.problem
+    if problem.later is None:
+        return []
+    places = [place for place, shape in enumerate(selection.shapes) if _reaches_the_present(selection, shape)]
+    if not places:
+        return []
+    table = problem.table.select(catalogue.columns_with(selection.shapes)).take(problem.later)
+    later = problem.target.take(problem.later)
+
+    def loss(opened: list[int]) -> float:
+        score = unrounded_formula(selection, locked, opened).score(table)
+        return float(np.average(locked.scale.loss(later.values, score), weights=later.weights))
+
+    return min([[], places, *([place] for place in places)], key=loss)
+
+
+def opened_up(shape: Shape) -> Shape:
+    return Shape(shape.condition, shape.slope and replace(shape.slope, end=UP))
+
+
+def _reaches_the_present(selection: Selection, shape: Shape) -> bool:
+    catalogue = selection.pool.catalogue
+    if shape.slope is None or not catalogue.can_vary(shape):
+        return False
+    axis = catalogue.axis(Source(shape.slope.column))
+    return (
+        isinstance(axis, NumberAxis) and axis.is_clock and bool(axis.marks) and shape.slope.end == axis.marks[-1].value
+    )

@@ -1,0 +1,180 @@
+"""The axis of a category column, or of a date's month, weekday or hour: its lists of levels."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from bann_desktop.model.conditions import Blank, OneOf, RuleKind
+from bann_desktop.model.dates import Part
+from bann_desktop.model.names import fold
+from bann_desktop.model.table import Column
+from bann_desktop.support.arrays import Bools, Floats, Ints
+from bann_desktop.training.plain import prices
+from bann_desktop.training.plain.axis import NO_ORDER, Axis, Menu
+from bann_desktop.training.plain.sample import Factor, Sample
+
+MOST_LISTED = 6
+_MOST_NAMED = 100  # Levels of one column that rules can name.
+_SHORTEST_RUN = 3  # So many neighbours are said as "June to August".
+_YES = frozenset({"yes", "y", "true", "1"})
+_NO = frozenset({"no", "n", "false", "0", "none"})
+
+
+def part_of(factor: Factor) -> Part | None:
+    return factor.part if isinstance(factor, OneOf) else None
+
+
+def telling_levels(column: Column, sample: Sample, most: int) -> Ints:
+    """The codes of the levels that have enough rows to be named. Of too many, those furthest from the average."""
+    codes = np.flatnonzero(column.level_counts() >= max(1, sample.fewest_rows // 2))
+    if len(codes) <= most:
+        return codes
+    pulls, weights = (
+        np.bincount(column.codes + 1, row)[1:][codes] for row in (sample.weights * sample.deviation, sample.weights)
+    )
+    return np.sort(codes[np.argsort(-(pulls**2) / weights, kind="stable")[:most]])
+
+
+class LevelAxis(Axis):
+    """A bin for each level that can be named, then one for all the other levels, then the blanks.
+
+    With an `order`, those are its levels, and it is cut only between neighbours.
+    """
+
+    def __init__(self, column: Column, part: Part | None, order: Sequence[str], sample: Sample) -> None:
+        self.column, self._part, self.is_ordered = column.name, part, bool(order)
+        column = column.part(part)
+        if order or part:
+            self.levels = tuple(order or column.levels)
+        else:
+            self.levels = tuple(column.levels[code] for code in telling_levels(column, sample, _MOST_NAMED).tolist())
+        self._places = {fold(level): place for place, level in enumerate(self.levels)}
+        self.size = len(self.levels) + 2
+        bin_of_code = np.full(len(column.levels) + 1, len(self.levels))
+        for key, place in self._places.items():
+            bin_of_code[column.level_codes.get(key, -1)] = place
+        bin_of_code[-1] = self.size - 1
+        self.bins = bin_of_code[column.codes]
+        self._named = np.arange(self.size) < len(self.levels)
+        self._is_complete = not self.counts[-2:].any()
+
+    def menu(self, pulls: Floats, weights: Floats, in_use: Sequence[Factor], alone: bool) -> Menu:
+        lists = self._fixed_lists
+        if not self.is_ordered and self._part is not Part.HOUR and len(self.levels) > 2:
+            lists = np.vstack([lists, self._promising_lists(pulls, weights), *map(self._varied, in_use)])
+            sizes = lists.sum(axis=1)
+            lists = lists[(sizes > 0) & ((sizes <= MOST_LISTED) | self._are_runs(lists))]
+        blank = np.arange(self.size) == self.size - 1
+        can_deny = not (alone or self.is_ordered or (self._is_complete and len(self.levels) == 2))
+        denied = ~lists & ~blank if can_deny else lists[:0]
+        heights = np.vstack([lists, denied, blank])
+        list_prices = self._prices(lists)
+        is_blank = np.arange(len(heights)) == len(heights) - 1
+        trends = np.where(heights[:, 0], -1.0, 1.0) if self.is_ordered else np.full(len(heights), NO_ORDER)
+
+        def factor(index: int) -> Factor:
+            return Blank(self.column) if is_blank[index] else self._test(lists[index % len(lists)], index >= len(lists))
+
+        return Menu(
+            heights.astype(np.float32),
+            None,
+            np.concatenate([list_prices, list_prices[: len(denied)] + 0.1, [0]]),
+            np.where(is_blank, 0, trends),
+            {RuleKind.CATEGORIES: ~is_blank, RuleKind.BLANK: is_blank},
+            factor,
+        )
+
+    def price(self, factor: Factor) -> float:
+        if not isinstance(factor, OneOf):
+            return 0.0
+        return float(self._prices(self._listed(factor)[None])[0]) + 0.1 * factor.negated
+
+    def plainest(self, factor: Factor) -> Factor:
+        if not (self._is_complete and isinstance(factor, OneOf)):
+            return factor
+        listed = self._listed(factor)
+        return self._test(min(listed, self._named & ~listed, key=self._awkwardness))
+
+    def tidied(self, tests: Sequence[Factor]) -> list[Factor]:
+        """Lists that say the same as these in the fewest names: none repeated, and the longest left to the start."""
+        lists = [self._listed(test) for test in tests if isinstance(test, OneOf) and not test.negated]
+        if self.is_ordered or self._part is Part.HOUR or len(lists) < len(tests):
+            return list(tests)
+        patterns = np.array(lists).T
+        groups = [(patterns == pattern).all(axis=1) for pattern in np.unique(patterns, axis=0) if pattern.any()]
+        if self._is_complete:
+            unlisted = self._named & ~patterns.any(axis=1)
+            groups = sorted([*groups, unlisted] if unlisted.any() else groups, key=self._awkwardness)[:-1]
+        return [self._test(group) for group in groups] if len(groups) == len(tests) else list(tests)
+
+    def cross(self, first: Factor, second: Factor) -> bool:
+        """Whether two lists share a level though neither contains the other, so that no tidying can part them."""
+        if self.is_ordered or not (isinstance(first, OneOf) and isinstance(second, OneOf)):
+            return False
+        ours, theirs = set(first.levels), set(second.levels)
+        return bool(ours & theirs and ours - theirs and theirs - ours)
+
+    def _awkwardness(self, listed: Bools) -> tuple[float, ...]:
+        """Of two sides, the shorter is named; then the higher, or the yes; then the one with fewer rows."""
+        first = int(listed.argmax())
+        if not listed.any():
+            return (math.inf,)
+        if self.is_ordered:
+            return listed.sum(), -first
+        name = fold(self.levels[first])
+        return listed.sum(), (name in _NO) - (name in _YES), self.counts[listed].sum(), first
+
+    @cached_property
+    def _fixed_lists(self) -> Bools:
+        """[list, bin]: the high and the low sides of an order. Otherwise single levels, and runs round the calendar."""
+        count, bins = len(self.levels), np.arange(self.size)
+        if self.is_ordered:
+            high = (bins >= np.arange(1, count)[:, None]) & self._named
+            return np.vstack([high, self._named & ~high])
+        lengths = range(1, count - 1) if self._part else range(1, 2)
+        return np.vstack(
+            [((bins - np.arange(count)[:, None]) % max(count, 1) < length) & self._named for length in lengths]
+        )
+
+    def _promising_lists(self, pulls: Floats, weights: Floats) -> Bools:
+        """The first few levels from each end, ranked by their mean residual and by how sure that is."""
+        count = len(self.levels)
+        pulls, weights = pulls[:count], weights[:count] + 1e-3 * weights.sum() + 1e-12
+        scores = np.array([pulls / weights, pulls / np.sqrt(weights)])
+        ranks = np.vstack([scores, -scores]).argsort(axis=1, kind="stable").argsort(axis=1)
+        lists = np.zeros((len(ranks), min(MOST_LISTED, count - 1) - 1, self.size), dtype=bool)
+        lists[:, :, :count] = ranks[:, None] < np.arange(2, 2 + lists.shape[1])[:, None]
+        return lists.reshape(-1, self.size)
+
+    def _varied(self, factor: Factor) -> Bools:
+        """A list in use, with each level in turn put in or taken out."""
+        if not isinstance(factor, OneOf):
+            return self._fixed_lists[:0]
+        listed = self._listed(factor)
+        return np.vstack([listed, listed ^ np.eye(len(self.levels), self.size, dtype=bool)])
+
+    def _are_runs(self, lists: Bools) -> Bools:
+        if self._part is None:
+            return np.full(len(lists), self.is_ordered)
+        named = lists[:, : len(self.levels)]
+        return np.asarray((named & ~np.roll(named, 1, axis=1)).sum(axis=1) == 1)
+
+    def _prices(self, lists: Bools) -> Floats:
+        further = lists.sum(axis=1) - 1
+        if self.is_ordered:
+            return np.asarray(prices.P["neighbour"] * further)
+        choosing = prices.P["many"] * math.log(max(len(self.levels) - 1, 1))
+        as_list = choosing + (prices.P["level"] + choosing) * further
+        as_run = choosing + prices.P["between"] + 0.1 * further
+        return np.where(self._are_runs(lists), np.minimum(as_list, as_run), as_list)
+
+    def _listed(self, test: OneOf) -> Bools:
+        listed = np.zeros(self.size, dtype=bool)
+        listed[[self._places[key] for key in map(fold, test.levels) if key in self._places]] = True
+        return listed
+
+    def _test(self, listed: Bools, negated: bool = False) -> OneOf:
+        levels = tuple(self.levels[place] for place in np.flatnonzero(listed).tolist())
+        return OneOf(self.column, levels, negated, self._part)

@@ -1,0 +1,103 @@
+"""Where a number or date column can be cut, at values that are easy to say."""
+
+import math
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from bann_desktop.model.conditions import LARGEST_NUMBER
+from bann_desktop.model.dates import DAY
+from bann_desktop.model.table import Column, Kind
+from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.training.plain.round_numbers import roundest
+
+# One mark goes between each two of these quantiles. They are closer in the tails, where a few rows can differ much.
+_WINDOWS = np.array([0, 0.003, 0.015, 0.04, *np.linspace(0.08, 0.92, 14), 0.96, 0.985, 0.997, 1])
+_FEW_VALUES = 26
+_HEAP = 0.01  # A value that this share of the rows has.
+_WILD = 3  # A value this many times the usual range beyond that range may be a slip, so no slope runs out to it.
+
+
+class Cut(NamedTuple):
+    """The rows with `value` itself are on the high side, unless `ties_below`. Cuts sort from low to high."""
+
+    value: float
+    ties_below: bool = False
+
+    @property
+    def bound(self) -> float:
+        """The least value on the high side."""
+        return math.nextafter(self.value, math.inf) if self.ties_below else self.value
+
+
+class Ruler:
+    def __init__(self, column: Column) -> None:
+        self.is_date = column.kind is Kind.DATE
+        self.values: Floats = column.values.clip(-LARGEST_NUMBER, LARGEST_NUMBER)
+        self.sorted: Floats = np.sort(self.values[~np.isnan(self.values)])
+        step = DAY if self.is_date else 1
+        is_whole = bool(np.all(np.rint(self.sorted / step) * step == self.sorted))
+        self.step = step if is_whole else 0  # Between one whole number, or whole day, and the next.
+
+    @cached_property
+    def order(self) -> Ints:
+        """The row of each sorted value."""
+        return self.values.argsort()[: len(self.sorted)]
+
+    @cached_property
+    def gaps(self) -> Ints:
+        """The places in `sorted` at which a new value begins."""
+        return np.flatnonzero(np.diff(self.sorted)) + 1
+
+    @cached_property
+    def usual(self) -> tuple[float, float]:
+        """The lowest and highest values that are not wild."""
+        tail = len(self.sorted) // 100 + (len(self.sorted) > 20)
+        low, high = self.sorted[tail], self.sorted[-1 - tail]
+        reach = _WILD * (high - low) or math.inf
+        first, last = self.sorted.searchsorted(low - reach), self.sorted.searchsorted(high + reach, "right")
+        return float(self.sorted[first]), float(self.sorted[last - 1])
+
+    @cached_property
+    def marks(self) -> list[Cut]:
+        """About twenty cuts within the values seen, from low to high."""
+        if not len(self.gaps):
+            return []
+        distinct = self.sorted[[0, *self.gaps]] if len(self.gaps) < _FEW_VALUES else None
+        if distinct is not None and (self.step or 3 * len(distinct) <= len(self.sorted)):
+            return [Cut(value) for value in distinct.tolist()]
+        ends = self.sorted[np.rint(_WINDOWS * (len(self.sorted) - 1)).astype(np.intp)].clip(*self.usual).tolist()
+        marks = set()
+        for low, high in pairwise(ends):
+            marks.add(Cut(roundest(low, high, self.is_date)))
+            if low == high < self.sorted[-1] and self.is_heap(low):
+                marks.add(Cut(low + self.step, ties_below=not self.step))
+        return sorted(marks)
+
+    def is_heap(self, value: float) -> bool:
+        ties = self.sorted.searchsorted(value, "right") - self.sorted.searchsorted(value)
+        return bool(ties > max(2, _HEAP * len(self.sorted)))
+
+    def rank(self, cut: Cut) -> int:
+        """How many values lie on its low side."""
+        return int(self.sorted.searchsorted(cut.bound))
+
+    def roundest_cut(self, first: int, last: int) -> Cut:
+        """With from `first` to `last` values on its low side."""
+        low, high = float(self.sorted[first - 1]), float(self.sorted[last])
+        value = roundest(low + self.step, high, self.is_date)
+        return Cut(value, ties_below=value == low)
+
+    def roundest_value(self, low: float, high: float) -> float:
+        """A whole one if the column's are, even if none lies between these two."""
+        value = roundest(low, high, self.is_date)
+        step = self.step or self.is_date  # A date is at least a whole second.
+        return float(round(value / step) * step) if step else value
+
+    def last_before(self, cut: Cut) -> float:
+        """Where a range that stops at this cut ends, given that it includes its end."""
+        if cut.ties_below or not (self.step or self.is_heap(cut.value)):
+            return cut.value
+        return cut.value - self.step if self.step else float(self.sorted[max(0, self.rank(cut) - 1)])

@@ -1,0 +1,81 @@
+"""Where candidates come from: the promising columns, the promising pairs, and variations on the rules chosen."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from bann_desktop.model.lines import Shape
+from bann_desktop.training.plain import prices
+from bann_desktop.training.plain.catalogue import Catalogue, Source, factors_of
+from bann_desktop.training.plain.nudges import nudged
+from bann_desktop.training.plain.numbers import NumberAxis
+from bann_desktop.training.plain.sample import shape_of
+from bann_desktop.training.plain.scan import Scan
+from bann_desktop.training.plain.screen import Hunch, Screen
+from bann_desktop.training.plain.selection import Selection
+
+_PAIRS_SCREENED = 48
+
+
+class Scout:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue, self._options = catalogue, catalogue.problem.options
+        self._screen = Screen(catalogue)
+        self._followed: list[set[Source]] = []  # The pairs of last time, whose results are still in the pool.
+
+    def new_rules(self, selection: Selection, pairs: int) -> Iterator[Shape]:
+        ranked = self._open(selection, self._screen.ranked(selection))
+        for source in ranked[: prices.P["scans"]]:
+            yield from Scan(selection, source).best_shapes()
+        if self._options.max_columns > 1 and pairs:
+            screened = [pair for pair in self._pairs(selection, ranked) if set(pair) not in self._followed]
+            hunches = list(islice(self._screen.hunches(selection, screened), pairs))
+            self._followed = [{hunch.gated, hunch.other} for hunch in hunches[1:]]
+            for hunch in hunches:
+                yield from self._follow(selection, hunch)
+
+    def variations(self, selection: Selection, place: int) -> Iterator[Shape]:
+        """The rule in that place, with one factor chosen afresh, nudged, or left out."""
+        shape = selection.shapes[place]
+        if not self._catalogue.can_vary(shape):
+            return
+        factors = factors_of(shape)
+        for factor in factors:
+            held, source = [other for other in factors if other is not factor], Source.of(factor)
+            yield from Scan(selection, source, held).best_shapes()
+            axis = self._catalogue.axis(source)
+            if isinstance(axis, NumberAxis):
+                yield from (shape_of([*held, moved]) for moved in nudged(selection, place, axis, factor, held))
+            if len(held) == 1:
+                yield shape_of([axis.plainest(factor)])
+            elif held:
+                yield shape_of(held)
+        if 1 < len(factors) < self._options.max_columns:
+            sources = self._open(selection, self._screen.ranked(selection))
+            for source in [source for source in sources if source not in map(Source.of, factors)][:4]:
+                yield from Scan(selection, source, factors).best_shapes()
+
+    def _follow(self, selection: Selection, hunch: Hunch) -> Iterator[Shape]:
+        """Choose each of the two factors in turn, with the other held."""
+        scan = Scan(selection, hunch.other, gate=hunch.gate)
+        for source in (hunch.gated, hunch.other):
+            if (factor := scan.best_factor()) is None:
+                return
+            scan = Scan(selection, source, [factor])
+            yield from scan.best_shapes()
+
+    def _pairs(self, selection: Selection, ranked: list[Source]) -> list[tuple[Source, Source]]:
+        """The formula's weightiest axis is paired with many others, the second with half as many, and so on."""
+        importance: Counter[Source] = Counter()
+        for shape, cost in zip(selection.shapes, selection.removal_costs.tolist(), strict=True):
+            for source in map(Source.of, factors_of(shape)):
+                importance[source] += cost
+        sources = sorted(ranked, key=lambda source: -importance[source])[:_PAIRS_SCREENED]
+        places = [(first, second) for second in range(len(sources)) for first in range(min(second, 10))]
+        places.sort(key=lambda pair: (pair[0] + 1) * (pair[1] + 1))
+        return [(sources[first], sources[second]) for first, second in places[:_PAIRS_SCREENED]]
+
+    def _open(self, selection: Selection, sources: list[Source]) -> list[Source]:
+        """Those that the limit on the formula's columns leaves open."""
+        used, most = self._catalogue.columns_with(selection.shapes), self._options.max_formula_columns
+        return sources if most is None or len(used) < most else [source for source in sources if source.column in used]

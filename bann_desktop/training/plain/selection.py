@@ -1,0 +1,110 @@
+"""Some of a pool's candidates, fitted together, and the exact gain of each single change to them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from bann_desktop.model.lines import Shape
+from bann_desktop.support.arrays import Floats
+from bann_desktop.training.plain import prices
+from bann_desktop.training.plain.pool import Pool
+from bann_desktop.training.plain.sample import Singles
+
+
+class Selection:
+    """`amounts` are per peak of activity and in units of the working response."""
+
+    def __init__(self, pool: Pool, members: Sequence[int]) -> None:
+        self.pool, self.members = pool, list(members)
+        self._index = np.array(self.members, dtype=np.intp)
+        system = pool.gram[self._index[:, None], self._index]
+        system.flat[:: len(members) + 1] += pool.shrinking[self._index]
+        self.inverse: Floats = np.linalg.inv(system)
+        totals = pool.totals[self._index]
+        self.amounts: Floats = self.inverse @ totals
+        self.explained = float(self.amounts @ totals)
+
+    @cached_property
+    def shapes(self) -> list[Shape]:
+        return [self.pool.candidates[member].shape for member in self.members]
+
+    @cached_property
+    def worth(self) -> float:
+        """What it explains, less its prices."""
+        friction = sum(self.pool.friction(*pair) for pair in combinations(self.members, 2))
+        return self.explained - float(self.pool.prices[self._index].sum()) - friction
+
+    @cached_property
+    def removal_costs(self) -> Floats:
+        """How much more error there would be without each member, after refitting the others."""
+        return self.amounts**2 / self.inverse.diagonal()
+
+    @cached_property
+    def wrong_signs(self) -> int:
+        return int(np.count_nonzero(self.amounts * self.pool.signs[self._index] < 0))
+
+    @cached_property
+    def residual(self) -> Singles:
+        return self.pool.working.response - self._fitted
+
+    @cached_property
+    def probes(self) -> Singles:
+        """A candidate's products with these give its overlaps with the members, then its pull, then its weight."""
+        working = self.pool.working
+        probes = np.empty((len(self.members) + 2, working.sample.rows), dtype=np.float32)
+        np.multiply(self.pool.rows[self._index], working.roots, out=probes[:-2])
+        probes[-2], probes[-1] = working.weights * self.residual, working.weights
+        return probes
+
+    @property
+    def score(self) -> Floats:
+        """After one Newton step to these amounts."""
+        working = self.pool.working
+        return working.offset + working.centre + working.spread * self._fitted.astype(np.float64)
+
+    @property
+    def effects(self) -> Floats:
+        """What each member adds to the score for each unit of its activity."""
+        peaks = [self.pool.candidates[member].peak for member in self.members]
+        return self.amounts * self.pool.working.spread / np.array(peaks)
+
+    def changed(self, place: int, candidate: int) -> "Selection":
+        """With the candidate in that member's place, or with one past the last place, added."""
+        return Selection(self.pool, [*self.members[:place], candidate, *self.members[place + 1 :]])
+
+    def without(self, places: Sequence[int]) -> "Selection":
+        return Selection(self.pool, [member for place, member in enumerate(self.members) if place not in places])
+
+    def pool_gains(self) -> Floats:
+        pool = self.pool
+        overlaps = pool.gram[self._index]
+        gains = self.gains(overlaps, pool.totals - self.amounts @ overlaps, pool.variances, pool.shrinking, pool.signs)
+        gains[:, self._index] = -np.inf
+        return gains - pool.prices
+
+    def gains(self, overlaps: Floats, pulls: Floats, variances: Floats, ridges: Floats, signs: Floats) -> Floats:
+        """[place, candidate]: the gain in `worth` from `changed`, before the candidate's own price.
+
+        `overlaps` is [member, candidate], and a pull is a candidate's weighted product with the residual.
+        """
+        # `echoes` are the amounts with which the members imitate each candidate, and `own` is what they cannot imitate.
+        echoes = self.inverse @ overlaps
+        own = variances - np.einsum("mc,mc->c", overlaps, echoes)
+        # Taking a member out hands back its part of the residual and of each candidate. The last place takes none out.
+        shares = np.zeros((len(echoes) + 1, len(pulls)))
+        np.divide(echoes, self.inverse.diagonal()[:, None], out=shares[:-1])
+        pulls = pulls + shares * np.append(self.amounts, 0)[:, None]
+        shares[:-1] *= echoes
+        own = shares + own
+        gains = pulls**2 / (np.maximum(own, 0) + ridges)
+        gains[own * prices.P["vif"] <= variances] = -np.inf
+        if signs.any():
+            gains[pulls * signs < 0] = -np.inf
+        gains[:-1] += (self.pool.prices[self._index] - self.removal_costs)[:, None]
+        return gains
+
+    @cached_property
+    def _fitted(self) -> Singles:
+        return self.amounts.astype(np.float32) @ self.pool.rows[self._index] / self.pool.working.roots

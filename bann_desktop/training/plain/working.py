@@ -1,0 +1,52 @@
+"""The scale's loss near one score, as a weighted least-squares problem. That is all that the search knows of scales."""
+
+import numpy as np
+
+from bann_desktop.model.scale import Scale
+from bann_desktop.support.arrays import Floats
+from bann_desktop.training.plain import prices
+from bann_desktop.training.plain.sample import Sample, Singles
+
+_LEAST_CURVATURE = 1e-3  # Of the average, so that a row predicted with certainty cannot ask for an endless step.
+_PRECISION = 2e-6  # Single precision cannot see a gain below this share of the response's variance.
+
+
+class Working:
+    """`response` is what a Newton step would fit with the start and the free rules, under `weights` that average 1.
+
+    It is centred and divided by `spread`. Gains, prices and `noise` are weighted sums of its squares.
+    """
+
+    def __init__(self, sample: Sample, scale: Scale, offset: Floats, score: Floats) -> None:
+        self.sample, self.scale, self.offset, self.score = sample, scale, offset, score
+        prediction = scale.prediction(score)
+        curvature = scale.curvature(prediction)
+        curvature = np.maximum(curvature, _LEAST_CURVATURE * curvature.mean() or 1.0)
+        information = sample.weights * curvature
+        weights = information / information.mean()
+        miss = (sample.actual - prediction) / curvature
+        response = score - offset + miss
+        self.centre = float(weights @ response) / sample.rows
+        response -= self.centre
+        self.spread = float(np.sqrt(weights @ response**2 / sample.rows)) or 1.0
+        self.weights: Singles = weights.astype(np.float32)
+        self.roots: Singles = np.sqrt(self.weights)
+        self.response: Singles = (response / self.spread).astype(np.float32)
+        self.loss = float(sample.weights @ scale.loss(sample.actual, score))
+
+        # What a rule that knows nothing gains by luck, on average.
+        self.noise = max(float(np.mean((weights * miss / self.spread) ** 2)), _PRECISION * sample.rows / prices.LUCK)
+        remaining = self.loss / information.mean() / self.spread**2
+        self.coin = prices.coin(self.noise, remaining)
+        self._explained = float(weights @ (response - miss) ** 2) / sample.rows / self.spread**2
+
+    def at(self, score: Floats) -> "Working":
+        return Working(self.sample, self.scale, self.offset, score)
+
+    def ridge(self, rules: int) -> float:
+        """How far to shrink, in rows: much where the rules explain little next to the noise."""
+        return prices.P["ridge"] * (rules + 3) * self.noise / (self._explained + 0.25 * self.noise)
+
+    def distance_to(self, score: Floats) -> float:
+        """The typical change in the score. Off the add scale, the weights change by about that share."""
+        return float(np.sqrt(self.weights @ (score - self.score) ** 2 / self.sample.rows))

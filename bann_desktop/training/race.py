@@ -1,0 +1,89 @@
+"""Choosing the scale. Where both amounts and percentages could fit, a short race on held-out rows decides."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.scale import ADD, ODDS, PERCENT, SCALES, Scale
+from bann_desktop.support.arrays import Floats
+from bann_desktop.support.errors import UserError
+from bann_desktop.training.options import Options, ScaleChoice, Style
+from bann_desktop.training.plain.learner import PlainLearner
+from bann_desktop.training.problem import Problem
+from bann_desktop.training.sizing import standard_errors, tamed
+
+_RULES = 6
+_FIT_ROWS = 2000
+_JUDGED_ROWS = 6000
+_FEWEST_ROWS = 20
+_ENOUGH_JUDGED = 600  # With fewer held-out rows than this, the race is run again with others held out.
+_HEATS = 3
+_CLEAR = 0.5  # Standard errors by which percentages must win, since amounts are the simpler to follow.
+
+
+class ChosenScale(NamedTuple):
+    scale: Scale
+    reason: str  # A sentence for the user; empty if the user chose.
+
+
+def choose_scale(problem: Problem) -> ChosenScale:
+    target, choice = problem.target, problem.options.scale_choice
+    if choice is not ScaleChoice.AUTO:
+        if refusal := SCALES[choice].refusal(target):
+            raise UserError(refusal)
+        return ChosenScale(SCALES[choice], "")
+    if target.is_yes_no:
+        return ChosenScale(ODDS, f'Points were chosen, because "{target.name}" has two answers.')
+    if PERCENT.refusal(target):
+        return ChosenScale(ADD, f'Amounts were chosen, because "{target.name}" has negative values.')
+    if target.exposure is not None:
+        return ChosenScale(PERCENT, f'Percentages were chosen, because this is a rate per "{target.exposure}".')
+    if len(problem.fit) < _FEWEST_ROWS or not np.ptp(target.values[problem.fit]):
+        return ChosenScale(ADD, "Amounts were chosen, because there is too little here to try percentages on.")
+    return _race(problem)
+
+
+def _race(problem: Problem) -> ChosenScale:
+    """Each scale's own loss would favour it, so both losses judge, with an equal say."""
+    judged, predictions = _held_out_predictions(problem)
+    target = problem.target.take(judged)
+    # Amounts can predict zero or less, for which the percent scale's loss has no bound.
+    floor = 0.05 * problem.target.mean(problem.fit)
+    lead = np.zeros(len(judged))
+    for judge, seen in ((ADD, predictions), (PERCENT, np.maximum(predictions, np.minimum(floor, predictions[1])))):
+        losses = tamed(judge.loss(target.values, judge.score(seen)), target.weights)
+        lead += (losses[0] - losses[1]) / (losses.sum() or 1)
+    margin = _CLEAR * float(standard_errors(lead))
+    if lead.sum() > margin:
+        return ChosenScale(
+            PERCENT, "Percentages were chosen: in a short trial they missed held-out rows by less than amounts."
+        )
+    if lead.sum() < -margin:
+        return ChosenScale(
+            ADD, "Amounts were chosen: in a short trial they missed held-out rows by less than percentages."
+        )
+    return ChosenScale(ADD, "Amounts were chosen: in a short trial, percentages did no better on held-out rows.")
+
+
+def _held_out_predictions(problem: Problem) -> tuple[np.ndarray, Floats]:
+    """The held-out rows, and [scale, row]: what a few rules predict for them as amounts and as percentages."""
+    shuffled = np.random.default_rng(problem.options.seed).permutation(problem.fit)
+    held = min(len(shuffled) // _HEATS, _JUDGED_ROWS)
+    options = Options(style=Style.PLAIN, max_columns=min(2, problem.options.max_columns), seed=problem.options.seed)
+    starts = range(0, min(_HEATS * held, _ENOUGH_JUDGED), held)
+    predictions = []
+    for start in starts:
+        judged = shuffled[start : start + held]
+        fit = np.delete(shuffled, slice(start, start + held))[: 20 * _FIT_ROWS]
+        heat = replace(problem, fit=fit, options=options, later=None)
+        formulas = [_sketch(heat, scale) for scale in (ADD, PERCENT)]
+        predictions.append([one.predict(problem.table.select(one.columns).take(judged)) for one in formulas])
+    return shuffled[: len(starts) * held], np.hstack(predictions)
+
+
+def _sketch(problem: Problem, scale: Scale) -> Formula:
+    average = scale.amount(float(scale.score(np.array(problem.target.mean(problem.fit)))))
+    start = Formula(problem.target.name, average, scale=scale)
+    return PlainLearner(problem, start, _FIT_ROWS).sketch(start, _RULES)
