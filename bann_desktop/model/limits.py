@@ -49,6 +49,13 @@ def broken_limits(formula: Formula, knowledge: Knowledge) -> tuple[Breach, ...]:
     return tuple(breaches)
 
 
+def limits_kept(formula: Formula, knowledge: Knowledge) -> Knowledge:
+    """Without the directions that this formula breaks."""
+    broken = {breach.column for breach in broken_limits(formula, knowledge)}
+    kept = {column: direction for column, direction in knowledge.directions.items() if column not in broken}
+    return replace(knowledge, directions=kept)
+
+
 def requirements(shapes: Sequence[Shape], knowledge: Knowledge) -> Floats:
     """[requirement, shape]: every limit holds if `requirements @ effects` has no negative entry."""
     none = np.empty((0, len(shapes)))

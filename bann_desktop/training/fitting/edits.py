@@ -41,21 +41,27 @@ def refitted(fitter: Fitter, formula: Formula, picked: Collection[Shape]) -> Fit
     return next((one for one in (fitter.measured(*found) for found in candidates) if one.loss <= given.loss), given)
 
 
-def refit_to_digits(
+def round_amounts(
     formula: Formula,
     table: Table,
     target: Target,
     digits: int,
     *,
     only: Collection[int] | None = None,
-    picked: Collection[Shape] = (),
     knowledge: Knowledge = NOTHING_KNOWN,
-    progress: Progress = SILENT,
 ) -> Formula:
-    """The best amounts that read in so many digits, for the free rules at the places `only` (by default, all)."""
-    fitter = _fitter(formula, table, target, knowledge, progress)
-    rounded = fitter.to_digits(formula if only is None else _locked_but(formula, only), picked, digits)
-    return _with_amounts_of(rounded, formula)
+    """The nearest amounts that read in so many digits, for the free rules at the places `only`.
+
+    By default that is all of them, and then the start makes up for the drift.
+    """
+    fitter = _fitter(formula, table, target, knowledge)
+    if only is not None:
+        return _with_amounts_of(fitter.to_digits(_locked_but(formula, only), digits), formula)
+    rounded = fitter.to_digits(formula, digits)
+    start = next(fitter.candidates(_locked_but(rounded, ()), ()))[0].start
+    if formula.scale.is_linear:  # It is added to the amounts, so it needs no more places than they have.
+        start = round(start, rounded.places) + 0.0
+    return replace(rounded, start=start)
 
 
 def best_amount(

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bann_desktop.model.decimals import decimal_places
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.knowledge import NOTHING_KNOWN, Knowledge
 from bann_desktop.model.limits import requirements, unmet
@@ -41,25 +40,21 @@ class Fitted(NamedTuple):
     mse: float
 
 
-class _Solution(NamedTuple):
-    places: list[int]  # Of the rules being fitted, in the formula.
+class _Unknowns(NamedTuple):
+    """The rules of `formula` whose amounts are being found, and the formula of those that are held as they are."""
+
+    formula: Formula
+    places: list[int]
+    shapes: list[Shape]
     activities: list[Activity]
-    picked: Bools
-    objective: Objective
-    near: Quadratic
+    held: Formula
     bounds: Bounds
 
-    def shortening(self, shrinking: float) -> Shortening:
-        least, for_picking = self.objective.penalties(self.near, self.picked, self.bounds)
-        return Shortening(
-            self.objective.scale, self.activities, self.near, least + shrinking * for_picking, self.bounds
-        )
-
-    def applied(self, formula: Formula, rounded: Amounts) -> Formula:
-        rules = list(formula.rules)
+    def filled(self, rounded: Amounts) -> Formula:
+        rules = list(self.formula.rules)
         for place, amount in zip(self.places, rounded.amounts, strict=True):
             rules[place] = replace(rules[place], amount=amount)
-        return replace(formula, start=rounded.start, rules=tuple(rules))
+        return replace(self.formula, start=rounded.start, rules=tuple(rules))
 
 
 class Fitter:
@@ -82,21 +77,27 @@ class Fitter:
 
         Each comes with its mean loss, unless only a pass over the rows can tell.
         """
-        solution = self._solve(formula, picked)
-        objective = solution.objective
-        for shrinking in shrinkings if solution.picked.any() else UNSHRUNK:
-            for rounded in islice(
-                solution.shortening(shrinking).cheap(objective.flat_loss, ~solution.picked), _LENGTHS
-            ):
-                loss = solution.near.at(rounded.point)
+        unknowns = self._unknowns(formula)
+        is_picked = np.array([shape in picked for shape in unknowns.shapes], dtype=bool)
+        objective, near = self._objective(self.rows, unknowns.held), self._near_lowest(unknowns, is_picked)
+        least, for_picking = objective.penalties(near, is_picked, unknowns.bounds)
+        for shrinking in shrinkings if is_picked.any() else UNSHRUNK:
+            penalties = least + shrinking * for_picking
+            shortening = Shortening(formula.scale, unknowns.activities, near, penalties, unknowns.bounds)
+            for rounded in islice(shortening.cheap(objective.flat_loss, written=~is_picked), _LENGTHS):
+                loss = near.at(rounded.point)
                 noise = _RELIABLE * objective.flat_loss + _FLOAT_NOISE * self.rows.total_weight * rounded.start**2
                 is_exact = formula.scale.is_linear and loss > noise
-                yield solution.applied(formula, rounded), loss / self.rows.total_weight if is_exact else None
+                yield unknowns.filled(rounded), loss / self.rows.total_weight if is_exact else None
 
-    def to_digits(self, formula: Formula, picked: Collection[Shape], digits: int) -> Formula:
-        solution = self._solve(formula, picked)
-        flat_loss, start_places = solution.objective.flat_loss, decimal_places(formula.start)
-        return solution.applied(formula, solution.shortening(1.0).to_digits(digits, flat_loss, start_places))
+    def to_digits(self, formula: Formula, digits: int) -> Formula:
+        """The free amounts as near to their present values as so many digits and the limits allow."""
+        unknowns = self._unknowns(formula)
+        effects = np.array([0.0, *(formula.rules[place].effect for place in unknowns.places)])
+        none = np.zeros(len(effects))
+        distance = Quadratic(effects * spans_of(unknowns.activities), 0.0, none, np.eye(len(effects)))
+        shortening = Shortening(formula.scale, unknowns.activities, distance, none, unknowns.bounds)
+        return unknowns.filled(shortening.to_digits(digits)._replace(start=formula.start))
 
     def measured(self, formula: Formula, exact_loss: float | None = None) -> Fitted:
         if exact_loss is not None:
@@ -111,26 +112,27 @@ class Fitter:
         asked = asked[asked[:, [is_free(rule) for rule in rules]].any(axis=1)]
         return not unmet(asked, np.array([rule.effect for rule in rules])).any()
 
-    def _solve(self, formula: Formula, picked: Collection[Shape]) -> _Solution:
+    def _unknowns(self, formula: Formula) -> _Unknowns:
         free = {place: rule.shape for place, rule in enumerate(formula.rules) if is_free(rule)}
         found = {place: self.rows.activity(shape) for place, shape in free.items()}
         places = [place for place, activity in found.items() if activity.varies]
         shapes, activities = [free[place] for place in places], [found[place] for place in places]
         others = tuple(rule for place, rule in enumerate(formula.rules) if rule.enabled and place not in places)
         held = Formula(formula.target, formula.scale.neutral, others, scale=formula.scale)
-        is_picked = np.array([shape in picked for shape in shapes], dtype=bool)
-        bounds, objective = self._bounds(shapes, spans_of(activities), others), self._objective(self.rows, held)
+        return _Unknowns(formula, places, shapes, activities, held, self._bounds(shapes, spans_of(activities), others))
+
+    def _near_lowest(self, unknowns: _Unknowns, picked: Bools) -> Quadratic:
         first, close = None, _CLOSE
-        if self._rehearsal_rows and not formula.scale.is_linear:
+        if self._rehearsal_rows and not unknowns.held.scale.is_linear:
             # The rehearsal keeps the means and spans of all the rows, so that its points mean the same.
             few = [
                 replace(self._rehearsal_rows.activity(shape), mean=whole.mean, span=whole.span)
-                for shape, whole in zip(shapes, activities, strict=True)
+                for shape, whole in zip(unknowns.shapes, unknowns.activities, strict=True)
             ]
-            rehearsal = self._objective(self._rehearsal_rows, held)
-            first, close = rehearsal.near_lowest(few, is_picked, bounds, _CLOSE).point, _CLOSE_AFTER_REHEARSAL
-        near = objective.near_lowest(activities, is_picked, bounds, close, first)
-        return _Solution(places, activities, is_picked, objective, near, bounds)
+            rehearsal = self._objective(self._rehearsal_rows, unknowns.held)
+            first, close = rehearsal.near_lowest(few, picked, unknowns.bounds, _CLOSE).point, _CLOSE_AFTER_REHEARSAL
+        objective = self._objective(self.rows, unknowns.held)
+        return objective.near_lowest(unknowns.activities, picked, unknowns.bounds, close, first)
 
     def _objective(self, rows: Rows, held: Formula) -> Objective:
         if (rows, held) not in self._objectives:

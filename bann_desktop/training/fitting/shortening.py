@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bann_desktop.model.decimals import decimal_places
 from bann_desktop.model.scale import Scale
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.training.fitting.objective import spans_of
@@ -63,11 +62,8 @@ class Shortening:
                 last = rounded[:2]
                 yield rounded
 
-    def to_digits(self, digits: int, flat_loss: float, start_places: int) -> Amounts:
-        """Amounts that read in so many digits, and the shortest start that suits them.
-
-        That has no more places than they have or than `start_places`, unless it is a factor.
-        """
+    def to_digits(self, digits: int) -> Amounts:
+        """Amounts that read in so many digits."""
 
         def places(place: int, amount: float) -> int:
             reading = self._scale.reading(amount)
@@ -79,15 +75,7 @@ class Shortening:
             # A factor has two more places than its percentage, and a small one must not be rounded to zero.
             return found + 2 if amount >= 1 else max(found + 2, _leading_zeros(amount) + 1)
 
-        rounded = self._rounded(places)
-        if not self._scale.is_linear:
-            return self._with_short_start(rounded, self._coarsest)
-        spent = self._cost(rounded.point)
-        affordable = spent + max(self._affordable(flat_loss), spent / 4)
-        most = max([start_places, *map(decimal_places, rounded.amounts)])
-        fewest = min(most, -math.floor(math.log10(abs(rounded.start) or 1)))
-        tried = [self._with_start(rounded, round(rounded.start, count) + 0.0) for count in range(fewest, most + 1)]
-        return next((one for one in tried if self._cost(one.point) <= affordable), tried[-1])
+        return self._rounded(places)
 
     def _affordable(self, flat_loss: float) -> float:
         loss = max(0.0, self._near.at(self._exact))
@@ -113,7 +101,9 @@ class Shortening:
             level = 0
         elif not self._scale.is_linear:
             level -= math.floor(math.log10(rounded.start))
-        return self._with_start(rounded, round(rounded.start, level) + 0.0)
+        start, point = round(rounded.start, level) + 0.0, rounded.point.copy()
+        point[0] += self._scale.effect(start) - self._scale.effect(rounded.start)
+        return rounded._replace(start=start, point=point)
 
     def _rounded(self, places: Callable[[int, float], int]) -> Amounts:
         """With the start that goes with the rounded amounts, itself not rounded."""
@@ -157,11 +147,6 @@ class Shortening:
                     if (matrix @ point - least >= -1e-14 * (np.abs(matrix) @ np.abs(point))).all():
                         return amount + 0.0
         return nearest
-
-    def _with_start(self, rounded: Amounts, start: float) -> Amounts:
-        point = rounded.point.copy()
-        point[0] += self._scale.effect(start) - self._scale.effect(rounded.start)
-        return rounded._replace(start=start, point=point)
 
 
 def _leading_zeros(factor: float) -> int:

@@ -15,7 +15,7 @@ from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target
 from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.support.errors import UserError
-from bann_desktop.training.fitting.edits import best_amount, on_scale, recentre, refit, refit_to_digits
+from bann_desktop.training.fitting.edits import best_amount, on_scale, recentre, refit, round_amounts
 from bann_desktop.training.fitting.quadratic import Bounds, nearest_within
 from tests.training.tables import drawn, mixed, numbers, unfitted
 
@@ -145,15 +145,22 @@ def test_the_loss_never_rises(scale):
 def test_rounding_to_digits(scale, digits):
     target = drawn(TRUTH.score(TABLE), scale)
     best = refit(unfitted(TRUTH, scale), TABLE, target)
-    rounded = refit_to_digits(best, TABLE, target, digits)
+    rounded = round_amounts(best, TABLE, target, digits)
     assert all(significant_digits(scale.reading(rule.amount)) <= digits for rule in rounded.rules)
-    assert loss(rounded, TABLE, target) < loss(best, TABLE, target) * (1.04 if digits == 1 else 1.002)
-    assert refit_to_digits(best, TABLE, target, digits, only=[0]).rules[1:] == best.rules[1:]
+    assert loss(rounded, TABLE, target) < loss(best, TABLE, target) * (1.1 if digits == 1 else 1.005)
+    assert round_amounts(best, TABLE, target, digits, only=[0]).rules[1:] == best.rules[1:]
+
+
+def test_rounding_keeps_the_users_amounts_and_a_limit_that_nearest_digits_would_break():
+    formula = parse_formula("y = 0 + 14 if a > 40 + 14 if a > 40 - 27 if a > 40")
+    target, knowledge = drawn(TRUTH.score(TABLE), ADD), Knowledge({"a": Direction.UP})
+    assert [rule.amount for rule in round_amounts(formula, TABLE, target, 1).rules] == [10, 10, -30]
+    assert not broken_limits(round_amounts(formula, TABLE, target, 1, knowledge=knowledge), knowledge)
 
 
 def test_rounding_does_not_lengthen_the_start():
     formula = parse_formula("y = 0.57 + 0.1234 if a > 40")
-    rounded = refit_to_digits(formula, TABLE, Target.of("y", formula.predict(TABLE)), 2)
+    rounded = round_amounts(formula, TABLE, Target.of("y", formula.predict(TABLE)), 2)
     assert str(rounded) == "y = 0.57\n  + 0.12 if a > 40"
 
 
