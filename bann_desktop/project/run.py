@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bann_desktop.data.splits import make_folds
+from bann_desktop.model.calculated.definitions import needed_definitions
 from bann_desktop.model.formula import MOST_RULES, Formula
 from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.lines import Rule
@@ -14,9 +15,10 @@ from bann_desktop.project.state import Curve, State
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import SILENT, Progress
 from bann_desktop.training.options import Options
+from bann_desktop.training.problem import Problem
 from bann_desktop.training.step import Step
 from bann_desktop.training.suggest import best_replacement, suggest_rules
-from bann_desktop.training.trainer import grow, recommend, wants_folds
+from bann_desktop.training.trainer import carried_rules, fit_rows, grow, recommend, wants_folds
 
 MORE_RULES = 5
 
@@ -42,34 +44,43 @@ class Run:
 
     def steps(self, progress: Progress = SILENT) -> Iterator[Step]:
         setup = self.state.setup
-        return grow(
-            setup.table.select(dict.fromkeys((*setup.inputs, *(self.start.all_columns if self.start else ())))),
-            setup.require_target(),
+        problem = problem_of(replace(self.state, formula=self.start), self.options, progress)
+        steps = grow(
+            problem.table,
+            problem.target,
             self.options,
-            fit=setup.split.fit,
-            validation=setup.split.validation if len(setup.split.validation) else None,
+            fit=problem.fit,
+            validation=setup.split.validation,
             folds=self._folds(),
             start=self.start,
-            usable=setup.inputs,
+            picked=self.state.picked,
+            usable=problem.usable,
+            knowledge=problem.knowledge,
+            later=problem.later,
             progress=progress,
         )
+        for step in steps:
+            definitions = needed_definitions(setup.definitions, step.formula.all_columns)
+            yield replace(step, formula=replace(step.formula, definitions=definitions))
 
     def earlier_steps(self) -> tuple[Step, ...]:
         """The part of the old curve that the new one continues."""
         if self.start is None or self.state.curve is None:
             return ()
-        return tuple(step for step in self.state.curve.steps if len(step.formula.rules) < len(self.start.rules))
+        size, scale = len(carried_rules(self.start, self.state.setup.inputs)), self.start.scale
+        steps = self.state.curve.steps
+        return tuple(step for step in steps if len(step.formula.rules) < size and step.formula.scale is scale)
 
     def outcome(self, steps: Sequence[Step]) -> State:
         earlier = self.earlier_steps()
-        best = len(earlier) + recommend(steps)
-        curve = Curve((*earlier, *steps), best)
-        state = State(self.state.setup, curve=curve, resplit=self.state.resplit and self.start is not None)
-        return state.at_step(len(curve.steps) - 1 if self.keep_largest else best)
+        curve = Curve((*earlier, *(replace(step, held_out=None) for step in steps)), len(earlier) + recommend(steps))
+        state = self.state.with_curve(curve, carried_on=self.start is not None)
+        return state.at_step(len(curve.steps) - 1) if self.keep_largest else state
 
     def description(self, outcome: State, stopped: bool = False) -> str:
         rules = PLAIN.count(len(outcome.require_formula().rules), "rule")
-        return (f"Carried on training, to {rules}" if self.start else f"Trained {rules}") + " (stopped early)" * stopped
+        done = f"Carried on training, to {rules}" if self.start else f"Trained {rules}"
+        return f"{done} (stopped early)" if stopped else done
 
     def _folds(self) -> tuple[Fold, ...]:
         setup = self.state.setup
@@ -77,18 +88,22 @@ class Run:
         # A starting formula has seen the fit rows, so folds of them would not be a fair test of it.
         if setup.plan is None or self.start is not None or not wants_folds(len(rows)):
             return ()
-        return make_folds(setup.table, rows, setup.plan)
+        return make_folds(setup.table, rows, setup.plan, setup.target)
+
+
+def problem_of(state: State, options: Options, progress: Progress = SILENT) -> Problem:
+    setup, target = state.setup, state.setup.require_target()
+    read = state.formula.all_columns if state.formula else ()
+    table = setup.table.select(dict.fromkeys((*setup.inputs, *read)))
+    # Test rows come later still, but nothing may be decided on them.
+    later = setup.split.validation if setup.is_split_by_time and len(setup.split.validation) else None
+    fit = fit_rows(target, setup.split.fit)
+    return Problem(table, target, fit, setup.inputs, options, setup.knowledge, later, progress)
 
 
 def next_rules(state: State, options: Options, progress: Progress = SILENT) -> list[Rule]:
-    setup, formula = state.setup, state.require_formula()
-    target, fit = setup.require_target(), setup.split.fit
-    return suggest_rules(formula, setup.table, target, options, fit=fit, usable=setup.inputs, progress=progress)
+    return suggest_rules(problem_of(state, options, progress), state.require_formula())
 
 
 def alternative(state: State, index: int, options: Options, progress: Progress = SILENT) -> Rule | None:
-    setup, formula = state.setup, state.require_formula()
-    target, fit = setup.require_target(), setup.split.fit
-    return best_replacement(
-        formula, index, setup.table, target, options, fit=fit, usable=setup.inputs, progress=progress
-    )
+    return best_replacement(problem_of(state, options, progress), state.require_formula(), index)

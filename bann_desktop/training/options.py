@@ -67,3 +67,7 @@ class Options:
             raise UserError("The paper's method grows a binary network, so it cannot be used in the plain style.")
         if not self.allowed_kinds - {RuleKind.AND}:
             raise UserError('Allow at least one kind of rule besides "and".')
+        if self.max_columns == 1 and self.allowed_kinds <= {RuleKind.AND, RuleKind.SUM}:
+            raise UserError("A weighted sum reads at least two columns. Allow more columns per rule, or another kind.")
+        if self.method is Method.PAPER and self.allowed_kinds <= {RuleKind.AND, RuleKind.BLANK}:
+            raise UserError("The paper's method makes thresholds, weighted sums and categories. Allow one of those.")

@@ -1,6 +1,6 @@
 """What one growing formula is asked to do, and what a method of choosing its rules must offer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -34,3 +34,6 @@ class Learner(Protocol):
 
         A rule is free unless it is locked or switched off. The first proposal that lowers the loss is taken.
         """
+
+    def suggestions(self, formula: Formula, count: int) -> Iterable[Shape]:
+        """The best next rules with all the amounts held, unlike each other and unlike any rule of the formula."""

@@ -1,5 +1,6 @@
 """Training as its callers see it: a stream of formulas, one size after another, and the size to recommend."""
 
+from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -8,19 +9,23 @@ import numpy as np
 
 from bann_desktop.model.conditions import LARGEST_NUMBER
 from bann_desktop.model.formula import Formula
+from bann_desktop.model.knowledge import NOTHING_KNOWN, Knowledge
+from bann_desktop.model.lines import Rule, Shape
+from bann_desktop.model.scale import SCALES
 from bann_desktop.model.split import Fold, random_folds, random_split
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import CancelledError, UserError
 from bann_desktop.support.progress import SILENT, Progress
+from bann_desktop.training.fitting.fitter import is_free
+from bann_desktop.training.fitting.rows import Rows
 from bann_desktop.training.growth import Growth
-from bann_desktop.training.network.coverage import Coverage
-from bann_desktop.training.options import Options
-from bann_desktop.training.step import Step
+from bann_desktop.training.options import Options, ScaleChoice
+from bann_desktop.training.problem import Problem
+from bann_desktop.training.step import HeldOut, Step
 
 _MOST_ROWS_FOR_FOLDS = 3000
-_NEGLIGIBLE = 0.0075  # Of the held-out error: a shorter formula within this of the best is recommended instead.
 _DEFAULTS = Options()
 
 
@@ -33,61 +38,60 @@ def grow(
     validation: Ints | None = None,
     folds: Sequence[Fold] = (),
     start: Formula | None = None,
+    picked: Collection[Shape] = (),
     usable: Collection[str] | None = None,
+    knowledge: Knowledge = NOTHING_KNOWN,
+    later: Ints | None = None,
     progress: Progress = SILENT,
 ) -> Iterator[Step]:
     """Yield size 0 (or `start`, refitted) and then each size, until `options.max_rules`, no rule helps, or a cancel.
 
-    New rules read only the `usable` columns. Each fold grows a formula of its own alongside, to judge the sizes.
+    Free rules read only the `usable` columns. `start` keeps its scale, and `picked` are those of its shapes that an
+    earlier training chose. Each fold grows a formula of its own alongside, to judge the sizes.
     """
-    actual = target.values
-    fit = fit_rows(target, fit)
-    validation = _known(actual, fit[:0] if validation is None else validation)
-    base = Formula(target.name, 0.0 if start is None else start.start, start.rules if start else (), target.positive)
-    names = inputs.names if usable is None else usable
-    coverage = Coverage(inputs, progress)
-
-    def fold_errors(fold: Fold) -> Iterator[float]:
-        """The fold's total squared error at each size. One that stops early keeps its last formula."""
-        error = 0.0
-        for formula, _ in Growth(coverage, actual, fold.fit, base, options, names).sizes():
-            error = coverage.mse(formula, actual, fold.validation) * len(fold.validation)
-            yield error
-        while True:
-            yield error
-
+    names = inputs.names if usable is None else tuple(usable)
+    problem = Problem(inputs, target, fit_rows(target, fit), names, options, knowledge, later, progress)
     with suppress(CancelledError):
-        folds = [Fold(_known(actual, fold.fit), _known(actual, fold.validation)) for fold in folds]
-        folds = [fold for fold in folds if len(fold.fit) and len(fold.validation)]
-        curves, judged = [fold_errors(fold) for fold in folds], sum(len(fold.validation) for fold in folds)
-        for formula, mse in Growth(coverage, actual, fit, base, options, names).sizes():
-            validation_mse = coverage.mse(formula, actual, validation) if len(validation) else None
-            yield Step(formula, mse, validation_mse, sum(map(next, curves)) / judged if folds else None)
+        base, reason = _base(problem, start)
+        written = {rule.shape for rule in base.rules}.difference(picked)
+        checked = _held_out_rows(problem, problem.fit[:0] if validation is None else validation)
+        judges = _Folds(problem, base, written, folds)
+        for formula, _, mse in Growth(problem, base, written).sizes():
+            places = tuple(place for place, rule in enumerate(formula.rules) if rule.shape in written)
+            step = Step(formula, mse, written=places, scale_reason=reason)
+            if checked.count:
+                losses, validation_mse = checked.misses(formula)
+                step = replace(step, validation_mse=validation_mse, held_out=HeldOut(losses, checked.weights))
+            yield judges.judged(step)
 
 
-def best_formula(inputs: Table, target: Target, options: Options) -> Formula:
+def last_formula(inputs: Table, target: Target, options: Options, knowledge: Knowledge = NOTHING_KNOWN) -> Formula:
+    """Fitted on all the rows, with `options.max_rules` rules or as many as help."""
+    return deque(grow(inputs, target, options, knowledge=knowledge), maxlen=1)[0].formula
+
+
+def best_formula(inputs: Table, target: Target, options: Options, knowledge: Knowledge = NOTHING_KNOWN) -> Formula:
     """Fitted on all the rows, at the size that does best on random folds of them, or on one random part of many."""
     rows = fit_rows(target, None)
     if wants_folds(len(rows)):
-        steps = list(grow(inputs, target, options, folds=random_folds(rows, options.seed)))
+        folds = random_folds(rows, options.seed, target=target)
+        steps = list(grow(inputs, target, options, folds=folds, knowledge=knowledge))
         return steps[recommend(steps)].formula
-    split = random_split(rows, options.seed, test_share=0)
-    size = recommend(list(grow(inputs, target, options, fit=split.fit, validation=split.validation)))
-    return list(grow(inputs, target, replace(options, max_rules=size)))[-1].formula
+    split = random_split(rows, options.seed, test_share=0, target=target)
+    steps = list(grow(inputs, target, options, fit=split.fit, validation=split.validation, knowledge=knowledge))
+    chosen = steps[recommend(steps)].formula
+    options = replace(options, max_rules=len(chosen.rules), scale=ScaleChoice(chosen.scale.name))
+    return last_formula(inputs, target, options, knowledge)
 
 
 def fit_rows(target: Target, fit: Ints | None) -> Ints:
     """The rows of `fit` (by default, all) that have a target."""
-    rows = target.known_rows() if fit is None else _known(target.values, fit)
+    rows = target.known_rows() if fit is None else _known(target, fit)
     if not len(rows):
         raise UserError(f'There are no rows with a value of "{target.name}" to train on.')
     if np.nanmax(np.abs(target.values)) > LARGEST_NUMBER / 1e10:
         raise UserError(f'"{target.name}" has values too large to train on. Divide it by a power of ten.')
     return rows
-
-
-def _known(actual: Floats, rows: Ints) -> Ints:
-    return rows[~np.isnan(actual[rows])]
 
 
 def wants_folds(rows: int) -> bool:
@@ -97,8 +101,69 @@ def wants_folds(rows: int) -> bool:
 
 def recommend(steps: Sequence[Step]) -> int:
     """The index of the shortest formula that is about as good as any on held-out rows; without those, of the last."""
-    for errors in ([step.folds_mse for step in steps], [step.validation_mse for step in steps]):
-        known = [error for error in errors if error is not None]
-        if known and len(known) == len(steps):
-            return next(index for index, error in enumerate(known) if error <= min(known) * (1 + _NEGLIGIBLE))
-    return len(steps) - 1
+    judged = [step.held_out for step in steps if step.held_out]
+    if len(judged) < len(steps):
+        return len(steps) - 1
+    errors = [np.average(one.losses, weights=one.weights) for one in judged]
+    return next(index for index, error in enumerate(errors) if error <= min(errors) * 1.0075)
+
+
+def carried_rules(start: Formula, usable: Collection[str]) -> tuple[Rule, ...]:
+    """The rules that training carries on from. A free rule goes if it reads a column that is no longer to be used."""
+    return tuple(rule for rule in start.rules if not is_free(rule) or set(rule.columns).issubset(usable))
+
+
+def _base(problem: Problem, start: Formula | None) -> tuple[Formula, str]:
+    """The formula to grow, and why it has its scale if training chose that."""
+    target = problem.target
+    if start is None:
+        scale, reason = SCALES.get(problem.options.scale_choice, SCALES["add"]), ""
+        start = Formula(target.name, scale.neutral, scale=scale)
+    else:
+        reason = ""
+    if refusal := start.scale.refusal(target):
+        raise UserError(refusal)
+    rules = carried_rules(start, problem.usable)
+    return Formula(target.name, start.start, rules, target.positive, start.scale, target.exposure), reason
+
+
+def _known(target: Target, rows: Ints) -> Ints:
+    return rows[~np.isnan(target.values[rows])]
+
+
+def _held_out_rows(problem: Problem, rows: Ints) -> Rows:
+    return Rows(problem.table, problem.target, _known(problem.target, rows), problem.progress)
+
+
+class _Folds:
+    """A formula for each fold, grown in step with the real one and judged on the rows that the fold leaves out."""
+
+    def __init__(self, problem: Problem, base: Formula, written: Collection[Shape], folds: Sequence[Fold]) -> None:
+        self._rows: list[Rows] = []
+        self._curves: list[Iterator[tuple[Floats, float]]] = []
+        for fold in folds:
+            fit, rows = _known(problem.target, fold.fit), _held_out_rows(problem, fold.validation)
+            if len(fit) and rows.count:
+                # Later rows may be among a fold's own, so they cannot vouch for its trends any more than these can.
+                later = None if problem.later is None else _known(problem.target, fold.validation)
+                self._rows.append(rows)
+                self._curves.append(_misses(Growth(replace(problem, fit=fit, later=later), base, written), rows))
+        weights = [rows.weights for rows in self._rows if rows.weights is not None]
+        self._weights = np.concatenate(weights) if weights else None
+
+    def judged(self, step: Step) -> Step:
+        """Call it once for each size."""
+        if not self._curves:
+            return step
+        losses, errors = zip(*map(next, self._curves), strict=True)
+        mse = float(np.average(errors, weights=[rows.total_weight for rows in self._rows]))
+        return replace(step, folds_mse=mse, held_out=HeldOut(np.concatenate(losses), self._weights))
+
+
+def _misses(growth: Growth, rows: Rows) -> Iterator[tuple[Floats, float]]:
+    """At each size. A formula that stops growing early keeps its last."""
+    for fitted in growth.sizes():
+        misses = rows.misses(fitted.formula)
+        yield misses
+    while True:
+        yield misses

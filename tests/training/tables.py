@@ -9,6 +9,7 @@ from bann_desktop.model.scale import ODDS, PERCENT
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target
 from bann_desktop.training.options import Options
+from bann_desktop.training.problem import Problem
 from bann_desktop.training.trainer import grow
 
 FIRST_DAY = 19_358  # 2023-01-01
@@ -35,6 +36,10 @@ def smooth(table, noise=0.3, seed=0):
     a, b, c = (table[name].values for name in "abc")
     north = table["shop"].is_one_of(["north"])
     return noisy(a / 30 + np.sin(b / 15) + np.nan_to_num(c, nan=1) + north * a / 50, noise, seed)
+
+
+def problem(table, target, usable=None, **given):
+    return Problem(table, target, np.arange(table.rows), tuple(usable or table.names), **given)
 
 
 def numbers(matrix):

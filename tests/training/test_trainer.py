@@ -15,7 +15,7 @@ from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import Progress
 from bann_desktop.training.options import Method, Options
-from bann_desktop.training.step import Step
+from bann_desktop.training.step import HeldOut, Step
 from bann_desktop.training.trainer import best_formula, grow, recommend
 from tests.training.tables import last, mixed, noisy, numbers, smooth
 
@@ -171,7 +171,8 @@ def test_chooses_the_true_size(rows):
 
 def test_recommends_the_shortest_formula_that_is_about_the_best():
     formula = Formula("y", 0)
-    assert recommend([Step(formula, 0, error) for error in (9, 5, 3.001, 3, 4)]) == 2
+    judged = [HeldOut(np.full(500, error), None) for error in (9, 5, 3.001, 3, 4)]
+    assert recommend([Step(formula, 0, held_out=one) for one in judged]) == 2
     assert recommend([Step(formula, 0)] * 3) == 2
 
 
@@ -217,12 +218,11 @@ def test_carrying_on_leaves_locked_and_switched_off_rules_alone(method):
 
 
 @both_methods
-def test_carrying_on_from_odd_rules_reads_no_set_aside_column_anew(method):
+def test_carrying_on_from_odd_rules_drops_those_on_a_column_set_aside(method):
     table = mixed()
     start = parse_formula(
         'y = 0 + 1 if a > 50 + 1 if a > 50.5 + 1 if b > 1000 + 1 if shop is "mars" + 1 if c - 3 * b <= 1 + 1 if b > -1'
     )
     *_, step = grow(table, smooth(table), Options(method, max_rules=9), start=start, usable=["b", "c", "shop"])
-    old = {rule.condition for rule in start.rules}
     assert len(step.formula.rules) == 9
-    assert all(rule.condition in old for rule in step.formula.rules if "a" in rule.columns)
+    assert "a" not in step.formula.all_columns

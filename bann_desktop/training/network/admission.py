@@ -1,39 +1,54 @@
-"""Which rules may join a formula: the options, enough rows on each side, and no near-duplicates."""
+"""Which rules may join a formula: the options, the limits, enough rows on each side, and no near-duplicates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.model.conditions import AllOf, Blank, Condition, OneOf, RuleKind, Term, Threshold, WeightedSum
+from bann_desktop.model.conditions import Condition, RuleKind, Term
+from bann_desktop.model.knowledge import NOTHING_KNOWN, Knowledge
+from bann_desktop.model.limits import allowed_sign
+from bann_desktop.model.lines import Shape
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.training.fitting.bitsets import Bits, overlaps, sizes
+from bann_desktop.training.network.least_squares import Fit
 from bann_desktop.training.network.sample import Sample
 from bann_desktop.training.options import Options
 
 NEAR_DUPLICATE = 0.96  # Two rules this strongly correlated say the same thing.
-_DIFFERENT = 0.7
-_KINDS: dict[type, RuleKind] = {
-    Threshold: RuleKind.THRESHOLD,
-    WeightedSum: RuleKind.SUM,
-    OneOf: RuleKind.CATEGORIES,
-    Blank: RuleKind.BLANK,
-    AllOf: RuleKind.AND,
-}
+_DIFFERENT = 0.7  # Suggestions are less alike than this.
 
 
 @dataclass(frozen=True, eq=False)
-class Limits:
+class Admission:
     """`reserved` are the rules that training may neither change nor repeat; `columns` are read whatever it does."""
 
     sample: Sample
     options: Options
     reserved: Bits
     columns: frozenset[str] = frozenset()
+    knowledge: Knowledge = NOTHING_KNOWN
     suggested: Bits | None = None  # Rules on offer already, from which another must differ clearly.
 
     def allows(self, kind: RuleKind) -> bool:
-        return kind in self.options.kinds and (self.options.max_columns > 1 or kind not in (RuleKind.SUM, RuleKind.AND))
+        is_compound = kind in (RuleKind.SUM, RuleKind.AND)
+        return kind in self.options.kinds and (self.options.max_columns > 1 or not is_compound)
+
+    def sign(self, condition: Condition) -> float:
+        """The sign that the limits ask of this rule's amount: 0 for either, and NaN if neither will do."""
+        if not self.knowledge.orders and not self.knowledge.directions:
+            return 0.0
+        sign = allowed_sign(Shape(condition), self.knowledge)
+        return np.nan if sign is None else float(sign)
+
+    def wrong_signs(self, fit: Fit) -> int:
+        """How many of its amounts go against a limit."""
+        return int(np.count_nonzero(np.array([self.sign(one) for one in fit.conditions]) * fit.amounts < 0))
+
+    def admits_change(self, before: Fit, after: Fit) -> bool:
+        """A new rule must not turn the others' amounts against a limit, nor only repeat what they say together."""
+        keeps_limits = self.wrong_signs(after) <= self.wrong_signs(before)
+        return keeps_limits and after.redundant_rules <= before.redundant_rules
 
     def allows_kinds_of(self, condition: Condition) -> bool:
         """Whether the options allow this rule and each of its pieces, and training may read its columns."""
@@ -41,7 +56,7 @@ class Limits:
         return (
             self.sample.usable.issuperset(condition.columns)
             and len(condition.columns) <= self.options.max_columns
-            and all(self.allows(_KINDS[type(piece)]) for piece in pieces)
+            and all(self.allows(piece.kind) for piece in pieces)
         )
 
     def admits(self, bits: Bits, counts: Floats) -> Bools:
@@ -57,8 +72,9 @@ class Limits:
         rows, few = self.sample.rows, few[:, None]
         differing = few + many - 2 * shared
         covariance = shared - few * (many / rows)
-        variances = (correlation**2 * few * (1 - few / rows)) * (many * (1 - many / rows))
-        return (np.abs(differing - rows / 2) > rows / 2 - self.sample.fewest_rows / 2) | (covariance**2 > variances)
+        variances = (few * (1 - few / rows)) * (many * (1 - many / rows))
+        differ_in_a_handful = np.minimum(differing, rows - differing) < self.sample.fewest_rows / 2
+        return differ_in_a_handful | (covariance**2 > correlation**2 * variances)
 
     def columns_with(self, conditions: Sequence[Condition]) -> frozenset[str]:
         return self.columns.union(*(condition.columns for condition in conditions))

@@ -1,17 +1,16 @@
 """From a direction to a rule: sort the rows along it, and cut where the two sides' means explain the most."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from bann_desktop.model.conditions import Condition, Term, WeightedSum
+from bann_desktop.model.conditions import Condition, Term
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.training.network.cuts import Ruler
 from bann_desktop.training.network.inputs import Levelled, Ordered
 from bann_desktop.training.network.sample import Sample
-from bann_desktop.training.network.standard_form import scaled_terms
+from bann_desktop.training.network.standard_form import one_of, scaled_terms, threshold, weighted_sum
 
 _CHEAP = 0.995  # A rounder number is taken if it keeps this share of the gain.
 
@@ -38,13 +37,13 @@ def cut_along(
 
 def cut_column(sample: Sample, source: Ordered, residuals: Floats) -> Cut | None:
     split = _best_split(sample, source.values, residuals, source.ruler)
-    return split and Cut(split.gain, source.threshold(split.above, split.value))
+    return split and Cut(split.gain, threshold(source, split.above, split.value))
 
 
 def _cut_sum(sample: Sample, terms: tuple[Term, ...], residuals: Floats) -> Cut | None:
     values = sample.sums(terms)
     split = _best_split(sample, values, residuals, Ruler(values, noise=sample.sum_noise(terms)))
-    return split and Cut(split.gain, WeightedSum(terms, split.above, split.value))
+    return split and Cut(split.gain, weighted_sum(terms, split.above, split.value))
 
 
 def _cut_levels(sample: Sample, source: Levelled, terms: Sequence[Term], residuals: Floats) -> Cut | None:
@@ -53,10 +52,10 @@ def _cut_levels(sample: Sample, source: Levelled, terms: Sequence[Term], residua
     for sign in (1, -1):
         ranked = sorted((term for term in terms if sign * term.weight > 0), key=lambda term: -abs(term.weight))
         positions = [source.levels.index(str(term.level)) for term in ranked]
-        for test in filter(None, (source.one_of(positions[: end + 1], False) for end in range(len(positions)))):
-            for side in (test, replace(test, negated=not test.negated)) if source.has_blanks else (test,):
+        for test in filter(None, (one_of(source, positions[: end + 1], False) for end in range(len(positions)))):
+            for side in filter(None, (test, test.opposite if source.has_blanks else None)):
                 held = sample.holds(side)
-                gain = _gains(sample, np.array(residuals[held].sum()), np.array(held.sum()))
+                gain = _gains(sample, residuals[held].sum(), held.sum(), sample.weights.values[held].sum())
                 cuts.append(Cut(float(gain), side))
     return max((cut for cut in cuts if cut.gain > 0), key=lambda cut: cut.gain, default=None)
 
@@ -71,11 +70,12 @@ def _best_split(sample: Sample, values: Floats, residuals: Floats, ruler: Ruler)
     known = len(ruler)
     if known < 2:
         return None
-    running = residuals[np.argsort(values)[:known]].cumsum()
-    ranks = ruler.ends
-    below = running[ranks - 1]
+    order, ranks = np.argsort(values)[:known], ruler.ends
+    totals, weights = residuals[order].cumsum(), sample.weights.values[order].cumsum()
+    total_below, weight_below = totals[ranks - 1], weights[ranks - 1]
     # Blanks fail both sides, so the two sides are different rules.
-    gains = np.array([_gains(sample, below, ranks), _gains(sample, running[-1] - below, known - ranks)])
+    below = _gains(sample, total_below, ranks, weight_below)
+    gains = np.array([below, _gains(sample, totals[-1] - total_below, known - ranks, weights[-1] - weight_below)])
     if not gains.any():
         return None
     side, best = divmod(int(gains.argmax()), len(ranks))
@@ -88,6 +88,7 @@ def _best_split(sample: Sample, values: Floats, residuals: Floats, ruler: Ruler)
     return None
 
 
-def _gains(sample: Sample, totals: Floats, counts: Ints) -> Floats:
+def _gains(sample: Sample, totals: Floats, counts: Ints, weights: Floats) -> Floats:
+    """The fall in squared error from splitting off so many rows, of this weight and this total of residuals."""
     allowed = np.minimum(counts, sample.rows - counts) >= sample.fewest_rows
-    return allowed * totals**2 / np.maximum(counts * (1 - counts / sample.rows), 0.5)
+    return np.where(allowed, totals**2 / np.maximum(weights * (1 - weights / sample.rows), 0.1), 0)

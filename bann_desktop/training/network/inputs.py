@@ -1,11 +1,9 @@
 """The columns as training reads them: ordered, or with levels. A date is ordered, and its parts have levels."""
 
-from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 
-from bann_desktop.model.conditions import OneOf, Threshold
 from bann_desktop.model.dates import Part
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.support.arrays import Floats, Ints
@@ -25,9 +23,6 @@ class Ordered:
         self.is_date = column.kind is Kind.DATE
         self.ruler = Ruler(self.values, is_date=self.is_date)
         self.has_blanks = len(self.ruler) < len(column)
-
-    def threshold(self, above: bool, value: float) -> Threshold:
-        return Threshold(self.name, above, value, self.is_date)
 
     @cached_property
     def order(self) -> Ints:
@@ -84,16 +79,7 @@ class Levelled:
         self.slot_counts = np.bincount(self.slots, minlength=self.FIRST_SLOT + len(common))
         self.has_blanks = bool(self.slot_counts[self.BLANK_SLOT])
         self.has_rare = bool(self.slot_counts[self.RARE_SLOT])
-
-    def one_of(self, positions: Iterable[int], negated: bool) -> OneOf | None:
-        """A test of these positions in `levels`, in its shorter wording; None if it names none, or too many."""
-        listed = set(positions)
-        others = len(self.levels) - len(listed)
-        if not self.has_rare and (others < len(listed) or (negated and others == len(listed))):
-            listed, negated = set(range(len(self.levels))) - listed, not negated
-        if not 0 < len(listed) <= MOST_LISTED:
-            return None
-        return OneOf(self.name, tuple(self.levels[position] for position in sorted(listed)), negated, self.part)
+        self.has_unlisted = self.has_rare or (part is None and len(common) < len(counts))  # Even outside the sample.
 
 
 Input = Ordered | Levelled

@@ -11,7 +11,7 @@ from bann_desktop.training.fitting.bitsets import Bits, overlaps, unpack
 from bann_desktop.training.network.sample import Sample
 
 LEAST_RIDGE = 1e-7  # In rows. It keeps the equations solvable when a user's rules repeat each other.
-WORTHWHILE = 1e-9  # Of the goal's variance; a smaller gain is rounding noise.
+WORTHWHILE = 1e-9  # Of the response's variance; a smaller gain is rounding noise.
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +42,7 @@ class Fit:
 
     @cached_property
     def shared(self) -> Floats:
+        """How many rows each two rules share."""
         return overlaps(self.bits, self.bits)
 
     @property
@@ -49,8 +50,21 @@ class Fit:
         return self.shared.diagonal()
 
     @cached_property
+    def _shared_weights(self) -> Floats:
+        return self.sample.weights.shared(self.bits, self.bits, self.shared)
+
+    @property
+    def _shares(self) -> Floats:
+        return self._shared_weights.diagonal() / self.sample.rows
+
+    @cached_property
     def gram(self) -> Floats:
-        return self.shared - np.outer(self.counts, self.counts / self.sample.rows)
+        return self._shared_weights - self.sample.rows * np.outer(self._shares, self._shares)
+
+    @cached_property
+    def redundant_rules(self) -> int:
+        """How many of them say nothing that the start and the others cannot, as a fifth list of five levels does."""
+        return int(np.count_nonzero(np.linalg.eigvalsh(self.gram) < 1e-6))
 
     @cached_property
     def inverse(self) -> Floats:
@@ -79,21 +93,23 @@ class Fit:
         return unpack(self.bits, self.sample.rows).astype(np.float64)
 
     def _left_by(self, amounts: Floats) -> Floats:
-        return self.sample.goal - (amounts @ self._held - amounts @ self.counts / self.sample.rows)
+        """Each row's residual times its weight."""
+        fitted = amounts @ self._held - amounts @ self._shares
+        return self.sample.weights.values * (self.sample.response - fitted)
 
     @cached_property
     def _residuals(self) -> Floats:
         return self._left_by(self.amounts)
 
     def residuals(self, without: int | None = None) -> Floats:
-        """Of all the rules, or of all but one with the others refitted."""
+        """Weighted. Of all the rules, or of all but one with the others refitted."""
         if without is None:
             return self._residuals
-        response = self.inverse[without] / self.inverse[without, without]
-        return self._left_by(self.amounts - response * self.amounts[without])
+        knock_on = self.inverse[without] / self.inverse[without, without]  # How the amounts move with that one.
+        return self._left_by(self.amounts - knock_on * self.amounts[without])
 
-    def pull(self, index: int) -> Floats:
+    def inside_gains(self, index: int) -> Floats:
         """Half of what each row would gain from being inside this rule rather than outside, the amounts staying put."""
         amount = float(self.amounts[index])
-        pull: Floats = amount * self._residuals + amount**2 * (self._held[index] - 0.5)
-        return pull
+        gains: Floats = amount * self._residuals + amount**2 * self.sample.weights.values * (self._held[index] - 0.5)
+        return gains

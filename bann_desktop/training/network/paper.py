@@ -1,8 +1,11 @@
 """The Binary Greedy Network of Leblanc and Germain: Lasso direction, best threshold, remove and replace."""
 
+import math
+from collections.abc import Iterator
+
 from bann_desktop.model.conditions import Condition, RuleKind
 from bann_desktop.training.fitting.bitsets import overlaps, sizes
-from bann_desktop.training.network.admission import Limits
+from bann_desktop.training.network.admission import Admission
 from bann_desktop.training.network.directions import Cut, cut_along, cut_column
 from bann_desktop.training.network.lasso import Lasso
 from bann_desktop.training.network.least_squares import WORTHWHILE, Fit
@@ -11,20 +14,18 @@ _MOST_TRIES = 100
 
 
 class Paper:
-    def __init__(self, limits: Limits) -> None:
-        self._limits, self._sample = limits, limits.sample
-        sums = limits.allows(RuleKind.SUM)
-        numbers = sums or limits.allows(RuleKind.THRESHOLD)
-        self._lasso = Lasso(self._sample, numbers=numbers, levels=limits.allows(RuleKind.CATEGORIES))
-        self._most_terms = limits.options.max_columns if sums else 1
+    def __init__(self, admission: Admission) -> None:
+        self._admission, self._sample = admission, admission.sample
+        sums = admission.allows(RuleKind.SUM)
+        numbers = sums or admission.allows(RuleKind.THRESHOLD)
+        self._lasso = Lasso(self._sample, numbers=numbers, levels=admission.allows(RuleKind.CATEGORIES))
+        self._most_terms = admission.options.max_columns if sums else 1
         # A date cannot be weighed against other columns, so it is a direction of its own.
         self._loners = [source for source in self._sample.ordered.values() if not source.summable]
 
-    def ridge(self, fit: Fit) -> float:
-        return 0.0
-
-    def add(self, fit: Fit) -> Fit | None:
-        return self._better(fit, len(fit), fit)
+    def additions(self, fit: Fit) -> Iterator[Fit]:
+        if (added := self._better(fit, len(fit), fit)) is not None:
+            yield added
 
     def improve(self, fit: Fit) -> Fit:
         """Rebuild each rule in turn, until a whole round brings no gain."""
@@ -39,30 +40,34 @@ class Paper:
 
     def _better(self, fit: Fit, index: int, others: Fit) -> Fit | None:
         """`fit` with a new rule at `index`, built on what `others` leave unexplained, if that lowers the loss."""
-        for most_terms in range(self._most_terms, 0, -1):
-            self._sample.progress.check()
-            for cut in sorted(self._cuts(others, most_terms), key=lambda cut: -cut.gain):
-                if self._admits(cut.condition, others):
-                    trial = fit.put(index, cut.condition)
+        self._sample.progress.check()
+        for cut in self._cuts(others):
+            if self._admits(cut.condition, others):
+                trial = fit.put(index, cut.condition)
+                if self._admission.admits_change(fit, trial):
                     return trial if trial.loss < fit.loss - WORTHWHILE * self._sample.rows else None
         return None
 
-    def _cuts(self, others: Fit, most_terms: int) -> list[Cut]:
-        residuals = others.residuals()
-        full = self._limits.spare_columns(others.conditions) == 0
-        terms = self._lasso.direction(
-            residuals, most_terms, self._limits.columns_with(others.conditions) if full else None
-        )
-        cuts = [cut_along(self._sample, terms, residuals)] if terms else []
-        cuts += [cut_column(self._sample, source, residuals) for source in self._loners]
-        return [cut for cut in cuts if cut]
+    def _cuts(self, others: Fit) -> Iterator[Cut]:
+        """The paper's rule first. The rest are for when that is not admitted: fewer terms, then no limited column."""
+        admission, residuals = self._admission, others.residuals()
+        is_full = admission.spare_columns(others.conditions) == 0
+        columns = admission.columns_with(others.conditions) if is_full else self._sample.usable
+        limited = admission.knowledge.directions.keys() | admission.knowledge.orders.keys()
+        alone = [cut_column(self._sample, source, residuals) for source in self._loners]
+        for readable in dict.fromkeys([columns, columns - limited]):
+            for most_terms in range(self._most_terms, 0, -1):
+                terms = self._lasso.direction(residuals, most_terms, readable)
+                along = cut_along(self._sample, terms, residuals) if terms else None
+                yield from sorted(filter(None, [along, *alone]), key=lambda cut: -cut.gain)
 
     def _admits(self, condition: Condition, others: Fit) -> bool:
-        limits, bits = self._limits, self._sample.bits([condition])
-        new_columns = set(condition.columns) - limits.columns_with(others.conditions)
+        admission, bits = self._admission, self._sample.bits([condition])
+        new_columns = set(condition.columns) - admission.columns_with(others.conditions)
         return (
-            limits.allows_kinds_of(condition)
-            and len(new_columns) <= limits.spare_columns(others.conditions)
-            and bool(limits.admits(bits, sizes(bits))[0])
-            and not limits.alike(overlaps(others.bits, bits), others.counts, sizes(bits)).any()
+            admission.allows_kinds_of(condition)
+            and not math.isnan(admission.sign(condition))
+            and len(new_columns) <= admission.spare_columns(others.conditions)
+            and bool(admission.admits(bits, sizes(bits))[0])
+            and not admission.alike(overlaps(others.bits, bits), others.counts, sizes(bits)).any()
         )

@@ -1,55 +1,80 @@
-"""The rows on which rules are chosen: all the fit rows, or a seeded sample of a long table's."""
+"""The rows on which rules are chosen: all the fit rows, or a seeded sample of a long table's.
 
-from collections.abc import Collection, Sequence
+On every scale the search is a weighted least-squares problem. Its target is the *working response*: what the rules
+being chosen add to the score now, plus the move that Newton's method asks for on each row.
+"""
+
+from collections.abc import Sequence
 from functools import lru_cache, reduce
 
 import numpy as np
 
-from bann_desktop.model.conditions import TIE_MARGIN, AllOf, Condition, Term, WeightedSum
+from bann_desktop.model.conditions import TIE_MARGIN, Condition, Term, WeightedSum
 from bann_desktop.model.dates import CALENDAR_PARTS, Part
+from bann_desktop.model.scale import Scale
 from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Bools, Floats, Ints
-from bann_desktop.support.progress import Progress
 from bann_desktop.training.fitting.bitsets import Bits, Totals, pack, stack, unpack
 from bann_desktop.training.network.inputs import Levelled, Ordered
+from bann_desktop.training.network.weights import Weights
+from bann_desktop.training.problem import Problem
 
 MOST_ROWS = 16_384
+_MOST_EXTREME_ROWS = 1024
+_EXTREME = 8  # Standard deviations from the average.
 
 
-def fewest_rows(rows: int) -> int:
-    """How many of this many rows must lie on each side of a rule."""
-    return max(1, min(rows // 5, max(10, min(rows // 200, 30))))
+def fewest_rows(target: Target) -> int:
+    """How many of these rows must lie on each side of a rule. A handful of rare answers can have one to themselves."""
+    rows = len(target.values)
+    fewest = min(rows // 5, max(10, min(rows // 200, 30)))
+    if target.is_yes_no:
+        yeses = int(target.values.sum())
+        fewest = min(fewest, max(3, min(yeses, rows - yeses) // 2))
+    return max(1, fewest)
 
 
 class Sample:
-    """The sampled rows' inputs, their goal (centred and scaled), and where any condition holds among them."""
+    """The sampled rows' inputs, their working response (centred and scaled), and where any condition holds."""
 
-    def __init__(
-        self, table: Table, goal: Floats, fit: Ints, usable: Collection[str], seed: int, progress: Progress
-    ) -> None:
-        self.usable, self.progress = frozenset(usable), progress
-        self.random = np.random.default_rng(seed)
-        picked = self.random.choice(
-            fit, min(len(fit), MOST_ROWS), replace=False
-        )  # Shuffled, so the first few are a sample too.
-        self.rows = len(picked)
-        self.fewest_rows = fewest_rows(self.rows)
-        centred = goal[picked] - goal[picked].mean()
-        self.goal: Floats = centred / (centred.std() or 1)
-        self.squares = float(self.goal @ self.goal)
-        self.totals = Totals(self.goal)
+    def __init__(self, problem: Problem) -> None:
+        self.usable, self.progress = frozenset(problem.usable), problem.progress
+        self.random = np.random.default_rng(problem.options.seed)
+        drawn, stands_for = _draw(problem.target, problem.fit, self.random)
+        self.rows, self._target = len(drawn), problem.target.take(drawn)
+        if stands_for is not None:
+            self._target = self._target.weighted(stands_for)
+        self.fewest_rows = fewest_rows(self._target)
         self.ordered: dict[str, Ordered] = {}
         self.levelled: dict[tuple[str, Part | None], Levelled] = {}
         columns = []
         # In order of name, so that the order of the table's columns never breaks a tie.
-        for name in sorted(table.names):
-            progress.check()
-            columns.append(table[name].take(picked))
+        for name in sorted(problem.table.names):
+            self.progress.check()
+            columns.append(problem.table[name].take(drawn))
             if name in self.usable:
                 self._add_inputs(columns[-1])
         self.table = Table(tuple(columns), self.rows)
-        self._rows = _RowSets(self.table)
-        self.sums = self._rows.sums
+        self._row_sets = _RowSets(self.table)
+        self.sums = self._row_sets.sums
+
+    @property
+    def is_weighted(self) -> bool:
+        return self._target.weights is not None
+
+    def aim(self, scale: Scale, score: Floats, chosen_part: Floats) -> None:
+        """Set the working response. `chosen_part` is what the rules being chosen add to the present `score`."""
+        predicted, given = scale.prediction(score), self._target.weights
+        counted = np.ones(self.rows) if given is None else given
+        information = counted * scale.curvature(predicted)
+        self.weights = Weights(self.rows, information)
+        weights = self.weights.values
+        response = chosen_part + counted * (self._target.values - predicted) / (weights * (information.mean() or 1))
+        response -= np.average(response, weights=weights)
+        self.response: Floats = response / (np.sqrt(np.average(response**2, weights=weights)) or 1)
+        self.squares = float(self.response @ (weights * self.response))
+        self.totals = Totals(weights * self.response)
 
     def _add_inputs(self, column: Column) -> None:
         if column.kind is not Kind.CATEGORY:
@@ -59,7 +84,7 @@ class Sample:
             self.levelled[column.name, part] = Levelled(column, part, max(1, self.fewest_rows // 2))
 
     def bits(self, conditions: Sequence[Condition]) -> Bits:
-        return stack([self._rows.of(condition) for condition in conditions], self.rows)
+        return stack([self._row_sets.of(condition) for condition in conditions], self.rows)
 
     def sum_noise(self, terms: Sequence[Term]) -> float:
         """How far these terms' sums may be from what they are on paper."""
@@ -67,7 +92,30 @@ class Sample:
         return 10 * TIE_MARGIN * sum(sizes)
 
     def holds(self, condition: Condition) -> Bools:
-        return unpack(self._rows.of(condition), self.rows)
+        return unpack(self._row_sets.of(condition), self.rows)
+
+
+def _draw(target: Target, fit: Ints, random: np.random.Generator) -> tuple[Ints, Floats | None]:
+    """Rows in random order, so that the first few are a sample too; and how many rows each stands for, if not alike.
+
+    A long table's few extreme targets, such as its rare yeses, may hold most of what there is to explain. An even
+    sample would have hardly any of them, so they are drawn apart.
+    """
+    if len(fit) <= MOST_ROWS:
+        return random.choice(fit, len(fit), replace=False), None
+    values = target.values[fit]
+    deviations = np.abs(values - values.mean())
+    is_extreme = deviations > _EXTREME * values.std()
+    extreme, usual = fit[is_extreme], fit[~is_extreme]
+    carry_much = deviations[is_extreme] @ deviations[is_extreme] > deviations @ deviations / 2
+    if not carry_much or len(extreme) / len(fit) >= _MOST_EXTREME_ROWS / MOST_ROWS:
+        return random.choice(fit, MOST_ROWS, replace=False), None
+    count = min(len(extreme), _MOST_EXTREME_ROWS)
+    groups = ((extreme, count), (usual, MOST_ROWS - count))
+    drawn = np.concatenate([random.choice(rows, taken, replace=False) for rows, taken in groups])
+    stands_for = np.concatenate([np.full(taken, len(rows) / taken) for rows, taken in groups])
+    order = random.permutation(MOST_ROWS)
+    return drawn[order], stands_for[order]
 
 
 class _RowSets:
@@ -86,9 +134,8 @@ class _RowSets:
         self._test = lru_cache(maxsize=4096)(lambda test: pack(test.holds(table)))
 
     def of(self, condition: Condition) -> Bits:
-        if isinstance(condition, AllOf):
+        if not isinstance(condition, WeightedSum):
             return reduce(np.bitwise_and, map(self._test, condition.tests))
-        if isinstance(condition, WeightedSum):
-            total = self.sums(condition.terms)
-            return pack(total > condition.bar if condition.above else total <= condition.bar)
-        return self._test(condition)
+        condition = condition.with_ties_below
+        total = self.sums(condition.terms)
+        return pack(total > condition.bar if condition.above else total <= condition.bar)

@@ -6,35 +6,36 @@ from bann_desktop.support.arrays import Floats
 from bann_desktop.training.network.search.pool import Pool
 
 BARRED = -np.inf
-_NEGLIGIBLE = 0.5  # Of a price of one: enough to drop a digit, but not to chase noise.
+_NEGLIGIBLE = 0.5  # As a price: enough to drop a digit, but not to chase noise.
 
 
 class Choice:
     """Some of the pool's candidates, with their ridge-regression amounts. It is valid until the pool changes.
 
-    `cost` is the loss plus the members' prices, each price of one counting as `unit`.
+    `cost` is the loss plus the members' prices, which `loss_per_price` turns into loss.
     """
 
-    def __init__(self, pool: Pool, members: tuple[int, ...], ridge: float, unit: float) -> None:
-        self.pool, self.members, self._ridge, self._unit = pool, members, ridge, unit
-        sample, places = pool.limits.sample, np.array(members, dtype=np.intp)
+    def __init__(self, pool: Pool, members: tuple[int, ...], ridge: float, loss_per_price: float) -> None:
+        self.pool, self.members, self._ridge, self._loss_per_price = pool, members, ridge, loss_per_price
+        sample, places = pool.admission.sample, np.array(members, dtype=np.intp)
         sample.progress.check()
         covariances, self._alike = pool.relations(members)
         self._gram, totals = covariances.take(places, axis=1), pool.totals[places]
         self._gram.flat[:: len(members) + 1] += ridge
         inverse = np.linalg.inv(self._gram)
         self._amounts, self._diagonal = inverse @ totals, inverse.diagonal()
-        self._paid = unit * pool.prices[places]
+        self._paid = loss_per_price * pool.prices[places]
         self.cost = float(sample.squares - self._amounts @ totals + self._paid.sum())
         # Each candidate's regression on the members, its product with the residuals, and its variance left over.
         self._loadings = inverse @ covariances
         self._explained = pool.totals - self._amounts @ covariances
         spanned = np.einsum("mc,mc->c", self._loadings, covariances)
         self._unexplained = np.maximum(pool.variances - spanned, 1e-6) + ridge
-        self._limited = pool.limits.options.max_formula_columns is not None
+        self._wrong_signs = np.count_nonzero(pool.signs[places] * self._amounts < 0)
+        self._has_column_limit = pool.admission.options.max_formula_columns is not None
 
     def of(self, members: tuple[int, ...]) -> "Choice":
-        return Choice(self.pool, members, self._ridge, self._unit)
+        return Choice(self.pool, members, self._ridge, self._loss_per_price)
 
     @property
     def removal_costs(self) -> Floats:
@@ -45,32 +46,39 @@ class Choice:
     def addition_gains(self, least: float = 0) -> Floats:
         """How far the cost falls when each candidate is added. It must lower the loss by more than `least`."""
         gains = self._explained**2 / self._unexplained
-        barred = self.pool.barred | self._alike.any(axis=0) | (gains <= least)
-        if self._limited:
+        barred = self.pool.barred | self._alike.any(axis=0) | (gains <= least) | (self.pool.signs * self._explained < 0)
+        if self._has_column_limit:
             barred |= self.pool.too_wide_for(self.members)
-        return np.where(barred, BARRED, gains - self._unit * self.pool.prices)
+        return np.where(barred, BARRED, gains - self._loss_per_price * self.pool.prices)
 
     def swap_gains(self) -> Floats:
         """[member, candidate]: how far the cost falls when the candidate takes the member's place."""
-        released = self._loadings / self._diagonal[:, None]
-        gains: Floats = (self._explained + released * self._amounts[:, None]) ** 2
-        gains /= self._unexplained + released * self._loadings
+        # Without the member, a candidate regains what the member accounted for of its product and of its variance.
+        regained = self._loadings / self._diagonal[:, None]
+        explained = self._explained + regained * self._amounts[:, None]
+        gains: Floats = explained**2 / (self._unexplained + regained * self._loadings)
         gains -= (self.removal_costs - self._paid)[:, None]
-        gains -= np.where(self.pool.barred, np.inf, self._unit * self.pool.prices)
-        gains[self._alike.sum(axis=0, dtype=np.uint8) > self._alike] = BARRED  # It is like a member that stays.
-        for place in range(len(self.members) if self._limited else 0):
+        gains -= np.where(self.pool.barred, np.inf, self._loss_per_price * self.pool.prices)
+        is_like_one_that_stays = self._alike.sum(axis=0, dtype=np.uint8) > self._alike
+        gains[is_like_one_that_stays] = BARRED
+        if self.pool.signs.any():
+            gains[self.pool.signs * explained < 0] = BARRED
+        for place in range(len(self.members) if self._has_column_limit else 0):
             gains[place, self.pool.too_wide_for(self.members[:place] + self.members[place + 1 :])] = BARRED
         return gains
 
     def descended(self) -> "Choice":
         """Take the best swap until none helps."""
-        choice = self
+        choice, gains = self, self.swap_gains()
         for _ in range(3 * len(self.members)):
-            gains = choice.swap_gains()
             place, candidate = divmod(int(gains.argmax()), len(self.pool))
-            if gains[place, candidate] < _NEGLIGIBLE * self._unit:
+            if gains[place, candidate] < _NEGLIGIBLE * self._loss_per_price:
                 break
-            choice = self.of((*choice.members[:place], candidate, *choice.members[place + 1 :]))
+            swapped = self.of((*choice.members[:place], candidate, *choice.members[place + 1 :]))
+            if swapped._wrong_signs > choice._wrong_signs:
+                gains[place, candidate] = BARRED
+            else:
+                choice, gains = swapped, swapped.swap_gains()
         return choice
 
     def shaken(self, random: np.random.Generator) -> "Choice":
@@ -79,17 +87,20 @@ class Choice:
         This escapes formulas that no single swap improves.
         """
         size = len(self.members)
-        related = np.abs(self._gram[random.integers(size)]) * random.random(size) / np.sqrt(self._gram.diagonal())
-        staying = np.sort(np.argsort(-related)[random.integers(2, 4) :])
+        closeness_to_one = np.abs(self._gram[random.integers(size)]) / np.sqrt(self._gram.diagonal())
+        closest_first = np.argsort(-closeness_to_one * random.random(size))
+        dropped = random.integers(2, 4)
+        staying = np.sort(closest_first[dropped:])
         choice = self.of(tuple(self.members[place] for place in staying))
         luck = random.random(len(self.pool)) + 1e-9
         luck[list(self.members)] = 1e-9
         while len(choice.members) < size:
             gains = choice.addition_gains()
-            if len(choice.members) == len(staying):
-                gains = (gains + self._unit * self.pool.prices) * luck
+            if len(choice.members) == len(staying):  # The first refill is by luck, with no regard to price.
+                gains = (gains + self._loss_per_price * self.pool.prices) * luck
             if gains.max() == BARRED:
                 return self
             choice = self.of((*choice.members, int(gains.argmax())))
         choice = choice.descended()
-        return choice if choice.cost < self.cost - _NEGLIGIBLE * self._unit else self
+        is_cheaper = choice.cost < self.cost - _NEGLIGIBLE * self._loss_per_price
+        return choice if is_cheaper and choice._wrong_signs <= self._wrong_signs else self

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.model.conditions import Blank, RuleKind, Test
+from bann_desktop.model.conditions import RuleKind, Test
 from bann_desktop.support.arrays import Floats, Ints
-from bann_desktop.training.network.admission import Limits
+from bann_desktop.training.network.admission import Admission
 from bann_desktop.training.network.inputs import MOST_LISTED, Input, Levelled, Ordered
 from bann_desktop.training.network.search import prices
+from bann_desktop.training.network.standard_form import blank, one_of, threshold
 
 # Closer together in the tails, where a few rows can matter a lot.
 _SHARES = np.array([0.015, 0.05, 0.1, 0.17, 0.24, 0.31, 0.39, 0.46, 0.54, 0.61, 0.69, 0.76, 0.83, 0.9, 0.95, 0.985])
@@ -36,8 +37,8 @@ MEMBERSHIP = _membership()  # [test, bin]
 class Binned:
     """The sample's inputs, ordered ones first, with each row's slot: its bin, or for a category its level."""
 
-    def __init__(self, limits: Limits) -> None:
-        sample = limits.sample
+    def __init__(self, admission: Admission) -> None:
+        sample = admission.sample
         self.ordered, self.levelled = list(sample.ordered.values()), list(sample.levelled.values())
         self.inputs: list[Input] = [*self.ordered, *self.levelled]
         self.cuts: list[list[float]] = []
@@ -46,16 +47,21 @@ class Binned:
         for index, source in enumerate(self.inputs):
             sample.progress.check()
             if isinstance(source, Ordered):
-                self._bin(index, source, limits.allows(RuleKind.THRESHOLD))
+                self._bin(index, source, admission.allows(RuleKind.THRESHOLD))
             else:
                 self.slots[index] = source.slots
-                self.base_prices[index, :-2] = 0 if limits.allows(RuleKind.CATEGORIES) else np.inf
-            if source.has_blanks and limits.allows(RuleKind.BLANK):
+                self.base_prices[index, :-2] = 0 if admission.allows(RuleKind.CATEGORIES) else np.inf
+            if source.has_blanks and admission.allows(RuleKind.BLANK):
                 self.base_prices[index, -2:] = 0
         self.width = max([BINS, *(len(source.slot_counts) for source in self.levelled)])
         self._level_prices = np.array([prices.extra_level(source) for source in self.levelled])[:, None]
-        self._progress = sample.progress
-        self._counts = self._tally(self.slots, None)
+        self._sample = sample
+        self.reweigh()
+
+    def reweigh(self) -> None:
+        """Catch up with the sample's weights. A *count* here is a sum of them."""
+        self.weights = None if self._sample.weights.are_equal else self._sample.weights.values
+        self._counts = self._tally(self.slots, self.weights)
 
     def _bin(self, index: int, source: Ordered, offered: bool) -> None:
         cuts = source.ruler.spread_cuts(_SHARES)
@@ -72,7 +78,7 @@ class Binned:
         offsets = self.width * np.arange(block)[:, None]
         repeated = None if weights is None else np.tile(weights, block)
         for first in range(0, len(slots), block):
-            self._progress.check()
+            self._sample.progress.check()
             part = slots[first : first + block]
             cells = (part + offsets[: len(part)]).ravel()
             counted = np.bincount(cells, None if repeated is None else repeated[: len(cells)], len(part) * self.width)
@@ -86,7 +92,8 @@ class Binned:
         else:
             some = rows[:_MOST_ROWS_OF_A_PART]
             slots, scale = self.slots.take(some, axis=1), len(rows) / len(some)
-            counts, totals = scale * self._tally(slots, None), scale * self._tally(slots, residuals[some])
+            weights = None if self.weights is None else self.weights[some]
+            counts, totals = scale * self._tally(slots, weights), scale * self._tally(slots, residuals[some])
         if not self.levelled:
             return Histograms(self, counts, totals, self.base_prices, self.slots[:0])
         first = len(self.ordered)
@@ -111,8 +118,10 @@ def _sort_levels(counts: Floats, totals: Floats) -> tuple[Ints, Ints]:
     scores = (totals - counts * mean) / (counts + 5 + typical / 4)
     scores[:, : Levelled.FIRST_SLOT] = 0
     ranks = scores.argsort(axis=1, kind="stable").argsort(axis=1, kind="stable")
-    steps = np.searchsorted(_LIST_LENGTHS, np.arange(1, scores.shape[1] + 1))
-    bins = np.where(scores < 0, 1 + steps[ranks], np.where(scores > 0, BINS - 1 - steps[::-1][ranks], _MIDDLE))
+    # The n-th level from either end goes in the bin of the shortest list that is long enough to name it.
+    depths = np.searchsorted(_LIST_LENGTHS, np.arange(1, scores.shape[1] + 1))
+    from_low_end, from_high_end = 1 + depths[ranks], BINS - 1 - depths[::-1][ranks]
+    bins = np.where(scores < 0, from_low_end, np.where(scores > 0, from_high_end, _MIDDLE))
     bins[:, Levelled.BLANK_SLOT] = 0
     low, high = (np.minimum(side.sum(axis=1, keepdims=True), _LIST_LENGTHS) for side in (scores < 0, scores > 0))
     return bins, np.concatenate([low, high[:, ::-1]], axis=1)
@@ -137,10 +146,11 @@ class Histograms:
         source = self.binned.inputs[index]
         side, cut = divmod(test, CUTS)
         if side == 2:
-            return Blank(source.name, negated=bool(cut))
+            return blank(source, negated=bool(cut))
         if isinstance(source, Ordered):
-            return source.threshold(bool(side), self.binned.cuts[index][cut])
+            return threshold(source, bool(side), self.binned.cuts[index][cut])
         bins = self.bin_of_slot[index - len(self.binned.ordered), Levelled.FIRST_SLOT :]
+        # A test names the levels on the side of its cut that is away from the middle bin.
         names_high = cut + 1 >= _MIDDLE
         listed = np.flatnonzero((bins > cut + 1) == names_high)
-        return source.one_of(listed.tolist(), negated=names_high != bool(side))
+        return one_of(source, listed.tolist(), negated=names_high != bool(side))

@@ -5,27 +5,28 @@ from dataclasses import replace
 
 import numpy as np
 
-from bann_desktop.model.conditions import Condition, OneOf, Test, Threshold, WeightedSum
+from bann_desktop.model.conditions import Condition, OneOf, Term, Test, Threshold, WeightedSum
 from bann_desktop.support.arrays import Floats
 from bann_desktop.training.network.inputs import Levelled, Ordered
 from bann_desktop.training.network.sample import Sample
 from bann_desktop.training.network.search.tilts import Band
-from bann_desktop.training.network.standard_form import joined
+from bann_desktop.training.network.standard_form import joined, one_of, threshold
 
 _FEW_VALUES = 50  # With no more, a step to the next value is worth trying too.
 _LEVEL_MOVES = 3
 
 
-def neighbours(sample: Sample, condition: Condition, pull: Floats) -> Iterator[Condition]:
-    """`pull` is how much each row would gain from being inside the rule rather than outside."""
+def neighbours(sample: Sample, condition: Condition, inside_gains: Floats) -> Iterator[Condition]:
+    """`inside_gains` is how much each row would gain from being inside the rule rather than outside."""
     if isinstance(condition, WeightedSum):
-        yield from Band(sample, condition, pull).tilted()
+        condition = condition.with_ties_below
+        yield from Band(sample, condition.terms, condition.above, condition.value, inside_gains).tilted()
         yield from _as_tests(sample, condition)
         return
     tests = condition.tests
     for index, test in enumerate(tests):
         others = tests[:index] + tests[index + 1 :]
-        wanted = pull * sample.holds(joined(others)) if others else pull
+        wanted = inside_gains * sample.holds(joined(others)) if others else inside_gains
         nearby: list[Test] = []
         if isinstance(test, Threshold) and test.column in sample.ordered:
             nearby += _nearby_thresholds(sample.ordered[test.column], test, wanted)
@@ -36,33 +37,49 @@ def neighbours(sample: Sample, condition: Condition, pull: Floats) -> Iterator[C
             yield joined(others)
 
 
-def _nearby_thresholds(source: Ordered, test: Threshold, pull: Floats) -> Iterator[Threshold]:
+def with_another_term(sample: Sample, condition: Condition, inside_gains: Floats) -> Iterator[Condition]:
+    """A threshold is a sum of one term."""
+    if isinstance(condition, WeightedSum):
+        condition = condition.with_ties_below
+        terms = condition.terms
+    elif isinstance(condition, Threshold) and sample.ordered[condition.column].summable:
+        terms = (Term(condition.column, 1.0),)
+    else:
+        return
+    yield from Band(sample, terms, condition.above, condition.value, inside_gains).widened()
+
+
+def tests_of(condition: Condition) -> tuple[Test, ...]:
+    return () if isinstance(condition, WeightedSum) else condition.tests
+
+
+def _nearby_thresholds(source: Ordered, test: Threshold, inside_gains: Floats) -> Iterator[Test]:
     ruler, rank = source.ruler, source.ruler.rank(test.value)
     reach = (rank * (len(ruler) - rank)) ** 0.5
     cuts = ruler.shifted_cuts(rank, reach)
     if len(ends := ruler.ends):
-        below = pull.take(source.order).cumsum()[ends - 1]
+        below = inside_gains.take(source.order).cumsum()[ends - 1]
         cuts += ruler.rounder_cuts(int(ends[below.argmin() if test.above else below.argmax()]), reach)
     if len(ends) <= _FEW_VALUES:
         cuts += ruler.adjacent_cuts(rank)
-    yield from (source.threshold(test.above, cut) for cut in sorted({*cuts} - {test.value}))
-    yield source.threshold(not test.above, test.value)
+    yield from (threshold(source, test.above, cut) for cut in sorted({*cuts} - {test.value}))
+    yield threshold(source, not test.above, test.value)
 
 
-def _nearby_lists(source: Levelled, test: OneOf, pull: Floats) -> Iterator[OneOf]:
+def _nearby_lists(source: Levelled, test: OneOf, inside_gains: Floats) -> Iterator[Test]:
     """The levels that most want to change sides do so, singly and together."""
     named = set(test.levels)
     listed = {position for position, level in enumerate(source.levels) if level in named}
-    wishes = np.bincount(source.slots, pull, len(source.slot_counts))[Levelled.FIRST_SLOT :]
-    wishes *= -1 if test.negated else 1
-    wishes[list(listed)] *= -1
-    ranked = np.argsort(-wishes, kind="stable").tolist()
+    gains_inside = np.bincount(source.slots, inside_gains, len(source.slot_counts))[Levelled.FIRST_SLOT :]
+    is_inside = np.array([(level in named) != test.negated for level in source.levels], dtype=bool)
+    gains_from_changing_sides = np.where(is_inside, -gains_inside, gains_inside)
+    ranked = np.argsort(-gains_from_changing_sides, kind="stable").tolist()
     joining = [position for position in ranked if position not in listed][:_LEVEL_MOVES]
     leaving = [position for position in ranked if position in listed][:_LEVEL_MOVES]
     moves = [[position] for position in joining + leaving]
     moves += [ranked[:2], ranked[:4], joining[:1] + leaving[:1]]
-    lists = [source.one_of(listed.symmetric_difference(move), test.negated) for move in moves]
-    yield from filter(None, [*lists, source.one_of(listed, not test.negated)])
+    lists = [one_of(source, listed.symmetric_difference(move), test.negated) for move in moves]
+    yield from filter(None, [*lists, one_of(source, listed, not test.negated)])
 
 
 def _as_tests(sample: Sample, rule: WeightedSum) -> Iterator[Condition]:
@@ -74,4 +91,4 @@ def _as_tests(sample: Sample, rule: WeightedSum) -> Iterator[Condition]:
     for negated, value in ((False, rule.value - flag.weight), (True, rule.value)):
         if (cut := source.ruler.cut(source.ruler.rank(value))) is not None:
             level = replace(flag.test, negated=negated)
-            yield from (joined((level, source.threshold(above, cut))) for above in (True, False))
+            yield from (joined((level, threshold(source, above, cut))) for above in (True, False))

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.model.conditions import Term, WeightedSum
+from bann_desktop.model.conditions import Condition, Term
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.training.network.cuts import Ruler
 from bann_desktop.training.network.sample import Sample
 from bann_desktop.training.network.search.histograms import BINS, Binned
-from bann_desktop.training.network.standard_form import scaled_terms
+from bann_desktop.training.network.standard_form import scaled_terms, weighted_sum
 
 _ANGLES = (np.arange(12) + 0.5) * np.pi / 12
 _STRIPS = 24
@@ -29,13 +29,13 @@ class _Lines:
     scales: Floats  # [side, angle, strip]: turns a side's squared total into its gain
 
 
-class Slopes:
+class ObliqueCuts:
     def __init__(self, sample: Sample, binned: Binned) -> None:
         self._sample, self._binned = sample, binned
         self._lines: dict[tuple[int, int], _Lines | None] = {}
         self._centres: dict[int, Floats] = {}
 
-    def best(self, pairs: list[tuple[int, int]], totals: Floats, count: int) -> Iterator[WeightedSum]:
+    def best(self, pairs: list[tuple[int, int]], totals: Floats, count: int) -> Iterator[Condition]:
         """The best line of each of the best `count` pairs, given their grids' totals."""
         if len(self._lines) > _MOST_PAIRS_KEPT:
             self._lines.clear()
@@ -57,7 +57,7 @@ class Slopes:
             pair, lines = drawn[place]
             yield from self._sum(pair, lines, int(gains[place].argmax()))
 
-    def _sum(self, pair: tuple[int, int], lines: _Lines, position: int) -> Iterator[WeightedSum]:
+    def _sum(self, pair: tuple[int, int], lines: _Lines, position: int) -> Iterator[Condition]:
         side, angle, strip = np.unravel_index(position, lines.scales.shape)
         weights = lines.weights[angle].tolist()
         if not all(weights):
@@ -68,7 +68,7 @@ class Slopes:
         ruler = Ruler(self._sample.sums(terms)[:_RULER_ROWS], noise=self._sample.sum_noise(terms))
         value = ruler.cut(round(len(ruler) * (1 - share if turned else share)), len(ruler) // 200)
         if value is not None:
-            yield WeightedSum(terms, bool(side) != turned, value)
+            yield weighted_sum(terms, bool(side) != turned, value)
 
     def _draw(self, one: int, other: int) -> _Lines | None:
         self._sample.progress.check()

@@ -8,17 +8,18 @@ import numpy as np
 from bann_desktop.model.conditions import MOST_PARTS, Condition
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.training.fitting.bitsets import Bits, overlaps, sizes
-from bann_desktop.training.network.admission import Limits
+from bann_desktop.training.network.admission import Admission
 from bann_desktop.training.network.search.prices import price
 
 
 class Pool:
     """A candidate is known by its position, which only `keep` changes."""
 
-    def __init__(self, limits: Limits) -> None:
-        self.limits, self._sample = limits, limits.sample
+    def __init__(self, admission: Admission) -> None:
+        self.admission, self._sample = admission, admission.sample
         self.conditions: list[Condition] = []
-        self._counts, self.variances, self.totals, self.prices = (np.empty(0) for _ in range(4))
+        self._counts, self._weights, self.totals, self.prices = (np.empty(0) for _ in range(4))
+        self.signs = np.empty(0)  # What the limits ask of each amount; 0 if nothing.
         self.barred = np.empty(0, dtype=bool)  # May stay in a formula, but not join one.
         self._positions: dict[Condition, int] = {}
         self._store = self._sample.bits([])  # Has room to spare, so that an offer does not copy the whole pool.
@@ -32,6 +33,16 @@ class Pool:
     @property
     def bits(self) -> Bits:
         return self._store[: len(self)]
+
+    @property
+    def variances(self) -> Floats:
+        return self._weights * (1 - self._weights / self._sample.rows)
+
+    def reweigh(self) -> None:
+        """Catch up with a new working response."""
+        self._weights = self._sample.weights.of(self.bits, self._counts)
+        self.totals = self._sample.totals.over(self.bits)
+        self._follow_only([])
 
     def offer(self, conditions: Iterable[Condition]) -> tuple[int, ...]:
         """The positions of these conditions, once the new ones have been added."""
@@ -48,33 +59,43 @@ class Pool:
             self._store[first : len(self)] = bits
             counts = sizes(bits)
             self._counts = np.concatenate([self._counts, counts])
-            self.variances = self._counts * (1 - self._counts / self._sample.rows)
+            self._weights = np.concatenate([self._weights, self._sample.weights.of(bits, counts)])
             self.totals = np.concatenate([self.totals, self._sample.totals.over(bits)])
             self.prices = np.concatenate([self.prices, [price(condition, self._sample) for condition in fresh]])
-            self.barred = np.concatenate([self.barred, ~self.limits.admits(bits, counts)])
+            signs = np.array([self.admission.sign(condition) for condition in fresh])
+            self.signs = np.concatenate([self.signs, np.nan_to_num(signs)])
+            self.barred = np.concatenate([self.barred, np.isnan(signs) | ~self.admission.admits(bits, counts)])
         return tuple(positions)
 
     def keep(self, kept: Bools) -> None:
-        moved = (kept.cumsum() - 1).tolist()
+        new_positions = (kept.cumsum() - 1).tolist()
         self._follow_only([member for member in self._followed if kept[member]])
-        self._followed = {moved[member]: row for member, row in self._followed.items()}
+        self._followed = {new_positions[member]: row for member, row in self._followed.items()}
         compared = kept[: self._covariances.shape[1]]
         self._covariances, self._alike = self._covariances[:, compared], self._alike[:, compared]
-        self._store[: moved[-1] + 1] = self.bits[kept]
+        self._store[: np.count_nonzero(kept)] = self.bits[kept]
         self._columns = self._columns[kept[: len(self._columns)]]
         self.conditions = list(compress(self.conditions, kept))
         self._positions = {condition: position for position, condition in enumerate(self.conditions)}
-        self._counts, self.variances, self.totals = self._counts[kept], self.variances[kept], self.totals[kept]
-        self.prices, self.barred = self.prices[kept], self.barred[kept]
+        self._counts, self._weights, self.totals = self._counts[kept], self._weights[kept], self.totals[kept]
+        self.prices, self.signs, self.barred = self.prices[kept], self.signs[kept], self.barred[kept]
 
     def relations(self, members: Sequence[int]) -> tuple[Floats, Bools]:
         """[member, candidate]: their covariances, and which nearly repeat each other. Each is counted only once."""
         if (compared := self._covariances.shape[1]) < len(self):
             self._follow_only([member for member in members if member in self._followed])
-            self._extend(list(self._followed), first=compared, axis=1)
+            covariances, alike = self._compare(list(self._followed), first=compared)
+            self._covariances, self._alike = (
+                np.hstack([self._covariances, covariances]),
+                np.hstack([self._alike, alike]),
+            )
         if unknown := [member for member in dict.fromkeys(members) if member not in self._followed]:
             self._followed |= {member: row for row, member in enumerate(unknown, len(self._followed))}
-            self._extend(unknown, first=0, axis=0)
+            covariances, alike = self._compare(unknown, first=0)
+            self._covariances, self._alike = (
+                np.vstack([self._covariances, covariances]),
+                np.vstack([self._alike, alike]),
+            )
         rows = np.array([self._followed[member] for member in members], dtype=np.intp)
         return self._covariances.take(rows, axis=0), self._alike.take(rows, axis=0)
 
@@ -84,12 +105,13 @@ class Pool:
         self._followed = {member: row for row, member in enumerate(members)}
         self._covariances, self._alike = self._covariances[rows], self._alike[rows]
 
-    def _extend(self, members: list[int], first: int, axis: int) -> None:
-        shared = overlaps(self._store[members], self.bits[first:])
-        few, many = self._counts[members], self._counts[first:]
-        covariances = shared - few[:, None] * (many / self._sample.rows)
-        self._covariances = np.concatenate([self._covariances, covariances], axis=axis)
-        self._alike = np.concatenate([self._alike, self.limits.alike(shared, few, many)], axis=axis)
+    def _compare(self, members: list[int], first: int) -> tuple[Floats, Bools]:
+        """`relations` with the candidates from `first` on."""
+        few, many = self._store[members], self.bits[first:]
+        shared = overlaps(few, many)
+        by_chance = self._weights[members, None] * (self._weights[first:] / self._sample.rows)
+        covariances = self._sample.weights.shared(few, many, shared) - by_chance
+        return covariances, self.admission.alike(shared, self._counts[members], self._counts[first:])
 
     def too_wide_for(self, members: Sequence[int]) -> Bools:
         """Which candidates would take a formula of these members past its limit of columns."""
@@ -97,7 +119,7 @@ class Pool:
         if unplaced := self.conditions[len(self._columns) :]:
             places = [[*map(names.index, rule.columns), -1, -1][:MOST_PARTS] for rule in unplaced]
             self._columns = np.concatenate([self._columns, places])
-        used = self.limits.columns_with(rules)
+        used = self.admission.columns_with(rules)
         is_new = np.array([*(name not in used for name in names), False])
         new_columns: Ints = is_new[self._columns].sum(axis=1)
-        return new_columns > self.limits.spare_columns(rules)
+        return new_columns > self.admission.spare_columns(rules)

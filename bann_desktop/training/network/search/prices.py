@@ -2,8 +2,9 @@
 
 import math
 from functools import lru_cache
+from typing import assert_never
 
-from bann_desktop.model.conditions import AllOf, Condition, OneOf, Threshold, WeightedSum
+from bann_desktop.model.conditions import AllOf, Always, Between, Blank, Condition, OneOf, Threshold, WeightedSum
 from bann_desktop.model.dates import DAY
 from bann_desktop.training.network.inputs import Levelled
 from bann_desktop.training.network.sample import Sample
@@ -16,20 +17,32 @@ _DIGIT = 1.0
 
 
 def price(condition: Condition, sample: Sample) -> float:
-    if isinstance(condition, Threshold):
-        return _DIGIT * (2 + bool(condition.value % DAY) if condition.is_date else _digits(condition.value))
-    if isinstance(condition, AllOf):
-        return sum([price(test, sample) for test in condition.tests]) + EXTRA_TEST * (len(condition.tests) - 1)
-    if isinstance(condition, WeightedSum):
-        terms = [_DIGIT * _digits(term.weight) + _LEVEL_TERM * (term.level is not None) for term in condition.terms]
-        return _DIGIT * (_digits(condition.value) - 1) + sum(terms) + _EXTRA_TERM * (len(terms) - 1)
-    if isinstance(condition, OneOf) and (source := sample.levelled.get((condition.column, condition.part))):
-        return _DIGIT * (1 + condition.negated) + extra_level(source) * (len(condition.levels) - 1)
-    return _DIGIT
+    match condition:
+        case Threshold() | Between():
+            return _DIGIT * sum(map(_date_digits if condition.is_date else _digits, condition.cuts))
+        case AllOf() | Always():
+            return sum([price(test, sample) for test in condition.tests]) + EXTRA_TEST * (len(condition.tests) - 1)
+        case WeightedSum(terms):
+            # The leading weight of 1 is never written, so its digit is free.
+            digits = _digits(condition.value) + sum(_digits(term.weight) for term in terms) - 1
+            levels = sum(term.level is not None for term in terms)
+            return _DIGIT * digits + _LEVEL_TERM * levels + _EXTRA_TERM * (len(terms) - 1)
+        case OneOf(column, listed, negated, part):
+            source = sample.levelled.get((column, part))
+            return _DIGIT * (2 if negated else 1) + (extra_level(source) * (len(listed) - 1) if source else 0)
+        case Blank():
+            return _DIGIT
+        case _:
+            assert_never(condition)
 
 
 def extra_level(source: Levelled) -> float:
     return _EXTRA_LEVEL * math.log(len(source.levels) + 1)
+
+
+def _date_digits(seconds: float) -> float:
+    """A date is as hard to read as two digits, and a time of day as one more."""
+    return 3 if seconds % DAY else 2
 
 
 @lru_cache(maxsize=4096)

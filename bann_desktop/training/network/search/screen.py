@@ -1,18 +1,17 @@
 """A quick look at the residuals for promising rules. Its gains ignore refitting, so the pool has the last word."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
-from bann_desktop.model.conditions import Condition, OneOf, RuleKind, Test, Threshold
+from bann_desktop.model.conditions import Condition, RuleKind, Test
 from bann_desktop.support.arrays import Bools, Floats, Ints
-from bann_desktop.training.network.admission import Limits
+from bann_desktop.training.network.admission import Admission
 from bann_desktop.training.network.search import prices
 from bann_desktop.training.network.search.histograms import BINS, CUTS, MEMBERSHIP, TESTS, Binned, Histograms
-from bann_desktop.training.network.search.oblique import Slopes
-from bann_desktop.training.network.standard_form import joined
+from bann_desktop.training.network.search.oblique import ObliqueCuts
+from bann_desktop.training.network.standard_form import joined, lists_twice, side_of, threshold
 
 _PAIRED_INPUTS = 9
 _STRONGEST = 6  # Of those; the other places go by turns, to inputs that may matter only in a pair.
@@ -20,120 +19,147 @@ _STRONGEST = 6  # Of those; the other places go by turns, to inputs that may mat
 _SINGLES = 12
 _RANGES = 6
 _CORNERS = 28
-_SLOPES = 6
+_OBLIQUE_CUTS = 6
 _PARTNERS = 2
-_BY_SIDE = [*range(CUTS), TESTS - 2, *range(CUTS, 2 * CUTS), TESTS - 1]  # The low tests, then the high ones.
+_STEADYING = 2  # A ridge, in rows, against splits of very few.
+_HAIR = 0.01  # Less than any row weighs.
+_BY_SIDE = np.array(
+    [[*range(CUTS), TESTS - 2], [*range(CUTS, 2 * CUTS), TESTS - 1]]
+)  # The low tests, then the high ones.
 
 
 class Screen:
-    def __init__(self, limits: Limits) -> None:
-        self._limits, self._sample = limits, limits.sample
-        self._binned = Binned(limits)
-        self._slopes = Slopes(limits.sample, self._binned)
+    def __init__(self, admission: Admission) -> None:
+        self._admission, self._sample = admission, admission.sample
+        self._binned = Binned(admission)
+        self._oblique = ObliqueCuts(admission.sample, self._binned)
         self._names = [source.name for source in self._binned.inputs]
-        self._grid_counts: dict[tuple[int, int], Ints] = {}
+        self._grid_counts: dict[tuple[int, int], Floats] = {}
+        # [input, test]: the sign that a direction asks of a threshold's amount; 0 if none does.
+        self._signs = np.zeros((len(self._names), TESTS))
+        for index, source in enumerate(self._binned.ordered):
+            direction = admission.knowledge.directions.get(source.name, 0)
+            self._signs[index, :CUTS], self._signs[index, CUTS : 2 * CUTS] = -direction, direction
 
-    def candidates(self, residuals: Floats, unit: float, rules: tuple[Condition, ...]) -> Iterator[Condition]:
-        """The best tests of single inputs, and the best corners and slopes of pairs. `unit` turns prices into loss."""
+    def reweigh(self) -> None:
+        self._binned.reweigh()
+        self._grid_counts.clear()
+
+    def candidates(self, residuals: Floats, loss_per_price: float, rules: tuple[Condition, ...]) -> Iterator[Condition]:
+        """The best tests of single inputs, and the best corners and oblique cuts of pairs."""
         if not self._names:
             return
         seen = self._binned.histograms(residuals)
-        unpriced = self._gains(seen.totals @ MEMBERSHIP.T, seen.counts @ MEMBERSHIP.T)
-        gains = unpriced - unit * seen.prices
-        used = self._limits.columns_with(rules)
-        readable = np.array([name in used for name in self._names]) | (self._limits.spare_columns(rules) > 0)
+        totals = seen.totals @ MEMBERSHIP.T
+        unpriced = self._gains(np.where(self._signs * totals < 0, 0, totals), seen.counts @ MEMBERSHIP.T)
+        gains = unpriced - loss_per_price * seen.prices
+        used = self._admission.columns_with(rules)
+        readable = np.array([name in used for name in self._names]) | (self._admission.spare_columns(rules) > 0)
         gains[~readable] = -np.inf
         for index, test in _best_of_each(gains, _SINGLES):
             if found := seen.test(index, test):
                 yield found
-        if self._limits.allows(RuleKind.AND):
-            yield from self._ranges(seen, unit, readable)
-        if self._limits.allows(RuleKind.AND) or self._limits.allows(RuleKind.SUM):
+        if self._admission.allows(RuleKind.AND):
+            yield from self._ranges(seen, loss_per_price, readable)
+        if self._admission.allows(RuleKind.AND) or self._admission.allows(RuleKind.SUM):
             # Where thresholds are not allowed, a column is still a candidate for a sum.
-            strengths = np.where(np.isfinite(seen.prices), gains, unpriced - unit * prices.EXTRA_TEST).max(axis=1)
-            yield from self._pairs(seen, residuals, unit, self._promising(np.where(readable, strengths, -np.inf), used))
+            strengths = np.where(np.isfinite(seen.prices), gains, unpriced - loss_per_price * prices.EXTRA_TEST).max(
+                axis=1
+            )
+            yield from self._pairs(
+                seen, residuals, loss_per_price, self._promising(np.where(readable, strengths, -np.inf), used)
+            )
 
-    def partners(self, tests: tuple[Test, ...], residuals: Floats, unit: float) -> Iterator[Condition]:
+    def partners(self, tests: tuple[Test, ...], residuals: Floats, loss_per_price: float) -> Iterator[Condition]:
         """`tests` and one more: from any input while the rule has room for a column, and otherwise from its own."""
         held = joined(tests)
         rows = np.flatnonzero(self._sample.holds(held))
         if len(rows) < 2 * self._sample.fewest_rows or not self._names:
             return
-        if len(held.columns) >= self._limits.options.max_columns:
+        if len(held.columns) >= self._admission.options.max_columns:
             yield from self._closings(tests, rows, residuals)
             return
         seen = self._binned.histograms(residuals, rows)
         totals, counts = seen.totals @ MEMBERSHIP.T, seen.counts @ MEMBERSHIP.T
         # The first suits a rule that stands alone; the second, one beside a rule that has all these rows.
-        alone = np.where(counts < len(rows) - 0.5, self._gains(totals, counts), -np.inf)
-        within = self._gains(totals - counts * (seen.totals[0].sum() / len(rows)), counts, len(rows))
-        listed = {(test.column, test.part) for test in tests if isinstance(test, OneOf)}
+        whole_count, whole_total = seen.counts[0].sum(), seen.totals[0].sum()
+        alone = np.where(counts < whole_count - _HAIR, self._gains(totals, counts), -np.inf)
+        within = self._gains(totals - counts * (whole_total / whole_count), counts, whole_count)
         for gains in (alone, within):
-            for index, test in _best_of_each(gains - unit * seen.prices, _PARTNERS):
+            for index, test in _best_of_each(gains - loss_per_price * seen.prices, _PARTNERS):
                 found = seen.test(index, test)
-                if found and not (isinstance(found, OneOf) and (found.column, found.part) in listed):
+                if found and not lists_twice((*tests, found)):
                     yield joined((*tests, found))
 
     def _closings(self, tests: tuple[Test, ...], rows: Ints, residuals: Floats) -> Iterator[Condition]:
         """`tests`, with one threshold closed into a range."""
+        weights = self._sample.weights.values[rows]
         for test in tests:
-            if isinstance(test, Threshold):
+            if (is_above := side_of(test)) is not None:
                 index = self._names.index(test.column)
                 cuts, slots = self._binned.cuts[index], self._binned.slots[index].take(rows)
-                sides = MEMBERSHIP[0 if test.above else CUTS :][: len(cuts)]
-                totals, counts = (sides @ np.bincount(slots, weights, BINS) for weights in (residuals[rows], None))
-                gains = np.where(counts < len(rows), self._gains(totals, counts), -np.inf)
+                other_sides = (MEMBERSHIP[:CUTS] if is_above else MEMBERSHIP[CUTS:])[: len(cuts)]
+                totals, counts = (other_sides @ np.bincount(slots, one, BINS) for one in (residuals[rows], weights))
+                gains = np.where(counts < weights.sum() - _HAIR, self._gains(totals, counts), -np.inf)
                 if (gains > -np.inf).any():
-                    yield joined((*tests, replace(test, above=not test.above, value=cuts[gains.argmax()])))
+                    yield joined((*tests, threshold(self._binned.ordered[index], not is_above, cuts[gains.argmax()])))
 
-    def _gains(self, totals: Floats, counts: Floats, rows: int | None = None) -> Floats:
-        """The fall in squared error from splitting `counts` rows off, given their total of the centred residuals."""
-        rows = rows or self._sample.rows
-        fewest = self._sample.fewest_rows
-        variances = counts * (1 - counts / rows)
-        return np.where(variances >= fewest * (1 - fewest / rows) - 1e-9, totals**2 / (variances + 2), -np.inf)
+    def _gains(self, totals: Floats, counts: Floats, whole: float | None = None) -> Floats:
+        """The fall in squared error from splitting `counts` off the `whole`, given their total of centred residuals."""
+        whole = whole or self._sample.rows
+        fewest = min(self._sample.fewest_rows * self._sample.weights.least, whole / 2)
+        variances = counts * (1 - counts / whole)
+        has_enough_rows = variances >= fewest * (1 - fewest / whole) - 1e-9
+        return np.where(has_enough_rows, totals**2 / (variances + _STEADYING), -np.inf)
 
     def _promising(self, strengths: Floats, used: Collection[str]) -> list[int]:
         ranked = [index for index in np.argsort(-strengths, kind="stable").tolist() if strengths[index] > -np.inf]
         others = ranked[_STRONGEST:]
-        turns = self._sample.random.random(len(others)) * [3 if self._names[index] in used else 1 for index in others]
+        chances = [3 if self._names[index] in used else 1 for index in others]  # The formula's columns come first.
+        turns = self._sample.random.random(len(others)) * chances
         lucky = [others[place] for place in np.argsort(-turns)[: _PAIRED_INPUTS - _STRONGEST].tolist()]
         return sorted(ranked[:_STRONGEST] + lucky)
 
-    def _ranges(self, seen: Histograms, unit: float, readable: Bools) -> Iterator[Condition]:
+    def _ranges(self, seen: Histograms, loss_per_price: float, readable: Bools) -> Iterator[Condition]:
         """`x > a and x <= b`."""
         ordered = len(self._binned.ordered)
         totals, counts = (by_bin[:ordered] @ MEMBERSHIP[:CUTS].T for by_bin in (seen.totals, seen.counts))
+        # [input, lower cut, upper cut]: what lies below the upper cut and not below the lower.
         gains = self._gains(totals[:, None] - totals[:, :, None], np.maximum(counts[:, None] - counts[:, :, None], 0))
-        gains -= unit * seen.prices[:ordered, None, :CUTS]
+        gains -= loss_per_price * seen.prices[:ordered, None, :CUTS]
         gains[~readable[:ordered]] = -np.inf
         for index, cuts in _best_of_each(gains.reshape(ordered, CUTS * CUTS), _RANGES):
-            yield from _both(seen.test(index, CUTS + cuts // CUTS), seen.test(index, cuts % CUTS))
+            lower, upper = divmod(cuts, CUTS)
+            yield from _both(seen.test(index, CUTS + lower), seen.test(index, upper))
 
-    def _pairs(self, seen: Histograms, residuals: Floats, unit: float, inputs: list[int]) -> Iterator[Condition]:
+    def _pairs(
+        self, seen: Histograms, residuals: Floats, loss_per_price: float, inputs: list[int]
+    ) -> Iterator[Condition]:
         pairs = list(combinations(inputs, 2))
         if not pairs:
             return
         totals, counts = self._grids(seen, residuals, inputs)
-        if self._limits.allows(RuleKind.SUM):
-            yield from self._slopes.best(pairs, totals, _SLOPES)
-        if not self._limits.allows(RuleKind.AND):
+        if self._admission.allows(RuleKind.SUM):
+            yield from self._oblique.best(pairs, totals, _OBLIQUE_CUTS)
+        if not self._admission.allows(RuleKind.AND):
             return
         first, second = np.array(pairs).T
         totals, counts = (MEMBERSHIP @ grid.reshape(-1, BINS, BINS) @ MEMBERSHIP.T for grid in (totals, counts))
         gains = self._gains(totals, counts)
-        gains -= unit * seen.prices[first, :, None]
-        gains -= unit * seen.prices[second, None, :]
-        # Each quarter of a pair's tests is one kind of corner; the pool may rank them quite differently.
-        half = TESTS // 2
-        quarters = gains[:, _BY_SIDE][:, :, _BY_SIDE].reshape(-1, 2, half, 2, half).swapaxes(2, 3)
-        for quarter, tests in _best_of_each(quarters.reshape(-1, half * half), _CORNERS):
-            one, other = pairs[quarter // 4]
-            test, partner = (
-                _BY_SIDE[quarter // 2 % 2 * half + tests // half],
-                _BY_SIDE[quarter % 2 * half + tests % half],
+        gains -= loss_per_price * seen.prices[first, :, None]
+        gains -= loss_per_price * seen.prices[second, None, :]
+        # A pair has four kinds of corner, as each test is low or high, and the pool may rank them quite differently.
+        corners = gains[:, _BY_SIDE[:, None, :, None], _BY_SIDE[None, :, None, :]]  # [pair, side, side, test, test]
+        per_side = _BY_SIDE.shape[1]
+        for kind, tests in _best_of_each(corners.reshape(-1, per_side**2), _CORNERS):
+            pair, sides = divmod(kind, 4)
+            (one, other), (side, other_side), (test, other_test) = (
+                pairs[pair],
+                divmod(sides, 2),
+                divmod(tests, per_side),
             )
-            yield from _both(seen.test(one, test), seen.test(other, partner))
+            chosen, partner = int(_BY_SIDE[side, test]), int(_BY_SIDE[other_side, other_test])
+            yield from _both(seen.test(one, chosen), seen.test(other, partner))
 
     def _grids(self, seen: Histograms, residuals: Floats, inputs: list[int]) -> tuple[Floats, Floats]:
         """[pair, cell]: the residuals' totals and the counts."""
@@ -146,8 +172,8 @@ class Screen:
             totals.append(np.bincount(cells, residuals, BINS * BINS))
             counted = self._grid_counts.get(pair)
             if counted is None:
-                counted = np.bincount(cells, minlength=BINS * BINS)
-                if pair[1] < len(self._binned.ordered):
+                counted = np.bincount(cells, self._binned.weights, BINS * BINS).astype(np.float64)
+                if pair[1] < len(self._binned.ordered):  # A category's bins change with the residuals.
                     self._grid_counts[pair] = counted
             counts.append(counted)
         return np.array(totals), np.array(counts, dtype=np.float64)

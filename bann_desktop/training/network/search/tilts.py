@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from bann_desktop.model.conditions import LARGEST_NUMBER, Condition, Term, Threshold, WeightedSum
+from bann_desktop.model.conditions import LARGEST_NUMBER, Condition, Term
 from bann_desktop.model.decimals import round_significant, shortest_between
 from bann_desktop.support.arrays import Floats
 from bann_desktop.training.network.cuts import Ruler, gaps
 from bann_desktop.training.network.sample import Sample
+from bann_desktop.training.network.standard_form import threshold, weighted_sum
 
 _BAND_ROWS = 1500
 _TILTS = (-0.7, -0.25, -0.09, -0.03, 0.03, 0.09, 0.25, 0.7)  # As shares of the band's half-width.
@@ -18,45 +19,52 @@ _BEST_LINES = 2
 
 
 class Band:
-    """The rows nearest to a rule's line. `pull` is how much each row would gain from being inside the rule."""
+    """The rows nearest to the line of a rule that compares the sum of `terms` with `value`.
 
-    def __init__(self, sample: Sample, rule: WeightedSum | Threshold, pull: Floats) -> None:
-        self._sample, self._rule = sample, rule
-        self._terms = rule.terms if isinstance(rule, WeightedSum) else (Term(rule.column, 1.0),)
-        distances = np.abs(sample.sums(self._terms) - rule.value)
-        known, held = (int(np.count_nonzero(rows)) for rows in (np.isfinite(distances), sample.holds(rule)))
+    `inside_gains` is how much each row would gain from being inside the rule.
+    """
+
+    def __init__(
+        self, sample: Sample, terms: tuple[Term, ...], above: bool, value: float, inside_gains: Floats
+    ) -> None:
+        self._sample, self._terms, self._above, self._value = sample, terms, above, value
+        heights = sample.sums(terms) - value
+        distances = np.abs(heights)
+        known, held = (int(np.count_nonzero(rows)) for rows in (np.isfinite(heights), heights > 0))
         size = min(_BAND_ROWS, known // 2, 3 * min(held, known - held))
         self._rows = distances.argpartition(size)[:size]
         self._half_width = float(distances[self._rows].max(initial=0))
         self._reach = (held * (known - held)) ** 0.5
-        self._pull_down = -pull[self._rows] if rule.above else pull[self._rows]
+        self._gains_below = -inside_gains[self._rows] if above else inside_gains[self._rows]
         self._has_blanks = known < sample.rows
 
     def tilted(self) -> Iterator[Condition]:
         """The same terms with other numbers, and each column's threshold alone."""
         if len(self._rows) < 2:
             return
-        terms, rule, inputs = self._terms, self._rule, self._inputs(self._terms)
+        terms, inputs = self._terms, self._inputs(self._terms)
         weights = [term.weight for term in terms]
         lines = [weights, [round_significant(weight, 1) for weight in weights]]
-        unit = next((index for index, weight in enumerate(weights) if abs(weight) == 1), 0)
+        leading = next((index for index, weight in enumerate(weights) if abs(weight) == 1), 0)
         for index, spread in enumerate(inputs.std(axis=1).tolist()):
-            if index != unit:
+            if index != leading:
                 moved = self._moved(weights[index], spread, _TILTS)
                 lines += [[*weights[:index], weight, *weights[index + 1 :]] for weight in moved]
         yield from self._best_cuts(terms, inputs, lines, always=2)
         ruler = Ruler(weights @ inputs, noise=self._sample.sum_noise(terms))
-        yield from (replace(rule, value=cut) for cut in ruler.shifted_cuts(ruler.rank(rule.value), self._reach))
+        shifted = ruler.shifted_cuts(ruler.rank(self._value), self._reach)
+        yield from (weighted_sum(terms, self._above, cut) for cut in shifted)
         if self._has_blanks:
-            yield replace(rule, above=not rule.above)
+            yield weighted_sum(terms, not self._above, self._value)
         for term, values in zip(terms, inputs, strict=True):
             if term.level is None and (middle := Ruler(values).cut(len(values) // 2, len(values) // 10)) is not None:
-                yield Threshold(term.column, rule.above == (term.weight > 0), middle)
+                yield threshold(self._sample.ordered[term.column], self._above == (term.weight > 0), middle)
 
-    def widened(self) -> Iterator[WeightedSum]:
+    def widened(self) -> Iterator[Condition]:
         """With a term for the column that best tells which of these rows want to change sides."""
         sources = [source for source in self._sample.ordered.values() if source.summable and not source.has_blanks]
-        sources = [source for source in sources if source.name not in self._rule.columns]
+        read = {term.column for term in self._terms}
+        sources = [source for source in sources if source.name not in read]
         if len(self._rows) < 2 or not sources:
             return
         # Only what a column adds to the present sum can turn the line.
@@ -64,7 +72,7 @@ class Band:
         along = (along - along.mean()) / (along.std() or 1)
         columns = np.array([source.standardised.take(self._rows) for source in sources])
         columns -= columns.mean(axis=1, keepdims=True) + np.outer(columns @ along / len(along), along)
-        leanings = -(columns @ self._pull_down) / (columns.std(axis=1) + 1e-3)
+        leanings = -(columns @ self._gains_below) / (columns.std(axis=1) + 1e-3)
         best = int(np.abs(leanings).argmax())
         terms = (*self._terms, Term(sources[best].name, 1.0))
         inputs, tilts = self._inputs(terms), np.copysign(_NEW_TERM_TILTS, leanings[best]).tolist()
@@ -83,15 +91,15 @@ class Band:
 
     def _best_cuts(
         self, terms: Sequence[Term], inputs: Floats, lines: list[list[float]], always: int
-    ) -> Iterator[WeightedSum]:
+    ) -> Iterator[Condition]:
         """The best few of these lists of weights, and the first `always` however they fare, each at its best cut."""
         sums = np.array(lines) @ inputs
         order = sums.argsort(axis=1)
         sums = np.take_along_axis(sums, order, axis=1)
         weighed = [replace(term, weight=weight) for term, weight in zip(terms, lines[0], strict=True)]
         noise = self._sample.sum_noise(weighed)
-        gains = np.where(gaps(sums, noise), self._pull_down.take(order).cumsum(axis=1)[:, :-1], -np.inf)
+        gains = np.where(gaps(sums, noise), self._gains_below.take(order).cumsum(axis=1)[:, :-1], -np.inf)
         for line in sorted({*range(always), *np.argsort(-gains.max(axis=1), kind="stable")[:_BEST_LINES].tolist()}):
             tilted = tuple(replace(term, weight=weight) for term, weight in zip(terms, lines[line], strict=True))
             cuts = Ruler(sums[line], noise=noise).rounder_cuts(int(gains[line].argmax()) + 1, self._reach)
-            yield from (WeightedSum(tilted, self._rule.above, cut) for cut in cuts)
+            yield from (weighted_sum(tilted, self._above, cut) for cut in cuts)

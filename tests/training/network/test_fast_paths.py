@@ -9,11 +9,9 @@ from hypothesis import strategies as st
 from sklearn.linear_model import lars_path
 
 from bann_desktop.model.conditions import Term, Threshold, WeightedSum
-from bann_desktop.support.progress import SILENT
-from bann_desktop.training.fitting.amounts import AmountFitter
+from bann_desktop.model.scale import ADD
 from bann_desktop.training.fitting.bitsets import Totals, overlaps, pack, stack, unpack
-from bann_desktop.training.network.admission import Limits
-from bann_desktop.training.network.coverage import Coverage
+from bann_desktop.training.network.admission import Admission
 from bann_desktop.training.network.cuts import Ruler
 from bann_desktop.training.network.directions import cut_column
 from bann_desktop.training.network.lasso import lasso_support
@@ -25,14 +23,15 @@ from bann_desktop.training.network.search.neighbours import neighbours
 from bann_desktop.training.network.search.pool import Pool
 from bann_desktop.training.network.search.prices import price
 from bann_desktop.training.network.search.screen import Screen
+from bann_desktop.training.network.standard_form import threshold
 from bann_desktop.training.options import Options
-from tests.training.tables import mixed, smooth
+from tests.training.tables import mixed, problem, smooth
 
 TABLE = mixed(333)
-ACTUAL = smooth(TABLE).values
-SAMPLE = Sample(TABLE, ACTUAL, np.arange(333), TABLE.names, 0, SILENT)
-LIMITS = Limits(SAMPLE, Options(), SAMPLE.bits([]))
-CANDIDATES = list(dict.fromkeys(Screen(LIMITS).candidates(SAMPLE.goal, 1.0, ())))
+SAMPLE = Sample(problem(TABLE, smooth(TABLE)))
+SAMPLE.aim(ADD, np.zeros(333), np.zeros(333))
+ADMISSION = Admission(SAMPLE, Options(), SAMPLE.bits([]))
+CANDIDATES = list(dict.fromkeys(Screen(ADMISSION).candidates(SAMPLE.response, 1.0, ())))
 RIDGE, UNIT = 3.0, 0.4
 
 
@@ -46,7 +45,9 @@ def regress(conditions, table, goal, ridge):
 
 
 def cost(conditions):
-    return regress(conditions, SAMPLE.table, SAMPLE.goal, RIDGE)[2] + UNIT * sum(price(c, SAMPLE) for c in conditions)
+    return regress(conditions, SAMPLE.table, SAMPLE.response, RIDGE)[2] + UNIT * sum(
+        price(c, SAMPLE) for c in conditions
+    )
 
 
 @pytest.mark.parametrize("rows", [1, 63, 64, 65, 70_000])
@@ -62,20 +63,13 @@ def test_bit_sets(rows):
 def test_the_samples_rows_agree_with_the_one_definition():
     assert len({type(condition) for condition in CANDIDATES}) >= 4
     for condition in CANDIDATES:
-        for near in (condition, *neighbours(SAMPLE, condition, SAMPLE.goal)):
+        for near in (condition, *neighbours(SAMPLE, condition, SAMPLE.response)):
             np.testing.assert_array_equal(SAMPLE.holds(near), near.holds(SAMPLE.table))
-
-
-def test_a_long_tables_coverage_agrees_with_the_one_definition():
-    table = mixed(40_001)
-    coverage = Coverage(table, SILENT)
-    for condition in CANDIDATES:
-        np.testing.assert_array_equal(coverage.holds(condition), condition.holds(table))
 
 
 @pytest.mark.parametrize("rows", [None, np.arange(0, 333, 2)])
 def test_histograms_give_every_tests_count_and_total(rows):
-    seen = Binned(LIMITS).histograms(SAMPLE.goal, rows)
+    seen = Binned(ADMISSION).histograms(SAMPLE.response, rows)
     inside = np.isin(np.arange(333), np.arange(333) if rows is None else rows)
     tests = [(index, test, seen.test(index, test)) for index, test in np.argwhere(np.isfinite(seen.prices)).tolist()]
     assert sum(condition is not None for *_, condition in tests) > 150
@@ -83,11 +77,11 @@ def test_histograms_give_every_tests_count_and_total(rows):
         if condition is not None:
             held = condition.holds(SAMPLE.table) & inside
             assert seen.counts[index] @ MEMBERSHIP[test] == held.sum()
-            assert seen.totals[index] @ MEMBERSHIP[test] == pytest.approx(SAMPLE.goal[held].sum())
+            assert seen.totals[index] @ MEMBERSHIP[test] == pytest.approx(SAMPLE.response[held].sum())
 
 
 def test_gains_of_additions_and_swaps_survive_the_pools_changes():
-    pool, chosen = Pool(LIMITS), [CANDIDATES[0], CANDIDATES[2], CANDIDATES[20]]
+    pool, chosen = Pool(ADMISSION), [CANDIDATES[0], CANDIDATES[2], CANDIDATES[20]]
     pool.offer(CANDIDATES[:25])
     Choice(pool, pool.offer(chosen[:2]), RIDGE, UNIT)
     pool.offer(CANDIDATES[25:])
@@ -107,32 +101,21 @@ def test_gains_of_additions_and_swaps_survive_the_pools_changes():
 
 def test_residuals_with_and_without_a_rule():
     fit = Fit.of(SAMPLE, tuple(CANDIDATES[:4]), RIDGE)
-    _, residuals, loss = regress(CANDIDATES[:4], SAMPLE.table, SAMPLE.goal, RIDGE)
+    _, residuals, loss = regress(CANDIDATES[:4], SAMPLE.table, SAMPLE.response, RIDGE)
     assert fit.loss == pytest.approx(loss)
     np.testing.assert_allclose(fit.residuals(), residuals)
-    np.testing.assert_allclose(fit.residuals(0), regress(CANDIDATES[1:4], SAMPLE.table, SAMPLE.goal, RIDGE)[1])
-
-
-def test_rounded_amounts_approach_least_squares_and_know_their_error():
-    rows, conditions = np.arange(0, 333, 2), CANDIDATES[:4]
-    roundings = list(AmountFitter(Coverage(TABLE, SILENT), ACTUAL, rows).roundings(conditions, 0))
-    exact, residuals, _ = regress(conditions, TABLE.take(rows), ACTUAL[rows], 0)
-    np.testing.assert_allclose(roundings[-1].amounts, exact)
-    start, amounts, mse = roundings[0]
-    predicted = start + np.array(amounts) @ [condition.holds(TABLE) for condition in conditions]
-    assert mse == pytest.approx(np.mean((predicted - ACTUAL)[rows] ** 2))
-    assert mse <= 1.001 * np.mean(residuals**2)
+    np.testing.assert_allclose(fit.residuals(0), regress(CANDIDATES[1:4], SAMPLE.table, SAMPLE.response, RIDGE)[1])
 
 
 @pytest.mark.parametrize("name", ["a", "c", "day"])
 def test_the_best_threshold(name):
     def gain(condition):
-        return SAMPLE.squares - regress([condition], SAMPLE.table, SAMPLE.goal, 0)[2]
+        return SAMPLE.squares - regress([condition], SAMPLE.table, SAMPLE.response, 0)[2]
 
     source = SAMPLE.ordered[name]
-    every = [source.threshold(above, value) for value in np.unique(source.ruler.values) for above in (True, False)]
+    every = [threshold(source, above, value) for value in np.unique(source.ruler.values) for above in (True, False)]
     best = max(gain(test) for test in every if 10 <= test.holds(TABLE).sum() <= 323)
-    cut = cut_column(SAMPLE, source, SAMPLE.goal)
+    cut = cut_column(SAMPLE, source, SAMPLE.response)
     assert cut.gain == pytest.approx(gain(cut.condition))
     assert cut.gain >= 0.995 * best
 

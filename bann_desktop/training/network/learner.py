@@ -1,0 +1,96 @@
+"""The network style as the greedy loop sees it. Either method works on the sample, and knows only steps."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from typing import Protocol
+
+import numpy as np
+
+from bann_desktop.model.conditions import Condition
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.limits import allowed_sign
+from bann_desktop.model.lines import Rule, Shape
+from bann_desktop.training.fitting.fitter import is_free
+from bann_desktop.training.network.admission import Admission
+from bann_desktop.training.network.least_squares import Fit
+from bann_desktop.training.network.paper import Paper
+from bann_desktop.training.network.sample import Sample
+from bann_desktop.training.network.search.method import Search
+from bann_desktop.training.network.standard_form import easier_side
+from bann_desktop.training.options import Method
+from bann_desktop.training.problem import Problem
+
+
+class _Method(Protocol):
+    def additions(self, fit: Fit) -> Iterator[Fit]:
+        """With one more rule, the best first; none if no rule helps."""
+
+    def improve(self, fit: Fit) -> Fit:
+        """With rules removed and replaced."""
+
+
+class NetworkLearner:
+    """A slope that the user wrote stays in the formula, and the steps are chosen around it."""
+
+    def __init__(self, problem: Problem, start: Formula) -> None:
+        self._problem, self._sample = problem, Sample(problem)
+        self._given = {rule.shape for rule in start.rules}
+        self._method: _Method | None = None
+        self._proposed: dict[frozenset[Shape], Fit] = {}
+        self._has_blanks = cache(lambda name: bool(problem.table[name].blank[problem.fit].any()))
+
+    def proposals(self, formula: Formula) -> Iterator[tuple[Shape, ...]]:
+        steps = [rule for rule in formula.rules if _is_replaceable(rule)]
+        slopes = tuple(rule.shape for rule in formula.rules if is_free(rule) and rule.slope)
+        # The method's own wording and order of these rules, if they are its last proposal.
+        last = self._proposed.get(frozenset(rule.shape for rule in steps))
+        conditions = tuple(rule.condition for rule in steps) if last is None else last.conditions
+        is_least_squares = formula.scale.is_linear and not self._sample.is_weighted and not slopes
+        if self._method is None or not is_least_squares:
+            self._aim(formula, steps)
+        if self._method is None:
+            kept = [rule for rule in formula.rules if not _is_replaceable(rule)]
+            method = Paper if self._problem.options.method is Method.PAPER else Search
+            self._method = method(self._admission(kept))
+        self._proposed = {}
+        for added in self._method.additions(Fit.of(self._sample, conditions)):
+            # Swaps answer to the sample and to prices, so on all the rows the plain addition can be the better one.
+            for fit in (self._method.improve(added), added):
+                shapes = tuple(map(self._readable, fit.conditions))
+                if frozenset(shapes) not in self._proposed and fit.redundant_rules <= added.redundant_rules:
+                    self._proposed[frozenset(shapes)] = fit
+                    yield (*slopes, *shapes)
+
+    def suggestions(self, formula: Formula, count: int) -> Iterator[Shape]:
+        """These always come from the search, since the paper's method has only one to offer."""
+        self._aim(formula, [])
+        admission = self._admission(list(formula.rules))
+        found: list[Condition] = []
+        for _ in range(count):
+            search = Search(replace(admission, suggested=self._sample.bits(found)))
+            if (added := next(search.additions(Fit.of(self._sample, ())), None)) is None:
+                return
+            found.append(search.improve(added).conditions[0])
+            yield self._readable(found[-1])
+
+    def _aim(self, formula: Formula, chosen: list[Rule]) -> None:
+        table = self._sample.table
+        chosen_part = sum((rule.adds(table) for rule in chosen), np.zeros(table.rows))
+        self._sample.aim(formula.scale, formula.score(table), chosen_part)
+
+    def _admission(self, kept: list[Rule]) -> Admission:
+        reserved = self._sample.bits([rule.condition for rule in kept if rule.slope is None])
+        columns = frozenset(name for rule in kept if rule.enabled for name in rule.columns)
+        return Admission(self._sample, self._problem.options, reserved, columns, self._problem.knowledge)
+
+    def _readable(self, condition: Condition) -> Shape:
+        shape = Shape(condition)
+        if shape in self._given:
+            return shape
+        other = Shape(easier_side(self._sample, condition, self._has_blanks))
+        return shape if allowed_sign(other, self._problem.knowledge) is None else other
+
+
+def _is_replaceable(rule: Rule) -> bool:
+    return is_free(rule) and rule.slope is None
