@@ -9,7 +9,8 @@ from bann_desktop.training.fitting.edits import refitted
 from bann_desktop.training.fitting.fitter import SHRINKINGS, UNSHRUNK, Fitted, Fitter, is_free
 from bann_desktop.training.fitting.rows import Rows
 from bann_desktop.training.network.learner import NetworkLearner
-from bann_desktop.training.options import Method
+from bann_desktop.training.options import Method, Style
+from bann_desktop.training.plain.learner import PlainLearner
 from bann_desktop.training.problem import Learner, Problem
 from bann_desktop.training.reading_order import reading_order
 
@@ -18,7 +19,8 @@ _ORDERING_ROWS = 5000  # Enough to tell which columns matter most.
 
 
 def learner_for(problem: Problem, start: Formula) -> Learner:
-    return NetworkLearner(problem, start)
+    learner = PlainLearner if problem.options.style is Style.PLAIN else NetworkLearner
+    return learner(problem, start)
 
 
 class Growth:

@@ -11,18 +11,19 @@ from bann_desktop.model.conditions import LARGEST_NUMBER
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.knowledge import NOTHING_KNOWN, Knowledge
 from bann_desktop.model.lines import Rule, Shape
-from bann_desktop.model.scale import SCALES
 from bann_desktop.model.split import Fold, random_folds, random_split
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import CancelledError, UserError
 from bann_desktop.support.progress import SILENT, Progress
+from bann_desktop.training import sizing
 from bann_desktop.training.fitting.fitter import is_free
 from bann_desktop.training.fitting.rows import Rows
 from bann_desktop.training.growth import Growth
 from bann_desktop.training.options import Options, ScaleChoice
 from bann_desktop.training.problem import Problem
+from bann_desktop.training.race import choose_scale
 from bann_desktop.training.step import HeldOut, Step
 
 _MOST_ROWS_FOR_FOLDS = 3000
@@ -104,8 +105,7 @@ def recommend(steps: Sequence[Step]) -> int:
     judged = [step.held_out for step in steps if step.held_out]
     if len(judged) < len(steps):
         return len(steps) - 1
-    errors = [np.average(one.losses, weights=one.weights) for one in judged]
-    return next(index for index, error in enumerate(errors) if error <= min(errors) * 1.0075)
+    return sizing.recommend([one.losses for one in judged], judged[0].weights)
 
 
 def carried_rules(start: Formula, usable: Collection[str]) -> tuple[Rule, ...]:
@@ -117,14 +117,12 @@ def _base(problem: Problem, start: Formula | None) -> tuple[Formula, str]:
     """The formula to grow, and why it has its scale if training chose that."""
     target = problem.target
     if start is None:
-        scale, reason = SCALES.get(problem.options.scale_choice, SCALES["add"]), ""
-        start = Formula(target.name, scale.neutral, scale=scale)
-    else:
-        reason = ""
+        scale, reason = choose_scale(problem)
+        return Formula(target.name, scale.neutral, (), target.positive, scale, target.exposure), reason
     if refusal := start.scale.refusal(target):
         raise UserError(refusal)
     rules = carried_rules(start, problem.usable)
-    return Formula(target.name, start.start, rules, target.positive, start.scale, target.exposure), reason
+    return Formula(target.name, start.start, rules, target.positive, start.scale, target.exposure), ""
 
 
 def _known(target: Target, rows: Ints) -> Ints:
@@ -144,7 +142,7 @@ class _Folds:
         for fold in folds:
             fit, rows = _known(problem.target, fold.fit), _held_out_rows(problem, fold.validation)
             if len(fit) and rows.count:
-                # Later rows may be among a fold's own, so they cannot vouch for its trends any more than these can.
+                # In a split by time, a fold's own held-out rows are the later ones.
                 later = None if problem.later is None else _known(problem.target, fold.validation)
                 self._rows.append(rows)
                 self._curves.append(_misses(Growth(replace(problem, fit=fit, later=later), base, written), rows))
