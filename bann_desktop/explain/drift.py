@@ -1,17 +1,13 @@
-"""How often each rule held in training and now, and when the difference deserves a warning."""
+"""How much of each rule the rows took in training and take now, and when the difference deserves a warning."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from bann_desktop.model.language.numbers import PLAIN, NumberStyle
-from bann_desktop.model.language.words import condition_words, listed
+from bann_desktop.model.language.words import listed, shape_words
 from bann_desktop.model.lines import Rule
-from bann_desktop.model.scoring_model import ScoringModel
-from bann_desktop.model.table import Kind
-from bann_desktop.support.arrays import Bools
+from bann_desktop.model.scoring.model import ScoringModel, share_taken
+from bann_desktop.model.table import Kind, Table
 
 _FEWEST_ROWS = 5
 _FALSE_ALARM_ODDS = 10_000  # Against a warning about one rule when nothing has changed.
@@ -22,26 +18,26 @@ _LARGE_SHIFT = 0.3  # In Cohen's h: from 50% to 65%, or from 5% to 14%.
 class RuleDrift:
     number: int  # From 1, in `formula.rules`.
     rule: Rule
-    then: float
+    then: float  # Both are a `share_taken`.
     now: float
     warning: str
 
 
-def rule_drift(model: ScoringModel, held: Sequence[Bools], style: NumberStyle = PLAIN) -> tuple[RuleDrift, ...]:
-    """`held` is where each active rule holds now. A bare model has nothing to compare with."""
+def rule_drift(model: ScoringModel, table: Table, style: NumberStyle = PLAIN) -> tuple[RuleDrift, ...]:
+    """A bare model has nothing to compare with."""
     if model.shares is None:
         return ()
     drifts = []
-    for (number, rule), then, holds in zip(model.formula.numbered_rules, model.shares, held, strict=True):
-        now = float(np.count_nonzero(holds) / max(len(holds), 1))
-        alarming = not follows_calendar(rule) and _is_large(then, now) and _is_real(then, model.rows, now, len(holds))
+    for (number, rule), then in zip(model.formula.numbered_rules, model.shares, strict=True):
+        now = share_taken(rule, table, model.columns)
+        alarming = not follows_calendar(rule) and _is_large(then, now) and _is_real(then, model.rows, now, table.rows)
         drifts.append(RuleDrift(number, rule, then, now, _warning(number, rule, then, now, style) if alarming else ""))
     return tuple(drifts)
 
 
 def follows_calendar(rule: Rule) -> bool:
     """Next month's file is all of one month, and all later than training: that is no surprise."""
-    return any(piece.needs is Kind.DATE for piece in rule.condition.parts)
+    return any(part.needs is Kind.DATE for part in rule.shape.parts)
 
 
 def _is_large(then: float, now: float) -> bool:
@@ -49,7 +45,10 @@ def _is_large(then: float, now: float) -> bool:
 
 
 def _is_real(then: float, rows_then: int, now: float, rows_now: int) -> bool:
-    """A likelihood-ratio test of one share against two, which stays sound for few rows and for shares of 0 or 1."""
+    """A likelihood-ratio test of one share against two, which stays sound for few rows and for shares of 0 or 1.
+
+    Rows along a slope vary less than rows on either side of a step, so there it errs toward silence.
+    """
     if rows_now < _FEWEST_ROWS:
         return False
     pooled = (then * rows_then + now * rows_now) / (rows_then + rows_now)
@@ -63,11 +62,17 @@ def _divergence(share: float, expected: float) -> float:
 
 
 def _warning(number: int, rule: Rule, then: float, now: float, style: NumberStyle) -> str:
-    share_now = {0.0: "none", 1.0: "all"}.get(now, style.percent(now))
+    if rule.slope is None:
+        share_now = {0.0: "none", 1.0: "all"}.get(now, style.percent(now))
+        change = f"held for {style.percent(then)} of rows in training, and now holds for {share_now}"
+    else:
+        change = (
+            f"took the average row {style.percent(then)} of its way in training, and now takes it {style.percent(now)}"
+        )
     names = listed([f'"{name}"' for name in rule.columns])
-    numeric = any(piece.needs is Kind.NUMBER for piece in rule.condition.parts)
+    numeric = any(part.needs is Kind.NUMBER for part in rule.shape.parts)
     return (
-        f"Rule {number} ({condition_words(rule.condition, style)}) held for {style.percent(then)} of rows in training, "
-        f"and now holds for {share_now}. Check that {names} {'is' if len(rule.columns) == 1 else 'are'} "
+        f"Rule {number} ({shape_words(rule.shape, style)}) {change}. "
+        f"Check that {names} {'is' if len(rule.columns) == 1 else 'are'} "
         f"{'in the same units' if numeric else 'filled in the same way'} as before."
     )

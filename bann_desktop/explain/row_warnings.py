@@ -1,19 +1,18 @@
-"""Cells that training did not prepare the formula for."""
+"""Cells that training did not prepare the formula for, and predictions that cannot be."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 import numpy as np
 
-from bann_desktop.model.conditions import Blank, OneOf, Term
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import PLAIN, NumberStyle
-from bann_desktop.model.language.words import listed
-from bann_desktop.model.scoring_model import ScoringModel, SeenColumn
+from bann_desktop.model.language.words import listed, value_words
+from bann_desktop.model.scoring.model import ScoringModel
+from bann_desktop.model.scoring.seen import SeenColumn
 from bann_desktop.model.table import Column, Kind, Table
-from bann_desktop.support.arrays import Bools, Ints
+from bann_desktop.support.arrays import Bools, Floats, Ints
 
 _EXAMPLES = 3
 _EXAMPLE_LENGTH = 40
@@ -24,18 +23,15 @@ class Problem(StrEnum):
     OUT_OF_RANGE = "out of range"
     UNREADABLE = "unreadable cell"
     UNEXPECTED_BLANK = "unexpected blank"
+    NO_EXPOSURE = "no exposure"
+    IMPOSSIBLE = "impossible prediction"
 
 
 @dataclass(frozen=True, eq=False)
 class RowWarnings:
     column: Column  # Each row's warnings in words; blank for none.
-    counts: Mapping[Problem, int]  # Of rows.
     messages: tuple[str, ...]  # A sentence per column and problem.
     flagged: Mapping[str, Bools] = field(repr=False)  # The rows of each of those, by its words in `column`.
-
-    @property
-    def rows(self) -> Ints:
-        return np.flatnonzero(~self.column.blank)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,33 +48,50 @@ class _Flag:
 
 
 def row_warnings(
-    model: ScoringModel, table: Table, unreadable: Mapping[str, Ints], style: NumberStyle = PLAIN
+    model: ScoringModel,
+    table: Table,
+    unreadable: Mapping[str, Ints],
+    predictions: Floats,
+    exposures: Floats | None = None,
+    style: NumberStyle = PLAIN,
 ) -> RowWarnings:
     """`table` has the formula's columns; `unreadable`, their rows that were read as blanks although they are not."""
-    seen = {} if model.is_bare else {name: model.columns[name] for name in _read_by_value(model.formula)}
-    new = {name: found for name in seen if (found := _new_categories(table[name], seen[name]))}
-    flags = []
-    for column in table:
-        name, lost = column.name, np.zeros(table.rows, dtype=bool)
-        lost[unreadable.get(name, [])] = True
-        flags.append(_Flag(Problem.UNREADABLE, name, lost, f"is not a {column.kind}", ". Such cells count as blanks."))
-        if not model.is_bare and not model.columns[name].has_blanks:
-            sequel = ', and never was in training. A blank fails every test except "is blank".'
-            flags.append(_Flag(Problem.UNEXPECTED_BLANK, name, column.blank & ~lost, "is blank", sequel))
-        if name in new:
-            flags.append(_new_category_flag(column, new[name], style))
-        elif name in seen:
-            flags.extend(_range_flags(column, seen[name], style))
+    flags = [flag for column in table for flag in _cell_flags(model, column, unreadable.get(column.name), style)]
+    if model.formula.exposure is not None and exposures is not None:
+        sequel = ". They get a rate, but no total."
+        flags.append(
+            _Flag(Problem.NO_EXPOSURE, model.formula.exposure, np.isnan(exposures), "is blank or negative", sequel)
+        )
+    flags.append(_impossible_flag(model, predictions))
     flags = [flag for flag in flags if flag.rows.any()]
     messages, flagged = tuple(_message(flag, style) for flag in flags), {flag.words: flag.rows for flag in flags}
-    return RowWarnings(_in_words(flags, table.rows), _counts(flags), messages, flagged)
+    return RowWarnings(_in_words(flags, table.rows), messages, flagged)
 
 
-def _read_by_value(formula: Formula) -> list[str]:
+def _cell_flags(model: ScoringModel, column: Column, unreadable: Ints | None, style: NumberStyle) -> Iterator[_Flag]:
+    name, lost = column.name, np.zeros(len(column), dtype=bool)
+    if unreadable is not None:
+        lost[unreadable] = True
+        yield _Flag(Problem.UNREADABLE, name, lost, f"is not a {column.kind}", ". Such cells count as blanks.")
+    if model.is_bare or name not in model.columns:
+        return
+    seen = model.columns[name]
+    if not seen.has_blanks:
+        sequel = (
+            ', and never was in training. A blank fails every test except "is blank", and a slope adds nothing for it.'
+        )
+        yield _Flag(Problem.UNEXPECTED_BLANK, name, column.blank & ~lost, "is blank", sequel)
+    if _is_read_by_value(model.formula, name):
+        if new := _new_categories(column, seen):
+            yield _new_category_flag(column, new, style)
+        elif seen.low is not None and seen.high is not None:
+            yield _range_flag(model.formula, column, seen.low, seen.high, style)
+
+
+def _is_read_by_value(formula: Formula, name: str) -> bool:
     """A column that is only asked whether it is blank, or for its month or weekday, can hold no surprising value."""
-    pieces = [piece for rule in formula.active_rules for piece in rule.condition.parts]
-    indifferent = [p for p in pieces if isinstance(p, Blank) or (isinstance(p, OneOf | Term) and p.part is not None)]
-    return [piece.column for piece in pieces if piece not in indifferent]
+    parts = [part for rule in formula.active_rules for part in rule.shape.parts if part.column == name]
+    return any(part.cuts if part.needs is Kind.DATE else part.needs for part in parts)
 
 
 def _new_categories(column: Column, seen: SeenColumn) -> list[str]:
@@ -98,23 +111,41 @@ def _new_category_flag(column: Column, levels: Sequence[str], style: NumberStyle
     return _Flag(Problem.NEW_CATEGORY, column.name, column.is_one_of(levels), "has a new category", sequel)
 
 
-def _range_flags(column: Column, seen: SeenColumn, style: NumberStyle) -> Iterator[_Flag]:
-    if seen.low is not None and seen.high is not None:
-        span = f"{style.value(seen.low, seen.kind)} to {style.value(seen.high, seen.kind)}"
-        outside = (column.values < seen.low) | (column.values > seen.high)
-        sequel = ". The formula does not follow a trend beyond that range."
-        yield _Flag(Problem.OUT_OF_RANGE, column.name, outside, f"is outside its range in training ({span})", sequel)
+def _range_flag(formula: Formula, column: Column, low: float, high: float, style: NumberStyle) -> _Flag:
+    numbers = style.for_column(column.name)
+    span = f"{numbers.lone_value(low, column.kind)} to {numbers.lone_value(high, column.kind)}"
+    below, above = column.values < low, column.values > high
+    sides = [upward for upward, rows in ((False, below), (True, above)) if rows.any()]
+    sequel = " ".join(dict.fromkeys(_beyond(formula, column, upward, style) for upward in sides))
+    what = f"is outside its range in training ({span})"
+    return _Flag(Problem.OUT_OF_RANGE, column.name, below | above, what, f". {sequel}")
+
+
+def _beyond(formula: Formula, column: Column, upward: bool, style: NumberStyle) -> str:
+    """What the formula does with values past that end of the range."""
+    shapes = [rule.shape for rule in formula.active_rules]
+    slopes = [shape.slope for shape in shapes if shape.slope and shape.slope.column == column.name]
+    if not slopes:
+        return "The formula does not follow a trend beyond that range."
+    if any(slope.origin is None or (slope.rises == upward and not slope.is_closed) for slope in slopes):
+        return "Its slope carries on out there, where nothing has tested it."
+    cuts = [cut for shape in shapes for part in shape.parts if part.column == column.name for cut in part.cuts]
+    last = value_words(column.name, max(cuts) if upward else min(cuts), column.kind is Kind.DATE, style)
+    return f"The formula stops following it {'above' if upward else 'below'} {last}."
+
+
+def _impossible_flag(model: ScoringModel, predictions: Floats) -> _Flag:
+    least, most = model.possible
+    if model.is_yes_no:
+        what, sequel = "is given a rate below 0 or above 1", ". Points give chances, which stay within those."
+    else:
+        what, sequel = "is predicted below zero", ", and never was in training. Percentages cannot go below zero."
+    rows = (predictions < least) | (predictions > most)
+    return _Flag(Problem.IMPOSSIBLE, model.formula.target, rows, what, sequel)
 
 
 def _message(flag: _Flag, style: NumberStyle) -> str:
     return f'"{flag.column}" {flag.what} in {style.count(int(np.count_nonzero(flag.rows)), "row")}{flag.sequel}'
-
-
-def _counts(flags: Sequence[_Flag]) -> dict[Problem, int]:
-    rows = defaultdict(list)
-    for flag in flags:
-        rows[flag.problem].append(flag.rows)
-    return {problem: int(np.count_nonzero(np.any(rows[problem], axis=0))) for problem in Problem if problem in rows}
 
 
 def _in_words(flags: Sequence[_Flag], rows: int) -> Column:

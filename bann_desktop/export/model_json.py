@@ -1,24 +1,32 @@
 """The exported `.json` model. The keys written here are the file format, which docs/model-file.md describes."""
 
 import json
+import math
+from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from bann_desktop import __version__
-from bann_desktop.model.column_format import ColumnFormat, DateOrder
+from bann_desktop.explain.summary import summary_from_json, summary_from_shares, summary_to_json
+from bann_desktop.model.column_format import decode_format, encode_format
 from bann_desktop.model.dates import EARLIEST, LATEST
 from bann_desktop.model.metrics import Errors
-from bann_desktop.model.scoring_model import ErrorRange, ScoringModel, SeenColumn
+from bann_desktop.model.scoring.decision import decision_from_json, decision_to_json
+from bann_desktop.model.scoring.model import ScoringModel
+from bann_desktop.model.scoring.ranges import ErrorRange
+from bann_desktop.model.scoring.seen import SeenColumn
 from bann_desktop.model.table import Kind
 from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import open_for_reading, write_text
 from bann_desktop.support.saved import DAMAGE, Json, checked, checked_texts, maybe, require
 
-FORMAT, VERSION = "bann-model", 1
+FORMAT, VERSION = "bann-model", 2
 LARGEST_FILE = 64 << 20
-_LARGEST = 1e300  # Leaves room to add two numbers.
+_LARGEST_MISS = 1e300  # Leaves room to add a prediction.
+_OPTIONAL_ERRORS = ("relative_miss", "log_loss", "auc", "top_tenth")
 
 
 def write_model(model: ScoringModel, path: Path) -> None:
@@ -52,34 +60,41 @@ def _encode(model: ScoringModel) -> Json:
         "formula": str(model.formula).split("\n"),
         "columns": {name: _encode_column(column) for name, column in model.columns.items()},
         "target": maybe(_encode_column, model.target),
+        "is_yes_no": model.is_yes_no,
+        "exposure": maybe(_encode_column, model.exposure),
+        "encoding": model.encoding,
         "rows": model.rows,
         "shares": model.shares,
         "fitted_errors": maybe(_encode_errors, model.fitted),
         "held_out_errors": maybe(_encode_errors, model.promised),
         "range": maybe(_encode_range, model.error_range),
+        "decision": maybe(decision_to_json, model.decision),
+        "background": maybe(summary_to_json, model.summary),
     }
 
 
 def _encode_column(column: SeenColumn) -> Json:
     return {
-        "kind": column.kind,
-        "decimal": column.format.decimal,
-        "date_order": column.format.date_order,
+        **encode_format(column.format),
         "low": column.low,
         "high": column.high,
         "levels": column.levels,
         "spellings": column.spellings,
         "has_blanks": column.has_blanks,
+        "is_flag": column.is_flag,
     }
 
 
-def _encode_errors(errors: Errors) -> Json:
+def _encode_errors(errors: Errors) -> Json | None:
+    if not math.isfinite(errors.mse):  # JSON has no infinity.
+        return None
     return {
         "rows": errors.rows,
         "typical_miss": errors.typical_miss,
         "mse": errors.mse,
         "r2": errors.r2,
         "bias": errors.bias,
+        **{name: getattr(errors, name) for name in _OPTIONAL_ERRORS},
     }
 
 
@@ -90,10 +105,13 @@ def _encode_range(error_range: ErrorRange) -> Json:
         "lows": error_range.lows,
         "highs": error_range.highs,
         "never_negative": error_range.never_negative,
+        "in_proportion": error_range.in_proportion,
+        "is_promised": error_range.is_promised,
     }
 
 
 def _decode(saved: Json) -> ScoringModel:
+    """The keys that version 1 lacks are read with `get`."""
     model = ScoringModel(
         formula=parse_formula("\n".join(checked_texts(saved["formula"]))),
         columns={name: _decode_column(column) for name, column in saved["columns"].items()},
@@ -103,41 +121,72 @@ def _decode(saved: Json) -> ScoringModel:
         fitted=maybe(_decode_errors, saved["fitted_errors"]),
         promised=maybe(_decode_errors, saved["held_out_errors"]),
         error_range=maybe(_decode_range, saved["range"]),
+        decision=maybe(decision_from_json, saved.get("decision")),
+        exposure=maybe(_decode_column, saved.get("exposure")),
+        encoding=maybe(_encoding, saved.get("encoding")),
     )
-    require(all(model.columns[name].kind is kind for name, kind in model.formula.kinds().items()))
-    require(set(model.columns) <= set(model.formula.columns))
+    read = {*model.formula.columns, *model.formula.source_columns}
+    # Calculated columns that only lead to others have no entry.
+    kinds = {name: kind for name, kind in model.formula.kinds().items() if name in read}
+    require(all(model.columns[name].kind is kind for name, kind in kinds.items()))
+    require(model.exposure is None or model.exposure.kind is Kind.NUMBER)
     if model.shares is not None:
         require(len(model.shares) == len(model.formula.active_rules) and all(0 <= share <= 1 for share in model.shares))
-        require(len(model.columns) == len(model.formula.columns))
-    return model
+        require(set(model.columns) == read)
+    if saved["version"] == 1:
+        summary = maybe(partial(summary_from_shares, model.formula), model.shares)
+        return replace(model, is_yes_no=_was_yes_no(model), summary=summary)
+    summary = maybe(lambda kept: summary_from_json(kept, model.formula), saved["background"])
+    return replace(model, is_yes_no=checked(bool, saved["is_yes_no"]), summary=summary)
+
+
+def _was_yes_no(model: ScoringModel) -> bool:
+    """Version 1 does not say. It gave no range to a target of zeros and ones."""
+    spans_one = model.target is not None and (model.target.low, model.target.high) == (0, 1)
+    return model.formula.positive is not None or (spans_one and model.error_range is None)
+
+
+def _encoding(saved: object) -> str:
+    name = checked(str, saved)
+    "a".encode(name)  # Fails unless it names a text encoding.
+    return name
 
 
 def _decode_column(saved: Json) -> SeenColumn:
-    kind, low, high = Kind(saved["kind"]), maybe(_number, saved["low"]), maybe(_number, saved["high"])
-    require(saved["decimal"] in (None, ".", ",") and (low is None) == (high is None))
+    written, low, high = decode_format(saved), maybe(_number, saved["low"]), maybe(_number, saved["high"])
+    require((low is None) == (high is None))
     if low is not None and high is not None:
-        require(kind is not Kind.CATEGORY and low <= high)
-        require(kind is not Kind.DATE or EARLIEST <= low <= high <= LATEST)
-    written = ColumnFormat(kind, saved["decimal"], maybe(DateOrder, saved["date_order"]))
+        require(written.kind is not Kind.CATEGORY and low <= high)
+        require(written.kind is not Kind.DATE or EARLIEST <= low <= high <= LATEST)
     levels, spellings = checked_texts(saved["levels"]), checked_texts(saved["spellings"])
-    return SeenColumn(written, low, high, levels, spellings, checked(bool, saved["has_blanks"]))
+    has_blanks, is_flag = checked(bool, saved["has_blanks"]), checked(bool, saved.get("is_flag", False))
+    return SeenColumn(written, low, high, levels, spellings, has_blanks, is_flag)
 
 
 def _decode_errors(saved: Json) -> Errors:
     rows, typical_miss, mse = _count(saved["rows"]), _number(saved["typical_miss"]), _number(saved["mse"])
     require(rows > 0 and typical_miss >= 0 and mse >= 0)
-    return Errors(rows, typical_miss, mse, maybe(_number, saved["r2"]), _number(saved["bias"]))
+    optional = {name: maybe(_number, saved.get(name)) for name in _OPTIONAL_ERRORS}
+    return Errors(rows, typical_miss, mse, maybe(_number, saved["r2"]), _number(saved["bias"]), **optional)
 
 
 def _decode_range(saved: Json) -> ErrorRange:
     share, (edges, lows, highs) = _number(saved["share"]), (_numbers(saved[key]) for key in ("edges", "lows", "highs"))
     require(0 < share < 1 and len(lows) == len(edges) + 1 and all(low < high for low, high in pairwise(edges)))
-    require(all(low <= high for low, high in zip(lows, highs, strict=True)))
-    return ErrorRange(share, edges, lows, highs, checked(bool, saved["never_negative"]))
+    require(all(-_LARGEST_MISS < low <= high < _LARGEST_MISS for low, high in zip(lows, highs, strict=True)))
+    return ErrorRange(
+        share,
+        edges,
+        lows,
+        highs,
+        never_negative=checked(bool, saved["never_negative"]),
+        in_proportion=checked(bool, saved.get("in_proportion", False)),
+        is_promised=checked(bool, saved.get("is_promised", True)),
+    )
 
 
 def _number(saved: Any) -> float:
-    require(type(saved) in (int, float) and abs(saved) < _LARGEST)
+    require(type(saved) in (int, float) and math.isfinite(saved))
     return float(saved)
 
 

@@ -1,7 +1,10 @@
 """Columns of cells to a CSV file or a workbook, a block of rows at a time."""
 
+import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 
@@ -16,9 +19,17 @@ Block = list[list[object]]  # Some rows, by column.
 _BLOCK_CELLS = 20_000
 # A spreadsheet runs a cell that starts with one of these signs, unless the rest is only a number, with any currency
 # or percent sign, or only dashes.
-_RUNS = re.compile(r"\s*(?:[=@]|[-+](?!(?:[-\s]*|[\d\s.,'’%$€£¥₹]+(?:[eE][-+]?\d+)?)\Z))")
-_SPLITS = re.compile(r'[",;\t\r\n]')
-_PLAIN_FIELDS = re.compile(r"(?:(?:-[0-9.]*+|[0-9A-Za-z.]*+),)*+")
+_RUNS = r"(?:[=@]|[-+](?!(?:[-\s]*+|[\d\s.,'’%$€£¥₹]++(?:[eE][-+]?\d+)?)\Z))"
+_HARMLESS_LINES = re.compile(r"(?:(?:-[0-9.,]*+|[0-9A-Za-z., ]*+)\n)*+")
+
+
+@dataclass(frozen=True)
+class CsvMarks:
+    separator: str = ","
+    decimal: str = "."
+
+
+STANDARD_MARKS = CsvMarks()
 
 
 def check_destination(path: Path, rows: int, columns: int) -> None:
@@ -38,10 +49,13 @@ def write_rows(
     rows: int,
     path: Path,
     progress: Progress,
+    marks: CsvMarks = STANDARD_MARKS,
 ) -> None:
     check_destination(path, rows, len(names))
-    write = _write_workbook if is_workbook(path) else _write_csv
-    write(names, blocks(columns, rows, progress), path)
+    if is_workbook(path):
+        _write_workbook(names, blocks(columns, rows, progress), path)
+    else:
+        _write_csv(names, blocks(columns, rows, progress), path, marks)
 
 
 def blocks(columns: Sequence[Iterable[object]], rows: int, progress: Progress) -> Iterator[Block]:
@@ -52,34 +66,42 @@ def blocks(columns: Sequence[Iterable[object]], rows: int, progress: Progress) -
         progress(min(start + size, rows) / rows)
 
 
-def _write_csv(names: Sequence[str], rows: Iterator[Block], path: Path) -> None:
+def _write_csv(names: Sequence[str], rows: Iterator[Block], path: Path, marks: CsvMarks) -> None:
     # Excel takes a file for UTF-8 only if it starts with the byte-order mark.
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file, delimiter=marks.separator)
         header: Block = [[name] for name in names]
         for block in chain([header], rows):
-            file.write("\r\n".join(map(",".join, zip(*map(_fields, block), strict=True))) + "\r\n")
+            writer.writerows(zip(*(_fields(cells, marks) for cells in block), strict=True))
 
 
-def _fields(cells: Sequence[object]) -> Sequence[str]:
+def _fields(cells: Sequence[object], marks: CsvMarks) -> Sequence[str]:
     """Most columns need no care at all, and most of the others repeat a few texts."""
-    texts = [cell if isinstance(cell, str) else _text(cell) for cell in cells]
-    together = ",".join(texts) + ","
-    if together.count(",") == len(texts) and _PLAIN_FIELDS.fullmatch(together):
+    texts = [cell if isinstance(cell, str) else _text(cell, marks.decimal) for cell in cells]
+    if _HARMLESS_LINES.fullmatch("\n".join(texts) + "\n"):
         return texts
-    fields = {text: _field(text) for text in set(texts)}
+    fields = {text: guarded(text, marks.separator) for text in set(texts)}
     return [fields[text] for text in texts]
 
 
-def _field(text: str) -> str:
-    """With an apostrophe first if a spreadsheet would run it, and in quotes if any spreadsheet would split it."""
-    guarded = "'" + text if _RUNS.match(text) else text
-    return '"' + guarded.replace('"', '""') + '"' if _SPLITS.search(guarded) else guarded
+def guarded(text: str, separator: str) -> str:
+    """With an apostrophe wherever a spreadsheet would start running a formula.
+
+    One that expects another separator disregards the quotes, so a cell may also begin inside the text.
+    """
+    return _formula_starts(separator).sub("'", text)
 
 
-def _text(cell: object) -> str:
+@cache
+def _formula_starts(separator: str) -> re.Pattern[str]:
+    breaks = ",;\t\r\n".replace(separator, "")
+    return re.compile(rf'(?:\A|(?<=[{breaks}]))(?=[\s"]*+{_RUNS})')
+
+
+def _text(cell: object, decimal: str) -> str:
     if isinstance(cell, float):
         text = repr(cell)
-        return exact_text(cell) if "e" in text else text.removesuffix(".0")
+        return (exact_text(cell) if "e" in text else text.removesuffix(".0")).replace(".", decimal)
     if isinstance(cell, bool):
         return str(cell).upper()
     return "" if cell is None else str(cell)

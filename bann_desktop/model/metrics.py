@@ -1,5 +1,6 @@
 """How far predictions are from the truth, and which figure judges them."""
 
+import math
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -10,6 +11,15 @@ from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Floats
 
 _LEAST_CHANCE = 0.001  # Log loss takes no prediction for surer than this, so an estimated rate of 0 can be judged.
+_CLEAR_OF_CHANCE = 3  # Standard errors.
+_WORTH_SAYING = 0.2  # Of the typical miss.
+
+
+class Lean(StrEnum):
+    """The way that predictions run, on average."""
+
+    LOW = "low"
+    HIGH = "high"
 
 
 class Measure(StrEnum):
@@ -48,6 +58,16 @@ class Errors:
     @property
     def rmse(self) -> float:
         return float(np.sqrt(self.mse))
+
+    @property
+    def lean(self) -> Lean | None:
+        """None unless the bias is both beyond chance and large enough to mind."""
+        if self.rows < 2:
+            return None
+        standard_error = math.sqrt(max(self.mse - self.bias * self.bias, 0) / (self.rows - 1))
+        if abs(self.bias) <= max(_CLEAR_OF_CHANCE * standard_error, _WORTH_SAYING * self.typical_miss):
+            return None
+        return Lean.LOW if self.bias < 0 else Lean.HIGH
 
     @property
     def measure(self) -> Measure:

@@ -1,6 +1,7 @@
 """Rows taken from the highest prediction down."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +13,7 @@ _SOUND_BITS = 40  # About twelve digits.
 def without_noise(predictions: Floats) -> Floats:
     """Rows that reach one score by different rules differ in their last digits, and should tie."""
     fractions, exponents = np.frexp(predictions)
-    return np.ldexp(np.rint(np.ldexp(fractions, _SOUND_BITS)), exponents - _SOUND_BITS)
+    return np.asarray(np.ldexp(np.rint(np.ldexp(fractions, _SOUND_BITS)), exponents - _SOUND_BITS))
 
 
 def highest_first(predictions: Floats) -> Ints:
@@ -50,11 +51,32 @@ class RankedRows:
         return bool(self.yeses[-1] > 0 and self.noes[-1] > 0)
 
     @property
+    def rate(self) -> float:
+        """The share of all rows that are yeses."""
+        return float(self.yeses[-1] / (self.yeses[-1] + self.noes[-1]))
+
+    @property
     def auc(self) -> float:
         """The chance that a yes is ranked above a no, with a tie counting half."""
         return float(np.trapezoid(self.yeses / self.yeses[-1], self.noes / self.noes[-1]))
 
+    @property
+    def gini(self) -> float:
+        return 2 * self.auc - 1
+
+    @property
+    def ks(self) -> float:
+        """The widest lead, at any cut-off, of the share of yeses taken over the share of noes."""
+        return float(np.max(self.yeses / self.yeses[-1] - self.noes / self.noes[-1]))
+
+    @cached_property
+    def taken(self) -> Floats:
+        """As `yeses`, but the share of all rows."""
+        return np.asarray((self.yeses + self.noes) / (self.yeses[-1] + self.noes[-1]))
+
+    def share_over(self, cut_off: float) -> float:
+        return float(self.taken[np.count_nonzero(self.predictions > cut_off)])
+
     def caught_in_top(self, share: float) -> float:
         """The share of the yeses that is in this share of the rows, with ties broken at random."""
-        taken = self.yeses + self.noes
-        return float(np.interp(share * taken[-1], taken, self.yeses) / self.yeses[-1])
+        return float(np.interp(share, self.taken, self.yeses) / self.yeses[-1])

@@ -22,10 +22,11 @@ def test_a_model_of_every_version_is_kept():
 
 
 def test_a_version_1_model():
-    scored = score_source(open_model(HERE / "model-v1.json")[0], Source("new.csv", NEW_ROWS))
+    model = open_model(HERE / "model-v1.json")[0]
+    scored = score_source(model, Source("new.csv", NEW_ROWS))
     assert scored.predictions.tolist() == [100 + 40 + 10 + 6, 100 - 25, 100 + 40 + 6]
     assert [end.tolist() for end in scored.ranges] == [[129.7, 63.7, 119.7], [184.6, 90.9, 174.6]]
-    assert scored.reasons[0].cell(0) == "Floor area is over 120.5 (+26.8, rule 1)"
+    assert scored.reasons[0].cell(0) == "Floor area is 120.75: +26.8"
     assert scored.warnings.column.cell(2) == "out of range: Floor area; new category: Region"
     assert [drift.then for drift in scored.drift] == pytest.approx([0.329, 0.216, 0.092, 0.434], abs=0.001)
-    assert (scored.range_share, scored.promised.rows, round(scored.promised.typical_miss, 2)) == (0.9, 1200, 9.07)
+    assert (model.error_range.share, model.promised.rows, round(model.promised.typical_miss, 2)) == (0.9, 1200, 9.07)

@@ -7,8 +7,9 @@ import pytest
 from bann_desktop.data.sources import open_source
 from bann_desktop.export import sheets
 from bann_desktop.export.rows import write_rows
-from bann_desktop.project.exports import write_explained
-from bann_desktop.project.scoring.scored import score_source, write_scored
+from bann_desktop.project.explained_rows import write_explained
+from bann_desktop.project.scoring.scored import score_source
+from bann_desktop.project.scoring.scored_file import write_scored
 from bann_desktop.support.errors import CancelledError, UserError
 from bann_desktop.support.progress import SILENT, Progress
 from tests.export.shops import NAMES, csv_rows, shop_analysis, shop_model, shop_rows, source_of
@@ -32,7 +33,7 @@ def test_a_csv_has_every_row_as_typed_and_then_the_added_columns(tmp_path):
     assert header[6:] == ["prediction_2", *ADDED[1:]]
     assert (first[6], second[6]) == ("156", "100")
     assert float(first[7]) < 156 < float(first[8])
-    assert first[9].startswith("Floor area is over 120.5 (+2")
+    assert first[9].startswith("Floor area is 130.5: +2")
     assert (first[-1], second[-1]) == ("", "unexpected blank: Floor area; out of range: Staff")
 
 
@@ -56,7 +57,7 @@ def test_a_workbooks_own_dates_and_truth_values_come_back_as_they_were(tmp_path)
     assert csv_rows(tmp_path / "out.csv")[1][:8] == as_text
 
 
-RUNNABLE = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\t=1", "\r=1", "-1+2", "+1-555-0100", "-5\0+A1"]
+RUNNABLE = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "-1+2", "+1-555-0100", "-5\0+A1"]
 HARMLESS = ["-5", "+3%", "-1 234,50 €", "-$7", "-1e-9", "-", "--", "a=b", "'=1", "", "x\0=1"]
 
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from bann_desktop.explain.figures.figure import Figure
 from bann_desktop.explain.figures.groups import Groups, by_band, by_level, by_part, by_period
-from bann_desktop.explain.figures.misses import Misses, lean_words
+from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.model.dates import Part, date_text
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Kind
 from bann_desktop.support.arrays import Floats, Ints
 
-_FEWEST_ROWS = 10  # A smaller group is not singled out while there are larger ones.
+_FEWEST_ROWS = 10  # A smaller group is not singled out.
 _ROUNDING_NOISE = 1e-9
 _LATELY = 4  # The latest one in this many periods...
 _FEWEST_LATE_PERIODS = 3  # ...or this many, if that is more.
@@ -38,64 +38,109 @@ class GroupMisses(Figure):
     counts: Ints
     typical: Floats  # Mean absolute miss.
     leans: Floats  # Mean miss: negative where predictions run low.
+    actual: Floats  # Means, as is the next.
+    predicted: Floats
+    is_yes_no: bool  # Then every row is missed by much, and only the two means are worth comparing.
 
 
 def group_misses(misses: Misses, grouping: Grouping, style: NumberStyle) -> GroupMisses:
     whole = misses.table[grouping.column]
     column, sizes = whole.take(misses.rows), np.abs(misses.values)
     if column.kind is Kind.CATEGORY:
-        groups = by_level(column, sizes, style)
+        groups = by_level(column, misses.actual + 1 if misses.answers else sizes, style)
     elif column.kind is Kind.NUMBER:
         groups = by_band(column, style)
     else:
         groups = by_part(column, grouping.part) if grouping.part else by_period(column)
-    typical = groups.means(sizes)
-    sentence = _lately(groups, misses.values, style) or _worst(groups, typical, misses, grouping, style)
-    caption = (
-        "Wide grey bars are the typical miss. Narrow bars are the average miss: negative where predictions run low. "
-        f"Over {style.count(int(groups.counts.sum()), misses.noun)}."
+    typical, leans, actual, predicted = (
+        groups.means(values, misses.weights) for values in (sizes, misses.values, misses.actual, misses.predicted)
     )
+    leans[np.abs(leans) < _ROUNDING_NOISE * typical] = 0
+    if misses.answers:
+        sentence = _lately(groups, misses, style) or _most_misjudged(groups, leans, misses, grouping, style)
+        caption = "Wide grey bars are the actual share of yeses, and narrow bars the predicted share. "
+    else:
+        sentence = _lately(groups, misses, style) or _worst(groups, typical, misses, grouping, style)
+        caption = (
+            "Wide grey bars are the typical miss. "
+            "Narrow bars are the average miss: negative where predictions run low. "
+        )
+    caption += misses.scope(style)
     if undated := int(np.count_nonzero(groups.codes < 0)):
         caption += f" Left out for having no date: {style.count(undated, 'row')}."
     if groups.periods is not None and (latest := np.nanmax(whole.values)) >= groups.periods[-1, 1]:
         caption += f" The table's latest rows, up to {date_text(latest)}, are not among them."
-    leans = groups.means(misses.values)
-    leans[np.abs(leans) < _ROUNDING_NOISE * typical] = 0
     return GroupMisses(
-        sentence, caption, misses.target, grouping, groups.names, groups.periods, groups.counts, typical, leans
+        sentence,
+        caption,
+        misses.target,
+        grouping,
+        groups.names,
+        groups.periods,
+        groups.counts,
+        typical,
+        leans,
+        actual,
+        predicted,
+        misses.truth.is_yes_no,
     )
 
 
-def _lately(groups: Groups, misses: Floats, style: NumberStyle) -> str:
+def _lately(groups: Groups, misses: Misses, style: NumberStyle) -> str:
     if groups.periods is None:
         return ""
     count = len(groups.names)
     first = max(count - max(count // _LATELY, _FEWEST_LATE_PERIODS), 0)
-    late = misses[groups.codes >= first]
-    if not (lean := lean_words(late)):
+    late = misses.among(groups.codes >= first).errors
+    if late.lean is None:
         return ""
     when = f"from {groups.names[first]} to {groups.names[-1]}" if count > 1 else f"in {groups.names[0]}"
-    return (
-        f"Predictions run {lean} lately: by {style.rounded(abs(float(late.mean())))} on average {when}. "
-        "A formula is a staircase, so it does not follow a trend past the rows that it was fitted on."
-    )
+    sentence = f"Predictions run {late.lean} lately: by {misses.level_words(abs(late.bias), style)} on average {when}."
+    if not any(rule.slope and not rule.slope.is_closed for rule in misses.formula.active_rules):
+        sentence += " No rule of this formula follows a trend past the rows that it was fitted on."
+    return sentence
 
 
 def _worst(groups: Groups, typical: Floats, misses: Misses, grouping: Grouping, style: NumberStyle) -> str:
-    overall = style.rounded(float(np.abs(misses.values).mean()))
+    overall, numbers = misses.errors.typical_miss, style.for_target
     if len(groups.names) == 1:
-        return f"{grouping} puts all of these rows in one group, whose typical miss is ±{overall}."
+        return f"{grouping} puts all of these rows in one group, whose typical miss is ±{numbers.rounded(overall)}."
     if not typical.any():
         return "Every prediction is exactly right."
-    counts = groups.counts
-    worst = int(np.where(counts >= min(_FEWEST_ROWS, counts.max()), typical, -1).argmax())
+    is_large = groups.counts >= _FEWEST_ROWS
+    if not is_large.any():
+        return f"No group has {_FEWEST_ROWS} rows, which is too few to say where the misses are largest."
+    worst = int(np.where(is_large, typical, -1).argmax())
+    if typical[worst] < overall or numbers.rounded(typical[worst]) == numbers.rounded(overall):
+        return (
+            f"No group of {_FEWEST_ROWS} rows or more is missed by more than the ±{numbers.rounded(overall)} overall."
+        )
     among = f"Among groups of {_FEWEST_ROWS} rows or more, the" if typical[worst] < typical.max() else "The"
-    where = f'for {grouping} "{groups.names[worst]}"' if groups.periods is None else f"in {groups.names[worst]}"
-    theirs = misses.values[groups.codes == worst]
+    theirs = misses.among(groups.codes == worst).errors
     sentence = (
-        f"{among} typical miss is largest {where}: "
-        f"±{style.rounded(float(typical[worst]))} over {style.count(len(theirs), 'row')}, against ±{overall} overall."
+        f"{among} typical miss is largest {_where(groups, worst, grouping)}: ±{numbers.rounded(theirs.typical_miss)} "
+        f"over {style.count(theirs.rows, 'row')}, against ±{numbers.rounded(overall)} overall."
     )
-    if lean := lean_words(theirs):
-        sentence += f" Predictions there run {lean}, by {style.rounded(abs(float(theirs.mean())))} on average."
+    if theirs.lean:
+        sentence += f" Predictions there run {theirs.lean}, by {numbers.rounded(abs(theirs.bias))} on average."
     return sentence
+
+
+def _most_misjudged(groups: Groups, leans: Floats, misses: Misses, grouping: Grouping, style: NumberStyle) -> str:
+    """For a yes/no target."""
+    for group in np.argsort(-np.abs(leans)).tolist():
+        if groups.counts[group] < _FEWEST_ROWS:
+            continue
+        theirs = misses.among(groups.codes == group)
+        if lean := theirs.errors.lean:
+            actual = theirs.truth.mean(np.arange(len(theirs.rows)))
+            return (
+                f"Predictions run {lean} {_where(groups, group, grouping)}: they average "
+                f"{style.percent(actual + leans[group])} over {style.count(len(theirs.rows), 'row')}, "
+                f"of which {style.percent(actual)} are yeses."
+            )
+    return f"In no group of {_FEWEST_ROWS} rows or more do predictions clearly run high or low."
+
+
+def _where(groups: Groups, group: int, grouping: Grouping) -> str:
+    return f'for {grouping} "{groups.names[group]}"' if groups.periods is None else f"in {groups.names[group]}"

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from itertools import pairwise
 
 import numpy as np
 
 from bann_desktop.explain.figures.figure import ranked
-from bann_desktop.model.dates import DAY, Part
+from bann_desktop.model.dates import DAY, Part, date_text
 from bann_desktop.model.decimals import shortest_between
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Column, Kind
@@ -17,6 +18,42 @@ _MOST_LEVELS = 16
 _BANDS = 10
 _MOST_DAYS = 62
 _MOST_MONTHS = 120
+_FIRST_MONDAY = np.datetime64("1970-01-05")
+
+
+class Span(StrEnum):
+    """A length of period. Weeks begin on Mondays."""
+
+    DAY = "day"
+    WEEK = "week"
+    MONTH = "month"
+    QUARTER = "quarter"
+    YEAR = "year"
+
+    def bounds(self, seconds: Floats) -> tuple[Floats, Floats]:
+        """When the period of each date starts and ends. No date may be blank."""
+        days = (seconds // DAY).astype(np.int64).astype("datetime64[D]")
+        unit, length = _UNITS[self]
+        origin = _FIRST_MONDAY.astype(f"datetime64[{unit}]")
+        starts = origin + (days.astype(origin.dtype) - origin).astype(np.int64) // length * length
+        first, last = (moments.astype("datetime64[s]").astype(np.float64) for moments in (starts, starts + length))
+        return first, last
+
+    def name_of(self, start: float) -> str:
+        """`2024-03`, for the month that starts then."""
+        day = date_text(start)
+        year, month, _ = day.split("-")
+        return {
+            Span.DAY: day,
+            Span.WEEK: f"week of {day}",
+            Span.MONTH: f"{year}-{month}",
+            Span.QUARTER: f"{year} Q{(int(month) + 2) // 3}",
+            Span.YEAR: year,
+        }[self]
+
+
+# Each span as so many of numpy's days or months.
+_UNITS = {Span.DAY: ("D", 1), Span.WEEK: ("D", 7), Span.MONTH: ("M", 1), Span.QUARTER: ("M", 3), Span.YEAR: ("M", 12)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +68,11 @@ class Groups:
     def counts(self) -> Ints:
         return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
 
-    def means(self, values: Floats) -> Floats:
-        return np.asarray(np.bincount(self.codes + 1, values, len(self.names) + 1)[1:] / self.counts)
+    def sums(self, values: Floats) -> Floats:
+        return np.asarray(np.bincount(self.codes + 1, values, len(self.names) + 1)[1:], dtype=np.float64)
+
+    def means(self, values: Floats, weights: Floats | None = None) -> Floats:
+        return self.sums(values) / self.counts if weights is None else self.sums(values * weights) / self.sums(weights)
 
 
 def by_level(column: Column, values: Floats, style: NumberStyle) -> Groups:
@@ -47,6 +87,15 @@ def by_level(column: Column, values: Floats, style: NumberStyle) -> Groups:
     return Groups((*(groups.names[code] for code in own), *rest), recode[groups.codes])
 
 
+def by_each_value(column: Column, style: NumberStyle) -> Groups:
+    """Every category or number alone, however many there are."""
+    if column.kind is Kind.CATEGORY:
+        return _with_blanks(column.levels, column.codes)
+    distinct, numbers = np.unique(column.values[~column.blank]), style.for_column(column.name)
+    names = [numbers.lone_value(value, column.kind) for value in distinct.tolist()]
+    return _with_blanks(names, np.where(column.blank, -1, np.searchsorted(distinct, column.values)))
+
+
 def by_part(column: Column, part: Part) -> Groups:
     return _with_blanks(part.levels, column.part(part).codes)
 
@@ -57,28 +106,26 @@ def by_band(column: Column, style: NumberStyle) -> Groups:
     ordered = np.sort(column.values[~blank])
     distinct = np.unique(ordered)
     if len(distinct) <= _MOST_LEVELS:
-        cuts, names = distinct, [style.lone_value(value, Kind.NUMBER) for value in distinct.tolist()]
-    else:
-        cuts = np.unique([_round_cut(ordered, distinct, band / _BANDS) for band in range(1, _BANDS)])
-        ends = [style.for_size(np.abs(cuts).max()).exact(cut) for cut in cuts]
-        between = [f"over {low}, to {high}" for low, high in pairwise(ends)]
-        names = [f"up to {ends[0]}", *between, f"over {ends[-1]}"]
+        return by_each_value(column, style)
+    cuts = np.unique([_round_cut(ordered, distinct, band / _BANDS) for band in range(1, _BANDS)])
+    ends = [style.for_column(column.name).for_size(np.abs(cuts).max()).exact(cut) for cut in cuts]
+    between = [f"over {low}, to {high}" for low, high in pairwise(ends)]
+    names = [f"up to {ends[0]}", *between, f"over {ends[-1]}"]
     return _with_blanks(names, np.where(blank, -1, np.searchsorted(cuts, column.values)))
 
 
-def by_period(column: Column) -> Groups:
-    """Months; or days or years, where months would be too few or too many."""
+def by_period(column: Column, span: Span | None = None) -> Groups:
+    """With no `span`: months, or days or years where months would be too few or too many."""
     blank = column.blank
     if blank.all():
         return _with_blanks((), np.full(len(column), -1))
-    days = (column.values[~blank] // DAY).astype(np.int64)
-    span = int(np.ptp(days))
-    unit = "D" if span < _MOST_DAYS else "M" if span < 30 * _MOST_MONTHS else "Y"
-    starts, positions = np.unique(days.astype("datetime64[D]").astype(f"datetime64[{unit}]"), return_inverse=True)
+    dates = column.values[~blank]
+    days = np.ptp(dates // DAY)
+    span = span or (Span.DAY if days < _MOST_DAYS else Span.MONTH if days < 30 * _MOST_MONTHS else Span.YEAR)
+    starts, positions = np.unique(span.bounds(dates)[0], return_inverse=True)
     codes = np.full(len(column), -1)
     codes[~blank] = positions
-    periods = np.stack([starts, starts + 1], axis=1).astype("datetime64[s]").astype(np.float64)
-    return Groups(tuple(map(str, starts)), codes, periods)
+    return Groups(tuple(map(span.name_of, starts.tolist())), codes, np.stack(span.bounds(starts), axis=1))
 
 
 def _round_cut(ordered: Floats, distinct: Floats, share: float) -> float:

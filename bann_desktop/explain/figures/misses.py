@@ -1,7 +1,7 @@
 """Predictions beside the truth: as a scatter, as a spread, and the worst rows."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,14 +12,16 @@ from bann_desktop.model.decimals import round_significant
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import target_words
+from bann_desktop.model.metrics import Errors, measure
+from bann_desktop.model.ranking import RankedRows
 from bann_desktop.model.table import Column, Table
-from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.model.target import Target
+from bann_desktop.support.arrays import Bools, Floats, Ints
 
 _MOST_DOTS = 3000
 _MOST_BINS = 60
 _WORST_ROWS = 100
-_CLEAR_OF_CHANCE = 3  # Standard errors.
-_WORTH_SAYING = 0.2  # Of the typical miss.
+_LISTED_DIGITS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,21 +32,63 @@ class Misses:
     table: Table  # The whole table, of which `rows` are judged.
     rows: Ints
     noun: str  # What one of them is called: "validation row".
-    actual: Floats
+    truth: Target  # Of those rows.
     predicted: Floats
 
     @classmethod
-    def of(cls, formula: Formula, table: Table, actual: Floats, rows: Ints, noun: str) -> "Misses":
-        return cls(formula, table, rows, noun, actual[rows], formula.predict(table.select(formula.columns).take(rows)))
+    def of(cls, formula: Formula, table: Table, target: Target | Floats, rows: Ints, noun: str) -> "Misses":
+        if not isinstance(target, Target):
+            target = Target.of(formula.target, target, formula.positive)
+        predicted = formula.predict(table.select(formula.columns).take(rows))
+        return cls(formula, table, rows, noun, target.take(rows), predicted)
+
+    @property
+    def actual(self) -> Floats:
+        return self.truth.values
+
+    @cached_property
+    def weights(self) -> Floats:
+        return np.ones(len(self.rows)) if self.truth.weights is None else self.truth.weights
 
     @cached_property
     def values(self) -> Floats:
         """Negative where the prediction is too low."""
         return self.predicted - self.actual
 
+    @cached_property
+    def errors(self) -> Errors:
+        errors = measure(self.truth, self.predicted)
+        assert errors is not None
+        return errors
+
+    @cached_property
+    def ranked(self) -> RankedRows:
+        return RankedRows.of(self.actual, self.predicted, self.weights)
+
     @property
     def target(self) -> str:
         return target_words(self.formula)
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        """What 0 and 1 stand for, if they do."""
+        positive = self.formula.positive
+        return () if not self.truth.is_yes_no else (f"not {positive}", positive) if positive else ("no", "yes")
+
+    def among(self, members: Bools) -> "Misses":
+        places = np.flatnonzero(members)
+        return replace(self, rows=self.rows[places], truth=self.truth.take(places), predicted=self.predicted[places])
+
+    def scope(self, style: NumberStyle) -> str:
+        """A caption's sentence on which rows a figure is of."""
+        weighted = (
+            "" if self.truth.weights is None else f", weighted{' by ' + by if (by := self.truth.exposure) else ''}"
+        )
+        return f"Over {style.count(len(self.rows), self.noun)}{weighted}."
+
+    def level_words(self, value: float, style: NumberStyle, digits: int = 3) -> str:
+        """A prediction or a mean of the target. That of a yes/no target is a share."""
+        return style.percent(value) if self.truth.is_yes_no else style.for_target.rounded(value, digits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +105,7 @@ class Agreement(Figure):
 class Spread(Figure):
     target: str
     edges: Floats
-    counts: Ints
+    counts: Floats  # Of rows, each counting by its weight over the mean weight.
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,43 +117,43 @@ class WorstRows(Figure):
 
     def listing(self, table: Table, names: Iterable[str]) -> list[Column]:
         """These rows' numbers, misses and predictions, and then their cells in the named columns."""
-        misses = [round_significant(miss, 6) for miss in self.misses]
-        own: dict[str, ArrayLike] = {"Row": self.rows + 1, "Miss": misses, "Prediction": self.predicted}
+        own: dict[str, ArrayLike] = {
+            "Row": self.rows + 1,
+            "Miss": _shortened(self.misses),
+            "Prediction": _shortened(self.predicted),
+        }
         return [*map(Column.of_numbers, own, own.values()), *table.select(names).take(self.rows)]
-
-
-def lean_words(misses: Floats) -> str:
-    """`low` or `high` if the predictions clearly lean that way; otherwise nothing."""
-    if len(misses) < 2:
-        return ""
-    lean, chance = float(misses.mean()), float(misses.std(ddof=1) / np.sqrt(len(misses)))
-    if abs(lean) <= max(_CLEAR_OF_CHANCE * chance, _WORTH_SAYING * float(np.abs(misses).mean())):
-        return ""
-    return "low" if lean < 0 else "high"
 
 
 def agreement(misses: Misses, style: NumberStyle) -> Agreement:
     drawn = dot_sample(len(misses.rows), _MOST_DOTS, misses.values, misses.actual, misses.predicted)
-    actual, positive = misses.actual[drawn], misses.formula.positive
+    places, answers = misses.actual[drawn], misses.answers
     note = dots_note(len(drawn), len(misses.rows), misses.noun, style)
-    answers: tuple[str, ...]
-    if positive is None:
-        sizes, places, answers = np.abs(misses.values), actual, ()
-        half, most = (style.rounded(float(size)) for size in np.quantile(sizes, [0.5, 0.9], method="inverted_cdf"))
+    if answers:
+        places = places + jitter(len(drawn))
+        sides = {answers[answer]: misses.among(misses.actual == answer) for answer in (1, 0)}
+        means = [
+            f"{style.percent(np.average(side.predicted, weights=side.weights))} where the answer is {answer}"
+            for answer, side in sides.items()
+            if len(side.rows)
+        ]
+        sentence = f"The prediction averages {', and '.join(means)}."
+    else:
+        sizes = np.quantile(np.abs(misses.values), [0.5, 0.9], method="inverted_cdf", weights=misses.weights)
+        half, most = (style.for_target.rounded(float(size)) for size in sizes)
         sentence = (
             f"Half of the predictions are within {half} of the actual {misses.target}, and 9 in 10 within {most}."
         )
         note = f"A perfect prediction lies on the dashed line. {note}"
-    else:
-        places, answers = actual + jitter(len(drawn)), (f"not {positive}", positive)
-        rates = [
-            f"{style.rounded(float(misses.predicted[theirs].mean()))} where the answer is {answers[answer]}"
-            for answer in (1, 0)
-            if (theirs := misses.actual == answer).any()
-        ]
-        sentence = f"The estimated rate averages {', and '.join(rates)}."
     return Agreement(
-        sentence, note, misses.target, misses.rows[drawn], actual, misses.predicted[drawn], places, answers
+        sentence,
+        note,
+        misses.target,
+        misses.rows[drawn],
+        misses.actual[drawn],
+        misses.predicted[drawn],
+        places,
+        answers,
     )
 
 
@@ -120,30 +164,42 @@ def spread(misses: Misses, style: NumberStyle) -> Spread:
     width = _round_width((high - low) / min(_MOST_BINS, 2 * np.sqrt(len(values))) or 1.0)
     bins = np.floor(values / width).astype(np.intp)
     edges = np.arange(bins.min(), bins.max() + 2) * width
-    if lean := lean_words(values):
-        sentence = f"Predictions run {lean}, by {style.rounded(abs(float(values.mean())))} on average"
-    else:
-        sentence = "Predictions do not clearly run high or low"
-    under, over = (style.percent(float(side.mean())) for side in (values < 0, values > 0))
-    sentence += f"; {under} are too low and {over} too high."
-    caption = f"A miss is the prediction less the actual value. Over {style.count(len(values), misses.noun)}."
-    return Spread(sentence, caption, misses.target, edges, np.bincount(bins - bins.min()))
+    counts = np.bincount(bins - bins.min(), misses.weights / misses.weights.mean()).astype(np.float64)
+    caption = f"A miss is the prediction less the actual value. {misses.scope(style)}"
+    return Spread(_lean_sentence(misses, style), caption, misses.target, edges, counts)
 
 
-def worst_rows(misses: Misses, style: NumberStyle) -> WorstRows:
+def worst_rows(
+    misses: Misses, style: NumberStyle, name_of: Callable[[int], str] = lambda row: f"Row {row + 1}"
+) -> WorstRows:
+    """`name_of` gives what a reader knows a row of the table by."""
     sizes = np.abs(misses.values)
     worst = np.argsort(-sizes, kind="stable")[:_WORST_ROWS]
-    first = worst[0]
-    sentence = "Every prediction is exactly right."
+    first, sentence = worst[0], "Every prediction is exactly right."
     if sizes[first]:
-        predicted, actual = (style.rounded(float(side[first]), 6) for side in (misses.predicted, misses.actual))
+        actual = misses.actual[first]
+        truth = misses.answers[int(actual)] if misses.answers else style.for_target.rounded(actual, 6)
         sentence = (
-            f"Row {style.exact(misses.rows[first] + 1)} is missed most: it gets {predicted}, and is really {actual}."
+            f"{name_of(int(misses.rows[first]))} is missed most: "
+            f"it gets {misses.level_words(misses.predicted[first], style, _LISTED_DIGITS)}, and is really {truth}."
         )
     caption = f"The {style.exact(len(worst))} largest misses among {style.count(len(sizes), misses.noun)}."
     return WorstRows(
         sentence, caption, misses.rows[worst], misses.actual[worst], misses.predicted[worst], misses.values[worst]
     )
+
+
+def _lean_sentence(misses: Misses, style: NumberStyle) -> str:
+    """The verdict goes by the average miss. A count of the rows on each side could seem to contradict it."""
+    errors = misses.errors
+    size = style.for_target.rounded(abs(errors.bias))
+    if errors.lean:
+        return f"Predictions run {errors.lean}, by {size} on average."
+    return "On average, predictions do not clearly run high or low."
+
+
+def _shortened(values: Floats) -> list[float]:
+    return [round_significant(value, _LISTED_DIGITS) for value in values]
 
 
 def _round_width(least: float) -> float:

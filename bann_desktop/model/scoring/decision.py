@@ -9,7 +9,7 @@ from bann_desktop.model.conditions import require_finite
 from bann_desktop.model.decimals import round_significant
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import PLAIN, NumberStyle
-from bann_desktop.model.ranking import ranks
+from bann_desktop.model.ranking import ranks, without_noise
 from bann_desktop.model.scale import ODDS
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.support.errors import UserError
@@ -26,7 +26,13 @@ class CutOff:
     least: float
 
     def __post_init__(self) -> None:
+        if math.isnan(self.least):
+            raise UserError("The cut-off must be a number.")
         require_finite(self.least)
+
+    @classmethod
+    def of_percent(cls, percent: float) -> "CutOff":
+        return cls(round_significant(percent / 100, _CUT_OFF_DIGITS))
 
     @property
     def cut_off(self) -> float:
@@ -70,7 +76,7 @@ Decision = CutOff | Costs | Top
 
 def selected(decision: Decision, predictions: Floats) -> Bools:
     if isinstance(decision, Top):
-        return ranks(predictions) <= decision.count
+        return (ranks(predictions) <= decision.count) & ~np.isnan(predictions)
     return predictions > decision.cut_off
 
 
@@ -79,6 +85,12 @@ def least_selected(decision: Decision, predictions: Floats) -> float:
     if not isinstance(decision, Top):
         return decision.least
     return float(predictions[selected(decision, predictions)].min(initial=np.inf))
+
+
+def tied_with_last(top: Top, predictions: Floats) -> int:
+    """How many rows are not selected although they tie with one that is."""
+    last = without_noise(np.array(least_selected(top, predictions)))
+    return int(np.count_nonzero((without_noise(predictions) == last) & ~selected(top, predictions)))
 
 
 def require_suits(decision: Decision, formula: Formula) -> None:

@@ -7,31 +7,46 @@ import numpy as np
 
 from bann_desktop.model.column_format import ColumnFormat
 from bann_desktop.model.formula import Formula
+from bann_desktop.model.language.numbers import NumberStyle, Wording
+from bann_desktop.model.lines import Rule
 from bann_desktop.model.metrics import Errors, measure
+from bann_desktop.model.scale import ODDS
+from bann_desktop.model.scoring.background import Background
 from bann_desktop.model.scoring.decision import Decision
 from bann_desktop.model.scoring.ranges import ErrorRange
 from bann_desktop.model.scoring.seen import SeenColumn
-from bann_desktop.model.table import Table
+from bann_desktop.model.table import Kind, Table
 from bann_desktop.model.target import Target
-from bann_desktop.support.arrays import Ints
+from bann_desktop.support.arrays import Floats, Ints
+
+_SOME_NUMBERS = SeenColumn(ColumnFormat(Kind.NUMBER))
 
 
 @dataclass(frozen=True)
 class ScoringModel:
     formula: Formula
-    columns: Mapping[str, SeenColumn] = field(default_factory=dict)  # Those that the active rules read.
+    # Those that the active rules read, and those that any calculated ones are worked out from.
+    columns: Mapping[str, SeenColumn] = field(default_factory=dict)
     target: SeenColumn | None = None
     rows: int = 0  # How many the amounts were fitted on; 0 if that is not known.
-    shares: tuple[float, ...] | None = None  # Of those rows, where each active rule holds.
+    shares: tuple[float, ...] | None = None  # Each active rule's `share_taken` on those rows.
+    summary: Background | None = None  # Of those rows, for giving reasons.
     fitted: Errors | None = None  # On those rows.
     promised: Errors | None = None  # On held-out rows.
-    error_range: ErrorRange | None = None
+    error_range: ErrorRange | None = None  # With an exposure, it is of the total and not of the rate.
     decision: Decision | None = None
+    is_yes_no: bool = False
+    exposure: SeenColumn | None = None
+    encoding: str | None = None  # Of the training table, if that was text.
 
     @classmethod
     def bare(cls, formula: Formula) -> "ScoringModel":
         """All that a formula's text tells."""
-        return cls(formula, {name: SeenColumn(ColumnFormat(kind)) for name, kind in formula.kinds().items()})
+        return cls(
+            formula,
+            {name: SeenColumn(ColumnFormat(kind)) for name, kind in formula.kinds().items()},
+            is_yes_no=formula.positive is not None or formula.scale is ODDS,
+        )
 
     @property
     def is_bare(self) -> bool:
@@ -39,8 +54,24 @@ class ScoringModel:
 
     @property
     def formats(self) -> dict[str, ColumnFormat]:
-        """How the inputs were written. A bare model does not know a column that is only tested for blanks."""
-        return {name: column.format for name, column in self.columns.items()}
+        """How a file's columns were written. A bare model does not know a column that is only tested for blanks."""
+        formula = self.formula
+        exposure = {} if formula.exposure is None else {formula.exposure: (self.exposure or _SOME_NUMBERS).format}
+        return exposure | {name: self.columns[name].format for name in formula.source_columns if name in self.columns}
+
+    @property
+    def possible(self) -> tuple[float, float]:
+        """The least and the most that the target can be."""
+        if self.is_yes_no:
+            return 0.0, 1.0
+        is_never_negative = self.target is not None and self.target.low is not None and self.target.low >= 0
+        return 0.0 if is_never_negative else -np.inf, np.inf
+
+    def style(self, locale: NumberStyle) -> NumberStyle:
+        """For speaking of its columns where the training table is not at hand."""
+        seen = {**self.columns, self.formula.target: self.target or _SOME_NUMBERS}
+        wordings = {name: Wording(column.is_flag, notation=column.format.notation) for name, column in seen.items()}
+        return locale.about(wordings, self.formula.target)
 
 
 def make_scoring_model(
@@ -53,26 +84,68 @@ def make_scoring_model(
     held_out: Ints,
     judged: Formula | None = None,
     decision: Decision | None = None,
+    summary: Background | None = None,
+    split_by_time: bool = False,
+    encoding: str | None = None,
 ) -> ScoringModel:
-    """`background` is the rows that the amounts were fitted on.
+    """`background` is the rows that the amounts were fitted on. Only their values count as seen.
 
     After a refit on all rows, `judged` is the formula from before it, which had not seen `held_out`.
     """
-    fitted_on = table.select(formula.columns).take(background)
-    held = [rule.activity(fitted_on) for rule in formula.active_rules]
+
+    def seen(name: str | None, rows: Ints) -> SeenColumn | None:
+        return SeenColumn.of(table[name].take(rows), formats.get(name)) if name and name in table else None
+
+    fitted_on = table.select(dict.fromkeys((*formula.columns, *formula.source_columns))).take(background)
+    columns = {column.name: SeenColumn.of(column, formats.get(column.name)) for column in fitted_on}
     judged = judged or formula
     held_out = held_out[~np.isnan(target.values[held_out])]
-    actual, predicted = target.values[held_out], judged.predict(table.select(judged.columns).take(held_out))
-    # A yes/no outcome is 0 or 1 whatever the estimated rate, so a range around the rate would say nothing.
-    error_range = None if target.is_yes_no else ErrorRange.of(actual, predicted)
+    predicted = judged.predict(table.select(judged.columns).take(held_out))
+    exposures = None if target.exposure is None else table[target.exposure].values[held_out]
+    error_range = _error_range(formula, target.take(held_out), predicted, exposures)
+    if error_range is not None:
+        error_range = replace(error_range, never_negative=not np.any(target.values < 0), is_promised=not split_by_time)
     return ScoringModel(
         formula,
-        columns={name: SeenColumn.of(table[name], formats.get(name)) for name in formula.columns},
-        target=SeenColumn.of(table[target.name], formats.get(target.name)) if target.name in table else None,
+        columns=columns,
+        target=seen(target.name, target.known_rows()),
         rows=len(background),
-        shares=tuple(float(np.count_nonzero(holds) / max(len(holds), 1)) for holds in held),
-        fitted=measure(target.take(background), formula.total(held, len(background))),
+        shares=tuple(share_taken(rule, fitted_on, columns) for rule in formula.active_rules),
+        summary=summary,
+        fitted=measure(target.take(background), formula.predict(fitted_on)),
         promised=measure(target.take(held_out), predicted),
-        error_range=error_range and replace(error_range, never_negative=not np.any(target.values < 0)),
+        error_range=error_range,
         decision=decision,
+        is_yes_no=target.is_yes_no,
+        exposure=seen(target.exposure, background),
+        encoding=encoding,
     )
+
+
+def share_taken(rule: Rule, table: Table, seen: Mapping[str, SeenColumn]) -> float:
+    """How much of a rule the average row takes, from 0 to 1.
+
+    For a step it is the share of rows for which it holds. For a slope it is how far along they are, between the least
+    and the most that the values seen in training give. Rows count alike, since a new file need not have weights.
+    """
+    if not table.rows:
+        return 0.0
+    activity = rule.activity(table)
+    if rule.slope is not None:
+        column = seen[rule.slope.column]
+        ends = rule.slope.distance_at(np.array([column.low, column.high], dtype=np.float64))
+        if rule.condition.parts:
+            ends = np.append(ends, 0)
+        activity = (activity.clip(ends.min(), ends.max()) - ends.min()) / (np.ptp(ends) or 1)
+    return float(activity.mean())
+
+
+def _error_range(formula: Formula, held_out: Target, predicted: Floats, exposures: Floats | None) -> ErrorRange | None:
+    if held_out.is_yes_no:  # The outcome is 0 or 1 whatever its chance, so a range would say nothing.
+        return None
+    actual, weights = held_out.values, held_out.weights
+    if exposures is not None and weights is not None:
+        actual, predicted, weights = actual * exposures, predicted * exposures, weights / exposures
+    if formula.scale.is_linear:
+        return ErrorRange.best_of(actual, predicted, weights)
+    return ErrorRange.of(actual, predicted, weights, in_proportion=True)

@@ -1,6 +1,5 @@
 """The range around a prediction, from the misses on held-out rows."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,11 +10,12 @@ _TAIL_ODDS = (20, 10)  # One row in 20 may fall off each end of a range (90% ins
 _MOST_BANDS = 5
 _FEWEST_BAND_ROWS = 100
 _WIDTH_DIGITS = 3  # The ends of a range are as finely written as its width is with this many digits.
+_CLEARLY_BETTER = 0.97
 
 
 @dataclass(frozen=True)
 class ErrorRange:
-    """Quantiles of truth - prediction on held-out rows, between which `share` of new rows should fall.
+    """Quantiles of truth - prediction on held-out rows, between which `share` of those rows fell.
 
     Misses often grow with the prediction, so there is a pair per band: band `i` has the predictions over
     `edges[i - 1]` and at most `edges[i]`.
@@ -26,40 +26,72 @@ class ErrorRange:
     lows: tuple[float, ...]
     highs: tuple[float, ...]
     never_negative: bool = False  # The target never was, so a range stops at 0.
+    in_proportion: bool = False  # The lows and highs are shares of the prediction.
+    is_promised: bool = True  # New rows are like the held-out ones. Rows that lie further in the future are not.
 
     @classmethod
-    def of(cls, actual: Floats, predicted: Floats) -> "ErrorRange | None":
+    def of(
+        cls, actual: Floats, predicted: Floats, weights: Floats | None = None, *, in_proportion: bool = False
+    ) -> "ErrorRange | None":
         """None if there are too few rows to promise anything."""
         odds = next((odds for odds in _TAIL_ODDS if len(actual) + 1 >= odds), None)
         if odds is None:
             return None
+        misses = (actual - predicted) / predicted if in_proportion else actual - predicted
+        weights = np.ones(len(misses)) if weights is None else weights
         edges = _band_edges(predicted)
         bands, lows, highs = np.searchsorted(edges, predicted), [], []
         for band in range(len(edges) + 1):
-            misses = np.sort((actual - predicted)[bands == band])
-            # A new miss is as likely to land in any of the len + 1 gaps between these (split conformal prediction).
-            gaps_outside = (len(misses) + 1) // odds
-            lows.append(float(misses[gaps_outside - 1]))
-            highs.append(float(misses[-gaps_outside]))
-        return cls((odds - 2) / odds, tuple(edges), tuple(lows), tuple(highs))
+            rows = bands == band
+            lows.append(_low_end(misses[rows], weights[rows], odds))
+            highs.append(-_low_end(-misses[rows], weights[rows], odds))
+        return cls((odds - 2) / odds, tuple(edges), tuple(lows), tuple(highs), in_proportion=in_proportion)
+
+    @classmethod
+    def best_of(cls, actual: Floats, predicted: Floats, weights: Floats | None = None) -> "ErrorRange | None":
+        """In amounts, unless the misses clearly go in proportion to the prediction."""
+        in_amounts = cls.of(actual, predicted, weights)
+        if in_amounts is None or predicted.min() <= 0 or actual.min() < 0:
+            return in_amounts
+        in_proportion = cls.of(actual, predicted, weights, in_proportion=True)
+        assert in_proportion is not None
+        penalties = [one._penalty(actual, predicted, weights) for one in (in_proportion, in_amounts)]
+        return in_proportion if penalties[0] < _CLEARLY_BETTER * penalties[1] else in_amounts
 
     def around(self, predictions: Floats) -> tuple[Floats, Floats]:
-        """The two ends, rounded outwards to short numbers."""
+        """The two ends, rounded outwards to short numbers. A range always holds its own prediction."""
         bands = np.searchsorted(self.edges, predictions)
-        lows, highs = np.empty_like(predictions), np.empty_like(predictions)
-        for band, (low, high) in enumerate(zip(self.lows, self.highs, strict=True)):
-            rows = bands == band
-            lows[rows] = _rounded_down(predictions[rows] + low, high - low)
-            highs[rows] = 0.0 - _rounded_down(-predictions[rows] - high, high - low)
-        return (lows.clip(0), highs.clip(0)) if self.never_negative else (lows, highs)
+        unit = np.abs(predictions) if self.in_proportion else 1.0
+        below, above = np.take(self.lows, bands) * unit, np.take(self.highs, bands) * unit
+        lows = _rounded_down(predictions + below, above - below)
+        highs = 0.0 - _rounded_down(-predictions - above, above - below)
+        if self.never_negative:
+            lows, highs = lows.clip(0), highs.clip(0)
+        return np.minimum(lows, predictions), np.maximum(highs, predictions)
+
+    def _penalty(self, actual: Floats, predicted: Floats, weights: Floats | None) -> float:
+        """The interval score: a range pays for its width, and for how far the truth falls outside it."""
+        low, high = self.around(predicted)
+        outside = np.abs(actual - actual.clip(low, high))
+        return float(np.average(high - low + 2 / (1 - self.share) * outside, weights=weights))
 
 
-def _rounded_down(ends: Floats, width: float) -> Floats:
+def _low_end(misses: Floats, weights: Floats, odds: int) -> float:
+    """A new miss is as likely to land in any of the len + 1 gaps between these (split conformal prediction)."""
+    order = np.argsort(misses)
+    gaps_outside = (len(misses) + 1) // odds
+    rows_reached = np.cumsum(weights[order] / weights.mean()).round(6)
+    return float(misses[order[np.searchsorted(rows_reached, gaps_outside)]])
+
+
+def _rounded_down(ends: Floats, widths: Floats) -> Floats:
     """A range of no width, as a perfect fit has, only loses the noise in its last digits."""
-    finest = max(1e-12 * float(np.abs(ends).max(initial=0)), 1e-100)
-    places = -math.floor(math.log10(max(width / 10 ** (_WIDTH_DIGITS - 1), finest)))
-    steps = np.floor(ends * 10.0**places + 0.01)  # An end that is a whole step but for noise stays where it is.
-    return steps / 10.0**places if places > 0 else steps * 10.0**-places
+    finest = np.maximum(1e-12 * np.abs(ends), 1e-100)
+    places = -np.floor(np.log10(np.maximum(widths / 10 ** (_WIDTH_DIGITS - 1), finest)))
+    power = 10.0 ** np.abs(places)
+    # An end that is a whole step but for noise stays where it is.
+    steps = np.floor(ends * 10.0**places + 0.01)
+    return np.asarray(np.where(places > 0, steps / power, steps * power))
 
 
 def _band_edges(predicted: Floats) -> list[float]:

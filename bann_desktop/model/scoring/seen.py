@@ -18,6 +18,7 @@ class SeenColumn:
     levels: tuple[str, ...] = ()
     spellings: tuple[str, ...] = ()
     has_blanks: bool = False
+    is_flag: bool = False  # Its numbers were 0 and 1, and nothing else.
 
     @classmethod
     def of(cls, column: Column, column_format: ColumnFormat | None = None) -> "SeenColumn":
@@ -28,7 +29,7 @@ class SeenColumn:
         if blank.all():
             return cls(column_format, has_blanks=True)
         low, high = float(np.nanmin(column.values)), float(np.nanmax(column.values))
-        return cls(column_format, low, high, has_blanks=bool(blank.any()))
+        return cls(column_format, low, high, has_blanks=bool(blank.any()), is_flag=column.is_flag)
 
     @property
     def kind(self) -> Kind:

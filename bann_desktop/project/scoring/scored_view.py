@@ -1,6 +1,5 @@
 """Scored rows arranged for reading on screen."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -8,14 +7,16 @@ from enum import StrEnum
 import numpy as np
 
 from bann_desktop.data.listings import left_out_listing
-from bann_desktop.model.table import Column, Table
+from bann_desktop.model.language.numbers import NumberStyle, Wording
+from bann_desktop.model.language.words import prediction_words
+from bann_desktop.model.ranking import highest_first
+from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.project.scoring.scored import Scored
-from bann_desktop.support.arrays import Bools, Floats, Ints
-
-_RANGE_DIGITS = 3  # Of a range's width. Its ends are worth no more.
-
+from bann_desktop.project.scoring.summary import cautions, meaning_words, range_words, selection_words
+from bann_desktop.support.arrays import Bools, Ints
 
 ALL_ROWS = "All rows"
+_DIGITS_OF_AN_ESTIMATE = 4
 
 
 class Order(StrEnum):
@@ -30,36 +31,41 @@ class ScoredView:
 
     scored: Scored
     is_own_table: bool  # The formula learnt from these rows, so they cannot test it.
-    prediction: Column
-    ends: tuple[Column, ...]  # The low and the high end of each row's range, if there are ranges.
-    subsets: Mapping[str, Bools]  # Rows worth listing alone, by name. Only `ALL_ROWS` can be empty.
+    subsets: Mapping[str, Bools]  # Rows worth listing alone, by name.
     orders: Mapping[Order, Ints]
-    covered: float | None
+    decided: tuple[Column, ...]  # Each row's rank and whether it is selected, if there is a decision.
+    reasons: tuple[Column, ...]
+    remarks: tuple[str, ...]  # On what the predictions and their ranges mean.
+    selection: str
     cautions: tuple[str, ...]
     left_out: Table
 
     @classmethod
     def of(cls, scored: Scored, is_own_table: bool) -> "ScoredView":
-        orders = (np.arange(scored.rows), *(np.argsort(sign * scored.predictions, kind="stable") for sign in (-1, 1)))
+        orders = (np.arange(scored.rows), highest_first(scored.predictions), highest_first(-scored.predictions))
+        warned = cautions(scored)  # This also measures the errors and the drift, which the window then only reads.
         return cls(
             scored,
             is_own_table,
-            Column.of_numbers("Prediction", scored.predictions),
-            tuple(map(Column.of_numbers, ("Low", "High"), _rounded(*scored.ranges))) if scored.ranges else (),
             _subsets(scored),
             dict(zip(Order, orders, strict=True)),
-            scored.covered,
-            scored.warnings.messages if is_own_table else scored.cautions,
+            _decided(scored),
+            tuple(replace(column, name=f"Reason {rank}") for rank, column in enumerate(scored.reasons, 1)),
+            tuple(filter(None, (meaning_words(scored), range_words(scored, is_fresh=not is_own_table)))),
+            selection_words(scored),
+            scored.warnings.messages if is_own_table else tuple(warned),
             left_out_listing(scored.loaded),
         )
 
     @property
-    def reasons(self) -> list[Column]:
-        return [replace(column, name=f"Reason {rank}") for rank, column in enumerate(self.scored.reasons, 1)]
-
-    @property
     def warnings(self) -> Column:
         return replace(self.scored.warnings.column, name="Warnings")
+
+    @property
+    def file_style(self) -> NumberStyle:
+        """For the file's own columns, which may have other names than the model's."""
+        formats = self.scored.loaded.formats
+        return self.scored.style.about({name: Wording(notation=one.notation) for name, one in formats.items()}, None)
 
     def counts(self) -> dict[str, int]:
         return {name: int(np.count_nonzero(members)) for name, members in self.subsets.items()}
@@ -67,33 +73,46 @@ class ScoredView:
     def rows(self, subset: str, order: Order) -> Ints:
         return self.orders[order][self.subsets[subset][self.orders[order]]]
 
+    def prediction_words(self, prediction: float) -> str:
+        """A sum of printed amounts shows whole. Any other prediction has endless digits, of which few mean anything."""
+        formula = self.scored.model.formula
+        if np.isnan(prediction):
+            return "no total"
+        is_exact = formula.exact_places is not None and formula.exposure is None
+        return prediction_words(
+            formula.scale, prediction, self.scored.style, 12 if is_exact else _DIGITS_OF_AN_ESTIMATE
+        )
+
     def row_words(self, row: int) -> str:
         """All that was found for one row, which its cells may be too narrow for."""
-        style = self.scored.style
-        prediction, *ends = (style.rounded(column.values[row], 12) for column in (self.prediction, *self.ends))
+        scored = self.scored
+        ends = [self.prediction_words(end[row]) for end in scored.ranges or () if not np.isnan(end[row])]
         low_high = f" (likely {' to '.join(ends)})" if ends else ""
-        text = f"Row {style.exact(row + 1)} gets {prediction}{low_high}."
-        if reasons := [str(reason) for column in self.scored.reasons if (reason := column.cell(row))]:
+        text = f"Row {scored.style.exact(row + 1)} gets {self.prediction_words(scored.predictions[row])}{low_high}."
+        if reasons := [str(reason) for column in self.reasons if (reason := column.cell(row))]:
             text += f" Main reasons: {'; '.join(reasons)}."
         if warning := self.warnings.cell(row):
             text += f"\nWarnings: {warning}."
         return text
 
 
+def _decided(scored: Scored) -> tuple[Column, ...]:
+    if scored.selected is None:
+        return ()
+    answers = Column("Selected", Kind.CATEGORY, scored.selected.astype(np.int32), ("no", "yes"))
+    return Column.of_numbers("Rank", scored.ranks), answers
+
+
 def _subsets(scored: Scored) -> dict[str, Bools]:
     subsets = {ALL_ROWS: np.ones(scored.rows, dtype=bool)}
+    if scored.selected is not None:
+        subsets |= {"Selected rows": scored.selected, "Rows not selected": ~scored.selected}
     if scored.actual is not None and (unknown := np.isnan(scored.actual)).any():
         subsets["Rows with a blank target"] = unknown
+    if uses := scored.uses:
+        subsets |= {f"{uses.name}: {use.lower()}": uses.codes == code for code, use in enumerate(uses.levels)}
     if flagged := scored.warnings.flagged:
         subsets["Rows with warnings"] = ~scored.warnings.column.blank
     if len(flagged) > 1:
         subsets |= {words[0].upper() + words[1:]: rows for words, rows in flagged.items()}
     return subsets
-
-
-def _rounded(low: Floats, high: Floats) -> tuple[Floats, Floats]:
-    width = float(np.min(high - low, initial=np.inf))
-    if not 0 < width < np.inf:
-        return low, high
-    places = _RANGE_DIGITS - 1 - math.floor(math.log10(width))
-    return np.round(low, places), np.round(high, places)

@@ -6,7 +6,7 @@ from bann_desktop.explain.figures.group_misses import GroupMisses
 from bann_desktop.explain.figures.misses import Agreement, Spread
 from bann_desktop.support.arrays import Floats
 from bann_desktop.ui.charts.canvas import Bars, Line, Text, faint, guide, plain_dots
-from bann_desktop.ui.charts.chart import padded
+from bann_desktop.ui.charts.chart import Rows, padded
 from bann_desktop.ui.charts.figure_chart import DotChart, FigureChart
 from bann_desktop.ui.theme import LOWERS, RAISES, Colors
 
@@ -18,12 +18,12 @@ class AgreementChart(DotChart[Agreement]):
         super().__init__("Predicted against actual", colors)
 
     def draw_figure(self, figure: Agreement) -> None:
-        self.y_axis.show_numbers(f"Predicted {figure.target}")
+        self.y_axis.show_numbers(f"Predicted {figure.target}", style=self.numbers.for_target)
         if figure.answers:
             self.x_axis.show_names("Actual answer", enumerate(figure.answers))
             across, up = (-0.5, 1.5), padded(min(figure.predicted.min(), 0), figure.predicted.max())
         else:
-            self.x_axis.show_numbers(f"Actual {figure.target}")
+            self.x_axis.show_numbers(f"Actual {figure.target}", style=self.numbers.for_target)
             both = np.concatenate([figure.actual, figure.predicted])
             across = up = padded(both.min(), both.max())
         opacity = 0.4 if len(figure.rows) > 1000 else 0.65
@@ -33,10 +33,13 @@ class AgreementChart(DotChart[Agreement]):
         self.frame(across, up)
 
     def describe_dot(self, figure: Agreement, dot: int) -> str:
-        actual, predicted, numbers = figure.actual[dot], figure.predicted[dot], self.numbers
+        actual, predicted, numbers = figure.actual[dot], figure.predicted[dot], self.numbers.for_target
         miss = numbers.signed(predicted - actual, 3)
         truth = figure.answers[int(actual)] if figure.answers else numbers.rounded(actual, 10)
-        return f"Actual: {truth}\nPredicted: {numbers.rounded(predicted, 10)}\nMiss: {miss}"
+        return f"Actual: {truth}\nPredicted: {numbers.rounded(predicted, 6)}\nMiss: {miss}"
+
+    def cells_of(self, figure: Agreement) -> Rows:
+        return [("Row", "Actual", "Predicted"), *zip(figure.rows + 1, figure.actual, figure.predicted, strict=True)]
 
 
 class SpreadChart(FigureChart[Spread]):
@@ -45,7 +48,7 @@ class SpreadChart(FigureChart[Spread]):
 
     def draw_figure(self, figure: Spread) -> None:
         edges, counts = figure.edges, figure.counts
-        self.x_axis.show_numbers(f"Miss in {figure.target}")
+        self.x_axis.show_numbers(f"Miss in {figure.target}", style=self.numbers.for_target)
         self.y_axis.show_numbers("Rows", whole=True)
         gap, top = 0.05 * (edges[1] - edges[0]), 1.15 * counts.max()
         for side, color in ((edges[:-1] < 0, LOWERS), (edges[:-1] >= 0, RAISES)):
@@ -62,8 +65,11 @@ class SpreadChart(FigureChart[Spread]):
         bar = int(np.searchsorted(figure.edges, x)) - 1
         if not 0 <= bar < len(figure.counts):
             return ""
-        low, high = (self.numbers.signed(edge, 6) for edge in figure.edges[bar : bar + 2])
-        return f"{self.numbers.count(figure.counts[bar], 'row')} with a miss from {low} to {high}"
+        low, high = (self.numbers.for_target.signed(edge, 6) for edge in figure.edges[bar : bar + 2])
+        return f"{self.numbers.count(round(figure.counts[bar]), 'row')} with a miss from {low} to {high}"
+
+    def cells_of(self, figure: Spread) -> Rows:
+        return [("Miss from", "Miss to", "Rows"), *zip(figure.edges, figure.edges[1:], figure.counts, strict=False)]
 
 
 class GroupMissesChart(FigureChart[GroupMisses]):
@@ -74,7 +80,7 @@ class GroupMissesChart(FigureChart[GroupMisses]):
 
     def draw_figure(self, figure: GroupMisses) -> None:
         starts, ends = _extents(figure)
-        middles, widths, leans = (starts + ends) / 2, ends - starts, figure.leans
+        middles, widths = (starts + ends) / 2, ends - starts
         if figure.periods is None:
             along = self.list_down(str(figure.grouping), figure.names)
         else:
@@ -82,37 +88,56 @@ class GroupMissesChart(FigureChart[GroupMisses]):
             along = padded(starts[0], ends[-1], 0.01)
             if (ends[-1] - starts[0]) / (ends[0] - starts[0]) <= _MOST_NAMED_PERIODS:
                 self.x_axis.show_names(str(figure.grouping), zip(middles, figure.names, strict=True))
-        self.value_axis.show_numbers(f"Miss in {figure.target}")
-        self.add(
-            Bars(middles - 0.4 * widths, middles + 0.4 * widths, 0, figure.typical, faint(self.colors.neutral, 0.5))
-        )
-        for side, color in ((leans < 0, LOWERS), (leans >= 0, RAISES)):
-            self.add(Bars((middles - 0.2 * widths)[side], (middles + 0.2 * widths)[side], 0, leans[side], color))
+        if figure.is_yes_no:
+            wide, narrow = figure.actual, figure.predicted
+            self.value_axis.show_numbers("Share of yeses", shares=True)
+        else:
+            wide, narrow = figure.typical, figure.leans
+            self.value_axis.show_numbers(f"Miss in {figure.target}", style=self.numbers.for_target)
+        self.add(Bars(middles - 0.4 * widths, middles + 0.4 * widths, 0, wide, faint(self.colors.neutral, 0.5)))
+        for side, color in ((figure.leans < 0, LOWERS), (figure.leans >= 0, RAISES)):
+            self.add(Bars((middles - 0.2 * widths)[side], (middles + 0.2 * widths)[side], 0, narrow[side], color))
         self.add(guide(self.colors.muted, y=0))
         if figure.periods is None or len(middles) <= _MOST_LABELLED_PERIODS:
-            self._label(figure, middles)
-        low, high = min(leans.min(), 0), figure.typical.max()
+            (self._label_shares if figure.is_yes_no else self._label_misses)(figure, middles)
+        low, high = min(narrow.min(), 0), max(wide.max(), narrow.max())
         span, (before, beyond) = high - low or 1.0, (0.25, 0.55) if self.canvas.sideways else (0.12, 0.12)
-        self.frame(along, (low - before * span, high + beyond * span))
+        self.frame(along, (low - (0 if figure.is_yes_no else before * span), high + beyond * span))
 
     def describe(self, figure: GroupMisses, x: float, y: float) -> str:
         starts, ends = _extents(figure)
-        numbers = self.numbers
+        numbers = self.numbers.for_target
+        level = numbers.percent if figure.is_yes_no else numbers.rounded
         return "".join(
-            f"{figure.grouping}: {figure.names[group]}\n{numbers.count(figure.counts[group], 'row')}\n"
+            f"{figure.grouping}: {figure.names[group]}\n{self.numbers.count(figure.counts[group], 'row')}\n"
+            f"Actual: {level(figure.actual[group])}\nPredicted: {level(figure.predicted[group])}\n"
             f"Typical miss: ±{numbers.rounded(figure.typical[group])}\n"
             f"Average miss: {numbers.signed(figure.leans[group], 3)}"
             for group in np.flatnonzero((starts <= x) & (x < ends))
         )
 
-    def _label(self, figure: GroupMisses, middles: Floats) -> None:
-        colors, numbers = self.colors, self.numbers
+    def cells_of(self, figure: GroupMisses) -> Rows:
+        figures = figure.counts, figure.actual, figure.predicted, figure.typical, figure.leans
+        headings = str(figure.grouping), "Rows", "Actual", "Predicted", "Typical miss", "Average miss"
+        return [headings, *zip(figure.names, *figures, strict=True)]
+
+    def _label_misses(self, figure: GroupMisses, middles: Floats) -> None:
+        colors, numbers = self.colors, self.numbers.for_target
         beyond, before = ((1, 0), (-1, 0)) if self.canvas.sideways else ((0, -1), (0, 1))
         for middle, typical, lean, count in zip(middles, figure.typical, figure.leans, figure.counts, strict=True):
-            rows = f" ({numbers.count(count, 'row')})" if self.canvas.sideways else ""
+            rows = f" ({self.numbers.count(count, 'row')})" if self.canvas.sideways else ""
             self.add(Text(middle, typical, f"±{numbers.rounded(typical)}{rows}", colors.muted, beyond))
             color = colors.lowers_text if lean < 0 else colors.raises_text
             self.add(Text(middle, min(lean, 0), numbers.signed(lean, 3), color, before))
+
+    def _label_shares(self, figure: GroupMisses, middles: Floats) -> None:
+        percent, sideways = self.numbers.percent, self.canvas.sideways
+        for middle, actual, predicted, count in zip(
+            middles, figure.actual, figure.predicted, figure.counts, strict=True
+        ):
+            more = f", predicted {percent(predicted)} ({self.numbers.count(count, 'row')})" if sideways else ""
+            side = (1, 0) if sideways else (0, -1)
+            self.add(Text(middle, max(actual, predicted), percent(actual) + more, self.colors.muted, side))
 
 
 def _extents(figure: GroupMisses) -> tuple[Floats, Floats]:

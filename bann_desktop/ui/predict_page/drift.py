@@ -24,8 +24,8 @@ from bann_desktop.ui.widgets.text import label, shortened, tooltip
 _HEADINGS = ("Rule", "In training", "Now", "")
 _RULE, _THEN, _NOW, _VERDICT = range(4)
 _MEANING = (
-    "The share of rows for which each rule holds. A large change may mean new units, new spellings or a different "
-    "kind of row. Double-click a rule to open it."
+    "The share of rows for which each rule holds or, for a slope, how far along it the average row is. A large change "
+    "may mean new units, new spellings or a different kind of row. Double-click a rule to open it."
 )
 
 
@@ -64,8 +64,7 @@ class Drift(QWidget):
                 self.view.setItem(line, place, item)
 
     def _open_rule(self, index: QModelIndex) -> None:
-        self._document.select_rule(self.drifts[index.row()].number - 1)
-        self._document.rule_pointed_at.emit()
+        self._document.point_at_rule(self.drifts[index.row()].number - 1)
 
 
 def _verdict(drift: RuleDrift) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QPushButton, QStackedWidget, 
 from bann_desktop.data.sources import TABLE_SUFFIXES
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.words import listed
-from bann_desktop.project.scoring.scored import MissingColumnsError
+from bann_desktop.project.scoring.matching import MissingColumnsError
 from bann_desktop.project.scoring.scored_view import ScoredView
 from bann_desktop.project.storage.archive import SUFFIX
 from bann_desktop.ui.document import Document
@@ -18,6 +18,7 @@ from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.predict_page.renames import Renames
 from bann_desktop.ui.predict_page.results import Results
 from bann_desktop.ui.predict_page.scorer import Scorer
+from bann_desktop.ui.predict_page.selecting import Selecting
 from bann_desktop.ui.widgets.controls import action, button
 from bann_desktop.ui.widgets.dialogs import ask_to_open, ask_to_save, dropped_file
 from bann_desktop.ui.widgets.layouts import column
@@ -34,12 +35,15 @@ class PredictPage(Panel):
         super().__init__(document)
         self.scorer = scorer = Scorer(document)
         self._save = button(
-            "Save predictions…", "Save every row with its prediction, as a new file.", self._ask_to_save, primary=True
+            "Save predictions…",
+            "Save the listed rows with their predictions, in their order.",
+            self._ask_to_save,
+            primary=True,
         )
         self.reading = ReadingBar(
             document.style, lambda adjust, _: scorer.change_reading(adjust), self._sources_button(), self._save
         )
-        self.problem = Notice()
+        self.problem, self.selecting = Notice(), Selecting(document)
         self.results, self.renames = Results(document, scorer.forget_renames), Renames(scorer.rename)
         self._untrained = Placeholder(
             "There is no formula yet", "Choose the column to predict and press Train. Then score new rows here."
@@ -55,7 +59,7 @@ class PredictPage(Panel):
         self._stack = QStackedWidget()
         for view in (self._untrained, self.start, self._working, self._behind, self.renames, self.results):
             self._stack.addWidget(view)
-        column(self.reading, self.problem, (self._stack, 1), on=self)
+        column(self.reading, self.problem, self.selecting, (self._stack, 1), on=self)
         self.setAcceptDrops(True)
         scorer.changed.connect(self.invalidate)
         document.opened.connect(self.results.clear)
@@ -67,7 +71,12 @@ class PredictPage(Panel):
         self._stack.setCurrentWidget(self._fill_view(formula) if formula else self._untrained)
         self.problem.say(scorer.problem if formula else "")
         self.reading.setVisible(bool(formula and scorer.outcome))
-        self._save.setEnabled(isinstance(scorer.result, ScoredView))
+        scored = scorer.result if isinstance(scorer.result, ScoredView) else None
+        self._save.setEnabled(scored is not None and not scorer.is_busy)
+        if formula is None or isinstance(scorer.result, MissingColumnsError):
+            self.selecting.hide()
+        else:
+            self.selecting.show_for(scored)
         if scorer.outcome and not scorer.is_busy:
             self.reading.show_reading(scorer.outcome.loaded)
             self.reading.set_changeable(scorer.outcome.request.source is not None)
@@ -140,14 +149,23 @@ class PredictPage(Panel):
     def _ask_to_save(self) -> None:
         assert self.scorer.outcome is not None
         stem = f"{Path(self.scorer.outcome.loaded.source.name).stem} predictions"
-        ask_to_save(self, "Save the predictions", _SAVED_TYPES, stem, self.scorer.save)
+        ask_to_save(self, "Save the predictions", _SAVED_TYPES, stem, self._save_listed)
+
+    def _save_listed(self, path: Path) -> None:
+        self.scorer.save(path, self.results.rows.listed)
 
 
 def _needs(formula: Formula) -> str:
-    names = [shortened(name) for name in formula.columns]
+    names = [shortened(name) for name in formula.source_columns]
     if len(names) > _MOST_NAMED:
         names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} more"]
     needs = f"It needs {'these columns, in any order' if names[1:] else 'this column'}: {listed(names)}."
-    return "Choose a file or drop one here. " + (
-        needs if names else "The formula has no rules, so any columns will do."
+    return (
+        "Choose a file or drop one here. "
+        + (needs if names else "The formula has no rules, so any columns will do.")
+        + (
+            f' With "{shortened(formula.exposure)}" too, each row gets a total beside its rate.'
+            if formula.exposure
+            else ""
+        )
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from bann_desktop.project.scoring.scored import MissingColumnsError
+from bann_desktop.project.scoring.matching import MissingColumnsError
 from bann_desktop.ui.widgets.controls import Choice, button
 from bann_desktop.ui.widgets.layouts import STRETCH, card, row, scrolling
 from bann_desktop.ui.widgets.table_view import TableView

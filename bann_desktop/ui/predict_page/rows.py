@@ -2,40 +2,61 @@
 
 from PySide6.QtWidgets import QWidget
 
-from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.table import Column
+from bann_desktop.project.report import Exhibit
+from bann_desktop.project.row_search import naming_columns
 from bann_desktop.project.scoring.scored_view import ALL_ROWS, Order, ScoredView
-from bann_desktop.ui.widgets.controls import Choice
-from bann_desktop.ui.widgets.layouts import column, row
-from bann_desktop.ui.widgets.table_view import ShownColumn, TableView, Tone
+from bann_desktop.support.arrays import Ints
+from bann_desktop.ui.document import Document
+from bann_desktop.ui.exhibits import model_exhibit, report_action
+from bann_desktop.ui.widgets.controls import Choice, check_box
+from bann_desktop.ui.widgets.layouts import STRETCH, column, row
+from bann_desktop.ui.widgets.table_view import ShownColumn, TableView, Tone, actions_button
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
 _LONGEST_LINE = 500
-_HINT = "Click a row to read its reasons in full."
-_REASON = "The rules that move this row furthest from the average, the strongest first."
+_REASON = "The columns that move this row furthest from the average, the strongest first."
+_DECIDING_REASON = "What raises a selected row most, or lowers any other, the strongest first."
 
 
 class ScoredRows(QWidget):
-    def __init__(self, style: NumberStyle) -> None:
+    def __init__(self, document: Document) -> None:
         super().__init__()
-        self._style = style
+        self._document = document
         self._shown: ScoredView | None = None
         self.view = TableView("Scored rows")
         self.view.row_chosen.connect(self._describe)
+        self.view.addAction(report_action(self.view, self._exhibit))
         self._subset = Choice[str]("Rows to show", lambda _: self._list_rows(), [(ALL_ROWS, ALL_ROWS)])
         self._order = Choice[Order]("Order of the rows", lambda _: self._list_rows(), ((one, one) for one in Order))
-        for choice, length in ((self._subset, 24), (self._order, 17)):
+        for choice, length in ((self._subset, 24), (self._order, 19)):
             choice.setMinimumContentsLength(length)
-            choice.setToolTip(tooltip("For looking only. Saving always writes every row, in the file's order."))
+            choice.setToolTip(tooltip("Saving writes the rows that are listed, in this order."))
+        self._every_column = check_box(
+            "Unused columns",
+            "Also show the columns that the formula does not read. Saving always writes them.",
+            lambda _: self._list_rows(),
+        )
         self.detail = label(wrap=True)
-        choices = row(self._subset, self._order, (label(_HINT, "muted", wrap=True), 1), spacing=8)
+        menu = actions_button(self.view, "the scored rows")
+        choices = row(self._subset, self._order, self._every_column, STRETCH, menu, spacing=8)
         column(choices, (self.view, 1), self.detail, on=self)
         self.setContentsMargins(0, 6, 0, 0)
 
+    @property
+    def listed(self) -> Ints:
+        """The rows on screen, in their order."""
+        assert self._shown is not None
+        return self._shown.rows(self._subset.value, self._order.value)
+
     def show_scored(self, shown: ScoredView) -> None:
         """The filter, the order and the selected row stay, for the same file under an edited formula."""
+        if shown.decided and not (self._shown and self._shown.decided):
+            self._order.show_value(Order.HIGHEST)  # A first decision turns the rows into a list to work down.
         self._shown, subset, chosen = shown, self._subset.value, self.view.chosen_row
+        style = self._document.style
         self._subset.set_options(
-            (f"{shortened(name, 60)} ({self._style.exact(count)})", name) for name, count in shown.counts().items()
+            (f"{shortened(name, 60)} ({style.exact(count)})", name) for name, count in shown.counts().items()
         )
         self._subset.show_value(subset if subset in shown.subsets else ALL_ROWS)
         self._list_rows()
@@ -50,8 +71,7 @@ class ScoredRows(QWidget):
 
     def _list_rows(self) -> None:
         assert self._shown is not None
-        rows = self._shown.rows(self._subset.value, self._order.value)
-        self.view.show_columns(_columns(self._shown, self._style), rows)
+        self.view.show_columns(self._columns(self._shown), self.listed)
         self.view.scrollToTop()
         self._describe(None)
 
@@ -60,19 +80,45 @@ class ScoredRows(QWidget):
         self.detail.setText("\n".join(shortened(line, _LONGEST_LINE) for line in lines))
         self.detail.setVisible(bool(lines))
 
+    def _columns(self, shown: ScoredView) -> list[ShownColumn]:
+        """What names the row comes first, then the answer and its reasons, and then what they were worked out from."""
+        scored, loaded, names = shown.scored, shown.scored.loaded, shown.scored.matched.names
+        own = {
+            one.name: ShownColumn(one, unreadable=loaded.unreadable.get(one.name), style=shown.file_style)
+            for one in loaded.table
+        }
+        naming = naming_columns(self._document.setup, loaded.table) or loaded.table.names[:1]
+        leading = [own.pop(name) for name in (*naming, names.get(scored.model.formula.target)) if name and name in own]
+        rest = [one for name, one in own.items() if self._every_column.isChecked() or name in names.values()]
+        reason_tip = _DECIDING_REASON if shown.decided else _REASON
+        return [
+            *leading,
+            *_answers(shown),
+            *(ShownColumn(one, tone=Tone.TINTED) for one in shown.decided),
+            *(ShownColumn(reason, reason_tip) for reason in shown.reasons),
+            *([ShownColumn(shown.warnings, tone=Tone.WARNING)] if scored.warnings.flagged else []),
+            *([ShownColumn(scored.uses, "What training did with the row.")] if scored.uses else []),
+            *rest,
+        ]
 
-def _columns(shown: ScoredView, style: NumberStyle) -> list[ShownColumn]:
-    """The file's first columns lead, since they mostly say which row this is; the truth stands by the prediction."""
-    scored, loaded = shown.scored, shown.scored.loaded
-    own = {one.name: ShownColumn(one, unreadable=loaded.unreadable.get(one.name)) for one in loaded.table}
-    target = scored.matched.get(scored.model.formula.target)
-    leading = [own.pop(name) for name in dict.fromkeys((*loaded.table.names[:2], target)) if name is not None]
-    share = f"About {style.percent(scored.range_share or 0)} of rows fall between Low and High."
+    def _exhibit(self) -> Exhibit:
+        assert self._shown is not None
+        title = f'Predictions for "{self._shown.scored.loaded.source.name}"'
+        sentence = f"{self._subset.value}, {self._order.value.lower()}. {self._shown.selection}".strip()
+        # A page has room for the columns up to the second reason.
+        last = [one.column for one in self.view.columns].index(self._shown.reasons[1])
+        return model_exhibit(title, self.view.model(), sentence, range(last + 1))
+
+
+def _answers(shown: ScoredView) -> list[ShownColumn]:
+    scored = shown.scored
+    figures = {"Prediction": (scored.predictions, "What the formula gives for this row.")}
+    if scored.ranges is not None:
+        tip = "The range in which the truth is likely to be."
+        figures |= {"Low": (scored.ranges[0], tip), "High": (scored.ranges[1], tip)}
+    if scored.exposures is not None:
+        figures["Rate"] = scored.outputs, f"For each unit of {scored.model.formula.exposure}."
     return [
-        *leading,
-        ShownColumn(shown.prediction, "What the formula gives for this row.", Tone.TINTED),
-        *(ShownColumn(end, share, Tone.TINTED) for end in shown.ends),
-        *([ShownColumn(shown.warnings, tone=Tone.WARNING)] if scored.warnings.flagged else []),
-        *(ShownColumn(reason, _REASON) for reason in shown.reasons),
-        *own.values(),
+        ShownColumn(Column.of_numbers(name, values), tip, Tone.TINTED, words=shown.prediction_words)
+        for name, (values, tip) in figures.items()
     ]

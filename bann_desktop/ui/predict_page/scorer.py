@@ -1,17 +1,22 @@
 """What the Predict page was asked to score, and the answer, kept in step with the formula."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from bann_desktop.data.loaded import LoadedTable, ReadSettings, Source
+from bann_desktop.data.loaded import LoadedTable
 from bann_desktop.data.sources import open_source, pasted_source
 from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.project.scoring.scored import MissingColumnsError, score_loaded, score_source, write_scored
+from bann_desktop.project.overview import rows_by_use, use_column
+from bann_desktop.project.scoring.matching import MissingColumnsError, match_table
+from bann_desktop.project.scoring.request import ScoringRequest
+from bann_desktop.project.scoring.scored import Scored, score_source
+from bann_desktop.project.scoring.scored_file import marks_like, write_scored
 from bann_desktop.project.scoring.scored_view import ScoredView
 from bann_desktop.project.state import State
+from bann_desktop.support.arrays import Ints
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.jobs import Job
 from bann_desktop.ui.widgets.reading_bar import Adjustment
@@ -20,21 +25,19 @@ _LANE = "score"
 
 
 @dataclass(frozen=True)
-class Request:
-    source: Source | None = None  # None for the open table.
-    settings: ReadSettings = field(default_factory=ReadSettings)
-    renames: Mapping[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
 class Outcome:
-    request: Request
+    request: ScoringRequest
     state: State
     result: ScoredView | MissingColumnsError
 
     @property
     def loaded(self) -> LoadedTable:
         return self.result.scored.loaded if isinstance(self.result, ScoredView) else self.result.loaded
+
+    def predicts_as(self, state: State) -> bool:
+        """Whether that state gives the same predictions and ranges, whatever its decision."""
+        ours, theirs = ((one.setup, one.formula, one.before_refit, one.on_all_rows) for one in (self.state, state))
+        return ours == theirs
 
 
 class Scorer(QObject):
@@ -54,30 +57,34 @@ class Scorer(QObject):
 
     @property
     def result(self) -> ScoredView | MissingColumnsError | None:
-        """Only ever that of the present formula."""
-        is_current = self.outcome and self.outcome.state is self._document.state and not self.is_busy
-        return self.outcome.result if self.outcome and is_current else None
+        """Only ever that of the present formula. While a new decision is applied, the last one's rows still show."""
+        outcome, state = self.outcome, self._document.state
+        if outcome is None:
+            return None
+        is_current = outcome.state is state and not self.is_busy
+        is_deciding = self.is_busy and outcome.state.decision != state.decision and outcome.predicts_as(state)
+        return outcome.result if is_current or is_deciding else None
 
     def score_file(self, path: Path) -> None:
-        self._start(lambda: Request(open_source(path)))
+        self._start(lambda: ScoringRequest(open_source(path)))
 
     def score_pasted(self, text: str) -> None:
-        self._start(lambda: Request(pasted_source(text)))
+        self._start(lambda: ScoringRequest(pasted_source(text)))
 
     def score_open_table(self) -> None:
-        self._start(Request)
+        self._start(ScoringRequest)
 
     def score_again(self) -> None:
         self._amend(lambda request: request)
 
     def change_reading(self, adjust: Adjustment) -> None:
-        def amended(request: Request) -> Request:
+        def amended(request: ScoringRequest) -> ScoringRequest:
             settings = adjust(request.settings)
             # Any setting but these two may change the columns' names.
             keeps_names = settings == replace(
                 request.settings, decimal=settings.decimal, date_order=settings.date_order
             )
-            return Request(request.source, settings, request.renames if keeps_names else {})
+            return ScoringRequest(request.source, settings, request.renames if keeps_names else {})
 
         self._amend(amended)
 
@@ -88,45 +95,49 @@ class Scorer(QObject):
         self._amend(lambda request: replace(request, renames={}))
 
     def keep_up(self) -> None:
-        """Score again if the formula has changed."""
-        state = self._document.state
-        is_behind = self.outcome and state is not self.outcome.state and state is not self._tried
-        if is_behind and state.formula is not None and not self.is_busy:
-            self.score_again()
+        """Score again if the formula has changed, or if a project was opened that had a file scored."""
+        state, request = self._document.state, self.outcome and self.outcome.request
+        is_behind = state is not self._tried and (self.outcome is None or state is not self.outcome.state)
+        if request and is_behind and state.formula is not None and not self.is_busy:
+            self._start(lambda: request)
 
     def cancel(self) -> None:
         self._document.jobs.cancel(_LANE)
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, rows: Ints | None = None) -> None:
+        """`rows` picks and orders those that are written."""
         document, view = self._document, self.result
-        if not isinstance(view, ScoredView):
+        if self.is_busy or not isinstance(view, ScoredView):
             self._refused("The predictions changed while the name was being chosen. Save them again.")
             return
-        setup = document.setup
+        setup, marks = document.setup, marks_like(view.scored.loaded, document.style.decimal)
+        count = document.style.count(view.scored.rows if rows is None else len(rows), "scored row")
 
         def work(job: Job) -> None:
             setup.protect_source(path)
-            write_scored(view.scored, path, progress=job.progress)
+            write_scored(view.scored, path, rows=rows, marks=marks, progress=job.progress)
 
         def done(_: None) -> None:
-            document.announced.emit(f"Saved {document.style.count(view.scored.rows, 'scored row')} in {path}")
+            document.announced.emit(f"Saved {count} in {path}")
 
         self._refused("")
         document.jobs.start(
             f"save {path}", work, done, label=f"Saving {path.name}", refused=self._refused, exports=True
         )
 
-    def _amend(self, change: Callable[[Request], Request]) -> None:
+    def _amend(self, change: Callable[[ScoringRequest], ScoringRequest]) -> None:
         assert self.outcome is not None
         request = change(self.outcome.request)
         self._start(lambda: request)
 
-    def _start(self, make_request: Callable[[], Request]) -> None:
-        state, style = self._document.state, self._document.style
+    def _start(self, make_request: Callable[[], ScoringRequest]) -> None:
+        state, style, last = self._document.state, self._document.style, self.outcome
         self._tried, self.problem = state, ""
 
         def work(job: Job) -> Outcome:
             request = make_request()
+            if last and last.request is request and last.predicts_as(state) and isinstance(last.result, ScoredView):
+                return Outcome(request, state, _decide_again(last.result, state, job))
             return Outcome(request, state, _score(request, state, style, job))
 
         def done(outcome: Outcome) -> None:
@@ -148,10 +159,11 @@ class Scorer(QObject):
         self.cancel()
 
 
-def _score(request: Request, state: State, style: NumberStyle, job: Job) -> ScoredView | MissingColumnsError:
+def _score(request: ScoringRequest, state: State, style: NumberStyle, job: Job) -> ScoredView | MissingColumnsError:
     model, own = state.scoring_model(), state.setup.loaded
+    uses = use_column(rows_by_use(state.setup), own.table.rows)
     if request.source is None:
-        return ScoredView.of(score_loaded(model, own, style), is_own_table=True)
+        return ScoredView.of(Scored(model, match_table(model, own, {}), style, uses, job.progress), is_own_table=True)
     try:
         scored = score_source(
             model,
@@ -164,4 +176,12 @@ def _score(request: Request, state: State, style: NumberStyle, job: Job) -> Scor
     except MissingColumnsError as error:
         return error.with_traceback(None)
     is_own_table = (request.source.content, scored.loaded.used.sheet) == (own.source.content, own.used.sheet)
-    return ScoredView.of(scored, is_own_table)
+    return ScoredView.of(
+        replace(scored, uses=uses) if is_own_table and scored.rows == len(uses) else scored, is_own_table
+    )
+
+
+def _decide_again(shown: ScoredView, state: State, job: Job) -> ScoredView:
+    """The file need not be read a second time."""
+    model = replace(shown.scored.model, decision=state.decision)
+    return ScoredView.of(replace(shown.scored, model=model, progress=job.progress), shown.is_own_table)

@@ -1,35 +1,53 @@
 """A table's rows on screen. A cell is put in words only when it shows, so a million rows cost no more than ten."""
 
-from collections.abc import Sequence
+import csv
+import io
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QItemSelection, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtCore import (
+    QAbstractItemModel,
+    QAbstractTableModel,
+    QItemSelection,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QKeySequence
+from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QTableView, QToolButton, QWidget
 
 from bann_desktop.data.loaded import Unreadable
-from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.export.rows import guarded
+from bann_desktop.model.decimals import exact_text, significant_digits
+from bann_desktop.model.language.numbers import MINUS, NumberStyle
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Ints
 from bann_desktop.ui import theme
 from bann_desktop.ui.numbers import local_style
+from bann_desktop.ui.widgets.controls import action
 from bann_desktop.ui.widgets.text import shortened, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 _TEXT, _TIP, _ALIGNMENT = _Role.DisplayRole, _Role.ToolTipRole, _Role.TextAlignmentRole
 _INK, _FILL = _Role.ForegroundRole, _Role.BackgroundRole
-_ROLES = frozenset({_TEXT, _TIP, _ALIGNMENT, _INK, _FILL})
+_VALUE = _Role.UserRole + 100  # What copying takes, where that is more exact than the text.
+_ROLES = frozenset({_VALUE, _TEXT, _TIP, _ALIGNMENT, _INK, _FILL})
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LONGEST_TEXT, _LONGEST_TIP = 200, 1000
 _CELLS_MEASURED = 3000  # To choose the columns' widths.
 _WIDEST = 340
 _PADDING = 22
+_MOST_TYPED_DIGITS = 10  # A number with more was worked out by a machine, and shows with fewer.
+_SHOWN_DIGITS = 4
+_MOST_COPIED_CELLS = 200_000
 
 
 class Tone(Enum):
@@ -45,17 +63,36 @@ class ShownColumn:
     tip: str = ""
     tone: Tone = Tone.PLAIN
     unreadable: Unreadable | None = None  # Such cells show as they were typed, marked.
+    style: NumberStyle | None = None  # One that knows the column, if it may hold durations.
+    words: Callable[[float], str] | None = None  # How to write its numbers, if not as a table's own are.
 
     @cached_property
     def _style(self) -> NumberStyle:
         first = self.column.values[:1000] if self.column.kind is Kind.NUMBER else np.zeros(0)
-        return local_style().for_size(np.fmax.reduce(np.abs(first), initial=0))
+        return (
+            (self.style or local_style())
+            .for_column(self.column.name)
+            .for_size(np.fmax.reduce(np.abs(first), initial=0))
+        )
 
     def text(self, row: int) -> str:
         value = self.column.cell(row)
         if value is None:
             return self.typed(row) or ""
-        return self._style.value(value, self.column.kind)
+        if isinstance(value, str) or self.column.kind is Kind.DATE:
+            return self._style.value(value, self.column.kind)
+        if self.words is not None:
+            return self.words(value)
+        if significant_digits(value) <= _MOST_TYPED_DIGITS:
+            return self._style.exact(value)
+        is_large = abs(value) >= 10 ** (_SHOWN_DIGITS - 1)
+        return self._style.exact(round(value)) if is_large else self._style.rounded(value, _SHOWN_DIGITS)
+
+    def value(self, row: int) -> float | str:
+        """A number with all its digits, or else the whole text."""
+        value = self.column.cell(row)
+        is_number = self.column.kind is Kind.NUMBER and not self._style.notation
+        return value if is_number and value is not None else self.text(row)
 
     def typed(self, row: int) -> str | None:
         """What the cell held, if it could not be read."""
@@ -84,6 +121,8 @@ class _Rows(QAbstractTableModel):
         shown, row = self.columns[index.column()], int(self.rows[index.row()])
         if role == _TEXT:
             return shortened(shown.text(row), _LONGEST_TEXT)
+        if role == _VALUE:
+            return shown.value(row)
         if role == _ALIGNMENT:
             return _alignment(shown)
         is_unreadable = shown.typed(row) is not None
@@ -110,6 +149,8 @@ class _Rows(QAbstractTableModel):
         shown = self.columns[section]
         if role == _TIP:
             return tooltip(shown.tip or shown.column.name[:_LONGEST_TIP])
+        if role == _VALUE:
+            return shown.column.name
         if role == _TEXT:
             return shortened(shown.column.name, 48)
         return _alignment(shown) if role == _ALIGNMENT else None
@@ -135,8 +176,12 @@ class TableView(QTableView):
         ranges = self.selectionModel().selection()
         return None if ranges.isEmpty() else int(self._rows.rows[ranges.first().top()])
 
-    def show_table(self, table: Table, rows: Ints | None = None) -> None:
-        self.show_columns([ShownColumn(column) for column in table], rows)
+    @property
+    def columns(self) -> Sequence[ShownColumn]:
+        return self._rows.columns
+
+    def show_table(self, table: Table, rows: Ints | None = None, style: NumberStyle | None = None) -> None:
+        self.show_columns([ShownColumn(column, style=style) for column in table], rows)
 
     def show_columns(self, columns: Sequence[ShownColumn], rows: Ints | None = None) -> None:
         """`rows` picks and orders the rows; None shows them all."""
@@ -202,6 +247,59 @@ def make_plain(view: QTableView) -> None:
     view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 8)
     for header in (view.horizontalHeader(), view.verticalHeader()):
         header.setHighlightSections(False)
+    offer_copying(view)
+
+
+def offer_copying(view: QTableView) -> None:
+    """By the Copy key, and from a right click, which also offers any other action that is added to the view."""
+    copy = action(view, "Copy as cells", lambda: copy_cells(_cells_of(view.model())), QKeySequence.StandardKey.Copy)
+    copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+    view.addAction(copy)
+    view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+
+
+def actions_button(widget: QWidget, what: str) -> QToolButton:
+    """Puts a table's actions in plain sight, as a chart's are. `what` names it: "the totals"."""
+    tool = QToolButton(autoRaise=True, popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+    tool.setText("⋯")
+    tool.setAccessibleName(f"Copy {what}")
+    tool.setToolTip(tooltip(f"Copy {what} as cells, or add them to the report."))
+    tool.setStyleSheet("QToolButton::menu-indicator { image: none; }")
+    menu = QMenu(tool)
+    menu.addActions(widget.actions())
+    tool.setMenu(menu)
+    return tool
+
+
+def copy_cells(rows: Iterable[Sequence[str | float | None]]) -> None:
+    """For pasting into a spreadsheet: numbers in the user's locale, and text that cannot run as a formula."""
+    decimal, text = local_style().decimal, io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+        [_copied(cell, decimal) for cell in row] for row in rows
+    )
+    QApplication.clipboard().setText(text.getvalue())
+
+
+def _copied(cell: str | float | None, decimal: str) -> str:
+    if isinstance(cell, str):
+        return guarded("-" + cell[1:] if cell.startswith(MINUS) else cell, "\t")
+    return "" if cell is None or math.isnan(cell) else exact_text(cell).replace(".", decimal)
+
+
+def _cells_of(model: QAbstractItemModel) -> Iterator[list[str | float | None]]:
+    """The headings and the rows. A very long table is cut short, and its last line says so."""
+
+    def value(read: Callable[[int], Any]) -> Any:
+        exact = read(_VALUE)
+        return read(_TEXT) if exact is None else exact
+
+    places = range(model.columnCount())
+    copied = min(model.rowCount(), _MOST_COPIED_CELLS // max(len(places), 1))
+    yield [value(partial(model.headerData, place, Qt.Orientation.Horizontal)) for place in places]
+    for line in range(copied):
+        yield [value(model.index(line, place).data) for place in places]
+    if copied < model.rowCount():
+        yield [f"And {local_style().count(model.rowCount() - copied, 'more row')}, which are too many to copy."]
 
 
 def _alignment(shown: ShownColumn) -> Qt.AlignmentFlag:

@@ -10,6 +10,7 @@ from bann_desktop.model.dates import DAY, Part, date_text, to_datetime, to_secon
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.table import Column, Table
+from bann_desktop.model.target import Target
 from tests.explain.samples import EVERY_RULE, mixed_table
 
 NEW_YEAR = to_seconds(datetime(2023, 1, 1))
@@ -18,13 +19,15 @@ NEW_YEAR = to_seconds(datetime(2023, 1, 1))
 def misses_of(actual, *columns):
     """Of a formula that always predicts 100."""
     table = Table.of(Column.of_numbers("y", actual), *columns)
-    return Misses.of(Formula("y", 100), table, table["y"].values, np.arange(table.rows), "validation row")
+    return Misses.of(
+        Formula("y", 100), table, Target.of("y", table["y"].values), np.arange(table.rows), "validation row"
+    )
 
 
 def test_agreement_spread_and_worst_rows_of_some_rows():
     table, rows = mixed_table(400), np.arange(1, 400, 2)
     actual = np.random.default_rng(1).normal(15, 5, 400)
-    misses = Misses.of(EVERY_RULE, table, actual, rows, "validation row")
+    misses = Misses.of(EVERY_RULE, table, Target.of("y", actual), rows, "validation row")
     errors = EVERY_RULE.predict(table) - actual
     dots, bars, worst = agreement(misses, PLAIN), spread(misses, PLAIN), worst_rows(misses, PLAIN)
     assert (dots.predicted - dots.actual).tolist() == errors[dots.rows].tolist() == errors[rows].tolist()
@@ -38,7 +41,7 @@ def test_the_readings_use_every_row_when_the_dots_are_a_sample():
     figure = agreement(misses, PLAIN)
     assert figure.sentence == "Half of the predictions are within 5,000 of the actual y, and 9 in 10 within 9,000."
     assert "sample" in figure.caption
-    assert spread(misses, PLAIN).sentence.startswith("Predictions run low, by 5,000 on average; 100% are too low")
+    assert spread(misses, PLAIN).sentence == "Predictions run low, by 5,000 on average."
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def test_a_card_describes_only_the_columns_in_use_and_judges_held_out_rows():
     rows = {"background": np.arange(4), "held_out": np.array([4, 5])}
     card = make_scoring_model(formula, table, {}, Target.of("y", y.values), **rows)
     assert list(card.columns) == ["x", "kind"]
-    assert (card.columns["x"].low, card.columns["x"].high, card.columns["x"].has_blanks) == (0, 5, False)
+    assert (card.columns["x"].low, card.columns["x"].high, card.columns["x"].has_blanks) == (0, 3, False)
     assert (card.columns["kind"].levels, card.columns["kind"].spellings) == (("a", "b"), ("A ",))
     assert (card.rows, card.shares, card.fitted.typical_miss) == (4, (0.5, 0.25), 0.25)
     assert (card.promised.rows, card.promised.typical_miss) == (1, 6)

@@ -3,10 +3,11 @@ import pytest
 
 from bann_desktop.data.loaded import Source
 from bann_desktop.data.reader import read_table
-from bann_desktop.explain.row_warnings import Problem
-from bann_desktop.model.scoring_model import ScoringModel
+from bann_desktop.model.scoring.model import ScoringModel
 from bann_desktop.model.text.parsing import parse_formula
-from bann_desktop.project.scoring.scored import MissingColumnsError, score_source
+from bann_desktop.project.scoring.matching import MissingColumnsError
+from bann_desktop.project.scoring.scored import score_source
+from bann_desktop.project.scoring.summary import cautions, summary
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
 from bann_desktop.support.errors import CancelledError, UserError
@@ -31,13 +32,13 @@ def cells(column):
 def test_columns_match_whatever_their_order_case_or_spacing():
     scored = score("staff,FLOOR_AREA, region ,Extra,week\n8,130.25,south,x,2024-04-08\n1,50,NORTH,y,2024-05-06\n")
     assert scored.predictions.tolist() == [156, 75]
-    assert scored.matched["Floor area"] == "FLOOR_AREA"
-    assert (scored.errors, scored.covered, scored.cautions) == (None, None, ())
+    assert scored.matched.names["Floor area"] == "FLOOR_AREA"
+    assert (scored.errors, scored.covered, cautions(scored)) == (None, None, [])
 
 
 def test_training_settles_what_one_row_leaves_ambiguous():
     scored = score(HEADER + "03/04/2024;South;120,750;1\n")
-    assert scored.inputs["Floor area"].cell(0) == 120.75
+    assert scored.matched.inputs["Floor area"].cell(0) == 120.75
     assert scored.predictions.tolist() == [150]  # April, and not March.
 
 
@@ -70,8 +71,8 @@ def test_titles_and_totals_are_left_out_and_reported():
     rows = [[f"0{day}/05/2024", "South", 100, 2] for day in range(1, 7)]
     scored = score_source(shop_model(), source_of([["Plan for May"], [], NAMES[:4], *rows, ["Total", "", 600, 12]]))
     assert scored.rows == 6
-    assert "title" in scored.summary[1]
-    assert "total" in scored.summary[1]
+    assert "title" in summary(scored)[1]
+    assert "total" in summary(scored)[1]
 
 
 def test_each_row_gets_its_own_warnings():
@@ -84,8 +85,7 @@ def test_each_row_gets_its_own_warnings():
         "unreadable cell: Floor area; new category: Region",
         "unexpected blank: Staff",
     ]
-    assert warnings.rows.tolist() == [1, 2, 3, 4]
-    assert warnings.counts == dict(zip(Problem, [3, 1, 1, 1], strict=True))
+    assert warnings.flagged["new category: Region"].tolist() == [False, True, True, True, False]
     assert '"Region" has a new category in 3 rows: "West" and "Moon".' in " ".join(warnings.messages)
 
 
@@ -93,11 +93,11 @@ def test_ranges_cover_the_share_they_claim_for_low_and_high_predictions_alike():
     scored = score_rows(shop_rows(8000, seed=1))
     low, high = scored.ranges
     inside = (low <= scored.actual) & (scored.actual <= high)
-    assert scored.range_share == 0.9
+    assert "about 90% fall in their range" in summary(scored)[1]
     assert scored.covered == inside.mean() == pytest.approx(0.9, abs=0.025)
     for rows in (scored.predictions < 100, scored.predictions > 130):
         assert inside[rows].mean() == pytest.approx(0.9, abs=0.05)
-    assert scored.errors.typical_miss == pytest.approx(scored.promised.typical_miss, rel=0.1)
+    assert scored.errors.typical_miss == pytest.approx(scored.model.promised.typical_miss, rel=0.1)
     assert not any(drift.warning for drift in scored.drift)
 
 
@@ -107,7 +107,7 @@ def test_a_change_of_units_is_noticed():
     assert [drift.number for drift in scored.drift] == [1, 3, 4, 5]
     assert (drift.then, drift.now) == (pytest.approx(0.33, abs=0.03), 1)
     assert 'now holds for all. Check that "Floor area" is in the same units' in drift.warning
-    assert drift.warning in scored.cautions
+    assert drift.warning in cautions(scored)
 
 
 def test_a_file_of_one_month_raises_no_alarm_about_the_month():
@@ -121,8 +121,8 @@ def test_the_error_now_stands_beside_the_error_promised():
     scored = score_rows(rows)
     assert (scored.rows, scored.errors.rows) == (100, 98)
     assert scored.errors.bias == pytest.approx(-50, abs=5)
-    assert "on held-out rows in training it was" in scored.summary[-1]
-    assert "predictions run low" in scored.cautions[0]
+    assert "on held-out rows in training it was" in summary(scored)[-1]
+    assert "predictions run low" in cautions(scored)[0]
 
 
 def test_a_target_that_is_not_filled_in_yet_does_no_harm():
@@ -137,13 +137,13 @@ def test_a_yes_no_target_is_judged_as_one_and_zero_and_has_no_range():
     scored = score("x,Left\n60,yes \n10,YES\n20,no\n30,\n40,maybe\n", card)
     np.testing.assert_array_equal(scored.actual, [1, 1, 0, np.nan, np.nan])
     assert scored.ranges is None
-    assert "estimated rate" in " ".join(scored.summary)
+    assert "estimated rate" in " ".join(summary(scored))
 
 
 def test_a_text_formula_gives_predictions_only():
     scored = score(HEADER + "2024-04-08;South;130;8\n2024-04-08;South;wide;8\n", ScoringModel.bare(FORMULA))
     assert (scored.added.names, scored.predictions.tolist(), scored.drift) == (("prediction",), [156, 110], ())
-    assert scored.warnings.counts == {Problem.UNREADABLE: 1}
+    assert list(scored.warnings.flagged) == ["unreadable cell: Floor area"]
 
 
 def test_a_formula_without_rules_scores_any_file():
@@ -156,7 +156,7 @@ def test_a_model_fitted_on_all_rows_says_why_it_has_no_ranges():
     setup = Setup.of(read_table(source_of([NAMES, *shop_rows(100, seed=0)]))).with_plan(None)
     scored = score(HEADER + "03/04/2024;South;100;1\n", State(setup).with_formula(FORMULA).scoring_model())
     assert "prediction_low" not in scored.added
-    assert "no rows were held out" in scored.summary[-1]
+    assert "no rows were held out" in summary(scored)[-1]
 
 
 def test_scoring_can_be_stopped():

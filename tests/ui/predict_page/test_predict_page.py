@@ -93,10 +93,10 @@ def test_every_row_gets_a_prediction_a_range_reasons_and_warnings(user, page, sc
     assert rows["Ref"] == ["r1", "r2", "r3", "r4"]
     assert rows["Prediction"] == ["170", "100", "100", "170"]
     assert float(rows["Low"][0]) < 170 < float(rows["High"][0])
-    assert rows["Reason 1"][0].startswith("Area is over 90")
+    assert rows["Reason 1"][0].startswith("Area is 100: +")
     assert rows["Warnings"] == ["", "new category: Town", "unreadable cell: Area", "out of range: Area"]
     assert rows["AREA"][2] == "ask"
-    assert "90%" in page.results.range.text()
+    assert "90%" in page.results.remarks.text()
     QTest.mouseClick(user.find(QTableView, "Scored rows").viewport(), Qt.MouseButton.LeftButton, pos=QPoint(9, 9))
     assert "Town is Ash" in page.results.rows.detail.text()
 
@@ -130,9 +130,9 @@ def test_drift_and_a_larger_error_are_shown_and_lead_to_the_rule(user, page, sco
     score("Next month\n\n" + flats(80, shift=30, scale=10))
     assert "now holds for all" in notes(page)
     assert "The typical miss has grown" in notes(page)
-    assert "now, ±" in page.results.figure.text()
-    assert "78 rows of this file" in page.results.error.text()
-    assert page.results.tabs.tabText(2) == "Left out (2)"
+    assert page.results.figure.text().endswith("on 78 rows of this file")
+    assert "held-out rows" in page.results.error.text()
+    assert page.results.tabs.tabText(3) == "Left out (2)"
     user.tab("Rules then and now")
     assert shown(user, "Rules then and now")["Now"] == ["100%", "50%"]
     view = user.find(QTableView, "Rules then and now")
@@ -147,7 +147,10 @@ def test_the_open_table_fills_its_blank_targets_and_claims_no_fresh_test(user, p
     user.choose("Rows to show", "Rows with a blank target (2)")
     assert shown(user)["Price"] == ["", ""]
     assert all(shown(user)["Prediction"])
-    assert "now" not in page.results.figure.text()
+    assert page.results.figure.text().endswith("held-out rows")
+    user.choose("Rows to show", "All rows (300)")
+    split = user.document.setup.split
+    assert [row for row, use in enumerate(shown(user)["Used for"]) if use == "Test"] == split.test.tolist()
 
 
 def test_another_sheet_can_be_scored(user, page, tmp_path):
@@ -164,7 +167,7 @@ def test_another_sheet_can_be_scored(user, page, tmp_path):
 
 
 def test_pasting_and_dropping_score_rather_than_open(user, page, tmp_path):
-    analysis = user.document.analysis
+    state = user.document.state
     QApplication.clipboard().setText("Town\tArea\nAsh\t50\n")
     user.workspace.page_list.setFocus()
     QTest.keyClick(user.window.windowHandle(), Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
@@ -179,7 +182,7 @@ def test_pasting_and_dropping_score_rather_than_open(user, page, tmp_path):
         QApplication.sendEvent(user.window.windowHandle(), event)
     user.settle()
     assert len(shown(user)["Prediction"]) == 4
-    assert user.document.analysis is analysis
+    assert user.document.state is state
     assert not user.dialog
 
 
@@ -190,20 +193,18 @@ def test_a_bad_file_is_refused_in_place_and_loses_nothing(user, page, score):
     assert len(shown(user)["Prediction"]) == 4
 
 
-def test_saving_writes_every_row_and_never_over_a_source(user, page, score, tmp_path):
+def test_saving_writes_the_listed_rows_and_never_over_a_source(user, page, score, tmp_path):
     score(NEW_ROWS)
     user.choose("Rows to show", "Rows with warnings (3)")
+    user.choose("Order of the rows", "Highest prediction first")
     for name in ("out.csv", "out.xlsx"):
         user.click("Save predictions…")
         user.pick_file(tmp_path / name)
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as saved:
-        assert [row["prediction"] for row in csv.DictReader(saved)] == ["170", "100", "100", "170"]
-    assert [cell.value for cell in openpyxl.load_workbook(tmp_path / "out.xlsx").active["D"][1:]] == [
-        170,
-        100,
-        100,
-        170,
-    ]
+        lines = [(row["Ref"], row["prediction"]) for row in csv.DictReader(saved)]
+    assert lines == [("r4", "170"), ("r2", "100"), ("r3", "100")]
+    cells = list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)[1:]
+    assert [line[:4] for line in cells] == [("r4", "ash", 500, 170), ("r2", "Elm", 40, 100), ("r3", "Oak", "ask", 100)]
     for source in (tmp_path / "new.csv", tmp_path / "flats.csv"):
         before = source.read_bytes()
         page.scorer.save(source)
@@ -239,8 +240,8 @@ def test_cancelled_scoring_shows_no_old_figures(user, page, score, held_back):
 
 
 def test_nothing_is_left_of_the_last_analysis(user, page, score, held_back):
-    score(NEW_ROWS)
     analysis = user.document.analysis
+    score(NEW_ROWS)
     held_back.clear()
     give_formula(user, "Price = 1")
     give_formula(user, "Price = 2")

@@ -1,0 +1,161 @@
+"""Actual against predicted, period by period, beside what happened a year before."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from bann_desktop.explain.figures.figure import Figure
+from bann_desktop.explain.figures.groups import Groups, Span, by_period
+from bann_desktop.explain.figures.misses import Misses
+from bann_desktop.model.dates import DAY
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.table import Column
+from bann_desktop.support.arrays import Bools, Floats, Ints
+
+_DAYS_IN = {Span.DAY: 1, Span.WEEK: 7, Span.MONTH: 31, Span.QUARTER: 92, Span.YEAR: 366}
+_MOST_EASY_PERIODS = 160
+_MOST_PERIODS = 20_000
+_WEEKS_IN_A_YEAR = 52
+
+
+class Summing(StrEnum):
+    AVERAGE = "average"
+    TOTAL = "total"
+
+
+@dataclass(frozen=True)
+class TimeQuestion:
+    column: str
+    span: Span
+    summing: Summing = Summing.AVERAGE
+
+
+@dataclass(frozen=True, eq=False)
+class OverTime(Figure):
+    """Each array has an entry per period that has rows."""
+
+    question: TimeQuestion
+    quantity: str  # "Total Sales"
+    is_share: bool
+    names: tuple[str, ...]
+    periods: Floats  # As in `Groups`.
+    actual: Floats
+    predicted: Floats
+    year_before: Floats  # NaN where the table does not reach back so far.
+    stretches: Mapping[str, tuple[float, float]]  # When each held-out set of rows begins and ends.
+
+
+def spans_for(column: Column) -> tuple[list[Span], Span]:
+    """The periods that suit these dates, and the finest of them that is easy to read."""
+    days = np.unique(column.values[~column.blank] // DAY)
+    usual_gap, length = (float(np.median(np.diff(days))), float(np.ptp(days))) if len(days) > 1 else (1.0, 0.0)
+    spans = [span for span in Span if max(usual_gap, length / _MOST_PERIODS) <= _DAYS_IN[span]] or [Span.YEAR]
+    return spans, next((span for span in spans if length / _DAYS_IN[span] <= _MOST_EASY_PERIODS), spans[-1])
+
+
+def over_time(misses: Misses, question: TimeQuestion, held_out: Mapping[str, Ints], style: NumberStyle) -> OverTime:
+    """`held_out` has the table's rows of each stretch of time that was not fitted. Some row must have a date."""
+    whole = misses.table[question.column]
+    undated = int(np.count_nonzero(whole.blank[misses.rows]))
+    misses = misses.among(~whole.blank[misses.rows])
+    dates = whole.take(misses.rows)
+    groups = by_period(dates, question.span)
+    assert groups.periods is not None
+    actual, predicted = (
+        _by_period(groups, side, misses.weights, question) for side in (misses.actual, misses.predicted)
+    )
+    year_before = _year_before(misses, dates.values, groups, question)
+    members = {name: np.isin(misses.rows, rows) for name, rows in held_out.items()}
+    members = {name: rows for name, rows in members.items() if rows.any()}
+    is_held_out = np.isin(misses.rows, np.concatenate([misses.rows[:0], *held_out.values()]))
+    judged = groups.means(is_held_out.astype(np.float64)) > 0.5
+    is_share = misses.truth.is_yes_no and question.summing is Summing.AVERAGE
+    where = f"In the {' and '.join(members)} stretch" if judged.any() else "Over these rows"
+    if not judged.any():
+        judged = ~judged
+    sentence = f"{where}, {_reading(actual[judged], predicted[judged], year_before[judged], question, is_share, style)}"
+    caption = misses.scope(style)
+    if undated:
+        caption += f" Left out for having no date: {style.count(undated, 'row')}."
+    if not members:
+        caption += " Only a split by time on this column shows how the formula does on later dates."
+    return OverTime(
+        sentence,
+        caption,
+        question,
+        _quantity(misses, question.summing),
+        is_share,
+        groups.names,
+        groups.periods,
+        actual,
+        predicted,
+        year_before,
+        _stretches(dates.values, members, groups.periods[-1, 1]),
+    )
+
+
+def _by_period(groups: Groups, values: Floats, weights: Floats, question: TimeQuestion) -> Floats:
+    """With an exposure among the weights, a weighted sum of rates is the total."""
+    totals, weighed = groups.sums(values * weights), groups.sums(weights)
+    if question.summing is Summing.TOTAL:
+        return np.where(weighed > 0, totals, np.nan)
+    return totals / np.where(weighed > 0, weighed, np.nan)
+
+
+def _year_before(misses: Misses, dates: Floats, groups: Groups, question: TimeQuestion) -> Floats:
+    """Moves every row a year on, and gathers them again."""
+    assert groups.periods is not None
+    days = dates // DAY
+    # A Saturday is compared with a Saturday, and a month of weekly rows with as many weeks.
+    by_weeks = question.span in (Span.DAY, Span.WEEK) or np.ptp(days % 7) == 0
+    moved = days + 7 * _WEEKS_IN_A_YEAR if by_weeks else _same_day_next_year(days)
+    starts, ends = (groups.periods // DAY).T
+    codes = np.searchsorted(starts, moved, "right") - 1
+    # The last period may be unfinished, so it is compared with as much of the year before.
+    codes[(moved >= ends[codes]) | (moved > days.max())] = -1
+    figures = _by_period(Groups(groups.names, codes), misses.actual, misses.weights, question)
+    first_days = np.full(len(starts), np.inf)
+    np.minimum.at(first_days, groups.codes, days)
+    return np.where(first_days >= moved.min(), figures, np.nan)
+
+
+def _same_day_next_year(days: Floats) -> Floats:
+    """29 February goes to the 28th."""
+    dates = days.astype(np.int64).astype("datetime64[D]")
+    months = dates.astype("datetime64[M]")
+    moved = (months + 12).astype("datetime64[D]") + (dates - months.astype("datetime64[D]"))
+    return np.asarray(np.minimum(moved, (months + 13).astype("datetime64[D]") - 1).astype(np.float64))
+
+
+def _stretches(dates: Floats, members: Mapping[str, Bools], end: float) -> dict[str, tuple[float, float]]:
+    starts = [float(dates[rows].min()) for rows in members.values()]
+    return dict(zip(members, zip(starts, [*starts[1:], end], strict=False), strict=True))
+
+
+def _quantity(misses: Misses, summing: Summing) -> str:
+    if misses.answers:
+        return f"{'Number' if summing is Summing.TOTAL else 'Share'} with {misses.formula.target} = {misses.answers[1]}"
+    return f"Total {misses.formula.target}" if summing is Summing.TOTAL else f"Average {misses.target}"
+
+
+def _reading(
+    actual: Floats, predicted: Floats, year_before: Floats, question: TimeQuestion, is_share: bool, style: NumberStyle
+) -> str:
+    def miss(guesses: Floats, periods: Bools) -> str:
+        size, level = (float(np.abs(values[periods]).mean()) for values in (guesses - actual, actual))
+        if is_share:
+            return f"{style.rounded(100 * size, 2)} percentage points"
+        return f"±{style.for_target.rounded(size)}" + (f" ({style.percent(size / level)})" if level else "")
+
+    everywhere, known = np.ones(len(actual), dtype=bool), ~np.isnan(year_before)
+    words = f"a {question.span}'s {question.summing} is typically missed by {miss(predicted, everywhere)}."
+    if known.all():
+        words += f' "Same as a year before" misses by {miss(year_before, known)}.'
+    elif known.any():
+        words += (
+            f' Where the year before is known, "same as a year before" misses by {miss(year_before, known)}, '
+            f"and the formula by {miss(predicted, known)}."
+        )
+    return words

@@ -1,0 +1,47 @@
+"""Writing scored rows to a CSV file or a workbook."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from bann_desktop.data.loaded import LoadedTable
+from bann_desktop.data.reader import read_cells
+from bann_desktop.data.sources import PASTED
+from bann_desktop.export.rows import STANDARD_MARKS, CsvMarks, check_destination, is_workbook, write_rows
+from bann_desktop.export.typed import cells_of, with_numbers
+from bann_desktop.project.scoring.scored import Scored
+from bann_desktop.support.arrays import Ints
+from bann_desktop.support.files import refuse_to_overwrite
+from bann_desktop.support.progress import SILENT, Progress
+
+_SEPARATORS = (",", ";", "\t", "|")
+
+
+def write_scored(
+    scored: Scored,
+    path: Path,
+    *,
+    rows: Ints | None = None,
+    marks: CsvMarks = STANDARD_MARKS,
+    progress: Progress = SILENT,
+) -> None:
+    """The file's data rows as they were typed, with the added columns. `rows` picks and orders them."""
+    loaded = scored.loaded
+    refuse_to_overwrite(path, loaded.source.path)
+    own, added = (table if rows is None else table.take(rows) for table in (loaded.table, scored.added))
+    check_destination(path, own.rows, len(own.names) + len(added.names))
+    cells = read_cells(loaded)
+    if rows is not None:
+        cells = replace(cells, columns=tuple(map(list(one).__getitem__, rows.tolist()) for one in cells.columns))
+    typed = map(with_numbers, cells.columns, own) if is_workbook(path) else cells.columns
+    write_rows([*cells.names, *added.names], [*typed, *map(cells_of, added)], own.rows, path, progress, marks)
+
+
+def marks_like(loaded: LoadedTable, local_decimal: str = ".") -> CsvMarks:
+    """As the table's file was written. Where that was no CSV, as a spreadsheet with this decimal mark expects."""
+    used = loaded.used
+    if used.separator in _SEPARATORS and used.separator and loaded.source.name != PASTED:
+        # A file of whole numbers shows no mark, but semicolons are used where the comma is taken.
+        return CsvMarks(used.separator, used.decimal or ("," if used.separator == ";" else "."))
+    is_workbook_cells = used.encoding is None
+    decimal = local_decimal if is_workbook_cells else used.decimal or local_decimal
+    return CsvMarks(";", ",") if decimal == "," else STANDARD_MARKS

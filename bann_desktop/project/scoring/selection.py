@@ -1,0 +1,137 @@
+"""What a decision would do: counted on held-out rows, and expected of the rows that it is applied to."""
+
+from dataclasses import astuple, dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from bann_desktop.explain.figures.accuracy.ranking import Gains, gains, yeses_words
+from bann_desktop.explain.figures.misses import Misses
+from bann_desktop.model.decimals import round_significant, shortest_between
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.ranking import RankedRows
+from bann_desktop.model.scoring.decision import Costs, CutOff, Decision, Top
+from bann_desktop.project.state import State
+from bann_desktop.support.arrays import Floats
+
+_FIRST_SHARE = 0.1  # Of the rows, until the user says otherwise.
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Of rows. The selected are the caught and the wrongly taken."""
+
+    selected: int
+    caught: int
+    missed: int
+    wrongly_taken: int
+
+    @classmethod
+    def of(cls, selected: float, caught: float, yeses: float) -> "Tally":
+        """Rounded so that the figures still add up."""
+        whole_caught = min(round(caught), round(selected))
+        return cls(round(selected), whole_caught, max(round(yeses) - whole_caught, 0), round(selected) - whole_caught)
+
+    @property
+    def figures(self) -> tuple[int, ...]:
+        return astuple(self)
+
+
+@dataclass(frozen=True, eq=False)
+class Selector:
+    """Answers at once, however long the table, so that it can follow a drag."""
+
+    held_out: Misses
+    candidates: Floats = field(repr=False)  # The predictions of the rows to select from, ascending.
+    by_weight: RankedRows  # The held-out rows, with weights that read as counts of rows.
+    by_count: RankedRows
+
+    @classmethod
+    def of(cls, state: State, candidates: Floats | None) -> "Selector | None":
+        """With no `candidates`, those are the open table's rows. None unless there are yeses and noes to count."""
+        setup, target = state.setup, state.setup.require_target()
+        if not target.is_yes_no:
+            return None
+        rows, noun = (
+            (setup.split.held_out, "held-out row") if len(setup.split.held_out) else (setup.split.fit, "fit row")
+        )
+        misses = Misses.of(state.judged, setup.table, target, rows, noun)
+        if not misses.ranked.has_both_answers:
+            return None
+        # Weights that add up to 1, as a survey's may, would count less than a row in all.
+        weights = misses.weights / min(misses.weights.mean(), 1)
+        by_weight, by_count = (RankedRows.of(misses.actual, misses.predicted, one) for one in (weights, None))
+        return cls(misses, np.sort(_or_own(candidates, state)), by_weight, by_count)
+
+    def gains(self, style: NumberStyle) -> Gains:
+        return gains(self.held_out, style)
+
+    def share(self, decision: Decision) -> float:
+        """How much of the held-out rows it takes. A top N takes the same share of them as of the candidates."""
+        if isinstance(decision, Top):
+            return float(np.interp(decision.count / len(self.candidates), self.by_count.taken, self.by_weight.taken))
+        return self.by_weight.share_over(decision.cut_off)
+
+    def top_at(self, share: float) -> Top:
+        rows = np.interp(share, self.by_weight.taken, self.by_count.taken) * len(self.candidates)
+        return Top(max(round(float(rows)), 1))
+
+    def cut_off_at(self, share: float) -> CutOff:
+        """A short number, between two of the held-out predictions, that takes about this share."""
+        predictions = self.by_weight.predictions
+        taken = max(int(np.abs(self.by_weight.taken - share).argmin()), 1)
+        lowest_taken = predictions[taken - 1]
+        next_below = predictions[taken] if taken < len(predictions) else lowest_taken - abs(lowest_taken) / 2
+        margin = (lowest_taken - next_below) / 100  # A cut-off that equals the next prediction would take it too.
+        return CutOff(shortest_between(next_below + margin, lowest_taken - margin))
+
+    def counted(self, decision: Decision) -> Tally:
+        """On the held-out rows."""
+        share, yeses = self.share(decision), self.by_weight.yeses[-1]
+        return Tally.of(share * self._total, self.by_weight.caught_in_top(share) * yeses, yeses)
+
+    def expected(self, decision: Decision) -> Tally:
+        """Among the candidates, if those on each side of the decision turn out as the held-out rows there did."""
+        rows, share, rate = len(self.candidates), self.share(decision), self.by_weight.rate
+        if isinstance(decision, Top):
+            selected = min(decision.count, rows)
+        else:
+            selected = rows - int(np.searchsorted(self.candidates, decision.cut_off, "right"))
+        found = self.by_weight.caught_in_top(share)
+        # Where no held-out row is on one side, the rows' own predictions are the best guide.
+        chances = self.candidates.clip(0, 1) if share in (0, 1) else self.candidates
+        caught = selected * rate * found / share if share > 0 else chances[rows - selected :].sum()
+        missed = (rows - selected) * rate * (1 - found) / (1 - share) if share < 1 else chances[: rows - selected].sum()
+        return Tally.of(selected, caught, caught + missed)
+
+    def reading(self, decision: Decision, style: NumberStyle) -> str:
+        share, counted, yeses = self.share(decision), self.counted(decision), yeses_words(self.held_out)
+        if not share:
+            return f"It selects none of the {self.held_out.noun}s."
+        found = self.by_weight.caught_in_top(share)
+        words = (
+            f"Taking the top {style.percent(share)} catches {style.percent(found)} of the {yeses}, "
+            f"and {style.percent(found * self.by_weight.rate / share)} of those taken are right."
+        )
+        if isinstance(decision, Costs):
+            cost = decision.missed * counted.missed + decision.wrongly_taken * counted.wrongly_taken
+            of_nothing = decision.missed * (counted.caught + counted.missed)
+            words += f" Its mistakes cost {style.rounded(cost)}, against {style.rounded(of_nothing)} for taking none."
+        return words
+
+    @cached_property
+    def _total(self) -> float:
+        return float(self.by_weight.yeses[-1] + self.by_weight.noes[-1])
+
+
+def first_top(state: State, candidates: Floats | None) -> Top:
+    rows = state.setup.table.rows if candidates is None else len(candidates)
+    return Top(int(round_significant(max(_FIRST_SHARE * rows, 1), 1)))
+
+
+def first_cut_off(state: State, candidates: Floats | None) -> CutOff:
+    return CutOff(round_significant(float(np.nanquantile(_or_own(candidates, state), 1 - _FIRST_SHARE)), 2))
+
+
+def _or_own(candidates: Floats | None, state: State) -> Floats:
+    return state.require_formula().predict(state.setup.table) if candidates is None else candidates

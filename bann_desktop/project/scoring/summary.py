@@ -1,0 +1,122 @@
+"""What is said about a scored file, on the command line and in the window alike."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import prediction_words, target_words
+from bann_desktop.model.metrics import Errors
+from bann_desktop.model.scoring.decision import Top, decision_words, least_selected, tied_with_last
+from bann_desktop.project.scoring.scored import Scored
+from bann_desktop.project.verdicts.headline import figure_words
+
+_MUCH_WORSE = 1.5  # Times the error on held-out rows.
+_FEWEST_JUDGED_ROWS = 30
+
+
+def summary(scored: Scored) -> list[str]:
+    style, loaded = scored.style, scored.loaded
+    lines = [f'Scored {style.count(scored.rows, "row")} of "{loaded.source.name}".']
+    if loaded.left_out:
+        reasons = ", ".join(dict.fromkeys(rows.reason for rows in loaded.left_out))
+        count = sum(rows.count for rows in loaded.left_out)
+        lines.append(f"Left out, as not data: {style.count(count, 'row')} ({reasons}).")
+    lines += [meaning_words(scored), selection_words(scored), range_words(scored), _error_words(scored)]
+    return [line for line in lines if line]
+
+
+def cautions(scored: Scored) -> list[str]:
+    drifted = (drift.warning for drift in scored.drift if drift.warning)
+    return [*_error_cautions(scored), *drifted, *scored.warnings.messages]
+
+
+def meaning_words(scored: Scored) -> str:
+    """What a prediction is, where it is not simply the target."""
+    formula = scored.model.formula
+    if scored.lacks_exposure:
+        return f'The file has no values of "{formula.exposure}", so each prediction is a rate: {target_words(formula)}.'
+    if formula.exposure is not None:
+        total = scored.style.for_target.rounded(float(np.nansum(scored.predictions)), 4)
+        return f'Each prediction is the rate times "{formula.exposure}". Together they come to {total}.'
+    if not scored.model.is_yes_no:
+        return ""
+    if formula.scale.is_linear:
+        return "Each prediction is an estimated rate, and can stray below 0 or above 1."
+    return f"Each prediction is a chance, from 0 to 1. Together they come to {_expected_yeses(scored)}."
+
+
+def selection_words(scored: Scored) -> str:
+    decision, formula, style = scored.model.decision, scored.model.formula, scored.style
+    if decision is None or scored.selected is None:
+        return ""
+    count = f"Selected {style.exact(int(scored.selected.sum()))} of {style.count(scored.rows, 'row')}"
+    if not isinstance(decision, Top):
+        return f"{count}: {decision_words(decision, formula, style)}."
+    least = prediction_words(formula.scale, least_selected(decision, scored.predictions), style)
+    words = f"{count}: those predicted highest, down to {least}."
+    if tied := tied_with_last(decision, scored.predictions):
+        words += f" Left out only for coming later in the file: {style.count(tied, 'row')} with that same prediction."
+    return words
+
+
+def range_words(scored: Scored, *, is_fresh: bool = True) -> str:
+    """Rows that the formula learnt from are not fresh, and cannot check the ranges."""
+    model, style = scored.model, scored.style
+    if model.is_bare or model.is_yes_no or scored.lacks_exposure:
+        return ""
+    if model.error_range is None:
+        how_many = "too few" if model.promised else "no"
+        return f"The predictions have no ranges, because {how_many} rows were held out in training."
+    if model.error_range.is_promised:
+        words = f"On rows like those in training, about {style.percent(model.error_range.share)} fall in their range."
+    else:
+        words = (
+            "The ranges show how far the latest rows in training were missed. They promise no share of later rows: "
+            "misses grow with distance in time."
+        )
+    if is_fresh and scored.covered is not None:
+        words += f" In this file, {style.percent(scored.covered)} are inside."
+    return words
+
+
+def score_words(errors: Errors, style: NumberStyle) -> tuple[str, str]:
+    """The name and the value of the figure that a reader goes by: for yes/no, how well the rows are ranked."""
+    if errors.auc is not None:
+        return "AUC", style.fixed(errors.auc, 3)
+    return str(errors.measure), figure_words(errors.measure, errors.figure, style)
+
+
+def comparable_promise(scored: Scored) -> Errors | None:
+    """The held-out errors, if they hold the same figure as this file's. A model of version 1 has no AUC."""
+    now, then = scored.errors, scored.model.promised
+    is_alike = now is None or then is None or (now.measure, now.auc is None) == (then.measure, then.auc is None)
+    return then if is_alike else None
+
+
+def _expected_yeses(scored: Scored) -> str:
+    positive, count = scored.model.formula.positive, round(float(scored.predictions.sum()))
+    return (
+        scored.style.count(count, f'expected "{positive}" row')
+        if positive
+        else scored.style.count(count, "expected yes", "expected yeses")
+    )
+
+
+def _error_words(scored: Scored) -> str:
+    now, then, style = scored.errors, comparable_promise(scored), scored.style
+    if now is None:
+        return ""
+    name, figure = score_words(now, style)
+    promise = f"; on held-out rows in training it was {score_words(then, style)[1]}" if then else ""
+    return f"The {name} is {figure} over {style.count(now.rows, 'row')}{promise}."
+
+
+def _error_cautions(scored: Scored) -> Iterator[str]:
+    now, then, style = scored.errors, scored.model.promised, scored.style
+    if now is None or then is None or now.rows < _FEWEST_JUDGED_ROWS or now.measure is not then.measure:
+        return
+    if now.figure > _MUCH_WORSE * then.figure:
+        before, after = (figure_words(errors.measure, errors.figure, style) for errors in (then, now))
+        lean = f", and predictions run {now.lean}" if now.lean else ""
+        yield (f"The {now.measure} has grown from {before} to {after}{lean}. Consider training again on newer rows.")

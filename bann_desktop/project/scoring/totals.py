@@ -1,0 +1,90 @@
+"""Predictions added up by period or by group."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from bann_desktop.explain.figures.groups import Groups, Span, by_band, by_each_value, by_period
+from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.project.scoring.scored import Scored
+from bann_desktop.support.arrays import Bools, Floats
+
+_MOST_SINGLE_NUMBERS = 200  # Up to this many different whole numbers are years or shops, and not amounts to band.
+_SPANS = (Span.MONTH, Span.WEEK, Span.DAY, Span.QUARTER, Span.YEAR)  # The usual one first.
+
+
+@dataclass(frozen=True)
+class TotalsBy:
+    column: str
+    span: Span | None = None  # For a column of dates.
+
+    def __str__(self) -> str:
+        return self.column if self.span is None else f"{self.column}, by {self.span}"
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    table: Table  # A row for each group, and a last one for all rows.
+    words: Mapping[str, Callable[[float], str]]  # How to write the figures of some of its columns.
+    sentence: str
+
+
+def ways_to_total(table: Table) -> list[TotalsBy]:
+    """Dates first, then the categories that repeat, then the rest."""
+
+    def place(column: Column) -> tuple[bool, bool]:
+        repeats = column.kind is Kind.CATEGORY and 1 < len(column.levels) <= table.rows / 2
+        return column.kind is not Kind.DATE, not repeats
+
+    return [
+        TotalsBy(column.name, span)
+        for column in sorted(table, key=place)
+        for span in (_SPANS if column.kind is Kind.DATE else (None,))
+    ]
+
+
+def totals(scored: Scored, by: TotalsBy) -> Totals:
+    """Rates do not add up, so they only get their average."""
+    groups = _groups(scored.loaded.table[by.column], by.span, scored)
+    names, codes = list(groups.names), groups.codes
+    if (codes < 0).any():
+        names, codes = [*names, "(blank)"], np.where(codes < 0, len(names), codes)
+
+    def summed(values: Floats | Bools) -> Floats:
+        sums = np.bincount(codes, np.nan_to_num(values), len(names))
+        return np.append(sums, sums.sum())
+
+    style, is_yes_no = scored.style, scored.model.is_yes_no
+    predicted, counted = summed(scored.predictions), summed(~np.isnan(scored.predictions))
+    sums = {} if scored.lacks_exposure else {"Expected yeses" if is_yes_no else "Predicted total": predicted}
+    if scored.actual is not None and not np.isnan(scored.actual).all():
+        # A total of some of a group's rows would look like a shortfall.
+        is_whole = summed(np.isnan(scored.actual)) == 0
+        sums["Actual yeses" if is_yes_no else "Actual total"] = np.where(is_whole, summed(scored.actual), np.nan)
+    average = "Average prediction"
+    figures = {"Rows": summed(np.ones(scored.rows)), **sums, average: predicted / np.where(counted, counted, np.nan)}
+    if scored.selected is not None:
+        figures["Selected"] = summed(scored.selected)
+    heading = Column(f"By {by.column}", Kind.CATEGORY, np.arange(len(names) + 1, dtype=np.int32), (*names, "All rows"))
+
+    def total_words(total: float) -> str:
+        return style.for_target.exact(round(total)) if abs(total) >= 100 else style.for_target.rounded(total)
+
+    words: dict[str, Callable[[float], str]] = dict.fromkeys(sums, total_words)
+    words[average] = style.percent if is_yes_no else total_words
+    in_all = f"{total_words(predicted[-1])} {'yeses are expected' if is_yes_no else 'is predicted'}"
+    sentence = (
+        "Rates do not add up." if scored.lacks_exposure else f"Over all {style.count(scored.rows, 'row')}, {in_all}."
+    )
+    return Totals(Table.of(heading, *map(Column.of_numbers, figures, figures.values())), words, sentence)
+
+
+def _groups(column: Column, span: Span | None, scored: Scored) -> Groups:
+    if column.kind is Kind.DATE:
+        return by_period(column, span)
+    if column.kind is Kind.NUMBER:
+        different = np.unique(column.values[~column.blank])
+        if len(different) > _MOST_SINGLE_NUMBERS or np.any(different % 1):
+            return by_band(column, scored.style)
+    return by_each_value(column, scored.style)

@@ -1,0 +1,94 @@
+"""Charts of how well a yes/no formula ranks the rows."""
+
+import numpy as np
+
+from bann_desktop.explain.figures.accuracy.ranking import Gains, Lift, Roc
+from bann_desktop.ui.charts.canvas import Bars, Line, Text, faint, guide
+from bann_desktop.ui.charts.chart import Rows
+from bann_desktop.ui.charts.figure_chart import FigureChart
+from bann_desktop.ui.theme import Colors
+
+ALL_SHARES = (-0.02, 1.02)
+
+
+class GainsChart(FigureChart[Gains]):
+    def __init__(self, colors: Colors | None = None, title: str = "Gains") -> None:
+        super().__init__(title, colors)
+
+    def draw_figure(self, figure: Gains) -> None:
+        self.x_axis.show_numbers("Rows taken, from the top", shares=True)
+        self.y_axis.show_numbers("Caught", shares=True)
+        self.add(
+            Line([0, figure.rate, 1], [0, 1, 1], self.colors.line),
+            Line([0, 1], [0, 1], self.colors.muted, dashed=True),
+            Line(figure.taken, figure.caught, self.colors.accent, 2),
+        )
+        self.frame(ALL_SHARES, ALL_SHARES)
+
+    def describe(self, figure: Gains, x: float, y: float) -> str:
+        if not 0 < x <= 1:
+            return ""
+        caught = float(np.interp(x, figure.taken, figure.caught))
+        return (
+            f"The top {self.numbers.percent(x)} of rows hold {self.numbers.percent(caught)} of the {figure.yeses}.\n"
+            f"Lift: {self.numbers.fixed(caught / x, 1)}"
+        )
+
+    def cells_of(self, figure: Gains) -> Rows:
+        return [
+            ("Share of rows taken", f"Share of {figure.yeses} caught"),
+            *zip(figure.taken, figure.caught, strict=True),
+        ]
+
+
+class LiftChart(FigureChart[Lift]):
+    def __init__(self, colors: Colors | None = None) -> None:
+        super().__init__("Lift", colors)
+
+    def draw_figure(self, figure: Lift) -> None:
+        tenths = np.arange(1, len(figure.lifts) + 1)
+        self.x_axis.show_names("Tenth of the rows, from the top", ((tenth, str(tenth)) for tenth in tenths.tolist()))
+        self.y_axis.show_numbers("Times the average")
+        self.add(
+            Bars(tenths - 0.4, tenths + 0.4, 0, figure.lifts, faint(self.colors.accent, 0.8)),
+            guide(self.colors.muted, y=1, dashed=True),
+        )
+        for tenth, lift in enumerate(figure.lifts, 1):
+            self.add(Text(tenth, lift, self.numbers.fixed(lift, 1), self.colors.text, (0, -1)))
+        self.frame((0.4, tenths[-1] + 0.6), (0, 1.15 * figure.lifts.max()))
+
+    def describe(self, figure: Lift, x: float, y: float) -> str:
+        if not 1 <= (tenth := round(x)) <= len(figure.lifts):
+            return ""
+        return f"Tenth {tenth}: {self.numbers.percent(figure.lifts[tenth - 1] * figure.rate)} are {figure.yeses}."
+
+    def cells_of(self, figure: Lift) -> Rows:
+        lines = ((tenth, lift * figure.rate, lift) for tenth, lift in enumerate(figure.lifts, 1))
+        return [("Tenth", f"Share that are {figure.yeses}", "Lift"), *lines]
+
+
+class RocChart(FigureChart[Roc]):
+    def __init__(self, colors: Colors | None = None) -> None:
+        super().__init__("ROC curve", colors)
+
+    def draw_figure(self, figure: Roc) -> None:
+        self.x_axis.show_numbers("Others wrongly taken", shares=True)
+        self.y_axis.show_numbers("Caught", shares=True)
+        across, up = figure.wrongly_taken[figure.widest], figure.caught[figure.widest]
+        self.add(
+            Line([0, 1], [0, 1], self.colors.muted, dashed=True),
+            Line([across, across], [across, up], self.colors.muted),
+            Line(figure.wrongly_taken, figure.caught, self.colors.accent, 2),
+            Text(across, (across + up) / 2, "KS", self.colors.muted),
+        )
+        self.frame(ALL_SHARES, ALL_SHARES)
+
+    def describe(self, figure: Roc, x: float, y: float) -> str:
+        if not 0 <= x <= 1:
+            return ""
+        caught = self.numbers.percent(float(np.interp(x, figure.wrongly_taken, figure.caught)))
+        return f"Catching {caught} of the {figure.yeses} also takes {self.numbers.percent(x)} of the others."
+
+    def cells_of(self, figure: Roc) -> Rows:
+        headings = "Share of others wrongly taken", f"Share of {figure.yeses} caught"
+        return [headings, *zip(figure.wrongly_taken, figure.caught, strict=True)]

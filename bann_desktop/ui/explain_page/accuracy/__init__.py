@@ -1,0 +1,1 @@
+"""The views of how good the formula is."""
