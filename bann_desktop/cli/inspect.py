@@ -2,11 +2,12 @@
 
 import json
 from argparse import Namespace
+from dataclasses import replace
 
 from bann_desktop.cli.console import say, say_table, write
 from bann_desktop.cli.tables import ask, load, say_checks
 from bann_desktop.data.loaded import ReadSettings
-from bann_desktop.data.profiles import profile
+from bann_desktop.data.profiles import range_words
 from bann_desktop.data.summary import describe
 from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.project.setup import Setup
@@ -14,16 +15,16 @@ from bann_desktop.project.setup import Setup
 
 def run(arguments: Namespace) -> None:
     setup = ask(Setup.of(load(arguments)), arguments)
-    loaded, table = setup.loaded, setup.table
+    loaded, table, style = setup.loaded, setup.table, setup.style(PLAIN)
     if arguments.json:
-        write(json.dumps(describe(loaded, setup.findings, setup.inputs), indent=2))
+        write(json.dumps(describe(replace(loaded, table=table), setup.findings, setup.inputs), indent=2))
         return
     say(f"{loaded.source.name}: {PLAIN.count(table.rows, 'row')}, {PLAIN.count(len(table.names), 'column')}")
     say(f"Read with: {_settings_words(loaded.used)}")
     rows = [("Column", "Kind", "Role", "Blanks", "Values")]
     for column in table:
-        seen = profile(column, PLAIN)
-        rows.append((column.name, column.kind, _role(column.name, setup), PLAIN.exact(seen.blanks), seen.words))
+        blanks = PLAIN.exact(int(column.blank.sum()))
+        rows.append((column.name, column.kind, _role(column.name, setup), blanks, range_words(column, style)))
     say_table(rows, numeric=[3])
     say_checks(setup)
 
@@ -43,6 +44,8 @@ def _settings_words(used: ReadSettings) -> str:
 def _role(name: str, setup: Setup) -> str:
     if setup.target is not None and name == setup.target.name:
         return "target"
+    if name in setup.weighting:
+        return "weight" if name == setup.weight else "exposure"
     if name in setup.inputs:
         return "input"
     return "ignored" if name in setup.overrides else "set aside"

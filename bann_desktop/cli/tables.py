@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from bann_desktop.cli.console import progress_bar, say_list
 from bann_desktop.data.loaded import LoadedTable, ReadSettings
-from bann_desktop.data.reader import read_table
+from bann_desktop.data.reader import read_again, read_table
 from bann_desktop.data.shaping.exclusions import Filter, parse_filter
 from bann_desktop.data.sources import open_source
 from bann_desktop.data.splits import SplitBy, SplitPlan, parse_time, time_columns
@@ -43,7 +43,7 @@ def load(arguments: Namespace) -> LoadedTable:
         loaded = read_table(source, settings, progress=report)
         # Only a first reading tells how the file spells the columns whose kinds are to change.
         kinds = _kinds(arguments, loaded.table.names)
-        return read_table(source, replace(settings, kinds=kinds), progress=report) if kinds else loaded
+        return read_again(loaded, replace(settings, kinds=kinds), report) if kinds else loaded
 
 
 def _kinds(arguments: Namespace, names: Collection[str]) -> dict[str, Kind]:

@@ -21,22 +21,37 @@ class Profile:
 
 
 def profile(column: Column, style: NumberStyle) -> Profile:
-    blank = column.blank
-    blanks = int(np.count_nonzero(blank))
-    if blanks == len(column):
-        return Profile(blanks, (), "No values")
+    return Profile(int(np.count_nonzero(column.blank)), _bars(column), range_words(column, style))
+
+
+def range_words(column: Column, style: NumberStyle) -> str:
+    """From the lowest value to the highest, or the commonest categories."""
+    if column.blank.all():
+        return "No values"
     if column.kind is Kind.CATEGORY:
-        counts = column.level_counts()
-        commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        words = _categories(column, counts, commonest, style)
-        return Profile(blanks, tuple(counts[commonest[:MOST_BARS]].tolist()), words)
-    values = column.values[~blank]
-    low, high = float(values.min()), float(values.max())
+        return _categories(column, style)
+    low, high = float(np.fmin.reduce(column.values)), float(np.fmax.reduce(column.values))
+    style = style.for_column(column.name)
     if low == high:
-        return Profile(blanks, (len(values),), f"Always {style.value(low, column.kind)}")
+        return f"Always {style.value(low, column.kind)}"
     style = style.for_size(max(abs(low), abs(high)))
     ends = (style.value(end, Kind.DATE) if column.kind is Kind.DATE else _short(end, style) for end in (low, high))
-    return Profile(blanks, _histogram(values, low, high), " to ".join(ends))
+    return " to ".join(ends)
+
+
+def _bars(column: Column) -> tuple[int, ...]:
+    if column.kind is Kind.CATEGORY:
+        counts = column.level_counts()
+        return tuple(counts[_commonest(counts)[:MOST_BARS]].tolist())
+    values = column.values[~column.blank]
+    if not len(values):
+        return ()
+    low, high = float(values.min()), float(values.max())
+    return (len(values),) if low == high else _histogram(values, low, high)
+
+
+def _commonest(counts: Ints) -> Ints:
+    return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
 
 
 def _short(number: float, style: NumberStyle) -> str:
@@ -55,7 +70,10 @@ def _histogram(values: Floats, low: float, high: float) -> tuple[int, ...]:
     return tuple(np.bincount(np.minimum(places, MOST_BARS - 1)).tolist())
 
 
-def _categories(column: Column, counts: Ints, commonest: Ints, style: NumberStyle) -> str:
+def _categories(column: Column, style: NumberStyle) -> str:
+    counts = column.level_counts()
+    commonest = _commonest(counts)
+
     def named(code: int) -> str:
         level = column.levels[code]
         level = level if len(level) <= _LONGEST_CATEGORY else level[: _LONGEST_CATEGORY - 1] + "…"

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from bann_desktop.data.checks import Finding, check_table, input_names
+from bann_desktop.data.checks import Finding, check_added_columns, check_rows_again, check_table, input_names
 from bann_desktop.data.loaded import LoadedTable
 from bann_desktop.data.shaping.exclusions import Exclusion, excluded, moved_to, rows_of_each
 from bann_desktop.data.shaping.knowledge import checked_knowledge, fitting_knowledge
@@ -130,7 +130,7 @@ class Setup:
         """Any two-valued column is yes/no, unless `keep_numbers`. The column gives up any other role."""
         answers = make_target(self.table, name, positive, keep_numbers=keep_numbers)
         weight, exposure = (None if role == answers.name else role for role in (self.weight, self.exposure))
-        return replace(self, answers=answers, weight=weight, exposure=exposure)._settled()
+        return replace(self, answers=answers, weight=weight, exposure=exposure)._settled()._checked()
 
     def with_weighting(self, weight: str | None, exposure: str | None) -> "Setup":
         if (weight, exposure) == (self.weight, self.exposure):
@@ -143,7 +143,7 @@ class Setup:
                 if self.answers is not None and name == self.answers.name:
                     raise UserError(f'"{name}" is the column to predict, so it cannot also be the {role}.')
         overrides = {name: used for name, used in self.overrides.items() if name not in (weight, exposure)}
-        return replace(self, weight=weight, exposure=exposure, overrides=overrides)._settled()
+        return replace(self, weight=weight, exposure=exposure, overrides=overrides)._settled()._rows_checked()
 
     def with_roles(self, overrides: Mapping[str, bool]) -> "Setup":
         return replace(self, overrides={**self.overrides, **overrides})
@@ -156,7 +156,7 @@ class Setup:
         return replace(self, plan=plan)._dealt()
 
     def with_exclusions(self, exclusions: Iterable[Exclusion]) -> "Setup":
-        return replace(self, exclusions=tuple(exclusions))._settled()
+        return replace(self, exclusions=tuple(exclusions))._settled()._rows_checked()
 
     def leaving_out(self, exclusion: Exclusion) -> "Setup":
         return self.with_exclusions((*self.exclusions, exclusion))
@@ -175,7 +175,9 @@ class Setup:
         only_adds = definitions[: len(self.definitions)] == self.definitions
         added = definitions[len(self.definitions) :]
         if only_adds and not any(one.name in self.table for one in added):
-            return replace(self, table=with_calculated(self.table, added), definitions=definitions)._checked()
+            table = with_calculated(self.table, added)
+            findings = check_added_columns(table, [one.name for one in added], self.answers, definitions, self.findings)
+            return replace(self, table=table, definitions=definitions, findings=findings)
         return self._carried_to(self.loaded, definitions, self.exclusions)
 
     def with_table(self, loaded: LoadedTable) -> "Setup":
@@ -199,11 +201,11 @@ class Setup:
         return target
 
     def _settled(self) -> "Setup":
-        """With the target, the split and the findings brought into line with the other fields."""
+        """With the target and the split brought into line with the other fields."""
         target = self.learnt_target()
         if target is not None and target is not self.answers:
             require_rows_left(target)
-        return replace(self, target=target)._dealt()._checked()
+        return replace(self, target=target)._dealt()
 
     def _dealt(self) -> "Setup":
         if self.answers is None or self.target is None:
@@ -213,7 +215,13 @@ class Setup:
         return replace(self, split=split_without(self.table, self.answers, ~np.isnan(self.target.values), self.plan))
 
     def _checked(self) -> "Setup":
-        return replace(self, findings=check_table(self.table, self.target))
+        quantities = [name for name, written in self.loaded.formats.items() if written.notation or written.unit]
+        setup = replace(self, findings=check_table(self.table, self.answers, self.definitions, quantities))
+        return setup._rows_checked() if self.exclusions or self.weighting else setup
+
+    def _rows_checked(self) -> "Setup":
+        left_out = excluded(self.table, self.exclusions)
+        return replace(self, findings=check_rows_again(self.table, self.answers, self.target, left_out, self.findings))
 
     def _carried_to(
         self, loaded: LoadedTable, definitions: tuple[Definition, ...], exclusions: Sequence[Exclusion]
@@ -238,8 +246,8 @@ class Setup:
         if setup.plan is not None:
             for plan in (setup.plan, replace(setup.plan, test_from=None), SplitPlan(seed=setup.plan.seed)):
                 with suppress(UserError):
-                    return replace(setup, plan=plan)._settled()
-        return setup._settled()
+                    return replace(setup, plan=plan)._settled()._checked()
+        return setup._settled()._checked()
 
     def _trying(self, **choice: Any) -> "Setup":
         setup = replace(self, **choice)

@@ -1,29 +1,50 @@
 """What an analyst should know before training: columns to set aside, and warnings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from bann_desktop.data.checks.cautions import blank_code, duplicate_rows, near_spellings, target_cautions
+from bann_desktop.data.checks.calculations import divided_by_zero, made_from, sources_of_target
+from bann_desktop.data.checks.cautions import blank_code, near_spellings
 from bann_desktop.data.checks.finding import Code, Finding
 from bann_desktop.data.checks.identifiers import uninformative
 from bann_desktop.data.checks.leaks import leaks
+from bann_desktop.data.checks.rows import ROW_CODES, row_cautions
+from bann_desktop.data.checks.twins import twins
+from bann_desktop.model.calculated.definitions import Definition
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
+from bann_desktop.support.arrays import Bools
 
-__all__ = ["Code", "Finding", "check_table", "input_names"]
+__all__ = ["Code", "Finding", "check_added_columns", "check_rows_again", "check_table", "input_names"]
 
 
-def check_table(table: Table, target: Target | None) -> tuple[Finding, ...]:
-    """Reasons to set columns aside come first, at most one for each column."""
-    others = [column for column in table if target is None or column.name != target.name]
-    findings = [finding for column in others if (finding := uninformative(column))]
-    labels = {finding.column for finding in findings if finding.code is Code.IDENTIFIER}
-    if target is not None:
-        findings += leaks(table.select(input_names(table, target.name, findings, {})), target)
-        findings += target_cautions(target)
-    for column in table.select(input_names(table, None, findings, {})):
-        findings += filter(None, (blank_code(column), near_spellings(column)))
-    findings += filter(None, [duplicate_rows(table, labels)])
-    return tuple(sorted(findings, key=lambda finding: not finding.sets_aside))
+def check_table(
+    table: Table, answers: Target | None, definitions: Sequence[Definition] = (), quantities: Collection[str] = ()
+) -> tuple[Finding, ...]:
+    """Reasons to set columns aside come first, at most one for each column.
+
+    `quantities` are columns known to measure something, such as durations and prices, which are never IDs or codes.
+    """
+    findings = _check_columns(table, table.names, answers, definitions, quantities, ())
+    return _in_order([*findings, *row_cautions(table, answers, answers, None, findings)])
+
+
+def check_added_columns(
+    table: Table,
+    added: Sequence[str],
+    answers: Target | None,
+    definitions: Sequence[Definition],
+    so_far: Sequence[Finding],
+) -> tuple[Finding, ...]:
+    """`so_far`, and the findings for calculated columns that are new, without going over the others again."""
+    return _in_order([*so_far, *_check_columns(table, added, answers, definitions, (), so_far)])
+
+
+def check_rows_again(
+    table: Table, answers: Target | None, learnt: Target | None, left_out: Bools | None, so_far: Sequence[Finding]
+) -> tuple[Finding, ...]:
+    """`so_far`, with the warnings about rows brought up to date after some were left out or weighted."""
+    about_columns = [finding for finding in so_far if finding.code not in ROW_CODES]
+    return _in_order([*about_columns, *row_cautions(table, answers, learnt, left_out, about_columns)])
 
 
 def input_names(
@@ -32,3 +53,37 @@ def input_names(
     """The columns to learn from. `overrides` is the user's word, which beats any finding."""
     aside = {finding.column for finding in findings if finding.sets_aside}
     return tuple(name for name in table.names if name != target_name and overrides.get(name, name not in aside))
+
+
+def _check_columns(
+    table: Table,
+    names: Sequence[str],
+    answers: Target | None,
+    definitions: Sequence[Definition],
+    quantities: Collection[str],
+    so_far: Sequence[Finding],
+) -> list[Finding]:
+    target_name, checked = answers and answers.name, set(names)
+    calculated = {definition.name for definition in definitions}
+    measured = {*quantities, *calculated}
+    others = table.select(name for name in names if name != target_name)
+    findings = [found for column in others if (found := uninformative(column, column.name in measured))]
+
+    def still_used() -> Table:
+        return table.select(name for name in input_names(table, target_name, findings, {}) if name in checked)
+
+    if answers is not None:
+        findings += sources_of_target(definitions, answers.name, still_used().names)
+        findings += made_from([answers.name], definitions, answers.name, still_used().names)
+        findings += leaks(still_used(), answers)
+        leaking = [one.column for one in (*so_far, *findings) if one.code is Code.GIVES_AWAY and one.column]
+        findings += made_from(leaking, definitions, answers.name, still_used().names)
+    for column in table.select(name for name in input_names(table, None, findings, {}) if name in checked):
+        findings += filter(None, (None if column.name in measured else blank_code(column), near_spellings(column)))
+    findings += twins(table.select(name for name in still_used().names if name not in calculated))
+    findings += filter(None, (divided_by_zero(one, table) for one in definitions if one.name in checked))
+    return findings
+
+
+def _in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    return tuple(sorted(findings, key=lambda finding: not finding.sets_aside))

@@ -47,8 +47,12 @@ def set_aside(column: str, code: Code, reason: str) -> Finding:
     return Finding(column, code, f'"{column}" is set aside: {reason}.', reason)
 
 
-def sample_of(rows: Ints) -> Ints:
+def gives_away(column: str, target: str, how: str) -> Finding:
+    return set_aside(column, Code.GIVES_AWAY, f'it gives "{target}" away, since {how}')
+
+
+def sample_of(rows: Ints, most: int = _SAMPLE_ROWS) -> Ints:
     """Enough rows to judge a pattern by, the same each time."""
-    if len(rows) <= _SAMPLE_ROWS:
+    if len(rows) <= most:
         return rows
-    return rows[np.sort(np.random.default_rng(0).choice(len(rows), _SAMPLE_ROWS, replace=False))]
+    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]

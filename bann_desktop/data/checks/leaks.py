@@ -8,50 +8,76 @@ from itertools import combinations
 
 import numpy as np
 
-from bann_desktop.data.checks.finding import Code, Finding, sample_of, set_aside
-from bann_desktop.data.checks.identifiers import name_words
+from bann_desktop.data.checks.finding import Code, Finding, gives_away, sample_of
+from bann_desktop.data.checks.identifiers import RANKINGS, is_named_like_measure, name_words
+from bann_desktop.data.checks.relations import AGREEING, in_same_order, on_a_line, ranks
+from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Bools, Floats
 
 _FEWEST_ROWS = 8
 _FEWEST_EACH = 5  # Rows on each side of a yes/no pattern; fewer could agree by chance.
-_EXACT = 1e-5  # The share of variance left over that still counts as none.
-_ROUNDED = 5e-3  # The most that may be put down to the rounding of a column.
-_AGREEING = 0.95  # A few corrected or mistyped rows do not hide a copy.
 _PURE = 0.99
+_MOST_BANDS = 12  # Of a column of numbers.
 _PAIR_ROWS, _PAIR_COLUMNS = 200, 60
 
 
 def leaks(inputs: Table, target: Target) -> list[Finding]:
+    """Also warns of columns that decide the answer, or add up to it, but may do so honestly."""
     rows = sample_of(target.known_rows())
     actual, columns = target.values[rows], inputs.take(rows).columns
-    found = {}
+    values, counts = np.unique(actual, return_counts=True)
+    commonest = values[counts.argmax()]
+    # The commoner of two answers, or the 0 of an amount that is often 0.
+    usual = actual == commonest if len(values) == 2 or commonest == 0 else None
+    findings, numbers = [], []
     with np.errstate(all="ignore"):
         for column in columns:
-            if how := _relation(column, actual, target):
-                found[column.name] = _gives_away(column.name, target, how)
-        numbers = [column for column in columns if column.kind is Kind.NUMBER and column.name not in found]
-        return [*found.values(), *_pairs(numbers[:_PAIR_COLUMNS], actual, target)]
+            if how := _relation(column, actual, usual, len(values) == 2, target.name):
+                findings.append(gives_away(column.name, target.name, how))
+                continue
+            if usual is not None and column.kind is not Kind.CATEGORY:
+                findings += _deciding_cut(column, usual, len(values) == 2, target.name)
+            if column.kind is Kind.NUMBER:
+                numbers.append(column)
+        return [*findings, *_pairs(numbers[:_PAIR_COLUMNS], actual, target)]
 
 
-def _gives_away(name: str, target: Target, how: str) -> Finding:
-    return set_aside(name, Code.GIVES_AWAY, f'it gives "{target.name}" away, since {how}')
-
-
-def _relation(column: Column, actual: Floats, target: Target) -> str | None:
-    values, counts = np.unique(actual, return_counts=True)
-    usual = actual == values[counts.argmax()]  # The commoner answer, or the 0 of an amount that is often 0.
-    if (len(values) == 2 or values[counts.argmax()] == 0) and _marks(column.blank, usual):
+def _relation(column: Column, actual: Floats, usual: Bools | None, is_two_valued: bool, target: str) -> str | None:
+    if usual is not None and _marks(column.blank, usual):
         return "whether it is blank tells the answer"
-    if len(values) == 2:
+    if usual is not None and is_two_valued:
         return "its value alone tells the answer" if _tells_answer(column, usual) else None
     filled = ~column.blank
     if filled.sum() < _FEWEST_ROWS or column.kind is Kind.DATE:
         return None
-    if column.kind is Kind.CATEGORY:
-        return f'its values are bands of "{target.name}"' if _is_banding(column.take(filled), actual[filled]) else None
-    return _formula(column.values[filled], actual[filled])
+    column, actual = column.take(filled), actual[filled]
+    if column.kind is Kind.NUMBER and (how := _formula(column, actual)):
+        return how
+    may_be_bands = column.kind is Kind.CATEGORY or len(np.unique(column.data)) <= _MOST_BANDS
+    return f'its values are bands of "{target}"' if may_be_bands and _is_banding(column, actual) else None
+
+
+def _deciding_cut(column: Column, usual: Bools, is_two_valued: bool, target: str) -> Iterator[Finding]:
+    """One cut that parts the answers. It may be the true rule, such as a pass mark, so the column stays in use."""
+    filled = ~column.blank
+    rarer = min(np.count_nonzero(usual[filled]), np.count_nonzero(~usual[filled]))
+    if rarer < 2 * _FEWEST_EACH or filled.mean() < 0.5:
+        return
+    values, codes, counts = np.unique(column.values[filled], return_inverse=True, return_counts=True)
+    usual_below, rows_below = np.cumsum(np.bincount(codes, weights=usual[filled])), np.cumsum(counts)
+    wrong_if_usual_is_low = (rows_below - usual_below) + (usual_below[-1] - usual_below)
+    wrong = np.minimum(wrong_if_usual_is_low, rows_below[-1] - wrong_if_usual_is_low)
+    if wrong.min() <= 2 * (1 - _PURE) * rarer:
+        cut = PLAIN.lone_value(float(values[wrong.argmin()]), column.kind)
+        decided = f'"{target}"' if is_two_valued else f'whether "{target}" is 0'
+        message = (
+            f'Whether "{column.name}" is {"after" if column.kind is Kind.DATE else "over"} {cut} decides {decided} in '
+            f"{'nearly ' if wrong.min() else ''}every row. If the one was made from the other, or it is known only "
+            "afterwards, do not use it as an input."
+        )
+        yield Finding(column.name, Code.DECIDES, message)
 
 
 def _marks(flag: Bools, answer: Bools) -> bool:
@@ -83,24 +109,26 @@ def _tells_answer(column: Column, answer: Bools) -> bool:
 def _is_banding(column: Column, actual: Floats) -> bool:
     """Bands meet edge to edge. Groups that merely differ a lot overlap, or leave a gap."""
     order = np.argsort(actual, kind="stable")
-    ranked, codes = actual[order], column.codes[order]
+    ranked, codes = actual[order], column.data[order].astype(np.float64)
     edges = np.flatnonzero(np.diff(codes)) + 1
     if len(edges) == 0 or len(edges) + 1 != len(np.unique(codes)) or len(actual) < 20 * (len(edges) + 1):
         return False
     widths = ranked[np.r_[edges - 1, -1]] - ranked[np.r_[0, edges]]
     gaps = ranked[edges] - ranked[edges - 1]
+    narrower = np.minimum(widths[:-1], widths[1:])
     # Tied rows keep their order in the file, which may be sorted by this column, so a tie proves nothing.
-    return bool((gaps > 0).all() and (gaps <= 0.25 * np.minimum(widths[:-1], widths[1:])).all())
+    return bool((gaps > 0).all() and (gaps <= 0.25 * narrower).all())
 
 
-def _formula(values: Floats, actual: Floats) -> str | None:
+def _formula(column: Column, actual: Floats) -> str | None:
+    values = column.values
     if min(len(np.unique(values)), len(np.unique(actual))) < 3:
         return None
-    if np.mean(values == actual) >= _AGREEING and _agree_beyond_zero(values == actual, actual):
+    if np.mean(values == actual) >= AGREEING and _agree_beyond_zero(values == actual, actual):
         return "it is a copy of it"
-    if not abs(np.corrcoef(_ranks(values), _ranks(actual))[0, 1]) > 0.85:
+    if not abs(np.corrcoef(ranks(values), ranks(actual))[0, 1]) > 0.85:
         return None
-    if _on_a_line(actual, values):
+    if on_a_line(actual, values):
         return "it is a fixed share or multiple of it, or the same in other units"
     if len(np.unique(actual)) < _FEWEST_ROWS:  # Some curve passes through any few points.
         return None
@@ -111,57 +139,29 @@ def _formula(values: Floats, actual: Floats) -> str | None:
         ("it is its square", np.square(actual)),
         ("it is its inverse", 1 / actual),
     ):
-        if _on_a_line(made, values):
+        if on_a_line(made, values):
             return how
-    if _on_a_line(np.log(values), actual):
+    if on_a_line(np.log(values), actual):
         return "the answer is its logarithm"
-    ordered = np.diff(values[np.lexsort((values, actual))])
-    shuffled = abs(np.corrcoef(np.arange(len(actual)), _ranks(actual))[0, 1]) < 0.9  # Any two trends rise together.
-    if shuffled and len(np.unique(values)) >= 100 and ((ordered >= 0).all() or (ordered <= 0).all()):
-        return "it puts the rows in exactly the same order, like a rank"
-    return None
+    return "it puts the rows in the same order, like a rank" if _is_rank(column, actual) else None
+
+
+def _is_rank(column: Column, actual: Floats) -> bool:
+    values = column.values
+    if not RANKINGS.isdisjoint(name_words(column.name)):
+        return in_same_order(values, actual) or abs(np.corrcoef(ranks(values), ranks(actual))[0, 1]) > 0.999
+    distinct = len(np.unique(values))
+    counts_places = values.min() == 1 and values.max() <= len(values) and distinct >= max(20, len(values) / 2)
+    if counts_places and not is_named_like_measure(column.name):
+        return in_same_order(values, actual)
+    # Any two trends rise together, so in a file that is sorted by the answer, the same order proves nothing.
+    is_shuffled = abs(np.corrcoef(np.arange(len(actual)), ranks(actual))[0, 1]) < 0.9
+    return is_shuffled and distinct >= 100 and in_same_order(values, actual)
 
 
 def _agree_beyond_zero(agrees: Bools, actual: Floats) -> bool:
     """Two columns that are both nearly always 0 agree without being related."""
-    return bool(agrees[actual != np.median(actual)].mean() >= _AGREEING)
-
-
-def _ranks(values: Floats) -> Floats:
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray((np.cumsum(counts) - counts / 2)[codes], dtype=np.float64)
-
-
-def _on_a_line(cause: Floats, values: Floats) -> bool:
-    """Whether `values` is `a + b * cause` in nearly every row, give or take its own rounding."""
-    usable = np.isfinite(cause) & np.isfinite(values)
-    if usable.mean() < _AGREEING:
-        return False
-    cause, values = cause[usable], values[usable]
-    # Slopes between the two halves of the rows, so that a few wild rows cannot tilt the line.
-    order, half = np.argsort(cause), len(cause) // 2
-    low, high = order[:half], order[-half:]
-    slopes = (values[high] - values[low]) / (cause[high] - cause[low])
-    if not np.isfinite(slopes).any():
-        return False
-    offsets = values - np.median(slopes[np.isfinite(slopes)]) * cause
-    kept = np.argsort(np.abs(offsets - np.median(offsets)))[: int(np.ceil(_AGREEING * len(cause)))]
-    cause, values = cause[kept] - cause[kept].mean(), values[kept]
-    misses = values - values.mean() - cause * (cause @ values) / (cause @ cause)
-    spread = np.mean(np.abs(values - np.median(values))) ** 2  # Less swayed by a few giants than the variance.
-    left = np.mean(misses**2) / spread
-    if len(np.unique(values)) < 3:
-        return False
-    return bool(left <= _EXACT or (left <= _ROUNDED and np.abs(misses).max() <= 0.6 * _rounding_step(values)))
-
-
-def _rounding_step(values: Floats) -> float:
-    """The largest power of ten of which all the values are multiples."""
-    for power in range(9, -10, -1):
-        scaled = values / 10.0**power
-        if np.abs(scaled).max() >= 1 and np.allclose(scaled, np.rint(scaled), rtol=0, atol=1e-6):
-            return 10.0**power
-    return 0.0
+    return bool(agrees[actual != np.median(actual)].mean() >= AGREEING)
 
 
 def _pairs(columns: list[Column], actual: Floats, target: Target) -> Iterator[Finding]:
@@ -176,7 +176,7 @@ def _pairs(columns: list[Column], actual: Floats, target: Target) -> Iterator[Fi
             continue
         named = [c.name for c in (first, second) if set(name_words(target.name)) < set(name_words(c.name))]
         if len(named) == 1 and not {"per", "ratio", "share"}.isdisjoint(name_words(named[0].replace("/", " per "))):
-            yield _gives_away(named[0], target, f'"{target.name}" is {how}')
+            yield gives_away(named[0], target.name, f'"{target.name}" is {how}')
         else:
             message = (
                 f'"{target.name}" is {how}. If either is known only once the answer is, do not use it as an input.'
@@ -198,6 +198,6 @@ def _arithmetic(first: Column, second: Column, actual: Floats) -> str | None:
         (a / b, "{0} divided by {1}"),
         (b / a, "{1} divided by {0}"),
     ):
-        if np.mean((np.abs(made - actual) <= tolerance)[filled]) >= _AGREEING:
+        if np.mean((np.abs(made - actual) <= tolerance)[filled]) >= AGREEING:
             return words.format(*names)
     return None

@@ -9,8 +9,10 @@ from bann_desktop.data.shaping.row_matching import places_in
 from bann_desktop.model.conditions import Condition
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import condition_words
-from bann_desktop.model.table import Table
+from bann_desktop.model.printing import name_text, quoted, value_text
+from bann_desktop.model.table import Kind, Table
 from bann_desktop.model.text.conditions import parse_condition
+from bann_desktop.model.text.cursor import LONGEST_TEXT, Cursor, read_whole
 from bann_desktop.support.arrays import Bools, Ints
 
 
@@ -62,7 +64,23 @@ Exclusion = Filter | PickedRows
 
 
 def parse_filter(text: str, table: Table) -> Condition:
-    return parse_condition(text, table)
+    """A rule's condition. People also pick rows with `Year = 2020` or `Town = "Leeds"`, which a rule does not take."""
+    cursor = Cursor(text[:LONGEST_TEXT], None)
+    if not cursor.at("=", ahead=1):
+        return parse_condition(text, table)
+
+    def read(cursor: Cursor) -> str:
+        name = cursor.column()
+        cursor.expect("=")
+        cursor.accept("=")
+        kind = table[name].kind
+        if kind is Kind.CATEGORY:
+            level = cursor.take(cursor.next.kind, "") if cursor.next.kind in ("word", "number") else cursor.level()
+            return f"{name_text(name)} is {quoted(level)}"
+        value = value_text(cursor.value(kind is Kind.DATE), kind is Kind.DATE)
+        return f"{name_text(name)} between {value} and {value}"
+
+    return parse_condition(read_whole(text, table.names, read), table)
 
 
 def excluded(table: Table, exclusions: Sequence[Exclusion]) -> Bools:

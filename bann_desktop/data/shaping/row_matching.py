@@ -7,20 +7,28 @@ from numpy.typing import NDArray
 
 from bann_desktop.model.names import fold
 from bann_desktop.model.table import Column, Kind, Table
-from bann_desktop.support.arrays import Ints
+from bann_desktop.support.arrays import Bools, Ints
 
 Keys = NDArray[np.uint64]
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_COLUMNS = 4
 
 
-def repeated_rows(table: Table) -> Ints:
-    """The rows that are the same as an earlier one."""
-    keys = _mixed((_own_bits(column) for column in table), table.rows)
-    ordered = np.sort(keys)
-    if not np.any(ordered[1:] == ordered[:-1]):
-        return np.arange(0)
-    return np.flatnonzero(_occurrences(keys))
+def count_repeats(table: Table, among: Bools | None = None) -> int:
+    """How many rows are the same as an earlier one. `among` picks the rows to compare."""
+    # A few columns tell the rows of most long tables apart, and then the others need not be read.
+    for columns in (table.columns[:_FIRST_COLUMNS], table.columns):
+        keys = _mixed(map(_own_bits, columns), table.rows)
+        keys = np.sort(keys if among is None else keys[among])
+        if not (repeats := int(np.count_nonzero(keys[1:] == keys[:-1]))):
+            break
+    return repeats
+
+
+def repeated_rows(table: Table, among: Bools) -> Ints:
+    """The rows that `count_repeats` counts."""
+    return np.flatnonzero(among)[_occurrences(_mixed(map(_own_bits, table), table.rows)[among]) > 0]
 
 
 def places_in(new: Table, old: Table) -> Ints:

@@ -8,9 +8,14 @@ import numpy as np
 from bann_desktop.model.calculated.expressions import Calculation, Expression, Operation, Reference, walk
 from bann_desktop.model.printing import name_text
 from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError
 
 MOST_DEFINITIONS = 50
+# A column keeps this many, so that 8.2 - 3.2 is 5 here as it is in a spreadsheet, and a rule on it agrees on ties.
+SIGNIFICANT_DIGITS = 12
+_SMALLEST_EXPONENT = -290  # Keeps the powers of ten within a double.
+_POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(SIGNIFICANT_DIGITS - _SMALLEST_EXPONENT)])
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ class Definition:
         return {one.column: one.kind for one in walk(self.expression) if isinstance(one, Reference)}
 
     def column(self, table: Table) -> Column:
-        return Column.of_numbers(self.name, self.expression.values(table) + 0.0)  # Adding zero turns -0 into 0.
+        return Column.of_numbers(self.name, _rounded(self.expression.values(table)))
 
     def rows_divided_by_zero(self, table: Table) -> int:
         divided_by_zero = np.zeros(table.rows, dtype=bool)
@@ -83,3 +88,14 @@ def with_calculated(table: Table, definitions: Iterable[Definition]) -> Table:
         others = (column for column in table if column.name != definition.name)
         table = Table((*others, definition.column(table)), table.rows)
     return table
+
+
+def _rounded(values: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        exponents = np.fmax(np.floor(np.log10(np.abs(values))), _SMALLEST_EXPONENT)  # Also for zeros and blanks.
+        places = (SIGNIFICANT_DIGITS - 1 - np.minimum(exponents, -_SMALLEST_EXPONENT)).astype(np.intp)
+        powers = _POWERS_OF_TEN[np.abs(places)]
+        rounded = np.rint(values * powers) / powers
+    if (is_large := places < 0).any():
+        rounded[is_large] = np.rint(values[is_large] / powers[is_large]) * powers[is_large]
+    return np.asarray(rounded + 0.0)  # Adding zero turns -0 into 0.

@@ -43,6 +43,10 @@ def but(values, changes):
         ("Label", [f"K-{row:04}" for row in COUNT], "identifier"),
         ("Customer ID", COUNT // 4, "identifier"),
         ("Customer", [f"C{row // 4}" for row in COUNT], "identifier"),
+        *((name, 5_200_000 + 7 * (COUNT // 2), "identifier") for name in ("Transaction number", "Belegnr", "Receipt")),
+        ("Invoice no.", COUNT // 16, "identifier"),
+        ("Cheap", (PRICE < 2e5) * 1, "gives-away"),
+        ("Quartile", pd.qcut(PRICE, 4, labels=False), "gives-away"),
         ("Remark", [f"rang back about invoice {row // 2}" for row in COUNT], "free-text"),
         ("Country", ["Peru"] * ROWS, "constant"),
         ("Spare", [np.nan] * ROWS, "constant"),
@@ -73,6 +77,9 @@ def test_columns_that_are_set_aside(name, values, code):
         ("Population", np.sort(RANDOM.choice(10**6, ROWS, replace=False))),
         ("Number of visits", RANDOM.choice(10**6, ROWS, replace=False)),
         ("Paid", RANDOM.choice(10**6, ROWS, replace=False)),
+        *((name, RANDOM.choice(10**5, ROWS, replace=False)) for name in ("Visitors (no.)", "Sheep, number", "Loan")),
+        ("Week number", COUNT % 52 + 1),
+        ("Claim amount", RANDOM.integers(1, 300, ROWS) * 50),
         ("Year", COUNT + 1600),
         ("Price index", RANDOM.integers(80, 160, ROWS)),
         ("Shop ID", COUNT % 12),
@@ -99,7 +106,7 @@ def test_columns_that_raise_no_alarm(name, values):
         (np.where(LEFT, "closed", np.where(COUNT % 2, "active", "paused")), True),
         (np.where(LEFT ^ (COUNT % 12 == 0), "complained", None), False),
         (np.where(~LEFT & (COUNT % 9 == 0), "loyal", None), False),
-        (LEFT * 10 + NOISE, False),
+        (LEFT * 3 + NOISE, False),
     ],
 )
 def test_what_gives_a_yes_or_no_away(values, gives_away):
@@ -117,7 +124,12 @@ def test_groups_far_apart_are_no_bands():
         ({"Age": but(COUNT % 600, {1: -99, 2: -99})}, PRICE, ("Age", "blank-code")),
         ({"Days": np.where(LEFT, -1, COUNT % 90 + 1)}, PRICE, ("Days", "blank-code")),
         ({"Town": ["Le Mans", "Le  Mans"] * (ROWS // 2)}, PRICE, ("Town", "spellings")),
-        ({"Land": PRICE - 900 * AREA, "House": 900 * AREA}, PRICE, (None, "adds-up")),
+        ({"Land": PRICE - 90 * AREA**1.5, "House": 90 * AREA**1.5}, PRICE, (None, "adds-up")),
+        ({"Clue": LEFT * 10 + NOISE}, LEFT, ("Clue", "decides")),
+        ({"Claimed": LEFT * 1}, LEFT * PRICE, ("Claimed", "decides")),
+        ({"Square feet": (AREA * 10.7639).round()}, PRICE, ("Square feet", "same-measure")),
+        ({"Feet": but(AREA * 10.7639, {4: np.nan})}, PRICE, ("Feet", "same-measure")),
+        ({"Zone": COUNT % 3 + 1, "Name": np.array(["N", "E", "S"])[COUNT % 3]}, PRICE, ("Name", "same-measure")),
         ({}, but(PRICE, {5: 3e8}), ("Price", "outliers")),
         ({}, but(PRICE, {5: np.nan}), ("Price", "blank-target")),
         ({}, COUNT < 6, ("Price", "few-rows")),
@@ -146,3 +158,36 @@ def test_the_user_has_the_last_word():
     found = check_table(table, None)
     assert input_names(table, "Price", found, {}) == ("Area",)
     assert input_names(table, "Price", found, {"ID": True, "Area": False, "Price": True}) == ("ID",)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_ranks_and_cuts_are_caught_on_any_draw(seed):
+    random = np.random.default_rng(seed)
+    pay = np.sort(random.lognormal(10.5, 0.3, 170).round(-2))[::-1]  # Sorted, and with ties.
+    change = random.normal(size=170).round(2)
+    table = table_from_frame(
+        pd.DataFrame({"Rank": range(1, 171), "Low": (pay < 30_000) * 1, "Change": change, "Up": change > 0, "Pay": pay})
+    )
+    assert input_names(table, "Pay", check_table(table, make_target(table, "Pay")), {}) == ("Change", "Up")
+    assert ("Change", "decides") in {(one.column, one.code) for one in check_table(table, make_target(table, "Up"))}
+
+
+def test_time_is_no_rank_of_something_that_only_grows():
+    table = table_from_frame(pd.DataFrame({"Week": COUNT + 1, "Members": np.cumsum(AREA**3)}))
+    assert check_table(table, make_target(table, "Members")) == ()
+
+
+def test_a_few_rows_of_a_smooth_relation_give_nothing_away():
+    weight = np.array([115, 117, 120, 123, 126, 129, 132, 135, 139, 142, 146, 150, 154, 159, 164])
+    table = table_from_frame(pd.DataFrame({"height": range(58, 73), "Tenth": (weight / 10).round(1), "weight": weight}))
+    assert input_names(table, "weight", check_table(table, make_target(table, "weight")), {}) == ("height",)
+
+
+def test_text_is_called_an_id_only_by_its_name():
+    (found,) = findings({"Reading": [f"{row}ft {row % 12}in" for row in COUNT]})
+    assert found.sets_aside and "ID" not in found.reason and "text" in found.reason
+
+
+def test_a_known_quantity_is_neither_an_id_nor_a_code():
+    table = table_from_frame(pd.DataFrame({"Call no.": but(COUNT, {7: 9999}), "Area": AREA}))
+    assert check_table(table, None) and not check_table(table, None, quantities=["Call no."])

@@ -1,0 +1,59 @@
+"""Whether one column of numbers is another in disguise. Callers silence numpy's warnings of overflow."""
+
+import numpy as np
+
+from bann_desktop.support.arrays import Floats
+
+AGREEING = 0.95  # A few corrected or mistyped rows do not hide a copy.
+_EXACT = 1e-5  # The share of variance left over that still counts as none.
+_ROUNDED = 5e-3  # The most that may be put down to the rounding of a column.
+_MANY_ROWS = 40
+
+
+def ranks(values: Floats) -> Floats:
+    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(counts) - counts / 2)[codes], dtype=np.float64)
+
+
+def in_same_order(values: Floats, others: Floats) -> bool:
+    """Whether `values` never falls, or never rises, as `others` rises."""
+    return any(bool((np.diff(way[np.lexsort((way, others))]) >= 0).all()) for way in (values, -values))
+
+
+def on_a_line(cause: Floats, values: Floats) -> bool:
+    """Whether `values` is `a + b * cause` in nearly every row, give or take its own rounding."""
+    usable = np.isfinite(cause) & np.isfinite(values)
+    if usable.mean() < AGREEING:
+        return False
+    cause, values = cause[usable], values[usable]
+    # Slopes between the two halves of the rows, so that a few wild rows cannot tilt the line.
+    order, half = np.argsort(cause), len(cause) // 2
+    low, high = order[:half], order[-half:]
+    slopes = (values[high] - values[low]) / (cause[high] - cause[low])
+    if not np.isfinite(slopes).any():
+        return False
+    offsets = values - np.median(slopes[np.isfinite(slopes)]) * cause
+    kept = np.argsort(np.abs(offsets - np.median(offsets)))[: int(np.ceil(AGREEING * len(cause)))]
+    middle = cause[kept].mean()
+    cause, values = cause[kept] - middle, values[kept]
+    slope = (cause @ values) / (cause @ cause)
+    misses = values - values.mean() - slope * cause
+    spread = np.mean(np.abs(values - np.median(values))) ** 2  # Less swayed by a few giants than the variance.
+    left = np.mean(misses**2) / spread
+    if len(np.unique(values)) < 3:
+        return False
+    if not _EXACT < left <= _ROUNDED:
+        return bool(left <= _EXACT)
+    step = _rounding_step(values)
+    # A few rows of any smooth relation lie within rounding of some line, though seldom of one through zero.
+    is_telling = len(values) >= _MANY_ROWS or abs(values.mean() - slope * middle) <= step
+    return bool(is_telling and np.abs(misses).max() <= 0.6 * step)
+
+
+def _rounding_step(values: Floats) -> float:
+    """The largest power of ten of which all the values are multiples."""
+    for power in range(9, -10, -1):
+        scaled = values / 10.0**power
+        if np.abs(scaled).max() >= 1 and np.allclose(scaled, np.rint(scaled), rtol=0, atol=1e-6):
+            return 10.0**power
+    return 0.0

@@ -1,0 +1,140 @@
+"""Warnings about rows, which change as rows are left out: too few, wild answers, and duplicates."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from bann_desktop.data.checks.finding import Code, Finding, sample_of
+from bann_desktop.data.shaping.row_matching import count_repeats, repeated_rows
+from bann_desktop.data.targets import is_tick_box
+from bann_desktop.model.language.numbers import PLAIN
+from bann_desktop.model.table import Table
+from bann_desktop.model.target import Target
+from bann_desktop.support.arrays import Bools, Floats, Ints
+
+ROW_CODES = frozenset({Code.BLANK_TARGET, Code.YES_NO, Code.FEW_ROWS, Code.OUTLIERS, Code.NO_EXPOSURE, Code.DUPLICATES})
+
+_FEW_ROWS = 50
+_FEW_ANSWERS = 20
+_WILD_SPREADS = 8
+_CHANCE_ROWS = 5_000  # Enough to tell how often two cells of a column are alike.
+
+
+def row_cautions(
+    table: Table, answers: Target | None, learnt: Target | None, left_out: Bools | None, findings: Sequence[Finding]
+) -> Iterator[Finding]:
+    """`learnt` is `answers` with its weights, and without the rows `left_out`. `findings` say which columns are IDs."""
+    if answers is not None and learnt is not None:
+        yield from _coding(table, answers)
+        yield from _answer_cautions(answers, learnt)
+        yield from _unexposed(table, answers, learnt, left_out)
+    yield from _duplicates(table, left_out, findings)
+
+
+def wild_rows(answers: Target, learnt: Target) -> Ints:
+    rows = learnt.known_rows()
+    return rows[_is_wild(answers.values[rows])]
+
+
+def duplicate_rows(table: Table, left_out: Bools, findings: Sequence[Finding]) -> Ints:
+    """Those that are the same as an earlier row that is still in use."""
+    return repeated_rows(_without_ids(table, findings), ~left_out)
+
+
+def _coding(table: Table, answers: Target) -> Iterator[Finding]:
+    name = answers.name
+    if blanks := int(np.count_nonzero(np.isnan(answers.values))):
+        rows = PLAIN.count(blanks, "row")
+        message = f'"{name}" is blank in {rows}: left out of training, and still given a prediction.'
+        yield Finding(name, Code.BLANK_TARGET, message)
+    if answers.is_yes_no:
+        other = "a blank" if is_tick_box(table[name]) else "any other answer"
+        taken = f'is taken as 1 for "{answers.positive}", and 0 for {other}'
+        message = (
+            f'"{name}" {"holds only 1 and 0" if answers.positive is None else taken}. Points give its chance; '
+            "amounts give an estimated rate, which can stray outside 0–100%."
+        )
+        yield Finding(name, Code.YES_NO, message)
+
+
+def _answer_cautions(answers: Target, learnt: Target) -> Iterator[Finding]:
+    name, actual = answers.name, answers.values[~np.isnan(learnt.values)]
+    if len(actual) < _FEW_ROWS:
+        message = (
+            f"There are very few rows to learn from ({len(actual)}). Expect a short formula, and trust its figures "
+            "only roughly."
+        )
+        yield Finding(name, Code.FEW_ROWS, message)
+    elif answers.is_yes_no and (rarer := int(min(actual.sum(), len(actual) - actual.sum()))) < _FEW_ANSWERS:
+        message = f'Very few rows ({rarer}) have the rarer answer in "{name}", so its rate is uncertain.'
+        yield Finding(name, Code.FEW_ROWS, message)
+    if not answers.is_yes_no and len(wild := actual[_is_wild(actual)]):
+        middle = float(np.median(_sampled(actual)))
+        furthest = float(wild[np.abs(wild - middle).argmax()])
+        message = (
+            f'"{name}" has {PLAIN.count(len(wild), "wild outlier")}, as far out as {PLAIN.rounded(furthest, 9)} where '
+            f"{PLAIN.rounded(middle)} is typical. Such rows pull the formula towards them: correct any typing "
+            "mistakes, or leave the rows out."
+        )
+        yield Finding(name, Code.OUTLIERS, message)
+
+
+def _unexposed(table: Table, answers: Target, learnt: Target, left_out: Bools | None) -> Iterator[Finding]:
+    if learnt.exposure is None:
+        return
+    is_lost = (table[learnt.exposure].values == 0) & (np.abs(answers.values) > 0)
+    if lost := int(np.count_nonzero(is_lost if left_out is None else is_lost & ~left_out)):
+        message = (
+            f'"{learnt.exposure}" is 0 in {PLAIN.count(lost, "row")} where "{answers.name}" is not. Such rows have no '
+            "rate and are not learnt from, so predicted totals will fall short by that much."
+        )
+        yield Finding(learnt.exposure, Code.NO_EXPOSURE, message)
+
+
+def _is_wild(actual: Floats) -> Bools:
+    """Values far beyond the bulk that also make up much of the squared error."""
+    sample, none = _sampled(actual), np.zeros(len(actual), dtype=bool)
+    low, high = np.quantile(sample, 0.1, method="higher"), np.quantile(sample, 0.9, method="lower")
+    if low == high:  # An amount that is nearly always 0 is judged by its other values.
+        is_other = actual != low
+        if np.count_nonzero(is_other) >= _FEW_ANSWERS and np.ptp(actual[is_other]):
+            none[is_other] = _is_wild(actual[is_other])
+        return none
+    distances = np.abs(actual - np.median(sample))
+    is_wild: Bools = distances > _WILD_SPREADS * (high - low)
+    if not 0 < np.count_nonzero(is_wild) <= max(3, 0.05 * len(actual)):  # More are a long tail, or another kind of row.
+        return none
+    squares = np.square(distances / distances.max())
+    return is_wild if squares[is_wild].sum() > 0.25 * squares.sum() else none
+
+
+def _sampled(values: Floats) -> Floats:
+    return values[sample_of(np.arange(len(values)))]
+
+
+def _without_ids(table: Table, findings: Sequence[Finding]) -> Table:
+    """A row entered twice may have got a new ID."""
+    ids = {finding.column for finding in findings if finding.code is Code.IDENTIFIER}
+    return table.select(name for name in table.names if name not in ids)
+
+
+def _duplicates(table: Table, left_out: Bools | None, findings: Sequence[Finding]) -> Iterator[Finding]:
+    compared = _without_ids(table, findings)
+    has_ids = len(compared.columns) < len(table.columns)
+    repeats = count_repeats(compared, None if left_out is None else ~left_out)
+    if repeats and _expected_repeats(compared) <= (0.001 if has_ids else 0.1) * repeats:
+        message = (
+            f"The table has {PLAIN.count(repeats, 'duplicate row')}, the same as an earlier row in every column"
+            f"{' but the ID' if has_ids else ''}. Rows entered twice make the test look better than it is."
+        )
+        yield Finding(None, Code.DUPLICATES, message)
+
+
+def _expected_repeats(table: Table) -> float:
+    """How many pairs of rows would be alike by chance, as they often are when columns have few values."""
+    sample = sample_of(np.arange(table.rows), _CHANCE_ROWS)
+    pairs = table.rows * (table.rows - 1) / 2
+    for column in table:
+        counts = np.unique(column.data[sample], return_counts=True)[1]
+        pairs *= float(counts @ (counts - 1)) / (len(sample) * (len(sample) - 1))
+    return pairs
