@@ -8,11 +8,14 @@ from enum import StrEnum
 import numpy as np
 
 from bann_desktop.data.checks.identifiers import is_named_like_id
-from bann_desktop.data.listings import left_out_listing, unreadable_listing
+from bann_desktop.data.listings import unreadable_listing
 from bann_desktop.data.loaded import LoadedTable
 from bann_desktop.data.profiles import Profile, profile
+from bann_desktop.data.shaping.exclusions import excluded
 from bann_desktop.data.splits import SplitBy, SplitPlan, group_columns, time_columns
+from bann_desktop.data.targets import answers_of
 from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.names import fold
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.project.setup import Setup
 from bann_desktop.support.arrays import Ints
@@ -23,66 +26,84 @@ class Role(StrEnum):
     INPUT = "Input"
     TARGET = "To predict"
     IGNORED = "Ignored"
+    WEIGHT = "Weight"
+    EXPOSURE = "Exposure"
 
 
 class RowUse(StrEnum):
+    WAITING = "Read"  # There is no target yet.
     FIT = "Fit"
     VALIDATION = "Validation"
     TEST = "Test"
     BLANK_TARGET = "Blank target"
+    NO_WEIGHT = "Weight of 0"
+    LEFT_OUT = "Left out"
 
 
 @dataclass(frozen=True, eq=False)
 class Overview:
     """The part that depends on the table alone, and is slow on a long one."""
 
+    table: Table
     profiles: Mapping[str, Profile]
     split_columns: Mapping[SplitBy, tuple[str, ...]]  # Those worth offering, the likeliest first.
     advised_plan: SplitPlan | None  # What may well be a fairer test than a random one.
-    left_out: Table
     unreadable: Table
 
 
-def overview(loaded: LoadedTable, style: NumberStyle, progress: Progress = SILENT) -> Overview:
-    table, profiles = loaded.table, {}
+def overview(setup: Setup, style: NumberStyle, earlier: Overview | None, progress: Progress = SILENT) -> Overview:
+    """Columns that the `earlier` table had too are not looked at again."""
+    table, profiles = setup.table, {}
+    known = {column: earlier.profiles[column.name] for column in earlier.table} if earlier else {}
     for column in table:
         progress.check()
-        profiles[column.name] = profile(column, style)
+        profiles[column.name] = known.get(column) or profile(column, style)
     times, groups = time_columns(table), group_columns(table)
     advised = [
         *(SplitPlan(SplitBy.TIME, name) for name in times if table[name].kind is Kind.DATE),
         *(SplitPlan(SplitBy.GROUP, name) for name in groups if is_named_like_id(name, or_subject=True)),
     ]
-    return Overview(
-        profiles,
-        {SplitBy.TIME: times, SplitBy.GROUP: groups},
-        advised[0] if advised else None,
-        left_out_listing(loaded),
-        unreadable_listing(loaded),
-    )
+    split_columns = {SplitBy.TIME: times, SplitBy.GROUP: groups}
+    return Overview(table, profiles, split_columns, next(iter(advised), None), unreadable_listing(setup.loaded))
 
 
 def roles(setup: Setup) -> dict[str, Role]:
-    target = {setup.target.name: Role.TARGET} if setup.target else {}
-    return dict.fromkeys(setup.table.names, Role.IGNORED) | dict.fromkeys(setup.inputs, Role.INPUT) | target
+    special = {
+        setup.weight: Role.WEIGHT,
+        setup.exposure: Role.EXPOSURE,
+        setup.target and setup.target.name: Role.TARGET,
+    }
+    plain = dict.fromkeys(setup.table.names, Role.IGNORED) | dict.fromkeys(setup.inputs, Role.INPUT)
+    return {name: special.get(name, role) for name, role in plain.items()}
 
 
-def answers(setup: Setup) -> tuple[str, ...]:
-    """The two levels of a yes/no target; none for any other."""
-    target = setup.target
-    if target is None or target.positive is None:
+def possible_answers(setup: Setup) -> tuple[str | None, ...]:
+    """What could count as yes, if there is anything to choose. None stands for predicting a column's numbers."""
+    if setup.answers is None:
         return ()
-    negative = setup.table[target.name].cell(int(np.argmax(target.values == 0)))
-    return tuple(sorted((target.positive, str(negative))))
+    column = setup.table[setup.answers.name]
+    answers = sorted(answers_of(column), key=float if column.kind is Kind.NUMBER else fold)
+    if len(answers) < 2 or (column.is_flag and setup.answers.positive is None):
+        return ()
+    return (None, *answers) if column.kind is Kind.NUMBER and not column.is_flag else tuple(answers)
 
 
 def rows_by_use(setup: Setup) -> dict[RowUse, Ints]:
-    """Every row of the table once, leaving out uses that no row has. Nothing, until there is a target."""
-    if setup.target is None:
-        return {}
-    split, blank = setup.split, np.flatnonzero(np.isnan(setup.target.values))
-    parts = zip(RowUse, (split.fit, split.validation, split.test, blank), strict=True)
-    return {use: rows for use, rows in parts if len(rows)}
+    """Every row of the table once, leaving out uses that no row has."""
+    left_out = excluded(setup.table, setup.exclusions)
+    if setup.answers is None or setup.target is None:
+        uses = {RowUse.WAITING: np.flatnonzero(~left_out)}
+    else:
+        is_blank = np.isnan(setup.answers.values)
+        uses = {
+            RowUse.FIT: setup.split.fit,
+            RowUse.VALIDATION: setup.split.validation,
+            RowUse.TEST: setup.split.test,
+            RowUse.BLANK_TARGET: np.flatnonzero(is_blank & ~left_out),
+            RowUse.NO_WEIGHT: np.flatnonzero(np.isnan(setup.target.values) & ~is_blank & ~left_out),
+        }
+    uses[RowUse.LEFT_OUT] = np.flatnonzero(left_out)
+    return {use: rows for use, rows in uses.items() if len(rows)}
 
 
 def use_column(uses: Mapping[RowUse, Ints], rows: int) -> Column:

@@ -122,6 +122,10 @@ class Setup:
             raise UserError("Choose the column to predict first.")
         return self.target
 
+    def require_unused(self, wanted: str) -> None:
+        if taken := [name for name in self.table.names if name_key(name) == name_key(wanted)]:
+            raise UserError(f'There is a column called "{taken[0]}" already. Choose another name.')
+
     def protect_source(self, output: Path) -> None:
         """A saved project does not record where its table was, so the file is also known by its content."""
         refuse_to_overwrite(output, self.loaded.source.path, self.loaded.source.content)
@@ -163,8 +167,7 @@ class Setup:
 
     def with_calculated(self, definition: Definition) -> "Setup":
         """One more calculated column, under a name of its own."""
-        if taken := [name for name in self.table.names if name_key(name) == name_key(definition.name)]:
-            raise UserError(f'There is a column called "{taken[0]}" already. Choose another name.')
+        self.require_unused(definition.name)
         return self.with_definitions((*self.definitions, definition))
 
     def with_definitions(self, definitions: Sequence[Definition]) -> "Setup":

@@ -23,10 +23,6 @@ class Filter:
     condition: Condition
     rows: Ints = field(default_factory=lambda: np.arange(0))
 
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return self.condition.columns
-
     def holds(self, table: Table) -> Bools:
         held = self.condition.holds(table).copy()
         held[self.rows] = False
@@ -43,10 +39,6 @@ class Filter:
 class PickedRows:
     reason: str  # A short phrase: "picked by hand", "duplicate".
     rows: Ints
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return ()
 
     def holds(self, table: Table) -> Bools:
         held = np.zeros(table.rows, dtype=bool)

@@ -1,36 +1,108 @@
 """What a change to the set-up cost, so that the user can be told while Undo is one step away."""
 
-from bann_desktop.data.splits import SplitBy
+from collections.abc import Iterable, Iterator
+
+from bann_desktop.data.shaping.exclusions import Filter, PickedRows
 from bann_desktop.model.formula import Formula
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import listed
 from bann_desktop.model.table import Table
+from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
 
+_MOST_NAMED = 5
 
-def loss_between(before: State, after: State) -> str:
+
+def loss_between(before: State, after: State, style: NumberStyle) -> str:
     """Empty if nothing was lost."""
     old, new = before.setup, after.setup
-    lost_formula = before.formula is not None and after.formula is None
     if old.target and new.target is None:
         cause = _change_to(old.target.name, old.table, new.table) or f'"{old.target.name}" now reads differently'
-        what = "the formula" if lost_formula else "it"
-        return (
-            f"{cause}, so it cannot be predicted{', and the formula is gone' * lost_formula}. Undo brings {what} back."
-        )
-    if before.formula and lost_formula:
-        return f"{_why_unusable(before.formula, before, after)}. Train again, or Undo to bring the formula back."
-    if new.table is not old.table and old.plan and old.plan.by is not SplitBy.RANDOM and new.plan != old.plan:
-        return f'"{old.plan.column}" can no longer split the rows, so they are split at random. Undo brings that back.'
-    return ""
+        if before.formula is None:
+            return f"{cause}, so it cannot be predicted. Undo brings it back."
+        return f"{cause}, so it cannot be predicted, and the formula is gone. Undo brings the formula back."
+    losses = [] if new.table is old.table else [*_lost_rules(before, after, style), *_lost_choices(old, new, style)]
+    if before.formula and after.formula is None:
+        remedy = "Train again, or Undo to bring the formula back."
+        return " ".join([*losses, f"{_why_unusable(before.formula, old, new)}.", remedy])
+    return " ".join([*losses, "Undo brings that back."]) if losses else ""
 
 
-def _why_unusable(formula: Formula, before: State, after: State) -> str:
-    old, new = before.setup.require_target(), after.setup.require_target()
+def _why_unusable(formula: Formula, before: Setup, after: Setup) -> str:
+    old, new = before.require_target(), after.require_target()
     if old.name != new.name:
         return f'The formula predicted "{old.name}", so it is gone'
     if old.positive != new.positive:
         return f'The formula counted the answers in "{old.name}" another way, so it is gone'
-    changes = (_change_to(name, before.setup.table, after.setup.table) for name in formula.all_columns)
+    if old.exposure != new.exposure:
+        gave = "whole amounts and not rates" if old.exposure is None else f'a rate per "{old.exposure}"'
+        return f"The formula gave {gave}, so it is gone"
+    if refusal := formula.scale.refusal(new):
+        return f"{refusal} The formula is gone"
+    changes = (_change_to(name, before.table, after.table) for name in formula.all_columns)
     return f"{next(filter(None, changes), 'The table changed')}, so the formula can no longer be used"
+
+
+def _lost_rules(before: State, after: State, style: NumberStyle) -> Iterator[str]:
+    if before.formula is None or after.formula is None or after.setup.loaded is before.setup.loaded:
+        return
+    if lost := len(before.formula.rules) - len(after.formula.rules):
+        names = _named(name for name in before.formula.all_columns if name not in after.setup.table)
+        yield f"The formula lost {style.count(lost, 'rule')} on {names or 'columns that changed'}: refit it, or train."
+
+
+def _lost_choices(old: Setup, new: Setup, style: NumberStyle) -> Iterator[str]:
+    if new.loaded.source is not old.loaded.source:
+        yield from _changed_columns(old, new)
+    if new.loaded is not old.loaded:
+        if names := _named(one.name for one in old.definitions if one not in new.definitions):
+            yield f"{names} can no longer be calculated."
+        yield from _lost_rows(old, new, style)
+    for role, was, now in (("weight", old.weight, new.weight), ("exposure", old.exposure, new.exposure)):
+        if was is not None and now is None:
+            cause = _change_to(was, old.table, new.table) or f'"{was}" now has blank or negative values'
+            yield f"{cause}, so there is no {role}."
+    kept = [one.condition for one in new.exclusions if isinstance(one, Filter)]
+    for exclusion in old.exclusions:
+        if isinstance(exclusion, Filter) and exclusion.condition not in kept:
+            yield f"Rows where {exclusion.words(style)} can no longer be left out."
+    if names := _named(name for name in old.knowledge.directions if name not in new.knowledge.directions):
+        yield f"The limit on {names} is gone."
+    if names := _named(name for name in old.knowledge.orders if name not in new.knowledge.orders):
+        yield f"The order of {names} is gone."
+    if old.plan and new.plan and new.plan.by is not old.plan.by:
+        yield f'"{old.plan.column}" can no longer split the rows, so they are split at random.'
+    elif old.plan and new.plan and new.plan.test_from != old.plan.test_from:
+        yield "The date at which testing started does not suit these rows, so the latest are tested."
+
+
+def _changed_columns(old: Setup, new: Setup) -> Iterator[str]:
+    if names := _named(name for name in old.loaded.table.names if name not in new.table):
+        yield f"The file has no {names}."
+    if names := _named(name for name in new.inputs if name not in old.inputs):
+        yield f"New among the inputs: {names}."
+    if names := _named(name for name in old.inputs if name in new.table and name not in new.inputs):
+        yield f"Set aside now: {names}."
+    for name, order in new.knowledge.orders.items():
+        known = {*order, *old.table[name].levels}
+        if levels := _named(level for level in new.table[name].levels if level not in known):
+            yield f'The order of "{name}" has no place yet for {levels}.'
+
+
+def _lost_rows(old: Setup, new: Setup, style: NumberStyle) -> Iterator[str]:
+    was, now = (sum(len(one.rows) for one in setup.exclusions if isinstance(one, PickedRows)) for setup in (old, new))
+    if was > now:
+        yield f"Of the rows that you picked to leave out, {style.exact(was - now)} could not be found again."
+    marked = [setup.loaded.asked.dropped_rows | setup.loaded.asked.kept_rows for setup in (old, new)]
+    if marked[0] and not marked[1]:
+        yield "The rows that you marked as data, or as not data, may have moved, so those marks are gone."
+
+
+def _named(names: Iterable[str]) -> str:
+    quoted = [f'"{name}"' for name in names]
+    if len(quoted) > _MOST_NAMED:
+        quoted[_MOST_NAMED - 1 :] = [f"{len(quoted) - _MOST_NAMED + 1} more"]
+    return listed(quoted)
 
 
 def _change_to(name: str, old: Table, new: Table) -> str:

@@ -4,16 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from bann_desktop.data.checks import Finding
+from bann_desktop.data.checks import Code, Finding
 from bann_desktop.data.splits import SplitBy
 from bann_desktop.model.language.words import listed
 from bann_desktop.project.overview import Overview, Role
+from bann_desktop.project.setup import Setup
+from bann_desktop.project.shaping.leaving_out import REASONS
 from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.widgets.notes import Note, Remedy, reading_notes
 from bann_desktop.ui.widgets.notice import Severity
 
-_SAID_ELSEWHERE = frozenset({"blank-target", "yes-no"})  # By the account of the rows, and above the page.
+_SAID_ELSEWHERE = frozenset({Code.BLANK_TARGET, Code.YES_NO})  # By the account of the rows, and above the page.
+_ANSWERED_BY_IGNORING = frozenset({Code.DECIDES, Code.SAME_MEASURE})
 _MOST_NAMED = 5
 
 
@@ -22,7 +25,9 @@ def advice(document: Document, overview: Overview | None) -> list[Note]:
     setup = document.setup
     inputs = set(setup.inputs)
     findings = [
-        _finding(document, one, one.column in inputs) for one in setup.findings if one.code not in _SAID_ELSEWHERE
+        _finding(document, one, one.column in inputs)
+        for one in setup.findings
+        if one.code not in _SAID_ELSEWHERE and not _is_answered(one, setup)
     ]
     notes = [
         *(Note(text, Severity.WARNING) for text in _inputs(document)),
@@ -35,13 +40,29 @@ def advice(document: Document, overview: Overview | None) -> list[Note]:
 
 def _finding(document: Document, finding: Finding, is_input: bool) -> Note:
     if not finding.sets_aside or finding.column is None:
-        return Note(finding.message, Severity.WARNING)
-    give_role = partial(changes.set_role, document, [finding.column])
+        return Note(finding.message, Severity.WARNING, _remedy(document, finding))
+    give_role = partial(changes.set_used, document, [finding.column])
     if is_input:
         remedy = Remedy("Set it aside", f'Stop using "{finding.column}".', partial(give_role, Role.IGNORED))
         return Note(f'"{finding.column}" is used as you asked, but {finding.reason}.', Severity.WARNING, remedy)
     remedy = Remedy("Use it anyway", f'Make "{finding.column}" an input.', partial(give_role, Role.INPUT))
     return Note(finding.message, remedy=remedy)
+
+
+def _is_answered(finding: Finding, setup: Setup) -> bool:
+    if finding.sets_aside:
+        return finding.column in setup.weighting
+    return finding.code in _ANSWERED_BY_IGNORING and finding.column not in setup.inputs
+
+
+def _remedy(document: Document, warning: Finding) -> Remedy | None:
+    if warning.code in REASONS:
+        tip = "Stop learning from these rows. They are listed under Left out, and still get predictions."
+        return Remedy("Leave them out", tip, partial(changes.leave_out_warned, document, warning.code))
+    if warning.code in _ANSWERED_BY_IGNORING and warning.column is not None:
+        ignore = partial(changes.set_used, document, [warning.column], Role.IGNORED)
+        return Remedy("Ignore it", f'Stop using "{warning.column}".', ignore)
+    return None
 
 
 def _inputs(document: Document) -> Iterator[str]:

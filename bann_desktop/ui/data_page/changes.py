@@ -1,14 +1,26 @@
 """The changes that the Data page makes, each one undoable step."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from bann_desktop.data.reader import read_table
+from bann_desktop.data.checks import Code
+from bann_desktop.data.reader import read_again
+from bann_desktop.data.shaping.exclusions import Exclusion, Filter
+from bann_desktop.data.sources import open_source
 from bann_desktop.data.splits import SplitBy, SplitPlan
+from bann_desktop.model.calculated.definitions import Definition
+from bann_desktop.model.knowledge import Direction
 from bann_desktop.model.language.words import listed
 from bann_desktop.model.table import Kind
 from bann_desktop.project.overview import Role, roles
 from bann_desktop.project.setup import Setup
+from bann_desktop.project.shaping import leaving_out
+from bann_desktop.project.shaping.new_data import with_new_data
+from bann_desktop.project.shaping.orders import with_direction, with_order
+from bann_desktop.project.state import State
+from bann_desktop.support.arrays import Ints
+from bann_desktop.support.errors import UserError
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.jobs import Job
 from bann_desktop.ui.widgets.reading_bar import Adjustment
@@ -18,10 +30,16 @@ _MOST_NAMED = 3
 
 def set_reading(document: Document, adjust: Adjustment, description: str) -> None:
     def work(setup: Setup, job: Job) -> Setup:
-        source, asked = setup.loaded.source, adjust(setup.loaded.asked)
-        return setup.with_table(read_table(source, asked, progress=job.progress))
+        return setup.with_table(read_again(setup.loaded, adjust(setup.loaded.asked), job.progress))
 
     document.change_setup(work, description, "Reading the table again")
+
+
+def take_new_data(document: Document, path: Path, description: str) -> None:
+    def work(state: State, job: Job) -> State:
+        return with_new_data(state, open_source(path), job.progress)
+
+    document.change(work, description, f"Reading {path.name}")
 
 
 def set_kind(document: Document, names: Sequence[str], kind: Kind) -> None:
@@ -31,26 +49,104 @@ def set_kind(document: Document, names: Sequence[str], kind: Kind) -> None:
         set_reading(document, lambda asked: replace(asked, kinds={**asked.kinds, **kinds}), description)
 
 
-def set_role(document: Document, names: Sequence[str], role: Role) -> None:
-    """The column to predict keeps its role until another takes it."""
+def set_used(document: Document, names: Sequence[str], role: Role) -> None:
+    """`role` is input or ignored. The column to predict keeps its role until another takes it."""
     present = roles(document.setup)
     changed = [name for name in names if present[name] not in (role, Role.TARGET)]
-    if not changed:
-        return
-    if role is Role.TARGET:
-        description = f"Chose to predict {changed[0]}"
-        document.change_setup(lambda setup, _: setup.with_target(changed[0]), description, "Checking the columns")
-    else:
-        overrides = dict.fromkeys(changed, role is Role.INPUT)
-        description = f"{'Used' if role is Role.INPUT else 'Ignored'} {_named(changed)}"
-        document.change_setup(lambda setup, _: setup.with_roles(overrides), description, "Changing the inputs")
+
+    def work(setup: Setup) -> Setup:
+        weight, exposure = (None if name in changed else name for name in (setup.weight, setup.exposure))
+        return setup.with_weighting(weight, exposure).with_roles(dict.fromkeys(changed, role is Role.INPUT))
+
+    if changed:
+        _change(document, work, f"{'Used' if role is Role.INPUT else 'Ignored'} {_named(changed)}")
 
 
-def set_positive(document: Document, answer: str) -> None:
+def set_target(document: Document, name: str, answer: str | None = None) -> None:
+    description = f"Chose to predict {name}" if answer is None else f'Chose to predict whether {name} is "{answer}"'
+    _change(document, lambda setup: setup.with_target(name, answer), description)
+
+
+def set_positive(document: Document, answer: str | None) -> None:
     name = document.setup.require_target().name
-    document.change_setup(
-        lambda setup, _: setup.with_target(name, answer), f'Counted "{answer}" as 1', "Checking the columns"
-    )
+    description = f"Chose to predict {name} as a number" if answer is None else f'Counted "{answer}" as yes'
+    _change(document, lambda setup: setup.with_target(name, answer, keep_numbers=True), description)
+
+
+def set_weighting(document: Document, name: str, role: Role, without: Ints | None = None) -> None:
+    """`without` are rows to leave out in the same step, since they have no usable value in the column."""
+
+    def work(setup: Setup) -> Setup:
+        if without is not None:
+            setup = leaving_out.with_rows_left_out(setup, without, f"no usable {name}")
+        return setup.with_weighting(*weighting_with(setup, name, role))
+
+    _change(document, work, f"Took {name} as the {role.lower()}")
+
+
+def weighting_with(setup: Setup, name: str, role: Role) -> tuple[str | None, str | None]:
+    """The weight and the exposure, once this column has that role and not the other."""
+    weight, exposure = (None if other == name else other for other in (setup.weight, setup.exposure))
+    return (name, exposure) if role is Role.WEIGHT else (weight, name)
+
+
+def set_direction(document: Document, names: Sequence[str], direction: Direction | None) -> None:
+    moves = {Direction.UP: "only raise", Direction.DOWN: "only lower", None: "raise or lower"}[direction]
+    description = f"Let {_named(names)} {moves} the prediction"
+    _change(document, lambda setup: with_direction(setup, names, direction), description)
+
+
+def set_order(document: Document, name: str, levels: Sequence[str]) -> None:
+    description = f"Ordered {name} from {levels[0]} to {levels[-1]}" if levels else f"Removed the order of {name}"
+    _change(document, lambda setup: with_order(setup, name, levels), description)
+
+
+def calculate(document: Document, definition: Definition) -> None:
+    """A new column, or a new calculation for one."""
+    description = f"Calculated {definition}"
+    _change(document, lambda setup: setup.with_definitions((*setup.definitions, definition)), description)
+
+
+def remove_calculated(document: Document, name: str) -> None:
+    def work(setup: Setup) -> Setup:
+        if reader := next((one.name for one in setup.definitions if name in one.reads), None):
+            raise UserError(f'"{reader}" is calculated from "{name}". Change or remove that column first.')
+        return setup.with_definitions([one for one in setup.definitions if one.name != name])
+
+    _change(document, work, f"Removed the calculated column {name}")
+
+
+def add_filter(document: Document, chosen: Filter) -> None:
+    _change(document, lambda setup: setup.leaving_out(chosen), f"Left out rows where {chosen.words(document.style)}")
+
+
+def leave_out_rows(document: Document, rows: Ints) -> None:
+    description = f"Left out {document.style.count(len(rows), 'row')}"
+    _change_rows(document, lambda setup: leaving_out.with_rows_left_out(setup, rows, leaving_out.BY_HAND), description)
+
+
+def bring_back_rows(document: Document, rows: Ints) -> None:
+    description = f"Brought back {document.style.count(len(rows), 'row')}"
+    _change_rows(document, lambda setup: leaving_out.with_rows_brought_back(setup, rows), description)
+
+
+def drop_rows(document: Document, rows: Ints) -> None:
+    """As if they were not in the file, so that they no longer sway what kind a column is."""
+    in_file = document.setup.loaded.file_rows()[rows] + 1
+    description = f"Marked {document.style.count(len(rows), 'row')} as not data"
+    set_reading(document, lambda asked: asked.dropping(in_file), description)
+
+
+def leave_out_warned(document: Document, code: Code) -> None:
+    description = f"Left out each {leaving_out.REASONS[code]}"
+    _change(document, lambda setup: leaving_out.without_warned_rows(setup, code), description)
+
+
+def remove_exclusion(document: Document, exclusion: Exclusion) -> None:
+    def work(setup: Setup) -> Setup:
+        return setup.with_exclusions(one for one in setup.exclusions if one is not exclusion)
+
+    _change(document, work, f"Brought back the rows left out ({exclusion.words(document.style)})")
 
 
 def set_plan(document: Document, plan: SplitPlan) -> None:
@@ -59,7 +155,26 @@ def set_plan(document: Document, plan: SplitPlan) -> None:
         SplitBy.TIME: f"Held out the latest rows by {plan.column}",
         SplitBy.GROUP: f"Kept rows with the same {plan.column} together",
     }[plan.by]
+    if plan.column is not None and plan.test_from is not None:
+        start = document.style.lone_value(plan.test_from, document.setup.table[plan.column].kind)
+        description = f"Tested on the rows from {start}"
     document.change_setup(lambda setup, _: setup.with_plan(plan), description, "Splitting the rows")
+
+
+def _change(document: Document, work: Callable[[Setup], Setup], description: str) -> None:
+    document.change_setup(lambda setup, _: work(setup), description, "Checking the columns")
+
+
+def _change_rows(document: Document, work: Callable[[Setup], Setup], description: str) -> None:
+    """Row numbers are those of the table on screen, which a change that is still queued may replace."""
+    shown = document.setup.loaded
+
+    def checked(setup: Setup) -> Setup:
+        if setup.loaded is not shown:
+            raise UserError("The table changed in the meantime. Select the rows again.")
+        return work(setup)
+
+    _change(document, checked, description)
 
 
 def _named(names: Sequence[str]) -> str:

@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
 from bann_desktop.data.profiles import MOST_BARS, Profile
+from bann_desktop.model.knowledge import Direction
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Kind
 from bann_desktop.project.overview import Role, roles
@@ -32,12 +33,17 @@ class Fact(IntEnum):
 
 HEADINGS = {
     Fact.NAME: ("Column", "Hold Ctrl or Shift to select several, and change them together."),
-    Fact.ROLE: ("Role", "Rules are made from the inputs. An ignored column is kept, and not learnt from."),
+    Fact.ROLE: (
+        "Role",
+        "Rules are made from the inputs. An ignored column is kept, and not learnt from. A weight says how much each "
+        "row counts. An exposure, such as policy-years, makes the formula a rate for each unit of it.",
+    ),
     Fact.KIND: ("Kind", "Numbers and dates are compared with thresholds. Categories are only the same or different."),
     Fact.BLANKS: ("Blanks", "Cells that are empty or could not be read. They need no filling in."),
     Fact.SHAPE: ("Shape", "How many rows there are from the lowest value to the highest, or in the top categories."),
     Fact.VALUES: ("Values", "The range, or the commonest categories; or why the column was set aside."),
 }
+DIRECTIONS = {None: "Either way", Direction.UP: "Only raises", Direction.DOWN: "Only lowers"}
 _UNKNOWN = Profile(0, (), "")
 
 
@@ -51,6 +57,8 @@ class ColumnModel(QAbstractTableModel):
         self._profiles: Mapping[str, Profile] = {}
         self._reasons: Mapping[str | None, str] = {}
         self._unreadable: Mapping[str, int] = {}
+        self._told: Mapping[str, str] = {}  # What the user said of a column, beside its role and kind.
+        self._orders: Mapping[str, tuple[str, ...]] = {}
         self._rows = 0
 
     def show_setup(self, setup: Setup, profiles: Mapping[str, Profile], names: tuple[str, ...]) -> None:
@@ -62,6 +70,7 @@ class ColumnModel(QAbstractTableModel):
         self.kinds = {column.name: column.kind for column in setup.table}
         self._unreadable = {name: len(cells.rows) for name, cells in setup.loaded.unreadable.items()}
         self._reasons = {finding.column: finding.reason for finding in setup.findings if finding.sets_aside}
+        self._told, self._orders = _told(setup), setup.knowledge.orders
         if is_new:
             self.endResetModel()
         elif names:
@@ -111,11 +120,14 @@ class ColumnModel(QAbstractTableModel):
             case Fact.ROLE:
                 return self.roles[name].value
             case Fact.KIND:
-                return self.kinds[name].capitalize()
+                return "Ordered" if name in self._orders else self.kinds[name].capitalize()
             case Fact.BLANKS if name in self._profiles:
                 return self._style.exact(self._profiles[name].blanks)
             case Fact.VALUES:
-                return f"Set aside: {self._reasons[name]}" if self._is_set_aside(name) else self.profile(name).words
+                if self._is_set_aside(name):
+                    return f"Set aside: {self._reasons[name]}"
+                values = " < ".join(self._orders.get(name, ())) or self.profile(name).words
+                return self._told.get(name, "") + values
         return ""
 
     def _tip(self, name: str, fact: Fact) -> str:
@@ -135,7 +147,7 @@ class ColumnModel(QAbstractTableModel):
         colors = theme.colors()
         if (fact is Fact.VALUES and self._is_set_aside(name)) or (fact is Fact.BLANKS and name in self._unreadable):
             return colors.warning
-        if fact is Fact.ROLE and self.roles[name] is Role.TARGET:
+        if fact is Fact.ROLE and self.roles[name] not in (Role.INPUT, Role.IGNORED):
             return colors.accent
         is_minor = fact is Fact.VALUES or (fact is Fact.BLANKS and not self.profile(name).blanks)
         return colors.muted if is_minor or self.roles[name] is Role.IGNORED else colors.text
@@ -162,6 +174,13 @@ class ColumnDelegate(QStyledItemDelegate):
             x, y = option.rect.right() - 18, option.rect.center().y()
             painter.drawPolygon([QPointF(x - 3.5, y), QPointF(x + 3.5, y), QPointF(x, y + 4)])
         painter.restore()
+
+
+def _told(setup: Setup) -> dict[str, str]:
+    told = {definition.name: f"= {definition.expression}. " for definition in setup.definitions}
+    for name, direction in setup.knowledge.directions.items():
+        told[name] = f"{DIRECTIONS[direction]}. {told.get(name, '')}"
+    return told
 
 
 def _draw_bars(painter: QPainter, area: QRect, bars: tuple[int, ...]) -> None:

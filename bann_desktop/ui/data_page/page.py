@@ -5,37 +5,52 @@ from functools import partial
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from bann_desktop.data.loaded import LoadedTable
-from bann_desktop.project.overview import Overview, answers, left_out_counts, overview
+from bann_desktop.model.table import Table
+from bann_desktop.model.target import Target
+from bann_desktop.project.overview import Overview, overview, possible_answers
+from bann_desktop.project.setup import Setup
+from bann_desktop.project.shaping.new_data import news
+from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.set_backs import loss_between
 from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.data_page.advice import advice
 from bann_desktop.ui.data_page.columns import Columns
+from bann_desktop.ui.data_page.commands import DataCommands
+from bann_desktop.ui.data_page.left_out import LeftOutList
 from bann_desktop.ui.data_page.preview import Preview
 from bann_desktop.ui.data_page.rows_card import RowsCard
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.panel import Panel
-from bann_desktop.ui.widgets.controls import Choice, button
+from bann_desktop.ui.widgets.controls import Choice, button, button_for
 from bann_desktop.ui.widgets.layouts import card, column, row, splitter
-from bann_desktop.ui.widgets.listing import Listing, left_out_rows
+from bann_desktop.ui.widgets.listing import Listing
 from bann_desktop.ui.widgets.notes import Notes
 from bann_desktop.ui.widgets.notice import Notice, Severity
 from bann_desktop.ui.widgets.reading_bar import ReadingBar
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
-_LANE = "overview"
+_LANE, _NEWS_LANE = "overview", "news"
+_AS_NUMBER = "None: predict the number"
 
 
 class DataPage(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self._loaded: LoadedTable | None = None
-        self._overview: Overview | None = None  # Of `_loaded`, once it is worked out.
+        self._table: Table | None = None
+        self._overview: Overview | None = None  # Of `_table`, once it is worked out.
+        self._answers_shown: Target | None = None
+        self._news_of: State | None = None
+        self.commands = DataCommands(document, self)
+        self.stale = Notice(button_for(self.commands.reload, "Reload"), closable=True)
+        self.news = Notice(closable=True)
         self._was_changing = False
         self.reading = ReadingBar(document.style, partial(changes.set_reading, document))
         self.loss = Notice(button("Undo", "Take that change back.", self._undo))
-        self.columns, self.preview = Columns(document), Preview(document)
-        self.left_out = left_out_rows()
+        self.columns, self.preview = (
+            Columns(document, self.commands.calculate),
+            Preview(document, self.commands.leave_out),
+        )
+        self.left_out = LeftOutList(document)
         self.unreadable = Listing(
             "Unreadable cells",
             "These cells count as blanks. If they are real values, make their column a category, or change the "
@@ -50,56 +65,78 @@ class DataPage(Panel):
             (self.unreadable, ""),
         ):
             self.tabs.addTab(tab, title)
-        self._positive = Choice[str]("Answer that counts as 1", partial(changes.set_positive, document))
-        self._positive.setToolTip(tooltip("The formula estimates how often this answer comes up."))
-        self._answers = card(row(label("Answer that counts as 1"), (self._positive, 1)))
+        self._positive = Choice[str | None]("Answer that counts as yes", partial(changes.set_positive, document))
+        self._positive.setToolTip(tooltip("The formula gives the chance of this answer, against all the others."))
+        self._answers = card(row(label("Answer that counts as yes"), (self._positive, 1)))
+        self._answers.hide()
         self.notes = Notes("Worth knowing", "The checks found nothing unusual.")
         self.rows = RowsCard(document)
         side = QWidget()
         side.setMinimumWidth(320)
         column(self._answers, self.rows, (self.notes, 1), on=side)
         panes = splitter("data", Qt.Orientation.Horizontal, (self.tabs, 7), (side, 3))
-        column(self.reading, self.loss, (panes, 1), on=self)
+        column(self.reading, self.stale, self.news, self.loss, (panes, 1), on=self)
 
         self.columns.column_opened.connect(self._reveal)
         self.unreadable.view.activated.connect(self._reveal_unreadable)
+        self.commands.watch.changed.connect(self._show_staleness)
         document.opened.connect(self._start_afresh)
         document.jobs.changed.connect(self._follow_changes)
 
     def refresh(self) -> None:
         document, setup = self.document, self.document.setup
-        if setup.loaded is not self._loaded:
-            self._survey(setup.loaded)
+        if setup.table is not self._table:
+            self._survey(setup)
+        found = self._overview if self._overview and self._overview.table is setup.table else None
         self.reading.show_reading(setup.loaded)
-        steps = document.analysis.done
-        self.loss.say(loss_between(steps[-2].state, steps[-1].state) if steps[1:] else "", Severity.WARNING)
-        self.columns.show_profiles(self._overview.profiles if self._overview else {})
-        self.notes.show_notes(advice(document, self._overview))
-        self.rows.show_overview(self._overview)
-        levels = answers(setup)
-        self._positive.set_options((shortened(level, 60), level) for level in levels)
-        self._positive.show_value(setup.target and setup.target.positive)
-        self._answers.setVisible(bool(levels))
+        self._show_last_step()
+        self.left_out.show_setup(setup, self.tabs)
+        self.columns.show_profiles(found.profiles if found else {})
+        self.notes.show_notes(advice(document, found))
+        self.rows.show_overview(found)
+        self._show_answers(setup)
 
-    def _survey(self, loaded: LoadedTable) -> None:
-        self._loaded, self._overview = loaded, None
-        style = self.document.style
-        for listing, count in (
-            (self.left_out, left_out_counts(loaded).total()),
-            (self.unreadable, sum(len(cells.rows) for cells in loaded.unreadable.values())),
-        ):
-            listing.show_count(self.tabs, count, style)
+    def _survey(self, setup: Setup) -> None:
+        self._table, earlier, style = setup.table, self._overview, self.document.style
+        self.unreadable.show_count(self.tabs, sum(len(cells.rows) for cells in setup.loaded.unreadable.values()), style)
 
         def done(found: Overview) -> None:
             self._overview = found
-            self.left_out.show_table(found.left_out)
             self.unreadable.show_table(found.unreadable)
             self.invalidate()
 
-        self.document.jobs.start(_LANE, lambda job: overview(loaded, style, job.progress), done)
+        self.document.jobs.start(_LANE, lambda job: overview(setup, style, earlier, job.progress), done)
+
+    def _show_last_step(self) -> None:
+        """What it cost, and if it brought new data, how the formula does on that."""
+        steps, style = self.document.analysis.done, self.document.style
+        before, after = steps[max(len(steps) - 2, 0)].state, steps[-1].state
+        if after is self._news_of:
+            return
+        self._news_of = after
+        self.loss.say(loss_between(before, after, style), Severity.WARNING)
+        self.news.clear()
+        self.document.jobs.cancel(_NEWS_LANE)
+        if before.setup.loaded.source.content != after.setup.loaded.source.content:
+            say = partial(self.news.say, severity=Severity.INFO)
+            self.document.compute(_NEWS_LANE, lambda: news(before, after, style), say)
+
+    def _show_answers(self, setup: Setup) -> None:
+        if setup.answers is not self._answers_shown:
+            self._answers_shown, answers = setup.answers, possible_answers(setup)
+            self._positive.set_options((_AS_NUMBER if one is None else shortened(one, 60), one) for one in answers)
+            self._answers.setVisible(bool(answers))
+        self._positive.show_value(setup.target and setup.target.positive)
+
+    def _show_staleness(self) -> None:
+        watch = self.commands.watch
+        text = f'"{watch.path.name}" has changed since it was read.' if watch.path and watch.is_stale else ""
+        self.stale.say(text and f"{text} Reloading keeps this analysis, and can be undone.", Severity.INFO)
+        if text and not self.isVisible():
+            self.document.informed.emit(f"{text} To use it as it is now, choose Reload the data in the File menu.")
 
     def _start_afresh(self) -> None:
-        self._loaded = None
+        self._table = self._overview = self._news_of = None
         self.tabs.setCurrentIndex(0)
         self.reading.set_open(False)
 

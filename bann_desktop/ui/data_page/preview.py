@@ -1,29 +1,45 @@
 """The table as it was read, with what each row is used for."""
 
+import numpy as np
+from PySide6.QtGui import QAction
+
 from bann_desktop.project.overview import Role, RowUse, roles, rows_by_use, use_column
 from bann_desktop.project.setup import Setup
+from bann_desktop.support.arrays import Ints
+from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.panel import Panel
-from bann_desktop.ui.widgets.controls import Choice
+from bann_desktop.ui.widgets.controls import Choice, action, button_for
 from bann_desktop.ui.widgets.layouts import column, row
 from bann_desktop.ui.widgets.table_view import ShownColumn, TableView, Tone
 from bann_desktop.ui.widgets.text import label, tooltip
 
-_TONES = {Role.INPUT: Tone.PLAIN, Role.TARGET: Tone.TINTED, Role.IGNORED: Tone.MUTED}
+_TONES = {Role.TARGET: Tone.TINTED, Role.IGNORED: Tone.MUTED}
+_LEAVE_TIP = "Stop learning from the selected rows. They still get predictions."
+_BRING_TIP = "Learn from the selected rows again."
+_DROP_TIP = "Read the file without the selected rows, as for a subtotal or a repeated header."
 
 
 class Preview(Panel):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, leave_out: QAction) -> None:
         super().__init__(document)
         self._setup: Setup | None = None
         self._use: RowUse | None = None
         self.view = TableView("Rows")
+        self._listed: Ints = np.arange(0)  # The table's rows, as they stand on screen.
+        self._left_out: Ints = np.arange(0)
+        self.view.setSelectionMode(TableView.SelectionMode.ExtendedSelection)
         self.view.row_chosen.connect(document.select_row)
+        self.view.selectionModel().selectionChanged.connect(self._offer_commands)
+        leave = action(self, "Leave out", lambda: changes.leave_out_rows(document, self._selection()), tip=_LEAVE_TIP)
+        bring = action(self, "Bring back", lambda: changes.bring_back_rows(document, self._selection()), tip=_BRING_TIP)
+        drop = action(self, "Not data", lambda: changes.drop_rows(document, self._selection()), tip=_DROP_TIP)
+        self._commands = [button_for(command) for command in (leave, bring, drop)]
         self._filter = Choice[RowUse | None]("Rows to show", self._choose)
         self._filter.setMinimumContentsLength(18)
         self._filter.setToolTip(tooltip("Show only the rows that have one use."))
-        hint = label("Values as the app understood them. The file itself is never changed.", "muted", wrap=True)
-        column(row(self._filter, (hint, 1), spacing=10), (self.view, 1), on=self)
+        hint = label("Values as the app read them. The file is never changed.", "muted", wrap=True)
+        column(row(self._filter, (hint, 1), *self._commands, button_for(leave_out)), (self.view, 1), on=self)
         self.setContentsMargins(0, 6, 0, 0)
         document.opened.connect(self._clear)
 
@@ -31,13 +47,14 @@ class Preview(Panel):
         if self.document.setup is not self._setup:
             self._list_rows()
         self.view.show_row(self.document.selected_row)
+        self._offer_commands()
 
     def reveal(self, name: str, row: int | None = None) -> None:
         if row is not None:
             self._choose(None)
             self.document.select_row(row)
         setup = self.document.setup
-        self.view.show_column(setup.table.names.index(name) + bool(setup.target))
+        self.view.show_column(setup.table.names.index(name) + _has_uses(setup))
 
     def _clear(self) -> None:
         self._use = self._setup = None
@@ -55,16 +72,32 @@ class Preview(Panel):
             [("All rows", None), *((f"{use} ({style.exact(len(rows))})", use) for use, rows in uses.items())]
         )
         self._filter.show_value(self._use)
-        self._filter.setVisible(bool(uses))
+        self._filter.setVisible(_has_uses(setup))
         columns = [
             ShownColumn(
                 setup.table[name],
                 f"{name[:300]}\n{setup.table[name].kind.capitalize()}, {role.lower()}",
-                _TONES[role],
+                _TONES.get(role, Tone.PLAIN),
                 setup.loaded.unreadable.get(name),
             )
             for name, role in roles(setup).items()
         ]
-        if uses:
+        if _has_uses(setup):
             columns.insert(0, ShownColumn(use_column(uses, setup.table.rows), tone=Tone.MUTED))
-        self.view.show_columns(columns, None if self._use is None else uses[self._use])
+        self._left_out = uses.get(RowUse.LEFT_OUT, np.arange(0))
+        self._listed = np.arange(setup.table.rows) if self._use is None else uses[self._use]
+        self.view.show_columns(columns, self._listed)
+
+    def _selection(self) -> Ints:
+        spans = self.view.selectionModel().selection().toList()
+        return np.concatenate([np.arange(0), *(self._listed[span.top() : span.bottom() + 1] for span in spans)])
+
+    def _offer_commands(self) -> None:
+        rows = self._selection()
+        is_left_out = np.isin(rows, self._left_out, kind="table")
+        for command, applies in zip(self._commands, (not is_left_out.all(), is_left_out.any(), len(rows)), strict=True):
+            command.setVisible(bool(applies))
+
+
+def _has_uses(setup: Setup) -> bool:
+    return setup.target is not None or bool(setup.exclusions)

@@ -1,25 +1,22 @@
 """Where every row of the file went, and which rows are held out to test the formula."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QGridLayout, QLabel
+from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QWidget
 
-from bann_desktop.data.splits import SplitBy, SplitPlan
-from bann_desktop.project.overview import Overview, RowUse, left_out_counts, rows_by_use, split_words
-from bann_desktop.project.setup import Setup
+from bann_desktop.data.splits import SplitBy, SplitPlan, parse_time
+from bann_desktop.model.language.numbers import PLAIN
+from bann_desktop.project.overview import Overview, RowUse, split_words
+from bann_desktop.project.shaping.account import account
 from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.widgets.controls import Choice
+from bann_desktop.ui.widgets.fields import Field
 from bann_desktop.ui.widgets.layouts import column, row
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
-_PURPOSES = {
-    RowUse.FIT: "teach the formula",
-    RowUse.VALIDATION: "choose its size, judge edits",
-    RowUse.TEST: "are only reported",
-    RowUse.BLANK_TARGET: "are only predicted",
-}
+_MOST_LINES = 9
 _WAYS = {SplitBy.RANDOM: "Random rows", SplitBy.TIME: "The latest rows", SplitBy.GROUP: "Whole groups"}
 _HOW = (
     "Some rows are kept from training, to show how the formula does on rows that it has not seen. To forecast, hold "
@@ -34,15 +31,10 @@ class RowsCard(QFrame):
         self._overview: Overview | None = None
         self._heading = label(role="strong")
         self._lines: list[tuple[QLabel, ...]] = []
-        grid = QGridLayout()
-        grid.setHorizontalSpacing(8)
-        grid.setVerticalSpacing(2)
-        grid.setColumnStretch(2, 1)
-        for line in range(len(RowUse) + 1):  # And the rows left out.
-            self._lines.append((label(), label(), label(role="muted", wrap=True)))
-            self._lines[-1][1].setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-            for place, part in enumerate(self._lines[-1]):
-                grid.addWidget(part, line, place)
+        self._grid = QGridLayout()
+        self._grid.setHorizontalSpacing(8)
+        self._grid.setVerticalSpacing(2)
+        self._grid.setColumnStretch(2, 1)
         self._way = Choice[SplitBy]("Hold out", self._choose_way)
         self._way.setPlaceholderText("Nothing")
         self._way.setToolTip(tooltip(_HOW))
@@ -52,7 +44,15 @@ class RowsCard(QFrame):
         self._meaning = label(role="muted", wrap=True)
         self.setProperty("role", "card")
         choices = row(label("Hold out"), (self._way, 1), (self._column, 1))
-        column(self._heading, grid, choices, self._meaning, on=self, margin=8)
+        self._start = Field("Test from", self._choose_start)
+        self._start.setToolTip(tooltip("The date at which testing starts. Leave it empty to test on the latest 15%."))
+        self._start.setPlaceholderText("The latest 15%")
+        self._complaint = label(role="error", wrap=True)
+        self._complaint.hide()
+        self._start.complained.connect(self._complain)
+        self._starting = QWidget()
+        column(row(label("Test from"), (self._start, 1)), self._complaint, on=self._starting)
+        column(self._heading, self._grid, choices, self._starting, self._meaning, on=self, margin=8)
 
     @property
     def account(self) -> list[tuple[str, ...]]:
@@ -61,10 +61,15 @@ class RowsCard(QFrame):
     def show_overview(self, overview: Overview | None) -> None:
         """Also shows the document's present split."""
         self._overview, setup = overview, self._document.setup
-        account = list(_account(setup))
         style = self._document.style
-        self._heading.setText(f"Where the {style.count(sum(count for _, count, _ in account), 'row')} went")
-        texts = [(name, style.exact(count), purpose) for name, count, purpose in account]
+        lines = account(setup, style)
+        self._heading.setText(f"Where the {style.count(sum(line.rows for line in lines), 'row')} went")
+        texts = [(line.use.value, style.exact(line.rows), shortened(line.why, 80)) for line in lines]
+        if len(texts) > _MOST_LINES:
+            rest = style.exact(sum(line.rows for line in lines[_MOST_LINES - 1 :]))
+            texts[_MOST_LINES - 1 :] = [(RowUse.LEFT_OUT.value, rest, "for other reasons")]
+        while len(self._lines) < len(texts):
+            self._add_line()
         for line, labels in enumerate(self._lines):
             for place, part in enumerate(labels):
                 part.setText(texts[line][place] if line < len(texts) else "")
@@ -80,6 +85,31 @@ class RowsCard(QFrame):
         self._column.set_options((shortened(name, 60), name) for name in names)
         self._column.show_value(plan and plan.column)
         self._column.setVisible(bool(names))
+        setup = self._document.setup
+        self._starting.setVisible(setup.is_split_by_time)
+        start = ""
+        if plan and plan.column and plan.test_from is not None:
+            start = PLAIN.for_size(0).value(plan.test_from, setup.table[plan.column].kind)
+        if not self._start.isModified() or not self._start.hasFocus():
+            self._start.show_text(start)
+
+    def _add_line(self) -> None:
+        labels = (label(), label(), label(role="muted", wrap=True))
+        labels[1].setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        for place, part in enumerate(labels):
+            self._grid.addWidget(part, len(self._lines), place)
+        self._lines.append(labels)
+
+    def _choose_start(self, text: str) -> None:
+        setup = self._document.setup
+        if setup.plan is not None and setup.plan.column is not None:
+            start = parse_time(text, setup.table[setup.plan.column]) if text.strip() else None
+            self._start.setModified(False)
+            changes.set_plan(self._document, replace(setup.plan, test_from=start))
+
+    def _complain(self, message: str) -> None:
+        self._complaint.setText(message)
+        self._complaint.setVisible(bool(message))
 
     def _columns(self, by: SplitBy) -> list[str]:
         plan = self._document.setup.plan
@@ -95,12 +125,3 @@ class RowsCard(QFrame):
     def _set_plan(self, by: SplitBy, name: str | None) -> None:
         plan = self._document.setup.plan or SplitPlan()
         changes.set_plan(self._document, SplitPlan(by, name, plan.seed))
-
-
-def _account(setup: Setup) -> Iterator[tuple[str, int, str]]:
-    uses = rows_by_use(setup)
-    if not uses:
-        yield "Read", setup.table.rows, "wait for a column to predict"
-    yield from ((use.value, len(rows), _PURPOSES[use]) for use, rows in uses.items())
-    if left_out := left_out_counts(setup.loaded):
-        yield "Left out", left_out.total(), ", ".join(left_out)
