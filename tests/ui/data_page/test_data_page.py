@@ -132,15 +132,15 @@ def test_a_cell_opens_a_menu_for_the_whole_selection_and_space_switches_it(user,
 
 def test_a_column_found_by_name_becomes_the_target_and_a_bad_one_is_refused(user, page):
     QTest.keyClicks(user.find(QLineEdit, "Find a column"), "s")
-    assert list(facts(user, Fact.ROLE)) == ["Shop", "Rooms", "Sold"]
-    click_cell(user, "Shop")
+    assert list(facts(user, Fact.ROLE)) == ["Day", "Rooms", "Sold"]
+    click_cell(user, "Day")
     user.choose("Role", "To predict")
-    assert "12 different values" in user.window.notice.text
+    assert "holds dates" in user.window.notice.text
     assert user.find(QComboBox, "Role").currentText() == "Input"
     click_cell(user, "Sold")
     user.choose("Role", "To predict")
     assert user.document.setup.target.positive == "Yes"
-    user.choose("Answer that counts as 1", "No")
+    user.choose("Answer that counts as yes", "No")
     assert user.document.setup.target.values.sum() == 40
 
 
@@ -246,8 +246,8 @@ def test_another_sheet_can_be_read(user, tmp_path):
 
 
 def test_a_cancelled_reading_puts_its_control_back(user, page, monkeypatch):
-    release, read = threading.Event(), changes.read_table
-    monkeypatch.setattr(changes, "read_table", lambda *given, **named: release.wait(30) and read(*given, **named))
+    release, read = threading.Event(), changes.read_again
+    monkeypatch.setattr(changes, "read_again", lambda *given, **named: release.wait(30) and read(*given, **named))
     before = user.document.state
     user.click("Change the reading")
     decimal = user.find(QComboBox, "Decimal mark")
