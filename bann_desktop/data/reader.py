@@ -87,13 +87,14 @@ def _is_in(new: Column, table: Table) -> bool:
     return same_labels and np.array_equal(old.data, new.data, equal_nan=True)
 
 
-def read_cells(loaded: LoadedTable) -> Cells:
+def read_cells(loaded: LoadedTable, rows: Ints | None = None) -> Cells:
     """The table's rows as they were typed. What was guessed is taken from `loaded`, and not guessed again."""
     used = loaded.used
     settings = replace(used, encoding=loaded.asked.encoding, separator=used.separator or NO_SEPARATOR)
     grid = _sheet(loaded.source, settings, loaded.table.names, SILENT).grid
-    rows = loaded.file_rows()
-    positions, _ = name_columns(grid, [Row.of(grid, index) for index in loaded.header], rows)
+    in_file = loaded.file_rows()
+    positions, _ = name_columns(grid, [Row.of(grid, index) for index in loaded.header], in_file)
+    rows = in_file if rows is None else in_file[rows]
     return Cells(tuple(positions), tuple(_as_typed(grid, at, rows) for at in positions.values()))
 
 
@@ -111,7 +112,9 @@ def _sheet(source: Source, settings: ReadSettings, expected: Collection[str], pr
 
 def _as_typed(grid: Grid, column: int, rows: Ints) -> Iterator[Cell]:
     for first in range(0, len(rows), _TYPED_BLOCK):
-        texts = grid.column(column, rows[first : first + _TYPED_BLOCK]).typed()
+        ascending, places = np.unique(rows[first : first + _TYPED_BLOCK], return_inverse=True)
+        typed = grid.column(column, ascending).typed()
+        texts = [typed[place] for place in places.tolist()]
         yield from texts if grid.quoted else map(native, texts)
 
 

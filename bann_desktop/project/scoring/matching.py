@@ -13,7 +13,8 @@ from bann_desktop.model.column_format import ColumnFormat
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.words import listed
 from bann_desktop.model.names import closest_name, match_name, no_such_column
-from bann_desktop.model.scoring_model import ScoringModel, SeenColumn
+from bann_desktop.model.scoring.model import ScoringModel
+from bann_desktop.model.scoring.seen import SeenColumn
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError

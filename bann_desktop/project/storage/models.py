@@ -4,7 +4,8 @@ from pathlib import Path
 
 from bann_desktop.export.model_json import read_model
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.scoring_model import ScoringModel
+from bann_desktop.model.scoring.model import ScoringModel
+from bann_desktop.model.table import Table
 from bann_desktop.model.text.cursor import LONGEST_TEXT
 from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.project.analysis import Analysis
@@ -24,7 +25,7 @@ def open_model(path: Path) -> tuple[ScoringModel, Analysis | None]:
     if suffix == ".json":
         return read_model(path), None
     if suffix == ".txt":
-        return ScoringModel.bare(_read_formula(path)), None
+        return ScoringModel.bare(read_formula(path)), None
     raise UserError(f'"{path.name}" is not a model. A model is a .bann project, a .json export or a .txt formula.')
 
 
@@ -34,7 +35,7 @@ def require_project(analysis: Analysis | None, reason: str) -> Analysis:
     return analysis
 
 
-def _read_formula(path: Path) -> Formula:
+def read_formula(path: Path, table: Table | None = None, target: str = "y") -> Formula:
     with open_for_reading(path) as file:
         content = file.read(4 * LONGEST_TEXT + 4)  # Enough for the parser to see that a text is too long.
     try:
@@ -42,6 +43,6 @@ def _read_formula(path: Path) -> Formula:
     except UnicodeDecodeError:
         text = content.decode("cp1252", errors="replace")  # Notepad's "ANSI".
     try:
-        return parse_formula(text)
+        return parse_formula(text, table, target)
     except UserError as error:
         raise UserError(f'"{path.name}" is not a formula. {error}') from None
