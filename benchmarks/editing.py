@@ -12,21 +12,23 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bann_desktop.model.conditions import Condition, Threshold, WeightedSum
-from bann_desktop.model.editing.starters import joined
+from bann_desktop.model.editing.dragging import cuts_of, with_cut_near
+from bann_desktop.model.editing.sums import sum_in
+from bann_desktop.model.lines import Rule
 from bann_desktop.ui.self_test.driver import Driver
 from in_window import change_an_amount, laptop_window, trained, watched
 
 RUNS = 5
 
 
-def nudged(condition: Condition) -> Condition:
-    if isinstance(condition, WeightedSum):
-        return replace(condition, value=float(f"{1.001 * condition.value:.6g}"))
-    first, *others = condition.tests
-    if isinstance(first, Threshold):
-        return joined([replace(first, value=first.value + 1), *others])
-    return joined([replace(first, negated=not first.negated), *others])
+def nudged(rule: Rule) -> Rule:
+    """With a threshold or an end moved a little, or else with its amount changed."""
+    shape = rule.shape
+    if total := sum_in(shape):
+        return replace(rule, condition=replace(total, value=float(f"{1.001 * total.value:.6g}")))
+    for cut, value in cuts_of(shape, tuple(range(len(shape.parts)))).items():
+        return with_cut_near(rule, cut, 1.01 * value, 0.001 * abs(value))
+    return replace(rule, amount=float(f"{1.05 * rule.amount:.3g}"))
 
 
 def report(name: str, runs: list[tuple[float, float]]) -> None:
@@ -65,7 +67,7 @@ def measure_editing(user: Driver) -> None:
     for index, rule in enumerate(formula.rules):
         document.select_rule(index)
         user.settle()
-        moved = replace(rule, condition=nudged(rule.condition))
+        moved = nudged(rule)
         drags.append(watched(user, partial(document.preview, formula.with_rule(index, moved))))
         document.end_preview()
         moves.append(watched(user, partial(document.edit_rule, index, lambda _, moved=moved: moved)))

@@ -37,6 +37,10 @@ class Colors:
     error: str
     error_fill: str
 
+    def of_effect(self, effect: float) -> str:
+        """For the text of an amount."""
+        return self.raises_text if effect > 0 else self.lowers_text if effect < 0 else self.muted
+
 
 LIGHT = Colors(
     window="#F3F4F7", surface="#FFFFFF", text="#1C2130", muted="#5B6375", line="#D8DBE3", neutral="#A3AABA",
@@ -54,6 +58,7 @@ QLabel[role="title"] {{ font-size: {title}pt; font-weight: 600; }}
 QLabel[role="heading"] {{ font-size: {heading}pt; font-weight: 600; }}
 QLabel[role="strong"] {{ font-weight: 600; }}
 QLabel[role="muted"] {{ color: {muted}; }}
+QLabel[role="caution"] {{ color: {warning}; font-weight: 600; }}
 QLabel[role="error"] {{ color: {error}; }}
 QFrame[role="card"] {{ background: {surface}; border: 1px solid {line}; border-radius: 6px; }}
 QFrame[role="changed card"] {{ background: {surface}; border: 1px solid {accent}; border-radius: 6px; }}

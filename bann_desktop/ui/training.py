@@ -19,6 +19,7 @@ _FIRST_LOOK_MS, _REDRAW_MS = 20, 100  # The first rule shows at once, and the re
 class Training(QObject):
     started = Signal()
     progressed = Signal()  # There are new steps, or the run is over.
+    finished = Signal()  # Its formula is now the document's.
 
     def __init__(self, document: Document, window: QWidget) -> None:
         super().__init__(document)
@@ -97,8 +98,8 @@ class Training(QObject):
             return
         outcome = run.outcome(steps)
         self.run = None
-        self._document.selected_rule = 0 if outcome.require_formula().rules else None
-        self._document.commit(outcome, run.description(outcome, stopped))
+        self._document.commit_trained(outcome, run.description(outcome, stopped))
+        self.finished.emit()
 
     def _follow(self) -> None:
         document = self._document

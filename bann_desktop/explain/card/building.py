@@ -23,13 +23,14 @@ from bann_desktop.support.arrays import Bools, Floats
 
 COMBINED = "Columns together"
 _MOST_CHANCES = 12
+_USUAL_CHANCES = (0.02, 0.98)
 _FARTHEST_POINTS = 200  # Beyond this, every chance reads as none or as certain.
 
 
 def rate_card(formula: Formula, table: Table, target: Target, style: NumberStyle = PLAIN) -> Card:
     """`table` and `target` hold the rows to count, and the target is known in each."""
-    score = formula.score(table)
-    tally = _tallier(target, formula.scale.prediction(score))
+    predicted = formula.predict(table)
+    tally = _tallier(target, predicted)
     own, combined = rules_by_subject(formula)
     blocks = []
     for subject, indices in own.items():
@@ -39,8 +40,7 @@ def rate_card(formula: Formula, table: Table, target: Target, style: NumberStyle
     if combined:
         bands = (_combined_band(formula, index, table, tally, style) for index in combined)
         blocks.append(Block(COMBINED, None, tuple(bands)))
-    chances = _chances(score) if formula.scale is ODDS and table.rows else ()
-    return Card(formula, tuple(blocks), tally(np.ones(table.rows, dtype=bool)), chances)
+    return Card(formula, tuple(blocks), tally(np.ones(table.rows, dtype=bool)), chances(formula, predicted))
 
 
 def rules_by_subject(formula: Formula) -> tuple[dict[Subject, list[int]], list[int]]:
@@ -127,12 +127,15 @@ def _combined_band(
     return replace(band, step=_net(formula, {}), slope=rule.slope, rate=own) if rule.slope else band
 
 
-def _chances(score: Floats) -> tuple[tuple[float, float], ...]:
-    """Round totals of points, from under the rows' lowest to over their highest."""
-    low, high = np.clip([ODDS.amount(score.min()), ODDS.amount(score.max())], -_FARTHEST_POINTS, _FARTHEST_POINTS)
+def chances(formula: Formula, predicted: Floats) -> tuple[tuple[float, float], ...]:
+    """Round totals of points with the chance at each, around those of the rows; nothing on another scale."""
+    if formula.scale is not ODDS:
+        return ()
+    extremes = ODDS.score(np.array([predicted.min(), predicted.max()] if len(predicted) else _USUAL_CHANCES))
+    low, high = np.clip([ODDS.amount(score) for score in extremes], -_FARTHEST_POINTS, _FARTHEST_POINTS).round(6)
     step = POINTS_TO_DOUBLE / 2
     while math.ceil(high / step) - math.floor(low / step) >= _MOST_CHANCES:
         step *= 2
     totals = step * np.arange(math.floor(low / step), math.ceil(high / step) + 1)
-    chances = ODDS.prediction(np.array([ODDS.effect(total) for total in totals]))
-    return tuple(zip(totals.tolist(), chances.tolist(), strict=True))
+    scores = np.array([ODDS.effect(total) for total in totals])
+    return tuple(zip(totals.tolist(), ODDS.prediction(scores).tolist(), strict=True))

@@ -2,16 +2,32 @@
 
 from collections.abc import Callable
 from enum import StrEnum
+from typing import Protocol
 
 from bann_desktop.explain.card.bands import Band, Block, Card, Net, Tally
 from bann_desktop.model.decimals import round_significant
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.model.language.words import amount_words, prediction_words, slope_words, start_words
-from bann_desktop.model.scale import PERCENT, Scale
+from bann_desktop.model.language.words import amount_words, effects_between, prediction_words, slope_words, start_words
+from bann_desktop.model.scale import ODDS, PERCENT, Scale
 
-Ranges = Callable[[Net], tuple[float, float] | None]  # The ends of a net effect's 95% range, where it has one.
 
+class Interval(Protocol):
+    """A 95% range of an effect on the score."""
+
+    @property
+    def low(self) -> float: ...
+
+    @property
+    def high(self) -> float: ...
+
+    @property
+    def includes_no_effect(self) -> bool: ...
+
+
+Ranges = Callable[[Net], Interval | None]
+
+DOUBT = "?"  # Marks a range that includes no effect.
 _SHOWN_DIGITS = 3
 
 
@@ -58,18 +74,17 @@ def net_words(formula: Formula, net: Net, style: NumberStyle) -> str:
 def effect_text(formula: Formula, block: Block, band: Band, style: NumberStyle) -> str:
     """`+15%`, or inside a slope, `+10%, then +2.6% for each 100 above 720`."""
     step = net_words(formula, band.step, style)
-    if band.slope is None or band.rate is None:
+    if band.rate is None:
         return step
-    rate = f"{net_words(formula, band.rate, style)} {slope_words(band.slope, style, named=block.subject is None)}"
+    rate = f"{net_words(formula, band.rate, style)} {_along(block, band, style)}"
     return f"{step}, then {rate}" if band.step.effect else rate
 
 
-def range_text(scale: Scale, ends: tuple[float, float] | None, style: NumberStyle) -> str:
+def range_text(scale: Scale, found: Interval | None, style: NumberStyle) -> str:
     """`+1.9% to +3.3%`, with a mark where it includes no effect."""
-    if ends is None:
+    if found is None:
         return ""
-    low, high = (amount_words(scale, scale.amount(end), style, digits=2) for end in ends)
-    return f"{low} to {high}{' ?' if ends[0] <= 0 <= ends[1] else ''}"
+    return effects_between(scale, found.low, found.high, style) + (f" {DOUBT}" if found.includes_no_effect else "")
 
 
 def band_cells(
@@ -110,16 +125,36 @@ def chance_cells(card: Card, style: NumberStyle) -> list[tuple[str, str]]:
 
 
 def card_cells(card: Card, style: NumberStyle, ranges: Ranges | None = None) -> list[list[str]]:
-    """The whole card as a flat table under a row of headings, with the column's name on every row."""
-    shown = headings(card, with_ranges=ranges is not None)
-    rows = [("", start_cells(card, style))]
-    rows += [
-        (block.title, band_cells(card, block, band, style, ranges)) for block in card.blocks for band in block.bands
+    """The whole card for a spreadsheet: the column's name is on every row, and each effect is a number by itself."""
+    formula = card.formula
+    others = [
+        one for one in headings(card, with_ranges=ranges is not None) if one not in (Heading.BAND, Heading.EFFECT)
     ]
-    table = [["Column", *shown], *([title, *(cells.get(one, "") for one in shown)] for title, cells in rows)]
+    has_slopes = any(rule.slope for rule in formula.active_rules)
+    effects = ["Points" if formula.scale is ODDS else Heading.EFFECT, *(("Then", "Per") if has_slopes else ())]
+
+    def figure(amount: float) -> str:
+        return style.signed(amount) if formula.scale is ODDS else amount_words(formula.scale, amount, style)
+
+    def line(title: str, figures: list[str], cells: dict[Heading, str]) -> list[str]:
+        padding = [""] * (len(effects) - len(figures))
+        return [title, cells[Heading.BAND], *figures, *padding, *(cells.get(one, "") for one in others)]
+
+    start = figure(formula.start) if formula.scale is ODDS else start_words(formula, style)
+    table = [["Column", Heading.BAND, *effects, *others], line("", [start], start_cells(card, style))]
+    for block in card.blocks:
+        for band in block.bands:
+            figures = [figure(net_amount(formula, band.step))]
+            if band.rate:
+                figures += [figure(net_amount(formula, band.rate)), _along(block, band, style)]
+            table.append(line(block.title, figures, band_cells(card, block, band, style, ranges)))
     if card.chances:
         table += [[], ["Total points", "Chance"], *map(list, chance_cells(card, style))]
     return table
+
+
+def _along(block: Block, band: Band, style: NumberStyle) -> str:
+    return slope_words(band.slope, style, named=block.subject is None) if band.slope else ""
 
 
 def _total(number: float, style: NumberStyle) -> str:

@@ -1,31 +1,27 @@
-"""The numbers behind the picture of a rule that reads one column."""
+"""The numbers behind the picture of a step that reads one column. Means are weighted as the target's rows are."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.model.conditions import Blank, Condition, OneOf
+from bann_desktop.model.conditions import Test
+from bann_desktop.model.editing.parts import Comparison, comparison_of, levels_of, subject_of
 from bann_desktop.model.names import fold
-from bann_desktop.model.table import Table
+from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Bools, Floats, Ints
 
 _BINS = 40
 _MOST_BARS = 12
 
 
-@dataclass(frozen=True)
-class Contrast:
-    """The share of rows that a rule holds for, and the target's mean in and out of them; NaN where there are none."""
-
-    share: float
-    inside: float
-    outside: float
-
-
-def contrast(condition: Condition, table: Table, actual: Floats) -> Contrast:
-    held = condition.holds(table)
-    outside, inside = _means(held.astype(np.intp), actual, 2)[1]
-    return Contrast(float(held.mean()), float(inside), float(outside))
+def group_means(groups: Ints, target: Target, count: int) -> tuple[Ints, Floats]:
+    """Each group's rows, and its mean or NaN. A row whose group is -1 is in none."""
+    weights = np.ones(len(groups)) if target.weights is None else target.weights
+    rows, weight, total = (
+        np.bincount(groups + 1, one, count + 1)[1:] for one in (None, weights, weights * target.values)
+    )
+    return rows, total / np.where(rows, weight, np.nan)
 
 
 def usual_range(values: Floats, *marks: float) -> tuple[float, float]:
@@ -42,13 +38,16 @@ def usual_range(values: Floats, *marks: float) -> tuple[float, float]:
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
+    column: str
+    is_date: bool
     edges: Floats
     counts: Ints
     means: Floats  # Of the target.
     unshown: int  # Rows that are blank, or beyond the edges.
 
 
-def histogram(values: Floats, actual: Floats) -> Histogram:
+def histogram(column: Column, target: Target) -> Histogram:
+    values = column.values
     low, high = usual_range(values)
     shown = (values >= low) & (values <= high)
     if np.array_equal(values[shown], np.round(values[shown])) and high - low < 1e9:
@@ -57,42 +56,41 @@ def histogram(values: Floats, actual: Floats) -> Histogram:
         edges = low - 0.5 + width * np.arange((high - low) // width + 2)
     else:
         edges = np.linspace(low, high if high > low else low + (abs(low) or 1) / 100, _BINS + 1)
-    bins = np.clip(np.searchsorted(edges, values[shown]) - 1, 0, len(edges) - 2)
-    return Histogram(edges, *_means(bins, actual[shown], len(edges) - 1), len(values) - len(bins))
+    bins = np.where(shown, np.clip(np.searchsorted(edges, values) - 1, 0, len(edges) - 2), -1)
+    counts, means = group_means(bins, target, len(edges) - 1)
+    return Histogram(column.name, column.kind is Kind.DATE, edges, counts, means, int(np.count_nonzero(~shown)))
 
 
 @dataclass(frozen=True, eq=False)
 class Bars:
-    """Highest mean last, except that months and weekdays keep their order."""
+    """From the bottom up. The highest mean is on top, unless the categories have an order of their own."""
 
+    subject: str
     names: tuple[str, ...]
     counts: Ints
     means: Floats
     held: Bools
-    unshown: int  # Rarer categories that have no bar.
+    are_levels: bool  # Otherwise they are the blanks and the rest.
+    unshown: int = 0  # Rarer categories that have no bar.
 
 
-def bars(test: OneOf | Blank, table: Table, actual: Floats) -> Bars:
-    if isinstance(test, Blank):
-        counts, means = _means(table[test.column].blank.astype(np.intp), actual, 2)
-        return Bars(("not blank", "blank"), counts, means, np.array([test.negated, not test.negated]), 0)
-    column = table[test.column].part(test.part)
-    counts, means = _means(column.codes[~column.blank], actual[~column.blank], len(column.levels))
-    named = set(map(fold, test.levels))
+def bars(test: Test, table: Table, target: Target, order: tuple[str, ...] = ()) -> Bars:
+    subject, comparison = subject_of(test), comparison_of(test)
+    column = subject.values(table)
+    if not levels_of(test):
+        counts, means = group_means(column.blank.astype(np.intp), target, 2)
+        held = np.array([comparison is Comparison.FILLED, comparison is Comparison.BLANK])
+        return Bars(str(subject), ("not blank", "blank"), counts, means, held, are_levels=False)
+    counts, means = group_means(column.codes, target, len(column.levels))
+    named = set(map(fold, levels_of(test)))
     listed = np.array([key in named for key in column.level_codes], dtype=bool)
     present = np.flatnonzero(counts)
-    most = max(_MOST_BARS, min(int(listed.sum()) + 3, 2 * _MOST_BARS))
+    most = len(present) if subject.part else max(_MOST_BARS, min(int(listed.sum()) + 3, 2 * _MOST_BARS))
     shown = present[np.lexsort((-counts[present], ~listed[present]))][:most]
-    shown = np.sort(shown)[::-1] if test.part else shown[np.argsort(means[shown], kind="stable")]
-    names = tuple(column.levels[code] for code in shown)
-    return Bars(names, counts[shown], means[shown], listed[shown] != test.negated, len(present) - len(shown))
-
-
-def with_level_toggled(test: OneOf, level: str) -> OneOf:
-    others = tuple(one for one in test.levels if fold(one) != fold(level))
-    return replace(test, levels=others if others != test.levels else (*others, level))
-
-
-def _means(groups: Ints, actual: Floats, count: int) -> tuple[Ints, Floats]:
-    counts = np.bincount(groups, minlength=count)
-    return counts, np.bincount(groups, actual, count) / np.where(counts, counts, np.nan)
+    if places := {fold(level): place for place, level in enumerate(subject.part.levels if subject.part else order)}:
+        ranks = np.array([-places.get(fold(column.levels[code]), len(places)) for code in shown])
+    else:
+        ranks = means[shown]
+    shown = shown[np.argsort(ranks, kind="stable")]
+    names, held = tuple(column.levels[code] for code in shown), listed[shown] == (comparison is Comparison.ONE_OF)
+    return Bars(str(subject), names, counts[shown], means[shown], held, True, len(present) - len(shown))

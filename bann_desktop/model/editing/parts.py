@@ -2,13 +2,30 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import assert_never
 
-from bann_desktop.model.conditions import Between, Blank, Conjunction, OneOf, Term, Test, Threshold, all_of
+from bann_desktop.model.conditions import SIGNS, Between, Blank, Conjunction, OneOf, Term, Test, Threshold, all_of
 from bann_desktop.model.editing.subjects import Subject
+from bann_desktop.model.lines import Shape
 from bann_desktop.model.slopes import Slope
 
 RulePart = Slope | Test | Term
+
+
+class Comparison(Enum):
+    """What a test asks of its subject. The first four have their signs for values."""
+
+    OVER = ">"
+    AT_LEAST = ">="
+    UNDER = "<"
+    AT_MOST = "<="
+    BETWEEN = "between"
+    ONE_OF = "one of"
+    NONE_OF = "none of"
+    BLANK = "blank"
+    FILLED = "not blank"
 
 
 @dataclass(frozen=True)
@@ -35,6 +52,28 @@ def levels_of(part: RulePart) -> tuple[str, ...]:
     return test.levels if isinstance(test, OneOf) else ()
 
 
+def comparison_of(test: Test) -> Comparison:
+    match test:
+        case Threshold():
+            return Comparison(test.sign)
+        case Between():
+            return Comparison.BETWEEN
+        case OneOf():
+            return Comparison.NONE_OF if test.negated else Comparison.ONE_OF
+        case Blank():
+            return Comparison.FILLED if test.negated else Comparison.BLANK
+        case _:
+            assert_never(test)
+
+
+def value_test(column: str, comparison: Comparison, cuts: tuple[float, ...], is_date: bool) -> Test:
+    """`between` takes two cuts, and the other comparisons of values take one."""
+    if comparison is Comparison.BETWEEN:
+        return Between(column, cuts[0], cuts[1], is_date)
+    above, ties_above = SIGNS[comparison.value]
+    return Threshold(column, above, cuts[0], is_date, ties_above)
+
+
 def levels_test(subject: Subject, levels: Iterable[str], *, negated: bool = False) -> Test:
     return OneOf(subject.column, tuple(levels), negated, subject.part)
 
@@ -51,3 +90,48 @@ def span_condition(column: str, span: Span, is_date: bool) -> Conjunction:
         return Between(column, span.low, span.high, is_date)
     bounds = ((True, span.low, span.has_low), (False, span.high, not span.has_high))
     return all_of(*(Threshold(column, above, end, is_date, ties) for above, end, ties in bounds if math.isfinite(end)))
+
+
+def passing_range(parts: Iterable[RulePart], low: float, high: float) -> tuple[float, float]:
+    """The stretch of `low` to `high` that passes all these tests of one column."""
+    for part in parts:
+        for bound in part.bounds if isinstance(part, Between) else (part,):
+            if isinstance(bound, Threshold):
+                low, high = (max(low, bound.value), high) if bound.above else (low, min(high, bound.value))
+    return low, max(low, high)
+
+
+def with_levels(test: Test, levels: Iterable[str]) -> Test:
+    return levels_test(subject_of(test), levels, negated=comparison_of(test) is Comparison.NONE_OF)
+
+
+def with_cut(part: RulePart, which: int, value: float) -> RulePart:
+    """`which` is a position in the part's `cuts`."""
+    if isinstance(part, Slope):
+        return replace(part, end=value) if which else replace(part, origin=value)
+    if isinstance(part, Between):
+        return replace(part, high=value) if which else replace(part, low=value)
+    return replace(part, value=value) if isinstance(part, Threshold) else part
+
+
+def with_ties_flipped(part: RulePart) -> RulePart | None:
+    """`over` becomes `at least`, and `under` becomes `at most`. None for `between`, which always has its ends."""
+    if isinstance(part, Between):
+        return None
+    return replace(part, ties_above=not part.ties_above) if isinstance(part, Threshold) else part
+
+
+def shape_of(parts: Iterable[RulePart]) -> Shape:
+    """From tests, and a slope if there is one."""
+    parts = tuple(parts)
+    slope = next((part for part in parts if isinstance(part, Slope)), None)
+    return Shape(all_of(*tests_in(parts)), slope)
+
+
+def tests_in(parts: Iterable[RulePart]) -> list[Test]:
+    return [part for part in parts if not isinstance(part, Slope | Term)]
+
+
+def with_part(shape: Shape, index: int, part: RulePart) -> Shape:
+    """`index` is a position in the parts of a shape that is not a sum."""
+    return shape_of((*shape.parts[:index], part, *shape.parts[index + 1 :]))

@@ -1,17 +1,23 @@
-"""Friendlier numbers: the roundest thresholds, weights and amounts that change little."""
+"""Friendlier thresholds, ends and weights: the roundest that change little."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from enum import Enum
 
 import numpy as np
 
-from bann_desktop.model.conditions import AllOf, Condition, Test, Threshold, WeightedSum
+from bann_desktop.model.conditions import Condition, all_of
 from bann_desktop.model.dates import EARLIEST, LATEST, to_datetime
 from bann_desktop.model.decimals import round_significant, significant_digits
+from bann_desktop.model.editing.dragging import reshaped
+from bann_desktop.model.editing.parts import RulePart, shape_of, tests_in, with_cut, with_ties_flipped
+from bann_desktop.model.editing.sums import sum_in, with_rounder_weights
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.table import Table
+from bann_desktop.model.lines import Shape
+from bann_desktop.model.slopes import Slope
+from bann_desktop.model.table import Kind, Table
+from bann_desktop.support.errors import UserError
 
 
 class Boldness(Enum):
@@ -26,49 +32,93 @@ class Boldness(Enum):
         self.moved = moved
 
 
-def friendlier(formula: Formula, table: Table, boldness: Boldness, only: Collection[int] | None = None) -> Formula:
-    """Round the unlocked rules in `only`; by default all of them, and the start."""
-    average = formula.predict(table).mean()
-    for index, rule in enumerate(formula.rules):
-        if not rule.locked and (only is None or index in only):
-            condition = _friendlier_condition(rule.condition, table, boldness)
-            amount = round_significant(rule.amount, boldness.digits)
-            formula = formula.with_rule(index, replace(rule, condition=condition, amount=amount))
-    if only is not None or not formula.rules:
-        return formula
-    # The start makes up for the drift. It is added to the amounts, so it is rounded at their scale and not its own.
-    start = float(formula.start + average - formula.predict(table).mean())
-    usual = float(np.median([abs(rule.amount) for rule in formula.rules])) or 1
-    return replace(formula, start=round(start, boldness.digits - 1 - math.floor(math.log10(usual))))
+def with_rounder_shapes(
+    formula: Formula,
+    table: Table,
+    boldness: Boldness,
+    indices: Collection[int],
+    is_allowed: Callable[[Formula], bool] = lambda _: True,
+) -> Formula:
+    """A value that several of these rules share is rounded once, so bands that met still meet."""
+    before = {index: formula.rules[index].shape for index in indices}
+    for index, shape in before.items():
+        formula = _with_shapes(formula, {index: _rounder_sum(shape, table, boldness)})
+    cuts = dict.fromkeys((part.column, cut) for shape in before.values() for part in shape.parts for cut in part.cuts)
+    for column, cut in cuts:
+        users = [index for index, shape in before.items() if any(_has_cut(one, column, cut) for one in shape.parts)]
+        shapes = {index: formula.rules[index].shape for index in users}
+        for value in _rounder_dates(cut) if table[column].kind is Kind.DATE else _rounder_numbers(cut):
+            # "Over 0.99" rounds to "at least 1", where "over 1" would lose every row that is exactly 1.
+            tries = [_moved(shapes, column, cut, value, flipped) for flipped in (False, True)]
+            costs = [max(_cost(before[i], one[i], column, table) for i in users) if one else math.inf for one in tries]
+            rounder = _with_shapes(formula, tries[costs.index(min(costs))])
+            if min(costs) <= boldness.moved and is_allowed(rounder):
+                formula = rounder
+                break
+    return formula
 
 
-def _friendlier_condition(condition: Condition, table: Table, boldness: Boldness) -> Condition:
-    if isinstance(condition, AllOf):
-        return AllOf(tuple(_friendlier_test(test, table, boldness) for test in condition.tests))
-    if isinstance(condition, WeightedSum):
-        is_close = _Closeness(condition, table, boldness)
-        return next(filter(is_close, _rounder_sums(condition, table)), condition)
-    return _friendlier_test(condition, table, boldness)
+def _with_shapes(formula: Formula, shapes: dict[int, Shape]) -> Formula:
+    for index, shape in shapes.items():
+        formula = formula.with_rule(index, reshaped(formula.rules[index], shape))
+    return formula
 
 
-def _friendlier_test(test: Test, table: Table, boldness: Boldness) -> Test:
-    if not isinstance(test, Threshold):
-        return test
-    values = _rounder_dates(test.value) if test.is_date else _rounder_numbers(test.value)
-    return next(filter(_Closeness(test, table, boldness), (replace(test, value=value) for value in values)), test)
+def _has_cut(part: RulePart, column: str, cut: float) -> bool:
+    return part.column == column and cut in part.cuts
 
 
-class _Closeness:
-    """Says whether another condition holds for nearly the same rows."""
+def _moved(shapes: dict[int, Shape], column: str, cut: float, value: float, flipped: bool) -> dict[int, Shape]:
+    """The shapes with that cut at `value`; nothing if one of them cannot have it there."""
 
-    def __init__(self, condition: Condition, table: Table, boldness: Boldness) -> None:
-        self._table = table
-        self._held = condition.holds(table)
-        count = np.count_nonzero(self._held)
-        self._allowed = boldness.moved * min(count, table.rows - count)
+    def moved(part: RulePart) -> RulePart | None:
+        if not _has_cut(part, column, cut):
+            return part
+        part = with_cut(part, part.cuts.index(cut), value)
+        return with_ties_flipped(part) if flipped else part
 
-    def __call__(self, other: Condition) -> bool:
-        return bool(np.count_nonzero(other.holds(self._table) != self._held) <= self._allowed)
+    try:
+        parts = {index: [moved(part) for part in shape.parts] for index, shape in shapes.items()}
+    except UserError:  # Two ends met or crossed.
+        return {}
+    is_possible = all(None not in each for each in parts.values())
+    return {index: shape_of(filter(None, each)) for index, each in parts.items()} if is_possible else {}
+
+
+def _cost(old: Shape, new: Shape, column: str, table: Table) -> float:
+    """How much of what the shape does along that column has changed, as a share."""
+    was, now = (all_of(*(test for test in tests_in(one.parts) if test.column == column)) for one in (old, new))
+    cost = _share_moved(was, now, table) if was != now else 0.0
+    if old.slope and new.slope and old.slope != new.slope and old.slope.column == column:
+        cost = max(cost, _slope_shift(old.slope, new.slope, table))
+    return cost
+
+
+def _share_moved(old: Condition, new: Condition, table: Table) -> float:
+    held = old.holds(table)
+    moved, count = np.count_nonzero(new.holds(table) != held), np.count_nonzero(held)
+    smaller_side = min(count, table.rows - count)
+    return float(moved / smaller_side) if smaller_side else math.inf if moved else 0.0
+
+
+def _slope_shift(old: Slope, new: Slope, table: Table) -> float:
+    """The farthest that an end moves, against how far apart the slope sets the rows."""
+    shift = max(abs(before - after) for before, after in zip(old.cuts, new.cuts, strict=True)) / old.stride
+    spread = 2 * float(old.distance(table).std())
+    return shift / spread if spread and old.rises == new.rises else math.inf
+
+
+def _rounder_sum(shape: Shape, table: Table, boldness: Boldness) -> Shape:
+    total = sum_in(shape)
+    if total is None:
+        return shape
+    for turned in with_rounder_weights(total, table):
+        for value in _rounder_numbers(turned.value):
+            tries = [replace(turned, value=value, ties_above=ties) for ties in (total.ties_above, not total.ties_above)]
+            costs = [_share_moved(total, one, table) for one in tries]
+            if min(costs) <= boldness.moved:
+                return Shape(tries[costs.index(min(costs))])
+    return shape
 
 
 def _rounder_numbers(value: float) -> Iterator[float]:
@@ -87,19 +137,3 @@ def _rounder_dates(seconds: float) -> Iterator[float]:
         floor = moment.astype(f"datetime64[{unit}]")
         ends = [float(end.astype("datetime64[s]").astype(np.int64)) for end in (floor, floor + 1)]
         yield min((end for end in ends if EARLIEST <= end <= LATEST), key=lambda end: abs(end - seconds))
-
-
-def _rounder_sums(condition: WeightedSum, table: Table) -> Iterator[WeightedSum]:
-    inputs = np.array([term.inputs(table) for term in condition.terms])
-    inputs = inputs[:, ~np.isnan(inputs).any(axis=0)]
-    if not inputs.size:
-        return
-    weights = np.array([term.weight for term in condition.terms])
-    # Turn the line about the rows that lie along it, or a new weight would sweep it across the table.
-    distance = np.abs(weights @ inputs - condition.value)
-    pivot = inputs[:, distance <= np.quantile(distance, 0.05)].mean(axis=1)
-    for digits in range(1, max(map(significant_digits, weights)) + 1):
-        terms = tuple(replace(term, weight=round_significant(term.weight, digits)) for term in condition.terms)
-        shift = float((np.array([term.weight for term in terms]) - weights) @ pivot)
-        value = round_significant(condition.value + shift, 8) if shift else condition.value
-        yield from (WeightedSum(terms, condition.above, rounder) for rounder in _rounder_numbers(value))

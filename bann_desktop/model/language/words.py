@@ -11,7 +11,7 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import MINUS, PLAIN, NumberStyle
 from bann_desktop.model.lines import Rule, Shape
 from bann_desktop.model.names import fold
-from bann_desktop.model.scale import ODDS, Scale
+from bann_desktop.model.scale import ODDS, PERCENT, Scale
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Column, Table
 
@@ -42,6 +42,18 @@ def start_words(formula: Formula, style: NumberStyle = PLAIN) -> str:
     return style.for_target.exact(formula.start)
 
 
+def start_sentence(formula: Formula) -> str:
+    """What follows the start, and tells how the rules combine."""
+    target = target_words(formula)
+    if not formula.active_rules:
+        return f"{target} is the same for every row."
+    if formula.scale is ODDS:
+        return f"to start. Add each rule that holds; the total gives the {target[0].lower()}{target[1:]}."
+    if formula.scale is PERCENT:
+        return f"{target} starts here. Each rule that holds moves it by its percentage."
+    return f"{target} starts here. Each rule that holds adds its amount."
+
+
 def prediction_words(scale: Scale, prediction: float, style: NumberStyle = PLAIN, digits: int = 3) -> str:
     """`215,000`, or a chance as `27%`."""
     return style.percent(prediction) if scale is ODDS else style.for_target.rounded(prediction, digits)
@@ -64,9 +76,21 @@ def effect_words(scale: Scale, effect: float, style: NumberStyle = PLAIN, digits
     return amount_words(scale, amount, style, digits)
 
 
+def effects_between(scale: Scale, low: float, high: float, style: NumberStyle = PLAIN) -> str:
+    """`+1.9% to +3.3%`, with as few digits as tell the two ends apart."""
+    for digits in range(2, 7):
+        first, last = (amount_words(scale, scale.amount(end), style, digits) for end in (low, high))
+        if first != last:
+            break
+    return f"{first.removesuffix(ODDS.suffix)} to {last}"
+
+
 def rule_words(rule: Rule, style: NumberStyle = PLAIN) -> str:
-    link = "" if rule.slope else "if "
-    return f"{amount_words(rule.scale, rule.amount, style)} {link}{shape_words(rule.shape, style)}"
+    return f"{amount_words(rule.scale, rule.amount, style)} {words_after_amount(rule.shape, style)}"
+
+
+def words_after_amount(shape: Shape, style: NumberStyle = PLAIN) -> str:
+    return shape_words(shape, style) if shape.slope else f"if {shape_words(shape, style)}"
 
 
 def shape_words(shape: Shape, style: NumberStyle = PLAIN) -> str:
@@ -103,7 +127,7 @@ def condition_words(condition: Condition, style: NumberStyle = PLAIN) -> str:
         case Blank(column, negated):
             return f"{column} is {'not ' if negated else ''}blank"
         case WeightedSum(terms, value=value):
-            return f"{terms_words(terms, style)} is {_NUMBER_SIGNS[condition.sign]} {style.threshold(value)}"
+            return f"{terms_words(terms, style)} is {sign_words(condition.sign)} {style.threshold(value)}"
         case AllOf((Threshold() as first, Threshold() as second)) if first.column == second.column:
             return f"{first.column} is {_range_words(first, style)} and {_range_words(second, style)}"
         case AllOf() | Always():
@@ -112,6 +136,10 @@ def condition_words(condition: Condition, style: NumberStyle = PLAIN) -> str:
             return (", and " if is_long else " and ").join(condition_words(test, style) for test in condition.tests)
         case _:
             assert_never(condition)
+
+
+def sign_words(sign: str, is_date: bool = False) -> str:
+    return (_DATE_SIGNS if is_date else _NUMBER_SIGNS)[sign]
 
 
 def value_words(column: str, value: float, is_date: bool, style: NumberStyle = PLAIN) -> str:
@@ -188,4 +216,4 @@ def _range_words(test: Threshold | Between, style: NumberStyle) -> str:
     first, *second = (value_words(test.column, cut, test.is_date, style) for cut in test.cuts)
     if isinstance(test, Between):
         return first if test.low == test.high else f"from {first} to {second[0]}"
-    return f"{(_DATE_SIGNS if test.is_date else _NUMBER_SIGNS)[test.sign]} {first}"
+    return f"{sign_words(test.sign, test.is_date)} {first}"

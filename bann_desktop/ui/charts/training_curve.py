@@ -1,14 +1,19 @@
 """The error at each size, drawn live. Clicking a point takes that size."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-import pyqtgraph as pg
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QPointF, Signal
+from PySide6.QtGui import QColor, QPainter
 
 from bann_desktop.training.step import Step
-from bann_desktop.ui.charts.canvas import faint
-from bann_desktop.ui.charts.chart import Chart, padded
+from bann_desktop.ui.charts.canvas import Canvas, Line, dot_pen, plain_dots
+from bann_desktop.ui.charts.chart import Chart, Rows, padded
 from bann_desktop.ui.theme import Colors
+
+_FIT, _VALIDATION, _FOLDS = "Fit rows", "Validation rows", "Cross-validation"
+_HEADROOM = 1.25  # The key stands above the highest point, so it covers none.
+_DOT = 6
 
 
 class TrainingCurve(Chart):
@@ -20,9 +25,7 @@ class TrainingCurve(Chart):
         self._taken: int | None = None
         self._recommended: int | None = None
         self._widest = 0
-        self._legend = self.plot.addLegend(offset=(-1, 1), verSpacing=-7)
-        self._legend.setZValue(1)  # Over the line that marks the size.
-        self._legend.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+        self._canvas = Canvas(self.plot.vb)
         self.redraw()
 
     def show_steps(self, steps: Sequence[Step], taken: int | None, recommended: int | None, widest: int = 0) -> None:
@@ -40,29 +43,29 @@ class TrainingCurve(Chart):
         return series
 
     def draw(self) -> None:
-        colors = self.colors
+        colors, series, marks = self.colors, self.series(), self._canvas.marks
         self.x_axis.show_numbers("Number of rules", whole=True)
         self.y_axis.show_numbers("Error (MSE)")
-        self._legend.setLabelTextColor(colors.text)
-        self._legend.setBrush(faint(colors.surface, 0.9))
-        looks = {
-            "Fit rows": (colors.neutral, "s", Qt.PenStyle.SolidLine),
-            "Validation rows": (colors.accent, "o", Qt.PenStyle.SolidLine),
-            "Cross-validation": (colors.warning, "t1", Qt.PenStyle.DotLine),
-        }
-        series = self.series()
-        for name, errors in series.items():
-            color, symbol, dashes = looks[name]
-            pen = pg.mkPen(color, width=1.5, style=dashes)
-            marks = {"symbol": symbol, "symbolSize": 6, "symbolBrush": color, "symbolPen": None}
-            self.plot.plot(list(errors), list(errors.values()), name=name, pen=pen, **marks)
+        tints = {_FIT: colors.neutral, _VALIDATION: colors.accent, _FOLDS: colors.warning}
+        highest = max((mse for errors in series.values() for mse in errors.values()), default=0) or 1
+        marks.clear()
         if self._taken is not None:
             size = len(self._steps[self._taken].formula.rules)
-            self.plot.addItem(pg.InfiniteLine(size, pen=pg.mkPen(colors.text, style=Qt.PenStyle.DashLine)))
-        sizes = series.get("Fit rows", {0: 0})
-        highest = max((mse for errors in series.values() for mse in errors.values()), default=0) or 1
-        self.set_home(padded(min(sizes), max(*sizes, self._widest, 1), 0.03), (0, 1.08 * highest))
+            marks.append(Line(size, [0, highest], colors.text, dashed=True))
+        for name, errors in series.items():
+            sizes, heights = list(errors), list(errors.values())
+            marks.append(Line(sizes, heights, tints[name], 1.5, dashed=name == _FOLDS))
+            marks.append(plain_dots(sizes, heights, tints[name], _DOT))
+        marks.append(_Key({name: tints[name] for name in series}, colors.muted))
+        self._canvas.update()
+        reached = series.get(_FIT, {0: 0})
+        self.set_home(padded(min(reached), max(*reached, self._widest, 1), 0.03), (0, _HEADROOM * highest))
         self.explain(self._reading())
+
+    def cells(self) -> Rows:
+        series = self.series()
+        rows = ([size, *(errors.get(size) for errors in series.values())] for size in series.get(_FIT, ()))
+        return [["Rules", *(f"MSE, {name.lower()}" for name in series)], *rows]
 
     def details_at(self, x: float, y: float) -> str:
         if (index := self._step_at(x)) is None:
@@ -87,6 +90,24 @@ class TrainingCurve(Chart):
         return f"{self._size(-1)} so far." if self._steps else "Press Train to watch the error fall, rule by rule."
 
 
+@dataclass(frozen=True)
+class _Key:
+    """The names of the series with their colours, in one line along the top."""
+
+    tints: dict[str, str]
+    text_color: str
+
+    def paint(self, painter: QPainter, canvas: Canvas) -> None:
+        metrics, right = painter.fontMetrics(), canvas.boundingRect().width()
+        for name, tint in reversed(self.tints.items()):
+            left = right - metrics.horizontalAdvance(name)
+            painter.setPen(QColor(self.text_color))
+            painter.drawText(QPointF(left, metrics.ascent()), name)
+            painter.setPen(dot_pen(tint, _DOT + 2))
+            painter.drawPoint(QPointF(left - _DOT - 2, metrics.height() / 2 + 1))
+            right = left - 4 * _DOT
+
+
 def _errors(step: Step) -> dict[str, float]:
-    errors = {"Fit rows": step.fit_mse, "Validation rows": step.validation_mse, "Cross-validation": step.folds_mse}
+    errors = {_FIT: step.fit_mse, _VALIDATION: step.validation_mse, _FOLDS: step.folds_mse}
     return {name: mse for name, mse in errors.items() if mse is not None}

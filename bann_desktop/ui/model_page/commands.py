@@ -9,11 +9,14 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from bann_desktop.model.formula import MOST_RULES
 from bann_desktop.model.language.changes import describe_change
-from bann_desktop.project.editing import with_best_replacement
+from bann_desktop.project.editing.trials import with_best_replacement
+from bann_desktop.project.state import State
 from bann_desktop.ui.document import Document
-from bann_desktop.ui.model_page.add_dialog import AddRuleDialog
-from bann_desktop.ui.model_page.options_dialog import OptionsDialog
-from bann_desktop.ui.model_page.round_dialog import RoundDialog
+from bann_desktop.ui.jobs import Job
+from bann_desktop.ui.model_page.dialogs.add_column import AddColumnDialog
+from bann_desktop.ui.model_page.dialogs.add_rule import AddRuleDialog
+from bann_desktop.ui.model_page.dialogs.options import OptionsDialog
+from bann_desktop.ui.model_page.dialogs.rounding import RoundDialog
 from bann_desktop.ui.training import Training
 from bann_desktop.ui.widgets.controls import action
 from bann_desktop.ui.widgets.dialogs import present
@@ -34,6 +37,12 @@ class Commands(QObject):
             lambda: present(AddRuleDialog(document, page)),
             "Ctrl+N",
             "Choose among the best next rules, or make your own.",
+        )
+        self.add_column = self._edit(
+            "Add a w&hole column…",
+            lambda: present(AddColumnDialog(document, page)),
+            "Ctrl+Shift+N",
+            "Give every category or band of a column its own rule.",
         )
         self.refit = self._edit(
             "Re&fit amounts", self._refit, "Ctrl+R", "Find the best start and amounts. Locked rules keep theirs."
@@ -57,10 +66,17 @@ class Commands(QObject):
         )
         self.delete = self._edit("&Delete rule", self._delete, "Ctrl+D", "Take this rule out of the formula.")
         self.for_rule = [self.switch, self.lock, self.replace, self.delete]
-        self.groups = [self.add, self.refit, self.refit_all, self.round, self.as_text], self.for_rule
+        self.groups = [self.add, self.add_column, self.refit, self.refit_all, self.round, self.as_text], self.for_rule
         for signal in (document.changed, document.selection_changed, document.jobs.changed, training.progressed):
             signal.connect(self._follow)
         self._follow()
+
+    def change_rule(self, work: Callable[[State, Job], State], label: str) -> None:
+        """An edit of one rule that takes some fitting. It describes itself."""
+        style = self._document.style
+        self._document.change(
+            work, lambda old, new: describe_change(old.require_formula(), new.require_formula(), style), label
+        )
 
     def _edit(self, text: str, edit: Callable[[], object], keys: str, tip: str) -> QAction:
         def run() -> None:
@@ -75,7 +91,7 @@ class Commands(QObject):
         formula, rule = (document.formula, document.rule) if free else (None, None)
         for command in (self.options, self.as_text):
             command.setEnabled(free)
-        for command in (self.copy, self.refit, self.refit_all, self.round):
+        for command in (self.copy, self.add_column, self.refit, self.refit_all, self.round):
             command.setEnabled(formula is not None)
         self.add.setEnabled(formula is not None and len(formula.rules) < MOST_RULES)
         for command in (self.switch, self.lock, self.delete):
@@ -92,11 +108,11 @@ class Commands(QObject):
         self._document.announced.emit("The formula is on the clipboard.")
 
     def _refit(self) -> None:
-        self._document.change(lambda state, _: state.refitted(), "Refitted the amounts", "Refitting")
+        self._document.change(lambda state, job: state.refitted(job.progress), "Refitted the amounts", "Refitting")
 
     def _refit_all(self) -> None:
         self._document.change(
-            lambda state, _: state.refitted_on_all_rows(), "Refitted the amounts on all rows", "Refitting"
+            lambda state, job: state.refitted_on_all_rows(job.progress), "Refitted the amounts on all rows", "Refitting"
         )
 
     def _switch(self) -> None:
@@ -109,9 +125,7 @@ class Commands(QObject):
         self._document.delete_rule(self._index)
 
     def _replace(self) -> None:
-        document, index, options = self._document, self._index, self._document.analysis.options
-        document.change(
-            lambda state, job: with_best_replacement(state, index, options, job.progress),
-            lambda old, new: describe_change(old.require_formula(), new.require_formula(), document.style),
-            "Looking for another rule",
+        index, options = self._index, self._document.analysis.options
+        self.change_rule(
+            lambda state, job: with_best_replacement(state, index, options, job.progress), "Looking for another rule"
         )

@@ -17,7 +17,6 @@ class CurvePanel(Panel):
         self.chart = TrainingCurve()
         self.chart.picked.connect(self._take)
         self._size = Choice[int]("Size", self._take)
-        self._size.setPlaceholderText("Size")
         self._size.setMinimumContentsLength(6)
         self._size.setToolTip("Take the formula of another size. Fewer rules are easier to explain.")
         for position, control in enumerate((self._size, button_for(training.more), button_for(commands.options)), 1):
@@ -29,12 +28,16 @@ class CurvePanel(Panel):
         state, run = self.document.state, self._training.run
         curve = state.curve or Curve((), 0)
         self._size.setEnabled(run is None and bool(curve.steps))
+        self.chart.numbers = self.document.style
         if run is not None:
             self.chart.show_steps(self._training.steps, None, None, run.options.max_rules)
             return
         taken = next((index for index, step in enumerate(curve.steps) if step.formula == state.trained), None)
         self._size.set_options((self._rules(curve, index), index) for index in range(len(curve.steps)))
-        self._size.show_value(taken)
+        # An edited formula is no point on the curve, so the box gives its own size, and any point can be taken.
+        count = self.document.style.count(len(state.formula.rules), "rule") if state.formula else "Size"
+        self._size.setPlaceholderText(count)
+        self._size.show_value(None if state.is_edited else taken)
         self.chart.show_steps(curve.steps, taken, curve.recommended if curve.steps else None)
 
     def _rules(self, curve: Curve, index: int) -> str:

@@ -1,73 +1,90 @@
-"""The formula in its three views, and the buttons that reshape it."""
+"""The formula in its four views, with the buttons that reshape it and the selected rule's editor."""
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
+from bann_desktop.explain.card.building import chances
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.model_page.commands import Commands
-from bann_desktop.ui.model_page.notation import Notation
-from bann_desktop.ui.model_page.rule_list import RuleList
-from bann_desktop.ui.model_page.rule_order import Order
-from bann_desktop.ui.model_page.text_view import TextView
+from bann_desktop.ui.model_page.editor.rule_editor import RuleEditor
+from bann_desktop.ui.model_page.views.card_view import CardView
+from bann_desktop.ui.model_page.views.chance_strip import ChanceStrip
+from bann_desktop.ui.model_page.views.notation import NotationView
+from bann_desktop.ui.model_page.views.rule_list import RuleList
+from bann_desktop.ui.model_page.views.rule_order import Order
+from bann_desktop.ui.model_page.views.text_view import TextView
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.training import Training
-from bann_desktop.ui.widgets.controls import Choice, button, button_for, menu_button
+from bann_desktop.ui.widgets.controls import Choice, action, button, button_for, menu_button
 from bann_desktop.ui.widgets.layouts import STRETCH, column, row
-from bann_desktop.ui.widgets.notice import Notice, Placeholder
+from bann_desktop.ui.widgets.notice import Notice, Placeholder, Severity
+
+_WORDS, _CARD, _MATHS, _TEXT = range(4)
 
 
 class FormulaPanel(Panel):
-    editor_asked = Signal()
-
     def __init__(self, document: Document, training: Training, commands: Commands) -> None:
         super().__init__(document)
         self._training = training
         self._was_growing = False
-        self.rules = RuleList(document, commands)
-        self.text = TextView(document)
-        self.problem = Notice(closable=True)
+        self.rules, self.card, self.text = RuleList(document, commands), CardView(document), TextView(document)
+        self.editor = RuleEditor(document, commands)
+        self.chances = ChanceStrip()
+        self.problem, self.remark = Notice(closable=True), Notice()
         self._order = Choice[Order]("Order of the rules", lambda _: self.invalidate(), ((one, one) for one in Order))
         self._order.setMinimumContentsLength(14)
-        self._empty = Placeholder(
+        empty = Placeholder(
             "No formula yet",
             "Choose the column to predict and press Train, and the rules will appear here.",
             button("Type a formula instead", "Write or paste a formula of your own.", self.show_text),
         )
         self._words = QStackedWidget()
-        listing = QWidget()
-        buttons = [button_for(command) for command in (commands.add, commands.refit, commands.round)]
-        more = menu_button("More", "Other things to do with the formula.", [commands.refit_all, commands.copy])
-        column((self.rules, 1), self.problem, row(*buttons, more, STRETCH), on=listing)
-        for view in (self._empty, listing):
+        for view in (empty, self.rules):
             self._words.addWidget(view)
         self.views = QTabWidget()
         self.views.setAccessibleName("Views of the formula")
-        self.views.addTab(self._words, "In words")
-        self.views.addTab(Notation(document), "As maths")
-        self.views.addTab(self.text, "As text")
+        tabs = {"In words": self._words, "Card": self.card, "As maths": NotationView(document), "As text": self.text}
+        for title, view in tabs.items():
+            self.views.addTab(view, title)
         self.views.setCornerWidget(self._order)
-        column(self.views, on=self)
+        self._buttons = self._button_row(commands)
+        column((self.views, 1), self.chances, self.remark, self.problem, self.editor, self._buttons, on=self, spacing=5)
 
-        self.views.currentChanged.connect(lambda index: self._order.setVisible(index == 0))
+        self.views.currentChanged.connect(lambda _: self.invalidate())
         self.rules.order_asked.connect(self._sort)
-        self.rules.complained.connect(self._complain)
-        self.rules.opened.connect(self.editor_asked)
+        self.rules.complained.connect(self.problem.say)
+        self.rules.opened.connect(self.editor.take_focus)
         document.stepped.connect(self.problem.clear)
+        document.rule_pointed_at.connect(self._show_rule)
         training.progressed.connect(self.invalidate)
-        for signal in (training.started, document.opened, document.rule_pointed_at):
-            signal.connect(lambda: self.views.setCurrentIndex(0))
+        # The keyboard follows, or the arrow keys would go on working whatever was used to start the run.
+        training.finished.connect(self.rules.setFocus)
+        for signal in (training.started, document.opened):
+            signal.connect(lambda: self.views.setCurrentIndex(_WORDS))
 
     def show_text(self) -> None:
-        self.views.setCurrentWidget(self.text)
+        self.views.setCurrentIndex(_TEXT)
         self.text.editor.setFocus()
 
     def refresh(self) -> None:
-        document, steps = self.document, self._training.steps
+        document, steps, review = self.document, self._training.steps, self.document.review
         formula = steps[-1].formula if steps else document.formula
+        is_settled = formula is not None and self._training.run is None
         self._words.setCurrentIndex(formula is not None)
         self.views.setEnabled(self._training.run is None)
+        for tab in (_CARD, _MATHS):
+            self.views.setTabVisible(tab, formula is not None)
+        tab = self.views.currentIndex()
+        self._order.setVisible(tab == _WORDS and formula is not None)
+        self._buttons.setVisible(tab in (_WORDS, _CARD) and formula is not None)
+        self.editor.setVisible(tab == _WORDS and is_settled and document.rule is not None)
+        if not is_settled or tab not in (_WORDS, _CARD):
+            self.chances.hide()
+            self.remark.clear()
+        elif review and formula:
+            self.chances.show_chances(chances(formula, review.predictions), document.style)
+            self.remark.say(" ".join(self._remarks()), Severity.WARNING)
         if formula is not None:
-            facts = document.review.rules if document.review and not steps else ()
+            facts = review.rules if review and not steps else ()
             self.rules.show_formula(formula, facts, self._order.value, None if steps else document.selected_rule)
         if steps:
             self.rules.scrollToBottom()
@@ -75,10 +92,28 @@ class FormulaPanel(Panel):
             self.rules.scrollToTop()
         self._was_growing = bool(steps)
 
+    def _remarks(self) -> list[str]:
+        return []
+
+    def _button_row(self, commands: Commands) -> QWidget:
+        buttons = [
+            button_for(command) for command in (commands.add, commands.add_column, commands.refit, commands.round)
+        ]
+        copy = action(self, "Copy as cells", self._copy_cells, tip="Copy this view, to paste into a spreadsheet.")
+        more = menu_button("More", "Other things to do with the formula.", [commands.refit_all, commands.copy, copy])
+        holder = QWidget()
+        row(*buttons, more, STRETCH, on=holder)
+        return holder
+
+    def _copy_cells(self) -> None:
+        (self.card.grid if self.views.currentIndex() == _CARD else self.rules).copy_cells()
+        self.document.announced.emit("The cells are on the clipboard.")
+
+    def _show_rule(self) -> None:
+        """The card stays for a command that is about the whole formula."""
+        if self.document.rule is not None or self.views.currentIndex() != _CARD:
+            self.views.setCurrentIndex(_WORDS)
+
     def _sort(self, order: Order) -> None:
         self._order.show_value(order)
         self.invalidate()
-
-    def _complain(self, message: str) -> None:
-        self.invalidate()
-        self.problem.say(message)

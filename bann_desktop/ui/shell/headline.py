@@ -1,23 +1,22 @@
 """The strip above every page: what to predict, Train, and how well the formula does."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QDialog, QWidget
 
+from bann_desktop.data.targets import answers_of, needs_an_answer
 from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.project.verdicts.review import Review
+from bann_desktop.model.table import Column
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.panel import Panel
+from bann_desktop.ui.shell.chooser import Chooser
 from bann_desktop.ui.training import Training
 from bann_desktop.ui.widgets.controls import Choice, button_for, menu_button
-from bann_desktop.ui.widgets.layouts import card, column, row
+from bann_desktop.ui.widgets.dialogs import decision_buttons, present
+from bann_desktop.ui.widgets.layouts import STRETCH, card, column, row
 from bann_desktop.ui.widgets.notice import Notice, Severity
-from bann_desktop.ui.widgets.text import label, tooltip
-
-_MEANING = (
-    "The typical miss is how far a prediction is from the truth, on average, in rows that training did not fit. Beside "
-    "it are the misses of two simple rivals: always guessing the average, and a straight-line fit of all the inputs."
-)
+from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
 
 class Headline(Panel):
@@ -27,74 +26,89 @@ class Headline(Panel):
         self.target = Choice[str]("Column to predict", self._choose_target)
         self.target.setPlaceholderText("Choose a column")
         self.target.setMinimumContentsLength(14)
-        self.target.setToolTip(tooltip("The number to explain. A yes/no column works too."))
-        self.figure, self.detail = label(role="heading"), label(role="muted", wrap=True)
-        self.figure.setMinimumWidth(1)  # Or a huge miss would widen the window.
-        self.figure.setToolTip(tooltip(_MEANING))
+        self.target.setToolTip(tooltip("A number to explain, or a column of answers such as yes and no."))
+        self._train, self._stop = button_for(training.train, primary=True), button_for(training.stop)
+        for control in (self._train, self._stop):  # One takes the place of the other.
+            control.setMinimumWidth(self._train.sizeHint().width())
+        self.chooser = Chooser(document, training)
+        self.figure, self.verdict, self.detail = label(role="heading"), label(role="caution"), label(role="muted")
+        for text in (self.figure, self.verdict, self.detail):
+            text.setMinimumWidth(1)  # Or a huge miss would widen the window.
+        self._figures = QWidget()
+        column(row(self.figure, self.verdict, STRETCH, spacing=12), self.detail, on=self._figures, spacing=0)
+        self._figures.setContentsMargins(10, 0, 0, 0)
+        self._figures.setFixedHeight(self._figures.sizeHint().height())  # The pages must not jump when figures come.
         self.caveats = Notice()
         self._export = menu_button("Export", "Make a report, a workbook or a query from the formula.", exports)
-        strip = row(
-            label("Column to predict", "strong"),
-            self.target,
-            button_for(training.train, primary=True),
-            button_for(training.stop),
-            label("  "),
-            self.figure,
-            (self.detail, 1),
-            self._export,
-            spacing=8,
-        )
-        column(card(strip), self.caveats, on=self, spacing=4)
+        question = (label("Column to predict", "strong"), self.target, self._train, self._stop, self.chooser)
+        strip = row(*question, (self._figures, 1), self._export, spacing=8)
+        strip.setContentsMargins(4, 0, 4, 0)
+        column(card(strip, margin=4), self.caveats, on=self, spacing=4)
         training.progressed.connect(self.invalidate)
         document.jobs.changed.connect(self.invalidate)
 
     def refresh(self) -> None:
-        document = self.document
-        target = document.setup.target
+        document, is_training = self.document, self._training.run is not None
+        target, review = document.setup.target, document.review
         self.target.set_options((name, name) for name in document.setup.table.names)
-        self._export.setEnabled(document.formula is not None)
+        self.target.opens_on_keys = document.formula is not None  # Another target would take the formula with it.
         if not document.is_changing:
             self.target.show_value(target.name if target else None)
-        if self._training.run:
+        self._train.setVisible(not is_training)
+        self._stop.setVisible(is_training)
+        self.chooser.refresh()
+        self._export.setEnabled(document.formula is not None)
+        if is_training:
             self._say("Training…", "Stop whenever you like. The rules found so far are kept.")
         elif target is None:
             self._say("", "Choose a column, then press Train.")
         elif document.formula is None:
-            self._say("", "Press Train. No setting is needed.")
-        elif document.review is None:
+            answer = f'The formula will give the chance of "{target.positive}". ' if target.positive else ""
+            self._say("", f"Press Train. {answer or 'No setting is needed.'}".strip())
+        elif review is None:
             self.detail.setText("Working out the new figures…")
             return
         else:
-            self._say(*_figures(document.review, document.style))
-        self.caveats.say(" ".join(self._caveats()), Severity.INFO)
+            said = review.headline(document.style)
+            self._say(said.figure, said.detail, said.verdict, f"{said}\n\n{said.meaning}")
+        self.caveats.say(" ".join(review.caveats) if review else "", Severity.INFO)
 
-    def _say(self, figure: str, detail: str) -> None:
-        self.figure.setText(figure)
-        self.detail.setText(detail)
-
-    def _caveats(self) -> list[str]:
-        target, review = self.document.setup.target, self.document.review
-        notes = []
-        if target and target.positive is not None:
-            notes.append(
-                f'"{target.positive}" counts as 1 and the other answer as 0, so a prediction is an estimated rate '
-                "(0.25 is 25%). It can stray outside 0–100%."
-            )
-        if review and review.state.caveat:
-            notes.append(review.state.caveat)
-        return notes
+    def _say(self, figure: str, detail: str, verdict: str = "", meaning: str = "") -> None:
+        for widget, text in ((self.figure, figure), (self.detail, detail), (self.verdict, verdict)):
+            widget.setText(text)
+            widget.setVisible(bool(text))
+        self._figures.setToolTip(tooltip(meaning))
 
     def _choose_target(self, name: str) -> None:
+        answers = self.document.setup.table[name]
+        if not needs_an_answer(answers):
+            self._predict(name, None)
+            return
+        dialog = AnswerDialog(self, answers, self.document.style, lambda answer: self._predict(name, answer))
+        dialog.rejected.connect(self.invalidate)
+        present(dialog)
+
+    def _predict(self, name: str, answer: str | None) -> None:
+        description = f"Chose to predict {name}" if answer is None else f"Chose to predict whether {name} is {answer}"
         self.document.change_setup(
-            lambda setup, _: setup.with_target(name), f"Chose to predict {name}", "Checking the columns"
+            lambda setup, _: setup.with_target(name, answer), description, "Checking the columns"
         )
 
 
-def _figures(review: Review, style: NumberStyle) -> tuple[str, str]:
-    detail = "on " + style.count(review.judging.rows, f"{review.state.setup.judging_name} row")
-    if rivals := review.yardsticks:
-        average, line = (style.rounded(errors.typical_miss) for errors in (rivals.average, rivals.straight_line))
-        detail += f" (guessing the average: ±{average}, straight line: ±{line})."
-        if rivals.straight_line.typical_miss < review.judging.typical_miss:
-            detail += " The straight line does better."
-    return f"Typical miss ±{style.rounded(review.judging.typical_miss)}", detail
+class AnswerDialog(QDialog):
+    """For a column of three or more answers."""
+
+    def __init__(self, parent: QWidget, answers: Column, style: NumberStyle, chosen: Callable[[str], None]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Which answer?")
+        counts = answers_of(answers)
+        options = ((f"{shortened(one, 50)}  ({style.count(rows, 'row')})", one) for one, rows in counts.items())
+        answer = Choice[str]("Answer to predict", lambda _: None, options)
+        answer.setMinimumContentsLength(30)
+        question = (
+            f'"{answers.name}" has {style.exact(len(counts))} different answers. Choose one, and the formula will give '
+            "its chance against all the others."
+        )
+        buttons, _ = decision_buttons(self, "Predict it")
+        column(label(question, wrap=True), answer, buttons, on=self, margin=14, spacing=10)
+        self.accepted.connect(lambda: chosen(answer.value))

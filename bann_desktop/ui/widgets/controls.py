@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QAction, QKeySequence, QWheelEvent
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QMenu, QPushButton
 
 from bann_desktop.ui.widgets.text import tooltip
 
 _T = TypeVar("_T")
+_Key = Qt.Key
+_MOVING_KEYS = (_Key.Key_Up, _Key.Key_Down, _Key.Key_PageUp, _Key.Key_PageDown, _Key.Key_Home, _Key.Key_End)
 
 
 def button(text: str, tip: str, pressed: Callable[[], object], *, primary: bool = False) -> QPushButton:
@@ -71,6 +73,7 @@ class Choice(QComboBox, Generic[_T]):
         self._chosen = chosen
         self._options: list[tuple[str, _T]] = []
         self._shown = -1
+        self.opens_on_keys = False  # For a costly choice: a stray key shows the list, and does not change it.
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -95,6 +98,12 @@ class Choice(QComboBox, Generic[_T]):
         """A value that is not an option leaves the placeholder showing."""
         self._shown = next((index for index, (_, one) in enumerate(self._options) if one == value), -1)
         self.setCurrentIndex(self._shown)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.opens_on_keys and (event.key() in _MOVING_KEYS or event.text().isalnum()):
+            self.showPopup()
+        else:
+            super().keyPressEvent(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # Scrolling past a list must not change it.

@@ -1,13 +1,12 @@
 """A typed value, refused in place when it is bad."""
 
 from collections.abc import Callable
-from datetime import datetime
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
-from bann_desktop.model.dates import to_seconds
+from bann_desktop.model.editing.typed import parse_date as parse_date
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui.widgets.text import set_role
 
@@ -66,11 +65,8 @@ class Field(QLineEdit):
         """Once a value is entered, Ctrl+Z should undo the edit and not the typing."""
         own = "ACVX" if self.text() == self._accepted else "ACVXYZ"
         is_letter = Qt.Key.Key_A <= press.key() <= Qt.Key.Key_Z
-        return (
-            press.modifiers() & ~Qt.KeyboardModifier.ShiftModifier == _CONTROL
-            and is_letter
-            and chr(press.key()) not in own
-        )
+        is_command = press.modifiers() in (_CONTROL, _CONTROL | Qt.KeyboardModifier.ShiftModifier)
+        return is_command and is_letter and chr(press.key()) not in own
 
     def _finished(self) -> None:
         if self.isVisible():
@@ -82,10 +78,3 @@ class Field(QLineEdit):
         if message or self.is_refused:
             set_role(self, "refused" if message else "")
             self.complained.emit(message)
-
-
-def parse_date(text: str) -> float:
-    try:
-        return to_seconds(datetime.fromisoformat(text.strip()))
-    except ValueError:
-        raise UserError(f'"{text.strip()}" is not a date. Type one like 2024-03-31.') from None

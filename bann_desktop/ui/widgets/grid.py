@@ -1,14 +1,25 @@
 """A short table of text that is rewritten in place, so that the scroll position and the focus survive."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-from PySide6.QtCore import QRect, QSignalBlocker, Qt
-from PySide6.QtGui import QColor, QKeyEvent
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, QRect, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QHeaderView,
+    QStyledItemDelegate,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
 
+from bann_desktop.ui.widgets.controls import action
+from bann_desktop.ui.widgets.table_view import copy_cells
 from bann_desktop.ui.widgets.text import tooltip
 
 _Flag = Qt.ItemFlag
+_Index = QModelIndex | QPersistentModelIndex
+_TYPED_FROM = Qt.ItemDataRole.UserRole + 1
 _ROW_PADDING = 4
 _SIDE_PADDING = 16
 
@@ -16,16 +27,14 @@ _SIDE_PADDING = 16
 class Grid(QTableWidget):
     """The `wide` columns share the spare width and wrap their text; the `numeric` ones are aligned right."""
 
+    typed = Signal(int, int, str)  # A row, a column and its new text. The cell itself is left for the owner to rewrite.
+
     def __init__(self, name: str, headings: Sequence[str], *, wide: Sequence[int], numeric: Sequence[int] = ()) -> None:
-        super().__init__(0, len(headings))
+        super().__init__()
         self.keys: dict[int, Callable[[], object]] = {}
+        self.cells: Callable[[], Sequence[Sequence[str]]] = self._cells_shown  # What copying gives, headings first.
         self._wide = wide
         self._wrapping = set(wide)
-        self._alignments = [
-            Qt.AlignmentFlag.AlignVCenter
-            | (Qt.AlignmentFlag.AlignRight if index in numeric else Qt.AlignmentFlag.AlignLeft)
-            for index in range(len(headings))
-        ]
         self.setAccessibleName(name)
         self.setShowGrid(False)
         self.setTabKeyNavigation(False)
@@ -33,47 +42,75 @@ class Grid(QTableWidget):
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setEditTriggers(QAbstractItemView.EditTrigger.DoubleClicked | QAbstractItemView.EditTrigger.EditKeyPressed)
+        self.setItemDelegate(_Typing(self))
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.addAction(action(self, "Copy as cells", self.copy_cells, tip="Copy this table, for a spreadsheet."))
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(self.fontMetrics().height() + 2 * _ROW_PADDING)
-        header = self.horizontalHeader()
-        header.setHighlightSections(False)
+        self.horizontalHeader().setHighlightSections(False)
         # Queued, because a stretched column announces its new width before it has it.
-        header.sectionResized.connect(self._rewrap, Qt.ConnectionType.QueuedConnection)
+        self.horizontalHeader().sectionResized.connect(self._rewrap, Qt.ConnectionType.QueuedConnection)
+        self.set_headings(headings, numeric)
+
+    def set_headings(self, headings: Sequence[str], numeric: Collection[int] = ()) -> None:
+        self._numeric = numeric
+        self.setColumnCount(len(headings))
         for index, heading in enumerate(headings):
             item = QTableWidgetItem(heading)
-            item.setTextAlignment(self._alignments[index])
+            item.setTextAlignment(self._alignment(index))
             self.setHorizontalHeaderItem(index, item)
-            header.setSectionResizeMode(
-                index, QHeaderView.ResizeMode.Stretch if index in wide else QHeaderView.ResizeMode.Fixed
+            self.horizontalHeader().setSectionResizeMode(
+                index, QHeaderView.ResizeMode.Stretch if index in self._wide else QHeaderView.ResizeMode.Fixed
             )
 
     def put(
-        self, row: int, column: int, text: str, *, color: str = "", tip: str = "", editable: bool = False
+        self,
+        row: int,
+        column: int,
+        text: str,
+        *,
+        color: str = "",
+        tip: str = "",
+        bold: bool = False,
+        typed_from: str | None = None,
     ) -> QTableWidgetItem:
+        """A cell can be edited if it has a text to be `typed_from`."""
         with QSignalBlocker(self):
             item = self.item(row, column)
             if item is None:
                 item = QTableWidgetItem()
-                item.setTextAlignment(self._alignments[column])
                 self.setItem(row, column, item)
             item.setText(text)
+            item.setTextAlignment(self._alignment(column))
             item.setToolTip(tooltip(tip))
             item.setData(Qt.ItemDataRole.ForegroundRole, QColor(color) if color else None)
-            item.setFlags(
-                _Flag.ItemIsEnabled | _Flag.ItemIsSelectable | (_Flag.ItemIsEditable if editable else _Flag.NoItemFlags)
-            )
+            item.setData(Qt.ItemDataRole.FontRole, self._bold_font() if bold else None)
+            item.setData(_TYPED_FROM, typed_from)
+            editable = _Flag.NoItemFlags if typed_from is None else _Flag.ItemIsEditable
+            item.setFlags(_Flag.ItemIsEnabled | _Flag.ItemIsSelectable | editable)
         return item
+
+    def fill(self, rows: Iterable[Sequence[str]]) -> None:
+        rows = list(rows)
+        self.setRowCount(len(rows))
+        for row, cells in enumerate(rows):
+            for column, text in enumerate(cells):
+                self.put(row, column, text)
+        self.fit_to_text()
+
+    def copy_cells(self) -> None:
+        copy_cells(self.cells())
 
     def text_at(self, row: int, column: int) -> str:
         item = self.item(row, column)
         return item.text() if item else ""
 
-    def fit_to_text(self, fixed: Mapping[int, int] = {}) -> None:
-        """`fixed` gives some columns a width whatever their text, which then wraps."""
-        self._wrapping |= fixed.keys()
+    def fit_to_text(self, fixed: Mapping[int, int] = {}, widest: Mapping[int, int] = {}) -> None:
+        """`fixed` gives some columns a width whatever their text, and `widest` a limit. Their text then wraps."""
+        self._wrapping |= fixed.keys() | widest.keys()
         for index in set(range(self.columnCount())) - set(self._wide):
             needed = max(self.sizeHintForColumn(index), self.horizontalHeader().sectionSizeHint(index)) + 6
-            self.setColumnWidth(index, fixed.get(index, needed))
+            self.setColumnWidth(index, fixed.get(index, min(needed, widest.get(index, needed))))
         self.resizeRowsToContents()
 
     def sizeHintForRow(self, row: int) -> int:
@@ -90,6 +127,8 @@ class Grid(QTableWidget):
         # The Enter that ends an edit in a cell arrives here too.
         if (pressed := self.keys.get(event.key())) and self.state() != self.State.EditingState:
             pressed()
+        elif event.matches(QKeySequence.StandardKey.Copy):
+            self.copy_cells()
         else:
             super().keyPressEvent(event)
 
@@ -97,6 +136,33 @@ class Grid(QTableWidget):
         self.setCurrentCell(self.currentRow(), column)
         self.edit(self.currentIndex())
 
+    def _alignment(self, column: int) -> Qt.AlignmentFlag:
+        side = Qt.AlignmentFlag.AlignRight if column in self._numeric else Qt.AlignmentFlag.AlignLeft
+        return Qt.AlignmentFlag.AlignVCenter | side
+
+    def _bold_font(self) -> QFont:
+        font = self.font()
+        font.setWeight(QFont.Weight.DemiBold)
+        return font
+
+    def _cells_shown(self) -> list[list[str]]:
+        columns = [column for column in range(self.columnCount()) if not self.isColumnHidden(column)]
+        headings = [str(self.model().headerData(column, Qt.Orientation.Horizontal)) for column in columns]
+        return [headings, *([self.text_at(row, column) for column in columns] for row in range(self.rowCount()))]
+
     def _rewrap(self, column: int) -> None:
         if column in self._wide:
             self.resizeRowsToContents()
+
+
+class _Typing(QStyledItemDelegate):
+    def __init__(self, grid: Grid) -> None:
+        super().__init__(grid)
+        self._grid = grid
+
+    def setEditorData(self, editor: QWidget, index: _Index) -> None:
+        editor.setProperty("text", index.data(_TYPED_FROM))
+
+    def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: _Index) -> None:
+        if (text := editor.property("text")) != index.data(_TYPED_FROM):
+            self._grid.typed.emit(index.row(), index.column(), text)

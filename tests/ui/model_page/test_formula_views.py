@@ -12,7 +12,8 @@ from bann_desktop.ui.charts.rules.bars import RuleBars
 from bann_desktop.ui.charts.rules.base import RuleChart
 from bann_desktop.ui.charts.rules.histogram import RuleHistogram
 from bann_desktop.ui.charts.rules.scatter import RuleScatter
-from bann_desktop.ui.model_page import history, rule_list
+from bann_desktop.ui.model_page import history
+from bann_desktop.ui.model_page.views import rule_list
 from bann_desktop.ui.widgets.grid import Grid
 from tests.ui.shop import FORMULA, LEVELS, SUM, THRESHOLD, type_formula
 
@@ -25,7 +26,7 @@ def listed(user, column=rule_list.WORDS):
 
 
 def test_each_rule_is_listed_with_its_amount_rows_and_importance(shops):
-    table, _ = shops.document.state.fit_data()
+    table, _ = shops.document.state.fit_rows()
     big = table["Area"].values > 60
     assert listed(shops)[:2] == ["if Area is over 60", "if Region is North or R&D <b>"]
     assert listed(shops, rule_list.AMOUNT) == ["+50", "−20", "+30", "+15", "+10", "+5"]
@@ -121,16 +122,17 @@ def test_the_slides_formula_typed_in_gives_its_published_error(user):
 def test_an_edit_is_judged_on_the_validation_rows(shops):
     shops.click("Train")
     shops.click("Start afresh")
-    document, figures = shops.document, shops.workspace.model_page.verdict.figures
+    shops.document.select_rule(0)
+    document, verdict = shops.document, shops.workspace.model_page.verdict
     table, actual, rows = document.setup.table, document.setup.target.values, document.setup.split.validation
     formulas = [document.formula]
     for amount in ("1", "2"):
         shops.enter("Amount", amount)
         formulas.append(document.formula)
-    for title, formula in zip(("As trained", "Before this edit", "Now"), formulas, strict=True):
+    for shown, formula in zip((verdict.as_trained, verdict.before, verdict.now), formulas, strict=True):
         miss = np.abs(formula.predict(table) - actual)[rows].mean()
-        assert figures[title][0].text().split()[0] == f"±{miss:.4g}"
-    assert figures["Rows affected"][0].text() == str(document.rule.holds(table).sum())
+        assert shown.figure.text() == f"±{miss:.4g}"
+    assert verdict.change.detail.text() == f"{document.rule.holds(table).sum()} rows"
     assert not shops.workspace.model_page.verdict.others.isVisible()
 
 
@@ -159,14 +161,15 @@ def test_the_history_goes_back_and_takes_notes(shops):
 
 
 def test_the_pictures_plot_the_fit_rows(shops):
-    table, actual = shops.document.state.fit_data()
+    table, target = shops.document.state.fit_rows()
+    actual = target.values
     shops.document.select_rule(THRESHOLD)
-    bins = shops.find(RuleHistogram).picture.histogram
+    bins = shops.find(RuleHistogram).picture.figure
     assert bins.counts.sum() == table.rows
     assert np.nansum(bins.counts * bins.means) == pytest.approx(actual.sum())
 
     shops.document.select_rule(LEVELS)
-    bars = shops.find(RuleBars).picture.bars
+    bars = shops.find(RuleBars).picture.figure
     assert list(bars.means) == pytest.approx([actual[table["Region"].is_one_of([name])].mean() for name in bars.names])
     assert {name for name, held in zip(bars.names, bars.held, strict=True) if held} == {"North", "R&D <b>"}
 
@@ -190,15 +193,28 @@ def test_every_shape_of_rule_has_a_picture(shops, tmp_path):
         'Region is "Nowhere"',
         'weekday(Opened) is "Monday"',
         "Area is blank",
+        "Area between 30 and 30",
+        "Area between 30 and 60 and Age >= 20",
+        'hour(Opened) is "00"',
         "Area > 5 and Age > 5 and Staff is blank",
     ]
-    type_formula(shops, "Sales = 1" + "".join(f"\n + 1 if {rule}" for rule in rules))
-    for index in range(len(rules)):
+    slopes = [
+        "* Area",
+        "per 10 of Area from 30 to 80",
+        "per Floor from 3 down",
+        'per Age from 10 up if Region is "Nowhere"',
+        "per month of Opened from 2024-03-01 up if Area between 30 and 60",
+    ]
+    lines = [*(f"if {rule}" for rule in rules), *slopes]
+    type_formula(shops, "Sales = 1" + "".join(f"\n + 1 {line}" for line in lines))
+    shops.tab("In words")
+    for index in range(len(lines)):
         shops.document.select_rule(index)
         chart = shops.find(RuleChart)
-        assert chart.picture.condition == shops.document.rule.condition
+        assert chart.picture.rule == shops.document.rule
         assert chart.sentence.text()
         assert isinstance(chart.details_at(*chart.plot.vb.viewRect().center().toTuple()), str)
+        assert len({len(row) for row in chart.cells()}) == 1
         chart.save(tmp_path / "picture.svg")
 
 

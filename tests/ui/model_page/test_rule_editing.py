@@ -14,7 +14,7 @@ from bann_desktop.model.printing import condition_text
 from bann_desktop.ui.charts.rules.bars import RuleBars
 from bann_desktop.ui.charts.rules.histogram import RuleHistogram
 from bann_desktop.ui.charts.rules.scatter import RuleScatter
-from bann_desktop.ui.model_page import rule_list
+from bann_desktop.ui.model_page.views import rule_list
 from bann_desktop.ui.widgets.grid import Grid
 from tests.ui.shop import BLANK, CORNER, DATE, LEVELS, SUM, THRESHOLD
 
@@ -145,7 +145,7 @@ def test_the_menus_keys_work_from_inside_a_field(shops):
     QTest.keyClicks(half_typed, "20")
     with one_step(shops):
         press(shops, Key.Key_B, CTRL)
-    assert not shops.workspace.model_page.editor.problem.text
+    assert not shops.workspace.model_page.formula.editor.problem.text
 
 
 def test_an_amount_in_the_list_itself(shops):
@@ -203,7 +203,7 @@ def test_a_bad_value_is_refused_in_place(shops, rule, field, typed):
     select(shops, rule)
     analysis, good = shops.document.analysis, shops.find(QLineEdit, field).text()
     shops.enter(field, typed)
-    editor = shops.workspace.model_page.editor
+    editor = shops.workspace.model_page.formula.editor
     assert editor.problem.isVisible()
     assert shops.find(QLineEdit, field).text() == typed
     assert shops.document.analysis is analysis
@@ -215,7 +215,7 @@ def test_opening_and_closing_editors_changes_nothing(shops):
     analysis = shops.document.analysis
     for index in (None, *range(6)):
         select(shops, index)
-        for field in filter(QLineEdit.isVisible, shops.workspace.model_page.editor.findChildren(QLineEdit)):
+        for field in filter(QLineEdit.isVisible, shops.workspace.model_page.formula.editor.findChildren(QLineEdit)):
             field.setFocus()
             press(shops, Key.Key_Return)
         select(shops, index)
@@ -254,8 +254,8 @@ def test_replacing_a_useless_rule(shops):
 
 def test_adding_a_rule_from_pick_lists_proposes_its_best_amount(shops):
     document = shops.document
-    table, actual = document.state.fit_data()
-    misses, big = actual - document.formula.predict(table), table["Staff"].values > 15
+    table, target = document.state.fit_rows()
+    misses, big = target.values - document.formula.predict(table), table["Staff"].values > 15
     with one_step(shops):
         shops.click("Add rule…")
         shops.choose("Column", "Staff")
@@ -299,7 +299,7 @@ def test_rounding_shows_its_cost_first(shops):
 
 def test_a_drag_is_followed_by_the_error_and_is_one_step(shops):
     select(shops, THRESHOLD)
-    chart, now = shops.find(RuleHistogram), shops.workspace.model_page.verdict.figures["Now"][0]
+    chart, now = shops.find(RuleHistogram), shops.workspace.model_page.verdict.change.figure
     midway = []
     with one_step(shops):
         shops.drag(chart, (60, 5), (65, 5), lambda: midway.extend([condition(shops), now.text()]))
@@ -334,8 +334,8 @@ def test_clicking_a_bar_puts_its_category_in_or_out(shops):
     select(shops, LEVELS)
     chart = shops.find(RuleBars)
     with one_step(shops):
-        shops.click_chart(chart, 50, chart.picture.bars.names.index("North"))
+        shops.click_chart(chart, 50, chart.picture.figure.names.index("North"))
     assert condition(shops) == 'Region is "R&D <b>"'
-    shops.click_chart(chart, 50, chart.picture.bars.names.index("R&D <b>"))
+    shops.click_chart(chart, 50, chart.picture.figure.names.index("R&D <b>"))
     assert condition(shops) == 'Region is "R&D <b>"'
     assert "at least one" in chart.caption.text()

@@ -1,6 +1,5 @@
-"""What the three pictures of a rule share."""
+"""What the pictures of a rule share."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, TypeVar
 
@@ -9,53 +8,42 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QPolygonF
 from PySide6.QtWidgets import QGraphicsPolygonItem
 
-from bann_desktop.explain.pictures.one_column import Contrast
-from bann_desktop.model.conditions import Condition
-from bann_desktop.model.language.words import condition_words
+from bann_desktop.explain.pictures.picture import Picture
+from bann_desktop.model.editing.dragging import Cut, with_cut_near
+from bann_desktop.model.language.words import rule_words
+from bann_desktop.model.lines import Rule
 from bann_desktop.ui.charts.chart import Chart
 
-_P = TypeVar("_P")
+_F = TypeVar("_F")
 _SNAP_PIXELS = 2.5  # A dragged threshold takes the roundest number this near.
+UPRIGHT, LEVEL = 90, 0  # The angles of lines.
 
 
-class RuleChart(Chart, Generic[_P]):
-    """`_P` holds the numbers that the picture draws."""
+class RuleChart(Chart, Generic[_F]):
+    """`_F` is the kind of figure that it draws."""
 
-    dragged = Signal(object)  # The condition as it would be if the mouse were let go now.
+    dragged = Signal(object)  # The rule as it would be if the mouse were let go now.
     dropped = Signal(object)
 
     def __init__(self) -> None:
         super().__init__("The selected rule")
-        self._shown: tuple[_P, Contrast, str] | None = None
+        self._picture: Picture[_F] | None = None
 
-    def show_rule(self, picture: _P, contrast: Contrast, target: str, *, keep_zoom: bool) -> None:
-        self._shown = picture, contrast, target
+    def show_rule(self, picture: Picture[_F], *, keep_zoom: bool) -> None:
+        self._picture, self.numbers = picture, picture.style
         self.redraw(keep_zoom=keep_zoom)
 
     def draw(self) -> None:
-        if self._shown is not None:
-            self.draw_rule(self.picture)
+        if self._picture is not None:
+            self.draw_rule(self._picture.rule, self._picture.figure)
 
-    def draw_rule(self, picture: _P) -> None:
+    def draw_rule(self, rule: Rule, figure: _F) -> None:
         raise NotImplementedError
 
     @property
-    def picture(self) -> _P:
-        assert self._shown is not None
-        return self._shown[0]
-
-    @property
-    def target(self) -> str:
-        assert self._shown is not None
-        return self._shown[2]
-
-    def reading(self) -> str:
-        assert self._shown is not None
-        contrast = self._shown[1]
-        if math.isnan(contrast.inside) or math.isnan(contrast.outside):
-            return f"The rule holds for {'all' if contrast.share else 'no'} rows."
-        inside, outside = map(self.numbers.rounded, (contrast.inside, contrast.outside))
-        return f"{self.target} averages {inside} where the rule holds, and {outside} elsewhere."
+    def picture(self) -> Picture[_F]:
+        assert self._picture is not None
+        return self._picture
 
     def leeway(self) -> tuple[float, float]:
         width, height = self.plot.vb.viewPixelSize()
@@ -72,19 +60,25 @@ class RuleChart(Chart, Generic[_P]):
         self.plot.addItem(shade, ignoreBounds=True)
         return lambda corners: shade.setPolygon(QPolygonF([QPointF(*corner) for corner in corners]))
 
-    def add_line(
-        self, position: object, angle: float, condition: Callable[[pg.InfiniteLine], Condition]
-    ) -> pg.InfiniteLine:
-        """A line that can be dragged. `condition` says what it means where it is."""
+    def add_cut(self, cut: Cut, value: float, angle: int) -> pg.InfiniteLine:
+        """A threshold or a slope's end, to drag."""
+
+        def meaning(line: pg.InfiniteLine) -> Rule:
+            return with_cut_near(self.picture.rule, cut, line.value(), self.leeway()[angle == LEVEL])
+
+        return self.add_line(value, angle, meaning)
+
+    def add_line(self, position: object, angle: float, meaning: Callable[[pg.InfiniteLine], Rule]) -> pg.InfiniteLine:
+        """A line that can be dragged. `meaning` gives the rule for where it is."""
         pens = {"pen": pg.mkPen(self.colors.text, width=2), "hoverPen": pg.mkPen(self.colors.accent, width=7)}
         line = pg.InfiniteLine(position, angle, movable=True, **pens)
-        line.setCursor(Qt.CursorShape.SizeHorCursor if angle == 90 else Qt.CursorShape.SizeVerCursor)
-        line.sigDragged.connect(lambda: self._drag(condition(line)))
-        line.sigPositionChangeFinished.connect(lambda: self.dropped.emit(condition(line)))
+        line.setCursor(Qt.CursorShape.SizeHorCursor if angle == UPRIGHT else Qt.CursorShape.SizeVerCursor)
+        line.sigDragged.connect(lambda: self._drag(meaning(line)))
+        line.sigPositionChangeFinished.connect(lambda: self.dropped.emit(meaning(line)))
         self.plot.addItem(line, ignoreBounds=True)
         return line
 
-    def add_handle(self, position: object, condition: Callable[[tuple[float, float]], Condition]) -> None:
+    def add_handle(self, position: object, meaning: Callable[[tuple[float, float]], Rule]) -> None:
         handle = pg.TargetItem(
             position,
             size=13,
@@ -96,19 +90,19 @@ class RuleChart(Chart, Generic[_P]):
         )
         handle.setCursor(Qt.CursorShape.SizeAllCursor)
         handle.setZValue(10)
-        handle.sigPositionChanged.connect(lambda: self._drag(condition(tuple(handle.pos()))))
-        handle.sigPositionChangeFinished.connect(lambda: self.dropped.emit(condition(tuple(handle.pos()))))
+        handle.sigPositionChanged.connect(lambda: self._drag(meaning(tuple(handle.pos()))))
+        handle.sigPositionChangeFinished.connect(lambda: self.dropped.emit(meaning(tuple(handle.pos()))))
         self.plot.addItem(handle, ignoreBounds=True)
 
-    def follow(self, condition: Condition) -> None:
-        """Move whatever else shows the condition, during a drag."""
+    def follow(self, rule: Rule) -> None:
+        """Move whatever else shows the rule, during a drag."""
 
-    def _drag(self, condition: Condition) -> None:
+    def _drag(self, rule: Rule) -> None:
         # The caption takes the words, with its height fixed: a plot that changed size would slide under the mouse.
         self.caption.setFixedHeight(self.caption.height())
-        self.caption.setText(condition_words(condition, self.numbers))
-        self.follow(condition)
-        self.dragged.emit(condition)
+        self.caption.setText(rule_words(rule, self.numbers))
+        self.follow(rule)
+        self.dragged.emit(rule)
 
     def explain(self, sentence: str, caption: str = "") -> None:
         self.caption.setMinimumHeight(0)

@@ -1,165 +1,136 @@
 """A rule on two columns: a scatter coloured by the target, with its line or corner to drag."""
 
-import math
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import replace
 
-import numpy as np
 import pyqtgraph as pg
 
-from bann_desktop.explain.pictures.two_columns import (
-    Line,
-    Plane,
-    Point,
-    Side,
-    passing_range,
-    side_range,
-    spread_out,
-    thresholds,
-    with_threshold_near,
-)
-from bann_desktop.model.conditions import AllOf, Condition, Threshold, WeightedSum
+from bann_desktop.explain.pictures.two_columns import Plane, Side, color_range, side_range, spread_out
+from bann_desktop.model.dates import date_text
+from bann_desktop.model.editing.dragging import Cut, cuts_of, with_cut_near
+from bann_desktop.model.editing.parts import passing_range
+from bann_desktop.model.editing.sums import Boundary, Point, sum_in
 from bann_desktop.model.language.words import condition_words, trade_off
+from bann_desktop.model.lines import Rule
 from bann_desktop.model.table import Kind
-from bann_desktop.support.arrays import Floats
-from bann_desktop.ui.charts.chart import padded
+from bann_desktop.ui.charts.chart import Rows, padded
 from bann_desktop.ui.charts.color_scale import DARK_TO_BRIGHT, ColorScale
-from bann_desktop.ui.charts.rules.base import RuleChart
+from bann_desktop.ui.charts.rules.base import LEVEL, UPRIGHT, RuleChart
 
 _FAR = 4  # The shade reaches this many views out.
 
 
-@dataclass(frozen=True, eq=False)
-class CutPlane:
-    condition: AllOf | WeightedSum
-    plane: Plane
-    actual: Floats
-
-
-class RuleScatter(RuleChart[CutPlane]):
+class RuleScatter(RuleChart[Plane]):
     def __init__(self) -> None:
         super().__init__()
         self._scale = ColorScale(self.plot, DARK_TO_BRIGHT)
-        self._lines: dict[int, pg.InfiniteLine] = {}  # By the test that each shows; a sum has one.
+        self._cut_lines: dict[Cut, pg.InfiniteLine] = {}
+        self._sum_line: pg.InfiniteLine | None = None
 
-    def draw_rule(self, picture: CutPlane) -> None:
-        condition, plane = picture.condition, picture.plane
-        self._draw_dots(picture)
+    def draw_rule(self, rule: Rule, figure: Plane) -> None:
+        self._draw_dots(figure)
         across, up = self._view = [
-            padded(*side_range(side, plane.dots, *(cut.value for cut in self._cuts(side).values())), 0.07)
-            for side in (plane.x, plane.y)
+            padded(*side_range(side, *cuts_of(rule.shape, side.parts).values()), 0.07) for side in self._sides
         ]
-        self._shade, self._lines = self.add_shade(), {}
-        hint = self._add_sloping_line(condition) if isinstance(condition, WeightedSum) else self._add_corner()
-        self.follow(condition)
+        self._shade, self._cut_lines, self._sum_line = self.add_shade(), {}, None
+        boundary = self._boundary(rule)
+        hint = self._add_sloping_line(rule, boundary) if boundary else self._add_corner(rule)
+        self.follow(rule)
         self.set_home(across, up)
         notes = ["The rule holds in the shade.", hint]
-        if plane.unshown:
-            notes.append(f"Only rows where {condition_words(plane.unshown, self.numbers)}.")
-        if len(plane.dots) < plane.drawable:
-            notes.append(f"{self.numbers.exact(len(plane.dots))} rows sampled.")
-        trade = trade_off(condition, self.numbers) if isinstance(condition, WeightedSum) else ""
-        self.explain(trade or self.reading(), " ".join(filter(None, notes)))
+        if figure.unshown:
+            notes.append(f"Only rows where {condition_words(figure.unshown, self.numbers)}.")
+        if len(figure.actual) < figure.drawable:
+            notes.append(f"{self.numbers.exact(len(figure.actual))} rows sampled.")
+        trade = trade_off(boundary.total, self.numbers) if boundary else ""
+        self.explain(trade or self.picture.sentence, " ".join(filter(None, notes)))
 
-    def follow(self, condition: Condition) -> None:
-        if isinstance(condition, WeightedSum):
-            line = self._line(condition)
-            middle, along = line.nearest_to(self._middle), _FAR * line.along
-            away = _FAR * line.normal * (1 if condition.above else -1)
-            self._shade([middle - along, middle + along, middle + along + away, middle - along + away])
-            if self._lines and not self._lines[0].moving:
-                self._lines[0].setPos(tuple(middle))
-                self._lines[0].setAngle(_angle(line))
+    def follow(self, rule: Rule) -> None:
+        if boundary := self._boundary(rule):
+            self._shade(boundary.holding_side(self._middle, _FAR))
+            if self._sum_line and not self._sum_line.moving:
+                self._sum_line.setPos(tuple(boundary.nearest_to(self._middle)))
+                self._sum_line.setAngle(boundary.degrees)
             return
-        assert isinstance(condition, AllOf)
         spans = []
-        for side, view in zip((self.picture.plane.x, self.picture.plane.y), self._view, strict=True):
-            cuts, (low, high) = thresholds(condition, side.thresholds), padded(*view, _FAR)
-            spans.append(passing_range(cuts, 0.5 if side.is_yes_no else low, high))
-            for index, cut in cuts.items():
-                if not self._lines[index].moving:
-                    self._lines[index].setValue(cut.value)
+        for side, view in zip(self._sides, self._view, strict=True):
+            low, high = padded(*view, _FAR)
+            parts = [rule.shape.parts[index] for index in side.parts]
+            spans.append(passing_range(parts, 0.5 if side.is_yes_no else low, high))
+            for cut, value in cuts_of(rule.shape, side.parts).items():
+                if not self._cut_lines[cut].moving:
+                    self._cut_lines[cut].setValue(value)
         (left, right), (bottom, top) = spans
         self._shade([(left, bottom), (right, bottom), (right, top), (left, top)])
 
+    def cells(self) -> Rows:
+        xs, ys = ([date_text(one) if side.is_date else one for one in side.values.tolist()] for side in self._sides)
+        headings = [*(side.title for side in self._sides), self.picture.target]
+        return [headings, *zip(xs, ys, self.picture.figure.actual.tolist(), strict=True)]
+
     def details_at(self, x: float, y: float) -> str:
-        plane = self.picture.plane
         if (dot := self.nearest(self._xs, self._ys, x, y)) is None:
             return ""
-        row = plane.dots[dot]
-        lines = [f"{side.title}: {self._value(side, side.values[row])}" for side in (plane.x, plane.y)]
-        return "\n".join([*lines, f"{self.target}: {self.numbers.rounded(self.picture.actual[row], 6)}"])
+        lines = [f"{side.title}: {self._value(side, side.values[dot])}" for side in self._sides]
+        actual = self.numbers.for_target.rounded(self.picture.figure.actual[dot], 6)
+        return "\n".join([*lines, f"{self.picture.target}: {actual}"])
 
-    def _value(self, side: Side, value: float) -> str:
-        if side.is_yes_no:
-            return "yes" if value else "no"
-        return self.numbers.value(float(value), Kind.DATE if side.is_date else Kind.NUMBER)
-
-    def _draw_dots(self, picture: CutPlane) -> None:
-        plane, actual = picture.plane, picture.actual[picture.plane.dots]
-        self._xs, self._ys = spread_out(plane.x, plane.dots, 0), spread_out(plane.y, plane.dots, 1)
-        low, high = np.quantile(actual, [0.05, 0.95]) if len(actual) else (0, 0)
-        if low == high and len(actual):  # As for a rare "yes".
-            low, high = actual.min(), actual.max()
-        brushes = self._scale.brushes(actual, low, high)
-        self.plot.addItem(pg.ScatterPlotItem(self._xs, self._ys, size=4, pen=None, brush=brushes or None))
-        self._scale.show_key(self.target, self.numbers.rounded(low), self.numbers.rounded(high), self.colors)
-        for axis, side in ((self.x_axis, plane.x), (self.y_axis, plane.y)):
-            if side.is_yes_no:
-                axis.show_names(side.title, [(0, "no"), (1, "yes")])
-            else:
-                axis.show_numbers(side.title, dates=side.is_date)
-
-    def _cuts(self, side: Side) -> dict[int, Threshold]:
-        condition = self.picture.condition
-        return thresholds(condition, side.thresholds) if isinstance(condition, AllOf) else {}
+    @property
+    def _sides(self) -> tuple[Side, Side]:
+        return self.picture.figure.x, self.picture.figure.y
 
     @property
     def _middle(self) -> Point:
         across, up = self._view
         return sum(across) / 2, sum(up) / 2
 
-    def _line(self, condition: WeightedSum) -> Line:
+    def _boundary(self, rule: Rule) -> Boundary | None:
         (left, right), (bottom, top) = self._view
-        return Line(condition, (right - left, top - bottom))
+        total = sum_in(rule.shape)
+        return Boundary(total, (right - left, top - bottom)) if total else None
 
-    def _add_sloping_line(self, condition: WeightedSum) -> str:
-        line = self._line(condition)
-        if not line.normal.any():
+    def _value(self, side: Side, value: float) -> str:
+        if side.is_yes_no:
+            return "yes" if value else "no"
+        return self.numbers.for_column(side.title).value(float(value), Kind.DATE if side.is_date else Kind.NUMBER)
+
+    def _draw_dots(self, figure: Plane) -> None:
+        picture, (low, high) = self.picture, color_range(figure.actual)
+        self._xs, self._ys = spread_out(figure.x, 0), spread_out(figure.y, 1)
+        brushes = self._scale.brushes(figure.actual, low, high)
+        self.plot.addItem(pg.ScatterPlotItem(self._xs, self._ys, size=4, pen=None, brush=brushes or None))
+        self._scale.show_key(picture.target, picture.mean_words(low), picture.mean_words(high), self.colors)
+        for axis, side in zip((self.x_axis, self.y_axis), self._sides, strict=True):
+            if side.is_yes_no:
+                axis.show_names(side.title, [(0, "no"), (1, "yes")])
+            else:
+                axis.show_numbers(side.title, dates=side.is_date, style=self.numbers.for_column(side.title))
+
+    def _add_sloping_line(self, rule: Rule, boundary: Boundary) -> str:
+        if not boundary.normal.any():
             return ""
-        pivot = line.nearest_to(self._middle)
-        self._lines[0] = self.add_line(
-            tuple(pivot), _angle(line), lambda moved: line.moved_to(moved.getPos(), self.leeway())
+        pivot = boundary.nearest_to(self._middle)
+        self._sum_line = self.add_line(
+            tuple(pivot),
+            boundary.degrees,
+            lambda line: replace(rule, condition=boundary.moved_to(line.getPos(), self.leeway())),
         )
         self.add_handle(
-            tuple(line.handle_within(pivot, self._view)), lambda point: line.turned(tuple(pivot), point, self.leeway())
+            tuple(boundary.handle_within(pivot, self._view)),
+            lambda point: replace(rule, condition=boundary.turned(tuple(pivot), point, self.leeway())),
         )
         return "Drag the line or its knob."
 
-    def _add_corner(self) -> str:
-        plane = self.picture.plane
-        for axis, side in enumerate((plane.x, plane.y)):
-            for index, cut in self._cuts(side).items():
-                self._lines[index] = self.add_line(cut.value, 0 if axis else 90, partial(self._cut_at, index, axis))
-        if not (plane.x.thresholds and plane.y.thresholds):
-            return "Drag the line." if self._lines else ""
-        corner = tuple(self._lines[side.thresholds[0]].value() for side in (plane.x, plane.y))
-        self.add_handle(corner, self._corner_at)
+    def _add_corner(self, rule: Rule) -> str:
+        for side, angle in zip(self._sides, (UPRIGHT, LEVEL), strict=True):
+            for cut, value in cuts_of(rule.shape, side.parts).items():
+                self._cut_lines[cut] = self.add_cut(cut, value, angle)
+        if not all(side.parts for side in self._sides):
+            return "Drag the line." if self._cut_lines else ""
+        self.add_handle(tuple(self._cut_lines[side.parts[0], 0].value() for side in self._sides), self._corner_at)
         return "Drag a line or the corner."
 
-    def _cut_at(self, index: int, axis: int, line: pg.InfiniteLine) -> Condition:
-        assert isinstance(self.picture.condition, AllOf)
-        return with_threshold_near(self.picture.condition, index, line.value(), self.leeway()[axis])
-
-    def _corner_at(self, point: Point) -> Condition:
-        condition: Condition = self.picture.condition
-        plane = self.picture.plane
-        for side, value, leeway in zip((plane.x, plane.y), point, self.leeway(), strict=True):
-            assert isinstance(condition, AllOf)
-            condition = with_threshold_near(condition, side.thresholds[0], value, leeway)
-        return condition
-
-
-def _angle(line: Line) -> float:
-    across, up = line.along
-    return math.degrees(math.atan2(up, across))
+    def _corner_at(self, point: Point) -> Rule:
+        rule = self.picture.rule
+        for side, value, leeway in zip(self._sides, point, self.leeway(), strict=True):
+            rule = with_cut_near(rule, (side.parts[0], 0), value, leeway)
+        return rule

@@ -6,10 +6,9 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from bann_desktop.model.dates import Part
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.names import fold
 from bann_desktop.model.table import Column
-from bann_desktop.ui.numbers import local_style
 from bann_desktop.ui.widgets.dialogs import decision_buttons
 from bann_desktop.ui.widgets.layouts import column
 from bann_desktop.ui.widgets.text import label, shortened
@@ -18,9 +17,8 @@ _MOST_LISTED = 500
 _LEVEL = Qt.ItemDataRole.UserRole
 
 
-def commonest_levels(categories: Column, part: Part | None, wanted: str = "") -> dict[str, int]:
+def commonest_levels(categories: Column, wanted: str = "") -> dict[str, int]:
     """Those that contain `wanted`, in the column's own order, with their counts."""
-    categories = categories.part(part)
     counts = categories.level_counts()
     codes = np.array([code for key, code in categories.level_codes.items() if fold(wanted) in key], dtype=int)
     codes = np.sort(codes[np.argsort(-counts[codes], kind="stable")][:_MOST_LISTED])
@@ -32,13 +30,13 @@ class LevelsPicker(QDialog):
         self,
         parent: QWidget,
         categories: Column,
-        part: Part | None,
         chosen: Sequence[str],
         picked: Callable[[tuple[str, ...]], object],
+        style: NumberStyle,
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(shortened(categories.name))
-        self._categories, self._part = categories, part
+        self._categories, self._style = categories, style
         self._chosen = {fold(level): level for level in chosen}
         search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         search.setAccessibleName("Search the categories")
@@ -55,13 +53,14 @@ class LevelsPicker(QDialog):
         self._list.setFocus()
 
     def _fill(self, wanted: str) -> None:
-        counts = commonest_levels(self._categories, self._part, wanted)
-        listed, style = set(map(fold, counts)), local_style()
+        counts = commonest_levels(self._categories, wanted)
+        listed, style = set(map(fold, counts)), self._style
+        places = {fold(level): place for place, level in enumerate(style.wording(self._categories.name).order)}
         # A chosen level may be rare, or typed in and never seen, and it must still be possible to untick it.
         others = [level for key, level in self._chosen.items() if key not in listed and fold(wanted) in key]
         with QSignalBlocker(self._list):
             self._list.clear()
-            for level in (*others, *counts):
+            for level in (*others, *sorted(counts, key=lambda one: places.get(fold(one), len(places)))):
                 item = QListWidgetItem(
                     f"{level}  ({style.exact(counts[level])})" if level in counts else level, self._list
                 )

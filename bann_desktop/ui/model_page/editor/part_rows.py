@@ -1,161 +1,198 @@
-"""One line of a condition's editor: a test, or a term of a sum. Each shows a value, and reports the user's change."""
+"""One line of a rule's editor: a slope, a test or a term. Each shows a part, and reports the user's change."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from enum import StrEnum
+from functools import partial
 
 from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
-from bann_desktop.model.conditions import Blank, OneOf, Term, Test, Threshold
-from bann_desktop.model.dates import date_text
-from bann_desktop.model.editing.starters import Subject, first_test, subjects, summable
-from bann_desktop.model.language.words import listed
+from bann_desktop.model.conditions import Term, Test
+from bann_desktop.model.editing import starters, typed
+from bann_desktop.model.editing.parts import (
+    Comparison,
+    RulePart,
+    comparison_of,
+    levels_of,
+    subject_of,
+    with_cut,
+    with_levels,
+)
+from bann_desktop.model.editing.subjects import Subject, subjects
+from bann_desktop.model.editing.sums import summable
+from bann_desktop.model.language.numbers import PLAIN, NumberStyle
+from bann_desktop.model.language.words import listed, sign_words, value_words
 from bann_desktop.model.names import fold
+from bann_desktop.model.slopes import Period, Slope
 from bann_desktop.model.table import Kind, Table
 from bann_desktop.ui.model_page.editor.levels_picker import LevelsPicker, commonest_levels
-from bann_desktop.ui.numbers import local_style
 from bann_desktop.ui.widgets.controls import Choice, button
 from bann_desktop.ui.widgets.dialogs import present
-from bann_desktop.ui.widgets.fields import Field, parse_date
+from bann_desktop.ui.widgets.fields import Field
 from bann_desktop.ui.widgets.layouts import row
 from bann_desktop.ui.widgets.text import label, menu_text, shortened, tooltip
 
-
-class Comparison(StrEnum):
-    OVER = "is over"
-    AT_MOST = "is at most"
-    AFTER = "is after"
-    UNTIL = "is on or before"
-    ONE_OF = "is one of"
-    NONE_OF = "is not one of"
-    BLANK = "is blank"
-    FILLED = "is not blank"
+_SIGNS = (Comparison.OVER, Comparison.AT_LEAST, Comparison.UNDER, Comparison.AT_MOST)
+_LEAD = "for each"  # The widest word that a line begins with.
 
 
-# For each kind: the comparison, and its opposite.
-COMPARISONS = {
-    Kind.NUMBER: (Comparison.OVER, Comparison.AT_MOST),
-    Kind.DATE: (Comparison.AFTER, Comparison.UNTIL),
-    Kind.CATEGORY: (Comparison.ONE_OF, Comparison.NONE_OF),
-}
-_BLANKS = (Comparison.BLANK, Comparison.FILLED)
-_LEAD_WIDTH = 30
+def sign_options(is_date: bool) -> list[tuple[str, Comparison]]:
+    return [(f"is {sign_words(sign.value, is_date)}", sign) for sign in _SIGNS]
 
 
-class TestRow(QWidget):
-    def __init__(self, lead: str, edited: Callable[[Test], None], removed: Callable[[], None]) -> None:
+def _comparison_options(kind: Kind) -> list[tuple[str, Comparison]]:
+    if kind is Kind.CATEGORY:
+        own = [("is one of", Comparison.ONE_OF), ("is not one of", Comparison.NONE_OF)]
+    else:
+        own = [*sign_options(kind is Kind.DATE), ("is between", Comparison.BETWEEN)]
+    return [*own, ("is blank", Comparison.BLANK), ("is not blank", Comparison.FILLED)]
+
+
+class PartRow(QWidget):
+    """`edited` gets a way to make the new part, so that its owner can show why one cannot be made."""
+
+    def __init__(self, edited: Callable[[Callable[[], RulePart]], None], removed: Callable[[], None]) -> None:
         super().__init__()
         self._edited = edited
-        self._numbers = local_style()
-        self._subject = Choice[Subject]("Column", lambda subject: edited(first_test(self._table, subject)))
+        self._table, self._style = Table((), 0), PLAIN
+        self.lead = label("", "muted")
+        self.lead.setFixedWidth(lead_width(self))
+        self.remove = QToolButton()
+        self.remove.setText("×")
+        self.remove.setAutoRaise(True)
+        self.remove.setAccessibleName("Remove this part")
+        self.remove.setToolTip("Remove this part of the rule.")
+        self.remove.clicked.connect(lambda: removed())
+
+    def offer(self, table: Table, style: NumberStyle) -> None:
+        """`table` has the columns to choose from."""
+        self._table, self._style = table, style
+
+    def _typed(self, part: RulePart) -> None:
+        """A typed value is parsed before this, so that a mistake in it stays in its field."""
+        self._edited(lambda: part)
+
+
+class SlopeRow(PartRow):
+    def __init__(self, edited: Callable[[Callable[[], RulePart]], None], removed: Callable[[], None]) -> None:
+        super().__init__(edited, removed)
+        self._unit = Field("Unit of the slope", self._enter_unit)
+        self._period = Choice[Period](
+            "Unit of the trend",
+            lambda period: edited(lambda: replace(self._slope, period=period)),
+            ((period, period) for period in Period),
+        )
+        self._period.setMinimumContentsLength(4)
+        self._column = Choice[str](
+            "Column of the slope", lambda name: edited(lambda: starters.first_slope(self._table, name))
+        )
+        self._origin = Field("From", lambda text: self._typed(typed.with_typed_origin(self._slope, text, self._style)))
+        self._origin.setToolTip(tooltip("Where the counting starts. Leave it empty to count the whole value."))
+        self._origin.setPlaceholderText("any value")
+        self._end = Field("To", lambda text: self._typed(typed.with_typed_end(self._slope, text, self._style)))
+        self._end.setToolTip(
+            tooltip('Where the counting stops, which may be the lower. Type "up" or "down" for no end.')
+        )
+        self.lead.setText(_LEAD)
+        subject = ((self._unit, 1), (self._period, 1), label("of"), (self._column, 4))
+        ends = (label("from"), (self._origin, 2), label("to"), (self._end, 2))
+        row(self.lead, *subject, *ends, self.remove, on=self)
+
+    def show_slope(self, slope: Slope) -> None:
+        self._slope = slope
+        self._unit.setVisible(not slope.is_date)
+        self._unit.show_text(self._style.for_column(slope.column).exact(slope.unit))
+        self._period.setVisible(slope.is_date)
+        self._period.show_value(slope.period)
+        self._column.set_options((name, name) for name in starters.slope_columns(self._table))
+        self._column.show_value(slope.column)
+        for field, text in zip((self._origin, self._end), typed.slope_ends(slope, self._style), strict=True):
+            field.show_text(text)
+
+    def _enter_unit(self, text: str) -> None:
+        self._typed(replace(self._slope, unit=self._style.for_column(self._slope.column).parse(text)))
+
+
+class TestRow(PartRow):
+    def __init__(self, edited: Callable[[Callable[[], RulePart]], None], removed: Callable[[], None]) -> None:
+        super().__init__(edited, removed)
+        self._subject = Choice[Subject]("Column", lambda one: edited(lambda: starters.first_test(self._table, one)))
         self._comparison = Choice[Comparison]("Comparison", self._compare)
-        self.value = Field("Threshold", self._enter_value)
+        self._cuts = [Field(name, partial(self._enter_cut, i)) for i, name in enumerate(("Threshold", "Upper end"))]
+        self._and = label("and")
         self._levels = button("", "", self._pick_levels)
         self._levels.setAccessibleName("Choose categories")
         self._levels.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self._gap = QWidget()
-        self.remove = _remove_button(removed)
-        row(
-            lead_label(lead),
-            (self._subject, 3),
-            (self._comparison, 2),
-            *((widget, 4) for widget in (self.value, self._levels, self._gap)),
-            self.remove,
-            on=self,
-        )
+        values = QWidget()
+        values.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        row(self._cuts[0], self._and, self._cuts[1], self._levels, on=values)
+        row(self.lead, (self._subject, 4), (self._comparison, 3), (values, 4), self.remove, on=self)
 
-    def show_test(self, test: Test, table: Table) -> None:
-        self._test, self._table = test, table
-        subject = Subject.of(test)
-        pair = COMPARISONS[subject.kind(table)]
-        self._subject.set_options((str(one), one) for one in subjects(table))
+    def show_test(self, test: Test) -> None:
+        self._test = test
+        subject, levels = subject_of(test), levels_of(test)
+        self._subject.set_options((str(one), one) for one in subjects(self._table))
         self._subject.show_value(subject)
-        self._comparison.set_options((one, one) for one in (*pair, *_BLANKS))
-        opposite = not test.above if isinstance(test, Threshold) else test.negated
-        self._comparison.show_value((_BLANKS if isinstance(test, Blank) else pair)[opposite])
-        self.value.setVisible(isinstance(test, Threshold))
-        self._levels.setVisible(isinstance(test, OneOf))
-        self._gap.setVisible(isinstance(test, Blank))
-        if isinstance(test, Threshold):
-            self.value.show_text(date_text(test.value) if test.is_date else self._numbers.threshold(test.value))
-        elif isinstance(test, OneOf):
-            names = shortened(test.levels[0], 22) + (f" and {len(test.levels) - 1} more" if test.levels[1:] else "")
+        self._comparison.set_options(_comparison_options(subject.kind(self._table)))
+        self._comparison.show_value(comparison_of(test))
+        for field, cut in zip(self._cuts, test.cuts, strict=False):
+            field.show_text(value_words(test.column, cut, test.needs is Kind.DATE, self._style))
+        for widget, cuts_needed in ((self._cuts[0], 1), (self._and, 2), (self._cuts[1], 2)):
+            widget.setVisible(len(test.cuts) >= cuts_needed)
+        self._levels.setVisible(bool(levels))
+        if levels:
+            names = shortened(levels[0], 18) + (f" and {len(levels) - 1} more" if levels[1:] else "")
             self._levels.setText(menu_text(names) + "…")
-            self._levels.setToolTip(tooltip(listed(test.levels, "or")))
+            self._levels.setToolTip(tooltip(listed(levels, "or")))
 
     def _compare(self, comparison: Comparison) -> None:
-        test = self._test
-        opposite = comparison in (Comparison.AT_MOST, Comparison.UNTIL, Comparison.NONE_OF, Comparison.FILLED)
-        if comparison in _BLANKS:
-            test = Blank(test.column)
-        elif isinstance(test, Blank):
-            test = first_test(self._table, Subject.of(test))
-        self._edited(
-            replace(test, above=not opposite) if isinstance(test, Threshold) else replace(test, negated=opposite)
-        )
+        self._edited(lambda: starters.compared(self._test, subject_of(self._test), comparison, self._table))
 
-    def _enter_value(self, text: str) -> None:
-        if isinstance(test := self._test, Threshold):
-            self._edited(replace(test, value=parse_date(text) if test.is_date else self._numbers.parse(text)))
+    def _enter_cut(self, which: int, text: str) -> None:
+        test = self._test
+        self._typed(with_cut(test, which, typed.parse_value(test.column, text, test.needs is Kind.DATE, self._style)))
 
     def _pick_levels(self) -> None:
         test = self._test
-        assert isinstance(test, OneOf)
 
         def picked(levels: tuple[str, ...]) -> None:
-            if set(levels) != set(test.levels):
-                self._edited(replace(test, levels=levels))
+            if set(levels) != set(levels_of(test)):
+                self._edited(lambda: with_levels(test, levels))
 
-        present(LevelsPicker(self, self._table[test.column], test.part, test.levels, picked))
+        present(LevelsPicker(self, subject_of(test).values(self._table), levels_of(test), picked, self._style))
 
 
-class TermRow(QWidget):
+class TermRow(PartRow):
     def __init__(
-        self, lead: str, edited: Callable[[Term], None], moved: Callable[[Subject], None], removed: Callable[[], None]
+        self,
+        edited: Callable[[Callable[[], RulePart]], None],
+        moved: Callable[[Subject], None],
+        removed: Callable[[], None],
     ) -> None:
-        super().__init__()
-        self._numbers = local_style()
-        self.weight = Field("Weight", lambda text: edited(replace(self._term, weight=self._numbers.parse(text))))
+        super().__init__(edited, removed)
+        self._weight = Field("Weight", lambda text: self._typed(replace(self._term, weight=self._style.parse(text))))
         self._subject = Choice[Subject]("Column", moved)
-        self._level = Choice[str]("Category that counts as 1", lambda level: edited(replace(self._term, level=level)))
+        self._level = Choice[str](
+            "Category that counts as 1", lambda level: edited(lambda: replace(self._term, level=level))
+        )
         self._level.setToolTip(tooltip("This category counts as 1, and every other as 0."))
         self._gap = QWidget()
-        self.remove = _remove_button(removed)
-        row(
-            lead_label(lead),
-            (self.weight, 2),
-            label("×"),
-            (self._subject, 4),
-            (self._level, 3),
-            (self._gap, 3),
-            self.remove,
-            on=self,
-        )
+        parts = ((self._weight, 2), label("×"), (self._subject, 4), (self._level, 3), (self._gap, 3))
+        row(self.lead, *parts, self.remove, on=self)
 
-    def show_term(self, term: Term, table: Table) -> None:
+    def show_term(self, term: Term) -> None:
         self._term = term
-        self.weight.show_text(self._numbers.exact(term.weight))
-        self._subject.set_options((str(one), one) for one in summable(table))
-        self._subject.show_value(Subject.of(term))
+        self._weight.show_text(self._style.exact(term.weight))
+        self._subject.set_options((str(one), one) for one in summable(self._table))
+        self._subject.show_value(subject_of(term))
         self._level.setVisible(term.level is not None)
         self._gap.setVisible(term.level is None)
         if term.level is not None:
-            levels = {fold(level): level for level in (*commonest_levels(table[term.column], term.part), term.level)}
+            common = commonest_levels(subject_of(term).values(self._table))
+            levels = {fold(level): level for level in (*common, term.level)}
             self._level.set_options((f"is {level}", level) for level in levels.values())
             self._level.show_value(term.level)
 
 
-def lead_label(text: str) -> QWidget:
-    lead = label(text, "muted")
-    lead.setFixedWidth(_LEAD_WIDTH)
-    return lead
-
-
-def _remove_button(removed: Callable[[], None]) -> QToolButton:
-    remove = QToolButton()
-    remove.setText("×")
-    remove.setAutoRaise(True)
-    remove.setAccessibleName("Remove this part")
-    remove.setToolTip("Remove this part of the rule.")
-    remove.clicked.connect(lambda: removed())
-    return remove
+def lead_width(widget: QWidget) -> int:
+    """The first words of the editor's lines share one width, so that their fields line up."""
+    return widget.fontMetrics().horizontalAdvance(_LEAD) + 4

@@ -1,75 +1,81 @@
-"""The selected rule's fields, or the start's."""
+"""The selected rule's fields."""
 
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtWidgets import QWidget
-
+from bann_desktop.model.editing.dragging import reshaped
+from bann_desktop.model.editing.typed import parse_amount
+from bann_desktop.model.language.words import amount_words
+from bann_desktop.model.lines import Shape
+from bann_desktop.project.editing.trials import needs_new_amount, with_shape_fitted
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.model_page.commands import Commands
-from bann_desktop.ui.model_page.editor.condition_editor import ConditionEditor
+from bann_desktop.ui.model_page.editor.part_rows import lead_width
+from bann_desktop.ui.model_page.editor.shape_editor import ShapeEditor
 from bann_desktop.ui.panel import Panel
-from bann_desktop.ui.widgets.controls import button_for, check_box
+from bann_desktop.ui.widgets.controls import button, button_for, check_box
 from bann_desktop.ui.widgets.fields import Field
-from bann_desktop.ui.widgets.layouts import STRETCH, column, row
+from bann_desktop.ui.widgets.layouts import card, column, row
 from bann_desktop.ui.widgets.notice import Notice
 from bann_desktop.ui.widgets.text import label
 
 
 class RuleEditor(Panel):
+    """Its owner shows it only while a rule is selected."""
+
     def __init__(self, document: Document, commands: Commands) -> None:
         super().__init__(document)
+        self._commands = commands
         self._shown: object = None
-        self._start = Field("Start", self._enter_start)
-        self._start_form = QWidget()
-        meaning = "What a row gets when no rule holds. It is not the average prediction. Select a rule to edit it."
-        column(row(label("Start"), self._start, STRETCH), label(meaning, "muted", wrap=True), on=self._start_form)
-        self._amount = Field("Amount", lambda text: self._change(amount=document.style.parse(text)))
+        self._number = label(role="strong")
+        self._number.setFixedWidth(lead_width(self))
+        self._amount = Field("Amount", self._enter_amount)
         self._name = Field("Name of the rule", lambda text: self._change(name=text.strip()))
         self._name.setPlaceholderText("Give it a name, if you like")
         self._locked = check_box("Locked", commands.lock.statusTip(), lambda locked: self._change(locked=locked))
-        self._condition = ConditionEditor(
-            lambda condition: self._change(condition=condition),
+        self._shape = ShapeEditor(
+            self._reshape,
             button_for(commands.replace, "Replace"),
             button_for(commands.delete, "Delete"),
+            button("Done", "Put the editor away. Your changes are already made.", lambda: document.select_rule(None)),
         )
-        self._rule_form = QWidget()
-        first_line = row(label("Amount"), (self._amount, 1), (self._name, 2), self._locked)
-        column(first_line, self._condition, on=self._rule_form, spacing=4)
         self.problem = Notice()
-        column(self.problem, self._start_form, self._rule_form, STRETCH, on=self, spacing=4).setContentsMargins(
-            2, 6, 2, 0
-        )
-        for source in (self._start, self._amount, self._name, self._condition):
+        first_line = row(self._number, (self._amount, 1), (self._name, 2), self._locked)
+        column(card(column(first_line, self._shape, self.problem, spacing=4), margin=6), on=self)
+        for source in (self._amount, self._name, self._shape):
             source.complained.connect(self.problem.say)
 
     def take_focus(self) -> None:
-        field = self._amount if self.document.rule else self._start
-        field.setFocus()
-        field.selectAll()
+        self._amount.setFocus()
+        self._amount.selectAll()
 
     def refresh(self) -> None:
         document = self.document
+        rule, index = document.rule, document.selected_rule
         # Anything else that changes, such as figures arriving, must not wipe what is being typed.
-        if self._shown == (shown := (document.state, document.selected_rule)):
+        if rule is None or index is None or self._shown == (shown := (document.state, index)):
             return
         self._shown = shown
-        formula, rule = document.formula, document.rule
         self.problem.clear()
-        self._start_form.setVisible(formula is not None and rule is None)
-        self._rule_form.setVisible(rule is not None)
-        if formula is not None:
-            self._start.show_text(document.style.exact(formula.start))
-        if rule is not None:
-            self._amount.show_text(document.style.signed(rule.amount))
-            self._name.show_text(rule.name)
-            self._locked.setChecked(rule.locked)
-            self._condition.show_condition(rule.condition, document.setup.readable)
+        self._number.setText(f"Rule {index + 1}")
+        self._amount.show_text(amount_words(rule.scale, rule.amount, document.style))
+        self._name.show_text(rule.name)
+        self._locked.setChecked(rule.locked)
+        self._shape.show_shape(rule.shape, document.setup.readable, document.style)
 
-    def _enter_start(self, text: str) -> None:
-        start = self.document.style.parse(text)
-        self.document.edit(lambda formula: replace(formula, start=start))
+    def _enter_amount(self, text: str) -> None:
+        if rule := self.document.rule:
+            self._change(amount=parse_amount(rule.scale, text, self.document.style))
 
     def _change(self, **fields: Any) -> None:
         if (index := self.document.selected_rule) is not None:
             self.document.edit_rule(index, lambda rule: replace(rule, **fields))
+
+    def _reshape(self, shape: Shape) -> None:
+        rule, index = self.document.rule, self.document.selected_rule
+        if rule is None or index is None:
+            return
+        if needs_new_amount(rule, shape):
+            self._commands.change_rule(lambda state, _: with_shape_fitted(state, index, shape), "Fitting the amount")
+        else:
+            self.document.edit_rule(index, lambda one: reshaped(one, shape))

@@ -33,7 +33,7 @@ def lines_of(formula: Formula, facts: Sequence[RuleFacts], order: Order) -> list
             lines += [listed(names), *group]
         return lines
     sizes = {
-        Order.AMOUNT: [rule.amount for rule in formula.rules],
+        Order.AMOUNT: [rule.effect for rule in formula.rules],
         Order.IMPORTANCE: [fact.importance for fact in facts],
         Order.ROWS: [fact.share for fact in facts],
     }.get(order)

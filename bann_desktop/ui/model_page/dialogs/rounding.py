@@ -3,9 +3,9 @@
 from PySide6.QtWidgets import QDialog, QWidget
 
 from bann_desktop.model.editing.rounding import Boldness
-from bann_desktop.model.language.changes import change_words
-from bann_desktop.model.language.words import rule_words
-from bann_desktop.project.editing import Rounding, rounding_of
+from bann_desktop.model.language.words import rule_words, start_words
+from bann_desktop.project.editing.costs import cost_sentence
+from bann_desktop.project.editing.trials import Rounding, try_rounding
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.widgets.controls import Choice
 from bann_desktop.ui.widgets.dialogs import decision_buttons
@@ -43,7 +43,7 @@ class RoundDialog(QDialog):
         document.jobs.cancel(_LANE)
         if result == QDialog.DialogCode.Accepted and self._rounding and document.state is self._state:
             document.commit(
-                self._rounding.state, f"Rounded {self._scope.currentText()}, {self._boldness.currentText()}"
+                self._rounding.trial.state, f"Rounded {self._scope.currentText()}, {self._boldness.currentText()}"
             )
         super().done(result)
 
@@ -52,25 +52,18 @@ class RoundDialog(QDialog):
         self._rounding = None
         self._apply.setEnabled(False)
         self.cost.setText("Working out the cost…")
-        self._document.compute(_LANE, lambda: rounding_of(state, boldness, only), self._show)
+        self._document.compute(_LANE, lambda: try_rounding(state, boldness, only), self._show)
 
     def _show(self, rounding: Rounding) -> None:
         style = self._document.style
         old, new = (
-            [f"Start at {style.exact(formula.start)}", *(rule_words(rule, style) for rule in formula.rules)]
-            for formula in (self._state.require_formula(), rounding.state.require_formula())
+            [f"Start at {start_words(formula, style)}", *(rule_words(rule, style) for rule in formula.rules)]
+            for formula in (self._state.require_formula(), rounding.trial.formula)
         )
         changes = [pair for pair in zip(old, new, strict=True) if pair[0] != pair[1]]
-        self._changes.setRowCount(len(changes))
-        for position, pair in enumerate(changes):
-            for side, text in enumerate(pair):
-                self._changes.put(position, side, text)
-        self._changes.fit_to_text()
+        self._changes.fill(changes)
         self._rounding = rounding
         self._apply.setEnabled(bool(changes))
-        before, after = (style.rounded(miss, 4) for miss in (rounding.miss_before, rounding.miss_after))
-        cost = (
-            f"Rows that move across a threshold: {style.exact(rounding.rows_moved)}. The typical miss goes from "
-            f"±{before} to ±{after} ({change_words(rounding.miss_before, rounding.miss_after, style)})."
-        )
+        moved = f"Rows that move across a threshold: {style.exact(rounding.rows_moved)}."
+        cost = f"{moved} {cost_sentence(rounding.trial.effect, style)}"
         self.cost.setText(cost if changes else "These numbers are that round already.")

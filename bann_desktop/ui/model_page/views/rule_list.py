@@ -7,24 +7,26 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, Q
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableWidgetItem
 
+from bann_desktop.model.editing.typed import parse_amount, parse_start
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.language.words import condition_words, target_words
+from bann_desktop.model.language.words import amount_words, start_sentence, start_words, words_after_amount
 from bann_desktop.model.lines import Rule
 from bann_desktop.project.verdicts.review import RuleFacts
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui import theme
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.model_page.commands import Commands
-from bann_desktop.ui.model_page.rule_order import Line, Order, lines_of
+from bann_desktop.ui.model_page.views.rule_order import Line, Order, lines_of
 from bann_desktop.ui.widgets.grid import Grid
 from bann_desktop.ui.widgets.text import tooltip
 
 SWITCH, AMOUNT, WORDS, ROWS, IMPORTANCE = range(5)
 _BAR_SHARE = Qt.ItemDataRole.UserRole
+_START_TIP = "What a row gets when no rule holds, which is not the average prediction. Double-click it to change it."
 _COLUMNS = (
     ("On", Order.NUMBER, "Untick a rule to see the formula without it."),
-    ("Amount", Order.AMOUNT, "What the rule adds to the prediction of each row that it holds for."),
-    ("Rule", Order.COLUMN, "Rules are not branches: every one that holds adds its amount."),
+    ("Amount", Order.AMOUNT, "How the rule moves the prediction of each row that it holds for."),
+    ("Rule", Order.COLUMN, "Rules are not branches: every one that holds counts."),
     ("Holds for", Order.ROWS, "The share and the count of the fit rows that the rule holds for."),
     ("Importance", Order.IMPORTANCE, "The rule's share of how far predictions move from the average (mean |SHAP|)."),
 )
@@ -33,7 +35,7 @@ _COLUMNS = (
 class RuleList(Grid):
     order_asked = Signal(object)
     complained = Signal(str)
-    opened = Signal()  # The user wants to edit the selected line in full.
+    opened = Signal()  # The user wants to edit the selected rule in full.
 
     def __init__(self, document: Document, commands: Commands) -> None:
         super().__init__("Rules", [title for title, *_ in _COLUMNS], wide=[WORDS], numeric=[AMOUNT, ROWS, IMPORTANCE])
@@ -46,19 +48,20 @@ class RuleList(Grid):
         self.setItemDelegateForColumn(IMPORTANCE, _ShareBar(self))
         self.horizontalHeader().sectionClicked.connect(lambda index: self.order_asked.emit(_COLUMNS[index][1]))
         self.horizontalHeader().sectionPressed.disconnect()  # Or it selects the whole column.
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.addActions(commands.for_rule)
+        self.insertActions(self.actions()[0], commands.for_rule)
         self.keys = {
-            Qt.Key.Key_Return: self.opened.emit,
-            Qt.Key.Key_Enter: self.opened.emit,
+            Qt.Key.Key_Return: self._open,
+            Qt.Key.Key_Enter: self._open,
+            Qt.Key.Key_Escape: lambda: document.select_rule(None),
             Qt.Key.Key_F2: lambda: self.edit_in_current_row(AMOUNT),
             Qt.Key.Key_Delete: commands.delete.trigger,
             Qt.Key.Key_Backspace: commands.delete.trigger,
             Qt.Key.Key_Space: commands.switch.trigger,
         }
         self.currentCellChanged.connect(self._row_chosen)
-        self.itemChanged.connect(self._cell_edited)
-        self.cellDoubleClicked.connect(lambda _, column: self.opened.emit() if column > AMOUNT else None)
+        self.itemChanged.connect(self._ticked)
+        self.typed.connect(self._typed)
+        self.cellDoubleClicked.connect(lambda _, column: self._open() if column > AMOUNT else None)
 
     def show_formula(self, formula: Formula, facts: Sequence[RuleFacts], order: Order, selected: int | None) -> None:
         with QSignalBlocker(self):
@@ -83,8 +86,9 @@ class RuleList(Grid):
                 if line is not None:
                     item.setFlags(Qt.ItemFlag.NoItemFlags)
             if line is None:
-                self.put(row, AMOUNT, self._document.style.exact(formula.start), editable=True)
-                self.put(row, WORDS, f"{target_words(formula)} starts here. Each rule that holds adds its amount.")
+                start = start_words(formula, self._document.style)
+                self.put(row, AMOUNT, start, bold=True, tip=_START_TIP, typed_from=start)
+                self.put(row, WORDS, start_sentence(formula), tip=_START_TIP)
             else:
                 self.put(row, WORDS, line, color=theme.colors().accent).setFlags(Qt.ItemFlag.NoItemFlags)
         self.fit_to_text()
@@ -95,10 +99,12 @@ class RuleList(Grid):
         switch = self.put(row, SWITCH, str(index + 1), color=colors.muted)
         switch.setFlags(switch.flags() | Qt.ItemFlag.ItemIsUserCheckable)
         switch.setCheckState(Qt.CheckState.Checked if rule.enabled else Qt.CheckState.Unchecked)
-        signed = colors.raises_text if rule.amount > 0 else colors.lowers_text
-        self.put(row, AMOUNT, style.signed(rule.amount), color=faded or signed, editable=True)
-        words = f"if {condition_words(rule.condition, style)}" + (f"  “{rule.name}”" if rule.name else "")
-        words += "  (locked)" * rule.locked + "  (off)" * (not rule.enabled)
+        amount = amount_words(rule.scale, rule.amount, style)
+        self.put(row, AMOUNT, amount, color=faded or colors.of_effect(rule.effect), typed_from=amount)
+        marks = {f"“{rule.name}”": rule.name, "(locked)": rule.locked, "(off)": not rule.enabled}
+        words = "  ".join(
+            [words_after_amount(rule.shape, style), *(mark for mark, applies in marks.items() if applies)]
+        )
         warning = facts.warning if facts else ""
         self.put(row, WORDS, f"{words}\n⚠ {warning}" if warning else words, color=colors.warning if warning else faded)
         self.put(row, ROWS, f"{style.percent(facts.share)} ({style.exact(facts.rows)})" if facts else "", color=faded)
@@ -109,23 +115,28 @@ class RuleList(Grid):
         if row >= 0 and not isinstance(line := self._lines[row], str):
             self._document.select_rule(line)
 
-    def _cell_edited(self, item: QTableWidgetItem) -> None:
-        document, line = self._document, self._lines[item.row()]
-        self._shown = None  # Whatever was typed, the cell goes back to showing the formula.
+    def _open(self) -> None:
+        """The start has no editor but its cell."""
+        if self._document.rule is None:
+            self.edit_in_current_row(AMOUNT)
+        else:
+            self.opened.emit()
+
+    def _ticked(self, item: QTableWidgetItem) -> None:
+        self._shown = None  # Whatever comes of it, the box goes back to showing the formula.
+        if isinstance(index := self._lines[item.row()], int):
+            enabled = item.checkState() == Qt.CheckState.Checked
+            self._document.edit_rule(index, lambda rule: replace(rule, enabled=enabled))
+
+    def _typed(self, row: int, _column: int, text: str) -> None:
+        document, line, style = self._document, self._lines[row], self._document.style
         try:
-            if item.column() == SWITCH and isinstance(line, int):
-                enabled = item.checkState() == Qt.CheckState.Checked
-                document.edit_rule(line, lambda rule: replace(rule, enabled=enabled))
-            elif isinstance(line, int):
-                amount = document.style.parse(item.text())
-                document.edit_rule(line, lambda rule: replace(rule, amount=amount))
+            if isinstance(line, int):
+                document.edit_rule(line, lambda rule: replace(rule, amount=parse_amount(rule.scale, text, style)))
             else:
-                start = document.style.parse(item.text())
-                document.edit(lambda formula: replace(formula, start=start))
+                document.edit(lambda formula: replace(formula, start=parse_start(formula, text, style)))
         except UserError as error:
             self.complained.emit(str(error))
-        else:
-            self.complained.emit("")
 
 
 class _ShareBar(QStyledItemDelegate):

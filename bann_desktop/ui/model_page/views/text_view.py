@@ -20,8 +20,12 @@ from bann_desktop.ui.widgets.text import label
 _SAMPLE = """Type or paste a formula, like this one:
 
 Price = 92000
-  + 41000 if [Living area] > 1850
-  - 12000 if Heating is one of ("electric", "oil") and Age > 40"""
+  + 58 per [Living area] from 500 to 3000
+  + 41000 if Garage >= 2
+  - 12000 if Heating is one of ("electric", "oil") and Age > 40
+
+For percentages, multiply: * 1.15 if Garage >= 2
+For a chance, start with points: Left = -40 points + 12 if Tenure < 6"""
 
 
 class TextView(Panel):
@@ -49,6 +53,12 @@ class TextView(Panel):
     def _has_draft(self) -> bool:
         return self.editor.toPlainText() != _as_shown(self._base)
 
+    @property
+    def _target(self) -> str:
+        """What a formula that names no column predicts."""
+        target = self.document.setup.target
+        return target.name if target else ""
+
     def refresh(self) -> None:
         if self._applied_to not in (None, self.document.state):
             self._show_formula()
@@ -72,9 +82,12 @@ class TextView(Panel):
     def _apply_draft(self) -> None:
         document = self.document
         try:
-            formula = parse_formula(self.editor.toPlainText(), document.setup.table)
+            formula = parse_formula(self.editor.toPlainText(), document.setup.table, self._target)
         except FormulaTextError as error:
             self._point_at(error)
+            return
+        if not formula.target:
+            self.problem.say("Choose the column to predict above, or begin with its name, like this: Price = 1000")
             return
         if formula == document.formula:
             self._show_formula()

@@ -1,0 +1,33 @@
+"""The rate card of an analysis, with how sure each figure is."""
+
+from dataclasses import dataclass
+
+from bann_desktop.explain.card.bands import Card
+from bann_desktop.explain.card.building import rate_card
+from bann_desktop.explain.card.cells import DOUBT, Ranges
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.project.state import State
+from bann_desktop.project.verdicts.certainty import certainty_of
+from bann_desktop.support.progress import SILENT, Progress
+
+
+@dataclass(frozen=True, eq=False)
+class SureCard:
+    card: Card
+    ranges: Ranges
+    doubts: str  # Which rules may have no effect.
+    notes: str  # What the rows and the ranges are.
+
+
+def card_of(state: State, style: NumberStyle, progress: Progress = SILENT) -> SureCard:
+    """It counts the rows that the amounts were fitted on."""
+    formula, setup, rows = state.require_formula(), state.setup, state.background
+    card = rate_card(formula, setup.table.select(formula.columns).take(rows), setup.require_target().take(rows), style)
+    certainty = certainty_of(state, progress)
+    figures = "totals, and A/E is their ratio," if formula.exposure else "averages"
+    counted = style.count(len(rows), "row" if state.on_all_rows else "fit row")
+    notes = (
+        f"Actual and {'expected' if formula.exposure else 'predicted'} are {figures} over the {counted}. "
+        f"{DOUBT} marks a range that includes no effect. {certainty.note}"
+    )
+    return SureCard(card, lambda net: certainty.range_of(net.contrast), certainty.sentence(style), notes)

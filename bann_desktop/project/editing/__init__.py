@@ -1,0 +1,1 @@
+"""Edits that consult the rows, and what they cost."""

@@ -1,0 +1,137 @@
+"""Edits that consult the fit rows, and what they would cost before they are made."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bann_desktop.explain.card.building import rules_by_subject
+from bann_desktop.explain.card.whole_column import whole_column
+from bann_desktop.model.editing.dragging import reshaped
+from bann_desktop.model.editing.rounding import Boldness, with_rounder_shapes
+from bann_desktop.model.editing.subjects import Subject
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.limits import broken_limits, limits_kept
+from bann_desktop.model.lines import Rule, Shape
+from bann_desktop.model.table import Table
+from bann_desktop.project.run import alternative, next_rules
+from bann_desktop.project.state import State
+from bann_desktop.project.verdicts.effects import Effect, effect_of
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.progress import Progress
+from bann_desktop.training.fitting.edits import best_amount, recentre, refit, round_amounts
+from bann_desktop.training.options import Options
+
+
+@dataclass(frozen=True)
+class Trial:
+    """An edit that has not been made yet: the state that it would lead to, and its effect."""
+
+    state: State
+    effect: Effect
+
+    @classmethod
+    def of(cls, before: State, formula: Formula) -> "Trial":
+        after = before.with_formula(formula)
+        return cls(after, effect_of(before, after))
+
+    @property
+    def formula(self) -> Formula:
+        return self.state.require_formula()
+
+
+@dataclass(frozen=True)
+class NewRule:
+    rule: Rule
+    share: float  # Of the rows, that it touches.
+    trial: Trial
+
+
+@dataclass(frozen=True)
+class NewColumn:
+    """The column's new rules end the trial's formula."""
+
+    added: tuple[Rule, ...]
+    replaced: int
+    trial: Trial
+
+
+@dataclass(frozen=True)
+class Rounding:
+    rows_moved: int  # Across the threshold of any rule.
+    trial: Trial
+
+
+def best_rule(state: State, shape: Shape) -> Rule:
+    formula, rows = state.require_formula(), state.fit_rows(*shape.columns)
+    return Rule.of(shape, best_amount(formula, shape, *rows, knowledge=state.setup.knowledge), formula.scale)
+
+
+def try_rule(state: State, rule: Rule) -> NewRule:
+    setup, rows = state.setup, state.background
+    share = float(np.average(rule.holds(setup.table)[rows], weights=setup.require_target().weights_of(rows)))
+    return NewRule(rule, share, Trial.of(state, _recentred(state, state.require_formula().plus_rule(rule))))
+
+
+def try_next_rules(state: State, options: Options, progress: Progress) -> list[NewRule]:
+    return [try_rule(state, rule) for rule in next_rules(state, options, progress)]
+
+
+def try_whole_column(state: State, subject: Subject, style: NumberStyle, progress: Progress) -> NewColumn:
+    """Its rules take the place of the unlocked ones that read only that subject. Other amounts stay as they are."""
+    formula = state.require_formula()
+    table, target = state.fit_rows(subject.column)
+    own = rules_by_subject(formula)[0].get(subject, [])
+    kept = tuple(rule for index, rule in enumerate(formula.rules) if rule.locked or index not in own)
+    taken = {rule.shape for rule in kept if rule.enabled}
+    shapes = [shape for shape in whole_column(subject, table, style) if shape not in taken]
+    held = (replace(rule, locked=True) for rule in kept)
+    fresh = (Rule.of(shape, formula.scale.neutral, formula.scale) for shape in shapes)
+    fitted = refit(
+        replace(formula, rules=(*held, *fresh)), table, target, knowledge=state.setup.knowledge, progress=progress
+    )
+    added = fitted.rules[len(kept) :]
+    return NewColumn(added, len(formula.rules) - len(kept), Trial.of(state, replace(fitted, rules=(*kept, *added))))
+
+
+def with_best_replacement(state: State, index: int, options: Options, progress: Progress) -> State:
+    rule = alternative(state, index, options, progress)
+    if rule is None:
+        raise UserError("No other rule would help in its place.")
+    return state.with_formula(_recentred(state, state.require_formula().with_rule(index, rule)))
+
+
+def needs_new_amount(rule: Rule, shape: Shape) -> bool:
+    """An amount for each unit of one column means nothing for another column, or for a step."""
+    return (rule.slope and rule.slope.column) != (shape.slope and shape.slope.column)
+
+
+def with_shape_fitted(state: State, index: int, shape: Shape) -> State:
+    formula = state.require_formula()
+    amount = best_rule(replace(state, formula=formula.without_rule(index)), shape).amount
+    rule = replace(reshaped(formula.rules[index], shape), amount=amount)
+    return state.with_formula(_recentred(state, formula.with_rule(index, rule)))
+
+
+def try_rounding(state: State, boldness: Boldness, only: Collection[int] | None) -> Rounding:
+    """Of the unlocked rules in `only`; by default, of them all. A limit that held still holds."""
+    old, (table, target) = state.require_formula(), state.fit_rows()
+    kept = limits_kept(old, state.setup.knowledge)
+    free = [index for index, rule in enumerate(old.rules) if not rule.locked and (only is None or index in only)]
+    rounder = with_rounder_shapes(old, table, boldness, free, lambda formula: not broken_limits(formula, kept))
+    new = round_amounts(rounder, table, target, boldness.digits, only=only, knowledge=kept)
+    return Rounding(_rows_moved(old.active_rules, new.active_rules, state.setup.table), Trial.of(state, new))
+
+
+def _rows_moved(old: Sequence[Rule], new: Sequence[Rule], table: Table) -> int:
+    moved = np.zeros(table.rows, dtype=bool)
+    for before, after in zip(old, new, strict=True):
+        if before.condition != after.condition:
+            moved |= before.condition.holds(table) != after.condition.holds(table)
+    return int(np.count_nonzero(moved))
+
+
+def _recentred(state: State, formula: Formula) -> Formula:
+    """The start moves with a new rule, or the rule's amount would shift the average prediction."""
+    return recentre(formula, *state.fit_rows(*formula.columns))

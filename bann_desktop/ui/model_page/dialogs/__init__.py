@@ -1,0 +1,1 @@
+"""Decisions about the formula, each shown with its cost before it is made."""

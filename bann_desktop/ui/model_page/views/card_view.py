@@ -1,0 +1,111 @@
+"""The formula as a rate card, whose effects can be edited in place."""
+
+from dataclasses import replace
+from itertools import count
+
+from PySide6.QtCore import QSignalBlocker, Qt
+
+from bann_desktop.explain.card.bands import Band, Block
+from bann_desktop.explain.card.cells import Heading, band_cells, card_cells, headings, net_words, start_cells
+from bann_desktop.explain.card.edits import with_band_amount
+from bann_desktop.model.editing.typed import parse_amount, parse_start
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import amount_words
+from bann_desktop.project.card import SureCard, card_of
+from bann_desktop.support.errors import UserError
+from bann_desktop.ui import theme
+from bann_desktop.ui.document import Document
+from bann_desktop.ui.panel import Panel
+from bann_desktop.ui.widgets.grid import Grid
+from bann_desktop.ui.widgets.layouts import column
+from bann_desktop.ui.widgets.notice import Notice
+from bann_desktop.ui.widgets.text import label
+
+BAND, EFFECT = range(2)
+_INDENT = "    "
+_WIDEST_BAND = 0.3  # As a share of the card.
+
+
+class CardView(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self._asked: object = None
+        self._sure: SureCard | None = None
+        self._headings: list[Heading] = []
+        self._bands: dict[int, tuple[Block, Band]] = {}  # By the row that shows each.
+        self.grid = Grid("Rate card", [Heading.BAND, Heading.EFFECT], wide=[EFFECT])
+        self.grid.cells = self._cells
+        self.grid.keys = dict.fromkeys((Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_F2), self._edit_effect)
+        self.grid.typed.connect(self._typed)
+        self.note = label(role="muted", wrap=True)
+        self.problem = Notice(closable=True)
+        column((self.grid, 1), self.problem, self.note, on=self, spacing=4)
+        document.stepped.connect(self.problem.clear)
+
+    def refresh(self) -> None:
+        document = self.document
+        state, style = document.state, document.style
+        if state.formula is None or self._asked == (asked := (state, theme.colors())):
+            return
+        self._asked = asked
+        self.grid.setEditTriggers(Grid.EditTrigger.NoEditTriggers)  # Until its bands are those of this formula.
+        document.compute("card", lambda: card_of(state, style), self._show)
+
+    def _show(self, sure: SureCard) -> None:
+        self._sure, self._bands = sure, {}
+        card, grid, style = sure.card, self.grid, self.document.style
+        self._headings = headings(card, with_ranges=True)
+        with QSignalBlocker(grid):
+            grid.set_headings(self._headings, numeric=range(EFFECT + 1, len(self._headings)))
+            grid.setRowCount(1 + sum(1 + len(block.bands) for block in card.blocks))
+        rows, start = count(1), start_cells(card, style)
+        self._put(0, start, bold=True)
+        grid.put(0, EFFECT, start[Heading.EFFECT], bold=True, typed_from=start[Heading.EFFECT])
+        for block in card.blocks:
+            self._put(next(rows), {Heading.BAND: block.title}, bold=True)
+            for band in block.bands:
+                self._put_band(next(rows), sure, block, band, style)
+        grid.fit_to_text(widest={BAND: round(_WIDEST_BAND * self.width())})
+        grid.setEditTriggers(Grid.EditTrigger.DoubleClicked | Grid.EditTrigger.AnyKeyPressed)
+        self.note.setText(f"Double-click an effect to change it. {sure.doubts} {sure.notes}")
+
+    def _put_band(self, row: int, sure: SureCard, block: Block, band: Band, style: NumberStyle) -> None:
+        self._bands[row] = block, band
+        colors, cells = theme.colors(), band_cells(sure.card, block, band, style, sure.ranges)
+        self._put(row, cells | {Heading.BAND: _INDENT + band.label}, color="" if band.tally.rows else colors.muted)
+        effect, own = band.net.effect, net_words(sure.card.formula, band.net, style)
+        rules = [str(index + 1) for index in sorted({*band.step.rules, *band.net.rules})]
+        tip = f"From {'rules' if rules[1:] else 'rule'} {', '.join(rules)}." if rules else "No rule applies here."
+        self.grid.put(row, EFFECT, cells[Heading.EFFECT], color=colors.of_effect(effect), tip=tip, typed_from=own)
+        if (found := sure.ranges(band.net)) and band.net.rules and found.includes_no_effect:
+            doubt = "The range includes no effect at all, so this may be chance."
+            self.grid.put(
+                row, self._headings.index(Heading.RANGE), cells[Heading.RANGE], color=colors.warning, tip=doubt
+            )
+
+    def _put(self, row: int, cells: dict[Heading, str], *, color: str = "", bold: bool = False) -> None:
+        for index, heading in enumerate(self._headings):
+            self.grid.put(row, index, cells.get(heading, ""), color=color, bold=bold)
+
+    def _cells(self) -> list[list[str]]:
+        return card_cells(self._sure.card, self.document.style, self._sure.ranges) if self._sure else []
+
+    def _edit_effect(self) -> None:
+        self.grid.edit_in_current_row(EFFECT)
+
+    def _typed(self, row: int, _column: int, text: str) -> None:
+        document, style = self.document, self.document.style
+        if self._sure is None or (formula := self._sure.card.formula) != document.formula or document.is_changing:
+            self.problem.say("The formula has just changed. Type the effect again.")
+            return
+        try:
+            if row not in self._bands:
+                document.edit(lambda _: replace(formula, start=parse_start(formula, text, style)))
+                return
+            block, band = self._bands[row]
+            amount = parse_amount(formula.scale, text, style)
+            what = f"{block.title}: {band.label}" if block.subject else band.label
+            change = f"from {net_words(formula, band.net, style)} to {amount_words(formula.scale, amount, style)}"
+            document.edit(lambda _: with_band_amount(formula, block, band, amount), f"Changed “{what}” {change}")
+        except UserError as error:
+            self.problem.say(str(error))

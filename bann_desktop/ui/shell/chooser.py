@@ -1,0 +1,129 @@
+"""One button for the style and the scale, which shows what was taken and why."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtGui import QAction, QActionGroup
+from PySide6.QtWidgets import QMenu, QPushButton, QWidgetAction
+
+from bann_desktop.model.scale import SCALES
+from bann_desktop.training.options import Method, Options, ScaleChoice, Style
+from bann_desktop.ui.document import Document
+from bann_desktop.ui.training import Training
+from bann_desktop.ui.widgets.controls import action
+from bann_desktop.ui.widgets.text import label, tooltip
+
+# For each choice: its name in the menu, its name on the button, and what it means.
+_STYLES = {
+    (Style.PLAIN, Method.SEARCH): ("Plain rules", "Plain", "Steps and slopes, mostly on one column, to be read aloud."),
+    (Style.NETWORK, Method.SEARCH): (
+        "Binary network (BANN)",
+        "BANN",
+        "Threshold neurons only, weighted sums of columns included, found by a wide search.",
+    ),
+    (Style.NETWORK, Method.PAPER): (
+        "The paper's method",
+        "Paper's BANN",
+        "The binary network, grown as Leblanc and Germain describe: each neuron follows a Lasso's direction.",
+    ),
+}
+_SCALES = {
+    ScaleChoice.AUTO: ("Automatic", "auto", "Points for yes/no; otherwise amounts or percentages, whichever fits."),
+    ScaleChoice.ADD: ("Amounts that add", "amounts", "Each rule adds an amount in the target's own units."),
+    ScaleChoice.PERCENT: (
+        "Percentages that multiply",
+        "percentages",
+        "Each rule moves the prediction by a percentage.",
+    ),
+    ScaleChoice.ODDS: ("Points that give a chance", "points", "For yes/no. Each rule adds points; 20 double the odds."),
+}
+_PURPOSE = "The kind of formula that Train grows."
+_REASON_WIDTH = 330
+
+
+class Chooser(QPushButton):
+    def __init__(self, document: Document, training: Training) -> None:
+        super().__init__()
+        self._document, self._training = document, training
+        self.setAccessibleName("Style and scale")
+        menu = QMenu(self, toolTipsVisible=True)
+        _add_text(menu, "Style", "strong")
+        styles, scales = QActionGroup(menu), QActionGroup(menu)
+        self._styles = {
+            key: _option(menu, styles, words, partial(self._set_style, *key)) for key, words in _STYLES.items()
+        }
+        menu.addSeparator()
+        _add_text(menu, "Scale", "strong")
+        self._scales = {
+            key: _option(menu, scales, words, partial(self._set_scale, key)) for key, words in _SCALES.items()
+        }
+        self._reason = _add_text(menu, "", "muted")
+        menu.aboutToShow.connect(self._offer_scales)
+        self.setMenu(menu)
+
+    @property
+    def reason(self) -> str:
+        """Why Automatic took the scale that the formula is on."""
+        state, steps = self._document.state, self._training.steps
+        steps = steps or (state.curve.steps if state.curve else ())
+        is_same_scale = steps and (
+            self._training.run or (state.formula and state.formula.scale is steps[-1].formula.scale)
+        )
+        return steps[-1].scale_reason if is_same_scale else ""
+
+    def refresh(self) -> None:
+        options, steps = self._options, self._training.steps
+        formula = steps[-1].formula if steps else self._document.formula
+        style, scale = (options.style, options.method), options.scale_choice
+        self._styles[style].setChecked(True)
+        self._scales[scale].setChecked(True)
+        taken = ScaleChoice(formula.scale.name) if formula and scale is ScaleChoice.AUTO else scale
+        self.setText(f"{_STYLES[style][1]}, {_SCALES[taken][1]}")
+        self.setToolTip(tooltip(f"{_PURPOSE} {self.reason}".strip()))
+        self.setEnabled(self._training.run is None)
+
+    @property
+    def _options(self) -> Options:
+        return self._document.analysis.options
+
+    def _offer_scales(self) -> None:
+        target = self._document.setup.target
+        for choice, option in self._scales.items():
+            refusal = SCALES[choice].refusal(target) if target and choice in SCALES else ""
+            option.setEnabled(not refusal)
+            option.setToolTip(tooltip(refusal or _SCALES[choice][2]))
+        self._reason.setVisible(bool(self.reason))
+        self._reason.defaultWidget().setProperty("text", self.reason)
+
+    def _set_style(self, style: Style, method: Method) -> None:
+        """The scale stays as it was, and every kind of rule that the style has is allowed."""
+        options = self._options
+        kinds = options.kinds if style is options.style else Options().kinds
+        self._choose(replace(options, style=style, method=method, scale=options.scale_choice, kinds=kinds))
+
+    def _set_scale(self, scale: ScaleChoice) -> None:
+        self._choose(replace(self._options, scale=scale))
+
+    def _choose(self, options: Options) -> None:
+        self._document.set_options(options)
+        if self._document.formula is not None:
+            self._document.announced.emit("Press Train for a formula of this kind. Undo will bring this one back.")
+
+
+def _option(menu: QMenu, group: QActionGroup, words: tuple[str, str, str], chosen: Callable[[], None]) -> QAction:
+    name, _, meaning = words
+    option = action(menu, name, chosen, tip=meaning)
+    option.setCheckable(True)
+    menu.addAction(group.addAction(option))
+    return option
+
+
+def _add_text(menu: QMenu, text: str, role: str) -> QWidgetAction:
+    shown = label(text, role, wrap=True)
+    shown.setContentsMargins(8, 4, 8, 2)
+    shown.setFixedWidth(_REASON_WIDTH)
+    holder = QWidgetAction(menu)
+    holder.setDefaultWidget(shown)
+    menu.addAction(holder)
+    return holder
