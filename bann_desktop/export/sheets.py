@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter.worksheet import Worksheet
 
 from bann_desktop.model.dates import DAY, to_seconds
 from bann_desktop.support.arrays import Floats
@@ -27,8 +28,16 @@ Look = dict[str, Any]  # A cell's format, in XlsxWriter's terms.
 
 INK, RULED = "#1F3864", "#D0D7E2"
 HEADER: Look = {"bold": True, "font_color": "white", "bg_color": INK, "valign": "vcenter", "text_wrap": True}
-DATE: Look = {"num_format": 'yyyy-mm-dd;"before 1900"'}
-DATE_AND_TIME: Look = {"num_format": 'yyyy-mm-dd hh:mm:ss;"before 1900"'}
+DATE: Look = {"num_format": '[>=61]yyyy-mm-dd;"before March 1900"'}
+DATE_AND_TIME: Look = {"num_format": '[>=61]yyyy-mm-dd hh:mm:ss;"before March 1900"'}
+
+
+class _Worksheet(Worksheet):  # type: ignore[misc]
+    def _xml_formula_element(self, formula: str, result: object, attributes: list[tuple[str, object]]) -> None:
+        """XlsxWriter saves an empty text as no result at all, and does not escape a result's control characters."""
+        if result == "":
+            attributes = [*attributes, ("t", "str")]
+        super()._xml_formula_element(formula, self._escape_control_characters(result), attributes)
 
 
 class Book:
@@ -36,14 +45,18 @@ class Book:
 
     def __init__(self, workbook: Workbook) -> None:
         self._workbook = workbook
+        self._formats: dict[frozenset[tuple[str, Any]], Any] = {}
         self._date, self._date_and_time = self.format(DATE), self.format(DATE_AND_TIME)
         self._time = self.format({"num_format": "[h]:mm:ss"})
 
     def sheet(self, name: str) -> Sheet:
-        return self._workbook.add_worksheet(name)
+        return self._workbook.add_worksheet(name, _Worksheet)
 
     def format(self, *looks: Look) -> Any:
-        return self._workbook.add_format({key: value for look in looks for key, value in look.items()})
+        merged = {key: value for look in looks for key, value in look.items()}
+        if (key := frozenset(merged.items())) not in self._formats:
+            self._formats[key] = self._workbook.add_format(merged)
+        return self._formats[key]
 
     def put(self, sheet: Sheet, row: int, column: int, cell: object, cell_format: Any = None) -> None:
         if cell is None or cell == "":

@@ -1,30 +1,37 @@
-"""A model in a form that works outside the app, and SHAP values for a file."""
+"""A model in a form that works outside the app."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from bann_desktop.data.loaded import ReadSettings, Source
+from bann_desktop.data.loaded import ReadSettings
 from bann_desktop.data.sources import open_source
-from bann_desktop.explain.shap import Explainer
 from bann_desktop.export.model_json import write_model
-from bann_desktop.export.rows import check_destination, write_rows
-from bann_desktop.export.sql import sql_text
-from bann_desktop.export.typed import cells_of
-from bann_desktop.export.workbook import blank_row, most_rows, write_workbook
-from bann_desktop.model.language.words import listed
-from bann_desktop.model.names import unused_name
-from bann_desktop.model.scoring_model import ScoringModel
-from bann_desktop.model.table import Column, Table
+from bann_desktop.export.rows import write_rows
+from bann_desktop.export.sql.query import sql_text
+from bann_desktop.export.workbook.writing import blank_row, most_rows, write_workbook
+from bann_desktop.model.conditions import RuleKind
+from bann_desktop.model.decimals import round_significant
+from bann_desktop.model.language.numbers import PLAIN
+from bann_desktop.model.language.words import listed, shape_words
+from bann_desktop.model.scoring.decision import Top
+from bann_desktop.model.scoring.model import ScoringModel
+from bann_desktop.model.table import Table
 from bann_desktop.project.analysis import Analysis
+from bann_desktop.project.report_findings import model_findings, project_findings
 from bann_desktop.project.scoring.matching import read_for_model
+from bann_desktop.project.stability import with_stability_checked
+from bann_desktop.project.storage.models import require_project
+from bann_desktop.project.verdicts.certainty import certainty_of
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import refuse_to_overwrite, write_text
 from bann_desktop.support.progress import SILENT, Progress
 
-MODEL_SUFFIXES = (".json", ".txt", ".sql", ".xlsx")
+MODEL_SUFFIXES = (".json", ".txt", ".sql", ".xlsx", ".csv")
+_RULE_HEADINGS = ("line", "amount", "low", "high", "found_again")
+_RANGE_DIGITS = 6
 
 
 def export_model(
@@ -35,10 +42,13 @@ def export_model(
     table: str = "data",
     dialect: str = "sqlite",
     data: Path | None = None,
+    rows: int | None = None,
     progress: Progress = SILENT,
 ) -> tuple[str, ...]:
-    """In the form that the suffix names. Returns what the user should know about the file."""
-    loaded = analysis.state.setup.loaded if analysis else None
+    """In the form that the suffix names. Returns what the user should know about the file.
+
+    A workbook takes its rows from `data`, or else the first `rows` of the project; by default, as many as it can hold.
+    """
     refuse_to_overwrite(path, data)
     if analysis:
         analysis.state.setup.protect_source(path)
@@ -49,58 +59,82 @@ def export_model(
         case ".txt":
             write_text(path, f"{model.formula}\n")
         case ".sql":
-            write_text(path, sql_text(model, table, dialect, taken=loaded.table.names if loaded else ()))
+            taken = analysis.state.setup.loaded.table.names if analysis else ()
+            write_text(path, sql_text(model, table, dialect, taken=taken))
         case ".xlsx":
-            rows, notes = _workbook_rows(model, loaded.table if loaded else None, data, progress)
-            write_workbook(model, rows, path, progress=progress)
-            return notes
+            return _write_workbook(model, analysis, path, data, rows, progress)
+        case ".csv":
+            _write_rules(require_project(analysis, "The amounts' ranges come from the training rows"), path, progress)
         case _:
             raise UserError(f'"{path.name}" must end in {listed(MODEL_SUFFIXES, "or")}.')
     return ()
 
 
-def write_explained(
-    analysis: Analysis,
-    source: Source,
-    path: Path,
-    settings: ReadSettings = ReadSettings(),  # noqa: B008
-    *,
-    renames: Mapping[str, str] | None = None,
-    progress: Progress = SILENT,
-) -> None:
-    """For each row: the baseline, the SHAP value of each input used, and their sum, the prediction."""
-    state = analysis.state
-    formula, training = state.require_formula(), state.setup.loaded
-    refuse_to_overwrite(path, source.path)
-    state.setup.protect_source(path)
-    check_destination(path, 0, 0)  # A wrong suffix is refused before the file is read.
-    inputs = read_for_model(state.scoring_model(), source, settings, renames or {}, progress.unreported()).inputs
-    explainer = Explainer(formula, training.table.select(formula.columns).take(state.background))
-    columns = [
-        Column.of_numbers(unused_name("baseline", formula.columns), np.full(inputs.rows, explainer.baseline)),
-        *map(Column.of_numbers, formula.columns, explainer.values(inputs).T),
-        Column.of_numbers(unused_name("prediction", formula.columns), formula.predict(inputs)),
-    ]
-    write_rows([c.name for c in columns], [*map(cells_of, columns)], inputs.rows, path, progress)
-
-
 def _what_json_tells(model: ScoringModel) -> str:
-    named = [f'"{name}"' for name, column in model.columns.items() if column.levels]
-    categories = f", and it names every category of {listed(named)}" if named else ""
-    return f"The model file holds no rows. It does give the range of each number and date in use{categories}."
+    told = ["The model file holds no rows. It does give the range of each number and date in use"]
+    if any(rule.shape.kind is RuleKind.SUM for rule in model.formula.active_rules):
+        told.append("percentiles of the columns in weighted sums")
+    if named := [f'"{name}"' for name, column in model.columns.items() if column.levels]:
+        told.append(f"it names every category of {listed(named)}")
+    return ", and ".join(told) + "."
 
 
-def _workbook_rows(
-    model: ScoringModel, own: Table | None, data: Path | None, progress: Progress
-) -> tuple[Table, tuple[str, ...]]:
+def _write_rules(analysis: Analysis, path: Path, progress: Progress) -> None:
+    """A row for each rule that is on. The ends of its range are amounts, as the formula would print them."""
+    state, formula = analysis.state, analysis.state.require_formula()
+    if formula.active_rules and not state.retrainings:
+        state = with_stability_checked(state, analysis.options, progress)
+    certainty, style = certainty_of(state, progress.unreported()), state.setup.style(PLAIN)
+    columns: list[list[object]] = [[] for _ in _RULE_HEADINGS]
+    for number, rule in formula.numbered_rules:
+        found, again = certainty.of_rule(number - 1), certainty.found_again[number - 1]
+        ends = [formula.scale.amount(end) for end in (found.low, found.high)] if found else [None, None]
+        figures = (None if figure is None else round_significant(figure, _RANGE_DIGITS) for figure in (*ends, again))
+        words = shape_words(rule.shape, style)
+        cells = (f"{rule.name}: {words}" if rule.name else words, rule.amount, *figures)
+        for column, cell in zip(columns, cells, strict=True):
+            column.append(cell)
+    write_rows(_RULE_HEADINGS, columns, len(formula.active_rules), path, progress.unreported())
+
+
+def _write_workbook(
+    model: ScoringModel, analysis: Analysis | None, path: Path, data: Path | None, rows: int | None, progress: Progress
+) -> tuple[str, ...]:
+    notes: Iterable[str] = ()
     if data is not None:
-        matched = read_for_model(model, open_source(data), ReadSettings(), {}, progress.unreported())
-        names = {found: name for name, found in matched.names.items()}
-        columns = (replace(column, name=names.get(column.name, column.name)) for column in matched.loaded.table)
-        return Table(tuple(columns), matched.inputs.rows), ()
-    if own is None:
-        return blank_row(model), ("The workbook has one empty row to fill in, because the model holds no rows.",)
-    if own.rows > (limit := most_rows(model.formula)):
-        note = f"The workbook has the first {limit:,} of {own.rows:,} rows: more would make it too slow to use."
-        return own.take(np.arange(limit)), (note,)
-    return own, ()
+        sources, notes = _rows_of_file(model, data, progress.unreported())
+    elif analysis is not None:
+        sources, notes = _first_rows(model, analysis.state.setup.loaded.table, rows)
+    else:
+        sources, notes = (
+            blank_row(model),
+            ["The workbook has one empty row to fill in, because the model holds no rows."],
+        )
+    if analysis is None:
+        findings = model_findings(model, sources, PLAIN)
+    else:
+        findings = project_findings(analysis.state, analysis.state.setup.style(PLAIN), progress.unreported())
+    write_workbook(model, sources, findings, path, progress=progress)
+    return tuple(notes)
+
+
+def _rows_of_file(model: ScoringModel, data: Path, progress: Progress) -> tuple[Table, Iterable[str]]:
+    """With the columns that the model reads as the model knows them."""
+    matched = read_for_model(model, open_source(data), ReadSettings(), {}, progress)
+    names = {found: name for name, found in matched.names.items()}
+    renamed = (replace(column, name=names.get(column.name, column.name)) for column in matched.loaded.table)
+    read = model.formula.source_columns
+    columns = (matched.inputs[column.name] if column.name in read else column for column in renamed)
+    return Table(tuple(columns), matched.inputs.rows), matched.loaded.doubts
+
+
+def _first_rows(model: ScoringModel, table: Table, wanted: int | None) -> tuple[Table, Iterable[str]]:
+    most = most_rows(model.formula)
+    kept = min(most, wanted or most)
+    if table.rows <= kept:
+        return table, ()
+    reason = ": more would make it too slow to use" if kept == most else ""
+    notes = [f"The workbook has the first {kept:,} of {table.rows:,} rows{reason}."]
+    if isinstance(model.decision, Top):
+        notes.append("It ranks and selects among those rows only.")
+    return table.take(np.arange(kept)), notes

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from bann_desktop.model.dates import to_seconds
-from bann_desktop.model.scoring_model import make_scoring_model
+from bann_desktop.model.scoring.model import make_scoring_model
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
 from bann_desktop.model.text.parsing import parse_formula
@@ -35,10 +35,46 @@ _CONDITIONS = [
     "day <= 2024-03-02 12:30:01",
     'month(day) is one of ("february", "December")',
     'weekday(day) is not one of ("Saturday", "Sunday")',
+    f"a >= 0.3 and {_B} < 0.2",
+    "a between -0.1 and 0.4",
+    "day between 2024-02-28 and 2024-03-02 12:30:01",
+    "day >= 2024-03-02 12:30:01",
+    "day < 1900-02-01",
+    f"0.1 * a + {_B} >= 0.23",
+    f"a - {_B} < 0.1",
+    'hour(day) is one of ("00", "23")',
 ]
 # Amounts that double, so that a prediction tells which rules held.
 _RULES = [f"{'+-'[index % 2]} {2**index / 10} if {text}" for index, text in enumerate(_CONDITIONS)]
 FORMULA = parse_formula("\n".join(["y = 0.7", "+ 5 if absent > 1; off", *_RULES]))
+
+_SLOPES = [
+    "per a",
+    f"per 0.5 of {_B} from 0.1 to 0.6",
+    "per a from 0.2 up",
+    "per 2 of a from 0.5 down",
+    f'per {_B} from 0.7 to -0.1 if select is "red" and a >= 0',
+    "per day of day from 2024-02-27 to 2024-03-02 12:30:01",
+    "per month of day from 2024-02-29 up",
+    "per year of day from 2024-03-01 down",
+    "if a > 0.3",
+    "if ratio >= 2",
+    "per age from 0 to 3",
+    "if ratio is blank",
+]
+_DEFINITIONS = [f"where ratio = (a + 0.1) / {_B}", "where age = MAX(DAYS(day, 2024-02-27), YEAR(day) - 2000) * ratio"]
+
+
+def _sloped(start, amounts):
+    rules = (f"{amounts[index % len(amounts)]} {text}" for index, text in enumerate(_SLOPES))
+    return parse_formula("\n".join([f"y = {start}", *rules, *_DEFINITIONS]))
+
+
+ON_EACH_SCALE = {
+    "add": _sloped(70, ["+ 0.9", "- 58", "+ 1400"]),
+    "percent": _sloped(61700, ["* 1.026", "* 0.85", "* 1.3"]),
+    "odds": _sloped("-46 points", ["+ 18", "- 1", "+ 7"]),
+}
 
 # fmt: off
 _SELECT = [
@@ -55,6 +91,7 @@ _MOMENTS = [
     datetime(2024, 2, 29, 23, 59, 59),
     datetime(1969, 12, 31, 23),
     datetime(1900, 2, 1),
+    datetime(1900, 1, 1),
     datetime(1850, 12, 1),
     None,
 ]
@@ -77,7 +114,7 @@ def table_of(cells):
     return Table.of(*(column(name, values) for name, values in cells.items()))
 
 
-def card_of(formula=FORMULA):
+def model_of(formula=FORMULA):
     """Trained where only one category of `select` was known, so that the others are new."""
     table = table_of(awkward_cells(seed=1) | {"select": ["red"] * 400})
     target = Target.of("y", formula.predict(table) + np.random.default_rng(1).normal(size=400))

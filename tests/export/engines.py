@@ -99,7 +99,9 @@ def spark_engine():
             kinds = [kind.replace("TEXT", "STRING").replace(" PRECISION", "") for kind in types.values()]
             typed = frame.select([frame[name].cast(kind) for name, kind in zip(names, kinds, strict=True)])
             typed.toDF(*types).createOrReplaceTempView("data")
-            return [row.asDict() for row in spark.sql(query).select("row", "prediction").collect()]
+            scored = spark.sql(query)
+            added = [name for name in scored.columns if name not in types]
+            return [row.asDict() for row in scored.select("row", *added).collect()]
 
         try:
             yield run

@@ -7,14 +7,15 @@ import pytest
 from hypothesis import given
 
 from bann_desktop.data.reader import read_table
-from bann_desktop.export import model_json, workbook
+from bann_desktop.export import model_json
 from bann_desktop.export.model_json import read_model, write_model
-from bann_desktop.model.scoring_model import ScoringModel
+from bann_desktop.export.workbook import writing
+from bann_desktop.model.scoring.model import ScoringModel
 from bann_desktop.project.exports import export_model
 from bann_desktop.project.scoring.scored import score_source
 from bann_desktop.project.storage.models import open_model
 from bann_desktop.support.errors import UserError
-from tests.export.awkward import FORMULA, awkward_cells, card_of, table_of
+from tests.export.awkward import FORMULA, awkward_cells, model_of, table_of
 from tests.export.shops import NAMES, shop_analysis, shop_model, shop_rows, source_of
 from tests.model.strategies import formulas
 
@@ -27,13 +28,13 @@ def sheet_rows(path):
 def test_an_exported_model_scores_an_awkward_file_as_the_app_does(tmp_path, suffix):
     cells = awkward_cells()
     source = source_of([[*cells, "id"], *zip(*cells.values(), range(400), strict=True)], ",")
-    export_model(card_of(), None, tmp_path / f"model{suffix}")
+    export_model(model_of(), None, tmp_path / f"model{suffix}")
     card, _ = open_model(tmp_path / f"model{suffix}")
     assert card.formula == FORMULA
     assert score_source(card, source).predictions.tolist() == FORMULA.predict(table_of(cells)).tolist()
 
 
-@pytest.mark.parametrize("make_scoring_model", [shop_model, card_of, lambda: ScoringModel.bare(FORMULA)])
+@pytest.mark.parametrize("make_scoring_model", [shop_model, model_of, lambda: ScoringModel.bare(FORMULA)])
 def test_json_loses_nothing(tmp_path, make_scoring_model):
     write_model(make_scoring_model(), tmp_path / "model.json")
     assert read_model(tmp_path / "model.json") == make_scoring_model()
@@ -116,7 +117,7 @@ def test_a_workbook_takes_its_rows_from_a_file_read_as_in_training(tmp_path):
 
 
 def test_a_long_project_gives_its_first_rows_and_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(workbook, "MOST_FORMULAS", 60)
+    monkeypatch.setattr(writing, "MOST_FORMULAS", 60)
     (remark,) = export_model(shop_model(), shop_analysis(), tmp_path / "model.xlsx")
     first = read_table(source_of([NAMES, *shop_rows(10, seed=0)])).table
     assert "first 10 of 4,000 rows" in remark
@@ -128,5 +129,5 @@ def test_an_export_never_replaces_its_data_and_needs_a_known_suffix(tmp_path):
     export_model(shop_model(), None, path)
     with pytest.raises(UserError, match="Choose another name"):
         export_model(shop_model(), None, path, data=path)
-    with pytest.raises(UserError, match=r"\.json, \.txt, \.sql or \.xlsx"):
+    with pytest.raises(UserError, match=r"\.json, \.txt, \.sql, \.xlsx or \.csv"):
         export_model(shop_model(), None, tmp_path / "model.doc")

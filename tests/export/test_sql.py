@@ -1,6 +1,7 @@
 import os
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
@@ -8,15 +9,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bann_desktop.export.sql import DIALECTS, sql_text
+from bann_desktop.export.sql.dialects import DIALECTS
+from bann_desktop.export.sql.query import sql_text
 from bann_desktop.model.conditions import OneOf, Threshold
 from bann_desktop.model.formula import MOST_RULES, Formula
 from bann_desktop.model.lines import Rule
-from bann_desktop.model.scoring_model import ScoringModel
+from bann_desktop.model.scoring.decision import selected
+from bann_desktop.model.scoring.model import ScoringModel
 from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.model.text.expressions import DEEPEST
 from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.support.errors import UserError
-from tests.export.awkward import FORMULA, KINDS, awkward_cells, card_of, table_of
+from tests.export import calculations, cases
+from tests.export.awkward import FORMULA, KINDS, ON_EACH_SCALE, awkward_cells, model_of, table_of
+from tests.export.cases import bare
 from tests.export.engines import ENGINES, SERVERS
 
 NATIVE = {Kind.NUMBER: "DOUBLE PRECISION", Kind.CATEGORY: "TEXT", Kind.DATE: "TIMESTAMP"}
@@ -29,30 +35,99 @@ def predict(request):
         pytest.skip("set BANN_TEST_SQL_SERVERS=1 to start PostgreSQL and Spark")
     with ENGINES[request.param]() as run:
 
-        def predict(card, types, cells):
+        def predict(model, types, cells, column="prediction"):
             columns = [[str(cell) if isinstance(cell, datetime) else cell for cell in cells[name]] for name in types]
             rows = [(number, *row) for number, row in enumerate(zip(*columns, strict=True))]
-            scored = run({"row": "INTEGER"} | types, rows, sql_text(card, "data", request.param))
-            return [row["prediction"] for row in sorted(scored, key=lambda row: row["row"])]
+            scored = run({"row": "INTEGER"} | types, rows, sql_text(model, "data", request.param))
+            return [row[column] for row in sorted(scored, key=lambda row: row["row"])]
 
         yield predict
-
-
-def bare(text):
-    return ScoringModel.bare(parse_formula(text))
 
 
 @pytest.mark.parametrize("number", ["DOUBLE PRECISION", "REAL", "DECIMAL(9, 2)"])
 def test_every_awkward_row_gets_the_apps_prediction(predict, number):
     cells, types = awkward_cells(), NATIVE | {Kind.NUMBER: number}
-    found = predict(card_of(), {name: types[kind] for name, kind in KINDS.items()}, cells)
+    found = predict(model_of(), {name: types[kind] for name, kind in KINDS.items()}, cells)
     assert found == FORMULA.predict(table_of(cells)).tolist()
 
 
 def test_a_table_imported_as_text_agrees_too(predict):
     cells = awkward_cells()
     texts = {name: ["" if cell is None else str(cell) for cell in column] for name, column in cells.items()}
-    assert predict(card_of(), dict.fromkeys(KINDS, "TEXT"), texts) == FORMULA.predict(table_of(cells)).tolist()
+    assert predict(model_of(), dict.fromkeys(KINDS, "TEXT"), texts) == FORMULA.predict(table_of(cells)).tolist()
+
+
+@pytest.mark.parametrize("scale", ON_EACH_SCALE)
+def test_slopes_trends_and_calculated_columns_agree_on_every_scale(predict, scale):
+    cells, formula = awkward_cells(), ON_EACH_SCALE[scale]
+    found = predict(ScoringModel.bare(formula), {name: NATIVE[kind] for name, kind in KINDS.items()}, cells)
+    assert found == pytest.approx(formula.predict(formula.completed(table_of(cells))), rel=1e-11)
+
+
+def test_random_calculated_columns_have_the_apps_values(predict):
+    types = {column.name: NATIVE[column.kind] for column in calculations.TABLE}
+    for definition in calculations.random_definitions():
+        model = ScoringModel.bare(calculations.formula_reading([definition]))
+        found = predict(model, types, calculations.CELLS, "calculated_1")
+        calculations.assert_same(found, definition)
+
+
+def test_the_deepest_calculation_and_a_long_chain_of_them_run(predict):
+    deepest = "x"
+    for function in ["LN({})", "MAX(x, 2, {})", "MIN(9 / x, 7 / {})", "ABS(x - {})"] * (DEEPEST // 4):
+        deepest = function.format(deepest)
+    chain = "".join(f" where c{step + 1} = c{step} / 2 + c{step} / 4" for step in range(12))
+    model = bare(f"y = 0 + 1 * c12 where c0 = {deepest}{chain}")
+    expected = model.formula.predict(model.formula.completed(Table.of(Column.of_numbers("x", [3, 0, 40]))))
+    assert predict(model, {"x": "INTEGER"}, {"x": [3, 0, 40]}) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("text", ["y = 1 * 2 per x", "y = 0 points + 20 * x"])
+def test_a_wild_input_does_not_overflow(predict, text):
+    expected = parse_formula(text).predict(Table.of(Column.of_numbers("x", [1e9, -1e9])))
+    assert predict(bare(text), {"x": "DOUBLE PRECISION"}, {"x": [1e9, -1e9]}) == pytest.approx(expected)
+
+
+def test_an_exposure_gives_the_rate_and_the_total(predict):
+    types, cells = {"x": "INTEGER", "years": "REAL"}, {"x": [1, 9, 9, 9, 9], "years": [2, 0.5, 0, None, -1]}
+    assert predict(cases.CLAIMS, types, cells, "rate") == pytest.approx([0.1, 0.2, 0.2, 0.2, 0.2])
+    assert predict(cases.CLAIMS, types, cells) == pytest.approx([0.2, 0.1, 0, None, None])
+
+
+@pytest.mark.parametrize("decision", cases.DECISIONS, ids=str)
+def test_the_same_rows_are_selected_even_among_ties(predict, decision):
+    model, values = replace(cases.POINTS, decision=decision), cases.POINTS_ROWS["x"].values
+    expected = selected(decision, model.formula.predict(cases.POINTS_ROWS))
+    assert predict(model, {"x": "REAL"}, {"x": values.tolist()}, "selected") == expected.tolist()
+
+
+def test_durations_may_be_seconds_or_written_as_on_a_clock(predict):
+    texts = ["1:05:30", "26:00", " 0:00:07.5", "-0:30", "90", "", None]
+    assert predict(cases.DURATIONS, {"wait": "TEXT"}, {"wait": texts}) == [3930, 93600, 7.5, -1800, 90, -1, -1]
+    assert predict(cases.DURATIONS, {"wait": "INTEGER"}, {"wait": [3930, None]}) == [3930, -1]
+
+
+def test_a_time_stamp_with_an_offset_keeps_its_clock_time(predict):
+    model = bare('y = 0 + 1 if day < 2024-03-02 + 2 if hour(day) is "23"')
+    texts = ["2024-03-01T23:30:00-05:00", "2024-03-01 23:30:00.5+09:00", "2024-03-01T23:30:00Z", "2024-03-01"]
+    assert predict(model, {"day": "TEXT"}, {"day": texts}) == [3, 3, 3, 1]
+
+
+def test_sqlite_reads_dates_stored_as_numbers():
+    with ENGINES["sqlite"]() as run:
+        query = sql_text(bare("y = 0 + 1 if day between 2024-03-01 and 2024-03-01"))
+        scored = run({"day": "NUMERIC"}, [(1709251200,), (2460370.5,), (1709251201,)], query)
+    assert [row["prediction"] for row in scored] == [1, 1, 0]
+
+
+def test_a_column_of_zeros_and_ones_may_be_stored_as_truth_values(predict):
+    model = bare("y = 0 + 1 if flag >= 1 + 2 if flag is blank + 4 * flag")
+    assert predict(model, {"flag": "BOOLEAN"}, {"flag": [True, False, None]}) == [5, 0, 2]
+
+
+def test_categories_that_the_database_holds_with_decimal_places(predict):
+    model = bare('y = 0 + 1 if rooms is one of ("3", "0") + 2 if rooms is "1.5" + 4 if rooms is "30"')
+    assert predict(model, {"rooms": "DECIMAL(9, 2)"}, {"rooms": [3, 0, 1.5, 30, 15, 0.3]}) == [1, 1, 2, 4, 0, 0]
 
 
 MARKS = st.text("x'\"`\\%_;-/*${}?:é😀 \n", max_size=8)
@@ -62,26 +137,26 @@ MARKS = st.text("x'\"`\\%_;-/*${}?:é😀 \n", max_size=8)
 @given(MARKS, MARKS)
 def test_any_name_and_any_category_stay_text(predict, name, level):
     name, level = f"a{name}", f"<{level}>"
-    card = ScoringModel.bare(Formula("y", 0, (Rule(OneOf(name, (level,)), 1),)))
-    assert predict(card, {name: "TEXT"}, {name: [level, level + "x", None]}) == [1, 0, 0]
+    model = ScoringModel.bare(Formula("y", 0, (Rule(OneOf(name, (level,)), 1),)))
+    assert predict(model, {name: "TEXT"}, {name: [level, level + "x", None]}) == [1, 0, 0]
 
 
 def test_dates_without_times_and_fractions_of_seconds(predict):
-    card = bare("y = 0 + 1 if day > 2024-03-01")
-    assert predict(card, {"day": "DATE"}, {"day": ["2024-03-01", "2024-03-02", None]}) == [0, 1, 0]
-    assert predict(card, {"day": "TIMESTAMP"}, {"day": ["2024-03-01 00:00:00.25", "2024-03-01T00:00:01"]}) == [0, 1]
+    model = bare("y = 0 + 1 if day > 2024-03-01")
+    assert predict(model, {"day": "DATE"}, {"day": ["2024-03-01", "2024-03-02", None]}) == [0, 1, 0]
+    assert predict(model, {"day": "TIMESTAMP"}, {"day": ["2024-03-01 00:00:00.25", "2024-03-01T00:00:01"]}) == [0, 1]
 
 
 def test_not_a_number_is_blank(predict):
-    card = bare("y = 0 + 1 if x > 0 + 2 if x is blank")
-    assert predict(card, {"x": "DOUBLE PRECISION"}, {"x": ["NaN", "1"]}) == [2, 1]
+    model = bare("y = 0 + 1 if x > 0 + 2 if x is blank")
+    assert predict(model, {"x": "DOUBLE PRECISION"}, {"x": ["NaN", "1"]}) == [2, 1]
 
 
 def test_categories_that_the_database_holds_as_truth_values_or_numbers(predict):
-    card = bare('y = 0 + 1 if smoker is "Yes" + 2 if smoker is not "yes" + 4 if zip is "01234" + 8 if rooms is "3"')
+    model = bare('y = 0 + 1 if smoker is "Yes" + 2 if smoker is not "yes" + 4 if zip is "01234" + 8 if rooms is "3"')
     types = {"smoker": "BOOLEAN", "zip": "INTEGER", "rooms": "DOUBLE PRECISION"}
     cells = {"smoker": [True, False, None], "zip": [1234, 12340, None], "rooms": [3.0, 30.0, None]}
-    assert predict(card, types, cells) == [13, 2, 0]
+    assert predict(model, types, cells) == [13, 2, 0]
 
 
 @pytest.mark.parametrize("scale", [1e-30, 1e-9, 1, 2e9, 1e40])
@@ -113,9 +188,9 @@ def test_a_missing_column_is_an_error_and_not_a_string():
 
 
 def test_a_line_break_in_a_category_does_not_end_the_comment_that_names_it(predict):
-    card = ScoringModel.bare(Formula("y", 0, (Rule(OneOf("x", ("one\n+ 5 --", "two\r+ 7 --\\")), 1),)))
-    assert "-- Rule 1: x is one" in sql_text(card)
-    assert predict(card, {"x": "TEXT"}, {"x": ["one\n+ 5 --", "one"]}) == [1, 0]
+    model = ScoringModel.bare(Formula("y", 0, (Rule(OneOf("x", ("one\n+ 5 --", "two\r+ 7 --\\")), 1),)))
+    assert "-- Rule 1: +1 if x is one" in sql_text(model)
+    assert predict(model, {"x": "TEXT"}, {"x": ["one\n+ 5 --", "one"]}) == [1, 0]
 
 
 @pytest.mark.parametrize(

@@ -1,30 +1,50 @@
+import zipfile
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, time, timedelta
+from statistics import median
+from xml.etree import ElementTree
 
 import numpy as np
 import openpyxl
 import pytest
 from openpyxl.formula.translate import Translator
 
-from bann_desktop.export import workbook
-from bann_desktop.export.workbook import blank_row, write_workbook
+from bann_desktop.data.reader import read_table
+from bann_desktop.data.sources import open_source
+from bann_desktop.export.workbook import writing
+from bann_desktop.export.workbook.writing import blank_row, write_workbook
 from bann_desktop.model.conditions import OneOf, Threshold
 from bann_desktop.model.formula import MOST_RULES, Formula
+from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.lines import Rule
-from bann_desktop.model.scoring_model import ScoringModel
+from bann_desktop.model.scoring.decision import selected
+from bann_desktop.model.scoring.model import ScoringModel
+from bann_desktop.model.scoring.seen import SeenColumn
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.text.parsing import parse_formula
+from bann_desktop.project.report_findings import model_findings
 from bann_desktop.support.errors import CancelledError, UserError
 from bann_desktop.support.progress import Progress
-from tests.export.awkward import FORMULA, awkward_cells, card_of, table_of
-from tests.export.libreoffice import columns_of, recalculate
+from tests.export import calculations, cases
+from tests.export.awkward import FORMULA, ON_EACH_SCALE, awkward_cells, model_of, table_of
+from tests.export.cases import bare
+from tests.export.libreoffice import columns_of, recalculate, stored_results
 
-CELLS = awkward_cells(300)
+CELLS = awkward_cells(150)
 TABLE = table_of(CELLS)
-SIMPLE = ScoringModel.bare(parse_formula('y = 10 + 2 if x > 5 + 4 if 2 * x + z <= 20 + 8 if kind is "a"'))
+SIMPLE = bare('y = 10 + 2 if x > 5 + 4 if 2 * x + z <= 20 + 8 if kind is "a"')
 SIMPLE_ROWS = Table.of(
     Column.of_numbers("x", [1, 6, 8]), Column.of_numbers("z", [0, 5, 9]), Column.of_texts("kind", "abc")
 )
+
+
+def write(model, table, path, **options):
+    write_workbook(model, table, model_findings(model, table, PLAIN), path, **options)
+    return path
+
+
+def plus(table, *columns):
+    return Table.of(*table, *columns)
 
 
 def fill_down(sheet, rows):
@@ -41,8 +61,8 @@ def fill_down(sheet, rows):
 
 
 def typed_rows(book):
-    def as_typed(cell):  # openpyxl follows Excel's calendar, which has no dates before 1900.
-        return (cell - datetime(1899, 12, 30)).total_seconds() / 86400 if isinstance(cell, datetime) else cell
+    def as_typed(cell):  # Excel's calendar has no dates before 1900, and LibreOffice's differs until that March.
+        return str(cell) if isinstance(cell, datetime) and cell < datetime(1900, 3, 1) else cell
 
     rows = zip(*(CELLS[name] for name in FORMULA.columns), strict=True)
     fill_down(book["Predictions"], [[*map(as_typed, row)] for row in rows])
@@ -59,42 +79,168 @@ def bad_cells(book):
     fill_down(book["Predictions"], [["six", 0, "a"], ["#N/A", 0, "#DIV/0!"], [6, " ", 1]])
 
 
+def paste_real_values(book):
+    fill_down(book["Predictions"], [[True, 1.5], [False, 2], ["True ", "1.5"], [None, 7]])
+    for cell in book["Predictions"]["A"]:
+        cell.number_format = "@"
+
+
+def type_times(book):
+    fill_down(book["Predictions"], [[time(1, 5, 30)], [timedelta(hours=26)]])
+
+
+def calculate_another_case(book):
+    case = {"x": 8, "z": 1, "kind": "A"}
+    for name, value in book["Calculator"].iter_rows(max_col=2):
+        if name.value in case:
+            value.value = case[name.value]
+
+
+def trained_on(model, *columns):
+    return replace(model, columns={column.name: SeenColumn.of(column) for column in columns})
+
+
+def with_answers(positive, answers, trained):
+    """A yes/no model that gives every row an even chance, and rows that have these answers."""
+    model = bare(f'(y is "{positive}") = 0 points')
+    return replace(model, target=SeenColumn.of(trained)), Table.of(answers), None
+
+
 LONGEST = Formula("y", 0, tuple(Rule(Threshold("x", True, index / 10), 0.1) for index in range(MOST_RULES)))
 MANY = Formula("y", 0, (Rule(OneOf("kind", (*(f"level {index}" for index in range(3000)), "b")), 1),))
+PASTED = trained_on(
+    bare('y = 100 + 30 if member is "TRUE" + 50 if size is "1.5"'),
+    Column.of_texts("member", ["TRUE", "FALSE"]),
+    Column.of_texts("size", ["1.5", "2", "large"]),
+)
+MARGINS = bare("y = 0 + 1 if margin >= 5 + 2 if margin > 5 where margin = price - cost")
+EXPOSED = Table.of(
+    Column.of_numbers("x", [1, 9, 9, 9, 9]),
+    Column.of_numbers("years", [2, 0.5, 0, np.nan, -1]),
+    Column.of_numbers("claims", [1, 0, 0, 0, 0]),
+)
+WORDS, TICKS, CODES = (
+    Column.of_texts("y", ["Left", "stayed", None]),
+    Column.of_texts("y", ["X", None, "x"]),
+    Column.of_numbers("y", [2, 1, np.nan]),
+)
 CASES = {
-    "awkward": (card_of(), TABLE, None),
-    "typed": (card_of(), blank_row(card_of()), typed_rows),
+    "awkward": (model_of(), TABLE, None),
+    "typed": (model_of(), blank_row(model_of()), typed_rows),
     "edited": (SIMPLE, SIMPLE_ROWS, edit_rules),
     "bad cells": (SIMPLE, SIMPLE_ROWS, bad_cells),
-    "no rules": (ScoringModel.bare(parse_formula("y = 1.5")), SIMPLE_ROWS, None),
+    "pasted": (PASTED, blank_row(PASTED), paste_real_values),
+    "no rules": (bare("y = 1.5"), SIMPLE_ROWS, None),
     "longest": (ScoringModel.bare(LONGEST), SIMPLE_ROWS, None),
     "many levels": (ScoringModel.bare(MANY), SIMPLE_ROWS, None),
+    **{scale: (ScoringModel.bare(formula), TABLE, None) for scale, formula in ON_EACH_SCALE.items()},
+    "ties": (
+        MARGINS,
+        Table.of(Column.of_numbers("price", [8.2, 128.2]), Column.of_numbers("cost", [3.2, 123.2])),
+        None,
+    ),
+    "exposure": (cases.CLAIMS, EXPOSED, None),
+    "no exposure": (cases.CLAIMS, EXPOSED.select(["x", "claims"]), None),
+    "durations": (cases.DURATIONS, Table.of(Column.of_numbers("wait", [7.5, np.nan])), type_times),
+    **{str(one): (replace(cases.POINTS, decision=one), cases.POINTS_ROWS, None) for one in cases.DECISIONS},
+    "calculator": (SIMPLE, plus(SIMPLE_ROWS, Column.of_numbers("y", [20, np.nan, 16])), calculate_another_case),
+    "words": with_answers("left", WORDS, WORDS),
+    "ticks": with_answers("X", TICKS, TICKS),
+    "codes": with_answers("2", CODES, CODES),
 }
 
 
 @pytest.fixture(scope="module")
-def recalculated(tmp_path_factory):
-    """The Predictions sheet of each case, as LibreOffice works it out. One run does them all."""
+def books(tmp_path_factory):
+    """Each case, as LibreOffice works it out. One run does them all."""
     folder = tmp_path_factory.mktemp("workbooks")
-    for name, (card, table, change) in CASES.items():
-        write_workbook(card, table, path := folder / f"{name}.xlsx")
+    for name, (model, table, change) in CASES.items():
+        path = write(model, table, folder / f"{name}.xlsx")
         if change:
             change(book := openpyxl.load_workbook(path))
             book.save(path)
+    calculated = ScoringModel.bare(calculations.formula_reading(calculations.random_definitions()))
+    write(calculated, calculations.TABLE, folder / "calculated.xlsx")
     return recalculate(*folder.glob("*.xlsx"))
+
+
+@pytest.fixture(scope="module")
+def recalculated(books):
+    return {name: columns_of(book) for name, book in books.items()}
+
+
+def by_label(sheet):
+    return {label: value for label, value, *_ in sheet.values}
 
 
 @pytest.mark.parametrize("case", ["awkward", "no rules", "longest", "many levels"])
 def test_recalculating_gives_the_apps_predictions(recalculated, case):
-    card, table, _ = CASES[case]
-    for number, rule in card.formula.numbered_rules:
-        assert recalculated[case][f"rule {number}"] == (rule.amount * rule.holds(table)).tolist(), str(rule)
-    assert recalculated[case]["prediction"] == card.formula.predict(table).tolist()
+    model, table, _ = CASES[case]
+    given = [cells for heading, cells in recalculated[case].items() if heading.startswith("Rule ")]
+    for rule, cells in zip(model.formula.active_rules, given, strict=True):
+        assert cells == rule.adds(table).tolist(), str(rule)
+    assert recalculated[case]["prediction"] == model.formula.predict(table).tolist()
+
+
+@pytest.mark.parametrize("scale", ON_EACH_SCALE)
+def test_slopes_trends_and_calculated_columns_agree_on_every_scale(recalculated, books, scale):
+    formula = ON_EACH_SCALE[scale]
+    expected = formula.predict(formula.completed(TABLE))
+    assert recalculated[scale]["prediction"] == pytest.approx(expected, rel=1e-9)
+    assert by_label(books[scale]["Calculator"])["prediction"] == pytest.approx(expected[0], rel=1e-9)
+
+
+def test_random_calculated_columns_have_the_apps_values(recalculated):
+    for definition in calculations.random_definitions():
+        calculations.assert_same(recalculated["calculated"][f"{definition.name}, to 12 digits"], definition)
+
+
+def test_a_calculated_value_on_a_threshold_is_on_it_as_on_paper(recalculated):
+    model, table, _ = CASES["ties"]
+    assert (
+        recalculated["ties"]["prediction"] == model.formula.predict(model.formula.completed(table)).tolist() == [1, 1]
+    )
 
 
 def test_rows_typed_into_an_empty_workbook_agree_too(recalculated):
     assert recalculated["typed"]["prediction"][1:] == FORMULA.predict(TABLE).tolist()
-    assert not any(recalculated["typed"]["check"])
+    is_new = ~TABLE["select"].is_one_of(["red"]) & ~TABLE["select"].blank
+    assert recalculated["typed"]["check"][1:] == ["new category" if new else None for new in is_new]
+
+
+def test_real_truth_values_and_numbers_count_as_their_categories(recalculated):
+    assert recalculated["pasted"]["prediction"][1:] == [180, 100, 180, 100]
+    assert recalculated["pasted"]["check"][1:] == [None, None, None, "new category"]
+
+
+def test_an_exposure_gives_the_rate_and_where_it_is_there_the_total(recalculated):
+    assert recalculated["exposure"]["rate"] == recalculated["no exposure"]["prediction"] == [0.1, 0.2, 0.2, 0.2, 0.2]
+    assert recalculated["exposure"]["prediction"] == [0.2, 0.1, 0, None, None]
+    assert recalculated["exposure"]["miss"] == [-0.8, 0.1, 0, None, None]
+    assert "miss" not in recalculated["no exposure"]
+
+
+def test_durations_are_times_in_their_cells_and_seconds_in_the_rules(recalculated):
+    assert recalculated["durations"]["wait"][0] == timedelta(seconds=7.5)
+    assert recalculated["durations"]["prediction"] == [7.5, -1, 3930, 93600]
+
+
+@pytest.mark.parametrize("decision", cases.DECISIONS, ids=str)
+def test_the_same_rows_are_selected_even_among_ties(recalculated, decision):
+    expected = selected(decision, cases.POINTS.formula.predict(cases.POINTS_ROWS))
+    assert recalculated[str(decision)]["selected"] == expected.tolist()
+
+
+def test_the_miss_of_a_yes_no_formula_however_the_answer_is_coded(recalculated):
+    assert recalculated["words"]["miss"] == recalculated["codes"]["miss"] == [-0.5, 0.5, None]
+    assert recalculated["ticks"]["miss"] == [-0.5, 0.5, -0.5]
+
+
+def test_the_calculator_scores_its_own_case_and_the_summary_follows_the_misses(books, recalculated):
+    assert by_label(books["calculator"]["Calculator"])["prediction"] == 24
+    assert recalculated["calculator"]["miss"] == [2, None, -4]
+    summary = by_label(books["calculator"]["Accuracy"])
+    assert (summary["Average size of the miss"], summary["Average miss (+ is too high)"]) == (3, -1)
 
 
 def test_predictions_follow_edits_on_the_rules_sheet(recalculated):
@@ -107,41 +253,61 @@ def test_errors_and_text_among_numbers_count_as_blanks_and_the_text_is_pointed_o
     assert [bool(message) for message in recalculated["bad cells"]["check"][3:]] == [True, False, False]
 
 
-def test_a_viewer_that_does_not_calculate_sees_the_predictions(tmp_path):
-    write_workbook(card_of(), TABLE, tmp_path / "model.xlsx")
-    assert columns_of(tmp_path / "model.xlsx", data_only=True)["prediction"] == FORMULA.predict(TABLE).tolist()
+@pytest.mark.parametrize("case", ["awkward", *ON_EACH_SCALE, "exposure", "Top(count=12)", "ticks"])
+def test_a_viewer_that_does_not_calculate_sees_the_same_results(tmp_path, recalculated, case):
+    model, table, _ = CASES[case]
+    for heading, cells in columns_of(stored_results(write(model, table, tmp_path / "model.xlsx"))).items():
+        if not heading.startswith("day") and not heading.endswith("squeezed"):
+            assert [cell or 0 for cell in cells] == pytest.approx([cell or 0 for cell in recalculated[case][heading]])
 
 
-def test_users_text_is_never_a_formula_or_a_link(tmp_path):
+def test_the_app_opens_its_own_workbook_without_a_doubt(tmp_path):
+    table = plus(SIMPLE_ROWS, Column.of_dates("since", [-2208988800, 0, 86400]), Column.of_numbers("y", [1, np.nan, 2]))
+    loaded = read_table(open_source(write(SIMPLE, table, tmp_path / "model.xlsx")))
+    assert not [notice for notice in loaded.notices if "formula" in notice]
+    assert loaded.table["since"].values.tolist() == table["since"].values.tolist()
+
+
+def test_users_text_is_never_a_formula_or_a_link_and_never_breaks_the_file(tmp_path):
     texts = ["=1+1", "{=A1}", "https://example.org", "<r>x</r>"]
-    formula = Formula("=y", 0, (Rule(OneOf("=x", tuple(texts)), 1, name="=2+2"),))
-    table = Table.of(Column.of_texts("=x", texts), Column.of_numbers("Prediction", range(4)))
-    write_workbook(ScoringModel.bare(formula), table, tmp_path / "model.xlsx")
-    book = openpyxl.load_workbook(tmp_path / "model.xlsx")
-    assert [cell.value for cell in book["Predictions"][1]] == ["=x", "Prediction", "prediction_2", "rule 1"]
-    assert [(c.value, c.data_type, c.hyperlink) for c in book["Predictions"]["A"][1:]] == [
-        (t, "s", None) for t in texts
-    ]
-    assert not [cell for row in book["Rules"] for cell in row if cell.data_type == "f" or cell.hyperlink]
+    formula = Formula("=y", 0, (Rule(OneOf("=x", (*texts, "North\x0bEast")), 1, name="=2+2"),))
+    table = Table.of(Column.of_texts("=x", [*texts, "North\x0bEast"]), Column.of_numbers("Prediction", range(5)))
+    book = openpyxl.load_workbook(write(ScoringModel.bare(formula), table, tmp_path / "model.xlsx"))
+    assert [cell.value for cell in book["Predictions"][1]][:4] == ["=x", "Prediction", "prediction_2", "Rule 1: =2+2"]
+    assert [(c.value, c.data_type) for c in book["Predictions"]["A"][1:5]] == [(text, "s") for text in texts]
+    cells = [cell for name in ("Rules", "Card", "Lists") for row in book[name] for cell in row]
+    assert not [cell for cell in (*cells, *book["Predictions"]["A"]) if cell.data_type == "f" or cell.hyperlink]
+    with zipfile.ZipFile(tmp_path / "model.xlsx") as parts:
+        assert all(ElementTree.fromstring(parts.read(name)) is not None for name in parts.namelist())
 
 
-def test_the_rules_are_in_words_under_their_own_numbers_and_formulas_fit_excel(tmp_path):
-    write_workbook(card_of(), TABLE.take(np.arange(2)), tmp_path / "model.xlsx")
-    book = openpyxl.load_workbook(tmp_path / "model.xlsx")
-    assert (2, 0.1, "a is over 0.3", None, "a", "is over", 0.3) in [row[:7] for row in book["Rules"].values]
-    assert "rule 1" not in next(book["Predictions"].values)  # It is switched off.
-    assert max(len(str(cell.value)) for cell in book["Predictions"][2]) < 8192
+@pytest.mark.parametrize("formula", [FORMULA, *ON_EACH_SCALE.values()], ids=["steps", *ON_EACH_SCALE])
+def test_each_rule_has_a_short_formula_under_a_heading_in_words(tmp_path, formula):
+    book = openpyxl.load_workbook(write(ScoringModel.bare(formula), TABLE, tmp_path / "model.xlsx"))
+    last = {heading: cells[-1] for heading, cells in columns_of(book).items() if heading.startswith("Rule ")}
+    assert len(last) == len(formula.active_rules)
+    assert any(heading.endswith(": a is over 0.3") for heading in last)
+    assert median(map(len, last.values())) < 100
+
+
+def test_rules_keep_their_numbers_and_the_calculator_offers_the_categories(tmp_path):
+    book = openpyxl.load_workbook(write(model_of(), TABLE.take(np.arange(2)), tmp_path / "model.xlsx"))
+    assert (2, 0.1, "+0.1 if a is over 0.3", None, "a", "is over", 0.3) in [row[:7] for row in book["Rules"].values]
+    first, _ = book["Calculator"].data_validations.dataValidation
+    assert book["Calculator"][str(first.sqref)].offset(column=-1).value == "select"
+    assert [cell.value for cell in book["Lists"]["A"]][:2] == ["select", "red"]
+    assert first.formula1.startswith("Lists!$A$2")
 
 
 def test_a_refused_or_stopped_export_leaves_the_old_file(tmp_path, monkeypatch):
     path = tmp_path / "model.xlsx"
     path.write_text("old")
     with pytest.raises(CancelledError):
-        write_workbook(SIMPLE, SIMPLE_ROWS, path, progress=Progress(cancelled=lambda: True))
+        write(SIMPLE, SIMPLE_ROWS, path, progress=Progress(cancelled=lambda: True))
     essay = Column.of_texts("essay", ["x" * 40_000] * 3)
     with pytest.raises(UserError, match="32,767 characters"):
-        write_workbook(SIMPLE, replace(SIMPLE_ROWS, columns=(*SIMPLE_ROWS, essay)), path)
-    monkeypatch.setattr(workbook, "MOST_FORMULAS", 10)
+        write(SIMPLE, replace(SIMPLE_ROWS, columns=(*SIMPLE_ROWS, essay)), path)
+    monkeypatch.setattr(writing, "MOST_FORMULAS", 10)
     with pytest.raises(UserError, match="at most 2 rows"):
-        write_workbook(SIMPLE, SIMPLE_ROWS, path)
+        write(SIMPLE, SIMPLE_ROWS, path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
-from bann_desktop.export.sql import DIALECTS
+from bann_desktop.export.sql.dialects import DIALECTS
 from bann_desktop.project.exports import export_model
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import check_destination

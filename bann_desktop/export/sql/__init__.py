@@ -1,0 +1,1 @@
+"""A formula as one query, which scores a table where it lives."""

@@ -1,0 +1,184 @@
+"""The steps that follow the tidying: each rule, the prediction, the decision, the miss and the check."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+import numpy as np
+
+from bann_desktop.export.sheets import Look
+from bann_desktop.export.workbook.conditions import RuleWriter, is_listed
+from bann_desktop.export.workbook.looks import BOLD, CHANCE, LEFT, number_look, places_for
+from bann_desktop.export.workbook.steps import Role, Slot, numbers
+from bann_desktop.export.workbook.tidying import significant
+from bann_desktop.model.calculated.definitions import SIGNIFICANT_DIGITS
+from bann_desktop.model.language.words import shape_words
+from bann_desktop.model.lines import Rule
+from bann_desktop.model.names import unused_name
+from bann_desktop.model.ranking import ranks
+from bann_desktop.model.scale import ODDS, PERCENT, POINTS_TO_DOUBLE
+from bann_desktop.model.scoring.decision import Costs, CutOff, Top, decision_words, selected
+from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.support.arrays import Floats
+
+_LONGEST_HEADING = 150
+_LONGEST_FORMULA = 6_000  # Excel takes 8,192 characters, and the cells' addresses need room.
+_MOST_LEVELS_CHECKED = 200
+_TEXT_AMONG_NUMBERS = "unreadable cell"
+_NEW_CATEGORY = "new category"
+
+
+class Answers:
+    """Making it adds the rules and the prediction. The other steps are added on request."""
+
+    def __init__(self, writer: RuleWriter) -> None:
+        self._sheet, self._tidied, self._style = writer.sheet, writer.tidied, writer.style
+        self._steps, self._model, self._table = writer.tidied.steps, writer.tidied.model, writer.tidied.table
+        self._formula = formula = self._model.formula
+        self._exposure = formula.exposure if formula.exposure and formula.exposure in self._table else None
+        self._places = self._places_to_show()
+        self.look: Look = CHANCE if formula.scale is ODDS else number_look(self._places)
+        start = self._sheet.start()
+        rules = [self._add_rule(number, rule, writer.formula(number, rule)) for number, rule in formula.numbered_rules]
+        self.prediction = self._add_prediction(start, f"{rules[0]}:{rules[-1]}" if rules else "")
+
+    def predictions(self, table: Table) -> Floats:
+        """With an exposure, totals."""
+        rates = self._formula.predict(table)
+        if self._exposure is None:
+            return rates
+        units = table[self._exposure].values
+        return np.where(units >= 0, rates * units, np.nan)
+
+    def misses(self, table: Table) -> Floats:
+        return self.predictions(table) - self._actuals(table)
+
+    def _actuals(self, table: Table) -> Floats:
+        column, positive = table[self._formula.target], self._formula.positive
+        if positive is None:
+            return column.values
+        is_yes = column.is_one_of([positive]) if column.kind is Kind.CATEGORY else column.values == float(positive)
+        return np.where(column.blank & ~self._is_blank_a_no, np.nan, is_yes)
+
+    def add_cut_off(self, decision: CutOff | Costs) -> None:
+        self._sheet.begin("Selected", f"1 for {decision_words(decision, self._formula, self._style)}")
+        self._sheet.line("prediction", "is at least")
+        least, prediction = self._sheet.value(decision.least), self.prediction
+        margin = f"{decision.least - decision.cut_off:.1E}"
+        self._add_selected(f'IF({prediction}="",0,IF({prediction}>{least}-{margin},1,0))')
+
+    def add_top(self, decision: Top) -> None:
+        self._sheet.begin("Selected", f"1 for {decision_words(decision, self._formula, self._style)}")
+        self._sheet.line("rank", "is at most")
+        heading = f"prediction, to {SIGNIFICANT_DIGITS} digits"
+        level = self._steps.add(Role.WORKING, heading, significant(self.prediction), numbers(self.predictions))
+        # Of rows that tie, the earlier go first.
+        formula = f'IF({level}="","",RANK({level},{level.whole_column})+SUMPRODUCT(--({level.down_to_here}={level}))-1)'
+        rank = self._answer("rank", formula, self._ranks, number_look(0))
+        self._add_selected(f'IF({rank}="",0,IF({rank}<={self._sheet.value(decision.count)},1,0))')
+
+    def add_miss(self) -> Slot:
+        target, positive = self._formula.target, self._formula.positive
+        actual = self._tidied.of(target)
+        if positive is not None:
+            self._sheet.begin("Yes", "The answer that counts as 1 in the miss.")
+            self._sheet.line(target, "is")
+            if self._table[target].kind is Kind.CATEGORY:
+                is_yes = is_listed(actual, self._sheet.levels([positive]), 1)
+            else:
+                is_yes = f"{actual}={self._sheet.value(float(positive))}"
+            formula = f"IF({is_yes},1,0)" if self._is_blank_a_no else f'IF({actual}="","",IF({is_yes},1,0))'
+            actual = self._steps.add(Role.WORKING, f"{target} is {positive}", formula, numbers(self._actuals))
+        formula = f'IF(COUNT({self.prediction},{actual})<2,"",{self.prediction}-{actual})'
+        look = number_look(self._places, signed=True)
+        return self._answer("miss", formula, self.misses, look)
+
+    def add_check(self, lists: Mapping[str, str]) -> None:
+        """It speaks where a cell would silently count as a blank, or as none of the categories that were trained on."""
+        inputs = {name: cell for name, cell in self._steps.inputs.items() if name != self._formula.target}
+        known = {name: seen.levels for name, seen in self._model.columns.items() if name in lists}
+        known = {name: levels for name, levels in known.items() if 0 < len(levels) <= _MOST_LEVELS_CHECKED}
+        texts = [
+            f'IF(ISTEXT({cell}),AND(TRIM({cell})<>"",{self._tidied.of(name)}=""),FALSE)'
+            for name, cell in inputs.items()
+            if self._table[name].kind is not Kind.CATEGORY
+        ]
+        unknown = [
+            f'AND({self._tidied.of(name)}<>"",NOT({is_listed(self._tidied.of(name), lists[name], 2)}))'
+            for name in known
+        ]
+        formula = '""'
+        for tests, message in ((unknown, _NEW_CATEGORY), (texts, _TEXT_AMONG_NUMBERS)):
+            if tests and len(longer := f'IF(OR({",".join(tests)}),"{message}",{formula})') <= _LONGEST_FORMULA:
+                formula = longer
+
+        def messages(table: Table) -> Column:
+            is_new = np.zeros(table.rows, dtype=bool)
+            for name, levels in known.items():
+                is_new |= ~table[name].is_one_of(levels) & ~table[name].blank
+            return Column.of_codes("", is_new.astype(np.int32), ["", _NEW_CATEGORY])
+
+        if texts or unknown:
+            look = {**LEFT, "font_color": "#9C0006"}
+            self._steps.add(Role.ANSWER, unused_name("check", self._table.names), formula, messages, look)
+
+    @property
+    def _is_blank_a_no(self) -> np.bool_:
+        seen = self._model.target
+        return np.bool_(
+            seen is not None and (len(seen.levels) == 1 or (seen.low is not None and seen.low == seen.high))
+        )
+
+    def _places_to_show(self) -> int:
+        if self._formula.exact_places is not None and self._exposure is None:
+            return self._formula.exact_places
+        return places_for(float(np.median(np.abs(self._formula.predict(self._table)))) if self._table.rows else 0)
+
+    def _add_rule(self, number: int, rule: Rule, formula: str) -> Slot:
+        heading = f"Rule {number}: {rule.name or shape_words(rule.shape, self._style)}"
+        if len(heading) > _LONGEST_HEADING:
+            heading = heading[:_LONGEST_HEADING] + "…"
+        if rule.scale is PERCENT:
+            look = {"num_format": '[=1]"·";"× "0.000'}
+        else:
+            places = self._places if rule.scale.is_linear else 1 if rule.slope else self._formula.places
+            look = number_look(places, signed=True, zero='"·"')
+        return self._steps.add(Role.RULE, heading, formula, numbers(partial(_gives, rule)), look)
+
+    def _add_prediction(self, start: str, rules: str) -> Slot:
+        formula = self._formula
+        total = start + ((f"*PRODUCT({rules})" if formula.scale is PERCENT else f"+SUM({rules})") if rules else "")
+        if formula.exact_places is not None:  # Not rounded to those places: an amount may be edited to have more.
+            total = f"ROUND({total},{formula.sound_places})"
+        if formula.scale is ODDS:
+
+            def points_of(table: Table) -> Floats:
+                return sum((_gives(rule, table) for rule in formula.active_rules), np.full(table.rows, formula.start))
+
+            places = 1 if any(rule.slope for rule in formula.active_rules) else formula.places
+            points = self._answer("points", total, points_of, number_look(places))
+            total = f"1/(1+2^MIN(-{points}/{POINTS_TO_DOUBLE},1000))"
+        if self._exposure is not None:
+            rate, units = self._answer("rate", total, formula.predict, self.look), self._tidied.of(self._exposure)
+            total = f'IF(AND({units}<>"",{units}>=0),{rate}*{units},"")'
+        return self._answer("prediction", total, self.predictions, {**self.look, **BOLD})
+
+    def _add_selected(self, formula: str) -> None:
+        def chosen(table: Table) -> Floats:
+            assert self._model.decision is not None
+            predictions = self.predictions(table)
+            return (selected(self._model.decision, predictions) & ~np.isnan(predictions)).astype(np.float64)
+
+        self._answer("selected", formula, chosen, BOLD)
+
+    def _ranks(self, table: Table) -> Floats:
+        predictions = self.predictions(table)
+        return np.where(np.isnan(predictions), np.nan, ranks(predictions))
+
+    def _answer(self, name: str, formula: str, values: Callable[[Table], Floats], look: Look) -> Slot:
+        return self._steps.add(Role.ANSWER, unused_name(name, self._table.names), formula, numbers(values), look)
+
+
+def _gives(rule: Rule, table: Table) -> Floats:
+    """What the rule gives each row, as its amount is printed: an amount, a factor or points."""
+    adds = rule.adds(table)
+    return rule.scale.prediction(adds) if rule.scale is PERCENT else adds * rule.scale.amount(1.0)

@@ -1,0 +1,141 @@
+"""A rule as lines of the Rules sheet, and as the one formula that reads those lines and the tidied inputs."""
+
+import math
+from dataclasses import dataclass
+from typing import assert_never
+
+import numpy as np
+
+from bann_desktop.export.spellings import spellings_of
+from bann_desktop.export.workbook.rules_sheet import RulesSheet
+from bann_desktop.export.workbook.steps import Role, Slot, numbers
+from bann_desktop.export.workbook.tidying import Tidied
+from bann_desktop.model.conditions import (
+    TIE_MARGIN,
+    AllOf,
+    Always,
+    Between,
+    Blank,
+    Condition,
+    OneOf,
+    Term,
+    Threshold,
+    WeightedSum,
+)
+from bann_desktop.model.dates import DAY
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import rule_words, terms_words
+from bann_desktop.model.lines import Rule
+from bann_desktop.model.scale import PERCENT
+from bann_desktop.model.slopes import Slope
+from bann_desktop.model.table import Table
+from bann_desktop.support.arrays import Floats
+
+_NUMBER_VERBS = {">": "is over", ">=": "is at least", "<": "is under", "<=": "is at most"}
+_DATE_VERBS = {">": "is after", ">=": "is on or after", "<": "is before", "<=": "is on or before"}
+
+
+@dataclass(frozen=True)
+class RuleWriter:
+    sheet: RulesSheet
+    tidied: Tidied
+    style: NumberStyle
+
+    def formula(self, number: int, rule: Rule) -> str:
+        """What the rule adds to a row, or on the percent scale, what it multiplies it by."""
+        words = rule_words(rule, self.style)
+        value = self.sheet.rule(number, rule.amount, f"{rule.name}: {words}" if rule.name else words)
+        clauses = []
+        if rule.slope:
+            clauses.append(f'{self.tidied.of(rule.slope.column)}<>""')
+            distance = self._distance(rule.slope)
+            value += f"^({distance})" if rule.scale is PERCENT else f"*{distance}"
+        clauses += self._clauses(rule.condition)
+        return f"IF({_all(clauses)},{value},{rule.scale.neutral:g})"
+
+    def _clauses(self, condition: Condition) -> list[str]:
+        """Each must be true."""
+        match condition:
+            case Threshold(column, value=value, is_date=is_date):
+                cell = self.tidied.of(column)
+                self.sheet.line(self._subject(column), (_DATE_VERBS if is_date else _NUMBER_VERBS)[condition.sign])
+                threshold = self.sheet.value(value, is_date)
+                if is_date and value % DAY:  # A time of day is a fraction, whose last digit cannot be trusted.
+                    return [f'{cell}<>""', f"ROUND((N({cell})-{threshold})*{DAY},0){condition.sign}0"]
+                return [f'{cell}<>""', f"{cell}{condition.sign}{threshold}"]
+            case Between():
+                return [clause for bound in condition.bounds for clause in self._clauses(bound)]
+            case OneOf():
+                return self._category(condition)
+            case Blank(column, negated):
+                self.sheet.line(column, "is not blank" if negated else "is blank")
+                return [f'{self.tidied.of(column)}{"<>" if negated else "="}""']
+            case WeightedSum(value=value):
+                total = self._add_sum(condition)
+                self.sheet.line("their weighted sum", _NUMBER_VERBS[condition.sign])
+                return [f'{total}<>""', f"{total}{condition.sign}{self.sheet.value(value)}"]
+            case AllOf() | Always():
+                return [clause for test in condition.tests for clause in self._clauses(test)]
+            case _:
+                assert_never(condition)
+
+    def _category(self, test: OneOf) -> list[str]:
+        cell = self.tidied.of(test.column, test.part)
+        spellings = spellings_of(test.levels, () if test.part else self.tidied.spellings(test.column))
+        verb = ("is not" if test.negated else "is") + (" one of" if len(test.levels) > 1 else "")
+        self.sheet.line(f"the {test.part} of {test.column}" if test.part else test.column, verb)
+        found = is_listed(cell, self.sheet.levels(spellings), len(spellings))
+        return [f'{cell}<>""', f"NOT({found})" if test.negated else found]
+
+    def _distance(self, slope: Slope) -> str:
+        cell, sheet, subject = self.tidied.of(slope.column), self.sheet, self._subject(slope.column)
+        sheet.line(subject, "in steps of (days)" if slope.is_date else "in steps of")
+        unit = sheet.value(slope.period.days if slope.period else slope.unit)
+        if slope.origin is None:
+            return f"{cell}/{unit}"
+        sheet.line(subject, "counted up from" if slope.rises else "counted down from")
+        origin = sheet.value(slope.origin, slope.is_date)
+        if not slope.is_closed:
+            return f"MAX({cell}-{origin},0)/{unit}" if slope.rises else f"MAX({origin}-{cell},0)/{unit}"
+        sheet.line(subject, "as far as")
+        held = f"MEDIAN({cell},{origin},{sheet.value(slope.end, slope.is_date)})"
+        return f"({held}-{origin})/{unit}" if slope.rises else f"({origin}-{held})/{unit}"
+
+    def _add_sum(self, condition: WeightedSum) -> Slot:
+        """It is rounded, so that a sum which equals its threshold on paper does so here, as in the app."""
+
+        def totals(table: Table) -> Floats:
+            return np.asarray(np.sum([term.weight * term.inputs(table) for term in condition.terms], axis=0))
+
+        size = abs(condition.value) + sum(abs(term.weight) * self._typical_size(term) for term in condition.terms)
+        places = -math.ceil(math.log10(TIE_MARGIN * size)) if size else 0
+        formula = f"ROUND({'+'.join(map(self._term, condition.terms))},{places})"
+        if read := [str(self.tidied.of(term.column)) for term in condition.terms if term.test is None]:
+            formula = f'IF(COUNT({",".join(read)})<{len(read)},"",{formula})'
+        return self.tidied.steps.add(Role.WORKING, terms_words(condition.terms, self.style), formula, numbers(totals))
+
+    def _term(self, term: Term) -> str:
+        if term.test is None:
+            self.sheet.line(self._subject(term.column))
+            value = str(self.tidied.of(term.column))
+        else:
+            value = _all(self._category(term.test))
+        return f"{self.sheet.weight(term.weight)}*{value}"
+
+    def _typical_size(self, term: Term) -> float:
+        sizes = np.abs(term.inputs(self.tidied.table))
+        return float(np.median(sizes[sizes > 0])) if np.any(sizes > 0) else 1.0
+
+    def _subject(self, column: str) -> str:
+        return f"{column}, in seconds" if self.tidied.is_clock(column) else column
+
+
+def is_listed(cell: Slot, levels: str, count: int) -> str:
+    """`=`, MATCH and COUNTIF would not do: they have wildcards, or ignore more than case."""
+    same = f"EXACT({cell},LOWER({levels}))"
+    return same if count == 1 else f"SUMPRODUCT(--{same})>0"
+
+
+def _all(clauses: list[str]) -> str:
+    clauses = list(dict.fromkeys(clauses))
+    return clauses[0] if len(clauses) == 1 else f"AND({','.join(clauses)})"

@@ -1,0 +1,157 @@
+"""The two sheets that score: `Predictions`, with a row for each case, and `Calculator`, for one case."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import chain, islice
+
+import numpy as np
+from xlsxwriter.utility import xl_col_to_name, xl_rowcol_to_cell
+
+from bann_desktop.export.rows import blocks
+from bann_desktop.export.sheets import HEADER, MOST_COLUMNS, Book, Look, Sheet, day_number, width_for
+from bann_desktop.export.typed import cells_of
+from bann_desktop.export.workbook.looks import (
+    CLOCK,
+    EDITABLE,
+    LEFT,
+    MUTED,
+    RIGHT,
+    RULED_ABOVE,
+    SHADED,
+    TEXT,
+    Page,
+    height_for,
+)
+from bann_desktop.export.workbook.steps import Place, Role, Slot, Step
+from bann_desktop.export.workbook.tidying import FIRST_SOUND_SECOND, Tidied, date_look
+from bann_desktop.model.dates import DAY, date_text
+from bann_desktop.model.language.words import target_words
+from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.progress import Progress
+
+PREDICTIONS, CALCULATOR = "Predictions", "Calculator"
+_ROW = "{row}"  # Stands for the row's number.
+_ROWS_MEASURED = 200
+_NARROWEST_STEP, _WORDY_WIDTH = 15, 21  # The second is for a column whose heading is a phrase.
+_TALLEST_HEADER = 95
+
+_HEADERS: dict[Role, Look] = {
+    Role.ANSWER: {**HEADER, "bg_color": "#2E6B4F"},
+    Role.RULE: {**HEADER, "bg_color": "#D5E8DD", "font_color": "#1B3D2D"},
+    Role.WORKING: {**HEADER, "bg_color": "#E3E6EB", "font_color": "#404040"},
+}
+_BODIES: dict[Role, Look] = {Role.ANSWER: SHADED, Role.RULE: SHADED, Role.WORKING: {**MUTED, "bg_color": "#F5F6F8"}}
+_SECTIONS = {Role.ANSWER: "The answer", Role.RULE: "What each rule gives", Role.WORKING: "The inputs, tidied"}
+
+
+@dataclass(frozen=True)
+class _SheetColumn:
+    heading: str
+    cells: Iterable[object] = field(repr=False)
+    width: int
+    look: Look
+    header: Look
+    formula: str = ""
+
+
+def write_predictions(
+    book: Book, sheet: Sheet, sources: Table, tidied: Tidied, progress: Progress
+) -> Mapping[Slot, Place]:
+    """The rows of `sources`, and then the steps. Returns where everything is."""
+    steps = tidied.steps.in_order()
+    if len(sources.names) + len(steps) > MOST_COLUMNS:
+        raise UserError(f"A workbook holds at most {MOST_COLUMNS:,} columns. Use data with fewer columns.")
+    positions = {slot: sources.names.index(name) for name, slot in tidied.steps.inputs.items()}
+    positions |= {step.slot: position for position, step in enumerate(steps, len(sources.names))}
+    places = {slot: _in_column(xl_col_to_name(position)) for slot, position in positions.items()}
+    columns = [_data_column(column, tidied) for column in sources]
+    columns += [_step_column(step, step.placed(places), tidied.table) for step in steps]
+    _write_header(book, sheet, columns)
+    formats = [book.format(column.look) for column in columns]
+    cells = blocks([column.cells for column in columns], sources.rows, progress)
+    for row, values in enumerate(chain.from_iterable(zip(*block, strict=True) for block in cells), 1):
+        for index, (column, value) in enumerate(zip(columns, values, strict=True)):
+            if column.formula:
+                sheet.write_formula(row, index, column.formula.replace(_ROW, str(row + 1)), formats[index], value)
+            elif value is not None:
+                book.put(sheet, row, index, value)
+    return places
+
+
+def write_calculator(book: Book, sheet: Sheet, tidied: Tidied, lists: Mapping[str, str]) -> None:
+    """It starts with the first row's values, so that the two sheets can be checked against each other."""
+    sentences = ["Type or choose a value in each blue cell. An empty cell counts as a blank."]
+    page = Page(book, sheet, (62, 26), f"{target_words(tidied.model.formula)}, for one case", sentences)
+    case = tidied.table.take(np.arange(min(tidied.table.rows, 1)))
+    steps, places = tidied.steps, {}
+    page.head([("The case", LEFT), ("", RIGHT)])
+    for name, slot in steps.inputs.items():
+        page.next_line(RULED_ABOVE)
+        page.put_words(0, name)
+        cells, look = _input_cells(case[name], tidied)
+        page.put(1, next(iter(cells), None), look, EDITABLE, {"align": "right", "indent": 0})
+        places[slot] = Place(xl_rowcol_to_cell(page.row, 1))
+        if name in lists:
+            choices = {"validate": "list", "source": f"={lists[name]}", "error_type": "warning"}
+            sheet.data_validation(page.row, 1, page.row, 1, choices)
+
+    sections = [(role, chosen) for role in Role if (chosen := [step for step in steps.steps if step.role is role])]
+    row = page.row
+    for _, chosen in sections:
+        first = row + 3  # After an empty line and a heading.
+        places |= {step.slot: Place(xl_rowcol_to_cell(row, 1)) for row, step in enumerate(chosen, first)}
+        row = first + len(chosen) - 1
+    for role, chosen in sections:
+        page.head([(_SECTIONS[role], {**_HEADERS[role], **LEFT}), ("", _HEADERS[role])])
+        for step in chosen:
+            page.next_line({**RULED_ABOVE, **_BODIES[role]})
+            page.put_words(0, step.heading, {"bold": step.look.get("bold", False)})
+            result = next(iter(step.results(case)), "")
+            page.put_formula(1, step.placed(places), result, step.look, {"align": "right", "indent": 0})
+
+
+def _in_column(letter: str) -> Place:
+    return Place(f"{letter}{_ROW}", f"{letter}:{letter}", f"{letter}$1:{letter}{_ROW}")
+
+
+def _write_header(book: Book, sheet: Sheet, columns: list[_SheetColumn]) -> None:
+    sheet.set_row(0, min(max(height_for(column.heading, column.width) for column in columns) + 4, _TALLEST_HEADER))
+    sheet.freeze_panes(1, 0)
+    sheet.set_landscape()
+    sheet.repeat_rows(0)
+    for index, column in enumerate(columns):
+        # A data column's format covers its empty cells too, for the rows that will be typed there.
+        sheet.set_column(index, index, column.width, None if column.formula else book.format(column.look))
+        side = {"align": column.look["align"], "indent": column.look.get("indent", 0)}
+        book.put(sheet, 0, index, column.heading, book.format(column.header, side))
+
+
+def _data_column(column: Column, tidied: Tidied) -> _SheetColumn:
+    width = width_for([column.name, *islice(cells_of(column), _ROWS_MEASURED)], widest=40)
+    cells, look = _input_cells(column, tidied)
+    return _SheetColumn(column.name, cells, max(width, 13) if column.kind is Kind.DATE else width, look, HEADER)
+
+
+def _input_cells(column: Column, tidied: Tidied) -> tuple[Iterable[object], Look]:
+    if column.kind is Kind.CATEGORY:
+        return cells_of(column), {**TEXT, **LEFT}
+    if column.kind is Kind.DATE:
+        return map(_date_cell, column.values), {**date_look(column), **RIGHT}
+    if tidied.is_clock(column.name):
+        return cells_of(Column.of_numbers(column.name, column.values / DAY)), {**CLOCK, **RIGHT}
+    return cells_of(column), RIGHT
+
+
+def _date_cell(seconds: float) -> float | str | None:
+    """Spreadsheets disagree about the days before March 1900, so those are written out."""
+    if np.isnan(seconds):
+        return None
+    return date_text(seconds) if seconds < FIRST_SOUND_SECOND else float(day_number(seconds))
+
+
+def _step_column(step: Step, formula: str, table: Table) -> _SheetColumn:
+    width = width_for([*islice(step.results(table), _ROWS_MEASURED)], widest=40)
+    width = max(width, _NARROWEST_STEP if step.role is Role.ANSWER else _WORDY_WIDTH)
+    look = {**RIGHT, **_BODIES[step.role], **step.look}
+    return _SheetColumn(step.heading, step.results(table), width, look, _HEADERS[step.role], formula)

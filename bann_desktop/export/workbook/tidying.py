@@ -1,0 +1,199 @@
+"""Each input is tidied once, so that the rules' formulas can be short. A tidied blank is the empty text.
+
+A spreadsheet takes an empty cell for 0, and ranks any text above any number.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from bann_desktop.export.arithmetic import Language
+from bann_desktop.export.sheets import DATE, DATE_AND_TIME, FIRST_SOUND_DAY, Look, day_number
+from bann_desktop.export.workbook.looks import LEFT
+from bann_desktop.export.workbook.steps import Result, Role, Slot, Steps, numbers
+from bann_desktop.model.calculated.definitions import SIGNIFICANT_DIGITS, Definition
+from bann_desktop.model.calculated.expressions import Constant, Operation, Reference, walk
+from bann_desktop.model.conditions import LARGEST_NUMBER
+from bann_desktop.model.dates import DAY, Part, to_seconds
+from bann_desktop.model.editing.parts import levels_of
+from bann_desktop.model.names import fold
+from bann_desktop.model.scoring.model import ScoringModel
+from bann_desktop.model.scoring.seen import SeenColumn
+from bann_desktop.model.table import Column, Kind, Table
+
+FIRST_SOUND_SECOND = to_seconds(FIRST_SOUND_DAY)
+_FIRST_SOUND_NUMBER = round(day_number(FIRST_SOUND_SECOND))
+_CYCLE_YEARS, _CYCLE_DAYS = 2000, 730_485  # After so long, the calendar repeats, weekdays and all.
+_CHANGED_BY_TRIMMING = re.compile(r"  |[\x00-\x1f\x7f-\xa0]")
+PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+
+
+class Tidied(Language):
+    """Adds a step for a column when it is first asked for. `table` has the sheet's rows."""
+
+    def __init__(self, steps: Steps, model: ScoringModel, table: Table) -> None:
+        self.steps, self.model, self.table = steps, model, table
+        self._definitions = {one.name: one for one in model.formula.active_definitions}
+        self._slots: dict[tuple[str, Part | None], Slot] = {}
+
+    def of(self, column: str, part: Part | None = None) -> Slot:
+        if (column, part) not in self._slots:
+            self._slots[column, part] = self._add_part(column, part) if part else self._add(column)
+        return self._slots[column, part]
+
+    def seen(self, column: str) -> SeenColumn | None:
+        return self.model.target if column == self.model.formula.target else self.model.columns.get(column)
+
+    def is_clock(self, column: str) -> bool:
+        """Its cells are times, which a spreadsheet counts in days, and the rules count in seconds."""
+        seen = self.seen(column)
+        return seen is not None and seen.format.notation is not None and column not in self._definitions
+
+    def spellings(self, column: str) -> list[str]:
+        """Every way in which its categories are known to be written."""
+        seen, own = self.seen(column), self.table[column]
+        return [*own.levels, *own.spellings, *((*seen.levels, *seen.spellings) if seen else ())]
+
+    def named_levels(self, column: str) -> list[str]:
+        """The categories that the formula names."""
+        formula = self.model.formula
+        if column == formula.target:
+            return [formula.positive] if formula.positive else []
+        parts = (part for rule in formula.active_rules for part in rule.shape.parts if part.column == column)
+        return [level for part in parts for level in levels_of(part)]
+
+    def constant(self, constant: Constant) -> str:
+        return repr(day_number(constant.value) if constant.kind is Kind.DATE else constant.value).removesuffix(".0")
+
+    def reference(self, reference: Reference) -> str:
+        return str(self.of(reference.column))
+
+    def function(self, operation: Operation, arguments: list[str]) -> str:
+        if operation is Operation.DAYS:
+            return "(INT({})-INT({}))".format(*arguments)
+        if operation.takes is Kind.NUMBER:
+            return f"{operation}({','.join(arguments)})"
+        (day,) = arguments
+        if operation is Operation.HOUR:
+            return _hour(day)
+        in_reach = _in_reach(day) if self._calculates_early_dates else day
+        if operation is Operation.QUARTER:
+            return f"ROUNDUP(MONTH({in_reach})/3,0)"
+        if operation is Operation.YEAR and self._calculates_early_dates:
+            return f"(YEAR({in_reach})-{_CYCLE_YEARS}*({day}<{_FIRST_SOUND_NUMBER}))"
+        return f"{operation}({in_reach})"
+
+    @cached_property
+    def _calculates_early_dates(self) -> bool:
+        dates = [one for each in self._definitions.values() for one in walk(each.expression) if one.kind is Kind.DATE]
+        early_column = any(self._is_early(one.column) for one in dates if isinstance(one, Reference))
+        return early_column or any(one.value < FIRST_SOUND_SECOND for one in dates if isinstance(one, Constant))
+
+    def _add(self, column: str) -> Slot:
+        if column in self._definitions:
+            return self._add_calculated(self._definitions[column])
+        adders: dict[Kind, Callable[[str, Slot], Slot]] = {
+            Kind.NUMBER: self._add_number,
+            Kind.DATE: self._add_date,
+            Kind.CATEGORY: self._add_category,
+        }
+        return adders[self.table[column].kind](column, self.steps.input(column))
+
+    def _add_number(self, column: str, cell: Slot) -> Slot:
+        result = numbers(lambda table: table[column].values)
+        if self.is_clock(column):
+            return self._working(f"{column}, in seconds", f'IF(ISNUMBER({cell}),ROUND({cell}*{DAY},6),"")', result)
+        return self._working(f"{column}, tidied", f'IF(OR(ISNUMBER({cell}),ISLOGICAL({cell})),{cell}*1,"")', result)
+
+    def _add_date(self, column: str, cell: Slot) -> Slot:
+        day, if_text = str(cell), '""'
+        if self._is_early(column):
+            # Excel counts a 29 February 1900, so its earlier days are one off. Days before those are written as text.
+            day = f"({cell}+({cell}>0)*({cell}<{_FIRST_SOUND_NUMBER})*(DAY(1)=1))"
+            date = f"DATE(LEFT({cell},4)+{_CYCLE_YEARS},MID({cell},6,2),MID({cell},9,2))-{_CYCLE_DAYS}"
+            time = f"IF(LEN({cell})>10,TIMEVALUE(MID({cell},12,8)),0)"
+            if_text = f'IFERROR(IF(MID({cell},5,1)="-",{date}+{time},""),"")'
+        formula = f"IF(ISNUMBER({cell}),ROUND({day}*{DAY},0)/{DAY},{if_text})"
+        result = numbers(lambda table: day_number(table[column].values))
+        return self._working(f"{column}, tidied", formula, result, date_look(self.table[column]))
+
+    def _add_category(self, column: str, cell: Slot) -> Slot:
+        def lowered(table: Table) -> Column:
+            return replace(table[column], levels=tuple(map(str.lower, table[column].levels)))
+
+        levels = {fold(level) for level in (*self.named_levels(column), *self.spellings(column))}
+        text = f'TRIM(CLEAN(SUBSTITUTE({cell},"\xa0"," ")))'
+        if any(map(_CHANGED_BY_TRIMMING.search, levels)):
+            squeezed = self._working(f"{column}, squeezed", f'IFERROR(LOWER({text}),"")', lowered, LEFT)
+            text = _between_ends(f"LOWER({cell})", squeezed)
+        text = f"LOWER({text})"
+        # A real number or truth value is spelt in the language of whoever opens the workbook.
+        has_numbers = any(map(PLAIN_NUMBER.fullmatch, levels))
+        if has_numbers:
+            text = f'IF(ISNUMBER({cell}),SUBSTITUTE({cell},",","."),{text})'
+        if levels & {"true", "false"}:
+            is_truth = f"ISLOGICAL({cell})" if has_numbers else f"OR(ISLOGICAL({cell}),ISNUMBER({cell}))"
+            text = f'IF({is_truth},IF({cell},"true","false"),{text})'
+        return self._working(f"{column}, tidied", f'IFERROR({text},"")', lowered, LEFT)
+
+    def _add_part(self, column: str, part: Part) -> Slot:
+        def lowered(table: Table) -> Column:
+            return replace(table[column].part(part), levels=tuple(map(str.lower, part.levels)))
+
+        day = str(self.of(column))
+        if part is Part.HOUR:
+            name = f'TEXT({_hour(day)},"00")'
+        else:
+            day_in_reach = _in_reach(day) if self._is_early(column) else day
+            position = f"MONTH({day_in_reach})" if part is Part.MONTH else f"WEEKDAY({day_in_reach},2)"
+            name = "CHOOSE({},{})".format(position, ",".join(f'"{level.lower()}"' for level in part.levels))
+        return self._working(f"the {part} of {column}", f'IFERROR(IF({day}="","",{name}),"")', lowered, LEFT)
+
+    def _add_calculated(self, definition: Definition) -> Slot:
+        """In two steps: the calculation, and its rounding, which leaves no doubt about a value on a threshold."""
+        name = definition.name
+        read = [str(self.of(column)) for column in definition.reads]
+        value = self.write(definition.expression).replace(" ", "")
+        if read:
+            value = f'IF(COUNT({",".join(read)})<{len(read)},"",{value})'
+        result = numbers(lambda table: table[name].values)
+        raw = self._working(str(definition), f'IFERROR({value},"")', result)
+        formula = f'IF(ABS(N({raw}))>{LARGEST_NUMBER:.0E},"",{significant(raw)})'
+        return self._working(f"{name}, to {SIGNIFICANT_DIGITS} digits", formula, result)
+
+    def _working(self, heading: str, formula: str, result: Result, look: Look | None = None) -> Slot:
+        return self.steps.add(Role.WORKING, heading, formula, result, look)
+
+    def _is_early(self, column: str) -> bool:
+        """Whether it has dates that a spreadsheet's calendar does not reach."""
+        seen = self.seen(column)
+        lowest = np.nanmin(self.table[column].values, initial=(seen.low if seen else None) or 0)
+        return bool(lowest < FIRST_SOUND_SECOND)
+
+
+def significant(number: Slot) -> str:
+    """Rounded as a calculated column is. Zero and a blank stay as they are."""
+    return f"IF(N({number})=0,{number},ROUND({number},{SIGNIFICANT_DIGITS - 1}-INT(LOG10(ABS({number})))))"
+
+
+def date_look(column: Column) -> Look:
+    return DATE_AND_TIME if Part.HOUR in column.useful_parts else DATE
+
+
+def _in_reach(day: str) -> str:
+    return f"{day}+{_CYCLE_DAYS}*({day}<{_FIRST_SOUND_NUMBER})"
+
+
+def _hour(day: str) -> str:
+    return f"HOUR(MOD({day},1)+0.1/{DAY})"  # Programs differ in whether a hair before the hour is that hour.
+
+
+def _between_ends(text: str, squeezed: Slot) -> str:
+    """`text` from the first character of its squeezed form to the last: TRIM alone would also change its inside."""
+    last = f"RIGHT({squeezed})"
+    count = f'LEN({text})-LEN(SUBSTITUTE({text},{last},""))'
+    end = f"FIND(CHAR(1),SUBSTITUTE({text},{last},CHAR(1),({count})/LEN({last})))"
+    return f'IF({squeezed}="","",MID(LEFT({text},{end}),FIND(LEFT({squeezed}),{text}),LEN({text})))'

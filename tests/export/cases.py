@@ -1,0 +1,29 @@
+"""Small models that both the SQL and the workbook are tried on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bann_desktop.model.column_format import ColumnFormat, Notation
+from bann_desktop.model.scoring.decision import Costs, CutOff, Top
+from bann_desktop.model.scoring.model import ScoringModel
+from bann_desktop.model.scoring.seen import SeenColumn
+from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.model.text.parsing import parse_formula
+
+
+def bare(text):
+    return ScoringModel.bare(parse_formula(text))
+
+
+CLAIMS = bare("claims per years = 0.1 * 2 if x > 5")
+
+# 15 points are reached in two ways, and no points is exactly an even chance.
+POINTS = bare("y = -15 points + 10 if x between 2 and 3 + 5 if x between 1 and 2 + 15 if x >= 4 + 9 if x >= 6")
+POINTS_ROWS = Table.of(Column.of_numbers("x", np.random.default_rng(0).integers(7, size=40)))
+DECISIONS = [CutOff(0.5), Costs(1, 1), Costs(3, 2.5), Top(12), Top(1000)]
+
+DURATIONS = replace(
+    bare("y = 0 + 1 * wait - 1 if wait is blank"),
+    columns={"wait": SeenColumn(ColumnFormat(Kind.NUMBER, notation=Notation.DURATION))},
+)
