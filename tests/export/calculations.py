@@ -1,20 +1,17 @@
 """Seeded random calculated columns, over rows with blanks, zeros and awkward dates."""
 
 from datetime import datetime
-from functools import cache
+from random import Random
 
 import numpy as np
-from hypothesis import Phase, given, seed, settings
-from hypothesis import strategies as st
 
 from bann_desktop.model.calculated.definitions import Definition
-from bann_desktop.model.calculated.expressions import Calculation, Operation, walk
+from bann_desktop.model.calculated.expressions import Calculation, Constant, Operation, Reference
 from bann_desktop.model.conditions import Blank
 from bann_desktop.model.dates import to_seconds
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lines import Rule
-from bann_desktop.model.table import Column, Table
-from tests.model.strategies import expressions_over
+from bann_desktop.model.table import Column, Kind, Table
 
 _NUMBERS = [0.0, 0.0, None, 1.0, -1.0, 2.0, 0.1, -3.2, 8.2, 1000.0, 123456.78]
 _DATES = [
@@ -37,22 +34,24 @@ TABLE = Table.of(
 )
 
 
-@cache
-def random_definitions(count=60):
-    expressions = {}
-    leaves = (["a", "b"], ["start", "end"], [0.0, 1.0, 0.5, 12.0, 100.0], [*map(to_seconds, _DATES[1:])])
+def random_definitions(seed=0):
+    """A few with each operation outermost."""
+    random = Random(seed)
 
-    @seed(0)
-    @settings(max_examples=10 * count, phases=[Phase.generate], database=None, deadline=None)
-    @given(expressions_over(*map(st.sampled_from, leaves)))
-    def collect(expression):
-        expressions[expression] = len(Definition("c", expression).reads), len(str(expression))
+    def value(kind, depth):
+        if kind is Kind.DATE:
+            constant = Constant(to_seconds(random.choice(_DATES[1:])), kind)
+            return random.choice([constant, *(Reference(name, kind) for name in ("start", "end") * 2)])
+        if depth and random.random() < 0.6:
+            return calculation(random.choice(list(Operation)), depth - 1)
+        return random.choice([Constant(random.choice([0.0, 0.5, 12.0])), *map(Reference, "abab")])
 
-    collect()
-    richest = sorted(expressions, key=expressions.get)[-count:]
-    operations = {one.operation for each in richest for one in walk(each) if isinstance(one, Calculation)}
-    assert operations == set(Operation)
-    return [Definition(f"c{index}", expression) for index, expression in enumerate(richest)]
+    def calculation(operation, depth):
+        count = random.choice(operation.argument_counts[:2])
+        return Calculation(operation, tuple(value(operation.takes, depth) for _ in range(count)))
+
+    outermost = [*Operation, *[one for one in Operation if one.takes is Kind.NUMBER] * 3]
+    return [Definition(f"c{index}", calculation(operation, 2)) for index, operation in enumerate(outermost)]
 
 
 def formula_reading(definitions):
