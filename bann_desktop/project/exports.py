@@ -111,7 +111,7 @@ def _write_workbook(
             ["The workbook has one empty row to fill in, because the model holds no rows."],
         )
     if analysis is None:
-        findings = model_findings(model, sources, PLAIN)
+        findings = model_findings(model, sources)
     else:
         findings = project_findings(analysis.state, analysis.state.setup.style(PLAIN), progress.unreported())
     write_workbook(model, sources, findings, path, progress=progress)

@@ -7,7 +7,7 @@ import numpy as np
 from bann_desktop.explain.card.bands import Card, Net
 from bann_desktop.explain.card.building import rate_card
 from bann_desktop.export.workbook.reading_sheets import Findings
-from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.numbers import PLAIN, NumberStyle
 from bann_desktop.model.metrics import Errors
 from bann_desktop.model.scoring.model import ScoringModel
 from bann_desktop.model.table import Table
@@ -57,9 +57,9 @@ def project_findings(state: State, style: NumberStyle, progress: Progress) -> Fi
     return Findings(results.card, results.range_of, note, summary, results.scores, style)
 
 
-def model_findings(model: ScoringModel, sources: Table, style: NumberStyle) -> Findings:
+def model_findings(model: ScoringModel, sources: Table) -> Findings:
     """A model file has no rows to count. `sources` only shows what kind each column is."""
-    formula = model.formula
+    formula, style = model.formula, model.style(PLAIN)
     card = rate_card(formula, formula.completed(sources.emptied()), Target.of(formula.target, np.empty(0)), style)
     scores = (("The formula, on the rows it was fitted on", model.fitted), ("On held-out rows", model.promised))
     return Findings(card, scores=[(name, errors) for name, errors in scores if errors], style=style)

@@ -13,6 +13,7 @@ from bann_desktop.export.workbook import writing
 from bann_desktop.model.scoring.model import ScoringModel
 from bann_desktop.project.exports import export_model
 from bann_desktop.project.scoring.scored import score_source
+from bann_desktop.project.scoring.summary import cautions, summary
 from bann_desktop.project.storage.models import open_model
 from bann_desktop.support.errors import UserError
 from tests.export.awkward import FORMULA, awkward_cells, model_of, table_of
@@ -75,7 +76,7 @@ def test_a_model_damaged_anywhere_is_refused_or_still_scores(tmp_path):
             path.write_text(json.dumps(saved))
             try:
                 scored = score_source(read_model(path), source)
-                assert (scored.added.rows, bool(scored.summary + scored.cautions)) == (5, True)
+                assert (scored.added.rows, bool(summary(scored) + cautions(scored))) == (5, True)
             except UserError:
                 refused += 1
     assert refused > 100
@@ -88,7 +89,7 @@ def test_a_model_damaged_anywhere_is_refused_or_still_scores(tmp_path):
         (b"\xff\x00\x01", "damaged"),
         (b'{"rows": 3}', "not a BANN model"),
         (b"[" * 5000, "damaged"),
-        (b'{"format": "bann-model", "version": 2}', "newer version"),
+        (b'{"format": "bann-model", "version": 99}', "newer version"),
         (b" " * 10_001, "too large"),
     ],
     ids=["empty", "binary", "other JSON", "deep", "newer", "large"],

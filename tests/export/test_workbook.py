@@ -15,7 +15,6 @@ from bann_desktop.export.workbook import writing
 from bann_desktop.export.workbook.writing import blank_row, write_workbook
 from bann_desktop.model.conditions import OneOf, Threshold
 from bann_desktop.model.formula import MOST_RULES, Formula
-from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.lines import Rule
 from bann_desktop.model.scoring.decision import selected
 from bann_desktop.model.scoring.model import ScoringModel
@@ -39,7 +38,7 @@ SIMPLE_ROWS = Table.of(
 
 
 def write(model, table, path, **options):
-    write_workbook(model, table, model_findings(model, table, PLAIN), path, **options)
+    write_workbook(model, table, model_findings(model, table), path, **options)
     return path
 
 

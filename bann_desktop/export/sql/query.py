@@ -131,14 +131,14 @@ def _add_decision(query: _Query, decision: Decision, formula: Formula, predictio
 
 def _notes(model: ScoringModel, engine: Dialect) -> Iterator[str]:
     """What someone who has only the query needs to know."""
-    formula, seen = model.formula, model.columns.values()
+    formula, formats = model.formula, model.formats.values()
     yield f"{_comment(target_words(formula))}, for {engine.title}. Made with BANN Desktop."
     if formula.scale is not ADD or formula.active_definitions:
         yield engine.functions_note
-    if any(column.kind is Kind.DATE for column in seen):
+    if any(written.kind is Kind.DATE for written in formats):
         yield "A date in text must look like 2024-03-01 14:30:00. An offset after it is ignored."
         yield engine.date_note
-    if any(column.format.notation for column in seen):
+    if any(written.notation for written in formats):
         yield "A duration or a time of day is a number of seconds, or is written like 1:05:30, without AM or PM."
     if model.target and model.target.format.notation:
         yield "The prediction is in seconds."

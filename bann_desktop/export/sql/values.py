@@ -40,7 +40,7 @@ class Values(Language):
         if column in self.calculated:
             return f"t.{self.calculated[column]}"
         engine, stored, seen = self.engine, self.stored(column), self.model.columns.get(column)
-        if seen and seen.format.notation:
+        if (written := self.model.formats.get(column)) and written.notation:
             return f"CASE {engine.clock.format(stored)} ELSE {engine.number.format(stored)} END"
         may_be_flag = seen is not None and {seen.low, seen.high} <= {None, 0, 1}
         return engine.number.format(engine.truth_as_digit.format(stored) if may_be_flag else stored)

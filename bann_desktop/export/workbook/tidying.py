@@ -45,7 +45,8 @@ class Tidied(Language):
         return self._slots[column, part]
 
     def seen(self, column: str) -> SeenColumn | None:
-        return self.model.target if column == self.model.formula.target else self.model.columns.get(column)
+        model = self.model
+        return {model.formula.target: model.target, model.formula.exposure: model.exposure, **model.columns}.get(column)
 
     def is_clock(self, column: str) -> bool:
         """Its cells are times, which a spreadsheet counts in days, and the rules count in seconds."""
