@@ -5,9 +5,11 @@ from dataclasses import replace
 from bann_desktop.model.split import Split
 from bann_desktop.project.run import Run
 from bann_desktop.project.state import State
-from bann_desktop.project.verdicts.certainty import clusters_of
+from bann_desktop.project.verdicts.certainty import SELDOM, clusters_of, some_fitted_rows
+from bann_desktop.explain.figures.sure.bands import EffectBand, effect_band
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.support.progress import SILENT, Progress
-from bann_desktop.training.certainty.stability import RETRAININGS, resamples
+from bann_desktop.training.certainty.stability import RETRAININGS, column_found_again, resamples
 from bann_desktop.training.options import Options, ScaleChoice
 
 
@@ -22,3 +24,17 @@ def with_stability_checked(state: State, options: Options, progress: Progress = 
         progress((done + 1) / RETRAININGS)  # A cancelled run ends quietly, and this is what notices.
         retrainings.append(steps[-1].formula)
     return state if tuple(retrainings) == state.retrainings else replace(state, retrainings=tuple(retrainings))
+
+
+def columns_found_again(state: State) -> dict[str, float]:
+    """The formula's columns, and then any others that most retrainings read. Nothing until stability is checked."""
+    if not state.retrainings:
+        return {}
+    own = state.require_formula().columns
+    names = dict.fromkeys((*own, *(name for formula in state.retrainings for name in formula.columns)))
+    shares = {name: column_found_again(name, state.retrainings) for name in names}
+    return {name: share for name, share in shares.items() if name in own or share >= SELDOM}
+
+
+def band_of(state: State, name: str, style: NumberStyle) -> EffectBand:
+    return effect_band(state.require_formula(), state.retrainings, some_fitted_rows(state), name, style)

@@ -9,6 +9,7 @@ from bann_desktop.data.splits import SplitBy
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import amount_words, listed
 from bann_desktop.model.scale import Scale
+from bann_desktop.model.table import Table
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
 from bann_desktop.support.arrays import Floats, Ints
@@ -102,6 +103,12 @@ def clusters_of(setup: Setup) -> Ints | None:
     return np.where(column.blank, -np.cumsum(column.blank), np.unique(column.data, return_inverse=True)[1])
 
 
+def some_fitted_rows(state: State) -> Table:
+    """Enough of them to compare formulas on."""
+    rows = state.background
+    return state.setup.table.take(rows[:: len(rows) // _MOST_COMPARED_ROWS + 1])
+
+
 def _estimates(state: State, progress: Progress) -> Estimates:
     formula, setup, rows = state.require_formula(), state.setup, state.background
     table, target = setup.table.select(formula.columns).take(rows), setup.require_target().take(rows)
@@ -117,9 +124,7 @@ def _found_again(state: State) -> tuple[float | None, ...]:
     rules = state.require_formula().rules
     if not state.retrainings:
         return (None,) * len(rules)
-    rows = state.background
-    table = state.setup.table.take(rows[:: len(rows) // _MOST_COMPARED_ROWS + 1])
-    shares = rules_found_again(rules, state.retrainings, table)
+    shares = rules_found_again(rules, state.retrainings, some_fitted_rows(state))
     return tuple(share if rule.enabled else None for rule, share in zip(rules, shares, strict=True))
 
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from functools import cached_property
+
 import numpy as np
 
 from bann_desktop.model.formula import Formula
@@ -39,13 +41,17 @@ class Comparison:
     caveat: str
 
     @property
+    def sides(self) -> tuple[Side, Side]:
+        return self.first, self.second
+
+    @cached_property
     def disagreements(self) -> Ints:
         """Places among `rows`, the largest difference between the two predictions first."""
         gaps = np.abs(self.first.predictions - self.second.predictions)
         return np.argsort(-gaps, kind="stable")[: min(np.count_nonzero(gaps), _MOST_DISAGREEMENTS)]
 
     def sentence(self, style: NumberStyle) -> str:
-        better, worse = sorted((self.first, self.second), key=lambda side: side.errors.figure)
+        better, worse = sorted(self.sides, key=lambda side: side.errors.figure)
         rows, kind = style.count(len(self.rows), f"{self.rows_name} row"), better.errors.measure
         if not len(self.disagreements):
             return f"The two give the same prediction on each of {rows}."

@@ -78,11 +78,17 @@ class GroupGap:
             f"{self.groups.column} itself affects hides a part of the gap."
         )
 
-    def size_words(self, size: float, style: NumberStyle) -> str:
+    def size_words(self, size: float | None, style: NumberStyle) -> str:
         """A signed difference, in the target's units."""
+        if size is None:
+            return "–"
         if self.setup.require_target().is_yes_no:
             return f"{style.signed(100 * size, 3)} percentage points"
         return style.for_target.signed(size, 3)
+
+    def range_words(self, style: NumberStyle) -> str:
+        ends = self.gap.adjusted
+        return f"{self.size_words(ends.low, style)} to {self.size_words(ends.high, style)}" if ends else ""
 
     @property
     def _subject(self) -> str:

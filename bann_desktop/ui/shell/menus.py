@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from bann_desktop.bundled import EXAMPLES
 from bann_desktop.ui import preferences
+from bann_desktop.ui.explain_page.sure.keeping import keep_action
 from bann_desktop.ui.shell.help import show_about, show_help
 from bann_desktop.ui.shell.workspace import Workspace
 from bann_desktop.ui.theme import Theme, apply_theme
@@ -34,6 +35,7 @@ class Menus(QObject):
         paste = action(self, "&Paste cells as a new table", workspace.filing.paste, _Keys.Paste)
         _add_groups(edit, [self._undo, self._redo], [commands.copy, paste])
         _add_groups(formula, [training.train, training.stop, training.more, commands.options], *commands.groups)
+        _add_groups(formula, [keep_action(self._document, window)])
         self._fill_view(view)
         _add_groups(
             help_menu,

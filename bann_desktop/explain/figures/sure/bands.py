@@ -30,6 +30,12 @@ class EffectBand(Figure):
     lows: Floats
     highs: Floats
 
+    @property
+    def readings(self) -> Floats:
+        """The effects, lows and highs, as the scale reads."""
+        scale, curves = self.scale, (self.effects, self.lows, self.highs)
+        return np.array([[scale.reading(scale.amount(effect)) for effect in curve] for curve in curves])
+
 
 def effect_band(
     formula: Formula, retrainings: Sequence[Formula], rows: Table, name: str, style: NumberStyle

@@ -1,0 +1,51 @@
+"""The formulas that can be set side by side, and taking one of them as the present formula."""
+
+from dataclasses import dataclass, replace
+
+from bann_desktop.explain.card.bands import Card
+from bann_desktop.explain.card.building import rate_card
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.names import unused_name
+from bann_desktop.project.analysis import Analysis, Kept
+from bann_desktop.project.setup import Setup
+from bann_desktop.project.state import State
+
+
+@dataclass(frozen=True)
+class Rival:
+    name: str
+    state: State | None  # None for the straight line, which is fitted to whatever the setup is.
+    is_kept: bool = False
+    as_trained: bool = False  # The state's formula from before its edits is meant.
+
+    def in_setup(self, setup: Setup) -> Kept:
+        if self.state is None:
+            return Kept(self.name, State(setup, setup.straight_line))
+        if self.as_trained:
+            unedited = replace(self.state, formula=self.state.trained, on_all_rows=False, before_refit=None)
+            return Kept(self.name, unedited)
+        return Kept(self.name, self.state)
+
+
+def rivals_in(analysis: Analysis) -> list[Rival]:
+    """The present formula, and then the others from the likeliest to be wanted: the last kept comes first."""
+    state, taken = analysis.state, [kept.name for kept in analysis.kept]
+    rivals = [Rival(kept.name, kept.state, is_kept=True) for kept in reversed(analysis.kept)]
+    if state.is_edited and state.trained is not None:
+        rivals.append(Rival(unused_name("As trained", taken), state, as_trained=True))
+    present, line = Rival(unused_name("This formula", taken), state), Rival(unused_name("The straight line", taken), None)
+    return [present, *rivals, line]
+
+
+def made_current(rival: Rival, state: State) -> State:
+    """It keeps what is known of the rows that it has learnt from, so that its errors get the right caveat."""
+    theirs = rival.in_setup(state.setup).state
+    pasted = state.with_formula(theirs.require_formula())
+    moved = theirs.with_setup(pasted.setup)
+    return pasted if pasted is state or moved.formula is None else replace(moved, decision=pasted.decision)
+
+
+def card_of_rival(kept: Kept, setup: Setup, style: NumberStyle) -> Card:
+    formula, rows = kept.state.require_formula(), setup.judging_rows
+    table = formula.completed(setup.table.select(formula.source_columns).take(rows))
+    return rate_card(formula, table, setup.require_target().take(rows), style)

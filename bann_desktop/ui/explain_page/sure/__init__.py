@@ -1,0 +1,1 @@
+"""How sure: the amounts and their stability, two groups compared, and two formulas side by side."""
