@@ -1,25 +1,42 @@
 """`bann train`: the window's Train button, and then Save."""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from bann_desktop.cli.console import progress_bar, say, say_table, write
+from bann_desktop.cli.console import progress_bar, say, say_list, say_table, write
 from bann_desktop.cli.tables import ask, load, say_checks
 from bann_desktop.data.splits import SplitBy, time_columns
 from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.language.numbers import PLAIN
+from bann_desktop.model.metrics import Errors, Measure
+from bann_desktop.model.names import match_name
+from bann_desktop.model.scale import SCALES
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.run import Run
 from bann_desktop.project.state import State
 from bann_desktop.project.storage.archive import SUFFIX, save_project
+from bann_desktop.project.storage.models import read_formula
+from bann_desktop.project.verdicts.headline import line_name
 from bann_desktop.project.verdicts.review import Review, review
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import check_destination
+from bann_desktop.training.fitting.edits import on_scale
 from bann_desktop.training.options import Method, Options, ScaleChoice, Style
 from bann_desktop.training.step import Step
 
-_CLEARLY_LESS = 0.995  # A smaller gap would not show in the printed figures.
+_FIGURES: dict[Measure, dict[str, Callable[[Errors], str]]] = {
+    Measure.TYPICAL_MISS: {
+        "Typical miss": lambda errors: PLAIN.rounded(errors.typical_miss),
+        "MSE": lambda errors: PLAIN.rounded(errors.mse, 4),
+        "R2": lambda errors: _three_places(errors.r2),
+    },
+    Measure.LOG_LOSS: {
+        "Log loss": lambda errors: _three_places(errors.log_loss),
+        "AUC": lambda errors: _three_places(errors.auc),
+        "MSE": lambda errors: PLAIN.rounded(errors.mse, 4),
+    },
+}
 
 
 def run(arguments: Namespace) -> None:
@@ -27,25 +44,23 @@ def run(arguments: Namespace) -> None:
     if output is not None:
         if output.suffix.lower() != SUFFIX:
             raise UserError(f'A project\'s name must end in {SUFFIX}, and "{output.name}" does not.')
-        check_destination(output, arguments.file)
+        check_destination(output, arguments.file, arguments.given)
 
     analysis = Analysis.of(load(arguments), options)
     setup = ask(analysis.state.setup, arguments)
     analysis = analysis.then(State(setup), f"Chose to predict {setup.require_target().name}")
-    try:
-        training = Run(analysis.state, options, keep_largest=arguments.rules is not None)
-    except UserError as no_inputs:
-        raise UserError(f'{no_inputs} "bann inspect" gives the reasons, and --use brings a column back.') from None
-    outcome = _train(training)
-    analysis = analysis.then(outcome, training.description(outcome))
+    if arguments.given is None:
+        analysis = _trained(analysis, keep_largest=arguments.rules is not None)
+    else:
+        analysis = analysis.then(_fitted(analysis.state, arguments), f"Fitted the rules of {arguments.given.name}")
     if arguments.refit and setup.plan is not None:
-        analysis = analysis.then(outcome.refitted_on_all_rows(), "Refitted the amounts on all rows")
+        analysis = analysis.then(analysis.state.refitted_on_all_rows(), "Refitted the amounts on all rows")
     if output is not None:
         save_project(analysis.measured(), output)
 
     write(str(analysis.state.formula))
     _say_errors(review(analysis.state))
-    say_checks(setup)
+    say_checks(analysis.state.setup)
     say("", f'Saved "{output}".' if output else f"Nothing was saved. To keep this project, add: -o NAME{SUFFIX}")
 
 
@@ -62,49 +77,67 @@ def _options(arguments: Namespace) -> Options:
     return options if arguments.rules is None else replace(options, max_rules=arguments.rules)
 
 
-def _train(training: Run) -> State:
-    steps: list[Step] = []
+def _trained(analysis: Analysis, keep_largest: bool) -> Analysis:
+    setup, steps = analysis.state.setup, list[Step]()
+    if not setup.inputs:
+        raise UserError(
+            f'No usable column is left to predict "{setup.require_target().name}" from: all are set aside or ignored. '
+            '"bann inspect" gives the reasons, and --use brings a column back.'
+        )
+    training = Run(analysis.state, analysis.options, keep_largest=keep_largest)
 
     def latest() -> str:
         return f"{PLAIN.count(len(steps[-1].formula.rules), 'rule')}, fit MSE {PLAIN.rounded(steps[-1].fit_mse)}"
 
-    with progress_bar("Training", latest) as report:
+    with progress_bar("Training", latest) as progress:
         for step in training.steps():
             steps.append(step)
-            report(len(step.formula.rules) / max(training.options.max_rules, 1))
-    return training.outcome(steps)
+            progress(len(step.formula.rules) / max(training.options.max_rules, 1))
+    outcome = training.outcome(steps)
+    return analysis.then(outcome, training.description(outcome))
+
+
+def _fitted(state: State, arguments: Namespace) -> State:
+    """The given rules with their best amounts, on their own scale unless the flag names another."""
+    setup, target = state.setup, state.setup.require_target()
+    formula = read_formula(arguments.given, setup.table, target.name)
+    if match_name(formula.target, setup.table.names) != target.name:
+        raise UserError(f'"{arguments.given.name}" predicts "{formula.target}", and --target is "{target.name}".')
+    state = state.with_formula(formula)
+    formula = state.require_formula()
+    scale = SCALES.get(arguments.scale, formula.scale)
+    return state.with_formula(on_scale(formula, scale, *state.fit_rows(), knowledge=setup.knowledge)).refitted()
 
 
 def _say_errors(result: Review) -> None:
-    judged_on, rivals = result.state.setup.judging_name, result.yardsticks
-    figures = {"Fit rows": result.fit, "Validation rows": result.validation, "Test rows": result.test}
+    judged_on, rivals, measure = result.state.setup.judging_name, result.yardsticks, result.judging.measure
+    lines = {"Fit rows": result.fit, "Validation rows": result.validation, "Test rows": result.test}
     if rivals is not None:
-        figures[f"Guessing the average, on {judged_on} rows"] = rivals.average
-        figures[f"A straight line, on {judged_on} rows"] = rivals.straight_line
+        lines[f"Guessing the average, on {judged_on} rows"] = rivals.average
+        lines[f"{line_name(measure).capitalize()}, on {judged_on} rows"] = rivals.straight_line
+    figures = _FIGURES[measure]
     rows = [
-        (
-            label,
-            PLAIN.exact(errors.rows),
-            PLAIN.rounded(errors.typical_miss),
-            PLAIN.rounded(errors.mse, 4),
-            "" if errors.r2 is None else f"{round(errors.r2, 3) + 0.0:.3f}",
-        )
-        for label, errors in figures.items()
+        (label, PLAIN.exact(errors.rows), *(figure(errors) for figure in figures.values()))
+        for label, errors in lines.items()
         if errors is not None
     ]
-    say_table([("", "Rows", "Typical miss", "MSE", "R2"), *rows], numeric=range(1, 5))
-    if remarks := list(_remarks(result)):
+    say_table([("", "Rows", *figures), *rows], numeric=range(1, 2 + len(figures)))
+    if remarks := list(filter(None, _remarks(result))):
         say("", *remarks)
+    warned = ((number, facts.warning) for number, facts in enumerate(result.rules, 1) if facts.warning)
+    say_list("Rules to look at:", (f"Rule {number}: {warning}" for number, warning in warned))
 
 
 def _remarks(result: Review) -> Iterator[str]:
-    state, rivals = result.state, result.yardsticks
+    state = result.state
+    if state.curve is not None:
+        yield state.curve.scale_reason
+    yield result.headline(state.setup.style(PLAIN)).verdict
+    yield from result.caveats
     plan = state.setup.plan
-    if plan is not None and not state.require_formula().rules:
-        yield "No rule helped on held-out rows, so the formula is just the average."
-    if rivals is not None and rivals.straight_line.typical_miss < _CLEARLY_LESS * result.judging.typical_miss:
-        yield "A straight line misses by less than this formula does."
-    if state.caveat:
-        yield state.caveat
     if plan is not None and plan.by is SplitBy.RANDOM and (dates := time_columns(state.setup.table)):
         yield f'To judge the formula on the latest rows, as a forecast, add: --split-by-time "{dates[0]}"'
+
+
+def _three_places(figure: float | None) -> str:
+    return "" if figure is None else f"{round(figure, 3) + 0.0:.3f}"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from bann_desktop.data.loaded import LoadedTable
 from bann_desktop.model.names import fold
 from bann_desktop.project.report import ReportChoices
+from bann_desktop.project.scoring.request import ScoringRequest
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.effects import Effect, effect_of
@@ -42,10 +43,15 @@ class Analysis:
     options: Options = field(default_factory=Options)
     report: ReportChoices = field(default_factory=ReportChoices)
     kept: tuple[Kept, ...] = ()
+    scoring: ScoringRequest | None = None  # What the Predict page last scored.
 
     @classmethod
     def of(cls, loaded: LoadedTable, options: Options | None = None) -> "Analysis":
-        return cls((Entry(State(Setup.of(loaded)), f"Opened {loaded.source.name}"),), options=options or Options())
+        return cls.starting_from(Setup.of(loaded), options or Options())
+
+    @classmethod
+    def starting_from(cls, setup: Setup, options: Options) -> "Analysis":
+        return cls((Entry(State(setup), f"Opened {setup.loaded.source.name}"),), options=options)
 
     @property
     def state(self) -> State:

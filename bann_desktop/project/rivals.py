@@ -33,7 +33,10 @@ def rivals_in(analysis: Analysis) -> list[Rival]:
     rivals = [Rival(kept.name, kept.state, is_kept=True) for kept in reversed(analysis.kept)]
     if state.is_edited and state.trained is not None:
         rivals.append(Rival(unused_name("As trained", taken), state, as_trained=True))
-    present, line = Rival(unused_name("This formula", taken), state), Rival(unused_name("The straight line", taken), None)
+    present, line = (
+        Rival(unused_name("This formula", taken), state),
+        Rival(unused_name("The straight line", taken), None),
+    )
     return [present, *rivals, line]
 
 

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
+from bann_desktop.explain.figures.sure.bands import EffectBand, effect_band
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.split import Split
 from bann_desktop.project.run import Run
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.certainty import SELDOM, clusters_of, some_fitted_rows
-from bann_desktop.explain.figures.sure.bands import EffectBand, effect_band
-from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.support.progress import SILENT, Progress
 from bann_desktop.training.certainty.stability import RETRAININGS, column_found_again, resamples
 from bann_desktop.training.options import Options, ScaleChoice

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bann_desktop.explain.shap import Explainer
+from bann_desktop.explain.summary import summarise
 from bann_desktop.model.calculated.definitions import needed_definitions
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lines import Shape
@@ -29,6 +31,13 @@ class Curve:
     @property
     def formulas(self) -> tuple[Formula, ...]:
         return tuple(step.formula for step in self.steps)
+
+    @property
+    def scale_reason(self) -> str:
+        return self.steps[-1].scale_reason
+
+    def __hash__(self) -> int:
+        return hash(self.steps[-1])  # Saving looks a curve up once for each step of the history.
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +75,10 @@ class State:
     @property
     def picked(self) -> frozenset[Shape]:
         """The shapes that training chose from many, as against those that the user wrote."""
-        return frozenset(rule.shape for rule in self.trained.rules) if self.trained else frozenset()
+        if self.trained is None:
+            return frozenset()
+        steps = self.curve.steps if self.curve else ()
+        return next((step for step in steps if step.formula == self.trained), Step(self.trained, 0)).picked
 
     @property
     def background(self) -> Ints:
@@ -96,13 +108,19 @@ class State:
         return self._data(self.setup.split.fit, columns)
 
     def scoring_model(self) -> ScoringModel:
-        setup = self.setup
+        setup, formula, rows = self.setup, self.require_formula(), self.background
+        explainer = Explainer(
+            formula, setup.table.select(formula.columns).take(rows), setup.require_target().weights_of(rows)
+        )
         return make_scoring_model(
-            self.require_formula(),
+            formula,
             setup.table,
             setup.formats,
             setup.require_target(),
-            background=self.background,
+            background=rows,
+            summary=summarise(explainer),
+            split_by_time=setup.is_split_by_time,
+            encoding=setup.loaded.used.encoding,
             held_out=setup.split.held_out,
             judged=self.before_refit,
             decision=self.decision,
@@ -119,7 +137,7 @@ class State:
         formula = replace(formula, exposure=target.exposure)
         if target.name in formula.all_columns:
             raise UserError(f'A rule cannot read "{target.name}": that is the column being predicted.')
-        _check_columns(formula, setup.table)
+        _check_columns(setup.table, formula)
         return state if formula == state.formula else replace(state, formula=formula, before_refit=None)
 
     def _asking_as(self, formula: Formula) -> "State":
@@ -218,16 +236,15 @@ def _same_column(name: str, old: Table, new: Table) -> bool:
     return old[name].data is new[name].data or np.array_equal(old[name].data, new[name].data, equal_nan=True)
 
 
-def _check_columns(formula: Formula, table: Table) -> None:
-    empty = table.select(formula.all_columns).emptied()
-    for rule in formula.rules:
-        rule.activity(empty)
+def _check_columns(table: Table, *formulas: Formula) -> None:
+    empty = table.emptied()
+    for shape in dict.fromkeys(rule.shape for formula in formulas for rule in formula.rules):
+        shape.activity(empty)
 
 
 def can_read(table: Table, *formulas: Formula | None) -> bool:
     try:
-        for formula in filter(None, formulas):
-            _check_columns(formula, table)
+        _check_columns(table, *filter(None, formulas))
     except UserError:
         return False
     return True

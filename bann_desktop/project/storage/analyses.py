@@ -18,13 +18,13 @@ from bann_desktop.project.report import ReportChoices
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import Curve, State, can_read
 from bann_desktop.project.storage.bulk import Fetch, Store
+from bann_desktop.project.storage.curves import decode_curve, encode_curve
 from bann_desktop.project.storage.report import decode_report, encode_report
 from bann_desktop.project.storage.setups import decode_setup, encode_setup
 from bann_desktop.project.storage.tables import decode_table, encode_table
 from bann_desktop.project.verdicts.effects import Effect
 from bann_desktop.support.saved import Json, checked, checked_texts, maybe, require
 from bann_desktop.training.options import Method, Options, ScaleChoice, Style
-from bann_desktop.training.step import Step
 
 _T = TypeVar("_T", bound=Hashable)
 _Formulas = tuple[Formula, ...]
@@ -33,7 +33,7 @@ _Formulas = tuple[Formula, ...]
 def encode(analysis: Analysis, store: Store) -> Json:
     tables = _Shared[LoadedTable](lambda loaded: encode_table(loaded, store))
     setups = _Shared[Setup](lambda setup: encode_setup(setup, tables.index(setup.loaded), store))
-    curves = _Shared[Curve](_encode_curve)
+    curves = _Shared[Curve](encode_curve)
     runs = _Shared[_Formulas](lambda formulas: {"formulas": [*map(str, formulas)]})
     state_of = partial(_encode_state, setups=setups, curves=curves, runs=runs)
     options = analysis.options
@@ -102,23 +102,10 @@ def _encode_effect(effect: Effect) -> Json:
     }
 
 
-def _encode_curve(curve: Curve) -> Json:
-    steps = [
-        {
-            "formula": str(step.formula),
-            "fit_mse": step.fit_mse,
-            "validation_mse": step.validation_mse,
-            "folds_mse": step.folds_mse,
-        }
-        for step in curve.steps
-    ]
-    return {"steps": steps, "recommended": curve.recommended}
-
-
 def decode(saved: Json, fetch: Fetch) -> Analysis:
     tables = [decode_table(table, fetch) for table in saved["tables"]]
     setups = [decode_setup(setup, tables[setup["table"]], fetch) for setup in saved["setups"]]
-    curves = [_decode_curve(curve) for curve in saved["curves"]]
+    curves = [decode_curve(curve) for curve in saved["curves"]]
     parse = cache(parse_formula)  # Most steps repeat the trained formula.
     runs = [tuple(map(parse, checked_texts(run["formulas"]))) for run in saved["retrainings"]]
     state_of = partial(_decode_state, setups=setups, curves=curves, runs=runs, parse=parse)
@@ -126,7 +113,7 @@ def decode(saved: Json, fetch: Fetch) -> Analysis:
     kept = tuple(Kept(checked(str, one["name"]), state_of(one)) for one in saved["kept"])
     require(all(one.state.formula for one in kept))
     states = [*(entry.state for entry in entries), *(one.state for one in kept)]
-    for setup, curve, retrainings in {(state.setup, state.curve, state.retrainings) for state in states}:
+    for setup, curve, retrainings in {(one.setup, one.curve, one.retrainings) for one in states}:
         require(can_read(setup.table, *(curve.formulas if curve else ()), *retrainings))
     require(0 <= checked(int, saved["position"]) < len(entries))
     report = maybe(decode_report, saved["report"]) or ReportChoices()
@@ -181,17 +168,3 @@ def _decode_effect(saved: Json) -> Effect:
         maybe(float, saved["figure_before"]),
         maybe(int, saved["rows_affected"]),
     )
-
-
-def _decode_curve(saved: Json) -> Curve:
-    steps = tuple(
-        Step(
-            parse_formula(step["formula"]),
-            float(step["fit_mse"]),
-            maybe(float, step["validation_mse"]),
-            maybe(float, step["folds_mse"]),
-        )
-        for step in saved["steps"]
-    )
-    require(0 <= checked(int, saved["recommended"]) < len(steps))
-    return Curve(steps, saved["recommended"])

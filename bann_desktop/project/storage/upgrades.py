@@ -21,4 +21,16 @@ def _from_version_1(saved: Json) -> Json:
         }
         history.append({**entry, "effect": effect, "decision": None, "retrainings": None})
         miss_before = old and old["typical_miss"]
-    return {**saved, "options": options, "history": history, "kept": [], "retrainings": [], "report": None}
+    whole_in_text = {"rules": [], "amounts": [], "written": [], "scale_reason": ""}
+    curves = [
+        {**curve, "rules": [], "steps": [step | whole_in_text for step in curve["steps"]]} for curve in saved["curves"]
+    ]
+    return {
+        **saved,
+        "curves": curves,
+        "options": options,
+        "history": history,
+        "kept": [],
+        "retrainings": [],
+        "report": None,
+    }

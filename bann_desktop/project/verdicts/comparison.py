@@ -1,7 +1,6 @@
 """Two formulas side by side, on held-out rows that neither has learnt from."""
 
 from dataclasses import dataclass, field
-
 from functools import cached_property
 
 import numpy as np

@@ -10,8 +10,11 @@ from bann_desktop.data.loaded import Source
 from bann_desktop.data.reader import read_table
 from bann_desktop.data.sources import TABLE_SUFFIXES, open_source, pasted_source
 from bann_desktop.project.analysis import Analysis
+from bann_desktop.project.setup import Setup
+from bann_desktop.project.shaping.orders import with_sure_orders
 from bann_desktop.project.storage.archive import SUFFIX, open_project, save_project
 from bann_desktop.support.files import Stamp, stamp_of
+from bann_desktop.training.options import Options, Style
 from bann_desktop.ui import preferences
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.jobs import Job
@@ -146,4 +149,5 @@ class Filing:
 
 
 def _read(source: Source, job: Job) -> Analysis:
-    return Analysis.of(read_table(source, progress=job.progress))
+    loaded = read_table(source, progress=job.progress)
+    return Analysis.starting_from(with_sure_orders(Setup.of(loaded)), Options(style=Style.PLAIN))

@@ -33,7 +33,7 @@ class Menus(QObject):
         training, commands = workspace.training, workspace.model_page.commands
         self._fill_file(file)
         paste = action(self, "&Paste cells as a new table", workspace.filing.paste, _Keys.Paste)
-        _add_groups(edit, [self._undo, self._redo], [commands.copy, paste])
+        _add_groups(edit, [self._undo, self._redo], [commands.copy, paste], workspace.data_page.commands.edit)
         _add_groups(formula, [training.train, training.stop, training.more, commands.options], *commands.groups)
         _add_groups(formula, [keep_action(self._document, window)])
         self._fill_view(view)
@@ -54,6 +54,7 @@ class Menus(QObject):
         recent.aboutToShow.connect(partial(self._list_recent_files, recent))
         examples = [action(self, example.title, partial(filing.open_example, example)) for example in EXAMPLES]
         menu.addMenu("Open an e&xample").addActions(examples)
+        _add_groups(menu, self._workspace.data_page.commands.file)
         saving = [
             action(self, "&Save", filing.save, _Keys.Save),
             action(self, "Save &as…", filing.save_as, "Ctrl+Shift+S"),

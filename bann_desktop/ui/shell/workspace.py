@@ -47,6 +47,7 @@ class Workspace(QWidget):
         self.page_list.currentRowChanged.connect(self._stack.setCurrentIndex)
         document.opened.connect(lambda: self.show_page(self.model_page if document.formula else self.data_page))
         document.rule_pointed_at.connect(lambda: self.show_page(self.model_page))
+        self.data_page.commands.used.connect(lambda: self.show_page(self.data_page))
         self.training.started.connect(lambda: self.show_page(self.model_page))
 
     def show_page(self, page: QWidget) -> None:

@@ -113,6 +113,10 @@ class AmountsView(View[str | None, _Answer]):
 
 
 def _taking_retrainings(now: State, checked: State) -> State:
-    if now.setup is not checked.setup or now.formula is None or now.formula.scale is not checked.require_formula().scale:
+    if (
+        now.setup is not checked.setup
+        or now.formula is None
+        or now.formula.scale is not checked.require_formula().scale
+    ):
         raise UserError("The analysis changed while its stability was being checked. Check it again.")
     return now if now.retrainings == checked.retrainings else replace(now, retrainings=checked.retrainings)

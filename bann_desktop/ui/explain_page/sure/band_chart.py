@@ -64,7 +64,9 @@ class BandChart(FigureChart[EffectBand]):
             effect_words(figure.scale, float(effects[row]), self.numbers)
             for effects in (figure.effects, figure.lows, figure.highs)
         )
-        return f"{figure.values.name} = {cell_text(figure.values, row, self.numbers)}\n{own}; retrained, {low} to {high}"
+        return (
+            f"{figure.values.name} = {cell_text(figure.values, row, self.numbers)}\n{own}; retrained, {low} to {high}"
+        )
 
     def cells_of(self, figure: EffectBand) -> Rows:
         column = figure.values

@@ -25,7 +25,9 @@ class GroupsView(Panel):
         self._shown: GroupGap | None = None
         self._column = Choice[str]("Column with the groups", self._choose_column)
         self._column.setPlaceholderText("Choose a column")
-        self._first, self._second = (Choice[str](name, lambda _: self.invalidate()) for name in ("Group", "Other group"))
+        self._first, self._second = (
+            Choice[str](name, lambda _: self.invalidate()) for name in ("Group", "Other group")
+        )
         for choice in (self._column, self._first, self._second):
             choice.setMinimumContentsLength(14)
         self._report = report_action(self, self._exhibit)
@@ -38,7 +40,9 @@ class GroupsView(Panel):
             "Is one group higher than another, with other things equal?",
             "Choose the column that holds the groups. The other inputs on the Data page are accounted for.",
         )
-        choosers = row(label("Compare"), self._column, label("is"), self._first, label("against"), self._second, STRETCH)
+        choosers = row(
+            label("Compare"), self._column, label("is"), self._first, label("against"), self._second, STRETCH
+        )
         choosers.addWidget(button_for(self._report))
         column(choosers, self.notice, self._result, (self._empty, 100), STRETCH, on=self, spacing=8)
 

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
 
 from bann_desktop.explain.card.bands import Card
 from bann_desktop.explain.card.cells import effect_text
+from bann_desktop.explain.reading import cell_text
 from bann_desktop.model.language.words import prediction_words, start_words
 from bann_desktop.project.explanation import Explanation
 from bann_desktop.project.report import MOST_EXHIBIT_ROWS, Cells, Exhibit
@@ -15,11 +16,9 @@ from bann_desktop.project.row_search import naming_columns, row_name
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.verdicts.comparison import Comparison, Side, compare
 from bann_desktop.project.verdicts.headline import figure_words
-from bann_desktop.explain.reading import cell_text
 from bann_desktop.support.errors import UserError
-from bann_desktop.ui import theme
 from bann_desktop.ui.document import Document
-from bann_desktop.ui.exhibits import model_exhibit, report_action
+from bann_desktop.ui.exhibits import report_action
 from bann_desktop.ui.explain_page.context import Context
 from bann_desktop.ui.explain_page.sure.keeping import keep_action
 from bann_desktop.ui.explain_page.view import View
@@ -48,7 +47,9 @@ class _Pane(QFrame):
         self._rivals: dict[str, Rival] = {}
         self._choice = Choice[str](name, lambda _: view.invalidate())
         self._choice.setMinimumContentsLength(16)
-        self._take = button("Make current", "Put it in the present formula's place, to edit or use.", self._make_current)
+        self._take = button(
+            "Make current", "Put it in the present formula's place, to edit or use.", self._make_current
+        )
         self._forget = button("Forget", "Remove it from the project.", self._ask_to_forget)
         self._figures = label(role="muted", wrap=True)
         self.card = Grid(f"Card of the {name.lower()}", ["Column", "Band", "Effect"], wide=[1, 2])

@@ -1,0 +1,57 @@
+"""A training curve as JSON values, and back.
+
+Each size has most of the rules of the size before, with other amounts. So each different rule is written and parsed
+once, and a size lists its rules by number.
+"""
+
+from dataclasses import replace
+
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.lines import Rule
+from bann_desktop.model.text.parsing import parse_formula
+from bann_desktop.project.state import Curve
+from bann_desktop.support.saved import Json, checked, checked_texts, maybe, require
+from bann_desktop.training.step import Step
+
+
+def encode_curve(curve: Curve) -> Json:
+    numbers: dict[Rule, int] = {}
+
+    def number_of(rule: Rule) -> int:
+        return numbers.setdefault(replace(rule, amount=rule.scale.neutral), len(numbers))
+
+    steps = [
+        {
+            "formula": str(replace(step.formula, rules=())),
+            "rules": [*map(number_of, step.formula.rules)],
+            "amounts": [rule.amount for rule in step.formula.rules],
+            "written": step.written,
+            "fit_mse": step.fit_mse,
+            "validation_mse": step.validation_mse,
+            "folds_mse": step.folds_mse,
+            "scale_reason": step.scale_reason,
+        }
+        for step in curve.steps
+    ]
+    rules = [str(Formula("y", rule.scale.neutral, (rule,), scale=rule.scale)) for rule in numbers]
+    return {"rules": rules, "steps": steps, "recommended": curve.recommended}
+
+
+def decode_curve(saved: Json) -> Curve:
+    rules = [parse_formula(text).rules[0] for text in checked_texts(saved["rules"])]
+    steps = tuple(_decode_step(step, rules) for step in saved["steps"])
+    require(0 <= checked(int, saved["recommended"]) < len(steps))
+    return Curve(steps, saved["recommended"])
+
+
+def _decode_step(saved: Json, rules: list[Rule]) -> Step:
+    formula, listed = parse_formula(saved["formula"]), zip(saved["rules"], saved["amounts"], strict=True)
+    own = (replace(rules[number], amount=float(amount)) for number, amount in listed)
+    return Step(
+        replace(formula, rules=(*formula.rules, *own)),
+        float(saved["fit_mse"]),
+        maybe(float, saved["validation_mse"]),
+        maybe(float, saved["folds_mse"]),
+        tuple(checked(int, place) for place in saved["written"]),
+        checked(str, saved["scale_reason"]),
+    )
