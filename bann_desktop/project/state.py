@@ -16,7 +16,7 @@ from bann_desktop.model.scoring.model import ScoringModel, make_scoring_model
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
 from bann_desktop.project.setup import Setup
-from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.support.arrays import Ints
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import SILENT, Progress
 from bann_desktop.training.fitting.edits import refit
@@ -97,11 +97,6 @@ class State:
         if self.is_flattered:
             return "The amounts have seen every row, so the errors are flattering. Refit the amounts for fair ones."
         return ""
-
-    def fit_data(self, *columns: str) -> tuple[Table, Floats]:
-        """The fit rows of the formula's columns and of `columns`, and their target values."""
-        table, target = self.fit_rows(*columns)
-        return table, target.values
 
     def fit_rows(self, *columns: str) -> tuple[Table, Target]:
         """The fit rows of the formula's columns and of `columns`, and their target."""

@@ -198,7 +198,7 @@ BAD_FILES = {
     "few.csv": b"x,y\n1,2\n3,5\n",
     "flat.csv": b"x,y,blank,same\n" + b"".join(b"%d,%d,,7\n" % (n * n % 11, n % 7) for n in range(30)),
     "useless.csv": b"ID,y\n" + b"".join(b"%d,%d\n" % (n, n % 7) for n in range(30)),
-    "wrong.txt": b"y = 1\n + 2 if x >= 3",
+    "wrong.txt": b"y = 1\n + 2 if x = 3",
     "cut.bann": b"PK\x03\x04",
     "other.json": b"{}",
 }

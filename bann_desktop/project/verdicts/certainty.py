@@ -7,7 +7,7 @@ import numpy as np
 
 from bann_desktop.data.splits import SplitBy
 from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.model.language.words import amount_words, listed
+from bann_desktop.model.language.words import effects_between, listed
 from bann_desktop.model.scale import Scale
 from bann_desktop.model.table import Table
 from bann_desktop.project.setup import Setup
@@ -85,13 +85,10 @@ def certainty_of(state: State, progress: Progress = SILENT) -> Certainty:
 
 
 def range_words(scale: Scale, found: Range | None, style: NumberStyle) -> str:
-    """`+1.9% to +3.3%`, with as few digits as tell the two ends apart."""
+    """`+1.9% to +3.3%`; empty where there is no range."""
     if found is None:
         return ""
-    ends = [scale.amount(end) for end in (found.low, found.high)]
-    choices = ([amount_words(scale, end, style, digits) for end in ends] for digits in range(2, 7))
-    low, high = next((pair for pair in choices if pair[0] != pair[1]), [amount_words(scale, ends[0], style, 6)] * 2)
-    return f"{low} to {high}"
+    return effects_between(scale, found.low, found.high, style)
 
 
 def clusters_of(setup: Setup) -> Ints | None:
@@ -100,7 +97,7 @@ def clusters_of(setup: Setup) -> Ints | None:
     if plan is None or plan.by is not SplitBy.GROUP or plan.column is None:
         return None
     column = setup.table[plan.column]
-    return np.where(column.blank, -np.cumsum(column.blank), np.unique(column.data, return_inverse=True)[1])
+    return np.where(column.blank, -1 - np.arange(len(column)), np.unique(column.data, return_inverse=True)[1])
 
 
 def some_fitted_rows(state: State) -> Table:

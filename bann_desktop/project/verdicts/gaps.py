@@ -128,7 +128,7 @@ def compare_groups(setup: Setup, groups: Groups, progress: Progress = SILENT) ->
     if fold(groups.first) == fold(groups.second) or (first & second).any():
         raise UserError("Choose two different groups.")
     for name, members in ((groups.first, first), (groups.second, second)):
-        if (count := np.count_nonzero(members)) < _FEWEST_ROWS:
+        if (count := int(np.count_nonzero(members))) < _FEWEST_ROWS:
             usual = listed([f'"{one}"' for one in group_names(column)[:4]])
             raise UserError(
                 f'"{column.name}" is "{name}" in {PLAIN.count(count, "row")} with a target, and a group needs at '

@@ -14,8 +14,6 @@ from bann_desktop.model.metrics import Errors
 from bann_desktop.project.explained_rules import rule_importances
 from bann_desktop.project.setup import Setup, Yardsticks
 from bann_desktop.project.state import State
-from bann_desktop.project.verdicts.effects import Effect as Effect
-from bann_desktop.project.verdicts.effects import effect_of as effect_of
 from bann_desktop.project.verdicts.effects import judge
 from bann_desktop.project.verdicts.headline import Headline, headline
 from bann_desktop.support.arrays import Floats

@@ -54,8 +54,8 @@ class Controls:
         pairs = [(one, other) for one, other in combinations(strongest, 2) if one.column != other.column]
         found += [_Feature("", Role.PAIR, _standard(one.values * other.values), 0) for one, other in pairs]
         found.append(_Feature("", Role.CONSTANT, np.ones(table.rows), 0))
-        columns, roles, values, _ = zip(*found, strict=True)
-        return cls(np.array(values), roles, columns)
+        columns, roles, features, _ = zip(*found, strict=True)
+        return cls(np.array(features), roles, columns)
 
     def most_like(self, outcome: Floats) -> str | None:
         """The column whose straight features go most with it."""

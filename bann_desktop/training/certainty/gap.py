@@ -42,7 +42,7 @@ class Gap:
 
     @property
     def estimate(self) -> float | None:
-        return self.adjusted and (self.adjusted.low + self.adjusted.high) / 2
+        return (self.adjusted.low + self.adjusted.high) / 2 if self.adjusted else None
 
     @property
     def hardly_overlap(self) -> bool:
@@ -99,7 +99,7 @@ def _left_over(controls: Controls, outcomes: Floats, weights: Floats, fold_of: I
             left[:, rows] -= np.linalg.solve(all_grams - gram + penalty, all_products - own_products).T @ part
         return left
 
-    choices, errors = np.array(list(product(_BEND_RIDGES, _PAIR_RIDGES))), []
+    choices, errors = np.array(list(product(_BEND_RIDGES, _PAIR_RIDGES))), list[Floats]()
     for ridges in choices:
         progress(len(errors) / len(choices))
         price = _PRICE * np.count_nonzero(ridges < _UNUSED) / len(weights)

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bann_desktop.explain.pictures.two_columns import Point
+from bann_desktop.model.editing.sums import Point
 from bann_desktop.ui.charts.chart import Chart
 from bann_desktop.ui.shell.window import MainWindow
 

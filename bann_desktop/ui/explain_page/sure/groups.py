@@ -57,7 +57,7 @@ class GroupsView(Panel):
         for choice in (self._first, self._second):
             choice.setEnabled(groups is not None)
         self._empty.setVisible(groups is None)
-        asked = groups and (setup, groups)
+        asked = (setup, groups) if groups else None
         if asked is None or asked != self._asked:
             self._ask(asked)
 

@@ -1,6 +1,5 @@
 """Two formulas on the same held-out rows: their errors, their cards, and the rows on which they disagree most."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
@@ -78,7 +77,7 @@ class _Pane(QFrame):
                 ("" if place else block.title, band.label, effect_text(formula, block, band, style))
                 for place, band in enumerate(block.bands)
             ]
-        _fill(self.card, lines)
+        self.card.fill(lines)
 
     def clear(self) -> None:
         self._figures.clear()
@@ -144,7 +143,7 @@ class SideBySideView(View[tuple[Rival, Rival], _Answer | str]):
         for pane, side, card in zip(self.panes, comparison.sides, answer.cards, strict=True):
             pane.show_side(side, card)
         self.rows.setHorizontalHeaderLabels(["Row", "Actual", *(side.name for side in comparison.sides)])
-        _fill(self.rows, [self._disagreement(answer, place) for place in comparison.disagreements.tolist()])
+        self.rows.fill([self._disagreement(answer, place) for place in comparison.disagreements.tolist()])
 
     def _disagreement(self, answer: _Answer, place: int) -> tuple[str, ...]:
         setup, style, at = answer.setup, self.numbers, int(answer.comparison.rows[place])
@@ -169,14 +168,6 @@ class SideBySideView(View[tuple[Rival, Rival], _Answer | str]):
         parts.append(Cells(headings, _texts(self.rows)[:_REPORTED_ROWS], numeric=(1, 2, 3)))
         title = " beside ".join(f"“{side.name}”" for side in comparison.sides)
         return Exhibit(title, tuple(parts), self.sentence.text(), comparison.caveat)
-
-
-def _fill(grid: Grid, lines: Sequence[Sequence[str]]) -> None:
-    grid.setRowCount(len(lines))
-    for line, texts in enumerate(lines):
-        for place, text in enumerate(texts):
-            grid.put(line, place, text)
-    grid.fit_to_text()
 
 
 def _texts(grid: Grid) -> tuple[tuple[str, ...], ...]:

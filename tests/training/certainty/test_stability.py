@@ -1,0 +1,19 @@
+import numpy as np
+
+from bann_desktop.model.text.parsing import parse_formula
+from bann_desktop.training.certainty.stability import RETRAININGS, resamples, rules_found_again
+from tests.model.strategies import homes
+
+
+def test_resamples_are_different_halves_with_each_group_whole():
+    rows = np.arange(100, 300)
+    halves = list(resamples(rows, rows // 4, seed=1))
+    assert len({half.tobytes() for half in halves}) == RETRAININGS
+    assert all(len(half) == 100 and set(np.bincount(half // 4)) == {0, 4} for half in halves)
+
+
+def test_a_rule_is_found_again_in_one_on_its_columns_that_moves_the_same_rows_the_same_way():
+    retrainings = ["+ 9 if Age > 42", "- 3 if Age <= 38", "- 5 if Age > 40", "+ 5 if Age > 80"]
+    formulas = [parse_formula(f"y = 0 {text}") for text in retrainings]
+    rules = parse_formula("y = 0 + 5 if Age > 40 + 5 if Floor > 3").rules
+    assert rules_found_again(rules, formulas, homes()[0]) == [0.5, 0]
