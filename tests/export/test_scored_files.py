@@ -1,3 +1,6 @@
+import csv
+import io
+import re
 from datetime import datetime
 
 import numpy as np
@@ -6,10 +9,10 @@ import pytest
 
 from bann_desktop.data.sources import open_source
 from bann_desktop.export import sheets
-from bann_desktop.export.rows import write_rows
+from bann_desktop.export.rows import CsvMarks, write_rows
 from bann_desktop.project.explained_rows import write_explained
 from bann_desktop.project.scoring.scored import score_source
-from bann_desktop.project.scoring.scored_file import write_scored
+from bann_desktop.project.scoring.scored_file import marks_like, write_scored
 from bann_desktop.support.errors import CancelledError, UserError
 from bann_desktop.support.progress import SILENT, Progress
 from tests.export.shops import NAMES, csv_rows, shop_analysis, shop_model, shop_rows, source_of
@@ -120,3 +123,25 @@ def test_explained_rows_add_up_from_the_average_of_the_fit_rows(tmp_path):
     assert values[:, 0] == pytest.approx([state.formula.predict(state.setup.table)[state.background].mean()] * 2)
     assert values[:, :-1].sum(axis=1) == pytest.approx([156, 100])
     assert values[:, -1].tolist() == [156, 100]
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_text_stays_text_whatever_a_spreadsheet_splits_the_file_on(tmp_path, separator):
+    texts = ["x;=1+1;y", "one\n=2+3", "a,@SUM(A1)", "b\t+A1", "\r=1", 'c;"=1"', "d; -A1", "7;-5"]
+    write_rows(["Note"], [texts], len(texts), tmp_path / "out.csv", SILENT, CsvMarks(separator))
+    content = (tmp_path / "out.csv").read_bytes().decode("utf-8-sig")
+    for other in set(",;\t") - {separator}:
+        pieces = [piece.strip('" ') for piece in re.split(f"[{other}\r\n]", content)]
+        assert [piece for piece in pieces if piece.startswith(tuple("=@+-"))] in ([], ["-5"])
+    read = [row[0].replace("'", "") for row in csv.reader(io.StringIO(content, newline=""), delimiter=separator)]
+    assert read == ["Note", *texts]
+
+
+def test_a_csv_can_be_written_as_its_source_was_with_chosen_rows(tmp_path):
+    scored, path = score_source(shop_model(), source_of(TYPED)), tmp_path / "out.csv"
+    write_scored(scored, path, rows=np.array([1, 0]), marks=marks_like(scored.loaded))
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        _, *rows = csv.reader(file, delimiter=";")
+    assert [row[:6] for row in rows] == [TYPED[2], TYPED[1]]
+    assert rows[1][7] == str(scored.ranges[0][0]).replace(".", ",").removesuffix(",0")
+    assert "," in rows[0][7] + rows[0][8] + rows[1][7] + rows[1][8]

@@ -1,6 +1,5 @@
 """Writing scored rows to a CSV file or a workbook."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from bann_desktop.data.loaded import LoadedTable
@@ -29,9 +28,7 @@ def write_scored(
     refuse_to_overwrite(path, loaded.source.path)
     own, added = (table if rows is None else table.take(rows) for table in (loaded.table, scored.added))
     check_destination(path, own.rows, len(own.names) + len(added.names))
-    cells = read_cells(loaded)
-    if rows is not None:
-        cells = replace(cells, columns=tuple(map(list(one).__getitem__, rows.tolist()) for one in cells.columns))
+    cells = read_cells(loaded, rows)
     typed = map(with_numbers, cells.columns, own) if is_workbook(path) else cells.columns
     write_rows([*cells.names, *added.names], [*typed, *map(cells_of, added)], own.rows, path, progress, marks)
 

@@ -66,7 +66,6 @@ class Selecting(QWidget):
             _Way.COSTS: [label("missed"), self._missed, label("wrongly taken"), self._wrong],
         }
         self.complaint, self.sentence = label(role="error", wrap=True), label(wrap=True)
-        self.complaint.hide()
         self.tallies, self.chart = _Tallies(), SelectionChart()
         self.chart.dragged.connect(lambda share: self._show_outcome(self._decision_at(share)))
         self.chart.dropped.connect(self._drop)
@@ -79,6 +78,8 @@ class Selecting(QWidget):
         frame.setProperty("role", "card")
         column(choices, self.complaint, self.sentence, self.tallies, on=frame, margin=8)
         row((frame, 1), (self.chart, 1), on=self, spacing=8)
+        self._show_controls(_Way.NONE)
+        self._take(None)
 
     def show_for(self, scored: ScoredView | None) -> None:
         """With no scored rows, it selects from those of the open table."""
@@ -90,9 +91,7 @@ class Selecting(QWidget):
         self._asked, way = (state, scored), _WAYS[type(decision)]
         self._way.set_options((one, one) for one in _Way if is_yes_no or one is not _Way.COSTS)
         self._way.show_value(way)
-        for other, widgets in self._controls.items():
-            for widget in widgets:
-                widget.setVisible(other is way)
+        self._show_controls(way)
         candidates = scored.scored.predictions if scored else None
         if decision is None:
             self._take(None)
@@ -115,12 +114,19 @@ class Selecting(QWidget):
         field.complained.connect(self._complain)
         return field
 
+    def _show_controls(self, way: _Way) -> None:
+        """The others are hidden first, since all at once they would widen the window."""
+        for other in sorted(_Way, key=lambda one: one is way):
+            for widget in self._controls[other]:
+                widget.setVisible(other is way)
+        self._complain("")
+
     def _complain(self, message: str) -> None:
         self.complaint.setText(message)
         self.complaint.setVisible(bool(message))
 
     def _take(self, selector: Selector | None) -> None:
-        decision = self._document.state.decision
+        decision = self._document.state.decision if selector else None
         self._selector = selector if decision else None
         for widget in (self.chart, self.tallies, self._menu, self.sentence):
             widget.setVisible(self._selector is not None)

@@ -104,3 +104,16 @@ def test_many_levels_are_pooled():
 @pytest.mark.parametrize(("days", "first"), [(10, "2023-01-01"), (400, "2023-01"), (9000, "2023")])
 def test_periods_suit_the_span(days, first):
     assert by_period(Column.of_dates("day", NEW_YEAR + DAY * np.arange(days))).names[0] == first
+
+
+def test_no_group_is_singled_out_when_all_are_small_or_the_large_ones_do_well():
+    towns = Column.of_texts("town", [*["Ash"] * 3, *["Elm"] * 4])
+    assert "too few" in group_misses(misses_of([90] * 3 + [99] * 4, towns), Grouping("town"), PLAIN).sentence
+    towns = Column.of_texts("town", [*["Ash"] * 3, *["Elm"] * 20])
+    sentence = group_misses(misses_of([0] * 3 + [99] * 20, towns), Grouping("town"), PLAIN).sentence
+    assert sentence == "No group of 10 rows or more is missed by more than the ±13.9 overall."
+
+
+def test_many_small_misses_one_way_that_a_few_large_ones_balance_are_no_lean():
+    sentence = spread(misses_of([101, 101, 98] * 100), PLAIN).sentence
+    assert sentence == "On average, predictions do not clearly run high or low."

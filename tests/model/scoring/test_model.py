@@ -75,3 +75,37 @@ def test_a_range_is_negative_only_if_the_target_can_be_and_ones_and_zeros_have_n
     formulas = {"formula": parse_formula("y = 1"), "judged": parse_formula(f"y = {2 + values[0]}")}
     card = make_scoring_model(**formulas, table=Table.of(y), formats={}, target=Target.of("y", y.values), **rows)
     assert (card.error_range and card.error_range.around(np.array([1.0]))[0][0]) == lowest
+
+
+def test_a_weight_moves_a_range_as_repeating_the_row_does():
+    predicted, weights = np.full(150, 50.0), np.tile([1, 9], 75)
+    actual = predicted + np.linspace(-10, 10, 150) * (weights == 9)
+    weighted, repeated = (
+        ErrorRange.of(actual, predicted, weights),
+        ErrorRange.of(*np.repeat([actual, predicted], weights, 1)),
+    )
+    assert weighted.highs == pytest.approx(repeated.highs, abs=0.3)
+    assert weighted.highs[0] > 0.5 + ErrorRange.of(actual, predicted).highs[0]
+
+
+def test_a_short_table_whose_misses_grow_with_the_prediction_gets_ranges_in_proportion():
+    random = np.random.default_rng(0)
+    actual, predicted = growing_misses(300, random)
+    low, _ = ErrorRange.best_of(actual, predicted).around(np.array([10.0]))
+    assert 4 < low[0] < 8
+    assert not ErrorRange.best_of(predicted + random.normal(0, 2, 300), predicted).in_proportion
+
+
+def test_a_range_holds_its_own_prediction():
+    predictions = np.array([-3.0, 0, 5])
+    low, high = ErrorRange(0.9, (), (1.0,), (2.0,), never_negative=True).around(predictions)
+    assert (low.tolist(), high.tolist()) == ([-3, 0, 5], [0, 2, 7])
+
+
+def test_rows_that_were_not_fitted_do_not_count_as_seen():
+    days = Column.of_dates("day", 86_400 * np.arange(10))
+    town = Column.of_texts("town", ["East"] * 9 + ["Moon"])
+    formula = parse_formula('y = 1 + 2 if day > 1970-01-03 + 1 if town is "East"')
+    rows = {"background": np.arange(7), "held_out": np.arange(7, 9)}
+    model = make_scoring_model(formula, Table.of(days, town), {}, Target.of("y", np.arange(10.0)), **rows)
+    assert (model.columns["day"].high, model.columns["town"].levels) == (6 * 86_400, ("East",))

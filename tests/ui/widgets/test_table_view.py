@@ -2,9 +2,13 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from bann_desktop.data.loaded import Unreadable
+from bann_desktop.model.column_format import Notation
+from bann_desktop.model.language.numbers import PLAIN, Wording
 from bann_desktop.model.table import Column, Table
+from bann_desktop.ui.widgets import table_view
 from bann_desktop.ui.widgets.table_view import ShownColumn, TableView
 
 TABLE = Table.of(
@@ -62,3 +66,31 @@ def test_a_table_of_nothing_paints(view):
         view.show_table(table)
         assert not view.grab().isNull()
         assert cells(view) == []
+
+
+def test_a_worked_out_number_shows_short_and_a_typed_one_whole(view):
+    view.show_table(Table.of(Column.of_numbers("x", [1 / 15, 48.856613, 1e6 / 3, 123456789012345])))
+    assert cells(view) == [["0.06667"], ["48.856613"], ["333,333"], ["123,456,789,012,345"]]
+
+
+def test_a_duration_shows_as_on_a_clock(view):
+    style = PLAIN.about({"Call": Wording(notation=Notation.DURATION)}, None)
+    view.show_table(Table.of(Column.of_numbers("Call", [3725])), style=style)
+    assert cells(view) == [["1:02:05"]]
+
+
+def test_copying_gives_cells_with_every_digit_and_text_that_cannot_run(view, qtbot):
+    notes = Column.of_texts("=Note", ["=1+1", "two\nlines", None])
+    view.show_table(Table.of(Column.of_numbers("x", [-245000, 1 / 15, np.nan]), notes), np.array([1, 0, 2]))
+    with qtbot.waitActive(view):
+        view.activateWindow()
+    view.setFocus()
+    QTest.keyClick(view, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
+    assert QApplication.clipboard().text() == f"x\t'=Note\n{1 / 15}\t\"two\nlines\"\n-245000\t'=1+1\n\t\n"
+
+
+def test_a_very_long_table_is_copied_in_part_and_says_so(view, monkeypatch):
+    monkeypatch.setattr(table_view, "_MOST_COPIED_CELLS", 4)
+    view.show_table(TABLE)
+    view.actions()[0].trigger()
+    assert QApplication.clipboard().text().splitlines()[2:] == ["And 2 more rows, which are too many to copy."]

@@ -1,0 +1,61 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from bann_desktop.model.language.numbers import PLAIN
+from bann_desktop.model.scoring.decision import Costs, CutOff, Top, selected
+from bann_desktop.project.scoring.selection import Selector, Tally
+from tests.project.scoring.tables import LEAVERS, leavers, leaving, priced, score, state_of
+
+
+def held_out(state):
+    rows = state.setup.split.held_out
+    return state.formula.predict(state.setup.table)[rows], state.setup.target.values[rows] == 1
+
+
+@pytest.mark.parametrize("decision", [CutOff(0), CutOff(0.3), CutOff(0.5), CutOff(1), Costs(4, 1)])
+def test_the_counts_are_those_of_the_held_out_rows(decision):
+    chances, left = held_out(leaving())
+    taken = selected(decision, chances)
+    counts = (taken, taken & left, ~taken & left, taken & ~left)
+    assert Selector.of(leaving(), None).counted(decision) == Tally(*map(np.count_nonzero, counts))
+
+
+@pytest.mark.parametrize("decision", [Top(2000), CutOff(0.45)])
+def test_what_is_expected_of_a_new_file_comes_about(decision):
+    scored = score(replace(leaving(), decision=decision), leavers(8000, 1))
+    expected, left = Selector.of(leaving(), scored.predictions).expected(decision), scored.actual == 1
+    assert expected.selected == scored.selected.sum() == expected.caught + expected.wrongly_taken
+    # Shares of 900 held-out rows have a standard error of about 7%.
+    assert expected.caught == pytest.approx((scored.selected & left).sum(), rel=0.15)
+    assert expected.missed == pytest.approx((~scored.selected & left).sum(), rel=0.15)
+
+
+def test_a_dragged_cut_off_is_short_and_falls_between_two_predictions():
+    selector, (chances, _) = Selector.of(leaving(), None), held_out(leaving())
+    for share in np.linspace(0, 1, 21):
+        cut_off = selector.cut_off_at(share)
+        assert len(str(cut_off.least)) <= 4
+        assert np.abs(chances - cut_off.least).min() > 1e-6
+        assert selector.share(cut_off) == pytest.approx(share, abs=0.07)
+    assert selector.top_at(0.25) == Top(750)
+
+
+def test_rows_count_by_their_weights():
+    frame = leavers(1000, 0).assign(Count=lambda rows: 1 + 4 * (rows.Plan == "Monthly"))
+    state = state_of(frame, LEAVERS)
+    state = state.with_setup(state.setup.with_weighting("Count", None))
+    (chances, left), weights = held_out(state), frame.Count.to_numpy()[state.setup.split.held_out]
+    assert Selector.of(state, None).counted(CutOff(0.4)).caught == weights[(chances >= 0.4) & left].sum()
+
+
+def test_costs_are_set_against_taking_none():
+    selector = Selector.of(leaving(), None)
+    tally = selector.counted(Costs(2, 1))
+    cost, of_none = 2 * tally.missed + tally.wrongly_taken, 2 * (tally.missed + tally.caught)
+    assert f"cost {cost}, against {of_none} for taking none" in selector.reading(Costs(2, 1), PLAIN)
+
+
+def test_a_number_has_no_yeses_to_count():
+    assert Selector.of(priced(), None) is None

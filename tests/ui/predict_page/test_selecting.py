@@ -1,0 +1,118 @@
+import io
+
+import pandas as pd
+import pytest
+from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QToolButton
+
+from bann_desktop.model.scoring.decision import Costs, CutOff, Top
+from bann_desktop.model.text.parsing import parse_formula
+from tests.project.scoring.tables import LEAVERS, PRICES, leavers, prices
+from tests.ui.predict_page.test_predict_page import shown
+
+
+def start(user, folder, frame, formula):
+    frame.to_csv(folder / "table.csv", index=False)
+    user.open(folder / "table.csv")
+    user.document.commit(user.document.state.with_formula(parse_formula(formula)), "Typed a formula")
+    user.page("Predict")
+    return user.workspace.predict_page
+
+
+@pytest.fixture
+def selecting(user, tmp_path):
+    return start(user, tmp_path, leavers(1000, 0), LEAVERS).selecting
+
+
+def table_action(user, name, text):
+    next(one for one in user.find(QToolButton, name).menu().actions() if one.text() == text).trigger()
+
+
+def test_from_a_file_to_a_ranked_call_list(user, tmp_path):
+    user.click("Customer churn")
+    user.click("Train")
+    customers = pd.read_csv(io.BytesIO(user.document.setup.loaded.source.content))
+    coming = customers.iloc[user.document.setup.split.test]
+    coming.drop(columns="Left").to_csv(tmp_path / "coming.csv", index=False, sep=";", decimal=",")
+    user.page("Predict")
+    user.click("Choose a file…")
+    user.pick_file(tmp_path / "coming.csv")
+    user.choose("How to select rows", "The top N")
+    user.enter("Number of rows to select", "100")
+    user.choose("Rows to show", "Selected rows (100)")
+    user.click("Save predictions…")
+    user.pick_file(tmp_path / "calls.csv")
+
+    calls = pd.read_csv(tmp_path / "calls.csv", sep=";", decimal=",")
+    assert calls["rank"].tolist() == list(range(1, 101))
+    assert calls.prediction.round(9).is_monotonic_decreasing
+    assert calls.prediction.between(0, 1).all()
+    assert calls.reason_1.str.contains(r": \+.* point").all()
+    assert calls["Customer ID"].astype(str).tolist() == shown(user)["Customer ID"]
+    left = coming.set_index("Customer ID").Left == user.document.formula.positive
+    _, selected, caught, _, _ = user.workspace.predict_page.selecting.tallies.cells.rows[1]
+    assert (selected, int(caught)) == ("100", pytest.approx(left[calls["Customer ID"]].sum(), abs=12))
+    assert int(caught) > 2 * 100 * left.mean()
+
+    user.menu("Save")
+    user.pick_file(tmp_path / "calls.bann")
+    user.open(tmp_path / "calls.bann")
+    user.page("Predict")
+    assert user.document.state.decision == Top(100)
+    assert shown(user)["Customer ID"][:100] == calls["Customer ID"].astype(str).tolist()
+    assert not user.document.is_modified
+
+
+def test_a_cut_off_is_typed_as_a_percentage_and_can_be_undone(user, selecting):
+    assert not selecting.chart.isVisible()
+    user.choose("How to select rows", "From a cut-off")
+    user.enter("Cut-off", "35")
+    assert (user.document.state.decision, user.find(QLineEdit, "Cut-off").text()) == (CutOff(0.35), "35%")
+    assert user.document.analysis.done[-1].description == "Selected rows with a chance of at least 35%"
+    user.enter("Cut-off", "150%")
+    assert (user.document.state.decision, "0% to 100%" in selecting.complaint.text()) == (CutOff(0.35), True)
+    user.menu("Undo")
+    user.menu("Undo")
+    assert user.find(QComboBox, "How to select rows").currentText() == "No selection"
+    assert not selecting.chart.isVisible()
+    assert not selecting.complaint.isVisible()
+
+
+def test_the_counts_follow_a_drag_which_is_one_step(user, selecting):
+    user.click("Score the open table")
+    user.choose("How to select rows", "The top N")
+    steps, during = len(user.document.analysis.done), []
+    user.drag(selecting.chart, (0.1, 0.5), (0.5, 0.5), lambda: during.append(selecting.tallies.cells.rows[1][1]))
+    count = user.document.state.decision.count
+    assert (count, during, len(user.document.analysis.done)) == (pytest.approx(500, abs=10), [str(count)], steps + 1)
+    assert shown(user)["Selected"] == ["yes"] * count + ["no"] * (1000 - count)
+
+
+def test_costs_set_the_cut_off_and_the_counts_can_be_copied_and_reported(user, selecting):
+    user.choose("How to select rows", "By costs")
+    user.enter("Cost of a missed yes", "3")
+    assert user.document.state.decision == Costs(3, 1)
+    table_action(user, "Copy the counts", "Copy as cells")
+    by_costs = QApplication.clipboard().text()
+    table_action(user, "Copy the counts", "Add to report")
+    assert "at least 25%" in user.document.analysis.report.exhibits[0].sentence
+    user.choose("How to select rows", "From a cut-off")
+    user.enter("Cut-off", "25%")
+    assert by_costs.splitlines()[1].split("\t") == list(selecting.tallies.cells.rows[0])
+
+
+def test_numbers_get_totals_and_a_top_n_once_they_are_scored(user, tmp_path):
+    frame = prices(300, 0).assign(Shop=["A", "B", "C"] * 100)
+    page = start(user, tmp_path, frame, PRICES)
+    assert not page.selecting.isVisible()
+    user.click("Score the open table")
+    assert "Shop" not in shown(user)
+    user.click("Unused columns")
+    user.choose("How to select rows", "The top N")
+    assert shown(user)["Shop"][0] == frame.Shop[user.document.review.predictions.argmax()]
+    table_action(user, "Copy the scored rows", "Add to report")
+    cells = user.document.analysis.report.exhibits[0].parts[0]
+    assert (cells.headings[-1], cells.rows[0][cells.headings.index("Rank")]) == ("Reason 2", "1")
+    user.tab("Totals")
+    totals = shown(user, "Totals")
+    assert (totals["By Shop"], totals["Selected"][-1]) == (["A", "B", "C", "All rows"], "30")
+    assert totals["Actual total"][0] == f"{frame.Price[frame.Shop == 'A'].sum():,.0f}"
