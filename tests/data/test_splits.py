@@ -75,3 +75,25 @@ def test_rows_with_no_date_are_fit_rows():
 def test_impossible_plans_are_refused(plan, words):
     with pytest.raises(UserError, match=words):
         make_split(Table.of(Column.of_texts("Side", "ab" * 10)), Target.of("y", np.arange(20.0)), plan)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_every_part_and_fold_gets_its_share_of_the_rare_answer(seed):
+    target, table = Target.of("y", (np.arange(1000) % 50 == 0) * 1.0), Table((), 1000)
+    split = make_split(table, target, SplitPlan(seed=seed))
+    assert [target.values[rows].sum() for rows in (split.fit, split.validation, split.test)] == [14, 3, 3]
+    folds = make_folds(table, target.known_rows(), SplitPlan(seed=seed), target)
+    assert [(target.values[fold.validation].sum(), len(fold.validation)) for fold in folds] == [(4, 200)] * 5
+
+
+def test_testing_starts_at_the_date_given():
+    table, target = Table.of(Column.of_numbers("Year", np.arange(200) // 10 + 2000)), Target.of("y", np.arange(200.0))
+    split = make_split(table, target, SplitPlan(SplitBy.TIME, "Year", test_from=2012))
+    assert [(rows[0], rows[-1]) for rows in (split.fit, split.validation, split.test)] == [
+        (0, 99),
+        (100, 119),
+        (120, 199),
+    ]
+    for year, lack in ((2020, "no rows to test on"), (2001, "too little before it"), (1990, "too little before it")):
+        with pytest.raises(UserError, match=f"{lack}.* runs from 2000 to 2019"):
+            make_split(table, target, SplitPlan(SplitBy.TIME, "Year", test_from=year))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from bann_desktop.data.frames import table_from_frame
-from bann_desktop.data.targets import make_target
+from bann_desktop.data.targets import answers_of, make_target, needs_an_answer
 from bann_desktop.model.column_format import ColumnFormat
 from bann_desktop.model.table import Kind
 from bann_desktop.support.errors import UserError
@@ -34,6 +34,30 @@ def test_two_answers_with_blanks():
     target = target_of(["Yes", "yes ", "No", None, "N/A"] * 3, "outcome", positive="no")
     assert (target.name, target.positive) == ("Outcome", "No")
     np.testing.assert_array_equal(target.values[:5], [0, 0, 1, np.nan, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("no", "yes", "positive"),
+    [(1, 2, "2"), (2, 1, "1"), (0, 1, None), (-1, 1, "1"), (0, 2.5, "2.5"), (None, "X", "X"), (np.nan, 1, "1")],
+)
+def test_two_answers_however_coded(no, yes, positive):
+    target = target_of([no] * 7 + [yes] * 3)
+    assert (target.is_yes_no, target.positive, target.values.tolist()) == (True, positive, [0] * 7 + [1] * 3)
+
+
+def test_two_numbers_can_stay_numbers_or_have_their_yes_named():
+    table = table_from_frame(pd.DataFrame({"y": [1, 2, 2, np.nan] * 4}))
+    assert not make_target(table, "y", keep_numbers=True).is_yes_no
+    named = make_target(table, "y", "2.0", keep_numbers=True)
+    assert named.positive == "2"
+    np.testing.assert_array_equal(named.values[:4], [0, 1, 1, np.nan])
+
+
+def test_one_answer_against_the_rest():
+    table = table_from_frame(pd.DataFrame({"y": ["Mild", "Severe", "None", "N/A", None, "Gone", "Mild"] * 3}))
+    assert needs_an_answer(table["y"])
+    assert answers_of(table["y"]) == {"Mild": 6, "Gone": 3, "None": 3, "Severe": 3}
+    np.testing.assert_array_equal(make_target(table, "y", "severe").values[:6], [0, 1, 0, np.nan, np.nan, 0])
 
 
 @pytest.mark.parametrize(

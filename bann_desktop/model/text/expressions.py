@@ -53,6 +53,8 @@ class _Reader:
         cursor = self._cursor
         if depth > DEEPEST:
             raise UserError(f"Brackets can go at most {DEEPEST} deep. Make a column of the inner part first.")
+        if cursor.accept("+"):
+            return self._operand(kind, depth + 1)
         if cursor.accept("-"):
             return Calculation(Operation.NEGATE, (self._operand(kind, depth + 1),))
         if cursor.accept("("):

@@ -12,7 +12,7 @@ from bann_desktop.ui.document import Document
 from bann_desktop.ui.widgets.dialogs import decision_buttons
 from bann_desktop.ui.widgets.layouts import column
 from bann_desktop.ui.widgets.notice import Notice, Severity
-from bann_desktop.ui.widgets.table_view import ShownColumn, TableView
+from bann_desktop.ui.widgets.table_view import TableView
 from bann_desktop.ui.widgets.text import label
 
 _LANE = "draft"
@@ -62,4 +62,4 @@ class DraftDialog(QDialog):
     def _show(self, preview: Preview) -> None:
         self.summary.setText(preview.summary)
         self.notice.say(preview.warning, Severity.WARNING)
-        self.view.show_columns([ShownColumn(one) for one in preview.table], preview.rows)
+        self.view.show_table(preview.table, preview.rows, self.document.style)

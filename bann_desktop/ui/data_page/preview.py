@@ -79,6 +79,7 @@ class Preview(Panel):
                 f"{name[:300]}\n{setup.table[name].kind.capitalize()}, {role.lower()}",
                 _TONES.get(role, Tone.PLAIN),
                 setup.loaded.unreadable.get(name),
+                style=style,
             )
             for name, role in roles(setup).items()
         ]

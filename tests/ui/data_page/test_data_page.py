@@ -1,7 +1,5 @@
 import threading
-from datetime import date, timedelta
 
-import numpy as np
 import openpyxl
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -10,68 +8,12 @@ from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QMenu, QTableView
 
 from bann_desktop.data.splits import SplitBy
 from bann_desktop.model.table import Kind
-from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.data_page.column_model import Fact
 from bann_desktop.ui.widgets.notice import Severity
+from tests.ui.data_page.sales import cells, click_cell, facts, give_formula, notes, sales_text
 
 CTRL = Qt.KeyboardModifier.ControlModifier
-
-
-def sales_text():
-    random = np.random.default_rng(0)
-    lines = ["Sales so far", "", "ID;Shop;Day;Area;Rooms;Fee;Price;Sold"]
-    for row in range(120):
-        area, day = random.uniform(30, 150), date(2024, 1, 1) + timedelta(days=row // 2)
-        price = round(1000 * area + random.normal(0, 20_000) + 90_000, -2)
-        cells = [row + 1, f"S{row % 12}", f"{day:%d/%m/%Y}", "ask" if row == 70 else f"{area:.1f}", row % 5]
-        cells += [f"{0.03 * price:.0f}", "" if row % 40 == 3 else f"{price:.0f}", "Yes" if row % 3 else "No"]
-        lines.append(";".join(map(str, cells)).replace(".", ","))
-    return "\n".join(lines)
-
-
-@pytest.fixture
-def open_text(user, tmp_path):
-    def open_it(text, name="table.csv", encoding="utf-8"):
-        (tmp_path / name).write_text(text, encoding=encoding)
-        user.open(tmp_path / name)
-        if user.dialog:
-            user.click("Don't save")
-        assert not user.window.notice.text
-        return user.workspace.data_page
-
-    return open_it
-
-
-@pytest.fixture
-def page(user, open_text):
-    opened = open_text(sales_text())
-    user.choose("Column to predict", "Price")
-    return opened
-
-
-def cells(view):
-    model = view.model()
-    return [[model.index(row, at).data() for at in range(model.columnCount())] for row in range(model.rowCount())]
-
-
-def facts(user, fact):
-    return {line[Fact.NAME]: line[fact] for line in cells(user.find(QTableView, "Columns"))}
-
-
-def click_cell(user, name, fact=Fact.NAME, modifier=Qt.KeyboardModifier.NoModifier):
-    view = user.find(QTableView, "Columns")
-    index = view.model().index(list(facts(user, fact)).index(name), fact)
-    QTest.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, modifier, view.visualRect(index).center())
-
-
-def notes(page):
-    return " ".join(note.text for note in page.notes.notes)
-
-
-def give_formula(user, text="Price = 100000\n + 50000 if Area > 90"):
-    user.document.commit(user.document.state.with_formula(parse_formula(text)), "Typed a formula")
-    user.settle()
 
 
 def test_the_guesses_and_every_row_are_accounted_for(user, page):
@@ -131,12 +73,12 @@ def test_a_cell_opens_a_menu_for_the_whole_selection_and_space_switches_it(user,
 
 
 def test_a_column_found_by_name_becomes_the_target_and_a_bad_one_is_refused(user, page):
-    QTest.keyClicks(user.find(QLineEdit, "Find a column"), "s")
-    assert list(facts(user, Fact.ROLE)) == ["Day", "Rooms", "Sold"]
     click_cell(user, "Day")
     user.choose("Role", "To predict")
     assert "holds dates" in user.window.notice.text
     assert user.find(QComboBox, "Role").currentText() == "Input"
+    QTest.keyClicks(user.find(QLineEdit, "Find a column"), "s")
+    assert list(facts(user, Fact.ROLE)) == ["Shop", "Rooms", "Sold"]
     click_cell(user, "Sold")
     user.choose("Role", "To predict")
     assert user.document.setup.target.positive == "Yes"

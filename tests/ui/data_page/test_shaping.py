@@ -1,0 +1,213 @@
+"""Shaping the table through the real widgets."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QComboBox, QLineEdit, QListWidget, QPushButton, QTableView
+
+from bann_desktop.model.knowledge import Direction
+from bann_desktop.ui.data_page.column_model import Fact
+from tests.project.shaping.loans import loans
+from tests.ui.data_page.sales import cells, click_cell, facts, give_formula, notes
+
+
+@pytest.fixture
+def open_loans(user, open_text):
+    def open_them(frame):
+        page = open_text(frame.to_csv(index=False), "loans.csv")
+        user.choose("Column to predict", "Loss")
+        return page
+
+    return open_them
+
+
+@pytest.fixture
+def page(open_loans):
+    return open_loans(loans())
+
+
+def type_in(user, name, text):
+    field = user.find(QLineEdit, name)
+    field.selectAll()
+    QTest.keyClicks(field, text)
+
+
+def click_row(user, name, row, modifier=Qt.KeyboardModifier.NoModifier):
+    view = user.find(QTableView, name)
+    QTest.mouseClick(
+        view.viewport(), Qt.MouseButton.LeftButton, modifier, view.visualRect(view.model().index(row, 1)).center()
+    )
+
+
+def left_out(page):
+    return [(int(count), why) for name, count, why in page.rows.account if name == "Left out"]
+
+
+def test_at_first_there_is_one_thing_to_press(user, page):
+    controls = [*page.columns.findChildren(QPushButton), *page.columns.findChildren(QComboBox)]
+    assert [control.text().replace("&", "") for control in controls if control.isVisible()] == ["Calculate a column…"]
+
+
+def test_a_column_is_calculated_from_pick_lists_changed_and_removed(user, page):
+    user.click("Calculate a column…")
+    user.choose("First column", "Debt")
+    user.choose("Second column", "Income")
+    debt, income, ratio = map(float, cells(user.find(QTableView, "Preview"))[0])
+    assert ratio == pytest.approx(debt / income, rel=1e-3)
+    user.click("Add the column")
+    assert facts(user, Fact.VALUES)["Debt per Income"].startswith("= Debt / Income. ")
+    assert "Debt per Income" in user.document.setup.inputs
+
+    click_cell(user, "Debt per Income")
+    user.click("Change…")
+    type_in(user, "Calculation", "Debt / (Count - 1)")
+    zeros = f"divides by zero in {(loans().Count == 1).sum()} rows"
+    assert zeros in user.dialog.notice.text
+    user.click("Change")
+    assert zeros in notes(page)
+    user.click("Remove")
+    assert user.document.setup.definitions == ()
+
+
+def test_mistakes_and_leaks_show_while_typing(user, page):
+    user.click("Calculate a column…")
+    for text, words, can_add in (
+        ("Debt / Incme", 'Did you mean "Income"', False),
+        ("Loss + Debt", 'gives "Loss" away', True),
+    ):
+        type_in(user, "Calculation", text)
+        assert words in user.dialog.notice.text
+        assert user.find(QPushButton, "Add the column").isEnabled() == can_add
+    type_in(user, "Name", "income")
+    assert "already" in user.dialog.notice.text
+    user.click("Cancel")
+
+
+def test_rows_are_left_out_by_a_condition_and_brought_back(user, page):
+    user.tab("Rows")
+    user.click("Leave out rows…")
+    user.choose("Column", "Grade")
+    user.choose("Category", "Poor")
+    assert len(cells(user.find(QTableView, "Preview"))) == (loans().Grade == "Poor").sum()
+    user.choose("Column", "Year")
+    type_in(user, "Value", "2007")
+    assert user.dialog.summary.text() == "Year is under 2007: 20 of 200 rows."
+    user.click("Leave them out")
+    assert left_out(page) == [(20, "Year is under 2007")]
+    click_row(user, "Rows", 3)
+    user.click("Bring back")
+    user.tab("Left out (19)")
+    click_row(user, "Left out", 0)
+    user.click("Bring back")
+    assert left_out(page) == []
+
+
+def test_selected_rows_are_left_out_or_taken_for_no_data(user, page):
+    user.tab("Rows")
+    click_row(user, "Rows", 2)
+    click_row(user, "Rows", 4, Qt.KeyboardModifier.ShiftModifier)
+    user.click("Leave out")
+    click_row(user, "Rows", 0)
+    user.click("Not data")
+    assert left_out(page) == [(3, "picked by hand"), (1, "your choice")]
+    assert list(user.document.setup.left_out[0][1]) == [1, 2, 3]
+    user.tab("Left out (4)")
+    click_row(user, "Left out", 1)
+    user.click("Bring back")
+    assert (user.document.setup.table.rows, list(user.document.setup.left_out[0][1])) == (200, [2, 3, 4])
+
+
+def test_a_wild_row_is_left_out_from_its_warning(user, open_loans):
+    frame = loans()
+    frame.loc[7, "Loss"] = 9999999
+    page = open_loans(frame)
+    user.click("Leave them out")
+    assert left_out(page) == [(1, "wild outlier")]
+    assert "outlier" not in notes(page)
+
+
+def test_an_exposure_with_bad_rows_offers_to_leave_them_out(user, open_loans):
+    frame = loans()
+    frame.loc[7, "Months"] = -2
+    page = open_loans(frame)
+    click_cell(user, "Months")
+    user.choose("Role", "Exposure")
+    assert "negative in the file's row 9" in user.dialog.text()
+    user.click("Leave them out")
+    assert (user.document.setup.target.exposure, left_out(page)) == ("Months", [(1, "no usable Months")])
+    user.choose("Role", "Weight")
+    assert (user.document.setup.weight, user.document.setup.exposure) == ("Months", None)
+    user.choose("Role", "Input")
+    assert user.document.setup.target.weights is None
+
+
+def test_an_order_is_proposed_rearranged_and_given_a_direction(user, page):
+    click_cell(user, "Grade")
+    user.click("Order…")
+    assert user.dialog.levels == ["Poor", "Fair", "Good"]
+    user.find(QListWidget).model().moveRow(QModelIndex(), 2, QModelIndex(), 0)  # What a drop does.
+    user.click("Reverse")
+    user.click("Use this order")
+    user.choose("Direction", "Only lowers")
+    assert facts(user, Fact.VALUES)["Grade"] == "Only lowers. Fair < Poor < Good"
+    assert user.document.setup.knowledge.directions == {"Grade": Direction.DOWN}
+    user.click("Order…")
+    user.click("No order")
+    assert (user.document.setup.knowledge.directions, facts(user, Fact.KIND)["Grade"]) == ({}, "Category")
+
+
+def test_one_answer_against_the_rest_or_the_number(user, page):
+    click_cell(user, "Grade")
+    user.choose("Role", "To predict")
+    user.choose("Answer that counts as yes", "Good")
+    assert np.array_equal(user.document.setup.target.values, loans().Grade == "Good")
+    click_cell(user, "Count")
+    user.choose("Role", "To predict")
+    user.choose("Answer that counts as yes", "3")
+    assert user.document.setup.target.is_yes_no
+    user.choose("Answer that counts as yes", "None: predict the number")
+    assert not user.document.setup.target.is_yes_no
+
+
+def test_testing_starts_at_a_typed_date(user, page):
+    user.choose("Hold out", "The latest rows")
+    user.enter("Test from", "2015")
+    assert user.document.setup.split.test[0] == 100
+    user.enter("Test from", "2040")
+    assert "no rows to test on" in user.window.notice.text
+    assert user.find(QLineEdit, "Test from").text() == "2015"
+
+
+def test_a_changed_file_is_noticed_and_reloaded_in_one_step(user, page, tmp_path):
+    give_formula(user, "Loss = 20 + 100 * DTI where DTI = Debt / Income")
+    before = user.document.state
+    pd.concat([loans(), loans(30, seed=1)]).to_csv(tmp_path / "loans.csv", index=False)
+    user.wait_until(lambda: page.stale.text)
+    user.click("Reload")
+    assert (user.document.setup.table.rows, user.document.formula, page.stale.text) == (230, before.formula, "")
+    assert "30 new or changed rows. On the new rows" in page.news.text
+    user.menu("Undo")
+    assert user.document.state is before
+
+
+def test_a_change_is_noticed_after_reopening_the_project(user, page, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    user.menu("Save as")
+    user.pick_file(tmp_path / "elsewhere" / "p.bann")
+    user.open(tmp_path / "elsewhere" / "p.bann")
+    assert not page.stale.text
+    user.menu("House prices")
+    loans(seed=1).to_csv(tmp_path / "loans.csv", index=False)
+    user.open(tmp_path / "elsewhere" / "p.bann")
+    assert "has changed" in page.stale.text
+
+
+def test_another_file_is_swapped_in(user, page, tmp_path):
+    give_formula(user, "Loss = 20 + 1 * Debt + 1 * Months")
+    loans(seed=1).drop(columns="Months").to_csv(tmp_path / "next.csv", index=False)
+    user.menu("Swap in new data")
+    user.pick_file(tmp_path / "next.csv")
+    assert user.document.formula.columns == ("Debt",)
+    assert 'lost 1 rule on "Months"' in page.loss.text
