@@ -7,7 +7,7 @@ from bann_desktop.data.checks.cautions import blank_code, near_spellings
 from bann_desktop.data.checks.finding import Code, Finding
 from bann_desktop.data.checks.identifiers import uninformative
 from bann_desktop.data.checks.leaks import leaks
-from bann_desktop.data.checks.rows import ROW_CODES, row_cautions
+from bann_desktop.data.checks.rows import is_about_rows, row_cautions
 from bann_desktop.data.checks.twins import twins
 from bann_desktop.model.calculated.definitions import Definition
 from bann_desktop.model.table import Table
@@ -43,7 +43,7 @@ def check_rows_again(
     table: Table, answers: Target | None, learnt: Target | None, left_out: Bools | None, so_far: Sequence[Finding]
 ) -> tuple[Finding, ...]:
     """`so_far`, with the warnings about rows brought up to date after some were left out or weighted."""
-    about_columns = [finding for finding in so_far if finding.code not in ROW_CODES]
+    about_columns = [finding for finding in so_far if not is_about_rows(finding, answers)]
     return _in_order([*about_columns, *row_cautions(table, answers, learnt, left_out, about_columns)])
 
 
@@ -79,7 +79,10 @@ def _check_columns(
         leaking = [one.column for one in (*so_far, *findings) if one.code is Code.GIVES_AWAY and one.column]
         findings += made_from(leaking, definitions, answers.name, still_used().names)
     for column in table.select(name for name in input_names(table, None, findings, {}) if name in checked):
-        findings += filter(None, (None if column.name in measured else blank_code(column), near_spellings(column)))
+        may_hold_codes = (
+            column.name not in measured and column.name != target_name
+        )  # The target's rows are checked apart.
+        findings += filter(None, (blank_code(column) if may_hold_codes else None, near_spellings(column)))
     findings += twins(table.select(name for name in still_used().names if name not in calculated))
     findings += filter(None, (divided_by_zero(one, table) for one in definitions if one.name in checked))
     return findings

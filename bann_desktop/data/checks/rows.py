@@ -4,15 +4,18 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from bann_desktop.data.checks.cautions import blank_code
 from bann_desktop.data.checks.finding import Code, Finding, sample_of
 from bann_desktop.data.shaping.row_matching import count_repeats, repeated_rows
 from bann_desktop.data.targets import is_tick_box
 from bann_desktop.model.language.numbers import PLAIN
-from bann_desktop.model.table import Table
+from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Bools, Floats, Ints
 
-ROW_CODES = frozenset({Code.BLANK_TARGET, Code.YES_NO, Code.FEW_ROWS, Code.OUTLIERS, Code.NO_EXPOSURE, Code.DUPLICATES})
+_ROW_CODES = frozenset(
+    {Code.BLANK_TARGET, Code.YES_NO, Code.FEW_ROWS, Code.OUTLIERS, Code.NO_EXPOSURE, Code.DUPLICATES}
+)
 
 _FEW_ROWS = 50
 _FEW_ANSWERS = 20
@@ -29,6 +32,12 @@ def row_cautions(
         yield from _answer_cautions(answers, learnt)
         yield from _unexposed(table, answers, learnt, left_out)
     yield from _duplicates(table, left_out, findings)
+
+
+def is_about_rows(finding: Finding, answers: Target | None) -> bool:
+    """Whether it comes from `row_cautions`."""
+    is_in_target = answers is not None and finding.column == answers.name
+    return finding.code in _ROW_CODES or (finding.code is Code.BLANK_CODE and is_in_target)
 
 
 def wild_rows(answers: Target, learnt: Target) -> Ints:
@@ -59,6 +68,7 @@ def _coding(table: Table, answers: Target) -> Iterator[Finding]:
 
 def _answer_cautions(answers: Target, learnt: Target) -> Iterator[Finding]:
     name, actual = answers.name, answers.values[~np.isnan(learnt.values)]
+    yield from filter(None, [blank_code(Column.of_numbers(name, actual))])
     if len(actual) < _FEW_ROWS:
         message = (
             f"There are very few rows to learn from ({len(actual)}). Expect a short formula, and trust its figures "

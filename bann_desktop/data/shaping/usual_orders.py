@@ -48,7 +48,7 @@ _LIKELY_SCALES = (
 
 _NUMBER = re.compile(
     r"(?P<minus>(?<![\w\s])-|^-|(?<=to )-|(?<=, )-)?(?P<digits>\d+(?:[,.' ]\d{3}(?!\d))*)(?:[.,](?P<fraction>\d+))?"
-    r"\s*(?P<unit>k\b|m\b|bn\b|million|min|hour|day|week|month|year|yr)?"
+    r"\+?\s*(?P<unit>k\b|m\b|bn\b|million|min|hour|day|week|month|year|yr)?"
 )
 _UNITS = {"k": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9}
 _UNITS |= {"min": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 365 / 12, "year": 365, "yr": 365}

@@ -85,7 +85,7 @@ def test_warnings_go_with_their_rows():
     frame = pd.concat([loans(), loans().iloc[[4, 4, 9]]], ignore_index=True)
     frame.loc[50, "Loss"] = 9999999
     setup = setup_of(frame)
-    assert codes(setup) == {("Loss", Code.OUTLIERS), (None, Code.DUPLICATES)}
+    assert codes(setup) == {("Loss", Code.OUTLIERS), ("Loss", Code.BLANK_CODE), (None, Code.DUPLICATES)}
     setup = without_warned_rows(without_warned_rows(setup, Code.OUTLIERS), Code.DUPLICATES)
     assert [list(rows) for _, rows in setup.left_out] == [[50], [200, 201, 202]]
     assert codes(setup) == set()
