@@ -16,7 +16,7 @@ _FEWEST_SURE = 3  # Two categories read as well without an order.
 
 # Each scale runs from low to high. Words that share a step are joined by a slash.
 _SURE_SCALES = (
-    "terrible/awful, very poor/very bad, poor/bad, below average, fair, average/typical/ok/okay/satisfactory, "
+    "terrible/awful, very poor/very bad, poor/bad, fair, below average, average/typical/ok/okay/satisfactory, "
     "above average, good, very good, great, excellent, very excellent, outstanding/exceptional",
     "none, lowest, very low, low, medium low, medium/med/mid/middle/moderate/normal/average, medium high, high, "
     "very high, highest/critical/urgent/extreme",
