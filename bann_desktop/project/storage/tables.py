@@ -10,8 +10,8 @@ from bann_desktop.support.saved import Json, checked, checked_texts, maybe, requ
 def encode_table(loaded: LoadedTable, store: Store) -> Json:
     return {
         "source": {"name": loaded.source.name, "content": store(loaded.source.content)},
-        "asked": _encode_settings(loaded.asked),
-        "used": _encode_settings(loaded.used),
+        "asked": encode_settings(loaded.asked),
+        "used": encode_settings(loaded.used),
         "sheets": loaded.sheets,
         "notices": loaded.notices,
         "doubts": loaded.doubts,
@@ -35,7 +35,7 @@ def _encode_column(column: Column, loaded: LoadedTable, store: Store) -> Json:
     }
 
 
-def _encode_settings(settings: ReadSettings) -> Json:
+def encode_settings(settings: ReadSettings) -> Json:
     return {
         "sheet": settings.sheet,
         "header_row": settings.header_row,
@@ -57,8 +57,8 @@ def decode_table(saved: Json, fetch: Fetch) -> LoadedTable:
     return LoadedTable(
         source=Source(checked(str, saved["source"]["name"]), fetch(saved["source"]["content"])),
         table=table,
-        asked=_decode_settings(saved["asked"]),
-        used=_decode_settings(saved["used"]),
+        asked=decode_settings(saved["asked"]),
+        used=decode_settings(saved["used"]),
         formats={column["name"]: decode_format(column) for column in columns},
         sheets=checked_texts(saved["sheets"]),
         notices=checked_texts(saved["notices"]),
@@ -82,7 +82,7 @@ def _decode_column(saved: Json, rows: int, fetch: Fetch) -> Column:
     return Column(checked(str, saved["name"]), kind, data, levels, checked_texts(saved["spellings"]))
 
 
-def _decode_settings(saved: Json) -> ReadSettings:
+def decode_settings(saved: Json) -> ReadSettings:
     return ReadSettings(
         sheet=maybe(str, saved["sheet"]),
         header_row=maybe(int, saved["header_row"]),
