@@ -1,0 +1,149 @@
+"""The yardstick that a formula is set beside: one slope for each number, and one amount for each level.
+
+It is a ridge regression, a logistic one for a yes/no target, and a Poisson one for a rate. It is an ordinary formula,
+so the user can read it and take it over.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from bann_desktop.model.conditions import Blank, OneOf
+from bann_desktop.model.dates import DAY, Part
+from bann_desktop.model.decimals import round_significant, shortest_between
+from bann_desktop.model.formula import MOST_RULES, Formula
+from bann_desktop.model.lines import Rule, Shape
+from bann_desktop.model.scale import ADD, ODDS, PERCENT, Scale
+from bann_desktop.model.slopes import Period, Slope
+from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.model.target import Target
+from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.training.fitting.objective import Objective
+from bann_desktop.training.fitting.quadratic import Bounds, Quadratic
+from bann_desktop.training.fitting.rows import Rows
+from bann_desktop.training.fitting.shortening import Shortening
+
+_MOST_ROWS = 30_000  # Plenty to pin down a line.
+_RIDGES = 10.0 ** np.arange(-3, 5.1, 0.5)  # In rows.
+_LARGEST = 1e50  # A column beyond this size, or its inverse, would need an amount that no formula can hold.
+_FAR_FROM_ZERO = 10  # Spreads. A factor raised to such values would leave the start no digits.
+_CLOSE = 0.02
+
+
+class _Input(NamedTuple):
+    strength: float  # The size of its correlation with the target, up to a common factor.
+    shape: Shape
+    for_blanks: float | None = None  # The average, if the column has blanks: they need a rule of their own.
+
+
+def straight_line(inputs: Table, target: Target, fit: Ints) -> Formula:
+    """Fitted on the rows `fit`, with blanks taken as average. A wide table's weakest columns and levels are left out."""
+    if len(fit) > _MOST_ROWS:
+        fit = np.sort(np.random.default_rng(0).choice(fit, _MOST_ROWS, replace=False))
+    scale = _scale_for(target)
+    chosen = _strongest(inputs, target, fit, scale)
+    table = inputs.select(dict.fromkeys(one.shape.columns[0] for one in chosen)).take(fit)
+    averages = {one.shape.columns[0]: one.for_blanks for one in chosen if one.for_blanks is not None}
+    filled = (_filled(column, averages[column.name]) if column.name in averages else column for column in table)
+    bare = Formula(target.name, scale.neutral, (), target.positive, scale, target.exposure)
+    fitted = _ridge(bare, [one.shape for one in chosen], Rows(Table(tuple(filled), len(fit)), target.take(fit)))
+    rules = []
+    for rule in fitted.rules:
+        rules.append(rule)
+        if rule.slope and rule.slope.column in averages:
+            rules.append(_blank_rule(rule, rule.slope, averages[rule.slope.column]))
+    return replace(fitted, rules=tuple(rule for rule in rules if rule.effect))
+
+
+def _scale_for(target: Target) -> Scale:
+    if target.is_yes_no:
+        return ODDS
+    return PERCENT if target.exposure is not None and not PERCENT.refusal(target) else ADD
+
+
+def _strongest(inputs: Table, target: Target, fit: Ints, scale: Scale) -> list[_Input]:
+    """As many as a formula can hold, in the table's order."""
+    weights = target.weights_of(fit)
+    residuals = (target.values[fit] - target.mean(fit)) * (1 if weights is None else weights)
+    found: list[_Input] = []
+    for column in inputs:
+        fitted = column.take(fit)
+        if column.kind is not Kind.CATEGORY:
+            found += _slope(fitted, bool(column.blank.any()), residuals, scale)
+        for part in (None,) if column.kind is Kind.CATEGORY else fitted.useful_parts:
+            found += _levels(fitted.part(part), part, residuals)
+    ranked = np.argsort([-one.strength for one in found], kind="stable")
+    rules = np.cumsum([1 if found[place].for_blanks is None else 2 for place in ranked])
+    return [found[place] for place in np.sort(ranked[rules <= MOST_RULES])]
+
+
+def _slope(column: Column, has_blanks: bool, residuals: Floats, scale: Scale) -> Iterator[_Input]:
+    known = ~column.blank
+    values = column.values[known]
+    if not len(values) or np.abs(values).max() > _LARGEST or np.ptp(values) < 1 / _LARGEST:
+        return
+    mean, spread, low = float(values.mean()), float(values.std()), float(values.min())
+    if column.kind is Kind.DATE:
+        slope = Slope(column.name, low // DAY * DAY, period=Period.YEAR)
+    elif scale.is_linear:
+        slope = Slope(column.name)
+    else:
+        origin = shortest_between(low - 4 * spread, low - spread) if abs(mean) > _FAR_FROM_ZERO * spread else None
+        slope = Slope(column.name, origin, unit=10.0 ** round(math.log10(2 * spread)))
+    strength = abs((values - mean) @ residuals[known]) / (spread * math.sqrt(len(values)))
+    yield _Input(float(strength), Shape(slope=slope), mean if has_blanks else None)
+
+
+def _levels(category: Column, part: Part | None, residuals: Floats) -> Iterator[_Input]:
+    """All but the commonest, which the start stands for."""
+    counts = category.level_counts()
+    totals = np.bincount(category.codes + 1, residuals, len(counts) + 1)[1:]
+    for code in np.sort(np.argsort(-counts, kind="stable")[1:MOST_RULES]).tolist():
+        if counts[code]:
+            strength = abs(totals[code]) / math.sqrt(counts[code] * (1 - counts[code] / len(category)))
+            yield _Input(float(strength), Shape(OneOf(category.name, (category.levels[code],), part=part)))
+
+
+def _filled(column: Column, average: float) -> Column:
+    return replace(column, data=np.where(column.blank, average, column.values))
+
+
+def _blank_rule(rule: Rule, slope: Slope, average: float) -> Rule:
+    amount = rule.scale.amount(float(rule.adds_at(slope.distance_at(np.array([average])))[0]))
+    short = float(round(amount)) if rule.scale.has_whole_amounts else round_significant(amount, 6)
+    return Rule(Blank(slope.column), short, scale=rule.scale)
+
+
+def _ridge(bare: Formula, shapes: list[Shape], rows: Rows) -> Formula:
+    shapes = [shape for shape in shapes if rows.activity(shape).varies]
+    activities, objective = [rows.activity(shape) for shape in shapes], Objective(rows, bare)
+    unbounded, every = Bounds(np.empty((0, 1 + len(shapes))), np.empty(0)), np.ones(len(shapes), dtype=bool)
+    near = objective.near_lowest(activities, every, unbounded, _CLOSE)
+    # An answer of yes or no has a known variance, which the weights scale.
+    variance = rows.total_weight / rows.count if bare.scale is ODDS else None
+    penalties = objective.penalties(near, every, unbounded)[0]
+    penalties[1:] += _best_ridge(near, rows.count, variance)
+    rounded = next(Shortening(bare.scale, activities, near, penalties, unbounded).cheap(objective.flat_loss, ~every))
+    rules = (Rule.of(shape, amount, bare.scale) for shape, amount in zip(shapes, rounded.amounts, strict=True))
+    return replace(bare, start=rounded.start, rules=tuple(rules))
+
+
+def _best_ridge(near: Quadratic, rows: int, variance: float | None) -> float:
+    """By generalised cross-validation, or by Akaike's criterion where the noise's variance is known."""
+    total, with_start = near.curvature[0, 0], near.curvature[0, 1:]
+    strengths, axes = np.linalg.eigh(near.curvature[1:, 1:] - np.outer(with_start, with_start / total))
+    strengths, totals = np.maximum(strengths, 0), near.descent + near.curvature @ near.point
+    along_axes = axes.T @ (totals[1:] - with_start * totals[0] / total)
+
+    def expected_error(ridge: float) -> float:
+        effects = axes @ (along_axes / (strengths + ridge))
+        loss = max(near.at(np.append((totals[0] - with_start @ effects) / total, effects)), 0)
+        freedom = 1 + float(np.sum(strengths / (strengths + ridge)))
+        if variance is not None:
+            return loss + 2 * variance * freedom
+        return loss / (rows - freedom) ** 2 if rows - freedom >= 1 else np.inf
+
+    return float(min(_RIDGES * total / rows, key=expected_error))
