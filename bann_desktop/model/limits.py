@@ -40,7 +40,7 @@ def broken_limits(formula: Formula, knowledge: Knowledge) -> tuple[Breach, ...]:
     places = np.array([place for place, rule in enumerate(formula.rules) if rule.enabled], dtype=np.intp)
     shapes = [rule.shape for rule in formula.active_rules]
     effects = np.array([rule.effect for rule in formula.active_rules])
-    breaches = []
+    knowledge, breaches = knowledge.through(formula.definitions), []
     for column, direction in knowledge.directions.items():
         asked = _requirements_of(column, shapes, knowledge)
         against = (asked[unmet(asked, effects)] * effects < 0).any(axis=0)
@@ -74,9 +74,11 @@ def allowed_sign(shape: Shape, knowledge: Knowledge) -> int | None:
     if not all(_keeps_order(part, knowledge) for part in shape.parts):
         return None
     signs = set()
-    for column in knowledge.directions.keys() & shape.columns:
-        ways = _ways_it_moves(shape, column, knowledge.orders.get(column, ()))
-        signs |= {way * knowledge.directions[column] for way in ways if way}
+    for limited in knowledge.directions:
+        for column, direction in knowledge.bound_by(limited):
+            if column in shape.columns:
+                ways = _ways_it_moves(shape, column, knowledge.orders.get(column, ()))
+                signs |= {way * direction for way in ways if way}
     return None if len(signs) > 1 else int(sum(signs))
 
 
@@ -100,8 +102,13 @@ def _keeps_order(part: Slope | Test | Term, knowledge: Knowledge) -> bool:
     return sum(one != following for one, following in pairwise(listed)) <= 2
 
 
-def _requirements_of(column: str, shapes: Sequence[Shape], knowledge: Knowledge) -> Floats:
-    order = knowledge.orders.get(column, ())
+def _requirements_of(limited: str, shapes: Sequence[Shape], knowledge: Knowledge) -> Floats:
+    bound = knowledge.bound_by(limited)
+    return np.concatenate([way * _to_rise(column, shapes, knowledge.orders.get(column, ())) for column, way in bound])
+
+
+def _to_rise(column: str, shapes: Sequence[Shape], order: Sequence[str]) -> Floats:
+    """The requirements for the score never to fall as this column rises."""
     readers = [place for place, shape in enumerate(shapes) if column in shape.columns]
     alone = np.eye(len(shapes))
     changes: list[Floats] = []
@@ -115,7 +122,7 @@ def _requirements_of(column: str, shapes: Sequence[Shape], knowledge: Knowledge)
     if swept:
         changes += [change @ alone[swept] for change in _changes([shapes[place] for place in swept], column, order)]
     asked = np.array([change / np.abs(change).max() for change in changes if change.any()])
-    return np.unique(asked.reshape(len(asked), len(shapes)) * knowledge.directions[column], axis=0)
+    return np.unique(asked.reshape(len(asked), len(shapes)), axis=0)
 
 
 def _signs_at_no_fixed_cut(shape: Shape, column: str, order: Sequence[str]) -> set[float] | None:

@@ -98,7 +98,8 @@ def problem_of(state: State, options: Options, progress: Progress = SILENT) -> P
     # Test rows come later still, but nothing may be decided on them.
     later = setup.split.validation if setup.is_split_by_time and len(setup.split.validation) else None
     fit = fit_rows(target, setup.split.fit)
-    return Problem(table, target, fit, setup.inputs, options, setup.knowledge, later, progress)
+    knowledge = setup.knowledge.through(setup.definitions)
+    return Problem(table, target, fit, setup.inputs, options, knowledge, later, progress)
 
 
 def next_rules(state: State, options: Options, progress: Progress = SILENT) -> list[Rule]:

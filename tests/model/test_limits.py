@@ -71,6 +71,26 @@ def test_rules_may_make_up_for_each_other(rules, against):
     assert broken_limits(formula, KNOWN) == ((Breach("x", Direction.UP, against),) if against else ())
 
 
+@pytest.mark.parametrize(
+    ("expression", "lawful_signs"),
+    [
+        ("z + 1", "+-"),
+        ("x / z", "+"),
+        ("z / x", "-"),
+        ("LN(z - 2 * x)", "-"),
+        ("YEAR(day) - age", "+"),
+        ("x + age", ""),
+        ("x * (z - 1)", ""),
+        ("ABS(x)", ""),
+        ("MONTH(day)", ""),
+    ],
+)
+def test_a_direction_binds_the_calculated_columns_that_read_it(expression, lawful_signs):
+    for sign in "+-":
+        formula = parse_formula(f"y = 0\n {sign} 1 if d > 2\n where c = {expression}\n where d = c * 2")
+        assert (not broken_limits(formula, KNOWN)) == (sign in lawful_signs)
+
+
 def test_the_limits_that_a_formula_keeps():
     formula = parse_formula('y = 0 + 2 if grade is "fair" + 1 if grade is "top" - 1 if age > 3')
     others = {name: direction for name, direction in KNOWN.directions.items() if name != "grade"}

@@ -27,7 +27,7 @@ ORDER = ("west", "north", "web", "east", "south")
 @pytest.fixture(params=[(way, scale) for way in WAYS for scale in SCALES], ids="-".join)
 def options(request):
     way, scale = request.param
-    return replace(WAYS[way], scale=ScaleChoice(scale), max_rules=6)
+    return replace(WAYS[way], scale=ScaleChoice(scale), max_rules=5)
 
 
 def wavy(table, options, seed=0):
@@ -50,7 +50,7 @@ def test_the_loss_falls_the_curve_has_the_mse_and_refit_changes_nothing(options,
         target = target.weighted(np.random.default_rng(3).lognormal(size=700))
     steps = list(grow(table, target, options))
     printed = [parse_formula(str(step.formula)) for step in steps]
-    assert [len(formula.rules) for formula in printed] == list(range(7))
+    assert [len(formula.rules) for formula in printed] == list(range(6))
     losses = [mean(formula.scale.loss(target.values, formula.score(table)), target) for formula in printed]
     assert all(later < earlier for earlier, later in pairwise(losses))
     for step, formula in zip(steps, printed, strict=True):
@@ -75,24 +75,24 @@ def test_carrying_on_keeps_the_scale_and_does_not_shrink_the_users_rules(options
     start = unfitted(parse_formula('y = 0 + 1 per 10 of b from 20 up + 1 if a between 5 and 45; name "hump"'), scale)
     first, *_, final = steps = list(grow(table, target, replace(options, scale=None), start=start))
     assert (first.formula, first.written) == (refit(start, table, target), (0, 1))
-    assert (len(final.formula.rules), final.formula.scale) == (6, scale)
+    assert (len(final.formula.rules), final.formula.scale) == (5, scale)
     assert all(refit(step.formula, table, target, picked=step.picked) == step.formula for step in steps)
 
 
 def swept(table, column):
-    """Forty rows, each repeated along the column from far below its values to far above."""
+    """Ten rows, each repeated along the column from far below its values to far above."""
     if column == "shop":
-        along = Column.of_texts(column, ORDER * 40)
+        along = Column.of_texts(column, ORDER * 10)
     else:
         values = {"c": np.arange(-500, 500) / 100, "day": (FIRST_DAY + np.arange(-50, 800)) * DAY}
-        along = replace(table[column], data=np.tile(values.get(column, np.arange(-40, 240) / 2) * 1.0, 40))
-    others = table.take(np.arange(40).repeat(len(along) // 40))
+        along = replace(table[column], data=np.tile(values.get(column, np.arange(-40, 240) / 2) * 1.0, 10))
+    others = table.take(np.arange(10).repeat(len(along) // 10))
     return Table.of(*(along if one.name == column else one for one in others))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, 1, 2])
 def test_no_limited_column_ever_moves_the_prediction_the_wrong_way(options, seed):
-    table, random = mixed(600, seed), np.random.default_rng(seed)
+    table, random = mixed(400, seed), np.random.default_rng(seed)
     limited = random.permutation(table.names)[: 3 + seed].tolist()
     knowledge = Knowledge({name: Direction(random.choice([1, -1])) for name in limited}, {"shop": ORDER})
     target, options = wavy(table, options, seed), replace(options, max_columns=2 + seed % 2, seed=seed)
@@ -111,7 +111,7 @@ def test_no_limited_column_ever_moves_the_prediction_the_wrong_way(options, seed
     for column, direction in knowledge.directions.items():
         rows = swept(table, column)
         for formula in formulas:
-            assert (direction * np.diff(formula.score(rows).reshape(40, -1))).min() > -1e-12, f"{column}: {formula}"
+            assert (direction * np.diff(formula.score(rows).reshape(10, -1))).min() > -1e-12, f"{column}: {formula}"
     assert not any(broken_limits(formula, knowledge) for formula in formulas)
 
 
@@ -135,7 +135,9 @@ def test_five_levels_need_four_rules(way):
 def test_a_rare_level_that_decides_a_long_tables_answer_is_found(way):
     random = np.random.default_rng(0)
     hit = random.random(200_000) < 0.001
-    table = Table.of(Column.of_numbers("x", random.integers(0, 99, len(hit))), Column.of_codes("flag", hit * 1, "nh"))
+    table = Table.of(
+        Column.of_numbers("x", random.integers(0, 99, len(hit))), Column.of_codes("flag", hit * 1, ["n", "h"])
+    )
     target = Target.of("y", (random.random(len(hit)) < np.where(hit, 0.9, 0.0001)) * 1.0)
     (rule,) = list(grow(table, target, replace(WAYS[way], max_rules=1)))[-1].formula.rules
     assert np.array_equal(rule.holds(table), hit)

@@ -1,1 +1,1 @@
-"""Amounts for given rules: the one fitter, the baselines and the intervals."""
+"""Amounts for given rules: the one fitter, the edits that use it, and the straight line."""

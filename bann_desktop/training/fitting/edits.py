@@ -115,7 +115,7 @@ def _fitter(
         raise UserError(refusal)
     if not len(target.known_rows()):
         raise UserError(f'There are no rows with a value of "{target.name}" to fit the amounts on.')
-    return Fitter(Rows(table, target, progress=progress), knowledge)
+    return Fitter(Rows(table, target, progress=progress), knowledge.through(formula.definitions))
 
 
 def _locked_but(formula: Formula, places: Collection[int]) -> Formula:

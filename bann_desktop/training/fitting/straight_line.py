@@ -40,7 +40,7 @@ class _Input(NamedTuple):
 
 
 def straight_line(inputs: Table, target: Target, fit: Ints) -> Formula:
-    """Fitted on the rows `fit`, with blanks taken as average. A wide table's weakest columns and levels are left out."""
+    """Fitted on the rows `fit`, with blanks as average. A wide table's weakest columns and levels are left out."""
     if len(fit) > _MOST_ROWS:
         fit = np.sort(np.random.default_rng(0).choice(fit, _MOST_ROWS, replace=False))
     scale = _scale_for(target)

@@ -1,6 +1,6 @@
 """From a direction to a rule: sort the rows along it, and cut where the two sides' means explain the most."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -35,8 +35,9 @@ def cut_along(
     return next((cut for cut in found if cut.gain >= _CHEAP * max(other.gain for other in found)), None)
 
 
-def cut_column(sample: Sample, source: Ordered, residuals: Floats) -> Cut | None:
-    split = _best_split(sample, source.values, residuals, source.ruler)
+def cut_column(sample: Sample, source: Ordered, residuals: Floats, direction: int = 0) -> Cut | None:
+    """With a `direction` of 1 the high side must gain by the cut, and with -1 the low side."""
+    split = _best_split(sample, source.values, residuals, source.ruler, direction)
     return split and Cut(split.gain, threshold(source, split.above, split.value))
 
 
@@ -48,15 +49,21 @@ def _cut_sum(sample: Sample, terms: tuple[Term, ...], residuals: Floats) -> Cut 
 
 def _cut_levels(sample: Sample, source: Levelled, terms: Sequence[Term], residuals: Floats) -> Cut | None:
     """A sum of one column's levels only ever picks out a set of them."""
-    cuts = []
+    tests: list[Condition | None] = []
     for sign in (1, -1):
         ranked = sorted((term for term in terms if sign * term.weight > 0), key=lambda term: -abs(term.weight))
         positions = [source.levels.index(str(term.level)) for term in ranked]
         for test in filter(None, (one_of(source, positions[: end + 1], False) for end in range(len(positions)))):
-            for side in filter(None, (test, test.opposite if source.has_blanks else None)):
-                held = sample.holds(side)
-                gain = _gains(sample, residuals[held].sum(), held.sum(), sample.weights.values[held].sum())
-                cuts.append(Cut(float(gain), side))
+            tests += [test, test.opposite] if source.has_blanks else [test]
+    return best_of(sample, filter(None, tests), residuals)
+
+
+def best_of(sample: Sample, conditions: Iterable[Condition], residuals: Floats) -> Cut | None:
+    cuts = []
+    for condition in conditions:
+        held = sample.holds(condition)
+        gain = _gains(sample, residuals[held].sum(), held.sum(), sample.weights.values[held].sum())
+        cuts.append(Cut(float(gain), condition))
     return max((cut for cut in cuts if cut.gain > 0), key=lambda cut: cut.gain, default=None)
 
 
@@ -66,7 +73,7 @@ class _Split(NamedTuple):
     value: float
 
 
-def _best_split(sample: Sample, values: Floats, residuals: Floats, ruler: Ruler) -> _Split | None:
+def _best_split(sample: Sample, values: Floats, residuals: Floats, ruler: Ruler, direction: int = 0) -> _Split | None:
     known = len(ruler)
     if known < 2:
         return None
@@ -76,6 +83,7 @@ def _best_split(sample: Sample, values: Floats, residuals: Floats, ruler: Ruler)
     # Blanks fail both sides, so the two sides are different rules.
     below = _gains(sample, total_below, ranks, weight_below)
     gains = np.array([below, _gains(sample, totals[-1] - total_below, known - ranks, weights[-1] - weight_below)])
+    gains[direction * np.array([-total_below, totals[-1] - total_below]) < 0] = 0
     if not gains.any():
         return None
     side, best = divmod(int(gains.argmax()), len(ranks))

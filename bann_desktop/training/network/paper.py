@@ -4,11 +4,13 @@ import math
 from collections.abc import Iterator
 
 from bann_desktop.model.conditions import Condition, RuleKind
+from bann_desktop.support.arrays import Floats
 from bann_desktop.training.fitting.bitsets import overlaps, sizes
 from bann_desktop.training.network.admission import Admission
-from bann_desktop.training.network.directions import Cut, cut_along, cut_column
+from bann_desktop.training.network.directions import Cut, best_of, cut_along, cut_column
 from bann_desktop.training.network.lasso import Lasso
 from bann_desktop.training.network.least_squares import WORTHWHILE, Fit
+from bann_desktop.training.network.standard_form import cuts_of_order
 
 _MOST_TRIES = 100
 
@@ -49,17 +51,28 @@ class Paper:
         return None
 
     def _cuts(self, others: Fit) -> Iterator[Cut]:
-        """The paper's rule first. The rest are for when that is not admitted: fewer terms, then no limited column."""
+        """The paper's rule first. Where that is not admitted: fewer terms, no limited column, or one of them alone."""
         admission, residuals = self._admission, others.residuals()
         is_full = admission.spare_columns(others.conditions) == 0
         columns = admission.columns_with(others.conditions) if is_full else self._sample.usable
-        limited = admission.knowledge.directions.keys() | admission.knowledge.orders.keys()
+        knowledge = admission.knowledge
+        directions = {name: way for column in knowledge.directions for name, way in knowledge.bound_by(column)}
+        limited = directions.keys() | knowledge.orders.keys()
         alone = [cut_column(self._sample, source, residuals) for source in self._loners]
         for readable in dict.fromkeys([columns, columns - limited]):
             for most_terms in range(self._most_terms, 0, -1):
                 terms = self._lasso.direction(residuals, most_terms, readable)
                 along = cut_along(self._sample, terms, residuals) if terms else None
                 yield from sorted(filter(None, [along, *alone]), key=lambda cut: -cut.gain)
+        lawful = (self._cut_limited(name, directions.get(name, 0), residuals) for name in sorted(limited & columns))
+        yield from sorted(filter(None, lawful), key=lambda cut: -cut.gain)
+
+    def _cut_limited(self, name: str, direction: int, residuals: Floats) -> Cut | None:
+        if name in self._sample.ordered:
+            return cut_column(self._sample, self._sample.ordered[name], residuals, direction)
+        tests = cuts_of_order(name, self._admission.knowledge.orders.get(name, ()))
+        lawful = [test for test in tests if self._admission.sign(test) * residuals[self._sample.holds(test)].sum() >= 0]
+        return best_of(self._sample, lawful, residuals)
 
     def _admits(self, condition: Condition, others: Fit) -> bool:
         admission, bits = self._admission, self._sample.bits([condition])
