@@ -91,6 +91,7 @@ def possible_answers(setup: Setup) -> tuple[str | None, ...]:
 def rows_by_use(setup: Setup) -> dict[RowUse, Ints]:
     """Every row of the table once, leaving out uses that no row has."""
     left_out = excluded(setup.table, setup.exclusions)
+    uses: dict[RowUse, Ints]
     if setup.answers is None or setup.target is None:
         uses = {RowUse.WAITING: np.flatnonzero(~left_out)}
     else:

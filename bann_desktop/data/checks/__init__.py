@@ -63,7 +63,7 @@ def _check_columns(
     quantities: Collection[str],
     so_far: Sequence[Finding],
 ) -> list[Finding]:
-    target_name, checked = answers and answers.name, set(names)
+    target_name, checked = answers.name if answers else None, set(names)
     calculated = {definition.name for definition in definitions}
     measured = {*quantities, *calculated}
     others = table.select(name for name in names if name != target_name)

@@ -78,7 +78,11 @@ def _is_named_like_count(name: str, words: list[str]) -> bool:
 
 
 def is_whole(column: Column) -> bool:
-    return all(not (np.abs(values - np.rint(values)) > 0).any() for values in (column.values[:_HEAD], column.values))
+    return _is_whole(column.values[:_HEAD]) and _is_whole(column.values)
+
+
+def _is_whole(values: Floats) -> bool:
+    return not (np.floor(values) < values).any()  # A blank fails the comparison, and so passes.
 
 
 def uninformative(column: Column, is_quantity: bool) -> Finding | None:
@@ -93,7 +97,7 @@ def uninformative(column: Column, is_quantity: bool) -> Finding | None:
         return None
     if column.kind is Kind.CATEGORY:
         return _text_label(column, filled)
-    if column.kind is Kind.NUMBER and not is_quantity and is_whole(column):
+    if column.kind is Kind.NUMBER and not is_quantity and _is_whole(column.values[:_HEAD]):
         return _number_label(column.name, column.values if filled == len(column) else column.values[~blank])
     return None
 
@@ -115,12 +119,14 @@ def _text_label(column: Column, filled: int) -> Finding | None:
 
 
 def _number_label(name: str, values: Floats) -> Finding | None:
-    lowest, highest = values.min(), values.max()
+    head = values[:_HEAD]
+    lowest, highest = head.min(), head.max()
     is_serial = bool(lowest >= _LEAST_SERIAL and highest < 1.2 * lowest)  # Long numbers that all begin alike.
     is_paper = is_serial and not _DOCUMENTS.isdisjoint(name_words(name))
     named = is_paper or is_named_like_id(name, or_subject=True)
-    head = values[:_HEAD]
     if not named and (len(np.unique(head)) < _NEARLY_ALL * len(head) or is_named_like_measure(name)):
+        return None
+    if not _is_whole(values):
         return None
     distinct = np.unique(values)
     if len(distinct) < _NEARLY_ALL * len(values):

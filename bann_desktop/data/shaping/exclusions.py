@@ -84,7 +84,8 @@ def excluded(table: Table, exclusions: Sequence[Exclusion]) -> Bools:
 
 def rows_of_each(table: Table, exclusions: Sequence[Exclusion]) -> list[Ints]:
     """A row that several of them leave out counts for the first."""
-    taken, each = np.zeros(table.rows, dtype=bool), []
+    taken = np.zeros(table.rows, dtype=bool)
+    each: list[Ints] = []
     for exclusion in exclusions:
         held = exclusion.holds(table)
         each.append(np.flatnonzero(held & ~taken))

@@ -12,13 +12,15 @@ from bann_desktop.support.arrays import Bools, Ints
 Keys = NDArray[np.uint64]
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-_FIRST_COLUMNS = 4
+_FIRST_COLUMNS = 5
+_HEAD = 200
 
 
 def count_repeats(table: Table, among: Bools | None = None) -> int:
     """How many rows are the same as an earlier one. `among` picks the rows to compare."""
-    # A few columns tell the rows of most long tables apart, and then the others need not be read.
-    for columns in (table.columns[:_FIRST_COLUMNS], table.columns):
+    # Its most varied columns tell the rows of most long tables apart, and then the others need not be read.
+    by_variety = sorted(table, key=lambda column: -len(np.unique(column.data[:_HEAD])))
+    for columns in (by_variety[:_FIRST_COLUMNS], by_variety):
         keys = _mixed(map(_own_bits, columns), table.rows)
         keys = np.sort(keys if among is None else keys[among])
         if not (repeats := int(np.count_nonzero(keys[1:] == keys[:-1]))):

@@ -1,5 +1,6 @@
 """Leaving single rows out and bringing them back, and the list of all that is left out."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -62,7 +63,7 @@ def all_left_out(setup: Setup, style: NumberStyle) -> Table:
     """A line for each of the user's exclusions, and then one for each run of rows that are not data."""
     file_rows, shown = setup.loaded.file_rows(), setup.table.columns[:_CELLS_QUOTED]
     firsts = [int(rows[0]) if len(rows) else None for _, rows in setup.left_out]
-    own: tuple[list[float], list[int], list[str], list[str]] = (
+    own: tuple[Sequence[object], ...] = (
         [np.nan if row is None else file_rows[row] + 1 for row in firsts],
         [len(rows) for _, rows in setup.left_out],
         [exclusion.words(style) for exclusion in setup.exclusions],
@@ -71,7 +72,7 @@ def all_left_out(setup: Setup, style: NumberStyle) -> Table:
     return Table.of(*map(_prefixed, left_out_listing(setup.loaded), own))
 
 
-def _prefixed(column: Column, cells: list[float] | list[int] | list[str]) -> Column:
+def _prefixed(column: Column, cells: Sequence[object]) -> Column:
     if column.kind is Kind.NUMBER:
         return Column.of_numbers(column.name, np.concatenate([np.array(cells, dtype=float), column.values]))
     codes = np.concatenate([len(column.levels) + np.arange(len(cells)), column.codes]).astype(np.int32)

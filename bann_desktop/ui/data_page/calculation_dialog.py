@@ -53,16 +53,16 @@ class CalculationDialog(DraftDialog):
         self.accepted.connect(lambda: changes.calculate(document, self._definition()))
 
     def draft(self) -> Callable[[], Preview]:
-        return partial(preview_definition, self.document.setup, self._definition(), self.document.style)
+        return partial(preview_definition, self.setup, self._definition(), self.document.style)
 
     def _definition(self) -> Definition:
-        return draft_definition(self.document.setup, self._name.text(), self.text.text(), is_new=self._is_new)
+        return draft_definition(self.setup, self._name.text(), self.text.text(), is_new=self._is_new)
 
     def _columns(self, *kinds: Kind) -> list[tuple[str, str]]:
-        return [(shortened(one.name, 60), one.name) for one in self.document.setup.table if one.kind in kinds]
+        return [(shortened(one.name, 60), one.name) for one in self.setup.table if one.kind in kinds]
 
     def _offer_recipes(self) -> None:
-        kind = self.document.setup.table[self._first.value].kind
+        kind = self.setup.table[self._first.value].kind
         self._recipe.set_options((recipe.words, recipe) for recipe in CALCULATIONS[kind])
         if self._recipe.currentIndex() < 0:
             self._recipe.show_value(CALCULATIONS[kind][0])

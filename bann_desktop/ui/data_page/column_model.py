@@ -43,7 +43,7 @@ HEADINGS = {
     Fact.SHAPE: ("Shape", "How many rows there are from the lowest value to the highest, or in the top categories."),
     Fact.VALUES: ("Values", "The range, or the commonest categories; or why the column was set aside."),
 }
-DIRECTIONS = {None: "Either way", Direction.UP: "Only raises", Direction.DOWN: "Only lowers"}
+DIRECTIONS = {None: "Any direction", Direction.UP: "Only raises", Direction.DOWN: "Only lowers"}
 _UNKNOWN = Profile(0, (), "")
 
 

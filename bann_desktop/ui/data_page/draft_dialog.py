@@ -25,6 +25,7 @@ class DraftDialog(QDialog):
         self.setWindowTitle(title)
         self.resize(720, 520)
         self.document = document
+        self.setup = document.setup  # As the pick-lists show it, even if a queued change lands meanwhile.
         self.form = QFormLayout()
         self.text = QLineEdit(maxLength=_LONGEST_TEXT)
         self.text.textChanged.connect(self.review)

@@ -43,14 +43,14 @@ class FilterDialog(DraftDialog):
         self.accepted.connect(lambda: changes.add_filter(document, self._filter()))
 
     def draft(self) -> Callable[[], Preview]:
-        return partial(preview_filter, self.document.setup, self._filter(), self.document.style)
+        return partial(preview_filter, self.setup, self._filter(), self.document.style)
 
     def _filter(self) -> Filter:
-        return Filter(parse_filter(self.text.text(), self.document.setup.table))
+        return Filter(parse_filter(self.text.text(), self.setup.table))
 
     @property
     def _column(self) -> Column:
-        return self.document.setup.table[self._name.value]
+        return self.setup.table[self._name.value]
 
     @property
     def _is_listed(self) -> bool:

@@ -22,7 +22,7 @@ from bann_desktop.ui.data_page.rows_card import RowsCard
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.widgets.controls import Choice, button, button_for
-from bann_desktop.ui.widgets.layouts import card, column, row, splitter
+from bann_desktop.ui.widgets.layouts import STRETCH, card, column, row, splitter
 from bann_desktop.ui.widgets.listing import Listing
 from bann_desktop.ui.widgets.notes import Notes
 from bann_desktop.ui.widgets.notice import Notice, Severity
@@ -47,8 +47,8 @@ class DataPage(Panel):
         self.reading = ReadingBar(document.style, partial(changes.set_reading, document))
         self.loss = Notice(button("Undo", "Take that change back.", self._undo))
         self.columns, self.preview = (
-            Columns(document, self.commands.calculate),
-            Preview(document, self.commands.leave_out),
+            Columns(document),
+            Preview(document),
         )
         self.left_out = LeftOutList(document)
         self.unreadable = Listing(
@@ -65,6 +65,12 @@ class DataPage(Panel):
             (self.unreadable, ""),
         ):
             self.tabs.addTab(tab, title)
+        self._calculate, self._leave_out = button_for(self.commands.calculate), button_for(self.commands.leave_out)
+        corner = QWidget()
+        row(STRETCH, self._calculate, self._leave_out, on=corner)
+        self.tabs.setCornerWidget(corner)
+        self.tabs.currentChanged.connect(self._offer_command)
+        self._offer_command()
         self._positive = Choice[str | None]("Answer that counts as yes", partial(changes.set_positive, document))
         self._positive.setToolTip(tooltip("The formula gives the chance of this answer, against all the others."))
         self._answers = card(row(label("Answer that counts as yes"), (self._positive, 1)))
@@ -134,6 +140,10 @@ class DataPage(Panel):
         self.stale.say(text and f"{text} Reloading keeps this analysis, and can be undone.", Severity.INFO)
         if text and not self.isVisible():
             self.document.informed.emit(f"{text} To use it as it is now, choose Reload the data in the File menu.")
+
+    def _offer_command(self) -> None:
+        self._calculate.setVisible(self.tabs.currentWidget() is self.columns)
+        self._leave_out.setVisible(self.tabs.currentWidget() in (self.preview, self.left_out))
 
     def _start_afresh(self) -> None:
         self._table = self._overview = self._news_of = None

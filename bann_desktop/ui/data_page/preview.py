@@ -1,7 +1,6 @@
 """The table as it was read, with what each row is used for."""
 
 import numpy as np
-from PySide6.QtGui import QAction
 
 from bann_desktop.project.overview import Role, RowUse, roles, rows_by_use, use_column
 from bann_desktop.project.setup import Setup
@@ -21,7 +20,7 @@ _DROP_TIP = "Read the file without the selected rows, as for a subtotal or a rep
 
 
 class Preview(Panel):
-    def __init__(self, document: Document, leave_out: QAction) -> None:
+    def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._setup: Setup | None = None
         self._use: RowUse | None = None
@@ -31,7 +30,9 @@ class Preview(Panel):
         self.view.setSelectionMode(TableView.SelectionMode.ExtendedSelection)
         self.view.row_chosen.connect(document.select_row)
         self.view.selectionModel().selectionChanged.connect(self._offer_commands)
-        leave = action(self, "Leave out", lambda: changes.leave_out_rows(document, self._selection()), tip=_LEAVE_TIP)
+        leave = action(
+            self, "Leave out selected", lambda: changes.leave_out_rows(document, self._selection()), tip=_LEAVE_TIP
+        )
         bring = action(self, "Bring back", lambda: changes.bring_back_rows(document, self._selection()), tip=_BRING_TIP)
         drop = action(self, "Not data", lambda: changes.drop_rows(document, self._selection()), tip=_DROP_TIP)
         self._commands = [button_for(command) for command in (leave, bring, drop)]
@@ -39,8 +40,10 @@ class Preview(Panel):
         self._filter.setMinimumContentsLength(18)
         self._filter.setToolTip(tooltip("Show only the rows that have one use."))
         hint = label("Values as the app read them. The file is never changed.", "muted", wrap=True)
-        column(row(self._filter, (hint, 1), *self._commands, button_for(leave_out)), (self.view, 1), on=self)
+        column(row(self._filter, (hint, 1), *self._commands), (self.view, 1), on=self)
         self.setContentsMargins(0, 6, 0, 0)
+        for command in self._commands:
+            command.hide()
         document.opened.connect(self._clear)
 
     def refresh(self) -> None:

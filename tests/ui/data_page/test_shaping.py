@@ -46,7 +46,7 @@ def left_out(page):
 
 
 def test_at_first_there_is_one_thing_to_press(user, page):
-    controls = [*page.columns.findChildren(QPushButton), *page.columns.findChildren(QComboBox)]
+    controls = [*page.tabs.findChildren(QPushButton), *page.tabs.findChildren(QComboBox)]
     assert [control.text().replace("&", "") for control in controls if control.isVisible()] == ["Calculate a column…"]
 
 
@@ -108,7 +108,7 @@ def test_selected_rows_are_left_out_or_taken_for_no_data(user, page):
     user.tab("Rows")
     click_row(user, "Rows", 2)
     click_row(user, "Rows", 4, Qt.KeyboardModifier.ShiftModifier)
-    user.click("Leave out")
+    user.click("Leave out selected")
     click_row(user, "Rows", 0)
     user.click("Not data")
     assert left_out(page) == [(3, "picked by hand"), (1, "your choice")]
