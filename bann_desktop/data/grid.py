@@ -1,216 +1,176 @@
-"""Cells as positions in one UTF-8 buffer, so that millions of them need no Python objects."""
+"""A file's cells, in blocks of rows, before anything is known of where the table is."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
-from functools import cache, cached_property
+from functools import cached_property
+from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bann_desktop.data import texts as cells
+from bann_desktop.data.texts import TAGS, Texts
 from bann_desktop.support.arrays import Bools, Ints
 from bann_desktop.support.progress import SILENT, Progress
 
-Bytes = NDArray[np.uint8]
+BATCH_ROWS = 65_536  # Small enough to hold the interpreter only briefly.
 
-BLOCK_ROWS = 32_768  # Small enough to stay in the processor's cache, and to hold the interpreter only briefly.
-WIDEST = 64  # Longer cells are no numbers or dates, and are handled one by one.
-_WORD = 8
-_FEW = 200
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+PlainNumbers = NDArray[Any]  # Integers if no cell had a decimal point or was blank, and otherwise floats.
 
 
-class Tag(StrEnum):
-    """Starts a workbook cell that was not text there. What follows is written as Python does, in no locale."""
+@dataclass(eq=False)
+class Block:
+    """Neighbouring rows. A column of plain numbers may be held as `numbers`, and its text made only if asked for."""
 
-    NUMBER = "\x01"
-    MOMENT = "\x02"
-    TRUTH = "\x03"
+    widths: Ints  # How many cells each row has.
+    texts: dict[int, Texts] = field(repr=False)
+    numbers: dict[int, PlainNumbers] = field(default_factory=dict, repr=False)
+    all_texts: Callable[[], dict[int, Texts]] | None = None
 
-
-TAGS = "".join(Tag)
-
-
-@dataclass(frozen=True, eq=False)
-class Strip:
-    """Some cells of a grid, usually one column."""
-
-    content: bytes = field(repr=False)
-    quoted: bool  # Whether cells may be wrapped in quotes, as in a CSV.
-    starts: Ints
-    lengths: Ints
-
-    def __len__(self) -> int:
-        return len(self.starts)
-
-    def take(self, rows: Ints | Bools | slice) -> "Strip":
-        return replace(self, starts=self.starts[rows], lengths=self.lengths[rows])
-
-    def blocks(self, progress: Progress = SILENT) -> Iterator[tuple[int, "Strip"]]:
-        for first in range(0, len(self), BLOCK_ROWS):
-            progress.check()
-            yield first, self.take(slice(first, first + BLOCK_ROWS))
-
-    def unwrap(self, text: str) -> str:
-        """A cell without its quotes, or the first half of a Windows line end."""
-        if not self.quoted:
-            return text
-        if '"' in text and len(bare := text.strip(" \r")) > 1 and bare[0] == '"' == bare[-1]:
-            return bare[1:-1].replace('""', '"')
-        return text.removesuffix("\r")
-
-    def typed(self, progress: Progress = SILENT) -> list[str]:
-        """Each cell as it was typed, with its tag if it has one."""
-        texts: list[str] = []
-        for _, block in self.blocks(progress):
-            if len(block) > _FEW and block.lengths.max() <= WIDEST:
-                cells = block.matrix()
-                pieces = cells.view(f"S{cells.shape[1]}").ravel().tolist()
-            else:
-                spans = zip(block.starts.tolist(), (block.starts + block.lengths).tolist(), strict=True)
-                pieces = [self.content[start:end] for start, end in spans]
-            joined = b"\0".join(pieces).decode()
-            texts += map(self.unwrap, joined.split("\0")) if '"' in joined or "\r" in joined else joined.split("\0")
-        return texts
-
-    def distinct(self, progress: Progress = SILENT) -> tuple[Ints, list[str]]:
-        """Each cell's position in a list of the different texts, which have no tags."""
-        keys = np.empty(len(self), dtype=np.uint64)
-        long_cells: dict[str, int] = {}
-        for first, block in self.blocks(progress):
-            keys[first : first + len(block)] = row_keys(block.matrix())
-            long = np.flatnonzero(block.lengths > WIDEST)
-            numbers = [long_cells.setdefault(text, len(long_cells)) for text in block.take(long).typed()]
-            keys[first + long] = ~np.array(numbers, dtype=np.uint64)  # 0xFF bytes, which no UTF-8 text has.
-        codes, examples = factorize(keys)
-        if len(examples) > BLOCK_ROWS:
-            order = self.take(examples)._rough_order(progress)
-            examples, places = examples[order], np.empty_like(order)
-            places[order] = np.arange(len(order))
-            codes = places[codes]
-        texts = self.take(examples).typed(progress)
-        return codes, texts if self.quoted else [text.lstrip(TAGS) for text in texts]
-
-    def _rough_order(self, progress: Progress) -> Ints:
-        """Nearly alphabetical. Python then sorts the texts at once, where it would hold the interpreter for seconds."""
-        cells = replace(self, lengths=np.minimum(self.lengths, 3 * _WORD)).matrix()
-        cells |= ((cells - np.uint8(ord("A"))) < 26) * np.uint8(ord("a") - ord("A"))
-        words = cells.view(">u8").T.astype(np.uint64)
-        order = np.argsort(words[-1])
-        for word in words[-2::-1]:
-            progress.check()
-            order = order[np.argsort(word[order], kind="stable")]
-        return order
-
-    def blank(self) -> Bools:
-        blank = self.lengths == 0
-        data = np.frombuffer(self.content, dtype=np.uint8)
-        unsure = np.flatnonzero(~blank)
-        for offset in (0, 1):  # A visible ASCII character near the start settles nearly every cell.
-            byte = data[self.starts[unsure] + np.minimum(offset, self.lengths[unsure] - 1)]
-            unsure = unsure[(byte <= ord('"')) | (byte > ord("~"))]
-        if len(unsure):
-            codes, texts = self.take(unsure).distinct()
-            blank[unsure] = np.array([not text.strip() for text in texts])[codes]
-        return np.asarray(blank)
-
-    def could_be(self, text: str) -> Bools:
-        """A quick sieve by length and first letter, which allows for quotes, spaces and a byte order mark."""
-        wanted, data = text.encode(), np.frombuffer(self.content, dtype=np.uint8)
-        extra = self.lengths - len(wanted)
-        could = (extra >= 0) & (extra <= 6)
-        starts = self.starts[could]
-        could[could] = np.any([data.take(starts + offset, mode="clip") == wanted[0] for offset in range(5)], axis=0)
-        return np.asarray(could)
-
-    def matrix(self) -> Bytes:
-        """A row of bytes for each cell, cut at `WIDEST` and padded with zeros to whole words."""
-        lengths = np.minimum(self.lengths, WIDEST)
-        width = max(-(-int(lengths.max(initial=0)) // _WORD), 1) * _WORD
-        content = self.content.ljust(width, b"\0")
-        last = len(content) - width
-        windows = np.ndarray(last + 1, dtype=f"V{width}", buffer=content, strides=(1,))
-        cells = windows[np.minimum(self.starts, last)].view(np.uint8).reshape(-1, width)
-        for row in np.flatnonzero(self.starts > last):  # Their windows would run off the end.
-            cells[row] = np.frombuffer(content[self.starts[row] :].ljust(width, b"\0"), dtype=np.uint8)
-        cells &= _masks(width).take(lengths, axis=0)
-        return cells
-
-
-@cache
-def _masks(width: int) -> Bytes:
-    return np.tri(width + 1, width, -1, dtype=np.uint8) * np.uint8(255)
-
-
-def row_keys(matrix: Bytes) -> NDArray[np.uint64]:
-    """A number for each row, the same however far it is padded: its own bytes up to 8, and beyond that a hash."""
-    words = matrix.view(np.uint64)
-    keys = words[:, -1].copy()
-    for index in reversed(range(words.shape[1] - 1)):
-        for _ in range(2):
-            keys *= _MIXER
-            keys ^= keys >> np.uint64(29)
-        keys ^= words[:, index]
-    return keys
-
-
-def factorize(keys: NDArray[np.uint64]) -> tuple[Ints, Ints]:
-    """Each key's code, and a row for each code."""
-    ordered = np.sort(keys)
-    different = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
-    few = len(different) <= BLOCK_ROWS  # Searching among few is quicker than sorting the rows.
-    codes = np.searchsorted(different, keys) if few else np.unique(keys, return_inverse=True)[1]
-    examples = np.empty(len(different), dtype=np.intp)
-    examples[codes] = np.arange(len(keys))
-    return codes, examples
-
-
-@dataclass(frozen=True, eq=False)
-class Grid:
-    """Rows of any length. Cell `k` lies between the bytes at `bounds[k]` and `bounds[k + 1]`."""
-
-    content: bytes = field(repr=False)
-    bounds: Ints
-    firsts: Ints  # Each row's first cell, and then the number of cells.
-    quoted: bool
-
-    @property
-    def height(self) -> int:
-        return len(self.firsts) - 1
-
-    @cached_property
-    def widths(self) -> Ints:
-        return np.diff(self.firsts)
+    @classmethod
+    def of_rows(cls, rows: Sequence[Sequence[bytes]]) -> "Block":
+        columns = zip_longest(*rows, fillvalue=b"")
+        return cls(np.array(list(map(len, rows)), dtype=np.int32), dict(enumerate(map(cells.packed, columns))))
 
     @cached_property
     def width(self) -> int:
         return int(self.widths.max(initial=0))
 
-    def column(self, index: int, rows: Ints) -> Strip:
-        """`rows` ascend. Cells past the end of a short row are empty."""
-        if len(rows) > _FEW and self._is_rectangle(rows) and index < (width := int(self.widths[rows[0]])):
-            first, last = self.firsts[rows[0]] + index, self.firsts[rows[-1]] + index
-            starts = self.bounds[first : last + 1 : width] + 1
-            return Strip(self.content, self.quoted, starts, self.bounds[first + 1 : last + 2 : width] - starts)
-        cells = self.firsts[rows] + index
-        starts = self.bounds.take(cells, mode="clip") + 1
-        lengths = self.bounds[1:].take(cells, mode="clip") - starts
-        absent = self.widths[rows] <= index
-        starts[absent] = lengths[absent] = 0
-        return Strip(self.content, self.quoted, starts, lengths)
+    def column(self, at: int) -> Texts:
+        """Cells past the end of a short row are empty."""
+        if at >= self.width:
+            return np.zeros(len(self.widths), dtype=cells.dtype_for(0))
+        if at not in self.texts and self.all_texts is not None:
+            self.texts = self.all_texts()
+        return self.texts[at]
 
-    def _is_rectangle(self, rows: Ints) -> bool:
-        """Whether the rows are neighbours of one length, so that a column's cells are evenly spaced."""
-        return bool(rows[-1] - rows[0] == len(rows) - 1 and np.ptp(self.widths[rows[0] : rows[-1] + 1]) == 0)
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    blocks: Sequence[Block]
+    is_workbook: bool = False  # Its cells may start with a `Tag`.
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Each block's first row, and then the number of rows."""
+        return np.cumsum([0, *(len(block.widths) for block in self.blocks)])
+
+    @property
+    def height(self) -> int:
+        return int(self.starts[-1])
+
+    @cached_property
+    def widths(self) -> Ints:
+        return np.concatenate([np.zeros(0, dtype=np.int32), *(block.widths for block in self.blocks)])
+
+    @cached_property
+    def width(self) -> int:
+        return int(self.widths.max(initial=0))
+
+    def column(self, at: int, rows: Ints) -> "Strip":
+        """`rows` ascend."""
+        return Strip(self, at, rows)
 
     def row(self, index: int) -> list[str]:
         """The row's cells, trimmed, with their tags."""
-        bounds = self.bounds[self.firsts[index] : self.firsts[index + 1] + 1]
-        return [text.strip() for text in Strip(self.content, self.quoted, bounds[:-1] + 1, np.diff(bounds) - 1).typed()]
+        place = int(np.searchsorted(self.starts, index, side="right")) - 1
+        block, row = self.blocks[place], int(index - self.starts[place])
+        return [block.column(at)[row].decode().strip() for at in range(block.widths[row])]
 
-    def blank_rows(self, rows: Ints, columns: range | list[int]) -> Ints:
+    def blank_rows(self, rows: Ints, columns: Iterable[int]) -> Ints:
         """Those of `rows` that are blank in all the `columns`."""
-        for index in columns:
+        columns = list(columns)
+        for at in columns:  # This first sieve needs no text for plain numbers, but takes NA among them for a blank.
             if len(rows):
-                rows = rows[self.column(index, rows).blank()]
+                rows = rows[self.column(at, rows).lacks_value()]
+        for at in columns:
+            if len(rows):
+                rows = rows[cells.are_blank(self.column(at, rows).texts())]
         return rows
+
+
+@dataclass(frozen=True, eq=False)
+class Strip:
+    """Some cells of one column of a grid. Places count from 0 along the strip."""
+
+    grid: Grid = field(repr=False)
+    at: int
+    rows: Ints
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, places: Ints | Bools | slice) -> "Strip":
+        return replace(self, rows=self.rows[places])
+
+    def texts(self) -> Texts:
+        pieces = [block.column(self.at)[rows] for _, block, rows in self._pieces()]
+        return pieces[0] if len(pieces) == 1 else np.concatenate([cells.packed([]), *pieces])
+
+    def batches(self, progress: Progress = SILENT) -> Iterator[tuple[slice, Texts]]:
+        for first in range(0, len(self), BATCH_ROWS):
+            progress.check()
+            places = slice(first, first + BATCH_ROWS)
+            yield places, self.take(places).texts()
+
+    def typed(self, progress: Progress = SILENT) -> list[str]:
+        """Each cell as it was typed, with its tag if it has one."""
+        return [text for _, batch in self.batches(progress) for text in cells.decoded(batch)]
+
+    def plain_numbers(self) -> Iterator[tuple[slice, PlainNumbers]]:
+        """The stretches that are held as numbers already."""
+        for places, block, rows in self._pieces():
+            if self.at in block.numbers:
+                yield places, block.numbers[self.at][rows]
+
+    def text_places(self) -> Ints:
+        """The places outside those stretches."""
+        is_text = np.ones(len(self), dtype=bool)
+        for places, _ in self.plain_numbers():
+            is_text[places] = False
+        return np.flatnonzero(is_text)
+
+    def lacks_value(self) -> Bools:
+        """Where a cell is blank, or is NA among plain numbers."""
+        lacking = np.empty(len(self), dtype=bool)
+        for places, block, rows in self._pieces():
+            if self.at in block.numbers:
+                lacking[places] = np.isnan(block.numbers[self.at][rows])
+            else:
+                lacking[places] = cells.are_blank(block.column(self.at)[rows])
+        return lacking
+
+    def distinct(self, progress: Progress = SILENT) -> tuple[Ints, list[str]]:
+        """Each cell's position in a list of the different texts, which have no tags."""
+        keys = np.empty(len(self), dtype=np.uint64)
+        long_cells: dict[bytes, int] = {}
+        for places, batch in self.batches(progress):
+            keys[places] = cells.row_keys(cells.matrix(batch))
+            long = cells.too_long(batch)
+            serials = [long_cells.setdefault(text, len(long_cells)) for text in batch[long]]
+            keys[places.start + long] = ~np.array(serials, dtype=np.uint64)  # 0xFF bytes, which no UTF-8 text has.
+        codes, examples = cells.factorize(keys)
+        different = self.take(examples).texts()
+        if len(different) > BATCH_ROWS:
+            progress.check()
+            order = cells.rough_order(different)
+            new_codes = np.empty_like(order)
+            new_codes[order] = np.arange(len(order))
+            codes, different = new_codes[codes], different[order]
+        texts: list[str] = []
+        for first in range(0, len(different), BATCH_ROWS):
+            progress.check()
+            texts += cells.decoded(different[first : first + BATCH_ROWS])
+        return codes, [text.lstrip(TAGS) for text in texts] if self.grid.is_workbook else texts
+
+    def _pieces(self) -> Iterator[tuple[slice, Block, Ints | slice]]:
+        """For each block that the strip runs through: the places, the block, and the rows within it."""
+        grid = self.grid
+        edges = np.searchsorted(self.rows, grid.starts)
+        for index in np.flatnonzero(edges[1:] > edges[:-1]).tolist():
+            places, start = slice(int(edges[index]), int(edges[index + 1])), int(grid.starts[index])
+            rows = self.rows[places]
+            first, last = int(rows[0]) - start, int(rows[-1]) - start
+            has_no_gaps = last - first == len(rows) - 1
+            yield places, grid.blocks[index], slice(first, last + 1) if has_no_gaps else rows - start

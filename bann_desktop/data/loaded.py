@@ -1,8 +1,10 @@
 """What reading a file takes, and what it gives."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, time
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +12,13 @@ import numpy as np
 from bann_desktop.model.column_format import ColumnFormat, DateOrder
 from bann_desktop.model.table import Kind, Table
 from bann_desktop.support.arrays import Ints
+from bann_desktop.support.errors import UserError
 
 Cell = str | float | bool | date | time  # A blank is empty text.
+
+_SAMPLE_BYTES, _LEAD_BYTES = 1 << 17, 256
+_WORD_BYTES = bytes(range(0x40, 0x100))
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +28,21 @@ class Source:
     name: str
     content: bytes = field(repr=False)
     path: Path | None = None
+
+    @cached_property
+    def beyond_ascii(self) -> bytes:
+        """A sample from just before the first byte that depends on the encoding. Empty if none does."""
+        content = self.content
+        if b"\0" in content[:2]:  # Plain letters in UTF-16 are ASCII bytes and zeros.
+            return content[:_SAMPLE_BYTES]
+        for start in range(0, len(content), _SAMPLE_BYTES):
+            piece = content[start : start + _SAMPLE_BYTES]
+            if not piece.isascii() and (found := _BEYOND_ASCII.search(piece)):
+                first = max(start + found.start() - _LEAD_BYTES, 0) // 4 * 4  # UTF-32 has four bytes to a character.
+                sample = content[first : first + _SAMPLE_BYTES]
+                is_cut = first + _SAMPLE_BYTES < len(content) and b"\0" not in sample
+                return sample.rstrip(_WORD_BYTES) if is_cut else sample  # Half a character would be no UTF-8.
+        return b""
 
 
 @dataclass(frozen=True)
@@ -45,6 +67,14 @@ class ReadSettings:
     def keeping(self, rows: Iterable[int]) -> "ReadSettings":
         chosen = frozenset(map(int, rows))
         return replace(self, dropped_rows=self.dropped_rows - chosen, kept_rows=self.kept_rows | chosen)
+
+
+class RefusedError(UserError):
+    """A file gave no table, but might with other settings."""
+
+    def __init__(self, message: str, source: Source, asked: ReadSettings, sheets: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.source, self.asked, self.sheets = source, asked, sheets
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ _MARKERS = frozenset(
     "na|n/a|n.a.|n.a|n\\a|#na|<na>|nan|-nan|nat|null|(null)|\\n|none|nil|missing|unknown|blank|(blank)|empty|(empty)|"
     "not available|not applicable|no data|tbd|tbc|n/d|n.d.|nd|n/k|k.a.|k. a.|s/o|n.v.t.".split("|")
 )
+_FLAGGED_GAP = re.compile(r": ?[a-z]{1,2}|\[[a-z]\]")  # As statistics offices write a figure that is withheld.
 _FILLERS = "-–—−?.…_*:/ "
 
 # A spreadsheet's TRUE and FALSE in its usual languages, and the plainest answers.
@@ -35,4 +36,4 @@ def is_error(text: str) -> bool:
 def is_marker(text: str) -> bool:
     """Whether the text is blank, or stands for a blank where a number or a date is expected."""
     key = fold(text)
-    return key in _MARKERS or not key.strip(_FILLERS) or is_error(key)
+    return key in _MARKERS or not key.strip(_FILLERS) or is_error(key) or bool(_FLAGGED_GAP.fullmatch(key))

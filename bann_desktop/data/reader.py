@@ -7,16 +7,17 @@ from typing import TypeVar
 
 import numpy as np
 
-from bann_desktop.data.cells.columns import ColumnReader
+from bann_desktop.data.cells.columns import read_columns
 from bann_desktop.data.formats.sheet import Sheet
-from bann_desktop.data.formats.signatures import is_workbook
+from bann_desktop.data.formats.signatures import NotATableError, is_workbook
 from bann_desktop.data.formats.text import NO_SEPARATOR, read_text
 from bann_desktop.data.formats.workbook import native, read_workbook
-from bann_desktop.data.grid import Grid
+from bann_desktop.data.grid import BATCH_ROWS, Grid
 from bann_desktop.data.layout.finder import find_layout
 from bann_desktop.data.layout.names import name_columns
 from bann_desktop.data.layout.rows import Row
-from bann_desktop.data.loaded import Cell, Cells, LoadedTable, ReadSettings, Source
+from bann_desktop.data.loaded import Cell, Cells, LoadedTable, ReadSettings, RefusedError, Source
+from bann_desktop.data.texts import decoded
 from bann_desktop.model.column_format import ColumnFormat
 from bann_desktop.model.names import match_name
 from bann_desktop.model.table import Column, Table
@@ -27,7 +28,8 @@ from bann_desktop.support.progress import SILENT, Progress
 _T = TypeVar("_T")
 
 _GUESS_EVERYTHING = ReadSettings()
-_TYPED_BLOCK = 2048
+_SPLITTING_SHARE, _LAYOUT_SHARE = 0.6, 0.05  # Of the time that reading takes.
+_TYPED_ROWS = 2048
 
 
 def read_table(
@@ -35,21 +37,24 @@ def read_table(
     settings: ReadSettings = _GUESS_EVERYTHING,
     *,
     known: Mapping[str, ColumnFormat] | None = None,
+    usual_encoding: str | None = None,
     progress: Progress = SILENT,
 ) -> LoadedTable:
     """`known` are the formats that columns had in training. They fix the kinds, and settle what is ambiguous."""
     if settings.decimal not in (None, ".", ","):
         raise UserError(f'"{settings.decimal}" cannot be the decimal mark. Choose a point or a comma.')
     _keep_freed_memory()
-    known, whole = known or {}, progress
-    split = 0.8 if is_workbook(source) else 0.2
-    sheet = _sheet(source, settings, known, whole.part(0, split))
-    layout = find_layout(source.name, sheet.grid, settings, known, whole.part(split, split + 0.04))
-    names = layout.positions
-    applied = replace(settings, separator=sheet.used.separator, kinds=_matched(settings.kinds, names))
-    reader = ColumnReader(sheet.grid, layout.rows, names, applied, _matched(known, names), whole.part(split + 0.04, 1))
-    typed = reader.read_all()
+    known, laid_out = known or {}, _SPLITTING_SHARE + _LAYOUT_SHARE
+    sheet = _sheet(source, settings, known, usual_encoding, progress.part(0, _SPLITTING_SHARE))
+    try:
+        layout = find_layout(source.name, sheet, settings, known, progress.part(_SPLITTING_SHARE, laid_out))
+    except UserError as error:
+        raise RefusedError(str(error), source, settings, sheet.sheets) from None
+    strips = {name: sheet.grid.column(at, layout.rows) for name, at in layout.positions.items()}
+    applied = replace(settings, separator=sheet.used.separator, kinds=_matched(settings.kinds, strips))
+    typed = read_columns(strips, applied, _matched(known, strips), progress.part(laid_out, 1))
     formats = {name: column.format for name, column in typed.items()}
+    doubts = tuple(notice for column in typed.values() for notice in column.notices)
     used = replace(
         sheet.used,
         header_row=layout.header_row,
@@ -65,8 +70,8 @@ def read_table(
         used=used,
         formats=formats,
         sheets=sheet.sheets,
-        notices=(*sheet.notices, *layout.notices, *reader.notices),
-        doubts=tuple(reader.notices),
+        notices=(*sheet.notices, *layout.notices, *doubts),
+        doubts=doubts,
         left_out=layout.left_out,
         unreadable={name: column.unreadable for name, column in typed.items() if column.unreadable},
     )
@@ -79,23 +84,15 @@ def read_again(loaded: LoadedTable, settings: ReadSettings, progress: Progress =
     return replace(again, table=Table(columns, again.table.rows))
 
 
-def _is_in(new: Column, table: Table) -> bool:
-    if new.name not in table:
-        return False
-    old = table[new.name]
-    same_labels = (old.kind, old.levels, old.spellings) == (new.kind, new.levels, new.spellings)
-    return same_labels and np.array_equal(old.data, new.data, equal_nan=True)
-
-
 def read_cells(loaded: LoadedTable, rows: Ints | None = None) -> Cells:
-    """The table's rows as they were typed. What was guessed is taken from `loaded`, and not guessed again."""
+    """The table's rows, or these of them in this order, as they were typed. Nothing is guessed again."""
     used = loaded.used
     settings = replace(used, encoding=loaded.asked.encoding, separator=used.separator or NO_SEPARATOR)
-    grid = _sheet(loaded.source, settings, loaded.table.names, SILENT).grid
+    grid = _sheet(loaded.source, settings, loaded.table.names, used.encoding, SILENT).grid
     in_file = loaded.file_rows()
     positions, _ = name_columns(grid, [Row.of(grid, index) for index in loaded.header], in_file)
-    rows = in_file if rows is None else in_file[rows]
-    return Cells(tuple(positions), tuple(_as_typed(grid, at, rows) for at in positions.values()))
+    wanted = in_file if rows is None else in_file[rows]
+    return Cells(tuple(positions), tuple(_as_typed(grid, at, wanted) for at in positions.values()))
 
 
 def _keep_freed_memory() -> None:
@@ -106,16 +103,34 @@ def _keep_freed_memory() -> None:
     np.empty(31 << 20, dtype=np.uint8)
 
 
-def _sheet(source: Source, settings: ReadSettings, expected: Collection[str], progress: Progress) -> Sheet:
-    return (read_workbook if is_workbook(source) else read_text)(source, settings, expected, progress)
+def _sheet(
+    source: Source, settings: ReadSettings, expected: Collection[str], usual_encoding: str | None, progress: Progress
+) -> Sheet:
+    if is_workbook(source):
+        return read_workbook(source, settings, expected, progress)
+    try:
+        return read_text(source, settings, expected, usual_encoding, progress)
+    except NotATableError:
+        raise
+    except UserError as error:
+        raise RefusedError(str(error), source, settings) from None
 
 
-def _as_typed(grid: Grid, column: int, rows: Ints) -> Iterator[Cell]:
-    for first in range(0, len(rows), _TYPED_BLOCK):
-        ascending, places = np.unique(rows[first : first + _TYPED_BLOCK], return_inverse=True)
-        typed = grid.column(column, ascending).typed()
-        texts = [typed[place] for place in places.tolist()]
-        yield from texts if grid.quoted else map(native, texts)
+def _as_typed(grid: Grid, at: int, rows: Ints) -> Iterator[Cell]:
+    for first in range(0, len(rows), BATCH_ROWS):
+        ascending, places = np.unique(rows[first : first + BATCH_ROWS], return_inverse=True)
+        texts = grid.column(at, ascending).texts()[places]
+        for start in range(0, len(texts), _TYPED_ROWS):
+            typed = decoded(texts[start : start + _TYPED_ROWS])
+            yield from map(native, typed) if grid.is_workbook else typed
+
+
+def _is_in(new: Column, table: Table) -> bool:
+    if new.name not in table:
+        return False
+    old = table[new.name]
+    same_labels = (old.kind, old.levels, old.spellings) == (new.kind, new.levels, new.spellings)
+    return same_labels and np.array_equal(old.data, new.data, equal_nan=True)
 
 
 def _matched(by_name: Mapping[str, _T], names: Collection[str]) -> dict[str, _T]:

@@ -19,6 +19,13 @@ class Notation(StrEnum):
     TIME_OF_DAY = "time of day"
 
 
+class Side(StrEnum):
+    """Of an account."""
+
+    CREDIT = "credit"
+    DEBIT = "debit"
+
+
 @dataclass(frozen=True)
 class ColumnFormat:
     kind: Kind
@@ -26,6 +33,11 @@ class ColumnFormat:
     date_order: DateOrder | None = None
     notation: Notation | None = None
     unit: str | None = None  # The currency or unit written with the numbers: "$", "kg", "%".
+    # What a whole column settled, and a file of one row could not.
+    scaled: bool = False  # 1.2m is millions, not metres.
+    negative_side: Side | None = None  # Whether 12.50 CR or 12.50 DR is below zero.
+    minutes_first: bool = False  # 12:30 is minutes and seconds.
+    first_year: int | None = None  # Of the hundred that two-digit years stand for.
 
 
 def encode_format(written: ColumnFormat) -> Json:
@@ -36,12 +48,26 @@ def encode_format(written: ColumnFormat) -> Json:
         "date_order": written.date_order,
         "notation": written.notation,
         "unit": written.unit,
+        "scaled": written.scaled,
+        "negative_side": written.negative_side,
+        "minutes_first": written.minutes_first,
+        "first_year": written.first_year,
     }
 
 
 def decode_format(saved: Json) -> ColumnFormat:
-    """Files of version 1 have no notation and no unit. Other keys in `saved` are ignored."""
+    """Files of version 1 have only the first three keys. Other keys in `saved` are ignored."""
     kind, notation = Kind(saved["kind"]), maybe(Notation, saved.get("notation"))
     require(saved["decimal"] in (None, ".", ",") and (notation is None or kind is Kind.NUMBER))
-    unit = maybe(lambda text: checked(str, text), saved.get("unit"))
-    return ColumnFormat(kind, saved["decimal"], maybe(DateOrder, saved["date_order"]), notation, unit)
+    require(saved.get("first_year") is None or 1000 <= saved["first_year"] <= 9900)
+    return ColumnFormat(
+        kind,
+        decimal=saved["decimal"],
+        date_order=maybe(DateOrder, saved["date_order"]),
+        notation=notation,
+        unit=maybe(lambda text: checked(str, text), saved.get("unit")),
+        scaled=checked(bool, saved.get("scaled", False)),
+        negative_side=maybe(Side, saved.get("negative_side")),
+        minutes_first=checked(bool, saved.get("minutes_first", False)),
+        first_year=maybe(int, saved.get("first_year")),
+    )

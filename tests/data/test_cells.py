@@ -56,7 +56,7 @@ def test_numbers(text, number):
 
 
 @pytest.mark.parametrize(
-    "text", ["1,2,3", "12-15", "1.2.3", "(5", "--5", "5+", "<5", "12A", "1 23", "1e999", "1,2.3e4", "12:30"]
+    "text", ["1,2,3", "12-15", "1.2.3", "(5", "--5", "5+", "<5", "12A", "1 23", "1e999", "1,2.3e4", "12:75"]
 )
 def test_near_numbers_are_text(text):
     assert column_of([text, text])[0] == [text, text]

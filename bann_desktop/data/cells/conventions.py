@@ -7,7 +7,8 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from bann_desktop.data.cells.dates import read_dates
-from bann_desktop.data.cells.numbers import OTHER_MARK, Numbers
+from bann_desktop.data.cells.number_shapes import OTHER_MARK, is_measure
+from bann_desktop.data.cells.numbers import Numbers
 from bann_desktop.data.grid import Strip
 from bann_desktop.model.column_format import DateOrder
 
@@ -31,7 +32,16 @@ class Evidence(Generic[_T]):
         """`own` is what the whole of the column proves. None leaves it to be guessed."""
         saved_alike = all(self.trained.get(other) == proof for other, proof in self.proven.items())
         trained = self.trained.get(name) or _unanimous(self.trained)
-        return self.asked or own or ((trained or self.of_file) if saved_alike else (self.of_file or trained))
+        if saved_alike:
+            return self.asked or own or trained or self.of_file
+        return self.asked or own or self.of_file or trained
+
+
+@dataclass(frozen=True)
+class Conventions:
+    decimals: Evidence[str]
+    orders: Evidence[DateOrder]
+    separator: str | None
 
 
 def _unanimous(by_name: Mapping[str, _T]) -> _T | None:
@@ -41,8 +51,10 @@ def _unanimous(by_name: Mapping[str, _T]) -> _T | None:
 
 def looks_grouped(numbers: Numbers) -> bool:
     """870 beside 12.500: a column with three decimals would have 870.000, or else 12.5."""
-    currency = any(unit and unit != "%" and not unit.isalpha() for unit in numbers.units)
-    return not numbers.long and (currency or (numbers.short > 0 and numbers.round_thousands))
+    is_money = numbers.scaled_row is None and any(
+        unit not in ("", "%") and not is_measure(unit) for unit in numbers.units
+    )
+    return not numbers.long and (is_money or (numbers.short > 0 and numbers.round_thousands))
 
 
 def guess_decimal(numbers: Numbers, separator: str | None) -> tuple[str, bool]:
@@ -63,10 +75,12 @@ def guess_order(strip: Strip, example: str) -> DateOrder:
     if "/" in example and (example.lower().endswith("m") or min(map(len, example.split("/")[:2])) == 1):
         usual = DateOrder.MONTH_FIRST
 
-    def unevenness(order: DateOrder) -> tuple[bool, bool]:
+    def merits(order: DateOrder) -> tuple[bool, bool, bool]:
         values = read_dates(strip, order).values
         steps = np.diff(values[~np.isnan(values)])
         gaps = np.diff(np.unique(values[~np.isnan(values)]))
-        return not ((steps >= 0).all() or (steps <= 0).all()), len(gaps) < 2 or gaps.max() > 1.2 * gaps.min()
+        is_sorted = bool((steps >= 0).all() or (steps <= 0).all())
+        is_evenly_spaced = len(gaps) > 1 and bool(gaps.max() <= 1.2 * gaps.min())
+        return is_sorted, is_evenly_spaced, order is usual
 
-    return min(DateOrder, key=lambda order: (*unevenness(order), order is not usual))
+    return max(DateOrder, key=merits)

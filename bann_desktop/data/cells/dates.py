@@ -1,149 +1,152 @@
-"""Dates as people write them, with or without a time of day. A time zone is ignored: the clock time is kept."""
+"""A column read as dates, and what its cells showed about how they are written."""
 
 import re
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from datetime import date
+from functools import cache
 
 import numpy as np
 
-from bann_desktop.data.cells.numbers import number_shape
-from bann_desktop.data.cells.shapes import Alike, by_shape, places, unguarded
-from bann_desktop.data.grid import Strip, Tag
+from bann_desktop.data.cells.calendars import is_widely_known, month_numbers
+from bann_desktop.data.cells.date_shapes import DateShape, date_shape
+from bann_desktop.data.cells.number_shapes import number_shape
+from bann_desktop.data.cells.shapes import Alike, by_shape
+from bann_desktop.data.grid import Strip
 from bann_desktop.data.markers import is_marker
+from bann_desktop.data.texts import Tag
 from bann_desktop.model.column_format import DateOrder
 from bann_desktop.model.dates import DAY, LATEST
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.support.progress import SILENT, Progress
 
-CENTURY_PIVOT = 50  # Two-digit years below this are in the 2000s.
-
-# English, German, French, Spanish, Italian, Portuguese and Dutch, without accents. Three letters or more match.
-_MONTH_NAMES = (
-    "january januar janner janvier enero gennaio janeiro januari",
-    "february februar fevrier febrero febbraio fevereiro februari",
-    "march marz mrz mars marzo marco maart mrt",
-    "april avril abril aprile",
-    "may mai mayo maggio maio mei",
-    "june juni juin junio giugno junho",
-    "july juli juillet julio luglio julho",
-    "august aout agosto augustus",
-    "september septembre septiembre settembre setembro",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember decembre diciembre dicembre dezembro",
+_USUAL_FIRST_YEAR = 1950
+_BIRTH_NAME = re.compile(
+    r"birth|born|(?<![a-z])d\.?o\.?b|geburt|geboren|geboorte|naiss|nacim|nasci|urodz", re.IGNORECASE
 )
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+)?"
-_NAME, _DAY, _YEAR = r"(?P<name>[^\W\d_]{3,10})\.?", r"(?P<day>99?)(?:st|nd|rd|th|er|\.)?", r"(?P<year>9999|99)"
-_GAP = r"(?:\sde\s|\sof\s|[-/\s,]*)"
-_TIME = (
-    r"(?:(?:T|,?\s+|\sat\s|:)(?P<hour>99?)(?::(?P<minute>99)(?::(?P<second>99)(?:[.,]9+)?)?|(?=\s?[ap]))"
-    r"\s?(?:(?P<half>[ap])\.?m\.?)?\s?(?:Z|UTC|GMT|[A-Z]{1,3}T)?\s?(?:[-+]99(?::?99)?)?)?"
-)
-_PATTERNS = tuple(
-    re.compile(_WEEKDAY + date + _TIME, re.IGNORECASE)
-    for date in (
-        r"(?P<year>9999)(?P<mark>[-/.])\s?(?P<month>99?)(?P=mark)\s?(?P<day>99?)\.?",
-        rf"(?P<day>99?)(?P<mark>[-/.])\s?(?P<month>99?)(?P=mark)\s?{_YEAR}(?P<either>)",
-        rf"{_DAY}{_GAP}{_NAME}{_GAP}{_YEAR}",
-        rf"{_NAME}{_GAP}{_DAY}[-/\s,]+{_YEAR}",
-        rf"(?P<year>9999)[-/\s]{_NAME}(?:[-/\s]{_DAY})?",
-        rf"{_NAME}{_GAP}(?P<year>9999|(?<=-)99)",
-        r"(?P<year>9999)[-/M](?P<month>99)",
-        r"(?P<month>99?)[-/](?P<year>9999)",
-        r"(?P<year>9999)[年년]\s?(?P<month>99?)[月월]\s?(?:(?P<day>99?)[日일])?",
-    )
-)
-_PACKED = re.compile(r"(?P<year>9999)(?P<month>99)(?P<day>99)")
-_FIELDS = ("year", "month", "day", "hour", "minute", "second")
 _SERIAL_OF_1970 = 25_569  # Excel counts days from 1899-12-30.
+_SERIALS = (2_500, 80_000)  # A smaller number is more likely a year.
+_MIDNIGHT = Tag.MOMENT + "99:99:99"
+_THURSDAY = 3  # The weekday of 1970-01-01, with Monday as 0.
 
-
-@dataclass(frozen=True)
-class DateShape:
-    fields: dict[str, range]
-    month: int = 0  # Where it is a name.
-    either_order: bool = False  # The "day" and the "month" may be the other way round.
-    half: str = ""  # "a" or "p".
-
-
-@lru_cache(maxsize=4096)
-def date_shape(shape: str, packed: bool = False) -> DateShape | None:
-    """`packed` allows 20240301."""
-    shape = unguarded(shape.lstrip(Tag.MOMENT + Tag.NUMBER))
-    for pattern in (*_PATTERNS, _PACKED) if packed else _PATTERNS:
-        if match := pattern.fullmatch(shape):
-            found = match.groupdict()
-            month = _month(found["name"]) if "name" in found else 0
-            if month is not None:
-                fields = {name: places(match, name) for name in _FIELDS if found.get(name)}
-                return DateShape(fields, month, "either" in found, (found.get("half") or "").lower())
-    return None
-
-
-def _month(name: str) -> int | None:
-    start = unicodedata.normalize("NFKD", name.lower()).encode("ascii", "ignore").decode()
-    months = [index for index, names in enumerate(_MONTH_NAMES, 1) if f" {start}" in f" {names}"]
-    return months[0] if len(months) == 1 and len(start) >= 3 else None
+Group = tuple[DateShape, Alike]
 
 
 @dataclass(eq=False)
 class Dates:
-    """A column read as dates, and what its cells showed about how they are written."""
-
     values: Floats
     unreadable: Bools
     proofs: Counter[DateOrder] = field(default_factory=Counter)  # Cells that are dates in only one order.
-    ambiguous_row: int | None = None  # A cell that is a different date in each order.
+    first_year: int | None = None  # Of the hundred that two-digit years stand for, if there are any.
+    year_spans: int = 0  # Cells such as 2007-08, whose second part is the next year.
+    zeros: int = 0  # Cells that hold a zero in a date's format, and were taken as blank.
+    # An example of each of these, if there is one.
+    ambiguous_row: int | None = None  # A different date in each order.
     short_year_row: int | None = None
+    yearless_row: int | None = None  # Jan-01, which may be a day with no year.
+    period_row: int | None = None
+    day_count_row: int | None = None  # 45376.
 
     @property
     def proven_order(self) -> DateOrder | None:
         return self.proofs.most_common(1)[0][0] if self.proofs else None
 
 
-def read_dates(strip: Strip, order: DateOrder, *, from_numbers: bool = False, progress: Progress = SILENT) -> Dates:
-    """`from_numbers` also reads 20240301, and Excel's day counts, where the column is known to hold dates."""
+def read_dates(
+    strip: Strip,
+    order: DateOrder,
+    *,
+    name: str = "",
+    first_year: int | None = None,
+    from_numbers: bool = False,
+    progress: Progress = SILENT,
+) -> Dates:
+    """`from_numbers` also reads 20240301, and Excel's day counts. `first_year` is guessed unless it is given."""
     dates = Dates(np.full(len(strip), np.nan), np.zeros(len(strip), dtype=bool))
-    for cells in (alike for first, block in strip.blocks(progress) for alike in by_shape(block, first)):
+    groups = []
+    for cells in by_shape(strip, progress):
         if shape := date_shape(cells.shape, from_numbers):
-            values = _read(dates, shape, cells, order)
-        elif is_marker(cells.shape):
-            continue
-        else:
-            values = _from_serials(cells) if from_numbers else np.full(len(cells.rows), np.nan)
-        dates.values[cells.rows], dates.unreadable[cells.rows] = values, np.isnan(values)
+            groups.append((shape, cells))
+        elif cells.shape == _MIDNIGHT:  # A workbook gives a date-formatted zero as a time of day.
+            _store(dates, cells, np.full(len(cells.rows), np.nan), are_zeros=cells.field(range(6)) == 0)
+        elif not is_marker(cells.shape):
+            _read_day_counts(dates, cells, from_numbers)
+    months = _months_by_name(groups)
+    if short := [(shape, cells) for shape, cells in groups if shape.has_short_year]:
+        dates.first_year = first_year or _first_year(short, name)
+    for shape, cells in groups:
+        progress.check()
+        _read(dates, shape, cells, order, months.get(shape.month_name, 0))
     return dates
 
 
-def _read(dates: Dates, shape: DateShape, cells: Alike, order: DateOrder) -> Floats:
-    defaults = {"month": shape.month, "day": 1}
-    year, month, day, hour, minute, second = (
-        cells.number(shape.fields[name]) if name in shape.fields else np.full(len(cells.rows), defaults.get(name, 0))
-        for name in _FIELDS
-    )
-    if len(shape.fields["year"]) == 2:
-        year = year + np.where(year < CENTURY_PIVOT, 2000, 1900)
-        dates.short_year_row = int(cells.rows[0])
+def _store(dates: Dates, cells: Alike, values: Floats, are_zeros: Bools) -> None:
+    dates.values[cells.rows] = np.where(are_zeros, np.nan, values)
+    dates.unreadable[cells.rows] = np.isnan(values) & ~are_zeros
+    dates.zeros += int(np.count_nonzero(are_zeros))
+
+
+def _months_by_name(groups: list[Group]) -> dict[str, int]:
+    """Among so many languages, a code such as PRO-12 is some month too. One or two such names prove nothing."""
+    named = [shape for shape, _ in groups if shape.month_name]
+    names = {shape.month_name for shape in named}
+    if len(names) < 3 and not any("day" in shape.fields for shape in named):
+        names = set(filter(is_widely_known, names))
+    return month_numbers(names) if names else {}
+
+
+def _first_year(groups: list[Group], name: str) -> int:
+    """Nobody is born in the future, and years that run on from 49 to 50 stay in one century."""
+    this_year = date.today().year
+    if _BIRTH_NAME.search(name):
+        return this_year - 99
+    years = np.unique(np.concatenate([cells.field(shape.fields["year"]) for shape, cells in groups])).astype(int)
+    gaps = np.diff(years, append=years[0] + 100)  # The last one goes round from 99 to 00.
+    start, spare = int(years[(gaps.argmax() + 1) % len(years)]), int(gaps.max())
+    end = start + 100 - spare
+    if not start < _USUAL_FIRST_YEAR % 100 <= end or spare < 10:
+        return _USUAL_FIRST_YEAR
+    is_ahead = end < 100 and 2000 + start <= this_year + 5
+    return (2000 if is_ahead else 1900) + start - spare // 2
+
+
+def _read(dates: Dates, shape: DateShape, cells: Alike, order: DateOrder, named_month: int) -> None:
+    def part(name: str, default: int = 0) -> Floats:
+        return cells.field(shape.fields[name]) if name in shape.fields else np.full(len(cells.rows), float(default))
+
+    year, month, day, example = part("year"), part("month", named_month), part("day", 1), int(cells.rows[0])
+    # Excel shows a zero as 00/01/1900, and databases write 0000-00-00.
+    are_zeros = ((day == 0) | (month == 0)) & (day + month <= 1) & np.isin(year, (0, 1900)) & ("day" in shape.fields)
+    if shape.has_short_year and dates.first_year is not None:
+        if shape.fields.keys() == {"year"} and np.all((year >= 1) & (year <= 31)):
+            dates.yearless_row = example
+        year, dates.short_year_row = dates.first_year + (year - dates.first_year) % 100, example
     elif "day" not in shape.fields:  # With so little to go on, 4711-02 is more likely a code.
         year = np.where((year >= 1800) & (year < 2200), year, 0)
-    days = _days(year, month, day)
+    if shape.fields.keys() == {"year", "month"} and shape.fields["year"].start == 0 and "M" not in cells.shape:
+        dates.year_spans += int(np.count_nonzero(month == (year + 1) % 100))
+    if shape.is_period:
+        dates.period_row = example
+        month = 3 * (part("quarter", 1) - 1) + 6 * (part("half_year", 1) - 1) + 1
+    days = _week_days(year, part("week"), part("week_day", 1)) if "week" in shape.fields else _days(year, month, day)
     if shape.either_order:
         swapped = _days(year, day, month)
-        dates.proofs += Counter(
-            {
-                DateOrder.DAY_FIRST: int(np.sum(np.isnan(swapped) & ~np.isnan(days))),
-                DateOrder.MONTH_FIRST: int(np.sum(np.isnan(days) & ~np.isnan(swapped))),
-            }
-        )
-        if dates.ambiguous_row is None and (differ := np.abs(days - swapped) > 0).any():
-            dates.ambiguous_row = int(cells.rows[differ.argmax()])
+        _note_orders(dates, cells, days, swapped)
         days = days if order is DateOrder.DAY_FIRST else swapped
-    valid = (hour <= (12 if shape.half else 24)) & (minute < 60) & (second <= 60)
+    hour, minute, second = part("hour"), part("minute"), part("second")
+    is_valid = (hour <= (12 if shape.half else 24)) & (minute < 60) & (second <= 60)
     if shape.half:
-        hour = hour % 12 + 12 * (shape.half == "p")
-    return np.where(valid, np.minimum(days * DAY + hour * 3600 + minute * 60 + second, LATEST), np.nan)
+        hour = hour % 12 + (12 if shape.half == "p" else 0)
+    moments = np.minimum(days * DAY + hour * 3600 + minute * 60 + second, LATEST)
+    _store(dates, cells, np.where(is_valid, moments, np.nan), are_zeros)
+
+
+def _note_orders(dates: Dates, cells: Alike, day_first: Floats, month_first: Floats) -> None:
+    only_day_first = int(np.count_nonzero(np.isnan(month_first) & ~np.isnan(day_first)))
+    only_month_first = int(np.count_nonzero(np.isnan(day_first) & ~np.isnan(month_first)))
+    dates.proofs += Counter({DateOrder.DAY_FIRST: only_day_first, DateOrder.MONTH_FIRST: only_month_first})
+    if dates.ambiguous_row is None and (differ := np.abs(day_first - month_first) > 0).any():
+        dates.ambiguous_row = int(cells.rows[differ.argmax()])
 
 
 def _days(year: Floats, month: Floats, day: Floats) -> Floats:
@@ -155,14 +158,26 @@ def _days(year: Floats, month: Floats, day: Floats) -> Floats:
     return np.where(valid, days, np.nan)
 
 
+def _week_days(year: Floats, week: Floats, week_day: Floats) -> Floats:
+    """As ISO counts them: weeks start on Monday, and the first has the 4th of January in it."""
+    fourth = _days(year, np.ones_like(year), np.full_like(year, 4))
+    first_monday = fourth - (fourth + _THURSDAY) % 7
+    is_valid = (week <= 53) & (week_day >= 1) & (week_day <= 7)
+    return np.where(is_valid, first_monday + 7 * (week - 1) + week_day - 1, np.nan)
+
+
 @cache
 def _month_starts() -> Floats:
     return np.arange("1000-01", "10000-02", dtype="datetime64[M]").astype("datetime64[D]").astype(np.float64)
 
 
-def _from_serials(cells: Alike) -> Floats:
-    shape = number_shape(cells.shape)
-    decimals = max(shape.decimals.values()) if shape else 0
-    if shape is None or shape.digits - decimals != 5 or shape.negative or shape.unit or shape.exponent:
-        return np.full(len(cells.rows), np.nan)
-    return np.rint((cells.number(range(shape.digits)) / 10.0**decimals - _SERIAL_OF_1970) * DAY)
+def _read_day_counts(dates: Dates, cells: Alike, is_allowed: bool) -> None:
+    shape = number_shape(cells.shape) if is_allowed else None
+    if shape is None or shape.negative or shape.unit or shape.scale or shape.exponent:
+        dates.unreadable[cells.rows] = True
+        return
+    counts = cells.to_floats(shape.digits, np.array([-max(shape.decimals.values())]))
+    is_valid = (counts >= _SERIALS[0]) & (counts < _SERIALS[1])
+    _store(dates, cells, np.where(is_valid, np.rint((counts - _SERIAL_OF_1970) * DAY), np.nan), counts == 0)
+    if is_valid.any():
+        dates.day_count_row = int(cells.rows[is_valid.argmax()])

@@ -1,11 +1,14 @@
 """Whether a column holds numbers, dates or categories."""
 
 import re
+from enum import Enum, auto
 
 import numpy as np
 
+from bann_desktop.data.cells.clocks import Clocks
 from bann_desktop.data.cells.dates import Dates
-from bann_desktop.data.cells.numbers import Numbers, is_measure
+from bann_desktop.data.cells.number_shapes import is_measure
+from bann_desktop.data.cells.numbers import Numbers
 from bann_desktop.data.grid import Strip
 
 _STRAY_SHARE = 0.1
@@ -14,9 +17,18 @@ _FEW_WORDS = 3
 _LETTERED_CODE = re.compile(r"\s*([A-Za-z]{1,3}-?\d+|\d+-?[A-Za-z]{1,2}\d*)\s*")
 _DATE_NAME = re.compile(r"(?i:datum|fecha|(?<![a-z])(date|day|dt|data|jour|dob)(?![a-z]))|[a-z]Date|^date")
 _AMOUNT_NAME = re.compile(r"to.?date|(?<![a-z])(day|data|jour)(?![a-z]).|.(?<![a-z])(day|data|jour)", re.IGNORECASE)
+_YEAR_NAME = re.compile(r"year|jahr|année|año|anno|season|saison|fiscal|(?<![a-z])fy", re.IGNORECASE)
 
 
-def read_share(cells: Numbers | Dates) -> float:
+class Reading(Enum):
+    """The ways in which a column is tried before it is taken for categories."""
+
+    NUMBERS = auto()
+    CLOCKS = auto()
+    DATES = auto()
+
+
+def read_share(cells: Numbers | Clocks | Dates) -> float:
     """The share that could be read, of the cells that are not blank."""
     read = int(np.count_nonzero(~np.isnan(cells.values)))
     return read / (read + int(np.count_nonzero(cells.unreadable))) if read else 0.0
@@ -32,7 +44,7 @@ def are_numbers(numbers: Numbers, unreadable: Strip) -> bool:
     if are_codes(numbers) or len(measures) > 1:
         return False
     if not numbers.unreadable.any():
-        return read_share(numbers) > 0
+        return not np.isnan(numbers.values).all()
     if read_share(numbers) < 0.5:
         return False
     values = numbers.values[~np.isnan(numbers.values)]
@@ -49,6 +61,27 @@ def are_numbers(numbers: Numbers, unreadable: Strip) -> bool:
     return few_words or _few_strays(len(values), count)
 
 
+def are_clocks(clocks: Clocks) -> bool:
+    has_times = bool(np.any(np.abs(clocks.values) > 0))
+    return has_times and _few_strays(int(np.count_nonzero(~np.isnan(clocks.values))), int(clocks.unreadable.sum()))
+
+
+def are_year_spans(name: str, dates: Dates) -> bool:
+    """2007-08 could be August, but not beside 2008-09 and 2009-10 with no other months, or under the name Season."""
+    values = dates.values[~np.isnan(dates.values)]
+    if dates.year_spans < max(len(values), 1):
+        return False
+    return dates.year_spans > len(values) or values.min() < values.max() or _YEAR_NAME.search(name) is not None
+
+
+def are_days_with_no_year(dates: Dates) -> bool:
+    """Jan-30, Jan-31, Feb-01: the number moves on within each month, where a year would stay as the month moved on."""
+    moments = dates.values[~np.isnan(dates.values)].astype("datetime64[s]")
+    numbers, months = np.divmod(moments.astype("datetime64[M]").astype(np.int64), 12)
+    month_changes, number_changes = np.count_nonzero(np.diff(months)), np.count_nonzero(np.diff(numbers))
+    return bool(0 < 2 * month_changes < number_changes)
+
+
 def are_dates(dates: Dates) -> bool:
     read = int(np.count_nonzero(~np.isnan(dates.values)))
     other_order = dates.proofs.total() - max(dates.proofs.values(), default=0)
@@ -58,10 +91,10 @@ def are_dates(dates: Dates) -> bool:
 
 def could_be_dates(name: str, numbers: Numbers) -> bool:
     """20240301, or Excel's day count 45352, in a column that is named like a date."""
-    if not _DATE_NAME.search(name) or read_share(numbers) == 0:
+    if not _DATE_NAME.search(name) or not len(values := numbers.values[np.abs(numbers.values) > 0]):
         return False
-    lowest, highest = np.nanmin(numbers.values), np.nanmax(numbers.values)
-    counts_days = 25_000 < lowest <= highest < 60_000 and not _AMOUNT_NAME.search(name)
+    lowest, highest = values.min(), values.max()
+    counts_days = lowest > 5_000 and np.median(values) > 25_000 and highest < 60_000 and not _AMOUNT_NAME.search(name)
     return bool(counts_days or 1900_00_00 < lowest <= highest < 2200_00_00)
 
 

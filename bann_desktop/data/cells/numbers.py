@@ -1,101 +1,25 @@
-"""Numbers as people write them: grouped, bracketed, in percent, with a currency or a unit."""
+"""A column read as numbers, and what its cells showed about how they are written."""
 
-import os
-import re
-from collections import Counter
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
 
 import numpy as np
 
-from bann_desktop.data.cells.exact import EXACT_DIGITS, to_floats
-from bann_desktop.data.cells.shapes import Alike, by_shape, places, unguarded
-from bann_desktop.data.grid import BLOCK_ROWS, Grid, Strip, Tag
+from bann_desktop.data.cells.number_shapes import SCALES, NumberShape, is_measure, number_shape
+from bann_desktop.data.cells.shapes import Alike, by_shape
+from bann_desktop.data.grid import PlainNumbers, Strip
 from bann_desktop.data.markers import is_marker
+from bann_desktop.model.column_format import ColumnFormat, Side
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.support.progress import SILENT, Progress
 
-OTHER_MARK = {".": ",", ",": "."}
-
-_MOST_THREADS = 4
-_THREAD_ROWS = 4 * BLOCK_ROWS  # With shorter blocks, threads mostly wait for the interpreter.
-
-_CURRENCY = (
-    r"(?:US|AU|NZ|HK|CA|MX|[ACRS])?\$|[€£¥￥₹₩₽₺₪₫₴₦₱฿¢]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|"
-    r"INR|BRL|MXN|ZAR|RUB|TRY|SGD|HKD|AED|[Kk]r\.?|Fr\.|Rs\.?|zł|Kč|Ft|руб\.?|元|円"
-)
-_UNIT = (
-    r"[kmµ]?g|lbs?|oz|[kcm]m[²2]?|m[²³]|ft²?|sq\.? ?ft|sqm|ha|mi|miles|ml|km/h|mph|kWh?|°[CF]?|min|hrs?|hours?|days?|"
-    r"weeks?|months?|years?|yrs?|(?<=\s)(?:m[23]?|[hlLst])"
-)
-_SIGN = r"[-+−–‐‑]"
-_GROUPING = r"[ \u00a0\u202f\u2009'’]"
-_NUMBER = re.compile(
-    rf"(?P<before>(?:{_SIGN}|[(%]|{_CURRENCY}|\s)*)"
-    rf"(?P<body>9(?:[9.,]|{_GROUPING}(?=9))*|[.,]9+)(?:[eE](?P<lower>{_SIGN})?(?P<exponent>9{{1,3}}))?"
-    rf"(?P<after>(?:{_SIGN}|[)%]|{_CURRENCY}|{_UNIT}|\s)*)"
-)
-_NO_CENTS = re.compile(r"(?<=9)[.,][-–]+(?=\D*$)")  # A price written 12,-
-_BODIES = {
-    mark: re.compile(
-        rf"(?:9*|9{{1,3}}(?P<group>[{other}]|{_GROUPING})999(?:(?:(?P=group)|\s)999)*|99?(?:,99)+,999)"
-        rf"(?:[{mark}](?P<fraction>9*))?"
-    )
-    for mark, other in OTHER_MARK.items()
-}
-
-
-@dataclass(frozen=True)
-class NumberShape:
-    digits: int  # How many, without the exponent's.
-    decimals: dict[str, int]  # For each decimal mark that makes sense of the shape, the digits after it.
-    mark: str  # The last dot or comma, if there is one.
-    exponent: range = range(0)
-    exponent_sign: int = 1
-    negative: bool = False
-    unit: str = ""
-    bare: bool = False  # Digits and nothing else, typed as text.
-
-    @property
-    def is_ambiguous(self) -> bool:
-        """`9,999` and `99.999` are different numbers under the two marks."""
-        return len(set(self.decimals.values())) > 1
-
-
-@lru_cache(maxsize=4096)
-def number_shape(shape: str) -> NumberShape | None:
-    native = shape.startswith(Tag.NUMBER)
-    shape = _NO_CENTS.sub("", unguarded(shape.removeprefix(Tag.NUMBER)))
-    if not (match := _NUMBER.fullmatch(shape)):
-        return None
-    body, around = match["body"], match["before"] + " " + match["after"]
-    signs, brackets = re.findall(_SIGN, around), re.sub(r"[^()]", "", around)
-    units = re.sub(rf"{_SIGN}|[()]", " ", around).replace("sq ft", "sqft").split()
-    if len(signs) > 1 or len(units) > 1 or brackets not in ("", "()") or "+" in match["after"]:
-        return None
-    decimals = {mark: len(found["fraction"] or "") for mark in ".," if (found := _BODIES[mark].fullmatch(body))}
-    if not decimals:
-        return None
-    if native or (match["exponent"] and len(set(decimals.values())) > 1):
-        decimals = dict.fromkeys(".," if native else re.sub("9", "", body), max(decimals.values()))
-    return NumberShape(
-        digits=body.count("9"),
-        decimals=decimals,
-        mark="" if native else re.sub("[^.,]", "", body)[-1:],
-        exponent=places(match, "exponent"),
-        exponent_sign=1 if match["lower"] in (None, "+") else -1,
-        negative=bool(brackets) or signs not in ([], ["+"]),
-        unit="".join(units),
-        bare=not native and not shape.strip("9"),
-    )
+_EXACT_DIGITS = 15
+_ALSO_UNITS = frozenset("mK")  # Metres and kelvins.
+_ALSO_IN_CODES = frozenset("KMB")  # Seat 12B, or a 4K screen.
 
 
 @dataclass(eq=False)
 class Numbers:
-    """A column read as numbers, and what its cells showed about how they are written."""
-
     values: Floats
     unreadable: Bools
     proofs: Counter[str] = field(default_factory=Counter)  # Cells that make sense with only one decimal mark.
@@ -105,7 +29,11 @@ class Numbers:
     short: int = 0  # Cells with no mark and at most three digits.
     long: int = 0  # Cells with no mark and more.
     codes: int = 0  # Cells with a leading zero, or with more digits than a number keeps.
-    units: Counter[str] = field(default_factory=Counter)
+    units: Counter[str] = field(default_factory=Counter)  # Empty text counts the cells with none.
+    unit_is_unknown: bool = False  # One sign, of no known currency, stands with every number.
+    scaled_row: int | None = None  # A cell such as 56.7M.
+    flagged_row: int | None = None
+    negative_side: Side | None = None
 
     @classmethod
     def blank(cls, rows: int) -> "Numbers":
@@ -115,79 +43,145 @@ class Numbers:
     def proven_mark(self) -> str | None:
         return self.proofs.most_common(1)[0][0] if self.proofs else None
 
-
-def read_numbers(strip: Strip, decimal: str, *, strict: bool = False, progress: Progress = SILENT) -> Numbers:
-    """`decimal` settles ambiguous cells. A cell that needs the other mark gets it, unless the reading is `strict`."""
-    numbers = Numbers.blank(len(strip))
-    for first, block in strip.blocks(progress):
-        _read_block(numbers, block, first, decimal, strict)
-    return numbers
+    @property
+    def unit(self) -> str | None:
+        """The commonest."""
+        return next((unit for unit, _ in self.units.most_common() if unit), None)
 
 
-def read_number_columns(
-    grid: Grid, rows: Ints, decimals: Mapping[int, str], *, strict: bool, progress: Progress
-) -> dict[int, Numbers]:
-    """`read_numbers` of several columns, by position, a column to a thread. They share each block of rows in cache."""
-    columns = {at: Numbers.blank(len(rows)) for at in decimals}
+def read_numbers(
+    strip: Strip, decimal: str, *, strict: bool = False, known: ColumnFormat | None = None, progress: Progress = SILENT
+) -> Numbers:
+    """`decimal` settles ambiguous cells. A cell that needs the other mark gets it, unless the reading is `strict`.
 
-    def read(first: int, at: int) -> None:
-        progress.check()
-        _read_block(columns[at], grid.column(at, rows[first : first + _THREAD_ROWS]), first, decimals[at], strict)
+    `known` is given where the column is certain to hold numbers.
+    """
+    reading = _Reading(Numbers.blank(len(strip)), decimal, strict)
+    for cells in by_shape(strip, progress, strip.text_places()):
+        reading.add(cells)
+    for places, plain in strip.plain_numbers():
+        if not reading.add_plain(places, plain):
+            for cells in by_shape(strip, progress, np.arange(places.start, places.stop)):
+                reading.add(cells)
+    return reading.finish(known)
 
-    with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
-        each = pool.map if len(rows) > BLOCK_ROWS else map
-        for first in range(0, len(rows), _THREAD_ROWS):
-            for done, _ in enumerate(each(partial(read, first), decimals), 1):
-                progress((first + min(_THREAD_ROWS, len(rows) - first) * done / len(decimals)) / len(rows))
-    return columns
 
+@dataclass(eq=False)
+class _Reading:
+    numbers: Numbers
+    decimal: str
+    strict: bool
+    # Cells whose meaning depends on the rest of the column.
+    undecided: list[tuple[NumberShape, Alike]] = field(default_factory=list)
+    sides: defaultdict[Side, list[Ints]] = field(default_factory=lambda: defaultdict(list))
 
-def _read_block(numbers: Numbers, block: Strip, first: int, decimal: str, strict: bool) -> None:
-    for cells in by_shape(block, first):
+    def add_plain(self, places: slice, plain: PlainNumbers) -> bool:
+        """Takes pandas' reading of some cells, unless their text might tell something new."""
+        numbers = self.numbers
+        largest = max(float(np.fmax.reduce(plain)), -float(np.fmin.reduce(plain)))
+        point_is_settled = self.decimal == "." and bool(numbers.proofs["."] or numbers.ambiguous["."])
+        if largest == np.inf or (largest >= 10**_EXACT_DIGITS and not point_is_settled):
+            return False
+        if plain.dtype.kind == "f" and not point_is_settled and (self.decimal != "." or np.any(plain % 1 > 0)):
+            return False
+        numbers.values[places] = plain
+        return True
+
+    def add(self, cells: Alike) -> None:
         shape = number_shape(cells.shape)
-        if shape is None or (strict and decimal not in shape.decimals):
-            numbers.unreadable[cells.rows] = not is_marker(cells.shape)
-            continue
-        decimals = np.array([shape.decimals.get(decimal, max(shape.decimals.values()))], dtype=np.float64)
-        if shape.is_ambiguous:
-            fractions = cells.digits[:, 0] == 0  # Thousands never start with a zero.
-            _note_ambiguous(numbers, shape, cells, fractions)
-            if shape.mark != decimal:
-                decimals = np.where(fractions, 3.0, 0.0)
+        if shape is None or (self.strict and self.decimal not in shape.decimals):
+            self.numbers.unreadable[cells.rows] = not is_marker(cells.shape)
+        elif shape.scale or shape.unit_is_unknown:
+            self.undecided.append((shape, cells))
         else:
-            _note(numbers, shape, cells)
-        numbers.units[shape.unit] += len(cells.rows)
-        exponents = -decimals - 2 * (shape.unit == "%")
+            self._convert(shape, cells, shape.unit)
+
+    def finish(self, known: ColumnFormat | None) -> Numbers:
+        numbers = self.numbers
+        signs = {shape.unit for shape, _ in self.undecided}
+        one_sign_on_all = len(signs) == 1 and not numbers.units
+        scaled = [shape for shape, _ in self.undecided if shape.scale]
+        for shape, cells in self.undecided:
+            if shape.unit_is_unknown and not one_sign_on_all:
+                numbers.unreadable[cells.rows] = True
+            elif not shape.scale:
+                self._convert(shape, cells, shape.unit)
+            elif _is_unit(shape, scaled, known):
+                self._convert(shape, cells, shape.scale)
+            elif known or _are_amounts(scaled, numbers):
+                self._convert(shape, cells, shape.unit, SCALES[shape.scale])
+                numbers.scaled_row = int(cells.rows[0])
+            else:
+                numbers.unreadable[cells.rows] = True
+        if self.sides:
+            numbers.negative_side = (known and known.negative_side) or self._negative_side()
+            for rows in self.sides[numbers.negative_side]:
+                numbers.values[rows] = 0.0 - np.abs(numbers.values[rows])
+        return numbers
+
+    def _negative_side(self) -> Side:
+        """Debits, as on a bank statement; but where only credits are marked, they are the exceptions."""
+        credits = sum(map(len, self.sides[Side.CREDIT]))
+        has_unmarked = np.count_nonzero(np.abs(self.numbers.values) > 0) > credits
+        return Side.CREDIT if has_unmarked and not self.sides[Side.DEBIT] else Side.DEBIT
+
+    def _convert(self, shape: NumberShape, cells: Alike, unit: str, power: int = 0) -> None:
+        numbers = self.numbers
+        decimals = np.array([shape.decimals.get(self.decimal, max(shape.decimals.values()))])
+        if shape.is_ambiguous:
+            are_fractions = cells.digits[:, 0] == 0  # Thousands never start with a zero.
+            self._note_ambiguous(shape, cells, are_fractions)
+            if shape.mark != self.decimal:
+                decimals = np.where(are_fractions, 3, 0)
+        else:
+            self._note_clear(shape, cells)
+        numbers.units[unit] += len(cells.rows)
+        numbers.unit_is_unknown |= shape.unit_is_unknown
+        if shape.side:
+            self.sides[shape.side].append(cells.rows)
+        if shape.is_flagged:
+            numbers.flagged_row = int(cells.rows[0])
+        exponents = power - decimals - (2 if unit == "%" else 0)
         if shape.exponent:
-            exponents = exponents + shape.exponent_sign * cells.number(shape.exponent)
-        values = to_floats(cells, shape.digits, exponents)
-        if shape.exponent:
-            overflowed = np.isinf(values)
-            values[overflowed], numbers.unreadable[cells.rows[overflowed]] = np.nan, True
+            exponents = exponents + shape.exponent_sign * cells.field(shape.exponent).astype(np.intp)
+        values = cells.to_floats(shape.digits, exponents)
+        overflowed = np.isinf(values)
+        values[overflowed], numbers.unreadable[cells.rows[overflowed]] = np.nan, True
         numbers.values[cells.rows] = 0.0 - values if shape.negative else values
 
+    def _note_clear(self, shape: NumberShape, cells: Alike) -> None:
+        numbers, count = self.numbers, len(cells.rows)
+        if len(shape.decimals) == 1:
+            numbers.proofs[next(iter(shape.decimals))] += count
+        elif shape.digits <= 3:
+            numbers.short += count
+        else:
+            numbers.long += count
+        if shape.bare and shape.digits > 1:
+            numbers.codes += count if shape.digits > _EXACT_DIGITS else int(np.count_nonzero(cells.digits[:, 0] == 0))
 
-def _note(numbers: Numbers, shape: NumberShape, cells: Alike) -> None:
-    count = len(cells.rows)
-    if len(shape.decimals) == 1:
-        numbers.proofs[next(iter(shape.decimals))] += count
-    elif shape.digits <= 3:
-        numbers.short += count
-    else:
-        numbers.long += count
-    if shape.bare and shape.digits > 1:
-        numbers.codes += count if shape.digits > EXACT_DIGITS else int(np.count_nonzero(cells.digits[:, 0] == 0))
+    def _note_ambiguous(self, shape: NumberShape, cells: Alike, are_fractions: Bools) -> None:
+        numbers, fractions = self.numbers, int(np.count_nonzero(are_fractions))
+        if fractions:
+            numbers.proofs[shape.mark] += fractions
+        if fractions < len(cells.rows):
+            numbers.ambiguous[shape.mark] += len(cells.rows) - fractions
+            numbers.ambiguous_row = int(cells.rows[are_fractions.argmin()])
+            numbers.round_thousands |= not cells.digits[:, shape.digits - 1].all()
 
 
-def _note_ambiguous(numbers: Numbers, shape: NumberShape, cells: Alike, fractions: Bools) -> None:
-    if proofs := int(np.count_nonzero(fractions)):
-        numbers.proofs[shape.mark] += proofs
-    if proofs < len(fractions):
-        numbers.ambiguous[shape.mark] += len(fractions) - proofs
-        numbers.ambiguous_row = int(cells.rows[fractions.argmin()])
-        numbers.round_thousands |= not cells.digits[:, -1].all()
+def _is_unit(shape: NumberShape, scaled: list[NumberShape], known: ColumnFormat | None) -> bool:
+    """1.75m is a height, but $1.75m is money, and so is 1.75m beside 300k."""
+    if shape.scale not in _ALSO_UNITS or shape.unit:
+        return False
+    if known is not None and known.scaled:
+        return False
+    return all(other.scale == shape.scale for other in scaled) and (shape.scale == "m" or shape.scale_is_apart)
 
 
-def is_measure(unit: str) -> bool:
-    """Whether a unit is neither money nor percent."""
-    return unit not in ("", "%") and not re.fullmatch(_CURRENCY, unit)
+def _are_amounts(scaled: list[NumberShape], numbers: Numbers) -> bool:
+    """Whether the letters mean thousands and millions, and are not parts of codes."""
+    letters = {shape.scale for shape in scaled}
+    is_plainly_so = any(shape.mark or (shape.unit and not is_measure(shape.unit)) for shape in scaled)
+    has_other_letters = bool(numbers.unreadable.any())
+    return is_plainly_so or not letters <= _ALSO_IN_CODES or ("K" in letters and not has_other_letters)

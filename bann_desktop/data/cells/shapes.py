@@ -8,17 +8,23 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from io import BytesIO
 
 import numpy as np
 
-from bann_desktop.data.grid import WIDEST, Bytes, Strip, factorize, row_keys
+from bann_desktop.data.grid import Strip
+from bann_desktop.data.texts import WIDEST, Bytes, factorize, matrix, row_keys, too_long
 from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.support.progress import Progress
 
 _PLACE_VALUES = np.array([float(10**power) for power in reversed(range(WIDEST))])
 _NINES = str.maketrans("012345678", "9" * 9)
 _ACCOUNTING_ZERO = re.compile(r"\s*([$€£¥]\s*-|-\s*[$€£¥])\s*| - {3}")
 _FULL_WIDTH = {ord(sign) + 0xFEE0: sign for sign in "0123456789.,-/%"}
 _INVISIBLE = dict.fromkeys(map(ord, "\x1a\u200b\u200e\u200f\u202a\u202c\ufeff"))
+_FARTHEST_EXPONENT = 1_100
+_EXPONENTS = np.array([b"e%+05d\n" % power for power in range(-_FARTHEST_EXPONENT, _FARTHEST_EXPONENT + 1)])
+_FEW_CELLS = 4_000  # numpy has converted this many before pandas has started.
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +35,23 @@ class Alike:
     rows: Ints
     digits: Bytes  # A row for each cell, and a column for each 9 in the shape.
 
-    def number(self, places: range) -> Floats:
-        """The whole number that some neighbouring digits spell; exact up to 15 of them."""
+    def field(self, places: range) -> Floats:
+        """The short whole number, such as a month or an hour, that some neighbouring digits spell."""
         powers = _PLACE_VALUES[WIDEST - len(places) :]
         return np.asarray(self.digits[:, places.start : places.stop].astype(np.float64) @ powers)
+
+    def to_floats(self, count: int, exponents: Ints) -> Floats:
+        """The first `count` digits times ten to the `exponents` (one for all, or one each), correctly rounded."""
+        import pandas as pd  # Slow to import, and not needed by commands that read no table.
+
+        lines = np.empty((len(self.rows), count + _EXPONENTS.itemsize), dtype=np.uint8)
+        lines[:, :count] = self.digits[:, :count] + np.uint8(ord("0"))
+        lines[:, count:] = matrix(_EXPONENTS[exponents + _FARTHEST_EXPONENT])
+        if len(lines) <= _FEW_CELLS:
+            with np.errstate(over="ignore"):
+                return lines.view(f"S{lines.shape[1]}").ravel().astype(np.float64)
+        frame = pd.read_csv(BytesIO(lines.tobytes()), header=None, dtype=np.float64, na_filter=False)
+        return frame[0].to_numpy(copy=True)
 
 
 @lru_cache(maxsize=1024)
@@ -70,17 +89,18 @@ def places(match: re.Match[str], group: str) -> range:
     return range(first, first + (match[group] or "").count("9"))
 
 
-def by_shape(block: Strip, first: int) -> Iterator[Alike]:
-    """`block` is some cells of a column, from row `first` on."""
-    cells = block.matrix()
-    cells[block.lengths > WIDEST] = ord("x")
-    digits = cells - np.uint8(ord("0"))
-    cells += (np.uint8(9) - digits) * (digits < 10)
-    codes, examples = factorize(row_keys(cells))
-    order = np.argsort(codes.astype(np.min_scalar_type(len(examples))), kind="stable")  # Narrow codes sort fastest.
-    digits, ends = digits.take(order, axis=0), np.cumsum(np.bincount(codes)).tolist()
-    order += first
-    for example, start, end in zip(examples.tolist(), [0, *ends], ends, strict=False):
-        shape = cells[example]
-        text, found = block.unwrap(shape.tobytes().rstrip(b"\0").decode()), digits[start:end, shape == ord("9")]
-        yield Alike(shape_of(text), order[start:end], _with_other_digits(text, found))
+def by_shape(strip: Strip, progress: Progress, among: Ints | None = None) -> Iterator[Alike]:
+    """The cells of the strip, or those at the places `among`. A long column gives each shape several times."""
+    among = np.arange(len(strip)) if among is None else among
+    for batch, texts in strip.take(among).batches(progress):
+        cells = matrix(texts).copy()
+        cells[too_long(texts)] = ord("x")
+        digits = cells - np.uint8(ord("0"))
+        cells += (np.uint8(9) - digits) * (digits < 10)
+        codes, examples = factorize(row_keys(cells))
+        order = np.argsort(codes.astype(np.min_scalar_type(len(examples))), kind="stable")  # Narrow codes sort fastest.
+        rows, digits = among[batch][order], digits.take(order, axis=0)
+        ends = np.cumsum(np.bincount(codes)).tolist()
+        for shape, start, end in zip(cells[examples], [0, *ends], ends, strict=False):
+            text = shape.tobytes().rstrip(b"\0").decode()
+            yield Alike(shape_of(text), rows[start:end], _with_other_digits(text, digits[start:end, shape == ord("9")]))

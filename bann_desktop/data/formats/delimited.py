@@ -1,98 +1,186 @@
-"""Splitting text into cells, a few megabytes at a time.
+"""Splitting text into cells with pandas, a few megabytes at a time.
 
-pandas cannot serve here: it hides how a number was written, and where short, long and blank rows were.
+The first rows are split as text, and show which columns hold plain numbers. In later rows pandas converts those
+as it splits, so a clean file is passed over only once.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from io import BytesIO
+from statistics import median_low
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bann_desktop.data.grid import Bytes, Grid
-from bann_desktop.data.limits import MAX_CELL_BYTES, require_cell_length, require_shape
-from bann_desktop.support.arrays import Bools, Ints
+from bann_desktop.data import limits
+from bann_desktop.data.formats.quotes import LINE_END, runs_of_rows
+from bann_desktop.data.grid import Block, Grid
+from bann_desktop.data.texts import WIDEST, WORD, Texts, dtype_for, lengths, matrix, packed
+from bann_desktop.data.threads import in_threads
 from bann_desktop.support.progress import SILENT, Progress
 
-_CHUNK = 1 << 20
-_LINE_END = re.compile(rb"\r\n?|\n")
-_QUOTE, _CR, _LF = b'"\r\n'
+_RUN_BYTES = 1 << 21
+_RUN_BYTES_PER_COLUMN = 10_000  # Each run costs pandas some time per column, so a wide table has longer runs.
+_FIRST_RUN_SHARE = 16
+_MOST_ROOMY_CELLS = 4_000_000  # Beyond this, room for `WIDEST` bytes in every cell of a run takes too much memory.
+_SAMPLE_ROWS = 100
+
+_NO_VALUE = ("", "NA", "NaN", "nan", "N/A", "NULL", "null")
+_PLAIN_NUMBER = re.compile(rb"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?|" + "|".join(_NO_VALUE).encode())
+_ROW_END = b"\x1e\x04"  # pandas pads short rows, so a cell added to each row shows where it ended.
 
 
 def split_cells(name: str, content: bytes, separator: str, progress: Progress = SILENT) -> Grid:
-    """`separator` is one ASCII character. A quote opens a cell only at its start, and only if one closes it."""
-    bounds, firsts = [np.array([-1], dtype=np.int32)], [np.array([0])]
-    cells = rows = width = 0
-    for ends, row_ends in _chunks(content, ord(separator)):
-        progress(int(ends[-1]) / len(content))
-        require_cell_length(name, int(np.diff(ends, prepend=bounds[-1][-1]).max()) - 1)
-        width = max(width, int(np.diff(row_ends, prepend=-1).max()))
-        bounds.append(ends.astype(np.int32))
-        firsts.append(row_ends + cells + 1)
-        cells, rows = cells + len(ends), rows + len(row_ends)
-        require_shape(name, rows, width)
-    return Grid(content, np.concatenate(bounds), np.concatenate(firsts), quoted=True)
+    """`content` is UTF-8, and `separator` is one ASCII character."""
+    if not content:
+        return Grid(())
+    mark = separator.encode()
+    likely_width = min(median_low(line.count(mark) for line in content[: 1 << 17].splitlines()) + 1, limits.MAX_COLUMNS)
+    size = max(_RUN_BYTES, _RUN_BYTES_PER_COLUMN * likely_width)
+    runs = runs_of_rows(content, mark, size // _FIRST_RUN_SHARE, size)
+    splitter = _Splitter(name, mark)
+    blocks = [splitter.as_text(next(runs)[0], likely_width)]
+    habits = _Habits.of(blocks[0])
+
+    def checked_runs() -> Iterator[tuple[memoryview, int]]:
+        for run in runs:
+            progress.check()
+            yield run
+
+    rows, width = len(blocks[0].widths), blocks[0].width
+    with in_threads(lambda run: (splitter.as_usual(run[0], habits), run[1]), checked_runs()) as results:
+        for block, stop in results:
+            progress(stop / len(content))
+            blocks.append(block)
+            rows, width = rows + len(block.widths), max(width, block.width)
+            limits.require_shape(name, rows, width)
+    return Grid(blocks)
 
 
-def _chunks(content: bytes, separator: int) -> Iterator[tuple[Ints, Ints]]:
-    """For each run of whole rows: where its cells end, and which of those cells end a row."""
-    data = np.frombuffer(content, dtype=np.uint8)
-    start = 0
-    quotes: Ints | None
-    while start < len(content):
-        stop = _line_end(content, start + _CHUNK)
-        quotes = np.flatnonzero(data[start:stop] == _QUOTE) + start if content.find(b'"', start, stop) >= 0 else None
-        if quotes is not None and not _pair_up(data, quotes, separator):
-            quotes, stop = _quotes_of_cells(content, start, stop, separator)
-        chunk = data[start:stop]
-        breaks = (chunk == separator) | (chunk == _LF)
-        if content.find(b"\r", start, stop) >= 0:
-            returns = np.flatnonzero(chunk == _CR)
-            breaks[returns[chunk.take(returns + 1, mode="clip") != _LF]] = True
-        ends = (np.flatnonzero(breaks) if quotes is None else _outside(breaks, quotes - start)) + start
-        row_ends = np.flatnonzero(data[ends] != separator)
-        if not len(row_ends) or ends[row_ends[-1]] != stop - 1:  # The last line has no line end.
-            ends, row_ends = np.append(ends, stop), np.append(row_ends, len(ends))
-        yield ends, row_ends
-        start = stop
+@dataclass(frozen=True)
+class _Habits:
+    """How the first rows are written."""
+
+    dtypes: list[str]  # For each column's text.
+    plain: frozenset[int]  # The columns of plain numbers.
+    whole: frozenset[int]  # Those of them that have no decimals, and so may turn out to be codes.
+
+    @classmethod
+    def of(cls, block: Block) -> "_Habits":
+        rows = slice(max(len(block.widths) // 2, len(block.widths) - _SAMPLE_ROWS), None)  # Below any header.
+        samples = [block.column(at)[rows].tolist() for at in range(median_low(block.widths[rows].tolist()))]
+        plain = [at for at, cells in enumerate(samples) if any(cells) and all(map(_PLAIN_NUMBER.fullmatch, cells))]
+        whole = [at for at in plain if b"." not in b"".join(samples[at])]
+        longest = [int(lengths(block.column(at)[len(block.widths) // 4 :]).max()) for at in range(len(samples))]
+        return cls([dtype_for(length + 3) for length in longest], frozenset(plain), frozenset(whole))
 
 
-def _outside(breaks: Bools, quotes: Ints) -> Ints:
-    """The breaks that are not between a pair of quotes."""
-    is_quote = np.zeros(len(breaks), dtype=bool)
-    is_quote[quotes] = True
-    marks = np.flatnonzero(breaks | is_quote)
-    flips = is_quote[marks]
-    return marks[~(np.logical_xor.accumulate(flips) | flips)]
+@dataclass(frozen=True)
+class _Splitter:
+    name: str
+    separator: bytes
+
+    def as_usual(self, run: memoryview, habits: _Habits) -> Block:
+        """The quick way, for a run whose rows all have the usual number of cells."""
+        plain, width = habits.plain, len(habits.dtypes)
+        if habits.whole and self._has_leading_zeros(run):
+            plain -= habits.whole
+        columns = self._parse(run, [None if at in plain else dtype for at, dtype in enumerate(habits.dtypes)])
+        if columns is None:
+            return self.as_text(run, width)
+        numbers = {at: columns[at] for at in plain if columns[at].dtype.kind in "if"}
+        texts = {at: self._packed(cells) for at, cells in enumerate(columns) if at not in plain and not _is_cut(cells)}
+        block = Block(np.full(len(columns[0]), width, dtype=np.int32), texts, numbers, partial(self._known, run, width))
+        return block if self._has_no_short_rows(run, block) else self.as_text(run, width)
+
+    def as_text(self, run: memoryview, width: int) -> Block:
+        """Rows of any length. `width` is a first guess of the longest."""
+        ending = self.separator + _ROW_END
+        ended = bytes(run) if run[-1] in b"\r\n" else bytes(run) + b"\n"
+        ended, lines = LINE_END.subn(lambda line_end: ending + line_end[0], ended)
+        while (columns := self._texts(ended, width + 1, lines)) is None:
+            limits.require_shape(self.name, lines, width + 1)
+            width = min(2 * width, limits.MAX_COLUMNS)
+        widths = np.zeros(len(columns[0]), dtype=np.int32)
+        for at, cells in enumerate(columns):
+            ends_here = cells == _ROW_END
+            widths[ends_here] = at
+            columns[at] = cells = np.where(ends_here, b"", cells)
+            if lines > len(cells) and ending in b"".join(cells.tolist()):  # Line ends inside quotes got one too.
+                columns[at] = packed([cell.replace(ending, b"") for cell in cells.tolist()])
+        limits.require_shape(self.name, len(widths), int(widths.max()))
+        return Block(widths, dict(enumerate(columns[: widths.max()])))
+
+    def _known(self, run: memoryview, width: int) -> dict[int, Texts]:
+        """All the text of a run that has been split before."""
+        return dict(enumerate(self._texts(run, width, len(run) // width) or ()))
+
+    def _texts(self, run: bytes | memoryview, width: int, most_rows: int) -> list[Texts] | None:
+        dtypes = [dtype_for(WIDEST if most_rows * width <= _MOST_ROOMY_CELLS else WORD)] * width
+        columns = self._parse(run, dtypes)
+        if columns is not None and any(map(_is_cut, columns)):
+            columns = self._parse(run, ["object" if _is_cut(cells) else cells.dtype.str for cells in columns])
+        return columns and [self._packed(_narrowed(cells)) for cells in columns]
+
+    def _parse(self, run: bytes | memoryview, dtypes: Sequence[str | None]) -> list[NDArray[Any]] | None:
+        """None if a row has more cells than there are `dtypes`. A column with no dtype is to hold numbers."""
+        import pandas as pd  # Slow to import, and not needed by commands that read no table.
+
+        no_values: dict[Any, Sequence[str]] = {at: _NO_VALUE for at, dtype in enumerate(dtypes) if not dtype}
+        first_row = self.separator.join([b'"0"'] * len(dtypes))  # pandas takes the number of columns from it.
+        try:
+            frame = pd.read_csv(
+                BytesIO(b"\n".join([first_row, run])),
+                sep=self.separator.decode(),
+                header=None,
+                dtype={at: dtype for at, dtype in enumerate(dtypes) if dtype},
+                na_values=no_values,
+                keep_default_na=False,
+                skip_blank_lines=False,
+                low_memory=False,
+            )
+        except pd.errors.ParserError:
+            return None
+        return [column.to_numpy()[1:] for _, column in frame.items()]
+
+    def _packed(self, cells: NDArray[Any]) -> Texts:
+        if cells.dtype != object:
+            return cells
+        encoded = [cell.encode() for cell in cells.tolist()]
+        limits.require_cell_length(self.name, max(map(len, encoded)))
+        return packed(encoded)
+
+    def _has_leading_zeros(self, run: memoryview) -> bool:
+        """Whether any cell starts like 01, which a number would not show."""
+        data = np.frombuffer(b"\n".join([b"", run]), dtype=np.uint8)
+        before, first, second = data[:-2], data[1:-1], data[2:]
+        starts_cell = (before == ord(self.separator)) | (before < ord(" ")) | (before == ord('"'))
+        return bool(np.any(starts_cell & (first == ord("0")) & (second - np.uint8(ord("0")) < 10)))
+
+    def _has_no_short_rows(self, run: memoryview, block: Block) -> bool:
+        if Grid([block]).column(block.width - 1, np.arange(len(block.widths))).lacks_value().any():
+            text_columns = (block.column(at) for at in range(block.width) if at not in block.numbers)
+            inside_cells = sum(map(self._separators_in, text_columns))
+            between_cells = self._separators_in(np.frombuffer(run, dtype="S1")) - inside_cells
+            return between_cells == len(block.widths) * (block.width - 1)
+        return True
+
+    def _separators_in(self, cells: Texts) -> int:
+        if cells.dtype == object:
+            return b"".join(cells.tolist()).count(self.separator)
+        return int(np.count_nonzero(matrix(cells) == ord(self.separator)))
 
 
-def _line_end(content: bytes, position: int) -> int:
-    """Just past the next line end. A line that runs on for megabytes is cut, and is then past a limit."""
-    furthest = position + 16 * _CHUNK
-    found = _LINE_END.search(content, position, furthest)
-    return found.end() if found else min(furthest, len(content))
+def _is_cut(cells: NDArray[Any]) -> bool:
+    """pandas silently cuts a cell that is too long for its dtype, so one that fills it may have been longer."""
+    return cells.dtype != object and bool(matrix(cells)[:, -1].any())
 
 
-def _pair_up(data: Bytes, quotes: Ints, separator: int) -> bool:
-    """Whether the quotes open and close cells in turn, as they do in a file that a program wrote."""
-    if len(quotes) % 2:
-        return False
-    opening, closing = quotes[::2], quotes[1::2]
-    outside = np.concatenate([data[opening[opening > 0] - 1], data[closing[closing < len(data) - 1] + 1]])
-    return bool(np.isin(outside, (separator, _QUOTE, _CR, _LF)).all())
-
-
-def _quotes_of_cells(content: bytes, start: int, stop: int, separator: int) -> tuple[Ints, int]:
-    """The quotes that do wrap cells, passing over strays like `5" pipe`; and a `stop` that cuts no such cell."""
-    edge = re.escape(bytes([separator])) + rb"\r\n"
-    opening = re.compile(rb'(?<![^%s]) *"' % edge)
-    # A cell may have quotes that were not doubled inside it, if it stays on one line.
-    rest = re.compile(rb'(?:(?:[^"]++|"")*+|[^\r\n"]*+(?:"[^%s"]*+"[^\r\n"]*+)++)" *(?![^%s])' % (edge, edge))
-    quotes: list[int] = []
-    while opened := opening.search(content, start, stop):
-        start = opened.end()
-        if closed := rest.match(content, start, start + 8 * MAX_CELL_BYTES):
-            quotes += (start - 1, closed.end() - 1)
-            start = closed.end()
-            if start >= stop:
-                stop = _line_end(content, start)
-    return np.array(quotes, dtype=np.intp), stop
+def _narrowed(cells: NDArray[Any]) -> NDArray[Any]:
+    if cells.dtype == object:
+        return cells
+    used_words = np.count_nonzero(matrix(cells).view(np.uint64).any(axis=0))
+    return cells.astype(dtype_for(WORD * int(used_words)))

@@ -4,77 +4,145 @@ The loader sets aside memory for the whole rectangle, so one stray cell in a far
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from io import BytesIO
+from itertools import pairwise
 from zipfile import ZipFile
 
 from bann_desktop.data import limits
-from bann_desktop.data.formats.signatures import not_a_table
+from bann_desktop.data.formats.signatures import NotATableError
 from bann_desktop.data.loaded import Source
+from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import Progress
 
 _CHUNK = 1 << 20
-_FILLED_CELL = re.compile(rb"""[<:]c [^>]*?\br=["']([A-Za-z]+)(\d+)["'][^>/]*>(?!</)""")
-_UNCALCULATED = re.compile(rb"</f>(?:</c>|<v ?/>|<v></v>)")
-_TEXT_RESULT = re.compile(rb't="str"[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)')
+_SMALL_RECTANGLE = 1_000_000  # In a sheet of fewer cells, a stray one costs little.
+_FAR_ROWS, _FAR_COLUMNS, _MOST_STRAYS = 10_000, 100, 20
+
+_WORKSHEET = re.compile(rb"<(\w+:)?worksheet\b")
+_FILLED_CELL = re.compile(rb"""[<:]c [^>]*?\br=["']([A-Za-z]+)(\d{1,9})["'][^>/]*>(?!</)""")
+_FORMULA_RESULT = re.compile(rb"</f><(?:v>[^<]|is>)")
 _ODS_PART = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)((?: [^>]*)?)>")
 _ODS_REPEATS = re.compile(rb"""number-(?:rows|columns)-repeated=["'](\d{1,18})""")
 
 
-def survey(source: Source, progress: Progress) -> tuple[str, ...]:
-    """Refuses a zipped workbook that is past a limit, and returns notices about one that is not."""
+@dataclass
+class _Extent:
+    """What one sheet of an .xlsx file holds."""
+
+    rows: set[int] = field(default_factory=set)  # Those with a filled cell, from 1.
+    columns: dict[int, bytes] = field(default_factory=dict)  # The same, with their letters.
+    formulas: int = 0
+    has_results: bool = False
+
+    @property
+    def area(self) -> int:
+        return max(self.rows, default=0) * max(self.columns, default=0)
+
+
+def survey(source: Source, progress: Progress) -> tuple[Source, list[str]]:
+    """Refuses a zipped workbook that is past a limit. Otherwise gives it without stray cells, and notices."""
     with ZipFile(BytesIO(source.content)) as archive:
         limits.require_unpacked_size(source.name, sum(member.file_size for member in archive.infolist()))
         names = archive.namelist()
         if "content.xml" in names and "mimetype" in names and b"spreadsheet" in archive.read("mimetype"):
             _survey_ods(source.name, _chunks(archive, "content.xml", b"<table:table-row", progress))
-            return ()
-        sheets = [
-            name for name in names if re.search(r"(?i)^xl[/\\].*sheet[^/\\]*\.xml$|worksheets[/\\][^/\\]*\.xml$", name)
-        ]
-        if not sheets:
-            binary = "xl/workbook.bin" in names
-            raise not_a_table(source.name, "a binary workbook" if binary else "a zip archive or a document")
-        uncalculated = 0
+            return source, []
+        sheets = [name for name in names if _is_worksheet(archive, name)]
+        if not sheets and not any(name.endswith("workbook.bin") for name in names):
+            raise NotATableError(source.name, "a zip archive or a document")
+        tidied, strays, uncalculated = {}, [], 0
         for index, sheet in enumerate(sheets):
             part = progress.part(index / len(sheets), (index + 1) / len(sheets))
-            uncalculated += _survey_xlsx(source.name, _chunks(archive, sheet, b"<row ", part))
-    if not uncalculated:
-        return ()
-    return (
-        f"The workbook has formulas with no saved result ({uncalculated:,}), which were read as blank. "
-        "Open it in a spreadsheet program and save it again.",
-    )
+            extent = _survey_xlsx(source.name, _chunks(archive, sheet, b"<row ", part))
+            # A formula that gives empty text has no result either, so only a sheet with none at all was not calculated.
+            uncalculated += 0 if extent.has_results else extent.formulas
+            if extent.area > _SMALL_RECTANGLE and (far_cell := _far_cell_pattern(extent)):
+                xml = archive.read(sheet)
+                if len(found := far_cell.findall(xml)) <= _MOST_STRAYS:
+                    tidied[sheet] = far_cell.sub(b"", xml)
+                    strays += [address.decode() for address in found]
+        return _with_members(source, archive, tidied) if tidied else source, _notices(strays, uncalculated)
+
+
+def _notices(strays: list[str], uncalculated: int) -> list[str]:
+    notices = []
+    if strays:
+        notices.append(f"Stray cells far from the table were left out: {', '.join(strays[:5])}.")
+    if uncalculated:
+        notices.append(
+            f"The workbook has formulas with no saved result ({uncalculated:,}), which were read as blank. "
+            "Open it in a spreadsheet program and save it again."
+        )
+    return notices
+
+
+def _is_worksheet(archive: ZipFile, name: str) -> bool:
+    """By content, since reporting tools put their sheets anywhere."""
+    with archive.open(name) as member:
+        return name.lower().endswith(".xml") and _WORKSHEET.search(member.read(4096)) is not None
 
 
 def _chunks(archive: ZipFile, name: str, boundary: bytes, progress: Progress) -> Iterator[bytes]:
+    """The member's XML, cut before a `boundary` where there is one, and otherwise before some tag."""
     size, rest = archive.getinfo(name).file_size, b""
     with archive.open(name) as member:
         while read := member.read(_CHUNK):
             progress(member.tell() / size)
             chunk = rest + read
-            cut = chunk.rfind(boundary)
-            cut = cut if cut > 0 else max(chunk.rfind(b"<"), 0) or len(chunk)
+            cut = next((place for place in (chunk.rfind(boundary), chunk.rfind(b"<")) if place > 0), len(chunk))
             rest = chunk[cut:]
             yield chunk[:cut]
     yield rest
 
 
-def _survey_xlsx(name: str, chunks: Iterator[bytes]) -> int:
-    """Returns how many formulas have no saved result."""
-    height = width = uncalculated = 0
+def _survey_xlsx(name: str, chunks: Iterator[bytes]) -> _Extent:
+    extent, height = _Extent(), 0
     for chunk in chunks:
         if cells := _FILLED_CELL.findall(chunk):
             letters, numbers = map(set, zip(*cells, strict=True))
-            height, width = max(height, *map(int, numbers)), max(width, *map(_column_number, letters))
-            limits.require_shape(name, height, width, limits.MAX_SHEET_CELLS)
-        if b"</f>" in chunk:
-            uncalculated += len(_UNCALCULATED.findall(chunk)) - len(_TEXT_RESULT.findall(chunk))
-    return uncalculated
+            extent.rows.update(map(int, numbers))
+            extent.columns.update((_column_number(column), column) for column in letters)
+            height, width = max(height, *map(int, numbers)), max(extent.columns)
+            try:
+                limits.require_shape(name, height, width, limits.MAX_SHEET_CELLS)
+            except UserError as error:
+                reach = f"A sheet's cells reach row {height:,} and column {extent.columns[width].decode()}."
+                raise UserError(f"{error} {reach}") from None
+        extent.formulas += chunk.count(b"</f>")
+        extent.has_results = extent.has_results or _FORMULA_RESULT.search(chunk) is not None
+    return extent
 
 
 def _column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters[:8].upper())))
+
+
+def _far_cell_pattern(extent: _Extent) -> re.Pattern[bytes] | None:
+    """Matches the whole of each filled cell beyond a wide gap, and captures its address."""
+    addresses = [rb"[A-Za-z]+%d" % row for row in _beyond_gap(extent.rows, _FAR_ROWS)]
+    addresses += [extent.columns[column] + rb"\d+" for column in _beyond_gap(extent.columns, _FAR_COLUMNS)]
+    if not 0 < len(addresses) <= _MOST_STRAYS:
+        return None
+    return re.compile(rb"""(?s)<(?:\w+:)?c [^>]*?\br=["'](%s)["'][^>/]*>.*?</(?:\w+:)?c>""" % b"|".join(addresses))
+
+
+def _beyond_gap(numbers: Iterable[int], gap: int) -> list[int]:
+    """The last of the numbers, if they lie apart and are fewer than the rest."""
+    ordered = sorted(numbers)
+    for place, (before, after) in enumerate(pairwise(ordered), 1):
+        if after - before > gap and 2 * place > len(ordered):
+            return ordered[place:]
+    return []
+
+
+def _with_members(source: Source, archive: ZipFile, changed: dict[str, bytes]) -> Source:
+    saved = BytesIO()
+    with ZipFile(saved, "w") as copy:
+        for name in dict.fromkeys(archive.namelist()):
+            copy.writestr(name, changed[name] if name in changed else archive.read(name))
+    return replace(source, content=saved.getvalue())
 
 
 def _survey_ods(name: str, chunks: Iterator[bytes]) -> None:

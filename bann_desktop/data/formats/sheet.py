@@ -12,3 +12,4 @@ class Sheet:
     used: ReadSettings  # The sheet, or the encoding and the separator.
     notices: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()
+    starts_with_hint: bool = False  # The first row is a line such as `sep=;`.

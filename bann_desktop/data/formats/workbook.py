@@ -1,51 +1,59 @@
 """Excel and OpenDocument workbooks: the sheet that holds the table, and then its cells."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from io import BytesIO
-
-import numpy as np
-from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from itertools import islice
+from zipfile import BadZipFile
 
 from bann_desktop.data import limits
 from bann_desktop.data.cells.values import value_kind
+from bann_desktop.data.formats.book import BadWorkbookError, Book, Worksheet, damaged, open_book
 from bann_desktop.data.formats.extents import survey
 from bann_desktop.data.formats.sheet import Sheet
 from bann_desktop.data.formats.signatures import ZIP
-from bann_desktop.data.grid import TAGS, Grid, Tag
-from bann_desktop.data.loaded import Cell, ReadSettings, Source
+from bann_desktop.data.grid import Block, Grid
+from bann_desktop.data.loaded import Cell, ReadSettings, RefusedError, Source
+from bann_desktop.data.texts import TAGS, Tag
 from bann_desktop.model.language.words import listed
 from bann_desktop.model.names import match_name, name_key
-from bann_desktop.support.errors import CancelledError, UserError
+from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import Progress
 
 _NUMBER = Tag.NUMBER.value  # Looked up once, not for every cell.
 _SAMPLE_ROWS = 60
-_REPORT_EVERY = 500
+_BLOCK_CELLS, _FEWEST_BLOCK_ROWS = 50_000, 100
 _SHEETS_NAMED = 5
+_HALF_A_SECOND = timedelta(milliseconds=500)
 
 
 def read_workbook(source: Source, settings: ReadSettings, names: Collection[str], progress: Progress) -> Sheet:
     """`names` are columns that the table is expected to have."""
-    with _plain_errors(source.name):
-        notices = survey(source, progress.part(0, 0.2)) if source.content.startswith(ZIP) else ()
-        book = CalamineWorkbook.from_filelike(BytesIO(source.content))
-        listing = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        titles = tuple(sheet.name for sheet in listing)
+    try:
+        tidied, notices = survey(source, progress.part(0, 0.2)) if source.content.startswith(ZIP) else (source, [])
+    except (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeError, OverflowError) as error:
+        raise damaged(source.name) from error
+    with open_book(tidied, progress) as book:
+        titles = tuple(book.is_visible)
+        if not titles:
+            raise damaged(source.name)
         if settings.sheet is None:
-            visible = [sheet.name for sheet in listing if sheet.visible == SheetVisibleEnum.Visible]
-            sheet, others = _likeliest(book, visible or list(titles), names, progress.part(0.2, 0.4))
+            title, others = _likeliest(book, names, progress.part(0.2, 0.4))
             if others:
-                shown = listed([f'"{title}"' for title in others[:_SHEETS_NAMED]])
-                notices += (f'The sheet "{sheet.name}" was read. If the table is on {shown}, choose that sheet.',)
-        elif title := match_name(settings.sheet, titles):
-            sheet = book.get_sheet_by_name(title)
-        else:
-            shown = listed([f'"{title}"' for title in titles])
-            raise UserError(f'"{source.name}" has no sheet called "{settings.sheet}". It has {shown}.')
-        return Sheet(_grid(source.name, sheet, progress.part(0.4, 1)), ReadSettings(sheet=sheet.name), notices, titles)
+                shown = _quoted(others[:_SHEETS_NAMED])
+                notices.append(f'The sheet "{title}" was read. If the table is on {shown}, choose that sheet.')
+        elif (title := match_name(settings.sheet, titles) or "") not in titles:
+            message = f'"{source.name}" has no sheet called "{settings.sheet}". It has {_quoted(titles)}.'
+            raise RefusedError(message, source, settings, titles)
+        try:
+            grid = _grid(source.name, book.sheet(title), progress.part(0.4, 1))
+        except BadWorkbookError:
+            raise
+        except UserError as error:
+            raise RefusedError(str(error), source, settings, titles) from None
+    return Sheet(grid, ReadSettings(sheet=title), tuple(notices), titles)
 
 
 def native(text: str) -> Cell:
@@ -55,9 +63,11 @@ def native(text: str) -> Cell:
         return float(rest)
     if tag == Tag.TRUTH:
         return rest == "TRUE"
-    if tag == Tag.MOMENT:
-        return (time if rest[2] == ":" else datetime if ":" in rest else date).fromisoformat(rest)
-    return text
+    if tag != Tag.MOMENT:
+        return text
+    if "-" not in rest:
+        return time.fromisoformat(rest)
+    return datetime.fromisoformat(rest) if ":" in rest else date.fromisoformat(rest)
 
 
 def _tagged(cell: object) -> str:
@@ -68,79 +78,77 @@ def _tagged(cell: object) -> str:
     if isinstance(cell, bool):
         return Tag.TRUTH + str(cell).upper()
     if isinstance(cell, timedelta):
-        minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
-        return f"{'-' if cell < timedelta() else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        sign, length = "-" if cell < timedelta() else "", abs(cell)
+        minutes, seconds = divmod(round(length.total_seconds(), 3), 60)
+        return f"{sign}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
+    if isinstance(cell, datetime) and cell.microsecond and cell.date() < date.max:
+        # Hours that were filled down fall a hair short of midnight, and a spreadsheet shows them rounded.
+        cell = (cell + _HALF_A_SECOND).replace(microsecond=0)
     return Tag.MOMENT + str(cell)
 
 
-@contextmanager
-def _plain_errors(name: str) -> Iterator[None]:
-    try:
-        yield
-    except PasswordError:
-        raise UserError(f'"{name}" is protected by a password. Save a copy without one, and open that.') from None
-    except (UserError, CancelledError, KeyboardInterrupt, SystemExit, MemoryError):
-        raise
-    except BaseException as error:  # A panic in the loader is not an `Exception`.
-        raise UserError(
-            f'"{name}" could not be read as a workbook: it is damaged, protected by a password, or not a spreadsheet. '
-            "Open it in a spreadsheet program, and save it again as .xlsx or CSV."
-        ) from error
+def _quoted(titles: Collection[str]) -> str:
+    return listed([f'"{title}"' for title in titles])
 
 
-def _likeliest(
-    book: CalamineWorkbook, titles: list[str], names: Collection[str], progress: Progress
-) -> tuple[CalamineSheet, list[str]]:
+@dataclass(frozen=True)
+class _Glimpse:
+    """What the first rows of a sheet show."""
+
+    title: str
+    matches: int  # The most expected names in any one row.
+    size: float  # About how many values the whole sheet holds.
+
+    @classmethod
+    def of(cls, title: str, sheet: Worksheet, name_keys: set[str]) -> "_Glimpse":
+        rows = [[_tagged(cell) for cell in row if cell != ""] for row in sheet.rows]
+        matches = [len(name_keys.intersection(name_key(cell.lstrip(TAGS)) for cell in row)) for row in rows]
+        # Notes count for little: they are text, and mostly one cell to a row.
+        values = sum((1 if value_kind(cell) else 0.1) * (1 if len(row) > 1 else 0.1) for row in rows for cell in row)
+        return cls(title, max(matches, default=0), values * sheet.height / max(len(rows), 1))
+
+
+def _likeliest(book: Book, names: Collection[str], progress: Progress) -> tuple[str, list[str]]:
     """The sheet with most of the expected names, or else most values; and the other sheets that are not empty."""
-    keys = {name_key(name) for name in names}
-    best, best_score, filled = None, (-1, 0.0), []
+    titles = [title for title, is_visible in book.is_visible.items() if is_visible] or list(book.is_visible)
+    if len(titles) == 1:
+        return titles[0], []
+    glimpses = []
     for index, title in enumerate(titles):
         progress(index / len(titles))
-        sheet = book.get_sheet_by_name(title)
-        rows = [[_tagged(cell) for cell in row if cell != ""] for row in sheet.to_python(nrows=_SAMPLE_ROWS)]
-        matches = max((len(keys.intersection(name_key(cell.lstrip(TAGS)) for cell in row)) for row in rows), default=0)
-        # Notes are text, and mostly one cell to a row.
-        weight = sum((1 if value_kind(cell) else 0.1) * (1 if len(row) > 1 else 0.1) for row in rows for cell in row)
-        size = weight * sheet.height / max(len(rows), 1)
-        if rows:
-            filled.append(title)
-        if (matches, size / 2) > best_score:  # An earlier sheet of about the same size keeps its place.
-            best, best_score = sheet, (matches, size)
-    assert best is not None
-    return best, [title for title in filled if title != best.name]
+        glimpses.append(_Glimpse.of(title, book.sheet(title, _SAMPLE_ROWS), set(map(name_key, names))))
+    best = glimpses[0]
+    for later in glimpses[1:]:
+        if (later.matches, later.size) > (best.matches, 2 * best.size):  # Of about the same size, the earlier wins.
+            best = later
+    return best.title, [other.title for other in glimpses if other.size and other is not best]
 
 
-def _grid(name: str, sheet: CalamineSheet, progress: Progress) -> Grid:
-    """Rows keep their numbers in the sheet, so the blank ones above the first cell are there too."""
-    if sheet.end is None:
-        return Grid(b"", np.array([-1]), np.array([0]), quoted=False)
-    height = sheet.end[0] + 1
-    limits.require_shape(name, height, sheet.width, limits.MAX_SHEET_CELLS)
-    lines, widths, size = [], [0], 0
-    for index, cells in enumerate(_rows(sheet)):
-        if index % _REPORT_EVERY == 0:
-            progress(index / height)
-        lines.append(("\0".join(cells) + "\0").encode(errors="replace"))
-        widths.append(len(cells))
-        size += len(lines[-1])
+def _grid(name: str, sheet: Worksheet, progress: Progress) -> Grid:
+    limits.require_shape(name, sheet.height, sheet.width, limits.MAX_SHEET_CELLS)
+    rows, blocks, done, size = _unmerged(sheet), [], 0, 0
+    while some := list(islice(rows, max(_BLOCK_CELLS // (sheet.width + 1), _FEWEST_BLOCK_ROWS))):
+        done += len(some)
+        progress(min(done / sheet.height, 1))
+        lengths = [len(cell) for row in some for cell in row]
+        size += sum(lengths)
         limits.require_unpacked_size(name, size)  # A workbook stores a repeated text once.
-    content = b"".join(lines)
-    bounds = np.r_[-1, np.flatnonzero(np.frombuffer(content, dtype=np.uint8) == 0)].astype(np.int32)
-    limits.require_cell_length(name, int(np.diff(bounds).max()) - 1)
-    return Grid(content, bounds, np.cumsum(widths), quoted=False)
+        limits.require_cell_length(name, max(lengths, default=0))
+        blocks.append(Block.of_rows(some))
+    return Grid(blocks, is_workbook=True)
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
+def _unmerged(sheet: Worksheet) -> Iterator[list[bytes]]:
     """A cell merged down several rows holds its value in each of them."""
     merged = defaultdict(list)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in sheet.merged:
         merged[top].append((left, bottom))
-    assert sheet.start is not None
-    carried: dict[int, tuple[int, str]] = {}
-    for index, row in enumerate(sheet.iter_rows()):
-        cells = [""] * (sheet.start[1] + sheet.width - len(row)) + [_tagged(cell) for cell in row]
+    carried: dict[int, tuple[int, bytes]] = {}  # By column: down to which row, and the value.
+    for index, row in enumerate(sheet.rows):
+        cells = [_tagged(cell).encode(errors="replace") for cell in row]
         for left, (bottom, text) in carried.items():
-            if index <= bottom:
+            if index <= bottom and text:
+                cells += [b""] * (left + 1 - len(cells))
                 cells[left] = cells[left] or text
         carried |= {left: (bottom, cells[left]) for left, bottom in merged.get(index, ()) if left < len(cells)}
         yield cells

@@ -1,75 +1,59 @@
-"""Finding the header among the first rows, and the names in it."""
+"""Finding the header among the first rows: the row of names, and any rows above or below that add to them."""
 
 import re
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
+from bann_desktop.data.layout.misfits import about_the_columns
+from bann_desktop.data.layout.names import is_unit, is_units_row, names_in
 from bann_desktop.data.layout.rows import Body, Row
 from bann_desktop.model.names import name_key
 from bann_desktop.model.table import Kind
 
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|[^\w\s?.*#-]{1,2}|°[CF]|\S{1,5}/\w{2,5}|m/s|[kcmµ]?[gmlLs][²³23]?|k?Wh?|[hkM]?Pa|[hKtVA]|lbs?|ft|ha|mph|rpm|"
-    r"ppm|bar|psi|min|hours|days|years|pcs|units?|count|EUR|USD|GBP|CHF"
-)
+_MOST_ROWS = 3
 _YEAR = re.compile(r"(1[7-9]|20)\d\d")
 
 
-def find_header(rows: Sequence[Row], body: Body, expected: Collection[str]) -> tuple[list[Row], int]:
+def find_header(rows: Sequence[Row], expected: Collection[str]) -> tuple[list[Row], int]:
     """The header's rows, if there are any, and the index at which the data starts. `rows` are not blank."""
+    body = Body(rows)
     header = _by_content(rows, body)
     if keys := {name_key(name) for name in expected}:
 
         def matches(candidate: list[Row]) -> int:
             return len(keys.intersection(map(name_key, names_in(candidate).values())))
 
-        named = max(rows, key=lambda row: matches([row]))
-        if matches([named]) > matches(header):
-            header = [named]
+        header = max([header, *([row] for row in rows)], key=matches)
     if header:
         return header, header[-1].index + 1
-    return [], (body.rows or rows)[0].index if body.filled > 1 else rows[0].index
-
-
-def names_in(header: Sequence[Row]) -> dict[int, str]:
-    """By position. A label in an upper row also covers the blank cells to its right, as a merged cell does."""
-    if (
-        len(header) == 2
-        and _is_units(header[1])
-        and _all_different(header[0])
-        and header[1].cells.keys() <= header[0].cells.keys()
-    ):
-        header = header[:1]
-    parts: dict[int, list[str]] = {at: [] for at in sorted({at for row in header for at in row.cells})}
-    for row in header:
-        label = ""
-        for at, words in parts.items():
-            label = row.cells.get(at, "" if row is header[-1] else label)
-            if label and label not in words:
-                words.append(label)
-    return {at: _tidy(" ".join(words)) for at, words in parts.items()}
-
-
-def _tidy(name: str) -> str:
-    return " ".join(re.sub("[\ufeff\u200b\x00-\x08]", "", name).split())
+    first_row = body.rows[0] if body.rows and body.filled > 1 else rows[0]
+    return [], first_row.index
 
 
 def _by_content(rows: Sequence[Row], body: Body) -> list[Row]:
     wide = [row for row in body.rows if not _is_remark(row, body)] or body.rows or list(rows)
-    place = _names_place(wide, body)
     by_index = {row.index: row for row in rows}
-    if place is None:  # Most names may be missing; a title would start in the first column, and be alone.
+    names = _row_of_names(wide, body)
+    if names is None:
         above = by_index.get(wide[0].index - 1)
-        sparse = (
-            above and (len(above.cells) > 1 or min(above.cells) > min(wide[0].cells)) and not _is_remark(above, body)
-        )
-        return [above] if above and sparse and not body.values_in(above) else []
-    header = [wide[place]]
-    while len(header) < 3 and (below := by_index.get(header[-1].index + 1)) and _continues(header, below, body):
+        return [above] if above and _is_a_few_names(above, wide[0], body) else []
+    header = [names]
+    while len(header) < _MOST_ROWS and (below := by_index.get(header[-1].index + 1)) and _adds_to(header, below, body):
         header.append(below)
-    while len(header) < 3 and (above := by_index.get(header[0].index - 1)) and _groups(above, header[0]):
+    if _needs_no_more(names) and about_the_columns(_under(header, rows), is_scored=False):
+        header = [names]  # The rows below are the start of a longer description.
+    while len(header) < _MOST_ROWS and (above := by_index.get(header[0].index - 1)) and _groups(above, header[0]):
         header.insert(0, above)
     return header
+
+
+def _under(header: list[Row], rows: Sequence[Row]) -> list[Row]:
+    return [row for row in rows if row.index > header[-1].index]
+
+
+def _needs_no_more(names: Row) -> bool:
+    """Whether each column has a name of its own, but perhaps the first."""
+    return names.is_all_different and len(names.cells) == max(names.cells) - names.start + 1
 
 
 def _is_remark(row: Row, body: Body) -> bool:
@@ -77,59 +61,91 @@ def _is_remark(row: Row, body: Body) -> bool:
     return (row.first.endswith(":") or row.first.startswith("#")) and len(row.cells) < body.filled
 
 
-def _names_place(wide: Sequence[Row], body: Body) -> int | None:
-    """The first row that reads as names, unless it belongs to a block of details above a fuller one."""
-    found = 0 if _reads_as_names(wide[0], body, first=True) else None
-    fullest = len(wide[0].cells)
+def _is_a_few_names(row: Row, first_data: Row, body: Body) -> bool:
+    """Most names may be missing. A title would be alone in its row, and start where the table does."""
+    is_like_a_title = len(row.cells) == 1 and row.start <= first_data.start
+    return not is_like_a_title and not _is_remark(row, body) and not body.values_in(row)
+
+
+def _row_of_names(wide: Sequence[Row], body: Body) -> Row | None:
+    """The first row that reads as names, unless it belongs to a block of details above a better one."""
+    found = wide[0] if _opens_with_names(wide[0], body) else None
     for place, (above, row) in enumerate(pairwise(wide[: len(wide) // 2 + 2]), 1):
-        apart = row.index > above.index + 1
-        fuller = len(row.cells) > fullest and (found is None or apart or len(row.cells) >= body.filled > fullest)
-        if body.typed and place + 1 < len(wide) and _reads_as_names(row, body, first=False):
-            details = sum(body.values_in(other) > 0 for other in wide[:place]) < 3 and row.cells != wide[0].cells
-            if fuller or (place - 1 == found and _is_heading(above, row, body)):
-                found = place
-            if apart and details and len(row.cells) >= fullest and not body.categories_in(row):
-                found = place
-        elif not body.typed and fuller and apart and not body.categories_in(row):
-            found = place
-        fullest = max(fullest, len(row.cells))
+        earlier = wide[:place]
+        most_cells = max(len(other.cells) for other in earlier)
+        is_fuller, is_apart = len(row.cells) > most_cells, not row.follows(above)
+        if not body.typed:
+            is_better = is_fuller and is_apart and not body.categories_in(row)
+        elif row is wide[-1] or not _reads_as_names(row, body):
+            is_better = False
+        else:
+            is_first_full_row = len(row.cells) >= body.filled > most_cells and not _lacks_only_a_corner(found, row)
+            follows_details = (
+                is_apart
+                and len(row.cells) >= most_cells
+                and not body.categories_in(row)
+                and _are_details(earlier, row, body)
+            )
+            is_better = (
+                (is_fuller and (found is None or is_apart or is_first_full_row))
+                or (found is above and _is_caption(above, row, body))
+                or follows_details
+            )
+        found = row if is_better else found
     return found
 
 
-def _is_heading(above: Row, row: Row, body: Body) -> bool:
-    """Whether a row as full as the names under it is only a heading, such as `Region:, North, Year:, 2024`."""
-    if len(row.cells) < len(above.cells) or body.words_in(row) < len(body.typed) or not _all_different(row):
+def _lacks_only_a_corner(names: Row | None, below: Row) -> bool:
+    """Names often leave the cell over the rows' labels empty. They are not a poorer header for that."""
+    if names is None or below.cells.keys() - names.cells.keys() != {below.start}:
         return False
-    labelled = above.first.endswith(":") or (body.filled == 1 and len(above.first.split()) > 2)
-    return not body.categories_in(row) and (labelled or body.values_in(above) == 1)
+    return len(names.cells) > 1 and names.is_all_different and set(names.kinds.values()) == {Kind.CATEGORY}
 
 
-def _reads_as_names(row: Row, body: Body, *, first: bool) -> bool:
-    words, values = body.words_in(row), body.values_in(row)
-    if _is_series(row, body, first=first):
+def _are_details(earlier: Sequence[Row], row: Row, body: Body) -> bool:
+    """Whether the rows above are too few to be data, and `row` is not merely the header again."""
+    return sum(body.values_in(other) > 0 for other in earlier) < 3 and row.cells != earlier[0].cells
+
+
+def _is_caption(above: Row, row: Row, body: Body) -> bool:
+    """Whether a row as full as the names under it is only a caption, such as `Region:, North, Year:, 2024`."""
+    names_every_column = len(row.cells) >= len(above.cells) and body.words_in(row) == len(body.typed)
+    if not names_every_column or not row.is_all_different or body.categories_in(row):
+        return False
+    is_a_sentence = body.filled == 1 and len(above.first.split()) > 2
+    return above.first.endswith(":") or is_a_sentence or body.values_in(above) == 1
+
+
+def _opens_with_names(row: Row, body: Body) -> bool:
+    """The first row has the benefit of the doubt."""
+    words, values, categories = body.words_in(row), body.values_in(row), body.categories_in(row)
+    if words > values or _is_series(row, body, is_first=True):
         return True
-    if not first:
-        return words > values and 2 * words >= len(body.typed)
-    if not values:
-        repeats = len(row.cells) > 1 and body.categories_in(row) == len(row.cells) - words
-        copied = sum(other.cells == row.cells for other in body.rows) > 1
-        return words > 0 or not repeats or (copied and bool(body.typed))
-    return words > values or (words > 0 and not body.categories_in(row))
+    if values:
+        return words > 0 and not categories
+    is_all_categories = len(row.cells) > 1 and categories == len(row.cells)
+    is_repeated_header = bool(body.typed) and sum(other.cells == row.cells for other in body.rows) > 1
+    return not is_all_categories or is_repeated_header
 
 
-def _is_series(row: Row, body: Body, *, first: bool) -> bool:
-    """Names that are numbers: 2021, 2022, 2023. In the `first` row, also a single year, or 0, 1, 2."""
+def _reads_as_names(row: Row, body: Body) -> bool:
+    words = body.words_in(row)
+    return _is_series(row, body, is_first=False) or (words > body.values_in(row) and 2 * words >= len(body.typed))
+
+
+def _is_series(row: Row, body: Body, *, is_first: bool) -> bool:
+    """Names that are numbers: 2021, 2022, 2023. In the first row, also a single year, or 0, 1, 2."""
     places = [at for at, kind in row.kinds.items() if kind is Kind.NUMBER]
     own = [row.cells[at] for at in places]
     later = [other for other in body.rows if other.index > row.index][:10]
-    if not own or not later or body.categories_in(row) or not (_are_years(own) or _count_up(own)):
+    if not own or not later or body.categories_in(row):
         return False
     below = [[other.cells.get(at, "") for at in places] for other in later]
     if len(own) == 1:
-        return first and _are_years(own) and all(len(cells[0]) != len(own[0]) for cells in below)
+        return is_first and _are_years(own) and all(len(cells[0]) != len(own[0]) for cells in below)
     if _are_years(own):
         return not any(map(_are_years, below))
-    return first and len(row.cells) > 2 and not any(map(_count_up, below))
+    return is_first and len(row.cells) > 2 and _count_up(own) and not any(map(_count_up, below))
 
 
 def _are_years(cells: list[str]) -> bool:
@@ -137,50 +153,38 @@ def _are_years(cells: list[str]) -> bool:
 
 
 def _count_up(cells: list[str]) -> bool:
-    return any(all(cell == str(number) for number, cell in enumerate(cells, start)) for start in (0, 1))
+    return any(cells == [str(start + step) for step in range(len(cells))] for start in (0, 1))
 
 
-def _continues(header: list[Row], below: Row, body: Body) -> bool:
+def _adds_to(header: list[Row], below: Row, body: Body) -> bool:
     """Whether the row under the names holds more of them, or units, and is not data with words for values."""
-    last = header[-1]
+    last, words, values = header[-1], body.words_in(below), body.values_in(below)
     if below.cells == last.cells or not any(row.index > below.index for row in body.rows):
         return False
-    labels = body.usually_filled - body.typed.keys()
-    if not body.values_in(below) and _is_units(below) and not body.categories_in(below):
-        named = any(at in below.kinds and not _UNIT.fullmatch(below.cells[at]) for at in labels)
-        return body.words_in(below) > (2 if named else 0)
-    if (body.values_in(below) and not _is_series(below, body, first=False)) or not (
-        body.words_in(below) or body.values_in(below)
-    ):
+    label_columns = body.usually_filled - body.typed.keys()
+    if not values and is_units_row(below) and not body.categories_in(below):
+        has_a_label = any(at in below.kinds and not is_unit(below.cells[at]) for at in label_columns)
+        return words > 2 if has_a_label else words > 0  # With a label, it could be a row of data.
+    is_data = not _is_series(below, body, is_first=False) if values else not words
+    if is_data:
         return False
-    if labels and all(below.cells.get(at) in (None, last.cells.get(at)) for at in labels):
-        return True
-    if not _all_different(last) or below.cells.keys() - last.cells.keys():
-        return body.words_in(below) + body.values_in(below) > 1
-    alike = len({cell for at, cell in below.cells.items() if at in body.typed}) == 1  # "pending" all along.
-    return body.words_in(below) == len(body.typed) > 1 and not alike and not body.categories_in(below)
+    if label_columns and all(below.cells.get(at) in (None, last.cells.get(at)) for at in label_columns):
+        return True  # The labels' names are merged over both rows.
+    completes_the_names = not last.is_all_different or bool(below.cells.keys() - last.cells.keys())
+    if completes_the_names:
+        return words + values > 1
+    different_words = {below.cells[at] for at in body.word_places(below)}  # Data may say "pending" all along.
+    return len(header) == 1 and words == len(body.typed) and len(different_words) > 1 and not body.categories_in(below)
 
 
 def _groups(above: Row, names: Row) -> bool:
     """Whether the row over the names labels groups of them, and is no title."""
-    if (
-        any(cell.endswith(":") for cell in above.cells.values())
-        or above.first.startswith("#")
-        or max(above.cells) > max(names.cells)
-    ):
+    is_remark = above.first.startswith("#") or any(cell.endswith(":") for cell in above.cells.values())
+    if is_remark or max(above.cells) > max(names.cells):
         return False
-    indented = min(above.cells) > min(names.cells)
+    is_indented = above.start > names.start
     if len(above.cells) == 1:
-        return indented and not _all_different(names)
+        return is_indented and not names.is_all_different
     fills_gaps = bool(above.cells.keys() - names.cells.keys())
-    repeats = any(above.cells.get(at) == cell for at, cell in names.cells.items())
-    return indented or fills_gaps or repeats or not _all_different(names)
-
-
-def _is_units(row: Row) -> bool:
-    said = [row.cells[at] for at in row.kinds]
-    return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in said) >= len(said) > 0
-
-
-def _all_different(row: Row) -> bool:
-    return len(set(row.cells.values())) == len(row.cells)
+    is_merged_down = any(above.cells.get(at) == cell for at, cell in names.cells.items())
+    return is_indented or fills_gaps or is_merged_down or not names.is_all_different

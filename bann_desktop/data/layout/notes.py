@@ -1,4 +1,4 @@
-"""Rows under the header that are not data: footnotes, ruled lines, the header again, another table."""
+"""Rows under the header that say what they are: footnotes, ruled lines, the header again, another table."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bann_desktop.data.grid import Grid
+from bann_desktop.data.layout.misfits import is_stray_value
 from bann_desktop.data.layout.rows import Body, Row
+from bann_desktop.data.texts import WIDEST, dtype_for
 from bann_desktop.model.table import Kind
 from bann_desktop.support.arrays import Ints
 
@@ -19,51 +21,51 @@ _NOTE_START = re.compile(
 _RULED = re.compile(r"(?=.*[-=_]{3})[-=_:+ ]++")
 _SENTENCE_WORDS = 4
 _MOST_EXAMINED = 2_000
+_MOST_REPEATED_HEADERS = 100_000
 _FOOT_ROWS = 50
 _SIEVED_COLUMNS = 8
 
 
 def footnotes(grid: Grid, rows: Ints, body: Body) -> Ints:
-    """The run of notes that ends the table."""
-    tail = [Row.of(grid, index) for index in rows[-_FOOT_ROWS - 1 :]]
-    regular = len(rows) < 4 or rows[-1] - rows[0] < 1.9 * (len(rows) - 1) or len(rows) < 8  # Not double-spaced.
-    start = len(tail)
-    while start > 1 and _could_be_note(tail[start - 1], body):
-        start -= 1
-    for place in range(start, len(tail)):
-        apart = regular and tail[place].index > tail[place - 1].index + 1
-        if _is_note(tail[place], body) or (apart and not body.categories_in(tail[place])):
-            return np.array([row.index for row in tail[place:]])
-    return rows[:0]
+    """The run of notes that ends the table. It starts with a plain note, or after a blank row."""
+    foot = [Row.of(grid, index) for index in rows[-_FOOT_ROWS - 1 :]]
+    is_double_spaced = len(rows) >= 8 and rows[-1] - rows[0] >= 1.9 * (len(rows) - 1)
+    first_note = len(foot)
+    for place in range(len(foot) - 1, 0, -1):
+        row = foot[place]
+        is_apart = not is_double_spaced and not row.follows(foot[place - 1])
+        if is_stray_value(row, body, is_apart=is_apart):
+            first_note = place
+        elif not _could_be_note(row, body):
+            break
+        elif _is_note(row, body) or (is_apart and not body.categories_in(row)):
+            first_note = place
+    return rows[len(rows) - len(foot) + first_note :]
 
 
 def inner_notes(grid: Grid, lone_rows: Ints, body: Body) -> list[int]:
-    """Of the rows with only their first cell filled, those that are plainly comments or headings."""
+    """Of the rows with only their first cell filled, those that are plainly comments."""
     return [index for index in lone_rows[:_MOST_EXAMINED].tolist() if _is_note(Row.of(grid, index), body)]
 
 
 def _could_be_note(row: Row, body: Body) -> bool:
-    if row.kinds.get(next(iter(row.cells))) not in (Kind.CATEGORY, None):
+    if row.kinds.get(row.start) in (Kind.NUMBER, Kind.DATE):
         return False
-    labelled = row.first.endswith(":") or bool(_NOTE_START.match(row.first))
+    starts_like_a_note = bool(_NOTE_START.match(row.first))
+    is_labelled = starts_like_a_note or row.first.endswith(":")
     if body.filled == 1:
-        return bool(body.typed) and labelled
-    return (
-        len(row.cells) == 1
-        or (labelled and len(row.cells) <= 2)
-        or (not body.values_in(row) and len(row.cells) < body.filled)
-        or _is_split_sentence(row, body)
-    )
-
-
-def _is_split_sentence(row: Row, body: Body) -> bool:
-    """A note that was typed with commas and no quotes."""
-    return bool(_NOTE_START.match(row.first)) and body.words_in(row) >= max(body.values_in(row), 1)
+        return bool(body.typed) and is_labelled
+    values = body.values_in(row)
+    is_nearly_empty = len(row.cells) == 1 or (is_labelled and len(row.cells) == 2)
+    is_only_text = not values and len(row.cells) < body.filled
+    is_cut_at_its_commas = starts_like_a_note and body.words_in(row) >= max(values, 1)
+    return is_nearly_empty or is_only_text or is_cut_at_its_commas
 
 
 def _is_note(row: Row, body: Body) -> bool:
-    at = next(iter(row.cells))
-    if not _could_be_note(row, body) or (at not in body.typed and body.recurs(row, at)):
+    at = row.start
+    is_a_category = at not in body.typed and body.recurs(row, at)
+    if is_a_category or not _could_be_note(row, body):
         return False
     if _NOTE_START.match(row.first) or row.first.endswith(":") or _RULED.fullmatch(row.first):
         return True
@@ -72,45 +74,54 @@ def _is_note(row: Row, body: Body) -> bool:
     usual_words = max(
         (len(other.cells.get(at, "").split()) for other in body.rows if other.index != row.index), default=0
     )
-    words = len(row.first.split())
-    return words >= max(_SENTENCE_WORDS, usual_words + 2) or (at in body.typed and at in row.kinds and body.filled > 2)
+    is_a_sentence = len(row.first.split()) >= max(_SENTENCE_WORDS, usual_words + 2)
+    return is_a_sentence or (at in body.word_places(row) and body.filled > 2)
 
 
 def ruled_lines(grid: Grid, rows: Ints) -> list[int]:
     """Dashes under the header, between sections or over the totals."""
     examined = np.union1d(rows[:_MOST_EXAMINED], rows[-_FOOT_ROWS:])
-    dashed = {
-        index
-        for at in range(min(grid.width, 2))
-        for index, cell in zip(examined.tolist(), grid.column(at, examined).typed(), strict=True)
-        if _RULED.fullmatch(cell)
-    }
+    dashed: set[int] = set()
+    for at in range(min(grid.width, 2)):
+        strip = grid.column(at, examined)
+        strip = strip.take(strip.text_places())
+        dashed.update(index for index, cell in zip(strip.rows, strip.typed(), strict=True) if _RULED.fullmatch(cell))
     return [index for index in dashed if all(map(_RULED.fullmatch, Row.of(grid, index).cells.values()))]
 
 
-def repeated_headers(grid: Grid, rows: Ints, header: Sequence[Row]) -> Iterator[int]:
+def repeated_headers(grid: Grid, rows: Ints, header: Sequence[Row], body: Body) -> Iterator[int]:
     """As in a printed report, or files that were joined end to end."""
     for line in header:
         alike = rows
-        for at, name in list(line.cells.items())[:_SIEVED_COLUMNS]:
-            alike = alike[grid.column(at, alike).could_be(name)]
-        for index in alike[: 50 * _MOST_EXAMINED].tolist():
+        # Columns of numbers come first: they rule out nearly every row without looking at any text.
+        for at in sorted(line.cells, key=lambda at: body.typed.get(at) is not Kind.NUMBER)[:_SIEVED_COLUMNS]:
+            strip = grid.column(at, alike)
+            strip = strip.take(strip.text_places())
+            start_of_name = line.cells[at].encode()[: WIDEST // 2]
+            texts = strip.texts()
+            texts = texts.astype(dtype_for(WIDEST)) if texts.dtype == object else texts
+            alike = strip.rows[np.strings.find(texts, start_of_name) >= 0]
+        for index in alike[:_MOST_REPEATED_HEADERS].tolist():
             if Row.of(grid, index).cells == line.cells:
                 yield index
 
 
 def second_table(grid: Grid, rows: Ints, body: Body, header: Sequence[Row]) -> Ints:
     """Everything from a blank row that is followed by other names, with or without a title over them."""
-    for place in (np.flatnonzero(np.diff(rows) > 1)[:_FOOT_ROWS] + 1).tolist():
+    after_blanks = np.flatnonzero(np.diff(rows) > 1) + 1
+    for place in after_blanks[:_FOOT_ROWS].tolist():
         block = [Row.of(grid, index) for index in rows[place : place + 3]]
-        names, *below = block[1:] if len(block[0].cells) == 1 and len(block) == 3 else block
-        if not below or below[0].index != names.index + 1 or any(names.cells == line.cells for line in header):
-            continue
-        all_words = (
-            set(names.kinds.values()) == {Kind.CATEGORY} and len(set(names.cells.values())) == len(names.kinds) > 1
-        )
-        over_values = any(kind is not Kind.CATEGORY for kind in below[0].kinds.values())
-        misplaced = body.words_in(names) > 1 or (body.words_in(names) and len(names.cells) != body.filled)
-        if all_words and over_values and misplaced and not body.categories_in(names):
+        has_title = len(block) == 3 and len(block[0].cells) == 1
+        names, *below = block[1:] if has_title else block
+        is_this_header = any(names.cells == line.cells for line in header)
+        if below and below[0].follows(names) and not is_this_header and _heads_other_data(names, below[0], body):
             return rows[place:]
     return rows[:0]
+
+
+def _heads_other_data(names: Row, below: Row, body: Body) -> bool:
+    are_names = set(names.kinds.values()) == {Kind.CATEGORY} and names.is_all_different and len(names.kinds) > 1
+    is_over_values = any(kind is not Kind.CATEGORY for kind in below.kinds.values())
+    words = body.words_in(names)
+    is_unlike_our_rows = words > 1 or (words == 1 and len(names.cells) != body.filled)
+    return are_names and is_over_values and is_unlike_our_rows and not body.categories_in(names)

@@ -7,10 +7,14 @@ from functools import cached_property
 from statistics import median
 
 from bann_desktop.data.cells.values import value_kind
-from bann_desktop.data.grid import TAGS, Grid
+from bann_desktop.data.grid import Grid
 from bann_desktop.data.markers import is_marker
+from bann_desktop.data.texts import TAGS
 from bann_desktop.model.names import fold
 from bann_desktop.model.table import Kind
+
+_USUALLY = 0.8
+_FEWEST_FOR_A_HABIT = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,11 +26,8 @@ class Row:
     @classmethod
     def of(cls, grid: Grid, index: int) -> "Row":
         cells = grid.row(index)
-        return cls(
-            int(index),
-            len(cells),
-            {position: cell.lstrip(TAGS + "\ufeff") or cell for position, cell in enumerate(cells) if cell},
-        )
+        filled = {at: cell.lstrip(TAGS + "\ufeff") or cell for at, cell in enumerate(cells) if cell}
+        return cls(int(index), len(cells), filled)
 
     @cached_property
     def kinds(self) -> dict[int, Kind]:
@@ -34,47 +35,72 @@ class Row:
         return {at: value_kind(cell) or Kind.CATEGORY for at, cell in self.cells.items() if not is_marker(cell)}
 
     @property
+    def start(self) -> int:
+        """The position of the first filled cell."""
+        return next(iter(self.cells), 0)
+
+    @property
     def first(self) -> str:
-        return next(iter(self.cells.values()), "")
+        return self.cells.get(self.start, "")
 
     @property
     def text(self) -> str:
         return " ".join(" ".join(self.cells.values()).split())
 
+    @property
+    def is_all_different(self) -> bool:
+        return len(set(self.cells.values())) == len(self.cells)
+
+    def follows(self, other: "Row") -> bool:
+        """Whether no blank row lies between the two."""
+        return self.index == other.index + 1
+
 
 class Body:
-    """What a sample of rows, most of them data, have in common."""
+    """What a sample of rows, most of them data, have in common.
 
-    def __init__(self, rows: Sequence[Row]) -> None:
-        several = [row for row in rows if len(row.cells) > 1]
-        self.filled = median(len(row.cells) for row in several) if len(several) > 1 else 1
-        self.rows = [row for row in rows if self.is_wide(row)]
-        self._texts = Counter((at, fold(cell)) for row in rows for at, cell in row.cells.items())
-        self._sampled = {row.index for row in rows}
-        below = self.rows[1:] or self.rows
-        counts = Counter(pair for row in below for pair in row.kinds.items())
-        said = Counter(at for row in below for at in row.kinds)
-        # The columns of numbers and of dates.
-        self.typed = {at: kind for (at, kind), n in counts.items() if kind is not Kind.CATEGORY and 2 * n >= said[at]}
-        self.usually_filled = {
-            at for at, n in Counter(at for row in below for at in row.cells).items() if n > 0.8 * len(below)
+    A column of numbers or dates is *typed*. In it, a cell of that kind is a *value*, and any other is a *word*.
+    """
+
+    def __init__(self, sample: Sequence[Row]) -> None:
+        several = [len(row.cells) for row in sample if len(row.cells) > 1]
+        self.filled = median(several) if len(several) > 1 else 1  # How many cells a row usually has.
+        self.rows = [row for row in sample if len(row.cells) > self.filled / 2]  # Titles and notes fill fewer.
+        self._texts = Counter((at, fold(cell)) for row in sample for at, cell in row.cells.items())
+        self._sampled = {row.index for row in sample}
+        data = self.rows[1:] or self.rows  # The first may be the header.
+        cells_of_kind = Counter(pair for row in data for pair in row.kinds.items())
+        cells_that_say = Counter(at for row in data for at in row.kinds)
+        self.typed = {
+            at: kind
+            for (at, kind), count in cells_of_kind.items()
+            if kind is not Kind.CATEGORY and 2 * count >= cells_that_say[at]
         }
-
-    def is_wide(self, row: Row) -> bool:
-        """Titles and notes fill few cells."""
-        return len(row.cells) > self.filled / 2
+        cells_in = Counter(at for row in data for at in row.cells)
+        self.usually_filled = {at for at, count in cells_in.items() if count > _USUALLY * len(data)}
+        self.start = min((row.start for row in sample), default=0)  # The table's first column.
 
     def values_in(self, row: Row) -> int:
         return sum(row.kinds.get(at) is kind for at, kind in self.typed.items())
 
+    def word_places(self, row: Row) -> list[int]:
+        return [at for at, kind in self.typed.items() if at in row.kinds and row.kinds[at] is not kind]
+
     def words_in(self, row: Row) -> int:
-        """How many cells hold something else where numbers or dates belong."""
-        return sum(row.kinds.get(at, kind) is not kind for at, kind in self.typed.items())
+        return len(self.word_places(row))
 
     def recurs(self, row: Row, at: int) -> bool:
         """Whether another row has the same text in that column."""
-        return self._texts[at, fold(row.cells[at])] > (row.index in self._sampled)
+        own = 1 if row.index in self._sampled else 0
+        return self._texts[at, fold(row.cells[at])] > own
 
     def categories_in(self, row: Row) -> int:
         """How many cells hold a category that other rows have too."""
         return sum(self.recurs(row, at) for at in row.cells if at not in self.typed)
+
+    def has_few_categories(self, at: int) -> bool:
+        """Whether the column keeps to a list, so that a new text in it stands out. The top rows do not count."""
+        filled = [row for row in self.rows[len(self.rows) // 3 :] if at in row.cells]
+        if at in self.typed or len(filled) < _FEWEST_FOR_A_HABIT:
+            return False
+        return sum(self.recurs(row, at) for row in filled) >= 0.9 * len(filled)

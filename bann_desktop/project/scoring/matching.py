@@ -10,7 +10,6 @@ from bann_desktop.data.markers import is_marker
 from bann_desktop.data.reader import read_table
 from bann_desktop.data.respelling import code_value, respelt
 from bann_desktop.model.column_format import ColumnFormat
-from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.words import listed
 from bann_desktop.model.names import closest_name, match_name, no_such_column
 from bann_desktop.model.scoring.model import ScoringModel
@@ -52,7 +51,8 @@ def read_for_model(
     progress: Progress,
 ) -> Matched:
     known = {renames.get(name, name): written for name, written in _formats(model).items()}
-    return match_table(model, read_table(source, settings, known=known, progress=progress), renames)
+    loaded = read_table(source, settings, known=known, usual_encoding=model.encoding, progress=progress)
+    return match_table(model, loaded, renames)
 
 
 def match_table(model: ScoringModel, loaded: LoadedTable, renames: Mapping[str, str]) -> Matched:
@@ -77,10 +77,6 @@ def match_table(model: ScoringModel, loaded: LoadedTable, renames: Mapping[str, 
         actual=_actual(found.get(formula.target), formula.positive, model.target),
         exposure=_numbers(found.get(formula.exposure)) if formula.exposure else None,
     )
-
-
-def match_columns(formula: Formula, loaded: LoadedTable, renames: Mapping[str, str]) -> Matched:
-    return match_table(ScoringModel.bare(formula), loaded, renames)
 
 
 def _formats(model: ScoringModel) -> dict[str, ColumnFormat]:
@@ -140,9 +136,8 @@ def _answers_in_words(column: Column, positive: str, seen: SeenColumn | None) ->
 def _answers_in_numbers(column: Column, positive: str, seen: SeenColumn | None) -> Floats | None:
     """None if the answers are coded on another scale than in training, so that yes cannot be told from no."""
     yes, different = code_value(positive), np.unique(column.values[~column.blank]).tolist()
-    blank_is_no = seen is not None and seen.low is not None and seen.low == seen.high
-    if blank_is_no:
-        return (column.values == yes).astype(np.float64)
+    if seen is not None and seen.low is not None and seen.low == seen.high:  # A mark for yes, and a blank for no.
+        return np.where(column.values == yes, 1.0, 0.0)
     if yes is None or (seen is not None and len(different) <= 2 and any(map(seen.excludes, different))):
         return None
     return np.where(column.blank, np.nan, column.values == yes)

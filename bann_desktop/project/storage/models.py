@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from bann_desktop.data.formats.decoding import guess_encoding
+from bann_desktop.data.loaded import Source
 from bann_desktop.export.model_json import read_model
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.scoring.model import ScoringModel
@@ -12,8 +14,6 @@ from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.storage.archive import SUFFIX, open_project
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import open_for_reading
-
-_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 def open_model(path: Path) -> tuple[ScoringModel, Analysis | None]:
@@ -38,10 +38,7 @@ def require_project(analysis: Analysis | None, reason: str) -> Analysis:
 def read_formula(path: Path, table: Table | None = None, target: str = "y") -> Formula:
     with open_for_reading(path) as file:
         content = file.read(4 * LONGEST_TEXT + 4)  # Enough for the parser to see that a text is too long.
-    try:
-        text = content.decode("utf-16" if content.startswith(_UTF16_MARKS) else "utf-8")
-    except UnicodeDecodeError:
-        text = content.decode("cp1252", errors="replace")  # Notepad's "ANSI".
+    text = content.decode(guess_encoding(Source(path.name, content)), errors="replace")
     try:
         return parse_formula(text, table, target)
     except UserError as error:

@@ -1,0 +1,137 @@
+"""Lengths of time and times of day, as seconds: `1:05:00`, `9:30 PM`, `1h 30m`, `2 days 03:00:00`."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from bann_desktop.data.cells.shapes import Alike, by_shape, places
+from bann_desktop.data.grid import Strip
+from bann_desktop.data.markers import is_marker
+from bann_desktop.data.texts import Tag
+from bann_desktop.model.column_format import ColumnFormat, Notation
+from bann_desktop.model.dates import DAY
+from bann_desktop.support.arrays import Bools, Floats
+from bann_desktop.support.progress import SILENT, Progress
+
+_HOUR, _MINUTE = 3600, 60
+_SECONDS = {"days": DAY, "hours": _HOUR, "minutes": _MINUTE, "seconds": 1}
+_FRACTION = r"(?:[.,](?P<fraction>9{1,9}))?"
+_HALF = r"\s?(?P<half>[ap])\.?\s?m\.?"
+_DAYS = r"(?P<days>9{1,5})\s?(?:d|days?)"
+_PATTERNS = tuple(
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"(?P<hours>99?)(?:[:.](?P<minutes>99)(?::(?P<seconds>99){_FRACTION})?)?{_HALF}",
+        rf"(?P<minus>[-−])?(?:(?P<days>9{{1,5}})(?:\s?d|\sdays?,?\s|[.:]|\s)\s?)??(?P<hours>9{{1,6}}):(?P<minutes>99)"
+        rf":(?P<seconds>99){_FRACTION}(?:\s?(?:h|Z|UTC))?",
+        r"(?P<minus>[-−])?(?P<minutes>9{1,4}):(?P<seconds>99)(?:[.,](?P<fraction>9{1,9})|\s?min)",
+        r"(?P<minus>[-−])?(?P<hours>9{1,6})(?P<either>):(?P<minutes>99)",
+        r"(?P<hours>99?)[:h](?P<minutes>99)(?:\s?(?:h|hrs|Uhr))?",
+        rf"(?P<minus>[-−])?P?(?:{_DAYS})?[,\sT]*(?:(?P<hours>9{{1,6}})\s?(?:h|hrs?|hours?))?[,\s]*"
+        rf"(?:(?P<minutes>9{{1,6}})\s?(?:m|mins?|minutes?))?[,\s]*"
+        rf"(?:(?P<seconds>9{{1,6}}){_FRACTION}\s?(?:s|secs?|seconds?))?(?P<worded>)",
+    )
+)
+_MINUTES_NAME = re.compile(r"mm?:ss|min[:./ ]sec|\b(pace|laps?|split|song|track|mins?|minutes)\b", re.IGNORECASE)
+_LENGTH_NAME = re.compile(
+    r"duration|dauer|durée|duraci|length|elapsed|spent|worked|taken|total|hours|wait", re.IGNORECASE
+)
+_EARLIEST_USUAL_HOUR = 5
+
+
+@dataclass(frozen=True)
+class ClockShape:
+    fields: dict[str, range]  # By the keys of `_SECONDS`.
+    fraction: range
+    negative: bool
+    half: str  # "a" or "p", on a twelve-hour clock.
+    has_two_readings: bool  # 12:30 is hours and minutes, or minutes and seconds.
+    is_worded: bool
+
+
+@lru_cache(maxsize=4096)
+def clock_shape(shape: str) -> ClockShape | None:
+    for pattern in _PATTERNS:
+        if "9" in shape and (match := pattern.fullmatch(shape.removeprefix(Tag.MOMENT))):
+            found = match.groupdict()
+            fields = {name: places(match, name) for name in _SECONDS if found.get(name)}
+            if "worded" in found and len(fields) == 1 and re.fullmatch(r"P?9+\s?[DHMSdm]", shape):
+                return None  # 12D is a seat, and 5m a length.
+            fraction = places(match, "fraction") if "fraction" in found else range(0)
+            half = (found.get("half") or "").lower()
+            return ClockShape(fields, fraction, bool(found.get("minus")), half, "either" in found, "worded" in found)
+    return None
+
+
+@dataclass(eq=False)
+class Clocks:
+    values: Floats
+    unreadable: Bools
+    notation: Notation = Notation.DURATION
+    minutes_first: bool = False
+    ambiguous_row: int | None = None  # A cell with two readings, where nothing settled which.
+
+
+def read_clocks(strip: Strip, name: str, known: ColumnFormat | None = None, progress: Progress = SILENT) -> Clocks:
+    """`known` is how the column was written in training."""
+    clocks = Clocks(np.full(len(strip), np.nan), np.zeros(len(strip), dtype=bool))
+    groups = []
+    for cells in by_shape(strip, progress):
+        if shape := clock_shape(cells.shape):
+            groups.append((shape, cells))
+        elif set(cells.shape.removeprefix(Tag.NUMBER)) == {"9"}:
+            is_zero = ~cells.digits.any(axis=1)  # Any other bare number could be of hours, minutes or seconds.
+            clocks.values[cells.rows[is_zero]], clocks.unreadable[cells.rows] = 0.0, ~is_zero
+        else:
+            clocks.unreadable[cells.rows] = not is_marker(cells.shape)
+    shapes = [shape for shape, _ in groups]
+    trained = known if known is not None and known.notation else None
+    short = [cells for shape, cells in groups if shape.has_two_readings]
+    clocks.minutes_first = trained.minutes_first if trained else bool(short) and _start_with_minutes(groups, name)
+    for shape, cells in groups:
+        values = _seconds(shape, cells, clocks.minutes_first)
+        clocks.values[cells.rows], clocks.unreadable[cells.rows] = values, np.isnan(values)
+    if trained and trained.notation:
+        clocks.notation = trained.notation
+    elif not clocks.minutes_first and _are_times_of_day(shapes, clocks.values[~np.isnan(clocks.values)], name):
+        clocks.notation = Notation.TIME_OF_DAY
+    elif short:
+        clocks.ambiguous_row = int(short[0].rows[0])
+    return clocks
+
+
+def _start_with_minutes(groups: list[tuple[ClockShape, Alike]], name: str) -> bool:
+    """A stopwatch shows 59:30 and then 1:02:03, where a clock shows 09:30 and 09:30:15."""
+    if not any("seconds" in shape.fields for shape, _ in groups):
+        return _MINUTES_NAME.search(name) is not None
+    if any(shape.half for shape, _ in groups):
+        return False
+    hours = [(shape.fields["hours"], cells) for shape, cells in groups if "hours" in shape.fields]
+    is_like_a_clock = all(len(digits) == 2 and cells.field(digits).max() < 24 for digits, cells in hours)
+    return not is_like_a_clock or any("hours" not in shape.fields for shape, _ in groups)
+
+
+def _seconds(shape: ClockShape, cells: Alike, minutes_first: bool) -> Floats:
+    parts = {name: cells.field(digits) for name, digits in shape.fields.items()}
+    if shape.has_two_readings and minutes_first:
+        parts = {"minutes": parts["hours"], "seconds": parts["minutes"]}
+    is_valid = np.ones(len(cells.rows), dtype=bool)
+    for name in list(parts)[1:]:  # Only the first part may run past its unit.
+        is_valid &= parts[name] < (24 if name == "hours" else 60)
+    if shape.half:
+        is_valid &= parts["hours"] <= 12
+        parts["hours"] = parts["hours"] % 12 + (12 if shape.half == "p" else 0)
+    ticks = 10.0 ** len(shape.fraction)  # Dividing last rounds only once.
+    whole = np.sum([part * _SECONDS[name] for name, part in parts.items()], axis=0)
+    seconds = np.where(is_valid, (whole * ticks + cells.field(shape.fraction)) / ticks, np.nan)
+    return 0.0 - seconds if shape.negative else seconds
+
+
+def _are_times_of_day(shapes: list[ClockShape], seconds: Floats, name: str) -> bool:
+    if any(shape.half for shape in shapes):
+        return True
+    if not len(seconds) or _LENGTH_NAME.search(name) or any(shape.is_worded for shape in shapes):
+        return False
+    return bool(seconds.min() >= 0 and seconds.max() <= DAY and np.median(seconds) >= _EARLIEST_USUAL_HOUR * _HOUR)

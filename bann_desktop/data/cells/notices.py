@@ -1,0 +1,132 @@
+"""What the user is told about how a column was read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bann_desktop.data.cells import kinds
+from bann_desktop.data.cells.clocks import Clocks
+from bann_desktop.data.cells.dates import Dates
+from bann_desktop.data.cells.number_shapes import is_measure
+from bann_desktop.data.cells.numbers import Numbers
+from bann_desktop.data.grid import Strip
+from bann_desktop.data.texts import TAGS
+from bann_desktop.model.column_format import DateOrder, Notation, Side
+from bann_desktop.model.dates import date_text
+from bann_desktop.model.decimals import exact_text
+from bann_desktop.model.language.numbers import PLAIN
+from bann_desktop.model.language.words import listed
+from bann_desktop.model.table import Kind
+from bann_desktop.support.arrays import Ints
+
+_SHOWN = 30
+
+
+@dataclass(frozen=True)
+class Notices:
+    name: str
+    strip: Strip
+
+    def text(self, row: int) -> str:
+        return " ".join(self.strip.take(slice(row, row + 1)).typed()[0].lstrip(TAGS).split())[:_SHOWN]
+
+    def of_numbers(self, numbers: Numbers, *, is_doubtful: bool, was_asked: bool) -> Iterator[str]:
+        name = self.name
+        if is_doubtful:
+            row = numbers.ambiguous_row
+            yield (
+                f'The numbers in "{name}" are ambiguous: the mark in "{self.text(row)}" could be a decimal mark or a '
+                f"thousands mark. It was read as {exact_text(numbers.values[row])}. If that is wrong, set the decimal "
+                "mark."
+            )
+        if len(numbers.proofs) > 1 and not was_asked:
+            yield f'"{name}" mixes decimal points and decimal commas. Each cell was read as it is written.'
+        units = sorted(filter(None, numbers.units))
+        if "%" in units and len(numbers.units) > 1:
+            yield f'"{name}" mixes percentages with plain numbers: 12% was read as 0.12, and 12 as 12.'
+        elif len({unit.removesuffix("s") for unit in units}) > 1:
+            yield f'"{name}" mixes {listed(units)}. The amounts were read as they stand, not converted.'
+        elif units and (is_measure(units[0]) or numbers.unit_is_unknown):
+            yield f'"{name}" was read as numbers, without the unit "{units[0]}".'
+        if numbers.scaled_row is not None:
+            amount = PLAIN.exact(numbers.values[numbers.scaled_row])
+            yield f'"{name}" has amounts in short form: "{self.text(numbers.scaled_row)}" was read as {amount}.'
+        if numbers.flagged_row is not None:
+            yield f'"{name}" has marks after some figures, as in "{self.text(numbers.flagged_row)}". They were ignored.'
+        if numbers.negative_side is not None:
+            side = "credits (CR)" if numbers.negative_side is Side.CREDIT else "debits (DR)"
+            yield f'In "{name}", {side} were read as negative, and all other amounts as they stand.'
+
+    def of_unit_change(self, trained: str | None, now: str | None) -> Iterator[str]:
+        if trained and now and trained.removesuffix("s") != now.removesuffix("s"):
+            yield (
+                f'"{self.name}" is in {now} here, but was in {trained} in training. The amounts were not converted, '
+                "so the predictions may be wrong."
+            )
+
+    def of_clocks(self, clocks: Clocks) -> Iterator[str]:
+        if clocks.ambiguous_row is not None:
+            units = "minutes and seconds" if clocks.minutes_first else "hours and minutes"
+            yield f'"{self.name}" was read as lengths of time, with "{self.text(clocks.ambiguous_row)}" as {units}.'
+
+    def of_notation_change(self, now: Notation) -> str:
+        return f'"{self.name}" is written as a {now}, and was read as a number of seconds.'
+
+    def of_truths(self) -> str:
+        return f'"{self.name}" holds yes and no in words, which were read as 1 and 0.'
+
+    def of_dates(self, dates: Dates, guessed: DateOrder | None) -> Iterator[str]:
+        name = self.name
+        if guessed and (row := dates.ambiguous_row) is not None:
+            yield (
+                f'The dates in "{name}" are ambiguous: "{self.text(row)}" could have the day or the month first. They '
+                f"were read {guessed}, so that one is {date_text(dates.values[row])}. If that is wrong, set the date "
+                "order."
+            )
+        if len(dates.proofs) > 1:
+            yield f'"{name}" mixes day-first and month-first dates, so any of them may be misread.'
+        if (row := dates.short_year_row) is not None and dates.first_year is not None:
+            other_reading = " If they are days with no year, add the year." if dates.yearless_row is not None else ""
+            yield (
+                f'"{name}" has two-digit years, as in "{self.text(row)}". They were read as {dates.first_year} to '
+                f"{dates.first_year + 99}.{other_reading}"
+            )
+        if (row := dates.period_row) is not None:
+            yield f'"{name}" holds periods, such as "{self.text(row)}". Each was read as its first day in the calendar.'
+        if dates.zeros:
+            yield f'"{name}" has a zero in place of a date in {PLAIN.count(dates.zeros, "cell")}, taken as blank.'
+
+    def of_numbers_as_dates(self, dates: Dates, row: int) -> str:
+        return (
+            f'"{self.name}" was read as dates, so "{self.text(row)}" is {date_text(dates.values[row])}. '
+            "If it holds amounts, set it to numbers."
+        )
+
+    def of_year_spans(self, row: int) -> str:
+        return (
+            f'"{self.name}" was read as categories, because "{self.text(row)}" looks like a financial year. '
+            "If it holds months, set it to dates."
+        )
+
+    def of_days_with_no_year(self, row: int) -> str:
+        return (
+            f'"{self.name}" was read as categories, because "{self.text(row)}" looks like a day with no year. Add the '
+            "year in the file or, if the number is the year, set the column to dates."
+        )
+
+    def of_near_numbers(self, numbers: Numbers) -> str:
+        if kinds.are_codes(numbers):
+            why = "its digits are codes, with leading zeros or too long for a number"
+        elif numbers.unreadable.any():
+            why = f"it mixes numbers with text, such as {self._cell(int(numbers.unreadable.argmax()))}"
+        else:
+            why = f"it mixes units ({listed(sorted(filter(None, numbers.units)))})"
+        return f'"{self.name}" was read as categories, because {why}. If it holds amounts, set it to numbers.'
+
+    def of_unreadable(self, rows: Ints, kind: Kind | Notation) -> str:
+        return (
+            f'"{self.name}" has {PLAIN.count(len(rows), "cell")} that could not be read as a {kind}, such as '
+            f"{self._cell(int(rows[0]))}. Such cells are taken as blank."
+        )
+
+    def _cell(self, row: int) -> str:
+        return f'"{self.text(row)}" in row {self.strip.rows[row] + 1}'

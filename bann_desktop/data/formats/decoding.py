@@ -1,0 +1,134 @@
+"""Bytes to text. chardet makes the guess, and the user is shown a word by which to judge it."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import chardet
+
+from bann_desktop.data.limits import require_file_size
+from bann_desktop.data.loaded import Source
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.progress import Progress
+
+ENCODING_NAMES = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": "Western European",
+    "mac-roman": "Western, old Mac",
+    "cp850": "Western, DOS",
+    "cp1250": "Central European",
+    "cp1257": "Baltic",
+    "cp1251": "Cyrillic",
+    "koi8-r": "Cyrillic, KOI8",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1258": "Vietnamese",
+    "cp874": "Thai",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+    "gb18030": "Chinese, simplified",
+    "cp950": "Chinese, traditional",
+}
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# The two that are left out are rare, and short Western text is often taken for them.
+_LEGACY = tuple(name for name in ENCODING_NAMES if name not in (*_UNICODE, "cp1257", "cp1258"))
+
+_CHUNK = 1 << 22
+_WORD = re.compile(rb"[\x40-\xff]+")
+_WORD_BEYOND_ASCII = re.compile(r'[^\s,;|"]{0,12}[^\x00-\x7f\ufeff][^\s,;|"]{0,12}')
+_BROKEN = "\ufffd"
+
+
+@dataclass(frozen=True)
+class Text:
+    content: bytes = field(repr=False)  # UTF-8.
+    encoding: str
+    notices: tuple[str, ...] = ()
+
+
+def guess_encoding(source: Source, usual: str | None = None) -> str:
+    """`usual` is the encoding that such files had before. Unless it is Unicode, no other like it is considered."""
+    legacy = [usual] if usual and encoding_key(usual) in ENCODING_NAMES and not _is_unicode(usual) else _LEGACY
+    guess = chardet.detect(
+        _vocabulary(source), include_encodings=[*_UNICODE, *legacy], no_match_encoding=legacy[0], compat_names=False
+    )
+    return guess["encoding"] or "utf-8"
+
+
+def _vocabulary(source: Source) -> bytes:
+    """Each word of a sample once. chardet knows languages, and a table's digits and repetitions mislead it."""
+    sample = source.beyond_ascii
+    if not sample or b"\0" in sample or sample.startswith(codecs.BOM_UTF8):
+        return sample  # Wide characters, and a byte order mark, must stay in their places.
+    # The first space keeps a word such as BMI from being taken for the signature of a bitmap.
+    return b" %s " % b" ".join(dict.fromkeys(_WORD.findall(sample)))
+
+
+def to_utf8(source: Source, asked: str | None, usual: str | None, progress: Progress) -> Text:
+    encoding = asked or guess_encoding(source, usual)
+    try:
+        "".encode(encoding)  # Only text encodings pass.
+    except LookupError:
+        raise UserError(f'"{encoding}" is not a known text encoding. Try utf-8 or cp1252.') from None
+    if encoding == "utf-8" and not source.beyond_ascii:
+        return Text(source.content, encoding)  # A long file is not copied.
+    try:
+        content = b"".join(_recoded(source, encoding, progress))
+    except UnicodeError:
+        raise _not_in(source, encoding) from None
+    notices = []
+    if broken := content.count(_BROKEN.encode()):
+        if asked and content.replace(_BROKEN.encode(), b"").isascii():
+            raise _not_in(source, encoding)
+        notices.append(
+            f"Some characters ({broken:,}) could not be read as {encoding_name(encoding)}, and show as {_BROKEN}. "
+            "If they matter, choose another encoding."
+        )
+    if not asked and not _is_unicode(encoding):
+        notices.append(
+            f"The text is not UTF-8, and was read as {encoding_name(encoding)} ({encoding}), which gives "
+            f'"{sample_word(source, encoding)}". If that looks wrong, choose another encoding.'
+        )
+    return Text(content.removeprefix(codecs.BOM_UTF8), encoding.removesuffix("-sig"), tuple(notices))
+
+
+def sample_word(source: Source, encoding: str) -> str:
+    """The first word that depends on the encoding, as it reads in this one. Empty if there is none."""
+    text = source.beyond_ascii[:2048].decode(encoding, errors="replace")
+    word = _WORD_BEYOND_ASCII.search(text)
+    return "".join(filter(str.isprintable, word[0])) if word else ""
+
+
+def encoding_key(encoding: str) -> str:
+    """Its key in `ENCODING_NAMES`, if it has one."""
+    try:
+        name = codecs.lookup(encoding).name
+    except LookupError:
+        return encoding
+    return {"big5hkscs": "cp950", "big5": "cp950"}.get(name, re.sub("-(sig|le|be)$", "", name))
+
+
+def encoding_name(encoding: str) -> str:
+    return ENCODING_NAMES.get(encoding_key(encoding), encoding)
+
+
+def _is_unicode(encoding: str) -> bool:
+    return encoding_key(encoding) in _UNICODE
+
+
+def _recoded(source: Source, encoding: str, progress: Progress) -> Iterator[bytes]:
+    content, decoder, size = source.content, codecs.getincrementaldecoder(encoding)("replace"), 0
+    for start in range(0, len(content), _CHUNK):
+        progress.check()
+        piece = decoder.decode(content[start : start + _CHUNK], start + _CHUNK >= len(content)).encode()
+        size += len(piece)
+        require_file_size(source.name, size)
+        yield piece
+
+
+def _not_in(source: Source, encoding: str) -> UserError:
+    return UserError(f'"{source.name}" is not in the {encoding} encoding. Choose another.')
