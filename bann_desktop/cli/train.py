@@ -9,6 +9,7 @@ from bann_desktop.cli.tables import ask, load, say_checks
 from bann_desktop.data.splits import SplitBy, time_columns
 from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.language.numbers import PLAIN
+from bann_desktop.model.limits import broken_limits
 from bann_desktop.model.metrics import Errors, Measure
 from bann_desktop.model.names import match_name
 from bann_desktop.model.scale import SCALES
@@ -18,6 +19,7 @@ from bann_desktop.project.state import State
 from bann_desktop.project.storage.archive import SUFFIX, save_project
 from bann_desktop.project.storage.models import read_formula
 from bann_desktop.project.verdicts.headline import line_name
+from bann_desktop.project.verdicts.limits import breach_sentence, limit_costs
 from bann_desktop.project.verdicts.review import Review, review
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import check_destination
@@ -59,7 +61,7 @@ def run(arguments: Namespace) -> None:
         save_project(analysis.measured(), output)
 
     write(str(analysis.state.formula))
-    _say_errors(review(analysis.state))
+    _say_errors(review(analysis.state), options)
     say_checks(analysis.state.setup)
     say("", f'Saved "{output}".' if output else f"Nothing was saved. To keep this project, add: -o NAME{SUFFIX}")
 
@@ -109,7 +111,7 @@ def _fitted(state: State, arguments: Namespace) -> State:
     return state.with_formula(on_scale(formula, scale, *state.fit_rows(), knowledge=setup.knowledge)).refitted()
 
 
-def _say_errors(result: Review) -> None:
+def _say_errors(result: Review, options: Options) -> None:
     judged_on, rivals, measure = result.state.setup.judging_name, result.yardsticks, result.judging.measure
     lines = {"Fit rows": result.fit, "Validation rows": result.validation, "Test rows": result.test}
     if rivals is not None:
@@ -122,18 +124,20 @@ def _say_errors(result: Review) -> None:
         if errors is not None
     ]
     say_table([("", "Rows", *figures), *rows], numeric=range(1, 2 + len(figures)))
-    if remarks := list(filter(None, _remarks(result))):
+    if remarks := list(filter(None, _remarks(result, options))):
         say("", *remarks)
     warned = ((number, facts.warning) for number, facts in enumerate(result.rules, 1) if facts.warning)
     say_list("Rules to look at:", (f"Rule {number}: {warning}" for number, warning in warned))
 
 
-def _remarks(result: Review) -> Iterator[str]:
-    state = result.state
+def _remarks(result: Review, options: Options) -> Iterator[str]:
+    state, style = result.state, result.state.setup.style(PLAIN)
     if state.curve is not None:
         yield state.curve.scale_reason
-    yield result.headline(state.setup.style(PLAIN)).verdict
+    yield result.headline(style).verdict
     yield from result.caveats
+    yield from map(breach_sentence, broken_limits(state.require_formula(), state.setup.knowledge))
+    yield from (cost.sentence(style) for cost in limit_costs(state, options))
     plan = state.setup.plan
     if plan is not None and plan.by is SplitBy.RANDOM and (dates := time_columns(state.setup.table)):
         yield f'To judge the formula on the latest rows, as a forecast, add: --split-by-time "{dates[0]}"'

@@ -58,7 +58,9 @@ def test_the_gap_with_other_things_equal(staff, capsys):
     found = json.loads(capsys.readouterr().out)
     means = staff.groupby("Sex").Pay.mean()
     assert found["raw"] == pytest.approx(means.Female - means.Male)
-    assert found["low"] < -2000 < found["high"] < -1500
+    design = np.column_stack([np.ones(600), staff["Years served"], staff.Sex == "Female"])
+    assert found["gap"] == pytest.approx(np.linalg.lstsq(design, staff.Pay)[0][2], abs=60)
+    assert 150 < found["high"] - found["gap"] < 220
     assert found["gap"] == pytest.approx((found["low"] + found["high"]) / 2)
 
     assert main([*question, "--ignore", "Left"]) == 0
