@@ -1,6 +1,7 @@
 """PyInstaller's recipe, run by build.py: two launchers in one folder, sharing every library."""
 
 import sys
+from importlib.metadata import files as installed_files
 from pathlib import Path
 
 from PyInstaller.building.api import COLLECT, EXE, PYZ
@@ -19,15 +20,19 @@ sys.path.remove(str(HERE))
 # Each launcher's script, its name, and whether it has a console on Windows.
 LAUNCHERS = (("window", "bann-desktop", False), ("bann", "bann", True))
 
+# chardet is compiled, so its imports cannot be seen, and its shared code is in modules with made-up names.
+CHARDET = [file.name.partition(".")[0] for file in installed_files("chardet") or () if "__mypyc" in file.name]
+CHARDET += collect_submodules("chardet")
+
 found = Analysis(
     [str(HERE / "launchers" / f"{script}.py") for script, _, _ in LAUNCHERS],
-    datas=collect_data_files("bann_desktop"),
-    hiddenimports=collect_submodules("bann_desktop.cli"),  # Commands are imported by name.
+    datas=[*collect_data_files("bann_desktop"), *collect_data_files("chardet")],
+    hiddenimports=[*collect_submodules("bann_desktop.cli"), *CHARDET],  # Commands are imported by name.
     excludes=LEFT_OUT_MODULES,
 )
 modules = PYZ(found.pure)
 files = trimmed([*found.binaries, *found.datas])
-# The app starts no other process, and preparing for one would slow every start.
+# The app does not use multiprocessing, and preparing for it would slow every start.
 hooks = [hook for hook in found.scripts[: -len(LAUNCHERS)] if "multiprocess" not in hook[0]]
 executables = [
     EXE(

@@ -14,6 +14,7 @@ _NOTICE = re.compile(r"licen[cs]e|copying|notice|sboms/.*(cdx|cyclonedx)\.json",
 def write_notices(folder: Path, sources: list[Path]) -> None:
     """`sources` are the files that went into the build."""
     shutil.copytree(Path(__file__).with_name("licences"), folder)  # Qt's wheels carry no licence text.
+    _copy(Path(__file__).parents[1] / "resources" / "cldr" / "LICENSE.txt", folder / "Unicode.txt")
     versions = [_python_notice(folder), *_package_notices(folder, set(sources)), *_system_notices(folder, sources)]
     with (folder / "README.txt").open("a", encoding="utf-8") as index:
         index.writelines(f"    {version}\n" for version in versions)

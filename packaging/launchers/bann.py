@@ -2,11 +2,10 @@ import os
 import sys
 
 from bann_desktop.cli import main
+from bann_desktop.data.formats import loader
 
 # A build has no Python to run the workbook loader with, so this launcher stands in.
-if sys.argv[1:] == ["--load-workbook"]:
-    from bann_desktop.data.formats import loader
-
+if sys.argv[1:] == [loader.FLAG]:
     sys.exit(loader.main())
 
 # Python does this for itself unless it is frozen. Without it, Qt prints a paragraph about the locale.

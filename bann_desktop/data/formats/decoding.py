@@ -52,7 +52,7 @@ class Text:
 
 def guess_encoding(source: Source, usual: str | None = None) -> str:
     """`usual` is the encoding that such files had before. Unless it is Unicode, no other like it is considered."""
-    legacy = [usual] if usual and encoding_key(usual) in ENCODING_NAMES and not _is_unicode(usual) else _LEGACY
+    legacy = [usual] if usual and _encoding_key(usual) in ENCODING_NAMES and not is_unicode(usual) else _LEGACY
     guess = chardet.detect(
         _vocabulary(source), include_encodings=[*_UNICODE, *legacy], no_match_encoding=legacy[0], compat_names=False
     )
@@ -88,7 +88,7 @@ def to_utf8(source: Source, asked: str | None, usual: str | None, progress: Prog
             f"Some characters ({broken:,}) could not be read as {encoding_name(encoding)}, and show as {_BROKEN}. "
             "If they matter, choose another encoding."
         )
-    if not asked and not _is_unicode(encoding):
+    if not asked and not is_unicode(encoding):
         notices.append(
             f"The text is not UTF-8, and was read as {encoding_name(encoding)} ({encoding}), which gives "
             f'"{sample_word(source, encoding)}". If that looks wrong, choose another encoding.'
@@ -103,7 +103,7 @@ def sample_word(source: Source, encoding: str) -> str:
     return "".join(filter(str.isprintable, word[0])) if word else ""
 
 
-def encoding_key(encoding: str) -> str:
+def _encoding_key(encoding: str) -> str:
     """Its key in `ENCODING_NAMES`, if it has one."""
     try:
         name = codecs.lookup(encoding).name
@@ -113,11 +113,11 @@ def encoding_key(encoding: str) -> str:
 
 
 def encoding_name(encoding: str) -> str:
-    return ENCODING_NAMES.get(encoding_key(encoding), encoding)
+    return ENCODING_NAMES.get(_encoding_key(encoding), encoding)
 
 
-def _is_unicode(encoding: str) -> bool:
-    return encoding_key(encoding) in _UNICODE
+def is_unicode(encoding: str) -> bool:
+    return _encoding_key(encoding) in _UNICODE
 
 
 def _recoded(source: Source, encoding: str, progress: Progress) -> Iterator[bytes]:

@@ -1,0 +1,135 @@
+"""A pick-list for each guess about a file, and a dialog of them for a file that gave no table."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtWidgets import QDialog, QWidget
+
+from bann_desktop.data.formats.decoding import ENCODING_NAMES, encoding_name, sample_word
+from bann_desktop.data.loaded import LoadedTable, ReadSettings, RefusedError, Source
+from bann_desktop.model.column_format import DateOrder
+from bann_desktop.model.table import Kind
+from bann_desktop.ui.widgets.controls import Choice
+from bann_desktop.ui.widgets.dialogs import decision_buttons, present
+from bann_desktop.ui.widgets.layouts import STRETCH, column, row
+from bann_desktop.ui.widgets.text import label, shortened, tooltip
+
+Adjustment = Callable[[ReadSettings], ReadSettings]
+
+_HEADER_ROWS_OFFERED = 50
+_SETTINGS = {
+    "sheet": ("Sheet", "The sheet that holds the table."),
+    "header_row": ("Header row", "The row with the columns' names. Rows above it are left out."),
+    "header_rows": ("Header height", "How many rows the names take. Those of several rows are joined."),
+    "separator": ("Separator", "What stands between the cells of a row."),
+    "encoding": ("Encoding", "How the letters were stored. Choose the one that spells the word beside it rightly."),
+    "decimal": ("Decimal mark", "Whether 1.234 is a little over one, or over a thousand."),
+    "date_order": ("Date order", "Whether 03/04/2025 is in April or in March."),
+}
+_NAMES: Mapping[str, Mapping[Any, str]] = {
+    "header_rows": {1: "1 row", 2: "2 rows", 3: "3 rows"},
+    "separator": {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"},
+    "decimal": {".": "Point", ",": "Comma"},
+    "date_order": {DateOrder.DAY_FIRST: "Day first", DateOrder.MONTH_FIRST: "Month first"},
+}
+
+
+def setting_name(key: str, value: Any) -> str:
+    """`key` is a field of `ReadSettings`."""
+    match key:
+        case "sheet":
+            return shortened(value, 40)
+        case "header_row":
+            return f"Row {value}" if value else "No header"
+        case "encoding":
+            return encoding_name(value)
+    return _NAMES[key].get(value, str(value))
+
+
+class ReadingControls(QWidget):
+    """`changed` gets a change to the settings, and the same in words."""
+
+    def __init__(self, changed: Callable[[Adjustment, str], object]) -> None:
+        super().__init__()
+        self._changed = changed
+        self._choices: dict[str, Choice[Any]] = {}
+        self._fields: dict[str, QWidget] = {}
+        for key, (title, tip) in _SETTINGS.items():
+            self._choices[key] = choice = Choice[Any](title, partial(self._choose, key))
+            choice.setToolTip(tooltip(tip))
+            choice.setMaximumWidth(260)
+            self._fields[key] = QWidget()
+            column(label(title, "muted"), choice, on=self._fields[key], spacing=2)
+        row(*((field, 100) for field in self._fields.values()), STRETCH, on=self, spacing=8)
+
+    def show_loaded(self, loaded: LoadedTable) -> None:
+        last_header_row = (loaded.used.header_row or 0) + min(loaded.table.rows, _HEADER_ROWS_OFFERED)
+        offered = _for_finding_the_table(loaded.sheets, last_header_row) | {"decimal": list(_NAMES["decimal"])}
+        if loaded.used.header_row != 0:
+            offered["header_rows"] = list(_NAMES["header_rows"])
+        if any(one.kind is Kind.DATE for one in loaded.table):
+            offered["date_order"] = list(DateOrder)
+        self._show(loaded.source, offered, loaded.asked, loaded.used)
+
+    def show_refused(self, refusal: RefusedError, asked: ReadSettings) -> None:
+        self._show(refusal.source, _for_finding_the_table(refusal.sheets, _HEADER_ROWS_OFFERED), asked, ReadSettings())
+
+    def _show(self, source: Source, offered: Mapping[str, list[Any]], asked: ReadSettings, used: ReadSettings) -> None:
+        for key, choice in self._choices.items():
+            chosen, guessed = getattr(asked, key), getattr(used, key)
+            is_guessed = chosen is None and guessed is not None
+            guess = f"{_option(key, guessed, source)} (guessed)" if is_guessed else "Let the app guess"
+            values = dict.fromkeys([*offered.get(key, ()), *([] if chosen is None else [chosen])])
+            choice.set_options([(guess, None), *((_option(key, value, source), value) for value in values)])
+            choice.show_value(chosen)
+            self._fields[key].setVisible(bool(values))
+
+    def _choose(self, key: str, value: Any) -> None:
+        def adjust(asked: ReadSettings) -> ReadSettings:
+            # What was set for one sheet says nothing of another.
+            return replace(ReadSettings() if key == "sheet" else asked, **{key: value})
+
+        title = _SETTINGS[key][0].lower()
+        words = f"Let the {title} be guessed" if value is None else f"Set the {title}: {setting_name(key, value)}"
+        self._changed(adjust, words)
+
+
+def _for_finding_the_table(sheets: Sequence[str], last_header_row: int) -> dict[str, list[Any]]:
+    offered: dict[str, list[Any]] = {"header_row": list(range(last_header_row + 1))}
+    if sheets:
+        return offered | {"sheet": list(sheets)}
+    return offered | {"separator": list(_NAMES["separator"]), "encoding": list(ENCODING_NAMES)}
+
+
+def _option(key: str, value: Any, source: Source) -> str:
+    """An encoding comes with a word of the file, as it would be read."""
+    word = sample_word(source, value) if key == "encoding" else ""
+    return f"{setting_name(key, value)}: {word}" if word else setting_name(key, value)
+
+
+class RefusalDialog(QDialog):
+    def __init__(self, parent: QWidget, refusal: RefusedError, retry: Callable[[ReadSettings], object]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Read the file another way")
+        self.setMinimumWidth(620)
+        self._refusal, self._settings = refusal, refusal.asked
+        self._controls = ReadingControls(self._adjust)
+        buttons, self._try_again = decision_buttons(self, "Try again")
+        advice = label("If the file does hold a table, say where it is or how it was saved.", "muted", wrap=True)
+        column(label(str(refusal), wrap=True), advice, self._controls, buttons, on=self, margin=16, spacing=12)
+        self.accepted.connect(lambda: retry(self._settings))
+        self._show()
+
+    def _adjust(self, adjustment: Adjustment, _words: str) -> None:
+        self._settings = adjustment(self._settings)
+        self._show()
+
+    def _show(self) -> None:
+        self._controls.show_refused(self._refusal, self._settings)
+        self._try_again.setEnabled(self._settings != self._refusal.asked)
+
+
+def ask_how_to_read(parent: QWidget, refusal: RefusedError, retry: Callable[[ReadSettings], object]) -> None:
+    present(RefusalDialog(parent, refusal, retry))
