@@ -14,16 +14,13 @@ _MUCH_THE_SAME = 0.8  # A correlation between what two rules add.
 
 
 def resamples(rows: Ints, clusters: Ints | None, seed: int) -> Iterator[Ints]:
-    """Random halves of the rows, with each cluster whole. `clusters` has an entry for each of `rows`.
-
-    A half varies around the whole as much as a bootstrap sample does, takes half the time, and has no repeated rows
-    that would pass for evidence.
-    """
+    """Bootstrap samples: as many rows, or whole clusters, drawn with replacement. `clusters` goes with `rows`."""
     random = np.random.default_rng(seed)
     units = np.arange(len(rows)) if clusters is None else np.unique(clusters, return_inverse=True)[1]
     count = int(units.max()) + 1
     for _ in range(RETRAININGS):
-        yield rows[(random.permutation(count) < (count + 1) // 2)[units]]
+        times_drawn = np.bincount(random.integers(count, size=count), minlength=count)
+        yield rows.repeat(times_drawn[units])
 
 
 def rules_found_again(rules: Sequence[Rule], retrainings: Sequence[Formula], table: Table) -> list[float]:

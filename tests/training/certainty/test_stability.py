@@ -5,11 +5,14 @@ from bann_desktop.training.certainty.stability import RETRAININGS, resamples, ru
 from tests.model.strategies import homes
 
 
-def test_resamples_are_different_halves_with_each_group_whole():
+def test_resamples_differ_and_draw_each_group_whole():
     rows = np.arange(100, 300)
-    halves = list(resamples(rows, rows // 4, seed=1))
-    assert len({half.tobytes() for half in halves}) == RETRAININGS
-    assert all(len(half) == 100 and set(np.bincount(half // 4)) == {0, 4} for half in halves)
+    samples = list(resamples(rows, rows // 4, seed=1))
+    assert len({drawn.tobytes() for drawn in samples}) == RETRAININGS
+    assert all(
+        len(drawn) == 200 and not np.ptp(np.bincount(drawn, minlength=300).reshape(-1, 4), axis=1).any()
+        for drawn in samples
+    )
 
 
 def test_a_rule_is_found_again_in_one_on_its_columns_that_moves_the_same_rows_the_same_way():

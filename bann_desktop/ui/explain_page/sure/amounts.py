@@ -42,7 +42,7 @@ class AmountsView(View[str | None, _Answer]):
         self.rules.cellDoubleClicked.connect(lambda line, _: self._point_at(line))
         self._check = button(
             "Check stability",
-            f"Train {RETRAININGS} more times on random halves of the rows, and see which rules come up again.",
+            f"Train {RETRAININGS} more times on resampled rows, and see which rules come up again.",
             self._check_stability,
         )
         report = report_action(self, lambda: model_exhibit(_TITLE, self.rules.model(), self.sentence.text()))
