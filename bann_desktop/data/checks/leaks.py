@@ -4,7 +4,7 @@ A column is set aside only for an exact relation. However strong a predictor is,
 """
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -20,6 +20,7 @@ _FEWEST_ROWS = 8
 _FEWEST_EACH = 5  # Rows on each side of a yes/no pattern; fewer could agree by chance.
 _PURE = 0.99
 _MOST_BANDS = 12  # Of a column of numbers.
+_THINNING = 1.4
 _PAIR_ROWS, _PAIR_COLUMNS = 200, 60
 
 
@@ -117,7 +118,20 @@ def _is_banding(column: Column, actual: Floats) -> bool:
     gaps = ranked[edges] - ranked[edges - 1]
     narrower = np.minimum(widths[:-1], widths[1:])
     # Tied rows keep their order in the file, which may be sorted by this column, so a tie proves nothing.
-    return bool((gaps > 0).all() and (gaps <= 0.25 * narrower).all())
+    if not ((gaps > 0).all() and (gaps <= 0.25 * narrower).all()):
+        return False
+    return column.kind is Kind.CATEGORY or not _thins_out_at_edges(np.split(ranked, edges))
+
+
+def _thins_out_at_edges(bands: list[Floats]) -> bool:
+    """A cut goes through the thick of the rows. Two heaps that happen not to overlap meet only with their tails."""
+    thinning = []
+    for low, high in pairwise(bands):
+        near = max(min(len(low), len(high)) // 4, 1)
+        spacing_at_edge = (high[near - 1] - low[-near]) / (2 * near - 1)
+        spacing_within = max(np.ptp(np.quantile(band, [0.25, 0.75])) / (len(band) / 2) for band in (low, high))
+        thinning.append(spacing_at_edge / spacing_within)
+    return bool(np.median(thinning) > _THINNING)
 
 
 def _formula(column: Column, actual: Floats) -> str | None:

@@ -1,8 +1,11 @@
 """Reading a calculated column's text, which is typed as in a spreadsheet."""
 
+import re
+
 from bann_desktop.model.calculated.definitions import Definition
 from bann_desktop.model.calculated.expressions import BINDING, Calculation, Constant, Expression, Operation, Reference
 from bann_desktop.model.language.words import listed
+from bann_desktop.model.printing import name_text
 from bann_desktop.model.table import Kind, Table
 from bann_desktop.model.text.cursor import Cursor, read_whole
 from bann_desktop.support.errors import UserError
@@ -13,10 +16,13 @@ DEEPEST = 8  # Brackets, functions and minus signs within each other.
 
 FUNCTIONS = tuple(one for one in Operation if one not in BINDING and one is not Operation.NEGATE)
 _BY_NAME = {function.value: function for function in FUNCTIONS} | {"LOG": Operation.LOG10}
+_SPACED_NAME = re.compile(r"\s*(?P<name>[^\s\[=][^=\n]{0,200})(?==)")  # On its own, a name needs no square brackets.
 
 
 def parse_definition(text: str, table: Table | None = None) -> Definition:
     """`DTI = Debt / Income`. With a table, an unknown column or one of the wrong kind is a mistake."""
+    if spaced := _SPACED_NAME.match(text):
+        text = name_text(spaced["name"].strip()) + text[spaced.end() :]
 
     def read(cursor: Cursor) -> Definition:
         definition = read_definition(cursor)

@@ -193,3 +193,11 @@ def test_a_known_quantity_is_neither_an_id_nor_a_code():
     table = table_from_frame(pd.DataFrame({"Call no.": but(COUNT, {7: 9999}), "Area": AREA}))
     assert check_table(table, None)
     assert not check_table(table, None, quantities=["Call no."])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_flag_with_a_strong_effect_is_no_band(seed):
+    random = np.random.default_rng(seed)
+    flag = random.integers(0, 2, 100)
+    table = table_from_frame(pd.DataFrame({"Flag": flag, "y": 4.5 * flag + random.normal(size=100)}))
+    assert check_table(table, make_target(table, "y")) == ()

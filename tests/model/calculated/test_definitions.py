@@ -135,3 +135,10 @@ def test_definitions_are_put_after_those_that_they_read():
     np.testing.assert_array_equal(table["double"].values, 2 * TABLE["a"].values)
     with pytest.raises(UserError, match="read each other"):
         in_working_order([double, circle])
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"), [(" Area per m² (net) ", "Area per m² (net)"), (" [a = b] ", "a = b"), ("if", "if")]
+)
+def test_a_name_is_all_that_comes_before_the_equals_sign(typed, name):
+    assert parse_definition(f"{typed}= a / 2", TABLE).name == name
