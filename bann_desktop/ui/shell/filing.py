@@ -1,12 +1,13 @@
 """Opening and saving. What is open stays as it is until its successor has been read whole."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QWidget
 
 from bann_desktop.bundled import Example
-from bann_desktop.data.loaded import Source
+from bann_desktop.data.loaded import ReadSettings, RefusedError, Source
 from bann_desktop.data.reader import read_table
 from bann_desktop.data.sources import TABLE_SUFFIXES, open_source, pasted_source
 from bann_desktop.project.analysis import Analysis
@@ -19,6 +20,7 @@ from bann_desktop.ui import preferences
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.jobs import Job
 from bann_desktop.ui.widgets.dialogs import ask, ask_to_open, ask_to_save
+from bann_desktop.ui.widgets.reading_controls import ask_how_to_read
 
 _SAVING = "save"
 
@@ -128,7 +130,22 @@ class Filing:
             else:
                 self.when_safe(lambda: adopt(analysis))
 
-        self._document.jobs.start("open", read, done, label=f"Opening {name}")
+        def work(job: Job) -> Analysis | RefusedError:
+            try:
+                return read(job)
+            except RefusedError as refusal:  # Other settings may help, so it is no dead end.
+                return refusal
+
+        def read_again(source: Source, settings: ReadSettings) -> None:
+            self._open(name, lambda job: _read(source, job, settings), remembered=remembered)
+
+        def ended(outcome: Analysis | RefusedError) -> None:
+            if isinstance(outcome, RefusedError):
+                ask_how_to_read(self._window, outcome, partial(read_again, outcome.source))
+            else:
+                done(outcome)
+
+        self._document.jobs.start("open", work, ended, label=f"Opening {name}")
 
     def _save_to(self, path: Path, then: Callable[[], object] | None) -> None:
         document = self._document
@@ -148,6 +165,6 @@ class Filing:
         document.jobs.start(_SAVING, work, done, label=f"Saving {path.name}")
 
 
-def _read(source: Source, job: Job) -> Analysis:
-    loaded = read_table(source, progress=job.progress)
+def _read(source: Source, job: Job, settings: ReadSettings | None = None) -> Analysis:
+    loaded = read_table(source, settings or ReadSettings(), progress=job.progress)
     return Analysis.starting_from(with_sure_orders(Setup.of(loaded)), Options(style=Style.PLAIN))
