@@ -42,6 +42,10 @@ class Scale(ABC):
         """Each row's deviance: zero for a perfect prediction, and near the best fit, a weighted squared error."""
 
     @abstractmethod
+    def shifted_loss(self, actual: Floats, score: Floats, prediction: Floats) -> Floats:
+        """`loss` less a part that no score can change. Given the prediction too, it is much the quicker."""
+
+    @abstractmethod
     def curvature(self, prediction: Floats) -> Floats:
         """Half the loss's second derivative in the score: how much a row says about the amounts."""
 
@@ -91,6 +95,9 @@ class _Add(Scale):
     def loss(self, actual: Floats, score: Floats) -> Floats:
         return (actual - score) ** 2
 
+    def shifted_loss(self, actual: Floats, score: Floats, prediction: Floats) -> Floats:
+        return self.loss(actual, score)
+
     def curvature(self, prediction: Floats) -> Floats:
         return np.ones_like(prediction)
 
@@ -114,6 +121,9 @@ class _Percent(Scale):
 
     def loss(self, actual: Floats, score: Floats) -> Floats:
         return 2 * (actual * (self.score(actual) - score) - actual + self.prediction(score))
+
+    def shifted_loss(self, actual: Floats, score: Floats, prediction: Floats) -> Floats:
+        return 2 * (prediction - actual * score)
 
     def curvature(self, prediction: Floats) -> Floats:
         return prediction
@@ -153,7 +163,11 @@ class _Odds(Scale):
         return effect * POINTS_TO_DOUBLE / math.log(2)
 
     def loss(self, actual: Floats, score: Floats) -> Floats:
-        return np.asarray(2 * (np.logaddexp(0, score) - actual * score))
+        return np.asarray(2 * (np.maximum(score, 0) - actual * score + np.log1p(np.exp(-np.abs(score)))))
+
+    def shifted_loss(self, actual: Floats, score: Floats, prediction: Floats) -> Floats:
+        likelier = np.maximum(prediction, 1 - prediction)
+        return np.asarray(2 * (np.maximum(score, 0) - actual * score - np.log(likelier)))
 
     def curvature(self, prediction: Floats) -> Floats:
         return prediction * (1 - prediction)

@@ -30,12 +30,12 @@ class Growth:
         self._problem, self._start, self._written = problem, start, frozenset(written)
         rows = Rows(problem.table, problem.target, problem.fit, problem.progress)
         self._fitter = Fitter(rows, problem.knowledge)
-        stride = rows.count // _ORDERING_ROWS
-        self._ordering_rows = rows.every(stride) if stride > 1 else rows
+        self._ordering_rows = rows.every(rows.count // _ORDERING_ROWS) if rows.count >= 2 * _ORDERING_ROWS else rows
         self._shrinkings = UNSHRUNK if problem.options.method is Method.PAPER else SHRINKINGS
         self._given = {rule.shape for rule in start.rules}
 
     def sizes(self) -> Iterator[Fitted]:
+        """The start, refitted, and then each size. New rules come last, in no particular order."""
         best: Fitted | None = self._first()
         learner = None
         while best is not None:
@@ -59,7 +59,7 @@ class Growth:
                     continue
                 fitted = self._fitter.measured(formula, loss)
                 if fitted.loss < last.loss * (1 - _WORTHWHILE):
-                    return fitted._replace(formula=self._in_reading_order(formula))
+                    return fitted
         return None
 
     def _with_free_rules(self, shapes: tuple[Shape, ...]) -> Formula:
@@ -73,7 +73,7 @@ class Growth:
                 rules.append(rule)
         return replace(self._start, rules=(*rules, *(Rule.of(shape, scale.neutral, scale) for shape in new)))
 
-    def _in_reading_order(self, formula: Formula) -> Formula:
+    def in_reading_order(self, formula: Formula) -> Formula:
         """The user's own rules stay in front, as they were, with any that stand among them."""
         own = [place for place, rule in enumerate(formula.rules) if not is_free(rule) or rule.shape in self._written]
         kept = max(own, default=-1) + 1

@@ -57,9 +57,12 @@ def grow(
         written = {rule.shape for rule in base.rules}.difference(picked)
         checked = _held_out_rows(problem, problem.fit[:0] if validation is None else validation)
         judges = _Folds(problem, base, written, folds)
-        for formula, _, mse in Growth(problem, base, written).sizes():
+        growth = Growth(problem, base, written)
+        for fitted in growth.sizes():
+            has_grown = len(fitted.formula.rules) > len(base.rules)
+            formula = growth.in_reading_order(fitted.formula) if has_grown else fitted.formula
             places = tuple(place for place, rule in enumerate(formula.rules) if rule.shape in written)
-            step = Step(formula, mse, written=places, scale_reason=reason)
+            step = Step(formula, fitted.mse, written=places, scale_reason=reason)
             if checked.count:
                 losses, validation_mse = checked.misses(formula)
                 step = replace(step, validation_mse=validation_mse, held_out=HeldOut(losses, checked.weights))

@@ -102,8 +102,7 @@ class Fitter:
     def measured(self, formula: Formula, exact_loss: float | None = None) -> Fitted:
         if exact_loss is not None:
             return Fitted(formula, exact_loss, exact_loss)
-        losses, mse = self.rows.misses(formula)
-        return Fitted(formula, self.rows.mean(losses), mse)
+        return Fitted(formula, *self.rows.errors(formula))
 
     def obeys(self, formula: Formula) -> bool:
         """Whether it keeps the limits, as far as its free rules have a say."""

@@ -54,15 +54,16 @@ class Objective:
         if self.scale.is_linear:
             return self._least_squares(activities, flat)
         near = self._quadratic(activities, flat if first is None else first)
+        noise = 1e-10 * (self.flat_loss + abs(self.rows.loss_shift(self.scale)))
         for _ in range(_MOST_STEPS):
             penalties = np.add(*self.penalties(near, picked, bounds))
             move = near.lowest(penalties, bounds) - near.point
             longest = float(np.abs(move).max())
-            if longest <= close or near.loss <= 1e-9 * self._least_penalty:
+            if longest <= close or self.flat_loss <= 1e-9 * self._least_penalty:
                 break
             # A point outside the bounds has to leave, even if the way out is uphill.
             is_outside = (bounds.matrix @ near.point < bounds.least - close).any()
-            ceiling = np.inf if is_outside else near.loss * (1 + 1e-9) + penalties @ near.point**2
+            ceiling = np.inf if is_outside else near.loss + noise + penalties @ near.point**2
             for share in min(1.0, _LONGEST_STEP / longest) * 0.5 ** np.arange(20):
                 trial = self._quadratic(activities, near.point + share * move)
                 if trial.loss + penalties @ trial.point**2 <= ceiling:
@@ -82,17 +83,18 @@ class Objective:
 
     def _quadratic(self, activities: Sequence[Activity], point: Floats) -> Quadratic:
         rows, scale, spans = self.rows, self.scale, spans_of(activities)
-        loss, descent, curvature = 0.0, np.zeros(len(point)), np.zeros((len(point), len(point)))
+        loss, descent, curvature = rows.loss_shift(scale), np.zeros(len(point)), np.zeros((len(point), len(point)))
         for part, block in rows.blocks(activities):
             score = (point / spans) @ block + self._offset[part]
-            predicted, losses = scale.prediction(score), scale.loss(rows.actual[part], score)
+            predicted = scale.prediction(score)
+            losses = scale.shifted_loss(rows.actual[part], score, predicted)
             residuals, information = rows.actual[part] - predicted, scale.curvature(predicted)
             if rows.weights is not None:
                 losses, residuals, information = (rows.weights[part] * one for one in (losses, residuals, information))
             loss += float(losses.sum())
             descent += block @ residuals
-            weighed = block * np.sqrt(information)
-            curvature += weighed @ weighed.T
+            block *= np.sqrt(information)
+            curvature += block @ block.T
         return Quadratic(point, max(loss, 0.0), descent / spans, curvature / spans / spans[:, None])
 
     def _least_squares(self, activities: Sequence[Activity], flat: Floats) -> Quadratic:

@@ -11,6 +11,7 @@ import numpy as np
 
 from bann_desktop.model.formula import MOST_RULES, Formula
 from bann_desktop.model.lines import Shape
+from bann_desktop.model.scale import Scale
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Bools, Floats, Ints
@@ -19,6 +20,7 @@ from bann_desktop.training.fitting.bitsets import Bits, pack, sizes, unpack
 
 _BLOCK_ROWS = 8192  # Several passes over a block this long stay in the processor's cache. A multiple of 64.
 _MOST_KEPT_BYTES = 250e6
+_CANCELLED = 1e-7  # A difference below this share of its terms has too few right digits left.
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,12 +77,13 @@ class Rows:
         self._columns: dict[str, Column] = {}
         self._activities: dict[Shape, Activity] = {}  # The most recently used are last.
         self._kept_bytes = 0
+        self._loss_shifts: dict[Scale, float] = {}
 
     def every(self, stride: int) -> "Rows":
         return Rows(self._table, self._target, self._rows[::stride], self.progress)
 
-    def total(self, values: Floats | Bools) -> float:
-        return float(values.sum() if self.weights is None else np.einsum("i,i", self.weights, values))
+    def total(self, values: Floats | Bools, part: slice = slice(None)) -> float:
+        return float(values.sum() if self.weights is None else np.einsum("i,i", self.weights[part], values))
 
     def mean(self, values: Floats | Bools) -> float:
         return self.total(values) / self.total_weight
@@ -106,35 +109,59 @@ class Rows:
         return activity
 
     def blocks(self, activities: Sequence[Activity]) -> Iterator[tuple[slice, Floats]]:
-        """Each block of rows, with [1 + activity, row]: ones for the start, and then each activity less its mean."""
-        matrix = np.ones((1 + len(activities), min(self.count, _BLOCK_ROWS)))
+        """Each block of rows, with [1 + activity, row]: ones for the start, and then each activity less its mean.
+
+        The matrix is filled afresh for each block, so the caller may overwrite it.
+        """
+        matrix = np.empty((1 + len(activities), min(self.count, _BLOCK_ROWS)))
         for first in range(0, self.count, _BLOCK_ROWS):
             self.progress.check()
             end = min(first + _BLOCK_ROWS, self.count)
             block = matrix[:, : end - first]
+            block[0] = 1
             for line, activity in zip(block[1:], activities, strict=True):
                 np.subtract(activity.between(first, end), activity.mean, out=line)
             yield slice(first, end), block
 
     def score(self, formula: Formula) -> Floats:
-        activities = [self.activity(rule.shape) for rule in formula.active_rules]
-        effects = np.array([rule.effect for rule in formula.active_rules])
-        score = np.full(self.count, float(formula.scale.effect(formula.start)))
-        matrix = np.empty((len(activities), min(self.count, _BLOCK_ROWS)))
-        for first in range(0, self.count, _BLOCK_ROWS):
-            self.progress.check()
-            end = min(first + _BLOCK_ROWS, self.count)
-            block = matrix[:, : end - first]
-            for line, activity in zip(block, activities, strict=True):
-                line[:] = activity.between(first, end)
-            score[first:end] += effects @ block
-        return score if (places := formula.exact_places) is None else score.round(places)
+        return np.concatenate([score for _, score in self._scores(formula)])
 
     def misses(self, formula: Formula) -> tuple[Floats, float]:
         """Each row's loss, and the mean squared error."""
         score, scale = self.score(formula), formula.scale
         losses = scale.loss(self.actual, score)
         return losses, self.mean(losses if scale.is_linear else (self.actual - scale.prediction(score)) ** 2)
+
+    def errors(self, formula: Formula) -> tuple[float, float]:
+        """The mean loss and the mean squared error, more quickly than from `misses`."""
+        scale, shift = formula.scale, self.loss_shift(formula.scale)
+        loss, squares = shift, 0.0
+        for part, score in self._scores(formula):
+            actual, predicted = self.actual[part], scale.prediction(score)
+            loss += self.total(scale.shifted_loss(actual, score, predicted), part)
+            squares += self.total((actual - predicted) ** 2, part)
+        if loss < _CANCELLED * abs(shift):
+            loss = self.total(self.misses(formula)[0])
+        return loss / self.total_weight, squares / self.total_weight
+
+    def loss_shift(self, scale: Scale) -> float:
+        """What turns the total of the scale's `shifted_loss` into the total of its `loss`."""
+        if scale not in self._loss_shifts:
+            score = scale.score(np.full(1, self.average))
+            shifted = scale.shifted_loss(self.actual, score, scale.prediction(score))
+            self._loss_shifts[scale] = self.total(scale.loss(self.actual, score) - shifted)
+        return self._loss_shifts[scale]
+
+    def _scores(self, formula: Formula) -> Iterator[tuple[slice, Floats]]:
+        activities = [self.activity(rule.shape) for rule in formula.active_rules]
+        start, places = float(formula.scale.effect(formula.start)), formula.exact_places
+        for first in range(0, self.count, 4 * _BLOCK_ROWS):
+            self.progress.check()
+            end = min(first + 4 * _BLOCK_ROWS, self.count)
+            score = np.full(end - first, start)
+            for rule, activity in zip(formula.active_rules, activities, strict=True):
+                score += rule.adds_at(activity.between(first, end))
+            yield slice(first, end), score if places is None else score.round(places)
 
     def _step(self, shape: Shape) -> Held:
         held = np.concatenate([shape.condition.holds(table) for table in self._tables(shape)])

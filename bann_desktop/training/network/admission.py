@@ -43,6 +43,8 @@ class Admission:
 
     def wrong_signs(self, fit: Fit) -> int:
         """How many of its amounts go against a limit."""
+        if not self.knowledge.directions:
+            return 0
         return int(np.count_nonzero(np.array([self.sign(one) for one in fit.conditions]) * fit.amounts < 0))
 
     def admits_change(self, before: Fit, after: Fit) -> bool:

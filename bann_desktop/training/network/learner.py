@@ -35,9 +35,10 @@ class NetworkLearner:
 
     def __init__(self, problem: Problem, start: Formula) -> None:
         self._problem, self._sample = problem, Sample(problem)
-        self._given = {rule.shape for rule in start.rules}
         self._method: _Method | None = None
         self._proposed: dict[frozenset[Shape], Fit] = {}
+        # How each condition is shown. The start's own stay as they are.
+        self._wordings = {rule.condition: rule.shape for rule in start.rules if rule.slope is None}
         self._has_blanks = cache(lambda name: bool(problem.table[name].blank[problem.fit].any()))
 
     def proposals(self, formula: Formula) -> Iterator[tuple[Shape, ...]]:
@@ -85,11 +86,11 @@ class NetworkLearner:
         return Admission(self._sample, self._problem.options, reserved, columns, self._problem.knowledge)
 
     def _readable(self, condition: Condition) -> Shape:
-        shape = Shape(condition)
-        if shape in self._given:
-            return shape
-        other = Shape(easier_side(self._sample, condition, self._has_blanks))
-        return shape if allowed_sign(other, self._problem.knowledge) is None else other
+        if condition not in self._wordings:
+            shape, easier = Shape(condition), Shape(easier_side(self._sample, condition, self._has_blanks))
+            may_turn = allowed_sign(easier, self._problem.knowledge) is not None
+            self._wordings[condition] = easier if may_turn else shape
+        return self._wordings[condition]
 
 
 def _is_replaceable(rule: Rule) -> bool:
