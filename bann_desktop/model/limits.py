@@ -63,7 +63,7 @@ def requirements(shapes: Sequence[Shape], knowledge: Knowledge) -> Floats:
 
 
 def unmet(asked: Floats, effects: Floats) -> Bools:
-    return asked @ effects < -_ROUNDING_NOISE * (np.abs(asked) @ np.abs(effects))
+    return np.asarray(asked @ effects < -_ROUNDING_NOISE * (np.abs(asked) @ np.abs(effects)))
 
 
 def allowed_sign(shape: Shape, knowledge: Knowledge) -> int | None:
@@ -148,7 +148,7 @@ def _signs_at_no_fixed_cut(shape: Shape, column: str, order: Sequence[str]) -> s
 def _changes(shapes: Sequence[Shape], column: str, order: Sequence[str]) -> Iterator[Floats]:
     """How the shapes' activities change in each move, in each case of their other columns."""
     for change in np.diff(_factors(_parts_by_subject(shapes)[column, None], len(shapes), order), axis=0):
-        moving = np.flatnonzero(change)
+        moving = np.flatnonzero(change).tolist()
         cases = change[None, moving]
         for (name, _), parts in _parts_by_subject([shapes[place] for place in moving]).items():
             if name != column:

@@ -86,7 +86,7 @@ class Run:
         setup = self.state.setup
         rows = np.union1d(setup.split.fit, setup.split.validation)
         # A starting formula has seen the fit rows, so folds of them would not be a fair test of it.
-        if setup.plan is None or self.start is not None or not wants_folds(len(rows)):
+        if setup.plan is None or self.start is not None or not wants_folds(len(rows), len(setup.inputs)):
             return ()
         return make_folds(setup.table, rows, setup.plan, setup.target)
 

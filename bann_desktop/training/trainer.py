@@ -27,6 +27,7 @@ from bann_desktop.training.race import choose_scale
 from bann_desktop.training.step import HeldOut, Step
 
 _MOST_ROWS_FOR_FOLDS = 3000
+_MOST_CELLS_FOR_FOLDS = 1_500_000  # The folds grow side by side, and each keeps its own sorted copy of every column.
 _DEFAULTS = Options()
 
 
@@ -77,7 +78,7 @@ def last_formula(inputs: Table, target: Target, options: Options, knowledge: Kno
 def best_formula(inputs: Table, target: Target, options: Options, knowledge: Knowledge = NOTHING_KNOWN) -> Formula:
     """Fitted on all the rows, at the size that does best on random folds of them, or on one random part of many."""
     rows = fit_rows(target, None)
-    if wants_folds(len(rows)):
+    if wants_folds(len(rows), len(inputs.columns)):
         folds = random_folds(rows, options.seed, target=target)
         steps = list(grow(inputs, target, options, folds=folds, knowledge=knowledge))
         return steps[recommend(steps)].formula
@@ -98,9 +99,9 @@ def fit_rows(target: Target, fit: Ints | None) -> Ints:
     return rows
 
 
-def wants_folds(rows: int) -> bool:
-    """Whether one set of validation rows from so few would be too noisy to choose the size."""
-    return rows <= _MOST_ROWS_FOR_FOLDS
+def wants_folds(rows: int, columns: int) -> bool:
+    """Whether one set of validation rows from so few would be too noisy to choose the size, and folds affordable."""
+    return rows <= _MOST_ROWS_FOR_FOLDS and rows * columns <= _MOST_CELLS_FOR_FOLDS
 
 
 def recommend(steps: Sequence[Step]) -> int:

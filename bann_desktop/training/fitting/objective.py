@@ -102,8 +102,8 @@ class Objective:
         places, known_products, known_totals = self._known
         was = np.array([places.get(activity, -1) for activity in activities], dtype=np.intp)
         products, totals = known_products[np.ix_(was, was)], known_totals[was]
-        if len(fresh := np.flatnonzero(was < 0)):
-            products[fresh] = self._products(activities, fresh.tolist())
+        if len(fresh := np.flatnonzero(was < 0).tolist()):
+            products[fresh] = self._products(activities, fresh)
             products[:, fresh] = products[fresh].T
             totals[fresh] = [self._total(activities[place]) for place in fresh]
             self._known = {activity: place for place, activity in enumerate(activities)}, products, totals
@@ -116,7 +116,7 @@ class Objective:
         rows, steps = self.rows, [activity for activity in activities if isinstance(activity, Held)]
         if rows.weights is None and len(steps) == len(activities):
             bits, means = np.array([step.bits for step in steps]), np.array([step.mean for step in steps])
-            return overlaps(bits[fresh], bits) - rows.count * np.outer(means[fresh], means)
+            return np.asarray(overlaps(bits[fresh], bits) - rows.count * np.outer(means[fresh], means))
         products = np.zeros((len(fresh), len(activities)))
         for part, block in rows.blocks(activities):
             weighed = block[1:][fresh] if rows.weights is None else block[1:][fresh] * rows.weights[part]

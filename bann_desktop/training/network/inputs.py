@@ -37,27 +37,27 @@ class Ordered:
         low, high = float(self.ruler.values[0]), float(self.ruler.values[-1])
         return max(-low, high) < _SUMMABLE and high - low > 1 / _SUMMABLE
 
-    @cached_property
-    def tamed(self) -> Floats:
-        """The values with the outer hundredths pulled in, so that one wild value does not set the column's scale."""
+    def _tamed(self, values: Floats) -> Floats:
+        """With the column's outer hundredths pulled in, so that one wild value does not set its scale."""
         ordered = self.ruler.values
         edge = len(ordered) // 100 + 1
         if len(ordered) > 2 * edge and ordered[edge] < ordered[-1 - edge]:
-            return np.clip(self.values, ordered[edge], ordered[-1 - edge])
-        return self.values
+            return values.clip(ordered[edge], ordered[-1 - edge])
+        return values
 
     @cached_property
     def magnitude(self) -> float:
-        return float(np.nanmax(np.abs(self.tamed), initial=0))
+        return float(np.abs(self._tamed(self.ruler.values)).max(initial=0))
 
     @cached_property
     def spread(self) -> float:
-        return float(np.nanstd(self.tamed))
+        return float(self._tamed(self.ruler.values).std())
 
     @cached_property
     def standardised(self) -> Floats:
         """Zero for a blank."""
-        return np.nan_to_num((self.tamed - np.nanmean(self.tamed)) / self.spread)
+        standardised = (self._tamed(self.values) - self._tamed(self.ruler.values).mean()) / self.spread
+        return np.nan_to_num(standardised) if self.has_blanks else standardised
 
 
 class Levelled:

@@ -54,7 +54,8 @@ def one_of(source: Levelled, positions: Iterable[int], negated: bool) -> Test | 
 
 def cuts_of_order(column: str, order: Sequence[str]) -> list[Test]:
     """An ordered category cut between each two neighbours, naming the side with fewer levels."""
-    return [OneOf(column, tuple(min(order[cut:], order[:cut], key=len))) for cut in range(1, len(order))]
+    sides = (order[:cut] if 2 * cut < len(order) else order[cut:] for cut in range(1, len(order)))
+    return [OneOf(column, tuple(side)) for side in sides]
 
 
 def joined(tests: Iterable[Test]) -> Condition:
