@@ -4,9 +4,13 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from bann_desktop.model.formula import MOST_RULES
+from bann_desktop.model.language.words import listed
 from bann_desktop.project.run import MORE_RULES, Run
+from bann_desktop.project.state import State
 from bann_desktop.support.errors import UserError
+from bann_desktop.training.options import Options, ScaleChoice
 from bann_desktop.training.step import Step
+from bann_desktop.training.trainer import carried_rules
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.jobs import Job
 from bann_desktop.ui.widgets.controls import action
@@ -38,15 +42,26 @@ class Training(QObject):
         document.jobs.changed.connect(self._follow)
         self._follow()
 
+    @property
+    def scale_reason(self) -> str:
+        """Why the scale of the formula on screen was taken, if it was left to training."""
+        state = self._document.state
+        if self.run:
+            return self.steps[-1].scale_reason if self.steps else ""
+        if state.curve is None or state.formula is None or state.trained is None:
+            return ""
+        return state.curve.scale_reason if state.formula.scale is state.trained.scale else ""
+
     def _train(self) -> None:
-        if not self._document.state.is_edited:
+        state = self._document.state
+        if not state.is_edited:
             self._start_afresh()
             return
         ask(
             self._window,
             "This formula has your own edits.",
-            "Carrying on keeps your locked rules as they are, and may refit or replace the others. Starting afresh "
-            "sets all edits aside. Either way, Undo brings this formula back.",
+            f"{_what_carrying_on_does(state, self._document.analysis.options)} Starting afresh sets all edits aside. "
+            "Either way, Undo brings this formula back.",
             {"Carry on from it": lambda: self._start(carry_on=True), "Start afresh": self._start_afresh},
         )
 
@@ -115,3 +130,15 @@ class Training(QObject):
         self.train.setEnabled(ready)
         self.more.setEnabled(ready and document.formula is not None and len(document.formula.rules) < MOST_RULES)
         self.stop.setEnabled(self.run is not None)
+
+
+def _what_carrying_on_does(state: State, options: Options) -> str:
+    formula = state.require_formula()
+    sentences = ["Carrying on keeps your locked rules as they are, and may refit or replace the others."]
+    kept = carried_rules(formula, state.setup.inputs)
+    dropped = (name for rule in formula.rules if rule not in kept for name in rule.columns)
+    if unused := [f'"{name}"' for name in dict.fromkeys(dropped) if name not in state.setup.inputs]:
+        sentences.append(f"It drops the unlocked rules on {listed(unused)}, which training may not use.")
+    if options.scale_choice not in (ScaleChoice.AUTO, formula.scale.name):
+        sentences.append("It stays on this formula's scale, and not the one chosen beside Train.")
+    return " ".join(sentences)

@@ -22,8 +22,8 @@ from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Bools, Floats
 
 COMBINED = "Columns together"
-_MOST_CHANCES = 12
-_USUAL_CHANCES = (0.02, 0.98)
+_MOST_CHANCES = 14
+_USUAL_SHARES = (0.005, 0.995)
 _FARTHEST_POINTS = 200  # Beyond this, every chance reads as none or as certain.
 
 
@@ -128,10 +128,10 @@ def _combined_band(
 
 
 def chances(formula: Formula, predicted: Floats) -> tuple[tuple[float, float], ...]:
-    """Round totals of points with the chance at each, around those of the rows; nothing on another scale."""
+    """Round totals of points with the chance at each, around those of nearly all rows; nothing on another scale."""
     if formula.scale is not ODDS:
         return ()
-    extremes = ODDS.score(np.array([predicted.min(), predicted.max()] if len(predicted) else _USUAL_CHANCES))
+    extremes = ODDS.score(np.quantile(predicted, _USUAL_SHARES) if len(predicted) else np.array(_USUAL_SHARES))
     low, high = np.clip([ODDS.amount(score) for score in extremes], -_FARTHEST_POINTS, _FARTHEST_POINTS).round(6)
     step = POINTS_TO_DOUBLE / 2
     while math.ceil(high / step) - math.floor(low / step) >= _MOST_CHANCES:

@@ -13,7 +13,7 @@ from bann_desktop.model.dates import DAY, Part, to_seconds
 from bann_desktop.model.editing.parts import Span, blank_test, levels_of, levels_test, span_condition
 from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.model.language.words import value_words
+from bann_desktop.model.language.words import cut_words
 from bann_desktop.model.lines import Shape
 from bann_desktop.model.names import fold
 from bann_desktop.model.table import Column, Kind, Table
@@ -137,7 +137,7 @@ def _span_label(column: Column, spoken: Span, span: Span, style: NumberStyle) ->
         return "any value"
     is_date = column.kind is Kind.DATE
     span = spoken if len(span.ends) == 2 else span
-    low, high = (value_words(column.name, end, is_date, style) for end in (span.ends[0], span.ends[-1]))
+    low, high = cut_words(column.name, (span.ends[0], span.ends[-1]), is_date, style)
     over, under, more = ("after", "before", "later") if is_date else ("over", "under", "more")
     if span.high == math.inf:
         return f"{low} or {more}" if span.has_low else f"{over} {low}"

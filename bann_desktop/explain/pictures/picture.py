@@ -14,6 +14,7 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import prediction_words, rule_words, target_words
 from bann_desktop.model.lines import Rule
+from bann_desktop.model.scale import ODDS
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
 
@@ -53,4 +54,6 @@ def _inside_and_outside(rule: Rule, name: str, table: Table, target: Target, sty
     if not counts.all():
         return f"The rule holds for {'all' if counts[1] else 'no'} rows."
     outside, inside = (prediction_words(rule.scale, mean, style) for mean in means)
+    if rule.scale is ODDS:
+        return f"{name}: {inside} where the rule holds, and {outside} elsewhere."
     return f"{name} averages {inside} where the rule holds, and {outside} elsewhere."

@@ -1,5 +1,6 @@
 """Rules in plain words, to be read aloud."""
 
+import re
 from collections.abc import Sequence
 from typing import assert_never
 
@@ -18,6 +19,11 @@ from bann_desktop.model.table import Column, Table
 _NUMBER_SIGNS = {">": "over", ">=": "at least", "<": "under", "<=": "at most"}
 _DATE_SIGNS = {">": "after", ">=": "on or after", "<": "before", "<=": "on or before"}
 _SHORTEST_RUN = 3  # Fewer neighbouring levels are quicker said one by one.
+_LARGEST_COUNT = 20
+# A name such as "Garage spaces", whose last word loses only its "s" in the singular and is what is counted.
+_REGULAR_PLURAL = re.compile(
+    r"(?!.*\b(?:as|by|for|in|of|per|to)\b)(?:.* )?[a-z]{3,}(?<![aiosu])(?<![hisx]e|ng|ic)s", re.I
+)
 
 
 def listed(items: Sequence[str], joint: str = "and") -> str:
@@ -29,16 +35,15 @@ def target_words(formula: Formula) -> str:
     """What the formula's output is."""
     if formula.exposure is not None:
         return f"{formula.target} per {formula.exposure}"
-    answer = formula.target if formula.positive is None else f"{formula.target} = {formula.positive}"
-    if formula.scale is ODDS:
-        return f"Chance of {answer}"
-    return answer if formula.positive is None else f"Rate of {answer}"
+    if formula.positive is None:
+        return f"Chance of {formula.target}" if formula.scale is ODDS else formula.target
+    return f"{'Chance that' if formula.scale is ODDS else 'Rate at which'} {formula.target} is {formula.positive}"
 
 
 def start_words(formula: Formula, style: NumberStyle = PLAIN) -> str:
     """`61,700`, or `−46 points`."""
     if formula.scale is ODDS:
-        return style.exact(formula.start) + ODDS.suffix
+        return amount_words(ODDS, formula.start, style).removeprefix("+")
     return style.for_target.exact(formula.start)
 
 
@@ -105,9 +110,11 @@ def slope_words(slope: Slope, style: NumberStyle = PLAIN, *, named: bool = True)
     """Unless `named`, it is said under a heading that has already given its column and where it stops."""
     unit = style.for_column(slope.column).exact(slope.unit)
     rate = f"for each {slope.period or ('unit' if unit == '1' else unit)}" + (f" of {slope.column}" if named else "")
+    if unit == "1" and _counts_things(slope):
+        rate = f"for each {slope.column[:-1] if named else 'one'}"
     if slope.origin is None:
         return rate
-    origin, *end = (value_words(slope.column, cut, slope.is_date, style) for cut in slope.cuts[: 2 if named else 1])
+    origin, *end = cut_words(slope.column, slope.cuts[: 2 if named else 1], slope.is_date, style)
     if slope.rises and origin == "0" and not named:
         return rate
     if slope.rises and end:
@@ -144,7 +151,13 @@ def sign_words(sign: str, is_date: bool = False) -> str:
 
 def value_words(column: str, value: float, is_date: bool, style: NumberStyle = PLAIN) -> str:
     """A value that a rule names."""
-    return date_text(value) if is_date else style.for_column(column).threshold(value)
+    return cut_words(column, [value], is_date, style)[0]
+
+
+def cut_words(column: str, cuts: Sequence[float], is_date: bool, style: NumberStyle = PLAIN) -> list[str]:
+    """The ends of one range, which take thousands marks together or not at all."""
+    numbers = style.for_column(column).for_size(max(map(abs, cuts)))
+    return [date_text(cut) if is_date else numbers.exact(cut) for cut in cuts]
 
 
 def levels_words(test: OneOf, style: NumberStyle = PLAIN) -> str:
@@ -204,6 +217,12 @@ def _run(places: list[int], length: int, wraps: bool) -> list[int]:
     return [(firsts[0] + step) % length for step in range(len(places))] if len(firsts) == 1 else []
 
 
+def _counts_things(slope: Slope) -> bool:
+    """Whether it can be said as `for each Garage space`. Larger ends are more likely money, as in `Assets`."""
+    is_small = bool(slope.cuts) and all(cut in range(_LARGEST_COUNT + 1) for cut in slope.cuts)
+    return is_small and not slope.is_date and bool(_REGULAR_PLURAL.fullmatch(slope.column))
+
+
 def _flag_words(test: Threshold | Between, style: NumberStyle) -> str:
     """`yes` or `no`, for a test that tells the two values of a 0/1 column apart."""
     if test.is_date or not style.wording(test.column).is_flag:
@@ -213,7 +232,7 @@ def _flag_words(test: Threshold | Between, style: NumberStyle) -> str:
 
 
 def _range_words(test: Threshold | Between, style: NumberStyle) -> str:
-    first, *second = (value_words(test.column, cut, test.is_date, style) for cut in test.cuts)
+    first, *second = cut_words(test.column, test.cuts, test.is_date, style)
     if isinstance(test, Between):
         return first if test.low == test.high else f"from {first} to {second[0]}"
     return f"{sign_words(test.sign, test.is_date)} {first}"

@@ -11,6 +11,7 @@ from bann_desktop.model.editing.dragging import reshaped
 from bann_desktop.model.editing.rounding import Boldness, with_rounder_shapes
 from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.formula import Formula
+from bann_desktop.model.knowledge import Knowledge
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.limits import broken_limits, limits_kept
 from bann_desktop.model.lines import Rule, Shape
@@ -65,7 +66,7 @@ class Rounding:
 
 def best_rule(state: State, shape: Shape) -> Rule:
     formula, rows = state.require_formula(), state.fit_rows(*shape.columns)
-    return Rule.of(shape, best_amount(formula, shape, *rows, knowledge=state.setup.knowledge), formula.scale)
+    return Rule.of(shape, best_amount(formula, shape, *rows, knowledge=_limits(state)), formula.scale)
 
 
 def try_rule(state: State, rule: Rule) -> NewRule:
@@ -88,9 +89,7 @@ def try_whole_column(state: State, subject: Subject, style: NumberStyle, progres
     shapes = [shape for shape in whole_column(subject, table, style) if shape not in taken]
     held = (replace(rule, locked=True) for rule in kept)
     fresh = (Rule.of(shape, formula.scale.neutral, formula.scale) for shape in shapes)
-    fitted = refit(
-        replace(formula, rules=(*held, *fresh)), table, target, knowledge=state.setup.knowledge, progress=progress
-    )
+    fitted = refit(replace(formula, rules=(*held, *fresh)), table, target, knowledge=_limits(state), progress=progress)
     added = fitted.rules[len(kept) :]
     return NewColumn(added, len(formula.rules) - len(kept), Trial.of(state, replace(fitted, rules=(*kept, *added))))
 
@@ -130,6 +129,11 @@ def _rows_moved(old: Sequence[Rule], new: Sequence[Rule], table: Table) -> int:
         if before.condition != after.condition:
             moved |= before.condition.holds(table) != after.condition.holds(table)
     return int(np.count_nonzero(moved))
+
+
+def _limits(state: State) -> Knowledge:
+    """They also bind calculated columns that the formula does not read yet."""
+    return state.setup.knowledge.through(state.setup.definitions)
 
 
 def _recentred(state: State, formula: Formula) -> Formula:

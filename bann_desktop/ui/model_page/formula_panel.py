@@ -6,6 +6,7 @@ from bann_desktop.explain.card.building import chances
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.model_page.commands import Commands
 from bann_desktop.ui.model_page.editor.rule_editor import RuleEditor
+from bann_desktop.ui.model_page.limit_notes import LimitNotes
 from bann_desktop.ui.model_page.views.card_view import CardView
 from bann_desktop.ui.model_page.views.chance_strip import ChanceStrip
 from bann_desktop.ui.model_page.views.notation import NotationView
@@ -16,7 +17,8 @@ from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.training import Training
 from bann_desktop.ui.widgets.controls import Choice, action, button, button_for, menu_button
 from bann_desktop.ui.widgets.layouts import STRETCH, column, row
-from bann_desktop.ui.widgets.notice import Notice, Placeholder, Severity
+from bann_desktop.ui.widgets.notice import Notice, Placeholder
+from bann_desktop.ui.widgets.text import label
 
 _WORDS, _CARD, _MATHS, _TEXT = range(4)
 
@@ -29,7 +31,8 @@ class FormulaPanel(Panel):
         self.rules, self.card, self.text = RuleList(document, commands), CardView(document), TextView(document)
         self.editor = RuleEditor(document, commands)
         self.chances = ChanceStrip()
-        self.problem, self.remark = Notice(closable=True), Notice()
+        self.problem, self.limits = Notice(closable=True), LimitNotes(document)
+        self.reason = label(role="muted", wrap=True)
         self._order = Choice[Order]("Order of the rules", lambda _: self.invalidate(), ((one, one) for one in Order))
         self._order.setMinimumContentsLength(14)
         empty = Placeholder(
@@ -47,7 +50,8 @@ class FormulaPanel(Panel):
             self.views.addTab(view, title)
         self.views.setCornerWidget(self._order)
         self._buttons = self._button_row(commands)
-        column((self.views, 1), self.chances, self.remark, self.problem, self.editor, self._buttons, on=self, spacing=5)
+        beneath = (self.chances, self.reason, self.limits, self.problem, self.editor, self._buttons)
+        column((self.views, 1), *beneath, on=self, spacing=5)
 
         self.views.currentChanged.connect(lambda _: self.invalidate())
         self.rules.order_asked.connect(self._sort)
@@ -77,12 +81,13 @@ class FormulaPanel(Panel):
         self._order.setVisible(tab == _WORDS and formula is not None)
         self._buttons.setVisible(tab in (_WORDS, _CARD) and formula is not None)
         self.editor.setVisible(tab == _WORDS and is_settled and document.rule is not None)
+        self.limits.setVisible(is_settled and bool(document.setup.knowledge.directions))
+        self.reason.setText(self._training.scale_reason)
+        self.reason.setVisible(tab == _WORDS and self.editor.isHidden() and bool(self.reason.text()))
         if not is_settled or tab not in (_WORDS, _CARD):
             self.chances.hide()
-            self.remark.clear()
         elif review and formula:
             self.chances.show_chances(chances(formula, review.predictions), document.style)
-            self.remark.say(" ".join(self._remarks()), Severity.WARNING)
         if formula is not None:
             facts = review.rules if review and not steps else ()
             self.rules.show_formula(formula, facts, self._order.value, None if steps else document.selected_rule)
@@ -92,15 +97,13 @@ class FormulaPanel(Panel):
             self.rules.scrollToTop()
         self._was_growing = bool(steps)
 
-    def _remarks(self) -> list[str]:
-        return []
-
     def _button_row(self, commands: Commands) -> QWidget:
         buttons = [
             button_for(command) for command in (commands.add, commands.add_column, commands.refit, commands.round)
         ]
         copy = action(self, "Copy as cells", self._copy_cells, tip="Copy this view, to paste into a spreadsheet.")
-        more = menu_button("More", "Other things to do with the formula.", [commands.refit_all, commands.copy, copy])
+        others = [commands.refit_all, commands.copy, copy]
+        more = menu_button("More", "Other things to do with the formula.", others)
         holder = QWidget()
         row(*buttons, more, STRETCH, on=holder)
         return holder

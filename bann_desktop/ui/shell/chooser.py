@@ -62,16 +62,6 @@ class Chooser(QPushButton):
         menu.aboutToShow.connect(self._offer_scales)
         self.setMenu(menu)
 
-    @property
-    def reason(self) -> str:
-        """Why Automatic took the scale that the formula is on."""
-        state, steps = self._document.state, self._training.steps
-        steps = steps or (state.curve.steps if state.curve else ())
-        is_same_scale = steps and (
-            self._training.run or (state.formula and state.formula.scale is steps[-1].formula.scale)
-        )
-        return steps[-1].scale_reason if is_same_scale else ""
-
     def refresh(self) -> None:
         options, steps = self._options, self._training.steps
         formula = steps[-1].formula if steps else self._document.formula
@@ -80,7 +70,7 @@ class Chooser(QPushButton):
         self._scales[scale].setChecked(True)
         taken = ScaleChoice(formula.scale.name) if formula and scale is ScaleChoice.AUTO else scale
         self.setText(f"{_STYLES[style][1]}, {_SCALES[taken][1]}")
-        self.setToolTip(tooltip(f"{_PURPOSE} {self.reason}".strip()))
+        self.setToolTip(tooltip(f"{_PURPOSE} {self._training.scale_reason}".strip()))
         self.setEnabled(self._training.run is None)
 
     @property
@@ -93,8 +83,8 @@ class Chooser(QPushButton):
             refusal = SCALES[choice].refusal(target) if target and choice in SCALES else ""
             option.setEnabled(not refusal)
             option.setToolTip(tooltip(refusal or _SCALES[choice][2]))
-        self._reason.setVisible(bool(self.reason))
-        self._reason.defaultWidget().setProperty("text", self.reason)
+        self._reason.setVisible(bool(self._training.scale_reason))
+        self._reason.defaultWidget().setProperty("text", self._training.scale_reason)
 
     def _set_style(self, style: Style, method: Method) -> None:
         """The scale stays as it was, and every kind of rule that the style has is allowed."""

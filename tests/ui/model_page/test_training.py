@@ -13,7 +13,7 @@ from tests.ui.shop import THRESHOLD, write_shops
 
 
 @pytest.fixture
-def stalled(user, tmp_path, monkeypatch):
+def stalled(opened, monkeypatch):
     """A real run that is held up after its second rule until it is cancelled, as a long one would be."""
     steps = Run.steps
 
@@ -24,11 +24,10 @@ def stalled(user, tmp_path, monkeypatch):
                 threading.Event().wait(0.005)
 
     monkeypatch.setattr(Run, "steps", held_up)
-    user.open(write_shops(tmp_path / "shops.csv"))
-    user.choose("Column to predict", "Sales")
-    user.click("Train", wait=False)
-    user.wait_until(lambda: len(user.workspace.training.steps) == 3)
-    return user
+    opened.choose("Column to predict", "Sales")
+    opened.click("Train", wait=False)
+    opened.wait_until(lambda: len(opened.workspace.training.steps) == 3)
+    return opened
 
 
 def test_three_actions_lead_from_a_file_to_a_formula(user, tmp_path):
@@ -109,7 +108,7 @@ def test_options_shape_the_next_run(shops):
     for kind in (
         "Tests joined by “and”",
         "One threshold",
-        "A weighted sum of columns",
+        "A slope",
         "A set of categories",
         "A blank cell",
     ):

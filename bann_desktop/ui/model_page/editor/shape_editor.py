@@ -53,7 +53,10 @@ class ShapeEditor(QWidget):
         last_line = row(self._add, self._make_slope, self._toggle_sum, STRETCH, *extras)
         for line in (bar_line, last_line):
             line.setContentsMargins(lead_width(self) + line.spacing(), 0, 0, 0)
-        column(self._slope, *self._tests, *self._terms, self._bar_row, last_line, on=self, spacing=4)
+        lines = (self._slope, *self._tests, *self._terms, self._bar_row)
+        column(*lines, last_line, on=self, spacing=4)
+        for unused in lines:  # Or the editor would first open at the height of them all.
+            unused.hide()
         for field in self.findChildren(Field):
             field.complained.connect(self.complained)
 

@@ -19,7 +19,7 @@ from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.widgets.grid import Grid
 from bann_desktop.ui.widgets.layouts import column
 from bann_desktop.ui.widgets.notice import Notice
-from bann_desktop.ui.widgets.text import label
+from bann_desktop.ui.widgets.text import label, tooltip
 
 BAND, EFFECT = range(2)
 _INDENT = "    "
@@ -67,16 +67,21 @@ class CardView(Panel):
                 self._put_band(next(rows), sure, block, band, style)
         grid.fit_to_text(widest={BAND: round(_WIDEST_BAND * self.width())})
         grid.setEditTriggers(Grid.EditTrigger.DoubleClicked | Grid.EditTrigger.AnyKeyPressed)
-        self.note.setText(f"Double-click an effect to change it. {sure.doubts} {sure.notes}")
+        self.note.setText(f"Double-click an effect to change it. The ranges take the rules as given. {sure.doubts}")
+        self.note.setToolTip(tooltip(sure.notes))
 
     def _put_band(self, row: int, sure: SureCard, block: Block, band: Band, style: NumberStyle) -> None:
         self._bands[row] = block, band
         colors, cells = theme.colors(), band_cells(sure.card, block, band, style, sure.ranges)
         self._put(row, cells | {Heading.BAND: _INDENT + band.label}, color="" if band.tally.rows else colors.muted)
-        effect, own = band.net.effect, net_words(sure.card.formula, band.net, style)
+        pulls_both_ways = band.step.effect * band.net.effect < 0
+        color, own = (
+            "" if pulls_both_ways else colors.of_effect(band.net.effect),
+            net_words(sure.card.formula, band.net, style),
+        )
         rules = [str(index + 1) for index in sorted({*band.step.rules, *band.net.rules})]
         tip = f"From {'rules' if rules[1:] else 'rule'} {', '.join(rules)}." if rules else "No rule applies here."
-        self.grid.put(row, EFFECT, cells[Heading.EFFECT], color=colors.of_effect(effect), tip=tip, typed_from=own)
+        self.grid.put(row, EFFECT, cells[Heading.EFFECT], color=color, tip=tip, typed_from=own)
         if (found := sure.ranges(band.net)) and band.net.rules and found.includes_no_effect:
             doubt = "The range includes no effect at all, so this may be chance."
             self.grid.put(

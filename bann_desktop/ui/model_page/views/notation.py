@@ -52,13 +52,14 @@ def _meaning(formula: Formula) -> str:
 
 
 def _formula_html(formula: Formula, style: NumberStyle) -> str:
-    target = _name(target_words(formula))
-    total, numbers = (_name("points"), style) if formula.scale is ODDS else (target, style.for_target)
+    total, numbers = (
+        (_name("points"), style) if formula.scale is ODDS else (_name(target_words(formula)), style.for_target)
+    )
     lines = [f"<td align=right>{total}&nbsp;=</td><td colspan=2>{numbers.exact(formula.start)}</td>"]
     lines += [_line(rule, style) for rule in formula.active_rules]
     if formula.scale is ODDS:
         power = f"{MINUS}{total} / {POINTS_TO_DOUBLE}"
-        lines.append(f"<td align=right>{target}&nbsp;=</td><td colspan=2>1 / (1 + 2<sup>{power}</sup>)</td>")
+        lines.append(f"<td align=right>{_name('chance')}&nbsp;=</td><td colspan=2>1 / (1 + 2<sup>{power}</sup>)</td>")
     lines += [f"<td align=right>where</td><td colspan=2>{escape(str(one))}</td>" for one in formula.active_definitions]
     rows = "".join(f"<tr>{line}</tr>" for line in lines)
     return f"<table cellpadding=3 style='font-family: Cambria, serif; font-size: large'>{rows}</table>"
@@ -86,7 +87,10 @@ def _distance(slope: Slope, style: NumberStyle) -> str:
         if slope.is_closed:
             distance = f"clip({distance}, {', '.join(texts[cut] for cut in sorted(texts))})"
         difference = f"{distance} {MINUS} {origin}" if slope.rises else f"{origin} {MINUS} {distance}"
-        distance = f"({difference})" if slope.is_closed else f"({difference})<sub>+</sub>"
+        if not slope.is_closed:
+            distance = f"({difference})<sub>+</sub>"
+        elif slope.origin or not slope.rises:
+            distance = f"({difference})"
     if slope.period:
         return f"{distance} / 1 {slope.period}"
     return distance if slope.unit == 1 else f"{distance} / {style.for_column(slope.column).exact(slope.unit)}"
