@@ -30,3 +30,15 @@ def test_a_version_1_model():
     assert scored.warnings.column.cell(2) == "out of range: Floor area; new category: Region"
     assert [drift.then for drift in scored.drift] == pytest.approx([0.329, 0.216, 0.092, 0.434], abs=0.001)
     assert (model.error_range.share, model.promised.rows, round(model.promised.typical_miss, 2)) == (0.9, 1200, 9.07)
+
+
+def test_a_version_2_model():
+    rows = b"Age,Power,Mass,Town,Years\n20,50,1000,Elm,100\n40,100,1000,Ash,10\n40,400,1000,Oak,\n"
+    scored = score_source(open_model(HERE / "model-v2.json")[0], Source("new.csv", rows))
+    rates = [0.18 * 2, 0.18 * 1.01**5 * 1.1, 0.18 * 1.01**10]
+    assert scored.added["rate"].values == pytest.approx(rates)
+    assert scored.predictions[:2] == pytest.approx([100 * rates[0], 10 * rates[1]])
+    assert scored.selected.tolist() == [True, False, False]
+    assert [end[0] for end in scored.ranges] == [25.8, 50.2]
+    assert scored.reasons[0].cell(0) == "Age is 20: +81.8%"
+    assert scored.warnings.column.cell(2) == "new category: Town; out of range: Ratio; no exposure: Years"

@@ -100,6 +100,8 @@ def test_the_source_is_never_overwritten(tmp_path):
         write_scored(score_source(shop_model(), open_source(path)), tmp_path / ".." / tmp_path.name / "next.csv")
     with pytest.raises(UserError, match="Choose another name"):
         write_explained(shop_analysis(), open_source(path), path)
+    with pytest.raises(UserError, match="Choose another name"):
+        write_scored(score_source(shop_model(), source_of(TYPED)), path)
     assert path.read_bytes() == content
 
 

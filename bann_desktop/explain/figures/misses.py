@@ -1,27 +1,24 @@
 """Predictions beside the truth: as a scatter, as a spread, and the worst rows."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from bann_desktop.explain.figures.figure import Figure, dot_sample, dots_note, jitter
-from bann_desktop.model.decimals import round_significant
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import target_words
 from bann_desktop.model.metrics import Errors, measure
 from bann_desktop.model.ranking import RankedRows
-from bann_desktop.model.table import Column, Table
+from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Bools, Floats, Ints
 
 _MOST_DOTS = 3000
 _MOST_BINS = 60
 _WORST_ROWS = 100
-_LISTED_DIGITS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,15 +112,6 @@ class WorstRows(Figure):
     predicted: Floats
     misses: Floats
 
-    def listing(self, table: Table, names: Iterable[str]) -> list[Column]:
-        """These rows' numbers, misses and predictions, and then their cells in the named columns."""
-        own: dict[str, ArrayLike] = {
-            "Row": self.rows + 1,
-            "Miss": _shortened(self.misses),
-            "Prediction": _shortened(self.predicted),
-        }
-        return [*map(Column.of_numbers, own, own.values()), *table.select(names).take(self.rows)]
-
 
 def agreement(misses: Misses, style: NumberStyle) -> Agreement:
     drawn = dot_sample(len(misses.rows), _MOST_DOTS, misses.values, misses.actual, misses.predicted)
@@ -181,7 +169,7 @@ def worst_rows(
         truth = misses.answers[int(actual)] if misses.answers else style.for_target.rounded(actual, 6)
         sentence = (
             f"{name_of(int(misses.rows[first]))} is missed most: "
-            f"it gets {misses.level_words(misses.predicted[first], style, _LISTED_DIGITS)}, and is really {truth}."
+            f"it gets {misses.level_words(misses.predicted[first], style, digits=4)}, and is really {truth}."
         )
     caption = f"The {style.exact(len(worst))} largest misses among {style.count(len(sizes), misses.noun)}."
     return WorstRows(
@@ -196,10 +184,6 @@ def _lean_sentence(misses: Misses, style: NumberStyle) -> str:
     if errors.lean:
         return f"Predictions run {errors.lean}, by {size} on average."
     return "On average, predictions do not clearly run high or low."
-
-
-def _shortened(values: Floats) -> list[float]:
-    return [round_significant(value, _LISTED_DIGITS) for value in values]
 
 
 def _round_width(least: float) -> float:

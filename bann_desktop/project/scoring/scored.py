@@ -16,7 +16,7 @@ from bann_desktop.model.names import unused_name
 from bann_desktop.model.ranking import ranks
 from bann_desktop.model.scoring.decision import selected
 from bann_desktop.model.scoring.model import ScoringModel
-from bann_desktop.model.table import Column, Table
+from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
 from bann_desktop.project.scoring.matching import Matched, read_for_model
 from bann_desktop.support.arrays import Bools, Floats, Ints
@@ -126,6 +126,8 @@ class Scored:
         columns = [Column.of_numbers("prediction", self.predictions)]
         if self.ranges is not None:
             columns += map(Column.of_numbers, ("prediction_low", "prediction_high"), self.ranges)
+        if self.model.target and self.model.target.format.notation:
+            columns.append(_on_a_clock(self.predictions, self.model.style(self.style)))
         if self.model.formula.exposure is not None:
             columns.append(Column.of_numbers("rate", self.outputs))
         if self.selected is not None:
@@ -136,6 +138,13 @@ class Scored:
             columns.append(replace(self.uses, name="used_for"))
         taken = self.loaded.table.names
         return Table.of(*(replace(column, name=unused_name(column.name, taken)) for column in columns))
+
+
+def _on_a_clock(seconds: Floats, style: NumberStyle) -> Column:
+    """The other columns stay numbers, so that they can be added up."""
+    different, codes = np.unique(np.rint(seconds), return_inverse=True)
+    texts = tuple(style.for_target.exact(value) for value in different[~np.isnan(different)].tolist())
+    return Column("prediction_as_time", Kind.CATEGORY, np.where(np.isnan(seconds), -1, codes).astype(np.int32), texts)
 
 
 def score_source(

@@ -25,7 +25,8 @@ def write_scored(
 ) -> None:
     """The file's data rows as they were typed, with the added columns. `rows` picks and orders them."""
     loaded = scored.loaded
-    refuse_to_overwrite(path, loaded.source.path)
+    # A file that a saved project brought back has no path, and is known by its content.
+    refuse_to_overwrite(path, loaded.source.path, loaded.source.content)
     own, added = (table if rows is None else table.take(rows) for table in (loaded.table, scored.added))
     check_destination(path, own.rows, len(own.names) + len(added.names))
     cells = read_cells(loaded, rows)

@@ -43,7 +43,7 @@ def meaning_words(scored: Scored) -> str:
         return ""
     if formula.scale.is_linear:
         return "Each prediction is an estimated rate, and can stray below 0 or above 1."
-    return f"Each prediction is a chance, from 0 to 1. Together they come to {_expected_yeses(scored)}."
+    return f"Each prediction is a chance. Together they come to {_expected_yeses(scored)}."
 
 
 def selection_words(scored: Scored) -> str:

@@ -69,9 +69,14 @@ def totals(scored: Scored, by: TotalsBy) -> Totals:
     heading = Column(f"By {by.column}", Kind.CATEGORY, np.arange(len(names) + 1, dtype=np.int32), (*names, "All rows"))
 
     def total_words(total: float) -> str:
-        return style.for_target.exact(round(total)) if abs(total) >= 100 else style.for_target.rounded(total)
+        return (
+            style.for_target.exact(round(total))
+            if abs(total) >= (10 if is_yes_no else 100)
+            else style.for_target.rounded(total)
+        )
 
     words: dict[str, Callable[[float], str]] = dict.fromkeys(sums, total_words)
+    words |= dict.fromkeys(("Rows", "Selected"), style.exact)
     words[average] = style.percent if is_yes_no else total_words
     in_all = f"{total_words(predicted[-1])} {'yeses are expected' if is_yes_no else 'is predicted'}"
     sentence = (

@@ -56,8 +56,6 @@ class Results(QWidget):
             widget.setText(text)
             widget.setVisible(bool(text))
         notes = [Note(text, Severity.WARNING) for text in shown.cautions]
-        if shown.selection:
-            notes.insert(0, Note(shown.selection))
         if taken := [f'"{new}" as "{old}"' for old, new in renames.items() if old in scored.matched.names]:
             notes.append(Note(f"Using {listed(taken)}.", remedy=self._match_again))
         self.notes.show_notes(notes if shown.is_own_table else [*notes, *reading_notes(scored.loaded)])

@@ -19,7 +19,7 @@ from bann_desktop.project.state import State
 from bann_desktop.support.arrays import Ints
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.jobs import Job
-from bann_desktop.ui.widgets.reading_bar import Adjustment
+from bann_desktop.ui.widgets.reading_controls import Adjustment
 
 _LANE = "score"
 
@@ -96,7 +96,7 @@ class Scorer(QObject):
 
     def keep_up(self) -> None:
         """Score again if the formula has changed, or if a project was opened that had a file scored."""
-        state, request = self._document.state, self.outcome and self.outcome.request
+        state, request = self._document.state, self._document.analysis.scoring
         is_behind = state is not self._tried and (self.outcome is None or state is not self.outcome.state)
         if request and is_behind and state.formula is not None and not self.is_busy:
             self._start(lambda: request)
@@ -142,6 +142,7 @@ class Scorer(QObject):
 
         def done(outcome: Outcome) -> None:
             self.outcome, self._tried = outcome, None
+            self._document.amend(lambda analysis: replace(analysis, scoring=outcome.request))
 
         self._document.jobs.start(_LANE, work, done, label="Scoring", refused=self._refused)
 

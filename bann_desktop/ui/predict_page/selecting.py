@@ -25,7 +25,7 @@ from bann_desktop.ui.widgets.table_view import actions_button, copy_cells
 from bann_desktop.ui.widgets.text import label, tooltip
 
 _HEIGHT = 186
-_FIELD_WIDTH = 76
+_FIELD_WIDTH = 68
 _OUTCOMES = {
     "Selected": "Rows that are acted on.",
     "Caught": "Yeses that are selected.",
@@ -63,9 +63,10 @@ class Selecting(QWidget):
             _Way.NONE: [label("Choose a way, to rank the rows and mark those to act on.", "muted")],
             _Way.CUT_OFF: [label("at least"), self._cut_off],
             _Way.TOP: [self._count, label("rows")],
-            _Way.COSTS: [label("missed"), self._missed, label("wrongly taken"), self._wrong],
+            _Way.COSTS: [label("a missed yes:"), self._missed, label("a wrongly taken no:"), self._wrong],
         }
         self.complaint, self.sentence = label(role="error", wrap=True), label(wrap=True)
+        self.applied = label(role="muted", wrap=True)  # What it did to the scored rows.
         self.tallies, self.chart = _Tallies(), SelectionChart()
         self.chart.dragged.connect(lambda share: self._show_outcome(self._decision_at(share)))
         self.chart.dropped.connect(self._drop)
@@ -76,7 +77,7 @@ class Selecting(QWidget):
         choices = row(label("Select", "strong"), self._way, *fields, STRETCH, self._menu)
         frame = QFrame()
         frame.setProperty("role", "card")
-        column(choices, self.complaint, self.sentence, self.tallies, on=frame, margin=8)
+        column(choices, self.complaint, self.sentence, self.applied, self.tallies, on=frame, margin=8, spacing=4)
         row((frame, 1), (self.chart, 1), on=self, spacing=8)
         self._show_controls(_Way.NONE)
         self._take(None)
@@ -92,6 +93,8 @@ class Selecting(QWidget):
         self._way.set_options((one, one) for one in _Way if is_yes_no or one is not _Way.COSTS)
         self._way.show_value(way)
         self._show_controls(way)
+        self.applied.setText(scored.selection if scored and decision else "")
+        self.applied.setVisible(bool(self.applied.text()))
         candidates = scored.scored.predictions if scored else None
         if decision is None:
             self._take(None)

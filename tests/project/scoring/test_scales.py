@@ -92,3 +92,9 @@ def test_a_calculated_column_is_checked_as_well_as_its_sources():
         state_of(frame, "Price = 900 + 2 * Ratio\n where Ratio = Area / Age"), {"Area": [50, 9e4], "Age": [0, 1]}
     )
     assert [scored.warnings.column.cell(row) for row in (0, 1)] == ["unexpected blank: Ratio", "out of range: Ratio"]
+
+
+def test_a_predicted_duration_is_also_written_as_on_a_clock():
+    frame = {"Stops": np.arange(60) % 5, "Trip": [f"1:{10 * (row % 5):02}:{row % 7:02}" for row in range(60)]}
+    added = score(state_of(frame, "Trip = 3600 + 600 * Stops"), {"Stops": [1, 7], "Other": [1, 2]}).added
+    assert (added["prediction"].cell(0), added["prediction_as_time"].cell(0)) == (4200, "1:10:00")

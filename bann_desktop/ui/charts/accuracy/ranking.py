@@ -8,7 +8,7 @@ from bann_desktop.ui.charts.chart import Rows
 from bann_desktop.ui.charts.figure_chart import FigureChart
 from bann_desktop.ui.theme import Colors
 
-ALL_SHARES = (-0.02, 1.02)
+_ALL_SHARES = (-0.04, 1.07)  # With room for the label 100%.
 
 
 class GainsChart(FigureChart[Gains]):
@@ -23,7 +23,7 @@ class GainsChart(FigureChart[Gains]):
             Line([0, 1], [0, 1], self.colors.muted, dashed=True),
             Line(figure.taken, figure.caught, self.colors.accent, 2),
         )
-        self.frame(ALL_SHARES, ALL_SHARES)
+        self.frame(_ALL_SHARES, _ALL_SHARES)
 
     def describe(self, figure: Gains, x: float, y: float) -> str:
         if not 0 < x <= 1:
@@ -81,7 +81,7 @@ class RocChart(FigureChart[Roc]):
             Line(figure.wrongly_taken, figure.caught, self.colors.accent, 2),
             Text(across, (across + up) / 2, "KS", self.colors.muted),
         )
-        self.frame(ALL_SHARES, ALL_SHARES)
+        self.frame(_ALL_SHARES, _ALL_SHARES)
 
     def describe(self, figure: Roc, x: float, y: float) -> str:
         if not 0 <= x <= 1:
