@@ -8,6 +8,7 @@ import numpy as np
 from bann_desktop.model.conditions import Condition, RuleKind, Test
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.training.network.admission import Admission
+from bann_desktop.training.network.directions import cut_column
 from bann_desktop.training.network.search import prices
 from bann_desktop.training.network.search.histograms import BINS, CUTS, MEMBERSHIP, TESTS, Binned, Histograms
 from bann_desktop.training.network.search.oblique import ObliqueCuts
@@ -56,9 +57,10 @@ class Screen:
         used = self._admission.columns_with(rules)
         readable = np.array([name in used for name in self._names]) | (self._admission.spare_columns(rules) > 0)
         gains[~readable] = -np.inf
-        for index, test in _best_of_each(gains, _SINGLES):
-            if found := seen.test(index, test):
-                yield found
+        singles = _best_of_each(gains, _SINGLES)
+        yield from filter(None, (seen.test(index, test) for index, test in singles))
+        if singles and not rules:
+            yield from self._exact_cut(singles[0][0], residuals)
         if self._admission.allows(RuleKind.AND):
             yield from self._ranges(seen, loss_per_price, readable)
         if self._admission.allows(RuleKind.AND) or self._admission.allows(RuleKind.SUM):
@@ -90,6 +92,12 @@ class Screen:
                 found = seen.test(index, test)
                 if found and not lists_twice((*tests, found)):
                     yield joined((*tests, found))
+
+    def _exact_cut(self, index: int, residuals: Floats) -> Iterator[Condition]:
+        """A threshold between two bins can lose to a pair of columns that merely trims it, and then go unpolished."""
+        is_offered = index < len(self._binned.ordered) and self._admission.allows(RuleKind.THRESHOLD)
+        if is_offered and (cut := cut_column(self._sample, self._binned.ordered[index], residuals)):
+            yield cut.condition
 
     def _closings(self, tests: tuple[Test, ...], rows: Ints, residuals: Floats) -> Iterator[Condition]:
         """`tests`, with one threshold closed into a range."""
