@@ -1,105 +1,145 @@
 """The lowest and highest output of a formula, whatever its inputs.
 
-Adding up all the positive amounts overshoots, because rules exclude each other. Each column has only a few cases that
-the rules tell apart, so the best case can be chosen one column at a time (variable elimination).
+Adding up all the positive amounts overshoots, because rules exclude each other. Each player has only a few cases that
+matter, since a slope is straight between cuts, so the best case can be chosen one player at a time (variable
+elimination). Weighted sums, calculated columns and the parts of a date are taken to go their own ways.
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from bann_desktop.explain.probes import levels_of, reads_calendar, thresholds_of, unlisted_level
-from bann_desktop.model.conditions import AllOf, Test, WeightedSum
-from bann_desktop.model.dates import DAY
+from bann_desktop.explain.date_moves import with_each_level
+from bann_desktop.explain.games import factor_of
+from bann_desktop.explain.players import all_players, players_of
+from bann_desktop.explain.probes import named_levels, written_cuts
+from bann_desktop.model.conditions import RuleKind
+from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.formula import Formula
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import listed, prediction_words, target_words
+from bann_desktop.model.lines import Rule
+from bann_desktop.model.names import unused_name
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Floats
 
 _MOST_CASES = 1_000_000
+_NOISE = 1e-9  # Of a sum of doubles, as a share of its largest term.
+_DIGITS = 6
 
 
 @dataclass(frozen=True)
 class OutputRange:
-    """No row's prediction is outside it. If `exact`, some row reaches each end; otherwise the ends are only limits."""
+    """No row's prediction is outside it. An end is None where a slope goes on for ever in that direction."""
 
-    lowest: float
-    highest: float
-    exact: bool
+    lowest: float | None
+    highest: float | None
 
 
 class _Gains(NamedTuple):
-    """What some rules add, with one axis per column (in sorted order) and one entry per case of that column."""
+    """What some rules add, with one axis per player and one entry per case of that player."""
 
-    columns: tuple[str, ...]
+    players: tuple[int, ...]  # The players' places among the formula's, ascending.
     amounts: Floats
 
 
 def output_range(formula: Formula) -> OutputRange:
-    cases = {name: _cases(formula, name) for name in formula.columns}
-    gains, free_amounts = [], []
-    for rule in formula.active_rules:
-        if isinstance(rule.condition, WeightedSum):  # Taken to hold or not as suits, whatever the other rules do.
-            free_amounts.append(rule.amount)
-        else:
-            gains.append(_gains(rule.condition, rule.amount, cases))
-    rise, rise_exact = _largest_total(gains)
-    fall, fall_exact = _largest_total([_Gains(columns, -amounts) for columns, amounts in gains])
-    return OutputRange(
-        round(formula.start - fall + sum(min(amount, 0) for amount in free_amounts), formula.places),
-        round(formula.start + rise + sum(max(amount, 0) for amount in free_amounts), formula.places),
-        rise_exact and fall_exact and not free_amounts,
+    cases = {player: _cases(formula, player) for player in all_players(formula)}
+    further = {player: table if player.part else _further_out(table) for player, table in cases.items()}
+    sums = [rule.effect for rule in formula.active_rules if rule.shape.kind is RuleKind.SUM]
+    rules = [rule for rule in formula.active_rules if rule.shape.kind is not RuleKind.SUM]
+    gains = [_gains(rule, cases) for rule in rules]
+    growths = [
+        _Gains(near.players, _gains(rule, further).amounts - near.amounts)
+        for rule, near in zip(rules, gains, strict=True)
+        if rule.slope and not rule.slope.is_closed
+    ]
+
+    def end(sign: int) -> float | None:
+        noise = _NOISE * max((float(np.abs(growth.amounts).max()) for growth in growths), default=0)
+        if _largest_total([_Gains(players, sign * amounts) for players, amounts in growths]) > noise:
+            return None
+        reach = _largest_total([_Gains(players, sign * amounts) for players, amounts in gains])
+        reach += sum(max(sign * effect, 0) for effect in sums)
+        prediction = float(formula.scale.prediction(np.array(formula.scale.effect(formula.start) + sign * reach)))
+        return prediction if formula.exact_places is None else round(prediction, formula.exact_places)
+
+    return OutputRange(end(-1), end(1))
+
+
+def range_words(formula: Formula, style: NumberStyle) -> str:
+    """How far the formula follows its inputs, and so how far its predictions can go."""
+    outputs, target = output_range(formula), target_words(formula)
+    lowest, highest = (
+        None if end is None else prediction_words(formula.scale, end, style, _DIGITS)
+        for end in (outputs.lowest, outputs.highest)
     )
+    slopes = [rule.slope for rule in formula.active_rules if rule.slope]
+    if lowest and highest:
+        shape = "follows each column only so far" if slopes else "is a staircase"
+        return f"The formula {shape}: whatever the inputs, {target} stays from {lowest} to {highest}."
+    endless = listed(list(dict.fromkeys(slope.column for slope in slopes if not slope.is_closed)))
+    sentence = (
+        f"The formula follows {endless} without end, so a value far beyond those seen gives an extreme prediction."
+    )
+    if lowest or highest:
+        return f"{sentence} {target} is never {f'under {lowest}' if lowest else f'over {highest}'}."
+    return sentence
 
 
-def _cases(formula: Formula, name: str) -> Table:
-    """A value for each way in which the tests on one column can come out."""
-    kind = formula.kinds().get(name, Kind.NUMBER)
+def _cases(formula: Formula, player: Subject) -> Table:
+    """A value for each way in which its tests can come out, and for each end of a straight stretch."""
+    name, kind = player.column, formula.kinds().get(player.column, Kind.NUMBER)
+    if player.part is not None:
+        return Table.of(Column.of_dates(name, np.append(with_each_level(0.0, player.part), np.nan)))
     if kind is Kind.CATEGORY:
-        levels = levels_of(formula, name)
-        column = Column.of_texts(name, [*levels, unlisted_level(levels), None])
-    else:
-        cuts = np.array(thresholds_of(formula, name) or [0.0])
-        values = np.append(cuts, cuts + 1 if kind is Kind.DATE else np.nextafter(cuts, np.inf))
-        if reads_calendar(formula, name):
-            values = np.append(values, (cuts[:, None] // DAY + np.arange(-400, 400)) * DAY)
-        column = Column(name, kind, np.append(values, np.nan))
-    table = Table.of(column)
-    tests = [test for rule in formula.active_rules for test in _tests(rule.condition) if test.column == name]
-    outcomes = np.array([column.blank, *(test.holds(table) for test in tests)])
-    return table.take(np.unique(outcomes, axis=1, return_index=True)[1])
+        levels = list(dict.fromkeys(named_levels(formula, name)))
+        return Table.of(Column.of_texts(name, [*levels, unused_name("new", levels), None]))
+    cuts = np.array(written_cuts(formula, player) or [0.0])
+    values = np.unique([np.nextafter(cuts, -np.inf), cuts, np.nextafter(cuts, np.inf)])
+    return Table.of(Column(name, kind, np.append(values, np.nan)))
 
 
-def _tests(condition: Test | AllOf | WeightedSum) -> tuple[Test, ...]:
-    if isinstance(condition, WeightedSum):
-        return ()
-    return condition.tests
+def _further_out(cases: Table) -> Table:
+    """With the lowest and the highest value moved outwards, where only a slope with no end can tell."""
+    (column,) = cases
+    if column.kind is Kind.CATEGORY:
+        return cases
+    values = column.values.copy()
+    stride = 1 + np.nanmax(np.abs(values))
+    values[np.nanargmin(values)] -= stride
+    values[np.nanargmax(values)] += stride
+    return Table.of(replace(column, data=values))
 
 
-def _gains(condition: Test | AllOf, amount: float, cases: dict[str, Table]) -> _Gains:
-    columns = tuple(sorted(condition.columns))
-    amounts: Floats = np.array(amount, dtype=np.float64)
-    for test in _tests(condition):
-        amounts = amounts * _spread(_Gains((test.column,), test.holds(cases[test.column]).astype(np.float64)), columns)
-    return _Gains(columns, amounts)
+def _gains(rule: Rule, cases: Mapping[Subject, Table]) -> _Gains:
+    places = {player: list(cases).index(player) for player in players_of(rule.shape)}
+    players = tuple(sorted(places.values()))
+    activities = np.ones(())
+    for player, place in places.items():
+        factor = factor_of(rule.shape, player, cases[player]).astype(np.float64)
+        activities = activities * _spread(_Gains((place,), factor), players)
+    return _Gains(players, rule.adds_at(activities))
 
 
-def _spread(gains: _Gains, columns: tuple[str, ...]) -> Floats:
-    """With an axis of length one for each of `columns` that it does not depend on."""
-    return np.expand_dims(gains.amounts, [axis for axis, name in enumerate(columns) if name not in gains.columns])
+def _spread(gains: _Gains, players: tuple[int, ...]) -> Floats:
+    """With an axis of length one for each of `players` that it does not depend on."""
+    return np.expand_dims(gains.amounts, [axis for axis, name in enumerate(players) if name not in gains.players])
 
 
-def _largest_total(gains: list[_Gains]) -> tuple[float, bool]:
-    """And whether it is exact: rules too entangled to be tried together are each given their own best case."""
-    sizes = {name: size for columns, amounts in gains for name, size in zip(columns, amounts.shape, strict=True)}
-    while names := sorted({name for part in gains for name in part.columns}):
-        linked = {name: {other for part in gains if name in part.columns for other in part.columns} for name in names}
+def _largest_total(gains: list[_Gains]) -> float:
+    """Rules too entangled to be tried together are each given their own best case."""
+    sizes = {name: size for players, amounts in gains for name, size in zip(players, amounts.shape, strict=True)}
+    while names := sorted({name for part in gains for name in part.players}):
+        linked = {name: {other for part in gains if name in part.players for other in part.players} for name in names}
         work, name = min((math.prod(sizes[other] for other in linked[name]), name) for name in names)
         if work > _MOST_CASES:
             break
-        columns = tuple(sorted(linked[name]))
-        together = sum((_spread(part, columns) for part in gains if name in part.columns), np.zeros(()))
-        best = _Gains(tuple(other for other in columns if other != name), together.max(axis=columns.index(name)))
-        gains = [*(part for part in gains if name not in part.columns), best]
-    return sum(float(part.amounts.max()) for part in gains), not names
+        players = tuple(sorted(linked[name]))
+        together = sum((_spread(part, players) for part in gains if name in part.players), np.zeros(()))
+        best = _Gains(tuple(other for other in players if other != name), together.max(axis=players.index(name)))
+        gains = [*(part for part in gains if name not in part.players), best]
+    return sum(float(part.amounts.max()) for part in gains)

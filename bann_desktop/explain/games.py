@@ -5,6 +5,8 @@ others from a background row. A game keeps only what it needs of the background,
 """
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import mul
 
 import numpy as np
 
@@ -122,23 +124,22 @@ def restored_game(shape: Shape, means: Sequence[float], ranks: Sequence[Ranks]) 
     return PatternGame(shape, means) if (len(means), len(ranks)) == (everyone, 0) else None
 
 
+def factor_of(shape: Shape, player: Subject, table: Table) -> Floats | Bools:
+    """Whether the player's tests pass, times its distance if it has the slope. The shape is no weighted sum."""
+    own: list[Floats | Bools] = [test.holds(table) for test in _tests_of(shape) if subject_of(test) == player]
+    if shape.slope and subject_of(shape.slope) == player:
+        own.append(shape.slope.distance(table))
+    return reduce(mul, own)
+
+
 def factors_of(shape: Shape, table: Table) -> list[Floats | Bools]:
-    """For each player of a shape that is no weighted sum: whether its tests pass, times its distance if it has one."""
-    factors: dict[Subject, Floats | Bools] = {}
-    if shape.slope:
-        factors[subject_of(shape.slope)] = shape.slope.distance(table)
-    for test in _tests_of(shape):
-        player, passes = subject_of(test), test.holds(table)
-        factors[player] = factors[player] * passes if player in factors else passes
-    return list(factors.values())
+    return [factor_of(shape, player, table) for player in players_of(shape)]
 
 
 def product(factors: Sequence[Floats | Bools], coalition: int) -> Floats | Bools:
     """Of the coalition's factors. That of no factors is 1 on every row."""
-    first, *others = [one for i, one in enumerate(factors) if coalition >> i & 1] or [np.ones(len(factors[0]), bool)]
-    for factor in others:
-        first = first * factor
-    return first
+    chosen = [factor for player, factor in enumerate(factors) if coalition >> player & 1]
+    return reduce(mul, chosen) if chosen else np.ones(len(factors[0]), dtype=bool)
 
 
 def _tests_of(shape: Shape) -> tuple[Test, ...]:

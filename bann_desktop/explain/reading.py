@@ -10,7 +10,7 @@ from bann_desktop.model.conditions import LARGEST_NUMBER
 from bann_desktop.model.dates import date_text
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import MINUS, NumberStyle
-from bann_desktop.model.language.words import prediction_words, target_words
+from bann_desktop.model.language.words import effect_words, prediction_words, target_words
 from bann_desktop.model.lines import Rule
 from bann_desktop.model.scale import LARGEST_LOG, ODDS, PERCENT
 from bann_desktop.model.table import Column, Kind
@@ -51,7 +51,7 @@ class Reading:
     @property
     def subject(self) -> str:
         """What a move changes."""
-        return "the points" if self.formula.scale is ODDS else self.target
+        return "the score" if self.is_in_points else self.target
 
     @property
     def centre(self) -> str:
@@ -63,11 +63,32 @@ class Reading:
         """Amounts and points add up, and percentages multiply."""
         return self.formula.scale is not PERCENT
 
+    @property
+    def is_in_points(self) -> bool:
+        """Then its predictions are chances."""
+        return self.formula.scale is ODDS
+
+    @property
+    def unit(self) -> str:
+        """What follows a title of moves: `, in %`."""
+        suffix = self.formula.scale.suffix.strip()
+        return f", in {suffix}" if suffix else ""
+
+    @property
+    def combining(self) -> str:
+        if self.is_in_points:
+            return "The rules' points add up, and the total gives the chance."
+        return "The rules' amounts add up." if self.adds_up else "The rules' percentages multiply."
+
+    def unrounded(self, moves: Floats) -> Floats:
+        """The number that is read for each move."""
+        return moves / self.formula.scale.effect(1.0) if self.adds_up else 100 * np.expm1(moves.clip(max=LARGEST_LOG))
+
+    def moves_read_as(self, numbers: Floats) -> Floats:
+        return numbers * self.formula.scale.effect(1.0) if self.adds_up else np.log1p(numbers / 100)
+
     def numbers(self, moves: Floats) -> Floats:
-        """What is read for each move, rounded."""
-        if self.adds_up:
-            return (moves / self.formula.scale.effect(1.0)).round(self.places) + 0.0
-        return (100 * np.expm1(moves.clip(max=LARGEST_LOG))).round(self.places) + 0.0
+        return self.unrounded(moves).round(self.places) + 0.0
 
     def number(self, move: float) -> float:
         return float(self.numbers(np.array([move]))[0])
@@ -86,21 +107,32 @@ class Reading:
     def move(self, move: float, style: NumberStyle) -> str:
         return self.text(self.number(move), style)
 
+    def roughly(self, move: float, style: NumberStyle) -> str:
+        """To three digits, for a figure that is not one of several that must add up."""
+        return effect_words(self.formula.scale, move, style)
+
+    def size(self, size: float, style: NumberStyle) -> str:
+        """The same, for a move that may go either way."""
+        return self.roughly(size, style).removeprefix("+")
+
     def predicted(self, score: float) -> float:
         return float(self.formula.scale.prediction(np.array([score]))[0])
 
     def prediction(self, prediction: float, style: NumberStyle) -> str:
         """`215,300`, or a chance as `27%`."""
-        if self.formula.scale is ODDS:
+        if self.is_in_points:
             return prediction_words(ODDS, prediction, style)
         if self.formula.scale.is_linear:
             return style.for_target.exact(round(prediction, self.places) + 0.0)
         return style.for_target.exact(float(_shortened(np.array([prediction]), _PREDICTION_DIGITS)[0]))
 
-    def change(self, before: float, after: float, style: NumberStyle) -> str:
-        """From one prediction to another, as the scale reads."""
-        was, now = self.formula.scale.score(np.array([before, after]))
-        return self.move(float(now - was), style)
+
+def rounded_to_total(parts: Floats, total: float, places: int) -> list[float]:
+    """Each part goes to a neighbouring round number; those with the largest remainders go up."""
+    steps = parts * 10.0**places
+    whole = np.floor(steps)
+    whole[np.argsort(whole - steps, kind="stable")[: max(round(total * 10.0**places - whole.sum()), 0)]] += 1
+    return [round(count / 10.0**places, places) + 0.0 for count in whole.tolist()]
 
 
 def cell_texts(column: Column, style: NumberStyle) -> tuple[Ints, list[str]]:

@@ -1,164 +1,158 @@
-"""One row under the formula: its receipt, and what changing an input would do. A row is a table of one row."""
+"""What moving one number or date of a row would do: the curve of the prediction, the slope, and the nearest steps.
 
-from dataclasses import dataclass
+Only a curve can be had for an input that is blank.
+"""
+
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bann_desktop.explain.probes import cuts_of, levels_of, predict_with, reads_calendar
-from bann_desktop.model.conditions import require_finite
-from bann_desktop.model.dates import DAY, EARLIEST, LATEST, date_text
+from bann_desktop.explain.players import players_of
+from bann_desktop.explain.probes import calculated_from, cuts_of, tried_rows
 from bann_desktop.model.decimals import decimal_places
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.language.numbers import PLAIN, NumberStyle
-from bann_desktop.model.lines import Rule
-from bann_desktop.model.scoring.seen import SeenColumn
+from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Floats
 
-Cell = float | str | None  # As `Column.cell` gives it.
-
-_CALENDAR_REACH = 400  # Days. Within this many, either way, every weekday falls in every month.
-_MOST_PROFILE_DAYS = 40_000
-
-
-@dataclass(frozen=True)
-class RuleOutcome:
-    index: int  # In `formula.rules`.
-    rule: Rule
-    holds: bool
-
-
-@dataclass(frozen=True)
-class Receipt:
-    """`start`, plus the amounts of the lines that hold, is `total`."""
-
-    start: float
-    lines: tuple[RuleOutcome, ...]
-    total: float
+_CURVE_POINTS = 80
+_BESIDE_CUT = 1e-9  # Of the curve's span. Much nearer would count as a tie in a weighted sum.
+_STEP_DIGITS = 5
+_MOST_PLACES = 6
 
 
 @dataclass(frozen=True, eq=False)
-class StepProfile:
-    """The prediction as a number or date moves: `predictions[i]` between `edges[i]` and `edges[i + 1]`."""
+class Curve:
+    """Straight lines join its points. A step has a point just either side of its cut."""
 
-    edges: Floats
+    places: Floats
     predictions: Floats
 
+    @property
+    def is_flat(self) -> bool:
+        return not np.diff(self.predictions).any()
 
-@dataclass(frozen=True, eq=False)
-class LevelProfile:
-    """The prediction for each category."""
-
-    levels: tuple[str, ...]
-    predictions: Floats
+    @property
+    def turns(self) -> int:
+        """How often it changes between rising and falling."""
+        directions = np.sign(np.diff(self.predictions))
+        return int(np.count_nonzero(np.diff(directions[directions != 0])))
 
 
 @dataclass(frozen=True)
-class Change:
-    """Setting the input to `value` gives `prediction`. A number's step is exactly at `boundary`."""
+class Step:
+    """Once the input reaches `value`, tests flip that move the score by `move`. They flip exactly at `boundary`."""
 
-    kind: Kind
-    value: float | str
-    prediction: float
-    rising: bool = False
-    boundary: float | None = None
-
-    def words(self, style: NumberStyle = PLAIN) -> str:
-        """`over 1,850`, `on or before 2024-03-01`, or the category."""
-        if isinstance(self.value, str):
-            return self.value
-        if self.boundary is None:
-            return f"on or {'after' if self.rising else 'before'} {date_text(self.value)}"
-        reached, passed = ("at least", "over") if self.rising else ("at most", "under")
-        return f"{reached if self.value == self.boundary else passed} {style.rounded(self.boundary, 10)}"
+    value: float
+    boundary: float
+    rising: bool
+    move: float
 
 
-def row_of(table: Table, index: int) -> Table:
-    return table.take(np.array([index]))
+@dataclass(frozen=True)
+class Rate:
+    """The score's `move` for each unit of `slope` as the input grows from `low` to `high`, which may be infinite."""
+
+    slope: Slope | None  # None for a stretch that no slope covers.
+    move: float
+    low: float
+    high: float
 
 
-def changed_row(row: Table, name: str, value: Cell) -> Table:
-    """The row with one cell replaced. A date is in seconds, and None is a blank."""
-    kind = row[name].kind
-    if kind is Kind.CATEGORY:
-        changed = Column.of_texts(name, [None if value is None else str(value)])
-    elif value is None:
-        changed = Column(name, kind, np.array([np.nan]))
-    else:
-        require_finite(float(value))
-        changed = Column(name, kind, np.array([round(float(value)) if kind is Kind.DATE else value], dtype=np.float64))
-    return Table.of(*(changed if column.name == name else column for column in row))
+def curve_at(formula: Formula, row: Table, name: str, places: Floats) -> Curve:
+    """With the row's other inputs held."""
+    return Curve(places, formula.predict(tried_rows(formula, row, Column(name, row[name].kind, places))))
 
 
-def receipt(formula: Formula, row: Table) -> Receipt:
-    lines = tuple(
-        RuleOutcome(i, rule, bool(rule.holds(row)[0])) for i, rule in enumerate(formula.rules) if rule.enabled
-    )
-    return Receipt(formula.start, lines, float(formula.predict(row)[0]))
+def curve_over(formula: Formula, row: Table, name: str, low: float, high: float) -> Curve:
+    cuts = cuts_of(formula, row, name, low, high)
+    beside = np.maximum(_BESIDE_CUT * (high - low), 1e-11 * np.abs(cuts))
+    is_curved = calculated_from(formula, name) or (_slopes_on(formula, name) and not formula.scale.is_linear)
+    places = np.concatenate([np.linspace(low, high, _CURVE_POINTS if is_curved else 2), cuts - beside, cuts + beside])
+    return curve_at(formula, row, name, np.unique(places.clip(low, high)))
 
 
-def flips(formula: Formula, before: Table, after: Table) -> tuple[RuleOutcome, ...]:
-    """The rules that hold for one of the rows and not the other, as they stand `after`."""
-    pairs = zip(receipt(formula, before).lines, receipt(formula, after).lines, strict=True)
-    return tuple(now for then, now in pairs if now.holds != then.holds)
-
-
-def step_profile(formula: Formula, row: Table, name: str, low: float, high: float) -> StepProfile:
-    """From `low` to `high`, with the row's other inputs held. Neighbouring steps differ."""
-    kind, cuts = row[name].kind, cuts_of(formula, row, name)
-    if reads_calendar(formula, name):
-        cuts = np.union1d(cuts, np.arange(max(low // DAY, high // DAY - _MOST_PROFILE_DAYS), high // DAY + 1) * DAY)
-    edges = np.concatenate([[low], cuts[(low < cuts) & (cuts < high)], [high]])
-    steps = predict_with(formula, row, Column(name, kind, (edges[:-1] + edges[1:]) / 2))
-    starts = np.flatnonzero(np.append(True, steps[1:] != steps[:-1]))
-    return StepProfile(np.append(edges[starts], high), steps[starts])
-
-
-def level_profile(formula: Formula, row: Table, name: str, seen: tuple[str, ...] = ()) -> LevelProfile:
-    """For the categories `seen`, and any others that the rules name."""
-    levels = Column.of_texts(name, [*seen, *levels_of(formula, name)]).levels
-    return LevelProfile(levels, predict_with(formula, row, Column.of_texts(name, levels)))
-
-
-def nearest_changes(formula: Formula, row: Table, name: str, seen: SeenColumn) -> tuple[Change, ...]:
-    """The values of one input that would change the prediction; none if no value would.
-
-    For a number or date: the nearest on each side, the nearer first (for a blank, the nearest to the lowest value
-    seen). For a category: every one that does, the largest change first.
-    """
-    now, kind = float(formula.predict(row)[0]), row[name].kind
-    if kind is Kind.CATEGORY:
-        profile = level_profile(formula, row, name, seen.levels)
-        others = zip(profile.levels, profile.predictions.tolist(), strict=True)
-        changes = [Change(kind, level, prediction) for level, prediction in others if prediction != now]
-        return tuple(sorted(changes, key=lambda change: -abs(change.prediction - now)))
-
-    value = (seen.low or 0.0) if row[name].blank[0] else float(row[name].values[0])
-    find_candidates = _date_candidates if kind is Kind.DATE else _number_candidates
-    candidates, boundaries = find_candidates(formula, row, name, [value, seen.low or 0.0, seen.high or 0.0])
-    predictions = predict_with(formula, row, Column(name, kind, candidates))
-    changing = predictions != now
-    nearest = [
-        *np.flatnonzero(changing & (candidates >= value))[:1],
-        *np.flatnonzero(changing & (candidates < value))[-1:],
+def last_move(formula: Formula, row: Table, name: str, start: float) -> float | None:
+    """Going from `start` to the row's own value, the last value at which the rules on that input change anything."""
+    value = float(row[name].values[0])
+    low, high = sorted((start, value))
+    # A month or a weekday comes round again, so its rules do not follow the date anywhere.
+    steady = [
+        rule
+        for rule in formula.active_rules
+        if not any(one.column == name and one.part for one in players_of(rule.shape))
     ]
+    formula = replace(formula, rules=tuple(steady))
+    ends = np.union1d(cuts_of(formula, row, name, low, high), [low, high])
+    # Scores at both ends of each stretch, and at two places within it, tell a step at an end from a slope inside.
+    within = np.linspace(ends[:-1], ends[1:], 3, endpoint=False, axis=1)
+    places = np.append(within, high)
+    scores = formula.score(tried_rows(formula, row, Column(name, row[name].kind, places)))
+    moving = np.flatnonzero(np.diff(scores))
+    if not len(moving):
+        return None
+    return float(ends[(moving[-1] + 2) // 3] if value > start else ends[(moving[0] + 1) // 3])
+
+
+def rate_at(formula: Formula, row: Table, name: str) -> Rate | None:
+    """Of the slopes that the row is on, taken together; None if no slope on this input applies to the row."""
+    completed, value = formula.completed(row), float(row[name].values[0])
+    applying = [
+        (rule.slope, rule.effect, _span_of(rule.slope))
+        for rule in formula.active_rules
+        if rule.slope and rule.slope.column == name and rule.condition.holds(completed)[0]
+    ]
+    if not applying:
+        return None
+    ends = [-math.inf, math.inf, *(end for *_, span in applying for end in span)]
+    low, high = max(end for end in ends if end <= value), min(end for end in ends if end > value)
+    inside = [(slope, effect) for slope, effect, (start, end) in applying if start <= value < end]
+    if not inside:
+        return Rate(None, 0.0, low, high)
+    unit = inside[0][0]
+    move = sum((effect if slope.rises else -effect) * unit.stride / slope.stride for slope, effect in inside)
+    return Rate(unit, move, low, high)
+
+
+def nearest_steps(formula: Formula, row: Table, name: str, candidates: Floats, boundaries: Floats) -> tuple[Step, ...]:
+    """The nearest on each side among ascending `candidates`, the nearer first."""
+    own, tried = formula.completed(row), tried_rows(formula, row, Column(name, row[name].kind, candidates))
+    moves, value = np.zeros(len(candidates)), float(row[name].values[0])
+    for rule in formula.active_rules:
+        distance = rule.slope.distance(tried) if rule.slope else 1.0
+        moves += rule.adds_at(distance * (rule.condition.holds(tried) - rule.condition.holds(own).astype(np.float64)))
+    steps = np.abs(moves) > 1e-12 * max(abs(rule.effect) for rule in formula.active_rules)
+    nearest = [*np.flatnonzero(steps & (candidates > value))[:1], *np.flatnonzero(steps & (candidates < value))[-1:]]
     return tuple(
-        Change(kind, float(candidates[i]), float(predictions[i]), bool(candidates[i] >= value), boundaries[i])
+        Step(float(candidates[i]), float(boundaries[i]), bool(candidates[i] > value), float(moves[i]))
         for i in sorted(nearest, key=lambda i: abs(candidates[i] - value))
     )
 
 
-def _number_candidates(
-    formula: Formula, row: Table, name: str, examples: list[float]
-) -> tuple[Floats, list[float | None]]:
-    """Each cut and a value just either side of it, as finely written as the column is, with the cut that each is by."""
-    cuts = cuts_of(formula, row, name).tolist()
-    found = {examples[0]: examples[0]} if row[name].blank[0] else {}
-    places = min(max(map(decimal_places, examples)), 6)
-    for lower, cut, upper in zip([-np.inf, *cuts], cuts, [*cuts[1:], np.inf], strict=False):
-        found |= {cut: cut, _just_past(cut, lower, places): cut, _just_past(cut, upper, places): cut}
-    candidates = sorted(found)
-    return np.array(candidates, dtype=np.float64), [found[candidate] for candidate in candidates]
+def step_candidates(
+    formula: Formula, row: Table, name: str, low: float, high: float, unit: float
+) -> tuple[Floats, Floats]:
+    """Values from `low` to `high` at and just either side of each cut, and the boundary to name for each.
+
+    With a `unit`, the values are multiples of it. A cut that no one would type is named by a rounder value beyond it.
+    """
+    cuts = cuts_of(formula, row, name, low, high).tolist()
+    boundaries: dict[float, float] = {}
+    fewest_places = min(max(decimal_places(low), decimal_places(high)), _MOST_PLACES)
+    for lower, cut, upper in zip([-math.inf, *cuts], cuts, [*cuts[1:], math.inf], strict=False):
+        places = max(_STEP_DIGITS - 1 - math.floor(math.log10(abs(cut) or 1)), fewest_places)
+        if unit:
+            values = [(cut // unit + offset) * unit for offset in (-1, 0, 1)]
+            is_round = cut % unit == 0 and row[name].kind is Kind.NUMBER
+        elif is_round := decimal_places(cut) <= places:
+            values = [_just_past(cut, lower, fewest_places), cut, _just_past(cut, upper, fewest_places)]
+        else:
+            values = [_just_past(cut, limit, places) for limit in (lower, upper)]
+        # A value that lies between two cuts is named as itself.
+        boundaries |= {value: cut if is_round and value not in boundaries else value for value in values}
+    candidates = sorted(value for value in boundaries if low <= value <= high)
+    return np.array(candidates, dtype=np.float64), np.array([boundaries[value] for value in candidates], np.float64)
 
 
 def _just_past(cut: float, limit: float, fewest_places: int) -> float:
@@ -172,15 +166,12 @@ def _just_past(cut: float, limit: float, fewest_places: int) -> float:
     return cut + side * min(abs(limit - cut) / 2, 1e-9 * abs(cut))
 
 
-def _date_candidates(
-    formula: Formula, row: Table, name: str, examples: list[float]
-) -> tuple[Floats, list[float | None]]:
-    """The days around each cut and around the row's own date; the seconds, if the column has times of day."""
-    step = DAY if all(example % DAY == 0 for example in examples) else 1
-    anchors = np.append(cuts_of(formula, row, name), examples[0])
-    if reads_calendar(formula, name):
-        days = anchors[:, None] // DAY + np.arange(-_CALENDAR_REACH, _CALENDAR_REACH)
-        anchors = np.append(anchors, days * DAY)
-    candidates = np.unique((anchors[:, None] // step + np.arange(-1, 2)) * step)
-    candidates = candidates[(candidates >= EARLIEST) & (candidates <= LATEST)]
-    return candidates, [None] * len(candidates)
+def _slopes_on(formula: Formula, name: str) -> list[Slope]:
+    return [rule.slope for rule in formula.active_rules if rule.slope and rule.slope.column == name]
+
+
+def _span_of(slope: Slope) -> tuple[float, float]:
+    """The values over which it moves, the lower end first."""
+    if slope.origin is None:
+        return -math.inf, math.inf
+    return (slope.origin, slope.end) if slope.rises else (slope.end, slope.origin)

@@ -10,9 +10,12 @@ from bann_desktop.explain.figures.group_misses import Grouping
 from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.explain.figures.profiler import Profiler
 from bann_desktop.explain.figures.shap_table import ShapTable
+from bann_desktop.explain.importance import Importances
 from bann_desktop.explain.shap import Explainer
+from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.split import Split
 from bann_desktop.model.table import Kind
+from bann_desktop.project.explained_rules import importances_of
 from bann_desktop.project.state import State
 from bann_desktop.support.arrays import Ints
 
@@ -50,13 +53,20 @@ class Explanation:
         return ShapTable.of(self.explainer, self.state.setup.table, self.state.background)
 
     @cached_property
-    def profiler(self) -> Profiler:
-        return Profiler.of(self.explainer)
+    def importances(self) -> Importances:
+        return importances_of(self.state)
 
-    def columns_by_importance(self) -> list[str]:
-        """Every column: those that the formula reads, then the others, then the target."""
-        sizes = {self.explainer.formula.target: -2.0, **dict(zip(self.shap.names, self.shap.sizes, strict=True))}
-        return sorted(self.state.setup.table.names, key=lambda name: -sizes.get(name, -1.0))
+    @cached_property
+    def profiler(self) -> Profiler:
+        sources = self.state.setup.table.select(self.explainer.formula.source_columns).take(self.state.background)
+        return Profiler.of(self.explainer.reading, self.importances, sources)
+
+    def players_by_importance(self) -> list[Subject]:
+        """Those that the formula reads, then every other column, with the target last."""
+        shap, formula = self.shap, self.explainer.formula
+        unread = [name for name in self.state.setup.table.names if name not in formula.columns]
+        unread.sort(key=lambda name: (name == formula.target, name not in formula.source_columns))
+        return [*(shap.players[place] for place in np.argsort(-shap.sizes, kind="stable")), *map(Subject, unread)]
 
     def row_sets(self, *, with_test: bool) -> list[RowSet]:
         """Those that have rows, the one that judges edits first."""
@@ -66,9 +76,8 @@ class Explanation:
 
     def misses(self, row_set: RowSet) -> Misses:
         setup = self.state.setup
-        actual = setup.require_target().values
         noun = "row" if row_set is RowSet.ALL else f"{row_set} row"
-        return Misses.of(self.state.judged, setup.table, actual, row_set.rows(setup.split), noun)
+        return Misses.of(self.state.judged, setup.table, setup.require_target(), row_set.rows(setup.split), noun)
 
     def groupings(self) -> list[Grouping]:
         """Every way to group the misses, the most telling first: time, then the formula's categories and numbers."""

@@ -9,6 +9,7 @@ from bann_desktop.data.checks import Code
 from bann_desktop.data.checks.identifiers import is_named_like_id
 from bann_desktop.explain.reading import cell_text
 from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import listed
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.project.explanation import RowSet
 from bann_desktop.project.setup import Setup
@@ -69,6 +70,17 @@ def find_rows(table: Table, name: str | None, text: str, style: NumberStyle) -> 
     except UserError:
         return np.arange(0)
     return np.flatnonzero((np.arange(table.rows) + 1 if name is None else table[name].values) == number)
+
+
+def find_row(setup: Setup, text: str, style: NumberStyle) -> int:
+    """The first row with this ID or, failing that, this number or date."""
+    table, naming = setup.table, naming_columns(setup)
+    dates = [name for name in naming if table[name].kind is Kind.DATE]
+    for name in (*(name for name in naming if name not in dates), None, *dates):
+        if len(rows := find_rows(table, name, text, style)):
+            return int(rows[0])
+    known_by = listed([*(f"its {name}" for name in naming), f"its number, from 1 to {style.exact(table.rows)}"], "or")
+    raise UserError(f'There is no row "{text.strip()}". Type {known_by}.')
 
 
 def describe_row(setup: Setup, row: int, style: NumberStyle) -> str:

@@ -1,23 +1,31 @@
 """One column against its SHAP value."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from bann_desktop.explain.figures.figure import Figure, color_span, dot_sample, dots_note, jitter
-from bann_desktop.explain.figures.groups import by_level
-from bann_desktop.explain.figures.ranking import brief_words, rule_sizes
+from bann_desktop.explain.figures.groups import Groups, by_level
 from bann_desktop.explain.figures.shap_table import ShapTable
-from bann_desktop.explain.probes import thresholds_of
-from bann_desktop.model.conditions import Term, Test, Threshold
+from bann_desktop.explain.players import players_of
+from bann_desktop.explain.probes import calculated_from, written_cuts
+from bann_desktop.explain.reading import Reading, value_text
+from bann_desktop.model.conditions import Term
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import round_significant
+from bann_desktop.model.editing.parts import RulePart, subject_of
+from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import condition_words, listed
+from bann_desktop.model.names import fold
+from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.support.arrays import Floats, Ints
 
 _MOST_DOTS = 3000
+_MOST_ORDERED = 24
 _BINS, _MOST_STEPS = 50, 160
 _BLANKS_BEYOND = 0.08  # Of the column's span.
 _CLEAR_TREND = 0.6  # A correlation.
@@ -27,6 +35,7 @@ _CLEAR_TREND = 0.6  # A correlation.
 class Partner:
     """The column that shares the weightiest rules with the one shown, for the rows drawn."""
 
+    name: str
     column: Column
     title: str
     values: Floats  # Its numbers; or 1 where the rule's test of it passes, and 0 where it fails.
@@ -47,7 +56,9 @@ class Placing:
 
 @dataclass(frozen=True, eq=False)
 class Dependence(Figure):
-    target: str
+    reading: Reading
+    player: Subject
+    name: str
     rows: Ints  # Of the dots, in the table.
     column: Column  # Of those rows.
     effects: Floats
@@ -56,29 +67,41 @@ class Dependence(Figure):
     partner: Partner | None
 
 
-def dependence(shap: ShapTable, name: str, style: NumberStyle) -> Dependence:
-    column, effects = shap.column(name), shap.effects(name)
-    thresholds = tuple(sorted(set(thresholds_of(shap.explainer.formula, name))))
-    if column.kind is Kind.CATEGORY:
-        drawn = dot_sample(len(effects), _MOST_DOTS, effects)
-        placing = _place_levels(column, effects, drawn, style)
+def dependence(shap: ShapTable, player: Subject | str, style: NumberStyle) -> Dependence:
+    player = Subject(player) if isinstance(player, str) else player
+    column, effects = shap.column(player), shap.effects(player)
+    thresholds = tuple(written_cuts(shap.explainer.formula, player))
+    is_flag = style.wording(column.name).is_flag
+    if column.kind is Kind.CATEGORY or is_flag:
+        drawn, thresholds = dot_sample(len(effects), _MOST_DOTS, effects), ()
+        column = _yes_and_no(column) if is_flag else column
+        order = player.part.levels if player.part else ("no", "yes") if is_flag else style.wording(column.name).order
+        placing = _place_levels(column, effects, drawn, order, style)
     else:
         drawn = dot_sample(len(effects), _MOST_DOTS, effects, column.values)
         placing = _place_values(column, drawn)
-    caption = "SHAP values: how far the column moves each row from the average prediction. Grey bars count the rows. "
-    caption += "Dashed lines are the rules' thresholds. " if thresholds else ""
+    caption = (
+        f"SHAP values: how far the column moves each row from the {shap.reading.centre}. Grey bars count the rows. "
+    )
+    caption += "Dashed lines are where rules step, or slopes start and stop. " if thresholds else ""
     caption += dots_note(len(drawn), len(effects), "fit row", style)
     return Dependence(
-        _sentence(shap, column, effects, style),
+        _sentence(shap, player, column, style),
         caption,
-        shap.target,
+        shap.reading,
+        player,
+        shap.name(player),
         shap.rows[drawn],
         column.take(drawn),
         effects[drawn],
         placing,
         thresholds,
-        _partner(shap, name, drawn, style),
+        _partner(shap, player, drawn, style),
     )
+
+
+def _yes_and_no(flag: Column) -> Column:
+    return Column(flag.name, Kind.CATEGORY, np.nan_to_num(flag.values, nan=-1).astype(np.int32), ("no", "yes"))
 
 
 def _place_values(column: Column, drawn: Ints) -> Placing:
@@ -101,68 +124,82 @@ def _bin_edges(distinct: Floats, kind: Kind) -> Floats:
     return np.linspace(low - step / 2, high + step / 2, round((high - low) / step) + 2)
 
 
-def _place_levels(column: Column, effects: Floats, drawn: Ints, style: NumberStyle) -> Placing:
-    groups = by_level(column, effects, style)
+def _place_levels(column: Column, effects: Floats, drawn: Ints, order: Sequence[str], style: NumberStyle) -> Placing:
+    """In their own `order` if they have one, and otherwise by their effect."""
+    if 0 < len(order) <= _MOST_ORDERED:
+        ranks = {fold(level): rank for rank, level in enumerate(order)}
+        present = np.unique(column.codes).tolist()
+        names = {code: column.levels[code] if code >= 0 else "(blank)" for code in present}
+        present.sort(key=lambda code: ranks.get(fold(names[code]), len(ranks)))
+        places = np.zeros(len(column.levels) + 1, dtype=np.intp)
+        places[present] = np.arange(len(present))
+        groups = Groups(tuple(names[code] for code in present), places[column.codes])
+    else:
+        groups = by_level(column, effects, style)
     edges = np.arange(-0.5, len(groups.names))
     return Placing(groups.codes[drawn] + jitter(len(drawn)), edges, groups.counts, groups.names)
 
 
-def _partner(shap: ShapTable, name: str, drawn: Ints, style: NumberStyle) -> Partner | None:
-    weights: dict[str, float] = defaultdict(float)
-    pieces: dict[str, Test | Term] = {}
-    sized = zip(rule_sizes(shap.explainer).tolist(), shap.explainer.formula.active_rules, strict=True)
+def _partner(shap: ShapTable, player: Subject, drawn: Ints, style: NumberStyle) -> Partner | None:
+    sample = shap.explainer.background.take(drawn)
+    sharing = [rule for rule in shap.explainer.formula.active_rules if player in players_of(rule.shape)]
+    sized = [(float(rule.adds(sample).std()), rule) for rule in sharing]
+    weights: dict[Subject, float] = defaultdict(float)
+    parts: dict[Subject, RulePart] = {}
     for size, rule in sorted(sized, key=lambda pair: -pair[0]):
-        for piece in rule.condition.parts if name in rule.columns else ():
-            if piece.column != name:
-                weights[piece.column] += size
-                pieces.setdefault(piece.column, piece)
+        for part in rule.shape.parts:
+            if (other := subject_of(part)) != player:
+                weights[other] += size
+                parts.setdefault(other, part)
     if not weights:
         return None
-    piece = pieces[max(weights, key=weights.__getitem__)]
-    column, test = shap.column(piece.column), piece.test if isinstance(piece, Term) else piece
-    if test is None or isinstance(test, Threshold):
+    other = max(weights, key=weights.__getitem__)
+    column, part, name = shap.column(other), parts[other], shap.name(other)
+    test = part.test if isinstance(part, Term) else None if isinstance(part, Slope) else part
+    if test is None or test.cuts:
         span = color_span(column.values)
-        low, high = (
-            style.lone_value(end if column.kind is Kind.DATE else round_significant(end, 4), column.kind)
-            for end in span
-        )
-        return Partner(column.take(drawn), column.name, column.values[drawn], span, (low, high))
-    passes = test.holds(shap.explainer.background)[drawn].astype(np.float64)
-    return Partner(column.take(drawn), brief_words(test, style), passes, (0, 1), ("no", "yes"))
+        ends = span if column.kind is Kind.DATE else (round_significant(end, 4) for end in span)
+        low, high = (value_text(column.name, column.kind, end, style) for end in ends)
+        return Partner(name, column.take(drawn), name, column.values[drawn], span, (low, high))
+    passes = test.holds(sample).astype(np.float64)
+    return Partner(name, column.take(drawn), condition_words(test, style), passes, (0, 1), ("no", "yes"))
 
 
-def _sentence(shap: ShapTable, column: Column, effects: Floats, style: NumberStyle) -> str:
-    name, target = column.name, shap.target
-    if name not in shap.names:
-        return f"The formula does not read {name}, so it never moves {target}."
+def _sentence(shap: ShapTable, player: Subject, column: Column, style: NumberStyle) -> str:
+    name, reading, effects = shap.name(player), shap.reading, shap.effects(player)
+    if player not in shap.players:
+        if through := calculated_from(reading.formula, player.column):
+            return f"{name} acts only through {listed(through)}, so its effect is counted there."
+        return f"The formula does not read {name}, so it never moves {reading.subject}."
     if effects.min() == effects.max():
-        return f"The rules on {name} treat every fit row alike, so it does not move {target}."
+        return f"The rules on {name} treat every fit row alike, so it does not move {reading.subject}."
     if column.kind is Kind.CATEGORY:
-        return _level_sentence(column, effects, target, style)
-    low, high = (style.signed(float(end), 3) for end in (effects.min(), effects.max()))
+        return _level_sentence(shap, player, column, style)
+    low, high = (reading.roughly(float(end), style) for end in (effects.min(), effects.max()))
     blank = column.blank
     values, moved = column.values[~blank], effects[~blank]
     if len(values) and blank.any() and moved.min() == moved.max():
-        gap = style.signed(float(effects[blank].mean() - moved[0]), 3)
-        return f"Among the fit rows only a blank {name} makes a difference: it goes with {gap} of {target}."
+        gap = reading.roughly(float(effects[blank].mean() - moved[0]), style)
+        return f"Among the fit rows only a blank {name} makes a difference: it moves {reading.subject} by {gap}."
     trend = _correlation(values, moved)
     if abs(trend) < _CLEAR_TREND:
-        return f"{name} moves {target} by {low} to {high}, with no one direction throughout."
+        return f"{name} moves {reading.subject} by {low} to {high}, with no one direction throughout."
     more, effect = "Later" if column.kind is Kind.DATE else "Higher", "higher" if trend > 0 else "lower"
-    return f"{more} values of {name} go with {effect} {target}, and move it by {low} to {high}."
+    return f"{more} values of {player.column} go with {effect} {reading.target}, and move it by {low} to {high}."
 
 
-def _level_sentence(column: Column, effects: Floats, target: str, style: NumberStyle) -> str:
-    counts = np.bincount(column.codes + 1)
-    present = np.flatnonzero(counts)
-    means = np.bincount(column.codes + 1, effects)[present] / counts[present]
+def _level_sentence(shap: ShapTable, player: Subject, column: Column, style: NumberStyle) -> str:
+    weights = np.ones(len(column)) if shap.explainer.weights is None else shap.explainer.weights
+    totals = np.bincount(column.codes + 1, weights)
+    present = np.flatnonzero(totals)
+    means = np.bincount(column.codes + 1, weights * shap.effects(player))[present] / totals[present]
 
     def words(position: np.intp) -> str:
         level = ("a blank", *column.levels)[present[position]]
-        return f"{level} ({style.signed(float(means[position]), 3)})"
+        return f"{level} ({shap.reading.roughly(float(means[position]), style)})"
 
-    highest, lowest = words(means.argmax()), words(means.argmin())
-    return f"Of {column.name}, {highest} goes with the highest {target}, and {lowest} with the lowest."
+    highest, lowest, target = words(means.argmax()), words(means.argmin()), shap.reading.target
+    return f"For {shap.name(player)}, {highest} goes with the highest {target}, and {lowest} with the lowest."
 
 
 def _correlation(values: Floats, effects: Floats) -> float:

@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass
 
-from bann_desktop.model.conditions import AllOf, Blank, OneOf, Threshold, WeightedSum
-from bann_desktop.model.formula import Formula
+from bann_desktop.explain.reading import Reading
+from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import listed
 
 _COLUMNS = {1: "one column", 2: "two columns", 3: "three columns"}
 _KINDS = {
-    Threshold: ("plain threshold", "plain thresholds"),
-    OneOf: ("list of categories", "lists of categories"),
-    Blank: ("test for blanks", "tests for blanks"),
-    AllOf: ('rule with "and"', 'rules with "and"'),
-    WeightedSum: ("weighted sum", "weighted sums"),
+    RuleKind.SLOPE: ("slope", "slopes"),
+    RuleKind.THRESHOLD: ("plain threshold", "plain thresholds"),
+    RuleKind.CATEGORIES: ("list of categories", "lists of categories"),
+    RuleKind.BLANK: ("test for blanks", "tests for blanks"),
+    RuleKind.AND: ('rule with "and"', 'rules with "and"'),
+    RuleKind.SUM: ("weighted sum", "weighted sums"),
 }
 
 
@@ -23,19 +24,21 @@ class Mark:
     finding: str
 
 
-def marks(formula: Formula, inputs: tuple[str, ...], style: NumberStyle) -> tuple[Mark, ...]:
+def marks(reading: Reading, inputs: tuple[str, ...], style: NumberStyle) -> tuple[Mark, ...]:
+    formula = reading.formula
     rules = formula.active_rules
-    widths, kinds = [len(rule.columns) for rule in rules], [type(rule.condition) for rule in rules]
-    reading = [
+    widths, kinds = [len(rule.columns) for rule in rules], [rule.shape.kind for rule in rules]
+    reads = [
         f"{style.count(count, 'rule reads', 'rules read')} {columns}"
         for width, columns in _COLUMNS.items()
         if (count := widths.count(width))
     ]
     using = [style.count(count, *nouns) for kind, nouns in _KINDS.items() if (count := kinds.count(kind))]
     offered = len({*inputs, *formula.columns})
+    length = f"A start and {style.count(len(rules), 'rule')}, with {style.count(formula.pieces, 'number or name', 'numbers and names')}."
     return (
-        Mark("Additive", f"A start and {style.count(len(rules), 'rule')}. The amounts of the rules that hold add up."),
-        Mark("Simple interactions", f"{listed(reading) or 'No rule reads a column'}."),
+        Mark("Additive", f"{length} {reading.combining}"),
+        Mark("Simple interactions", f"{listed(reads) or 'No rule reads a column'}."),
         Mark("Simple manipulations", f"{listed(using) or 'None'}."),
         Mark("Few features", f"The formula reads {len(formula.columns)} of {style.count(offered, 'input column')}."),
     )

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from bann_desktop.explain.figures.figure import NO_RULES, Figure, ranked
-from bann_desktop.explain.figures.ranking import rule_in_full, rule_label
-from bann_desktop.explain.importance import MOST_PAIRS, importances
-from bann_desktop.explain.shap import Explainer
+from bann_desktop.explain.figures.ranking import rule_in_full
+from bann_desktop.explain.importance import MOST_PAIRS, Importances
+from bann_desktop.explain.players import player_name, players_of
+from bann_desktop.explain.reading import Reading
+from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.model.language.words import target_words
+from bann_desktop.model.language.words import amount_words, rule_words
+from bann_desktop.model.lines import Rule
 from bann_desktop.support.arrays import Bools, Floats
 
 _MOST_NODES = 20  # In a layer, the pooled rest included.
@@ -19,41 +22,47 @@ _MOST_NODES = 20  # In a layer, the pooled rest included.
 class Node:
     name: str
     full_name: str
-    key: str | int | None  # A column's name, an index into the formula's rules, or None for the pooled rest.
-    amount: float | None = None  # A rule's.
+    key: Subject | int | None  # A player, an index into the formula's rules, or None for the pooled rest.
+    effect: float = 0.0  # A rule's.
 
 
 @dataclass(frozen=True, eq=False)
 class Network(Figure):
     """A node's share is the sum of its connections', so each layer's shares add up to 1."""
 
-    target: str
+    reading: Reading
     columns: tuple[Node, ...]  # The largest share first, as are the rules.
     rules: tuple[Node, ...]
     shares: Floats  # [columns, rules]
     connected: Bools  # The same shape. A connection may have no share.
 
 
-def network(explainer: Explainer, style: NumberStyle) -> Network:
-    formula, found = explainer.formula, importances(explainer.formula, explainer.background, explainer.weights)
-    names = [player.column for player in found.players]
-    columns, into_columns = _layer([Node(name, name, name) for name in names], found.features, "column", style)
+def network(reading: Reading, found: Importances, style: NumberStyle) -> Network:
+    formula, names = reading.formula, [player_name(player, found.players) for player in found.players]
+    columns, into_columns = _layer(list(map(Node, names, names, found.players)), found.features, "column", style)
     every_rule = [
-        Node(rule_label(number, rule, style), rule_in_full(number, rule, style), number - 1, rule.amount)
+        Node(_rule_name(number, rule, style), rule_in_full(number, rule, style), number - 1, rule.effect)
         for number, rule in formula.numbered_rules
     ]
     rules, into_rules = _layer(every_rule, found.neurons, "rule", style)
-    reads = [name in rule.columns for name in names for rule in formula.active_rules]
+    read = [players_of(rule.shape) for rule in formula.active_rules]
+    reads = [player in players for player in found.players for players in read]
     shares = into_columns @ found.connections @ into_rules.T / (found.total or 1)
     connected = into_columns @ np.reshape(reads, found.connections.shape) @ into_rules.T > 0
     caption = (
-        "1-BANN SHAP: how often a column flips a rule, times the rule's amount, as a share of all. Each line's share "
-        "stands before its rule, the upper line first."
+        "1-BANN SHAP: how far a column changes what a rule adds, between two fit rows, as a share of all. Each line's "
+        "share stands before its rule, the upper line first."
     )
     if found.sampled:
-        caption += f" Rules over three columns use a sample of {style.exact(MOST_PAIRS)} pairs of rows."
+        caption += f" Sums of three columns use a sample of {style.exact(MOST_PAIRS)} pairs of rows."
     sentence = _sentence(columns, rules, shares, style)
-    return Network(sentence, caption, target_words(formula), columns, rules, shares, connected)
+    return Network(sentence, caption, reading, columns, rules, shares, connected)
+
+
+def _rule_name(number: int, rule: Rule, style: NumberStyle) -> str:
+    if rule.name:
+        return f"{number}. {rule.name}" + ("" if rule.slope else f": {amount_words(rule.scale, rule.amount, style)}")
+    return f"{number}. {rule_words(rule, style)}"
 
 
 def _layer(nodes: list[Node], sizes: Floats, noun: str, style: NumberStyle) -> tuple[tuple[Node, ...], Floats]:

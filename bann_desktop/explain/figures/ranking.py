@@ -1,90 +1,85 @@
-"""What matters most: mean absolute SHAP values, by column or by rule."""
+"""What matters most: the columns by mean absolute SHAP value, or the rules by their importance."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from bann_desktop.explain.figures.figure import NO_RULES, Figure, ranked
 from bann_desktop.explain.figures.shap_table import ShapTable
-from bann_desktop.explain.shap import Explainer
-from bann_desktop.model.conditions import AllOf, Condition, OneOf
+from bann_desktop.explain.importance import Importances
+from bann_desktop.explain.reading import Reading
+from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.model.language.words import condition_words, rule_words, target_words
+from bann_desktop.model.language.words import rule_words, shape_words
 from bann_desktop.model.lines import Rule
-from bann_desktop.support.arrays import Floats
+
+_ALIKE = "The rules treat every fit row alike, so nothing moves the prediction."
 
 
 @dataclass(frozen=True)
 class Rank:
     name: str
-    full_name: str
-    size: float
-    key: str | int | None  # A column's name, an index into the formula's rules, or None for the pooled rest.
+    size: float  # As it is read.
+    text: str  # The same, in words.
+    details: str
+    key: Subject | int | None  # A player, an index into the formula's rules, or None for the pooled rest.
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking(Figure):
-    target: str
-    noun: str
+    reading: Reading
+    is_of_rules: bool
+    measure: str  # What the sizes are.
     ranks: tuple[Rank, ...]  # The largest first.
 
 
-def brief_words(condition: Condition, style: NumberStyle) -> str:
-    """Short enough for a chart: a long list of categories is only counted."""
-    if isinstance(condition, AllOf) and len(condition.columns) > 1:
-        return " and ".join(brief_words(test, style) for test in condition.tests)
-    if isinstance(condition, OneOf) and len(condition.levels) > 2:
-        subject = condition.column if condition.part is None else f"the {condition.part} of {condition.column}"
-        return f"{subject} is {'not ' if condition.negated else ''}in a list of {len(condition.levels)}"
-    return condition_words(condition, style)
-
-
 def rule_label(number: int, rule: Rule, style: NumberStyle) -> str:
-    return f"{number}. {rule.name or brief_words(rule.condition, style)}"
+    """`3. Area is over 90`, or `4. +58 for each unit of Area`: a slope says little without its amount."""
+    return f"{number}. {rule.name or (rule_words(rule, style) if rule.slope else shape_words(rule.shape, style))}"
 
 
 def rule_in_full(number: int, rule: Rule, style: NumberStyle) -> str:
     return f"Rule {number}{f' ({rule.name})' if rule.name else ''}: {rule_words(rule, style)}"
 
 
-def rule_sizes(explainer: Explainer) -> Floats:
-    """A rule moves a row by amount * (holds - share), whose mean size is 2 * |amount| * share * (1 - share)."""
-    shares = np.array([game.mean for game in explainer.games])
-    return np.asarray(2 * np.abs([rule.amount for rule in explainer.formula.active_rules]) * shares * (1 - shares))
-
-
 def column_ranking(shap: ShapTable, style: NumberStyle) -> Ranking:
-    ranks = [Rank(name, name, float(size), name) for name, size in zip(shap.names, shap.sizes, strict=True)]
-    return _ranking(shap.explainer, "column", ranks, style)
+    reading, (own, pooled) = shap.reading, ranked(shap.sizes)
 
+    def rank(name: str, size: float, player: Subject | None) -> Rank:
+        text = reading.size(size, style)
+        details = f"Moves {reading.subject} by {text} on average." if player else f"Their moves come to {text}."
+        return Rank(name, float(reading.unrounded(np.array(size))), text, f"{name}\n{details}", player)
 
-def rule_ranking(explainer: Explainer, style: NumberStyle) -> Ranking:
-    sized = zip(explainer.formula.numbered_rules, rule_sizes(explainer).tolist(), strict=True)
-    ranks = [
-        Rank(rule_label(number, rule, style), rule_in_full(number, rule, style), size, number - 1)
-        for (number, rule), size in sized
-    ]
-    return _ranking(explainer, "rule", ranks, style)
-
-
-def _ranking(explainer: Explainer, noun: str, ranks: Sequence[Rank], style: NumberStyle) -> Ranking:
-    target = target_words(explainer.formula)
-    own, pooled = ranked(np.array([rank.size for rank in ranks]))
-    shown = [ranks[position] for position in own]
+    ranks = [rank(shap.name(shap.players[i]), float(shap.sizes[i]), shap.players[i]) for i in own]
     if pooled:
-        rest = style.count(len(pooled), f"other {noun}")
-        shown.append(Rank(rest, rest, sum(ranks[i].size for i in pooled), None))
-    rows = style.count(explainer.background.rows, "fit row")
-    caption = f"Mean absolute SHAP value: how far a {noun} moves a prediction from the average one, over {rows}."
-    return Ranking(_sentence(shown, target, style), caption, target, noun, tuple(shown))
+        ranks.append(rank(style.count(len(pooled), "other column"), float(shap.sizes[pooled].sum()), None))
+    sentence = _ALIKE if ranks else NO_RULES
+    if shap.sizes.any():
+        sentence = f"{ranks[0].name} matters most: it moves {reading.subject} by {ranks[0].text} on average."
+    rows = style.count(len(shap.rows), "fit row")
+    caption = f"Mean absolute SHAP value: how far a column moves a row from the {reading.centre}, over {rows}."
+    return Ranking(sentence, caption, reading, False, f"Average move of {reading.subject}{reading.unit}", tuple(ranks))
 
 
-def _sentence(ranks: Sequence[Rank], target: str, style: NumberStyle) -> str:
-    if not ranks:
-        return NO_RULES
-    first = ranks[0]
-    if not first.size:
-        return "The rules treat every fit row alike, so nothing moves the prediction."
-    subject = f"Rule {first.key + 1}" if isinstance(first.key, int) else first.name
-    return f"{subject} matters most: it moves {target} by {style.rounded(first.size)} on average."
+def rule_ranking(reading: Reading, found: Importances, style: NumberStyle) -> Ranking:
+    shares, rules = found.rule_shares, reading.formula.numbered_rules
+    own, pooled = ranked(shares)
+
+    def rank(name: str, full_name: str, share: float, index: int | None) -> Rank:
+        text = style.percent(share)
+        return Rank(name, 100 * share, text, f"{full_name}\n{text} of the formula's effect.", index)
+
+    ranks = [
+        rank(rule_label(*rules[i], style), rule_in_full(*rules[i], style), float(shares[i]), rules[i][0] - 1)
+        for i in own
+    ]
+    if pooled:
+        rest = style.count(len(pooled), "other rule")
+        ranks.append(rank(rest, rest, float(shares[pooled].sum()), None))
+    sentence = _ALIKE if ranks else NO_RULES
+    if shares.any():
+        sentence = f"Rule {rules[own[0]][0]} matters most: it has {ranks[0].text} of the formula's effect."
+    caption = (
+        "1-BANN SHAP: how far a rule sets two fit rows apart, as a share of all. The list of rules gives the same."
+    )
+    return Ranking(sentence, caption, reading, True, "Share of the formula's effect, in %", tuple(ranks))

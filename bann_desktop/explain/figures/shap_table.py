@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bann_desktop.explain.players import player_name
+from bann_desktop.explain.reading import Reading
 from bann_desktop.explain.shap import Explainer
-from bann_desktop.model.language.words import target_words
+from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.table import Column, Table
 from bann_desktop.support.arrays import Floats, Ints
 
@@ -15,25 +17,31 @@ class ShapTable:
     explainer: Explainer
     table: Table  # The whole table, of which `rows` are the background.
     rows: Ints
-    values: Floats  # [rows, explainer.columns]
-    sizes: Floats  # Each column's mean absolute value.
+    values: Floats  # [rows, players]
+    sizes: Floats  # Each player's mean absolute value.
 
     @classmethod
     def of(cls, explainer: Explainer, table: Table, rows: Ints) -> "ShapTable":
-        values = explainer.values(explainer.background)
-        return cls(explainer, table, rows, values, np.array([np.abs(column).mean() for column in values.T]))
+        values = explainer.player_values(explainer.background)
+        sizes = [np.average(np.abs(effects), weights=explainer.weights) for effects in values.T]
+        return cls(explainer, table, rows, values, np.array(sizes))
 
     @property
-    def target(self) -> str:
-        return target_words(self.explainer.formula)
+    def reading(self) -> Reading:
+        return self.explainer.reading
 
     @property
-    def names(self) -> tuple[str, ...]:
-        return self.explainer.columns
+    def players(self) -> tuple[Subject, ...]:
+        return self.explainer.players
 
-    def column(self, name: str) -> Column:
-        return self.explainer.background[name] if name in self.names else self.table[name].take(self.rows)
+    def name(self, player: Subject) -> str:
+        return player_name(player, self.players)
 
-    def effects(self, name: str) -> Floats:
-        """All zero for a column that the formula does not read."""
-        return self.values[:, self.names.index(name)] if name in self.names else np.zeros(len(self.rows))
+    def column(self, player: Subject) -> Column:
+        if player.column in self.explainer.background:
+            return player.values(self.explainer.background)
+        return self.table[player.column].take(self.rows).part(player.part)
+
+    def effects(self, player: Subject) -> Floats:
+        """All zero for one that the formula does not read."""
+        return self.values[:, self.players.index(player)] if player in self.players else np.zeros(len(self.rows))

@@ -1,5 +1,6 @@
 """The beeswarm: a line per column, and on it a dot per row at that row's SHAP value."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,8 @@ from bann_desktop.explain.figures.figure import (
     ranked,
 )
 from bann_desktop.explain.figures.shap_table import ShapTable
+from bann_desktop.explain.reading import Reading
+from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.support.arrays import Floats, Ints
@@ -21,6 +24,8 @@ from bann_desktop.support.arrays import Floats, Ints
 _MOST_DOTS = 500  # On each line.
 _STACKS = 100
 _REACH = 0.38  # Of the tallest stack, either side of its line; lines are 1 apart.
+_LABELLED_REACH = 0.2
+_MOST_NAMED = 2  # Categories in one label.
 _WIDEST_GAP = 0.08  # Between neighbours in a short stack.
 
 
@@ -30,12 +35,13 @@ class SwarmLine:
     column: Column | None  # Of the rows drawn; None for the pooled rest.
     effects: Floats
     offsets: Floats
-    tints: Floats  # From 0 for a low value to 1 for a high one; NaN for blanks and categories.
+    tints: Floats  # From 0 for a low value to 1 for a high one; NaN for blanks, and for categories with no order.
+    labels: tuple[tuple[float, str], ...]  # Where each category lies, those most worth naming first.
 
 
 @dataclass(frozen=True, eq=False)
 class Swarm(Figure):
-    target: str
+    reading: Reading
     rows: Ints  # Of the dots, in the table.
     lines: tuple[SwarmLine, ...]
 
@@ -43,28 +49,56 @@ class Swarm(Figure):
 def swarm(shap: ShapTable, style: NumberStyle) -> Swarm:
     own, pooled = ranked(shap.sizes)
     if not own:
-        return Swarm(NO_RULES, "", shap.target, shap.rows[:0], ())
+        return Swarm(NO_RULES, "", shap.reading, shap.rows[:0], ())
     drawn = dot_sample(len(shap.rows), _MOST_DOTS, *(shap.values[:, position] for position in own))
     values = shap.values[drawn]
     span = float(np.ptp(values)) or 1.0
 
     def line(name: str, column: Column | None, effects: Floats) -> SwarmLine:
-        tints = _tints(column, drawn) if column else np.full(len(drawn), np.nan)
-        return SwarmLine(name, column.take(drawn) if column else None, effects, _offsets(effects / span), tints)
+        offsets = _offsets(effects / span)
+        if column is None:
+            return SwarmLine(name, None, effects, offsets, np.full(len(drawn), np.nan), ())
+        shown = column.take(drawn)
+        if column.kind is not Kind.CATEGORY:
+            return SwarmLine(name, shown, effects, offsets, color_shares(shown.values, *color_span(column.values)), ())
+        # The dots make room for the names above them.
+        lowered = offsets * _LABELLED_REACH / _REACH + (_REACH - _LABELLED_REACH)
+        return SwarmLine(
+            name, shown, effects, lowered, _level_tints(shown, style), _labels(shown, effects, span, style)
+        )
 
-    lines = [line(shap.names[i], shap.column(shap.names[i]), values[:, i]) for i in own]
+    lines = [line(shap.name(shap.players[i]), shap.column(shap.players[i]), values[:, i]) for i in own]
     if pooled:
         lines.append(line(style.count(len(pooled), "other column"), None, values[:, pooled].sum(axis=1)))
-    caption = "SHAP values. Larger, redder dots are higher values; blanks and categories are grey. " + dots_note(
-        len(drawn), len(shap.rows), "fit row", style
+    caption = (
+        "SHAP values. Larger, redder dots are higher values; blanks are grey, and categories are named. "
+        + dots_note(len(drawn), len(shap.rows), "fit row", style)
     )
-    return Swarm(_sentence(shap, lines[0].name, style), caption, shap.target, shap.rows[drawn], tuple(lines))
+    return Swarm(_sentence(shap, shap.players[own[0]], style), caption, shap.reading, shap.rows[drawn], tuple(lines))
 
 
-def _tints(column: Column, drawn: Ints) -> Floats:
-    if column.kind is Kind.CATEGORY:
-        return np.full(len(drawn), np.nan)
-    return color_shares(column.values[drawn], *color_span(column.values))
+def _level_tints(column: Column, style: NumberStyle) -> Floats:
+    order = style.wording(column.name).order
+    tints = np.full(len(column), np.nan)
+    for rank, level in enumerate(order):
+        tints[column.is_one_of([level])] = rank / max(len(order) - 1, 1)
+    return tints
+
+
+def _labels(column: Column, effects: Floats, span: float, style: NumberStyle) -> tuple[tuple[float, str], ...]:
+    """Categories in one place share a label. Those at the two ends come first, and then those with most rows."""
+    codes, positions, counts = np.unique(column.codes, return_inverse=True, return_counts=True)
+    means = np.bincount(positions, effects) / counts
+    stacks: dict[int, list[int]] = defaultdict(list)
+    for level in np.argsort(-counts, kind="stable").tolist():
+        stacks[round(means[level] / span * _STACKS)].append(level)
+    ends = min(stacks), max(stacks)
+    labels = []
+    for stack in sorted(stacks, key=lambda stack: (stack not in ends, -counts[stacks[stack]].sum())):
+        names = [column.levels[codes[level]] if codes[level] >= 0 else "blank" for level in stacks[stack]]
+        text = ", ".join(names) if len(names) <= _MOST_NAMED else f"{names[0]} and {style.exact(len(names) - 1)} more"
+        labels.append((float(means[stacks[stack][0]]), text))
+    return tuple(labels)
 
 
 def _offsets(positions: Floats) -> Floats:
@@ -78,9 +112,9 @@ def _offsets(positions: Floats) -> Floats:
     return np.asarray((places - (counts[stacks] - 1) / 2) * gaps[stacks])
 
 
-def _sentence(shap: ShapTable, name: str, style: NumberStyle) -> str:
-    effects = shap.effects(name)
+def _sentence(shap: ShapTable, player: Subject, style: NumberStyle) -> str:
+    effects, reading = shap.effects(player), shap.reading
     if effects.min() == effects.max():
-        return f"No column moves {shap.target} from one fit row to another."
-    low, high = (style.signed(float(end), 3) for end in (effects.min(), effects.max()))
-    return f"Depending on the row, {name} moves {shap.target} by anything from {low} to {high}."
+        return f"No column moves {reading.subject} from one fit row to another."
+    low, high = (reading.roughly(float(end), style) for end in (effects.min(), effects.max()))
+    return f"Depending on the row, {shap.name(player)} moves {reading.subject} by anything from {low} to {high}."

@@ -1,80 +1,101 @@
 """From the average prediction to one row's, a column at a time."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from bann_desktop.explain.figures.figure import NO_RULES, Figure, ranked
+from bann_desktop.explain.players import player_name
+from bann_desktop.explain.reading import Reading, cell_text
 from bann_desktop.explain.shap import Explainer
-from bann_desktop.model.conditions import LARGEST_NUMBER
-from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.model.language.words import target_words
 from bann_desktop.model.table import Table
-from bann_desktop.support.arrays import Floats
 
-_FEWEST_DIGITS, _MOST_DIGITS = 3, 6  # Of the largest amount.
+
+@dataclass(frozen=True)
+class Level:
+    """One end of a waterfall."""
+
+    name: str
+    value: float  # In the target's units.
+    text: str
+    details: str
 
 
 @dataclass(frozen=True)
 class Move:
     name: str
-    cell: str | None  # The row's value in words; None for the pooled rest.
-    size: float
+    cell: str | None  # The value behind it, in words.
+    size: float  # As printed.
+    text: str
+    reached: float  # The running total once it is made, in the target's units.
+    running: str = ""  # That in words, where the moves are not in those units.
+    is_column: bool = True  # Or a pooled or remaining part.
 
 
 @dataclass(frozen=True, eq=False)
 class Waterfall(Figure):
-    """Rounded so that `baseline` and the moves add up to `prediction` as printed."""
-
-    target: str
-    baseline: float
-    moves: tuple[Move, ...]  # The largest first.
-    prediction: float
+    reading: Reading
+    measure: str  # What the levels are.
+    start: Level
+    moves: tuple[Move, ...]  # From the end back to the start, so the largest first.
+    end: Level
 
 
 def waterfall(explainer: Explainer, row: Table, style: NumberStyle) -> Waterfall:
-    formula, values = explainer.formula, explainer.values(row)[0]
+    """Each move is rounded by itself, so that it is the same on every row that has it, and in the row's reasons."""
+    reading, players, values = explainer.reading, explainer.players, explainer.player_values(row)[0]
     own, pooled = ranked(np.abs(values))
-    labels: list[tuple[str, str | None]] = [
-        (name, style.cell(row[name], 0)) for name in (explainer.columns[position] for position in own)
+    parts: list[tuple[str, str | None, float]] = [
+        (player_name(players[i], players), cell_text(players[i].values(row), 0, style), float(values[i])) for i in own
     ]
-    parts = values[own]
     if pooled:
-        labels.append((style.count(len(pooled), "other column"), None))
-        parts = np.append(parts, values[pooled].sum())
-    places = _places(formula)
-    baseline, prediction = round(explainer.baseline, places), round(float(formula.predict(row)[0]), places)
-    gap = round(prediction - baseline, places)
-    moves = tuple(Move(*label, size) for label, size in zip(labels, _rounded_to_total(parts, gap, places), strict=True))
-    caption = "SHAP values. They start from the average prediction over the fit rows, which is not the formula's start."
-    return Waterfall(_sentence(moves, gap, style), caption, target_words(formula), baseline, moves, prediction)
+        parts.append((style.count(len(pooled), "other column"), None, float(values[pooled].sum())))
+    score, moves = explainer.baseline, []
+    for name, cell, value in reversed(parts):
+        score += value
+        size, reached = reading.number(value), reading.predicted(score)
+        running = "" if reading.formula.scale.is_linear else reading.prediction(reached, style)
+        moves.insert(0, Move(name, cell, size, reading.text(size, style), reached, running, cell is not None))
+    typical, predicted = reading.predicted(explainer.baseline), float(explainer.formula.predict(row)[0])
+    score = float(explainer.formula.score(row)[0])
+    gap = reading.number(score - explainer.baseline)
+    if reading.adds_up:
+        gap = round(reading.number(score) - reading.number(explainer.baseline), reading.places) + 0.0
+        if lost := round(gap - sum(move.size for move in moves), reading.places):
+            moves.append(Move("Rounding", None, lost, reading.text(lost, style), typical, is_column=False))
+    start_text, end_text = (
+        _level_text(reading, explainer.baseline, typical, style),
+        _level_text(reading, score, predicted, style),
+    )
+    start = Level(
+        reading.centre.capitalize(), typical, start_text, f"The {reading.centre} over the fit rows is {start_text}."
+    )
+    end = Level("This row", predicted, end_text, f"The formula predicts {end_text} for this row.")
+    sentence = _sentence(reading, moves, gap, style) if players else NO_RULES
+    return Waterfall(sentence, _caption(reading), reading, reading.target, start, tuple(moves), end)
 
 
-def _places(formula: Formula) -> int:
-    """As finely as the formula is written, within reason. Every row gets the same, and so the same baseline."""
-    amounts = [rule.amount for rule in formula.active_rules]
-    largest = max(map(abs, amounts), default=0) or abs(formula.start) or 1
-    leading = -math.floor(math.log10(max(largest, 1 / LARGEST_NUMBER)))
-    choices = range(leading + _FEWEST_DIGITS - 1, leading + _MOST_DIGITS)
-    exact = (places for places in choices if all(round(one, places) == one for one in (formula.start, *amounts)))
-    return next(exact, choices[-1])
+def _level_text(reading: Reading, score: float, prediction: float, style: NumberStyle) -> str:
+    """Points come before the chance that they give, so that they can be added up."""
+    text = reading.prediction(prediction, style)
+    return f"{reading.move(score, style).removeprefix('+')} = {text}" if reading.is_in_points else text
 
 
-def _rounded_to_total(parts: Floats, total: float, places: int) -> list[float]:
-    """Each part goes to a neighbouring round number; those with the largest remainders go up."""
-    steps = parts * 10.0**places
-    whole = np.floor(steps)
-    whole[np.argsort(whole - steps, kind="stable")[: max(round(total * 10.0**places - whole.sum()), 0)]] += 1
-    return [round(count / 10.0**places, places) for count in whole.tolist()]
+def _sentence(reading: Reading, moves: list[Move], gap: float, style: NumberStyle) -> str:
+    distance = reading.text(abs(gap), style).removeprefix("+")
+    side = f"{distance} {'above' if gap > 0 else 'below'}" if gap else "level with"
+    sentence, first = f"This row is {side} the {reading.centre}.", moves[0]
+    return f"{sentence} {first.name} = {first.cell} moves it most, by {first.text}." if first.size else sentence
 
 
-def _sentence(moves: tuple[Move, ...], gap: float, style: NumberStyle) -> str:
-    if not moves:
-        return NO_RULES
-    side = f"{style.exact(abs(gap))} {'above' if gap > 0 else 'below'}" if gap else "level with"
-    sentence, first = f"This row is {side} the average prediction.", moves[0]
-    if not first.size:
-        return sentence
-    return f"{sentence} {first.name} = {first.cell} moves it most, by {style.signed(first.size)}."
+def _caption(reading: Reading) -> str:
+    if reading.formula.scale.is_linear:
+        return (
+            "SHAP values. They start from the average prediction over the fit rows, which is not the formula's start."
+        )
+    combine = "The points add up" if reading.adds_up else "Each percentage applies to the figure below it"
+    return (
+        f"SHAP values. {combine}. They start from the typical prediction, that of a fit row with the average effect of "
+        "every rule, which is not the formula's start."
+    )

@@ -1,14 +1,17 @@
 """An axis whose title stays text and whose numbers are in the user's locale."""
 
 import html
+import math
 from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
 
+from bann_desktop.explain.reading import Reading
 from bann_desktop.model.dates import DAY, EARLIEST, LATEST, date_text, to_datetime
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.ui.numbers import local_style
@@ -18,7 +21,9 @@ from bann_desktop.ui.widgets.text import shortened
 _MONTH_STEPS = (1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 12000, 120000)
 _SECOND_STEPS = (1, 10, 60, 600, 3600, 6 * 3600, DAY, 2 * DAY, 7 * DAY, 14 * DAY)
 _CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 2 * 3600, 3 * 3600, 6 * 3600, 12 * 3600, DAY)
-_PIXELS_PER_DATE, _PIXELS_PER_CLOCK = 95, 65
+_FACTORS = (0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 1.25, 1.5, 2, 3, 4, 6, 11, 21, 51, 101, 1001)
+_WIDE_FACTORS = 1.2  # On the score.
+_PIXELS_PER_DATE, _PIXELS_PER_CLOCK, _PIXELS_PER_FACTOR = 95, 65, 42
 _SHORTEST = 60  # Pixels. An axis has no length until it is first laid out.
 _LARGE_UNITS = ((1e12, " trillion"), (1e9, " billion"), (1e6, " million"))
 
@@ -28,6 +33,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         self._style = self._locale = local_style()
         self._dates = self._whole = self._shares = False
         self._title = ""
+        self._reading: Reading | None = None
         super().__init__(side)
         self.enableAutoSIPrefix(False)
         self.setStyle(maxTextLevel=0, maxTickLevel=0, tickLength=4)
@@ -48,10 +54,18 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
     ) -> None:
         """`shares` are written as percentages. A column's own `style` writes its durations as on a clock."""
         self._dates, self._whole, self._shares, self._style = dates, whole, shares, style or self._locale
-        self._title = " ".join(title.split())
+        self._title, self._reading = " ".join(title.split()), None
         self.setTicks(None)
         self._fit_title()
         self.showLabel(bool(title))
+
+    def show_moves(self, reading: Reading, style: NumberStyle) -> None:
+        """Places along it are moves of the score, and its numbers are as the scale reads those."""
+        if reading.formula.scale.is_linear:
+            self.show_numbers(f"Move of {reading.subject}", style=style.for_target)
+        else:
+            self.show_numbers(f"Move of {reading.subject}{reading.unit}")
+            self._reading = reading
 
     def show_names(self, title: str, names: Iterable[tuple[float, str]], longest: int = 32) -> None:
         """`names` are (position, name) pairs."""
@@ -77,6 +91,8 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         return [(max(1.0, round(spacing, 0)), offset) for spacing, offset in levels] if self._whole else levels
 
     def tickValues(self, low: float, high: float, size: float) -> Any:
+        if self._reading:
+            return [(1.0, self._move_ticks(self._reading, *sorted((low, high)), size=size))]
         if not self._dates:
             return super().tickValues(low, high, size)
         low, high = (min(max(end, EARLIEST), LATEST) for end in sorted((low, high)))
@@ -87,6 +103,10 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         if self._dates:
             texts = [date_text(value) for value in values]
             return [text[:4] for text in texts] if spacing > 180 * DAY else texts  # Such ticks are at new years.
+        if self._reading:
+            return [
+                self._style.signed(round(number, 9), 6) for number in self._reading.unrounded(np.array(values)).tolist()
+            ]
         if self._shares:
             return [f"{self._style.rounded(round(100 * value, 8), 10)}%" for value in values]
         if self._style.notation:
@@ -94,6 +114,17 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         style = self._style.for_size(max(map(abs, values), default=0))
         unit, word = next(((unit, word) for unit, word in _LARGE_UNITS if spacing >= unit / 2), (1, ""))
         return [style.rounded(value / unit, 10) + word if abs(value) > spacing * 1e-6 else "0" for value in values]
+
+    def _move_ticks(self, reading: Reading, low: float, high: float, *, size: float) -> list[float]:
+        """At round numbers as read. Large percentages are spaced by their factors, so that −50% mirrors +100%."""
+        if reading.adds_up or high - low < _WIDE_FACTORS:
+            _, numbers = super().tickValues(*reading.unrounded(np.array([low, high])), size)[0]
+            return [float(move) for move in reading.moves_read_as(np.array(numbers)) if math.isfinite(move)]
+        gap, ticks = (high - low) * _PIXELS_PER_FACTOR / max(size, 1), [0.0]
+        for move in sorted(np.log(_FACTORS).tolist(), key=abs):
+            if all(abs(move - tick) >= gap for tick in ticks):
+                ticks.append(move)
+        return [tick for tick in ticks if low <= tick <= high]
 
     def _fit_title(self) -> None:
         """A title longer than the axis loses its middle, where it would otherwise lose both ends."""

@@ -3,11 +3,14 @@
 import numpy as np
 
 from bann_desktop.explain.figures.swarm import Swarm
-from bann_desktop.ui.charts.canvas import guide
-from bann_desktop.ui.charts.chart import padded
+from bann_desktop.explain.reading import cell_text
+from bann_desktop.ui.charts.canvas import Labels, guide
+from bann_desktop.ui.charts.chart import Rows, padded
 from bann_desktop.ui.charts.color_scale import BLUE_TO_RED, ColorScale
 from bann_desktop.ui.charts.figure_chart import DotChart, tinted_dots
 from bann_desktop.ui.theme import Colors
+
+_LABELS_ABOVE = 0.24  # Of the distance between lines.
 
 
 class BeeswarmChart(DotChart[Swarm]):
@@ -16,20 +19,27 @@ class BeeswarmChart(DotChart[Swarm]):
         self._scale = ColorScale(self.plot, BLUE_TO_RED)
 
     def draw_figure(self, figure: Swarm) -> None:
-        lines = figure.lines
-        down = self.list_down("Column", [line.name for line in lines], 24)
-        self.x_axis.show_numbers(f"Move of {figure.target} from the average prediction")
+        lines, reading = figure.lines, figure.reading
+        down = self.list_down("", [line.name for line in lines], 24)
+        self.x_axis.show_moves(reading, self.numbers)
         self._scale.show_key("Value", "Low", "High", self.colors)
         places = np.ravel([position + line.offsets for position, line in enumerate(lines)])
         effects, tints = np.ravel([line.effects for line in lines]), np.ravel([line.tints for line in lines])
-        self.add(
-            *(guide(self.colors.line, x=position) for position in range(len(lines))), guide(self.colors.neutral, y=0)
-        )
+        self.add(*(guide(self.colors.line, x=position) for position, line in enumerate(lines) if not line.labels))
+        self.add(guide(self.colors.neutral, y=0))
         self.add_dots(np.tile(figure.rows, len(lines)), tinted_dots(places, effects, self._scale, tints, (0, 1)))
+        for position, line in enumerate(lines):
+            labels = [(position - _LABELS_ABOVE, effect, text) for effect, text in line.labels]
+            self.add(Labels(labels, self.colors.muted))
         self.frame(down, padded(effects.min(initial=0), effects.max(initial=0)))
 
     def describe_dot(self, figure: Swarm, dot: int) -> str:
         position, row = divmod(dot, len(figure.rows))
-        line = figure.lines[position]
-        subject = f"{line.name} = {self.numbers.cell(line.column, row)}" if line.column else line.name
-        return f"{subject}\nMove of {figure.target}: {self.numbers.signed(line.effects[row], 3)}"
+        line, reading = figure.lines[position], figure.reading
+        subject = f"{line.name} = {cell_text(line.column, row, self.numbers)}" if line.column else line.name
+        return f"{subject}\nMove of {reading.subject}: {reading.move(line.effects[row], self.numbers)}"
+
+    def cells_of(self, figure: Swarm) -> Rows:
+        moves = [figure.reading.unrounded(line.effects).tolist() for line in figure.lines]
+        headings = ["Row", *(f"{line.name}: move{figure.reading.unit}" for line in figure.lines)]
+        return [headings, *zip((figure.rows + 1).tolist(), *moves, strict=True)]

@@ -19,6 +19,7 @@ from bann_desktop.support.arrays import Floats, Ints
 _FAR = 1e5  # Pixels. A deep zoom, or an infinite guide, must not overflow the painter.
 _PASSES = 3  # Dots are painted shade by shade; taking turns keeps the last shade from burying the others.
 _TEXT_GAP = 5
+_SMALL = 0.85  # Of the usual size of text.
 
 
 class Mark(Protocol):
@@ -134,6 +135,41 @@ class Text:
         left, top = max(min(left, box.width() - width), 0), max(min(top, box.height() - height), 0)
         painter.setPen(QColor(self.color))
         painter.drawText(QPointF(left, top + painter.fontMetrics().ascent()), self.text)
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Small names for points, as many as fit: one that would overlap an earlier one is left out.
+
+    Each is centred on its point or, if `upright`, runs up or down from it, whichever way has more room.
+    """
+
+    labels: Sequence[tuple[float, float, str]]
+    color: str
+    upright: bool = False
+
+    def paint(self, painter: QPainter, canvas: Canvas) -> None:
+        font, box = painter.font(), canvas.boundingRect()
+        font.setPointSizeF(font.pointSizeF() * _SMALL)
+        painter.setFont(font)
+        painter.setPen(QColor(self.color))
+        metrics, taken = painter.fontMetrics(), list[QRectF]()
+        if self.upright:
+            painter.rotate(-90)  # From here on, x runs up the screen and y across it.
+        for x, y, text in self.labels:
+            point = canvas.point(x, y)
+            room = max(point.y(), box.height() - point.y()) - _TEXT_GAP if self.upright else box.width() / 3
+            fitted = metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, int(room))
+            frame = QRectF(0, 0, metrics.horizontalAdvance(fitted) + _TEXT_GAP, metrics.ascent())
+            if self.upright:
+                side = 1 if point.y() > box.height() / 2 else -1
+                frame.moveCenter(QPointF(-point.y() + side * (frame.width() + _TEXT_GAP) / 2, point.x()))
+            else:
+                frame.moveCenter(point)
+                frame.moveLeft(max(min(frame.left(), box.width() - frame.width()), 0))
+            if box.contains(point) and not any(map(frame.intersects, taken)):
+                taken.append(frame)
+                painter.drawText(frame, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, fitted)
 
 
 def guide(color: str, *, x: float | None = None, y: float | None = None, dashed: bool = False) -> Line:

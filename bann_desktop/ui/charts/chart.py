@@ -1,4 +1,4 @@
-"""What every chart has: a title, a reading in words, hover details, zoom with a reset, copy and save."""
+"""What every chart has: a title, a reading in words, hover details, zoom with a reset, and ways to hand it on."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,16 +10,19 @@ from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QBrush, QColor, QHelpEvent, QImage
 from PySide6.QtWidgets import QApplication, QFrame, QMenu, QToolButton, QToolTip
 
+from bann_desktop.project.report import Exhibit
 from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui import theme
 from bann_desktop.ui.charts.axes import Axis
-from bann_desktop.ui.charts.pictures import picture_of, save_picture
+from bann_desktop.ui.charts.pictures import SHARPNESS, picture_of, save_picture
+from bann_desktop.ui.exhibits import drawing_of, report_action
 from bann_desktop.ui.numbers import local_style
 from bann_desktop.ui.widgets.controls import action
 from bann_desktop.ui.widgets.dialogs import ask_to_save
 from bann_desktop.ui.widgets.layouts import column, row
 from bann_desktop.ui.widgets.notice import Notice
+from bann_desktop.ui.widgets.table_view import copy_cells
 from bann_desktop.ui.widgets.text import label, tooltip
 
 _REACH = 12  # Pixels between the pointer and a dot that it points at.
@@ -111,6 +114,16 @@ class Chart(QFrame):
     def image(self, *, titled: bool = True) -> QImage:
         return picture_of(self.view, self._texts() if titled else ("", "", ""), self.colors)
 
+    def exhibit(self) -> Exhibit:
+        """For the report, whose paper is white whatever the theme."""
+        shown_in = self.colors
+        self._recolor(theme.LIGHT)
+        image = self.image(titled=False)
+        self._recolor(shown_in)
+        size = image.size() / SHARPNESS
+        title, sentence, caption = self._texts()
+        return Exhibit(title, (drawing_of(image, size.width(), size.height()),), sentence, caption)
+
     def save(self, path: Path) -> None:
         save_picture(self.view, self._texts(), self.colors, path)
 
@@ -123,6 +136,11 @@ class Chart(QFrame):
             self.colors = theme.colors()
             self.redraw()
         return super().event(event)
+
+    def _recolor(self, colors: theme.Colors) -> None:
+        if colors is not self.colors:
+            self.colors = colors
+            self.redraw(keep_zoom=True)
 
     def _wipe(self) -> None:
         self.plot.clear()
@@ -138,9 +156,11 @@ class Chart(QFrame):
     def _menu_button(self) -> QToolButton:
         menu = QMenu(self)
         menu.addAction(action(self, "Copy picture", lambda: QApplication.clipboard().setImage(self.image())))
+        menu.addAction(action(self, "Copy as cells", lambda: copy_cells(self.cells())))
+        menu.addAction(report_action(self, self.exhibit))
         menu.addAction(action(self, "Save picture…", self._ask_to_save))
         menu.addAction(action(self, "Reset zoom", self.reset_zoom))
-        tool = _tool("⋯", "Copy this chart, or save it as PNG or SVG.")
+        tool = _tool("⋯", "Copy this chart or its figures, add it to the report, or save it as PNG or SVG.")
         tool.setAccessibleName("Copy or save the chart")
         tool.setMenu(menu)
         tool.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)

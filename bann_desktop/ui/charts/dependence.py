@@ -1,9 +1,11 @@
 """One column against how far it moves each row. Categories are listed down the side, where their names have room."""
 
 from bann_desktop.explain.figures.dependence import Dependence
-from bann_desktop.model.table import Kind
+from bann_desktop.explain.reading import cell_text, value_text
+from bann_desktop.model.dates import date_text
+from bann_desktop.model.table import Column, Kind
 from bann_desktop.ui.charts.canvas import Bars, Text, faint, guide, plain_dots
-from bann_desktop.ui.charts.chart import Range, padded
+from bann_desktop.ui.charts.chart import Range, Rows, padded
 from bann_desktop.ui.charts.color_scale import BLUE_TO_RED, ColorScale
 from bann_desktop.ui.charts.figure_chart import DotChart, tinted_dots
 from bann_desktop.ui.theme import Colors
@@ -18,8 +20,8 @@ class DependenceChart(DotChart[Dependence]):
 
     def draw_figure(self, figure: Dependence) -> None:
         placing, colors = figure.placing, self.colors
-        along = self.list_down(figure.column.name, placing.names) if placing.names else self._number_axis(figure)
-        self.value_axis.show_numbers(f"Move of {figure.target}")
+        along = self.list_down(figure.name, placing.names) if placing.names else self._number_axis(figure)
+        self.value_axis.show_moves(figure.reading, self.numbers)
         low, high = padded(min(figure.effects.min(), 0), max(figure.effects.max(), 0), 0.08)
         room = _HISTOGRAM * (high - low)
         gap = 0.06 * (placing.edges[1] - placing.edges[0])
@@ -38,16 +40,34 @@ class DependenceChart(DotChart[Dependence]):
         self.frame(along, (low - room, high))
 
     def describe_dot(self, figure: Dependence, dot: int) -> str:
-        columns = [figure.column, figure.partner.column] if figure.partner else [figure.column]
-        cells = [f"{column.name} = {self.numbers.cell(column, dot)}" for column in columns]
-        return "\n".join([*cells, f"Move of {figure.target}: {self.numbers.signed(figure.effects[dot], 3)}"])
+        cells = [f"{name} = {cell_text(column, dot, self.numbers)}" for name, column in _columns(figure)]
+        move = figure.reading.move(figure.effects[dot], self.numbers)
+        return "\n".join([*cells, f"Move of {figure.reading.subject}: {move}"])
+
+    def cells_of(self, figure: Dependence) -> Rows:
+        names, columns = zip(*_columns(figure), strict=True)
+        reading, cells = figure.reading, map(self._cells, columns)
+        moves = reading.unrounded(figure.effects).tolist()
+        headings = ["Row", *names, f"Move of {reading.subject}{reading.unit}"]
+        return [headings, *zip((figure.rows + 1).tolist(), *cells, moves, strict=True)]
 
     def describe(self, figure: Dependence, x: float, y: float) -> str:
         reach = 5 * self.plot.vb.viewPixelSize()[0]
-        cuts = [self.numbers.lone_value(cut, figure.column.kind) for cut in figure.thresholds if abs(cut - x) <= reach]
-        return super().describe(figure, x, y) or "\n".join(f"A rule's threshold: {cut}" for cut in cuts)
+        column, near = figure.column, (cut for cut in figure.thresholds if abs(cut - x) <= reach)
+        cuts = [value_text(column.name, column.kind, cut, self.numbers) for cut in near]
+        return super().describe(figure, x, y) or "\n".join(f"A rule steps, starts or stops at {cut}." for cut in cuts)
 
     def _number_axis(self, figure: Dependence) -> Range:
         placing = figure.placing
-        self.x_axis.show_numbers(figure.column.name, dates=figure.column.kind is Kind.DATE)
+        style = self.numbers.for_column(figure.column.name)
+        self.x_axis.show_numbers(figure.name, dates=figure.column.kind is Kind.DATE, style=style)
         return padded(placing.edges[0] if placing.blanks_at is None else placing.blanks_at, placing.edges[-1], 0.03)
+
+    def _cells(self, column: Column) -> list[str | float | None]:
+        cells = map(column.cell, range(len(column)))
+        return [date_text(cell) if isinstance(cell, float) and column.kind is Kind.DATE else cell for cell in cells]
+
+
+def _columns(figure: Dependence) -> list[tuple[str, Column]]:
+    own = figure.name, figure.column
+    return [own, (figure.partner.name, figure.partner.column)] if figure.partner else [own]

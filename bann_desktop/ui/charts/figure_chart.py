@@ -77,7 +77,10 @@ class FigureChart(Chart, Generic[_F]):
         self.plot.vb.invertY(True)
         self.y_axis.show_names(title, enumerate(names), longest)
         self._fit_left_axis([shortened(name, longest) for name in names])
-        return -0.6, max(len(names), _FEWEST_LINES) - 0.4
+        return self.lines_range(len(names))
+
+    def lines_range(self, count: int) -> Range:
+        return -0.6, max(count, _FEWEST_LINES) - 0.4
 
     @property
     def value_axis(self) -> Axis:

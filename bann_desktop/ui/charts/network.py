@@ -6,16 +6,16 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
-from bann_desktop.explain.figures.network import Network, Node
+from bann_desktop.explain.figures.network import Network
 from bann_desktop.support.arrays import Floats
 from bann_desktop.ui.charts.canvas import Canvas, Text, faint
-from bann_desktop.ui.charts.chart import Range
+from bann_desktop.ui.charts.chart import Range, Rows
 from bann_desktop.ui.charts.figure_chart import FigureChart
 from bann_desktop.ui.theme import LOWERS, RAISES, Colors
 
 # The picture is 1 across and 1 down.
-_COLUMNS, _RULES, _OUTPUT = (0.0, 0.16), (0.385, 0.85), (0.9, 1.0)
-_JUNCTION = 0.27  # Where a rule's lines meet. Their shares stand between here and the rule.
+_COLUMNS, _RULES, _OUTPUT = (0.0, 0.16), (0.35, 0.84), (0.88, 1.0)
+_JUNCTION = 0.24  # Where a rule's lines meet. Their shares stand between here and the rule.
 _FEWEST_SLOTS = 7
 _WIDEST_LINE, _TALLEST_BOX = 11, 28  # Pixels.
 _INSET = 6
@@ -66,7 +66,7 @@ class Link:
 
 
 class NetworkChart(FigureChart[Network]):
-    column_picked = Signal(str)
+    column_picked = Signal(object)  # A player.
     rule_picked = Signal(int)
 
     def __init__(self, colors: Colors | None = None) -> None:
@@ -92,19 +92,19 @@ class NetworkChart(FigureChart[Network]):
             readers, shares = np.flatnonzero(figure.connected[:, position]), figure.shares[:, position]
             ink = faint(colors.accent, 0.9) if selected else faint(colors.neutral, 0.75)
             self.add(*(Link((_COLUMNS[1], lefts[i]), (_JUNCTION, y), max(scale * shares[i], 1), ink) for i in readers))
-            sign = colors.neutral if not rule.amount else RAISES if rule.amount > 0 else LOWERS
+            sign = colors.neutral if not rule.effect else RAISES if rule.effect > 0 else LOWERS
             self.add(Link((_RULES[1], y), (_OUTPUT[0], 0.5), max(scale * neurons[position], 1), faint(sign, 0.65)))
             if rule.key is not None:
                 self.add(Text(_JUNCTION, y, " + ".join(percent(shares[i]) for i in readers), colors.muted))
-            self.add(Box(_RULES, y, right_slot, self._with_amount(rule), percent(neurons[position]), colors, selected))
+            self.add(Box(_RULES, y, right_slot, rule.name, percent(neurons[position]), colors, selected))
         for column, y, share in zip(figure.columns, lefts, features, strict=True):
             self.add(Box(_COLUMNS, y, left_slot, column.name, percent(share), colors))
-        self.add(Box(_OUTPUT, 0.5, 1, figure.target, "", colors))
+        self.add(Box(_OUTPUT, 0.5, 1, figure.reading.target, "", colors))
         self.frame((0, 1), (0, 1))
 
     def describe(self, figure: Network, x: float, y: float) -> str:
         if x >= _OUTPUT[0]:
-            return f"{figure.target}: the start, plus the amounts of the rules that hold."
+            return f"{figure.reading.target}. {figure.reading.combining}"
         is_column = x < (_COLUMNS[1] + _JUNCTION) / 2
         nodes, others = (figure.columns, figure.rules) if is_column else (figure.rules, figure.columns)
         if (position := _slot_at(y, len(nodes))) is None:
@@ -125,12 +125,12 @@ class NetworkChart(FigureChart[Network]):
             if left <= x <= right and position is not None and nodes[position].key is not None:
                 picked.emit(nodes[position].key)
 
-    def _with_amount(self, rule: Node) -> str:
-        return (
-            rule.name
-            if rule.amount is None
-            else rule.name.replace(". ", f". {self.numbers.signed(rule.amount)} if ", 1)
+    def cells_of(self, figure: Network) -> Rows:
+        links = (
+            [figure.columns[i].name, figure.rules[j].full_name, 100 * float(figure.shares[i, j])]
+            for i, j in np.argwhere(figure.connected).tolist()
         )
+        return [["Column", "Rule", "Share of the formula's effect, in %"], *links]
 
 
 def _slots(count: int) -> tuple[Floats, float]:

@@ -13,14 +13,14 @@ from bann_desktop.ui.theme import Colors
 
 Texts = tuple[str, str, str]  # The title, the reading and the caption.
 _MARGIN = 8
-_SCALE = 2  # Sharp on a slide.
+SHARPNESS = 2  # Of a picture's pixels to each of the screen's, so that it is sharp on a slide.
 _WRAP = Qt.TextFlag.TextWordWrap
 
 
 def picture_of(view: QGraphicsView, texts: Texts, colors: Colors) -> QImage:
     sheet = _Sheet(view, texts, colors)
-    image = QImage(sheet.size * _SCALE, QImage.Format.Format_RGB32)
-    sheet.paint(image, _SCALE)
+    image = QImage(sheet.size * SHARPNESS, QImage.Format.Format_RGB32)
+    sheet.paint(image, SHARPNESS)
     return image
 
 

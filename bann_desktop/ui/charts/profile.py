@@ -4,15 +4,18 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 
-from bann_desktop.explain.figures.profiler import Profile
+from bann_desktop.explain.figures.profiles import Profile
+from bann_desktop.explain.reading import value_text
+from bann_desktop.model.dates import date_text
 from bann_desktop.model.table import Kind
-from bann_desktop.ui.charts.canvas import Bars, Line, Text, faint, guide, plain_dots
-from bann_desktop.ui.charts.chart import Range, padded
+from bann_desktop.ui.charts.canvas import Bars, Labels, Line, Text, faint, guide, plain_dots
+from bann_desktop.ui.charts.chart import Range, Rows, padded
 from bann_desktop.ui.charts.figure_chart import FigureChart
 from bann_desktop.ui.widgets.text import shortened, tooltip
 
 _SNAP_PIXELS = 1.5
-_MOST_NAMED_LEVELS = 4
+_AXIS_LETTERS = 32  # The names of the categories stand under the plot if they fit in about this many.
+_MOST_LABELS = 200
 
 
 class ProfileChart(FigureChart[Profile]):
@@ -29,56 +32,79 @@ class ProfileChart(FigureChart[Profile]):
 
     def show_profile(self, profile: Profile, outputs: Range) -> None:
         """`outputs` is the range of predictions, which the plots of one row share so that they can be compared."""
-        same_column = self.figure is not None and self.figure.name == profile.name
+        same_input = self.figure is not None and self.figure.subject == profile.subject
         self.figure, self._outputs = profile, outputs
         self.title.setText(shortened(profile.name, 20))
         self.title.setToolTip(tooltip(profile.name))
         self.view.setAccessibleName(f"What if {profile.name} changed")
-        self.redraw(keep_zoom=same_column)
+        self.redraw(keep_zoom=same_input)
 
     def draw_figure(self, figure: Profile) -> None:
-        colors, edges, place = self.colors, figure.edges, figure.place
-        self.y_axis.show_numbers("Prediction")
+        colors, places, place = self.colors, figure.curve.places, figure.place
+        self.y_axis.show_numbers("", shares=figure.reading.is_in_points, style=self.numbers.for_target)
         self.add(guide(colors.neutral, y=figure.prediction, dashed=True))
-        (self._draw_levels if figure.kind is Kind.CATEGORY else self._draw_steps)(figure)
-        across = self.plot.vb.viewRange()[0] if self._line.moving else padded(edges[0], edges[-1], 0.01)
+        if figure.kind is Kind.CATEGORY:
+            ends = -0.5, max(len(places), 1) - 0.5
+            self._draw_levels(figure)
+        else:
+            ends = float(places[0]), float(places[-1])
+            self._draw_curve(figure)
+        across = self.plot.vb.viewRange()[0] if self._line.moving else padded(*ends, 0.01)
         if place is None:
-            self.add(Text(edges[0], figure.prediction, "blank", colors.muted, (1, -1)))
-        self.add(plain_dots([edges[0] if place is None else place], [figure.prediction], colors.accent, 9))
-        self._line.setPen(colors.accent, width=2)
+            self.add(Text(ends[0], figure.prediction, "blank", colors.muted, (1, -1)))
+        self.add(plain_dots([ends[0] if place is None else place], [figure.prediction], colors.accent, 9))
+        self._line.setPen(faint(colors.accent, 0.35 if figure.kind is Kind.CATEGORY else 1), width=2)
         self._line.setHoverPen(colors.accent, width=4)
         if not self._line.moving:
-            self._line.setBounds((edges[0], edges[-1]))
-            self._line.setValue(edges[0] if place is None else place)
+            self._line.setBounds(ends)
+            self._line.setValue(ends[0] if place is None else place)
         self.frame(across, padded(*self._outputs, 0.1))
 
     def describe(self, figure: Profile, x: float, y: float) -> str:
-        step = int(np.searchsorted(figure.edges, x)) - 1
-        if not 0 <= step < len(figure.predictions):
+        curve, cell = figure.curve, figure.cell_at(x, self._leeway())
+        if cell is None:
             return ""
-        numbers = self.numbers
+        nearest = int(np.abs(curve.places - x).argmin())
+        prediction = curve.predictions[nearest] if figure.cells else np.interp(cell, curve.places, curve.predictions)
+        value = figure.levels[nearest] if figure.levels else self._words(figure, float(cell))
         unseen = "\nShaded: not seen in training." if figure.seen and not figure.seen[0] <= x <= figure.seen[1] else ""
         return (
-            f"{figure.name} = {numbers.lone_value(figure.cell_at(x, self._leeway()), figure.kind)}\n"
-            f"Prediction: {numbers.rounded(figure.predictions[step], 12)}{unseen}\nClick, or drag the line, to try it."
+            f"{figure.name} = {value}\nPrediction: {figure.reading.prediction(float(prediction), self.numbers)}{unseen}"
+            "\nClick, or drag the line, to try it."
         )
+
+    def cells_of(self, figure: Profile) -> Rows:
+        places = figure.curve.places.tolist()
+        values = figure.levels or (map(date_text, places) if figure.kind is Kind.DATE else places)
+        return [[figure.name, figure.reading.target], *zip(values, figure.curve.predictions.tolist(), strict=True)]
 
     def pick(self, figure: Profile, x: float, y: float) -> None:
         if (cell := figure.cell_at(x, self._leeway())) != figure.cell:
-            self.moved.emit(figure.name, cell)
+            self.moved.emit(figure.subject.column, cell)
 
     def _draw_levels(self, figure: Profile) -> None:
-        """Dots, since categories have no order for a line to follow."""
-        few = len(figure.levels) <= _MOST_NAMED_LEVELS
-        self.x_axis.show_names(figure.name, enumerate(figure.levels if few else ()), 24 // max(len(figure.levels), 1))
-        self.add(plain_dots(np.arange(len(figure.levels)), figure.predictions, self.colors.text, 7 if few else 4))
+        """Dots, since there is nothing between two categories for a line to follow."""
+        levels, curve = figure.levels, figure.curve
+        fits = len(levels) * (1 + max(map(len, levels), default=0)) <= _AXIS_LETTERS
+        self.x_axis.show_names("", enumerate(levels if fits else ()))
+        self.add(plain_dots(curve.places, curve.predictions, self.colors.text, 7 if fits else 5))
+        if not fits:
+            own = [] if figure.place is None else [int(figure.place)]
+            others = np.linspace(0, len(levels) - 1, min(len(levels), _MOST_LABELS)).astype(int).tolist()
+            named = dict.fromkeys([*own, others[-1], *others])
+            labels = [(place, float(curve.predictions[place]), levels[place]) for place in named]
+            self.add(Labels(labels, self.colors.muted, upright=True))
 
-    def _draw_steps(self, figure: Profile) -> None:
-        self.x_axis.show_numbers(figure.name, dates=figure.kind is Kind.DATE, whole=figure.unit == 1)
+    def _draw_curve(self, figure: Profile) -> None:
+        style = self.numbers.for_column(figure.subject.column)
+        self.x_axis.show_numbers("", dates=figure.kind is Kind.DATE, whole=figure.unit == 1, style=style)
         if figure.seen:
             unseen = [-np.inf, figure.seen[1]], [figure.seen[0], np.inf]
             self.add(Bars(*unseen, -np.inf, np.inf, faint(self.colors.neutral, 0.25)))
-        self.add(Line(np.repeat(figure.edges, 2)[1:-1], np.repeat(figure.predictions, 2), self.colors.text, 1.5))
+        self.add(Line(figure.curve.places, figure.curve.predictions, self.colors.text, 1.5))
+
+    def _words(self, figure: Profile, value: float) -> str:
+        return value_text(figure.subject.column, figure.kind, value, self.numbers)
 
     def _leeway(self) -> float:
         return float(_SNAP_PIXELS * self.plot.vb.viewPixelSize()[0])

@@ -1,55 +1,87 @@
-"""From the average prediction at the bottom to this row's at the top."""
+"""From one level at the bottom to another at the top, a move at a time."""
 
 import numpy as np
+from PySide6.QtGui import QFontMetrics
 
 from bann_desktop.explain.figures.waterfall import Move, Waterfall
 from bann_desktop.ui.charts.canvas import Bars, Line, Text, guide, plain_dots
-from bann_desktop.ui.charts.chart import padded
+from bann_desktop.ui.charts.chart import Rows, padded
 from bann_desktop.ui.charts.figure_chart import FigureChart, line_at
 from bann_desktop.ui.theme import LOWERS, RAISES, Colors
 from bann_desktop.ui.widgets.text import shortened
 
-_TOP, _BOTTOM = "This row", "Average prediction"
 _HALF = 0.32  # Of a bar's thickness.
+_LONGEST = 48  # Letters of a label.
+_NARROWEST_PLOT = 150  # Pixels.
 
 
 class WaterfallChart(FigureChart[Waterfall]):
-    def __init__(self, colors: Colors | None = None) -> None:
-        super().__init__("Why it differs from the average", colors)
+    def __init__(self, title: str = "Why it differs from the average", colors: Colors | None = None) -> None:
+        super().__init__(title, colors)
+        self.plot.vb.sigResized.connect(self._make_room)
 
     def draw_figure(self, figure: Waterfall) -> None:
-        colors, numbers = self.colors, self.numbers
-        down = self.list_down("Column", [_TOP, *map(_label, figure.moves), _BOTTOM], 40)
-        self.x_axis.show_numbers(f"Predicted {figure.target}")
-        # Move i runs from reached[i + 1] to reached[i].
-        reached = figure.prediction - np.cumsum([0, *(move.size for move in figure.moves)])
-        self.add(guide(colors.line, y=figure.baseline))
+        colors, reading = self.colors, figure.reading
+        self.list_down("", [figure.end.name, *map(_label, figure.moves), figure.start.name], _LONGEST)
+        self.x_axis.show_numbers(figure.measure, shares=reading.is_in_points, style=self.numbers.for_target)
+        reached = _levels(figure)
+        self.add(guide(colors.line, y=figure.start.value))
         self.add(*(Line([line, line + 1], level, colors.neutral) for line, level in enumerate(reached)))
         for line, move in enumerate(figure.moves, 1):
             start, end = reached[line], reached[line - 1]
             fill, ink = (RAISES, colors.raises_text) if move.size > 0 else (LOWERS, colors.lowers_text)
-            self.add(Bars(line - _HALF, line + _HALF, start, end, fill))
-            self.add(Text(line, max(start, end), numbers.signed(move.size), ink if move.size else colors.muted))
-        for line, level in ((0, figure.prediction), (len(reached), figure.baseline)):
-            self.add(
-                plain_dots([line], [level], colors.text, 7), Text(line, level, f" {numbers.exact(level)}", colors.text)
-            )
-        low, high = padded(reached.min(), reached.max())
-        self.frame(down, (low, high + 0.3 * (high - low)))
+            self.add(Bars(line - _HALF, line + _HALF, start, end, fill if move.is_column else colors.neutral))
+            self.add(Text(line, max(start, end), _text(move), ink if move.size and move.is_column else colors.muted))
+        for line, level in ((0, figure.end), (len(reached), figure.start)):
+            self.add(plain_dots([line], [level.value], colors.text, 7))
+            self.add(Text(line, level.value, f" {level.text}", colors.text))
+        self._make_room()
 
     def describe(self, figure: Waterfall, x: float, y: float) -> str:
-        numbers = self.numbers
-        details = [
-            f"The formula predicts {numbers.exact(figure.prediction)} for this row.",
-            *(
-                f"{move.name}{'' if move.cell is None else f' = {move.cell}'}\n"
-                f"Move of {figure.target}: {numbers.signed(move.size)}"
-                for move in figure.moves
-            ),
-            f"Over the fit rows, the formula predicts {numbers.exact(figure.baseline)} on average.",
-        ]
+        moves = (f"{move.name}{f' = {move.cell}' if move.cell else ''}\n{_text(move)}" for move in figure.moves)
+        details = [figure.end.details, *moves, figure.start.details]
         return "" if (line := line_at(x, len(details))) is None else details[line]
+
+    def cells_of(self, figure: Waterfall) -> Rows:
+        return [
+            ["Step", "Value", "Move", figure.measure],
+            [figure.start.name, None, None, figure.start.value],
+            *([move.name, move.cell, _cell(move), move.reached] for move in reversed(figure.moves)),
+            [figure.end.name, None, None, figure.end.value],
+        ]
+
+    def _make_room(self) -> None:
+        """For the texts to the right of the bars, however narrow the chart is."""
+        if (figure := self.figure) is None:
+            return
+        metrics = QFontMetrics(self.view.font())
+        texts = [f" {figure.end.text}", *map(_text, figure.moves), f" {figure.start.text}"]
+        reached = _levels(figure)
+        anchors = np.array([reached[0], *np.maximum(reached[1:], reached[:-1]), reached[-1]])
+        shares = np.array([metrics.horizontalAdvance(text) + 10 for text in texts]) / max(
+            self.plot.vb.width(), _NARROWEST_PLOT
+        )
+        low, high = padded(reached.min(), reached.max())
+        high = max(high, low + float(((anchors - low) / (1 - shares.clip(max=0.7))).max()))
+        self.frame(self.lines_range(len(texts)), (low, high))
+
+
+def _levels(figure: Waterfall) -> np.ndarray:
+    """Move `i` runs from level `i + 1` to level `i`."""
+    return np.array([*(move.reached for move in figure.moves), figure.start.value])
 
 
 def _label(move: Move) -> str:
-    return move.name if move.cell is None else f"{shortened(move.name, 18)} = {shortened(move.cell, 16)}"
+    if move.cell is None:
+        return move.name
+    cell = shortened(move.cell, 26)
+    return f"{shortened(move.name, _LONGEST - len(cell) - 3)} = {cell}"
+
+
+def _text(move: Move) -> str:
+    return f"{move.text}  → {move.running}" if move.running else move.text
+
+
+def _cell(move: Move) -> str | float:
+    """A percentage or points keep their unit, because they are not in the running total's."""
+    return move.text if move.running else move.size

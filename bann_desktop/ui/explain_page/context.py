@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QObject, Signal
 
+from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.project.explanation import Explanation
 from bann_desktop.ui.document import Document
 
@@ -13,7 +14,7 @@ class Context(QObject):
     def __init__(self, document: Document, parent: QObject) -> None:
         super().__init__(parent)
         self.document = document
-        self.column: str | None = None  # The one last asked about.
+        self.column: Subject | None = None  # The one last asked about.
         self._explanation: Explanation | None = None
 
     @property
@@ -27,8 +28,8 @@ class Context(QObject):
         self.row_wanted.emit()
         self.document.select_row(row)
 
-    def explain_column(self, name: str) -> None:
-        self.column = name
+    def explain_column(self, player: Subject) -> None:
+        self.column = player
         self.column_wanted.emit()
 
     def point_at_rule(self, index: int) -> None:

@@ -7,6 +7,7 @@ from bann_desktop.explain.figures.marks import Mark, marks
 from bann_desktop.explain.figures.network import Network, network
 from bann_desktop.explain.figures.ranking import Ranking, column_ranking, rule_ranking
 from bann_desktop.explain.figures.swarm import Swarm, swarm
+from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.project.explanation import Explanation
 from bann_desktop.ui.charts.beeswarm import BeeswarmChart
 from bann_desktop.ui.charts.dependence import DependenceChart
@@ -18,6 +19,7 @@ from bann_desktop.ui.widgets.controls import Choice
 from bann_desktop.ui.widgets.layouts import STRETCH, card, column, row, splitter
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
+_Options = list[tuple[str, Subject]]
 _MARKS = 4
 _MARKS_WIDTH = 28  # Letters.
 
@@ -41,20 +43,20 @@ class ImportanceView(View[bool, tuple[Ranking, Swarm]]):
         return self._by_rule.value
 
     def answer(self, explanation: Explanation, by_rule: bool) -> tuple[Ranking, Swarm]:
-        shap = explanation.shap
-        ranking = rule_ranking(shap.explainer, self.numbers) if by_rule else column_ranking(shap, self.numbers)
-        return ranking, swarm(shap, self.numbers)
+        shap, style = explanation.shap, self.numbers
+        ranking = rule_ranking(shap.reading, explanation.importances, style) if by_rule else column_ranking(shap, style)
+        return ranking, swarm(shap, style)
 
     def show_answer(self, answer: tuple[Ranking, Swarm]) -> None:
         self._bars.show_figure(answer[0])
         self._swarm.show_figure(answer[1])
 
 
-class DependenceView(View[str | None, tuple[list[str], Dependence]]):
+class DependenceView(View[Subject | None, tuple[_Options, Dependence]]):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._chart = DependenceChart()
-        self._column = Choice[str]("Column to look at", context.explain_column)
+        self._column = Choice[Subject]("Column to look at", context.explain_column)
         self._column.setMinimumContentsLength(24)
         self._column.setToolTip(tooltip("The columns that matter most come first."))
         self._chart.add_control(self._column)
@@ -62,21 +64,23 @@ class DependenceView(View[str | None, tuple[list[str], Dependence]]):
         context.column_wanted.connect(self.invalidate)
         row(self._chart, on=self)
 
-    def question(self) -> str | None:
+    def question(self) -> Subject | None:
         self._chart.mark_row(self.document.selected_row)
         return self.context.column
 
-    def answer(self, explanation: Explanation, wanted: str | None) -> tuple[list[str], Dependence]:
-        names = explanation.columns_by_importance()
-        return names, dependence(explanation.shap, wanted if wanted in names else names[0], self.numbers)
+    def answer(self, explanation: Explanation, wanted: Subject | None) -> tuple[_Options, Dependence]:
+        shap, players = explanation.shap, explanation.players_by_importance()
+        formula = shap.explainer.formula
+        used = {*formula.columns, *formula.source_columns}
+        options = [
+            (shortened(shap.name(one), 60) + ("" if one.column in used else " (not used)"), one) for one in players
+        ]
+        return options, dependence(shap, wanted if wanted and wanted in players else players[0], self.numbers)
 
-    def show_answer(self, answer: tuple[list[str], Dependence]) -> None:
-        names, figure = answer
-        read = self.document.state.require_formula().columns
-        self._column.set_options(
-            (shortened(name, 60) + ("" if name in read else " (not used)"), name) for name in names
-        )
-        self._column.show_value(figure.column.name)
+    def show_answer(self, answer: tuple[_Options, Dependence]) -> None:
+        options, figure = answer
+        self._column.set_options(options)
+        self._column.show_value(figure.player)
         self._chart.show_figure(figure)
 
 
@@ -96,8 +100,8 @@ class NetworkView(View[None, tuple[Network, tuple[Mark, ...]]]):
         self._chart.mark_rule(self.document.selected_rule)
 
     def answer(self, explanation: Explanation, question: None) -> tuple[Network, tuple[Mark, ...]]:
-        explainer, inputs = explanation.explainer, explanation.state.setup.inputs
-        return network(explainer, self.numbers), marks(explainer.formula, inputs, self.numbers)
+        reading, inputs = explanation.explainer.reading, explanation.state.setup.inputs
+        return network(reading, explanation.importances, self.numbers), marks(reading, inputs, self.numbers)
 
     def show_answer(self, answer: tuple[Network, tuple[Mark, ...]]) -> None:
         self._chart.show_figure(answer[0])

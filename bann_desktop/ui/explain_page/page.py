@@ -1,4 +1,4 @@
-"""The Explain page: the model, one row, and where the model is wrong. Wiring only."""
+"""The Explain page: the model, one row, how good the formula is, and how sure. Wiring only."""
 
 from functools import partial
 
@@ -6,9 +6,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from bann_desktop.ui.document import Document
+from bann_desktop.ui.explain_page.accuracy.judged_rows import JudgedRows
+from bann_desktop.ui.explain_page.accuracy.offers import accuracy_offers
 from bann_desktop.ui.explain_page.context import Context
-from bann_desktop.ui.explain_page.judged_rows import JudgedRows
-from bann_desktop.ui.explain_page.miss_views import GroupView, SizeView, WorstView
+from bann_desktop.ui.explain_page.differences import DifferenceView
 from bann_desktop.ui.explain_page.model_views import DependenceView, ImportanceView, NetworkView
 from bann_desktop.ui.explain_page.row_picker import RowPicker
 from bann_desktop.ui.explain_page.section import Offer, Section
@@ -33,18 +34,18 @@ class ExplainPage(Panel):
             ),
             one_column,
             Offer("Network", "From columns to rules to the prediction.", partial(NetworkView, context)),
+            Offer(
+                "Why two differ",
+                "The gap between two periods, groups or rows, by column.",
+                partial(DifferenceView, context),
+            ),
         )
         one_row = Section(
             Offer("Why", "How this row gets its prediction.", partial(WhyView, context)),
             Offer("What if", "Change this row's inputs, and watch the prediction.", partial(WhatIfView, context)),
         )
-        wrong = Section(
-            Offer("How far", "The size of the misses, beside two yardsticks.", partial(SizeView, context, judged)),
-            Offer("By group", "The misses by category, band or month.", partial(GroupView, context, judged)),
-            Offer("Worst rows", "The rows with the largest misses.", partial(WorstView, context, judged)),
-            controls=judged,
-        )
-        self._sections = model, one_row, wrong
+        accuracy = Section(*accuracy_offers(context, judged), controls=judged)
+        self._sections = model, one_row, accuracy
         self._tabs, self._bars, self._bodies = QTabBar(), QStackedWidget(), QStackedWidget()
         self._tabs.setAccessibleName("What to explain")
         self._tabs.setDrawBase(False)
@@ -61,9 +62,7 @@ class ExplainPage(Panel):
         picking = splitter("explain-row", Qt.Orientation.Horizontal, (RowPicker(document), 1), (self._row_side, 3))
         self._add("The model", "What the formula does over all the rows.", model.bar, model)
         self._add("One row", "Why one row gets its prediction, and what would change it.", one_row.bar, picking)
-        self._add(
-            "Where it is wrong", "How far the predictions are from the truth, and for which rows.", wrong.bar, wrong
-        )
+        self._add("How good", "How far the predictions are from the truth, and for which rows.", accuracy.bar, accuracy)
 
         self._content = QWidget()
         column(row(self._tabs, (self._bars, 1), spacing=28), (self._bodies, 1), on=self._content)

@@ -11,17 +11,17 @@ from PySide6.QtWidgets import (
     QTableWidgetItem,
 )
 
-from bann_desktop.explain.figures.ranking import rule_in_full, rule_label
-from bann_desktop.explain.what_if import Receipt, RuleOutcome
-from bann_desktop.model.language.words import condition_words
+from bann_desktop.explain.figures.receipt import Receipt, ReceiptLine
+from bann_desktop.project.report import Cells, Exhibit
 from bann_desktop.ui import theme
-from bann_desktop.ui.numbers import local_style
+from bann_desktop.ui.exhibits import report_action
 from bann_desktop.ui.widgets.layouts import STRETCH, column, row
-from bann_desktop.ui.widgets.table_view import Index, make_plain
-from bann_desktop.ui.widgets.text import label, shortened, tooltip
+from bann_desktop.ui.widgets.table_view import Index, actions_button, make_plain
+from bann_desktop.ui.widgets.text import label, tooltip
 
-_RULE, _AMOUNT = 1, 2  # The tick comes first.
-_LONGEST = 110  # A rule in more letters than this is given in brief.
+_HEADINGS = ("Applies", "Rule", "Amount", "So far")
+_RULE, _AMOUNT, _RUNNING = 1, 2, 3
+_LONGEST = 300  # Letters of a rule.
 
 
 class _Spaced(QStyledItemDelegate):
@@ -34,15 +34,18 @@ class ReceiptCard(QFrame):
 
     def __init__(self) -> None:
         super().__init__()
-        self._style = local_style()
-        self._outcomes: list[RuleOutcome] = []
+        self._receipt, self._subject = Receipt("", "", (), ""), ""
         self.sentence, self.start, self.total = label(wrap=True), label(role="strong"), label(role="heading")
         for number in (self.start, self.total):
             number.setMinimumWidth(1)  # Or a huge one would widen the window.
-        self.lines = QTableWidget(0, 3)
+        self.lines = QTableWidget(0, len(_HEADINGS))
+        self.lines.setHorizontalHeaderLabels(_HEADINGS)
         self.lines.setAccessibleName("Receipt")
         make_plain(self.lines)
+        self.lines.addAction(report_action(self, self._exhibit))
         self.lines.setWordWrap(True)
+        self.lines.setTextElideMode(Qt.TextElideMode.ElideNone)
+        self.lines.horizontalHeader().sectionResized.connect(self.lines.resizeRowsToContents)
         self.lines.setItemDelegate(_Spaced(self))
         self.lines.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.lines.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
@@ -51,10 +54,10 @@ class ReceiptCard(QFrame):
             header.setMinimumSectionSize(10)
             header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.lines.horizontalHeader().setSectionResizeMode(_RULE, QHeaderView.ResizeMode.Stretch)
-        self.lines.activated.connect(lambda index: self.rule_picked.emit(self._outcomes[index.row()].index))
+        self.lines.activated.connect(lambda index: self.rule_picked.emit(self._receipt.lines[index.row()].index))
         self.setProperty("role", "card")
         column(
-            label("Receipt", "strong"),
+            row(label("Receipt", "strong"), STRETCH, actions_button(self.lines, "the receipt")),
             self.sentence,
             row(label("The formula's start", "strong"), STRETCH, self.start),
             (self.lines, 1),
@@ -64,40 +67,52 @@ class ReceiptCard(QFrame):
             spacing=4,
         )
 
-    def show_receipt(self, receipt: Receipt) -> None:
-        style, held = self._style, sum(line.holds for line in receipt.lines)
-        self._outcomes = sorted(receipt.lines, key=lambda line: not line.holds)
-        rules = f"{held} of {style.count(len(receipt.lines), 'rule')} {'holds' if held == 1 else 'hold'}"
-        self.sentence.setText(f"{rules}. Each ticked rule adds its amount.")
-        self.start.setText(style.exact(receipt.start))
-        self.total.setText(style.exact(receipt.total))
+    def show_receipt(self, receipt: Receipt, subject: str) -> None:
+        """`subject` says which row it is of."""
+        self._receipt, self._subject = receipt, subject
+        self.sentence.setText(receipt.sentence)
+        self.start.setText(receipt.start)
+        self.total.setText(receipt.total)
         self._fill()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange and self._outcomes:
+        if event.type() == QEvent.Type.PaletteChange and self._receipt.lines:
             self._fill()
 
     def _fill(self) -> None:
-        self.lines.setRowCount(len(self._outcomes))
+        lines = self._receipt.lines
+        self.lines.setRowCount(len(lines))
+        self.lines.setColumnHidden(_RUNNING, not any(line.running for line in lines))
         with QSignalBlocker(self.lines.model()):  # Or each item would have every line measured again.
-            for line, outcome in enumerate(self._outcomes):
-                for part, item in enumerate(self._items(outcome)):
-                    self.lines.setItem(line, part, item)
+            for place, line in enumerate(lines):
+                for part, item in enumerate(_items(line)):
+                    self.lines.setItem(place, part, item)
         self.lines.resizeColumnToContents(_AMOUNT)
+        self.lines.resizeColumnToContents(_RUNNING)
         self.lines.resizeRowsToContents()
         self.lines.viewport().update()
 
-    def _items(self, outcome: RuleOutcome) -> list[QTableWidgetItem]:
-        colors, style, rule, number = theme.colors(), self._style, outcome.rule, outcome.index + 1
-        tick, amount = ("✓", style.signed(rule.amount)) if outcome.holds else ("", "–")
-        words = condition_words(rule.condition, style)
-        text = f"{number}. {words}" if len(words) <= _LONGEST and not rule.name else rule_label(number, rule, style)
-        items = [QTableWidgetItem(one) for one in (tick, shortened(text, 2 * _LONGEST), amount)]
-        inks = colors.text, colors.text, colors.raises_text if rule.amount > 0 else colors.lowers_text
-        verdict = f"It {'holds' if outcome.holds else 'does not hold'} for this row. Double-click to edit it."
-        for item, ink in zip(items, inks, strict=True):
-            item.setForeground(QColor(ink if outcome.holds else colors.muted))
-            item.setToolTip(tooltip(f"{rule_in_full(number, rule, style)}\n{verdict}"))
-        items[_AMOUNT].setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        return items
+    def _exhibit(self) -> Exhibit:
+        receipt = self._receipt
+        rows = [
+            ("The formula's start", receipt.start, ""),
+            *((line.words.replace("\n", "; "), line.amount, line.running) for line in receipt.lines if line.applies),
+            ("Prediction", receipt.total, ""),
+        ]
+        width = 2 if self.lines.isColumnHidden(_RUNNING) else 3
+        cells = Cells(_HEADINGS[_RULE:][:width], tuple(row[:width] for row in rows), tuple(range(1, width)))
+        return Exhibit("Receipt", (cells,), self._subject, receipt.sentence)
+
+
+def _items(line: ReceiptLine) -> list[QTableWidgetItem]:
+    colors = theme.colors()
+    words = line.words if len(line.words) <= _LONGEST else line.words[: _LONGEST - 1] + "…"
+    items = [QTableWidgetItem(text) for text in ("✓" if line.applies else "", words, line.amount or "–", line.running)]
+    inks = colors.text, colors.text, colors.raises_text if line.move > 0 else colors.lowers_text, colors.muted
+    for item, ink in zip(items, inks, strict=True):
+        item.setForeground(QColor(ink if line.applies else colors.muted))
+        item.setToolTip(tooltip(f"{line.details} Double-click to edit it."))
+    for item in items[_AMOUNT:]:
+        item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+    return items

@@ -79,5 +79,6 @@ class RowPicker(Panel):
             [*naming_columns(setup), *([setup.target.name] if setup.target else []), *setup.table.names]
         )
         self._notice.clear()
-        self._table.show_table(setup.table.select(names), matches if matches is not None and len(matches) > 1 else None)
+        listed = matches if matches is not None and len(matches) > 1 else None
+        self._table.show_table(setup.table.select(names), listed, self.document.style)
         self._table.show_row(self.document.selected_row)

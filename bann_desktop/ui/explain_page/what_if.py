@@ -2,9 +2,10 @@
 
 from PySide6.QtWidgets import QGridLayout
 
-from bann_desktop.explain.figures.profiler import Profiler, Trial, shared_outputs
-from bann_desktop.explain.figures.ranking import rule_in_full
-from bann_desktop.explain.what_if import Cell, row_of
+from bann_desktop.explain.extremes import range_words
+from bann_desktop.explain.figures.profiler import Profiler, Trial
+from bann_desktop.explain.figures.profiles import profile, shared_outputs
+from bann_desktop.explain.probes import Cell, row_of
 from bann_desktop.model.table import Table
 from bann_desktop.project.explanation import Explanation
 from bann_desktop.ui.explain_page.context import Context
@@ -18,7 +19,7 @@ from bann_desktop.ui.widgets.text import label, shortened, tooltip
 _ACROSS, _CARDS = 3, 6  # More inputs than this are turned to, so that a drag redraws only a few plots.
 
 
-class WhatIfView(View[int, tuple[Profiler, int]]):
+class WhatIfView(View[int, tuple[Profiler, int, str]]):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._profiler: Profiler | None = None
@@ -48,16 +49,17 @@ class WhatIfView(View[int, tuple[Profiler, int]]):
     def question(self) -> int:
         return self.document.selected_row or 0
 
-    def answer(self, explanation: Explanation, index: int) -> tuple[Profiler, int]:
-        return explanation.profiler, index
+    def answer(self, explanation: Explanation, index: int) -> tuple[Profiler, int, str]:
+        return explanation.profiler, index, range_words(explanation.profiler.formula, self.numbers)
 
-    def show_answer(self, answer: tuple[Profiler, int]) -> None:
-        self._profiler, subject = answer[0], (self.document.setup.table, answer[1])
+    def show_answer(self, answer: tuple[Profiler, int, str]) -> None:
+        self._profiler, index, reach = answer
+        subject = self.document.setup.table, index
         if subject != self._subject:
             self._subject, self._changes = subject, {}
-        if self._first >= len(self._profiler.seen):
+        if self._first >= len(self._profiler.inputs):
             self._first = 0
-        self._footnote.setText(shortened(self._profiler.staircase(self.numbers), 200))
+        self._footnote.setText(shortened(reach, 200))
         self._show()
 
     def _show(self) -> None:
@@ -65,12 +67,12 @@ class WhatIfView(View[int, tuple[Profiler, int]]):
         assert self._subject is not None
         profiler, (table, index) = self._profiler, self._subject
         trial = profiler.trial(row_of(table.select(profiler.seen), index), self._changes, self.numbers)
-        names = list(profiler.seen)[self._first : self._first + _CARDS]
-        profiles = [profiler.profile(trial, name, self.numbers) for name in names]
+        shown = profiler.inputs[self._first : self._first + _CARDS]
+        profiles = [profile(profiler, trial, subject, self.numbers) for subject in shown]
         outputs = shared_outputs(profiles, trial)
-        for card, profile in zip(self._cards, profiles, strict=False):
-            card.show_input(profile, outputs, changed=profile.name in trial.changed)
-        self._arrange(len(names), len(profiler.seen))
+        for card, plotted in zip(self._cards, profiles, strict=False):
+            card.show_input(plotted, outputs, changed=trial.has_changed(plotted.subject))
+        self._arrange(len(shown), len(profiler.inputs))
         self._report(trial, index)
 
     def _arrange(self, shown: int, inputs: int) -> None:
@@ -88,12 +90,10 @@ class WhatIfView(View[int, tuple[Profiler, int]]):
 
     def _report(self, trial: Trial, index: int) -> None:
         style = self.numbers
-        self.prediction.setText(f"Prediction for row {style.exact(index + 1)}: {style.exact(trial.prediction)}")
+        self.prediction.setText(f"Prediction for row {style.exact(index + 1)}: {trial.text}")
         self.outcome.setText(shortened(trial.sentence, 170))
-        self.outcome.setToolTip(
-            tooltip("\n".join(rule_in_full(one.index + 1, one.rule, style) for one in trial.flipped))
-        )
-        self._reset.setEnabled(bool(trial.changed))
+        self.outcome.setToolTip(tooltip(f"{trial.sentence}\n{trial.details}" if trial.details else ""))
+        self._reset.setEnabled(trial.is_changed)
         self._warnings = shortened(" ".join(trial.warnings), 260)
         self._complain("")
 

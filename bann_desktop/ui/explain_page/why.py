@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 
+from bann_desktop.explain.figures.receipt import Receipt, receipt
 from bann_desktop.explain.figures.waterfall import Waterfall, waterfall
-from bann_desktop.explain.what_if import Receipt, receipt, row_of
+from bann_desktop.explain.probes import row_of
 from bann_desktop.project.explanation import Explanation
 from bann_desktop.project.row_search import describe_row
 from bann_desktop.ui.charts.waterfall import WaterfallChart
@@ -38,12 +39,12 @@ class WhyView(View[int, _Why]):
         setup, explainer = explanation.state.setup, explanation.explainer
         row = row_of(setup.table.select(explainer.columns), index)
         description = describe_row(setup, index, self.numbers)
-        return _Why(description, waterfall(explainer, row, self.numbers), receipt(explainer.formula, row))
+        return _Why(description, waterfall(explainer, row, self.numbers), receipt(explainer.reading, row, self.numbers))
 
     def show_answer(self, answer: _Why) -> None:
         self._description.setText(shortened(answer.description, 200))
         self._chart.show_figure(answer.waterfall)
-        self._receipt.show_receipt(answer.receipt)
+        self._receipt.show_receipt(answer.receipt, answer.description)
 
     def _point_at(self, index: int) -> None:
         if self.is_current:

@@ -1,0 +1,108 @@
+"""Choosing the two rows, periods or groups whose difference is to be explained."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bann_desktop.explain.figures.bridge import Side, bridge
+from bann_desktop.explain.figures.groups import Groups, Span, by_band, by_each_value, by_part, by_period
+from bann_desktop.explain.figures.waterfall import Waterfall
+from bann_desktop.model.dates import Part
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.table import Kind
+from bann_desktop.project.explanation import Explanation
+from bann_desktop.project.row_search import id_columns, naming_columns, row_name
+from bann_desktop.project.setup import Setup
+from bann_desktop.support.arrays import Ints
+
+_MOST_CHOICES = 500  # The latest periods, or the largest groups.
+
+
+@dataclass(frozen=True)
+class Basis:
+    """A way to deal the rows into groups: by a column's categories or bands, or by a date's periods or `part`."""
+
+    column: str
+    span: Span | None = None
+    part: Part | None = None
+
+    def __str__(self) -> str:
+        if self.span:
+            return f"{self.span.capitalize()}s of {self.column}"
+        return f"{self.column}, by {self.part}" if self.part else self.column
+
+
+@dataclass(frozen=True, eq=False)
+class GroupBridge:
+    choices: dict[int, str]  # The groups on offer.
+    pair: tuple[int, int]
+    figure: Waterfall
+
+
+def bases(explanation: Explanation) -> list[Basis]:
+    """The most telling first: the periods of a table in time order, then the formula's categories."""
+    setup, read = explanation.state.setup, explanation.state.require_formula().source_columns
+    unfit = {setup.require_target().name, *id_columns(setup)}
+
+    def interest(name: str) -> tuple[bool, ...]:
+        is_timely = name == setup.time_column and (setup.is_split_by_time or name in read)
+        return is_timely, setup.table[name].kind is Kind.CATEGORY, name in read
+
+    found: list[Basis] = []
+    for name in sorted(setup.table.names, key=interest, reverse=True):
+        column = setup.table[name]
+        if column.kind is Kind.DATE:
+            known = column.values[~column.blank]
+            ends = np.array([known.min(), known.max()]) if len(known) else known
+            found += (Basis(name, span) for span in reversed(Span) if len(set(span.bounds(ends)[0])) > 1)
+            found += (Basis(name, part=part) for part in column.useful_parts)
+        elif name not in unfit:
+            found.append(Basis(name))
+    return found
+
+
+def group_bridge(
+    explanation: Explanation, basis: Basis, wanted: tuple[int, int] | None, style: NumberStyle
+) -> GroupBridge:
+    """Unless a pair is `wanted`, it is the last two periods, or the two largest groups."""
+    setup = explanation.state.setup
+    groups = _groups(setup, basis, style)
+    is_in_time = basis.part is None and (basis.span is not None or basis.column == setup.time_column)
+    order = np.arange(len(groups.names))[::-1] if is_in_time else np.argsort(-groups.counts, kind="stable")
+    offered = order[:_MOST_CHOICES].tolist()
+    if wanted is None or not set(wanted) <= set(offered):
+        wanted = min(offered[:2]), max(offered[:2])
+    prefix = f"{basis.column} " if setup.table[basis.column].kind is Kind.NUMBER and not is_in_time else ""
+    first, second = (
+        _side(explanation, prefix + groups.names[code], np.flatnonzero(groups.codes == code)) for code in wanted
+    )
+    choices = {code: groups.names[code] for code in sorted(offered)}
+    return GroupBridge(choices, wanted, bridge(explanation.explainer, first, second, style))
+
+
+def row_bridge(explanation: Explanation, rows: tuple[int, int], style: NumberStyle) -> Waterfall:
+    setup = explanation.state.setup
+    names = (row_name(setup.table, naming_columns(setup), row, style) for row in rows)
+    first, second = (_side(explanation, name, np.array([row])) for name, row in zip(names, rows, strict=True))
+    return bridge(explanation.explainer, first, second, style)
+
+
+def _groups(setup: Setup, basis: Basis, style: NumberStyle) -> Groups:
+    column = setup.table[basis.column]
+    if basis.part:
+        return by_part(column, basis.part)
+    if basis.span:
+        return by_period(column, basis.span)
+    is_banded = column.kind is Kind.NUMBER and column.name != setup.time_column
+    return by_band(column, style) if is_banded else by_each_value(column, style)
+
+
+def _side(explanation: Explanation, name: str, rows: Ints) -> Side:
+    """Its rows that have an actual value. If none has, as in a period still to come, all are taken as predicted."""
+    setup = explanation.state.setup
+    table, target = setup.table.select(explanation.explainer.columns), setup.require_target()
+    known = rows[~np.isnan(target.values[rows])]
+    # One row's yes or no is no chance, so it cannot be set against one.
+    if not len(known) or (target.is_yes_no and len(rows) == 1):
+        return Side(name, table.take(rows), None, None)
+    return Side(name, table.take(known), target.weights_of(known), target.mean(known))
