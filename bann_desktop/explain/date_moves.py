@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bann_desktop.model.dates import DAY, EARLIEST, LATEST, Part
 from bann_desktop.support.arrays import Floats
@@ -31,17 +32,17 @@ def like_dates(date: float, parts: Collection[Part], low: float, high: float) ->
         dates, kept = _in_months(date, _month_of(date) + 12 * np.arange(first - 1, last + 2)), list(parts)
     else:
         stride = _WEEK if Part.WEEKDAY in parts else DAY
-        stride *= 1 + (high - low) // (stride * _MOST_DATES)
+        stride *= 1 + int((high - low) / (stride * _MOST_DATES))
         dates = date + stride * np.arange((low - date) // stride, (high - date) // stride + 1)
         kept = [part for part in parts if part is not Part.MONTH]
     return np.union1d(dates[(max(low, EARLIEST) <= dates) & (dates <= min(high, LATEST))], date), kept
 
 
 def _month_of(date: float) -> np.datetime64:
-    return np.datetime64(int(date // DAY), "D").astype("datetime64[M]")
+    return np.datetime64(np.datetime64(int(date // DAY), "D"), "M")
 
 
-def _in_months(date: float, months: np.ndarray) -> Floats:
+def _in_months(date: float, months: NDArray[np.datetime64]) -> Floats:
     """The same time on the same weekday of each month: its first, second, third or fourth, as the date is."""
     first_days = months.astype("datetime64[s]").astype(np.float64)
     own_first_day = float(_month_of(date).astype("datetime64[s]").astype(np.int64))

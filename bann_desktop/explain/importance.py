@@ -84,7 +84,8 @@ def _summed_gaps(values: Floats | Bools, first: Floats, second: Floats) -> float
     In order of value, each gap between neighbours is crossed by the pairs that have one row on either side of it.
     """
     if values.dtype == bool:
-        return float((first @ values) * (second @ ~values) + (first @ ~values) * (second @ values))
+        failing = np.logical_not(values)
+        return float((first @ values) * (second @ failing) + (first @ failing) * (second @ values))
     order = np.argsort(values)
     first_below, second_below = first[order].cumsum(), second[order].cumsum()
     crossing = first_below * (second_below[-1] - second_below) + second_below * (first_below[-1] - first_below)

@@ -59,7 +59,7 @@ def top_reasons(
     numbers = reading.numbers(chosen.moves)
     chosen.topics[numbers == 0] = _NONE
 
-    codes, texts = np.full(shape, -1, dtype=np.int32), []
+    codes, texts = np.full(shape, -1, dtype=np.int32), list[str]()
     names = [rule.name for rule in formula.active_rules]
     for position, topic in enumerate(moves.topics):
         progress.check()
@@ -67,8 +67,8 @@ def top_reasons(
         facts = reduce(_joined_by_and, (_facts(player, table, rows, style) for player in topic))
         distinct, places = np.unique(numbers[ranks, rows], return_inverse=True)
         amounts = places, reading.texts(distinct, style)
-        places, found = _paired("{}: {}", _named(facts, chosen.rules[ranks, rows], names), amounts)
-        codes[ranks, rows] = len(texts) + places
+        among_found, found = _paired("{}: {}", _named(facts, chosen.rules[ranks, rows], names), amounts)
+        codes[ranks, rows] = len(texts) + among_found
         texts += found
     levels = tuple(texts)
     return tuple(Column(f"reason_{rank}", Kind.CATEGORY, ranked, levels) for rank, ranked in enumerate(codes, 1))

@@ -120,7 +120,7 @@ def nearest_steps(formula: Formula, row: Table, name: str, candidates: Floats, b
     own, tried = formula.completed(row), tried_rows(formula, row, Column(name, row[name].kind, candidates))
     moves, value = np.zeros(len(candidates)), float(row[name].values[0])
     for rule in formula.active_rules:
-        distance = rule.slope.distance(tried) if rule.slope else 1.0
+        distance = rule.slope.distance(tried) if rule.slope else np.ones(tried.rows)
         moves += rule.adds_at(distance * (rule.condition.holds(tried) - rule.condition.holds(own).astype(np.float64)))
     steps = np.abs(moves) > 1e-12 * max(abs(rule.effect) for rule in formula.active_rules)
     nearest = [*np.flatnonzero(steps & (candidates > value))[:1], *np.flatnonzero(steps & (candidates < value))[-1:]]

@@ -35,9 +35,8 @@ def marks(reading: Reading, inputs: tuple[str, ...], style: NumberStyle) -> tupl
     ]
     using = [style.count(count, *nouns) for kind, nouns in _KINDS.items() if (count := kinds.count(kind))]
     offered = len({*inputs, *formula.columns})
-    length = f"A start and {style.count(len(rules), 'rule')}, with {style.count(formula.pieces, 'number or name', 'numbers and names')}."
     return (
-        Mark("Additive", f"{length} {reading.combining}"),
+        Mark("Additive", f"A start and {style.count(len(rules), 'rule')}. {reading.combining}"),
         Mark("Simple interactions", f"{listed(reads) or 'No rule reads a column'}."),
         Mark("Simple manipulations", f"{listed(using) or 'None'}."),
         Mark("Few features", f"The formula reads {len(formula.columns)} of {style.count(offered, 'input column')}."),

@@ -124,7 +124,8 @@ class Profiler:
             elif seen.low is not None and seen.high is not None and seen.excludes(cell):
                 low, high = (value_text(name, seen.kind, end, style) for end in (seen.low, seen.high))
                 edge = seen.high if cell > seen.high else seen.low
-                yield f"{name} is outside its range in training ({low} to {high}). {self._beyond(row, name, edge, style)}"
+                yield f"{name} is outside its range in training ({low} to {high})."
+                yield self._beyond(row, name, edge, style)
 
     def _beyond(self, row: Table, name: str, edge: float, style: NumberStyle) -> str:
         """What the formula does between the edge of the values seen and the row's value."""

@@ -118,7 +118,7 @@ def _strongest_levels(reading: Reading, levels: Sequence[str], moves: Floats, st
     numbers = reading.numbers(moves)
     for end in (numbers.max(initial=0), numbers.min(initial=0)):
         if end:
-            names = [levels[place] for place in np.flatnonzero(numbers == end)]
+            names = [levels[place] for place in np.flatnonzero(numbers == end).tolist()]
             if len(names) > _MOST_NAMED:
                 names[_MOST_NAMED - 1 :] = [f"any of {style.exact(len(names) - _MOST_NAMED + 1)} more"]
             yield f"{reading.text(float(end), style)} if {listed(names, 'or')}"

@@ -11,6 +11,7 @@ from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import amount_words, start_words
 from bann_desktop.model.lines import Rule
 from bann_desktop.model.table import Table
+from bann_desktop.support.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def receipt(reading: Reading, row: Table, style: NumberStyle) -> Receipt:
 
 
 def _amounts(
-    reading: Reading, rules: list[Rule], moves: np.ndarray, row: Table, style: NumberStyle
+    reading: Reading, rules: list[Rule], moves: Floats, row: Table, style: NumberStyle
 ) -> tuple[list[str], str]:
     """Steps are as the formula writes them. Slopes are rounded so that, where amounts add, they do so as printed."""
     formula = reading.formula
@@ -82,7 +83,7 @@ def _amounts(
     if formula.scale.is_linear:
         return amounts, style.for_target.rounded(total, 15)
     predicted = reading.prediction(prediction, style)
-    return amounts, f"{reading.text(total, style).removeprefix('+')} = {predicted}" if reading.adds_up else predicted
+    return amounts, f"{reading.text(total, style).removeprefix('+')} → {predicted}" if reading.adds_up else predicted
 
 
 def _working(rule: Rule, row: Table, style: NumberStyle) -> str:

@@ -44,6 +44,19 @@ class Waterfall(Figure):
 
 def waterfall(explainer: Explainer, row: Table, style: NumberStyle) -> Waterfall:
     """Each move is rounded by itself, so that it is the same on every row that has it, and in the row's reasons."""
+    reading, baseline, score = explainer.reading, explainer.baseline, float(explainer.formula.score(row)[0])
+    start = _level(reading, reading.centre.capitalize(), baseline, reading.predicted(baseline), style)
+    end = _level(reading, "This row", score, float(explainer.formula.predict(row)[0]), style)
+    moves, gap = _moves(explainer, row, style), reading.number(score - baseline)
+    if reading.adds_up:
+        gap = round(reading.number(score) - reading.number(baseline), reading.places) + 0.0
+        if lost := round(gap - sum(move.size for move in moves), reading.places):
+            moves.append(Move("Rounding", None, lost, reading.text(lost, style), start.value, is_column=False))
+    sentence = _sentence(reading, moves, gap, style) if explainer.players else NO_RULES
+    return Waterfall(sentence, _caption(reading), reading, reading.target, start, tuple(moves), end)
+
+
+def _moves(explainer: Explainer, row: Table, style: NumberStyle) -> list[Move]:
     reading, players, values = explainer.reading, explainer.players, explainer.player_values(row)[0]
     own, pooled = ranked(np.abs(values))
     parts: list[tuple[str, str | None, float]] = [
@@ -51,35 +64,21 @@ def waterfall(explainer: Explainer, row: Table, style: NumberStyle) -> Waterfall
     ]
     if pooled:
         parts.append((style.count(len(pooled), "other column"), None, float(values[pooled].sum())))
-    score, moves = explainer.baseline, []
+    score, moves = explainer.baseline, list[Move]()
     for name, cell, value in reversed(parts):
         score += value
         size, reached = reading.number(value), reading.predicted(score)
         running = "" if reading.formula.scale.is_linear else reading.prediction(reached, style)
-        moves.insert(0, Move(name, cell, size, reading.text(size, style), reached, running, cell is not None))
-    typical, predicted = reading.predicted(explainer.baseline), float(explainer.formula.predict(row)[0])
-    score = float(explainer.formula.score(row)[0])
-    gap = reading.number(score - explainer.baseline)
-    if reading.adds_up:
-        gap = round(reading.number(score) - reading.number(explainer.baseline), reading.places) + 0.0
-        if lost := round(gap - sum(move.size for move in moves), reading.places):
-            moves.append(Move("Rounding", None, lost, reading.text(lost, style), typical, is_column=False))
-    start_text, end_text = (
-        _level_text(reading, explainer.baseline, typical, style),
-        _level_text(reading, score, predicted, style),
-    )
-    start = Level(
-        reading.centre.capitalize(), typical, start_text, f"The {reading.centre} over the fit rows is {start_text}."
-    )
-    end = Level("This row", predicted, end_text, f"The formula predicts {end_text} for this row.")
-    sentence = _sentence(reading, moves, gap, style) if players else NO_RULES
-    return Waterfall(sentence, _caption(reading), reading, reading.target, start, tuple(moves), end)
+        moves.append(Move(name, cell, size, reading.text(size, style), reached, running, is_column=cell is not None))
+    return moves[::-1]
 
 
-def _level_text(reading: Reading, score: float, prediction: float, style: NumberStyle) -> str:
+def _level(reading: Reading, name: str, score: float, prediction: float, style: NumberStyle) -> Level:
     """Points come before the chance that they give, so that they can be added up."""
     text = reading.prediction(prediction, style)
-    return f"{reading.move(score, style).removeprefix('+')} = {text}" if reading.is_in_points else text
+    if reading.is_in_points:
+        text = f"{reading.move(score, style).removeprefix('+')} → {text}"
+    return Level(name, prediction, text, f"{name}: {text}")
 
 
 def _sentence(reading: Reading, moves: list[Move], gap: float, style: NumberStyle) -> str:

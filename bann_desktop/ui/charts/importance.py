@@ -42,7 +42,7 @@ class ImportanceChart(FigureChart[Ranking]):
         return rank.details if rank.key is None else f"{rank.details}\nClick to see this {_noun(figure)}."
 
     def cells_of(self, figure: Ranking) -> Rows:
-        return [[_noun(figure).capitalize(), figure.measure], *([rank.name, rank.size] for rank in figure.ranks)]
+        return [[_noun(figure).capitalize(), figure.measure], *((rank.name, rank.size) for rank in figure.ranks)]
 
     def pick(self, figure: Ranking, x: float, y: float) -> None:
         if (line := line_at(x, len(figure.ranks))) is not None and (key := figure.ranks[line].key) is not None:

@@ -127,7 +127,7 @@ class NetworkChart(FigureChart[Network]):
 
     def cells_of(self, figure: Network) -> Rows:
         links = (
-            [figure.columns[i].name, figure.rules[j].full_name, 100 * float(figure.shares[i, j])]
+            (figure.columns[i].name, figure.rules[j].full_name, 100 * float(figure.shares[i, j]))
             for i, j in np.argwhere(figure.connected).tolist()
         )
         return [["Column", "Rule", "Share of the formula's effect, in %"], *links]

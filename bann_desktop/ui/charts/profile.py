@@ -65,7 +65,9 @@ class ProfileChart(FigureChart[Profile]):
         if cell is None:
             return ""
         nearest = int(np.abs(curve.places - x).argmin())
-        prediction = curve.predictions[nearest] if figure.cells else np.interp(cell, curve.places, curve.predictions)
+        prediction = (
+            curve.predictions[nearest] if figure.cells else np.interp(float(cell), curve.places, curve.predictions)
+        )
         value = figure.levels[nearest] if figure.levels else self._words(figure, float(cell))
         unseen = "\nShaded: not seen in training." if figure.seen and not figure.seen[0] <= x <= figure.seen[1] else ""
         return (

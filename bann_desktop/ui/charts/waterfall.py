@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtGui import QFontMetrics
 
 from bann_desktop.explain.figures.waterfall import Move, Waterfall
+from bann_desktop.support.arrays import Floats
 from bann_desktop.ui.charts.canvas import Bars, Line, Text, guide, plain_dots
 from bann_desktop.ui.charts.chart import Rows, padded
 from bann_desktop.ui.charts.figure_chart import FigureChart, line_at
@@ -66,7 +67,7 @@ class WaterfallChart(FigureChart[Waterfall]):
         self.frame(self.lines_range(len(texts)), (low, high))
 
 
-def _levels(figure: Waterfall) -> np.ndarray:
+def _levels(figure: Waterfall) -> Floats:
     """Move `i` runs from level `i + 1` to level `i`."""
     return np.array([*(move.reached for move in figure.moves), figure.start.value])
 

@@ -34,7 +34,8 @@ class DifferenceView(View[tuple[Basis | None, _Pair | None], GroupBridge | Water
         self._choices = [Choice[int](f"{end} group", lambda _: self._choose_groups()) for end in _ENDS]
         self._fields = [Field(f"{end} row", partial(self._choose_row, place)) for place, end in enumerate(_ENDS)]
         self._notice, self._chart = Notice(), WaterfallChart("Why do these two differ?")
-        for choice in (self._basis, *self._choices):
+        self._basis.setMinimumContentsLength(_WIDTH)
+        for choice in self._choices:
             choice.setMinimumContentsLength(_WIDTH)
         for field in self._fields:
             field.setFixedWidth(_WIDTH * self.fontMetrics().averageCharWidth())
