@@ -44,11 +44,12 @@ def measure(user: Driver, analysis: Analysis) -> None:
     print(f"{state.setup.table.rows:,} rows, {len(state.require_formula().rules)} rules\n")
     print(f"| View | Charts | To appear, ms | After an edit, median of {EDITS}, ms | Longest stall, ms |")
     print("|---|--:|--:|--:|--:|")
-    for section in ("The model", "One row", "Where it is wrong"):
+    for section in ("The model", "One row", "How good"):
         user.tab(section)
         views = user.find(QTabBar, "Views")
         for index in range(views.count()):
-            print(measure_view(user, views, index))
+            if views.isTabVisible(index):
+                print(measure_view(user, views, index))
 
 
 def main() -> None:

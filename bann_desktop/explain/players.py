@@ -29,9 +29,11 @@ def all_players(formula: Formula) -> tuple[Subject, ...]:
 
 
 def player_name(player: Subject, among: Iterable[Subject]) -> str:
-    """`Area`, `month of Sold`, or for the date itself beside such a part, `trend of Sold`."""
-    is_trend = player.part is None and any(other.column == player.column and other.part for other in among)
-    return f"trend of {player.column}" if is_trend else str(player)
+    """`Area`, `Month of Sold`, or for the date itself beside such a part, `Trend of Sold`."""
+    if player.part:
+        return f"{player.part.capitalize()} of {player.column}"
+    has_parts = any(other.column == player.column and other.part for other in among)
+    return f"Trend of {player.column}" if has_parts else player.column
 
 
 def joinings(players: Sequence[Subject]) -> tuple[dict[int, float], ...]:

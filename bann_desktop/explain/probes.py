@@ -4,10 +4,12 @@ A row is a table of one row. Its inputs are the formula's source columns, from w
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
+from bann_desktop.explain.players import players_of
 from bann_desktop.model.calculated.definitions import needed_definitions
 from bann_desktop.model.conditions import LARGEST_NUMBER, WeightedSum, require_finite
 from bann_desktop.model.decimals import shortest_between
@@ -66,6 +68,13 @@ def calculated_from(formula: Formula, name: str) -> list[str]:
         for column in formula.columns
         if any(name in definition.reads for definition in needed_definitions(formula.definitions, [column]))
     ]
+
+
+def without_parts(formula: Formula, name: str) -> Formula:
+    """Less the rules on this date's month, weekday or hour, which come round again and so follow it nowhere."""
+    rules = formula.active_rules
+    kept = (rule for rule in rules if not any(one.column == name and one.part for one in players_of(rule.shape)))
+    return replace(formula, rules=tuple(kept))
 
 
 def cuts_of(formula: Formula, row: Table, name: str, low: float, high: float) -> Floats:

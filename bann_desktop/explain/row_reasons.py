@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from bann_desktop.explain.players import players_of
+from bann_desktop.explain.players import player_name, players_of
 from bann_desktop.explain.ranks import Rows
 from bann_desktop.explain.reading import Reading, cell_texts
 from bann_desktop.explain.summary import game_from
@@ -132,7 +132,7 @@ class _Moves:
 
 def _facts(player: Subject, table: Table, rows: Ints, style: NumberStyle) -> _Texts:
     places, cells = cell_texts(table[player.column].take(rows).part(player.part), style)
-    opening = f"{player} is "
+    opening = f"{player_name(player, ())} is "
     return places, [opening + cell for cell in cells]
 
 

@@ -4,12 +4,11 @@ Only a curve can be had for an input that is blank.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.explain.players import players_of
-from bann_desktop.explain.probes import calculated_from, cuts_of, tried_rows
+from bann_desktop.explain.probes import calculated_from, cuts_of, tried_rows, without_parts
 from bann_desktop.model.decimals import decimal_places
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.slopes import Slope
@@ -77,13 +76,7 @@ def last_move(formula: Formula, row: Table, name: str, start: float) -> float | 
     """Going from `start` to the row's own value, the last value at which the rules on that input change anything."""
     value = float(row[name].values[0])
     low, high = sorted((start, value))
-    # A month or a weekday comes round again, so its rules do not follow the date anywhere.
-    steady = [
-        rule
-        for rule in formula.active_rules
-        if not any(one.column == name and one.part for one in players_of(rule.shape))
-    ]
-    formula = replace(formula, rules=tuple(steady))
+    formula = without_parts(formula, name)
     ends = np.union1d(cuts_of(formula, row, name, low, high), [low, high])
     # Scores at both ends of each stretch, and at two places within it, tell a step at an end from a slope inside.
     within = np.linspace(ends[:-1], ends[1:], 3, endpoint=False, axis=1)
@@ -99,15 +92,18 @@ def rate_at(formula: Formula, row: Table, name: str) -> Rate | None:
     """Of the slopes that the row is on, taken together; None if no slope on this input applies to the row."""
     completed, value = formula.completed(row), float(row[name].values[0])
     applying = [
-        (rule.slope, rule.effect, _span_of(rule.slope))
+        (rule.slope, rule.effect)
         for rule in formula.active_rules
         if rule.slope and rule.slope.column == name and rule.condition.holds(completed)[0]
     ]
-    if not applying:
+    spans = [_span_of(slope) for slope, _ in applying]
+    if not spans:
         return None
-    ends = [-math.inf, math.inf, *(end for *_, span in applying for end in span)]
+    if not any(start <= value < end for start, end in spans) and any(value == end for _, end in spans):
+        value = math.nextafter(value, -math.inf)  # A row at the very end of a slope is still on it.
+    ends = [-math.inf, math.inf, *(end for span in spans for end in span)]
     low, high = max(end for end in ends if end <= value), min(end for end in ends if end > value)
-    inside = [(slope, effect) for slope, effect, (start, end) in applying if start <= value < end]
+    inside = [one for one, (start, end) in zip(applying, spans, strict=True) if start <= value < end]
     if not inside:
         return Rate(None, 0.0, low, high)
     unit = inside[0][0]
@@ -122,7 +118,7 @@ def nearest_steps(formula: Formula, row: Table, name: str, candidates: Floats, b
     for rule in formula.active_rules:
         distance = rule.slope.distance(tried) if rule.slope else np.ones(tried.rows)
         moves += rule.adds_at(distance * (rule.condition.holds(tried) - rule.condition.holds(own).astype(np.float64)))
-    steps = np.abs(moves) > 1e-12 * max(abs(rule.effect) for rule in formula.active_rules)
+    steps = np.abs(moves) > 1e-12 * max((abs(rule.effect) for rule in formula.active_rules), default=0)
     nearest = [*np.flatnonzero(steps & (candidates > value))[:1], *np.flatnonzero(steps & (candidates < value))[-1:]]
     return tuple(
         Step(float(candidates[i]), float(boundaries[i]), bool(candidates[i] > value), float(moves[i]))

@@ -7,7 +7,7 @@ import numpy as np
 from bann_desktop.explain.figures.bridge import Side, bridge
 from bann_desktop.explain.figures.groups import Groups, Span, by_band, by_each_value, by_part, by_period
 from bann_desktop.explain.figures.waterfall import Waterfall
-from bann_desktop.model.dates import Part
+from bann_desktop.model.dates import CALENDAR_PARTS, Part
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Kind
 from bann_desktop.project.explanation import Explanation
@@ -72,10 +72,13 @@ def group_bridge(
     offered = order[:_MOST_CHOICES].tolist()
     if wanted is None or not set(wanted) <= set(offered):
         wanted = min(offered[:2]), max(offered[:2])
-    prefix = f"{basis.column} " if setup.table[basis.column].kind is Kind.NUMBER and not is_in_time else ""
-    first, second = (
-        _side(explanation, prefix + groups.names[code], np.flatnonzero(groups.codes == code)) for code in wanted
-    )
+
+    def side(code: int) -> Side:
+        name, speaks_for_itself = groups.names[code], is_in_time or basis.part in CALENDAR_PARTS
+        full_name = name if speaks_for_itself else f'{basis.part or basis.column} "{name}"'
+        return _side(explanation, full_name, np.flatnonzero(groups.codes == code))
+
+    first, second = map(side, wanted)
     choices = {code: groups.names[code] for code in sorted(offered)}
     return GroupBridge(choices, wanted, bridge(explanation.explainer, first, second, style))
 

@@ -68,3 +68,7 @@ def mixed_table(rows, seed=0):
         Column.of_texts("kind", random.choice(["red", "Red ", "green", "blue", "", f"new {seed}"], rows).tolist()),
         Column.of_dates("day", with_blanks(to_seconds(datetime(2024, 3, 1)) + DAY * random.integers(0, 60, rows))),
     )
+
+
+WIDE = Table.of(*(Column.of_numbers(f"x{i}", np.random.default_rng(i).random(200)) for i in range(30)))
+WIDE_FORMULA = parse_formula("y = 1" + "".join(f"\n + {i + 1}.37 if x{i} > 0.5" for i in range(30)))

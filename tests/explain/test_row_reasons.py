@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from bann_desktop.explain import row_reasons
+from bann_desktop.explain.players import player_name
 from bann_desktop.explain.reading import cell_text
 from bann_desktop.explain.row_reasons import top_reasons
 from bann_desktop.explain.shap import Explainer
@@ -40,7 +41,7 @@ def test_reasons_from_a_saved_summary_are_the_largest_shap_values(formula, monke
     ):
         largest = [(explainer.players[place], moves[place]) for place in np.argsort(-np.abs(moves))[:3]]
         assert reasons == [
-            f"{player} is {cell_text(player.values(table), row, PLAIN)}: {explainer.reading.move(move, PLAIN)}"
+            f"{player_name(player, ())} is {cell_text(player.values(table), row, PLAIN)}: {explainer.reading.move(move, PLAIN)}"
             for player, move in largest
         ]
 

@@ -1,11 +1,12 @@
 """Why do these two differ? From the average of some rows to that of others, a column at a time."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from bann_desktop.explain.differences import Explained, differences
-from bann_desktop.explain.figures.figure import ranked
+from bann_desktop.explain.figures.figure import MOST_LINES, ranked
 from bann_desktop.explain.figures.waterfall import Level, Move, Waterfall
 from bann_desktop.explain.players import player_name
 from bann_desktop.explain.reading import Reading, cell_text, rounded_to_total, value_text
@@ -18,7 +19,6 @@ from bann_desktop.support.arrays import Floats
 
 _DIGITS = 3  # Of the largest part.
 _MOST_LEVEL_DIGITS = 9
-_UNEXPLAINED = "Not explained"
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,13 @@ class Side:
     table: Table
     weights: Floats | None
     actual: float | None  # The target's mean. If either side has none, the bridge joins the two predictions.
+
+
+class _Part(NamedTuple):
+    name: str
+    cell: str | None
+    size: float
+    is_column: bool = True
 
 
 @dataclass(frozen=True)
@@ -54,48 +61,44 @@ class _Units:
 
 def bridge(explainer: Explainer, first: Side, second: Side, style: NumberStyle) -> Waterfall:
     """The parts are rounded so that they add up as printed."""
-    reading, players = explainer.reading, explainer.players
+    reading = explainer.reading
     before, after = (Explained.of(explainer, side.table, side.weights) for side in (first, second))
-    by_player = differences(explainer.formula.scale, before, after)
-    own, pooled = ranked(np.abs(by_player), 9)
-    labels = [
-        (
-            player_name(players[i], players),
-            _contrast(*(_usual(players[i].values(one.table), one, style) for one in (first, second))),
-        )
-        for i in own
-    ]
-    parts = by_player[own].tolist()
-    if pooled:
-        labels.append((style.count(len(pooled), "other column"), None))
-        parts.append(float(by_player[pooled].sum()))
+    parts = _parts(explainer, differences(explainer.formula.scale, before, after), first, second, style)
     start, end, has_actual = before.prediction, after.prediction, False
     if first.actual is not None and second.actual is not None:
         start, end, has_actual = first.actual, second.actual, True
-        labels.append((_UNEXPLAINED, None))
-        parts.append(end - start - sum(parts))
+        parts.append(_Part("Not explained", None, end - start - sum(part.size for part in parts), is_column=False))
 
-    units = _units(reading, parts, max(abs(start), abs(end)), style)
+    units = _units(reading, [part.size for part in parts], max(abs(start), abs(end)), style)
     start, end = round(start, units.places), round(end, units.places)
-    sizes = rounded_to_total(np.array(parts), end - start, units.places)
-    reached = (end - np.cumsum([0, *sizes])).tolist()
+    sizes = rounded_to_total(np.array([part.size for part in parts]), end - start, units.places)
+    reached = (end - np.cumsum([0, *sizes])).round(units.places).tolist()
     moves = tuple(
-        Move(*label, size, units.signed(size), level, is_column=place < len(own))
-        for place, (label, size, level) in enumerate(zip(labels, sizes, reached, strict=False))
+        Move(part.name, part.cell, size, units.signed(size), level, is_column=part.is_column)
+        for part, size, level in zip(parts, sizes, reached, strict=False)
     )
-    word = "actual" if has_actual else "predicted"
-    levels = [
-        Level(
-            side.name,
-            value,
-            units.text(value),
-            _details(side, word, units.text(value), units.text(rows.prediction), style),
-        )
-        for side, value, rows in ((first, start, before), (second, end, after))
-    ]
-    sentence = _sentence(reading.target, levels[0], levels[1], moves, has_actual, units)
-    caption = _caption(first, second, has_actual, units.is_chance, style)
-    return Waterfall(sentence, caption, reading, f"{reading.target}, {word}", levels[0], moves, levels[1])
+    bottom, top = _level(first, start, before.prediction, units), _level(second, end, after.prediction, units)
+    return Waterfall(
+        _sentence(reading.target, bottom, top, moves, has_actual, units),
+        _caption(first, second, has_actual, units),
+        reading,
+        f"{reading.target}, {'actual' if has_actual else 'predicted'}",
+        bottom,
+        moves,
+        top,
+        joint=": ",
+    )
+
+
+def _parts(explainer: Explainer, sizes: Floats, first: Side, second: Side, style: NumberStyle) -> list[_Part]:
+    players, parts = explainer.players, []
+    own, pooled = ranked(np.abs(sizes), MOST_LINES - 1)
+    for place in own:
+        before, after = (_usual(players[place].values(side.table), side, style) for side in (first, second))
+        parts.append(_Part(player_name(players[place], players), _contrast(before, after), float(sizes[place])))
+    if pooled:
+        parts.append(_Part(style.count(len(pooled), "other column"), None, float(sizes[pooled].sum()), is_column=False))
+    return parts
 
 
 def _units(reading: Reading, parts: list[float], level: float, style: NumberStyle) -> _Units:
@@ -126,9 +129,12 @@ def _contrast(before: str | None, after: str | None) -> str | None:
     return before if before == after else f"{before} → {after}"
 
 
-def _details(side: Side, word: str, value: str, predicted: str, style: NumberStyle) -> str:
-    rows = style.count(side.table.rows, "row")
-    return f"{side.name}: {rows}\n{word.capitalize()}: {value}\nThe formula gives {predicted}."
+def _level(side: Side, value: float, predicted: float, units: _Units) -> Level:
+    rows = units.style.count(side.table.rows, "row")
+    actual = "" if side.actual is None else f"\nActual: {units.text(side.actual)}"
+    return Level(
+        side.name, value, units.text(value), f"{side.name}: {rows}{actual}\nPredicted: {units.text(predicted)}"
+    )
 
 
 def _sentence(target: str, start: Level, end: Level, moves: tuple[Move, ...], has_actual: bool, units: _Units) -> str:
@@ -143,13 +149,14 @@ def _sentence(target: str, start: Level, end: Level, moves: tuple[Move, ...], ha
     return " ".join(sentences)
 
 
-def _caption(first: Side, second: Side, has_actual: bool, is_chance: bool, style: NumberStyle) -> str:
+def _caption(first: Side, second: Side, has_actual: bool, units: _Units) -> str:
+    style = units.style
     sentences = ["Differences of SHAP values: what goes with the gap, and not what causes it."]
     if first.table.rows + second.table.rows > 2:
         sentences.append(
             f"The figures are averages of {style.exact(first.table.rows)} and {style.count(second.table.rows, 'row')}."
         )
-    if is_chance:
+    if units.is_chance:
         sentences.append("The parts are in percentage points.")
     if not has_actual:
         sentences.append("Both ends are predictions, so nothing is left unexplained.")

@@ -51,7 +51,8 @@ def network(reading: Reading, found: Importances, style: NumberStyle) -> Network
     connected = into_columns @ np.reshape(reads, found.connections.shape) @ into_rules.T > 0
     caption = (
         "1-BANN SHAP: how far a column changes what a rule adds, between two fit rows, as a share of all. Each line's "
-        "share stands before its rule, the upper line first."
+        "share stands before its rule, the upper line first. A column's share is that of its rules taken one by one, "
+        "so columns may rank otherwise than by their mean SHAP value, in which rules can offset each other."
     )
     if found.sampled:
         caption += f" Sums of three columns use a sample of {style.exact(MOST_PAIRS)} pairs of rows."
@@ -84,6 +85,6 @@ def _sentence(columns: tuple[Node, ...], rules: tuple[Node, ...], shares: Floats
     assert isinstance(rules[0].key, int)
     column, rule = style.percent(shares[0].sum()), style.percent(shares[:, 0].sum())
     return (
-        f"The largest shares of the formula's effect go to the column {columns[0].name} ({column}) "
+        f"The largest shares of the formula's effect go to {columns[0].name} ({column}) "
         f"and to rule {rules[0].key + 1} ({rule})."
     )

@@ -2,29 +2,34 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bann_desktop.explain.date_moves import like_dates, with_each_level
 from bann_desktop.explain.figures.figure import Figure
+from bann_desktop.explain.figures.profile_words import (
+    card_sentence,
+    level_phrases,
+    rate_phrase,
+    span_phrase,
+    step_phrase,
+)
 from bann_desktop.explain.figures.profiler import Profiler, Trial
-from bann_desktop.explain.players import player_name
-from bann_desktop.explain.probes import Cell, calculated_from, changed_row, named_levels, tried_rows
-from bann_desktop.explain.reading import Reading, cell_text, cell_texts, value_text
-from bann_desktop.explain.what_if import Curve, Step, curve_at, curve_over, nearest_steps, rate_at, step_candidates
-from bann_desktop.model.dates import DAY, EARLIEST, LATEST
+from bann_desktop.explain.players import player_name, players_of
+from bann_desktop.explain.probes import Cell, named_levels, tried_rows, without_parts
+from bann_desktop.explain.reading import Reading, cell_text, cell_texts
+from bann_desktop.explain.what_if import Curve, curve_at, curve_over, nearest_steps, rate_at, step_candidates
+from bann_desktop.model.dates import DAY, EARLIEST, LATEST, Part
 from bann_desktop.model.decimals import shortest_between
 from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import listed
 from bann_desktop.model.names import fold
 from bann_desktop.model.table import Column, Kind, Table
-from bann_desktop.support.arrays import Floats
 
 _BEYOND = 0.12  # How far a plot runs past the values seen, as a share of their span.
 _MOST_TURNS = 40  # A line that zigzags more often is a black block, so a shorter stretch is shown.
-_MOST_NAMED = 4  # Categories in one phrase.
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,31 +76,31 @@ def shared_outputs(profiles: Sequence[Profile], trial: Trial) -> tuple[float, fl
 def _level_profile(profiler: Profiler, trial: Trial, subject: Subject, style: NumberStyle) -> Profile:
     formula, column = profiler.formula, trial.row[subject.column]
     tried, has_order = _levels_to_try(profiler, subject, column, style)
-    scores = formula.score(tried_rows(formula, trial.row, tried))
     if not has_order:
-        order = np.argsort(scores, kind="stable")
-        tried, scores = tried.take(order), scores[order]
+        tried = tried.take(np.argsort(formula.score(tried_rows(formula, trial.row, tried)), kind="stable"))
+    rows = tried_rows(formula, trial.row, tried)
     places, texts = cell_texts(tried.part(subject.part), style)
     levels = tuple(texts[place] for place in places.tolist())
     own = None if column.blank[0] else fold(cell_text(column.part(subject.part), 0, style))
-    place = next((float(place) for place, level in enumerate(levels) if fold(level) == own), None)
-    moves = scores - formula.score(formula.completed(trial.row))[0]
-    phrases = [*_strongest_levels(profiler.reading, levels, moves, style), *_if_blank(profiler, trial, subject, style)]
-    curve = Curve(np.arange(len(levels), dtype=np.float64), formula.scale.prediction(scores))
-    cells = tuple(map(tried.cell, range(len(tried))))
+    # Another month or weekday is another date, but its trend belongs to the trend's card.
+    rules = (rule for rule in formula.active_rules if subject.part is None or subject in players_of(rule.shape))
+    its_own = replace(formula, rules=tuple(rules))
+    moves = its_own.score(rows) - its_own.score(formula.completed(trial.row))[0]
+    phrases = list(level_phrases(profiler.reading, levels, moves, style))
+    has_trend = subject.part is not None and Subject(subject.column) in profiler.inputs
     return Profile(
-        _sentence(profiler, subject, phrases),
-        "",
+        card_sentence(profiler, trial.row, subject, phrases, style),
+        "The date moves too, with its trend." if has_trend else "",
         profiler.reading,
         subject,
         player_name(subject, profiler.inputs),
         Kind.CATEGORY,
         column.cell(0),
-        place,
+        next((float(place) for place, level in enumerate(levels) if fold(level) == own), None),
         trial.prediction,
-        curve,
+        Curve(np.arange(len(levels), dtype=np.float64), formula.predict(rows)),
         levels,
-        cells,
+        tuple(map(tried.cell, range(len(tried)))),
     )
 
 
@@ -113,117 +118,53 @@ def _levels_to_try(profiler: Profiler, subject: Subject, column: Column, style: 
     return Column.of_texts(name, sorted(levels, key=lambda level: ranks.get(fold(level), len(ranks)))), bool(ranks)
 
 
-def _strongest_levels(reading: Reading, levels: Sequence[str], moves: Floats, style: NumberStyle) -> Iterator[str]:
-    """The categories that raise the prediction most, and those that lower it most."""
-    numbers = reading.numbers(moves)
-    for end in (numbers.max(initial=0), numbers.min(initial=0)):
-        if end:
-            names = [levels[place] for place in np.flatnonzero(numbers == end).tolist()]
-            if len(names) > _MOST_NAMED:
-                names[_MOST_NAMED - 1 :] = [f"any of {style.exact(len(names) - _MOST_NAMED + 1)} more"]
-            yield f"{reading.text(float(end), style)} if {listed(names, 'or')}"
-
-
 def _curve_profile(profiler: Profiler, trial: Trial, subject: Subject, style: NumberStyle) -> Profile:
     formula, row, name = profiler.formula, trial.row, subject.column
-    seen, kind, unit = profiler.seen[name], row[name].kind, profiler.units[name]
+    seen, kind = profiler.seen[name], row[name].kind
     place = None if row[name].blank[0] else float(row[name].values[0])
     span = None if seen.low is None or seen.high is None else (seen.low, seen.high)
     low, high = _reach(span, place, kind)
     centre = (low + high) / 2 // DAY * DAY if place is None else place
-    parts = [one.part for one in profiler.inputs if one.column == name and one.part]
-    caption, cells = "", ()
+    parts, kept = [one.part for one in profiler.inputs if one.column == name and one.part], list[Part]()
     if parts:
         dates, kept = like_dates(centre, parts, low, high)
-        curve, cells = curve_at(formula, row, name, dates), tuple(dates.tolist())
-        caption = f"Dates with the row's own {listed(kept)}." if kept else ""
+        curve = curve_at(formula, row, name, dates)
     else:
         curve = curve_over(formula, row, name, low, high)
-        while curve.turns > _MOST_TURNS and kind is Kind.DATE and high - low > DAY:
+        while kind is Kind.DATE and curve.turns > _MOST_TURNS and high - low > DAY:
             low, high = (centre + (end - centre) / 4 for end in (low, high))
             curve = curve_over(formula, row, name, low, high)
-    phrases = list(_if_blank(profiler, trial, subject, style))
-    if place is not None:
-        if parts:
-            candidates = boundaries = curve.places
-        else:
-            ends = (place, *(span or ()))
-            candidates, boundaries = step_candidates(
-                formula, row, name, max(min(ends), low), min(max(ends), high), unit
-            )
-        steps = nearest_steps(formula, row, name, candidates, boundaries)
-        phrases[:0] = [
-            *_slope_phrases(profiler, row, name, style),
-            *(f"{profiler.reading.move(step.move, style)} if {_step_words(step, name, kind, style)}" for step in steps),
-        ]
+    phrases = [] if place is None else list(_phrases(profiler, row, name, curve, style))
     if not phrases and not curve.is_flat:
-        lowest, highest = (
-            profiler.reading.prediction(float(end(curve.predictions)), style) for end in (np.min, np.max)
-        )
-        phrases = [f"From {lowest} to {highest} along this plot"]
+        phrases = [span_phrase(profiler.reading, curve, style)]
     return Profile(
-        _sentence(profiler, subject, phrases),
-        caption,
+        card_sentence(profiler, row, subject, phrases, style),
+        f"On the row's own {listed(kept)}." if kept else "",
         profiler.reading,
         subject,
-        player_name(subject, profiler.inputs) if len(parts) else name,
+        player_name(subject, profiler.inputs),
         kind,
         place,
         place,
         trial.prediction,
         curve,
-        (),
-        cells,
-        span,
-        unit,
+        cells=tuple(curve.places.tolist()) if parts else (),
+        seen=span,
+        unit=profiler.units[name],
     )
 
 
-def _slope_phrases(profiler: Profiler, row: Table, name: str, style: NumberStyle) -> Iterator[str]:
-    """`+2.6% for each 100, from 720 to 2940`; or off the slopes, where the formula stopped following the input."""
-    kind, rate = row[name].kind, rate_at(profiler.formula, row, name)
-    if rate is None:
-        return
-    low, high = (value_text(name, kind, end, style) if math.isfinite(end) else "" for end in (rate.low, rate.high))
-    if rate.slope is None:
-        yield f"Not followed {f'from {low} to {high}' if low and high else f'above {low}' if low else f'below {high}'}"
-        return
-    unit = rate.slope.period or (style.for_column(name).exact(rate.slope.unit) if rate.slope.unit != 1 else "unit")
-    stretch = (
-        f"from {low} to {high}"
-        if low and high
-        else f"from {low} on"
-        if low
-        else f"up to {high}"
-        if high
-        else "without end"
-    )
-    yield f"{profiler.reading.roughly(rate.move, style)} for each {unit}, {stretch}"
-
-
-def _step_words(step: Step, name: str, kind: Kind, style: NumberStyle) -> str:
-    """`over 1850`, or `on or before 2024-03-01`."""
-    if kind is Kind.DATE:
-        return f"on or {'after' if step.rising else 'before'} {value_text(name, kind, step.value, style)}"
-    reached, passed = ("at least", "over") if step.rising else ("at most", "under")
-    return f"{reached if step.value == step.boundary else passed} {style.for_column(name).threshold(step.boundary)}"
-
-
-def _if_blank(profiler: Profiler, trial: Trial, subject: Subject, style: NumberStyle) -> Iterator[str]:
-    if profiler.seen[subject.column].has_blanks:
-        formula = profiler.formula
-        now, then = (
-            formula.score(formula.completed(row))[0]
-            for row in (trial.row, changed_row(trial.row, subject.column, None))
-        )
-        if number := profiler.reading.number(float(then - now)):
-            yield f"{profiler.reading.text(number, style)} if blank"
-
-
-def _sentence(profiler: Profiler, subject: Subject, phrases: list[str]) -> str:
-    through = calculated_from(profiler.formula, subject.column) if subject.part is None else []
-    sentence = "; ".join(phrases) or "No value seen in training changes this prediction."
-    return f"Part of {listed(through)}. {sentence}" if through else sentence
+def _phrases(profiler: Profiler, row: Table, name: str, curve: Curve, style: NumberStyle) -> Iterator[str]:
+    """The slope that the row is on, and the nearest steps among the values that training saw."""
+    formula, column, seen = without_parts(profiler.formula, name), row[name], profiler.seen[name]
+    if rate := rate_at(profiler.formula, row, name):
+        yield rate_phrase(profiler.reading, rate, column, style)
+    known = [end for end in (float(column.values[0]), seen.low, seen.high) if end is not None]
+    low, high = max(min(known), float(curve.places[0])), min(max(known), float(curve.places[-1]))
+    candidates = step_candidates(formula, row, name, low, high, profiler.units[name])
+    for step in nearest_steps(formula, row, name, *candidates):
+        phrase = step_phrase(profiler.reading, step, column, style)
+        yield f"a step of {phrase}" if rate else phrase
 
 
 def _reach(seen: tuple[float, float] | None, place: float | None, kind: Kind) -> tuple[float, float]:

@@ -29,6 +29,15 @@ _MOST_NAMED = 2  # Categories in one label.
 _WIDEST_GAP = 0.08  # Between neighbours in a short stack.
 
 
+@dataclass(frozen=True)
+class LevelLabel:
+    """Names the categories whose dots lie at about this effect."""
+
+    effect: float
+    text: str
+    side: int  # -1 for the lowest and 1 for the highest, whose names can run outwards.
+
+
 @dataclass(frozen=True, eq=False)
 class SwarmLine:
     name: str
@@ -36,7 +45,7 @@ class SwarmLine:
     effects: Floats
     offsets: Floats
     tints: Floats  # From 0 for a low value to 1 for a high one; NaN for blanks, and for categories with no order.
-    labels: tuple[tuple[float, str], ...]  # Where each category lies, those most worth naming first.
+    labels: tuple[LevelLabel, ...]  # Those most worth showing first.
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +72,7 @@ def swarm(shap: ShapTable, style: NumberStyle) -> Swarm:
             return SwarmLine(name, shown, effects, offsets, color_shares(shown.values, *color_span(column.values)), ())
         # The dots make room for the names above them.
         lowered = offsets * _LABELLED_REACH / _REACH + (_REACH - _LABELLED_REACH)
-        return SwarmLine(
-            name, shown, effects, lowered, _level_tints(shown, style), _labels(shown, effects, span, style)
-        )
+        return SwarmLine(name, shown, effects, lowered, _level_tints(shown, style), _labels(shown, effects, span))
 
     lines = [line(shap.name(shap.players[i]), shap.column(shap.players[i]), values[:, i]) for i in own]
     if pooled:
@@ -85,7 +92,7 @@ def _level_tints(column: Column, style: NumberStyle) -> Floats:
     return tints
 
 
-def _labels(column: Column, effects: Floats, span: float, style: NumberStyle) -> tuple[tuple[float, str], ...]:
+def _labels(column: Column, effects: Floats, span: float) -> tuple[LevelLabel, ...]:
     """Categories in one place share a label. Those at the two ends come first, and then those with most rows."""
     codes, positions, counts = np.unique(column.codes, return_inverse=True, return_counts=True)
     means = np.bincount(positions, effects) / counts
@@ -96,8 +103,9 @@ def _labels(column: Column, effects: Floats, span: float, style: NumberStyle) ->
     labels = []
     for stack in sorted(stacks, key=lambda stack: (stack not in ends, -counts[stacks[stack]].sum())):
         names = [column.levels[codes[level]] if codes[level] >= 0 else "blank" for level in stacks[stack]]
-        text = ", ".join(names) if len(names) <= _MOST_NAMED else f"{names[0]} and {style.exact(len(names) - 1)} more"
-        labels.append((float(means[stacks[stack][0]]), text))
+        text = ", ".join(names) if len(names) <= _MOST_NAMED else f"{names[0]} etc."
+        side = (stack == ends[1]) - (stack == ends[0])
+        labels.append(LevelLabel(float(means[stacks[stack][0]]), text, side))
     return tuple(labels)
 
 

@@ -25,6 +25,7 @@ _FACTORS = (0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 1.25, 1.5, 2, 3, 4, 6, 11, 
 _WIDE_FACTORS = 1.2  # On the score.
 _PIXELS_PER_DATE, _PIXELS_PER_CLOCK, _PIXELS_PER_FACTOR = 95, 65, 42
 _SHORTEST = 60  # Pixels. An axis has no length until it is first laid out.
+_YEAR = 365 * DAY
 _LARGE_UNITS = ((1e12, " trillion"), (1e9, " billion"), (1e6, " million"))
 
 
@@ -97,6 +98,8 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             return super().tickValues(low, high, size)
         low, high = (min(max(end, EARLIEST), LATEST) for end in sorted((low, high)))
         spacing = (high - low) * _PIXELS_PER_DATE / max(size, 1)
+        if spacing > _YEAR:  # A year alone takes half the room of a whole date.
+            spacing = max(spacing / 2, _YEAR * 0.9)
         return [(spacing, _date_ticks(low, high, spacing))]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from bann_desktop.explain.figures.swarm import Swarm
 from bann_desktop.explain.reading import cell_text
-from bann_desktop.ui.charts.canvas import Labels, guide
+from bann_desktop.ui.charts.canvas import Labels, Text, guide
 from bann_desktop.ui.charts.chart import Rows, padded
 from bann_desktop.ui.charts.color_scale import BLUE_TO_RED, ColorScale
 from bann_desktop.ui.charts.figure_chart import DotChart, tinted_dots
@@ -29,8 +29,10 @@ class BeeswarmChart(DotChart[Swarm]):
         self.add(guide(self.colors.neutral, y=0))
         self.add_dots(np.tile(figure.rows, len(lines)), tinted_dots(places, effects, self._scale, tints, (0, 1)))
         for position, line in enumerate(lines):
-            labels = [(position - _LABELS_ABOVE, effect, text) for effect, text in line.labels]
-            self.add(Labels(labels, self.colors.muted))
+            above = position - _LABELS_ABOVE
+            self.add(
+                Labels([Text(above, one.effect, one.text, self.colors.muted, (one.side, 0)) for one in line.labels])
+            )
         self.frame(down, padded(effects.min(initial=0), effects.max(initial=0)))
 
     def describe_dot(self, figure: Swarm, dot: int) -> str:

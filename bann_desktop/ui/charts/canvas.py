@@ -141,34 +141,33 @@ class Text:
 class Labels:
     """Small names for points, as many as fit: one that would overlap an earlier one is left out.
 
-    Each is centred on its point or, if `upright`, runs up or down from it, whichever way has more room.
+    Each has its `side` across the screen. If `upright`, they run up or down instead, whichever way has more room.
     """
 
-    labels: Sequence[tuple[float, float, str]]
-    color: str
+    labels: Sequence[Text]
     upright: bool = False
 
     def paint(self, painter: QPainter, canvas: Canvas) -> None:
         font, box = painter.font(), canvas.boundingRect()
         font.setPointSizeF(font.pointSizeF() * _SMALL)
         painter.setFont(font)
-        painter.setPen(QColor(self.color))
         metrics, taken = painter.fontMetrics(), list[QRectF]()
         if self.upright:
             painter.rotate(-90)  # From here on, x runs up the screen and y across it.
-        for x, y, text in self.labels:
-            point = canvas.point(x, y)
+        for label in self.labels:
+            point = canvas.point(label.x, label.y)
             room = max(point.y(), box.height() - point.y()) - _TEXT_GAP if self.upright else box.width() / 3
-            fitted = metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, int(room))
+            fitted = metrics.elidedText(" ".join(label.text.split()), Qt.TextElideMode.ElideRight, int(room))
             frame = QRectF(0, 0, metrics.horizontalAdvance(fitted) + _TEXT_GAP, metrics.ascent())
             if self.upright:
                 side = 1 if point.y() > box.height() / 2 else -1
                 frame.moveCenter(QPointF(-point.y() + side * (frame.width() + _TEXT_GAP) / 2, point.x()))
             else:
-                frame.moveCenter(point)
+                frame.moveCenter(point + QPointF(label.side[0] * (frame.width() / 2 - _TEXT_GAP), 0))
                 frame.moveLeft(max(min(frame.left(), box.width() - frame.width()), 0))
             if box.contains(point) and not any(map(frame.intersects, taken)):
                 taken.append(frame)
+                painter.setPen(QColor(label.color))
                 painter.drawText(frame, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, fitted)
 
 

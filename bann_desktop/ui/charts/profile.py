@@ -53,7 +53,7 @@ class ProfileChart(FigureChart[Profile]):
         if place is None:
             self.add(Text(ends[0], figure.prediction, "blank", colors.muted, (1, -1)))
         self.add(plain_dots([ends[0] if place is None else place], [figure.prediction], colors.accent, 9))
-        self._line.setPen(faint(colors.accent, 0.35 if figure.kind is Kind.CATEGORY else 1), width=2)
+        self._line.setPen(faint(colors.accent, 0.15 if figure.kind is Kind.CATEGORY else 1), width=2)
         self._line.setHoverPen(colors.accent, width=4)
         if not self._line.moving:
             self._line.setBounds(ends)
@@ -94,8 +94,11 @@ class ProfileChart(FigureChart[Profile]):
             own = [] if figure.place is None else [int(figure.place)]
             others = np.linspace(0, len(levels) - 1, min(len(levels), _MOST_LABELS)).astype(int).tolist()
             named = dict.fromkeys([*own, others[-1], *others])
-            labels = [(place, float(curve.predictions[place]), levels[place]) for place in named]
-            self.add(Labels(labels, self.colors.muted, upright=True))
+            inks = dict.fromkeys(own, self.colors.accent)
+            labels = [
+                Text(at, float(curve.predictions[at]), levels[at], inks.get(at, self.colors.muted)) for at in named
+            ]
+            self.add(Labels(labels, upright=True))
 
     def _draw_curve(self, figure: Profile) -> None:
         style = self.numbers.for_column(figure.subject.column)

@@ -23,7 +23,8 @@ class WaterfallChart(FigureChart[Waterfall]):
 
     def draw_figure(self, figure: Waterfall) -> None:
         colors, reading = self.colors, figure.reading
-        self.list_down("", [figure.end.name, *map(_label, figure.moves), figure.start.name], _LONGEST)
+        labels = [_label(move, figure.joint) for move in figure.moves]
+        self.list_down("", [figure.end.name, *labels, figure.start.name], _LONGEST)
         self.x_axis.show_numbers(figure.measure, shares=reading.is_in_points, style=self.numbers.for_target)
         reached = _levels(figure)
         self.add(guide(colors.line, y=figure.start.value))
@@ -39,7 +40,7 @@ class WaterfallChart(FigureChart[Waterfall]):
         self._make_room()
 
     def describe(self, figure: Waterfall, x: float, y: float) -> str:
-        moves = (f"{move.name}{f' = {move.cell}' if move.cell else ''}\n{_text(move)}" for move in figure.moves)
+        moves = (f"{move.name}{figure.joint + move.cell if move.cell else ''}\n{_text(move)}" for move in figure.moves)
         details = [figure.end.details, *moves, figure.start.details]
         return "" if (line := line_at(x, len(details))) is None else details[line]
 
@@ -72,11 +73,11 @@ def _levels(figure: Waterfall) -> Floats:
     return np.array([*(move.reached for move in figure.moves), figure.start.value])
 
 
-def _label(move: Move) -> str:
+def _label(move: Move, joint: str) -> str:
     if move.cell is None:
         return move.name
     cell = shortened(move.cell, 26)
-    return f"{shortened(move.name, _LONGEST - len(cell) - 3)} = {cell}"
+    return f"{shortened(move.name, _LONGEST - len(cell) - len(joint))}{joint}{cell}"
 
 
 def _text(move: Move) -> str:

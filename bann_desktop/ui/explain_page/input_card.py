@@ -5,6 +5,7 @@ from PySide6.QtCore import Signal
 from bann_desktop.explain.figures.profiles import Profile
 from bann_desktop.explain.probes import Cell
 from bann_desktop.explain.reading import value_text
+from bann_desktop.model.dates import DAY
 from bann_desktop.model.table import Kind
 from bann_desktop.ui.charts.chart import Range
 from bann_desktop.ui.charts.profile import ProfileChart
@@ -12,7 +13,7 @@ from bann_desktop.ui.widgets.controls import Choice
 from bann_desktop.ui.widgets.fields import Field, parse_date
 from bann_desktop.ui.widgets.text import set_role, shortened, tooltip
 
-_EDITOR_WIDTH, _LONGEST_SENTENCE = 17, 130  # Letters.
+_EDITOR_WIDTH, _TIME_WIDTH, _LONGEST_SENTENCE = 17, 21, 130  # Letters.
 
 
 class InputCard(ProfileChart):
@@ -26,7 +27,6 @@ class InputCard(ProfileChart):
         self._field.complained.connect(self.complained)
         self._choice.setToolTip(tooltip("Try another value."))
         for editor in (self._field, self._choice):
-            editor.setFixedWidth(_EDITOR_WIDTH * self.fontMetrics().averageCharWidth())
             self.add_control(editor)
         self.title.setWordWrap(False)
         self.view.setMinimumHeight(70)
@@ -36,6 +36,8 @@ class InputCard(ProfileChart):
         editor, other = (self._choice, self._field) if is_category else (self._field, self._choice)
         other.hide()
         editor.show()
+        has_times = profile.kind is Kind.DATE and profile.unit < DAY
+        editor.setFixedWidth((_TIME_WIDTH if has_times else _EDITOR_WIDTH) * self.fontMetrics().averageCharWidth())
         editor.setAccessibleName(f"Value of {profile.name}")
         if is_category:
             names = (shortened(level, 60) for level in profile.levels)

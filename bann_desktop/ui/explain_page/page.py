@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabBar, QWidget
 
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.explain_page.accuracy.judged_rows import JudgedRows
@@ -13,6 +13,7 @@ from bann_desktop.ui.explain_page.differences import DifferenceView
 from bann_desktop.ui.explain_page.model_views import DependenceView, ImportanceView, NetworkView
 from bann_desktop.ui.explain_page.row_picker import RowPicker
 from bann_desktop.ui.explain_page.section import Offer, Section
+from bann_desktop.ui.explain_page.sure.offers import sure_offers
 from bann_desktop.ui.explain_page.what_if import WhatIfView
 from bann_desktop.ui.explain_page.why import WhyView
 from bann_desktop.ui.panel import Panel
@@ -45,8 +46,11 @@ class ExplainPage(Panel):
             Offer("What if", "Change this row's inputs, and watch the prediction.", partial(WhatIfView, context)),
         )
         accuracy = Section(*accuracy_offers(context, judged), controls=judged)
-        self._sections = model, one_row, accuracy
+        sure = Section(*sure_offers(context))
+        self._sections = model, one_row, accuracy, sure
         self._tabs, self._bars, self._bodies = QTabBar(), QStackedWidget(), QStackedWidget()
+        # A bar asks for room for its hidden tabs too.
+        self._bars.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._tabs.setAccessibleName("What to explain")
         self._tabs.setDrawBase(False)
         self._tabs.setUsesScrollButtons(False)
@@ -63,6 +67,7 @@ class ExplainPage(Panel):
         self._add("The model", "What the formula does over all the rows.", model.bar, model)
         self._add("One row", "Why one row gets its prediction, and what would change it.", one_row.bar, picking)
         self._add("How good", "How far the predictions are from the truth, and for which rows.", accuracy.bar, accuracy)
+        self._add("How sure", "How far the amounts, and the gaps between groups, can be trusted.", sure.bar, sure)
 
         self._content = QWidget()
         column(row(self._tabs, (self._bars, 1), spacing=28), (self._bodies, 1), on=self._content)

@@ -19,7 +19,7 @@ from bann_desktop.ui.widgets.layouts import STRETCH, column, row
 from bann_desktop.ui.widgets.table_view import Index, actions_button, make_plain
 from bann_desktop.ui.widgets.text import label, tooltip
 
-_HEADINGS = ("Applies", "Rule", "Amount", "So far")
+_HEADINGS = ("✓", "Rule", "Amount", "So far")
 _RULE, _AMOUNT, _RUNNING = 1, 2, 3
 _LONGEST = 300  # Letters of a rule.
 

@@ -8,7 +8,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from bann_desktop.project.state import State
-from bann_desktop.ui.widgets.layouts import STRETCH, row
+from bann_desktop.ui.widgets.layouts import STRETCH, column, row
 from bann_desktop.ui.widgets.text import tooltip
 
 
@@ -19,7 +19,7 @@ class Offer(NamedTuple):
     applies: Callable[[State], bool] = lambda _: True  # Asked only of a state with a formula.
 
 
-class Section(QStackedWidget):
+class Section(QWidget):
     """A view is built when it first shows, so that opening a file never waits for this page's charts."""
 
     def __init__(self, *offers: Offer, controls: QWidget | None = None) -> None:
@@ -35,7 +35,9 @@ class Section(QStackedWidget):
             self._tabs.setTabToolTip(self._tabs.addTab(offer.title), tooltip(offer.tip))
         self._tabs.currentChanged.connect(self._show_chosen)
         self.bar = QWidget()  # The page puts it beside its own tabs.
-        row(self._tabs, STRETCH, *([controls] if controls else []), on=self.bar).setContentsMargins(0, 2, 0, 0)
+        row(self._tabs, STRETCH, on=self.bar).setContentsMargins(0, 2, 0, 0)
+        self._stack = QStackedWidget()
+        column(*([row(controls, STRETCH)] if controls else []), (self._stack, 1), on=self)
 
     def choose(self, offer: Offer) -> None:
         self._tabs.setCurrentIndex(self._offers.index(offer))
@@ -62,5 +64,5 @@ class Section(QStackedWidget):
         index = self._tabs.currentIndex()
         if index not in self._views:
             self._views[index] = self._offers[index].build()
-            self.addWidget(self._views[index])
-        self.setCurrentWidget(self._views[index])
+            self._stack.addWidget(self._views[index])
+        self._stack.setCurrentWidget(self._views[index])

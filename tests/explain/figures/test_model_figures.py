@@ -6,22 +6,21 @@ import pytest
 from bann_desktop.explain.figures.dependence import dependence
 from bann_desktop.explain.figures.marks import marks
 from bann_desktop.explain.figures.network import network
-from bann_desktop.explain.figures.profiler import Profiler
 from bann_desktop.explain.figures.ranking import column_ranking, rule_ranking
 from bann_desktop.explain.figures.shap_table import ShapTable
 from bann_desktop.explain.figures.swarm import swarm
-from bann_desktop.explain.figures.waterfall import waterfall
 from bann_desktop.explain.importance import importances
+from bann_desktop.explain.players import players_of
+from bann_desktop.explain.reading import Reading
 from bann_desktop.explain.shap import Explainer
-from bann_desktop.explain.what_if import changed_row, row_of
-from bann_desktop.model.language.numbers import PLAIN
+from bann_desktop.model.dates import WEEKDAYS, Part
+from bann_desktop.model.editing.subjects import Subject
+from bann_desktop.model.language.numbers import PLAIN, Wording
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.text.parsing import parse_formula
-from tests.explain.samples import EVERY_RULE, mixed_table
+from tests.explain.samples import EVERY_RULE, SLOPED, WIDE, WIDE_FORMULA, mixed_table
 
 MIXED = mixed_table(300)
-WIDE = Table.of(*(Column.of_numbers(f"x{i}", np.random.default_rng(i).random(200)) for i in range(30)))
-WIDE_FORMULA = parse_formula("y = 1" + "".join(f"\n + {i + 1}.37 if x{i} > 0.5" for i in range(30)))
 
 
 def shap_of(formula, table):
@@ -37,15 +36,51 @@ def test_columns_rank_by_mean_absolute_shap_with_the_rest_pooled():
     assert (ranks[0].name, ranks[-1].name) == ("x29", "21 other columns")
 
 
-def test_rules_keep_their_numbers_when_one_is_off():
-    formula = EVERY_RULE.with_rule(0, replace(EVERY_RULE.rules[0], enabled=False))
-    explainer = Explainer(formula, MIXED)
-    sizes = np.abs(explainer.rule_values(MIXED)).mean(axis=0)
-    figure = rule_ranking(explainer, PLAIN)
-    for rank in figure.ranks[:-1]:
-        assert rank.size == pytest.approx(sizes[rank.key - 1])
-        assert rank.name.startswith(f"{rank.key + 1}. ")
-    assert figure.sentence.startswith(f"Rule {sizes.argmax() + 2} matters most")
+def test_weights_count_in_a_columns_size():
+    table = Table.of(Column.of_numbers("a", [0, 1]))
+    shap = ShapTable.of(Explainer(parse_formula("y = 0 + 8 if a > 0"), table, np.array([3.0, 1])), table, np.arange(2))
+    assert column_ranking(shap, PLAIN).ranks[0].size == 3
+
+
+@pytest.mark.parametrize(
+    ("formula", "words"),
+    [("y = 5 * 4 if a > 0", "moves y by 100%"), ("y = 5 points + 40 if a > 0", "moves the score by 20 points")],
+)
+def test_sizes_read_as_the_scale_does(formula, words):
+    assert words in column_ranking(shap_of(formula, Table.of(Column.of_numbers("a", [0, 1]))), PLAIN).sentence
+
+
+def test_a_rule_has_one_importance_and_keeps_its_number_when_another_is_off():
+    formula = SLOPED["percent"].with_rule(0, replace(SLOPED["percent"].rules[0], enabled=False))
+    reading, found = Reading.of(formula), importances(formula, MIXED)
+    ranking, drawn = rule_ranking(reading, found, PLAIN), network(reading, found, PLAIN)
+    for rank, node, share in zip(ranking.ranks, drawn.rules, drawn.shares.sum(axis=0), strict=True):
+        assert rank.size == pytest.approx(100 * found.rule_shares[rank.key - 1]) == 100 * share
+        assert rank.name.startswith(f"{node.key + 1}. ")
+    assert ranking.sentence.startswith(f"Rule {found.rule_shares.argmax() + 2} matters most")
+
+
+def test_the_parts_of_a_date_are_ranked_and_plotted_apart():
+    shap = shap_of('y = 0 + 1 per day of day from 2024-03-01 up + 3 if weekday(day) is "Sunday"', MIXED)
+    assert [rank.name for rank in column_ranking(shap, PLAIN).ranks] == ["Trend of day", "Weekday of day"]
+    figure = dependence(shap, Subject("day", Part.WEEKDAY), PLAIN)
+    assert figure.placing.names == (*WEEKDAYS, "(blank)")
+    assert "Sunday (+" in figure.sentence
+
+
+def test_the_swarm_names_categories_and_colours_those_with_an_order():
+    table = Table.of(Column.of_texts("k", ["low", "mid", "high", "top"] * 5))
+    shap = shap_of('y = 0 + 1 if k is "mid" + 9 if k is one of ("high", "top")', table)
+    (line,) = swarm(shap, PLAIN.about({"k": Wording(order=("low", "mid", "high", "top"))}, None)).lines
+    assert [(label.text, label.side) for label in line.labels] == [("high, top", 1), ("low", -1), ("mid", 0)]
+    assert line.tints[:4] == pytest.approx([0, 1 / 3, 2 / 3, 1])
+
+
+def test_a_source_of_a_calculated_column_points_to_it():
+    formula = parse_formula("y = 0 + 2 * r\n where r = a / c")
+    shap = shap_of(formula, formula.completed(MIXED))
+    assert shap.players == (Subject("r"),)
+    assert "a acts only through r" in dependence(shap, Subject("a"), PLAIN).sentence
 
 
 def test_a_rows_dots_in_the_swarm_add_up_to_its_prediction():
@@ -68,7 +103,7 @@ def test_swarm_colours_are_clipped_and_blanks_and_categories_have_none():
 def test_a_sample_of_dots_says_so_and_keeps_the_extremes():
     table = Table.of(Column.of_numbers("a", np.arange(50_000)))
     shap = shap_of("y = 0\n + 500 if a > 49998", table)
-    for figure in (swarm(shap, PLAIN), dependence(shap, "a", PLAIN)):
+    for figure in (swarm(shap, PLAIN), dependence(shap, Subject("a"), PLAIN)):
         assert f"a sample of {len(figure.rows):,} of 50,000 fit rows" in figure.caption
         assert 49_999 in figure.rows
     assert figure.placing.counts.sum() == 50_000
@@ -76,7 +111,7 @@ def test_a_sample_of_dots_says_so_and_keeps_the_extremes():
 
 def test_dependence_has_thresholds_a_partner_and_blanks_at_the_edge():
     shap = shap_of(EVERY_RULE, MIXED)
-    figure, blank = dependence(shap, "a", PLAIN), MIXED["a"].blank
+    figure, blank = dependence(shap, Subject("a"), PLAIN), MIXED["a"].blank
     assert figure.effects == pytest.approx(shap.explainer.values(MIXED)[:, 0])
     assert figure.placing.places[~blank].tolist() == MIXED["a"].values[~blank].tolist()
     assert figure.placing.places[blank].max() < figure.placing.edges[0]
@@ -87,11 +122,11 @@ def test_dependence_has_thresholds_a_partner_and_blanks_at_the_edge():
 
 def test_a_category_is_placed_by_its_effect_and_partners_by_its_test():
     shap = shap_of('y = 0\n + 4 if kind is "green" and c > 1\n - 1 if kind is blank', MIXED)
-    figure = dependence(shap, "kind", PLAIN)
+    figure = dependence(shap, Subject("kind"), PLAIN)
     names = [figure.placing.names[round(place)] for place in figure.placing.places]
     assert names == [MIXED["kind"].cell(row) or "(blank)" for row in range(MIXED.rows)]
     assert (figure.placing.names[0], figure.placing.names[-1]) == ("green", "(blank)")
-    partner = dependence(shap, "c", PLAIN).partner
+    partner = dependence(shap, Subject("c"), PLAIN).partner
     assert (partner.title, partner.values.tolist()) == ("kind is green", MIXED["kind"].is_one_of(["green"]).tolist())
 
 
@@ -101,77 +136,37 @@ def test_a_category_is_placed_by_its_effect_and_partners_by_its_test():
         ("+ 2 if a > 0.4", "a", "Higher values of a go with higher y"),
         ("- 2 if day > 2024-04-01", "day", "Later values of day go with lower y"),
         ("+ 2 if a > 0.1 and a <= 0.5", "a", "no one direction"),
-        ("+ 2 if a is blank", "a", "a blank a makes a difference: it goes with +2 of y"),
+        ("+ 2 if a is blank", "a", "a blank a makes a difference: it moves y by +2"),
         ("+ 2 if c > 99", "c", "does not move y"),
         ("+ 2 if a > 0.4", "kind", "does not read kind"),
     ],
 )
 def test_dependence_is_read_from_the_data(rule, name, words):
-    assert words in dependence(shap_of(f"y = 0\n{rule}", MIXED), name, PLAIN).sentence
+    assert words in dependence(shap_of(f"y = 0\n{rule}", MIXED), Subject(name), PLAIN).sentence
 
 
-def test_the_network_has_the_share_of_every_connection():
-    explainer = Explainer(replace(EVERY_RULE, rules=EVERY_RULE.rules[:11]), MIXED)
-    figure, found = network(explainer, PLAIN), importances(explainer.formula, MIXED)
+def test_the_network_has_the_share_of_every_connection_and_names_categories():
+    found = importances(EVERY_RULE, MIXED)
+    figure = network(Reading.of(EVERY_RULE), found, PLAIN)
     for i, column in enumerate(figure.columns):
         for j, rule in enumerate(figure.rules):
-            assert figure.shares[i, j] == pytest.approx(
-                found.connections[explainer.columns.index(column.key), rule.key] / found.total
-            )
-            assert figure.connected[i, j] == (column.key in EVERY_RULE.rules[rule.key].columns)
+            connection = found.connections[found.players.index(column.key), rule.key]
+            assert figure.shares[i, j] == pytest.approx(connection / found.total)
+            assert figure.connected[i, j] == (column.key in players_of(EVERY_RULE.rules[rule.key].shape))
+    assert "14. +2.2 if kind is red or GREEN" in [rule.name for rule in figure.rules]
 
 
 def test_a_large_network_pools_its_smallest_parts():
-    figure = network(Explainer(WIDE_FORMULA, WIDE), PLAIN)
+    figure = network(Reading.of(WIDE_FORMULA), importances(WIDE_FORMULA, WIDE), PLAIN)
     assert (figure.columns[-1].name, figure.rules[-1].name) == ("11 other columns", "11 other rules")
     assert figure.shares.sum() == pytest.approx(1)
 
 
 def test_the_four_marks_are_counts():
     formula = parse_formula("y = 1\n + 1 if a > 1\n + 1 if a + b > 1\n + 1 if a > 2 and b > 2\n + 1 if c > 1; off")
-    assert [mark.finding for mark in marks(formula, ("a", "b", "c", "d"), PLAIN)] == [
-        "A start and 3 rules. The amounts of the rules that hold add up.",
+    assert [mark.finding for mark in marks(Reading.of(formula), ("a", "b", "c", "d"), PLAIN)] == [
+        "A start and 3 rules. The rules' amounts add up.",
         "1 rule reads one column and 2 rules read two columns.",
         '1 plain threshold, 1 rule with "and" and 1 weighted sum.',
         "The formula reads 2 of 4 input columns.",
     ]
-
-
-@pytest.mark.parametrize(("formula", "table", "step"), [(EVERY_RULE, MIXED, 0.01), (WIDE_FORMULA, WIDE, 0.01)])
-def test_the_waterfalls_rounded_parts_add_up(formula, table, step):
-    explainer = Explainer(formula, table)
-    values, predictions = explainer.values(table), formula.predict(table)
-    for index in range(40):
-        figure = waterfall(explainer, row_of(table, index), PLAIN)
-        printed = [figure.baseline, *(move.size for move in figure.moves)]
-        assert [round(one, 2) for one in printed] == printed
-        assert round(sum(printed), 2) == figure.prediction == predictions[index]
-        largest = sorted(values[index], key=lambda value: -abs(value))[:9]
-        assert printed[1:10] == pytest.approx(largest, abs=step * 1.001)
-
-
-@pytest.mark.parametrize("name", MIXED.names)
-def test_a_profile_is_what_the_formula_would_predict(name):
-    profiler = Profiler.of(Explainer(EVERY_RULE, MIXED))
-    for index in range(3):
-        trial = profiler.trial(row_of(MIXED, index), {}, PLAIN)
-        profile = profiler.profile(trial, name, PLAIN)
-        cells = profile.levels or (profile.edges[:-1] + profile.edges[1:]) / 2
-        assert profile.predictions.tolist() == [
-            EVERY_RULE.predict(changed_row(trial.row, name, cell))[0] for cell in cells
-        ]
-
-
-def test_a_trial_names_flips_nearest_values_and_what_training_never_saw():
-    table = Table.of(Column.of_numbers("Year", [1990, 1980, 2010]), Column.of_numbers("Rooms", [1, 2, np.nan]))
-    formula = parse_formula(
-        "y = 5\n + 20 if Rooms + 0.095 * Year > 190.6\n - 3 if Year <= 2000\n + 7 if Rooms is blank"
-    )
-    profiler, row = Profiler.of(Explainer(formula, table)), row_of(table, 0)
-    own = profiler.trial(row, {}, PLAIN)
-    assert profiler.profile(own, "Year", PLAIN).sentence == "+20 if at least 1996"
-    assert profiler.profile(own, "Rooms", PLAIN).sentence == "+20 if at least 2; +7 if blank"
-    trial = profiler.trial(row, {"Year": 2020.0, "Gone": 1.0}, PLAIN)
-    assert trial.sentence == "+23 from the row's own 2. Rule 1 (+20) now holds. Rule 2 (−3) no longer holds."
-    assert "outside its range in training (1980 to 2010)" in trial.warnings[0]
-    assert "never blank" in profiler.trial(row, {"Year": None}, PLAIN).warnings[0]

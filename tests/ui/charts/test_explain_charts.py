@@ -45,7 +45,7 @@ def test_bars_swarm_and_network_of_a_formula_worked_by_hand(user):
     low, high = (swarm.dots.pens[swarm.dots.shades[dot]] for dot in (0, 3))
     assert (low.color().name().upper(), high.color().name().upper()) == (LOWERS, RAISES)
     assert low.widthF() < high.widthF()
-    assert "a = 1\nMove of y: +6" in swarm.details_at(6, 0)
+    assert "a = yes\nMove of y: +6" in swarm.details_at(6, 0)
     user.tab("Network")
     chart = user.find(NetworkChart)
     assert {box.name: box.share for box in drawn(chart, Box)} == {
@@ -59,7 +59,7 @@ def test_the_waterfall_climbs_from_the_average_to_the_row(user):
     explain(user, SWITCHES, SWITCHES_FORMULA, plan=None).document.select_row(23)
     user.tab("One row")
     chart = user.find(WaterfallChart)
-    assert names_down(chart) == ["This row", "a = 1", "b = 1", "Average prediction"]
+    assert names_down(chart) == ["This row", "a = yes", "b = yes", "Average prediction"]
     assert [(bar.y0, bar.y1, bar.color) for bar in drawn(chart, Bars)] == [(10, 16, RAISES), (11, 10, LOWERS)]
     assert texts(chart) == ["+6", "−1", "16", "11"]
     assert chart.canvas.point(0, 16).y() < chart.canvas.point(3, 11).y()
@@ -76,14 +76,40 @@ def test_dependence_plots_shap_against_the_fit_rows(user):
     assert names_down(chart)[-1] == "Elm"
 
 
-def test_a_profile_plots_the_staircase_and_shades_what_was_never_seen(user):
-    explain(user, SWITCHES, SWITCHES_FORMULA, plan=None).document.select_row(23)
+def test_a_profile_plots_slopes_and_steps_and_shades_what_was_never_seen(user):
+    frame = pd.DataFrame({"a": np.arange(40), "y": np.arange(40) % 7})
+    explain(user, frame, "y = 1 + 2 per a from 10 to 20 + 5 if a > 30", plan=None).document.select_row(12)
     user.tab("One row")
     user.tab("What if")
     chart = user.find(ProfileChart)
-    steps, shade = drawn(chart, Line)[-1], drawn(chart, Bars)[0]
-    assert (steps.x[1:3].tolist(), steps.y.tolist()) == ([0, 0], [8, 8, 16, 16])
-    assert (shade.x1[0], shade.x0[1]) == (0, 1)
+    line, shade = drawn(chart, Line)[-1], drawn(chart, Bars)[0]
+    assert np.interp([5, 15, 29.9, 30.1], line.x, line.y) == pytest.approx([1, 11, 21, 26])
+    assert (shade.x1[0], shade.x0[1]) == (0, 39)
+    assert chart.sentence.text() == "+2 for each unit, from 10 to 20; a step of +5 if over 30"
+
+
+def test_percentages_stand_at_their_factors(user):
+    chart = explain(user, SWITCHES, "y = 10 * 9 if b > 0", plan=None).find(BeeswarmChart)
+    spacing, ticks = chart.x_axis.tickValues(*chart.plot.vb.viewRange()[0], 500)[0]
+    named = dict(zip(chart.x_axis.tickStrings(ticks, 1, spacing), ticks, strict=True))
+    assert named["+100"] == pytest.approx(np.log(2)) == -named["−50"]
+
+
+def test_a_chart_is_copied_as_cells_and_added_to_the_report_on_white(user):
+    chart = explain(user, SWITCHES, SWITCHES_FORMULA, plan=None).find(ImportanceChart)
+    actions = {one.text(): one for one in chart.findChildren(QAction)}
+    actions["Copy as cells"].trigger()
+    assert QApplication.clipboard().text() == "Column\tAverage move of y\na\t3\nb\t1\n"
+    try:
+        apply_theme(Theme.DARK)
+        user.settle()
+        actions["Add to report"].trigger()
+        assert chart.colors is DARK
+    finally:
+        apply_theme(Theme.LIGHT)
+    (exhibit,) = user.document.analysis.report.exhibits
+    assert (exhibit.title, exhibit.sentence) == ("What matters most", chart.sentence.text())
+    assert QImage.fromData(exhibit.parts[0].png).pixelColor(30, 30).lightness() > 200
 
 
 def test_charts_of_misses_plot_the_validation_rows(user):
@@ -91,7 +117,7 @@ def test_charts_of_misses_plot_the_validation_rows(user):
     document = explain(user, frame, FORMULA).document
     judged = frame.assign(Predicted=document.review.predictions).iloc[document.setup.split.validation]
     misses = judged["Predicted"] - judged["Price"]
-    user.tab("Where it is wrong")
+    user.tab("How good")
     dots = user.find(AgreementChart).dots
     assert (dots.x.tolist(), dots.y.tolist()) == (judged["Price"].tolist(), judged["Predicted"].tolist())
     assert [bars.y1.sum() for bars in drawn(user.find(SpreadChart), Bars)] == [sum(misses < 0), sum(misses >= 0)]
@@ -136,6 +162,16 @@ AWKWARD = {
     ),
     "a huge amount": lambda: (flats(60), "Price = 1e99\n + 1e100 if Area > 50"),
     "a vanishing amount": lambda: (flats(60), "Price = 0\n + 1e-310 if Floor > 2"),
+    "slopes": lambda: (
+        flats(60).assign(Sold=lambda frame: frame["Sold"].mask(frame.index == 0)),
+        'Price = 100 * 1.1 per 10 of Area from 50 to 120 * 1.01 per month of Sold from 2024-01-01 up if Town is "Elm"'
+        '\n * 0.9 if weekday(Sold) is "Monday" * 1.2 per Ratio from 0 up\n where Ratio = Area / Floor',
+    ),
+    "points": lambda: (
+        flats(60).assign(Price=lambda frame: np.where(frame["Area"] > 120, "Yes", "No")),
+        '(Price is "Yes") = -90 points + 2 per Area from 100 up + 9000 if Floor > 5',
+    ),
+    "a huge factor": lambda: (flats(60), "Price = 1 * 1e90 per Area from 0 up * 1e-90 if Floor > 2"),
     "200 columns": wide,
     "long names and markup": named,
 }
@@ -151,7 +187,8 @@ def test_every_chart_survives_and_exports(user, tmp_path, case):
                 kinds.add(type(chart))
                 check_chart(chart, tmp_path)
         assert user.window.size().toTuple() == (1366, 700)
-    assert len(kinds) == (9 if user.document.formula.columns else 8)
+    assert kinds >= {ImportanceChart, BeeswarmChart, DependenceChart, NetworkChart, WaterfallChart}
+    assert (ProfileChart in {kind.__base__ for kind in kinds}) == bool(user.document.formula.columns)
 
 
 def check_chart(chart, folder):
@@ -160,7 +197,8 @@ def check_chart(chart, folder):
     said = " ".join([chart.sentence.text(), chart.caption.text(), *texts(chart), *details])
     assert chart.sentence.text()
     assert not {"nan", "inf", "+0", "−0"} & set(said.split())
-    assert chart.x_axis.labelText or isinstance(chart, NetworkChart)
+    assert chart.x_axis.labelText or isinstance(chart, NetworkChart | ProfileChart)
+    assert len({len(row) for row in chart.cells()}) == 1
     chart.save(folder / "chart.png")
     chart.save(folder / "chart.svg")
     assert QImage(folder / "chart.png").width() > chart.view.width()

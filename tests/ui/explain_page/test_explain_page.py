@@ -20,8 +20,8 @@ from bann_desktop.ui.charts.network import Box, NetworkChart
 from bann_desktop.ui.charts.profile import ProfileChart
 from bann_desktop.ui.charts.waterfall import WaterfallChart
 from bann_desktop.ui.explain_page import model_views
+from bann_desktop.ui.explain_page.accuracy.score_table import ScoreTable
 from bann_desktop.ui.explain_page.receipt import ReceiptCard
-from bann_desktop.ui.explain_page.score_table import ScoreTable
 from bann_desktop.ui.explain_page.what_if import WhatIfView
 from bann_desktop.ui.widgets.notice import Notice, Placeholder
 from tests.ui.explained import FORMULA, drawn, explain, flats
@@ -102,7 +102,7 @@ def test_clicking_a_rule_selects_it_in_the_formula(analyst):
 
 @pytest.mark.parametrize(
     ("tab", "kind"),
-    [("What matters", BeeswarmChart), ("One column", DependenceChart), ("Where it is wrong", AgreementChart)],
+    [("What matters", BeeswarmChart), ("One column", DependenceChart), ("How good", AgreementChart)],
 )
 def test_clicking_a_dot_explains_its_row(analyst, tab, kind):
     analyst.tab(tab)
@@ -112,7 +112,7 @@ def test_clicking_a_dot_explains_its_row(analyst, tab, kind):
     point, row = (chart.dots.x[dot], chart.dots.y[dot]), chart.figure.rows[dot % len(chart.figure.rows)]
     analyst.click_chart(chart, *(point[::-1] if chart.canvas.sideways else point))
     assert analyst.document.selected_row == analyst.find(QTableView, "Rows to explain").chosen_row == row
-    assert analyst.find(WaterfallChart).figure.prediction == analyst.document.review.predictions[row]
+    assert analyst.find(WaterfallChart).figure.end.value == analyst.document.review.predictions[row]
 
 
 def test_a_row_is_picked_in_the_table_by_id_or_by_number(analyst):
@@ -175,16 +175,16 @@ def test_what_if_refuses_a_bad_value_and_takes_a_blank(analyst, what_if):
 def test_what_if_draws_a_far_out_value(analyst, what_if, name, text):
     analyst.enter(f"Value of {name}", text)
     profile = analyst.find(QWidget, f"What if {name} changed").parent().figure
-    assert profile.edges[0] < profile.place <= profile.edges[-1]
+    assert profile.curve.places[0] < profile.place <= profile.curve.places[-1]
     assert "outside its range" in what_if.notice.text
 
 
 def test_dragging_a_line_redraws_every_plot(analyst, what_if):
     area, other = analyst.find(ProfileChart), analyst.find(ProfileChart, index=1)
-    before = other.figure.predictions
+    before = other.figure.curve.predictions
     analyst.drag(area, (60, 100), (120, 100))
     assert int(analyst.find(QLineEdit, "Value of Area").text()) == pytest.approx(120, abs=2)
-    assert other.figure.predictions.tolist() == (before + 50).tolist()
+    assert other.figure.curve.predictions.tolist() == (before + 50).tolist()
 
 
 def test_many_inputs_are_turned_to(user):
@@ -198,7 +198,7 @@ def test_many_inputs_are_turned_to(user):
 
 
 def test_test_figures_come_only_on_request(analyst):
-    analyst.tab("Where it is wrong")
+    analyst.tab("How good")
     scores, chart, split = analyst.find(ScoreTable), analyst.find(AgreementChart), analyst.document.setup.split
     assert not scores.cells[RowSet.TEST, "MSE"][0].isVisible()
     assert analyst.find(QComboBox, "Rows to judge").findText("Test rows") < 0
@@ -225,13 +225,13 @@ def test_test_figures_come_only_on_request(analyst):
 
 
 def test_with_nothing_held_out_the_fit_rows_are_judged(user):
-    explain(user, FLATS, FORMULA, plan=None).tab("Where it is wrong")
+    explain(user, FLATS, FORMULA, plan=None).tab("How good")
     assert "240 fit rows" in user.find(AgreementChart).caption.text()
     assert not user.find(QCheckBox, "Show test figures").isEnabled()
 
 
 def test_a_worst_row_can_be_explained(analyst):
-    analyst.tab("Where it is wrong")
+    analyst.tab("How good")
     analyst.tab("Worst rows")
     misses = (FLATS["Price"] - analyst.document.review.predictions).abs().iloc[analyst.document.setup.split.validation]
     click_line(analyst, "Worst rows", 1)
@@ -245,7 +245,7 @@ def test_growing_sales_show_as_predictions_that_run_low_lately(user):
     sales = 1000 * 1.08 ** (weeks / 52) + np.random.default_rng(0).normal(0, 40, len(weeks))
     frame = pd.DataFrame({"Week": pd.Timestamp("2022-01-03") + pd.to_timedelta(7 * weeks, "D"), "Sales": sales.round()})
     explain(user, frame, "Sales = 1040\n + 85 if Week > 2023-01-15", plan=SplitPlan(SplitBy.TIME, "Week"))
-    user.tab("Where it is wrong")
+    user.tab("How good")
     user.tab("By group")
     chart = user.find(GroupMissesChart)
     assert chart.sentence.text().startswith("Predictions run low lately")

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+from PySide6.QtWidgets import QComboBox, QTableView
+
+from bann_desktop.ui.charts.waterfall import WaterfallChart
+from bann_desktop.ui.widgets.notice import Notice
+from tests.ui.explained import FORMULA, explain, flats
+
+FLATS = flats()
+
+
+@pytest.fixture
+def chart(user):
+    explain(user, FLATS, FORMULA).tab("Why two differ")
+    return user.find(WaterfallChart)
+
+
+def ends(chart):
+    return chart.figure.start.value, chart.figure.end.value
+
+
+def test_it_starts_with_the_last_two_periods(user, chart):
+    means = FLATS.groupby(FLATS["Sold"].dt.quarter)["Price"].mean()
+    assert user.find(QComboBox, "What to compare").currentText() == "Quarters of Sold"
+    assert (chart.figure.start.name, chart.figure.end.name) == ("2024 Q3", "2024 Q4")
+    assert ends(chart) == pytest.approx((means[3], means[4]), abs=0.06)
+    user.choose("From group", "2024 Q1")
+    moves = {move.name: move.size for move in chart.figure.moves}
+    assert moves["Sold"] == 8
+    assert sum(moves.values()) == pytest.approx(np.diff(ends(chart))[0])
+
+
+def test_two_groups_stay_chosen_through_an_edit(user, chart):
+    user.choose("What to compare", "Town")
+    user.choose("From group", "Ash")
+    user.choose("To group", "Elm")
+    rest = chart.figure.moves[-1].size
+    user.document.delete_rule(1)
+    assert ends(chart) == pytest.approx(tuple(FLATS.groupby("Town")["Price"].mean()[["Ash", "Elm"]]), abs=0.06)
+    assert chart.figure.moves[-1].size < rest
+
+
+def test_two_rows_are_found_by_id_or_number(user, chart):
+    user.choose("What to compare", "Two rows")
+    user.enter("From row", "7010")
+    user.enter("To row", "31")
+    assert ends(chart) == tuple(FLATS["Price"][[9, 30]])
+    user.enter("To row", "nobody")
+    assert user.find(Notice).text.startswith('There is no row "nobody". Type its Deed ID, its Sold or its number')
+
+
+@pytest.mark.parametrize("text", ["2024-03", f"{FLATS['Sold'][5]:%Y-%m-%d}"])
+def test_a_row_is_found_by_its_date(user, text):
+    explain(user, FLATS, FORMULA).tab("One row")
+    user.choose("Find by", "Sold")
+    user.enter("Find a row", text)
+    assert user.document.selected_row == FLATS["Sold"].astype(str).str.startswith(text).argmax()
+    user.enter("Find a row", "March")
+    assert "Type a date like 2024-03-31" in user.find(Notice).text
+    assert user.find(QTableView, "Rows to explain").model().rowCount() == len(FLATS)
