@@ -17,7 +17,7 @@ from bann_desktop.model.table import Column, Kind
 from bann_desktop.support.arrays import Floats, Ints
 
 _FEWEST_DIGITS, _MOST_DIGITS = 3, 6  # Of the largest move.
-_CELL_DIGITS = 6
+_CELL_DIGITS, _SOUND_DIGITS = 6, 15
 _PREDICTION_DIGITS = 4  # On the percent scale, where predictions differ in size.
 _PLAIN_SIZES = 1e-4, 1e15  # Python writes a number outside these with an exponent.
 
@@ -123,7 +123,7 @@ class Reading:
         if self.is_in_points:
             return prediction_words(ODDS, prediction, style)
         if self.formula.scale.is_linear:
-            return style.for_target.exact(round(prediction, self.places) + 0.0)
+            return style.for_target.rounded(self.number(prediction), _SOUND_DIGITS)
         return style.for_target.exact(float(_shortened(np.array([prediction]), _PREDICTION_DIGITS)[0]))
 
 
@@ -187,5 +187,5 @@ def _exact_texts(numbers: Floats, style: NumberStyle, grouped_from: float) -> li
     texts = joined.replace("-", MINUS).split("\n")
     sizes = np.abs(numbers)
     for place in np.flatnonzero((sizes > 0) & (sizes < _PLAIN_SIZES[0]) | (sizes >= _PLAIN_SIZES[1])).tolist():
-        texts[place] = style.rounded(float(numbers[place]), 15)
+        texts[place] = style.rounded(float(numbers[place]), _SOUND_DIGITS)
     return texts

@@ -15,7 +15,7 @@ from bann_desktop.model.dates import DAY
 from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.model.language.words import listed
+from bann_desktop.model.language.words import amount_words, listed
 from bann_desktop.model.scoring.seen import SeenColumn
 from bann_desktop.model.table import Column, Kind, Table
 
@@ -106,7 +106,7 @@ class Profiler:
             if rule.slope:
                 slopes.append(f"Rule {number} moves it by {self.reading.move(move, style)}.")
             else:
-                steps[bool(rule.holds(after)[0])].append(f"{number} ({self.reading.move(rule.effect, style)})")
+                steps[bool(rule.holds(after)[0])].append(f"{number} ({amount_words(rule.scale, rule.amount, style)})")
         for holds, verb in ((True, "now hold"), (False, "no longer hold")):
             if rules := steps[holds]:
                 yield f"Rules {listed(rules)} {verb}." if len(rules) > 1 else f"Rule {rules[0]} {verb}s."

@@ -45,9 +45,11 @@ class Waterfall(Figure):
 
 def waterfall(explainer: Explainer, row: Table, style: NumberStyle) -> Waterfall:
     """Each move is rounded by itself, so that it is the same on every row that has it, and in the row's reasons."""
-    reading, baseline, score = explainer.reading, explainer.baseline, float(explainer.formula.score(row)[0])
+    formula, reading, baseline = explainer.formula, explainer.reading, explainer.baseline
+    prediction = float(formula.predict(row)[0])
+    score = prediction if formula.scale.is_linear else float(formula.score(row)[0])  # Without a sum's last-digit noise.
     start = _level(reading, reading.centre.capitalize(), baseline, reading.predicted(baseline), style)
-    end = _level(reading, "This row", score, float(explainer.formula.predict(row)[0]), style)
+    end = _level(reading, "This row", score, prediction, style)
     moves, gap = _moves(explainer, row, style), reading.number(score - baseline)
     if reading.adds_up:
         gap = round(reading.number(score) - reading.number(baseline), reading.places) + 0.0

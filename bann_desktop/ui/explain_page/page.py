@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.explain_page.accuracy.judged_rows import JudgedRows
@@ -49,8 +49,6 @@ class ExplainPage(Panel):
         sure = Section(*sure_offers(context))
         self._sections = model, one_row, accuracy, sure
         self._tabs, self._bars, self._bodies = QTabBar(), QStackedWidget(), QStackedWidget()
-        # A bar asks for room for its hidden tabs too.
-        self._bars.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._tabs.setAccessibleName("What to explain")
         self._tabs.setDrawBase(False)
         self._tabs.setUsesScrollButtons(False)

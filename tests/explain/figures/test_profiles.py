@@ -155,7 +155,7 @@ def test_a_trial_names_the_rules_that_changed():
 
 def test_a_calculated_column_follows_its_inputs():
     tried = trial("y = 100 * 2 if Size > 1000\n where Size = Area / Rooms", Rooms=2.0)
-    assert tried.sentence == "−50% from the row's own 200. Size goes from 1800 to 900. Rule 1 (−50%) no longer holds."
+    assert tried.sentence == "−50% from the row's own 200. Size goes from 1800 to 900. Rule 1 (+100%) no longer holds."
 
 
 @pytest.mark.parametrize(
