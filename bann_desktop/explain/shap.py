@@ -41,10 +41,6 @@ class Explainer:
         """The same, with each date's value divided among its parts: `[rows, players]`."""
         return self._added(table, {player: place for place, player in enumerate(self.players)})
 
-    def rule_values(self, table: Table) -> Floats:
-        pairs = zip(self.formula.active_rules, self.games, strict=True)
-        return np.array([rule.adds_at(rule.activity(table) - game.mean) for rule, game in pairs]).T
-
     @cached_property
     def reading(self) -> Reading:
         return Reading.of(self.formula, Rows(self.background, self.weights))

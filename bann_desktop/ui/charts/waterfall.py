@@ -17,7 +17,7 @@ _NARROWEST_PLOT = 150  # Pixels.
 
 
 class WaterfallChart(FigureChart[Waterfall]):
-    def __init__(self, title: str = "Why it differs from the average", colors: Colors | None = None) -> None:
+    def __init__(self, colors: Colors | None = None, *, title: str = "Why it differs from the average") -> None:
         super().__init__(title, colors)
         self.plot.vb.sigResized.connect(self._make_room)
 

@@ -33,7 +33,7 @@ class DifferenceView(View[tuple[Basis | None, _Pair | None], GroupBridge | Water
         self._basis.setToolTip(tooltip("Two periods of a date, two groups of any column, or two single rows."))
         self._choices = [Choice[int](f"{end} group", lambda _: self._choose_groups()) for end in _ENDS]
         self._fields = [Field(f"{end} row", partial(self._choose_row, place)) for place, end in enumerate(_ENDS)]
-        self._notice, self._chart = Notice(), WaterfallChart("Why do these two differ?")
+        self._notice, self._chart = Notice(), WaterfallChart(title="Why do these two differ?")
         self._basis.setMinimumContentsLength(_WIDTH)
         for choice in self._choices:
             choice.setMinimumContentsLength(_WIDTH)
