@@ -89,7 +89,9 @@ def _read_like(setup: Setup, source: Source, progress: Progress) -> LoadedTable:
 
 def _read(setup: Setup, source: Source, settings: ReadSettings, progress: Progress) -> LoadedTable:
     old = setup.loaded
-    loaded = _spelt_like(old.table, read_table(source, settings, known=old.formats, progress=progress))
+    loaded = _spelt_like(
+        old.table, read_table(source, settings, known=old.formats, usual_encoding=old.used.encoding, progress=progress)
+    )
     if setup.target and setup.target.name in old.table and setup.target.name not in loaded.table:
         raise UserError(
             f'"{source.name}" has no column called "{setup.target.name}", which is the one to predict. '

@@ -23,7 +23,7 @@ from bann_desktop.support.arrays import Ints
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.jobs import Job
-from bann_desktop.ui.widgets.reading_bar import Adjustment
+from bann_desktop.ui.widgets.reading_controls import Adjustment
 
 _MOST_NAMED = 3
 

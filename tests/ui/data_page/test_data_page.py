@@ -161,7 +161,7 @@ def test_ignoring_a_column_keeps_the_formula_and_says_that_it_still_reads_it(use
         ("a,b\nx,y\nz,w", "Header row", "No header", ["a", "b"]),
         ("a,b\nx,y\nz,w", "Header height", "2 rows", ["z", "w"]),
         ("a|b,c\nx|y,z\nu|v,w", "Separator", "Bar", ["x", "y,z"]),
-        ("a,b\ncafé,1\nthé,2", "Encoding", "Cyrillic", ["cafй", "1"]),
+        ("a,b\ncafé,1\nthé,2", "Encoding", "Cyrillic: cafй", ["cafй", "1"]),
     ],
 )
 def test_each_guess_can_be_changed_and_given_back(user, open_text, text, setting, option, first_row):
