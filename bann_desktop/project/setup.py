@@ -16,8 +16,15 @@ from bann_desktop.data.shaping.knowledge import checked_knowledge, fitting_knowl
 from bann_desktop.data.shaping.weights import require_numbers, weights_from
 from bann_desktop.data.splits import SplitBy, SplitPlan, can_split, split_without, time_columns
 from bann_desktop.data.targets import make_target, require_rows_left
-from bann_desktop.model.calculated.definitions import Definition, in_working_order, with_calculated, workable
+from bann_desktop.model.calculated.definitions import (
+    Definition,
+    in_working_order,
+    needed_definitions,
+    with_calculated,
+    workable,
+)
 from bann_desktop.model.column_format import ColumnFormat
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.knowledge import NOTHING_KNOWN, Knowledge
 from bann_desktop.model.language.numbers import NumberStyle, Wording
 from bann_desktop.model.metrics import Errors, measure
@@ -28,7 +35,7 @@ from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import refuse_to_overwrite
-from bann_desktop.training.fitting.baselines import straight_line
+from bann_desktop.training.fitting.straight_line import straight_line
 
 _NO_ROWS = Split.all_fit(np.arange(0))
 
@@ -279,9 +286,14 @@ class Setup:
 
     def yardsticks(self, rows: Ints) -> Yardsticks | None:
         average = self.errors(np.full(self.table.rows, self.require_target().mean(self.split.fit)), rows)
-        line = self.errors(self._straight_line, rows)
+        line = self.errors(self._line_predictions, rows)
         return Yardsticks(average, line) if average and line else None
 
     @cached_property
-    def _straight_line(self) -> Floats:
-        return straight_line(self.table.select(self.inputs), self.require_target().values, self.split.fit)
+    def straight_line(self) -> Formula:
+        line = straight_line(self.table.select(self.inputs), self.require_target(), self.split.fit)
+        return replace(line, definitions=needed_definitions(self.definitions, line.columns))
+
+    @cached_property
+    def _line_predictions(self) -> Floats:
+        return self.straight_line.predict(self.table)
