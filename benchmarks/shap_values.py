@@ -18,7 +18,9 @@ import shap
 
 from bann_desktop.data.frames import table_from_frame
 from bann_desktop.estimator import BANNRegressor
+from bann_desktop.explain.row_reasons import top_reasons
 from bann_desktop.explain.shap import Explainer
+from bann_desktop.explain.summary import summarise
 from bann_desktop.model.conditions import WeightedSum
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.table import Column, Table
@@ -78,13 +80,16 @@ def beside_lightgbm(rows: int) -> None:
     table = table_from_frame(x)
 
     print(f"{rows:,} rows x {LONG_COLUMNS} columns, all explained against all\n")
-    print("| Target | Rules | Weighted sums | SHAP, s | LightGBM fit on two threads, s | Ratio |\n|---|" + "--:|" * 5)
+    print("| Target | Rules | Weighted sums | SHAP, s | LightGBM fit on two threads, s | Ratio | Reasons in words, s |")
+    print("|---|" + "--:|" * 6)
     for name, y in targets.items():
         formula = BANNRegressor(n_rules=RULES).fit(x, y).formula_
         sums = sum(isinstance(rule.condition, WeightedSum) for rule in formula.rules)
         ours = best_time(partial(explain_all, formula, table))
         theirs = best_time(partial(lightgbm.LGBMRegressor(n_jobs=2, verbose=-1).fit, x, y))
-        print(f"| {name} | {len(formula.rules)} | {sums} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f} |")
+        reasons = best_time(partial(top_reasons, formula, summarise(Explainer(formula, table)), table))
+        seconds = " | ".join(f"{one:.2f}" for one in (ours, theirs, ours / theirs, reasons))
+        print(f"| {name} | {len(formula.rules)} | {sums} | {seconds} |")
 
 
 def main() -> None:

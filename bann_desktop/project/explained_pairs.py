@@ -43,9 +43,10 @@ def bases(explanation: Explanation) -> list[Basis]:
     """The most telling first: the periods of a table in time order, then the formula's categories."""
     setup, read = explanation.state.setup, explanation.state.require_formula().source_columns
     unfit = {setup.require_target().name, *id_columns(setup)}
+    time_column = setup.time_column
 
     def interest(name: str) -> tuple[bool, ...]:
-        is_timely = name == setup.time_column and (setup.is_split_by_time or name in read)
+        is_timely = name == time_column and (setup.is_split_by_time or name in read)
         return is_timely, setup.table[name].kind is Kind.CATEGORY, name in read
 
     found: list[Basis] = []

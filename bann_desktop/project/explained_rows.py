@@ -26,7 +26,7 @@ def write_explained(
     renames: Mapping[str, str] | None = None,
     progress: Progress = SILENT,
 ) -> None:
-    """The baseline and the values add up to the score, which gets a column of its own unless it is the prediction."""
+    """The baseline and the values add up to the score: the prediction, or the logarithm of it or of its odds."""
     state = analysis.state
     formula = state.require_formula()
     refuse_to_overwrite(path, source.path)
@@ -34,11 +34,9 @@ def write_explained(
     check_destination(path, 0, 0)  # A wrong suffix is refused before the file is read.
     matched = read_for_model(state.scoring_model(), source, settings, renames or {}, progress.unreported())
     inputs, explainer = formula.completed(matched.inputs), Explanation(state).explainer
-    totals = {} if formula.scale.is_linear else {"score": formula.score(inputs)}
-    totals["prediction"] = formula.predict(inputs)
     columns = [
         Column.of_numbers(unused_name("baseline", formula.columns), np.full(inputs.rows, explainer.baseline)),
         *map(Column.of_numbers, formula.columns, explainer.values(inputs).T),
-        *(Column.of_numbers(unused_name(name, formula.columns), values) for name, values in totals.items()),
+        Column.of_numbers(unused_name("prediction", formula.columns), formula.predict(inputs)),
     ]
     write_rows([column.name for column in columns], [*map(cells_of, columns)], inputs.rows, path, progress)
