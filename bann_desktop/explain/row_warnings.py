@@ -128,7 +128,7 @@ def _beyond(formula: Formula, column: Column, upward: bool, style: NumberStyle) 
     if not slopes:
         return "The formula does not follow a trend beyond that range."
     if any(slope.origin is None or (slope.rises == upward and not slope.is_closed) for slope in slopes):
-        return "Its slope carries on out there, where nothing has tested it."
+        return "Its slope carries on out there, past all that it was fitted on."
     cuts = [cut for shape in shapes for part in shape.parts if part.column == column.name for cut in part.cuts]
     last = value_words(column.name, max(cuts) if upward else min(cuts), column.kind is Kind.DATE, style)
     return f"The formula stops following it {'above' if upward else 'below'} {last}."

@@ -62,6 +62,7 @@ def _encode(model: ScoringModel) -> Json:
         "target": maybe(_encode_column, model.target),
         "is_yes_no": model.is_yes_no,
         "exposure": maybe(_encode_column, model.exposure),
+        "weight": model.weight,
         "encoding": model.encoding,
         "rows": model.rows,
         "shares": model.shares,
@@ -123,6 +124,7 @@ def _decode(saved: Json) -> ScoringModel:
         error_range=maybe(_decode_range, saved["range"]),
         decision=maybe(decision_from_json, saved.get("decision")),
         exposure=maybe(_decode_column, saved.get("exposure")),
+        weight=maybe(partial(checked, str), saved.get("weight")),
         encoding=maybe(_encoding, saved.get("encoding")),
     )
     read = {*model.formula.columns, *model.formula.source_columns}

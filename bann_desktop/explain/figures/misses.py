@@ -33,9 +33,7 @@ class Misses:
     predicted: Floats
 
     @classmethod
-    def of(cls, formula: Formula, table: Table, target: Target | Floats, rows: Ints, noun: str) -> "Misses":
-        if not isinstance(target, Target):
-            target = Target.of(formula.target, target, formula.positive)
+    def of(cls, formula: Formula, table: Table, target: Target, rows: Ints, noun: str) -> "Misses":
         predicted = formula.predict(table.select(formula.columns).take(rows))
         return cls(formula, table, rows, noun, target.take(rows), predicted)
 

@@ -37,6 +37,7 @@ class ScoringModel:
     decision: Decision | None = None
     is_yes_no: bool = False
     exposure: SeenColumn | None = None
+    weight: str | None = None  # The column that said how much each row counts.
     encoding: str | None = None  # Of the training table, if that was text.
 
     @classmethod
@@ -86,6 +87,7 @@ def make_scoring_model(
     decision: Decision | None = None,
     summary: Background | None = None,
     split_by_time: bool = False,
+    weight: str | None = None,
     encoding: str | None = None,
 ) -> ScoringModel:
     """`background` is the rows that the amounts were fitted on. Only their values count as seen.
@@ -118,6 +120,7 @@ def make_scoring_model(
         decision=decision,
         is_yes_no=target.is_yes_no,
         exposure=seen(target.exposure, background),
+        weight=weight,
         encoding=encoding,
     )
 

@@ -12,7 +12,7 @@ from bann_desktop.explain.row_reasons import top_reasons
 from bann_desktop.explain.row_warnings import RowWarnings, row_warnings
 from bann_desktop.model.language.numbers import PLAIN, NumberStyle
 from bann_desktop.model.metrics import Errors, measure
-from bann_desktop.model.names import unused_name
+from bann_desktop.model.names import match_name, unused_name
 from bann_desktop.model.ranking import ranks
 from bann_desktop.model.scoring.decision import selected
 from bann_desktop.model.scoring.model import ScoringModel
@@ -109,7 +109,8 @@ class Scored:
         target = replace(target, is_yes_no=target.is_yes_no and self.model.is_yes_no)
         if formula.exposure is not None and self.exposures is not None:
             target = target.per(formula.exposure, self.exposures)
-        return measure(target, self.outputs)
+        weights = self._weights()
+        return measure(target if weights is None else target.weighted(weights), self.outputs)
 
     @cached_property
     def covered(self) -> float | None:
@@ -138,6 +139,11 @@ class Scored:
             columns.append(replace(self.uses, name="used_for"))
         taken = self.loaded.table.names
         return Table.of(*(replace(column, name=unused_name(column.name, taken)) for column in columns))
+
+    def _weights(self) -> Floats | None:
+        table = self.loaded.table
+        name = self.model.weight and match_name(self.model.weight, table.names)
+        return table[name].values if name and table[name].kind is Kind.NUMBER else None
 
 
 def _on_a_clock(seconds: Floats, style: NumberStyle) -> Column:

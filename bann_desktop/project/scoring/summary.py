@@ -72,7 +72,7 @@ def range_words(scored: Scored, *, is_fresh: bool = True) -> str:
         words = f"On rows like those in training, about {style.percent(model.error_range.share)} fall in their range."
     else:
         words = (
-            "The ranges show how far the latest rows in training were missed. They promise no share of later rows: "
+            "The ranges show how far the held-out rows were missed. They promise no share of later rows: "
             "misses grow with distance in time."
         )
     if is_fresh and scored.covered is not None:

@@ -95,7 +95,8 @@ class GroupMissesChart(FigureChart[GroupMisses]):
             wide, narrow = figure.typical, figure.leans
             self.value_axis.show_numbers(f"Miss in {figure.target}", style=self.numbers.for_target)
         self.add(Bars(middles - 0.4 * widths, middles + 0.4 * widths, 0, wide, faint(self.colors.neutral, 0.5)))
-        for side, color in ((figure.leans < 0, LOWERS), (figure.leans >= 0, RAISES)):
+        inks = (self.colors.accent,) * 2 if figure.is_yes_no else (LOWERS, RAISES)
+        for side, color in zip((figure.leans < 0, figure.leans >= 0), inks, strict=True):
             self.add(Bars((middles - 0.2 * widths)[side], (middles + 0.2 * widths)[side], 0, narrow[side], color))
         self.add(guide(self.colors.muted, y=0))
         if figure.periods is None or len(middles) <= _MOST_LABELLED_PERIODS:

@@ -23,7 +23,7 @@ def test_ranges_on_the_percent_scale_are_in_proportion_and_cover_what_they_claim
 def test_a_value_out_of_range_is_told_where_its_slope_stops_or_that_it_carries_on():
     said = cautions(score(priced(), {"Area": [900, 50], "Age": [10, 300]}))
     assert said[0].endswith("in 1 row. The formula stops following it above 120.")
-    assert said[1].endswith("in 1 row. Its slope carries on out there, where nothing has tested it.")
+    assert said[1].endswith("in 1 row. Its slope carries on out there, past all that it was fitted on.")
     assert cautions(score(priced(), {"Area": [1, 50], "Age": [10, 10]}))[0].endswith("stops following it below 30.")
 
 
@@ -98,3 +98,12 @@ def test_a_predicted_duration_is_also_written_as_on_a_clock():
     frame = {"Stops": np.arange(60) % 5, "Trip": [f"1:{10 * (row % 5):02}:{row % 7:02}" for row in range(60)]}
     added = score(state_of(frame, "Trip = 3600 + 600 * Stops"), {"Stops": [1, 7], "Other": [1, 2]}).added
     assert (added["prediction"].cell(0), added["prediction_as_time"].cell(0)) == (4200, "1:10:00")
+
+
+def test_a_new_file_is_judged_by_its_weights_if_it_has_them():
+    frame = prices(400, 0).assign(Count=lambda rows: 1 + rows.Area // 50)
+    state = state_of(frame, "Price = 2000")
+    state = state.with_setup(state.setup.with_weighting("Count", None))
+    misses = (frame.Price - 2000).abs()
+    assert score(state, frame).errors.typical_miss == pytest.approx(np.average(misses, weights=frame.Count))
+    assert score(state, frame.drop(columns="Count")).errors.typical_miss == pytest.approx(misses.mean())

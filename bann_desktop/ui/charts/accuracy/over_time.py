@@ -10,6 +10,7 @@ from bann_desktop.ui.theme import Colors
 
 _MOST_DOTTED_PERIODS = 60
 _SERIES = ("Actual", "Predicted", "Same as a year before")
+_WIDTHS = (4, 1.5, 1)  # The actual line is broad, so that it still shows under a good prediction.
 _KEY_ROOM = 0.16  # Of the values' span, kept free above them for the key.
 _KEY_STEP = 0.11  # Of the chart's width, between the key's names.
 
@@ -31,16 +32,20 @@ class OverTimeChart(FigureChart[OverTime]):
                 Bars(start, [end], bottom, top, faint(colors.neutral, 0.12 * shade)),
                 Text(start, top, name.capitalize(), colors.muted, (1, 1)),
             )
-        inks = colors.text, colors.accent, colors.warning
-        for place in reversed(range(len(series))):  # The actual line goes on top.
+        inks = colors.neutral, colors.accent, colors.warning
+        for place in range(len(series)):
             known, is_yardstick = ~np.isnan(series[place]), place == len(series) - 1
             if not known.any():
                 continue
-            self.add(Line(middles[known], series[place][known], inks[place], 1 if is_yardstick else 2, is_yardstick))
+            self.add(Line(middles[known], series[place][known], inks[place], _WIDTHS[place], is_yardstick))
             if len(middles) <= _MOST_DOTTED_PERIODS:
                 self.add(plain_dots(middles[known], series[place][known], inks[place], 5))
             key = f"{'- -' if is_yardstick else '—'} {_SERIES[place]}"
-            self.add(Text(left + place * _KEY_STEP * (right - left), top, key, inks[place], (1, 1)))
+            self.add(
+                Text(
+                    left + place * _KEY_STEP * (right - left), top, key, inks[place] if place else colors.muted, (1, 1)
+                )
+            )
         self.frame((left, right), (bottom, top))
 
     def describe(self, figure: OverTime, x: float, y: float) -> str:

@@ -49,7 +49,7 @@ def test_a_month_is_compared_with_the_same_month_a_year_before(step):
 
 def test_a_day_is_compared_with_the_same_weekday():
     days = pd.date_range("2023-01-01", periods=500)
-    figure = figure_of(days, days.weekday, Span.DAY)
+    figure = figure_of(days, days.day_of_week, Span.DAY)
     assert np.isnan(figure.year_before[:364]).all()
     assert figure.year_before[364:].tolist() == figure.actual[364:].tolist()
 
