@@ -1,6 +1,7 @@
 """One line of a formula, which the window calls a rule: an amount, and what it is multiplied by on each row."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -84,6 +85,11 @@ class Rule:
         return cls(shape.condition, amount, slope=shape.slope, scale=scale)
 
     @property
+    def is_free(self) -> bool:
+        """Whether fitting and training may change it."""
+        return self.enabled and not self.locked
+
+    @cached_property
     def shape(self) -> Shape:
         return Shape(self.condition, self.slope)
 

@@ -119,6 +119,7 @@ class State:
             held_out=setup.split.held_out,
             judged=self.before_refit,
             decision=self.decision,
+            weight=setup.weight,
         )
 
     def with_formula(self, formula: Formula) -> "State":

@@ -128,6 +128,11 @@ class Document(QObject):
         self.selected_rule = None
         self.commit(state, description)
 
+    def commit_reviewed(self, reviewed: Review, effect: Effect, description: str) -> None:
+        """A step that brings a whole new formula, whose figures were worked out with it in the background."""
+        self.selected_rule, self.review = None, reviewed
+        self._replace(self.analysis.then(reviewed.state, description).with_effects({reviewed.state: effect}))
+
     def edit(self, change: Callable[[Formula], Formula], description: str = "") -> None:
         """A quick edit of the formula, which describes itself. A bad one raises UserError and changes nothing."""
 

@@ -20,6 +20,7 @@ from bann_desktop.project.state import Curve, State, can_read
 from bann_desktop.project.storage.bulk import Fetch, Store
 from bann_desktop.project.storage.curves import decode_curve, encode_curve
 from bann_desktop.project.storage.report import decode_report, encode_report
+from bann_desktop.project.storage.scoring import decode_scoring, encode_scoring
 from bann_desktop.project.storage.setups import decode_setup, encode_setup
 from bann_desktop.project.storage.tables import decode_table, encode_table
 from bann_desktop.project.verdicts.effects import Effect
@@ -41,6 +42,7 @@ def encode(analysis: Analysis, store: Store) -> Json:
         "history": [_encode_entry(entry) | state_of(entry.state) for entry in analysis.entries],
         "kept": [{"name": kept.name} | state_of(kept.state) for kept in analysis.kept],
         "report": encode_report(analysis.report),
+        "scoring": analysis.scoring and encode_scoring(analysis.scoring, store),
         "position": analysis.position,
         "options": {
             "method": options.method,
@@ -117,7 +119,8 @@ def decode(saved: Json, fetch: Fetch) -> Analysis:
         require(can_read(setup.table, *(curve.formulas if curve else ()), *retrainings))
     require(0 <= checked(int, saved["position"]) < len(entries))
     report = maybe(decode_report, saved["report"]) or ReportChoices()
-    return Analysis(entries, saved["position"], _decode_options(saved["options"]), report, kept)
+    scoring = maybe(partial(decode_scoring, fetch=fetch), saved["scoring"])
+    return Analysis(entries, saved["position"], _decode_options(saved["options"]), report, kept, scoring)
 
 
 def _decode_options(saved: Json) -> Options:

@@ -33,4 +33,5 @@ def _from_version_1(saved: Json) -> Json:
         "kept": [],
         "retrainings": [],
         "report": None,
+        "scoring": None,
     }
