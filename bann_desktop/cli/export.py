@@ -31,7 +31,9 @@ def run(arguments: Namespace) -> None:
         if problem := library_problem():
             raise UserError(problem)
         from bann_desktop.ui.report.files import write_report  # Only reports need Qt.
+        from bann_desktop.ui.shell.app import application
 
+        application(headless=True)
         write_report(analysis, output)
     else:
         with progress_bar("Exporting") as report:

@@ -13,8 +13,8 @@ MOST_EXHIBIT_ROWS, MOST_EXHIBIT_COLUMNS = 200, 10  # A longer or wider table bel
 class Section(StrEnum):
     """The parts that can be left out, in the report's order. The title and the answer are always there."""
 
-    CARD = "card"
     SURE = "sure"
+    CARD = "card"
     RULES = "rules"
     MATTERS = "matters"
     ACCURACY = "accuracy"

@@ -53,7 +53,7 @@ def test_json_holds_no_rows_and_says_that_it_names_categories(tmp_path):
     saved = json.loads((tmp_path / "model.json").read_bytes())
     assert 'names every category of "Region"' in remark
     assert list(saved["columns"]) == ["Floor area", "Region", "Week", "Staff"]
-    assert (tmp_path / "model.json").stat().st_size < 3000
+    assert (tmp_path / "model.json").stat().st_size < shop_analysis().state.setup.table.rows  # Not a byte a row.
 
 
 def places_in(value, path=()):

@@ -106,7 +106,7 @@ def with_answers(positive, answers, trained):
 
 
 LONGEST = Formula("y", 0, tuple(Rule(Threshold("x", True, index / 10), 0.1) for index in range(MOST_RULES)))
-MANY = Formula("y", 0, (Rule(OneOf("kind", (*(f"level {index}" for index in range(3000)), "b")), 1),))
+MANY = Formula("y", 0, (Rule(OneOf("kind", (*(f"level {index}" for index in range(1000)), "b")), 1),))
 PASTED = trained_on(
     bare('y = 100 + 30 if member is "TRUE" + 50 if size is "1.5"'),
     Column.of_texts("member", ["TRUE", "FALSE"]),

@@ -24,15 +24,12 @@ from bann_desktop.model.conditions import (
 )
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.model.language.words import rule_words, terms_words
+from bann_desktop.model.language.words import rule_words, sign_words, terms_words
 from bann_desktop.model.lines import Rule
 from bann_desktop.model.scale import PERCENT
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Table
 from bann_desktop.support.arrays import Floats
-
-_NUMBER_VERBS = {">": "is over", ">=": "is at least", "<": "is under", "<=": "is at most"}
-_DATE_VERBS = {">": "is after", ">=": "is on or after", "<": "is before", "<=": "is on or before"}
 
 
 @dataclass(frozen=True)
@@ -58,7 +55,7 @@ class RuleWriter:
         match condition:
             case Threshold(column, value=value, is_date=is_date):
                 cell = self.tidied.of(column)
-                self.sheet.line(self._subject(column), (_DATE_VERBS if is_date else _NUMBER_VERBS)[condition.sign])
+                self.sheet.line(self._subject(column), f"is {sign_words(condition.sign, is_date)}")
                 threshold = self.sheet.value(value, is_date)
                 if is_date and value % DAY:  # A time of day is a fraction, whose last digit cannot be trusted.
                     return [f'{cell}<>""', f"ROUND((N({cell})-{threshold})*{DAY},0){condition.sign}0"]
@@ -72,7 +69,7 @@ class RuleWriter:
                 return [f'{self.tidied.of(column)}{"<>" if negated else "="}""']
             case WeightedSum(value=value):
                 total = self._add_sum(condition)
-                self.sheet.line("their weighted sum", _NUMBER_VERBS[condition.sign])
+                self.sheet.line("their weighted sum", f"is {sign_words(condition.sign)}")
                 return [f'{total}<>""', f"{total}{condition.sign}{self.sheet.value(value)}"]
             case AllOf() | Always():
                 return [clause for test in condition.tests for clause in self._clauses(test)]

@@ -1,109 +1,96 @@
 """A report as HTML, kept to what both a browser and Qt's own typesetter understand."""
 
-from collections.abc import Callable
+import base64
 from html import escape
-from typing import Any
 
-from PySide6.QtGui import QImage
+from bann_desktop.project.report import Drawing
+from bann_desktop.ui.report.blocks import WIDTH, Block, Heading, Listing, Paragraph, Report
+from bann_desktop.ui.theme import LIGHT
 
-from bann_desktop.explain.figures.dependence import Dependence
-from bann_desktop.explain.figures.group_misses import GroupMisses
-from bann_desktop.explain.figures.misses import Agreement
-from bann_desktop.explain.figures.ranking import Ranking
-from bann_desktop.explain.figures.swarm import Swarm
-from bann_desktop.ui.charts.beeswarm import BeeswarmChart
-from bann_desktop.ui.charts.dependence import DependenceChart
-from bann_desktop.ui.charts.figure_chart import FigureChart
-from bann_desktop.ui.charts.importance import ImportanceChart
-from bann_desktop.ui.charts.misses import AgreementChart, GroupMissesChart
-from bann_desktop.ui.report.blocks import Block, Heading, Listing, Paragraph, Picture, Report
-from bann_desktop.ui.theme import LIGHT, Colors
+_TALLEST_PICTURE = 640
+_MOST_ROOMY_COLUMNS = 6
+_LONGEST_FIGURE = 30  # Characters. A longer cell may wrap, even in a column of numbers.
 
-WIDTH = 680  # In CSS pixels: an A4 or a Letter page, less its margins.
-Embed = Callable[[QImage], str]  # Keeps a picture with the page, and gives its address.
-
-_CHARTS: dict[type, Callable[[Colors], FigureChart[Any]]] = {
-    Ranking: ImportanceChart,
-    Swarm: BeeswarmChart,
-    Dependence: DependenceChart,
-    Agreement: AgreementChart,
-    GroupMisses: GroupMissesChart,
-}
-_STYLE = f"""
+STYLE = f"""
 body {{ color: {LIGHT.text}; font-size: 12px; }}
-.h1 {{ font-size: 24px; font-weight: bold; margin: 0; }}
-.h2 {{ font-size: 16px; font-weight: bold; color: {LIGHT.accent}; margin: 14px 0 4px 0; }}
-.h3 {{ font-size: 12px; font-weight: bold; margin: 10px 0 0 0; }}
-p {{ margin: 4px 0; }}
-p.lead {{ font-size: 15px; margin: 8px 0; }}
-p.small {{ font-size: 10px; color: {LIGHT.muted}; margin: 2px 0; }}
-table {{ margin: 6px 0; }}
-th {{ font-size: 11px; color: {LIGHT.muted}; font-weight: normal; border-bottom: 1px solid {LIGHT.neutral}; }}
-td {{ font-size: 11px; border-bottom: 1px solid {LIGHT.line}; }}
-.number {{ white-space: nowrap; }}
-th, td {{ padding: 2px 5px; vertical-align: top; }}
+p {{ margin: 0; }}
+.h1 {{ font-size: 22px; font-weight: bold; }}
+.h2 {{ font-size: 15px; font-weight: bold; color: {LIGHT.accent}; }}
+.h3 {{ font-size: 12px; font-weight: bold; }}
+.lead {{ font-size: 14px; }}
+.caution {{ color: {LIGHT.warning}; }}
+.small {{ font-size: 10px; color: {LIGHT.muted}; }}
+.code {{ font-family: monospace; font-size: 10px; white-space: pre-wrap; }}
+th, td {{ padding: 2px 5px; vertical-align: top; font-size: 11px; }}
+.dense th, .dense td {{ padding: 1px 4px; font-size: 10px; }}
+th {{ color: {LIGHT.muted}; font-weight: normal; border-bottom: 1px solid {LIGHT.neutral}; vertical-align: bottom; }}
+.ruled {{ border-bottom: 1px solid {LIGHT.line}; }}
+.figure {{ white-space: nowrap; }}
 """
 _BROWSER_STYLE = f"""
-body {{ font-family: system-ui, sans-serif; line-height: 1.45; background: white; overflow-wrap: anywhere;
+body {{ font-family: system-ui, sans-serif; line-height: 1.45; background: white; overflow-wrap: break-word;
   max-width: {WIDTH}px; margin: 28px auto; padding: 0 12px; }}
+p, table {{ margin: 6px 0; }}
+h1, h2, h3 {{ margin: 18px 0 4px 0; break-after: avoid; }}
 img {{ max-width: 100%; height: auto; }}
-tr, .figure {{ break-inside: avoid; }}
+tr {{ break-inside: avoid; }}
 @media screen and (min-width: 950px) {{ body {{ zoom: 1.25; }} }}
 """
 
 
-def html_of(report: Report, embed: Embed, *, for_browser: bool) -> str:
-    body = "\n".join(_block(block, embed, for_browser) for block in report.blocks)
-    style = _STYLE + (_BROWSER_STYLE if for_browser else "")
+def web_page(report: Report) -> str:
+    body = "\n".join(map(_for_browser, report.blocks))
     return (
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{escape(report.title)}</title><style>{style}</style></head>\n<body>\n{body}\n</body></html>\n"
+        f"<title>{escape(report.title)}</title><style>{STYLE}{_BROWSER_STYLE}</style></head>\n"
+        f"<body>\n{body}\n</body></html>\n"
     )
 
 
-def _block(block: Block, embed: Embed, for_browser: bool) -> str:
-    match block:
-        case Heading(text, level, starts_page):
-            tag = f"h{level}" if for_browser else "p"  # Qt gives real headings a size that no style can change.
-            page = ' style="page-break-before: always"' if starts_page else ""
-            return f'<{tag} class="h{level}"{page}>{_text(text)}</{tag}>'
-        case Paragraph(text, look):
-            return f'<p class="{look}">{_text(text)}</p>'
-        case Listing():
-            return _listing(block)
-        case Picture(figure, height):
-            title, image = _drawn(block)
-            parts = (
-                _block(Heading(title, 3), embed, for_browser),
-                f"<p>{_text(figure.sentence)}</p>",
-                f'<p><img src="{embed(image)}" width="{WIDTH}" height="{height}" alt="{escape(title)}"></p>',
-                f'<p class="small">{_text(figure.caption)}</p>',
-            )
-            return f'<div class="figure">{"".join(parts)}</div>'
+def text_markup(block: Heading | Paragraph | Listing) -> str:
+    """Qt gives real headings a size that no style can change, so here they are paragraphs."""
+    if isinstance(block, Listing):
+        return _listing(block)
+    return f'<p class="{f"h{block.level}" if isinstance(block, Heading) else block.voice}">{_text(block.text)}</p>'
+
+
+def size_on_page(drawing: Drawing) -> tuple[int, int]:
+    scale = min(WIDTH / drawing.width, _TALLEST_PICTURE / drawing.height, 1)
+    return round(scale * drawing.width), round(scale * drawing.height)
+
+
+def _for_browser(block: Block) -> str:
+    if isinstance(block, Heading):
+        page = ' style="break-before: page"' if block.starts_page else ""
+        return f'<h{block.level} class="h{block.level}"{page}>{_text(block.text)}</h{block.level}>'
+    if isinstance(block, Drawing):
+        address, (width, height) = base64.b64encode(block.png).decode("ascii"), size_on_page(block)
+        return f'<p><img src="data:image/png;base64,{address}" width="{width}" height="{height}" alt="Chart"></p>'
+    return text_markup(block)
 
 
 def _listing(listing: Listing) -> str:
-    def cell(tag: str, index: int, text: str, strong: bool = False) -> str:
-        look = 'align="right" class="number"' if index in listing.numeric else 'align="left"'
+    groups = listing.group_starts
+
+    def cell(tag: str, column: int, text: str, *, strong: bool = False, ruled: bool = False) -> str:
+        is_number = column in listing.numeric
+        classes = {"ruled": ruled, "figure": is_number and tag == "td" and len(text) <= _LONGEST_FIGURE}
+        look = f'align="{"right" if is_number else "left"}" class="{" ".join(filter(classes.get, classes))}"'
         return f"<{tag} {look}>{f'<b>{_text(text)}</b>' if strong else _text(text)}</{tag}>"
 
-    head = "".join(cell("th", index, text) for index, text in enumerate(listing.headings))
-    rows = "\n".join(
-        f"<tr>{''.join(cell('td', index, text, number == listing.strong_row) for index, text in enumerate(row))}</tr>"
-        for number, row in enumerate(listing.rows)
-    )
-    return f'<table width="100%" cellspacing="0"><thead><tr>{head}</tr></thead>\n{rows}</table>'
+    def line(row: int) -> str:
+        ruled = not groups or row + 1 in groups or row + 1 == len(listing.rows)
+        cells = (
+            cell("td", column, text, strong=row in listing.strong_rows or (row in groups and not column), ruled=ruled)
+            for column, text in enumerate(listing.rows[row])
+        )
+        return f"<tr>{''.join(cells)}</tr>"
 
-
-def _drawn(picture: Picture) -> tuple[str, QImage]:
-    chart = _CHARTS[type(picture.figure)](LIGHT)
-    chart.show_figure(picture.figure)
-    chart.view.setFixedSize(WIDTH, picture.height)
-    chart.grab()  # Lays it out without showing it.
-    drawn = chart.title.text(), chart.image(titled=False)
-    chart.deleteLater()
-    return drawn
+    head = "".join(cell("th", column, text) for column, text in enumerate(listing.headings))
+    rows = "\n".join(map(line, range(len(listing.rows))))
+    look = ' class="dense"' if len(listing.headings) > _MOST_ROOMY_COLUMNS else ""
+    return f'<table{look} width="100%" cellspacing="0"><thead><tr>{head}</tr></thead>\n{rows}</table>'
 
 
 def _text(text: str) -> str:

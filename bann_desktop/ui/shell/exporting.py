@@ -8,29 +8,41 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
 from bann_desktop.export.sql.dialects import DIALECTS
+from bann_desktop.export.workbook.writing import most_rows
 from bann_desktop.project.exports import export_model
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import check_destination
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.jobs import Job
-from bann_desktop.ui.report.blocks import Report
-from bann_desktop.ui.report.files import compose, save_report
+from bann_desktop.ui.report.dialog import ReportDialog
+from bann_desktop.ui.report.files import save_report
+from bann_desktop.ui.report.material import Material
 from bann_desktop.ui.widgets.controls import Choice, action
-from bann_desktop.ui.widgets.dialogs import ask_to_save, decision_buttons, present
+from bann_desktop.ui.widgets.dialogs import ask, ask_to_save, decision_buttons, present
 from bann_desktop.ui.widgets.layouts import column
 from bann_desktop.ui.widgets.text import label
+
+_USUAL_ROWS = 1000  # Of a workbook.
 
 
 class Exporting(QObject):
     def __init__(self, document: Document, window: QWidget) -> None:
         super().__init__(document)
         self._document, self._window = document, window
-        report, model = self._write_report, self._write_model
+        pdf = self._asker("PDF", ".pdf", self._write_report, "report")
+        web_page = self._asker("Web page", ".html", self._write_report, "report")
+        model = self._write_model
+
+        def compose() -> None:
+            present(ReportDialog(document, window, pdf, web_page))
+
         offers: list[tuple[str, Callable[[], None], str]] = [
-            ("Report as &PDF…", self._asker("PDF", ".pdf", report), "For a manager. Its first page stands alone."),
-            ("Report as a &web page…", self._asker("Web page", ".html", report), "The same report, in one HTML file."),
-            ("&Excel workbook…", self._asker("Excel workbook", ".xlsx", model), "Scores new rows with live formulas."),
-            ("&SQL query…", self._ask_about_sql, "One SELECT that scores a table in your database."),
+            ("&Report with preview…", compose, "Give it a title, a conclusion and units, and choose its sections."),
+            ("Report as &PDF…", pdf, "For a manager. Its first page stands alone."),
+            ("Report as a &web page…", web_page, "The same report, in one HTML file."),
+            ("&Excel workbook…", self._ask_about_rows, "Live formulas, the card, and a calculator for one case."),
+            ("&SQL query…", self._ask_about_sql, "One query that scores a table in your database."),
+            ("Rules as &CSV…", self._asker("CSV", ".csv", model, "rules"), "With their ranges and their stability."),
             ("&Model file…", self._asker("BANN model", ".json", model), "Holds no rows, but does name categories."),
             ("Formula as &text…", self._asker("Text", ".txt", model), "The formula alone, to keep or to paste back."),
         ]
@@ -42,12 +54,30 @@ class Exporting(QObject):
         for offer in self.actions:
             offer.setEnabled(self._document.formula is not None)
 
-    def _asker(self, kind: str, suffix: str, write: Callable[[Path], None]) -> Callable[[], None]:
-        def ask() -> None:
-            stem = f"{self._document.state.require_formula().target} formula"
+    def _asker(
+        self, kind: str, suffix: str, write: Callable[[Path], None], noun: str = "formula"
+    ) -> Callable[[], None]:
+        def ask_for_name() -> None:
+            stem = f"{self._document.state.require_formula().target} {noun}"
             ask_to_save(self._window, "Export", {kind: [suffix]}, stem, write)
 
-        return ask
+        return ask_for_name
+
+    def _ask_about_rows(self) -> None:
+        def asker(rows: int | None) -> Callable[[], None]:
+            return self._asker("Excel workbook", ".xlsx", partial(self._write_model, rows=rows))
+
+        style, rows = self._document.style, self._document.setup.table.rows
+        if rows <= _USUAL_ROWS:
+            asker(None)()
+            return
+        most = min(rows, most_rows(self._document.state.require_formula()))
+        answers = {
+            f"First {style.count(_USUAL_ROWS, 'row')}": asker(_USUAL_ROWS),
+            f"{'All' if most == rows else 'First'} {style.count(most, 'row')}": asker(None),
+        }
+        detail = "Every row has live formulas, so a long workbook is slow to open. More rows can be pasted in later."
+        ask(self._window, "How many rows should the workbook hold?", detail, answers)
 
     def _ask_about_sql(self) -> None:
         def answered(table: str, dialect: str) -> None:
@@ -55,28 +85,28 @@ class Exporting(QObject):
 
         present(_SqlDialog(self._window, answered))
 
-    def _write_model(self, path: Path, table: str = "data", dialect: str = "sqlite") -> None:
+    def _write_model(self, path: Path, table: str = "data", dialect: str = "sqlite", rows: int | None = None) -> None:
         analysis = self._document.analysis
 
         def work(job: Job) -> tuple[str, ...]:
             model = analysis.state.scoring_model()
-            return export_model(model, analysis, path, table=table, dialect=dialect, progress=job.progress)
+            return export_model(model, analysis, path, table=table, dialect=dialect, rows=rows, progress=job.progress)
 
         self._document.jobs.start(
             _lane(path), work, partial(self._announce, path), label=f"Writing {path.name}", exports=True
         )
 
     def _write_report(self, path: Path) -> None:
-        document, analysis = self._document, self._document.analysis
+        document, analysis, style = self._document, self._document.analysis, self._document.style
 
-        def work(_: Job) -> Report:
+        def work(job: Job) -> Material:
             analysis.state.setup.protect_source(path)
             check_destination(path)
-            return compose(analysis, document.style)
+            return Material.gather(analysis, style, analysis.report.left_out, job.progress)
 
-        def draw(report: Report) -> None:
+        def draw(material: Material) -> None:
             try:
-                save_report(report, path)
+                save_report(material.report(analysis.report), path)
             except UserError as error:
                 document.refused.emit(str(error))
             else:

@@ -1,0 +1,145 @@
+"""The report's first page, which stands alone, and the list of the rules."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from datetime import date
+
+from bann_desktop.explain.card import cells
+from bann_desktop.explain.figures.ranking import Ranking
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.language.numbers import MINUS, NumberStyle
+from bann_desktop.model.language.words import amount_words, start_words, target_words, words_after_amount
+from bann_desktop.model.scale import ADD, ODDS, PERCENT
+from bann_desktop.model.scoring.decision import decision_words
+from bann_desktop.project.report import ReportChoices
+from bann_desktop.project.report_findings import Results
+from bann_desktop.project.scoring.selection import Selector
+from bann_desktop.project.state import State
+from bann_desktop.project.verdicts.certainty import Certainty
+from bann_desktop.ui.report.blocks import Block, Heading, Listing, Paragraph, Voice
+
+_CURRENCY_SIGNS = frozenset("$€£¥₹₩")
+_HOW_TO_READ = {
+    ADD: "Take the start, find the band that fits in each block, and add up their effects.",
+    PERCENT: "Take the start, find the band that fits in each block, and apply their percentages one after another.",
+    ODDS: "Take the start, find the band that fits in each block, and add up their points. The total gives the chance.",
+}
+_WORDY_HEADINGS = (cells.Heading.BAND, cells.Heading.EFFECT, cells.Heading.RANGE)
+
+
+@dataclass(frozen=True)
+class _InUnits(NumberStyle):
+    """Gives rounded figures of the target with their units."""
+
+    units: str = ""
+    is_for_target: bool = False
+
+    @property
+    def for_target(self) -> NumberStyle:
+        return replace(self, notation=super().for_target.notation, is_for_target=True)
+
+    def rounded(self, number: float, digits: int = 3) -> str:
+        if not (self.is_for_target and self.units):
+            return super().rounded(number, digits)
+        size = super().rounded(abs(number), digits)
+        figure = self.units + size if self.units[-1] in _CURRENCY_SIGNS else f"{size} {self.units}"
+        return MINUS + figure if number < 0 else figure
+
+
+def question(formula: Formula) -> str:
+    if formula.exposure:
+        return f"What goes with {target_words(formula)}?"
+    return f"What goes with {formula.target}{'' if formula.positive is None else f' = {formula.positive}'}?"
+
+
+def title(formula: Formula, choices: ReportChoices) -> str:
+    return choices.title.strip() or question(formula)
+
+
+def has_units(state: State) -> bool:
+    """A chance has none."""
+    return not state.setup.require_target().is_yes_no
+
+
+def decision_sentence(state: State, style: NumberStyle) -> str:
+    if state.decision is None:
+        return ""
+    sentence = f"The decision is to select {decision_words(state.decision, state.require_formula(), style)}."
+    selector = Selector.of(state, None)
+    return (
+        f"{sentence} On {selector.held_out.noun}s: {selector.reading(state.decision, style)}" if selector else sentence
+    )
+
+
+def opening(results: Results, ranking: Ranking, choices: ReportChoices, style: NumberStyle) -> Iterator[Block]:
+    state = results.review.state
+    formula, setup = state.require_formula(), state.setup
+    units = _units(results, choices)
+    about = f"From {style.count(setup.table.rows, 'row')} of {setup.loaded.source.name}. {date.today()}."
+    yield Heading(title(formula, choices), 1)
+    yield Paragraph(about + (f" {formula.target} is in {units}." if units else ""), Voice.SMALL)
+    yield Paragraph(choices.conclusion.strip(), Voice.LEAD)
+    in_units = _InUnits(**{field.name: getattr(style, field.name) for field in fields(style)}, units=units)
+    answer = f"A formula of {style.count(len(formula.active_rules), 'rule')} predicts {_predicted(formula)}."
+    yield Paragraph(f"{answer} {results.headline(in_units)}", Voice.PLAIN if choices.conclusion.strip() else Voice.LEAD)
+    yield Paragraph(" ".join(results.review.caveats), Voice.CAUTION)
+    yield Paragraph(f"{ranking.sentence} The formula shows what goes together, and not what causes what.")
+
+
+def how_sure(results: Results) -> Iterator[Block]:
+    yield Heading("How sure it is")
+    yield Paragraph(results.card.doubts)
+
+
+def card(results: Results, choices: ReportChoices, style: NumberStyle) -> Iterator[Block]:
+    rates, ranges, units = results.card.card, results.card.ranges, _units(results, choices)
+    formula, shown = rates.formula, cells.headings(rates, with_ranges=True)
+    lines, starts = [("", cells.start_cells(rates, style))], [0]
+    for block in rates.blocks:
+        starts.append(len(lines))
+        for place, band in enumerate(block.bands):
+            lines.append(("" if place else block.title, cells.band_cells(rates, block, band, style, ranges)))
+    in_units = {cells.Heading.ACTUAL, cells.Heading.PREDICTED, cells.Heading.EXPECTED}
+    in_units |= {cells.Heading.EFFECT} if formula.scale is ADD else set()
+    yield Heading("The card")
+    yield Paragraph(_HOW_TO_READ[formula.scale], introduces=True)
+    yield Listing(
+        ["Column", *(f"{heading} ({units})" if units and heading in in_units else heading for heading in shown)],
+        [[name, *(line.get(heading, "") for heading in shown)] for name, line in lines],
+        numeric=[place for place, heading in enumerate(shown, 1) if heading not in _WORDY_HEADINGS],
+        strong_rows=[0],
+        group_starts=starts,
+    )
+    if rates.chances:
+        points, chances = zip(*cells.chance_cells(rates, style), strict=True)
+        yield Listing(["Total points", *points], [["Chance", *chances]], numeric=range(1, len(points) + 1))
+    yield Paragraph(results.card.notes, Voice.SMALL)
+
+
+def rules(results: Results, certainty: Certainty, style: NumberStyle) -> Iterator[Block]:
+    state = results.review.state
+    formula, headings = state.require_formula(), ["No.", "Amount", "Rule", "95% range", "Rows"]
+    lines = [["", start_words(formula, style), "Start", "", ""]]
+    for number, rule in formula.numbered_rules:
+        words = words_after_amount(rule.shape, style) + (f" (“{rule.name}”)" if rule.name else "")
+        found = cells.range_text(formula.scale, certainty.of_rule(number - 1), style)
+        share = style.percent(results.review.rules[number - 1].share)
+        lines.append([str(number), amount_words(formula.scale, rule.amount, style), words, found, share])
+    note = "This is the formula that the card sets out by column. Rows is the share that a rule touches."
+    if state.retrainings:
+        headings.append("Found again")
+        shares = [style.percent(certainty.found_again[number - 1] or 0) for number, _ in formula.numbered_rules]
+        lines = [[*line, share] for line, share in zip(lines, ["", *shares], strict=True)]
+        note += f" Found again is the share of {len(state.retrainings)} retrainings with much the same rule."
+    yield Heading("The rules")
+    yield Listing(headings, lines, numeric=(1, 3, 4, 5), strong_rows=[0])
+    yield Paragraph(f"{note} {cells.DOUBT} marks a range that includes no effect.", Voice.SMALL)
+
+
+def _units(results: Results, choices: ReportChoices) -> str:
+    return choices.units.strip() if has_units(results.review.state) else ""
+
+
+def _predicted(formula: Formula) -> str:
+    words = target_words(formula)
+    return f"the {words[0].lower()}{words[1:]}" if formula.scale is ODDS or formula.positive else words

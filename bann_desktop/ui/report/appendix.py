@@ -1,0 +1,178 @@
+"""The report's last part: what a reviewer needs to repeat the analysis, and every step that was taken."""
+
+import hashlib
+from collections.abc import Iterator
+
+import numpy as np
+
+from bann_desktop import __version__
+from bann_desktop.data.loaded import LoadedTable
+from bann_desktop.model.conditions import RuleKind, Term
+from bann_desktop.model.editing.parts import levels_of
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.language.changes import change_words
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import amount_words, listed
+from bann_desktop.model.lines import Rule
+from bann_desktop.model.names import unused_name
+from bann_desktop.model.slopes import Slope
+from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.project.analysis import Analysis
+from bann_desktop.project.overview import split_words
+from bann_desktop.project.setup import Setup
+from bann_desktop.project.shaping.account import account, choices_in_words
+from bann_desktop.project.verdicts.headline import figure_words
+from bann_desktop.training.options import Style
+from bann_desktop.ui.report.blocks import Block, Heading, Listing, Paragraph, Voice
+
+_MOST_NAMED = 60  # Columns in one list.
+
+
+def for_a_reviewer(analysis: Analysis, style: NumberStyle) -> Iterator[Block]:
+    setup, formula = analysis.state.setup, analysis.state.require_formula()
+    yield Heading("Appendix: how to repeat it", starts_page=True)
+    yield Heading("The rows", 3)
+    yield from _rows(setup, style)
+    yield Heading("The columns", 3)
+    yield from _columns(setup, formula, style)
+    yield Heading("Settings", 3)
+    yield Listing(("Setting", "Value"), [*_file_settings(setup.loaded), *_training_settings(analysis, style)])
+    if formula.active_rules:
+        yield Heading("How blanks and new categories score", 3)
+        yield from _blanks_and_new_categories(formula, setup.table, style)
+    yield Heading("The formula as text", 3)
+    yield Paragraph(str(formula), Voice.CODE)
+    yield Paragraph(
+        "This text is the whole model, and can be pasted back into the app. "
+        f"Made with BANN Desktop {__version__}, after Leblanc and Germain, “Seeking Interpretability and "
+        "Explainability in Binary Activated Neural Networks” (2024).",
+        Voice.SMALL,
+    )
+
+
+def history(analysis: Analysis, style: NumberStyle) -> Iterator[Block]:
+    lines = []
+    for entry in analysis.measured().done:
+        figure = change = affected = ""
+        if effect := entry.effect:
+            figure = f"{effect.measure} {figure_words(effect.measure, effect.figure, style)}"
+            change = "" if effect.figure_before is None else change_words(effect.figure_before, effect.figure, style)
+            affected = "" if effect.rows_affected is None else style.exact(effect.rows_affected)
+        lines.append((entry.description + (f"\nNote: {entry.note}" if entry.note else ""), figure, change, affected))
+    yield Heading("How the formula came to be")
+    headings = ("Step", f"On {analysis.state.setup.judging_name} rows", "Change", "Rows affected")
+    yield Listing(headings, lines, numeric=(1, 2, 3))
+
+
+def _rows(setup: Setup, style: NumberStyle) -> Iterator[Block]:
+    lines = [(line.use, line.why, style.exact(line.rows)) for line in account(setup, style)]
+    yield Listing(("Rows of the file", "Purpose, or reason", "Count"), lines, numeric=(2,))
+    yield Paragraph(split_words(setup, style) or "The held-out rows were chosen at random.")
+    for name, cells in setup.loaded.unreadable.items():
+        yield Paragraph(f'In "{name}", {style.count(len(cells.rows), "cell")} could not be read, and counted as blank.')
+    yield from map(Paragraph, setup.loaded.notices)
+
+
+def _columns(setup: Setup, formula: Formula, style: NumberStyle) -> Iterator[Block]:
+    used = {*formula.columns, *formula.source_columns}
+    unneeded = [name for name in setup.inputs if name not in used]
+    reads = f"The formula reads {_named(list(formula.columns)) or 'no column'}."
+    spares = f" It does without {style.count(len(unneeded), 'input')}: {_named(unneeded)}." if unneeded else ""
+    yield Paragraph(reads + spares)
+    yield from map(Paragraph, choices_in_words(setup))
+    reasons = {finding.column: finding.message for finding in setup.findings if finding.sets_aside}
+    kept = {setup.require_target().name, *setup.inputs, *setup.weighting, *used}
+    aside = [name for name in setup.table.names if name not in kept]
+    yield from (Paragraph(reasons[name]) for name in aside[:_MOST_NAMED] if name in reasons)
+    if by_choice := [name for name in aside if name not in reasons]:
+        yield Paragraph(f"Ignored by choice: {_named(by_choice)}.")
+    for finding in setup.findings:
+        if not finding.sets_aside:
+            yield Paragraph(finding.message)
+        elif finding.column in used:
+            yield Paragraph(f"Used despite a warning: {finding.message}", Voice.CAUTION)
+
+
+def _file_settings(loaded: LoadedTable) -> Iterator[tuple[str, str]]:
+    used = loaded.used
+    how = {
+        "sheet": used.sheet and f'"{used.sheet}"',
+        "names in row": used.header_row,
+        "encoding": used.encoding,
+        "separator": used.separator and ("tab" if used.separator == "\t" else f'"{used.separator}"'),
+        "decimal mark": used.decimal and f'"{used.decimal}"',
+        "dates": used.date_order,
+    }
+    yield "File", loaded.source.name
+    yield "Its SHA-256", hashlib.sha256(loaded.source.content).hexdigest()
+    yield "Read with", ", ".join(f"{name} {value}" for name, value in how.items() if value)
+    if kinds := loaded.asked.kinds:
+        yield "Kinds that were set", ", ".join(f"{name} as {kind}" for name, kind in kinds.items())
+
+
+def _training_settings(analysis: Analysis, style: NumberStyle) -> Iterator[tuple[str, str]]:
+    state, options, plan = analysis.state, analysis.options, analysis.state.setup.plan
+    if plan is not None:
+        yield "Split", f"{plan.by}" + (f' ("{plan.column}")' if plan.column else "") + f", seed {plan.seed}"
+    reason = state.curve.steps[-1].scale_reason if state.curve else ""
+    yield "Scale", f"{state.require_formula().scale.name}. {reason}".removesuffix(". ")
+    yield "Amounts fitted on", "all rows" if state.on_all_rows else "the fit rows"
+    if state.trained is None:
+        yield "Training", "none: the rules were written by hand"
+        return
+    yield "Style", f"{options.style}, method {options.method}" if options.style is Style.NETWORK else options.style
+    yield "Seed", str(options.seed)
+    yield "Kinds of rule", ", ".join(kind for kind in RuleKind if kind in options.allowed_kinds)
+    most = [style.count(options.max_rules, "rule"), f"{style.count(options.max_columns, 'column')} in a rule"]
+    if options.max_formula_columns:
+        most.append(f"{style.count(options.max_formula_columns, 'column')} in all")
+    yield "At most", listed(most)
+    yield "Size taken", style.count(len(state.trained.rules), "rule") + (", then edited" if state.is_edited else "")
+
+
+def _blanks_and_new_categories(formula: Formula, table: Table, style: NumberStyle) -> Iterator[Block]:
+    def outcome(cell: Column) -> str:
+        """What the rules that read its column do with this one cell."""
+        said = [
+            f"rule {number} applies ({amount_words(rule.scale, rule.amount, style)})"
+            if len(rule.columns) == 1
+            else f"rule {number} may apply"
+            for number, rule in formula.numbered_rules
+            if cell.name in rule.columns and _lets_through(rule, cell)
+        ]
+        return "; ".join(said) or "no rule applies"
+
+    lines = []
+    for column in table.select(formula.columns):
+        if column.kind is Kind.CATEGORY:
+            named = [level for rule in formula.rules for part in rule.shape.parts for level in levels_of(part)]
+            blank, new = (Column.of_texts(column.name, [text]) for text in (None, unused_name("new", named)))
+            lines.append((column.name, outcome(blank), outcome(new)))
+        else:
+            lines.append((column.name, outcome(Column(column.name, column.kind, np.array([np.nan]))), ""))
+    calculated = " A calculated column is blank if a column in it is, or if it divides by zero."
+    yield Paragraph(
+        'A blank fails every test except "is blank", and adds nothing to a slope. A category that training never saw '
+        f'fails "is" and passes "is not".{calculated if formula.active_definitions else ""}',
+        introduces=True,
+    )
+    yield Listing(("Column", "If it is blank", "If the category is new"), lines)
+
+
+def _lets_through(rule: Rule, cell: Column) -> bool:
+    """Whether the rule can touch a row that has this blank or new category."""
+    for part in rule.shape.parts:
+        if part.column != cell.name:
+            continue
+        if isinstance(part, Term):
+            passes = part.level is not None  # A category that does not match counts as 0, and the sum goes on.
+        else:
+            passes = not isinstance(part, Slope) and bool(part.holds(Table.of(cell))[0])
+        if not passes:
+            return False
+    return True
+
+
+def _named(names: list[str]) -> str:
+    others = len(names) - _MOST_NAMED
+    return listed(names if others <= 1 else [*names[:_MOST_NAMED], f"{others} others"])

@@ -1,0 +1,172 @@
+"""Where the user words the report and chooses its parts, beside a preview. Each change is kept with the project."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QPlainTextEdit, QWidget
+
+from bann_desktop.project.report import ReportChoices, Section
+from bann_desktop.ui.document import Document
+from bann_desktop.ui.report.answer import has_units, question
+from bann_desktop.ui.report.material import Material
+from bann_desktop.ui.report.pages import Pages
+from bann_desktop.ui.report.preview import Preview
+from bann_desktop.ui.widgets.controls import button, check_box
+from bann_desktop.ui.widgets.layouts import STRETCH, column, row, scrolling
+from bann_desktop.ui.widgets.notice import Notice, Severity
+from bann_desktop.ui.widgets.text import label
+
+_LANE = "report preview"
+_TYPING_PAUSE = 300  # Milliseconds.
+_LONGEST_TITLE, _LONGEST_UNITS = 200, 20
+_SECTIONS = {
+    Section.SURE: ("How sure it is", "Which rules may have no effect, and how stable they are if that was checked."),
+    Section.CARD: ("The card", "The formula by column, with each effect's 95% range."),
+    Section.RULES: ("The rules", "The formula rule by rule, in words."),
+    Section.MATTERS: ("What matters", "Charts of the columns' effects."),
+    Section.ACCURACY: ("How good it is", "The errors beside two yardsticks, and where the formula is weak."),
+    Section.APPENDIX: ("Appendix for a reviewer", "The rows, columns and settings that it takes to repeat this."),
+    Section.HISTORY: ("How the formula came to be", "Every step of the history, with your notes."),
+}
+
+
+class ReportDialog(QDialog):
+    def __init__(
+        self, document: Document, parent: QWidget, save_pdf: Callable[[], None], save_page: Callable[[], None]
+    ) -> None:
+        super().__init__(parent)
+        self._document = document
+        self._material: Material | None = None
+        self.setWindowTitle("Report")
+        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE)
+        self._pause.timeout.connect(self._keep_words)
+        self._notice, self._preview = Notice(), Preview()
+        pages = scrolling(self._preview)
+        pages.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        side = QWidget()
+        side.setFixedWidth(310)
+        column(*self._word_fields(), *self._section_boxes(), (self._exhibit_list(), 1), on=side, spacing=4)
+        buttons = row(
+            STRETCH,
+            button("Close", "Your choices are kept with the project.", self.reject),
+            button("Save as web page…", "One HTML file.", partial(self._finish_with, save_page)),
+            button("Save as PDF…", "The pages as they are here.", partial(self._finish_with, save_pdf), primary=True),
+        )
+        column((row(side, (column(self._notice, (pages, 1)), 1), spacing=12), 1), buttons, on=self, margin=12)
+        self.resize(min(1140, parent.width() - 40), parent.height() - 30)
+        self._follow()
+        self._gather()
+
+    def done(self, result: int) -> None:
+        self._material = None
+        self._keep_words()
+        self._document.jobs.cancel(_LANE)
+        super().done(result)
+
+    @property
+    def _choices(self) -> ReportChoices:
+        return self._document.analysis.report
+
+    def _word_fields(self) -> list[QWidget]:
+        choices, state = self._choices, self._document.state
+        self._title, self._units = QLineEdit(choices.title), QLineEdit(choices.units)
+        self._conclusion = QPlainTextEdit(choices.conclusion)
+        self._title.setMaxLength(_LONGEST_TITLE)
+        self._units.setMaxLength(_LONGEST_UNITS)
+        self._conclusion.setTabChangesFocus(True)
+        self._conclusion.setFixedHeight(5 * self.fontMetrics().height())
+        fields: list[tuple[str, QLineEdit | QPlainTextEdit, str]] = [
+            ("Title", self._title, question(state.require_formula())),
+            ("Conclusion", self._conclusion, "What the reader should take from it, in your own words"),
+        ]
+        if has_units(state):
+            fields.append(("Units", self._units, "Such as $, kg or days"))
+        widgets: list[QWidget] = []
+        for name, field, hint in fields:
+            field.setAccessibleName(name)
+            field.setPlaceholderText(hint)
+            field.textChanged.connect(lambda: self._pause.start())
+            widgets += [label(name, "strong"), field]
+        return widgets
+
+    def _section_boxes(self) -> list[QWidget]:
+        widgets: list[QWidget] = [label("Sections", "strong")]
+        for section, (name, tip) in _SECTIONS.items():
+            box = check_box(name, tip, partial(self._include, section))
+            box.setChecked(section not in self._choices.left_out)
+            widgets.append(box)
+        return widgets
+
+    def _exhibit_list(self) -> QWidget:
+        self._exhibits = QListWidget()
+        self._exhibits.setAccessibleName("Added charts and tables")
+        self._exhibits.setMinimumHeight(40)
+        self._exhibits.setWordWrap(True)
+        self._exhibits.currentRowChanged.connect(self._offer_moves)
+        self._up = button("Up", "Move it earlier in the report.", partial(self._move, -1))
+        self._down = button("Down", "Move it later in the report.", partial(self._move, 1))
+        self._remove = button("Remove", "Take it out of the report.", self._remove_exhibit)
+        self._listed = QWidget()
+        column((self._exhibits, 1), row(self._up, self._down, STRETCH, self._remove), on=self._listed)
+        self._hint = label('Choose "Add to report" from the ⋯ of any chart or comparison.', "muted", wrap=True)
+        self._hint.setAlignment(Qt.AlignmentFlag.AlignTop)
+        holder = QWidget()
+        column(label("Added charts and tables", "strong"), (self._listed, 1), (self._hint, 1), on=holder, spacing=4)
+        return holder
+
+    def _gather(self) -> None:
+        analysis, style = self._document.analysis, self._document.style
+
+        def gathered(material: Material) -> None:
+            self._material = material
+            self._notice.clear()
+            self._follow()
+
+        self._notice.say("Working out the figures…", Severity.INFO)
+        self._document.jobs.start(
+            _LANE, lambda job: Material.gather(analysis, style, (), job.progress), gathered, refused=self._notice.say
+        )
+
+    def _choose(self, choices: ReportChoices, selected: int | None = None) -> None:
+        if choices != self._choices:
+            self._document.set_report(choices)
+            self._follow(selected)
+
+    def _follow(self, selected: int | None = None) -> None:
+        exhibits, formula = self._choices.exhibits, self._document.state.require_formula()
+        selected = self._exhibits.currentRow() if selected is None else selected
+        self._exhibits.clear()
+        for exhibit in exhibits:
+            outdated = " (from an earlier formula)" if exhibit.is_outdated_by(formula) else ""
+            self._exhibits.addItem(exhibit.title + outdated)
+        self._exhibits.setCurrentRow(min(max(selected, 0), len(exhibits) - 1))
+        self._listed.setVisible(bool(exhibits))
+        self._hint.setVisible(not exhibits)
+        if self._material is not None:
+            self._preview.show_pages(Pages(self._material.report(self._choices)))
+
+    def _keep_words(self) -> None:
+        self._pause.stop()
+        title, conclusion, units = self._title.text(), self._conclusion.toPlainText(), self._units.text()
+        self._choose(replace(self._choices, title=title, conclusion=conclusion, units=units))
+
+    def _include(self, section: Section, included: bool) -> None:
+        left_out = self._choices.left_out
+        self._choose(replace(self._choices, left_out=left_out - {section} if included else left_out | {section}))
+
+    def _offer_moves(self, selected: int) -> None:
+        self._up.setEnabled(selected > 0)
+        self._down.setEnabled(selected < self._exhibits.count() - 1)
+
+    def _move(self, by: int) -> None:
+        selected = self._exhibits.currentRow()
+        self._choose(self._choices.with_exhibit_moved(selected, selected + by), selected + by)
+
+    def _remove_exhibit(self) -> None:
+        self._choose(self._choices.without_exhibit(self._exhibits.currentRow()))
+
+    def _finish_with(self, save: Callable[[], None]) -> None:
+        self.accept()
+        save()

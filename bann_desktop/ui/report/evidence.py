@@ -1,0 +1,106 @@
+"""The report's charts and tables of what matters and how good the formula is. Nothing here touches a widget."""
+
+from collections.abc import Iterator
+
+from bann_desktop.explain.extremes import range_words
+from bann_desktop.explain.figures.accuracy.calibration import calibration
+from bann_desktop.explain.figures.accuracy.over_time import TimeQuestion, spans_for
+from bann_desktop.explain.figures.accuracy.ranking import gains, why_unranked
+from bann_desktop.explain.figures.dependence import dependence
+from bann_desktop.explain.figures.group_misses import group_misses
+from bann_desktop.explain.figures.misses import Misses, agreement, spread, worst_rows
+from bann_desktop.explain.figures.ranking import Ranking
+from bann_desktop.explain.figures.swarm import swarm
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.metrics import Errors, Measure
+from bann_desktop.project.explanation import Explanation, RowSet
+from bann_desktop.project.report_findings import Results
+from bann_desktop.project.row_search import naming_cells, naming_columns
+from bann_desktop.project.setup import Setup
+from bann_desktop.project.verdicts.headline import figure_words
+from bann_desktop.project.verdicts.scores import dated_columns, timeline
+from bann_desktop.ui.charts.accuracy.calibration import CalibrationChart
+from bann_desktop.ui.charts.accuracy.over_time import OverTimeChart
+from bann_desktop.ui.charts.accuracy.ranking import GainsChart
+from bann_desktop.ui.charts.beeswarm import BeeswarmChart
+from bann_desktop.ui.charts.dependence import DependenceChart
+from bann_desktop.ui.charts.importance import ImportanceChart
+from bann_desktop.ui.charts.misses import AgreementChart, GroupMissesChart
+from bann_desktop.ui.report.blocks import Block, Heading, Listing, Paragraph, Plot, Voice
+
+_WORST_ROWS = 5
+_CHART_HEIGHT = 230
+_LISTED_DIGITS = 4
+
+
+def what_matters(explanation: Explanation, ranking: Ranking, style: NumberStyle) -> Iterator[Block | Plot]:
+    if not ranking.ranks:
+        return
+    shap, lines = explanation.shap, max(len(ranking.ranks), 4)
+    yield Heading("What matters")
+    yield Plot(ImportanceChart, ranking, 55 + 17 * lines, style)
+    yield Plot(BeeswarmChart, swarm(shap, style), 70 + 21 * lines, style)
+    yield Plot(DependenceChart, dependence(shap, ranking.ranks[0].key, style), _CHART_HEIGHT + 20, style)
+
+
+def how_good(explanation: Explanation, results: Results, style: NumberStyle) -> Iterator[Block | Plot]:
+    state, misses = explanation.state, explanation.misses(results.row_set)
+    setup, formula = state.setup, state.require_formula()
+    yield Heading("How good it is")
+    yield _scores(results, style)
+    tested = (
+        "The window's figure, while editing, is that of the validation rows. This report leads with the test rows. "
+        if results.row_set is RowSet.TEST
+        else ""
+    )
+    yield Paragraph(tested + results.headline(style).meaning, Voice.SMALL)
+    if not formula.active_rules:
+        return
+    yield Paragraph(f"{spread(misses, style).sentence} {range_words(formula, style)}")
+    if not misses.truth.is_yes_no:
+        yield Plot(AgreementChart, agreement(misses, style), _CHART_HEIGHT, style)
+    elif not why_unranked(misses):
+        yield Plot(GainsChart, gains(misses, style), _CHART_HEIGHT, style)
+        yield Plot(CalibrationChart, calibration(misses, style), _CHART_HEIGHT, style)
+    for name in dated_columns(setup)[:1]:
+        _, span = spans_for(setup.table[name])
+        yield Plot(
+            OverTimeChart, timeline(state, TimeQuestion(name, span), style, with_test=True), _CHART_HEIGHT, style
+        )
+    yield Plot(GroupMissesChart, group_misses(misses, explanation.groupings()[0], style), _CHART_HEIGHT + 40, style)
+    if not misses.truth.is_yes_no:
+        yield Heading(f"The largest misses among the {misses.noun}s", 3)
+        yield _worst_rows(setup, misses, style)
+
+
+def _scores(results: Results, style: NumberStyle) -> Listing:
+    def figures(errors: Errors) -> dict[str, str]:
+        judged = {
+            "Rows": style.exact(errors.rows),
+            errors.measure.capitalize(): figure_words(errors.measure, errors.figure, style),
+        }
+        if errors.measure is Measure.TYPICAL_MISS:
+            return judged | {"RMSE": style.for_target.rounded(errors.rmse), "R²": style.fixed(errors.r2, 3)}
+        caught = "–" if errors.top_tenth is None else style.percent(errors.top_tenth)
+        return judged | {"AUC": style.fixed(errors.auc, 3), "Top tenth holds": caught}
+
+    headings = ["", *figures(results.errors)]
+    lines = [(name, *figures(errors).values()) for name, errors in results.scores]
+    quoted = [place for place, (_, errors) in enumerate(results.scores) if errors == results.errors][:1]
+    return Listing(headings, lines, numeric=range(1, len(headings)), strong_rows=quoted)
+
+
+def _worst_rows(setup: Setup, misses: Misses, style: NumberStyle) -> Listing:
+    worst, naming, figures = worst_rows(misses, style), naming_columns(setup), style.for_target
+    lines = [
+        (
+            style.exact(worst.rows[place] + 1),
+            *naming_cells(setup.table, naming, int(worst.rows[place]), style),
+            figures.rounded(worst.actual[place], _LISTED_DIGITS + 2),
+            figures.rounded(worst.predicted[place], _LISTED_DIGITS),
+            figures.signed(worst.misses[place], _LISTED_DIGITS - 1),
+        )
+        for place in range(min(len(worst.rows), _WORST_ROWS))
+    ]
+    headings = ("Row", *naming, "Actual", "Predicted", "Miss")
+    return Listing(headings, lines, numeric=range(1 + len(naming), len(headings)))
