@@ -9,6 +9,7 @@ from bann_desktop.explain.figures.ranking import Ranking
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import MINUS, NumberStyle
 from bann_desktop.model.language.words import amount_words, start_words, target_words, words_after_amount
+from bann_desktop.model.limits import broken_limits
 from bann_desktop.model.scale import ADD, ODDS, PERCENT
 from bann_desktop.model.scoring.decision import decision_words
 from bann_desktop.project.report import ReportChoices
@@ -16,6 +17,7 @@ from bann_desktop.project.report_findings import Results
 from bann_desktop.project.scoring.selection import Selector
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.certainty import Certainty
+from bann_desktop.project.verdicts.limits import breach_sentence
 from bann_desktop.ui.report.blocks import Block, Heading, Listing, Paragraph, Voice
 
 _CURRENCY_SIGNS = frozenset("$€£¥₹₩")
@@ -82,7 +84,8 @@ def opening(results: Results, ranking: Ranking, choices: ReportChoices, style: N
     in_units = _InUnits(**{field.name: getattr(style, field.name) for field in fields(style)}, units=units)
     answer = f"A formula of {style.count(len(formula.active_rules), 'rule')} predicts {_predicted(formula)}."
     yield Paragraph(f"{answer} {results.headline(in_units)}", Voice.PLAIN if choices.conclusion.strip() else Voice.LEAD)
-    yield Paragraph(" ".join(results.review.caveats), Voice.CAUTION)
+    breaches = map(breach_sentence, broken_limits(formula, setup.knowledge))
+    yield Paragraph(" ".join([*results.review.caveats, *breaches]), Voice.CAUTION)
     yield Paragraph(f"{ranking.sentence} The formula shows what goes together, and not what causes what.")
 
 

@@ -22,19 +22,23 @@ from bann_desktop.project.overview import split_words
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.shaping.account import account, choices_in_words
 from bann_desktop.project.verdicts.headline import figure_words
+from bann_desktop.project.verdicts.limits import limit_costs
+from bann_desktop.support.progress import Progress
 from bann_desktop.training.options import Style
 from bann_desktop.ui.report.blocks import Block, Heading, Listing, Paragraph, Voice
 
 _MOST_NAMED = 60  # Columns in one list.
 
 
-def for_a_reviewer(analysis: Analysis, style: NumberStyle) -> Iterator[Block]:
+def for_a_reviewer(analysis: Analysis, style: NumberStyle, progress: Progress) -> Iterator[Block]:
     setup, formula = analysis.state.setup, analysis.state.require_formula()
     yield Heading("Appendix: how to repeat it", starts_page=True)
     yield Heading("The rows", 3)
     yield from _rows(setup, style)
     yield Heading("The columns", 3)
     yield from _columns(setup, formula, style)
+    if setup.knowledge.directions:
+        yield from (Paragraph(cost.sentence(style)) for cost in limit_costs(analysis.state, analysis.options, progress))
     yield Heading("Settings", 3)
     yield Listing(("Setting", "Value"), [*_file_settings(setup.loaded), *_training_settings(analysis, style)])
     if formula.active_rules:
@@ -114,7 +118,7 @@ def _training_settings(analysis: Analysis, style: NumberStyle) -> Iterator[tuple
     state, options, plan = analysis.state, analysis.options, analysis.state.setup.plan
     if plan is not None:
         yield "Split", f"{plan.by}" + (f' ("{plan.column}")' if plan.column else "") + f", seed {plan.seed}"
-    reason = state.curve.steps[-1].scale_reason if state.curve else ""
+    reason = state.curve.scale_reason if state.curve else ""
     yield "Scale", f"{state.require_formula().scale.name}. {reason}".removesuffix(". ")
     yield "Amounts fitted on", "all rows" if state.on_all_rows else "the fit rows"
     if state.trained is None:

@@ -39,7 +39,7 @@ class Material:
             Section.RULES: answer.rules(results, certainty_of(state), style),
             Section.MATTERS: evidence.what_matters(explanation, ranking, style),
             Section.ACCURACY: evidence.how_good(explanation, results, style),
-            Section.APPENDIX: appendix.for_a_reviewer(analysis, style),
+            Section.APPENDIX: appendix.for_a_reviewer(analysis, style, progress.unreported()),
             Section.HISTORY: appendix.history(analysis, style),
         }
         sections = {}
