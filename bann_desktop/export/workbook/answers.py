@@ -7,10 +7,11 @@ import numpy as np
 
 from bann_desktop.export.sheets import Look
 from bann_desktop.export.workbook.conditions import RuleWriter, is_listed
-from bann_desktop.export.workbook.looks import BOLD, CHANCE, LEFT, number_look, places_for
+from bann_desktop.export.workbook.looks import BOLD, CHANCE, LEFT, number_look, places_for, typical_size
 from bann_desktop.export.workbook.steps import Role, Slot, numbers
 from bann_desktop.export.workbook.tidying import significant
 from bann_desktop.model.calculated.definitions import SIGNIFICANT_DIGITS
+from bann_desktop.model.decimals import decimal_places
 from bann_desktop.model.language.words import shape_words
 from bann_desktop.model.lines import Rule
 from bann_desktop.model.names import unused_name
@@ -35,11 +36,13 @@ class Answers:
         self._steps, self._model, self._table = writer.tidied.steps, writer.tidied.model, writer.tidied.table
         self._formula = formula = self._model.formula
         self._exposure = formula.exposure if formula.exposure and formula.exposure in self._table else None
-        self._places = self._places_to_show()
-        self.look: Look = CHANCE if formula.scale is ODDS else number_look(self._places)
-        start = self._sheet.start()
+        self._rate_places = (
+            formula.exact_places if formula.exact_places is not None else self._places_for(formula.predict)
+        )
+        self._places = self._rate_places if self._exposure is None else self._places_for(self.predictions)
+        start = self._add_start()
         rules = [self._add_rule(number, rule, writer.formula(number, rule)) for number, rule in formula.numbered_rules]
-        self.prediction = self._add_prediction(start, f"{rules[0]}:{rules[-1]}" if rules else "")
+        self.prediction = self._add_prediction(f"{start}:{rules[-1]}" if rules else str(start))
 
     def predictions(self, table: Table) -> Floats:
         """With an exposure, totals."""
@@ -89,7 +92,7 @@ class Answers:
             formula = f"IF({is_yes},1,0)" if self._is_blank_a_no else f'IF({actual}="","",IF({is_yes},1,0))'
             actual = self._steps.add(Role.WORKING, f"{target} is {positive}", formula, numbers(self._actuals))
         formula = f'IF(COUNT({self.prediction},{actual})<2,"",{self.prediction}-{actual})'
-        look = number_look(self._places, signed=True)
+        look = number_look(2 if self._formula.scale is ODDS else self._places, signed=True)
         return self._answer("miss", formula, self.misses, look)
 
     def add_check(self, lists: Mapping[str, str]) -> None:
@@ -119,7 +122,7 @@ class Answers:
 
         if texts or unknown:
             look = {**LEFT, "font_color": "#9C0006"}
-            self._steps.add(Role.ANSWER, unused_name("check", self._table.names), formula, messages, look)
+            self._steps.add(Role.CHECK, unused_name("check", self._table.names), formula, messages, look)
 
     @property
     def _is_blank_a_no(self) -> np.bool_:
@@ -128,10 +131,13 @@ class Answers:
             seen is not None and (len(seen.levels) == 1 or (seen.low is not None and seen.low == seen.high))
         )
 
-    def _places_to_show(self) -> int:
-        if self._formula.exact_places is not None and self._exposure is None:
-            return self._formula.exact_places
-        return places_for(float(np.median(np.abs(self._formula.predict(self._table)))) if self._table.rows else 0)
+    def _places_for(self, values: Callable[[Table], Floats]) -> int:
+        return places_for(typical_size(values(self._table)))
+
+    def _add_start(self) -> Slot:
+        start = self._formula.start
+        result = numbers(lambda table: np.full(table.rows, start))
+        return self._steps.add(Role.RULE, "Start", self._sheet.start(), result, number_look(decimal_places(start)))
 
     def _add_rule(self, number: int, rule: Rule, formula: str) -> Slot:
         heading = f"Rule {number}: {rule.name or shape_words(rule.shape, self._style)}"
@@ -140,13 +146,13 @@ class Answers:
         if rule.scale is PERCENT:
             look = {"num_format": '[=1]"·";"× "0.000'}
         else:
-            places = self._places if rule.scale.is_linear else 1 if rule.slope else self._formula.places
+            places = self._rate_places if rule.scale.is_linear else 1 if rule.slope else self._formula.places
             look = number_look(places, signed=True, zero='"·"')
         return self._steps.add(Role.RULE, heading, formula, numbers(partial(_gives, rule)), look)
 
-    def _add_prediction(self, start: str, rules: str) -> Slot:
+    def _add_prediction(self, parts: str) -> Slot:
         formula = self._formula
-        total = start + ((f"*PRODUCT({rules})" if formula.scale is PERCENT else f"+SUM({rules})") if rules else "")
+        total = f"PRODUCT({parts})" if formula.scale is PERCENT else f"SUM({parts})"
         if formula.exact_places is not None:  # Not rounded to those places: an amount may be edited to have more.
             total = f"ROUND({total},{formula.sound_places})"
         if formula.scale is ODDS:
@@ -158,9 +164,13 @@ class Answers:
             points = self._answer("points", total, points_of, number_look(places))
             total = f"1/(1+2^MIN(-{points}/{POINTS_TO_DOUBLE},1000))"
         if self._exposure is not None:
-            rate, units = self._answer("rate", total, formula.predict, self.look), self._tidied.of(self._exposure)
+            rate, units = (
+                self._answer("rate", total, formula.predict, number_look(self._rate_places)),
+                self._tidied.of(self._exposure),
+            )
             total = f'IF(AND({units}<>"",{units}>=0),{rate}*{units},"")'
-        return self._answer("prediction", total, self.predictions, {**self.look, **BOLD})
+        look = CHANCE if formula.scale is ODDS else number_look(self._places)
+        return self._answer("prediction", total, self.predictions, {**look, **BOLD})
 
     def _add_selected(self, formula: str) -> None:
         def chosen(table: Table) -> Floats:

@@ -7,6 +7,7 @@ from typing import assert_never
 import numpy as np
 
 from bann_desktop.export.spellings import spellings_of
+from bann_desktop.export.workbook.looks import typical_size
 from bann_desktop.export.workbook.rules_sheet import RulesSheet
 from bann_desktop.export.workbook.steps import Role, Slot, numbers
 from bann_desktop.export.workbook.tidying import Tidied
@@ -104,8 +105,10 @@ class RuleWriter:
         def totals(table: Table) -> Floats:
             return np.asarray(np.sum([term.weight * term.inputs(table) for term in condition.terms], axis=0))
 
-        size = abs(condition.value) + sum(abs(term.weight) * self._typical_size(term) for term in condition.terms)
-        places = -math.ceil(math.log10(TIE_MARGIN * size)) if size else 0
+        size = abs(condition.value) + sum(
+            typical_size(term.weight * term.inputs(self.tidied.table)) for term in condition.terms
+        )
+        places = -math.ceil(math.log10(TIE_MARGIN * size))
         formula = f"ROUND({'+'.join(map(self._term, condition.terms))},{places})"
         if read := [str(self.tidied.of(term.column)) for term in condition.terms if term.test is None]:
             formula = f'IF(COUNT({",".join(read)})<{len(read)},"",{formula})'
@@ -118,10 +121,6 @@ class RuleWriter:
         else:
             value = _all(self._category(term.test))
         return f"{self.sheet.weight(term.weight)}*{value}"
-
-    def _typical_size(self, term: Term) -> float:
-        sizes = np.abs(term.inputs(self.tidied.table))
-        return float(np.median(sizes[sizes > 0])) if np.any(sizes > 0) else 1.0
 
     def _subject(self, column: str) -> str:
         return f"{column}, in seconds" if self.tidied.is_clock(column) else column

@@ -3,7 +3,10 @@
 import math
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from bann_desktop.export.sheets import HEADER, INK, RULED, Book, Look, Sheet
+from bann_desktop.support.arrays import Floats
 
 LEFT: Look = {"align": "left", "indent": 1}
 RIGHT: Look = {"align": "right"}
@@ -30,6 +33,12 @@ def number_look(places: int, *, signed: bool = False, zero: str = "0") -> Look:
 def places_for(size: float) -> int:
     """The decimal places that show a measured number of this size to a few digits."""
     return max(_SHOWN_DIGITS - 1 - math.floor(math.log10(size)), 0) if size > 0 else 0
+
+
+def typical_size(values: Floats) -> float:
+    """Of those that are neither blank nor zero."""
+    sizes = np.abs(values)
+    return float(np.median(sizes[sizes > 0])) if np.any(sizes > 0) else 1.0
 
 
 def height_for(text: str, width: float) -> float:

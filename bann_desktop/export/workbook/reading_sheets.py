@@ -119,6 +119,8 @@ def write_accuracy(book: Book, sheet: Sheet, findings: Findings, live: tuple[str
                 page.put(column, figure, figures[0][heading][1])
     if live is not None:
         _write_live_misses(page, *live)
+        if exposure := findings.card.formula.exposure:
+            page.say(f"These misses are of each row's total. Those above are of the rate per {exposure}.", look=MUTED)
 
 
 def _error_figures(errors: Errors) -> dict[str, tuple[float | None, Look]]:
@@ -151,7 +153,7 @@ def _write_live_misses(page: Page, cells: str, misses: Floats) -> None:
         page.put_formula(1, formula, result, look, RIGHT)
     note = (
         "A miss is the prediction less the actual value. These three follow the workbook, and count each row once. "
-        "Rows that the formula was fitted on flatter it, so quote the held-out figures."
+        "Rows that the formula was fitted on flatter it."
     )
     page.say(note, look=MUTED)
 

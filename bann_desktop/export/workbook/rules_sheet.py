@@ -40,7 +40,7 @@ class RulesSheet:
         self._formula = formula
         self._is_line_used = False
         sheet.set_landscape()
-        sheet.set_column(len(_WIDTHS), MOST_COLUMNS - 1, 14)
+        sheet.set_column(len(_WIDTHS), MOST_COLUMNS - 1, _WIDTHS[_VALUE])
         names = ("Rule", _AMOUNT_NAMES[formula.scale], "In words (as exported)", "Weight", "Column", "Test", "Value")
         page.head([(name, RIGHT if column in (_AMOUNT, _WEIGHT) else LEFT) for column, name in enumerate(names)])
 

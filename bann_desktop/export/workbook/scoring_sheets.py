@@ -33,16 +33,28 @@ from bann_desktop.support.progress import Progress
 PREDICTIONS, CALCULATOR = "Predictions", "Calculator"
 _ROW = "{row}"  # Stands for the row's number.
 _ROWS_MEASURED = 200
-_NARROWEST_STEP, _WORDY_WIDTH = 15, 21  # The second is for a column whose heading is a phrase.
+_NARROWEST_STEP, _WORDY_WIDTH = 16, 23  # The second is for a column whose heading is a phrase.
 _TALLEST_HEADER = 95
 
 _HEADERS: dict[Role, Look] = {
     Role.ANSWER: {**HEADER, "bg_color": "#2E6B4F"},
+    Role.CHECK: {**HEADER, "bg_color": "#2E6B4F"},
     Role.RULE: {**HEADER, "bg_color": "#D5E8DD", "font_color": "#1B3D2D"},
     Role.WORKING: {**HEADER, "bg_color": "#E3E6EB", "font_color": "#404040"},
 }
-_BODIES: dict[Role, Look] = {Role.ANSWER: SHADED, Role.RULE: SHADED, Role.WORKING: {**MUTED, "bg_color": "#F5F6F8"}}
-_SECTIONS = {Role.ANSWER: "The answer", Role.RULE: "What each rule gives", Role.WORKING: "The inputs, tidied"}
+_BODIES: dict[Role, Look] = {
+    Role.ANSWER: SHADED,
+    Role.CHECK: SHADED,
+    Role.RULE: SHADED,
+    Role.WORKING: {**MUTED, "bg_color": "#F5F6F8"},
+}
+# The calculator's sections: a heading, and the roles under it.
+_SECTIONS = (
+    ("The answer", (Role.ANSWER, Role.CHECK)),
+    ("What each rule gives", (Role.RULE,)),
+    ("The inputs, tidied", (Role.WORKING,)),
+)
+_DIVIDED: Look = {"right": 1, "right_color": "white"}
 
 
 @dataclass(frozen=True)
@@ -96,16 +108,18 @@ def write_calculator(book: Book, sheet: Sheet, tidied: Tidied, lists: Mapping[st
             choices = {"validate": "list", "source": f"={lists[name]}", "error_type": "warning"}
             sheet.data_validation(page.row, 1, page.row, 1, choices)
 
-    sections = [(role, chosen) for role in Role if (chosen := [step for step in steps.steps if step.role is role])]
+    sections = {heading: [step for step in steps.in_order() if step.role in roles] for heading, roles in _SECTIONS}
+    sections = {heading: chosen for heading, chosen in sections.items() if chosen}
     row = page.row
-    for _, chosen in sections:
+    for chosen in sections.values():
         first = row + 3  # After an empty line and a heading.
         places |= {step.slot: Place(xl_rowcol_to_cell(row, 1)) for row, step in enumerate(chosen, first)}
         row = first + len(chosen) - 1
-    for role, chosen in sections:
-        page.head([(_SECTIONS[role], {**_HEADERS[role], **LEFT}), ("", _HEADERS[role])])
+    for heading, chosen in sections.items():
+        header = _HEADERS[chosen[0].role]
+        page.head([(heading, {**header, **LEFT}), ("", header)])
         for step in chosen:
-            page.next_line({**RULED_ABOVE, **_BODIES[role]})
+            page.next_line({**RULED_ABOVE, **_BODIES[step.role]})
             page.put_words(0, step.heading, {"bold": step.look.get("bold", False)})
             result = next(iter(step.results(case)), "")
             page.put_formula(1, step.placed(places), result, step.look, {"align": "right", "indent": 0})
@@ -124,7 +138,7 @@ def _write_header(book: Book, sheet: Sheet, columns: list[_SheetColumn]) -> None
         # A data column's format covers its empty cells too, for the rows that will be typed there.
         sheet.set_column(index, index, column.width, None if column.formula else book.format(column.look))
         side = {"align": column.look["align"], "indent": column.look.get("indent", 0)}
-        book.put(sheet, 0, index, column.heading, book.format(column.header, side))
+        book.put(sheet, 0, index, column.heading, book.format(column.header, side, _DIVIDED))
 
 
 def _data_column(column: Column, tidied: Tidied) -> _SheetColumn:
@@ -152,6 +166,6 @@ def _date_cell(seconds: float) -> float | str | None:
 
 def _step_column(step: Step, formula: str, table: Table) -> _SheetColumn:
     width = width_for([*islice(step.results(table), _ROWS_MEASURED)], widest=40)
-    width = max(width, _NARROWEST_STEP if step.role is Role.ANSWER else _WORDY_WIDTH)
+    width = max(width, _NARROWEST_STEP if len(step.heading) < _NARROWEST_STEP else _WORDY_WIDTH)
     look = {**RIGHT, **_BODIES[step.role], **step.look}
     return _SheetColumn(step.heading, step.results(table), width, look, _HEADERS[step.role], formula)

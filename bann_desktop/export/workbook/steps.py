@@ -20,6 +20,7 @@ class Role(Enum):
     """In the order of the sheets."""
 
     ANSWER = auto()
+    CHECK = auto()
     RULE = auto()
     WORKING = auto()
 

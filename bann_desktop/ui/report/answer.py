@@ -100,7 +100,8 @@ def card(results: Results, choices: ReportChoices, style: NumberStyle) -> Iterat
     lines, starts = [("", cells.start_cells(rates, style))], [0]
     for block in rates.blocks:
         starts.append(len(lines))
-        for place, band in enumerate(block.bands):
+        bands = [band for band in block.bands if band.tally.rows or band.step.effect or band.rate]
+        for place, band in enumerate(bands):
             lines.append(("" if place else block.title, cells.band_cells(rates, block, band, style, ranges)))
     in_units = {cells.Heading.ACTUAL, cells.Heading.PREDICTED, cells.Heading.EXPECTED}
     in_units |= {cells.Heading.EFFECT} if formula.scale is ADD else set()
@@ -116,7 +117,7 @@ def card(results: Results, choices: ReportChoices, style: NumberStyle) -> Iterat
     if rates.chances:
         points, chances = zip(*cells.chance_cells(rates, style), strict=True)
         yield Listing(["Total points", *points], [["Chance", *chances]], numeric=range(1, len(points) + 1))
-    yield Paragraph(results.card.notes, Voice.SMALL)
+    yield Paragraph(f"Whatever is not listed, such as a blank, has no effect. {results.card.notes}", Voice.SMALL)
 
 
 def rules(results: Results, certainty: Certainty, style: NumberStyle) -> Iterator[Block]:
