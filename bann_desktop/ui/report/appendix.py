@@ -14,6 +14,7 @@ from bann_desktop.model.language.changes import change_words
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import amount_words, listed
 from bann_desktop.model.lines import Rule
+from bann_desktop.model.metrics import Measure
 from bann_desktop.model.names import unused_name
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Column, Kind, Table
@@ -59,13 +60,15 @@ def history(analysis: Analysis, style: NumberStyle) -> Iterator[Block]:
     for entry in analysis.measured().done:
         figure = change = affected = ""
         if effect := entry.effect:
-            figure = f"{effect.measure} {figure_words(effect.measure, effect.figure, style)}"
+            figure = figure_words(effect.measure, effect.figure, style)
             change = "" if effect.figure_before is None else change_words(effect.figure_before, effect.figure, style)
             affected = "" if effect.rows_affected is None else style.exact(effect.rows_affected)
         lines.append((entry.description + (f"\nNote: {entry.note}" if entry.note else ""), figure, change, affected))
     yield Heading("How the formula came to be")
-    headings = ("Step", f"On {analysis.state.setup.judging_name} rows", "Change", "Rows affected")
-    yield Listing(headings, lines, numeric=(1, 2, 3))
+    setup = analysis.state.setup
+    measure = Measure.of(setup.require_target())
+    yield Listing(("Step", measure.capitalize(), "Change", "Rows affected"), lines, numeric=(1, 2, 3))
+    yield Paragraph(f"In this list, the {measure} is that of the {setup.judging_name} rows.", Voice.SMALL)
 
 
 def _rows(setup: Setup, style: NumberStyle) -> Iterator[Block]:

@@ -5,12 +5,20 @@ import re
 import sqlite3
 from html.parser import HTMLParser
 
+import numpy as np
 import pandas as pd
 import pytest
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QLineEdit, QListWidget, QPlainTextEdit
 
+from bann_desktop.model.scoring.decision import Top
+from bann_desktop.project.report import Cells, Drawing, Exhibit, ReportChoices, Section
+from bann_desktop.project.storage.archive import open_project, save_project
+from bann_desktop.ui.charts.importance import ImportanceChart
 from bann_desktop.ui.report.blocks import Heading, Listing, Paragraph
-from bann_desktop.ui.report.files import compose
-from tests.ui.shop import THRESHOLD, type_formula
+from bann_desktop.ui.report.material import OUTDATED, Material
+from bann_desktop.ui.report.preview import Preview
+from tests.ui.shop import FORMULA, THRESHOLD, type_formula, write_shops
 
 HOSTILE = '<script>alert("x")</script> & <b>'
 
@@ -36,6 +44,34 @@ def export(user, entry, path):
     return path
 
 
+def blocks_of(user):
+    analysis = user.document.analysis
+    return Material.gather(analysis, user.document.style).report(analysis.report).blocks
+
+
+def words_of(blocks):
+    return " ".join(block.text for block in blocks if isinstance(block, Heading | Paragraph))
+
+
+def table_with(blocks, heading):
+    found = next(block for block in blocks if isinstance(block, Listing) and heading in block.headings)
+    return pd.DataFrame(found.rows, columns=found.headings)
+
+
+@pytest.fixture
+def leavers(user, tmp_path):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"Age": random.integers(18, 80, 400), "Plan": random.choice(["basic", "plus", ""], 400)})
+    frame["Left"] = np.where(random.random(400) < np.where(frame.Age < 30, 0.7, 0.15), "yes", "no")
+    frame.to_csv(tmp_path / "leavers.csv", index=False)
+    user.open(tmp_path / "leavers.csv")
+    rules = (
+        '+ 60 if Age < 30 + 3 if Plan is blank - 2 if Plan is not "plus" + 1 per Age from 70 up if Plan is not "basic"'
+    )
+    type_formula(user, f'(Left is "yes") = -50 points {rules}')
+    return user
+
+
 def test_the_web_page_is_self_contained_and_tells_of_each_edit(shops, tmp_path):
     document = shops.document
     document.select_rule(THRESHOLD)
@@ -46,38 +82,134 @@ def test_the_web_page_is_self_contained_and_tells_of_each_edit(shops, tmp_path):
     shops.menu("Undo")
     page = Page(export(shops, "Report as a web page", tmp_path / "report.html"))
     assert "script" not in page.tags
-    assert len(page.addresses) == 5
+    assert len(page.addresses) == 6
     assert all(address.startswith("data:image/png") for address in page.addresses)
-    effect = document.analysis.done[-1].effect
-    assert re.search(
-        rf"from \+50 to \+500 Note: Because {re.escape(HOSTILE)} \S+ \S+% worse {effect.rows_affected} ", page.text
-    )
-    assert "to +7" not in page.text
+    affected = document.analysis.done[-1].effect.rows_affected
+    assert re.search(rf"from \+50 to \+500 Note: Because {re.escape(HOSTILE)} \S+ \S+% worse {affected} ", page.text)
+    assert "to +7 " not in page.text
 
 
-def test_the_first_page_has_the_question_the_figures_and_every_rule(shops):
-    review, style = shops.document.review, shops.document.style
-    blocks = compose(shops.document.analysis, style).blocks
-    first = blocks[: next(i for i, block in enumerate(blocks) if isinstance(block, Heading) and block.starts_page)]
+def test_the_report_opens_with_the_test_figures_how_sure_and_the_card(shops):
+    review, style, blocks = shops.document.review, shops.document.style, blocks_of(shops)
     rivals = shops.document.setup.yardsticks(shops.document.setup.split.test)
-    lead = next(block.text for block in first if isinstance(block, Paragraph) and block.look == "lead")
-    assert first[0].text == "What goes with Sales?"
-    assert re.findall(r"±([\d.]*\d)", lead) == [
+    opening = blocks[: blocks.index(Heading("The rules"))]
+    assert [block.text for block in opening if isinstance(block, Heading)] == [
+        "What goes with Sales?",
+        "How sure it is",
+        "The card",
+    ]
+    assert re.findall(r"±([\d.]*\d)", words_of(opening)) == [
         style.rounded(errors.typical_miss) for errors in (review.test, rivals.average, rivals.straight_line)
     ]
-    (formula,) = (block for block in first if isinstance(block, Listing))
-    assert [row[1] for row in formula.rows] == ["100", "+50", "−20", "+30", "+15", "+10", "+5"]
+    assert "+50" in list(table_with(opening, "Band")["Effect"])
+    assert list(table_with(blocks, "Amount")["Amount"]) == ["100", "+50", "−20", "+30", "+15", "+10", "+5"]
+
+
+def test_the_worst_rows_are_named_by_their_date(shops, tmp_path):
+    worst, source = table_with(blocks_of(shops), "Miss"), pd.read_csv(tmp_path / "shops.csv")
+    assert list(worst["Opened"]) == [source.Opened[int(row) - 1] for row in worst["Row"]]
+
+
+def test_a_yes_no_report_has_chances_the_decision_and_how_blanks_and_new_categories_score(leavers):
+    leavers.document.set_decision(Top(40), "Top 40")
+    blocks = blocks_of(leavers)
+    assert "select the 40 rows with the highest prediction" in words_of(blocks)
+    assert "typical miss" not in words_of(blocks).lower()
+    assert table_with(blocks, "Total points")["0"].item() == "50%"
+    assert table_with(blocks, "If it is blank").to_numpy().tolist() == [
+        ["Age", "no rule applies", ""],
+        ["Plan", "rule 2 applies (+3 points)", "rule 3 applies (−2 points); rule 4 may apply"],
+    ]
+    leavers.menu("Report with preview")
+    assert [field.accessibleName() for field in leavers.dialog.findChildren(QLineEdit)] == ["Title"]
+
+
+def test_the_appendix_has_what_it_takes_to_repeat_the_analysis(shops):
+    type_formula(shops, "Sales = 90 * 1.01 per crowding * 1.4 if Area > 65 where crowding = Staff / Area")
+    shops.document.change_setup(lambda setup, _: setup.with_weighting("Age", None), "Weighted", "")
+    shops.settle()
+    blocks = blocks_of(shops)
+    assert table_with(blocks, "Count")["Count"].astype(int).sum() == 400
+    settings = dict(table_with(blocks, "Setting").to_numpy().tolist())
+    assert (settings["File"], settings["Split"], settings["Scale"]) == ("shops.csv", "random, seed 0", "percent")
+    for words in ("calculated as Staff / Area", 'as much as its "Age"', str(shops.document.formula)):
+        assert words in words_of(blocks)
+
+
+def test_the_users_words_and_sections_reach_the_preview_the_file_and_the_project(shops, tmp_path):
+    shops.menu("Report with preview")
+    preview = shops.find(Preview)
+    pages = len(preview.pages)
+    shops.click("Appendix for a reviewer")
+    assert len(preview.pages) < pages
+    shops.enter("Title", HOSTILE)
+    shops.enter("Units", "€")
+    shops.find(QPlainTextEdit, "Conclusion").setPlainText("Open larger shops.")
+    shops.click("Save as web page…")
+    shops.pick_file(tmp_path / "report.html")
+    page = Page(tmp_path / "report.html")
+    assert all(words in page.text for words in (HOSTILE, "Open larger shops.", "miss ±€", "Effect (€)"))
+    assert "Appendix" not in page.text
+    assert "script" not in page.tags
+    save_project(shops.document.analysis, tmp_path / "shops.bann")
+    chosen = ReportChoices(HOSTILE, "Open larger shops.", "€", frozenset({Section.APPENDIX}))
+    assert open_project(tmp_path / "shops.bann").report == chosen
+
+
+def test_what_is_on_screen_can_be_added_moved_and_removed_and_says_when_it_is_old(shops, tmp_path):
+    shops.page("Explain")
+    chart = shops.find(ImportanceChart)
+    next(action for action in chart.findChildren(QAction) if action.text() == "Add to report").trigger()
+    shops.document.add_to_report(Exhibit("Calls", (Cells(("Name",), ((HOSTILE,),)),)))
+    picture, calls = shops.document.analysis.report.exhibits
+    assert (picture.title, type(picture.parts[0])) == (chart.title.text(), Drawing)
+    assert picture.parts[0] in blocks_of(shops)
+    assert OUTDATED not in words_of(blocks_of(shops))
+
+    save_project(shops.document.analysis, tmp_path / "shops.bann")
+    assert open_project(tmp_path / "shops.bann").report.exhibits == (picture, calls)
+    shops.document.delete_rule(0)
+    assert OUTDATED in words_of(blocks_of(shops))
+    shops.menu("Report with preview")
+    shops.click("Down")
+    assert shops.document.analysis.report.exhibits == (calls, picture)
+    shops.click("Remove")
+    assert shops.document.analysis.report.exhibits == (calls,)
+    assert shops.find(QListWidget).item(0).text() == "Calls (from an earlier formula)"
 
 
 @pytest.mark.parametrize(
     ("formula", "pages"),
-    [("Sales = 5", 3), ("Sales = 5" + "".join(f"\n + 1 if Area > {20 + n}" for n in range(70)), 5)],
+    [("Sales = 5", 2), ("Sales = 5" + "".join(f"\n + 1 if Area > {20 + n}" for n in range(70)), 8)],
     ids=["no rules", "70 rules"],
 )
 def test_the_pdf_takes_the_pages_that_it_needs(shops, tmp_path, formula, pages):
     type_formula(shops, formula)
     content = export(shops, "Report as PDF", tmp_path / "report.pdf").read_bytes()
     assert pages - 1 <= len(re.findall(rb"/Type /Page\b", content)) <= pages + 1
+
+
+@pytest.mark.parametrize(("answer", "rows"), [("First 1,000 rows", 1000), ("All 1,050 rows", 1050)])
+def test_a_long_tables_workbook_holds_a_thousand_rows_unless_all_are_asked_for(user, tmp_path, answer, rows):
+    user.open(write_shops(tmp_path / "shops.csv", rows=1050))
+    type_formula(user, FORMULA.partition("\n  -")[0])
+    user.menu("Excel workbook")
+    user.click(answer)
+    user.pick_file(tmp_path / "live.xlsx")
+    predictions = pd.read_excel(tmp_path / "live.xlsx", engine="calamine")["prediction"]
+    assert list(predictions) == list(user.document.review.predictions[:rows])
+    assert ("first 1,000 of 1,050 rows" in user.window.notice.text) == (rows == 1000)
+
+
+def test_the_rules_go_to_a_csv_with_their_ranges_and_stability(shops, tmp_path):
+    type_formula(shops, "Sales = 100 + 55 if Area > 65 + 9 if Age > 3; off + 5 if Opened > 2024-06-01")
+    rules = pd.read_csv(export(shops, "Rules as CSV", tmp_path / "rules.csv"))
+    assert list(rules) == ["line", "amount", "low", "high", "found_again"]
+    real, idle = rules.itertuples()
+    assert (real.line, real.amount, idle.line) == ("Area is over 65", 55, "Opened is after 2024-06-01")
+    assert 40 < real.low < 55 < real.high < 70
+    assert idle.low < 0 < idle.high
+    assert real.found_again > 0.9 > 0.2 > idle.found_again
 
 
 def test_the_query_scores_the_table_that_was_named(shops, tmp_path):

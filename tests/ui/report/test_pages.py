@@ -1,0 +1,65 @@
+"""Where pages end, as read back from the PDF."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from bann_desktop.ui.report.blocks import Heading, Listing, Paragraph, Report, Voice
+from bann_desktop.ui.report.pages import Pages
+
+
+@pytest.fixture
+def words_by_page():
+    if not shutil.which("pdftotext"):
+        pytest.skip("poppler's pdftotext is not installed")
+
+    def read(*blocks):
+        pdf = Pages(Report("", blocks)).pdf()
+        text = subprocess.run(["pdftotext", "-layout", "-", "-"], input=pdf, capture_output=True, check=True).stdout
+        return [page.split() for page in text.decode().split("\f")[:-1]]
+
+    return read
+
+
+def filler(lines):
+    return Paragraph("\n".join(["filler"] * lines))
+
+
+def listing(rows, **options):
+    return Listing(("Heading",), [(f"r{row}",) for row in range(rows)], **options)
+
+
+def rows_on(page):
+    return [int(word[1:]) for word in page if word.startswith("r")]
+
+
+@pytest.mark.parametrize("lines", range(54, 76, 2))
+def test_a_short_table_stays_whole_with_its_title_and_its_small_print(words_by_page, lines):
+    pages = words_by_page(filler(lines), Heading("Title"), listing(3), Paragraph("Small", Voice.SMALL))
+    assert any({"Title", "Heading", "r0", "r1", "r2", "Small"} <= set(page) for page in pages)
+
+
+@pytest.mark.parametrize("lines", range(2, 74, 7))
+def test_a_long_table_has_each_row_once_under_its_headings_and_no_stragglers(words_by_page, lines):
+    pages = [page for page in words_by_page(filler(lines), listing(70)) if rows_on(page)]
+    assert [row for page in pages for row in rows_on(page)] == list(range(70))
+    assert all(page.count("Heading") == 1 and len(rows_on(page)) >= 3 for page in pages)
+
+
+def test_a_page_ends_between_the_cards_blocks(words_by_page):
+    pages = words_by_page(listing(140, group_starts=range(0, 140, 7)))
+    assert len(pages) > 2
+    assert all(rows_on(page)[0] % 7 == 0 for page in pages)
+
+
+def test_text_and_cells_longer_than_a_page_lose_nothing(words_by_page):
+    long = " ".join(f"r{word}" for word in range(3000))
+    for block in (Paragraph(long), Listing(("Heading",), [(long,)])):
+        assert {row for page in words_by_page(block) for row in rows_on(page)} == set(range(3000))
+
+
+def test_a_table_too_wide_for_the_page_is_made_to_fit(words_by_page):
+    cells = [f"{'9' * 25}{column}" for column in range(10)]
+    (page,) = words_by_page(Listing(["Heading"] * 10, [cells], numeric=range(10)))
+    assert set(cells) <= set(page)
