@@ -107,6 +107,13 @@ def test_durations_may_be_seconds_or_written_as_on_a_clock(predict):
     assert predict(cases.DURATIONS, {"wait": "INTEGER"}, {"wait": [3930, None]}) == [3930, -1]
 
 
+def test_durations_may_be_times_or_intervals(predict, request):
+    if request.node.callspec.params["predict"] not in ("duckdb", "postgresql"):
+        pytest.skip("only DuckDB and PostgreSQL are promised to read these types")
+    assert predict(cases.DURATIONS, {"wait": "TIME"}, {"wait": ["09:30:00", None]}) == [34200, -1]
+    assert predict(cases.DURATIONS, {"wait": "INTERVAL"}, {"wait": ["1 day", "1 day 02:00:00"]}) == [86400, 93600]
+
+
 def test_a_time_stamp_with_an_offset_keeps_its_clock_time(predict):
     model = bare('y = 0 + 1 if day < 2024-03-02 + 2 if hour(day) is "23"')
     texts = ["2024-03-01T23:30:00-05:00", "2024-03-01 23:30:00.5+09:00", "2024-03-01T23:30:00Z", "2024-03-01"]
