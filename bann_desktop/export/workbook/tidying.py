@@ -45,8 +45,9 @@ class Tidied(Language):
         return self._slots[column, part]
 
     def seen(self, column: str) -> SeenColumn | None:
-        model = self.model
-        return {model.formula.target: model.target, model.formula.exposure: model.exposure, **model.columns}.get(column)
+        if column == self.model.formula.target:
+            return self.model.target
+        return self.model.exposure if column == self.model.formula.exposure else self.model.columns.get(column)
 
     def is_clock(self, column: str) -> bool:
         """Its cells are times, which a spreadsheet counts in days, and the rules count in seconds."""
