@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QLineEdit, QListWidget, QPlainTextEdit
 from bann_desktop.model.scoring.decision import Top
 from bann_desktop.project.report import Cells, Drawing, Exhibit, ReportChoices, Section
 from bann_desktop.project.storage.archive import open_project, save_project
+from bann_desktop.project.verdicts.certainty import certainty_of
 from bann_desktop.ui.charts.importance import ImportanceChart
 from bann_desktop.ui.report.blocks import Heading, Listing, Paragraph
 from bann_desktop.ui.report.material import OUTDATED, Material
@@ -207,7 +208,8 @@ def test_the_rules_go_to_a_csv_with_their_ranges_and_stability(shops, tmp_path):
     assert list(rules) == ["line", "amount", "low", "high", "found_again"]
     real, idle = rules.itertuples()
     assert (real.line, real.amount, idle.line) == ("Area is over 65", 55, "Opened is after 2024-06-01")
-    assert 40 < real.low < 55 < real.high < 70
+    shown = certainty_of(shops.document.state).of_rule(0)
+    assert (real.low, real.high) == pytest.approx((shown.low, shown.high), rel=1e-5)
     assert idle.low < 0 < idle.high
     assert real.found_again > 0.9 > 0.2 > idle.found_again
 
