@@ -8,7 +8,7 @@ from bann_desktop.model.names import fold
 from bann_desktop.project.report import ReportChoices
 from bann_desktop.project.scoring.request import ScoringRequest
 from bann_desktop.project.setup import Setup
-from bann_desktop.project.state import State
+from bann_desktop.project.state import Kept, State
 from bann_desktop.project.verdicts.effects import Effect, effect_of
 from bann_desktop.support.errors import UserError
 from bann_desktop.training.options import Options
@@ -25,14 +25,6 @@ class Entry:
     description: str
     note: str = ""
     effect: Effect | None = None
-
-
-@dataclass(frozen=True)
-class Kept:
-    """A formula put by under a name. Its whole state is kept, which tells what it has learnt from."""
-
-    name: str
-    state: State
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from bann_desktop.explain.card.bands import Card
 from bann_desktop.explain.card.building import rate_card
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.names import unused_name
-from bann_desktop.project.analysis import Analysis, Kept
+from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.setup import Setup
-from bann_desktop.project.state import State
+from bann_desktop.project.state import Kept, State
 
 
 @dataclass(frozen=True)

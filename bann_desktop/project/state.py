@@ -210,6 +210,14 @@ class State:
         return self.setup.table.select(names).take(rows), self.setup.require_target().take(rows)
 
 
+@dataclass(frozen=True)
+class Kept:
+    """A formula put by under a name. Its whole state is kept, which tells what it has learnt from."""
+
+    name: str
+    state: State
+
+
 def question_of(target: Target) -> tuple[str | None, ...]:
     return target.name, target.positive, target.exposure
 

@@ -12,12 +12,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QPlainTextEdit
 
 from bann_desktop.model.conditions import OneOf, Threshold
-from bann_desktop.model.dates import Part
-from bann_desktop.model.language.words import condition_words
+from bann_desktop.model.dates import CALENDAR_PARTS
+from bann_desktop.model.language.words import amount_words, shape_words
 from bann_desktop.model.table import Kind
 from bann_desktop.ui.charts.misses import GroupMissesChart
 from bann_desktop.ui.widgets.grid import Grid
-from tests.export.libreoffice import recalculate
+from tests.export.libreoffice import columns_of, recalculate
 
 
 def write_csv(path, rows):
@@ -33,6 +33,11 @@ def read_csv(path):
 
 def notes(listing):
     return " ".join(note.text for note in listing.notes)
+
+
+def choose_style(user, title):
+    next(one for one in user.workspace.headline.chooser.menu().actions() if one.text().startswith(title)).trigger()
+    user.settle()
 
 
 def click_rule(user, index):
@@ -83,6 +88,7 @@ def test_valuing_flats(user, tmp_path):
     assert set(setup.inputs) == {"Postcode", "District", "Area", "Floor"}
     assert all(f'"{name}"' in notes(user.workspace.data_page.notes) for name in ("Deed number", "Commission"))
 
+    choose_style(user, "Binary network (BANN)")
     user.click("Train")
     assert min(min(facts.rows, len(setup.split.fit) - facts.rows) for facts in document.review.rules) >= 15
     user.click_chart(page.curve.chart, 8, document.review.fit.mse)
@@ -118,13 +124,15 @@ def test_valuing_flats(user, tmp_path):
 
     for entry, name in (("Report as a web page", "report.html"), ("Excel workbook", "prices.xlsx")):
         user.menu(entry)
+        if name.endswith(".xlsx"):
+            user.click("All 1,500 rows")
         user.pick_file(tmp_path / name)
     report = html.unescape((tmp_path / "report.html").read_text(encoding="utf-8"))
     for rule in refitted.rules:
-        assert document.style.signed(rule.amount) in report
-        assert condition_words(rule.condition, document.style) in report
+        assert amount_words(rule.scale, rule.amount, document.style) in report
+        assert shape_words(rule.shape, document.style) in report
     assert f"±{document.style.rounded(document.review.test.typical_miss)}" in report
-    prices = recalculate(tmp_path / "prices.xlsx")["prices"]["prediction"]
+    prices = columns_of(recalculate(tmp_path / "prices.xlsx")["prices"])["prediction"]
     assert prices == pytest.approx(list(document.review.predictions))
 
 
@@ -155,11 +163,13 @@ def test_planning_shop_sales(user, tmp_path):
 
     user.click("Train")
     pieces = [piece for rule in document.formula.rules for piece in rule.condition.parts]
-    assert {piece.part for piece in pieces if isinstance(piece, OneOf)} >= set(Part)
+    assert {piece.part for piece in pieces if isinstance(piece, OneOf)} >= set(CALENDAR_PARTS)
     user.page("Explain")
-    user.tab("Where it is wrong")
+    user.tab("How good")
     user.tab("By group")
-    assert "run low" in user.find(GroupMissesChart).sentence.text()
+    assert "run low" not in user.find(GroupMissesChart).sentence.text()
+    (trend,) = (rule for rule in document.formula.rules if rule.slope and rule.slope.is_date)
+    assert (trend.amount, trend.slope.is_closed) == (pytest.approx(1.08, abs=0.005), False)
 
     user.menu("Edit as text")  # So that the formula reads the shop, whatever training chose.
     user.find(QPlainTextEdit).appendPlainText('+ 100 if Shop is "Shop 7"')
@@ -202,7 +212,6 @@ def test_choosing_customers_to_call(user, tmp_path):
     user.open(write_csv(tmp_path / "customers.csv", customer_months()))
     user.choose("Column to predict", "Left")
     assert np.nanmean(document.setup.target.values) == pytest.approx(0.04, abs=0.005)
-    assert all(words in user.workspace.headline.caveats.text for words in ("estimated rate", "outside 0–100%"))
     assert "Cancellation reason" not in document.setup.inputs
     assert '"Cancellation reason"' in notes(user.workspace.data_page.notes)
 
@@ -220,5 +229,7 @@ def test_choosing_customers_to_call(user, tmp_path):
     assert len(calls) == 40_000
     first = max(calls, key=lambda row: float(row["prediction"]))
     reasons = " ".join(first[f"reason_{place}"] for place in (1, 2, 3))
-    assert "Complaints is over 1" in reasons
-    assert "Months is at most 13" in reasons
+    assert f"Complaints is {first['Complaints']}: +" in reasons
+    assert f"Months is {first['Months']}: +" in reasons
+    assert int(first["Complaints"]) > 1
+    assert all(0 < float(row["prediction"]) < 1 for row in calls)

@@ -13,10 +13,10 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.metrics import Measure
 from bann_desktop.model.scoring.decision import decision_from_json, decision_to_json
 from bann_desktop.model.text.parsing import parse_formula
-from bann_desktop.project.analysis import Analysis, Entry, Kept
+from bann_desktop.project.analysis import Analysis, Entry
 from bann_desktop.project.report import ReportChoices
 from bann_desktop.project.setup import Setup
-from bann_desktop.project.state import Curve, State, can_read
+from bann_desktop.project.state import Curve, Kept, State, can_read
 from bann_desktop.project.storage.bulk import Fetch, Store
 from bann_desktop.project.storage.curves import decode_curve, encode_curve
 from bann_desktop.project.storage.report import decode_report, encode_report

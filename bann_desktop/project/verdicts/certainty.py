@@ -47,9 +47,7 @@ class Certainty:
         state, plan = self.state, self.state.setup.plan
         sentences = ["Each 95% range takes the rules as given, and is centred on the best fit before any rounding."]
         if any(rule.shape in state.picked for rule in state.require_formula().active_rules):
-            sentences.append(
-                "It does not allow for training having picked them from many, so it errs on the sure side."
-            )
+            sentences.append("It does not allow for training having picked them from many, so it may be too narrow.")
         if plan is not None and plan.by is SplitBy.GROUP:
             sentences.append(f'Rows with the same "{plan.column}" are not counted as separate evidence.')
         return " ".join(sentences)

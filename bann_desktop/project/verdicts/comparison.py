@@ -9,9 +9,8 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import target_words
 from bann_desktop.model.metrics import Errors, measure
-from bann_desktop.project.analysis import Kept
 from bann_desktop.project.setup import Setup
-from bann_desktop.project.state import State, can_read, question_of
+from bann_desktop.project.state import Kept, State, can_read, question_of
 from bann_desktop.project.verdicts.certainty import clusters_of
 from bann_desktop.project.verdicts.headline import figure_words
 from bann_desktop.support.arrays import Floats, Ints

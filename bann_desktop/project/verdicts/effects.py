@@ -19,10 +19,6 @@ class Effect:
     figure_before: float | None = None
     rows_affected: int | None = None  # Of the whole table.
 
-    @property
-    def typical_miss(self) -> float:
-        return self.figure
-
 
 def effect_of(before: State | None, after: State) -> Effect:
     errors = judge(after, after.judged)

@@ -56,8 +56,9 @@ class GroupGap:
         else:
             meaning = "That range does not include zero, so chance alone is unlikely to explain the gap."
         return (
-            f"{alike}, it is {self._difference(estimate, style)} for {self.groups.first} than for "
-            f"{self.groups.second}, and could be anywhere from {low} to {high} (95% range). {meaning}"
+            f"{alike}, {self._subject} is {self._difference(estimate, style)} where {self.groups.column} is "
+            f"{self.groups.first} than where it is {self.groups.second}. "
+            f"It could be anywhere from {low} to {high} (95% range). {meaning}"
         )
 
     def cautions(self, style: NumberStyle) -> tuple[str, ...]:

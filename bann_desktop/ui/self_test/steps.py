@@ -22,8 +22,9 @@ _EXPORTS = (
     ("Report as a web page", "report.html", b"data:image/png"),
     ("Excel workbook", "workbook.xlsx", b"xl/worksheets"),
     ("SQL query", "query.sql", b"SELECT"),
+    ("Rules as CSV", "rules.csv", b"found_again"),
     ("Model file", "model.json", b"formula"),
-    ("Formula as text", "formula.txt", b" if "),
+    ("Formula as text", "formula.txt", b"Price = "),
 )
 
 
@@ -69,8 +70,10 @@ def _train(user: Driver, _folder: Path) -> None:
 def _edit(user: Driver, _folder: Path) -> None:
     """Edit, undo and refit"""
     document, trained = user.document, user.document.formula
-    user.enter("Amount", "12345")
-    _expect(document.rule and document.rule.amount == 12345, "the typed amount")
+    document.select_rule(0)
+    user.settle()
+    user.enter("Amount", "12")
+    _expect(document.rule and document.rule.scale.reading(document.rule.amount) == 12, "the typed amount")
     user.menu("Undo")
     _expect(document.formula == trained, "undo to bring the trained formula back")
     user.click("Delete")
@@ -108,6 +111,8 @@ def _export(user: Driver, folder: Path) -> None:
         user.menu(entry)
         if name.endswith(".sql"):
             user.click("Choose a file…")
+        if name.endswith(".xlsx"):
+            user.click(f"All {user.document.style.exact(user.document.setup.table.rows)} rows")
         user.pick_file(folder / name)
         _expect(mark in (folder / name).read_bytes(), f"a whole {name}")
     table, formula = user.document.setup.table, user.document.state.require_formula()

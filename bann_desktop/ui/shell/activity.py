@@ -4,11 +4,12 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QToolButton, QWidget
 
 from bann_desktop.ui.jobs import Job, Jobs
+from bann_desktop.ui.shell.filing import SAVING
 from bann_desktop.ui.widgets.layouts import row
 from bann_desktop.ui.widgets.text import label, shortened
 
 _POLL_MS = 150  # Work that ends sooner is never shown, so nothing flickers.
-_UNSTOPPABLE = {"save"}
+_UNSTOPPABLE = {SAVING}
 
 
 class Activity(QWidget):

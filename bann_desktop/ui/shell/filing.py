@@ -22,7 +22,7 @@ from bann_desktop.ui.jobs import Job
 from bann_desktop.ui.widgets.dialogs import ask, ask_to_open, ask_to_save
 from bann_desktop.ui.widgets.reading_controls import ask_how_to_read
 
-_SAVING = "save"
+SAVING = "save"  # The lane of the job.
 
 
 class Filing:
@@ -57,7 +57,7 @@ class Filing:
         path = self._document.path
         if path is None:
             self.save_as(then)
-        elif self._document.jobs.is_busy(_SAVING) or stamp_of(path) in (self._stamp, None):
+        elif self._document.jobs.is_busy(SAVING) or stamp_of(path) in (self._stamp, None):
             self._save_to(path, then)
         else:
             ask(
@@ -162,7 +162,7 @@ class Filing:
             if then:
                 self.when_safe(then)  # Asks again if there were edits during a long save.
 
-        document.jobs.start(_SAVING, work, done, label=f"Saving {path.name}")
+        document.jobs.start(SAVING, work, done, label=f"Saving {path.name}")
 
 
 def _read(source: Source, job: Job, settings: ReadSettings | None = None) -> Analysis:

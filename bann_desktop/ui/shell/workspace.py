@@ -41,7 +41,7 @@ class Workspace(QWidget):
         self.predict_page = PredictPage(document)
         self._add_page(self.data_page, "Data", "See how the file was read, and choose the inputs.")
         self._add_page(self.model_page, "Model", "Grow the formula, read it and edit it.")
-        self._add_page(self.explain_page, "Explain", "What matters, why a row gets its number, and where it is wrong.")
+        self._add_page(self.explain_page, "Explain", "What matters, why a row gets its number, how good and how sure.")
         self._add_page(self.predict_page, "Predict", "Score another file with the formula.")
 
         self.page_list.currentRowChanged.connect(self._stack.setCurrentIndex)

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QStyle, QToolButton, QWidget
 
 from bann_desktop.ui.widgets.layouts import STRETCH, column, row
 from bann_desktop.ui.widgets.text import label, set_role
@@ -15,7 +15,11 @@ class Severity(StrEnum):
     PROBLEM = "problem"
 
 
-_MARKS = {Severity.INFO: "ⓘ", Severity.WARNING: "⚠", Severity.PROBLEM: "⚠"}
+_ICONS = {
+    Severity.INFO: QStyle.StandardPixmap.SP_MessageBoxInformation,
+    Severity.WARNING: QStyle.StandardPixmap.SP_MessageBoxWarning,
+    Severity.PROBLEM: QStyle.StandardPixmap.SP_MessageBoxCritical,
+}
 _LONGEST = 700
 
 
@@ -43,7 +47,8 @@ class Notice(QFrame):
         return self._message.text()
 
     def say(self, text: str, severity: Severity = Severity.PROBLEM) -> None:
-        self._mark.setText(_MARKS[severity])
+        if text:
+            self._mark.setPixmap(self.style().standardIcon(_ICONS[severity]).pixmap(self.fontMetrics().height()))
         self._message.setText(text if len(text) <= _LONGEST else text[:_LONGEST] + "…")
         set_role(self, severity.value)
         self.setVisible(bool(text))

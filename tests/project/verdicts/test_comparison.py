@@ -4,8 +4,8 @@ import pytest
 from bann_desktop.data.splits import SplitPlan
 from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.text.parsing import parse_formula
-from bann_desktop.project.analysis import Kept
 from bann_desktop.project.rivals import Rival, made_current
+from bann_desktop.project.state import Kept
 from bann_desktop.project.verdicts.comparison import compare
 from bann_desktop.support.errors import UserError
 from tests.project.analyses import trained, with_rule

@@ -35,7 +35,7 @@ class _Ribbon:
 
 class BandChart(FigureChart[EffectBand]):
     def __init__(self) -> None:
-        super().__init__("A column's effect, and how much it varies")
+        super().__init__("A column's effect")
 
     def draw_figure(self, figure: EffectBand) -> None:
         column, places, band = figure.values, _places(figure), faint(self.colors.accent, 0.22)

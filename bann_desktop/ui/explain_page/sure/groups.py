@@ -41,7 +41,7 @@ class GroupsView(Panel):
             "Choose the column that holds the groups. The other inputs on the Data page are accounted for.",
         )
         choosers = row(
-            label("Compare"), self._column, label("is"), self._first, label("against"), self._second, STRETCH
+            label("Compare rows where"), self._column, label("is"), self._first, label("against"), self._second, STRETCH
         )
         choosers.addWidget(button_for(self._report))
         column(choosers, self.notice, self._result, (self._empty, 100), STRETCH, on=self, spacing=8)

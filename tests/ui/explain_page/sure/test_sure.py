@@ -71,7 +71,7 @@ def test_comparing_two_groups(user_on_page):
     user.choose("Other group", "South")
     said = " ".join(label.text() for label in view.findChildren(QLabel) if label.isVisible())
     assert "alike in Area, Age, Staff, Floor and Opened" in said
-    assert "lower for North than for South" in said
+    assert "lower where Region is North than where it is South" in said
     user.click("Add to report")
     assert user.document.analysis.report.exhibits[0].title == "Region: North against South"
 
