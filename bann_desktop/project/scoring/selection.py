@@ -130,7 +130,8 @@ def first_top(state: State, candidates: Floats | None) -> Top:
 
 
 def first_cut_off(state: State, candidates: Floats | None) -> CutOff:
-    return CutOff(round_significant(float(np.nanquantile(_or_own(candidates, state), 1 - _FIRST_SHARE)), 2))
+    low, high = np.nanquantile(_or_own(candidates, state), [1 - 1.5 * _FIRST_SHARE, 1 - _FIRST_SHARE])
+    return CutOff(round_significant(shortest_between(low, high), 10))
 
 
 def _or_own(candidates: Floats | None, state: State) -> Floats:

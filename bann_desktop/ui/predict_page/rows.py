@@ -10,8 +10,9 @@ from bann_desktop.support.arrays import Ints
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.exhibits import model_exhibit, report_action
 from bann_desktop.ui.widgets.controls import Choice, check_box
+from bann_desktop.ui.widgets.copying import actions_button
 from bann_desktop.ui.widgets.layouts import STRETCH, column, row
-from bann_desktop.ui.widgets.table_view import ShownColumn, TableView, Tone, actions_button
+from bann_desktop.ui.widgets.table_view import ShownColumn, TableView, Tone
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
 _LONGEST_LINE = 500

@@ -19,9 +19,9 @@ from bann_desktop.ui.document import Document
 from bann_desktop.ui.exhibits import report_action
 from bann_desktop.ui.predict_page.tallies import Tallies
 from bann_desktop.ui.widgets.controls import Choice, action
+from bann_desktop.ui.widgets.copying import actions_button, copy_cells
 from bann_desktop.ui.widgets.fields import Field
 from bann_desktop.ui.widgets.layouts import STRETCH, column, row
-from bann_desktop.ui.widgets.table_view import actions_button, copy_cells
 from bann_desktop.ui.widgets.text import label, tooltip
 
 _HEIGHT = 186
@@ -123,10 +123,13 @@ class Selecting(QWidget):
         self.complaint.setVisible(bool(message))
 
     def _take(self, selector: Selector | None) -> None:
-        decision = self._document.state.decision if selector else None
+        state = self._asked[0] if self._asked else None
+        decision = state.decision if state else None
         self._selector = selector if decision else None
-        for widget in (self.chart, self.tallies, self._menu, self.sentence):
+        for widget in (self.chart, self.tallies, self._menu):
             widget.setVisible(self._selector is not None)
+        self.sentence.setVisible(bool(state and decision and state.setup.require_target().is_yes_no))
+        self.sentence.setText("The held-out rows all have the same answer, so its mistakes cannot be counted.")
         if selector and decision:
             self.chart.show_figure(selector.gains(self._style))
             self.chart.show_share(selector.share(decision))

@@ -9,8 +9,9 @@ from bann_desktop.project.scoring.totals import Totals, TotalsBy, totals, ways_t
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.exhibits import model_exhibit, report_action
 from bann_desktop.ui.widgets.controls import Choice
+from bann_desktop.ui.widgets.copying import actions_button
 from bann_desktop.ui.widgets.layouts import column, row
-from bann_desktop.ui.widgets.table_view import ShownColumn, TableView, actions_button
+from bann_desktop.ui.widgets.table_view import ShownColumn, TableView
 from bann_desktop.ui.widgets.text import label, shortened
 
 

@@ -1,17 +1,13 @@
 """A table's rows on screen. A cell is put in words only when it shows, so a million rows cost no more than ten."""
 
-import csv
-import io
-import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import (
-    QAbstractItemModel,
     QAbstractTableModel,
     QItemSelection,
     QModelIndex,
@@ -19,26 +15,27 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QKeySequence
-from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QTableView, QToolButton, QWidget
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView, QTableView
 
 from bann_desktop.data.loaded import Unreadable
-from bann_desktop.export.rows import guarded
-from bann_desktop.model.decimals import exact_text, significant_digits
-from bann_desktop.model.language.numbers import MINUS, NumberStyle
+from bann_desktop.model.decimals import significant_digits
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Ints
 from bann_desktop.ui import theme
 from bann_desktop.ui.numbers import local_style
-from bann_desktop.ui.widgets.controls import action
+from bann_desktop.ui.widgets.copying import VALUE_ROLE
+from bann_desktop.ui.widgets.copying import actions_button as actions_button
+from bann_desktop.ui.widgets.copying import copy_cells as copy_cells
+from bann_desktop.ui.widgets.copying import offer_copying as offer_copying
 from bann_desktop.ui.widgets.text import shortened, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 _TEXT, _TIP, _ALIGNMENT = _Role.DisplayRole, _Role.ToolTipRole, _Role.TextAlignmentRole
 _INK, _FILL = _Role.ForegroundRole, _Role.BackgroundRole
-_VALUE = _Role.UserRole + 100  # What copying takes, where that is more exact than the text.
-_ROLES = frozenset({_VALUE, _TEXT, _TIP, _ALIGNMENT, _INK, _FILL})
+_ROLES = frozenset({VALUE_ROLE, _TEXT, _TIP, _ALIGNMENT, _INK, _FILL})
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LONGEST_TEXT, _LONGEST_TIP = 200, 1000
@@ -47,7 +44,6 @@ _WIDEST = 340
 _PADDING = 22
 _MOST_TYPED_DIGITS = 10  # A number with more was worked out by a machine, and shows with fewer.
 _SHOWN_DIGITS = 4
-_MOST_COPIED_CELLS = 200_000
 
 
 class Tone(Enum):
@@ -121,7 +117,7 @@ class _Rows(QAbstractTableModel):
         shown, row = self.columns[index.column()], int(self.rows[index.row()])
         if role == _TEXT:
             return shortened(shown.text(row), _LONGEST_TEXT)
-        if role == _VALUE:
+        if role == VALUE_ROLE:
             return shown.value(row)
         if role == _ALIGNMENT:
             return _alignment(shown)
@@ -149,7 +145,7 @@ class _Rows(QAbstractTableModel):
         shown = self.columns[section]
         if role == _TIP:
             return tooltip(shown.tip or shown.column.name[:_LONGEST_TIP])
-        if role == _VALUE:
+        if role == VALUE_ROLE:
             return shown.column.name
         if role == _TEXT:
             return shortened(shown.column.name, 48)
@@ -248,58 +244,6 @@ def make_plain(view: QTableView) -> None:
     for header in (view.horizontalHeader(), view.verticalHeader()):
         header.setHighlightSections(False)
     offer_copying(view)
-
-
-def offer_copying(view: QTableView) -> None:
-    """By the Copy key, and from a right click, which also offers any other action that is added to the view."""
-    copy = action(view, "Copy as cells", lambda: copy_cells(_cells_of(view.model())), QKeySequence.StandardKey.Copy)
-    copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-    view.addAction(copy)
-    view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-
-
-def actions_button(widget: QWidget, what: str) -> QToolButton:
-    """Puts a table's actions in plain sight, as a chart's are. `what` names it: "the totals"."""
-    tool = QToolButton(autoRaise=True, popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
-    tool.setText("⋯")
-    tool.setAccessibleName(f"Copy {what}")
-    tool.setToolTip(tooltip(f"Copy {what} as cells, or add them to the report."))
-    tool.setStyleSheet("QToolButton::menu-indicator { image: none; }")
-    menu = QMenu(tool)
-    menu.addActions(widget.actions())
-    tool.setMenu(menu)
-    return tool
-
-
-def copy_cells(rows: Iterable[Sequence[str | float | None]]) -> None:
-    """For pasting into a spreadsheet: numbers in the user's locale, and text that cannot run as a formula."""
-    decimal, text = local_style().decimal, io.StringIO()
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-        [_copied(cell, decimal) for cell in row] for row in rows
-    )
-    QApplication.clipboard().setText(text.getvalue())
-
-
-def _copied(cell: str | float | None, decimal: str) -> str:
-    if isinstance(cell, str):
-        return guarded("-" + cell[1:] if cell.startswith(MINUS) else cell, "\t")
-    return "" if cell is None or math.isnan(cell) else exact_text(cell).replace(".", decimal)
-
-
-def _cells_of(model: QAbstractItemModel) -> Iterator[list[str | float | None]]:
-    """The headings and the rows. A very long table is cut short, and its last line says so."""
-
-    def value(read: Callable[[int], Any]) -> Any:
-        exact = read(_VALUE)
-        return read(_TEXT) if exact is None else exact
-
-    places = range(model.columnCount())
-    copied = min(model.rowCount(), _MOST_COPIED_CELLS // max(len(places), 1))
-    yield [value(partial(model.headerData, place, Qt.Orientation.Horizontal)) for place in places]
-    for line in range(copied):
-        yield [value(model.index(line, place).data) for place in places]
-    if copied < model.rowCount():
-        yield [f"And {local_style().count(model.rowCount() - copied, 'more row')}, which are too many to copy."]
 
 
 def _alignment(shown: ShownColumn) -> Qt.AlignmentFlag:

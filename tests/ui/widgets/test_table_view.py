@@ -8,7 +8,7 @@ from bann_desktop.data.loaded import Unreadable
 from bann_desktop.model.column_format import Notation
 from bann_desktop.model.language.numbers import PLAIN, Wording
 from bann_desktop.model.table import Column, Table
-from bann_desktop.ui.widgets import table_view
+from bann_desktop.ui.widgets import copying
 from bann_desktop.ui.widgets.table_view import ShownColumn, TableView
 
 TABLE = Table.of(
@@ -90,7 +90,7 @@ def test_copying_gives_cells_with_every_digit_and_text_that_cannot_run(view, qtb
 
 
 def test_a_very_long_table_is_copied_in_part_and_says_so(view, monkeypatch):
-    monkeypatch.setattr(table_view, "_MOST_COPIED_CELLS", 4)
+    monkeypatch.setattr(copying, "_MOST_COPIED_CELLS", 4)
     view.show_table(TABLE)
     view.actions()[0].trigger()
     assert QApplication.clipboard().text().splitlines()[2:] == ["And 2 more rows, which are too many to copy."]

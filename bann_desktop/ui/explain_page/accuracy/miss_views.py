@@ -19,8 +19,9 @@ from bann_desktop.ui.explain_page.accuracy.score_table import NUMBER_MEASURES, S
 from bann_desktop.ui.explain_page.context import Context
 from bann_desktop.ui.explain_page.view import View
 from bann_desktop.ui.widgets.controls import Choice, button
+from bann_desktop.ui.widgets.copying import actions_button
 from bann_desktop.ui.widgets.layouts import card, column, row, splitter
-from bann_desktop.ui.widgets.table_view import ShownColumn, TableView, Tone, actions_button
+from bann_desktop.ui.widgets.table_view import ShownColumn, TableView, Tone
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
 

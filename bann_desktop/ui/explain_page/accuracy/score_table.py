@@ -15,8 +15,8 @@ from bann_desktop.project.verdicts.scores import Scores, scorecard
 from bann_desktop.ui.exhibits import report_action
 from bann_desktop.ui.explain_page.accuracy.judged_rows import Sets
 from bann_desktop.ui.widgets.controls import action
+from bann_desktop.ui.widgets.copying import actions_button, copy_cells
 from bann_desktop.ui.widgets.layouts import column, row
-from bann_desktop.ui.widgets.table_view import actions_button, copy_cells
 from bann_desktop.ui.widgets.text import label, tooltip
 
 _Measures = Mapping[str, tuple[str, Callable[[Errors, NumberStyle], str]]]  # Each has a meaning and a way to write it.
