@@ -68,7 +68,7 @@ def _lost_choices(old: Setup, new: Setup, style: NumberStyle) -> Iterator[str]:
             yield f"Rows where {exclusion.words(style)} can no longer be left out."
     if names := _named(name for name in old.knowledge.directions if name not in new.knowledge.directions):
         yield f"The limit on {names} is gone."
-    if names := _named(name for name in old.knowledge.orders if name not in new.knowledge.orders):
+    if names := _named(name for name in old.knowledge.orders if name in new.table and name not in new.knowledge.orders):
         yield f"The order of {names} is gone."
     if old.plan and new.plan and new.plan.by is not old.plan.by:
         yield f'"{old.plan.column}" can no longer split the rows, so they are split at random.'

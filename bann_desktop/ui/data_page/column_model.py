@@ -126,7 +126,7 @@ class ColumnModel(QAbstractTableModel):
             case Fact.VALUES:
                 if self._is_set_aside(name):
                     return f"Set aside: {self._reasons[name]}"
-                values = " < ".join(self._orders.get(name, ())) or self.profile(name).words
+                values = " → ".join(self._orders.get(name, ())) or self.profile(name).words
                 return self._told.get(name, "") + values
         return ""
 

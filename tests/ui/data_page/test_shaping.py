@@ -151,7 +151,7 @@ def test_an_order_is_proposed_rearranged_and_given_a_direction(user, page):
     user.click("Reverse")
     user.click("Use this order")
     user.choose("Direction", "Only lowers")
-    assert facts(user, Fact.VALUES)["Grade"] == "Only lowers. Fair < Poor < Good"
+    assert facts(user, Fact.VALUES)["Grade"] == "Only lowers. Fair → Poor → Good"
     assert user.document.setup.knowledge.directions == {"Grade": Direction.DOWN}
     user.click("Order…")
     user.click("No order")
