@@ -18,6 +18,7 @@ from typing import Any
 
 COLUMNS, REPEATS = 20, 3
 PANDAS = "import pandas, sys; pandas.read_csv(sys.argv[1])"
+EUROPEAN = str.maketrans(",.", ".,")
 BANN = "from bann_desktop.cli import main; raise SystemExit(main())"
 TABLES = {
     "whole": "whole numbers under 1,000",
@@ -25,6 +26,7 @@ TABLES = {
     "precise": "numbers to 17 digits",
     "mixed": "numbers, categories and dates",
     "labelled": "the same, with a text ID and quotes",
+    "currency": "euros, with thousands dots and decimal commas",
 }
 
 
@@ -34,7 +36,9 @@ def write_table(kind: str, rows: int, path: Path) -> None:
 
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.normal(50, 30, (rows, COLUMNS))).add_prefix("x")
-    if kind == "whole":
+    if kind == "currency":
+        frame = (frame * 40).map(lambda amount: f"{amount:,.2f} €".translate(EUROPEAN))
+    elif kind == "whole":
         frame = (frame.abs() * 4).astype(int)
     elif kind != "precise":
         frame = frame.round(4)
@@ -47,7 +51,7 @@ def write_table(kind: str, rows: int, path: Path) -> None:
     if kind == "labelled":
         frame["x0"] = [f"C{number:07}" for number in random.permutation(rows)]
         frame["x3"] += ", North"
-    frame.to_csv(path, index=False)
+    frame.to_csv(path, index=False, sep=";" if kind == "currency" else ",")
 
 
 def run(*arguments: str) -> tuple[float, float, float]:
@@ -99,10 +103,16 @@ def main() -> None:
     print("|---" * 9 + "|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
+        # An installed package has its bytecode ready, as pandas does. Here the first of the repeats makes it.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(folder) / "bytecode")
         for kind in arguments.tables or TABLES:
             apart(write_table, kind, arguments.rows, path)
+            clean = path
+            if kind == "currency":  # pandas would only make text of these, so it gets the same amounts written plainly.
+                apart(write_table, "rounded", arguments.rows, clean := Path(folder) / "clean.csv")
             # In turns, so that a busy spell slows both.
-            turns = [(run("-c", PANDAS, str(path)), run("-c", BANN, "inspect", str(path))) for _ in range(REPEATS)]
+            turns = [(run("-c", PANDAS, str(clean)), run("-c", BANN, "inspect", str(path))) for _ in range(REPEATS)]
             theirs, ours = map(min, zip(*turns, strict=True))
             stall, cancel = apart(responsiveness, path)
             print(

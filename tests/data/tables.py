@@ -32,6 +32,12 @@ def said(loaded):
     return " ".join(loaded.notices)
 
 
+def column_of(texts, separator=";", name="Value", **options):
+    rows = "".join(f'item{separator}"{text}"\n' for text in texts)
+    loaded = read(f"Item{separator}{name}\n{rows}", **options)
+    return cells(loaded.table[name]), said(loaded)
+
+
 def workbook(sheets, prepare=None):
     book = openpyxl.Workbook()
     book.remove(book.active)

@@ -5,15 +5,9 @@ import pytest
 
 from bann_desktop.model.column_format import ColumnFormat, DateOrder
 from bann_desktop.model.table import Kind
-from tests.data.tables import as_typed, cells, contents, read, said
+from tests.data.tables import as_typed, cells, column_of, contents, read, said
 
 NUMBER, DATE, CATEGORY = map(ColumnFormat, (Kind.NUMBER, Kind.DATE, Kind.CATEGORY))
-
-
-def column_of(texts, separator=";", name="Value", **options):
-    rows = "".join(f'item{separator}"{text}"\n' for text in texts)
-    loaded = read(f"Item{separator}{name}\n{rows}", **options)
-    return cells(loaded.table[name]), said(loaded)
 
 
 @pytest.mark.parametrize(

@@ -3,15 +3,18 @@
 import csv
 import gzip
 import io
+import struct
+import sys
 import zipfile
 from datetime import date, datetime, time
 
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bann_desktop.data import limits
-from bann_desktop.data.formats import delimited
+from bann_desktop.data.formats import book, delimited
 from bann_desktop.data.loaded import Source
 from bann_desktop.data.reader import read_table
 from bann_desktop.data.sources import open_source, pasted_source
@@ -185,6 +188,10 @@ def test_repeated_ods_cells_are_read_and_empty_ones_cost_nothing():
         (bytes(999), "binary"),
         (gzip.compress(b"a,b\n1,2\n", mtime=0), "compressed"),
         (b"<html><table>", "web page"),
+        (b"<div>\n<table>\n<tr><td>1</td></tr>", "web page"),
+        ("<style>td {}</style><table border=1>".encode("utf-16"), "web page"),
+        (b"MIME-Version: 1.0\nContent-Type: multipart/related;", "web archive"),
+        (b"<rows>\n <row><a>1</a></row>\n</rows>", "XML"),
         (b'[{"a": 1},\n{"a": 2}]', "JSON"),
         (zipped({"word/document.xml": "<a/>"}), "zip archive or a document"),
         (workbook({"S": TABLE})[:900], "damaged"),
@@ -246,3 +253,104 @@ def test_progress_rises_to_one_and_any_step_can_be_cancelled(content):
         seen = []
         with pytest.raises(CancelledError):
             read_table(source, progress=Progress(seen.append, lambda seen=seen, stop=stop: len(seen) >= stop))
+
+
+def test_the_notice_shows_a_word_as_it_was_read():
+    assert '"Größe"' in said(read("Town,Größe\nKöln,1\nMünchen,2\n".encode("cp1252")))
+
+
+def test_a_table_that_starts_like_a_bitmap_is_text():
+    assert read("BMI,Größe\n21.5,180\n25.5,170\n".encode("cp1252")).table.names == ("BMI", "Größe")
+
+
+def test_an_accent_far_into_a_file_is_noticed():
+    content = ("Town,Size\n" + "Bern,1\n" * 40_000 + "Zürich,2\n").encode("cp1252")
+    assert read(content).table["Town"].levels == ("Bern", "Zürich")
+
+
+@pytest.mark.parametrize("encoding", ["cp1250", "utf-8", "utf-16"])
+def test_the_usual_encoding_settles_all_but_unicode(encoding):
+    source = Source("t.csv", "Town,Size\nPlzeň,1\n".encode(encoding))
+    assert contents(read_table(source, usual_encoding="cp1250"))["Town"] == ["Plzeň"]
+
+
+@pytest.mark.parametrize("sign", ["£", "€", "¥"])
+@pytest.mark.parametrize("encoding", [None, "cp1250", "cp1251", "mac-roman", "cp850"])
+def test_a_currency_sign_in_any_encoding(sign, encoding):
+    content = f'Shop,Sales\nElm,"{sign}1,200.50"\nOak,{sign}7.25\n'.encode("cp1252")
+    assert contents(read(content, encoding=encoding))["Sales"] == [1200.5, 7.25]
+
+
+def test_markup_in_a_table_s_cells_is_text():
+    text = '<b>Farm</b>,<i>Cows</i>\n"<table>\n<tr>",1\nOak,2\n'
+    assert contents(read(text)) == {"<b>Farm</b>": ["<table>\n<tr>", "Oak"], "<i>Cows</i>": [1, 2]}
+
+
+def test_a_stray_cell_in_a_far_corner_is_left_out():
+    loaded = read(workbook({"S": TABLE}, lambda book: book["S"].cell(1_048_576, 20, "x")))
+    assert contents(loaded) == CLEAN
+    assert "T1048576" in said(loaded)
+
+
+def test_formulas_that_give_empty_text_were_calculated():
+    saved = io.BytesIO()
+    with xlsxwriter.Workbook(saved) as written:
+        sheet = written.add_worksheet()
+        sheet.write_row(0, 0, ["a", "b"])
+        for row, result in enumerate([2, "", 6], 1):
+            sheet.write(row, 0, row)
+            sheet.write_formula(row, 1, f'=IF(A{row + 1}=2,"",A{row + 1}*2)', None, result)
+    loaded = read(saved.getvalue())
+    assert (contents(loaded)["b"], loaded.notices) == ([2, None, 6], ())
+
+
+def test_a_workbook_with_its_parts_at_the_top_of_the_archive():
+    with zipfile.ZipFile(io.BytesIO(workbook({"S": TABLE}))) as archive:
+        moved = {
+            name: archive.read(name).replace(b"xl/", b"").replace(b"worksheets/", b"") for name in archive.namelist()
+        }
+    assert (
+        contents(read(zipped({name.replace("xl/", "").replace("worksheets/", ""): xml for name, xml in moved.items()})))
+        == CLEAN
+    )
+
+
+def test_a_binary_workbook():
+    def record(kind, body=b""):
+        return (bytes([kind]) if kind < 128 else bytes([kind & 127 | 128, kind >> 7])) + bytes([len(body)]) + body
+
+    def text(words):
+        return struct.pack("<I", len(words)) + words.encode("utf-16-le")
+
+    rows = b""
+    for index, (farm, cows) in enumerate(TABLE):
+        second = (
+            record(6, struct.pack("<II", 1, 0) + text(cows))
+            if index == 0
+            else record(5, struct.pack("<IId", 1, 0, cows))
+        )
+        rows += record(0, struct.pack("<I", index) + bytes(21)) + record(6, bytes(8) + text(farm)) + second
+    link = '<Relationships><Relationship Id="rId1" Type="{}" Target="{}"/></Relationships>'
+    kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/"
+    members = {
+        "_rels/.rels": link.format(kinds + "officeDocument", "xl/workbook.bin"),
+        "xl/_rels/workbook.bin.rels": link.format(kinds + "worksheet", "worksheets/sheet1.bin"),
+        "xl/workbook.bin": record(156, bytes(8) + text("rId1") + text("Herd")) + record(144) + record(132),
+        "xl/worksheets/sheet1.bin": record(148, struct.pack("<4I", 0, 3, 0, 1)) + record(145) + rows + record(146),
+    }
+    assert contents(read(zipped(members))) == CLEAN
+
+
+def test_a_loader_that_dies_is_only_a_refusal(monkeypatch):
+    monkeypatch.setattr(book, "_command", lambda: [sys.executable, "-c", "import os; os._exit(134)"])
+    with pytest.raises(UserError, match="too large for the memory"):
+        read(workbook({"S": TABLE}))
+
+
+def test_a_loader_that_hangs_can_be_cancelled(monkeypatch):
+    started = []
+    monkeypatch.setattr(
+        book, "_command", lambda: started.append(1) or [sys.executable, "-c", "import time; time.sleep(600)"]
+    )
+    with pytest.raises(CancelledError):
+        read_table(Source("t.xlsx", workbook({"S": TABLE})), progress=Progress(cancelled=lambda: bool(started)))

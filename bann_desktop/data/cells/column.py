@@ -62,7 +62,7 @@ class ColumnReader:
                 return typed
             if Reading.DATES in self.readings and numbers.unreadable.any() and (typed := self._as_dates_in_numbers()):
                 return typed
-            if not kinds.are_numbers(numbers, self.strip.take(numbers.unreadable)):
+            if not kinds.are_numbers(numbers, self.strip):
                 self._near_miss = self._say.of_near_numbers(numbers) if kinds.read_share(numbers) >= 0.5 else None
                 return None
         elif numbers.unreadable.any() and kinds.read_share(numbers) == 0 and (typed := self._as_truths()):

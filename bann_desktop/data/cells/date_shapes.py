@@ -40,16 +40,13 @@ _PERIODS = (
 )
 # With a year of two digits, only a Q or FY tells a period from a code such as T1-20.
 _PERIOD_YEAR = r"(?:FY\s?)?'?(?P<year>9999|(?<=[Y'])99|(?<=Q9[-/\s])99|(?<=9Q)99|^99(?=[-\s]?Q))"
-_PATTERNS = tuple(
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        *(_WEEKDAY + day + _TIME for day in _DAYS),
-        rf"{_WEEKDAY}{_NAME}\s+{_DAY}\s{_CLOCK}\s(?P<year>9999)",  # As Unix prints it.
-        *(rf"{_PERIOD_YEAR}[-/.\s]*{period}" for period in _PERIODS),
-        *(rf"{period}(?:[-/.,\s]+|(?<=\D)|(?=\D)){_PERIOD_YEAR}" for period in _PERIODS),
-    )
+_PATTERNS = (
+    *(_WEEKDAY + day + _TIME for day in _DAYS),
+    rf"{_WEEKDAY}{_NAME}\s+{_DAY}\s{_CLOCK}\s(?P<year>9999)",  # As Unix prints it.
+    *(rf"{_PERIOD_YEAR}[-/.\s]*{period}" for period in _PERIODS),
+    *(rf"{period}(?:[-/.,\s]+|(?<=\D)|(?=\D)){_PERIOD_YEAR}" for period in _PERIODS),
 )
-_PACKED = re.compile(r"(?P<year>9999)(?P<month>99)(?P<day>99)")
+_PACKED = r"(?P<year>9999)(?P<month>99)(?P<day>99)"
 _FIELDS = ("year", "half_year", "quarter", "month", "week", "week_day", "day", "hour", "minute", "second")
 
 
@@ -73,10 +70,10 @@ class DateShape:
 def date_shape(shape: str, packed: bool = False) -> DateShape | None:
     """`packed` allows 20240301."""
     shape = unguarded(shape.lstrip(Tag.MOMENT + Tag.NUMBER))
-    if "99" not in shape:
+    if "99" not in shape or (shape.count("9") < 3 and sum(map(str.isalpha, shape)) < 3):
         return None
     for pattern in (*_PATTERNS, _PACKED) if packed else _PATTERNS:
-        if match := pattern.fullmatch(shape):
+        if match := re.fullmatch(pattern, shape, re.IGNORECASE):
             found = {name: text for name, text in match.groupdict().items() if text is not None}
             if ("name" not in found or is_month(found["name"])) and (
                 "weekday" not in found or is_weekday(found["weekday"])

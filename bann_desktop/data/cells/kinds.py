@@ -39,7 +39,7 @@ def are_codes(numbers: Numbers) -> bool:
     return numbers.codes > 0 and not numbers.proofs and not numbers.ambiguous
 
 
-def are_numbers(numbers: Numbers, unreadable: Strip) -> bool:
+def are_numbers(numbers: Numbers, strip: Strip) -> bool:
     measures = {unit.removesuffix("s") for unit in numbers.units if is_measure(unit)}
     if are_codes(numbers) or len(measures) > 1:
         return False
@@ -49,6 +49,7 @@ def are_numbers(numbers: Numbers, unreadable: Strip) -> bool:
         return False
     values = numbers.values[~np.isnan(numbers.values)]
     different = np.unique(values)
+    unreadable = strip.take(numbers.unreadable)
     strays = unreadable.distinct()[1]
     count = len(unreadable)
     whole = bool((different % 1 == 0).all())

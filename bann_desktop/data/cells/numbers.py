@@ -78,7 +78,7 @@ class _Reading:
     def add_plain(self, places: slice, plain: PlainNumbers) -> bool:
         """Takes pandas' reading of some cells, unless their text might tell something new."""
         numbers = self.numbers
-        largest = max(float(np.fmax.reduce(plain)), -float(np.fmin.reduce(plain)))
+        largest = np.fmax.reduce(np.abs(plain))
         point_is_settled = self.decimal == "." and bool(numbers.proofs["."] or numbers.ambiguous["."])
         if largest == np.inf or (largest >= 10**_EXACT_DIGITS and not point_is_settled):
             return False

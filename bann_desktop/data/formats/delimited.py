@@ -27,6 +27,7 @@ _RUN_BYTES_PER_COLUMN = 10_000  # Each run costs pandas some time per column, so
 _FIRST_RUN_SHARE = 16
 _MOST_ROOMY_CELLS = 4_000_000  # Beyond this, room for `WIDEST` bytes in every cell of a run takes too much memory.
 _SAMPLE_ROWS = 100
+_CACHED_BYTES = 1 << 17  # Steps over this much stay in the processor's cache.
 
 _NO_VALUE = ("", "NA", "NaN", "nan", "N/A", "NULL", "null")
 _PLAIN_NUMBER = re.compile(rb"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?|" + "|".join(_NO_VALUE).encode())
@@ -136,7 +137,7 @@ class _Splitter:
                 BytesIO(b"\n".join([first_row, run])),
                 sep=self.separator.decode(),
                 header=None,
-                dtype={at: dtype for at, dtype in enumerate(dtypes) if dtype},
+                dtype={at: np.dtype(dtype) for at, dtype in enumerate(dtypes) if dtype} or None,
                 na_values=no_values,
                 keep_default_na=False,
                 skip_blank_lines=False,
@@ -156,9 +157,13 @@ class _Splitter:
     def _has_leading_zeros(self, run: memoryview) -> bool:
         """Whether any cell starts like 01, which a number would not show."""
         data = np.frombuffer(b"\n".join([b"", run]), dtype=np.uint8)
-        before, first, second = data[:-2], data[1:-1], data[2:]
-        starts_cell = (before == ord(self.separator)) | (before < ord(" ")) | (before == ord('"'))
-        return bool(np.any(starts_cell & (first == ord("0")) & (second - np.uint8(ord("0")) < 10)))
+        for start in range(0, len(data), _CACHED_BYTES):
+            piece = data[start : start + _CACHED_BYTES + 2]
+            before, first, second = piece[:-2], piece[1:-1], piece[2:]
+            starts_cell = (before == ord(self.separator)) | (before <= ord('"'))  # Or a line end, a space or a quote.
+            if np.any(starts_cell & (first == ord("0")) & (second - np.uint8(ord("0")) < 10)):
+                return True
+        return False
 
     def _has_no_short_rows(self, run: memoryview, block: Block) -> bool:
         if Grid([block]).column(block.width - 1, np.arange(len(block.widths))).lacks_value().any():

@@ -18,12 +18,14 @@ _OTHER_FILES = (
     (rb"PAR1\x15", "a Parquet file"),
     (rb"SQLite format 3", "a database"),
 )
+_OPENING_TAG = rb"(?![^\n]*>[,;\t|])<[!?a-z][^>]*>"  # But not a header of names in markup, such as <b>Farm</b>,Cows.
+_PAGE_TAG = rb"<(!doctype html|html|head|body|meta|table|tr)[\s>]"
 _OTHER_TEXTS = (
     (rb"\{\\rtf", "a text document"),
     (rb"(?is)(mime-version:|from:|content-type:).*multipart/related", "a web archive (MHTML)"),
-    # One of a page's own tags, in a file that starts with a tag, or at the start of a line and outside any quotes.
-    (rb'(?is)(<[!?a-z][^>]*>.*?|[^"]*?\n\s*)??<(!doctype html|html|head|body|meta|table|tr)[\s>]', "a web page"),
-    (rb"(?s)<\?xml|<[A-Za-z][^>]*>.*</[A-Za-z]", "an XML file"),
+    (rb"(?is)(%s.*?)?%s" % (_OPENING_TAG, _PAGE_TAG), "a web page"),
+    (rb'(?i)[^"]*?\n[ \t]*%s' % _PAGE_TAG, "a web page"),  # Further down, if it cannot be inside a quoted cell.
+    (rb"(?is)<\?xml|%s\s*<[a-z].*</[a-z]" % _OPENING_TAG, "an XML file"),
     (rb'(\[\s*)?\{\s*"[^"\n]*"\s*:', "a JSON file"),
 )
 _CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19\x1b]")

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
@@ -32,6 +33,17 @@ class Layout:
     notices: tuple[str, ...]
 
 
+class _Head:
+    """The first rows, each looked at only once."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.grid, self._row = grid, cache(partial(Row.of, grid))
+
+    def of(self, rows: Ints) -> list[Row]:
+        count = min(_MOST_HEAD_ROWS, max(_HEAD_CELLS // self.grid.width, _FEWEST_HEAD_ROWS))
+        return list(map(self._row, rows[:count].tolist()))
+
+
 def find_layout(
     name: str, sheet: Sheet, settings: ReadSettings, expected: Collection[str], progress: Progress
 ) -> Layout:
@@ -44,14 +56,15 @@ def find_layout(
     account.leave_out(Reason.HINT, [0] if sheet.starts_with_hint else [])
     if not len(account.rows):
         raise UserError(f'"{name}" is empty: there is no table in it. Choose another file or sheet.')
-    header, start = _header(name, grid, account.rows, settings, expected)
+    head = _Head(grid)
+    header, start = _header(name, grid, head.of(account.rows), settings, expected)
     header_rows = range(header[0].index if header else start, start)
     account.leave_out(Reason.TITLE, account.rows[account.rows < header_rows.start])
     account.set_apart(header_rows)
     account.leave_out(Reason.RULED, notes.ruled_lines(grid, account.rows))
     progress(0.5)
     had_rows = len(account.rows) > 0
-    doubtful_total = _leave_out_all_but_data(account, grid, header, bool(expected), progress) if had_rows else None
+    doubtful_total = _leave_out_all_but_data(account, head, header, bool(expected), progress) if had_rows else None
     account.bring_back([row - 1 for row in settings.kept_rows if row - 1 not in header_rows])
     if not len(account.rows):
         what = "only notes" if had_rows else "no rows"
@@ -70,10 +83,10 @@ def find_layout(
 
 
 def _leave_out_all_but_data(
-    account: Account, grid: Grid, header: list[Row], is_scored: bool, progress: Progress
+    account: Account, top: _Head, header: list[Row], is_scored: bool, progress: Progress
 ) -> Row | None:
     """Returns the last row if it is labelled as a total, and was kept."""
-    head = _head(grid, account.rows)
+    grid, head = top.grid, top.of(account.rows)
     if header:
         account.leave_out(Reason.ABOUT, [row.index for row in misfits.about_the_columns(head, is_scored=is_scored)])
     body = Body(header[-1:] + [row for row in head if row.index >= account.rows[0]])
@@ -93,21 +106,16 @@ def _leave_out_all_but_data(
     return doubtful
 
 
-def _head(grid: Grid, rows: Ints) -> list[Row]:
-    count = min(_MOST_HEAD_ROWS, max(_HEAD_CELLS // grid.width, _FEWEST_HEAD_ROWS))
-    return [Row.of(grid, index) for index in rows[:count]]
-
-
 def _header(
-    name: str, grid: Grid, rows: Ints, settings: ReadSettings, expected: Collection[str]
+    name: str, grid: Grid, head: list[Row], settings: ReadSettings, expected: Collection[str]
 ) -> tuple[list[Row], int]:
     """The header's rows, if there are any, and the index at which the data starts."""
     if settings.header_row == 0 or settings.header_rows == 0:
-        return [], int(rows[0])
+        return [], head[0].index
     if settings.header_row is not None:
         first = settings.header_row - 1
     else:
-        header, start = find_header(_head(grid, rows), expected)
+        header, start = find_header(head, expected)
         first = header[0].index if header else start
         if settings.header_rows is None:
             # A row that the user says is data ends the header.

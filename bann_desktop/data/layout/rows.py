@@ -32,7 +32,8 @@ class Row:
     @cached_property
     def kinds(self) -> dict[int, Kind]:
         """The kind of each cell that says something."""
-        return {at: value_kind(cell) or Kind.CATEGORY for at, cell in self.cells.items() if not is_marker(cell)}
+        values = {at: value_kind(cell) for at, cell in self.cells.items()}
+        return {at: kind or Kind.CATEGORY for at, kind in values.items() if kind or not is_marker(self.cells[at])}
 
     @property
     def start(self) -> int:

@@ -12,8 +12,6 @@ from bann_desktop.ui.widgets.layouts import column, row
 from bann_desktop.ui.widgets.reading_controls import Adjustment, ReadingControls, setting_name
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
-__all__ = ["Adjustment", "ReadingBar"]
-
 
 class ReadingBar(QFrame):
     """`changed` gets a change to the settings, and the same in words. `controls` go at the right."""
