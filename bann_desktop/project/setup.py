@@ -101,11 +101,6 @@ class Setup:
             return self.plan.column
         return next(iter(time_columns(self.table)), None)
 
-    @property
-    def later_rows(self) -> Ints:
-        """The held-out rows if they all come after the fit rows in time; otherwise none."""
-        return self.split.held_out if self.is_split_by_time else _NO_ROWS.fit
-
     @cached_property
     def readable(self) -> Table:
         """The columns that a rule of the user's own may read: the inputs first, then all others but the target."""

@@ -64,7 +64,7 @@ def test_held_out_parts_never_run_dry():
     before = setup_of(loans())
     assert len(with_rows_left_out(before, before.split.test, "odd").split.test) >= 25
     by_time = leaving_out(before.with_plan(SplitPlan(SplitBy.TIME, "Year")), "Year >= 2020")
-    assert (by_time.time_column, by_time.later_rows.max()) == ("Year", 149)
+    assert (by_time.time_column, by_time.split.held_out.max()) == ("Year", 149)
     with pytest.raises(UserError, match="would leave 0 rows"):
         leaving_out(before, "Year > 0")
 
