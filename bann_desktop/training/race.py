@@ -5,21 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bann_desktop.model.formula import Formula
 from bann_desktop.model.scale import ADD, ODDS, PERCENT, SCALES, Scale
-from bann_desktop.support.arrays import Floats
+from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import UserError
 from bann_desktop.training.options import Options, ScaleChoice, Style
-from bann_desktop.training.plain.learner import PlainLearner
+from bann_desktop.training.plain.sketch import sketches
 from bann_desktop.training.problem import Problem
 from bann_desktop.training.sizing import standard_errors, tamed
 
-_RULES = 6
-_FIT_ROWS = 2000
-_JUDGED_ROWS = 6000
 _FEWEST_ROWS = 20
-_ENOUGH_JUDGED = 600  # With fewer held-out rows than this, the race is run again with others held out.
-_HEATS = 3
+_MOST_ROWS = 12_000
+_ENOUGH_JUDGED = 1000  # With fewer held-out rows than this, the two halves change places for a second heat.
+_SLIGHT = 0.01  # A smaller share of the error is no win.
 _CLEAR = 0.5  # Standard errors by which percentages must win, since amounts are the simpler to follow.
 
 
@@ -55,7 +52,7 @@ def _race(problem: Problem) -> ChosenScale:
     for judge, seen in ((ADD, predictions), (PERCENT, np.maximum(predictions, np.minimum(floor, predictions[1])))):
         losses = tamed(judge.loss(target.values, judge.score(seen)), target.weights)
         lead += (losses[0] - losses[1]) / (losses.sum() or 1)
-    margin = _CLEAR * float(standard_errors(lead))
+    margin = max(_SLIGHT, _CLEAR * float(standard_errors(lead)))
     if lead.sum() > margin:
         return ChosenScale(
             PERCENT, "Percentages were chosen: in a short trial they missed held-out rows by less than amounts."
@@ -67,23 +64,14 @@ def _race(problem: Problem) -> ChosenScale:
     return ChosenScale(ADD, "Amounts were chosen: in a short trial, percentages did no better on held-out rows.")
 
 
-def _held_out_predictions(problem: Problem) -> tuple[np.ndarray, Floats]:
+def _held_out_predictions(problem: Problem) -> tuple[Ints, Floats]:
     """The held-out rows, and [scale, row]: what a few rules predict for them as amounts and as percentages."""
-    shuffled = np.random.default_rng(problem.options.seed).permutation(problem.fit)
-    held = min(len(shuffled) // _HEATS, _JUDGED_ROWS)
+    shuffled = np.random.default_rng(problem.options.seed).permutation(problem.fit)[:_MOST_ROWS]
+    halves = np.array_split(shuffled, 2)
+    heats = [halves] if len(halves[1]) >= _ENOUGH_JUDGED else [halves, halves[::-1]]
     options = Options(style=Style.PLAIN, max_columns=min(2, problem.options.max_columns), seed=problem.options.seed)
-    starts = range(0, min(_HEATS * held, _ENOUGH_JUDGED), held)
     predictions = []
-    for start in starts:
-        judged = shuffled[start : start + held]
-        fit = np.delete(shuffled, slice(start, start + held))[: 20 * _FIT_ROWS]
-        heat = replace(problem, fit=fit, options=options, later=None)
-        formulas = [_sketch(heat, scale) for scale in (ADD, PERCENT)]
+    for fit, judged in heats:
+        formulas = sketches(replace(problem, fit=fit, options=options, later=None), (ADD, PERCENT))
         predictions.append([one.predict(problem.table.select(one.columns).take(judged)) for one in formulas])
-    return shuffled[: len(starts) * held], np.hstack(predictions)
-
-
-def _sketch(problem: Problem, scale: Scale) -> Formula:
-    average = scale.amount(float(scale.score(np.array(problem.target.mean(problem.fit)))))
-    start = Formula(problem.target.name, average, scale=scale)
-    return PlainLearner(problem, start, _FIT_ROWS).sketch(start, _RULES)
+    return np.concatenate([judged for _, judged in heats]), np.hstack(predictions)

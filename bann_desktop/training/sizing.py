@@ -20,7 +20,8 @@ def recommend(losses: Sequence[Floats], weights: Floats | None = None, pieces: S
     best = int(errors.argmin())
     excess = errors - errors[best]
     noise = standard_errors(rows - rows[best])
-    if excess[0] <= _FOUND * noise[0]:
+    fall = excess[0] / (errors[0] or 1)
+    if excess[0] <= (1 if fall > 0.3 else _FOUND) * noise[0]:
         return 0
     is_as_good = excess <= np.maximum(_NOISE * noise, _NEGLIGIBLE * errors[best])
     return int(is_as_good.argmax())

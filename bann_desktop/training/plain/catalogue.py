@@ -1,6 +1,7 @@
 """The axes that training may use, and what it knows of each rule that it could make from them."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -8,9 +9,8 @@ import numpy as np
 
 from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.dates import Part
-from bann_desktop.model.formula import Formula
 from bann_desktop.model.limits import allowed_sign
-from bann_desktop.model.lines import Shape
+from bann_desktop.model.lines import Rule, Shape
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Kind
 from bann_desktop.training.plain import prices
@@ -51,9 +51,9 @@ def factors_of(shape: Shape) -> tuple[Factor, ...]:
 
 
 class Catalogue:
-    """`start`'s locked and switched-off rules are reserved: no new rule may repeat one."""
+    """`kept` are the locked and the switched-off rules, which no new rule may repeat."""
 
-    def __init__(self, problem: Problem, sample: Sample, start: Formula) -> None:
+    def __init__(self, problem: Problem, sample: Sample, kept: Sequence[Rule] = ()) -> None:
         self.problem, self.sample = problem, sample
         self.kinds = problem.options.allowed_kinds
         self._usable = frozenset(problem.usable)
@@ -63,19 +63,22 @@ class Catalogue:
         ]
         self.axis = lru_cache(_AXES_KEPT)(partial(_axis, problem, sample))
         self._prices: dict[Factor, float] = {}
-        kept = [rule for rule in start.rules if rule.locked or not rule.enabled]
         self._locked_columns = frozenset(name for rule in kept if rule.enabled for name in rule.columns)
         self._reserved = [_direction(sample.activity(rule.shape)[0]) for rule in kept]
         self._reserved_shapes = [rule.shape for rule in kept]
 
+    def number_axis(self, column: str) -> NumberAxis:
+        axis = self.axis(Source(column))
+        assert isinstance(axis, NumberAxis)
+        return axis
+
     def given(self, shape: Shape) -> Candidate:
         """For a rule that is in the formula already, whatever the options allow."""
-        sign = allowed_sign(shape, self.problem.knowledge) or 0
-        return Candidate(shape, *self.sample.activity(shape), self.price(shape), sign)
+        return Candidate(shape, *self.sample.activity(shape), self.price(shape), self._sign(shape) or 0)
 
     def new(self, shape: Shape) -> Candidate | None:
         """None for a rule that training may not add."""
-        if not self._allows(shape) or allowed_sign(shape, self.problem.knowledge) is None:
+        if not self._allows(shape) or self._sign(shape) is None:
             return None
         candidate = self.given(shape)
         activity = candidate.activity
@@ -87,7 +90,7 @@ class Catalogue:
 
     def price(self, shape: Shape) -> float:
         factors = [factor for factor in factors_of(shape) if factor.column in self._usable]
-        return prices.P["second"] * (len(shape.parts) - 1) + sum(map(self.factor_price, factors))
+        return prices.of_rule(len(shape.parts), sum(map(self.factor_price, factors)))
 
     def factor_price(self, factor: Factor) -> float:
         if factor not in self._prices:
@@ -111,6 +114,10 @@ class Catalogue:
 
     def columns_with(self, shapes: list[Shape]) -> frozenset[str]:
         return self._locked_columns.union(*(shape.columns for shape in shapes))
+
+    def _sign(self, shape: Shape) -> int | None:
+        knowledge = self.problem.knowledge
+        return allowed_sign(shape, knowledge) if knowledge.directions or knowledge.orders else 0
 
     def _allows(self, shape: Shape) -> bool:
         kinds = {shape.kind, *(test.kind for test in factors_of(shape) if not isinstance(test, Slope))}

@@ -1,6 +1,6 @@
 """Choosing among a pool's candidates: add the best, swap until no swap helps, and shake the result."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -12,21 +12,23 @@ _MOST_TRIES = 24  # Of changes that look good and turn out to break a limit.
 _TRIFLE = 0.02  # In coins. It keeps rounding error from swapping two equal rules for ever.
 
 
-def add_best(selection: Selection, barred: list[int] | None = None) -> Selection | None:
+def add_best(selection: Selection, barred: Sequence[int] = ()) -> Selection | None:
     """With one more rule; None if none gains more than luck would."""
     pool = selection.pool
     gains = selection.pool_gains()
     gains[:-1] = -np.inf
-    gains[-1, barred or []] = -np.inf
-    gains[-1, gains[-1] + pool.prices < prices.P["least"] * pool.working.noise] = -np.inf
+    gains[-1, list(barred)] = -np.inf
+    # The longer a rule, the more like it there were to choose from, and the more the luckiest of them gains.
+    luck = (prices.P["least"] + pool.prices / pool.working.coin) * pool.working.noise
+    gains[-1, gains[-1] + pool.prices < luck] = -np.inf
     return _best(selection, gains, floor=-np.inf)
 
 
-def swap(selection: Selection) -> Selection:
+def swap(selection: Selection, barred: Sequence[int] = ()) -> Selection:
     least = _TRIFLE * selection.pool.working.coin
     while selection.members:
         gains = selection.pool_gains()
-        gains[-1] = -np.inf
+        gains[-1] = gains[:, list(barred)] = -np.inf
         if (better := _best(selection, gains, floor=least)) is None:
             break
         selection = better
@@ -56,7 +58,7 @@ def _best(selection: Selection, gains: Floats, floor: float) -> Selection | None
             break
         trial = selection.changed(place, candidate)
         gain = trial.worth - selection.worth if np.isfinite(selection.worth) else gains[place, candidate]
-        if gain > floor and _is_allowed(trial, selection):
+        if gain > floor and is_allowed(trial, selection):
             best, floor = trial, gain + _TRIFLE * selection.pool.working.coin
     return best
 
@@ -69,7 +71,7 @@ def _in_order(gains: Floats) -> Iterator[tuple[int, int]]:
         left[best] = -np.inf
 
 
-def _is_allowed(trial: Selection, before: Selection) -> bool:
+def is_allowed(trial: Selection, before: Selection) -> bool:
     catalogue = trial.pool.catalogue
     if trial.wrong_signs > before.wrong_signs:
         return False

@@ -1,45 +1,22 @@
 """From the rules as the search holds them to the rules as they are read: tidy lists, units, and open-ended trends."""
 
 import math
-from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 
-from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lines import Rule, Shape
 from bann_desktop.model.scale import Scale
 from bann_desktop.model.slopes import UP, Period, Slope
-from bann_desktop.training.plain.catalogue import Source, factors_of
-from bann_desktop.training.plain.levels import LevelAxis
-from bann_desktop.training.plain.numbers import NumberAxis
-from bann_desktop.training.plain.sample import shape_of
+from bann_desktop.training.plain.catalogue import Catalogue
 from bann_desktop.training.plain.selection import Selection
 
 _FEWEST_POINTS = 4  # Rounding fewer than this to a whole number would change them by more than an eighth.
 
 
-def tidied(selection: Selection, given: Collection[Shape]) -> Selection:
-    """With each category's lists in their shortest equal form. Those of a column with a `given` rule are left alone."""
-    pool, members = selection.pool, list(selection.members)
-    places_of: defaultdict[Source, list[int]] = defaultdict(list)
-    for place, shape in enumerate(selection.shapes):
-        if shape.kind is RuleKind.CATEGORIES and pool.catalogue.can_vary(shape):
-            places_of[Source.of(factors_of(shape)[0])].append(place)
-    for source, places in places_of.items():
-        axis, shapes = pool.catalogue.axis(source), [selection.shapes[place] for place in places]
-        if len(places) > 1 and isinstance(axis, LevelAxis) and not any(shape in given for shape in shapes):
-            shapes = [shape_of([test]) for test in axis.tidied([factors_of(shape)[0] for shape in shapes])]
-            pool.offer(shapes)
-            if all(shape in pool.numbers for shape in shapes):
-                for place, shape in zip(places, shapes, strict=True):
-                    members[place] = pool.numbers[shape]
-    return Selection(pool, members)
-
-
-def with_unit(shape: Shape, effect: float, scale: Scale, is_whole: bool) -> Shape:
+def with_unit(shape: Shape, effect: float, scale: Scale, catalogue: Catalogue) -> Shape:
     """`effect` is for each of the slope's present units. The new unit is one for which the amount reads well."""
     if (slope := shape.slope) is None:
         return shape
@@ -47,6 +24,7 @@ def with_unit(shape: Shape, effect: float, scale: Scale, is_whole: bool) -> Shap
     if slope.is_date:
         options = [replace(slope, period=period) for period in Period]
     else:
+        is_whole = bool(catalogue.number_axis(slope.column).ruler.step)
         largest = math.floor(math.log10(length))
         powers = range(0 if is_whole else min(0, largest - 3), largest + 1)
         multiples = (1, 2, 5) if scale.has_whole_amounts else (1,)
@@ -119,7 +97,5 @@ def _reaches_the_present(selection: Selection, shape: Shape) -> bool:
     catalogue = selection.pool.catalogue
     if shape.slope is None or not catalogue.can_vary(shape):
         return False
-    axis = catalogue.axis(Source(shape.slope.column))
-    return (
-        isinstance(axis, NumberAxis) and axis.is_clock and bool(axis.marks) and shape.slope.end == axis.marks[-1].value
-    )
+    axis = catalogue.number_axis(shape.slope.column)
+    return axis.is_clock and bool(axis.marks) and shape.slope.end == axis.marks[-1].value

@@ -17,7 +17,7 @@ from bann_desktop.training.plain.sample import Factor, Sample
 
 MOST_LISTED = 6
 _MOST_NAMED = 100  # Levels of one column that rules can name.
-_SHORTEST_RUN = 3  # So many neighbours are said as "June to August".
+_REGROUPINGS = 4
 _YES = frozenset({"yes", "y", "true", "1"})
 _NO = frozenset({"no", "n", "false", "0", "none"})
 
@@ -59,13 +59,14 @@ class LevelAxis(Axis):
         self.bins = bin_of_code[column.codes]
         self._named = np.arange(self.size) < len(self.levels)
         self._is_complete = not self.counts[-2:].any()
+        self._choosing = prices.P["many"] * math.log(max(len(self.levels) - 1, 1))
+        self._level_price = prices.P["level"] + self._choosing
 
     def menu(self, pulls: Floats, weights: Floats, in_use: Sequence[Factor], alone: bool) -> Menu:
         lists = self._fixed_lists
         if not self.is_ordered and self._part is not Part.HOUR and len(self.levels) > 2:
             lists = np.vstack([lists, self._promising_lists(pulls, weights), *map(self._varied, in_use)])
-            sizes = lists.sum(axis=1)
-            lists = lists[(sizes > 0) & ((sizes <= MOST_LISTED) | self._are_runs(lists))]
+            lists = lists[self._are_sayable(lists)]
         blank = np.arange(self.size) == self.size - 1
         can_deny = not (alone or self.is_ordered or (self._is_complete and len(self.levels) == 2))
         denied = ~lists & ~blank if can_deny else lists[:0]
@@ -99,15 +100,47 @@ class LevelAxis(Axis):
 
     def tidied(self, tests: Sequence[Factor]) -> list[Factor]:
         """Lists that say the same as these in the fewest names: none repeated, and the longest left to the start."""
-        lists = [self._listed(test) for test in tests if isinstance(test, OneOf) and not test.negated]
-        if self.is_ordered or self._part is Part.HOUR or len(lists) < len(tests):
+        if (lists := self._free_lists(tests)) is None:
             return list(tests)
-        patterns = np.array(lists).T
-        groups = [(patterns == pattern).all(axis=1) for pattern in np.unique(patterns, axis=0) if pattern.any()]
+        return self._tests_of(np.unique(lists.T, axis=0, return_inverse=True)[1], tests)
+
+    def regrouped(self, tests: Sequence[Factor], amounts: Floats, misses: Floats, weights: Floats) -> list[Factor]:
+        """Each level moves to the list, or to none, whose amount suits it best. No single swap could move one.
+
+        `misses` are the bins' mean residuals, and `weights` turn their squares into coins.
+        """
+        if (lists := self._free_lists(tests)) is None:
+            return list(tests)
+        effects = amounts @ lists
+        wanted, groups = effects + misses, np.unique(effects, return_inverse=True)[1]
+        weights = weights + 1e-9
+        for _ in range(_REGROUPINGS):
+            group_weights = np.bincount(groups, weights)
+            centres = np.bincount(groups, weights * wanted) / np.maximum(group_weights, 1e-12)
+            unnamed = np.bincount(groups[self._named]).argmax() if self._is_complete else groups[-1]
+            naming = self._level_price * (np.arange(len(centres)) != unnamed)
+            costs = weights[:, None] * (wanted[:, None] - centres) ** 2 + naming
+            groups = np.where(self._named, costs.argmin(axis=1), unnamed)
+        return self._tests_of(groups, tests)
+
+    def _free_lists(self, tests: Sequence[Factor]) -> Bools | None:
+        """[test, bin]; None unless any levels may share a list."""
+        lists = [self._listed(test) for test in tests if isinstance(test, OneOf) and not test.negated]
+        return None if self.is_ordered or self._part is Part.HOUR or len(lists) < len(tests) else np.array(lists)
+
+    def _tests_of(self, groups: Ints, old: Sequence[Factor]) -> list[Factor]:
+        """A list for all but one of the bins' groups; the old tests if that would not be as many, or is too long."""
+        lists = [(groups == group) & self._named for group in np.unique(groups[self._named]).tolist()]
         if self._is_complete:
-            unlisted = self._named & ~patterns.any(axis=1)
-            groups = sorted([*groups, unlisted] if unlisted.any() else groups, key=self._awkwardness)[:-1]
-        return [self._test(group) for group in groups] if len(groups) == len(tests) else list(tests)
+            lists = sorted(lists, key=self._awkwardness)[:-1]
+        else:
+            lists = [listed for listed in lists if groups[listed.argmax()] != groups[-1]]
+        is_sound = len(lists) == len(old) and self._are_sayable(np.array(lists)).all()
+        return [self._test(listed) for listed in lists] if is_sound else list(old)
+
+    def _are_sayable(self, lists: Bools) -> Bools:
+        sizes = lists.sum(axis=1)
+        return np.asarray((sizes > 0) & ((sizes <= MOST_LISTED) | self._are_runs(lists)))
 
     def cross(self, first: Factor, second: Factor) -> bool:
         """Whether two lists share a level though neither contains the other, so that no tidying can part them."""
@@ -165,9 +198,8 @@ class LevelAxis(Axis):
         further = lists.sum(axis=1) - 1
         if self.is_ordered:
             return np.asarray(prices.P["neighbour"] * further)
-        choosing = prices.P["many"] * math.log(max(len(self.levels) - 1, 1))
-        as_list = choosing + (prices.P["level"] + choosing) * further
-        as_run = choosing + prices.P["between"] + 0.1 * further
+        as_list = self._choosing + self._level_price * further
+        as_run = self._choosing + prices.P["between"] + 0.1 * further
         return np.where(self._are_runs(lists), np.minimum(as_list, as_run), as_list)
 
     def _listed(self, test: OneOf) -> Bools:

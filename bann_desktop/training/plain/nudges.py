@@ -13,7 +13,7 @@ from bann_desktop.training.plain.ruler import Cut
 from bann_desktop.training.plain.sample import Factor, Singles, shape_of
 from bann_desktop.training.plain.selection import Selection
 
-_TOLERANCES = (0.05, 0.5)  # In coins: how much worse than the best a rounder value may fit.
+_TOLERANCES = (0.1, 0.8)  # In coins: how much worse than the best a rounder value may fit.
 _REACH = 0.08  # The share of the rows that one nudge may pass.
 
 

@@ -1,6 +1,7 @@
 """Candidate rules with all their inner products, from which any choice among them is judged without the rows."""
 
 from collections.abc import Iterable
+from itertools import combinations, groupby
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from bann_desktop.training.plain.catalogue import Candidate, Catalogue
 from bann_desktop.training.plain.sample import Singles
 from bann_desktop.training.plain.working import Working
 
+_ROOM = 64
 _LEAST_RIDGE = 1e-6  # Of a candidate's own variance. It lets a user's rules repeat each other.
 
 
@@ -43,14 +45,15 @@ class Pool:
             self._ridge * np.minimum(1, 2 * spreads) ** prices.P["pow"] + _LEAST_RIDGE * variances + 1e-12
         )
 
-    def friction(self, first: int, second: int) -> float:
-        """What it costs to choose both. Only rules that begin with the same column can get in each other's way."""
-        if self._leads[first] != self._leads[second]:
-            return 0.0
-        if (first, second) not in self._frictions:
-            shapes = self.candidates[first].shape, self.candidates[second].shape
-            self._frictions[first, second] = self.working.coin * self.catalogue.friction(*shapes)
-        return self._frictions[first, second]
+    def friction(self, numbers: Iterable[int]) -> float:
+        """What it costs to choose these together. Only rules that begin with one column can get in each other's way."""
+        total = 0.0
+        for _, group in groupby(sorted(numbers, key=self._leads.__getitem__), self._leads.__getitem__):
+            for pair in combinations(sorted(group), 2):
+                if pair not in self._frictions:
+                    self._frictions[pair] = self.catalogue.friction(*(self.candidates[one].shape for one in pair))
+                total += self._frictions[pair]
+        return total * self.working.coin
 
     def _take_in(self, candidates: Iterable[Candidate]) -> None:
         working, old = self.working, len(self.candidates)
@@ -60,7 +63,7 @@ class Pool:
                 self._leads.append(candidate.shape.parts[0].column)
         count = len(self.candidates)
         if count > len(self.rows):
-            roomier = np.empty((2 * count, working.sample.rows), dtype=np.float32)
+            roomier = np.empty((count + _ROOM, working.sample.rows), dtype=np.float32)
             roomier[:old] = self.rows[:old]
             self.rows = roomier
         rows = self.rows[old:count]

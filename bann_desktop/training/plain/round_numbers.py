@@ -1,6 +1,7 @@
 """The roundest number, or date, in a stretch of values."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -25,6 +26,7 @@ def roundest(low: float, high: float, is_date: bool = False) -> float:
     return low
 
 
+@lru_cache(maxsize=4096)
 def digits(value: float, is_date: bool = False) -> float:
     """How hard it is to say. A final 5 is half a digit, and each part of a date is one."""
     if is_date:

@@ -17,7 +17,7 @@ from bann_desktop.training.plain.round_numbers import roundest
 _WINDOWS = np.array([0, 0.003, 0.015, 0.04, *np.linspace(0.08, 0.92, 14), 0.96, 0.985, 0.997, 1])
 _FEW_VALUES = 26
 _HEAP = 0.01  # A value that this share of the rows has.
-_WILD = 3  # A value this many times the usual range beyond that range may be a slip, so no slope runs out to it.
+_WILD = 0.5  # A value this many times the usual range beyond that range may be a slip, so no slope runs out to it.
 
 
 class Cut(NamedTuple):

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
 from bann_desktop.model.lines import Shape
 from bann_desktop.support.arrays import Floats
 from bann_desktop.training.plain import prices
+from bann_desktop.training.plain.catalogue import Source, factors_of
 from bann_desktop.training.plain.pool import Pool
-from bann_desktop.training.plain.sample import Singles
+from bann_desktop.training.plain.sample import Factor, Singles
 
 
 class Selection:
@@ -31,9 +31,17 @@ class Selection:
         return [self.pool.candidates[member].shape for member in self.members]
 
     @cached_property
+    def factors_by_source(self) -> dict[Source, list[Factor]]:
+        found: dict[Source, list[Factor]] = {}
+        for shape in self.shapes:
+            for factor in factors_of(shape):
+                found.setdefault(Source.of(factor), []).append(factor)
+        return found
+
+    @cached_property
     def worth(self) -> float:
         """What it explains, less its prices."""
-        friction = sum(self.pool.friction(*pair) for pair in combinations(self.members, 2))
+        friction = self.pool.friction(self.members)
         return self.explained - float(self.pool.prices[self._index].sum()) - friction
 
     @cached_property
@@ -95,15 +103,28 @@ class Selection:
         # Taking a member out hands back its part of the residual and of each candidate. The last place takes none out.
         shares = np.zeros((len(echoes) + 1, len(pulls)))
         np.divide(echoes, self.inverse.diagonal()[:, None], out=shares[:-1])
-        pulls = pulls + shares * np.append(self.amounts, 0)[:, None]
+        gains = shares * self._amount_by_place
+        gains += pulls
+        has_wrong_sign = gains * signs < 0 if signs.any() else False
         shares[:-1] *= echoes
-        own = shares + own
-        gains = pulls**2 / (np.maximum(own, 0) + ridges)
-        gains[own * prices.P["vif"] <= variances] = -np.inf
-        if signs.any():
-            gains[pulls * signs < 0] = -np.inf
-        gains[:-1] += (self.pool.prices[self._index] - self.removal_costs)[:, None]
+        own = np.add(shares, own, out=shares)
+        is_redundant = own <= variances / prices.P["vif"]
+        np.abs(own, out=own)
+        own += ridges
+        gains *= gains
+        gains /= own
+        gains += self._refund_by_place
+        np.putmask(gains, is_redundant | has_wrong_sign, -np.inf)
         return gains
+
+    @cached_property
+    def _amount_by_place(self) -> Floats:
+        return np.append(self.amounts, 0)[:, None]
+
+    @cached_property
+    def _refund_by_place(self) -> Floats:
+        """What taking out that member does to the worth."""
+        return np.append(self.pool.prices[self._index] - self.removal_costs, 0)[:, None]
 
     @cached_property
     def _fitted(self) -> Singles:
