@@ -21,7 +21,7 @@ from bann_desktop.training.plain.sample import Factor, Sample, Singles
 from bann_desktop.training.problem import Problem
 
 _AXES_KEPT = 48
-_NEAR_DUPLICATE = 0.96  # Two rules this strongly correlated say the same thing.
+_NEAR_DUPLICATE = 0.96  # A rule this strongly correlated with others says the same as they do.
 
 
 class Source(NamedTuple):
@@ -64,7 +64,7 @@ class Catalogue:
         self.axis = lru_cache(_AXES_KEPT)(partial(_axis, problem, sample))
         self._prices: dict[Factor, float] = {}
         self._locked_columns = frozenset(name for rule in kept if rule.enabled for name in rule.columns)
-        self._reserved = [_direction(sample.activity(rule.shape)[0]) for rule in kept]
+        self._reserved = _basis([sample.activity(rule.shape)[0] for rule in kept]) if kept else None
         self._reserved_shapes = [rule.shape for rule in kept]
 
     def number_axis(self, column: str) -> NumberAxis:
@@ -82,9 +82,10 @@ class Catalogue:
             return None
         candidate = self.given(shape)
         activity = candidate.activity
-        if min(np.count_nonzero(activity > 0), np.count_nonzero(activity < 1)) < self.sample.fewest_rows:
+        fewer_side = min(np.count_nonzero(activity > 0), np.count_nonzero(activity < 1))
+        if fewer_side < self.sample.fewest_rows_of(len(shape.parts)):
             return None
-        if self._reserved and np.abs(np.array(self._reserved) @ _direction(activity)).max() > _NEAR_DUPLICATE:
+        if self._reserved is not None and np.linalg.norm(self._reserved @ _direction(activity)) > _NEAR_DUPLICATE:
             return None
         return None if any(_are_opposite(shape, kept) for kept in self._reserved_shapes) else candidate
 
@@ -102,7 +103,7 @@ class Catalogue:
         if _are_opposite(first, second):
             return math.inf
         if first.slope and second.slope and first.condition == second.condition:
-            return prices.P["overlap"] * _overlap(first.slope, second.slope)
+            return prices.OVERLAP * _overlap(first.slope, second.slope)
         ours, theirs = factors_of(first), factors_of(second)
         if len(ours) == len(theirs) == 1 and Source.of(ours[0]) == Source.of(theirs[0]) and self.can_vary(first):
             axis = self.axis(Source.of(ours[0]))
@@ -144,6 +145,12 @@ def _direction(activity: Singles) -> Singles:
     """The product of two of these is the correlation of the activities."""
     centred: Singles = activity - activity.mean()
     return centred / (np.linalg.norm(centred) or np.float32(1))
+
+
+def _basis(activities: list[Singles]) -> Singles:
+    """[direction, row]: all that these rules can say together."""
+    _, sizes, directions = np.linalg.svd(np.array([_direction(one) for one in activities]), full_matrices=False)
+    return np.asarray(directions[sizes > 1e-3])
 
 
 def _are_opposite(first: Shape, second: Shape) -> bool:

@@ -40,7 +40,7 @@ def with_unit(shape: Shape, effect: float, scale: Scale, catalogue: Catalogue) -
 
 def _awkwardness(slope: Slope, reading: float, steps: float, scale: Scale) -> float:
     """In orders of magnitude: from an amount that is easy to grasp, from a handful of steps, and from a plain unit."""
-    least, most = (_FEWEST_POINTS, 60) if scale.has_whole_amounts else (0.1, math.inf) if scale.is_linear else (0.5, 30)
+    least, most = (_FEWEST_POINTS, 60) if scale.has_whole_amounts else (0.1, math.inf) if scale.is_linear else (0.5, 75)
     reading = max(reading, 1e-200)
     too_small, too_large = max(0, math.log10(least / reading)), math.log10(max(1, reading / most))
     too_few_steps = max(0, math.log10(1.5 / steps))

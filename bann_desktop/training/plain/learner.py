@@ -9,7 +9,6 @@ import numpy as np
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lines import Shape
 from bann_desktop.training.fitting.fitter import is_free
-from bann_desktop.training.plain import prices
 from bann_desktop.training.plain.catalogue import Candidate, Catalogue
 from bann_desktop.training.plain.choice import add_best, shake, swap
 from bann_desktop.training.plain.finishing import opened_up, vouched_trends, with_unit
@@ -23,6 +22,11 @@ from bann_desktop.training.plain.staircases import smoothed
 from bann_desktop.training.plain.working import Working
 from bann_desktop.training.problem import Problem
 
+_SHORT = 10  # Formulas of fewer rules are searched harder.
+_PAIRS = 3
+_TURNS = 2  # Of varying rules and swapping.
+_NEW_VARIED, _OLD_VARIED = 4, 2  # In a turn.
+_SHAKES = 1
 _ALIKE = 0.7  # No two suggestions correlate more.
 
 
@@ -67,24 +71,26 @@ class PlainLearner:
         members = [known.get(draft) or self._catalogue.given(draft) for draft in drafts]
         working = Working(self._sample, formula.scale, self._offset, self._sample.score(formula))
         selection = pooled(self._catalogue, working, members, self._spares)
-        selection.pool.offer(self._scout.new_rules(selection, prices.P["pairs"]))
+        # In a short formula one good pair matters much, and a long one has most of the good pairs in its pool.
+        pairs = _PAIRS if len(members) < _SHORT or len(members) % 2 == 0 or not self._spares else 0
+        selection.pool.offer(self._scout.new_rules(selection, pairs))
         return selection
 
     def _improved(self, selection: Selection) -> Selection:
         size = len(selection.members)
         selection = smoothed(swap(selection), selection.shapes[-1].columns[0])
-        for turn in range(prices.P["rounds"]):
+        for turn in range(_TURNS):
             selection = regrouped(selection, self._given)
             by_age = sorted(range(size), key=lambda place: self._varied.get(selection.shapes[place], -1))
             fresh = sum(shape not in self._varied for shape in selection.shapes)
-            places = by_age[: min(fresh, prices.P["fresh"]) + (prices.P["rot"] if turn == 0 else 0)]
+            places = by_age[: min(fresh, _NEW_VARIED) + (_OLD_VARIED if turn == 0 else 0)]
             if not places:
                 break
             self._varied.update((selection.shapes[place], size) for place in places)
             selection.pool.offer(chain.from_iterable(self._scout.variations(selection, place) for place in places))
             selection = swap(selection)
             if turn == 0:
-                selection = shake(selection, max(prices.P["kicks"], prices.P["k0"] - size), self._sample.random)
+                selection = shake(selection, max(_SHAKES, _SHORT - size), self._sample.random)
         return selection
 
     def _finished(self, selection: Selection) -> tuple[Shape, ...]:

@@ -15,7 +15,7 @@ from bann_desktop.training.plain import prices
 from bann_desktop.training.plain.axis import NO_ORDER, Axis, Menu
 from bann_desktop.training.plain.sample import Factor, Sample
 
-MOST_LISTED = 6
+_MOST_LISTED, _MOST_LISTED_IN_COMPOUND, _MOST_DENIED = 6, 3, 2
 _MOST_NAMED = 100  # Levels of one column that rules can name.
 _REGROUPINGS = 4
 _YES = frozenset({"yes", "y", "true", "1"})
@@ -59,29 +59,31 @@ class LevelAxis(Axis):
         self.bins = bin_of_code[column.codes]
         self._named = np.arange(self.size) < len(self.levels)
         self._is_complete = not self.counts[-2:].any()
-        self._choosing = prices.P["many"] * math.log(max(len(self.levels) - 1, 1))
-        self._level_price = prices.P["level"] + self._choosing
+        self._choosing = prices.CHOICE * math.log(max(len(self.levels) - 1, 1))
+        self._level_price = prices.LEVEL + self._choosing
 
     def menu(self, pulls: Floats, weights: Floats, in_use: Sequence[Factor], alone: bool) -> Menu:
         lists = self._fixed_lists
         if not self.is_ordered and self._part is not Part.HOUR and len(self.levels) > 2:
             lists = np.vstack([lists, self._promising_lists(pulls, weights), *map(self._varied, in_use)])
-            lists = lists[self._are_sayable(lists)]
+        if not (self.is_ordered or len(self.levels) < 2):
+            lists = lists[self._are_sayable(lists, _MOST_LISTED if alone else _MOST_LISTED_IN_COMPOUND)]
         blank = np.arange(self.size) == self.size - 1
         can_deny = not (alone or self.is_ordered or (self._is_complete and len(self.levels) == 2))
-        denied = ~lists & ~blank if can_deny else lists[:0]
-        heights = np.vstack([lists, denied, blank])
-        list_prices = self._prices(lists)
+        denied = lists[lists.sum(axis=1) <= (_MOST_DENIED if can_deny else 0)]
+        named = np.vstack([lists, denied])
+        heights = np.vstack([lists, ~denied & ~blank, blank])
+        is_denied = np.arange(len(named)) >= len(lists)
         is_blank = np.arange(len(heights)) == len(heights) - 1
         trends = np.where(heights[:, 0], -1.0, 1.0) if self.is_ordered else np.full(len(heights), NO_ORDER)
 
         def factor(index: int) -> Factor:
-            return Blank(self.column) if is_blank[index] else self._test(lists[index % len(lists)], index >= len(lists))
+            return Blank(self.column) if is_blank[index] else self._test(named[index], bool(is_denied[index]))
 
         return Menu(
             heights.astype(np.float32),
             None,
-            np.concatenate([list_prices, list_prices[: len(denied)] + 0.1, [0]]),
+            np.append(self._prices(named) + prices.DENIAL * is_denied, 0),
             np.where(is_blank, 0, trends),
             {RuleKind.CATEGORIES: ~is_blank, RuleKind.BLANK: is_blank},
             factor,
@@ -90,7 +92,7 @@ class LevelAxis(Axis):
     def price(self, factor: Factor) -> float:
         if not isinstance(factor, OneOf):
             return 0.0
-        return float(self._prices(self._listed(factor)[None])[0]) + 0.1 * factor.negated
+        return float(self._prices(self._listed(factor)[None])[0]) + prices.DENIAL * factor.negated
 
     def plainest(self, factor: Factor) -> Factor:
         if not (self._is_complete and isinstance(factor, OneOf)):
@@ -138,9 +140,9 @@ class LevelAxis(Axis):
         is_sound = len(lists) == len(old) and self._are_sayable(np.array(lists)).all()
         return [self._test(listed) for listed in lists] if is_sound else list(old)
 
-    def _are_sayable(self, lists: Bools) -> Bools:
+    def _are_sayable(self, lists: Bools, most: int = _MOST_LISTED) -> Bools:
         sizes = lists.sum(axis=1)
-        return np.asarray((sizes > 0) & ((sizes <= MOST_LISTED) | self._are_runs(lists)))
+        return np.asarray((sizes > 0) & ((sizes <= most) | self._are_runs(lists)))
 
     def cross(self, first: Factor, second: Factor) -> bool:
         """Whether two lists share a level though neither contains the other, so that no tidying can part them."""
@@ -177,7 +179,7 @@ class LevelAxis(Axis):
         pulls, weights = pulls[:count], weights[:count] + 1e-3 * weights.sum() + 1e-12
         scores = np.array([pulls / weights, pulls / np.sqrt(weights)])
         ranks = np.vstack([scores, -scores]).argsort(axis=1, kind="stable").argsort(axis=1)
-        lists = np.zeros((len(ranks), min(MOST_LISTED, count - 1) - 1, self.size), dtype=bool)
+        lists = np.zeros((len(ranks), min(_MOST_LISTED, count - 1) - 1, self.size), dtype=bool)
         lists[:, :, :count] = ranks[:, None] < np.arange(2, 2 + lists.shape[1])[:, None]
         return lists.reshape(-1, self.size)
 
@@ -197,9 +199,9 @@ class LevelAxis(Axis):
     def _prices(self, lists: Bools) -> Floats:
         further = lists.sum(axis=1) - 1
         if self.is_ordered:
-            return np.asarray(prices.P["neighbour"] * further)
+            return np.asarray(prices.NEIGHBOUR * further)
         as_list = self._choosing + self._level_price * further
-        as_run = self._choosing + prices.P["between"] + 0.1 * further
+        as_run = self._choosing + prices.RANGE + 0.1 * further
         return np.where(self._are_runs(lists), np.minimum(as_list, as_run), as_list)
 
     def _listed(self, test: OneOf) -> Bools:

@@ -28,7 +28,6 @@ class NumberAxis(Axis):
         self.ruler = Ruler(column)
         self.marks = self.ruler.marks
         self.size = len(self.marks) + 2
-        self._is_flag = column.is_flag
         self._knots = np.array([mark.value for mark in self.marks])
         values, blank = self.ruler.values, column.blank
         self._has_blanks = bool(blank.any())
@@ -42,15 +41,16 @@ class NumberAxis(Axis):
         return self._rising_menu if alone and not self._has_blanks else self._full_menu
 
     def price(self, factor: Factor) -> float:
-        kind = prices.P["slope"] if isinstance(factor, Slope) else prices.P["between"] * isinstance(factor, Between)
-        return kind + prices.P["digit"] * sum(digits(cut, self.ruler.is_date) for cut in factor.cuts)
+        kind = prices.SLOPE if isinstance(factor, Slope) else prices.RANGE * isinstance(factor, Between)
+        return kind + prices.DIGIT * sum(digits(cut, self.ruler.is_date) for cut in factor.cuts)
 
     def plainest(self, factor: Factor) -> Factor:
         if self._has_blanks or not isinstance(factor, Threshold):
             return factor
         (cut,) = self.cuts_of(factor)
         share_above = 1 - self.ruler.rank(cut) / len(self.bins)
-        return self.step(cut, above=self._is_flag or self.ruler.is_date or share_above <= _MOST_ROWS)
+        is_any = bool(self.ruler.step) and cut.value == 1  # "At least 1" reads better than "at most 0".
+        return self.step(cut, above=is_any or self.ruler.is_date or share_above <= _MOST_ROWS)
 
     def step(self, cut: Cut, above: bool) -> Threshold:
         """Of whole numbers it reads "at least 3", and "at most 2" or "under 10", whichever is the rounder."""
@@ -93,7 +93,7 @@ class NumberAxis(Axis):
     def _menu(self, falling: bool) -> Menu:
         """Each factor is made of two marks. A step's other mark is -1 or one past the last."""
         count, knots, bins = len(self.marks), self._knots, np.arange(self.size)
-        said = prices.P["digit"] * np.array([*(digits(knot, self.ruler.is_date) for knot in knots.tolist()), 0])
+        said = prices.DIGIT * np.array([*(digits(knot, self.ruler.is_date) for knot in knots.tolist()), 0])
         ties_below = np.array([mark.ties_below for mark in self.marks], dtype=bool)
         present = bins < self.size - 1
 
@@ -102,7 +102,7 @@ class NumberAxis(Axis):
         wanted = ((lows >= 0) | (falling & (highs < count))) & ~(is_range & np.append(ties_below, False)[lows])
         lows, highs, is_range = lows[wanted], highs[wanted], is_range[wanted]
         tests = (bins > lows[:, None]) & (bins <= highs[:, None])
-        test_prices = said[lows] + said[highs] + prices.P["between"] * is_range
+        test_prices = said[lows] + said[highs] + prices.RANGE * is_range
         test_trends = np.where(is_range, NO_ORDER, np.where(lows >= 0, 1.0, -1.0))
 
         origins, ends = np.triu_indices(count, 1)
@@ -138,9 +138,7 @@ class NumberAxis(Axis):
         return Menu(
             np.vstack([tests, slopes, blanks], dtype=np.float32),
             np.vstack([np.zeros(tests.shape), climbs, np.zeros(blanks.shape)], dtype=np.float32),
-            np.concatenate(
-                [test_prices, prices.P["slope"] + said[origins] + said[ends], 0.01 * np.arange(len(blanks))]
-            ),
+            np.concatenate([test_prices, prices.SLOPE + said[origins] + said[ends], 0.01 * np.arange(len(blanks))]),
             np.concatenate([test_trends, slope_trends, np.zeros(len(blanks))]),
             {kind: sections == at for at, kind in enumerate((RuleKind.THRESHOLD, RuleKind.SLOPE, RuleKind.BLANK))},
             factor,

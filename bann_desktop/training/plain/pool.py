@@ -7,7 +7,6 @@ import numpy as np
 
 from bann_desktop.model.lines import Shape
 from bann_desktop.support.arrays import Floats
-from bann_desktop.training.plain import prices
 from bann_desktop.training.plain.catalogue import Candidate, Catalogue
 from bann_desktop.training.plain.sample import Singles
 from bann_desktop.training.plain.working import Working
@@ -41,9 +40,7 @@ class Pool:
     def ridges(self, variances: Floats) -> Floats:
         """What shrinking adds to these sums of squares. A rule that few rows feel is shrunk the most."""
         spreads = np.sqrt(np.maximum(variances, 0) / self.working.sample.rows)
-        return np.asarray(
-            self._ridge * np.minimum(1, 2 * spreads) ** prices.P["pow"] + _LEAST_RIDGE * variances + 1e-12
-        )
+        return np.asarray(self._ridge * np.minimum(1, 2 * spreads) ** 2 + _LEAST_RIDGE * variances + 1e-12)
 
     def friction(self, numbers: Iterable[int]) -> float:
         """What it costs to choose these together. Only rules that begin with one column can get in each other's way."""

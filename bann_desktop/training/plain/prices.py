@@ -1,37 +1,32 @@
-"""What a rule must earn for each thing that makes it harder to read. Prices are in coins."""
+"""What a rule must earn for each thing that makes it harder to read. Prices are counted in *coins*."""
 
-P = {
-    "ridge": 2.5,
-    "pow": 2,
-    "share": 0.0017,
-    "second": 9,
-    "slope": 1.0,
-    "between": 2.0,
-    "level": 2.0,
-    "neighbour": 0.5,
-    "digit": 0.35,
-    "double": 2,
-    "k0": 10,
-    "fresh": 4,
-    "sketch": ((2, 0), (2, 1), (3, 0)),
-    "overlap": 6,
-    "vif": 20,
-    "kicks": 2,
-    "pairs": 3,
-    "scans": 5,
-    "noise": 1.0,
-    "least": 5,
-    "rot": 2,
-    "rounds": 2,
-    "many": 0.5,
-}
-LUCK = 5
+from typing import TypeVar
+
+from bann_desktop.support.arrays import Floats
+
+_COIN = 0.0017  # Of the remaining error.
+
+DIGIT = 0.35  # Each significant digit of a cut.
+SLOPE = 1.0
+RANGE = 2.0  # Also for a run of months, weekdays or hours.
+LEVEL = 2.0  # Each further name in a list.
+CHOICE = 0.5  # Times the logarithm of the number of levels, for each name: of many levels, some stand out by luck.
+NEIGHBOUR = 0.5  # Each further level on the named side of an order, which is said as "or higher".
+DENIAL = 0.5
+FURTHER_FACTOR = 9.0
+OVERLAP = 6.0  # Two slopes along the same stretch of a column, which a reader would have to add up.
+_COMPOUND = 2  # In a rule of several factors, every word counts this many times.
+
+LUCK = 5.0  # A new rule must gain this many times what one that knows nothing gains, on average.
+
+_Price = TypeVar("_Price", float, Floats)
 
 
 def coin(noise: float, remaining: float) -> float:
     """A fixed share of the remaining error however long the table, and in a short one at least what luck gains."""
-    return max(P["noise"] * noise, P["share"] * remaining)
+    return max(noise, _COIN * remaining)
 
 
-def of_rule(factors, wording):
-    return P["second"] * (factors - 1) + wording * (P["double"] if factors > 1 else 1)
+def of_rule(factors: int, wording: _Price) -> _Price:
+    """`wording` is the sum of its factors' prices."""
+    return wording if factors == 1 else FURTHER_FACTOR * (factors - 1) + _COMPOUND * wording

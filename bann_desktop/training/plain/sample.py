@@ -19,6 +19,7 @@ Factor = Slope | Test  # A plain rule's activity is the product of its factors, 
 
 MOST_ROWS = 8192
 _ORDINARY = 2  # A row is ordinary if its squared distance from the average is within this many variances.
+_COMPOUND_ROWS = 2
 _COLUMNS_KEPT = 96
 
 
@@ -46,6 +47,10 @@ class Sample:
         self.fewest_rows = max(1, min(self.rows // 5, max(6, min(self.rows // 200, 20))))
         # Columns are copied as they are needed, because a wide table's folds would otherwise each hold all of it.
         self.column = lru_cache(_COLUMNS_KEPT)(partial(_take, problem.table, picked))
+
+    def fewest_rows_of(self, factors: int) -> int:
+        """Among the many ways to join two factors, one can always be found that picks out a few odd rows."""
+        return self.fewest_rows if factors == 1 else max(1, min(self.rows // 5, _COMPOUND_ROWS * self.fewest_rows))
 
     def table(self, names: Iterable[str]) -> Table:
         return Table(tuple(map(self.column, names)), self.rows)

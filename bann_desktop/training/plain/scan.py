@@ -48,6 +48,10 @@ class Scan:
         self._gains = selection.gains(overlaps, pulls, variances, pool.ridges(variances), np.where(allowed, signs, 0))
         self._gains -= np.where(allowed, working.coin * prices.of_rule(1 + len(held), wording), np.inf)
 
+    @property
+    def best_gain(self) -> float:
+        return float(self._gains.max())
+
     def best_factor(self) -> Factor | None:
         gains = self._gains.max(axis=0)
         return self._menu.factor(int(gains.argmax())) if gains.max() > -np.inf else None
@@ -74,9 +78,9 @@ class Scan:
         menu, kinds = self._menu, self._catalogue.kinds
         if any(isinstance(factor, Slope) for factor in self._held):
             kinds -= {RuleKind.SLOPE}
-        allowed: Bools = (
-            np.minimum(menu.touches @ counts, menu.falls_short @ counts) >= self._catalogue.sample.fewest_rows
-        )
+        allowed: Bools = np.minimum(
+            menu.touches @ counts, menu.falls_short @ counts
+        ) >= self._catalogue.sample.fewest_rows_of(1 + (not self._is_alone))
         for kind in menu.kinds.keys() - kinds:
             allowed &= ~menu.kinds[kind]
         return allowed

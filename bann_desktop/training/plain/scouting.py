@@ -14,7 +14,11 @@ from bann_desktop.training.plain.scan import Scan
 from bann_desktop.training.plain.screen import Hunch, Screen
 from bann_desktop.training.plain.selection import Selection
 
-_PAIRS_SCREENED = 48
+_AXES_SCANNED = 5
+_PAIRS_SCREENED = 40
+_LEADING_AXES = 10  # Every pair has one of these.
+_FURTHER_AXES = 4  # Tried for a third factor.
+_HOPELESS = 0.4  # Of what a pair would have to gain. A rough version that gains less is not looked into.
 
 
 class Scout:
@@ -25,14 +29,16 @@ class Scout:
 
     def new_rules(self, selection: Selection, pairs: int) -> Iterator[Shape]:
         ranked = self._open(selection, self._screen.ranked(selection))
-        for source in ranked[: prices.P["scans"]]:
-            yield from Scan(selection, source).best_shapes()
+        scans = [Scan(selection, source) for source in ranked[:_AXES_SCANNED]]
+        for scan in scans:
+            yield from scan.best_shapes()
+        to_beat = max([0.0, *(scan.best_gain for scan in scans)]) + prices.FURTHER_FACTOR * selection.pool.working.coin
         if self._options.max_columns > 1 and pairs:
             screened = [pair for pair in self._pairs(selection, ranked) if set(pair) not in self._followed]
             hunches = list(islice(self._screen.hunches(selection, screened), pairs))
             self._followed = [{hunch.gated, hunch.other} for hunch in hunches[1:]]
             for hunch in hunches:
-                yield from self._follow(selection, hunch)
+                yield from self._follow(selection, hunch, to_beat)
 
     def variations(self, selection: Selection, place: int) -> Iterator[Shape]:
         """The rule in that place, with one factor chosen afresh, nudged, or left out."""
@@ -52,12 +58,14 @@ class Scout:
                 yield shape_of(held)
         if 1 < len(factors) < self._options.max_columns:
             sources = self._open(selection, self._screen.ranked(selection))
-            for source in [source for source in sources if source not in map(Source.of, factors)][:4]:
+            for source in [source for source in sources if source not in map(Source.of, factors)][:_FURTHER_AXES]:
                 yield from Scan(selection, source, factors).best_shapes()
 
-    def _follow(self, selection: Selection, hunch: Hunch) -> Iterator[Shape]:
+    def _follow(self, selection: Selection, hunch: Hunch, to_beat: float) -> Iterator[Shape]:
         """Choose each of the two factors in turn, with the other held."""
         scan = Scan(selection, hunch.other, gate=hunch.gate)
+        if scan.best_gain < _HOPELESS * to_beat:
+            return
         for source in (hunch.gated, hunch.other):
             if (factor := scan.best_factor()) is None:
                 return
@@ -71,7 +79,7 @@ class Scout:
             for source in map(Source.of, factors_of(shape)):
                 importance[source] += cost
         sources = sorted(ranked, key=lambda source: -importance[source])[:_PAIRS_SCREENED]
-        places = [(first, second) for second in range(len(sources)) for first in range(min(second, 10))]
+        places = [(first, second) for second in range(len(sources)) for first in range(min(second, _LEADING_AXES))]
         places.sort(key=lambda pair: (pair[0] + 1) * (pair[1] + 1))
         return [(sources[first], sources[second]) for first, second in places[:_PAIRS_SCREENED]]
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from bann_desktop.model.lines import Shape
 from bann_desktop.support.arrays import Floats
-from bann_desktop.training.plain import prices
 from bann_desktop.training.plain.catalogue import Source, factors_of
 from bann_desktop.training.plain.pool import Pool
 from bann_desktop.training.plain.sample import Factor, Singles
+
+_MOST_INFLATION = 20  # A rule is redundant if the others imitate all but one part in so many of its variance.
 
 
 class Selection:
@@ -108,7 +109,7 @@ class Selection:
         has_wrong_sign = gains * signs < 0 if signs.any() else False
         shares[:-1] *= echoes
         own = np.add(shares, own, out=shares)
-        is_redundant = own <= variances / prices.P["vif"]
+        is_redundant = own <= variances / _MOST_INFLATION
         np.abs(own, out=own)
         own += ridges
         gains *= gains

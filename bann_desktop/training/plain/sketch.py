@@ -6,7 +6,6 @@ import numpy as np
 
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.scale import Scale
-from bann_desktop.training.plain import prices
 from bann_desktop.training.plain.catalogue import Catalogue
 from bann_desktop.training.plain.choice import add_best, swap
 from bann_desktop.training.plain.finishing import unrounded_formula
@@ -17,6 +16,7 @@ from bann_desktop.training.plain.working import Working
 from bann_desktop.training.problem import Problem
 
 _MOST_ROWS = 2000
+_ROUNDS = ((2, 0), (2, 1), (3, 0))  # The rules added in each, and the pairs of columns looked into.
 
 
 def sketches(problem: Problem, scales: Sequence[Scale]) -> Iterator[Formula]:
@@ -26,7 +26,7 @@ def sketches(problem: Problem, scales: Sequence[Scale]) -> Iterator[Formula]:
     average = np.full(sample.rows, np.average(sample.actual, weights=sample.weights))
     for scale in scales:
         selection = pooled(catalogue, Working(sample, scale, np.zeros(sample.rows), scale.score(average)), [], [])
-        for additions, pairs in prices.P["sketch"]:
+        for additions, pairs in _ROUNDS:
             selection.pool.offer(scout.new_rules(selection, pairs))
             for _ in range(additions):
                 selection = add_best(selection) or selection

@@ -8,6 +8,7 @@ from bann_desktop.training.plain import prices
 from bann_desktop.training.plain.sample import Sample, Singles
 
 _LEAST_CURVATURE = 1e-3  # Of the average, so that a row predicted with certainty cannot ask for an endless step.
+_RIDGE = 2.5  # Rows for each rule, where the rules explain about as much as the noise.
 _PRECISION = 2e-6  # Single precision cannot see a gain below this share of the response's variance.
 
 
@@ -45,7 +46,7 @@ class Working:
 
     def ridge(self, rules: int) -> float:
         """How far to shrink, in rows: much where the rules explain little next to the noise."""
-        return prices.P["ridge"] * (rules + 3) * self.noise / (self._explained + 0.25 * self.noise)
+        return _RIDGE * (rules + 3) * self.noise / (self._explained + 0.25 * self.noise)
 
     def distance_to(self, score: Floats) -> float:
         """The typical change in the score. Off the add scale, the weights change by about that share."""
