@@ -11,11 +11,12 @@ from bann_desktop.explain.reading import Reading, value_text
 from bann_desktop.explain.what_if import Curve, Rate, Step
 from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.model.language.words import listed
+from bann_desktop.model.language.words import amount_words, listed
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Floats
 
 _MOST_NAMED = 4  # Categories in one phrase.
+_RATE_DIGITS = 4
 
 
 def card_sentence(profiler: Profiler, row: Table, subject: Subject, phrases: list[str], style: NumberStyle) -> str:
@@ -50,7 +51,8 @@ def rate_phrase(reading: Reading, rate: Rate, column: Column, style: NumberStyle
         stretch = f"from {low} to {high}" if high else f"from {low} on"
     else:
         stretch = f"up to {high}" if high else "without end"
-    return f"{reading.roughly(rate.move, style)} for each {rate.slope.period or unit}, {stretch}"
+    scale = reading.formula.scale
+    return f"{amount_words(scale, scale.amount(rate.move), style, _RATE_DIGITS)} for each {rate.slope.period or unit}, {stretch}"
 
 
 def step_phrase(reading: Reading, step: Step, column: Column, style: NumberStyle) -> str:

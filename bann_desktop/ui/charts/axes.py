@@ -25,6 +25,7 @@ _FACTORS = (0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 1.25, 1.5, 2, 3, 4, 6, 11, 
 _WIDE_FACTORS = 1.2  # On the score.
 _PIXELS_PER_DATE, _PIXELS_PER_CLOCK, _PIXELS_PER_FACTOR = 95, 65, 42
 _SHORTEST = 60  # Pixels. An axis has no length until it is first laid out.
+_OVERHANG = 10  # Pixels by which a number may pass an end of the axis before it is left out.
 _YEAR = 365 * DAY
 _LARGE_UNITS = ((1e12, " trillion"), (1e9, " billion"), (1e6, " million"))
 
@@ -38,6 +39,8 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         super().__init__(side)
         self.enableAutoSIPrefix(False)
         self.setStyle(maxTextLevel=0, maxTickLevel=0, tickLength=4)
+        if side == "bottom":
+            self.setStyle(hideOverlappingLabels=_OVERHANG)
 
     def reset(self, colors: Colors) -> None:
         self.setPen(colors.neutral)
