@@ -38,8 +38,8 @@ def like_dates(date: float, parts: Collection[Part], low: float, high: float) ->
     return np.union1d(dates[(max(low, EARLIEST) <= dates) & (dates <= min(high, LATEST))], date), kept
 
 
-def _month_of(date: float) -> np.datetime64:
-    return np.datetime64(np.datetime64(int(date // DAY), "D"), "M")
+def _month_of(date: float) -> NDArray[np.datetime64]:
+    return np.array(int(date // DAY), dtype="datetime64[D]").astype("datetime64[M]")
 
 
 def _in_months(date: float, months: NDArray[np.datetime64]) -> Floats:

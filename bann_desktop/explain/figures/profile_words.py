@@ -52,7 +52,8 @@ def rate_phrase(reading: Reading, rate: Rate, column: Column, style: NumberStyle
     else:
         stretch = f"up to {high}" if high else "without end"
     scale = reading.formula.scale
-    return f"{amount_words(scale, scale.amount(rate.move), style, _RATE_DIGITS)} for each {rate.slope.period or unit}, {stretch}"
+    amount = amount_words(scale, scale.amount(rate.move), style, _RATE_DIGITS)
+    return f"{amount} for each {rate.slope.period or unit}, {stretch}"
 
 
 def step_phrase(reading: Reading, step: Step, column: Column, style: NumberStyle) -> str:

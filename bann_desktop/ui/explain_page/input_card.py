@@ -6,11 +6,12 @@ from bann_desktop.explain.figures.profiles import Profile
 from bann_desktop.explain.probes import Cell
 from bann_desktop.explain.reading import value_text
 from bann_desktop.model.dates import DAY
+from bann_desktop.model.editing.typed import parse_date
 from bann_desktop.model.table import Kind
 from bann_desktop.ui.charts.chart import Range
 from bann_desktop.ui.charts.profile import ProfileChart
 from bann_desktop.ui.widgets.controls import Choice
-from bann_desktop.ui.widgets.fields import Field, parse_date
+from bann_desktop.ui.widgets.fields import Field
 from bann_desktop.ui.widgets.text import set_role, shortened, tooltip
 
 _EDITOR_WIDTH, _TIME_WIDTH, _LONGEST_SENTENCE = 17, 21, 130  # Letters.
