@@ -1,5 +1,7 @@
 """Training from the window: a run in the background, whose steps so far can be shown as they come."""
 
+from dataclasses import dataclass
+
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
@@ -7,6 +9,8 @@ from bann_desktop.model.formula import MOST_RULES
 from bann_desktop.model.language.words import listed
 from bann_desktop.project.run import MORE_RULES, Run
 from bann_desktop.project.state import State
+from bann_desktop.project.verdicts.effects import Effect, effect_of
+from bann_desktop.project.verdicts.review import Review, review
 from bann_desktop.support.errors import UserError
 from bann_desktop.training.options import Options, ScaleChoice
 from bann_desktop.training.step import Step
@@ -17,7 +21,13 @@ from bann_desktop.ui.widgets.controls import action
 from bann_desktop.ui.widgets.dialogs import ask
 
 _LANE = "train"
-_FIRST_LOOK_MS, _REDRAW_MS = 20, 100  # The first rule shows at once, and the rest at most ten times a second.
+_FIRST_LOOK_MS, _REDRAW_MS = 20, 150  # The first rule shows at once. Redrawing takes time from training.
+
+
+@dataclass(frozen=True)
+class _Ending:
+    stopped: bool
+    figures: tuple[Review, Effect] | None = None  # Of the new formula, if the run came to one.
 
 
 class Training(QObject):
@@ -84,14 +94,17 @@ class Training(QObject):
             return
         reached: list[Step] = []
 
-        def work(job: Job) -> bool:
+        def work(job: Job) -> _Ending:
             for step in run.steps(job.progress):
                 reached.append(step)
             stopped = job.stop.is_set()
-            state.setup.yardsticks(state.setup.judging_rows)  # Fits the straight line off the window's thread.
-            return stopped
+            if len(reached) < 2 and (stopped or keep_largest):
+                return _Ending(stopped)
+            # The figures are worked out here too, so that the window has only to draw them.
+            outcome = run.outcome(reached)
+            return _Ending(stopped, (review(outcome), effect_of(state, outcome)))
 
-        document.jobs.start(_LANE, work, lambda stopped: self._finish(run, reached, stopped))
+        document.jobs.start(_LANE, work, lambda ending: self._finish(run, ending))
         self.run, self.steps, self._reached = run, run.earlier_steps(), reached
         self._timer.start(_FIRST_LOOK_MS)
         self._follow()
@@ -106,14 +119,14 @@ class Training(QObject):
             self.steps = steps
             self.progressed.emit()
 
-    def _finish(self, run: Run, steps: list[Step], stopped: bool) -> None:
-        if len(steps) < 2 and (stopped or run.keep_largest):
-            cause = "Training was stopped" if stopped else "No further rule helps, so training ended"
+    def _finish(self, run: Run, ending: _Ending) -> None:
+        if ending.figures is None:
+            cause = "Training was stopped" if ending.stopped else "No further rule helps, so training ended"
             self._document.announced.emit(f"{cause} before it added a rule. Nothing changed.")
             return
-        outcome = run.outcome(steps)
+        reviewed, effect = ending.figures
         self.run = None
-        self._document.commit_trained(outcome, run.description(outcome, stopped))
+        self._document.commit_reviewed(reviewed, effect, run.description(reviewed.state, ending.stopped))
         self.finished.emit()
 
     def _follow(self) -> None:

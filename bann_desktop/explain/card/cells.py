@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Protocol
 
 from bann_desktop.explain.card.bands import Band, Block, Card, Net, Tally
-from bann_desktop.model.decimals import round_significant
+from bann_desktop.model.decimals import round_significant, significant_digits
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import amount_words, effects_between, prediction_words, slope_words, start_words
@@ -29,6 +29,9 @@ Ranges = Callable[[Net], Interval | None]
 
 DOUBT = "?"  # Marks a range that includes no effect.
 _SHOWN_DIGITS = 3
+_MOST_EXACT_DIGITS = 8
+_COLUMN, _RATE, _PER = "Column", "Rate", "Counted"
+_RANGE = ("95% low", "95% high", "Includes no effect")
 
 
 class Heading(StrEnum):
@@ -57,14 +60,15 @@ def headings(card: Card, *, with_ranges: bool = False) -> list[Heading]:
 
 
 def net_amount(formula: Formula, net: Net) -> float:
-    """As the formula would print it: exact where it is a sum of printed amounts, and otherwise to a few digits."""
+    """As the formula would print it: exact where that is short, and otherwise to a few digits."""
     scale = formula.scale
     if len(net.rules) == 1 and net.contrast.sum() == 1:
         return formula.rules[net.rules[0]].amount
     reading = scale.reading(scale.amount(net.effect))
-    if scale is not PERCENT and not any(formula.rules[index].slope for index in net.rules):
-        return round(reading, formula.places)
-    return scale.amount_read_as(round_significant(round(reading, 12), _SHOWN_DIGITS))
+    exact = round_significant(round(reading, 12), 12)  # Without the noise of the arithmetic.
+    if scale is not PERCENT and significant_digits(exact) <= _MOST_EXACT_DIGITS:
+        return exact
+    return scale.amount_read_as(round_significant(exact, _SHOWN_DIGITS))
 
 
 def net_words(formula: Formula, net: Net, style: NumberStyle) -> str:
@@ -124,30 +128,32 @@ def chance_cells(card: Card, style: NumberStyle) -> list[tuple[str, str]]:
     return [(style.exact(points), style.percent(chance)) for points, chance in card.chances]
 
 
-def card_cells(card: Card, style: NumberStyle, ranges: Ranges | None = None) -> list[list[str]]:
-    """The whole card for a spreadsheet: the column's name is on every row, and each effect is a number by itself."""
-    formula = card.formula
-    others = [
-        one for one in headings(card, with_ranges=ranges is not None) if one not in (Heading.BAND, Heading.EFFECT)
-    ]
-    has_slopes = any(rule.slope for rule in formula.active_rules)
-    effects = ["Points" if formula.scale is ODDS else Heading.EFFECT, *(("Then", "Per") if has_slopes else ())]
+def card_cells(card: Card, style: NumberStyle, ranges: Ranges) -> list[list[str]]:
+    """The whole card for a spreadsheet: the column's name is on every row, and each number has a cell to itself."""
+    formula, scale = card.formula, card.formula.scale
 
-    def figure(amount: float) -> str:
-        return style.signed(amount) if formula.scale is ODDS else amount_words(formula.scale, amount, style)
+    def figure(amount: float, digits: int | None = None) -> str:
+        return style.signed(amount, digits) if scale is ODDS else amount_words(scale, amount, style, digits)
 
-    def line(title: str, figures: list[str], cells: dict[Heading, str]) -> list[str]:
-        padding = [""] * (len(effects) - len(figures))
-        return [title, cells[Heading.BAND], *figures, *padding, *(cells.get(one, "") for one in others)]
+    def cells_of(block: Block, band: Band) -> dict[str, str]:
+        cells = {_COLUMN: block.title}
+        cells |= band_cells(card, block, band, style).items()
+        cells[Heading.EFFECT] = figure(net_amount(formula, band.step))
+        if band.rate:
+            cells |= {_RATE: figure(net_amount(formula, band.rate)), _PER: _along(block, band, style)}
+        if band.net.rules and (found := ranges(band.net)):
+            ends = [figure(scale.amount(end), _SHOWN_DIGITS) for end in (found.low, found.high)]
+            cells |= zip(_RANGE, (*ends, "yes" if found.includes_no_effect else "no"), strict=True)
+        return cells
 
-    start = figure(formula.start) if formula.scale is ODDS else start_words(formula, style)
-    table = [["Column", Heading.BAND, *effects, *others], line("", [start], start_cells(card, style))]
-    for block in card.blocks:
-        for band in block.bands:
-            figures = [figure(net_amount(formula, band.step))]
-            if band.rate:
-                figures += [figure(net_amount(formula, band.rate)), _along(block, band, style)]
-            table.append(line(block.title, figures, band_cells(card, block, band, style, ranges)))
+    start: dict[str, str] = dict(start_cells(card, style).items())
+    if scale is ODDS:
+        start[Heading.EFFECT] = figure(formula.start)
+    rows = [start, *(cells_of(block, band) for block in card.blocks for band in block.bands)]
+    slopes = (_RATE, _PER) if any(_RATE in row for row in rows) else ()
+    label, effect, *others = headings(card)
+    shown = [_COLUMN, label, effect, *slopes, *_RANGE, *others]
+    table = [shown, *([row.get(heading, "") for heading in shown] for row in rows)]
     if card.chances:
         table += [[], ["Total points", "Chance"], *map(list, chance_cells(card, style))]
     return table

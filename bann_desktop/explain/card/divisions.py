@@ -86,6 +86,8 @@ def _spans(column: Column, shapes: Sequence[Shape], style: NumberStyle) -> Itera
         span = Span(low, high, has_low=not above_low, has_high=above_high)
         spoken = _whole_span(span) if is_whole else span
         is_below_zero = is_never_negative and high == 0 and not above_high
+        if is_never_negative and high == 0:
+            spoken = Span(0, 0)
         if spoken.low <= spoken.high and not is_below_zero:  # No value of such a column is in the others.
             condition = span_condition(column.name, span, is_date)
             label = _flag_label(condition, column, style) or _span_label(column, spoken, span, style)

@@ -14,6 +14,7 @@ from bann_desktop.model.language.numbers import PLAIN, NumberStyle
 from bann_desktop.model.lines import Shape
 from bann_desktop.model.names import fold
 from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError
 
 MOST_LEVELS = 60
@@ -21,14 +22,16 @@ _BANDS = 5
 _MOST_VALUES = 8  # Up to this many, each value has a band of its own.
 
 
-def whole_column(subject: Subject, table: Table, style: NumberStyle = PLAIN) -> list[Shape]:
+def whole_column(
+    subject: Subject, table: Table, weights: Floats | None = None, style: NumberStyle = PLAIN
+) -> list[Shape]:
     column = subject.values(table)
     filled = _levels(subject, column, style) if column.kind is Kind.CATEGORY else _bands(column)
-    rows = {condition: np.count_nonzero(condition.holds(table)) for condition in (*filled, blank_test(column.name))}
-    present = [condition for condition, count in rows.items() if count]
+    shares = {one: float(np.average(one.holds(table), weights=weights)) for one in (*filled, blank_test(column.name))}
+    present = [condition for condition, share in shares.items() if share]
     if len(present) < 2:
         raise UserError(f'"{subject}" is the same in every fit row, so there is nothing to tell apart.')
-    base = max(filled, key=rows.__getitem__)
+    base = max(filled, key=shares.__getitem__)
     return [Shape(condition) for condition in present if condition != base]
 
 
@@ -45,7 +48,7 @@ def _levels(subject: Subject, column: Column, style: NumberStyle) -> list[Conjun
 
 
 def _bands(column: Column) -> list[Conjunction]:
-    """Bands of about equal rows, from round values."""
+    """Bands of about equal rows, from round values. Those of whole numbers read `3 to 5`, or just `3`."""
     is_date = column.kind is Kind.DATE
     known = np.sort(column.values[~column.blank])
     distinct = np.unique(known)
@@ -56,5 +59,7 @@ def _bands(column: Column) -> list[Conjunction]:
         lows, highs = (np.quantile(known, shares + reach, method="lower") for reach in (-0.03, 0.03))
         near = zip(lows.tolist(), highs.tolist(), strict=True)
         starts = [high // DAY * DAY if is_date else shortest_between(low, high) for low, high in near]
-    edges = [-math.inf, *sorted(set(starts)), math.inf]
-    return [span_condition(column.name, Span(low, high, has_high=False), is_date) for low, high in pairwise(edges)]
+    is_whole = not is_date and np.array_equal(distinct, distinct.round())
+    edges = [-math.inf, *sorted(set(np.ceil(starts).tolist() if is_whole else starts)), math.inf]
+    spans = (Span(low, high - 1) if is_whole else Span(low, high, has_high=False) for low, high in pairwise(edges))
+    return [span_condition(column.name, span, is_date) for span in spans]

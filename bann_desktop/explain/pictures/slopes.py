@@ -42,7 +42,7 @@ def climb(formula: Formula, rule: Rule, table: Table, target: Target) -> Climb:
     weights = np.ones(len(rows)) if target.weights is None else target.weights
 
     def total(numbers: Floats) -> Floats:
-        return np.bincount(groups, weights * numbers)
+        return np.asarray(np.bincount(groups, weights * numbers), dtype=np.float64)
 
     weight = np.bincount(groups, weights)
     step = total(target.values - predicted) / np.maximum(total(scale.curvature(predicted)), 1e-300)

@@ -235,4 +235,6 @@ def _range_words(test: Threshold | Between, style: NumberStyle) -> str:
     first, *second = cut_words(test.column, test.cuts, test.is_date, style)
     if isinstance(test, Between):
         return first if test.low == test.high else f"from {first} to {second[0]}"
+    if (test.sign, test.value) == ("<=", 0) and not test.is_date:
+        return f"{first} or less"  # Most such columns are never negative, and "at most 0" would puzzle.
     return f"{sign_words(test.sign, test.is_date)} {first}"

@@ -86,7 +86,7 @@ def try_whole_column(state: State, subject: Subject, style: NumberStyle, progres
     own = rules_by_subject(formula)[0].get(subject, [])
     kept = tuple(rule for index, rule in enumerate(formula.rules) if rule.locked or index not in own)
     taken = {rule.shape for rule in kept if rule.enabled}
-    shapes = [shape for shape in whole_column(subject, table, style) if shape not in taken]
+    shapes = [shape for shape in whole_column(subject, table, target.weights, style) if shape not in taken]
     held = (replace(rule, locked=True) for rule in kept)
     fresh = (Rule.of(shape, formula.scale.neutral, formula.scale) for shape in shapes)
     fitted = refit(replace(formula, rules=(*held, *fresh)), table, target, knowledge=_limits(state), progress=progress)

@@ -41,8 +41,8 @@ class FormulaPanel(Panel):
             button("Type a formula instead", "Write or paste a formula of your own.", self.show_text),
         )
         self._words = QStackedWidget()
-        for view in (empty, self.rules):
-            self._words.addWidget(view)
+        self._words.addWidget(empty)
+        self._words.addWidget(self.rules)
         self.views = QTabWidget()
         self.views.setAccessibleName("Views of the formula")
         tabs = {"In words": self._words, "Card": self.card, "As maths": NotationView(document), "As text": self.text}

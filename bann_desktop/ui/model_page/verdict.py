@@ -45,7 +45,7 @@ class Verdict(Panel):
             lambda _: self.invalidate(),
         )
         self.others = label(wrap=True)
-        figures = row(self.as_trained, self.before, self.now, self.change, STRETCH, self._show_test, spacing=16)
+        figures = row(self.as_trained, self.before, self.now, self.change, STRETCH, self._show_test, spacing=12)
         self._card = card(figures, self.others, margin=6)
         column(self._card, on=self)
         document.previewed.connect(self._show_preview)
@@ -58,19 +58,23 @@ class Verdict(Panel):
         if effect is None:  # It is on its way.
             return
 
-        def words(figure: float | None) -> str:
-            return "" if figure is None else figure_words(effect.measure, figure, style, EDIT_DIGITS)
-
         is_edited = self._preview is not None or document.state.is_edited
         affected = effect.rows_affected if is_edited else None
         trained = review.as_trained if review and is_edited else None
-        self.as_trained.say(words(trained and trained.figure), effect.measure)
-        self.before.say(words(effect.figure_before) if affected is not None else "", effect.measure)
-        is_alone, mse = affected is None and trained is None, f"MSE {_short(effect.mse, style)}"
-        self.now.title.setText(
-            f"{effect.measure.capitalize()} on {document.setup.judging_name} rows" if is_alone else "Now"
-        )
-        self.now.say(words(effect.figure), mse)
+        before = None if affected is None else effect.figure_before
+
+        def words(figure: float | None) -> str:
+            return "" if figure is None else figure_words(effect.measure, figure, style, EDIT_DIGITS)
+
+        self.as_trained.say(words(trained.figure) if trained else "", effect.measure)
+        self.before.say(words(before), "" if trained else effect.measure)
+        if trained or before is not None:
+            title, figure = "Now", words(effect.figure)
+        else:  # With nothing to compare, it is the headline's own figure.
+            title = f"{effect.measure.capitalize()} on {document.setup.judging_name} rows"
+            figure = figure_words(effect.measure, effect.figure, style)
+        self.now.title.setText(title)
+        self.now.say(figure, f"MSE {_short(effect.mse, style)}")
         if affected is None:
             self.change.say()
         else:
@@ -85,8 +89,8 @@ class Verdict(Panel):
 
 def _short(mse: float, style: NumberStyle) -> str:
     """The squares of prices run to billions."""
-    unit, word = next(((unit, word) for unit, word in ((1e9, " bn"), (1e6, " m")) if mse >= unit), (1, ""))
-    return style.rounded(mse / unit, EDIT_DIGITS) + word
+    unit, word = next(((unit, word) for unit, word in ((1e9, " billion"), (1e6, " million")) if mse >= unit), (1, ""))
+    return style.rounded(mse / unit, 3 if word else EDIT_DIGITS) + word
 
 
 def _other_rows(review: Review, style: NumberStyle) -> str:

@@ -20,7 +20,7 @@ _STYLES = {
     (Style.NETWORK, Method.SEARCH): (
         "Binary network (BANN)",
         "BANN",
-        "Threshold neurons only, weighted sums of columns included, found by a wide search.",
+        "Only steps, as binary neurons, with weighted sums of columns among them. Found by a wide search.",
     ),
     (Style.NETWORK, Method.PAPER): (
         "The paper's method",

@@ -14,10 +14,13 @@ from PySide6.QtWidgets import (
 )
 
 from bann_desktop.ui.widgets.controls import action
-from bann_desktop.ui.widgets.table_view import copy_cells
+from bann_desktop.ui.widgets.copying import copy_cells
 from bann_desktop.ui.widgets.text import tooltip
 
-_Flag = Qt.ItemFlag
+_READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+_EDITABLE = _READ_ONLY | Qt.ItemFlag.ItemIsEditable
+_LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
+_RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
 _Index = QModelIndex | QPersistentModelIndex
 _TYPED_FROM = Qt.ItemDataRole.UserRole + 1
 _ROW_PADDING = 4
@@ -86,8 +89,7 @@ class Grid(QTableWidget):
             item.setData(Qt.ItemDataRole.ForegroundRole, QColor(color) if color else None)
             item.setData(Qt.ItemDataRole.FontRole, self._bold_font() if bold else None)
             item.setData(_TYPED_FROM, typed_from)
-            editable = _Flag.NoItemFlags if typed_from is None else _Flag.ItemIsEditable
-            item.setFlags(_Flag.ItemIsEnabled | _Flag.ItemIsSelectable | editable)
+            item.setFlags(_READ_ONLY if typed_from is None else _EDITABLE)
         return item
 
     def fill(self, rows: Iterable[Sequence[str]]) -> None:
@@ -105,12 +107,15 @@ class Grid(QTableWidget):
         item = self.item(row, column)
         return item.text() if item else ""
 
-    def fit_to_text(self, fixed: Mapping[int, int] = {}, widest: Mapping[int, int] = {}) -> None:
-        """`fixed` gives some columns a width whatever their text, and `widest` a limit. Their text then wraps."""
-        self._wrapping |= fixed.keys() | widest.keys()
+    def width_for(self, texts: Iterable[str]) -> int:
+        return max(map(self.fontMetrics().horizontalAdvance, texts), default=0) + _SIDE_PADDING + 2
+
+    def fit_to_text(self, fixed: Mapping[int, int] = {}) -> None:
+        """`fixed` gives some columns a width whatever their text, which then wraps."""
+        self._wrapping |= fixed.keys()
         for index in set(range(self.columnCount())) - set(self._wide):
             needed = max(self.sizeHintForColumn(index), self.horizontalHeader().sectionSizeHint(index)) + 6
-            self.setColumnWidth(index, fixed.get(index, min(needed, widest.get(index, needed))))
+            self.setColumnWidth(index, fixed.get(index, needed))
         self.resizeRowsToContents()
 
     def sizeHintForRow(self, row: int) -> int:
@@ -118,7 +123,8 @@ class Grid(QTableWidget):
         metrics = self.fontMetrics()
 
         def height(column: int) -> int:
-            room = QRect(0, 0, self.columnWidth(column) - _SIDE_PADDING, 0)
+            width = sum(map(self.columnWidth, range(column, column + self.columnSpan(row, column))))
+            room = QRect(0, 0, width - _SIDE_PADDING, 0)
             return metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, self.text_at(row, column)).height()
 
         return max(map(height, self._wrapping)) + 2 * _ROW_PADDING
@@ -137,8 +143,7 @@ class Grid(QTableWidget):
         self.edit(self.currentIndex())
 
     def _alignment(self, column: int) -> Qt.AlignmentFlag:
-        side = Qt.AlignmentFlag.AlignRight if column in self._numeric else Qt.AlignmentFlag.AlignLeft
-        return Qt.AlignmentFlag.AlignVCenter | side
+        return _RIGHT if column in self._numeric else _LEFT
 
     def _bold_font(self) -> QFont:
         font = self.font()

@@ -8,6 +8,7 @@ from bann_desktop.explain.card.whole_column import whole_column
 from bann_desktop.model.dates import DAY, Part
 from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.language.numbers import PLAIN
+from bann_desktop.model.language.words import shape_words
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target
 from bann_desktop.model.text.parsing import parse_formula
@@ -117,7 +118,7 @@ def test_tallies_are_weighted_and_an_exposure_gives_totals():
     tally, held = card.blocks[0].bands[1].tally, TABLE["town"].is_one_of(["Bath"])
     assert (tally.rows, tally.actual_total) == (held.sum(), pytest.approx(counts[held].sum()))
     assert tally.expected_total == pytest.approx(3 * years[held].sum())
-    header, *rows = card_cells(card, PLAIN)
+    header, *rows = card_cells(card, PLAIN, lambda _: None)
     assert dict(zip(header, rows[2], strict=True))["Relativity"] == "1.500"
 
 
@@ -142,3 +143,25 @@ def test_a_card_needs_no_rows():
     formula = parse_formula("y = 5 + 1 if area > 1 + 2 if area >= 2")
     card = rate_card(formula, TABLE.emptied(), TARGET.take(np.arange(0)))
     assert lines(card) == [("up to 1", "0"), ("over 1 to under 2", "+1"), ("2 or more", "+3"), ("blank", "0")]
+
+
+def test_the_base_of_a_whole_column_has_the_most_weight_and_whole_numbers_read_as_such():
+    weights = np.where(TABLE["rooms"].values == 0, 9.0, 1.0)
+    words = [shape_words(shape) for shape in whole_column(Subject("rooms"), TABLE, weights)]
+    assert words == [*(f"rooms is {count}" for count in range(1, 6)), "rooms is at least 6"]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_mix_of_rules_on_one_column_is_added_up_right(seed):
+    random = np.random.default_rng(seed)
+    name, cuts = (("area", [-5, 0, 10, 10.5, 40]), ("rooms", [0, 1, 2, 2.5, 6]))[seed % 2]
+
+    def rule():
+        a, b = random.choice(cuts, 2, replace=False)
+        test = f"if {name} " + random.choice([f"> {a}", f">= {a}", f"< {b}", f"<= {b}", f"between {a} and 50"])
+        slope = f"per 2 of {name} " + random.choice(["", f"from {a} to {b}", f"from {a} up", f"from {a} down"])
+        return f" + {random.integers(1, 9)} " + random.choice([test, slope, f"{slope} {test}"])
+
+    card = card_of("y = 0" + "".join(rule() for _ in range(4)))
+    np.testing.assert_allclose(score_from(card), card.formula.score(TABLE), atol=1e-9)
+    assert sum(band.tally.rows for band in card.blocks[0].bands) == ROWS

@@ -31,6 +31,7 @@ from bann_desktop.ui.widgets.fields import Field
 from bann_desktop.ui.widgets.layouts import row
 from bann_desktop.ui.widgets.text import label, menu_text, shortened, tooltip
 
+THRESHOLD_FIELD = "Threshold"
 _SIGNS = (Comparison.OVER, Comparison.AT_LEAST, Comparison.UNDER, Comparison.AT_MOST)
 _LEAD = "for each"  # The widest word that a line begins with.
 
@@ -117,7 +118,7 @@ class TestRow(PartRow):
         super().__init__(edited, removed)
         self._subject = Choice[Subject]("Column", lambda one: edited(lambda: starters.first_test(self._table, one)))
         self._comparison = Choice[Comparison]("Comparison", self._compare)
-        self._cuts = [Field(name, partial(self._enter_cut, i)) for i, name in enumerate(("Threshold", "Upper end"))]
+        self._cuts = [Field(name, partial(self._enter_cut, i)) for i, name in enumerate((THRESHOLD_FIELD, "Upper end"))]
         self._and = label("and")
         self._levels = button("", "", self._pick_levels)
         self._levels.setAccessibleName("Choose categories")

@@ -15,7 +15,14 @@ from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.lines import Shape
 from bann_desktop.model.table import Table
 from bann_desktop.support.errors import UserError
-from bann_desktop.ui.model_page.editor.part_rows import SlopeRow, TermRow, TestRow, lead_width, sign_options
+from bann_desktop.ui.model_page.editor.part_rows import (
+    THRESHOLD_FIELD,
+    SlopeRow,
+    TermRow,
+    TestRow,
+    lead_width,
+    sign_options,
+)
 from bann_desktop.ui.widgets.controls import Choice, button
 from bann_desktop.ui.widgets.fields import Field
 from bann_desktop.ui.widgets.layouts import STRETCH, column, row
@@ -40,7 +47,7 @@ class ShapeEditor(QWidget):
             self._tests[place].lead.setText("and" if place else "if")
             self._terms[place].lead.setText("+" if place else "if")
         self._sign = Choice[Comparison]("Comparison", self._set_sign, sign_options(is_date=False))
-        self._bar = Field("Threshold", self._enter_bar)
+        self._bar = Field(THRESHOLD_FIELD, self._enter_bar)
         self._bar_row = QWidget()
         bar_line = row((self._sign, 2), (self._bar, 4), (QWidget(), 4), on=self._bar_row)
         self._add = button("", "", lambda: self._reshape(starters.with_another_part))

@@ -23,7 +23,7 @@ from bann_desktop.ui.widgets.text import label, tooltip
 
 BAND, EFFECT = range(2)
 _INDENT = "    "
-_WIDEST_BAND = 0.3  # As a share of the card.
+_WIDEST_BAND = f"{_INDENT}over 10,000 to 20,000"  # Longer names wrap, and leave the room to the effects.
 
 
 class CardView(Panel):
@@ -56,16 +56,20 @@ class CardView(Panel):
         card, grid, style = sure.card, self.grid, self.document.style
         self._headings = headings(card, with_ranges=True)
         with QSignalBlocker(grid):
+            grid.clearSpans()
             grid.set_headings(self._headings, numeric=range(EFFECT + 1, len(self._headings)))
             grid.setRowCount(1 + sum(1 + len(block.bands) for block in card.blocks))
         rows, start = count(1), start_cells(card, style)
         self._put(0, start, bold=True)
         grid.put(0, EFFECT, start[Heading.EFFECT], bold=True, typed_from=start[Heading.EFFECT])
         for block in card.blocks:
-            self._put(next(rows), {Heading.BAND: block.title}, bold=True)
+            row = next(rows)
+            self._put(row, {Heading.BAND: block.title}, bold=True)
+            grid.setSpan(row, BAND, 1, len(self._headings))
             for band in block.bands:
                 self._put_band(next(rows), sure, block, band, style)
-        grid.fit_to_text(widest={BAND: round(_WIDEST_BAND * self.width())})
+        needed = grid.width_for(grid.text_at(row, BAND) for row in (0, *self._bands))
+        grid.fit_to_text(fixed={BAND: min(needed, grid.width_for([_WIDEST_BAND]))})
         grid.setEditTriggers(Grid.EditTrigger.DoubleClicked | Grid.EditTrigger.AnyKeyPressed)
         self.note.setText(f"Double-click an effect to change it. The ranges take the rules as given. {sure.doubts}")
         self.note.setToolTip(tooltip(sure.notes))
@@ -82,6 +86,9 @@ class CardView(Panel):
         rules = [str(index + 1) for index in sorted({*band.step.rules, *band.net.rules})]
         tip = f"From {'rules' if rules[1:] else 'rule'} {', '.join(rules)}." if rules else "No rule applies here."
         self.grid.put(row, EFFECT, cells[Heading.EFFECT], color=color, tip=tip, typed_from=own)
+        if Heading.RELATIVITY in self._headings:
+            factor = cells[Heading.RELATIVITY]
+            self.grid.put(row, self._headings.index(Heading.RELATIVITY), factor, typed_from=factor)
         if (found := sure.ranges(band.net)) and band.net.rules and found.includes_no_effect:
             doubt = "The range includes no effect at all, so this may be chance."
             self.grid.put(
@@ -98,7 +105,7 @@ class CardView(Panel):
     def _edit_effect(self) -> None:
         self.grid.edit_in_current_row(EFFECT)
 
-    def _typed(self, row: int, _column: int, text: str) -> None:
+    def _typed(self, row: int, index: int, text: str) -> None:
         document, style = self.document, self.document.style
         if self._sure is None or (formula := self._sure.card.formula) != document.formula or document.is_changing:
             self.problem.say("The formula has just changed. Type the effect again.")
@@ -108,7 +115,8 @@ class CardView(Panel):
                 document.edit(lambda _: replace(formula, start=parse_start(formula, text, style)))
                 return
             block, band = self._bands[row]
-            amount = parse_amount(formula.scale, text, style)
+            is_factor = self._headings[index] is Heading.RELATIVITY
+            amount = parse_amount(formula.scale, f"×{text}" if is_factor else text, style)
             what = f"{block.title}: {band.label}" if block.subject else band.label
             change = f"from {net_words(formula, band.net, style)} to {amount_words(formula.scale, amount, style)}"
             document.edit(lambda _: with_band_amount(formula, block, band, amount), f"Changed “{what}” {change}")

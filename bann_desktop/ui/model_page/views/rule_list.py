@@ -42,6 +42,7 @@ class RuleList(Grid):
         self._document = document
         self._lines: list[Line] = []
         self._shown: object = None
+        self._rows_shown: dict[int, object] = {}
         for index, (*_, tip) in enumerate(_COLUMNS):
             if heading := self.horizontalHeaderItem(index):
                 heading.setToolTip(tooltip(tip + " Click to sort."))
@@ -65,7 +66,7 @@ class RuleList(Grid):
 
     def show_formula(self, formula: Formula, facts: Sequence[RuleFacts], order: Order, selected: int | None) -> None:
         with QSignalBlocker(self):
-            if self._shown != (shown := (formula, facts, order, theme.colors())):
+            if self._shown != (shown := (formula, facts, order, theme.colors(), self._document.style)):
                 self._shown = shown
                 self._fill(formula, facts, order)
             if selected in self._lines:
@@ -75,23 +76,30 @@ class RuleList(Grid):
         self._lines = lines_of(formula, facts, order)
         self.setRowCount(len(self._lines))
         largest = max((fact.importance for fact in facts), default=0) or 1
+        look, before, self._rows_shown = (self._document.style, theme.colors(), largest), self._rows_shown, {}
         for row, line in enumerate(self._lines):
-            if isinstance(line, int):
-                self._put_rule(row, line, formula.rules[line], facts[line] if facts else None, largest)
+            if not isinstance(line, int):
+                self._put_start_or_heading(row, formula, line)
                 continue
-            for column in range(self.columnCount()):
-                item = self.put(row, column, "")
-                item.setData(Qt.ItemDataRole.CheckStateRole, None)
-                item.setData(_BAR_SHARE, None)
-                if line is not None:
-                    item.setFlags(Qt.ItemFlag.NoItemFlags)
-            if line is None:
-                start = start_words(formula, self._document.style)
-                self.put(row, AMOUNT, start, bold=True, tip=_START_TIP, typed_from=start)
-                self.put(row, WORDS, start_sentence(formula), tip=_START_TIP)
-            else:
-                self.put(row, WORDS, line, color=theme.colors().accent).setFlags(Qt.ItemFlag.NoItemFlags)
+            rule, rule_facts = formula.rules[line], facts[line] if facts else None
+            # While training, most rows stay as they are from one size to the next.
+            self._rows_shown[row] = line, rule, rule_facts, look
+            if self._rows_shown[row] != before.get(row):
+                self._put_rule(row, line, rule, rule_facts, largest)
         self.fit_to_text()
+
+    def _put_start_or_heading(self, row: int, formula: Formula, heading: str | None) -> None:
+        cells = [self.put(row, column, "") for column in range(self.columnCount())]
+        cells[SWITCH].setData(Qt.ItemDataRole.CheckStateRole, None)
+        cells[IMPORTANCE].setData(_BAR_SHARE, None)
+        if heading is None:
+            start = start_words(formula, self._document.style)
+            self.put(row, AMOUNT, start, bold=True, tip=_START_TIP, typed_from=start)
+            self.put(row, WORDS, start_sentence(formula), tip=_START_TIP)
+            return
+        self.put(row, WORDS, heading, color=theme.colors().accent)
+        for cell in cells:
+            cell.setFlags(Qt.ItemFlag.NoItemFlags)
 
     def _put_rule(self, row: int, index: int, rule: Rule, facts: RuleFacts | None, largest: float) -> None:
         style, colors = self._document.style, theme.colors()
@@ -123,7 +131,7 @@ class RuleList(Grid):
             self.opened.emit()
 
     def _ticked(self, item: QTableWidgetItem) -> None:
-        self._shown = None  # Whatever comes of it, the box goes back to showing the formula.
+        self._shown, self._rows_shown = None, {}  # Whatever comes of it, the box goes back to showing the formula.
         if isinstance(index := self._lines[item.row()], int):
             enabled = item.checkState() == Qt.CheckState.Checked
             self._document.edit_rule(index, lambda rule: replace(rule, enabled=enabled))
