@@ -87,6 +87,7 @@ class _Moves:
         ]
         self.topics: list[_Topic] = list(dict.fromkeys(topic for topics in about for topic in topics))
         self._places = [list(map(self.topics.index, topics)) for topics in about]
+        self._overlaps = np.array([[not set(one).isdisjoint(other) for other in self.topics] for one in self.topics])
         self._named = {
             place for rule, places in zip(self._rules, self._places, strict=True) if rule.name for place in places
         }
@@ -101,7 +102,7 @@ class _Moves:
             chosen.topics[rank, block] = np.where(sizes[rows, largest] > 0, largest, _NONE)
             chosen.moves[rank, block] = moves[largest, rows]
             chosen.rules[rank, block] = leaders[largest, rows]
-            sizes[rows, largest] = 0
+            np.putmask(sizes, self._overlaps[largest], 0)  # No player is named twice.
 
     def _moves(self, table: Table) -> tuple[Floats, Ints]:
         """`[topics, rows]`: the moves, and of the rules that hold, the one that does most toward each."""

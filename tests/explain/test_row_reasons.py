@@ -84,9 +84,11 @@ def test_a_rule_that_always_holds_is_no_reason():
     assert reasons_of(EVERY_RULE, mixed_table(0), summarise(Explainer(EVERY_RULE, mixed_table(9)))) == []
 
 
-def test_shares_alone_keep_the_columns_of_one_rule_together():
-    formula = parse_formula('y = 0 + 8 if Age > 40 and Town is "Elm" + 4 if Income is blank + 2 if Income > 2000')
-    summary = summary_from_shares(formula, [0.25, 0.25, 0.25])
+def test_shares_alone_keep_the_columns_of_one_rule_together_and_name_none_twice():
+    formula = parse_formula(
+        'y = 0 + 8 if Age > 40 and Town is "Elm" + 4 if Income is blank + 2 if Income > 2000 + 1 if Age > 9'
+    )
+    summary = summary_from_shares(formula, [0.25, 0.25, 0.25, 0.25])
     assert summary_from_json(summary_to_json(summary), formula) == summary
     assert reasons_of(formula, PEOPLE, summary)[1] == ["Age is 45 and Town is Elm: +6", "Income is 52,345.5: +0.5"]
 

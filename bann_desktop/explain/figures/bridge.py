@@ -143,7 +143,7 @@ def _sentence(target: str, start: Level, end: Level, moves: tuple[Move, ...], ha
     subject = target if has_actual else f"The predicted {target}"
     sentences = [f"{subject} is {side} for {end.name} {'than' if gap else 'as'} for {start.name}."]
     if moves and moves[0].is_column and moves[0].size:
-        sentences.append(f"The largest part, {moves[0].text}, goes with {moves[0].name}.")
+        sentences.append(f"Of the columns, {moves[0].name} counts most: {moves[0].text}.")
     if has_actual and moves[-1].size:
         sentences.append(f"The formula leaves {moves[-1].text} unexplained.")
     return " ".join(sentences)

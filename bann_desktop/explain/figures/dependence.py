@@ -67,8 +67,7 @@ class Dependence(Figure):
     partner: Partner | None
 
 
-def dependence(shap: ShapTable, player: Subject | str, style: NumberStyle) -> Dependence:
-    player = Subject(player) if isinstance(player, str) else player
+def dependence(shap: ShapTable, player: Subject, style: NumberStyle) -> Dependence:
     column, effects = shap.column(player), shap.effects(player)
     thresholds = tuple(written_cuts(shap.explainer.formula, player))
     is_flag = style.wording(column.name).is_flag

@@ -46,7 +46,8 @@ def rate_phrase(reading: Reading, rate: Rate, column: Column, style: NumberStyle
         if low and high:
             return f"No slope from {low} to {high}"
         return f"The slope stops at {low}" if low else f"The slope starts at {high}"
-    unit = "unit" if rate.slope.unit == 1 else style.for_column(column.name).exact(rate.slope.unit)
+    own = style.for_column(column.name)
+    unit = "unit" if rate.slope.unit == 1 and not own.notation else own.exact(rate.slope.unit)
     if low:
         stretch = f"from {low} to {high}" if high else f"from {low} on"
     else:

@@ -102,7 +102,7 @@ def test_a_bridge_joins_two_averages_and_shows_the_rest():
         ("a", "0 → 25", "+50"), ("b", "0 → 1", "−10"), ("Not explained", None, "+4.5"),
     ]  # fmt: skip
     assert figure.sentence == (
-        "y is 44.5 higher for June than for May. The largest part, +50, goes with a. "
+        "y is 44.5 higher for June than for May. Of the columns, a counts most: +50. "
         "The formula leaves +4.5 unexplained."
     )
     to_come = bridge(explainer, first, Side("July", row_of(PAIR, 1), None, None), PLAIN)
