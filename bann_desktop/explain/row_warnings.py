@@ -116,22 +116,29 @@ def _range_flag(formula: Formula, column: Column, low: float, high: float, style
     span = f"{numbers.lone_value(low, column.kind)} to {numbers.lone_value(high, column.kind)}"
     below, above = column.values < low, column.values > high
     sides = [upward for upward, rows in ((False, below), (True, above)) if rows.any()]
-    sequel = " ".join(dict.fromkeys(_beyond(formula, column, upward, style) for upward in sides))
+    sequel = _beyond(formula, column, sides, style)
     what = f"is outside its range in training ({span})"
     return _Flag(Problem.OUT_OF_RANGE, column.name, below | above, what, f". {sequel}")
 
 
-def _beyond(formula: Formula, column: Column, upward: bool, style: NumberStyle) -> str:
-    """What the formula does with values past that end of the range."""
+def _beyond(formula: Formula, column: Column, sides: Sequence[bool], style: NumberStyle) -> str:
+    """What the formula does with values past the range. `sides` has True for its top and False for its bottom."""
     shapes = [rule.shape for rule in formula.active_rules]
     slopes = [shape.slope for shape in shapes if shape.slope and shape.slope.column == column.name]
     if not slopes:
         return "The formula does not follow a trend beyond that range."
-    if any(slope.origin is None or (slope.rises == upward and not slope.is_closed) for slope in slopes):
-        return "Its slope carries on out there, past all that it was fitted on."
     cuts = [cut for shape in shapes for part in shape.parts if part.column == column.name for cut in part.cuts]
-    last = value_words(column.name, max(cuts) if upward else min(cuts), column.kind is Kind.DATE, style)
-    return f"The formula stops following it {'above' if upward else 'below'} {last}."
+    stops, sentences = [], []
+    for upward in sides:
+        if not any(slope.origin is None or (slope.rises == upward and not slope.is_closed) for slope in slopes):
+            last = value_words(column.name, max(cuts) if upward else min(cuts), column.kind is Kind.DATE, style)
+            stops.append(f"{'above' if upward else 'below'} {last}")
+    if stops:
+        sentences.append(f"The formula stops following it {listed(stops)}.")
+    if len(stops) < len(sides):
+        where = "at the other end" if stops else "out there"
+        sentences.append(f"Its slope carries on {where}, past all that it was fitted on.")
+    return " ".join(sentences)
 
 
 def _impossible_flag(model: ScoringModel, predictions: Floats) -> _Flag:

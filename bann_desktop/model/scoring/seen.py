@@ -35,6 +35,11 @@ class SeenColumn:
     def kind(self) -> Kind:
         return self.format.kind
 
+    @property
+    def is_tick_box(self) -> bool:
+        """It had one value besides blanks. In a yes/no target, a blank then means no."""
+        return len(self.levels) == 1 or (self.low is not None and self.low == self.high)
+
     def excludes(self, value: float) -> bool:
         """Is this number or date outside the span seen in training?"""
         return self.low is not None and self.high is not None and (value < self.low or value > self.high)

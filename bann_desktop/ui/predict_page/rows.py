@@ -84,12 +84,15 @@ class ScoredRows(QWidget):
     def _columns(self, shown: ScoredView) -> list[ShownColumn]:
         """What names the row comes first, then the answer and its reasons, and then what they were worked out from."""
         scored, loaded, names = shown.scored, shown.scored.loaded, shown.scored.matched.names
+        style, naming = shown.file_style, naming_columns(self._document.setup, loaded.table)
         own = {
-            one.name: ShownColumn(one, unreadable=loaded.unreadable.get(one.name), style=shown.file_style)
+            one.name: ShownColumn(
+                one, unreadable=loaded.unreadable.get(one.name), style=style, is_name=one.name in naming
+            )
             for one in loaded.table
         }
-        naming = naming_columns(self._document.setup, loaded.table) or loaded.table.names[:1]
-        leading = [own.pop(name) for name in (*naming, names.get(scored.model.formula.target)) if name and name in own]
+        firsts = (*(naming or loaded.table.names[:1]), names.get(scored.model.formula.target))
+        leading = [own.pop(name) for name in firsts if name and name in own]
         rest = [one for name, one in own.items() if self._every_column.isChecked() or name in names.values()]
         reason_tip = _DECIDING_REASON if shown.decided else _REASON
         return [

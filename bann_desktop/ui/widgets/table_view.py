@@ -60,11 +60,13 @@ class ShownColumn:
     tone: Tone = Tone.PLAIN
     unreadable: Unreadable | None = None  # Such cells show as they were typed, marked.
     style: NumberStyle | None = None  # One that knows the column, if it may hold durations.
+    is_name: bool = False  # An ID is not a quantity, so it has no thousands marks.
     words: Callable[[float], str] | None = None  # How to write its numbers, if not as a table's own are.
 
     @cached_property
     def _style(self) -> NumberStyle:
-        first = self.column.values[:1000] if self.column.kind is Kind.NUMBER else np.zeros(0)
+        is_quantity = self.column.kind is Kind.NUMBER and not self.is_name
+        first = self.column.values[:1000] if is_quantity else np.zeros(0)
         return (
             (self.style or local_style())
             .for_column(self.column.name)

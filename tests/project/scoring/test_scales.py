@@ -25,6 +25,7 @@ def test_a_value_out_of_range_is_told_where_its_slope_stops_or_that_it_carries_o
     assert said[0].endswith("in 1 row. The formula stops following it above 120.")
     assert said[1].endswith("in 1 row. Its slope carries on out there, past all that it was fitted on.")
     assert cautions(score(priced(), {"Area": [1, 50], "Age": [10, 10]}))[0].endswith("stops following it below 30.")
+    assert cautions(score(priced(), {"Area": [1, 900], "Age": [10, 10]}))[0].endswith("it below 30 and above 120.")
 
 
 def test_a_change_of_units_under_a_slope_is_noticed_although_the_same_rows_are_touched():

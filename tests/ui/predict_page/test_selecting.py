@@ -101,11 +101,11 @@ def test_costs_set_the_cut_off_and_the_counts_can_be_copied_and_reported(user, s
 
 
 def test_numbers_get_totals_and_a_top_n_once_they_are_scored(user, tmp_path):
-    frame = prices(300, 0).assign(Shop=["A", "B", "C"] * 100)
+    frame = prices(300, 0).assign(Shop=["A", "B", "C"] * 100, ID=range(80_000, 80_300))
     page = start(user, tmp_path, frame, PRICES)
     assert not page.selecting.isVisible()
     user.click("Score the open table")
-    assert "Shop" not in shown(user)
+    assert ("Shop" in shown(user), shown(user)["ID"][0]) == (False, "80000")
     user.click("Unused columns")
     user.choose("How to select rows", "The top N")
     assert shown(user)["Shop"][0] == frame.Shop[user.document.review.predictions.argmax()]

@@ -131,7 +131,7 @@ class WorstView(View[RowSet, WorstRows]):
         self._table.show_columns(
             [
                 ShownColumn(Column.of_numbers("Row", answer.rows + 1), tone=Tone.MUTED),
-                *(ShownColumn(table[name], style=style) for name in naming),
+                *(ShownColumn(table[name], style=style, is_name=True) for name in naming),
                 *(ShownColumn(Column.of_numbers(*named), tone=Tone.TINTED, words=words) for named in figures.items()),
                 *(ShownColumn(table[name], style=style) for name in others),
             ]
