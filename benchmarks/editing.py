@@ -2,7 +2,7 @@
 
 python benchmarks/editing.py housing.csv [--rows 1000000]
 
-The last column is the one predicted.
+The last column is the one predicted. Train uses the window's own default, which is the plain style.
 """
 
 import argparse
@@ -74,6 +74,11 @@ def measure_editing(user: Driver) -> None:
     report("Move a threshold: figures, list and picture", moves)
     report("One step of a drag: figures", drags)
     report("Change an amount", [watched(user, partial(change_an_amount, user)) for _ in formula.rules])
+    user.tab("Card")
+    report(
+        "Change an amount, with the card showing", [watched(user, partial(change_an_amount, user)) for _ in range(RUNS)]
+    )
+    user.tab("In words")
     refits = []
     for _ in range(RUNS):
         refits.append(watched(user, user.workspace.model_page.commands.refit.trigger))

@@ -1,5 +1,6 @@
 """What the benchmarks of the real window share. They use the display if there is one, and else draw offscreen."""
 
+import gc
 import sys
 import tempfile
 import time
@@ -32,6 +33,7 @@ def laptop_window() -> Iterator[Driver]:
     with tempfile.TemporaryDirectory() as folder:
         preferences.keep_in(Path(folder))
         application(headless=window_problem() is not None)
+        gc.freeze()  # As the app does.
         window = MainWindow()
         window.resize(1366, 700)
         yield Driver(window)

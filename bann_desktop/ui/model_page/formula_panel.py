@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 from bann_desktop.explain.card.building import chances
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.model_page.commands import Commands
-from bann_desktop.ui.model_page.editor.rule_editor import RuleEditor
 from bann_desktop.ui.model_page.limit_notes import LimitNotes
+from bann_desktop.ui.model_page.rule_editor import RuleEditor
 from bann_desktop.ui.model_page.views.card_view import CardView
 from bann_desktop.ui.model_page.views.chance_strip import ChanceStrip
 from bann_desktop.ui.model_page.views.notation import NotationView

@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.model_page.commands import Commands
 from bann_desktop.ui.model_page.curve_panel import CurvePanel
-from bann_desktop.ui.model_page.editor.rule_picture import RulePicture
 from bann_desktop.ui.model_page.formula_panel import FormulaPanel
 from bann_desktop.ui.model_page.history import History
+from bann_desktop.ui.model_page.rule_picture import RulePicture
 from bann_desktop.ui.model_page.verdict import Verdict
 from bann_desktop.ui.training import Training
 from bann_desktop.ui.widgets.layouts import column, splitter

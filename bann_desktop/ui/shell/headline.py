@@ -14,7 +14,7 @@ from bann_desktop.ui.shell.chooser import Chooser
 from bann_desktop.ui.training import Training
 from bann_desktop.ui.widgets.controls import Choice, button_for, menu_button
 from bann_desktop.ui.widgets.dialogs import decision_buttons, present
-from bann_desktop.ui.widgets.layouts import STRETCH, card, column, row
+from bann_desktop.ui.widgets.layouts import card, column, row
 from bann_desktop.ui.widgets.notice import Notice, Severity
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
@@ -27,21 +27,29 @@ class Headline(Panel):
         self.target.setPlaceholderText("Choose a column")
         self.target.setMinimumContentsLength(14)
         self.target.setToolTip(tooltip("A number to explain, or a column of answers such as yes and no."))
-        self._train, self._stop = button_for(training.train, primary=True), button_for(training.stop)
-        for control in (self._train, self._stop):  # One takes the place of the other.
-            control.setMinimumWidth(self._train.sizeHint().width())
+        self._stop = button_for(training.stop)
         self.chooser = Chooser(document, training)
-        self.figure, self.verdict, self.detail = label(role="heading"), label(role="caution"), label(role="muted")
-        for text in (self.figure, self.verdict, self.detail):
+        self.figure, self.verdict, self.detail = (
+            label(role="heading"),
+            label(role="caution", wrap=True),
+            label(role="muted"),
+        )
+        for text in (self.figure, self.detail):
             text.setMinimumWidth(1)  # Or a huge miss would widen the window.
         self._figures = QWidget()
-        column(row(self.figure, self.verdict, STRETCH, spacing=12), self.detail, on=self._figures, spacing=0)
+        lines = column(self.figure, self.detail, spacing=0)
+        row(lines, (self.verdict, 1), on=self._figures, spacing=14)
         self._figures.setContentsMargins(10, 0, 0, 0)
-        self._figures.setFixedHeight(self._figures.sizeHint().height())  # The pages must not jump when figures come.
+        self._figures.setFixedHeight(lines.sizeHint().height())  # The pages must not jump when figures come.
         self.caveats = Notice()
         self._export = menu_button("Export", "Make a report, a workbook or a query from the formula.", exports)
-        question = (label("Column to predict", "strong"), self.target, self._train, self._stop, self.chooser)
-        strip = row(*question, (self._figures, 1), self._export, spacing=8)
+        question = (
+            label("Column to predict", "strong"),
+            self.target,
+            button_for(training.train, primary=True),
+            self._stop,
+        )
+        strip = row(*question, self.chooser, (self._figures, 1), self._export, spacing=8)
         strip.setContentsMargins(4, 0, 4, 0)
         column(card(strip, margin=4), self.caveats, on=self, spacing=4)
         training.progressed.connect(self.invalidate)
@@ -54,7 +62,6 @@ class Headline(Panel):
         self.target.opens_on_keys = document.formula is not None  # Another target would take the formula with it.
         if not document.is_changing:
             self.target.show_value(target.name if target else None)
-        self._train.setVisible(not is_training)
         self._stop.setVisible(is_training)
         self.chooser.refresh()
         self._export.setEnabled(document.formula is not None)

@@ -6,7 +6,6 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
-from bann_desktop.model.editing.typed import parse_date as parse_date
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui.widgets.text import set_role
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from bann_desktop.model.editing.starters import first_test
 from bann_desktop.model.editing.subjects import Subject
@@ -13,34 +13,30 @@ from bann_desktop.model.metrics import Measure
 from bann_desktop.project.editing.costs import cost_sentence, cost_words
 from bann_desktop.project.editing.trials import NewRule, best_rule, try_next_rules, try_rule
 from bann_desktop.ui.document import Document
+from bann_desktop.ui.model_page.dialogs.base import TrialDialog
 from bann_desktop.ui.model_page.editor.shape_editor import ShapeEditor
-from bann_desktop.ui.widgets.dialogs import decision_buttons
 from bann_desktop.ui.widgets.fields import Field
 from bann_desktop.ui.widgets.grid import Grid
-from bann_desktop.ui.widgets.layouts import STRETCH, column, row
+from bann_desktop.ui.widgets.layouts import STRETCH, row
 from bann_desktop.ui.widgets.notice import Notice
 from bann_desktop.ui.widgets.text import label
 
 _SUGGESTING, _TRYING = "suggest", "try a rule"
 
 
-class AddRuleDialog(QDialog):
+class AddRuleDialog(TrialDialog):
     def __init__(self, document: Document, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Add a rule")
-        self._document, self._state = document, document.state
+        super().__init__(document, parent, "Add a rule", "Add", _SUGGESTING, _TRYING)
         self._suggested: list[NewRule] = []
-        self._chosen: NewRule | None = None
         self._searching = label("Looking for the best next rules…", "strong")
-        headings = ["Amount", "Rule", "Holds for", Measure.of(self._state.setup.require_target()).capitalize()]
+        headings = ["Amount", "Rule", "Holds for", Measure.of(self.state.setup.require_target()).capitalize()]
         self.suggestions = Grid("Suggested rules", headings, wide=[1], numeric=[0, 2, 3])
         self.suggestions.currentCellChanged.connect(self._take_suggestion)
         self._editor = ShapeEditor(self._try_shape)
         self._amount = Field("Amount", self._try_amount)
         self.outcome = label(wrap=True)
         self.problem = Notice()
-        buttons, self._add = decision_buttons(self, "Add")
-        column(
+        self.lay_out(
             self._searching,
             (self.suggestions, 1),
             label("Or make your own", "strong"),
@@ -48,15 +44,11 @@ class AddRuleDialog(QDialog):
             row(label("Amount"), self._amount, label("The best amount is filled in for you.", "muted"), STRETCH),
             self.problem,
             self.outcome,
-            buttons,
-            on=self,
-            margin=14,
-            spacing=8,
+            width=760,
         )
-        self.resize(760, 520)
         for source in (self._editor, self._amount):
             source.complained.connect(self.problem.say)
-        state, options = self._state, document.analysis.options
+        state, options = self.state, document.analysis.options
         document.jobs.start(
             _SUGGESTING,
             lambda job: try_next_rules(state, options, job.progress),
@@ -66,20 +58,15 @@ class AddRuleDialog(QDialog):
         table = state.setup.readable
         self._try_shape(Shape(first_test(table, Subject((state.setup.inputs or table.names)[0]))))
 
-    def done(self, result: int) -> None:
-        document, new = self._document, self._chosen
-        if result == QDialog.DialogCode.Accepted:
-            if new is None or any(field.is_refused for field in self.findChildren(Field)):
-                return
-            if document.state is self._state:
-                document.commit(new.trial.state, f"Added {rule_words(new.rule, document.style)}")
-                document.select_rule(len(new.trial.formula.rules) - 1)
-        for lane in (_SUGGESTING, _TRYING):
-            document.jobs.cancel(lane)
-        super().done(result)
+    def accept(self) -> None:
+        if any(field.is_refused for field in self.findChildren(Field)):
+            return
+        super().accept()
+        if self.document.state is not self.state:
+            self.document.select_rule(len(self.document.state.require_formula().rules) - 1)
 
     def _show_suggestions(self, found: list[NewRule]) -> None:
-        style = self._document.style
+        style = self.document.style
         self._suggested = found
         self._searching.setText("Choose one of the best next rules" if found else "No further rule would help")
         self.suggestions.fill(
@@ -94,35 +81,34 @@ class AddRuleDialog(QDialog):
 
     def _take_suggestion(self, position: int) -> None:
         if position >= 0:
-            self._document.jobs.cancel(_TRYING)
+            self.document.jobs.cancel(_TRYING)
             self._show(self._suggested[position])
 
     def _try_shape(self, shape: Shape) -> None:
-        state = self._state
+        state = self.state
         self._show_shape(shape)
         self._try(lambda: try_rule(state, best_rule(state, shape)))
 
     def _try_amount(self, text: str) -> None:
-        state, scale = self._state, self._state.require_formula().scale
-        rule = Rule.of(self._shape, parse_amount(scale, text, self._document.style), scale)
+        state, scale = self.state, self.state.require_formula().scale
+        rule = Rule.of(self._shape, parse_amount(scale, text, self.document.style), scale)
         self._try(lambda: try_rule(state, rule))
 
     def _try(self, work: Callable[[], NewRule]) -> None:
-        self._chosen = None
-        self._add.setEnabled(False)
+        self.withdraw()
         self.suggestions.setCurrentCell(-1, -1)
-        self._document.compute(_TRYING, work, self._show)
+        self.document.compute(_TRYING, work, self._show)
 
     def _show_shape(self, shape: Shape) -> None:
         self._shape = shape
-        self._editor.show_shape(shape, self._state.setup.readable, self._document.style)
+        self._editor.show_shape(shape, self.state.setup.readable, self.document.style)
 
     def _show(self, new: NewRule) -> None:
-        style, self._chosen = self._document.style, new
+        style = self.document.style
         self._show_shape(new.rule.shape)
         self._amount.show_text(amount_words(new.rule.scale, new.rule.amount, style))
         self.problem.clear()
-        self._add.setEnabled(True)
+        self.offer(new.trial, f"Added {rule_words(new.rule, style)}")
         self.outcome.setText(
             f"It holds for {style.percent(new.share)} of rows. {cost_sentence(new.trial.effect, style)} The start will "
             f"be {start_words(new.trial.formula, style)}, so that predictions are right on average."

@@ -1,1 +1,1 @@
-"""The editor of the selected rule."""
+"""The pick-lists and fields that a rule is put together from."""
