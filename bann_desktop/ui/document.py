@@ -123,11 +123,6 @@ class Document(QObject):
         """One undoable step."""
         self._replace(self.analysis.then(state, description))
 
-    def commit_trained(self, state: State, description: str) -> None:
-        """A step that brings a whole new formula, in which the old selection would mean nothing."""
-        self.selected_rule = None
-        self.commit(state, description)
-
     def commit_reviewed(self, reviewed: Review, effect: Effect, description: str) -> None:
         """A step that brings a whole new formula, whose figures were worked out with it in the background."""
         self.selected_rule, self.review = None, reviewed

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from bann_desktop.support.errors import CancelledError, UserError
 from bann_desktop.support.progress import Progress
 
 _T = TypeVar("_T")
+_COLLECTOR_DELAY_MS = 50
 _live_threads: set[threading.Thread] = set()
 
 
@@ -96,6 +97,7 @@ class Jobs(QObject):
             self._drop(lane)
         for lane in list(self._running):
             self._join(lane)
+        _collect_again_if_safe()
 
     def _drop(self, lane: str) -> None:
         self._waiting.pop(lane, None)
@@ -145,8 +147,13 @@ class Jobs(QObject):
         _, thread = self._running.pop(lane)
         thread.join()
         _live_threads.discard(thread)
-        if not _live_threads:
-            gc.enable()
+        # The collector has a backlog by now, which would stall the very turn that draws the job's result.
+        QTimer.singleShot(_COLLECTOR_DELAY_MS, _collect_again_if_safe)
+
+
+def _collect_again_if_safe() -> None:
+    if not _live_threads:
+        gc.enable()
 
 
 def _raise(error: Exception) -> None:

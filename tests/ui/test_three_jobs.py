@@ -172,7 +172,7 @@ def test_planning_shop_sales(user, tmp_path):
     assert (trend.amount, trend.slope.is_closed) == (pytest.approx(1.08, abs=0.005), False)
 
     user.menu("Edit as text")  # So that the formula reads the shop, whatever training chose.
-    user.find(QPlainTextEdit).appendPlainText('+ 100 if Shop is "Shop 7"')
+    user.find(QPlainTextEdit).appendPlainText('* 1.01 if Shop is "Shop 7"')
     user.click("Apply")
     in_feet = {shop: round(area * 10.764) for shop, area in (shops | {"Shop 61": 150, "Shop 62": 320}).items()}
     coming = [

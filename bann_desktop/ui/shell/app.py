@@ -1,5 +1,6 @@
 """Starting the application."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -51,6 +52,7 @@ def run(file: Path | None, example: bool) -> int:
             app.quit()
             return
         filing = window.workspace.filing
+        gc.freeze()  # What has been loaded lasts as long as the app, so the cycle collector need never look at it again.
         if file is not None:
             filing.open_path(file)
         elif example:

@@ -15,6 +15,7 @@ from bann_desktop.ui import preferences
 from bann_desktop.ui.self_test.driver import Driver
 from bann_desktop.ui.shell.crash_guard import CrashGuard, ErrorDialog, log_path
 from bann_desktop.ui.shell.window import MainWindow
+from bann_desktop.ui.widgets.notice import Notice
 from tests.ui.shop import FORMULA, write_shops
 
 
@@ -71,15 +72,15 @@ def test_a_bad_file_leaves_the_open_work_alone(shops, tmp_path, name, content, c
     analysis = shops.document.analysis
     shops.workspace.filing.open_path(tmp_path / name)
     shops.settle()
-    assert cause in shops.window.notice.text
+    assert cause in (shops.find(Notice) if shops.dialog else shops.window.notice).text
     assert shops.dialog is None
     assert shops.document.analysis is analysis
 
 
 def test_a_bad_target_leaves_the_open_work_alone(shops):
     analysis = shops.document.analysis
-    shops.choose("Column to predict", "Region")
-    assert '"Region"' in shops.window.notice.text
+    shops.choose("Column to predict", "Opened")
+    assert '"Opened"' in shops.window.notice.text
     assert shops.document.analysis is analysis
     assert shops.workspace.headline.target.currentText() == "Sales"
 
