@@ -1,4 +1,4 @@
-"""BANN Desktop: a spreadsheet becomes a short additive formula of threshold rules.
+"""BANN Desktop: a spreadsheet becomes a short additive formula.
 
 The public interfaces are the two commands and `bann_desktop.estimator`. Every other module is private.
 """

@@ -30,7 +30,14 @@ STEPS = int(os.environ.get("BANN_WALK_STEPS", "200"))
 SEED = int(os.environ.get("BANN_WALK_SEED", "0"))
 LEFT = Qt.MouseButton.LeftButton
 TYPED = ["0", "1", "-3.5", "45", "1e9", "1e-9", "", "a<b & c", "2024-05-01", "9999-12-31", "North"]
+TYPED += ["15%", "0.3", "1:30", "Area / Floor", "YEAR(Opened)", "Sales * 2", "Age < 10", "Area > 0"]
 FORMULAS = [FORMULA, "Sales = 5", "Area = 1 + 2 if Age > 3", "Sales = 1 + 2 if Nothing > 3", "", "=1+1"]
+FORMULAS += [
+    "70 + 0.9 * Area + 2 per Age from 30 down if Floor between 1 and 3 + 4 per month of Opened from 2024-03-01 up",
+    'Sales = 90 * 1.02 per 10 of Area from 30 to 90 * 0.9 if Region is "North" * 1.1 if Age + Staff >= 30',
+    '(Region is "North") = -20 points + 5 per 10 of Ratio from 0 to 40 + 9 if Age < 20 where Ratio = Area / Floor',
+    "Sales per Staff = 9 * 1.3 if Area >= 60",
+]
 KEYS = [Qt.Key.Key_Down, Qt.Key.Key_Up, Qt.Key.Key_Space, Qt.Key.Key_Delete, Qt.Key.Key_Return, Qt.Key.Key_F2]
 AWKWARD = 'a<b and c>d,Left,"Long\nname",Sales\n' + "".join(
     f"{row % 7},{'yes' if row % 3 else 'no'},{'' if row % 4 else 'x'},{row * 37 % 11}\n" for row in range(40)
@@ -51,7 +58,7 @@ class Monkey:
         moves = [self.press_button] * 4 + [self.pick, self.type, self.click_list, self.click_list]
         if user.dialog is None:
             moves += [self.use_menu] * 3 + [self.switch_page, self.switch_tab, self.switch_tab, self.point_at_chart]
-            moves += [self.type_formula, self.train]
+            moves += [self.type_formula, self.train, self.paste_formula, self.use_button_menu, self.use_list_menu]
         move = self.random.choice(moves)
         move()
         return move.__name__
@@ -100,6 +107,24 @@ class Monkey:
         if editor := self.any(QPlainTextEdit, lambda one: not one.isReadOnly()):
             editor.setPlainText(self.random.choice(FORMULAS))
 
+    def paste_formula(self):
+        self.user.workspace.model_page.commands.as_text.trigger()
+        self.type_formula()
+        if apply := self.any(QPushButton, lambda one: one.text() == "Apply"):
+            apply.click()
+
+    def use_button_menu(self):
+        if button := self.any(QAbstractButton, lambda one: isinstance(one, QPushButton | QToolButton) and one.menu()):
+            self.trigger_any(button.menu().actions())
+
+    def use_list_menu(self):
+        if view := self.any(QAbstractItemView, QAbstractItemView.actions):
+            self.trigger_any(view.actions())
+
+    def trigger_any(self, actions):
+        if offered := [one for one in actions if one.isEnabled() and one.isVisible() and one.text()]:
+            self.random.choice(offered).trigger()
+
     def click_list(self):
         if view := self.any(QAbstractItemView, lambda one: one.objectName() != "pages"):
             QTest.mouseClick(view.viewport(), LEFT, pos=self.spot(view.viewport()))
@@ -109,7 +134,7 @@ class Monkey:
     def use_menu(self):
         actions = [one for menu in self.user.window.menuBar().findChildren(QMenu) for one in menu.actions()]
         # Examples are slow to train, and themes slow to apply.
-        skipped = ("Quit", "House", "Concrete", "theme")
+        skipped = ("Quit", "House", "Concrete", "churn", "theme")
         offered = [one for one in actions if one.isEnabled() and one.text() and not one.menu()]
         self.random.choice([one for one in offered if not any(word in one.text() for word in skipped)]).trigger()
 

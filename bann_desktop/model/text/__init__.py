@@ -1,1 +1,1 @@
-"""A formula as text: tokens, parsing and printing."""
+"""A formula as text: its tokens and its grammar."""

@@ -52,7 +52,7 @@ def run(file: Path | None, example: bool) -> int:
             app.quit()
             return
         filing = window.workspace.filing
-        gc.freeze()  # What has been loaded lasts as long as the app, so the cycle collector need never look at it again.
+        gc.freeze()  # What has been loaded lasts as long as the app, so the cycle collector can pass it over.
         if file is not None:
             filing.open_path(file)
         elif example:
