@@ -182,6 +182,14 @@ def test_a_yes_no_target_keeps_its_level_and_blank_targets_are_skipped():
     assert str(last(table, Target.of("Paid", values, "yes")).formula) == '(Paid is "yes") = 0\n  + 1 if a > 40'
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_handful_of_yeses_in_a_tail_get_one_threshold(seed):
+    columns = np.random.default_rng(seed).uniform(0, 10, (700, 2)).round(3)
+    is_yes = columns[:, 0] > np.sort(columns[:, 0])[-8]
+    (rule,) = last(numbers(columns), Target.of("y", is_yes * 1.0)).formula.rules
+    assert (rule.columns, rule.amount) == (("x0",), 1)
+
+
 def test_no_target_values():
     with pytest.raises(UserError, match="no rows"):
         last(mixed(), Target.of("y", np.full(600, np.nan)))

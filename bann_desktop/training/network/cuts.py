@@ -52,9 +52,11 @@ class Ruler:
         low, high = items[max(rank - 1 - slack, 0)], items[min(rank + slack, last)]
         if high <= low + noise:
             first, end = bisect_left(items, low - noise), bisect_right(items, low + noise)
-            if first == 0 and end > last:
+            can_cut_before, can_cut_after = first > 0, end <= last
+            if not (can_cut_before or can_cut_after):
                 return None
-            rank = end if first == 0 or (end <= last and end - rank <= rank - first) else first
+            is_end_nearer = end - rank <= rank - first
+            rank = end if can_cut_after and (is_end_nearer or not can_cut_before) else first
             low, high = items[rank - 1], items[rank]
         if max(-low, high) > LARGEST_NUMBER:
             return None
@@ -81,8 +83,10 @@ class Ruler:
         if len(ends) <= len(shares):
             cuts = [self.cut(rank) for rank in ends.tolist()]
         else:
-            weights = np.minimum(np.diff(ends, prepend=0, append=len(self)), len(self) / len(shares)).cumsum()
-            ranks = ends[np.minimum(np.searchsorted(weights, shares * weights[-1]), len(ends) - 1)].tolist()
+            repeats = np.diff(ends, prepend=0, append=len(self))
+            passed = np.minimum(repeats, len(self) / len(shares)).cumsum()
+            ranks = ends[np.minimum(np.searchsorted(passed, shares * passed[-1]), len(ends) - 1)].tolist()
+            # Each may move by a sixth of the rows to its neighbour, or to the end, for a rounder number.
             cuts = [self.cut(rank, min(rank, len(self) - rank, len(self) // len(shares)) // 6) for rank in ranks]
         return _distinct(cuts)
 

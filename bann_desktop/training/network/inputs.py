@@ -51,13 +51,13 @@ class Ordered:
 
     @cached_property
     def spread(self) -> float:
-        return float(self._tamed(self.ruler.values).std())
+        return float(np.nanstd(self._tamed(self.values)))
 
     @cached_property
     def standardised(self) -> Floats:
         """Zero for a blank."""
-        standardised = (self._tamed(self.values) - self._tamed(self.ruler.values).mean()) / self.spread
-        return np.nan_to_num(standardised) if self.has_blanks else standardised
+        tamed = self._tamed(self.values)
+        return np.nan_to_num((tamed - np.nanmean(tamed)) / self.spread)
 
 
 class Levelled:

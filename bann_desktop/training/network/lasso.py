@@ -14,7 +14,11 @@ _TINY = 1e-9
 
 
 def lasso_support(correlations: Floats, gram_row: Callable[[int], Floats], most: int, allowed: Bools) -> list[int]:
-    """The inputs with a weight on the Lasso's path, just before there are first more than `most`."""
+    """The inputs with a weight on the Lasso's path, just before there are first more than `most`.
+
+    Along the path, the active inputs' correlations with the residuals are equal in size and fall together. The path
+    bends where another input's correlation catches up with theirs, or where an active weight crosses zero.
+    """
     correlations = np.where(allowed, correlations, 0)
     if not correlations.any():
         return []
@@ -22,18 +26,18 @@ def lasso_support(correlations: Floats, gram_row: Callable[[int], Floats], most:
     allowed = allowed.copy()
     for _ in range(10 * most):
         rows = np.array([gram_row(index) for index in active])
-        level = abs(correlations[active[0]])
-        heading = np.linalg.solve(rows[:, active], np.sign(correlations[active]))
-        drift = heading @ rows
+        common = abs(correlations[active[0]])
+        heading = np.linalg.solve(rows[:, active], np.sign(correlations[active]))  # Of the weights.
+        drift = heading @ rows  # How fast each input's correlation falls.
         # An input that the active ones already span can never join them.
         free = allowed & (1 - np.einsum("ai,ai->i", np.linalg.solve(rows[:, active], rows), rows) > 1e-8)
         with np.errstate(divide="ignore", invalid="ignore"):
-            meets = np.array([(level - correlations) / (1 - drift), (level + correlations) / (1 + drift)])
+            meets = np.array([(common - correlations) / (1 - drift), (common + correlations) / (1 + drift)])
             crossings = -weights / heading
-        joins = np.where(free & (meets > _TINY * level), meets, np.inf).min(axis=0)
-        crossings = np.where(crossings > _TINY * level, crossings, np.inf)
+        joins = np.where(free & (meets > _TINY * common), meets, np.inf).min(axis=0)
+        crossings = np.where(crossings > _TINY * common, crossings, np.inf)
         step = min(joins.min(), crossings.min())
-        if step >= level or (step == joins.min() and len(active) == most):
+        if step >= common or (step == joins.min() and len(active) == most):
             break
         weights, correlations = weights + step * heading, correlations - step * drift
         if step == joins.min():
@@ -78,12 +82,12 @@ class Lasso:
             return []
         weights = np.linalg.solve(np.array([self._gram_row(index)[active] for index in active]), correlations[active])
         return [
-            replace(self._terms[index], weight=float(weight / self._unit(index)))
+            replace(self._terms[index], weight=float(weight / self._standard_deviation(index)))
             for index, weight in zip(active, weights, strict=True)
             if abs(weight) > _TINY * np.abs(weights).max()
         ]
 
-    def _unit(self, index: int) -> float:
+    def _standard_deviation(self, index: int) -> float:
         return float(self._spreads[index] * (self._numbers[index].spread if index < len(self._numbers) else 1))
 
     def _correlations(self, centred: Floats) -> Floats:

@@ -48,10 +48,12 @@ class NetworkLearner:
         last = self._proposed.get(frozenset(rule.shape for rule in steps))
         conditions = tuple(rule.condition for rule in steps) if last is None else last.conditions
         is_least_squares = formula.scale.is_linear and not self._sample.is_weighted and not slopes
-        if self._method is None or not is_least_squares:
+        kept = [rule for rule in formula.rules if not _is_replaceable(rule)]
+        if not is_least_squares:
             self._aim(formula, steps)
+        elif self._method is None:  # The response is what the kept rules leave of the target, at every size.
+            self._aim(replace(formula, start=0.0, rules=tuple(kept)), [])
         if self._method is None:
-            kept = [rule for rule in formula.rules if not _is_replaceable(rule)]
             method = Paper if self._problem.options.method is Method.PAPER else Search
             self._method = method(self._admission(kept))
         self._proposed = {}

@@ -54,12 +54,12 @@ class Fit:
         return self.sample.weights.shared(self.bits, self.bits, self.shared)
 
     @property
-    def _shares(self) -> Floats:
-        return self._shared_weights.diagonal() / self.sample.rows
+    def _weights(self) -> Floats:
+        return self._shared_weights.diagonal()
 
     @cached_property
     def gram(self) -> Floats:
-        return self._shared_weights - self.sample.rows * np.outer(self._shares, self._shares)
+        return self._shared_weights - np.outer(self._weights, self._weights / self.sample.rows)
 
     @cached_property
     def redundant_rules(self) -> int:
@@ -94,7 +94,7 @@ class Fit:
 
     def _left_by(self, amounts: Floats) -> Floats:
         """Each row's residual times its weight."""
-        fitted = amounts @ self._held - amounts @ self._shares
+        fitted = amounts @ self._held - amounts @ self._weights / self.sample.rows
         return self.sample.weights.values * (self.sample.response - fitted)
 
     @cached_property

@@ -72,7 +72,8 @@ class Sample:
         weights = self.weights.values
         response = chosen_part + counted * (self._target.values - predicted) / (weights * (information.mean() or 1))
         response -= np.average(response, weights=weights)
-        self.response: Floats = response / (np.sqrt(np.average(response**2, weights=weights)) or 1)
+        spread = response.std() if self.weights.are_equal else np.sqrt(np.average(response**2, weights=weights))
+        self.response: Floats = response / (spread or 1)
         self.squares = float(self.response @ (weights * self.response))
         self.totals = Totals(weights * self.response)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.linear_model import lars_path
+from sklearn.linear_model import Ridge, lars_path
 
 from bann_desktop.model.conditions import Term, Threshold, WeightedSum
 from bann_desktop.model.scale import ADD
@@ -32,7 +32,7 @@ SAMPLE = Sample(problem(TABLE, smooth(TABLE)))
 SAMPLE.aim(ADD, np.zeros(333), np.zeros(333))
 ADMISSION = Admission(SAMPLE, Options(), SAMPLE.bits([]))
 CANDIDATES = list(dict.fromkeys(Screen(ADMISSION).candidates(SAMPLE.response, 1.0, ())))
-RIDGE, UNIT = 3.0, 0.4
+RIDGE, LOSS_PER_PRICE = 3.0, 0.4
 
 
 def regress(conditions, table, goal, ridge):
@@ -45,7 +45,7 @@ def regress(conditions, table, goal, ridge):
 
 
 def cost(conditions):
-    return regress(conditions, SAMPLE.table, SAMPLE.response, RIDGE)[2] + UNIT * sum(
+    return regress(conditions, SAMPLE.table, SAMPLE.response, RIDGE)[2] + LOSS_PER_PRICE * sum(
         price(c, SAMPLE) for c in conditions
     )
 
@@ -83,10 +83,10 @@ def test_histograms_give_every_tests_count_and_total(rows):
 def test_gains_of_additions_and_swaps_survive_the_pools_changes():
     pool, chosen = Pool(ADMISSION), [CANDIDATES[0], CANDIDATES[2], CANDIDATES[20]]
     pool.offer(CANDIDATES[:25])
-    Choice(pool, pool.offer(chosen[:2]), RIDGE, UNIT)
+    Choice(pool, pool.offer(chosen[:2]), RIDGE, LOSS_PER_PRICE)
     pool.offer(CANDIDATES[25:])
     pool.keep(np.arange(len(pool)) % 3 != 1)
-    choice = Choice(pool, pool.offer(chosen), RIDGE, UNIT)
+    choice = Choice(pool, pool.offer(chosen), RIDGE, LOSS_PER_PRICE)
     assert choice.cost == pytest.approx(cost(chosen))
     additions, swaps = choice.addition_gains(), choice.swap_gains()
     assert (additions > BARRED).sum() > 15
@@ -97,6 +97,20 @@ def test_gains_of_additions_and_swaps_survive_the_pools_changes():
         for place in range(3):
             swapped = [*chosen[:place], condition, *chosen[place + 1 :]]
             assert swaps[place, candidate] == pytest.approx(cost(chosen) - cost(swapped), abs=1e-8)
+
+
+def test_weighted_gains_are_those_of_weighted_least_squares():
+    wanted = np.random.default_rng(0).lognormal(size=333)
+    sample = Sample(problem(TABLE, smooth(TABLE).weighted(wanted)))
+    sample.aim(ADD, np.zeros(333), np.zeros(333))
+    weights, chosen = sample.weights.values, [CANDIDATES[0], CANDIDATES[2], CANDIDATES[20]]
+    held = np.column_stack([condition.holds(sample.table) for condition in chosen])
+    peer = Ridge(alpha=RIDGE).fit(held, sample.response, weights)
+    residuals = sample.response - peer.predict(held)
+    np.testing.assert_allclose(Fit.of(sample, tuple(chosen), RIDGE).residuals(), weights * residuals)
+    pool = Pool(Admission(sample, Options(), sample.bits([])))
+    expected = weights @ residuals**2 + RIDGE * peer.coef_ @ peer.coef_
+    assert Choice(pool, pool.offer(chosen), RIDGE, 0).cost == pytest.approx(expected)
 
 
 def test_residuals_with_and_without_a_rule():

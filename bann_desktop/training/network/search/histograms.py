@@ -20,6 +20,7 @@ from bann_desktop.training.network.standard_form import blank, one_of, threshold
 _SHARES = np.array([0.015, 0.05, 0.1, 0.17, 0.24, 0.31, 0.39, 0.46, 0.54, 0.61, 0.69, 0.76, 0.83, 0.9, 0.95, 0.985])
 _LIST_LENGTHS = np.array([1, 2, 3, 4, 5, 6, 7, MOST_LISTED])
 _MOST_ROWS_OF_A_PART = 4096
+STEADYING_ROWS = 2  # A ridge on screened gains, against splits of very few rows.
 CUTS = len(_SHARES)
 BINS = CUTS + 2
 TESTS = 2 * CUTS + 2

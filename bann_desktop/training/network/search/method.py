@@ -115,7 +115,8 @@ class Search:
 
     def _is_due(self, tests: Condition, size: int) -> bool:
         """Tests that cover much the same rows have much the same partners, which are sought once in two sizes."""
-        likeness = tests.columns, round(20 * float(sizes(self._sample.bits([tests]))[0]) / self._sample.rows)
+        twentieths = round(20 * float(sizes(self._sample.bits([tests]))[0]) / self._sample.rows)
+        likeness = tests.columns, twentieths
         if size <= self._partnered_at.get(likeness, -1) + 1:
             return False
         self._partnered_at[likeness] = size

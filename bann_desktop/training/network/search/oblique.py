@@ -9,7 +9,7 @@ from bann_desktop.model.conditions import Condition, Term
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.training.network.cuts import Ruler
 from bann_desktop.training.network.sample import Sample
-from bann_desktop.training.network.search.histograms import BINS, Binned
+from bann_desktop.training.network.search.histograms import BINS, STEADYING_ROWS, Binned
 from bann_desktop.training.network.standard_form import scaled_terms, weighted_sum
 
 _ANGLES = (np.arange(12) + 0.5) * np.pi / 12
@@ -42,7 +42,8 @@ class ObliqueCuts:
         ordered = self._binned.ordered
         drawn, by_strip = [], []
         for pair, grid in zip(pairs, totals, strict=True):
-            if pair not in self._lines and pair[1] < len(ordered) and all(ordered[index].summable for index in pair):
+            is_summable = all(index < len(ordered) and ordered[index].summable for index in pair)
+            if is_summable and pair not in self._lines:
                 self._lines[pair] = self._draw(*pair)
             if lines := self._lines.get(pair):
                 drawn.append((pair, lines))
@@ -74,13 +75,14 @@ class ObliqueCuts:
         self._sample.progress.check()
         rows, slots = self._sample.rows, self._binned.slots
         grid = np.bincount(slots[one].astype(np.intp) * BINS + slots[other], minlength=BINS * BINS).reshape(BINS, BINS)
-        grid[0] = grid[:, 0] = 0
+        grid[0] = grid[:, 0] = 0  # A blank fails a sum on either side.
         cells = np.flatnonzero(grid)
         if len(cells) < 5:  # Any line across so few cells is a threshold or a corner.
             return None
         counts = grid.ravel()[cells].astype(np.float64)
         points = np.array([self._bin_centres(one)[cells // BINS], self._bin_centres(other)[cells % BINS]])
-        directions = _directions(float(np.clip(points[0] * points[1] @ counts / counts.sum(), -0.95, 0.95)))
+        correlation = points[0] * points[1] @ counts / counts.sum()
+        directions = _directions(float(np.clip(correlation, -0.95, 0.95)))
         order = (directions @ points).argsort(axis=1)
         ordered = counts[order]
         middles = ordered.cumsum(axis=1) - ordered / 2
@@ -92,7 +94,8 @@ class ObliqueCuts:
         by_strip = np.bincount(strips[angles, order].ravel(), ordered.ravel(), len(_ANGLES) * _STRIPS)
         below = by_strip.reshape(-1, _STRIPS).cumsum(axis=1, dtype=np.float64)
         sides = np.array([below, counts.sum() - below])
-        scales = (sides.min(axis=0) >= self._sample.fewest_rows) / (sides * (1 - sides / rows) + 2)
+        has_enough_rows = sides.min(axis=0) >= self._sample.fewest_rows
+        scales = np.where(has_enough_rows, 1 / (sides * (1 - sides / rows) + STEADYING_ROWS), 0)
         spreads = [self._binned.ordered[index].spread for index in (one, other)]
         return _Lines(directions / spreads, cells, strips.ravel(), below, scales)
 

@@ -117,7 +117,8 @@ class Pool:
         """Which candidates would take a formula of these members past its limit of columns."""
         rules, names = [self.conditions[member] for member in members], self._sample.table.names
         if unplaced := self.conditions[len(self._columns) :]:
-            places = [[*map(names.index, rule.columns), -1, -1][:MOST_PARTS] for rule in unplaced]
+            places = [[names.index(name) for name in rule.columns] for rule in unplaced]
+            places = [found + [-1] * (MOST_PARTS - len(found)) for found in places]
             self._columns = np.concatenate([self._columns, places])
         used = self.admission.columns_with(rules)
         is_new = np.array([*(name not in used for name in names), False])

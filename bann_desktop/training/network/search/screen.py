@@ -10,7 +10,15 @@ from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.training.network.admission import Admission
 from bann_desktop.training.network.directions import cut_column
 from bann_desktop.training.network.search import prices
-from bann_desktop.training.network.search.histograms import BINS, CUTS, MEMBERSHIP, TESTS, Binned, Histograms
+from bann_desktop.training.network.search.histograms import (
+    BINS,
+    CUTS,
+    MEMBERSHIP,
+    STEADYING_ROWS,
+    TESTS,
+    Binned,
+    Histograms,
+)
 from bann_desktop.training.network.search.oblique import ObliqueCuts
 from bann_desktop.training.network.standard_form import joined, lists_twice, side_of, threshold
 
@@ -22,7 +30,6 @@ _RANGES = 6
 _CORNERS = 28
 _OBLIQUE_CUTS = 6
 _PARTNERS = 2
-_STEADYING = 2  # A ridge, in rows, against splits of very few.
 _HAIR = 0.01  # Less than any row weighs.
 _BY_SIDE = np.array(
     [[*range(CUTS), TESTS - 2], [*range(CUTS, 2 * CUTS), TESTS - 1]]
@@ -60,7 +67,7 @@ class Screen:
         singles = _best_of_each(gains, _SINGLES)
         yield from filter(None, (seen.test(index, test) for index, test in singles))
         if singles and not rules:
-            yield from self._exact_cut(singles[0][0], residuals)
+            yield from self._cut_in_tail(*singles[0], residuals)
         if self._admission.allows(RuleKind.AND):
             yield from self._ranges(seen, loss_per_price, readable)
         if self._admission.allows(RuleKind.AND) or self._admission.allows(RuleKind.SUM):
@@ -93,10 +100,14 @@ class Screen:
                 if found and not lists_twice((*tests, found)):
                     yield joined((*tests, found))
 
-    def _exact_cut(self, index: int, residuals: Floats) -> Iterator[Condition]:
-        """A threshold between two bins can lose to a pair of columns that merely trims it, and then go unpolished."""
-        is_offered = index < len(self._binned.ordered) and self._admission.allows(RuleKind.THRESHOLD)
-        if is_offered and (cut := cut_column(self._sample, self._binned.ordered[index], residuals)):
+    def _cut_in_tail(self, index: int, test: int, residuals: Floats) -> Iterator[Condition]:
+        """If the best test is a column's outermost, the exact best threshold, which may lie further out.
+
+        Otherwise a second column that merely trims the tail would win, and the threshold would never be polished.
+        """
+        is_threshold = index < len(self._binned.ordered) and test < 2 * CUTS
+        is_outermost = is_threshold and test % CUTS in (0, len(self._binned.cuts[index]) - 1)
+        if is_outermost and (cut := cut_column(self._sample, self._binned.ordered[index], residuals)):
             yield cut.condition
 
     def _closings(self, tests: tuple[Test, ...], rows: Ints, residuals: Floats) -> Iterator[Condition]:
@@ -118,7 +129,7 @@ class Screen:
         fewest = min(self._sample.fewest_rows * self._sample.weights.least, whole / 2)
         variances = counts * (1 - counts / whole)
         has_enough_rows = variances >= fewest * (1 - fewest / whole) - 1e-9
-        return np.where(has_enough_rows, totals**2 / (variances + _STEADYING), -np.inf)
+        return np.where(has_enough_rows, totals**2 / (variances + STEADYING_ROWS), -np.inf)
 
     def _promising(self, strengths: Floats, used: Collection[str]) -> list[int]:
         ranked = [index for index in np.argsort(-strengths, kind="stable").tolist() if strengths[index] > -np.inf]

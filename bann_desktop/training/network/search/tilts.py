@@ -34,7 +34,7 @@ class Band:
         size = min(_BAND_ROWS, known // 2, 3 * min(held, known - held))
         self._rows = distances.argpartition(size)[:size]
         self._half_width = float(distances[self._rows].max(initial=0))
-        self._reach = (held * (known - held)) ** 0.5
+        self._reach = (held * (known - held)) ** 0.5  # Moves of the line are shares of so many rows.
         self._gains_below = -inside_gains[self._rows] if above else inside_gains[self._rows]
         self._has_blanks = known < sample.rows
 
@@ -72,6 +72,7 @@ class Band:
         along = (along - along.mean()) / (along.std() or 1)
         columns = np.array([source.standardised.take(self._rows) for source in sources])
         columns -= columns.mean(axis=1, keepdims=True) + np.outer(columns @ along / len(along), along)
+        # A column leans upward if its high values mark the rows that would gain from being above the line.
         leanings = -(columns @ self._gains_below) / (columns.std(axis=1) + 1e-3)
         best = int(np.abs(leanings).argmax())
         terms = (*self._terms, Term(sources[best].name, 1.0))
@@ -85,7 +86,9 @@ class Band:
 
     def _moved(self, weight: float, spread: float, tilts: Sequence[float]) -> list[float]:
         """Short decimals about this far from `weight`, for a term whose input has this spread in the band."""
-        steps = [tilt * self._half_width / spread for tilt in tilts] if spread * self._half_width > 0 else []
+        if not spread * self._half_width > 0:
+            return []
+        steps = [tilt * self._half_width / spread for tilt in tilts]
         moved = {shortest_between(*sorted([weight + step / 2, weight + step * 1.5])) for step in steps}
         return sorted(new for new in moved - {0, weight} if abs(new) < LARGEST_NUMBER)
 
@@ -99,7 +102,8 @@ class Band:
         weighed = [replace(term, weight=weight) for term, weight in zip(terms, lines[0], strict=True)]
         noise = self._sample.sum_noise(weighed)
         gains = np.where(gaps(sums, noise), self._gains_below.take(order).cumsum(axis=1)[:, :-1], -np.inf)
-        for line in sorted({*range(always), *np.argsort(-gains.max(axis=1), kind="stable")[:_BEST_LINES].tolist()}):
+        best = np.argsort(-gains.max(axis=1), kind="stable")[:_BEST_LINES].tolist()
+        for line in sorted({*range(always), *best}):
             tilted = tuple(replace(term, weight=weight) for term, weight in zip(terms, lines[line], strict=True))
             cuts = Ruler(sums[line], noise=noise).rounder_cuts(int(gains[line].argmax()) + 1, self._reach)
             yield from (weighted_sum(tilted, self._above, cut) for cut in cuts)
