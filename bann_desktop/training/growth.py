@@ -6,7 +6,7 @@ from dataclasses import replace
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lines import Rule, Shape
 from bann_desktop.training.fitting.edits import refitted
-from bann_desktop.training.fitting.fitter import SHRINKINGS, UNSHRUNK, Fitted, Fitter, is_free
+from bann_desktop.training.fitting.fitter import SHRINKINGS, UNSHRUNK, Fitted, Fitter
 from bann_desktop.training.fitting.rows import Rows
 from bann_desktop.training.network.learner import NetworkLearner
 from bann_desktop.training.options import Method, Style
@@ -66,7 +66,7 @@ class Growth:
         """The start's surviving rules, in their places and with their names, and then the new ones."""
         scale, new, rules = self._start.scale, list(shapes), []
         for rule in self._start.rules:
-            if not is_free(rule):
+            if not rule.is_free:
                 rules.append(rule)
             elif rule.shape in new:
                 new.remove(rule.shape)
@@ -75,7 +75,7 @@ class Growth:
 
     def in_reading_order(self, formula: Formula) -> Formula:
         """The user's own rules stay in front, as they were, with any that stand among them."""
-        own = [place for place, rule in enumerate(formula.rules) if not is_free(rule) or rule.shape in self._written]
+        own = [place for place, rule in enumerate(formula.rules) if not rule.is_free or rule.shape in self._written]
         kept = max(own, default=-1) + 1
         others = reading_order(formula.rules[kept:], self._ordering_rows, self._problem.knowledge)
         return replace(formula, rules=(*formula.rules[:kept], *others))

@@ -18,7 +18,6 @@ from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import CancelledError, UserError
 from bann_desktop.support.progress import SILENT, Progress
 from bann_desktop.training import sizing
-from bann_desktop.training.fitting.fitter import is_free
 from bann_desktop.training.fitting.rows import Rows
 from bann_desktop.training.growth import Growth
 from bann_desktop.training.options import Options, ScaleChoice
@@ -114,7 +113,7 @@ def recommend(steps: Sequence[Step]) -> int:
 
 def carried_rules(start: Formula, usable: Collection[str]) -> tuple[Rule, ...]:
     """The rules that training carries on from. A free rule goes if it reads a column that is no longer to be used."""
-    return tuple(rule for rule in start.rules if not is_free(rule) or set(rule.columns).issubset(usable))
+    return tuple(rule for rule in start.rules if not rule.is_free or set(rule.columns).issubset(usable))
 
 
 def _base(problem: Problem, start: Formula | None) -> tuple[Formula, str]:

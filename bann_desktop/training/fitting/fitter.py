@@ -27,11 +27,6 @@ _RELIABLE = 1e-4  # A loss below this share of the loss with no rules is lost in
 _FLOAT_NOISE = 1e-12  # So is one below this share of the squared start, in adding up a prediction.
 
 
-def is_free(rule: Rule) -> bool:
-    """Whether fitting and training may change it."""
-    return rule.enabled and not rule.locked
-
-
 class Fitted(NamedTuple):
     """The errors are weighted means over the fitted rows."""
 
@@ -108,11 +103,11 @@ class Fitter:
         """Whether it keeps the limits, as far as its free rules have a say."""
         rules = formula.active_rules
         asked = requirements([rule.shape for rule in rules], self._knowledge)
-        asked = asked[asked[:, [is_free(rule) for rule in rules]].any(axis=1)]
+        asked = asked[asked[:, [rule.is_free for rule in rules]].any(axis=1)]
         return not unmet(asked, np.array([rule.effect for rule in rules])).any()
 
     def _unknowns(self, formula: Formula) -> _Unknowns:
-        free = {place: rule.shape for place, rule in enumerate(formula.rules) if is_free(rule)}
+        free = {place: rule.shape for place, rule in enumerate(formula.rules) if rule.is_free}
         found = {place: self.rows.activity(shape) for place, shape in free.items()}
         places = [place for place, activity in found.items() if activity.varies]
         shapes, activities = [free[place] for place in places], [found[place] for place in places]

@@ -37,13 +37,14 @@ def cut_along(
 
 def cut_column(sample: Sample, source: Ordered, residuals: Floats, direction: int = 0) -> Cut | None:
     """With a `direction` of 1 the high side must gain by the cut, and with -1 the low side."""
-    split = _best_split(sample, source.values, residuals, source.ruler, direction)
+    split = _best_split(sample, source.order, residuals, source.ruler, direction)
     return split and Cut(split.gain, threshold(source, split.above, split.value))
 
 
 def _cut_sum(sample: Sample, terms: tuple[Term, ...], residuals: Floats) -> Cut | None:
     values = sample.sums(terms)
-    split = _best_split(sample, values, residuals, Ruler(values, noise=sample.sum_noise(terms)))
+    ruler = Ruler(values, noise=sample.sum_noise(terms))
+    split = _best_split(sample, np.argsort(values)[: len(ruler)], residuals, ruler)
     return split and Cut(split.gain, weighted_sum(terms, split.above, split.value))
 
 
@@ -73,12 +74,14 @@ class _Split(NamedTuple):
     value: float
 
 
-def _best_split(sample: Sample, values: Floats, residuals: Floats, ruler: Ruler, direction: int = 0) -> _Split | None:
+def _best_split(sample: Sample, order: Ints, residuals: Floats, ruler: Ruler, direction: int = 0) -> _Split | None:
+    """`order` has the row of each of the ruler's values."""
     known = len(ruler)
     if known < 2:
         return None
-    order, ranks = np.argsort(values)[:known], ruler.ends
-    totals, weights = residuals[order].cumsum(), sample.weights.values[order].cumsum()
+    ranks = ruler.ends
+    totals = residuals[order].cumsum()
+    weights = np.arange(1.0, known + 1) if sample.weights.are_equal else sample.weights.values[order].cumsum()
     total_below, weight_below = totals[ranks - 1], weights[ranks - 1]
     # Blanks fail both sides, so the two sides are different rules.
     below = _gains(sample, total_below, ranks, weight_below)

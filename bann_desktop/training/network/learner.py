@@ -11,7 +11,6 @@ from bann_desktop.model.conditions import Condition
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.limits import allowed_sign
 from bann_desktop.model.lines import Rule, Shape
-from bann_desktop.training.fitting.fitter import is_free
 from bann_desktop.training.network.admission import Admission
 from bann_desktop.training.network.least_squares import Fit
 from bann_desktop.training.network.paper import Paper
@@ -43,7 +42,7 @@ class NetworkLearner:
 
     def proposals(self, formula: Formula) -> Iterator[tuple[Shape, ...]]:
         steps = [rule for rule in formula.rules if _is_replaceable(rule)]
-        slopes = tuple(rule.shape for rule in formula.rules if is_free(rule) and rule.slope)
+        slopes = tuple(rule.shape for rule in formula.rules if rule.is_free and rule.slope)
         # The method's own wording and order of these rules, if they are its last proposal.
         last = self._proposed.get(frozenset(rule.shape for rule in steps))
         conditions = tuple(rule.condition for rule in steps) if last is None else last.conditions
@@ -96,4 +95,4 @@ class NetworkLearner:
 
 
 def _is_replaceable(rule: Rule) -> bool:
-    return is_free(rule) and rule.slope is None
+    return rule.is_free and rule.slope is None

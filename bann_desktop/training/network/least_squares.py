@@ -92,10 +92,13 @@ class Fit:
     def _held(self) -> Floats:
         return unpack(self.bits, self.sample.rows).astype(np.float64)
 
+    def _weighted(self, values: Floats) -> Floats:
+        return values if self.sample.weights.are_equal else self.sample.weights.values * values
+
     def _left_by(self, amounts: Floats) -> Floats:
         """Each row's residual times its weight."""
         fitted = amounts @ self._held - amounts @ self._weights / self.sample.rows
-        return self.sample.weights.values * (self.sample.response - fitted)
+        return self._weighted(self.sample.response - fitted)
 
     @cached_property
     def _residuals(self) -> Floats:
@@ -111,5 +114,5 @@ class Fit:
     def inside_gains(self, index: int) -> Floats:
         """Half of what each row would gain from being inside this rule rather than outside, the amounts staying put."""
         amount = float(self.amounts[index])
-        gains: Floats = amount * self._residuals + amount**2 * self.sample.weights.values * (self._held[index] - 0.5)
+        gains: Floats = amount * self._residuals + amount**2 * self._weighted(self._held[index] - 0.5)
         return gains

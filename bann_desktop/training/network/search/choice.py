@@ -31,7 +31,8 @@ class Choice:
         self._explained = pool.totals - self._amounts @ covariances
         spanned = np.einsum("mc,mc->c", self._loadings, covariances)
         self._unexplained = np.maximum(pool.variances - spanned, 1e-6) + ridge
-        self._wrong_signs = np.count_nonzero(pool.signs[places] * self._amounts < 0)
+        self._has_directions = bool(pool.admission.knowledge.directions)
+        self._wrong_signs = np.count_nonzero(pool.signs[places] * self._amounts < 0) if self._has_directions else 0
         self._has_column_limit = pool.admission.options.max_formula_columns is not None
 
     def of(self, members: tuple[int, ...]) -> "Choice":
@@ -46,7 +47,9 @@ class Choice:
     def addition_gains(self, least: float = 0) -> Floats:
         """How far the cost falls when each candidate is added. It must lower the loss by more than `least`."""
         gains = self._explained**2 / self._unexplained
-        barred = self.pool.barred | self._alike.any(axis=0) | (gains <= least) | (self.pool.signs * self._explained < 0)
+        barred = self.pool.barred | self._alike.any(axis=0) | (gains <= least)
+        if self._has_directions:
+            barred |= self.pool.signs * self._explained < 0
         if self._has_column_limit:
             barred |= self.pool.too_wide_for(self.members)
         return np.where(barred, BARRED, gains - self._loss_per_price * self.pool.prices)
@@ -61,20 +64,23 @@ class Choice:
         gains -= np.where(self.pool.barred, np.inf, self._loss_per_price * self.pool.prices)
         is_like_one_that_stays = self._alike.sum(axis=0, dtype=np.uint8) > self._alike
         gains[is_like_one_that_stays] = BARRED
-        if self.pool.signs.any():
+        if self._has_directions:
             gains[self.pool.signs * explained < 0] = BARRED
         for place in range(len(self.members) if self._has_column_limit else 0):
             gains[place, self.pool.too_wide_for(self.members[:place] + self.members[place + 1 :])] = BARRED
         return gains
 
-    def descended(self) -> "Choice":
-        """Take the best swap until none helps."""
+    def descended(self, settled: "Choice | None" = None) -> "Choice":
+        """Take the best swap until none helps, or until it leads back to a choice that is known to be `settled`."""
         choice, gains = self, self.swap_gains()
         for _ in range(3 * len(self.members)):
             place, candidate = divmod(int(gains.argmax()), len(self.pool))
             if gains[place, candidate] < _NEGLIGIBLE * self._loss_per_price:
                 break
-            swapped = self.of((*choice.members[:place], candidate, *choice.members[place + 1 :]))
+            members = (*choice.members[:place], candidate, *choice.members[place + 1 :])
+            if settled and set(members) == set(settled.members):
+                return settled
+            swapped = self.of(members)
             if swapped._wrong_signs > choice._wrong_signs:
                 gains[place, candidate] = BARRED
             else:
@@ -101,6 +107,6 @@ class Choice:
             if gains.max() == BARRED:
                 return self
             choice = self.of((*choice.members, int(gains.argmax())))
-        choice = choice.descended()
+        choice = choice.descended(settled=self)
         is_cheaper = choice.cost < self.cost - _NEGLIGIBLE * self._loss_per_price
         return choice if is_cheaper and choice._wrong_signs <= self._wrong_signs else self

@@ -19,6 +19,7 @@ class Pool:
         self.admission, self._sample = admission, admission.sample
         self.conditions: list[Condition] = []
         self._counts, self._weights, self.totals, self.prices = (np.empty(0) for _ in range(4))
+        self.variances = np.empty(0)
         self.signs = np.empty(0)  # What the limits ask of each amount; 0 if nothing.
         self.barred = np.empty(0, dtype=bool)  # May stay in a formula, but not join one.
         self._positions: dict[Condition, int] = {}
@@ -34,13 +35,9 @@ class Pool:
     def bits(self) -> Bits:
         return self._store[: len(self)]
 
-    @property
-    def variances(self) -> Floats:
-        return self._weights * (1 - self._weights / self._sample.rows)
-
     def reweigh(self) -> None:
         """Catch up with a new working response."""
-        self._weights = self._sample.weights.of(self.bits, self._counts)
+        self._set_weights(self._sample.weights.of(self.bits, self._counts))
         self.totals = self._sample.totals.over(self.bits)
         self._follow_only([])
 
@@ -59,7 +56,7 @@ class Pool:
             self._store[first : len(self)] = bits
             counts = sizes(bits)
             self._counts = np.concatenate([self._counts, counts])
-            self._weights = np.concatenate([self._weights, self._sample.weights.of(bits, counts)])
+            self._set_weights(np.concatenate([self._weights, self._sample.weights.of(bits, counts)]))
             self.totals = np.concatenate([self.totals, self._sample.totals.over(bits)])
             self.prices = np.concatenate([self.prices, [price(condition, self._sample) for condition in fresh]])
             signs = np.array([self.admission.sign(condition) for condition in fresh])
@@ -77,27 +74,23 @@ class Pool:
         self._columns = self._columns[kept[: len(self._columns)]]
         self.conditions = list(compress(self.conditions, kept))
         self._positions = {condition: position for position, condition in enumerate(self.conditions)}
-        self._counts, self._weights, self.totals = self._counts[kept], self._weights[kept], self.totals[kept]
+        self._counts, self.totals = self._counts[kept], self.totals[kept]
+        self._set_weights(self._weights[kept])
         self.prices, self.signs, self.barred = self.prices[kept], self.signs[kept], self.barred[kept]
 
     def relations(self, members: Sequence[int]) -> tuple[Floats, Bools]:
         """[member, candidate]: their covariances, and which nearly repeat each other. Each is counted only once."""
         if (compared := self._covariances.shape[1]) < len(self):
             self._follow_only([member for member in members if member in self._followed])
-            covariances, alike = self._compare(list(self._followed), first=compared)
-            self._covariances, self._alike = (
-                np.hstack([self._covariances, covariances]),
-                np.hstack([self._alike, alike]),
-            )
+            self._extend(list(self._followed), first=compared, axis=1)
         if unknown := [member for member in dict.fromkeys(members) if member not in self._followed]:
             self._followed |= {member: row for row, member in enumerate(unknown, len(self._followed))}
-            covariances, alike = self._compare(unknown, first=0)
-            self._covariances, self._alike = (
-                np.vstack([self._covariances, covariances]),
-                np.vstack([self._alike, alike]),
-            )
+            self._extend(unknown, first=0, axis=0)
         rows = np.array([self._followed[member] for member in members], dtype=np.intp)
         return self._covariances.take(rows, axis=0), self._alike.take(rows, axis=0)
+
+    def _set_weights(self, weights: Floats) -> None:
+        self._weights, self.variances = weights, weights * (1 - weights / self._sample.rows)
 
     def _follow_only(self, members: list[int]) -> None:
         members = list(dict.fromkeys(members))
@@ -105,13 +98,15 @@ class Pool:
         self._followed = {member: row for row, member in enumerate(members)}
         self._covariances, self._alike = self._covariances[rows], self._alike[rows]
 
-    def _compare(self, members: list[int], first: int) -> tuple[Floats, Bools]:
-        """`relations` with the candidates from `first` on."""
+    def _extend(self, members: list[int], first: int, axis: int) -> None:
+        """Compare these members with the candidates from `first` on, as new rows (axis 0) or columns of the tables."""
         few, many = self._store[members], self.bits[first:]
         shared = overlaps(few, many)
         by_chance = self._weights[members, None] * (self._weights[first:] / self._sample.rows)
         covariances = self._sample.weights.shared(few, many, shared) - by_chance
-        return covariances, self.admission.alike(shared, self._counts[members], self._counts[first:])
+        alike = self.admission.alike(shared, self._counts[members], self._counts[first:])
+        self._covariances = np.concatenate([self._covariances, covariances], axis=axis)
+        self._alike = np.concatenate([self._alike, alike], axis=axis)
 
     def too_wide_for(self, members: Sequence[int]) -> Bools:
         """Which candidates would take a formula of these members past its limit of columns."""

@@ -35,6 +35,9 @@ _BY_SIDE = np.array(
     [[*range(CUTS), TESTS - 2], [*range(CUTS, 2 * CUTS), TESTS - 1]]
 )  # The low tests, then the high ones.
 
+# [side, other side, test, other test]: its place in a pair's flattened table of gains.
+_BY_CORNER = TESTS * _BY_SIDE[:, None, :, None] + _BY_SIDE[None, :, None, :]
+
 
 class Screen:
     def __init__(self, admission: Admission) -> None:
@@ -59,7 +62,7 @@ class Screen:
             return
         seen = self._binned.histograms(residuals)
         totals = seen.totals @ MEMBERSHIP.T
-        unpriced = self._gains(np.where(self._signs * totals < 0, 0, totals), seen.counts @ MEMBERSHIP.T)
+        unpriced = self._gains(totals * (self._signs * totals >= 0), seen.counts @ MEMBERSHIP.T)
         gains = unpriced - loss_per_price * seen.prices
         used = self._admission.columns_with(rules)
         readable = np.array([name in used for name in self._names]) | (self._admission.spare_columns(rules) > 0)
@@ -128,8 +131,9 @@ class Screen:
         whole = whole or self._sample.rows
         fewest = min(self._sample.fewest_rows * self._sample.weights.least, whole / 2)
         variances = counts * (1 - counts / whole)
-        has_enough_rows = variances >= fewest * (1 - fewest / whole) - 1e-9
-        return np.where(has_enough_rows, totals**2 / (variances + STEADYING_ROWS), -np.inf)
+        gains: Floats = totals**2 / (variances + STEADYING_ROWS)
+        gains[variances < fewest * (1 - fewest / whole) - 1e-9] = -np.inf  # One side has too few rows.
+        return gains
 
     def _promising(self, strengths: Floats, used: Collection[str]) -> list[int]:
         ranked = [index for index in np.argsort(-strengths, kind="stable").tolist() if strengths[index] > -np.inf]
@@ -168,7 +172,7 @@ class Screen:
         gains -= loss_per_price * seen.prices[first, :, None]
         gains -= loss_per_price * seen.prices[second, None, :]
         # A pair has four kinds of corner, as each test is low or high, and the pool may rank them quite differently.
-        corners = gains[:, _BY_SIDE[:, None, :, None], _BY_SIDE[None, :, None, :]]  # [pair, side, side, test, test]
+        corners = gains.reshape(len(pairs), -1).take(_BY_CORNER, axis=1)
         per_side = _BY_SIDE.shape[1]
         for kind, tests in _best_of_each(corners.reshape(-1, per_side**2), _CORNERS):
             pair, sides = divmod(kind, 4)
