@@ -1,0 +1,117 @@
+"""The trainer behind scikit-learn's interface. The estimators fit, predict and explain without scikit-learn too."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bann_desktop.estimator import inputs as given
+from bann_desktop.estimator.base import FormulaEstimator
+from bann_desktop.estimator.scikit import ClassifierMixin, RegressorMixin
+from bann_desktop.model.target import Target
+from bann_desktop.support.arrays import Floats
+from bann_desktop.training.options import ScaleChoice
+
+__all__ = ["BANNClassifier", "BANNRegressor"]
+
+
+class BANNRegressor(RegressorMixin, FormulaEstimator):  # type: ignore[misc]
+    """A short formula that predicts a number.
+
+    `X` is an array or a data frame, which may hold text, dates, durations and blanks. `y` holds numbers, or yes and no.
+    `sample_weight` says how much each row counts; the least number of rows that a rule needs still counts rows.
+
+    Parameters
+    ----------
+    n_rules : The most rules. None chooses a size of up to 20 on held-out rows. Either way, all the rows are fitted.
+    method : Of the network style: "search", or "paper" for the Binary Greedy Network of Leblanc and Germain.
+    max_columns : The most columns in one rule: 1, 2 or 3.
+    random_state : A seed, a `numpy.random.RandomState`, or None to draw one from numpy's global generator.
+    style : "network" for threshold rules and weighted sums, or "plain" for steps and slopes.
+    scale : "add", "percent", "odds" or "auto". None is "add" for the network style and "auto" for the plain one.
+    monotonic_cst : 1 for a column that may only raise the prediction and -1 for one that may only lower it, as a
+        dictionary by name or one value for each column. A category needs to be an ordered pandas category.
+
+    Attributes
+    ----------
+    formula_ : The model. `str(formula_)` is its text, and `formula_.rules` its rules.
+    expected_value_ : The mean score over the rows given to `fit`. See `shap_values`.
+    n_features_in_, feature_names_in_ : As in scikit-learn.
+    """
+
+    def __init__(
+        self,
+        n_rules: int | None = None,
+        method: str = "search",
+        max_columns: int = 2,
+        random_state: int | np.random.RandomState | None = 0,
+        style: str = "network",
+        scale: str | None = None,
+        monotonic_cst: Any = None,
+    ) -> None:
+        self.n_rules = n_rules
+        self.method = method
+        self.max_columns = max_columns
+        self.random_state = random_state
+        self.style = style
+        self.scale = scale
+        self.monotonic_cst = monotonic_cst
+
+    def predict(self, X: Any) -> Floats:
+        table = self._like_training(X)
+        return self.formula_.predict(table)
+
+    def _target(self, values: NDArray[Any], name: str) -> Target:
+        return given.number_target(values, name)
+
+    def _scale(self) -> ScaleChoice | None:
+        return None if self.scale is None else given.one_of(ScaleChoice, "scale", self.scale)
+
+
+class BANNClassifier(ClassifierMixin, FormulaEstimator):  # type: ignore[misc]
+    """A short card of whole points that gives the chance of `classes_[1]`, of two classes.
+
+    Its parameters and attributes are those of `BANNRegressor`, and its scale is always "odds".
+    """
+
+    def __init__(
+        self,
+        n_rules: int | None = None,
+        style: str = "plain",
+        method: str = "search",
+        max_columns: int = 2,
+        random_state: int | np.random.RandomState | None = 0,
+        monotonic_cst: Any = None,
+    ) -> None:
+        self.n_rules = n_rules
+        self.style = style
+        self.method = method
+        self.max_columns = max_columns
+        self.random_state = random_state
+        self.monotonic_cst = monotonic_cst
+
+    def decision_function(self, X: Any) -> Floats:
+        """The natural logarithm of the odds."""
+        table = self._like_training(X)
+        return self.formula_.score(table)
+
+    def predict_proba(self, X: Any) -> Floats:
+        score = self.decision_function(X)
+        return self.formula_.scale.prediction(np.column_stack([-score, score]))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        is_second = self.decision_function(X) > 0
+        return np.asarray(self.classes_[is_second.astype(np.intp)])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def _target(self, values: NDArray[Any], name: str) -> Target:
+        self.classes_ = given.two_classes(values)
+        positive = None if self.classes_.tolist() == [0, 1] else str(self.classes_[1])
+        return Target.of(name, (values == self.classes_[1]).astype(np.float64), positive)
+
+    def _scale(self) -> ScaleChoice:
+        return ScaleChoice.ODDS

@@ -1,0 +1,119 @@
+"""What the two estimators share: fitting a formula, explaining it, and pickling."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bann_desktop.data.frames import table_from_frame
+from bann_desktop.estimator import inputs as given
+from bann_desktop.estimator.scikit import Estimator, NotFittedError
+from bann_desktop.explain.shap import Explainer
+from bann_desktop.model.column_format import ColumnFormat
+from bann_desktop.model.names import unused_name
+from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.model.target import Target
+from bann_desktop.model.text.parsing import parse_formula
+from bann_desktop.support.arrays import Floats
+from bann_desktop.support.errors import UserError
+from bann_desktop.training.options import Method, Options, ScaleChoice, Style
+from bann_desktop.training.trainer import best_formula, last_formula
+
+_AFTER_RELEASE_1 = {"style": "network", "scale": None, "monotonic_cst": None, "_weights": None}
+
+
+class FormulaEstimator(Estimator, ABC):
+    n_rules: int | None
+    method: str
+    max_columns: int
+    random_state: int | np.random.RandomState | None
+    style: str
+    monotonic_cst: Any
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        options, X = self._options(), given.two_dimensional(X)
+        inputs, values = table_from_frame(X), given.one_column(y)
+        if len(values) != inputs.rows:
+            raise UserError(f"X has {inputs.rows} rows and y has {len(values)}. They must have as many.")
+        name = getattr(y, "name", None)
+        target = self._target(values, name if isinstance(name, str) and name.strip() else unused_name("y", inputs.names))
+        if sample_weight is not None:
+            target = target.weighted(given.row_weights(sample_weight, inputs.rows))
+        knowledge = given.knowledge_of(X, inputs, self.monotonic_cst, options.style)
+        formula = (best_formula if self.n_rules is None else last_formula)(inputs, target, options, knowledge)
+
+        for stale in ("feature_names_in_", "_explainer"):
+            self.__dict__.pop(stale, None)
+        self.formula_ = formula
+        self.expected_value_ = float(np.average(formula.score(inputs), weights=target.weights))
+        self.n_features_in_ = len(inputs.columns)
+        if names := given.feature_names(X):
+            self.feature_names_in_ = np.array(names, dtype=object)
+        self._formats = {column.name: ColumnFormat(column.kind) for column in inputs}
+        self._background, self._weights = inputs.select(formula.columns), target.weights
+        return self
+
+    def shap_values(self, X: Any) -> Floats:
+        """Exact Shapley values, one column per column of X. A row's plus `expected_value_` make its score.
+
+        The score is the prediction on the add scale, its natural logarithm on percent, and the log odds on odds.
+        """
+        table = self._like_training(X)
+        values = np.zeros((table.rows, self.n_features_in_))
+        values[:, [table.names.index(name) for name in self._explainer.columns]] = self._explainer.values(table)
+        return values
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Only text, numbers and arrays, so that a pickle does not depend on the package's private classes."""
+        state = {name: value for name, value in vars(self).items() if name not in ("_explainer", "_formats")}
+        if "formula_" in state:
+            state["formula_"] = str(self.formula_)
+            state["_kinds"] = {name: written.kind.value for name, written in self._formats.items()}
+            state["_background"] = self._background.rows, {one.name: (one.data, one.levels) for one in self._background}
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Release 1 pickled its objects as they were."""
+        vars(self).update(state if "style" in state else _AFTER_RELEASE_1 | state)
+        if (kinds := vars(self).pop("_kinds", None)) is not None:
+            rows, columns = state["_background"]
+            self.formula_ = parse_formula(state["formula_"])
+            self._formats = {name: ColumnFormat(Kind(kind)) for name, kind in kinds.items()}
+            self._background = Table(tuple(Column(name, Kind(kinds[name]), *held) for name, held in columns.items()), rows)
+
+    @abstractmethod
+    def _target(self, values: NDArray[Any], name: str) -> Target: ...
+
+    @abstractmethod
+    def _scale(self) -> ScaleChoice | None: ...
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self.formula_, self._background, self._weights)
+
+    def _options(self) -> Options:
+        return Options(
+            method=given.one_of(Method, "method", self.method),
+            max_columns=given.whole("max_columns", self.max_columns),
+            max_rules=Options.max_rules if self.n_rules is None else given.whole("n_rules", self.n_rules),
+            seed=given.seed_from(self.random_state),
+            style=given.one_of(Style, "style", self.style),
+            scale=self._scale(),
+        )
+
+    def _like_training(self, X: Any) -> Table:
+        """X's columns, with the names and kinds that they had in `fit`."""
+        estimator = type(self).__name__
+        if not hasattr(self, "formula_"):
+            raise NotFittedError(f"This {estimator} is not fitted yet. Call fit first.")
+        X = given.two_dimensional(X)
+        if hasattr(self, "feature_names_in_") and (names := given.feature_names(X)):
+            given.require_same_names(list(self.feature_names_in_), names)
+        if X.shape[1] != self.n_features_in_:
+            raise UserError(
+                f"X has {X.shape[1]} features, but {estimator} is expecting {self.n_features_in_} features as input."
+            )
+        return table_from_frame(pd.DataFrame(X, copy=False).set_axis(list(self._formats), axis=1), self._formats)

@@ -1,0 +1,175 @@
+"""What callers pass to an estimator, checked and turned into the trainer's own types.
+
+Some of the messages are worded as scikit-learn's estimator checks expect.
+"""
+
+import warnings
+from collections.abc import Mapping
+from enum import StrEnum
+from numbers import Integral
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bann_desktop.data.frames import table_from_frame
+from bann_desktop.data.targets import make_target
+from bann_desktop.estimator.scikit import DataConversionWarning
+from bann_desktop.model.knowledge import Direction, Knowledge
+from bann_desktop.model.table import Kind, Table
+from bann_desktop.model.target import Target
+from bann_desktop.support.arrays import Floats
+from bann_desktop.support.errors import UserError
+from bann_desktop.training.options import LARGEST_SEED, Style
+
+_Choice = TypeVar("_Choice", bound=StrEnum)
+
+
+def whole(name: str, value: object) -> int:
+    if not isinstance(value, Integral):
+        raise UserError(f"{name} must be a whole number, not {value!r}.")
+    return int(value)
+
+
+def one_of(choices: type[_Choice], name: str, value: object) -> _Choice:
+    if not isinstance(value, str) or value not in list(choices):
+        allowed = " or ".join(f'"{choice}"' for choice in choices)
+        raise UserError(f"{name} must be {allowed}, not {value!r}.")
+    return choices(value)
+
+
+def seed_from(random_state: object) -> int:
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(LARGEST_SEED, dtype=np.int64))
+    if random_state is None:
+        return int(np.random.randint(LARGEST_SEED, dtype=np.int64))
+    return whole("random_state", random_state)
+
+
+def two_dimensional(X: Any) -> Any:
+    """An array or a pandas frame. Another library's frame keeps its columns' names and types."""
+    if hasattr(X, "toarray"):
+        raise UserError("X is sparse, which is not supported. Pass X.toarray().")
+    if not isinstance(X, pd.DataFrame):
+        if names := feature_names(X):
+            X = pd.DataFrame({name: np.asarray(X[name]) for name in names})
+        else:
+            # Left to itself, numpy would turn a list's numbers into text as soon as one cell is text.
+            X = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
+    if X.ndim != 2:
+        raise UserError(f"X must have 2 dimensions, not {X.ndim}. Reshape your data into rows and columns.")
+    for count, unit in zip(X.shape, ("sample", "feature"), strict=True):
+        if not count:
+            raise UserError(f"X has 0 {unit}(s) (shape={X.shape}) while a minimum of 1 is required.")
+    return X
+
+
+def feature_names(X: Any) -> list[str]:
+    """Empty unless every column is named by text."""
+    names = list(getattr(X, "columns", ()))
+    return names if all(isinstance(name, str) for name in names) else []
+
+
+def require_same_names(fitted: list[str], given: list[str]) -> None:
+    if given == fitted:
+        return
+    differences = {
+        "unseen at fit time": {*given} - {*fitted},
+        "seen at fit time, yet now missing": {*fitted} - {*given},
+    }
+    details = "".join(
+        f"Feature names {how}:\n" + "".join(f"- {name}\n" for name in sorted(names))
+        for how, names in differences.items()
+        if names
+    )
+    raise UserError(
+        "The feature names should match those that were passed during fit.\n"
+        + (details or "Feature names must be in the same order as they were in fit.\n")
+    )
+
+
+def one_column(y: Any) -> NDArray[Any]:
+    if y is None:
+        raise UserError("This estimator requires y to be passed, but the target y is None.")
+    values = np.asarray(y)
+    if values.ndim == 2 and values.shape[1] == 1:
+        message = "A column-vector y was passed when a 1d array was expected. Its one column is used."
+        warnings.warn(message, DataConversionWarning, stacklevel=4)
+        values = values[:, 0]
+    if values.ndim != 1 or values.dtype.kind == "c":
+        raise UserError("y must be one column of real numbers, or of yes and no.")
+    if pd.isna(values).any() or (values.dtype.kind == "f" and np.isinf(values).any()):
+        raise UserError("y contains NaN or infinity. Leave those rows out.")
+    return values
+
+
+def number_target(values: NDArray[Any], name: str) -> Target:
+    if values.dtype.kind in "biuf":
+        return Target.of(name, values.astype(np.float64))
+    target = make_target(table_from_frame(pd.DataFrame({name: values})), name, keep_numbers=True)
+    if np.isnan(target.values).any():
+        raise UserError("y contains blanks. Leave those rows out.")
+    return target
+
+
+def two_classes(values: NDArray[Any]) -> NDArray[Any]:
+    if values.dtype.kind == "f" and np.any(values != np.round(values)):
+        raise UserError("Unknown label type: y is continuous. Use BANNRegressor to predict a number.")
+    if values.dtype == object and not all(isinstance(value, str | bool | np.bool_) for value in values):
+        raise UserError("Unknown label type: y holds objects that are not all text. Give it a type first.")
+    classes = np.unique(values)
+    if len(classes) > 2:
+        raise UserError(f"Only binary classification is supported. y has {len(classes)} classes.")
+    if len(classes) < 2:
+        raise UserError("y has only one class, so there is nothing to tell apart.")
+    return classes
+
+
+def row_weights(sample_weight: Any, rows: int) -> Floats:
+    weights = np.array(sample_weight, dtype=np.float64)
+    weights = np.full(rows, weights) if weights.ndim == 0 else weights
+    if weights.shape != (rows,):
+        raise UserError(f"sample_weight has shape {weights.shape}. It must have one weight for each of the {rows} rows.")
+    if len(wrong := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
+        raise UserError(f"sample_weight is blank, negative or infinite in {len(wrong)} row(s), first at {wrong[0]}.")
+    if not weights.any():
+        raise UserError("sample_weight is zero for every row, so there is nothing to learn from.")
+    return weights
+
+
+def knowledge_of(X: Any, inputs: Table, monotonic_cst: Any, style: Style) -> Knowledge:
+    """An ordered pandas category gives an order. The network heeds that only for a direction, as it was released."""
+    directions = _directions(inputs, monotonic_cst)
+    dtypes = X.dtypes if isinstance(X, pd.DataFrame) else [X.dtype] * len(inputs.columns)
+    orders = {
+        name: _levels_in_order(dtype)
+        for name, dtype in zip(inputs.names, dtypes, strict=True)
+        if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered and (style is Style.PLAIN or name in directions)
+        if inputs[name].kind is Kind.CATEGORY
+    }
+    for name in directions:
+        if inputs[name].kind is Kind.CATEGORY and name not in orders:
+            raise UserError(f'monotonic_cst names "{name}", which has no order. Make it an ordered pandas category.')
+    return Knowledge(directions, orders)
+
+
+def _directions(inputs: Table, monotonic_cst: Any) -> dict[str, Direction]:
+    if monotonic_cst is None:
+        return {}
+    if not isinstance(monotonic_cst, Mapping):
+        if np.shape(monotonic_cst) != (len(inputs.columns),):
+            raise UserError(f"monotonic_cst must be a dictionary, or have one value for each of the {len(inputs.columns)} columns.")
+        monotonic_cst = dict(zip(inputs.names, monotonic_cst, strict=True))
+    for name, value in monotonic_cst.items():
+        if name not in inputs:
+            raise UserError(f"monotonic_cst names {name!r}, which is not a column of X.")
+        if value not in (-1, 0, 1):
+            raise UserError(f"monotonic_cst gives {value!r} for {name!r}. It must be 1, -1 or 0.")
+    return {name: Direction(value) for name, value in monotonic_cst.items() if value}
+
+
+def _levels_in_order(dtype: pd.CategoricalDtype) -> tuple[str, ...]:
+    """Spelt as a table made from the frame spells them."""
+    (column,) = table_from_frame(pd.DataFrame({"levels": pd.Series(dtype.categories, dtype=dtype)}))
+    return tuple(dict.fromkeys(column.levels[code] for code in column.codes.tolist() if code >= 0))
