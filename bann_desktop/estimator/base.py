@@ -39,7 +39,9 @@ class FormulaEstimator(Estimator, ABC):
         if len(values) != inputs.rows:
             raise UserError(f"X has {inputs.rows} rows and y has {len(values)}. They must have as many.")
         name = getattr(y, "name", None)
-        target = self._target(values, name if isinstance(name, str) and name.strip() else unused_name("y", inputs.names))
+        target = self._target(
+            values, name if isinstance(name, str) and name.strip() else unused_name("y", inputs.names)
+        )
         if sample_weight is not None:
             target = target.weighted(given.row_weights(sample_weight, inputs.rows))
         knowledge = given.knowledge_of(X, inputs, self.monotonic_cst, options.style)
@@ -82,7 +84,9 @@ class FormulaEstimator(Estimator, ABC):
             rows, columns = state["_background"]
             self.formula_ = parse_formula(state["formula_"])
             self._formats = {name: ColumnFormat(Kind(kind)) for name, kind in kinds.items()}
-            self._background = Table(tuple(Column(name, Kind(kinds[name]), *held) for name, held in columns.items()), rows)
+            self._background = Table(
+                tuple(Column(name, Kind(kinds[name]), *held) for name, held in columns.items()), rows
+            )
 
     @abstractmethod
     def _target(self, values: NDArray[Any], name: str) -> Target: ...

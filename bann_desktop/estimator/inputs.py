@@ -130,7 +130,9 @@ def row_weights(sample_weight: Any, rows: int) -> Floats:
     weights = np.array(sample_weight, dtype=np.float64)
     weights = np.full(rows, weights) if weights.ndim == 0 else weights
     if weights.shape != (rows,):
-        raise UserError(f"sample_weight has shape {weights.shape}. It must have one weight for each of the {rows} rows.")
+        raise UserError(
+            f"sample_weight has shape {weights.shape}. It must have one weight for each of the {rows} rows."
+        )
     if len(wrong := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
         raise UserError(f"sample_weight is blank, negative or infinite in {len(wrong)} row(s), first at {wrong[0]}.")
     if not weights.any():
@@ -159,7 +161,9 @@ def _directions(inputs: Table, monotonic_cst: Any) -> dict[str, Direction]:
         return {}
     if not isinstance(monotonic_cst, Mapping):
         if np.shape(monotonic_cst) != (len(inputs.columns),):
-            raise UserError(f"monotonic_cst must be a dictionary, or have one value for each of the {len(inputs.columns)} columns.")
+            raise UserError(
+                f"monotonic_cst must be a dictionary, or have one value for each of the {len(inputs.columns)} columns."
+            )
         monotonic_cst = dict(zip(inputs.names, monotonic_cst, strict=True))
     for name, value in monotonic_cst.items():
         if name not in inputs:

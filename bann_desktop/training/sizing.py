@@ -6,25 +6,35 @@ import numpy as np
 
 from bann_desktop.support.arrays import Floats
 
-_FOUND = 1.7  # Standard errors by which the best size must beat the smallest, or else it may be luck.
 _NOISE = 0.5  # Standard errors within which another size is as good as the best.
 _NEGLIGIBLE = 0.0075  # Of the best size's error.
+
+_FOUND = 1.8  # Standard errors by which some size must beat the smallest, or else it may be luck.
+_FOUND_IF_LARGE = 0.8  # A large fall is uncertain in size when a few rows carry it, but luck does not bring one.
+_LARGE_SHARE, _LARGE_ROWS = 0.25, 12  # It is at least this share of the error, and the error of this many rows.
+
+# A piece must earn the smaller of these shares of what the rules explain and of what they leave.
+_OF_EXPLAINED, _OF_LEFT = 0.0004, 0.015
+_AT_A_GLANCE = 50  # Pieces, or about a dozen rules.
+_PAST_A_GLANCE = 3  # Each further piece counts as this many.
+
 _WILD_ROWS = 3
 _WILD = 4  # Those few rows count for at most this many times the next worst.
 
 
 def recommend(losses: Sequence[Floats], weights: Floats | None = None, pieces: Sequence[int] | None = None) -> int:
-    """The index of the size to take. `losses[size]` has each held-out row's loss, from the smallest size up."""
+    """The index of the size to take. `losses[size]` has each held-out row's loss, from the smallest size up.
+
+    Given each size's `pieces`, the best size is the best after paying for its length.
+    """
     rows = tamed(np.array(losses, dtype=np.float64), weights)
     errors = rows.sum(axis=1)
-    best = int(errors.argmin())
-    excess = errors - errors[best]
-    noise = standard_errors(rows - rows[best])
-    fall = excess[0] / (errors[0] or 1)
-    if excess[0] <= (1 if fall > 0.3 else _FOUND) * noise[0]:
+    if not _has_found_something(rows):
         return 0
-    is_as_good = excess <= np.maximum(_NOISE * noise, _NEGLIGIBLE * errors[best])
-    return int(is_as_good.argmax())
+    best = int(np.argmin(errors if pieces is None else errors + _length_prices(errors, np.array(pieces))))
+    allowed = np.maximum(_NOISE * standard_errors(rows - rows[best]), _NEGLIGIBLE * errors[best])
+    is_as_good = errors - errors[best] <= allowed
+    return 1 + int(is_as_good[1:].argmax())
 
 
 def tamed(losses: Floats, weights: Floats | None) -> Floats:
@@ -38,3 +48,15 @@ def tamed(losses: Floats, weights: Floats | None) -> Floats:
 def standard_errors(differences: Floats) -> Floats:
     """Of the sums over the rows, which are the last axis."""
     return np.asarray(differences.std(axis=-1) * np.sqrt(differences.shape[-1]))
+
+
+def _has_found_something(rows: Floats) -> bool:
+    savings = rows[0] - rows
+    falls = savings.sum(axis=1)
+    is_large = falls > max(_LARGE_SHARE, _LARGE_ROWS / rows.shape[1]) * rows[0].sum()
+    return bool(np.any(falls > np.where(is_large, _FOUND_IF_LARGE, _FOUND) * standard_errors(savings)))
+
+
+def _length_prices(errors: Floats, pieces: Floats) -> Floats:
+    per_piece = min(_OF_EXPLAINED * (errors[0] - errors.min()), _OF_LEFT * errors.min())
+    return np.asarray(per_piece * (pieces + (_PAST_A_GLANCE - 1) * np.maximum(0, pieces - _AT_A_GLANCE)))

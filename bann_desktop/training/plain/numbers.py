@@ -42,6 +42,12 @@ class NumberAxis(Axis):
 
     def price(self, factor: Factor) -> float:
         kind = prices.SLOPE if isinstance(factor, Slope) else prices.RANGE * isinstance(factor, Between)
+        if (
+            self.is_clock
+            and factor.cuts
+            and not (isinstance(factor, Slope) and factor.end >= self._knots.max(initial=-np.inf))
+        ):
+            kind += prices.STALLING
         return kind + prices.DIGIT * sum(digits(cut, self.ruler.is_date) for cut in factor.cuts)
 
     def plainest(self, factor: Factor) -> Factor:
@@ -102,7 +108,7 @@ class NumberAxis(Axis):
         wanted = ((lows >= 0) | (falling & (highs < count))) & ~(is_range & np.append(ties_below, False)[lows])
         lows, highs, is_range = lows[wanted], highs[wanted], is_range[wanted]
         tests = (bins > lows[:, None]) & (bins <= highs[:, None])
-        test_prices = said[lows] + said[highs] + prices.RANGE * is_range
+        test_prices = said[lows] + said[highs] + prices.RANGE * is_range + prices.STALLING * self.is_clock
         test_trends = np.where(is_range, NO_ORDER, np.where(lows >= 0, 1.0, -1.0))
 
         origins, ends = np.triu_indices(count, 1)
@@ -121,6 +127,9 @@ class NumberAxis(Axis):
             origins, ends = np.append(origins, ends), np.append(ends, origins)
             slope_trends = np.append(slope_trends, -slope_trends)
 
+        slope_prices = (
+            prices.SLOPE + said[origins] + said[ends] + prices.STALLING * (self.is_clock & (ends < count - 1))
+        )
         blanks = np.array([~present, present][: 1 + falling])
 
         def factor(index: int) -> Factor:
@@ -138,7 +147,7 @@ class NumberAxis(Axis):
         return Menu(
             np.vstack([tests, slopes, blanks], dtype=np.float32),
             np.vstack([np.zeros(tests.shape), climbs, np.zeros(blanks.shape)], dtype=np.float32),
-            np.concatenate([test_prices, prices.SLOPE + said[origins] + said[ends], 0.01 * np.arange(len(blanks))]),
+            np.concatenate([test_prices, slope_prices, 0.01 * np.arange(len(blanks))]),
             np.concatenate([test_trends, slope_trends, np.zeros(len(blanks))]),
             {kind: sections == at for at, kind in enumerate((RuleKind.THRESHOLD, RuleKind.SLOPE, RuleKind.BLANK))},
             factor,

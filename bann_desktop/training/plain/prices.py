@@ -15,6 +15,7 @@ NEIGHBOUR = 0.5  # Each further level on the named side of an order, which is sa
 DENIAL = 0.5
 FURTHER_FACTOR = 9.0
 OVERLAP = 6.0  # Two slopes along the same stretch of a column, which a reader would have to add up.
+STALLING = 8.0  # A step in time, or a trend that stops before the last fit row: neither can follow growth.
 _COMPOUND = 2  # In a rule of several factors, every word counts this many times.
 
 LUCK = 5.0  # A new rule must gain this many times what one that knows nothing gains, on average.

@@ -9,6 +9,7 @@ from bann_desktop.training.plain.sample import Sample, Singles
 
 _LEAST_CURVATURE = 1e-3  # Of the average, so that a row predicted with certainty cannot ask for an endless step.
 _RIDGE = 2.5  # Rows for each rule, where the rules explain about as much as the noise.
+_MOST_RIDGE = 0.05  # Of the rows, or nothing could ever be found in a dozen of them.
 _PRECISION = 2e-6  # Single precision cannot see a gain below this share of the response's variance.
 
 
@@ -46,7 +47,8 @@ class Working:
 
     def ridge(self, rules: int) -> float:
         """How far to shrink, in rows: much where the rules explain little next to the noise."""
-        return _RIDGE * (rules + 3) * self.noise / (self._explained + 0.25 * self.noise)
+        rows = _RIDGE * (rules + 3) * self.noise / (self._explained + 0.25 * self.noise)
+        return min(rows, _MOST_RIDGE * self.sample.rows)
 
     def distance_to(self, score: Floats) -> float:
         """The typical change in the score. Off the add scale, the weights change by about that share."""
