@@ -64,18 +64,34 @@ def importances(
 
 def _swings(shape: Shape, rows: Rows) -> Floats:
     """For each player, the mean size of the change in the activity as it joins."""
-    game = game_of(shape, rows)
-    if isinstance(game, SumGame):
+    players = players_of(shape)
+    if shape.kind is RuleKind.SUM:
+        game = game_of(shape, rows)
+        assert isinstance(game, SumGame)
         return _sum_swings(game, rows)
+    if len(players) == 1:
+        return np.array([_mean_gap(shape, rows)])
     factors = factors_of(shape, rows.table)
     shares = np.full(rows.table.rows, 1 / rows.table.rows) if rows.shares is None else rows.shares
     everyone, swings = 2 ** len(factors) - 1, np.zeros(len(factors))
-    for player, coalitions in enumerate(joinings(game.players)):
+    for player, coalitions in enumerate(joinings(players)):
         for coalition, share in coalitions.items():
             # The other factors scale the change: the coalition's from the row, and the rest from the background row.
-            mine, theirs = (np.abs(product(factors, side)) for side in (coalition, everyone ^ coalition ^ 1 << player))
-            swings[player] += share * _summed_gaps(factors[player], shares * mine, shares * theirs)
+            # Exchanging the two rows exchanges those two sides, so each pair of sides is measured once.
+            if coalition < (rest := everyone ^ coalition ^ 1 << player):
+                mine, theirs = (shares * np.abs(product(factors, side)) for side in (coalition, rest))
+                swings[player] += 2 * share * _summed_gaps(factors[player], mine, theirs)
     return swings
+
+
+def _mean_gap(shape: Shape, rows: Rows) -> float:
+    """Between the activities of two rows. It is `_summed_gaps` with nothing to scale it, which sorts far quicker."""
+    if shape.slope is None:
+        share = rows.mean(shape.condition.holds(rows.table))
+        return 2 * share * max(1 - share, 0)
+    ranks = rows.ranks_of(shape.activity(rows.table))
+    below = ranks.below[1:-1]
+    return 2 * float(np.diff(ranks.ascending) @ (below * (ranks.known - below)))
 
 
 def _summed_gaps(values: Floats | Bools, first: Floats, second: Floats) -> float:

@@ -56,10 +56,10 @@ class Rows:
     def ranks(self, terms: Sequence[Term]) -> Ranks:
         """Of what the terms come to. A lone term ranks its column, for every rule that weighs that column."""
         if lone_weight(terms) is None:
-            return self._ranks_of(shaved_total(terms, self.table))
+            return self.ranks_of(shaved_total(terms, self.table))
         name = terms[0].column
         if name not in self._ranks:
-            self._ranks[name] = self._ranks_of(self.table[name].values)
+            self._ranks[name] = self.ranks_of(self.table[name].values)
         return self._ranks[name]
 
     def distinct(self, name: str) -> tuple[Table, Ints]:
@@ -70,7 +70,7 @@ class Rows:
             self._distinct[name] = Table.of(Column(name, column.kind, values, column.levels)), positions
         return self._distinct[name]
 
-    def _ranks_of(self, values: Floats) -> Ranks:
+    def ranks_of(self, values: Floats) -> Ranks:
         if self.shares is None:
             ordered, below = np.sort(values), self._even_shares
         else:
