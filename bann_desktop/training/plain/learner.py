@@ -8,7 +8,6 @@ import numpy as np
 
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lines import Shape
-from bann_desktop.training.fitting.fitter import is_free
 from bann_desktop.training.plain.catalogue import Candidate, Catalogue
 from bann_desktop.training.plain.choice import add_best, shake, swap
 from bann_desktop.training.plain.finishing import opened_up, vouched_trends, with_unit
@@ -35,7 +34,7 @@ class PlainLearner:
 
     def __init__(self, problem: Problem, start: Formula) -> None:
         self._sample = Sample(problem)
-        kept = [rule for rule in start.rules if not is_free(rule)]
+        kept = [rule for rule in start.rules if not rule.is_free]
         self._catalogue = Catalogue(problem, self._sample, kept)
         self._scout = Scout(self._catalogue)
         self._locked = replace(start, start=start.scale.neutral, rules=tuple(rule for rule in kept if rule.enabled))
@@ -66,7 +65,7 @@ class PlainLearner:
 
     def _scouted(self, formula: Formula) -> Selection:
         """The formula's free rules, in a pool with the candidates for one more."""
-        drafts = [self._drafts.get(rule.shape, rule.shape) for rule in formula.rules if is_free(rule)]
+        drafts = [self._drafts.get(rule.shape, rule.shape) for rule in formula.rules if rule.is_free]
         known = {candidate.shape: candidate for candidate in self._spares}
         members = [known.get(draft) or self._catalogue.given(draft) for draft in drafts]
         working = Working(self._sample, formula.scale, self._offset, self._sample.score(formula))
