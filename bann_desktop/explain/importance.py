@@ -85,7 +85,7 @@ def _swings(shape: Shape, rows: Rows) -> Floats:
 
 
 def _mean_gap(shape: Shape, rows: Rows) -> float:
-    """Between the activities of two rows. It is `_summed_gaps` with nothing to scale it, which sorts far quicker."""
+    """Of two rows' activities. It is `_summed_gaps` with nothing to scale it, which sorts far quicker."""
     if shape.slope is None:
         share = rows.mean(shape.condition.holds(rows.table))
         return 2 * share * max(1 - share, 0)

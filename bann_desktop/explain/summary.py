@@ -72,7 +72,7 @@ def _kept_of(game: Game) -> RuleBackground:
 
 
 def _thinned(ranks: Ranks) -> Percentiles:
-    """Between two values that are kept, the share is halfway between those at either end: exact, if none was lost."""
+    """From one kept value to the next, the share is halfway between those at the ends: exact, if none was lost."""
     ascending, below = ranks.ascending, ranks.below
     values = np.unique(ascending)
     if len(values) > STEPS:

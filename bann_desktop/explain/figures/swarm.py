@@ -26,7 +26,7 @@ _STACKS = 100
 _REACH = 0.38  # Of the tallest stack, either side of its line; lines are 1 apart.
 _LABELLED_REACH = 0.2
 _MOST_NAMED = 2  # Categories in one label.
-_WIDEST_GAP = 0.08  # Between neighbours in a short stack.
+_WIDEST_GAP = 0.08  # From one dot to the next in a short stack.
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ class Waterfall(Figure):
     start: Level
     moves: tuple[Move, ...]  # From the end back to the start, so the largest first.
     end: Level
-    joint: str = " = "  # Between a move's name and its cell.
+    joint: str = " = "  # What joins a move's name to its cell.
 
 
 def waterfall(explainer: Explainer, row: Table, style: NumberStyle) -> Waterfall:
