@@ -13,6 +13,7 @@ class HeldOut:
 
     losses: Floats
     weights: Floats | None
+    pieces: int | None = None  # The formula's length to a reader, in a style whose size answers to that too.
 
 
 @dataclass(frozen=True)

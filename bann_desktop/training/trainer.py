@@ -20,7 +20,7 @@ from bann_desktop.support.progress import SILENT, Progress
 from bann_desktop.training import sizing
 from bann_desktop.training.fitting.rows import Rows
 from bann_desktop.training.growth import Growth
-from bann_desktop.training.options import Options, ScaleChoice
+from bann_desktop.training.options import Options, ScaleChoice, Style
 from bann_desktop.training.problem import Problem
 from bann_desktop.training.race import choose_scale
 from bann_desktop.training.step import HeldOut, Step
@@ -66,7 +66,10 @@ def grow(
             if checked.count:
                 losses, validation_mse = checked.misses(formula)
                 step = replace(step, validation_mse=validation_mse, held_out=HeldOut(losses, checked.weights))
-            yield judges.judged(step)
+            step = judges.judged(step)
+            if step.held_out and options.style is Style.PLAIN:
+                step = replace(step, held_out=replace(step.held_out, pieces=formula.pieces))
+            yield step
 
 
 def last_formula(inputs: Table, target: Target, options: Options, knowledge: Knowledge = NOTHING_KNOWN) -> Formula:
@@ -108,7 +111,8 @@ def recommend(steps: Sequence[Step]) -> int:
     judged = [step.held_out for step in steps if step.held_out]
     if len(judged) < len(steps):
         return len(steps) - 1
-    return sizing.recommend([one.losses for one in judged], judged[0].weights)
+    pieces = [one.pieces for one in judged if one.pieces is not None]
+    return sizing.recommend([one.losses for one in judged], judged[0].weights, pieces or None)
 
 
 def carried_rules(start: Formula, usable: Collection[str]) -> tuple[Rule, ...]:
