@@ -242,7 +242,8 @@ def _same_column(name: str, old: Table, new: Table) -> bool:
 
 def _check_columns(table: Table, *formulas: Formula) -> None:
     empty = table.emptied()
-    for shape in dict.fromkeys(rule.shape for formula in formulas for rule in formula.rules):
+    rules = {id(rule): rule for formula in formulas for rule in formula.rules}  # A curve's sizes share most of theirs.
+    for shape in dict.fromkeys(rule.shape for rule in rules.values()):
         shape.activity(empty)
 
 

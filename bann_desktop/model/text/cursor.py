@@ -21,6 +21,7 @@ class Cursor:
 
     def __init__(self, text: str, names: Collection[str] | None) -> None:
         self.tokens = list(tokenize(text))
+        self._words = {at: one.text.lower() for at, one in enumerate(self.tokens) if one.kind in ("word", "symbol")}
         self.position = 0
         self.names = names
 
@@ -36,8 +37,7 @@ class Cursor:
         return self.tokens[min(self.position + steps, len(self.tokens) - 1)]
 
     def at(self, *words: str, ahead: int = 0) -> bool:
-        token = self.ahead(ahead)
-        return token.kind in ("word", "symbol") and token.text.lower() in words
+        return self._words.get(self.position + ahead) in words
 
     def accept(self, word: str) -> bool:
         found = self.at(word)

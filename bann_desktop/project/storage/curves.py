@@ -4,7 +4,10 @@ Each size has most of the rules of the size before, with other amounts. So each 
 once, and a size lists its rules by number.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
+from itertools import starmap
 
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lines import Rule
@@ -39,14 +42,19 @@ def encode_curve(curve: Curve) -> Json:
 
 def decode_curve(saved: Json) -> Curve:
     rules = [parse_formula(text).rules[0] for text in checked_texts(saved["rules"])]
-    steps = tuple(_decode_step(step, rules) for step in saved["steps"])
+
+    @cache  # Short decimals seldom change from one size to the next, so most sizes share most of their rules.
+    def rule_at(number: int, amount: float) -> Rule:
+        return replace(rules[number], amount=float(amount))
+
+    steps = tuple(_decode_step(step, rule_at) for step in saved["steps"])
     require(0 <= checked(int, saved["recommended"]) < len(steps))
     return Curve(steps, saved["recommended"])
 
 
-def _decode_step(saved: Json, rules: list[Rule]) -> Step:
+def _decode_step(saved: Json, rule_at: Callable[[int, float], Rule]) -> Step:
     formula, listed = parse_formula(saved["formula"]), zip(saved["rules"], saved["amounts"], strict=True)
-    own = (replace(rules[number], amount=float(amount)) for number, amount in listed)
+    own = starmap(rule_at, listed)
     return Step(
         replace(formula, rules=(*formula.rules, *own)),
         float(saved["fit_mse"]),
