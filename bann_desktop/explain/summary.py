@@ -13,6 +13,7 @@ from bann_desktop.explain.games import Game, SumGame, restored_game
 from bann_desktop.explain.ranks import Ranks
 from bann_desktop.explain.reading import Reading
 from bann_desktop.explain.shap import Explainer
+from bann_desktop.model.conditions import LARGEST_NUMBER
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lines import Rule
 from bann_desktop.model.scoring.background import Background, Percentiles, RuleBackground
@@ -59,6 +60,7 @@ def summary_from_json(saved: Json, formula: Formula) -> Background:
         for one in saved["rules"]
     )
     for rule, kept in zip(formula.active_rules, rules, strict=True):
+        require(all(abs(mean) <= LARGEST_NUMBER for mean in kept.means))
         has_only_mean = len(kept.means) == 1 and not kept.percentiles
         require(has_only_mean or game_from(rule, kept) is not None)
     require(abs(checked(int, saved["places"])) <= _MOST_PLACES)

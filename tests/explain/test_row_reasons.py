@@ -112,6 +112,7 @@ def test_a_summary_of_a_long_table_is_short_and_close():
         lambda saved: saved["rules"].pop(),
         lambda saved: saved["rules"][0]["means"].append(0.5),
         lambda saved: saved["rules"][0].update(means=["half"]),
+        lambda saved: saved["rules"][0].update(means=[1e308]),
         lambda saved: saved["percentiles"][0]["below"].pop(),
         lambda saved: saved["percentiles"][0]["values"].reverse(),
         lambda saved: saved.update(places=10**6),
