@@ -1,6 +1,6 @@
 """The model: the start and what each rule adds make a score, which the scale turns into the prediction."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -94,6 +94,11 @@ class Formula:
         for definition in self.active_definitions:
             kinds |= {**definition.reads, definition.name: Kind.NUMBER}
         return kinds
+
+    def defined_by(self, definitions: Sequence[Definition]) -> "Formula":
+        """With just those of these definitions that its rules or its exposure need."""
+        names = self.all_columns if self.exposure is None else (*self.all_columns, self.exposure)
+        return replace(self, definitions=needed_definitions(definitions, names))
 
     def completed(self, sources: Table) -> Table:
         """A table of the source columns, with the calculated columns that the formula reads."""

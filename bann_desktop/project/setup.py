@@ -19,7 +19,6 @@ from bann_desktop.data.targets import make_target, require_rows_left
 from bann_desktop.model.calculated.definitions import (
     Definition,
     in_working_order,
-    needed_definitions,
     with_calculated,
     workable,
 )
@@ -287,7 +286,7 @@ class Setup:
     @cached_property
     def straight_line(self) -> Formula:
         line = straight_line(self.table.select(self.inputs), self.require_target(), self.split.fit)
-        return replace(line, definitions=needed_definitions(self.definitions, line.columns))
+        return line.defined_by(self.definitions)
 
     @cached_property
     def _line_predictions(self) -> Floats:

@@ -6,7 +6,6 @@ import numpy as np
 
 from bann_desktop.explain.shap import Explainer
 from bann_desktop.explain.summary import summarise
-from bann_desktop.model.calculated.definitions import needed_definitions
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lines import Shape
 from bann_desktop.model.names import fold, match_name, no_such_column
@@ -129,8 +128,8 @@ class State:
         setup, target = state.setup, state.setup.require_target()
         if refusal := formula.scale.refusal(target):
             raise UserError(refusal)
-        formula = _defined_by(setup, replace(formula, target=target.name, positive=target.positive))
-        formula = replace(formula, exposure=target.exposure)
+        formula = replace(formula, target=target.name, positive=target.positive, exposure=target.exposure)
+        formula = formula.defined_by(setup.definitions)
         if target.name in formula.all_columns:
             raise UserError(f'A rule cannot read "{target.name}": that is the column being predicted.')
         _check_columns(setup.table, formula)
@@ -179,14 +178,16 @@ class State:
             return State(setup)
         if not can_read(setup.table, self.formula) or self.formula.scale.refusal(new):
             return State(setup)
-        formula, before_refit = (one and _defined_by(setup, one) for one in (self.formula, self.before_refit))
+        formula, before_refit = (one and one.defined_by(setup.definitions) for one in (self.formula, self.before_refit))
         tests_seen_rows = bool(np.isin(setup.split.held_out, self.setup.split.fit, kind="table").any())
         state = replace(self, setup=setup, formula=formula, before_refit=before_refit, retrainings=())
         state = replace(state, resplit=self.resplit or tests_seen_rows)
         if self._curve_holds_for(setup):
             return state
         # Without its curve the trained formula is still what edits are told from, if it can be read.
-        trained = _defined_by(setup, self.trained) if self.trained and can_read(setup.table, self.trained) else None
+        trained = (
+            self.trained.defined_by(setup.definitions) if self.trained and can_read(setup.table, self.trained) else None
+        )
         return replace(state, curve=None, trained=trained)
 
     def _curve_holds_for(self, setup: Setup) -> bool:
@@ -227,11 +228,6 @@ def _column_called(wanted: str, table: Table) -> str:
     if name is None:
         raise UserError(no_such_column(wanted, table.names))
     return name
-
-
-def _defined_by(setup: Setup, formula: Formula) -> Formula:
-    """With the definitions of just the calculated columns that it reads."""
-    return replace(formula, definitions=needed_definitions(setup.definitions, formula.all_columns))
 
 
 def _same_column(name: str, old: Table, new: Table) -> bool:
