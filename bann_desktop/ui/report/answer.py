@@ -8,7 +8,7 @@ from bann_desktop.explain.card import cells
 from bann_desktop.explain.figures.ranking import Ranking
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import MINUS, NumberStyle
-from bann_desktop.model.language.words import amount_words, start_words, target_words, words_after_amount
+from bann_desktop.model.language.words import amount_words, listed, start_words, target_words, words_after_amount
 from bann_desktop.model.limits import broken_limits
 from bann_desktop.model.scale import ADD, ODDS, PERCENT
 from bann_desktop.model.scoring.decision import decision_words
@@ -26,7 +26,7 @@ _HOW_TO_READ = {
     PERCENT: "Take the start, find the band that fits in each block, and apply their percentages one after another.",
     ODDS: "Take the start, find the band that fits in each block, and add up their points. The total gives the chance.",
 }
-_WORDY_HEADINGS = (cells.Heading.BAND, cells.Heading.EFFECT, cells.Heading.RANGE)
+_WORDY_HEADINGS = (cells.Heading.BAND, cells.Heading.EFFECT)
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,9 @@ class _InUnits(NumberStyle):
 
 
 def question(formula: Formula) -> str:
-    if formula.exposure:
-        return f"What goes with {target_words(formula)}?"
-    return f"What goes with {formula.target}{'' if formula.positive is None else f' = {formula.positive}'}?"
+    if formula.positive is not None:
+        return f"What goes with {formula.target} being “{formula.positive}”?"
+    return f"What goes with {target_words(formula) if formula.exposure else formula.target}?"
 
 
 def title(formula: Formula, choices: ReportChoices) -> str:
@@ -68,9 +68,9 @@ def decision_sentence(state: State, style: NumberStyle) -> str:
         return ""
     sentence = f"The decision is to select {decision_words(state.decision, state.require_formula(), style)}."
     selector = Selector.of(state, None)
-    return (
-        f"{sentence} On {selector.held_out.noun}s: {selector.reading(state.decision, style)}" if selector else sentence
-    )
+    if selector is None:
+        return sentence
+    return f"{sentence} It was tried on the {selector.held_out.noun}s. {selector.reading(state.decision, style)}"
 
 
 def opening(results: Results, ranking: Ranking, choices: ReportChoices, style: NumberStyle) -> Iterator[Block]:
@@ -106,13 +106,15 @@ def card(results: Results, choices: ReportChoices, style: NumberStyle) -> Iterat
     in_units = {cells.Heading.ACTUAL, cells.Heading.PREDICTED, cells.Heading.EXPECTED}
     in_units |= {cells.Heading.EFFECT} if formula.scale is ADD else set()
     yield Heading("The card")
-    yield Paragraph(_HOW_TO_READ[formula.scale], introduces=True)
+    together = [f"Under “{block.title}”, take every line that fits." for block in rates.blocks if block.subject is None]
+    yield Paragraph(" ".join([_HOW_TO_READ[formula.scale], *together]), introduces=True)
     yield Listing(
         ["Column", *(f"{heading} ({units})" if units and heading in in_units else heading for heading in shown)],
         [[name, *(line.get(heading, "") for heading in shown)] for name, line in lines],
         numeric=[place for place, heading in enumerate(shown, 1) if heading not in _WORDY_HEADINGS],
         strong_rows=[0],
         group_starts=starts,
+        wordiest=(2, 31) if any(rule.slope for rule in formula.active_rules) and not formula.exposure else None,
     )
     if rates.chances:
         points, chances = zip(*cells.chance_cells(rates, style), strict=True)
@@ -129,14 +131,15 @@ def rules(results: Results, certainty: Certainty, style: NumberStyle) -> Iterato
         found = cells.range_text(formula.scale, certainty.of_rule(number - 1), style)
         share = style.percent(results.review.rules[number - 1].share)
         lines.append([str(number), amount_words(formula.scale, rule.amount, style), words, found, share])
-    note = "This is the formula that the card sets out by column. Rows is the share that a rule touches."
+    weighted = f", weighted by {listed(state.setup.weighting)}" if state.setup.weighting else ""
+    note = f"Rows is the share of the rows that a rule touches{weighted}."
     if state.retrainings:
         headings.append("Found again")
         shares = [style.percent(certainty.found_again[number - 1] or 0) for number, _ in formula.numbered_rules]
         lines = [[*line, share] for line, share in zip(lines, ["", *shares], strict=True)]
         note += f" Found again is the share of {len(state.retrainings)} retrainings with much the same rule."
     yield Heading("The rules")
-    yield Listing(headings, lines, numeric=(1, 3, 4, 5), strong_rows=[0])
+    yield Listing(headings, lines, numeric=(1, 3, 4, 5), strong_rows=[0], wordiest=(2, 50))
     yield Paragraph(f"{note} {cells.DOUBT} marks a range that includes no effect.", Voice.SMALL)
 
 

@@ -33,7 +33,7 @@ _MOST_NAMED = 60  # Columns in one list.
 
 def for_a_reviewer(analysis: Analysis, style: NumberStyle, progress: Progress) -> Iterator[Block]:
     setup, formula = analysis.state.setup, analysis.state.require_formula()
-    yield Heading("Appendix: how to repeat it", starts_page=True)
+    yield Heading("Appendix: how to repeat it")
     yield Heading("The rows", 3)
     yield from _rows(setup, style)
     yield Heading("The columns", 3)
@@ -147,7 +147,7 @@ def _blanks_and_new_categories(formula: Formula, table: Table, style: NumberStyl
             for number, rule in formula.numbered_rules
             if cell.name in rule.columns and _lets_through(rule, cell)
         ]
-        return "; ".join(said) or "no rule applies"
+        return "; ".join(said)
 
     lines = []
     for column in table.select(formula.columns):
@@ -157,13 +157,16 @@ def _blanks_and_new_categories(formula: Formula, table: Table, style: NumberStyl
             lines.append((column.name, outcome(blank), outcome(new)))
         else:
             lines.append((column.name, outcome(Column(column.name, column.kind, np.array([np.nan]))), ""))
+    lines = [line for line in lines if any(line[1:])]
+    summary = "These are the columns where a rule then applies:" if lines else "In this formula, no rule then applies."
     calculated = " A calculated column is blank if a column in it is, or if it divides by zero."
     yield Paragraph(
         'A blank fails every test except "is blank", and adds nothing to a slope. A category that training never saw '
-        f'fails "is" and passes "is not".{calculated if formula.active_definitions else ""}',
-        introduces=True,
+        f'fails "is" and passes "is not".{calculated if formula.active_definitions else ""} {summary}',
+        introduces=bool(lines),
     )
-    yield Listing(("Column", "If it is blank", "If the category is new"), lines)
+    if lines:
+        yield Listing(("Column", "If it is blank", "If the category is new"), lines)
 
 
 def _lets_through(rule: Rule, cell: Column) -> bool:

@@ -29,7 +29,6 @@ class Voice(StrEnum):
 class Heading:
     text: str
     level: int = 2
-    starts_page: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,7 @@ class Listing:
     strong_rows: Collection[int] = ()
     # The rows that each begin a group, which its first cell names. With none, each row stands alone.
     group_starts: Collection[int] = ()
+    wordiest: tuple[int, int] | None = None  # A column that needs room, and its percentage of the width.
 
 
 Block = Heading | Paragraph | Listing | Drawing

@@ -11,6 +11,7 @@ from bann_desktop.explain.figures.group_misses import group_misses
 from bann_desktop.explain.figures.misses import Misses, agreement, spread, worst_rows
 from bann_desktop.explain.figures.ranking import Ranking
 from bann_desktop.explain.figures.swarm import swarm
+from bann_desktop.explain.reading import cell_text
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.metrics import Errors, Measure
 from bann_desktop.project.explanation import Explanation, RowSet
@@ -31,6 +32,8 @@ from bann_desktop.ui.report.blocks import Block, Heading, Listing, Paragraph, Pl
 _WORST_ROWS = 5
 _CHART_HEIGHT = 230
 _LISTED_DIGITS = 4
+_COLUMNS_LISTED = 2  # The formula's first, beside each of the worst rows.
+_WHICH_ROWS = "This report leads with the test rows. The app shows the validation rows while a formula is edited."
 
 
 def what_matters(explanation: Explanation, ranking: Ranking, style: NumberStyle) -> Iterator[Block | Plot]:
@@ -48,12 +51,8 @@ def how_good(explanation: Explanation, results: Results, style: NumberStyle) -> 
     setup, formula = state.setup, state.require_formula()
     yield Heading("How good it is")
     yield _scores(results, style)
-    tested = (
-        "The window's figure, while editing, is that of the validation rows. This report leads with the test rows. "
-        if results.row_set is RowSet.TEST
-        else ""
-    )
-    yield Paragraph(tested + results.headline(style).meaning, Voice.SMALL)
+    which_rows = _WHICH_ROWS if results.row_set is RowSet.TEST else ""
+    yield Paragraph(f"{results.headline(style).meaning} {which_rows}", Voice.SMALL)
     if not formula.active_rules:
         return
     yield Paragraph(f"{spread(misses, style).sentence} {range_words(formula, style)}")
@@ -75,14 +74,19 @@ def how_good(explanation: Explanation, results: Results, style: NumberStyle) -> 
 
 def _scores(results: Results, style: NumberStyle) -> Listing:
     def figures(errors: Errors) -> dict[str, str]:
-        judged = {
-            "Rows": style.exact(errors.rows),
-            errors.measure.capitalize(): figure_words(errors.measure, errors.figure, style),
-        }
         if errors.measure is Measure.TYPICAL_MISS:
-            return judged | {"RMSE": style.for_target.rounded(errors.rmse), "R²": style.fixed(errors.r2, 3)}
-        caught = "–" if errors.top_tenth is None else style.percent(errors.top_tenth)
-        return judged | {"AUC": style.fixed(errors.auc, 3), "Top tenth holds": caught}
+            return {
+                "Rows": style.exact(errors.rows),
+                "Typical miss": figure_words(errors.measure, errors.figure, style),
+                "RMSE": style.for_target.rounded(errors.rmse),
+                "R²": style.fixed(errors.r2, 3),
+            }
+        return {
+            "Rows": style.exact(errors.rows),
+            "Top tenth holds": "–" if errors.top_tenth is None else style.percent(errors.top_tenth),
+            "AUC": style.fixed(errors.auc, 3),
+            "Log loss": style.fixed(errors.log_loss, 3),
+        }
 
     headings = ["", *figures(results.errors)]
     lines = [(name, *figures(errors).values()) for name, errors in results.scores]
@@ -91,16 +95,19 @@ def _scores(results: Results, style: NumberStyle) -> Listing:
 
 
 def _worst_rows(setup: Setup, misses: Misses, style: NumberStyle) -> Listing:
-    worst, naming, figures = worst_rows(misses, style), naming_columns(setup), style.for_target
+    figures = style.for_target
+    worst, naming = worst_rows(misses, style), naming_columns(setup)
+    telling = [name for name in (*misses.formula.columns[:_COLUMNS_LISTED], *setup.weighting) if name not in naming]
     lines = [
         (
-            style.exact(worst.rows[place] + 1),
-            *naming_cells(setup.table, naming, int(worst.rows[place]), style),
-            figures.rounded(worst.actual[place], _LISTED_DIGITS + 2),
+            style.exact(row + 1),
+            *naming_cells(setup.table, naming, row, style),
+            *(cell_text(setup.table[name], row, style) for name in telling),
+            figures.rounded(worst.actual[place], _LISTED_DIGITS),
             figures.rounded(worst.predicted[place], _LISTED_DIGITS),
             figures.signed(worst.misses[place], _LISTED_DIGITS - 1),
         )
-        for place in range(min(len(worst.rows), _WORST_ROWS))
+        for place, row in enumerate(worst.rows[:_WORST_ROWS].tolist())
     ]
-    headings = ("Row", *naming, "Actual", "Predicted", "Miss")
-    return Listing(headings, lines, numeric=range(1 + len(naming), len(headings)))
+    headings = ("Row", *naming, *telling, "Actual", "Predicted", "Miss")
+    return Listing(headings, lines, numeric=range(len(headings) - 3, len(headings)))

@@ -62,8 +62,7 @@ def size_on_page(drawing: Drawing) -> tuple[int, int]:
 
 def _for_browser(block: Block) -> str:
     if isinstance(block, Heading):
-        page = ' style="break-before: page"' if block.starts_page else ""
-        return f'<h{block.level} class="h{block.level}"{page}>{_text(block.text)}</h{block.level}>'
+        return f'<h{block.level} class="h{block.level}">{_text(block.text)}</h{block.level}>'
     if isinstance(block, Drawing):
         address, (width, height) = base64.b64encode(block.png).decode("ascii"), size_on_page(block)
         return f'<p><img src="data:image/png;base64,{address}" width="{width}" height="{height}" alt="Chart"></p>'
@@ -77,6 +76,8 @@ def _listing(listing: Listing) -> str:
         is_number = column in listing.numeric
         classes = {"ruled": ruled, "figure": is_number and tag == "td" and len(text) <= _LONGEST_FIGURE}
         look = f'align="{"right" if is_number else "left"}" class="{" ".join(filter(classes.get, classes))}"'
+        if tag == "th" and listing.wordiest and column == listing.wordiest[0]:
+            look += f' width="{listing.wordiest[1]}%"'
         return f"<{tag} {look}>{f'<b>{_text(text)}</b>' if strong else _text(text)}</{tag}>"
 
     def line(row: int) -> str:

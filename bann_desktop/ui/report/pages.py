@@ -13,14 +13,13 @@ from bann_desktop.ui.theme import LIGHT
 
 _DOTS_PER_INCH = 96  # So that a CSS pixel is a pixel.
 _MARGIN = 46
-_SPACE_ABOVE_HEADINGS, _SPACE_ABOVE_OTHERS = {1: 0, 2: 14, 3: 11}, 5
+_SPACE_ABOVE_HEADINGS, _SPACE_ABOVE_OTHERS = {1: 0, 2: 14, 3: 11}, 6
 
 
 @dataclass(frozen=True)
 class _Spaced:
     strip: Strip
     space_above: float = 0
-    starts_page: bool = False
 
 
 class Pages:
@@ -75,7 +74,7 @@ class Pages:
     def _place(self, run: Sequence[_Spaced]) -> None:
         """On one page, unless it is taller than a page."""
         height = sum(one.space_above + one.strip.height for one in run)
-        if self._filled and (run[0].starts_page or (self._filled + height > self._room >= height)):
+        if self._filled and self._filled + height > self._room >= height:
             self._turn(run[0].strip)
         for one in run:
             if self._filled and self._filled + one.space_above + one.strip.height > self._room:
@@ -101,11 +100,8 @@ def _runs(blocks: Sequence[Block]) -> Iterator[list[_Spaced]]:
         strips = strips_of(block)
         if isinstance(following, Paragraph) and following.voice is Voice.SMALL:
             strips[-1] = replace(strips[-1], clings=True)
-        if isinstance(block, Heading):
-            first = _Spaced(strips[0], _SPACE_ABOVE_HEADINGS[block.level], block.starts_page)
-        else:
-            first = _Spaced(strips[0], _SPACE_ABOVE_OTHERS)
-        for spaced in (first, *map(_Spaced, strips[1:])):
+        space = _SPACE_ABOVE_HEADINGS[block.level] if isinstance(block, Heading) else _SPACE_ABOVE_OTHERS
+        for spaced in (_Spaced(strips[0], space), *map(_Spaced, strips[1:])):
             run.append(spaced)
             if not spaced.strip.clings:
                 yield run

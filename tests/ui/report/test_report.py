@@ -118,7 +118,6 @@ def test_a_yes_no_report_has_chances_the_decision_and_how_blanks_and_new_categor
     assert "typical miss" not in words_of(blocks).lower()
     assert table_with(blocks, "Total points")["0"].item() == "50%"
     assert table_with(blocks, "If it is blank").to_numpy().tolist() == [
-        ["Age", "no rule applies", ""],
         ["Plan", "rule 2 applies (+3 points)", "rule 3 applies (−2 points); rule 4 may apply"],
     ]
     leavers.menu("Report with preview")
