@@ -114,7 +114,6 @@ def card(results: Results, choices: ReportChoices, style: NumberStyle) -> Iterat
         numeric=[place for place, heading in enumerate(shown, 1) if heading not in _WORDY_HEADINGS],
         strong_rows=[0],
         group_starts=starts,
-        wordiest=(2, 31) if any(rule.slope for rule in formula.active_rules) and not formula.exposure else None,
     )
     if rates.chances:
         points, chances = zip(*cells.chance_cells(rates, style), strict=True)
@@ -139,7 +138,7 @@ def rules(results: Results, certainty: Certainty, style: NumberStyle) -> Iterato
         lines = [[*line, share] for line, share in zip(lines, ["", *shares], strict=True)]
         note += f" Found again is the share of {len(state.retrainings)} retrainings with much the same rule."
     yield Heading("The rules")
-    yield Listing(headings, lines, numeric=(1, 3, 4, 5), strong_rows=[0], wordiest=(2, 50))
+    yield Listing(headings, lines, numeric=(1, 3, 4, 5), strong_rows=[0])
     yield Paragraph(f"{note} {cells.DOUBT} marks a range that includes no effect.", Voice.SMALL)
 
 

@@ -46,7 +46,6 @@ class Listing:
     strong_rows: Collection[int] = ()
     # The rows that each begin a group, which its first cell names. With none, each row stands alone.
     group_starts: Collection[int] = ()
-    wordiest: tuple[int, int] | None = None  # A column that needs room, and its percentage of the width.
 
 
 Block = Heading | Paragraph | Listing | Drawing

@@ -76,8 +76,6 @@ def _listing(listing: Listing) -> str:
         is_number = column in listing.numeric
         classes = {"ruled": ruled, "figure": is_number and tag == "td" and len(text) <= _LONGEST_FIGURE}
         look = f'align="{"right" if is_number else "left"}" class="{" ".join(filter(classes.get, classes))}"'
-        if tag == "th" and listing.wordiest and column == listing.wordiest[0]:
-            look += f' width="{listing.wordiest[1]}%"'
         return f"<{tag} {look}>{f'<b>{_text(text)}</b>' if strong else _text(text)}</{tag}>"
 
     def line(row: int) -> str:

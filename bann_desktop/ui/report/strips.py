@@ -20,6 +20,7 @@ from PySide6.QtGui import (
 
 from bann_desktop.project.report import Drawing
 from bann_desktop.ui.report.blocks import WIDTH, Block, Heading, Listing, Paragraph
+from bann_desktop.ui.report.column_widths import share_out_width
 from bann_desktop.ui.report.markup import STYLE, size_on_page, text_markup
 from bann_desktop.ui.theme import LIGHT
 
@@ -76,6 +77,7 @@ def _line_edges(text: QTextDocument) -> list[float]:
 def _rows(text: QTextDocument, listing: Listing) -> Iterator[Strip]:
     (table,) = text.rootFrame().childFrames()
     assert isinstance(table, QTextTable)
+    share_out_width(table)
     layout, count = text.documentLayout(), len(listing.rows)
     boxes = [
         layout.blockBoundingRect(table.cellAt(row, 0).firstCursorPosition().block()) for row in range(1, count + 1)
