@@ -272,7 +272,7 @@ def test_users_text_is_never_a_formula_or_a_link_and_never_breaks_the_file(tmp_p
     formula = Formula("=y", 0, (Rule(OneOf("=x", (*texts, "North\x0bEast")), 1, name="=2+2"),))
     table = Table.of(Column.of_texts("=x", [*texts, "North\x0bEast"]), Column.of_numbers("Prediction", range(5)))
     book = openpyxl.load_workbook(write(ScoringModel.bare(formula), table, tmp_path / "model.xlsx"))
-    assert [cell.value for cell in book["Predictions"][1]][:4] == ["=x", "Prediction", "prediction_2", "Rule 1: =2+2"]
+    assert [*columns_of(book)][:5] == ["=x", "Prediction", "prediction_2", "Start", "Rule 1: =2+2"]
     assert [(c.value, c.data_type) for c in book["Predictions"]["A"][1:5]] == [(text, "s") for text in texts]
     cells = [cell for name in ("Rules", "Card", "Lists") for row in book[name] for cell in row]
     assert not [cell for cell in (*cells, *book["Predictions"]["A"]) if cell.data_type == "f" or cell.hyperlink]

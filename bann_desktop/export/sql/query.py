@@ -2,12 +2,13 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from bann_desktop.export.sql.conditions import holds
 from bann_desktop.export.sql.dialects import DIALECTS, Dialect
 from bann_desktop.export.sql.values import Values, literal
 from bann_desktop.model.formula import Formula
+from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.language.words import listed, rule_words, start_words, target_words
 from bann_desktop.model.lines import Rule
 from bann_desktop.model.names import unused_name
@@ -48,7 +49,7 @@ def sql_text(model: ScoringModel, table: str = "data", dialect: str = "sqlite", 
     if model.decision is not None:
         query.next_step()
         _add_decision(query, model.decision, formula, f"t.{prediction}")
-    text = "".join(f"-- {note}\n" for note in _notes(model, engine) if note) + query.text()
+    text = query.text(_notes(model, engine))
     if "\0" in text:
         raise UserError("A name or a category in this formula has a NUL character, which SQL cannot hold.")
     return text
@@ -77,19 +78,21 @@ class _Query:
         self._steps.append(f"{name} AS (\n{self._select()}{ending}\n)")
         self._source, self._added = name, []
 
-    def text(self) -> str:
+    def text(self, notes: Iterable[str]) -> str:
         steps = "WITH " + ",\n".join(self._steps) + "\n" if self._steps else ""
-        return steps + self._select() + (f"\nORDER BY t.{self.row_order}\n" if self.row_order else "\n")
+        select = self._select("".join(f"-- {note}\n  " for note in notes if note))
+        return steps + select + (f"\nORDER BY t.{self.row_order}\n" if self.row_order else "\n")
 
-    def _select(self) -> str:
-        return "SELECT\n  " + ",\n  ".join(["t.*", *self._added]) + f"\nFROM {self._source} AS t"
+    def _select(self, comments: str = "") -> str:
+        return f"SELECT\n  {comments}" + ",\n  ".join(["t.*", *self._added]) + f"\nFROM {self._source} AS t"
 
 
 def _prediction(formula: Formula, values: Values) -> str:
     """With an exposure, the rate."""
-    lines = [f"-- Start: {_comment(start_words(formula))}", _addend(formula, formula.start, values)]
+    style = values.model.style(PLAIN)
+    lines = [f"-- Start: {_comment(start_words(formula, style))}", _addend(formula, formula.start, values)]
     for number, rule in formula.numbered_rules:
-        lines += [f"-- Rule {number}: {_comment(rule_words(rule))}", f"+ {_adds(formula, rule, values)}"]
+        lines += [f"-- Rule {number}: {_comment(rule_words(rule, style))}", f"+ {_adds(formula, rule, values)}"]
     total = "".join(f"\n    {line}" for line in lines) + "\n  "
     if formula.exact_places is not None:
         return values.engine.rounded.format(total, formula.exact_places)

@@ -14,7 +14,6 @@ from bann_desktop.model.calculated.definitions import SIGNIFICANT_DIGITS
 from bann_desktop.model.decimals import decimal_places
 from bann_desktop.model.language.words import shape_words
 from bann_desktop.model.lines import Rule
-from bann_desktop.model.names import unused_name
 from bann_desktop.model.ranking import ranks
 from bann_desktop.model.scale import ODDS, PERCENT, POINTS_TO_DOUBLE
 from bann_desktop.model.scoring.decision import Costs, CutOff, Top, decision_words, selected
@@ -122,7 +121,7 @@ class Answers:
 
         if texts or unknown:
             look = {**LEFT, "font_color": "#9C0006"}
-            self._steps.add(Role.CHECK, unused_name("check", self._table.names), formula, messages, look)
+            self._steps.add(Role.CHECK, "check", formula, messages, look)
 
     @property
     def _is_blank_a_no(self) -> np.bool_:
@@ -185,7 +184,7 @@ class Answers:
         return np.where(np.isnan(predictions), np.nan, ranks(predictions))
 
     def _answer(self, name: str, formula: str, values: Callable[[Table], Floats], look: Look) -> Slot:
-        return self._steps.add(Role.ANSWER, unused_name(name, self._table.names), formula, numbers(values), look)
+        return self._steps.add(Role.ANSWER, name, formula, numbers(values), look)
 
 
 def _gives(rule: Rule, table: Table) -> Floats:

@@ -1,6 +1,6 @@
 """The two sheets that score: `Predictions`, with a row for each case, and `Calculator`, for one case."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
@@ -26,6 +26,7 @@ from bann_desktop.export.workbook.steps import Place, Role, Slot, Step
 from bann_desktop.export.workbook.tidying import FIRST_SOUND_SECOND, Tidied, date_look
 from bann_desktop.model.dates import DAY, date_text
 from bann_desktop.model.language.words import target_words
+from bann_desktop.model.names import unused_name
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import Progress
@@ -78,7 +79,7 @@ def write_predictions(
     positions |= {step.slot: position for position, step in enumerate(steps, len(sources.names))}
     places = {slot: _in_column(xl_col_to_name(position)) for slot, position in positions.items()}
     columns = [_data_column(column, tidied) for column in sources]
-    columns += [_step_column(step, step.placed(places), tidied.table) for step in steps]
+    columns += [_step_column(step, step.placed(places), tidied.table, sources.names) for step in steps]
     _write_header(book, sheet, columns)
     formats = [book.format(column.look) for column in columns]
     cells = blocks([column.cells for column in columns], sources.rows, progress)
@@ -164,8 +165,10 @@ def _date_cell(seconds: float) -> float | str | None:
     return date_text(seconds) if seconds < FIRST_SOUND_SECOND else float(day_number(seconds))
 
 
-def _step_column(step: Step, formula: str, table: Table) -> _SheetColumn:
+def _step_column(step: Step, formula: str, table: Table, taken: Collection[str]) -> _SheetColumn:
     width = width_for([*islice(step.results(table), _ROWS_MEASURED)], widest=40)
     width = max(width, _NARROWEST_STEP if len(step.heading) < _NARROWEST_STEP else _WORDY_WIDTH)
     look = {**RIGHT, **_BODIES[step.role], **step.look}
-    return _SheetColumn(step.heading, step.results(table), width, look, _HEADERS[step.role], formula)
+    return _SheetColumn(
+        unused_name(step.heading, taken), step.results(table), width, look, _HEADERS[step.role], formula
+    )

@@ -68,7 +68,8 @@ class Tidied(Language):
         return [level for part in parts for level in levels_of(part)]
 
     def constant(self, constant: Constant) -> str:
-        return repr(day_number(constant.value) if constant.kind is Kind.DATE else constant.value).removesuffix(".0")
+        value = day_number(constant.value) if constant.kind is Kind.DATE else constant.value
+        return repr(value).upper().removesuffix(".0")
 
     def reference(self, reference: Reference) -> str:
         return str(self.of(reference.column))

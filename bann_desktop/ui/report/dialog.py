@@ -37,7 +37,7 @@ class ReportDialog(QDialog):
         self, document: Document, parent: QWidget, save_pdf: Callable[[], None], save_page: Callable[[], None]
     ) -> None:
         super().__init__(parent)
-        self._document = document
+        self._document, self._state = document, document.state
         self._material: Material | None = None
         self.setWindowTitle("Report")
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE)
@@ -58,12 +58,13 @@ class ReportDialog(QDialog):
         self.resize(min(1140, parent.width() - 40), parent.height() - 30)
         self._follow()
         self._gather()
+        document.changed.connect(self._notice_change)
 
     def done(self, result: int) -> None:
+        super().done(result)
         self._material = None
         self._keep_words()
         self._document.jobs.cancel(_LANE)
-        super().done(result)
 
     @property
     def _choices(self) -> ReportChoices:
@@ -116,8 +117,18 @@ class ReportDialog(QDialog):
         column(label("Added charts and tables", "strong"), (self._listed, 1), (self._hint, 1), on=holder, spacing=4)
         return holder
 
+    def _notice_change(self) -> None:
+        """Work that was under way when the dialog opened, such as training, may end while it is up."""
+        if not self.isVisible():
+            return
+        if self._document.formula is None:
+            self.reject()
+        elif self._document.state is not self._state:
+            self._gather()
+
     def _gather(self) -> None:
         analysis, style = self._document.analysis, self._document.style
+        self._state = analysis.state
 
         def gathered(material: Material) -> None:
             self._material = material
@@ -135,7 +146,7 @@ class ReportDialog(QDialog):
             self._follow(selected)
 
     def _follow(self, selected: int | None = None) -> None:
-        exhibits, formula = self._choices.exhibits, self._document.state.require_formula()
+        exhibits, formula = self._choices.exhibits, self._state.require_formula()
         selected = self._exhibits.currentRow() if selected is None else selected
         self._exhibits.clear()
         for exhibit in exhibits:

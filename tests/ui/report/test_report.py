@@ -3,6 +3,7 @@
 import json
 import re
 import sqlite3
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -154,6 +155,17 @@ def test_the_users_words_and_sections_reach_the_preview_the_file_and_the_project
     save_project(shops.document.analysis, tmp_path / "shops.bann")
     chosen = ReportChoices(HOSTILE, "Open larger shops.", "€", frozenset({Section.APPENDIX}))
     assert open_project(tmp_path / "shops.bann").report == chosen
+
+
+def test_the_preview_follows_work_that_ends_while_it_is_up(shops):
+    shops.menu("Report with preview")
+    pages = len(shops.find(Preview).pages)
+    shops.document.edit(lambda formula: replace(formula, rules=()))
+    shops.settle()
+    assert len(shops.find(Preview).pages) < pages
+    shops.document.go_to(0)
+    shops.settle()
+    assert shops.dialog is None
 
 
 def test_what_is_on_screen_can_be_added_moved_and_removed_and_says_when_it_is_old(shops, tmp_path):
