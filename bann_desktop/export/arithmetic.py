@@ -1,8 +1,27 @@
-"""Writing a calculated column in another program's language."""
+"""Writing calculated columns in another program's language."""
 
 from abc import ABC, abstractmethod
 
+from bann_desktop.model.calculated.definitions import Definition, needed_definitions
 from bann_desktop.model.calculated.expressions import BINDING, Constant, Expression, Operation, Reference
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.table import Kind
+
+
+def definitions_with_exposure(formula: Formula) -> tuple[Definition, ...]:
+    """The exposure may be a calculated column too."""
+    return needed_definitions(formula.definitions, filter(None, (*formula.columns, formula.exposure)))
+
+
+def sources_with_exposure(formula: Formula) -> dict[str, Kind | None]:
+    """The columns that a total is worked out from, each with the kind that it must be, if it must."""
+    definitions = definitions_with_exposure(formula)
+    kinds = {name: formula.kinds().get(name) for name in formula.source_columns}
+    kinds |= {formula.exposure: Kind.NUMBER} if formula.exposure else {}
+    for definition in definitions:
+        kinds |= definition.reads
+    calculated = {definition.name for definition in definitions}
+    return {name: kind for name, kind in kinds.items() if name not in calculated}
 
 
 class Language(ABC):

@@ -17,6 +17,7 @@ def bare(text):
 
 
 CLAIMS = bare("claims per years = 0.1 * 2 if x > 5")
+CLAIMS_BY_DAYS = bare("claims per years = 0.1 * 2 if x > 5 where years = days / 400")
 
 # 15 points are reached in two ways, and no points is exactly an even chance.
 POINTS = bare("y = -15 points + 10 if x between 2 and 3 + 5 if x between 1 and 2 + 15 if x >= 4 + 9 if x >= 6")

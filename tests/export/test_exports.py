@@ -53,7 +53,8 @@ def test_json_holds_no_rows_and_says_that_it_names_categories(tmp_path):
     saved = json.loads((tmp_path / "model.json").read_bytes())
     assert 'names every category of "Region"' in remark
     assert list(saved["columns"]) == ["Floor area", "Region", "Week", "Staff"]
-    assert (tmp_path / "model.json").stat().st_size < shop_analysis().state.setup.table.rows  # Not a byte a row.
+    assert "percentiles of the columns in weighted sums" in remark
+    assert len(list(places_in(saved))) < shop_analysis().state.setup.table.rows / 4  # Far fewer values than rows.
 
 
 def places_in(value, path=()):

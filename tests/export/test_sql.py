@@ -92,6 +92,8 @@ def test_an_exposure_gives_the_rate_and_the_total(predict):
     types, cells = {"x": "INTEGER", "years": "REAL"}, {"x": [1, 9, 9, 9, 9], "years": [2, 0.5, 0, None, -1]}
     assert predict(cases.CLAIMS, types, cells, "rate") == pytest.approx([0.1, 0.2, 0.2, 0.2, 0.2])
     assert predict(cases.CLAIMS, types, cells) == pytest.approx([0.2, 0.1, 0, None, None])
+    types, cells = {"x": "INTEGER", "days": "INTEGER"}, {"x": [1, 9], "days": [800, None]}
+    assert predict(cases.CLAIMS_BY_DAYS, types, cells) == pytest.approx([0.2, None])
 
 
 @pytest.mark.parametrize("decision", cases.DECISIONS, ids=str)

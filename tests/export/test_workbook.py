@@ -88,6 +88,10 @@ def type_times(book):
     fill_down(book["Predictions"], [[time(1, 5, 30)], [timedelta(hours=26)]])
 
 
+def type_days(book):
+    fill_down(book["Predictions"], [[9, 800]])
+
+
 def calculate_another_case(book):
     case = {"x": 8, "z": 1, "kind": "A"}
     for name, value in book["Calculator"].iter_rows(max_col=2):
@@ -139,6 +143,7 @@ CASES = {
         None,
     ),
     "exposure": (cases.CLAIMS, EXPOSED, None),
+    "calculated exposure": (cases.CLAIMS_BY_DAYS, blank_row(cases.CLAIMS_BY_DAYS), type_days),
     "no exposure": (cases.CLAIMS, EXPOSED.select(["x", "claims"]), None),
     "durations": (cases.DURATIONS, Table.of(Column.of_numbers("wait", [7.5, np.nan])), type_times),
     **{str(one): (replace(cases.POINTS, decision=one), cases.POINTS_ROWS, None) for one in cases.DECISIONS},
@@ -216,6 +221,7 @@ def test_an_exposure_gives_the_rate_and_where_it_is_there_the_total(recalculated
     assert recalculated["exposure"]["rate"] == recalculated["no exposure"]["prediction"] == [0.1, 0.2, 0.2, 0.2, 0.2]
     assert recalculated["exposure"]["prediction"] == [0.2, 0.1, 0, None, None]
     assert recalculated["exposure"]["miss"] == [-0.8, 0.1, 0, None, None]
+    assert recalculated["calculated exposure"]["prediction"] == [None, 0.4]
     assert "miss" not in recalculated["no exposure"]
 
 

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Collection, Iterable, Iterator
 
+from bann_desktop.export.arithmetic import definitions_with_exposure, sources_with_exposure
 from bann_desktop.export.sql.conditions import holds
 from bann_desktop.export.sql.dialects import DIALECTS, Dialect
 from bann_desktop.export.sql.values import Values, literal
@@ -33,10 +34,10 @@ def sql_text(model: ScoringModel, table: str = "data", dialect: str = "sqlite", 
     if dialect not in DIALECTS:
         raise UserError(f'There is no SQL dialect called "{dialect}". Choose {listed(list(DIALECTS), "or")}.')
     formula, engine = model.formula, DIALECTS[dialect]
-    query = _Query(engine, table, [*taken, *formula.source_columns, formula.target, formula.exposure or ""])
+    query = _Query(engine, table, [*taken, *sources_with_exposure(formula), formula.target])
     calculated: dict[str, str] = {}
     values = Values(model, engine, calculated)
-    for number, definition in enumerate(formula.active_definitions, 1):
+    for number, definition in enumerate(definitions_with_exposure(formula), 1):
         name = query.add(f"calculated_{number}", values.calculation(definition), str(definition))
         calculated[definition.name] = name
         query.next_step(engine.barrier)
@@ -136,7 +137,7 @@ def _notes(model: ScoringModel, engine: Dialect) -> Iterator[str]:
     """What someone who has only the query needs to know."""
     formula, formats = model.formula, model.formats.values()
     yield f"{_comment(target_words(formula))}, for {engine.title}. Made with BANN Desktop."
-    if formula.scale is not ADD or formula.active_definitions:
+    if formula.scale is not ADD or formula.definitions:
         yield engine.functions_note
     if any(written.kind is Kind.DATE for written in formats):
         yield "A date in text must look like 2024-03-01 14:30:00. An offset after it is ignored."

@@ -59,7 +59,7 @@ class Answers:
         if positive is None:
             return column.values
         is_yes = column.is_one_of([positive]) if column.kind is Kind.CATEGORY else column.values == float(positive)
-        return np.where(column.blank & ~self._is_blank_a_no, np.nan, is_yes)
+        return np.where(column.blank, 0.0 if self._is_blank_a_no else np.nan, is_yes)
 
     def add_cut_off(self, decision: CutOff | Costs) -> None:
         self._sheet.begin("Selected", f"1 for {decision_words(decision, self._formula, self._style)}")
@@ -124,11 +124,8 @@ class Answers:
             self._steps.add(Role.CHECK, "check", formula, messages, look)
 
     @property
-    def _is_blank_a_no(self) -> np.bool_:
-        seen = self._model.target
-        return np.bool_(
-            seen is not None and (len(seen.levels) == 1 or (seen.low is not None and seen.low == seen.high))
-        )
+    def _is_blank_a_no(self) -> bool:
+        return self._model.target is not None and self._model.target.is_tick_box
 
     def _places_for(self, values: Callable[[Table], Floats]) -> int:
         return places_for(typical_size(values(self._table)))

@@ -10,11 +10,11 @@ from functools import cached_property
 
 import numpy as np
 
-from bann_desktop.export.arithmetic import Language
+from bann_desktop.export.arithmetic import Language, definitions_with_exposure, sources_with_exposure
 from bann_desktop.export.sheets import DATE, DATE_AND_TIME, FIRST_SOUND_DAY, Look, day_number
 from bann_desktop.export.workbook.looks import LEFT
 from bann_desktop.export.workbook.steps import Result, Role, Slot, Steps, numbers
-from bann_desktop.model.calculated.definitions import SIGNIFICANT_DIGITS, Definition
+from bann_desktop.model.calculated.definitions import SIGNIFICANT_DIGITS, Definition, with_calculated
 from bann_desktop.model.calculated.expressions import Constant, Operation, Reference, walk
 from bann_desktop.model.conditions import LARGEST_NUMBER
 from bann_desktop.model.dates import DAY, Part, to_seconds
@@ -32,11 +32,14 @@ PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
 class Tidied(Language):
-    """Adds a step for a column when it is first asked for. `table` has the sheet's rows."""
+    """Adds a step for a column when it is first asked for. `table` has the rows, with their calculated columns."""
 
-    def __init__(self, steps: Steps, model: ScoringModel, table: Table) -> None:
-        self.steps, self.model, self.table = steps, model, table
-        self._definitions = {one.name: one for one in model.formula.active_definitions}
+    def __init__(self, steps: Steps, model: ScoringModel, sources: Table) -> None:
+        formula = model.formula
+        has_exposure = all(name in sources for name in sources_with_exposure(formula))
+        definitions = definitions_with_exposure(formula) if has_exposure else formula.active_definitions
+        self.steps, self.model, self.table = steps, model, with_calculated(sources, definitions)
+        self._definitions = {one.name: one for one in definitions}
         self._slots: dict[tuple[str, Part | None], Slot] = {}
 
     def of(self, column: str, part: Part | None = None) -> Slot:

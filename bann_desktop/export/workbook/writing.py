@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bann_desktop.export.arithmetic import sources_with_exposure
 from bann_desktop.export.sheets import MOST_ROWS, new_book
 from bann_desktop.export.spellings import spellings_of
 from bann_desktop.export.workbook import rules_sheet
@@ -38,12 +39,10 @@ def most_rows(formula: Formula) -> int:
 
 def blank_row(model: ScoringModel) -> Table:
     """One empty row of the columns that the formula needs, for a colleague to fill in."""
-    formula = model.formula
     kinds = {
-        name: model.columns[name].kind if name in model.columns else Kind.CATEGORY for name in formula.source_columns
+        name: model.columns[name].kind if name in model.columns else needed or Kind.CATEGORY
+        for name, needed in sources_with_exposure(model.formula).items()
     }
-    if formula.exposure:
-        kinds[formula.exposure] = Kind.NUMBER
     columns = (
         Column.of_texts(name, [None]) if kind is Kind.CATEGORY else Column(name, kind, np.array([np.nan]))
         for name, kind in kinds.items()
@@ -61,10 +60,10 @@ def write_workbook(
             f"A live workbook of this formula holds at most {limit:,} rows, and these data have {sources.rows:,}. "
             "Use fewer rows, or score them all with Predict or with SQL."
         )
-    tidied = Tidied(Steps(), model, formula.completed(sources))
+    tidied = Tidied(Steps(), model, sources)
     for name in sorted(formula.source_columns, key=sources.names.index):
         tidied.of(name)
-    choices, has_miss = _choices(tidied, findings), _has_actuals(formula, sources)
+    choices, has_miss = _choices(tidied, findings), _has_actuals(formula, sources, tidied.table)
     names = [PREDICTIONS, CALCULATOR, CARD, rules_sheet.NAME]
     names += [name for name, applies in ((ACCURACY, findings.scores or has_miss), (LISTS, choices)) if applies]
     with new_book(path) as book:
@@ -102,9 +101,9 @@ def _choices(tidied: Tidied, findings: Findings) -> dict[str, Sequence[object]]:
     return choices
 
 
-def _has_actuals(formula: Formula, sources: Table) -> bool:
+def _has_actuals(formula: Formula, sources: Table, completed: Table) -> bool:
     """A rate cannot be set against a total without the exposure."""
-    if formula.target not in sources or (formula.exposure and formula.exposure not in sources):
+    if formula.target not in sources or (formula.exposure and formula.exposure not in completed):
         return False
     kind = sources[formula.target].kind
     if formula.positive is None:

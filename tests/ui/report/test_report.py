@@ -142,6 +142,7 @@ def test_the_users_words_and_sections_reach_the_preview_the_file_and_the_project
     preview = shops.find(Preview)
     pages = len(preview.pages)
     shops.click("Appendix for a reviewer")
+    shops.click("What matters")
     assert len(preview.pages) < pages
     shops.enter("Title", HOSTILE)
     shops.enter("Units", "€")
@@ -153,7 +154,7 @@ def test_the_users_words_and_sections_reach_the_preview_the_file_and_the_project
     assert "Appendix" not in page.text
     assert "script" not in page.tags
     save_project(shops.document.analysis, tmp_path / "shops.bann")
-    chosen = ReportChoices(HOSTILE, "Open larger shops.", "€", frozenset({Section.APPENDIX}))
+    chosen = ReportChoices(HOSTILE, "Open larger shops.", "€", frozenset({Section.APPENDIX, Section.MATTERS}))
     assert open_project(tmp_path / "shops.bann").report == chosen
 
 
