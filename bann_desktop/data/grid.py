@@ -45,6 +45,12 @@ class Block:
             self.texts = self.all_texts()
         return self.texts[at]
 
+    def lacks_value(self, at: int, rows: Ints | slice) -> Bools:
+        """Where a cell is blank, or is NA among plain numbers."""
+        if at in self.numbers:
+            return np.asarray(np.isnan(self.numbers[at][rows]))
+        return cells.are_blank(self.column(at)[rows])
+
 
 @dataclass(frozen=True, eq=False)
 class Grid:
@@ -132,13 +138,9 @@ class Strip:
         return np.flatnonzero(is_text)
 
     def lacks_value(self) -> Bools:
-        """Where a cell is blank, or is NA among plain numbers."""
         lacking = np.empty(len(self), dtype=bool)
         for places, block, rows in self._pieces():
-            if self.at in block.numbers:
-                lacking[places] = np.isnan(block.numbers[self.at][rows])
-            else:
-                lacking[places] = cells.are_blank(block.column(self.at)[rows])
+            lacking[places] = block.lacks_value(self.at, rows)
         return lacking
 
     def distinct(self, progress: Progress = SILENT) -> tuple[Ints, list[str]]:

@@ -43,7 +43,8 @@ def read_table(
     """`known` are the formats that columns had in training. They fix the kinds, and settle what is ambiguous."""
     if settings.decimal not in (None, ".", ","):
         raise UserError(f'"{settings.decimal}" cannot be the decimal mark. Choose a point or a comma.')
-    _keep_freed_memory()
+    if not source.content or source.content.isspace():
+        raise UserError(f'"{source.name}" is empty: there is nothing in it. Choose another file.')
     known, laid_out = known or {}, _SPLITTING_SHARE + _LAYOUT_SHARE
     sheet = _sheet(source, settings, known, usual_encoding, progress.part(0, _SPLITTING_SHARE))
     try:
@@ -93,14 +94,6 @@ def read_cells(loaded: LoadedTable, rows: Ints | None = None) -> Cells:
     positions, _ = name_columns(grid, [Row.of(grid, index) for index in loaded.header], in_file)
     wanted = in_file if rows is None else in_file[rows]
     return Cells(tuple(positions), tuple(_as_typed(grid, at, wanted) for at in positions.values()))
-
-
-def _keep_freed_memory() -> None:
-    """glibc returns each block's scratch arrays to the system, and faults them in again: a fifth of a long read.
-
-    Freeing one allocation just under 32 MB raises the size that it keeps (see the dynamic threshold in mallopt(3)).
-    """
-    np.empty(31 << 20, dtype=np.uint8)
 
 
 def _sheet(

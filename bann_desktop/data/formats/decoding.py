@@ -37,7 +37,7 @@ _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # The two that are left out are rare, and short Western text is often taken for them.
 _LEGACY = tuple(name for name in ENCODING_NAMES if name not in (*_UNICODE, "cp1257", "cp1258"))
 
-_CHUNK = 1 << 22
+_CHUNK = 1 << 18
 _WORD = re.compile(rb"[\x40-\xff]+")
 _WORD_BEYOND_ASCII = re.compile(r'[^\s,;|"]{0,12}[^\x00-\x7f\ufeff][^\s,;|"]{0,12}')
 _BROKEN = "\ufffd"
@@ -74,8 +74,8 @@ def to_utf8(source: Source, asked: str | None, usual: str | None, progress: Prog
         "".encode(encoding)  # Only text encodings pass.
     except LookupError:
         raise UserError(f'"{encoding}" is not a known text encoding. Try utf-8 or cp1252.') from None
-    if encoding == "utf-8" and not source.beyond_ascii:
-        return Text(source.content, encoding)  # A long file is not copied.
+    if _encoding_key(encoding) == "utf-8" and not _needs_recoding(source, progress):
+        return Text(source.content.removeprefix(codecs.BOM_UTF8), "utf-8")  # This spares a copy of a long file.
     try:
         content = b"".join(_recoded(source, encoding, progress))
     except UnicodeError:
@@ -120,11 +120,21 @@ def is_unicode(encoding: str) -> bool:
     return _encoding_key(encoding) in _UNICODE
 
 
-def _recoded(source: Source, encoding: str, progress: Progress) -> Iterator[bytes]:
-    content, decoder, size = source.content, codecs.getincrementaldecoder(encoding)("replace"), 0
+def _needs_recoding(source: Source, progress: Progress) -> bool:
+    """Whether a file that is read as UTF-8 has bytes that are not."""
+    return bool(source.beyond_ascii) and any(_BROKEN in piece for piece in _pieces(source.content, "utf-8", progress))
+
+
+def _pieces(content: bytes, encoding: str, progress: Progress) -> Iterator[str]:
+    decoder = codecs.getincrementaldecoder(encoding)("replace")
     for start in range(0, len(content), _CHUNK):
         progress.check()
-        piece = decoder.decode(content[start : start + _CHUNK], start + _CHUNK >= len(content)).encode()
+        yield decoder.decode(content[start : start + _CHUNK], start + _CHUNK >= len(content))
+
+
+def _recoded(source: Source, encoding: str, progress: Progress) -> Iterator[bytes]:
+    size = 0
+    for piece in map(str.encode, _pieces(source.content, encoding, progress)):
         size += len(piece)
         require_file_size(source.name, size)
         yield piece

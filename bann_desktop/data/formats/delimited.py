@@ -23,7 +23,7 @@ from bann_desktop.data.threads import in_threads
 from bann_desktop.support.progress import SILENT, Progress
 
 _RUN_BYTES = 1 << 21
-_RUN_BYTES_PER_COLUMN = 10_000  # Each run costs pandas some time per column, so a wide table has longer runs.
+_RUN_BYTES_PER_COLUMN = 2_500  # Each run costs pandas some time per column, so a wide table has longer runs.
 _FIRST_RUN_SHARE = 16
 _MOST_ROOMY_CELLS = 4_000_000  # Beyond this, room for `WIDEST` bytes in every cell of a run takes too much memory.
 _SAMPLE_ROWS = 100
@@ -76,7 +76,7 @@ class _Habits:
         plain = [at for at, cells in enumerate(samples) if any(cells) and all(map(_PLAIN_NUMBER.fullmatch, cells))]
         whole = [at for at in plain if b"." not in b"".join(samples[at])]
         longest = [int(lengths(block.column(at)[len(block.widths) // 4 :]).max()) for at in range(len(samples))]
-        return cls([dtype_for(length + 3) for length in longest], frozenset(plain), frozenset(whole))
+        return cls([dtype_for(length + 1) for length in longest], frozenset(plain), frozenset(whole))
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,8 @@ class _Splitter:
             return self.as_text(run, width)
         numbers = {at: columns[at] for at in plain if columns[at].dtype.kind in "if"}
         texts = {at: self._packed(cells) for at, cells in enumerate(columns) if at not in plain and not _is_cut(cells)}
-        block = Block(np.full(len(columns[0]), width, dtype=np.int32), texts, numbers, partial(self._known, run, width))
+        rows = len(columns[0])
+        block = Block(np.full(rows, width, dtype=np.int32), texts, numbers, partial(self._again, run, width, rows))
         return block if self._has_no_short_rows(run, block) else self.as_text(run, width)
 
     def as_text(self, run: memoryview, width: int) -> Block:
@@ -115,16 +116,16 @@ class _Splitter:
         limits.require_shape(self.name, len(widths), int(widths.max()))
         return Block(widths, dict(enumerate(columns[: widths.max()])))
 
-    def _known(self, run: memoryview, width: int) -> dict[int, Texts]:
+    def _again(self, run: memoryview, width: int, rows: int) -> dict[int, Texts]:
         """All the text of a run that has been split before."""
-        return dict(enumerate(self._texts(run, width, len(run) // width) or ()))
+        return dict(enumerate(self._texts(run, width, rows) or ()))
 
     def _texts(self, run: bytes | memoryview, width: int, most_rows: int) -> list[Texts] | None:
         dtypes = [dtype_for(WIDEST if most_rows * width <= _MOST_ROOMY_CELLS else WORD)] * width
         columns = self._parse(run, dtypes)
         if columns is not None and any(map(_is_cut, columns)):
             columns = self._parse(run, ["object" if _is_cut(cells) else cells.dtype.str for cells in columns])
-        return columns and [self._packed(_narrowed(cells)) for cells in columns]
+        return None if columns is None else list(map(self._packed, columns))
 
     def _parse(self, run: bytes | memoryview, dtypes: Sequence[str | None]) -> list[NDArray[Any]] | None:
         """None if a row has more cells than there are `dtypes`. A column with no dtype is to hold numbers."""
@@ -148,8 +149,11 @@ class _Splitter:
         return [column.to_numpy()[1:] for _, column in frame.items()]
 
     def _packed(self, cells: NDArray[Any]) -> Texts:
+        """In no more memory than they need."""
         if cells.dtype != object:
-            return cells
+            words = matrix(cells).view(np.uint64).T
+            used_words = next((count for count in range(len(words), 1, -1) if words[count - 1].any()), 1)
+            return cells.astype(dtype_for(WORD * used_words), copy=False)
         encoded = [cell.encode() for cell in cells.tolist()]
         limits.require_cell_length(self.name, max(map(len, encoded)))
         return packed(encoded)
@@ -166,12 +170,13 @@ class _Splitter:
         return False
 
     def _has_no_short_rows(self, run: memoryview, block: Block) -> bool:
-        if Grid([block]).column(block.width - 1, np.arange(len(block.widths))).lacks_value().any():
-            text_columns = (block.column(at) for at in range(block.width) if at not in block.numbers)
-            inside_cells = sum(map(self._separators_in, text_columns))
-            between_cells = self._separators_in(np.frombuffer(run, dtype="S1")) - inside_cells
-            return between_cells == len(block.widths) * (block.width - 1)
-        return True
+        """A short row would have been padded with blanks, and would leave the run short of separators."""
+        if not block.lacks_value(block.width - 1, slice(None)).any():
+            return True
+        text_columns = (block.column(at) for at in range(block.width) if at not in block.numbers)
+        inside_cells = sum(map(self._separators_in, text_columns))
+        between_cells = self._separators_in(np.frombuffer(run, dtype="S1")) - inside_cells
+        return between_cells == len(block.widths) * (block.width - 1)
 
     def _separators_in(self, cells: Texts) -> int:
         if cells.dtype == object:
@@ -182,10 +187,3 @@ class _Splitter:
 def _is_cut(cells: NDArray[Any]) -> bool:
     """pandas silently cuts a cell that is too long for its dtype, so one that fills it may have been longer."""
     return cells.dtype != object and bool(matrix(cells)[:, -1].any())
-
-
-def _narrowed(cells: NDArray[Any]) -> NDArray[Any]:
-    if cells.dtype == object:
-        return cells
-    used_words = np.count_nonzero(matrix(cells).view(np.uint64).any(axis=0))
-    return cells.astype(dtype_for(WORD * int(used_words)))

@@ -9,7 +9,9 @@ from bann_desktop.data.loaded import LoadedTable, ReadSettings, Source
 from bann_desktop.data.markers import is_marker
 from bann_desktop.data.reader import read_table
 from bann_desktop.data.respelling import code_value, respelt
+from bann_desktop.model.calculated.definitions import needed_definitions, with_calculated
 from bann_desktop.model.column_format import ColumnFormat
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.words import listed
 from bann_desktop.model.names import closest_name, match_name, no_such_column
 from bann_desktop.model.scoring.model import ScoringModel
@@ -58,8 +60,8 @@ def read_for_model(
 def match_table(model: ScoringModel, loaded: LoadedTable, renames: Mapping[str, str]) -> Matched:
     """`renames` gives the file's name for any of the model's columns that cannot be found by their own."""
     formula = model.formula
-    optional = [name for name in (formula.target, formula.exposure) if name is not None]
-    names = _match([*formula.source_columns, *optional], loaded.table.names, renames)
+    wanted = dict.fromkeys([*formula.source_columns, formula.target, *_exposure_kinds(formula)])
+    names = _match(list(wanted), loaded.table.names, renames)
     if missing := [name for name in formula.source_columns if name not in names]:
         unclaimed = [name for name in loaded.table.names if name not in names.values()]
         raise MissingColumnsError(loaded, missing, unclaimed)
@@ -75,18 +77,42 @@ def match_table(model: ScoringModel, loaded: LoadedTable, renames: Mapping[str, 
         names,
         formula.completed(Table(tuple(sources), loaded.table.rows)),
         actual=_actual(found.get(formula.target), formula.positive, model.target),
-        exposure=_numbers(found.get(formula.exposure)) if formula.exposure else None,
+        exposure=_exposure(formula, found, loaded.table.rows),
     )
 
 
 def _formats(model: ScoringModel) -> dict[str, ColumnFormat]:
-    formula, numbers = model.formula, ColumnFormat(Kind.NUMBER)
-    formats = {formula.exposure: numbers} if formula.exposure else {}
+    formula = model.formula
+    formats = {name: ColumnFormat(kind) for name, kind in _exposure_kinds(formula).items()}
     if model.target is not None:
         formats[formula.target] = model.target.format
-    elif formula.positive is None or code_value(formula.positive) is None:
-        formats[formula.target] = numbers if formula.positive is None else ColumnFormat(Kind.CATEGORY)
+    elif formula.positive is None:
+        formats[formula.target] = ColumnFormat(Kind.NUMBER)
+    elif code_value(formula.positive) is None:  # Answers such as 1 and 2 may be read either way.
+        formats[formula.target] = ColumnFormat(Kind.CATEGORY)
     return formats | model.formats
+
+
+def _exposure_kinds(formula: Formula) -> dict[str, Kind]:
+    """The exposure and, if it is a calculated column, those that it is worked out from."""
+    if formula.exposure is None:
+        return {}
+    definitions = needed_definitions(formula.definitions, [formula.exposure])
+    calculated = {definition.name for definition in definitions}
+    read = {name: kind for one in definitions for name, kind in one.reads.items() if name not in calculated}
+    return {formula.exposure: Kind.NUMBER} | read
+
+
+def _exposure(formula: Formula, found: Mapping[str, Column], rows: int) -> Floats | None:
+    """Worked out where the file has what that takes, and otherwise from a column of its own name."""
+    if formula.exposure is None:
+        return None
+    sources = {name: kind for name, kind in _exposure_kinds(formula).items() if name != formula.exposure}
+    definitions = needed_definitions(formula.definitions, [formula.exposure])
+    if definitions and all(name in found and found[name].kind is kind for name, kind in sources.items()):
+        table = Table(tuple(replace(found[name], name=name) for name in sources), rows)
+        return with_calculated(table, definitions)[formula.exposure].values
+    return _numbers(found.get(formula.exposure))
 
 
 def _match(wanted: Sequence[str], available: Sequence[str], renames: Mapping[str, str]) -> dict[str, str]:
@@ -136,7 +162,7 @@ def _answers_in_words(column: Column, positive: str, seen: SeenColumn | None) ->
 def _answers_in_numbers(column: Column, positive: str, seen: SeenColumn | None) -> Floats | None:
     """None if the answers are coded on another scale than in training, so that yes cannot be told from no."""
     yes, different = code_value(positive), np.unique(column.values[~column.blank]).tolist()
-    if seen is not None and seen.low is not None and seen.low == seen.high:  # A mark for yes, and a blank for no.
+    if seen is not None and seen.is_tick_box:
         return np.where(column.values == yes, 1.0, 0.0)
     if yes is None or (seen is not None and len(different) <= 2 and any(map(seen.excludes, different))):
         return None

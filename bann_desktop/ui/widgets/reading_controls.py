@@ -80,7 +80,7 @@ class ReadingControls(QWidget):
         for key, choice in self._choices.items():
             chosen, guessed = getattr(asked, key), getattr(used, key)
             is_guessed = chosen is None and guessed is not None
-            guess = f"{_option(key, guessed, source)} (guessed)" if is_guessed else "Let the app guess"
+            guess = f"{setting_name(key, guessed)} (guessed)" if is_guessed else "Let the app guess"
             values = dict.fromkeys([*offered.get(key, ()), *([] if chosen is None else [chosen])])
             choice.set_options([(guess, None), *((_option(key, value, source), value) for value in values)])
             choice.show_value(chosen)

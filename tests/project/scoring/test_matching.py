@@ -89,6 +89,14 @@ def test_only_source_columns_are_needed_and_the_exposure_is_optional():
         match(text, trained, {"Debt": ["1"], "Ratio": ["2"]})
 
 
+def test_a_calculated_exposure_is_worked_out_if_it_can_be():
+    text = "Claims per Years = 0.1\n * 2 if Age > 30\n where Years = DAYS(Ended, Began) / 365"
+    ages = {"Age": ["40"]}
+    assert match(text, ages, ages | {"began": ["2021-01-01"], "ended": ["2023-01-01"]}).exposure.tolist() == [2]
+    assert match(text, ages, ages | {"Years": ["3"]}).exposure.tolist() == [3]
+    assert match(text, ages, ages | {"Began": ["2021-01-01"]}).exposure is None
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_formula_file_in_any_usual_encoding(tmp_path, encoding):
     text = 'Preis = 1\n  + 2 if Größe > 3\n  + 4 if Stadt is "München"'

@@ -29,5 +29,5 @@ def test_each_encoding_shows_a_word_as_it_would_be_read(user, tmp_path):
     user.click("Change the reading")
     box = user.find(QComboBox, "Encoding")
     options = [box.itemText(index) for index in range(box.count())]
-    assert options[0] == "Western European: Zürich (guessed)"
-    assert "Cyrillic: Zьrich" in options
+    assert options[0] == "Western European (guessed)"
+    assert {"Western European: Zürich", "Cyrillic: Zьrich"} <= set(options)
