@@ -51,7 +51,7 @@ def start_sentence(formula: Formula) -> str:
     """What follows the start, and tells how the rules combine."""
     target = target_words(formula)
     if not formula.active_rules:
-        return f"{target} is the same for every row."
+        return "There are no rules, so every row gets this."
     if formula.scale is ODDS:
         return f"to start. Add each rule that holds; the total gives the {target[0].lower()}{target[1:]}."
     if formula.scale is PERCENT:

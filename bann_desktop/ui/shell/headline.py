@@ -40,7 +40,7 @@ class Headline(Panel):
         lines = column(self.figure, self.detail, spacing=0)
         row(lines, (self.verdict, 1), on=self._figures, spacing=14)
         self._figures.setContentsMargins(10, 0, 0, 0)
-        self._figures.setFixedHeight(lines.sizeHint().height())  # The pages must not jump when figures come.
+        self._figures.setMinimumHeight(lines.sizeHint().height())  # The pages must not jump when figures come.
         self.caveats = Notice()
         self._export = menu_button("Export", "Make a report, a workbook or a query from the formula.", exports)
         question = (
