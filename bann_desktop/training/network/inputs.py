@@ -51,12 +51,15 @@ class Ordered:
 
     @cached_property
     def spread(self) -> float:
-        return float(np.nanstd(self._tamed(self.values)))
+        tamed = self._tamed(self.values)
+        return float(np.nanstd(tamed) if self.has_blanks else tamed.std())  # The second is much the quicker.
 
     @cached_property
     def standardised(self) -> Floats:
         """Zero for a blank."""
         tamed = self._tamed(self.values)
+        if not self.has_blanks:
+            return (tamed - tamed.mean()) / self.spread
         return np.nan_to_num((tamed - np.nanmean(tamed)) / self.spread)
 
 

@@ -88,7 +88,7 @@ def test_gains_of_additions_and_swaps_survive_the_pools_changes():
     pool.keep(np.arange(len(pool)) % 3 != 1)
     choice = Choice(pool, pool.offer(chosen), RIDGE, LOSS_PER_PRICE)
     assert choice.cost == pytest.approx(cost(chosen))
-    additions, swaps = choice.addition_gains(), choice.swap_gains()
+    additions, swaps = choice.addition_gains(), choice.swap_gains
     assert (additions > BARRED).sum() > 15
     assert (additions[list(choice.members)] == BARRED).all()
     for candidate in np.flatnonzero(additions > BARRED):

@@ -1,5 +1,7 @@
 """Choosing from the pool: the exact gain of adding or swapping in each candidate, without a pass over the rows."""
 
+from functools import cached_property
+
 import numpy as np
 
 from bann_desktop.support.arrays import Floats
@@ -31,12 +33,17 @@ class Choice:
         self._explained = pool.totals - self._amounts @ covariances
         spanned = np.einsum("mc,mc->c", self._loadings, covariances)
         self._unexplained = np.maximum(pool.variances - spanned, 1e-6) + ridge
+        self._met: dict[tuple[int, ...], Choice] = {}
         self._has_directions = bool(pool.admission.knowledge.directions)
         self._wrong_signs = np.count_nonzero(pool.signs[places] * self._amounts < 0) if self._has_directions else 0
         self._has_column_limit = pool.admission.options.max_formula_columns is not None
 
-    def of(self, members: tuple[int, ...]) -> "Choice":
-        return Choice(self.pool, members, self._ridge, self._loss_per_price)
+    def _of(self, members: tuple[int, ...]) -> "Choice":
+        """Another choice under the same terms. The shakes of a short formula often meet the same ones again."""
+        if members not in self._met:
+            self._met[members] = Choice(self.pool, members, self._ridge, self._loss_per_price)
+            self._met[members]._met = self._met
+        return self._met[members]
 
     @property
     def removal_costs(self) -> Floats:
@@ -54,6 +61,7 @@ class Choice:
             barred |= self.pool.too_wide_for(self.members)
         return np.where(barred, BARRED, gains - self._loss_per_price * self.pool.prices)
 
+    @cached_property
     def swap_gains(self) -> Floats:
         """[member, candidate]: how far the cost falls when the candidate takes the member's place."""
         # Without the member, a candidate regains what the member accounted for of its product and of its variance.
@@ -70,9 +78,17 @@ class Choice:
             gains[place, self.pool.too_wide_for(self.members[:place] + self.members[place + 1 :])] = BARRED
         return gains
 
-    def descended(self, settled: "Choice | None" = None) -> "Choice":
+    def improved(self, shakes: int, random: np.random.Generator) -> tuple[int, ...]:
+        """The members after a descent and so many shakes."""
+        choice = self._descended()
+        for _ in range(shakes):
+            choice = choice._shaken(random)
+        self._met.clear()  # They refer to each other, and would otherwise wait for the cycle collector.
+        return choice.members
+
+    def _descended(self, settled: "Choice | None" = None) -> "Choice":
         """Take the best swap until none helps, or until it leads back to a choice that is known to be `settled`."""
-        choice, gains = self, self.swap_gains()
+        choice, gains = self, self.swap_gains
         for _ in range(3 * len(self.members)):
             place, candidate = divmod(int(gains.argmax()), len(self.pool))
             if gains[place, candidate] < _NEGLIGIBLE * self._loss_per_price:
@@ -80,14 +96,14 @@ class Choice:
             members = (*choice.members[:place], candidate, *choice.members[place + 1 :])
             if settled and set(members) == set(settled.members):
                 return settled
-            swapped = self.of(members)
+            swapped = self._of(members)
             if swapped._wrong_signs > choice._wrong_signs:
                 gains[place, candidate] = BARRED
             else:
-                choice, gains = swapped, swapped.swap_gains()
+                choice, gains = swapped, swapped.swap_gains
         return choice
 
-    def shaken(self, random: np.random.Generator) -> "Choice":
+    def _shaken(self, random: np.random.Generator) -> "Choice":
         """Drop a few related members, refill their places from a random start and descend; the better of the two.
 
         This escapes formulas that no single swap improves.
@@ -97,7 +113,7 @@ class Choice:
         closest_first = np.argsort(-closeness_to_one * random.random(size))
         dropped = random.integers(2, 4)
         staying = np.sort(closest_first[dropped:])
-        choice = self.of(tuple(self.members[place] for place in staying))
+        choice = self._of(tuple(self.members[place] for place in staying))
         luck = random.random(len(self.pool)) + 1e-9
         luck[list(self.members)] = 1e-9
         while len(choice.members) < size:
@@ -106,7 +122,7 @@ class Choice:
                 gains = (gains + self._loss_per_price * self.pool.prices) * luck
             if gains.max() == BARRED:
                 return self
-            choice = self.of((*choice.members, int(gains.argmax())))
-        choice = choice.descended(settled=self)
+            choice = self._of((*choice.members, int(gains.argmax())))
+        choice = choice._descended(settled=self)
         is_cheaper = choice.cost < self.cost - _NEGLIGIBLE * self._loss_per_price
         return choice if is_cheaper and choice._wrong_signs <= self._wrong_signs else self

@@ -67,13 +67,11 @@ class Search:
                 break
             self._polished.update(fit.conditions)
             self._pool.offer([rule for index in fresh for rule in self._alternatives(fit, index)])
-            choice = self._choice(fit).descended()
-            for _ in range(shakes):
-                choice = choice.shaken(self._sample.random)
+            members = self._choice(fit).improved(shakes, self._sample.random)
             shakes = 0  # Only the first round is shaken.
-            conditions = tuple(self._pool.conditions[member] for member in choice.members)
+            conditions = tuple(self._pool.conditions[member] for member in members)
             if conditions != fit.conditions:
-                fit = replace(fit, conditions=conditions, bits=self._pool.bits[list(choice.members)])
+                fit = replace(fit, conditions=conditions, bits=self._pool.bits[list(members)])
         return fit
 
     def _choice(self, fit: Fit) -> Choice:
@@ -129,7 +127,7 @@ class Search:
         choice = self._choice(fit)
         # A swap is measured against what the member is worth, so that each member keeps some understudies.
         worth = choice.removal_costs[:, None] + self._loss_per_price(fit)
-        ranks = np.minimum(_ranks(choice.addition_gains()), _ranks((choice.swap_gains() / worth).max(axis=0)))
+        ranks = np.minimum(_ranks(choice.addition_gains()), _ranks((choice.swap_gains / worth).max(axis=0)))
         ranks[list(choice.members)] = -1
         self._pool.keep(ranks <= np.sort(ranks)[_POOL_SIZE])
 
