@@ -27,10 +27,6 @@ _RELIABLE = 1e-4  # A loss below this share of the loss with no rules is lost in
 _FLOAT_NOISE = 1e-12  # So is one below this share of the squared start, in adding up a prediction.
 
 
-def is_free(rule: Rule) -> bool:
-    return rule.is_free
-
-
 class Fitted(NamedTuple):
     """The errors are weighted means over the fitted rows."""
 
