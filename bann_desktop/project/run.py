@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bann_desktop.data.splits import make_folds
-from bann_desktop.model.calculated.definitions import needed_definitions
 from bann_desktop.model.formula import MOST_RULES, Formula
 from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.lines import Rule
@@ -60,8 +59,7 @@ class Run:
             progress=progress,
         )
         for step in steps:
-            definitions = needed_definitions(setup.definitions, step.formula.all_columns)
-            yield replace(step, formula=replace(step.formula, definitions=definitions))
+            yield replace(step, formula=step.formula.defined_by(setup.definitions))
 
     def earlier_steps(self) -> tuple[Step, ...]:
         """The part of the old curve that the new one continues."""

@@ -110,6 +110,8 @@ class Fitter:
         free = {place: rule.shape for place, rule in enumerate(formula.rules) if rule.is_free}
         found = {place: self.rows.activity(shape) for place, shape in free.items()}
         places = [place for place, activity in found.items() if activity.varies]
+        # An order of the fitter's own keeps even the last digit from depending on the formula's.
+        places.sort(key=lambda place: repr(free[place]))
         shapes, activities = [free[place] for place in places], [found[place] for place in places]
         others = tuple(rule for place, rule in enumerate(formula.rules) if rule.enabled and place not in places)
         held = Formula(formula.target, formula.scale.neutral, others, scale=formula.scale)

@@ -34,7 +34,7 @@ class Objective:
         self._offset = rows.score(held) if held.active_rules else np.zeros(rows.count)
         average = np.array(rows.average)
         self._flat_score = float(self.scale.score(average)) - rows.mean(self._offset)
-        self.flat_loss = rows.total(self.scale.loss(rows.actual, self._offset + self._flat_score))
+        self.flat_loss = max(0.0, rows.total(self.scale.loss(rows.actual, self._offset + self._flat_score)))
         # Weights count rows, unless they are shares so small that a whole table would weigh less than the ridge.
         self._row_weight = min(1.0, rows.total_weight / rows.count)
         self._row_information = self._row_weight * float(self.scale.curvature(average))
@@ -95,6 +95,7 @@ class Objective:
             descent += block @ residuals
             block *= np.sqrt(information)
             curvature += block @ block.T
+        curvature[0, 0] = max(curvature[0, 0], self._least_penalty)  # It vanishes if every prediction is certain.
         return Quadratic(point, max(loss, 0.0), descent / spans, curvature / spans / spans[:, None])
 
     def _least_squares(self, activities: Sequence[Activity], flat: Floats) -> Quadratic:

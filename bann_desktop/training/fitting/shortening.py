@@ -41,10 +41,10 @@ class Shortening:
         self._inverse = inverse_of(self._system)
         self._free = near.lowest(penalties, Bounds(bounds.matrix[:0], bounds.least[:0]))
         self._exact = nearest_within(self._free, self._inverse, bounds)
-        # The best-determined amounts go first, since the rest can make up for them most cheaply. Ties go by the
-        # amounts, so that the order of the formula's rules does not matter.
-        keys = (self._exact[1:], -self._system.diagonal()[1:].astype(np.float32))
-        self._order: list[int] = (1 + np.lexsort(keys)).tolist()
+        # The best-determined amounts go first, since the rest can make up for them most cheaply.
+        self._order: list[int] = (
+            1 + np.argsort(-self._system.diagonal()[1:].astype(np.float32), kind="stable")
+        ).tolist()
 
     def cheap(self, flat_loss: float, written: Bools) -> Iterator[Amounts]:
         """The shortest numbers that fit about as well as exact ones, and then ever longer ones."""
@@ -52,15 +52,26 @@ class Shortening:
         largest = max(abs(self._exact[0]), math.sqrt(flat_loss / self._system[0, 0]), *sizes) or 1
         coarsest = -math.floor(math.log10(largest)) if self._scale.is_linear else self._coarsest
         least_shift = _FAITHFUL * sizes.max(initial=0) / 10 if self._scale.is_linear else self._unnoticed
-        last = None
+        last, finest = None, None
         for level in range(coarsest, coarsest + _MOST_DIGITS):
             rounded = self._with_short_start(self._rounded(partial(self._places, level=level)), level)
+            if not _keeps(self._bounds, rounded.point):
+                continue
+            finest = rounded
             vanishes = (rounded.point[1:] == 0) & (sizes > 1e-9 * largest) & (not self._scale.has_whole_amounts)
             strays = written & (np.abs(rounded.shifts) > np.maximum(_FAITHFUL * sizes, least_shift))
             is_cheap = self._cost(rounded.point) <= affordable and not (vanishes | strays).any()
-            if (is_cheap or level == coarsest + _MOST_DIGITS - 1) and rounded[:2] != last:
-                last = rounded[:2]
+            if is_cheap and (rounded.start, rounded.amounts) != last:
+                last = rounded.start, rounded.amounts
                 yield rounded
+        if last is None:
+            yield finest or self._with_short_start(self._nothing(), coarsest + _MOST_DIGITS // 2)
+
+    def _nothing(self) -> Amounts:
+        """The last resort, for rules that repeat each other so nearly that no rounding keeps the bounds."""
+        point, count = np.zeros(len(self._exact)), len(self._exact) - 1
+        point[0] = self._exact[0]
+        return Amounts(self._scale.amount(float(point[0])), [self._scale.neutral] * count, point, np.zeros(count))
 
     def to_digits(self, digits: int) -> Amounts:
         """Amounts that read in so many digits."""
@@ -144,9 +155,14 @@ class Shortening:
             for amount in (near, round(near + math.copysign(10.0**-finer, wanted - near), finer)):
                 if self._scale.allows(amount):
                     point[place] = self._scale.effect(amount) * self._spans[place]
-                    if (matrix @ point - least >= -1e-14 * (np.abs(matrix) @ np.abs(point))).all():
+                    if _keeps(Bounds(matrix, least), point):
                         return amount + 0.0
         return nearest
+
+
+def _keeps(bounds: Bounds, point: Floats) -> bool:
+    matrix, least = bounds
+    return not len(least) or bool((matrix @ point - least >= -1e-13 * (np.abs(matrix) @ np.abs(point))).all())
 
 
 def _leading_zeros(factor: float) -> int:

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bann_desktop.model.conditions import Blank, OneOf
 from bann_desktop.model.dates import DAY, Part
 from bann_desktop.model.decimals import round_significant, shortest_between
+from bann_desktop.model.editing.parts import blank_test, levels_test
+from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.formula import MOST_RULES, Formula
 from bann_desktop.model.lines import Rule, Shape
 from bann_desktop.model.scale import ADD, ODDS, PERCENT, Scale
@@ -104,7 +105,7 @@ def _levels(category: Column, part: Part | None, residuals: Floats) -> Iterator[
     for code in np.sort(np.argsort(-counts, kind="stable")[1:MOST_RULES]).tolist():
         if counts[code]:
             strength = abs(totals[code]) / math.sqrt(counts[code] * (1 - counts[code] / len(category)))
-            yield _Input(float(strength), Shape(OneOf(category.name, (category.levels[code],), part=part)))
+            yield _Input(float(strength), Shape(levels_test(Subject(category.name, part), [category.levels[code]])))
 
 
 def _filled(column: Column, average: float) -> Column:
@@ -114,7 +115,7 @@ def _filled(column: Column, average: float) -> Column:
 def _blank_rule(rule: Rule, slope: Slope, average: float) -> Rule:
     amount = rule.scale.amount(float(rule.adds_at(slope.distance_at(np.array([average])))[0]))
     short = float(round(amount)) if rule.scale.has_whole_amounts else round_significant(amount, 6)
-    return Rule(Blank(slope.column), short, scale=rule.scale)
+    return Rule(blank_test(slope.column), short, scale=rule.scale)
 
 
 def _ridge(bare: Formula, shapes: list[Shape], rows: Rows) -> Formula:

@@ -191,6 +191,24 @@ def test_another_scale_keeps_the_rules_and_their_marks():
         on_scale(marked, ODDS, TABLE, target)
 
 
+@every_scale
+@pytest.mark.parametrize("rows", [1, 2, 3, 8])
+def test_limits_hold_with_more_rules_than_rows(scale, rows):
+    typed = "y = 0 + 1 * a + 1 per b from 50 down + 1 if a > 50 + 1 if a <= 50 + 1 if a between 20 and 70"
+    knowledge = Knowledge({"a": Direction.DOWN, "b": Direction.UP})
+    for seed in range(5):
+        table = mixed(rows, seed)
+        target = drawn(table["a"].values / 30, scale, seed)
+        fitted = refit(unfitted(parse_formula(typed), scale), table, target, knowledge=knowledge)
+        assert not broken_limits(fitted, knowledge)
+
+
+def test_a_locked_rule_that_makes_rows_certain_leaves_the_rest_finite():
+    formula = unfitted(TRUTH, ODDS)
+    formula = formula.with_rule(0, replace(formula.rules[0], amount=1e6, locked=True))
+    assert np.isfinite(refit(formula, TABLE, drawn(TRUTH.score(TABLE), ODDS)).predict(TABLE)).all()
+
+
 def test_levels_against_their_order_are_pooled():
     grades = ["low", "middle", "high", "top"]
     table = Table.of(Column.of_texts("grade", grades * 50))
