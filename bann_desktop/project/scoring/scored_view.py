@@ -15,7 +15,7 @@ from bann_desktop.project.scoring.scored import Scored
 from bann_desktop.project.scoring.summary import cautions, meaning_words, range_words, selection_words
 from bann_desktop.support.arrays import Bools, Ints
 
-ALL_ROWS = "All rows"
+ALL_ROWS, SELECTED_ROWS = "All rows", "Selected rows"
 _DIGITS_OF_AN_ESTIMATE = 4
 
 
@@ -106,7 +106,7 @@ def _decided(scored: Scored) -> tuple[Column, ...]:
 def _subsets(scored: Scored) -> dict[str, Bools]:
     subsets = {ALL_ROWS: np.ones(scored.rows, dtype=bool)}
     if scored.selected is not None:
-        subsets |= {"Selected rows": scored.selected, "Rows not selected": ~scored.selected}
+        subsets |= {SELECTED_ROWS: scored.selected, "Rows not selected": ~scored.selected}
     if scored.actual is not None and (unknown := np.isnan(scored.actual)).any():
         subsets["Rows with a blank target"] = unknown
     if uses := scored.uses:

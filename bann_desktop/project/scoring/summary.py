@@ -43,7 +43,7 @@ def meaning_words(scored: Scored) -> str:
         return ""
     if formula.scale.is_linear:
         return "Each prediction is an estimated rate, and can stray below 0 or above 1."
-    return f"Each prediction is a chance. Together they come to {_expected_yeses(scored)}."
+    return "Each prediction is a chance."
 
 
 def selection_words(scored: Scored) -> str:
@@ -56,7 +56,7 @@ def selection_words(scored: Scored) -> str:
     least = prediction_words(formula.scale, least_selected(decision, scored.predictions), style)
     words = f"{count}: those predicted highest, down to {least}."
     if tied := tied_with_last(decision, scored.predictions):
-        words += f" Left out only for coming later in the file: {style.count(tied, 'row')} with that same prediction."
+        words += f" It is a tie there with {style.count(tied, 'more row')}: those earlier in the file were taken."
     return words
 
 
@@ -81,10 +81,12 @@ def range_words(scored: Scored, *, is_fresh: bool = True) -> str:
 
 
 def score_words(errors: Errors, style: NumberStyle) -> tuple[str, str]:
-    """The name and the value of the figure that a reader goes by: for yes/no, how well the rows are ranked."""
-    if errors.auc is not None:
-        return "AUC", style.fixed(errors.auc, 3)
-    return str(errors.measure), figure_words(errors.measure, errors.figure, style)
+    """The start of a sentence on the figure that a reader goes by, and that figure alone."""
+    if errors.top_tenth is not None:
+        figure = style.percent(errors.top_tenth)
+        return f"The top tenth holds {figure} of the yeses", figure
+    figure = figure_words(errors.measure, errors.figure, style)
+    return f"The {errors.measure} is {figure}", figure
 
 
 def comparable_promise(scored: Scored) -> Errors | None:
@@ -94,22 +96,13 @@ def comparable_promise(scored: Scored) -> Errors | None:
     return then if is_alike else None
 
 
-def _expected_yeses(scored: Scored) -> str:
-    positive, count = scored.model.formula.positive, round(float(scored.predictions.sum()))
-    return (
-        scored.style.count(count, f'expected "{positive}" row')
-        if positive
-        else scored.style.count(count, "expected yes", "expected yeses")
-    )
-
-
 def _error_words(scored: Scored) -> str:
     now, then, style = scored.errors, comparable_promise(scored), scored.style
     if now is None:
         return ""
-    name, figure = score_words(now, style)
+    auc = "" if now.auc is None else f" (AUC {style.fixed(now.auc, 3)})"
     promise = f"; on held-out rows in training it was {score_words(then, style)[1]}" if then else ""
-    return f"The {name} is {figure} over {style.count(now.rows, 'row')}{promise}."
+    return f"{score_words(now, style)[0]} over {style.count(now.rows, 'row')}{auc}{promise}."
 
 
 def _error_cautions(scored: Scored) -> Iterator[str]:

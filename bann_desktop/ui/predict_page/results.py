@@ -71,23 +71,16 @@ def _error_words(shown: ScoredView) -> tuple[str, str]:
     scored, style = shown.scored, shown.scored.style
     now = None if shown.is_own_table else scored.errors
     then = comparable_promise(scored) if now else scored.model.promised
-    if then:
-        name, figure = score_words(then, style)
-        held_out = f"{figure} on {style.count(then.rows, 'held-out row')}"
-        promise = f"In training it was {held_out}" if now else "Those are the validation and test rows together"
-    else:
-        name, held_out, promise = "", "", "Training held no rows out"
+    held_out = f"on {style.count(then.rows, 'held-out row')}" if then else ""
     if now:
-        name, figure = score_words(now, style)
-        heading = f"{name} {figure} on {style.count(now.rows, 'row')} of this file"
-        lean = (
-            f"Predictions run {now.lean} here, by {style.for_target.rounded(abs(now.bias))} on average. "
-            if now.lean
-            else ""
-        )
-        return heading[0].upper() + heading[1:], f"{lean}{promise}."
+        heading = f"{score_words(now, style)[0]} on {style.count(now.rows, 'row')} of this file"
+        promise = f"In training it was {score_words(then, style)[1]} {held_out}." if then else ""
+        lean = f"Predictions run {now.lean} here, by {style.for_target.rounded(abs(now.bias))} on average."
+        return heading, f"{lean} {promise}".strip() if now.lean else promise
     if shown.is_own_table:
         here = "The formula learnt from this table, so its rows are no fresh test."
     else:
         here = f'This file has no values of "{shortened(scored.model.formula.target)}" to check against.'
-    return f"{name[0].upper()}{name[1:]} {held_out}" if then else "Nothing has tested the formula", f"{promise}. {here}"
+    if then is None:
+        return "Nothing has tested the formula", f"Training held no rows out. {here}"
+    return f"{score_words(then, style)[0]} {held_out}", f"Those are the validation and test rows together. {here}"

@@ -1,11 +1,13 @@
 """The scored rows, each with its prediction, range, reasons and warnings."""
 
+from dataclasses import replace
+
 from PySide6.QtWidgets import QWidget
 
 from bann_desktop.model.table import Column
 from bann_desktop.project.report import Exhibit
 from bann_desktop.project.row_search import naming_columns
-from bann_desktop.project.scoring.scored_view import ALL_ROWS, Order, ScoredView
+from bann_desktop.project.scoring.scored_view import ALL_ROWS, SELECTED_ROWS, Order, ScoredView
 from bann_desktop.support.arrays import Ints
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.exhibits import model_exhibit, report_action
@@ -16,6 +18,7 @@ from bann_desktop.ui.widgets.table_view import ShownColumn, TableView, Tone
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
 _LONGEST_LINE = 500
+_NOT_AMOUNTS = "Reasons compare a row with the average row, so their figures are not the rules' amounts."
 _REASON = "The columns that move this row furthest from the average, the strongest first."
 _DECIDING_REASON = "What raises a selected row most, or lowers any other, the strongest first."
 
@@ -39,9 +42,10 @@ class ScoredRows(QWidget):
             lambda _: self._list_rows(),
         )
         self.detail = label(wrap=True)
+        self._hint = label(f"Click a row to read it in full. {_NOT_AMOUNTS}", "muted", wrap=True)
         menu = actions_button(self.view, "the scored rows")
         choices = row(self._subset, self._order, self._every_column, STRETCH, menu, spacing=8)
-        column(choices, (self.view, 1), self.detail, on=self)
+        column(choices, (self.view, 1), self.detail, self._hint, on=self)
         self.setContentsMargins(0, 6, 0, 0)
 
     @property
@@ -80,6 +84,7 @@ class ScoredRows(QWidget):
         lines = [] if self._shown is None or row is None else self._shown.row_words(row).split("\n")
         self.detail.setText("\n".join(shortened(line, _LONGEST_LINE) for line in lines))
         self.detail.setVisible(bool(lines))
+        self._hint.setVisible(not lines)
 
     def _columns(self, shown: ScoredView) -> list[ShownColumn]:
         """What names the row comes first, then the answer and its reasons, and then what they were worked out from."""
@@ -94,11 +99,13 @@ class ScoredRows(QWidget):
         firsts = (*(naming or loaded.table.names[:1]), names.get(scored.model.formula.target))
         leading = [own.pop(name) for name in firsts if name and name in own]
         rest = [one for name, one in own.items() if self._every_column.isChecked() or name in names.values()]
-        reason_tip = _DECIDING_REASON if shown.decided else _REASON
+        reason_tip = f"{_DECIDING_REASON if shown.decided else _REASON} {_NOT_AMOUNTS}"
+        # Where every listed row is selected, only the rank says anything.
+        decided = shown.decided[:1] if self._subset.value == SELECTED_ROWS else shown.decided
         return [
             *leading,
             *_answers(shown),
-            *(ShownColumn(one, tone=Tone.TINTED) for one in shown.decided),
+            *(ShownColumn(one, tone=Tone.TINTED) for one in decided),
             *(ShownColumn(reason, reason_tip) for reason in shown.reasons),
             *([ShownColumn(shown.warnings, tone=Tone.WARNING)] if scored.warnings.flagged else []),
             *([ShownColumn(scored.uses, "What training did with the row.")] if scored.uses else []),
@@ -109,9 +116,10 @@ class ScoredRows(QWidget):
         assert self._shown is not None
         title = f'Predictions for "{self._shown.scored.loaded.source.name}"'
         sentence = f"{self._subset.value}, {self._order.value.lower()}. {self._shown.selection}".strip()
-        # A page has room for the columns up to the second reason.
-        last = [one.column for one in self.view.columns].index(self._shown.reasons[1])
-        return model_exhibit(title, self.view.model(), sentence, range(last + 1))
+        # The columns after the reasons are the file's own, for which a page has no room.
+        last = [one.column for one in self.view.columns].index(self._shown.reasons[-1])
+        exhibit = model_exhibit(title, self.view.model(), sentence, range(last + 1))
+        return replace(exhibit, caption=f"{exhibit.caption} {_NOT_AMOUNTS}".strip())
 
 
 def _answers(shown: ScoredView) -> list[ShownColumn]:

@@ -154,7 +154,7 @@ class Selecting(QWidget):
         self._show_fields(decision)
         self.sentence.setText(selector.reading(decision, style))
         counted = f"Counted on {style.count(len(selector.held_out.rows), selector.held_out.noun)}"
-        expected = f"Expected of {style.count(len(selector.candidates), 'scored row' if self._asked[1] else 'row')}"
+        expected = f"Scaled to {style.count(len(selector.candidates), 'scored row' if self._asked[1] else 'row')}"
         self.tallies.show_tallies({counted: selector.counted(decision), expected: selector.expected(decision)}, style)
 
     def _decision_at(self, share: float) -> Decision:

@@ -41,7 +41,8 @@ def test_points_give_chances_and_are_judged_by_their_ranking():
     assert scored.ranges is None
     said = summary(score(leaving(), leavers(500, 1)))
     assert "Each prediction is a chance" in said[1]
-    assert said[-1].startswith("The AUC is 0.7")
+    assert said[-1].startswith("The top tenth holds 1")
+    assert "over 500 rows (AUC 0.7" in said[-1]
 
 
 def test_zeros_and_ones_are_yes_no_and_nobody_is_told_that_too_few_were_held_out():

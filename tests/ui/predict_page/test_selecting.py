@@ -48,6 +48,7 @@ def test_from_a_file_to_a_ranked_call_list(user, tmp_path):
     assert calls.prediction.between(0, 1).all()
     assert calls.reason_1.str.contains(r": \+.* point").all()
     assert calls["Customer ID"].astype(str).tolist() == shown(user)["Customer ID"]
+    assert "Selected" not in shown(user)
     left = coming.set_index("Customer ID").Left == user.document.formula.positive
     _, selected, caught, _, _ = user.workspace.predict_page.selecting.tallies.cells.rows[1]
     assert (selected, int(caught)) == ("100", pytest.approx(left[calls["Customer ID"]].sum(), abs=12))
@@ -111,7 +112,7 @@ def test_numbers_get_totals_and_a_top_n_once_they_are_scored(user, tmp_path):
     assert shown(user)["Shop"][0] == frame.Shop[user.document.review.predictions.argmax()]
     table_action(user, "Copy the scored rows", "Add to report")
     cells = user.document.analysis.report.exhibits[0].parts[0]
-    assert (cells.headings[-1], cells.rows[0][cells.headings.index("Rank")]) == ("Reason 2", "1")
+    assert (cells.headings[-1], cells.rows[0][cells.headings.index("Rank")]) == ("Reason 3", "1")
     user.tab("Totals")
     totals = shown(user, "Totals")
     assert (totals["By Shop"], totals["Selected"][-1]) == (["A", "B", "C", "All rows"], "30")

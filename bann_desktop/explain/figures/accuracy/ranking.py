@@ -56,7 +56,7 @@ def gains(misses: Misses, style: NumberStyle) -> Gains:
     points = _points(len(ranked.taken))
     return Gains(
         f"The top tenth holds {tenth} of the {yeses}, and the top half {half}.",
-        f"The dashed line is picking at random. {misses.scope(style)}",
+        f"The dashed line is picking at random, and the faint one a perfect ranking. {misses.scope(style)}",
         yeses,
         ranked.taken[points],
         ranked.yeses[points] / ranked.yeses[-1],

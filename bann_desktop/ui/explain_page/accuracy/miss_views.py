@@ -24,6 +24,8 @@ from bann_desktop.ui.widgets.layouts import card, column, row, splitter
 from bann_desktop.ui.widgets.table_view import ShownColumn, TableView, Tone
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
+_MISS = "The prediction less the actual value."
+
 
 class _Sizes(NamedTuple):
     agreement: Agreement
@@ -122,16 +124,21 @@ class WorstView(View[RowSet, WorstRows]):
         self._sentence.setText(answer.sentence)
         self._caption.setText(answer.caption)
         style, naming = self.numbers, naming_columns(setup)
-        figures = {"Miss": answer.misses, "Prediction": answer.predicted}
+        figures = {"Prediction": answer.predicted}
         if formula.exposure is not None:
             figures["Actual rate"] = answer.actual
         words = style.percent if setup.require_target().is_yes_no else partial(style.for_target.rounded, digits=4)
+
+        def signed(miss: float) -> str:
+            return f"+{words(miss)}" if miss > 0 else words(miss)
+
         others = [name for name in dict.fromkeys([formula.target, *formula.columns]) if name not in naming]
         table, self._rows = setup.table.select([*naming, *others]).take(answer.rows), answer.rows.tolist()
         self._table.show_columns(
             [
-                ShownColumn(Column.of_numbers("Row", answer.rows + 1), tone=Tone.MUTED),
+                ShownColumn(Column.of_numbers("Row", answer.rows + 1), tone=Tone.MUTED, words=style.exact),
                 *(ShownColumn(table[name], style=style, is_name=True) for name in naming),
+                ShownColumn(Column.of_numbers("Miss", answer.misses), _MISS, Tone.TINTED, words=signed),
                 *(ShownColumn(Column.of_numbers(*named), tone=Tone.TINTED, words=words) for named in figures.items()),
                 *(ShownColumn(table[name], style=style) for name in others),
             ]

@@ -40,7 +40,7 @@ YES_NO_MEASURES: _Measures = {
     ),
     "AUC": ("how often a yes is ranked above a no", lambda errors, style: style.fixed(errors.auc, 3)),
     "Log loss": ("how far off the chances are (0 is perfect)", lambda errors, style: style.fixed(errors.log_loss, 3)),
-    "MSE": ("the average squared miss, or Brier score", lambda errors, style: style.rounded(errors.mse)),
+    "MSE": ("the average squared miss, or Brier score", lambda errors, style: style.fixed(errors.mse, 3)),
 }
 _HEADER_LINES = 2
 

@@ -8,13 +8,16 @@ from bann_desktop.explain.figures.accuracy.calibration import Calibration, calib
 from bann_desktop.explain.figures.accuracy.ranking import Gains, Lift, Roc, gains, lift, roc, why_unranked
 from bann_desktop.model.table import Column
 from bann_desktop.project.explanation import Explanation, RowSet
+from bann_desktop.project.report import Exhibit
 from bann_desktop.project.verdicts.scores import Scores
 from bann_desktop.ui.charts.accuracy.calibration import CalibrationChart
 from bann_desktop.ui.charts.accuracy.ranking import GainsChart, LiftChart, RocChart
+from bann_desktop.ui.exhibits import model_exhibit, report_action
 from bann_desktop.ui.explain_page.accuracy.judged_rows import JudgedRows, Sets
 from bann_desktop.ui.explain_page.accuracy.score_table import YES_NO_MEASURES, ScoreTable, scores_to_show
 from bann_desktop.ui.explain_page.context import Context
 from bann_desktop.ui.explain_page.view import View
+from bann_desktop.ui.widgets.copying import actions_button
 from bann_desktop.ui.widgets.layouts import card, column, row
 from bann_desktop.ui.widgets.table_view import ShownColumn, TableView
 from bann_desktop.ui.widgets.text import label
@@ -65,7 +68,9 @@ class CalibrationView(View[RowSet, Calibration]):
         self._chart, self._bands = CalibrationChart(), TableView("Bands of the chance")
         self._bands.verticalHeader().hide()
         judged.changed.connect(self.invalidate)
-        row((self._chart, 2), (card(label("Band by band", "strong"), (self._bands, 1)), 1), on=self, spacing=8)
+        self._bands.addAction(report_action(self._bands, self._exhibit))
+        heading = row((label("Band by band", "strong"), 1), actions_button(self._bands, "the bands"))
+        row((self._chart, 2), (card(heading, (self._bands, 1)), 1), on=self, spacing=8)
 
     def question(self) -> RowSet:
         return self._judged.settle(self.context.explanation).chosen
@@ -82,3 +87,6 @@ class CalibrationView(View[RowSet, Calibration]):
                 ShownColumn(Column.of_numbers("Rows", answer.counts)),
             ]
         )
+
+    def _exhibit(self) -> Exhibit:
+        return model_exhibit(self._chart.title.text(), self._bands.model(), self._chart.sentence.text())
