@@ -18,17 +18,23 @@ class Rows:
     target: pd.Series
 
 
-def read_tables(folder: Path) -> dict[str, pd.DataFrame]:
-    """Each CSV file's rows that have a target, which is the last column."""
+def read_tables(folder: Path, yes_no: bool = False) -> dict[str, pd.DataFrame]:
+    """Each CSV file's rows that have a target, which is the last column. Of two answers, the rarer becomes 1."""
     tables = {
         path.stem: pd.read_csv(path, keep_default_na=False, na_values=[""]) for path in sorted(folder.glob("*.csv"))
     }
     if not tables:
         raise SystemExit(f"There are no .csv files in {folder}.")
+    tables = {name: table.dropna(subset=table.columns[-1]) for name, table in tables.items()}
     for name, table in tables.items():
-        if not pd.api.types.is_numeric_dtype(table.iloc[:, -1]):
+        answers = table.iloc[:, -1]
+        if yes_no:
+            if answers.nunique() != 2:
+                raise SystemExit(f"The last column of {name}.csv is its target, and must hold two answers.")
+            table[answers.name] = (answers == answers.value_counts().idxmin()).astype(int)
+        elif not pd.api.types.is_numeric_dtype(answers):
             raise SystemExit(f"The last column of {name}.csv is its target, and must hold numbers.")
-    return {name: table.dropna(subset=table.columns[-1]) for name, table in tables.items()}
+    return tables
 
 
 def split(table: pd.DataFrame, seed: int) -> tuple[Rows, Rows]:

@@ -10,20 +10,24 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from bann_desktop.bundled import EXAMPLES
 from bann_desktop.data.frames import table_from_frame
 from bann_desktop.estimator import BANNRegressor
 from bann_desktop.model.target import Target
 from bann_desktop.support.progress import Progress
+from bann_desktop.training.options import Options, ScaleChoice, Style
 from bann_desktop.training.trainer import grow
 from protocol import print_table, read_tables, split
 
 LONG = 1_000_000
+WIDE = 2000, 3000
 Row = tuple[str, str, str, str]
 
 
@@ -53,32 +57,49 @@ def real_tables(tables: dict[str, pd.DataFrame]) -> Iterator[Row]:
     from imodels import FIGSRegressor  # Imported late, so that the process whose memory is measured has no peers in it.
 
     fits = [split(table, 0)[0] for table in tables.values()]
-    ours = sum(seconds(partial(BANNRegressor(10).fit, rows.frame, rows.target)) for rows in fits)
     figs = sum(seconds(partial(FIGSRegressor(max_rules=10).fit, rows.encoded, rows.target)) for rows in fits)
-    yield ratio(f"10 rules on each of {len(tables)} tables", ours, "FIGS", figs)
-    first = max(seconds(partial(BANNRegressor(1).fit, rows.frame, rows.target)) for rows in fits)
-    yield "The first rule, on the slowest of those", f"{first:.2f} s", "", ""
+    for style in Style:
+        ours = sum(seconds(partial(BANNRegressor(10, style=style).fit, rows.frame, rows.target)) for rows in fits)
+        yield ratio(f"10 {style} rules on each of {len(tables)} tables", ours, "FIGS", figs)
+        first = max(seconds(partial(BANNRegressor(1, style=style).fit, rows.frame, rows.target)) for rows in fits)
+        yield "The first rule, on the slowest of those", f"{first:.2f} s", "", ""
 
 
-def long_table() -> Iterator[Row]:
+def house_example() -> Iterator[Row]:
+    """With the folds that choose the size, as the window trains it."""
+    houses = pd.read_csv(EXAMPLES[0].path)
+    prices = houses.pop(EXAMPLES[0].target)
+    plain, network = (seconds(partial(BANNRegressor(style=style).fit, houses, prices), 2) for style in Style)
+    yield ratio("The house example at its own size, plain", plain, "the network style", network)
+
+
+def long_model(style: Style) -> tuple[BANNRegressor, np.ndarray, np.ndarray]:
+    """The plain style is tried on the percent scale, which costs it the most."""
+    x, y = made_up(LONG, 20)
+    if style is Style.PLAIN:
+        return BANNRegressor(20, style=style, scale="percent"), x, np.exp(y / 4)
+    return BANNRegressor(20), x, y
+
+
+def long_table(style: Style) -> Iterator[Row]:
     from lightgbm import LGBMRegressor
 
-    x, y = made_up(LONG, 20)
-    model = BANNRegressor(20)
+    model, x, y = long_model(style)
+    tenth = seconds(lambda: model.fit(x[: LONG // 10], y[: LONG // 10]), 2)
     ours = seconds(lambda: model.fit(x, y), 2)
     lightgbm = seconds(lambda: LGBMRegressor(n_jobs=2, verbose=-1).fit(x, y), 2)
-    tenth = seconds(lambda: BANNRegressor(20).fit(x[: LONG // 10], y[: LONG // 10]), 2)
-    yield ratio("20 rules, 1,000,000 rows × 20 columns", ours, "default LightGBM, two threads", lightgbm)
+    task = f"20 {style} rules on the {model.formula_.scale.name} scale, 1,000,000 rows × 20 columns"
+    yield ratio(task, ours, "default LightGBM, two threads", lightgbm)
     yield ratio("The same", ours, "100,000 rows", tenth)
     yield ratio(
         "Exact SHAP for all those rows", seconds(lambda: model.shap_values(x), 1), "that LightGBM fit", lightgbm
     )
-    cancel, stall = longest_waits(x, y)
+    cancel, stall = longest_waits(x, y, Options(style=style, scale=ScaleChoice(model.formula_.scale.name)))
     yield "Longest wait for a cancel in that fit", f"{cancel:.2f} s", "", ""
     yield "Longest stall of another thread in that fit", f"{stall:.2f} s", "", ""
 
 
-def longest_waits(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
+def longest_waits(x: np.ndarray, y: np.ndarray, options: Options) -> tuple[float, float]:
     """The longest time between two cancel checks, and between two wake-ups of a thread that sleeps a millisecond."""
     table, checks, wakes = table_from_frame(x), [], []
 
@@ -87,7 +108,7 @@ def longest_waits(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
         return False
 
     worker = threading.Thread(
-        target=lambda: [cancelled(), *grow(table, Target.of("y", y), progress=Progress(cancelled=cancelled))]
+        target=lambda: [cancelled(), *grow(table, Target.of("y", y), options, progress=Progress(cancelled=cancelled))]
     )
     worker.start()
     while worker.is_alive():
@@ -96,34 +117,28 @@ def longest_waits(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
     return np.diff(checks).max(), np.diff(wakes).max()
 
 
-def peak_gigabytes() -> float:
+def peak_gigabytes(style: Style, is_wide: bool) -> float:
     import resource
 
-    BANNRegressor(20).fit(*made_up(LONG, 20))
+    model, x, y = (BANNRegressor(style=style), *made_up(*WIDE)) if is_wide else long_model(style)
+    model.fit(x, y)
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
 def memory() -> Iterator[Row]:
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        return
+    for style, (is_wide, table) in product(Style, {False: "1,000,000 × 20", True: "2,000 × 3,000"}.items()):
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-            yield (
-                "Peak memory for 1,000,000 rows, data included",
-                f"{fresh.submit(peak_gigabytes).result():.2f} GB",
-                "",
-                "",
-            )
+            peak = fresh.submit(peak_gigabytes, style, is_wide).result()
+        yield f"Peak memory for {table}, {style}, data included", f"{peak:.2f} GB", "", ""
 
 
-def wide_table() -> Iterator[Row]:
-    model = BANNRegressor(10)
+def wide_table(style: Style) -> Iterator[Row]:
+    model = BANNRegressor(10, style=style)
     narrow, wide = (seconds(partial(model.fit, *made_up(5000, columns))) for columns in (50, 500))
-    found = any(set(rule.columns) == {"x498", "x499"} for rule in model.formula_.rules)
-    yield ratio(
-        f"10 rules, 5,000 rows × 500 columns (planted pair {'found' if found else 'missed'})",
-        wide,
-        "50 columns",
-        narrow,
-    )
+    found = "found" if {"x498", "x499"} <= set(model.formula_.columns) else "missed"
+    yield ratio(f"10 {style} rules, 5,000 rows × 500 columns (planted pair {found})", wide, "50 columns", narrow)
 
 
 def main() -> None:
@@ -131,7 +146,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     tables = read_tables(parser.parse_args().folder)
     # Memory comes first: a new process starts from its parent's peak.
-    parts = (memory(), real_tables(tables), long_table(), wide_table())
+    parts = (memory(), real_tables(tables), house_example(), *map(long_table, Style), *map(wide_table, Style))
     print_table(["Task", "BANN Desktop", "Compared with", "Ratio"], (row for part in parts for row in part))
 
 
