@@ -8,7 +8,6 @@ The files are ggplot2's `diamonds` and MASS's `Insurance`. `AirPassengers` comes
 import argparse
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,9 +93,7 @@ def claims(path: Path) -> Iterator[Outcome]:
 
 def forecast(past: pd.DataFrame, future: pd.DataFrame, target: str, date: str) -> tuple[Formula, np.ndarray]:
     """Trained with a split by time, and then refitted on all the past."""
-    formula = (
-        trained(opened(past, target), replace(SplitPlan(), by=SplitBy.TIME, column=date)).refitted_on_all_rows().formula
-    )
+    formula = trained(opened(past, target), SplitPlan(SplitBy.TIME, date)).refitted_on_all_rows().formula
     return formula, formula.predict(table_from_frame(future))
 
 
@@ -115,7 +112,7 @@ def growing_shops() -> Iterator[Outcome]:
         random = np.random.default_rng(seed)
         sizes = dict(zip("ABCDEF", random.uniform(500, 2000, 6), strict=True))
         shops = pd.MultiIndex.from_product([days, sizes], names=["Day", "Shop"]).to_frame(index=False)
-        season = np.where(shops.Day.dt.weekday >= 5, 1.3, 1) * np.where(shops.Day.dt.month == 12, 1.25, 1)
+        season = np.where(shops.Day.dt.day_of_week >= 5, 1.3, 1) * np.where(shops.Day.dt.month == 12, 1.25, 1)
         growth = 1.08 ** ((shops.Day - days[0]).dt.days / 365.25)
         shops["Sales"] = (shops.Shop.map(sizes) * season * growth * random.lognormal(0, 0.1, len(shops))).round()
         past, future = shops[shops.Day < "2024-01-01"], shops[shops.Day >= "2024-01-01"]

@@ -16,6 +16,7 @@ from bann_desktop.training.sizing import standard_errors, tamed
 _FEWEST_ROWS = 20
 _MOST_ROWS = 12_000
 _ENOUGH_JUDGED = 1000  # With fewer held-out rows than this, the two halves change places for a second heat.
+_USUAL, _WILD = 0.995, 2  # For the race, the target is capped at this many times that quantile.
 _SLIGHT = 0.01  # A smaller share of the error is no win.
 _CLEAR = 0.5  # Standard errors by which percentages must win, since amounts are the simpler to follow.
 
@@ -44,6 +45,10 @@ def choose_scale(problem: Problem) -> ChosenScale:
 
 def _race(problem: Problem) -> ChosenScale:
     """Each scale's own loss would favour it, so both losses judge, with an equal say."""
+    values = problem.target.values
+    fitted = values[problem.fit]
+    ceiling = _WILD * np.quantile(fitted[fitted > 0], _USUAL, method="lower")
+    problem = replace(problem, target=replace(problem.target, values=np.minimum(values, ceiling)))
     judged, predictions = _held_out_predictions(problem)
     target = problem.target.take(judged)
     # Amounts can predict zero or less, for which the percent scale's loss has no bound.

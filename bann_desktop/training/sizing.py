@@ -15,7 +15,7 @@ _LARGE_SHARE, _LARGE_ROWS = 0.25, 12  # It is at least this share of the error, 
 
 # A piece must earn the smaller of these shares of what the rules explain and of what they leave.
 _OF_EXPLAINED, _OF_LEFT = 0.0003, 0.015
-_AT_A_GLANCE = 52  # Pieces, or about a dozen rules.
+_AT_A_GLANCE = 57  # Pieces, or about a dozen rules.
 _PAST_A_GLANCE = 3  # Each further piece counts as this many.
 
 _WILD_ROWS = 3

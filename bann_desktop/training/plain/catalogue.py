@@ -21,7 +21,9 @@ from bann_desktop.training.plain.sample import Factor, Sample, Singles
 from bann_desktop.training.problem import Problem
 
 _AXES_KEPT = 48
-_NEAR_DUPLICATE = 0.96  # A rule this strongly correlated with others says the same as they do.
+# Of the rows, for a test in a rule of several factors. With more, the rule would be another rule with an exception.
+MOST_PASSING = 0.8
+NEAR_DUPLICATE = 0.96  # A rule this strongly correlated with others says the same as they do.
 
 
 class Source(NamedTuple):
@@ -64,7 +66,7 @@ class Catalogue:
         self.axis = lru_cache(_AXES_KEPT)(partial(_axis, problem, sample))
         self._prices: dict[Factor, float] = {}
         self._locked_columns = frozenset(name for rule in kept if rule.enabled for name in rule.columns)
-        self._reserved = _basis([sample.activity(rule.shape)[0] for rule in kept]) if kept else None
+        self.reserved = _basis([sample.activity(rule.shape)[0] for rule in kept]) if kept else None
         self._reserved_shapes = [rule.shape for rule in kept]
 
     def number_axis(self, column: str) -> NumberAxis:
@@ -85,7 +87,9 @@ class Catalogue:
         fewer_side = min(np.count_nonzero(activity > 0), np.count_nonzero(activity < 1))
         if fewer_side < self.sample.fewest_rows_of(len(shape.parts)):
             return None
-        if self._reserved is not None and np.linalg.norm(self._reserved @ _direction(activity)) > _NEAR_DUPLICATE:
+        if len(shape.parts) > 1 and any(self._passing(test) > MOST_PASSING for test in factors_of(shape)):
+            return None
+        if self.reserved is not None and np.linalg.norm(self.reserved @ _direction(activity)) > NEAR_DUPLICATE:
             return None
         return None if any(_are_opposite(shape, kept) for kept in self._reserved_shapes) else candidate
 
@@ -103,7 +107,7 @@ class Catalogue:
         if _are_opposite(first, second):
             return math.inf
         if first.slope and second.slope and first.condition == second.condition:
-            return prices.OVERLAP * _overlap(first.slope, second.slope)
+            return prices.OVERLAP * overlap(first.slope, second.slope)
         ours, theirs = factors_of(first), factors_of(second)
         if len(ours) == len(theirs) == 1 and Source.of(ours[0]) == Source.of(theirs[0]) and self.can_vary(first):
             axis = self.axis(Source.of(ours[0]))
@@ -115,6 +119,12 @@ class Catalogue:
 
     def columns_with(self, shapes: list[Shape]) -> frozenset[str]:
         return self._locked_columns.union(*(shape.columns for shape in shapes))
+
+    def _passing(self, factor: Factor) -> float:
+        """The share of the rows that pass a test. A slope is none."""
+        if isinstance(factor, Slope):
+            return 0.0
+        return np.count_nonzero(factor.holds(self.sample.table([factor.column]))) / self.sample.rows
 
     def _sign(self, shape: Shape) -> int | None:
         knowledge = self.problem.knowledge
@@ -157,7 +167,7 @@ def _are_opposite(first: Shape, second: Shape) -> bool:
     return first.slope is None and second.slope is None and first.condition.opposite == second.condition
 
 
-def _overlap(first: Slope, second: Slope) -> bool:
+def overlap(first: Slope, second: Slope) -> bool:
     if first.column != second.column or not (first.is_closed and second.is_closed):
         return False
     return max(min(first.cuts), min(second.cuts)) < min(max(first.cuts), max(second.cuts))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,12 +22,24 @@ from bann_desktop.training.plain.staircases import smoothed
 from bann_desktop.training.plain.working import Working
 from bann_desktop.training.problem import Problem
 
-_SHORT = 10  # Formulas of fewer rules are searched harder.
-_PAIRS = 3
-_TURNS = 2  # Of varying rules and swapping.
-_NEW_VARIED, _OLD_VARIED = 4, 2  # In a turn.
-_SHAKES = 1
+_NEW_VARIED = 3  # The most rules that are varied for the first time in one turn.
 _ALIKE = 0.7  # No two suggestions correlate more.
+
+
+class _Effort(NamedTuple):
+    pairs: int  # Of columns, looked into for new rules.
+    turns: int  # Of varying rules and swapping.
+    old_varied: int
+    shakes: int
+
+    @classmethod
+    def at(cls, size: int) -> "_Effort":
+        """In a short formula each choice matters much. A long one has most of the good pairs in its pool already."""
+        if size <= 6:
+            return cls(pairs=3, turns=2, old_varied=2, shakes=4)
+        if size <= 12:
+            return cls(pairs=2, turns=2, old_varied=2, shakes=1)
+        return cls(pairs=2 * (size % 2), turns=1, old_varied=1, shakes=0)
 
 
 class PlainLearner:
@@ -70,26 +83,26 @@ class PlainLearner:
         members = [known.get(draft) or self._catalogue.given(draft) for draft in drafts]
         working = Working(self._sample, formula.scale, self._offset, self._sample.score(formula))
         selection = pooled(self._catalogue, working, members, self._spares)
-        # In a short formula one good pair matters much, and a long one has most of the good pairs in its pool.
-        pairs = _PAIRS if len(members) < _SHORT or len(members) % 2 == 0 or not self._spares else 0
+        pairs = _Effort.at(len(members) + 1 if self._spares else 1).pairs
         selection.pool.offer(self._scout.new_rules(selection, pairs))
         return selection
 
     def _improved(self, selection: Selection) -> Selection:
         size = len(selection.members)
+        effort = _Effort.at(size)
         selection = smoothed(swap(selection), selection.shapes[-1].columns[0])
-        for turn in range(_TURNS):
+        for turn in range(effort.turns):
             selection = regrouped(selection, self._given)
             by_age = sorted(range(size), key=lambda place: self._varied.get(selection.shapes[place], -1))
             fresh = sum(shape not in self._varied for shape in selection.shapes)
-            places = by_age[: min(fresh, _NEW_VARIED) + (_OLD_VARIED if turn == 0 else 0)]
+            places = by_age[: min(fresh, _NEW_VARIED) + (effort.old_varied if turn == 0 else 0)]
             if not places:
                 break
             self._varied.update((selection.shapes[place], size) for place in places)
             selection.pool.offer(chain.from_iterable(self._scout.variations(selection, place) for place in places))
             selection = swap(selection)
             if turn == 0:
-                selection = shake(selection, max(_SHAKES, _SHORT - size), self._sample.random)
+                selection = shake(selection, effort.shakes, self._sample.random)
         return selection
 
     def _finished(self, selection: Selection) -> tuple[Shape, ...]:

@@ -15,7 +15,7 @@ from bann_desktop.training.plain import prices
 from bann_desktop.training.plain.axis import NO_ORDER, Axis, Menu
 from bann_desktop.training.plain.sample import Factor, Sample
 
-_MOST_LISTED, _MOST_LISTED_IN_COMPOUND, _MOST_DENIED = 6, 3, 2
+_MOST_LISTED, _MOST_LISTED_IN_COMPOUND = 6, 3
 _MOST_NAMED = 100  # Levels of one column that rules can name.
 _REGROUPINGS = 4
 _YES = frozenset({"yes", "y", "true", "1"})
@@ -69,21 +69,17 @@ class LevelAxis(Axis):
         if not (self.is_ordered or len(self.levels) < 2):
             lists = lists[self._are_sayable(lists, _MOST_LISTED if alone else _MOST_LISTED_IN_COMPOUND)]
         blank = np.arange(self.size) == self.size - 1
-        can_deny = not (alone or self.is_ordered or (self._is_complete and len(self.levels) == 2))
-        denied = lists[lists.sum(axis=1) <= (_MOST_DENIED if can_deny else 0)]
-        named = np.vstack([lists, denied])
-        heights = np.vstack([lists, ~denied & ~blank, blank])
-        is_denied = np.arange(len(named)) >= len(lists)
+        heights = np.vstack([lists, blank])
         is_blank = np.arange(len(heights)) == len(heights) - 1
         trends = np.where(heights[:, 0], -1.0, 1.0) if self.is_ordered else np.full(len(heights), NO_ORDER)
 
         def factor(index: int) -> Factor:
-            return Blank(self.column) if is_blank[index] else self._test(named[index], bool(is_denied[index]))
+            return Blank(self.column) if is_blank[index] else self._test(lists[index])
 
         return Menu(
             heights.astype(np.float32),
             None,
-            np.append(self._prices(named) + prices.DENIAL * is_denied, 0),
+            np.append(self._prices(lists), 0),
             np.where(is_blank, 0, trends),
             {RuleKind.CATEGORIES: ~is_blank, RuleKind.BLANK: is_blank},
             factor,
@@ -92,7 +88,7 @@ class LevelAxis(Axis):
     def price(self, factor: Factor) -> float:
         if not isinstance(factor, OneOf):
             return 0.0
-        return float(self._prices(self._listed(factor)[None])[0]) + prices.DENIAL * factor.negated
+        return float(self._prices(self._listed(factor)[None])[0])
 
     def plainest(self, factor: Factor) -> Factor:
         if not (self._is_complete and isinstance(factor, OneOf)):
@@ -146,10 +142,14 @@ class LevelAxis(Axis):
 
     def cross(self, first: Factor, second: Factor) -> bool:
         """Whether two lists share a level though neither contains the other, so that no tidying can part them."""
-        if self.is_ordered or not (isinstance(first, OneOf) and isinstance(second, OneOf)):
-            return False
-        ours, theirs = set(first.levels), set(second.levels)
-        return bool(ours & theirs and ours - theirs and theirs - ours)
+        return isinstance(second, OneOf) and bool(self.crossed_by(first, self._listed(second)[None])[0])
+
+    def crossed_by(self, test: Factor, lists: Bools) -> Bools:
+        if self.is_ordered or not isinstance(test, OneOf):
+            return np.zeros(len(lists), dtype=bool)
+        listed = self._listed(test)
+        shared = lists[:, listed].sum(axis=1)
+        return np.asarray((shared > 0) & (shared < listed.sum()) & (shared < lists.sum(axis=1)))
 
     def _awkwardness(self, listed: Bools) -> tuple[float, ...]:
         """Of two sides, the shorter is named; then the higher, or the yes; then the one with fewer rows."""
@@ -209,6 +209,6 @@ class LevelAxis(Axis):
         listed[[self._places[key] for key in map(fold, test.levels) if key in self._places]] = True
         return listed
 
-    def _test(self, listed: Bools, negated: bool = False) -> OneOf:
+    def _test(self, listed: Bools) -> OneOf:
         levels = tuple(self.levels[place] for place in np.flatnonzero(listed).tolist())
-        return OneOf(self.column, levels, negated, self._part)
+        return OneOf(self.column, levels, part=self._part)

@@ -24,11 +24,28 @@ def nudged(selection: Selection, place: int, axis: NumberAxis, factor: Factor, h
     if not axis.marks:
         return []
     if isinstance(factor, Slope):
-        return list(_slopes(selection, place, axis, factor, gate)) if factor.is_closed else []
-    return list(_tests(selection, place, axis, factor, gate))
+        if not factor.is_closed:
+            return []
+        return [*_slopes(selection, place, axis, factor, gate), *_as_step(selection, place, axis, factor, gate)]
+    return list(_tests(selection, place, axis, factor, gate, selection.residual))
 
 
-def _tests(selection: Selection, place: int, axis: NumberAxis, test: Test, gate: Singles) -> Iterator[Test]:
+def _as_step(selection: Selection, place: int, axis: NumberAxis, slope: Slope, gate: Singles) -> Iterator[Test]:
+    """A short slope may be the marks' nearest imitation of a step that lies between two of them."""
+    ruler = axis.ruler
+    first, last = sorted(ruler.rank(Cut(end)) for end in slope.cuts)
+    if last - first > 2 * _REACH * len(ruler.sorted) + 2 or not len(ruler.sorted[first:last]):
+        return
+    step = axis.step(Cut(float(ruler.sorted[(first + last) // 2])), above=slope.rises)
+    holds = selection.pool.working.sample.activity(shape_of([step]))[0]
+    activity = selection.pool.candidates[selection.members[place]].activity
+    residual = selection.residual + np.float32(selection.amounts[place]) * (activity - gate * holds)
+    yield from _tests(selection, place, axis, step, gate, residual)
+
+
+def _tests(
+    selection: Selection, place: int, axis: NumberAxis, test: Test, gate: Singles, residual: Singles
+) -> Iterator[Test]:
     """With the amounts held, a running sum along the column gives the gain of every cut."""
     working, ruler, cuts = selection.pool.working, axis.ruler, axis.cuts_of(test)
     holds = test.holds(working.sample.table([test.column]))
@@ -41,7 +58,7 @@ def _tests(selection: Selection, place: int, axis: NumberAxis, test: Test, gate:
         rows = ruler.order[gaps[0] : gaps[-1]]
         # What each row's prediction would change by if the cut passed it, and what that would gain.
         change = selection.amounts[place] * gate[rows] * np.where(holds[rows], -1, 1)
-        running = np.append(0, np.cumsum(working.weights[rows] * change * (2 * selection.residual[rows] - change)))
+        running = np.append(0, np.cumsum(working.weights[rows] * change * (2 * residual[rows] - change)))
         gains = (running[gaps - gaps[0]] - running[rank - gaps[0]]) * np.sign(gaps - rank)
         for tolerance in _TOLERANCES:
             first, last = _plateau(gains, tolerance * working.coin)

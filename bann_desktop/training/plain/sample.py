@@ -20,6 +20,7 @@ Factor = Slope | Test  # A plain rule's activity is the product of its factors, 
 MOST_ROWS = 8192
 _ORDINARY = 2  # A row is ordinary if its squared distance from the average is within this many variances.
 _COMPOUND_ROWS = 2
+_STREAM = 1  # Keeps the draw independent of a table that was made or shuffled with the same seed.
 _COLUMNS_KEPT = 96
 
 
@@ -38,7 +39,7 @@ class Sample:
     """`weights` include the correction for how the rows were drawn, and average 1."""
 
     def __init__(self, problem: Problem, most_rows: int = MOST_ROWS) -> None:
-        self.random = np.random.default_rng(problem.options.seed)
+        self.random = np.random.default_rng([problem.options.seed, _STREAM])
         picked, weights = _draw(problem, most_rows, self.random)
         self.rows = len(picked)
         self.actual: Floats = problem.target.values[picked]

@@ -10,7 +10,8 @@ from bann_desktop.model.lines import Shape
 from bann_desktop.model.slopes import Slope
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.training.plain import prices
-from bann_desktop.training.plain.catalogue import Source
+from bann_desktop.training.plain.catalogue import MOST_PASSING, NEAR_DUPLICATE, Source, factors_of
+from bann_desktop.training.plain.levels import LevelAxis
 from bann_desktop.training.plain.sample import Factor, Singles, shape_of
 from bann_desktop.training.plain.selection import Selection
 
@@ -44,9 +45,13 @@ class Scan:
         variances = menu.quadratic @ moments.astype(np.float32) - weights**2 / working.sample.rows
         signs = self._signs()
         allowed = self._allowed(counts.astype(np.float32)) & (variances > 0) & ~np.isnan(signs)
+        if catalogue.reserved is not None:
+            allowed &= ~self._repeats(catalogue.reserved, gate)
         wording = menu.prices + sum(map(catalogue.factor_price, held))
         self._gains = selection.gains(overlaps, pulls, variances, pool.ridges(variances), np.where(allowed, signs, 0))
         self._gains -= np.where(allowed, working.coin * prices.of_rule(1 + len(held), wording), np.inf)
+        if self._is_alone and isinstance(axis, LevelAxis) and in_use:
+            self._gains[self._crossings(selection, axis, source)] = -np.inf
 
     @property
     def best_gain(self) -> float:
@@ -81,9 +86,28 @@ class Scan:
         allowed: Bools = np.minimum(
             menu.touches @ counts, menu.falls_short @ counts
         ) >= self._catalogue.sample.fewest_rows_of(1 + (not self._is_alone))
+        if not self._is_alone:
+            is_test = ~menu.kinds.get(RuleKind.SLOPE, np.False_)
+            allowed &= ~(is_test & (menu.touches @ self._axis.counts > MOST_PASSING * self._catalogue.sample.rows))
         for kind in menu.kinds.keys() - kinds:
             allowed &= ~menu.kinds[kind]
         return allowed
+
+    def _crossings(self, selection: Selection, axis: LevelAxis, source: Source) -> Bools:
+        """[place, list]: whether the list would cross another of the formula's lists on this axis."""
+        crossed = np.zeros(self._gains.shape, dtype=bool)
+        for place, factors in enumerate(map(factors_of, selection.shapes)):
+            if len(factors) == 1 and Source.of(factors[0]) == source:
+                crossed[place] = axis.crossed_by(factors[0], self._menu.heights > 0)
+        return np.asarray(crossed.sum(axis=0) > crossed)
+
+    def _repeats(self, reserved: Singles, gate: Singles | None) -> Bools:
+        """Which factors would say what the reserved rules say, and so hide the best of those that would not."""
+        axis, menu = self._axis, self._menu
+        gate = np.ones(len(axis.bins), dtype=np.float32) if gate is None else gate
+        shared = ((menu.linear @ (axis.basis @ (reserved * gate).T)) ** 2).sum(axis=1)
+        variances = menu.quadratic @ axis.moments(gate**2) - (menu.linear @ (axis.basis @ gate)) ** 2 / len(gate)
+        return np.asarray(shared > NEAR_DUPLICATE**2 * variances)
 
     def _signs(self) -> Floats:
         """The sign that each factor's amount must have: 0 for either, and NaN where no amount would obey."""

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from bann_desktop.model.lines import Shape
+from bann_desktop.model.slopes import Slope
 from bann_desktop.training.plain import prices
-from bann_desktop.training.plain.catalogue import Catalogue, Source, factors_of
+from bann_desktop.training.plain.catalogue import Catalogue, Source, factors_of, overlap
 from bann_desktop.training.plain.nudges import nudged
 from bann_desktop.training.plain.numbers import NumberAxis
 from bann_desktop.training.plain.sample import shape_of
@@ -51,7 +52,10 @@ class Scout:
             yield from Scan(selection, source, held).best_shapes()
             axis = self._catalogue.axis(source)
             if isinstance(axis, NumberAxis):
-                yield from (shape_of([*held, moved]) for moved in nudged(selection, place, axis, factor, held))
+                for moved in nudged(selection, place, axis, factor, held):
+                    yield shape_of([*held, moved] if held else [axis.plainest(moved)])
+                if isinstance(factor, Slope):
+                    yield from (shape_of([*held, part]) for part in _stretches(selection, shape, factor, axis))
             if len(held) == 1:
                 yield shape_of([axis.plainest(factor)])
             elif held:
@@ -87,3 +91,11 @@ class Scout:
         """Those that the limit on the formula's columns leaves open."""
         used, most = self._catalogue.columns_with(selection.shapes), self._options.max_formula_columns
         return sources if most is None or len(used) < most else [source for source in sources if source.column in used]
+
+
+def _stretches(selection: Selection, shape: Shape, slope: Slope, axis: NumberAxis) -> Iterator[Slope]:
+    """Slopes that follow one another, to stand in for this one and another that overlaps it."""
+    for other in selection.shapes:
+        if other != shape and other.slope and other.condition == shape.condition and overlap(slope, other.slope):
+            for stretch in pairwise(sorted({*slope.cuts, *other.slope.cuts}, reverse=not slope.rises)):
+                yield axis.slope(*stretch)

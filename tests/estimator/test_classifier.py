@@ -1,0 +1,43 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
+
+from bann_desktop.estimator import BANNClassifier
+
+
+@pytest.fixture(scope="module")
+def customers():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"months": random.integers(0, 72, 2000), "plan": random.choice(["monthly", "yearly"], 2000)})
+    chance = 1 / (1 + np.exp(X.months / 20 - 1.5 * (X.plan == "monthly")))
+    return X, random.random(2000) < chance, chance
+
+
+@parametrize_with_checks([BANNClassifier()])
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+def test_scikit_learn_check_of_column_names():
+    check_dataframe_column_names_consistency("BANNClassifier", BANNClassifier(n_rules=1))
+
+
+@pytest.mark.parametrize("style", ["plain", "network"])
+def test_whole_points_give_the_chance_and_shap_values_its_log_odds(customers, style):
+    X, left, chance = customers
+    model = BANNClassifier(4, style).fit(X, left)
+    predicted = model.predict_proba(X)[:, 1]
+    assert np.abs(predicted - chance).mean() < 0.05
+    assert all(rule.amount == round(rule.amount) for rule in model.formula_.rules)
+    log_odds = model.expected_value_ + model.shap_values(X).sum(axis=1)
+    np.testing.assert_allclose(log_odds, np.log(predicted / (1 - predicted)), atol=1e-9)
+
+
+@pytest.mark.parametrize(("yes", "no"), [("left", "stayed"), (2, 1), (1, 0), (-1, 1)])
+def test_chances_follow_the_order_of_the_classes(customers, yes, no):
+    X, left, _ = customers
+    model = BANNClassifier(2).fit(X, np.where(left, yes, no))
+    assert roc_auc_score(left, model.predict_proba(X)[:, model.classes_.tolist().index(yes)]) > 0.75
+    assert set(model.predict(X)) == {yes, no}

@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+
+from bann_desktop.model.table import Column, Table
+from bann_desktop.model.target import Target
+from bann_desktop.training.options import Options, Style
+from bann_desktop.training.sizing import recommend
+from bann_desktop.training.trainer import best_formula
+from tests.training.tables import numbers
+
+
+def curve(effects, rows=5000):
+    """Each size's losses, where each rule explains one more of these effects."""
+    random = np.random.default_rng(0)
+    parts = random.normal(size=(len(effects), rows)) * np.array(effects)[:, None]
+    noise = random.normal(size=rows)
+    return [(noise + parts[size:].sum(axis=0)) ** 2 for size in range(len(effects) + 1)]
+
+
+def test_rules_that_nobody_would_miss_are_left_out():
+    assert recommend(curve([3, 2, 1, 0.03, 0.03])) == 3
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_one_wild_row_does_not_decide(sign):
+    losses = curve([3, 2, 1, 0.03, 0.03])
+    for size, row_losses in enumerate(losses):
+        row_losses[0] = (1e7 + sign * 100 * size) ** 2
+    assert recommend(losses) == 3
+
+
+def test_weights_count():
+    losses = [np.tile(pair, 200) for pair in ([2.0, 2.0], [1.0, 2.5])]
+    assert [recommend(losses, np.tile(weights, 200)) for weights in ([1, 1], [1, 10])] == [1, 0]
+
+
+def test_a_long_formula_must_earn_more_for_each_piece():
+    losses = curve([3] * 3 + [0.25] * 17)
+    assert recommend(losses) == 20
+    assert recommend(losses, pieces=range(0, 84, 4)) == 14
+
+
+def test_every_rule_of_a_nearly_perfect_formula_is_kept():
+    assert recommend(curve([100] * 3 + [2] * 17), pieces=range(0, 84, 4)) == 20
+
+
+def test_no_loss_at_all_and_a_single_row():
+    assert recommend([np.zeros(9)] * 3) == 0
+    assert recommend([np.array([4.0])]) == 0
+
+
+@pytest.mark.parametrize("style", Style)
+class TestWithTraining:
+    def test_nothing_is_found_in_noise(self, style):
+        random, sizes = np.random.default_rng(0), []
+        for rows in (30, 60, 200, 4000) * 3:
+            x = random.normal(size=(rows, 7)).round(3)
+            formula = best_formula(numbers(x[:, 1:]), Target.of("y", x[:, 0]), Options(style=style, max_rules=5))
+            sizes.append(len(formula.rules))
+        assert np.count_nonzero(sizes) <= 1
+
+    def test_ten_yeses_in_a_thousand_rows(self, style):
+        x = np.random.default_rng(0).uniform(0, 10, (1000, 2)).round(3)
+        target = Target.of("y", (x[:, 0] > np.sort(x[:, 0])[-11]) * 1.0)
+        for seed in range(3):
+            assert best_formula(numbers(x), target, Options(style=style, seed=seed, max_rules=5)).columns == ("x0",)
+
+    def test_five_levels_need_at_most_four_rules(self, style):
+        random = np.random.default_rng(0)
+        for _ in range(3):
+            codes = random.integers(0, 5, 150)
+            table, values = (
+                Table.of(Column.of_codes("grade", codes, list("abcde"))),
+                2 * codes + random.normal(0, 3, 150),
+            )
+            assert 1 <= len(best_formula(table, Target.of("y", values), Options(style=style)).rules) <= 4
+
+    def test_a_rare_level_that_decides_a_long_table_is_one_rule(self, style):
+        random, rows = np.random.default_rng(0), 300_000
+        hit = random.random(rows) < 0.001
+        yes = random.random(rows) < np.where(hit, 0.9, 0.0001)
+        table = Table.of(
+            Column.of_numbers("noise", random.integers(0, 99, rows)), Column.of_codes("flag", hit * 1, ["none", "hit"])
+        )
+        (rule,) = best_formula(table, Target.of("y", yes * 1.0), Options(style=style, max_rules=4)).rules
+        assert str(rule).endswith('if flag is "hit"')
