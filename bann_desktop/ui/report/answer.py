@@ -86,6 +86,13 @@ def opening(results: Results, ranking: Ranking, choices: ReportChoices, style: N
     yield Paragraph(f"{answer} {results.headline(in_units)}", Voice.PLAIN if choices.conclusion.strip() else Voice.LEAD)
     breaches = map(breach_sentence, broken_limits(formula, setup.knowledge))
     yield Paragraph(" ".join([*results.review.caveats, *breaches]), Voice.CAUTION)
+    if results.errors.top_tenth is not None:
+        share = style.percent(setup.require_target().mean(results.row_set.rows(setup.split)))
+        yeses = f'"{formula.positive}" rows' if formula.positive else "yeses"
+        yield Paragraph(
+            f"In all, {share} of the {results.row_set} rows are {yeses}. The top tenth is the tenth that the formula "
+            f"ranks highest; one picked at random would hold 10% of the {yeses}."
+        )
     yield Paragraph(f"{ranking.sentence} The formula shows what goes together, and not what causes what.")
 
 
@@ -125,9 +132,10 @@ def rules(results: Results, certainty: Certainty, style: NumberStyle) -> Iterato
     state = results.review.state
     formula, headings = state.require_formula(), ["No.", "Amount", "Rule", "95% range", "Rows"]
     lines = [["", start_words(formula, style), "Start", "", ""]]
+    ranges = {number: certainty.of_rule(number - 1) for number, _ in formula.numbered_rules}
     for number, rule in formula.numbered_rules:
         words = words_after_amount(rule.shape, style) + (f" (“{rule.name}”)" if rule.name else "")
-        found = cells.range_text(formula.scale, certainty.of_rule(number - 1), style)
+        found = cells.range_text(formula.scale, ranges[number], style)
         share = style.percent(results.review.rules[number - 1].share)
         lines.append([str(number), amount_words(formula.scale, rule.amount, style), words, found, share])
     weighted = f", weighted by {listed(state.setup.weighting)}" if state.setup.weighting else ""
@@ -137,9 +145,11 @@ def rules(results: Results, certainty: Certainty, style: NumberStyle) -> Iterato
         shares = [style.percent(certainty.found_again[number - 1] or 0) for number, _ in formula.numbered_rules]
         lines = [[*line, share] for line, share in zip(lines, ["", *shares], strict=True)]
         note += f" Found again is the share of {len(state.retrainings)} retrainings with much the same rule."
+    if any(found and found.includes_no_effect for found in ranges.values()):
+        note += f" {cells.DOUBT} marks an amount that could be zero."
     yield Heading("The rules")
     yield Listing(headings, lines, numeric=(1, 3, 4, 5), strong_rows=[0])
-    yield Paragraph(f"{note} {cells.DOUBT} marks a range that includes no effect.", Voice.SMALL)
+    yield Paragraph(note, Voice.SMALL)
 
 
 def _units(results: Results, choices: ReportChoices) -> str:

@@ -16,6 +16,7 @@ from bann_desktop.model.language.words import amount_words, listed
 from bann_desktop.model.lines import Rule
 from bann_desktop.model.metrics import Measure
 from bann_desktop.model.names import unused_name
+from bann_desktop.model.scale import ADD, ODDS, PERCENT
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.project.analysis import Analysis
@@ -25,10 +26,25 @@ from bann_desktop.project.shaping.account import account, choices_in_words
 from bann_desktop.project.verdicts.headline import figure_words
 from bann_desktop.project.verdicts.limits import limit_costs
 from bann_desktop.support.progress import Progress
-from bann_desktop.training.options import Style
+from bann_desktop.training.options import Method, Style
 from bann_desktop.ui.report.blocks import Block, Heading, Listing, Paragraph, Voice
+from bann_desktop.ui.widgets.reading_controls import setting_name
 
 _MOST_NAMED = 60  # Columns in one list.
+_SCALES = {ADD: "As amounts that add", PERCENT: "As percentages that multiply", ODDS: "As points that give a chance"}
+_NETWORKS = {
+    Method.SEARCH: "A binary network (BANN), by search",
+    Method.PAPER: "A binary network, by the paper's method",
+}
+_KINDS = {
+    RuleKind.SLOPE: "slopes",
+    RuleKind.THRESHOLD: "thresholds",
+    RuleKind.SUM: "weighted sums",
+    RuleKind.CATEGORIES: "sets of categories",
+    RuleKind.BLANK: "blank cells",
+    RuleKind.AND: "tests joined by “and”",
+}
+_READING = {"encoding": "Encoding", "separator": "Separator", "decimal": "Decimal mark", "date_order": "Dates"}
 
 
 def for_a_reviewer(analysis: Analysis, style: NumberStyle, progress: Progress) -> Iterator[Block]:
@@ -101,18 +117,14 @@ def _columns(setup: Setup, formula: Formula, style: NumberStyle) -> Iterator[Blo
 
 
 def _file_settings(loaded: LoadedTable) -> Iterator[tuple[str, str]]:
-    used = loaded.used
-    how = {
-        "sheet": used.sheet and f'"{used.sheet}"',
-        "names in row": used.header_row,
-        "encoding": used.encoding,
-        "separator": used.separator and ("tab" if used.separator == "\t" else f'"{used.separator}"'),
-        "decimal mark": used.decimal and f'"{used.decimal}"',
-        "dates": used.date_order,
-    }
     yield "File", loaded.source.name
-    yield "Its SHA-256", hashlib.sha256(loaded.source.content).hexdigest()
-    yield "Read with", ", ".join(f"{name} {value}" for name, value in how.items() if value)
+    yield "Its SHA-256 checksum", hashlib.sha256(loaded.source.content).hexdigest()
+    if loaded.used.sheet:
+        yield "Sheet", loaded.used.sheet
+    yield "Column names", f"In row {loaded.used.header_row}" if loaded.used.header_row else "None in the file"
+    for setting, name in _READING.items():
+        if value := getattr(loaded.used, setting):
+            yield name, setting_name(setting, value)
     if kinds := loaded.asked.kinds:
         yield "Kinds that were set", ", ".join(f"{name} as {kind}" for name, kind in kinds.items())
 
@@ -120,16 +132,18 @@ def _file_settings(loaded: LoadedTable) -> Iterator[tuple[str, str]]:
 def _training_settings(analysis: Analysis, style: NumberStyle) -> Iterator[tuple[str, str]]:
     state, options, plan = analysis.state, analysis.options, analysis.state.setup.plan
     if plan is not None:
-        yield "Split", f"{plan.by}" + (f' ("{plan.column}")' if plan.column else "") + f", seed {plan.seed}"
+        yield "Held-out rows", f'By {plan.by}, in "{plan.column}"' if plan.column else "At random"
+        yield "Seed of the split", str(plan.seed)
     reason = state.curve.scale_reason if state.curve else ""
-    yield "Scale", f"{state.require_formula().scale.name}. {reason}".removesuffix(". ")
-    yield "Amounts fitted on", "all rows" if state.on_all_rows else "the fit rows"
+    yield "How rules combine", f"{_SCALES[state.require_formula().scale]}. {reason}".removesuffix(". ")
+    yield "Amounts fitted on", "All rows" if state.on_all_rows else "The fit rows"
     if state.trained is None:
-        yield "Training", "none: the rules were written by hand"
+        yield "Training", "None: the rules were written by hand"
         return
-    yield "Style", f"{options.style}, method {options.method}" if options.style is Style.NETWORK else options.style
-    yield "Seed", str(options.seed)
-    yield "Kinds of rule", ", ".join(kind for kind in RuleKind if kind in options.allowed_kinds)
+    yield "Training", "Plain rules" if options.style is Style.PLAIN else _NETWORKS[options.method]
+    yield "Seed of the training", str(options.seed)
+    unused = [name for kind, name in _KINDS.items() if kind in options.style.kinds - options.kinds]
+    yield "Kinds of rule", f"All but {listed(unused)}" if unused else "All that the style has"
     most = [style.count(options.max_rules, "rule"), f"{style.count(options.max_columns, 'column')} in a rule"]
     if options.max_formula_columns:
         most.append(f"{style.count(options.max_formula_columns, 'column')} in all")

@@ -9,7 +9,7 @@ from bann_desktop.support.arrays import Floats
 from bann_desktop.ui.report.blocks import WIDTH
 
 _STEP = 4  # Pixels given out at a time.
-_SLACK = 2
+_SLACK = 4
 _WIDEST_WORD = 140  # A longer word may be broken.
 
 

@@ -22,7 +22,7 @@ p {{ margin: 0; }}
 .small {{ font-size: 10px; color: {LIGHT.muted}; }}
 .code {{ font-family: monospace; font-size: 10px; white-space: pre-wrap; }}
 th, td {{ padding: 2px 5px; vertical-align: top; font-size: 11px; }}
-.dense th, .dense td {{ padding: 1px 4px; font-size: 10px; }}
+.dense th, .dense td {{ padding: 1px 5px; font-size: 10px; }}
 .dense b {{ font-size: 10px; }}
 th {{ color: {LIGHT.muted}; font-weight: normal; border-bottom: 1px solid {LIGHT.neutral}; vertical-align: bottom; }}
 .ruled {{ border-bottom: 1px solid {LIGHT.line}; }}

@@ -4,10 +4,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from bann_desktop.explain.figures.ranking import Ranking, column_ranking
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.explanation import Explanation
-from bann_desktop.project.report import ReportChoices, Section
+from bann_desktop.project.report import Cells, Exhibit, ReportChoices, Section
 from bann_desktop.project.report_findings import Results
 from bann_desktop.project.verdicts.certainty import certainty_of
 from bann_desktop.support.progress import SILENT, Progress
@@ -15,6 +16,7 @@ from bann_desktop.ui.report import answer, appendix, evidence
 from bann_desktop.ui.report.blocks import Block, Heading, Paragraph, Plot, Report, exhibit_blocks
 
 OUTDATED = "This was added before the formula last changed, and shows how things stood then."
+_LONGEST_UP_FRONT = 40  # Rows of an added table.
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +62,21 @@ class Material:
             yield from answer.how_sure(results)
         if Section.CARD not in choices.left_out:
             yield from answer.card(results, choices, self.style)
-        if choices.exhibits:
-            yield Heading("A closer look")
-        for exhibit in choices.exhibits:
-            yield from exhibit_blocks(exhibit, OUTDATED if exhibit.is_outdated_by(formula) else "")
+        yield from _added("A closer look", [one for one in choices.exhibits if not _is_long(one)], formula)
         for section, blocks in self.sections.items():
+            if section is Section.APPENDIX:
+                yield from _added("Listings", [one for one in choices.exhibits if _is_long(one)], formula)
             for block in () if section in choices.left_out else blocks:
                 yield from exhibit_blocks(block.exhibit) if isinstance(block, Plot) else [block]
+
+
+def _is_long(exhibit: Exhibit) -> bool:
+    """Such a table goes after the evidence, which it would otherwise push back by pages."""
+    return any(isinstance(part, Cells) and len(part.rows) > _LONGEST_UP_FRONT for part in exhibit.parts)
+
+
+def _added(heading: str, exhibits: Sequence[Exhibit], formula: Formula) -> Iterator[Block]:
+    if exhibits:
+        yield Heading(heading)
+    for exhibit in exhibits:
+        yield from exhibit_blocks(exhibit, OUTDATED if exhibit.is_outdated_by(formula) else "")

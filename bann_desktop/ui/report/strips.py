@@ -59,6 +59,7 @@ def strips_of(block: Block) -> list[Strip]:
 def _typeset(block: Heading | Paragraph | Listing) -> QTextDocument:
     font = QFont()
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    font.setFeature(QFont.Tag("liga"), 0)  # A search of the PDF for "fit" would not find a joined f and i.
     text = QTextDocument()
     text.setDefaultFont(font)
     text.setUseDesignMetrics(True)

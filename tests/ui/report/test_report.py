@@ -132,7 +132,12 @@ def test_the_appendix_has_what_it_takes_to_repeat_the_analysis(shops):
     blocks = blocks_of(shops)
     assert table_with(blocks, "Count")["Count"].astype(int).sum() == 400
     settings = dict(table_with(blocks, "Setting").to_numpy().tolist())
-    assert (settings["File"], settings["Split"], settings["Scale"]) == ("shops.csv", "random, seed 0", "percent")
+    assert (settings["File"], settings["Held-out rows"], settings["Seed of the split"]) == (
+        "shops.csv",
+        "At random",
+        "0",
+    )
+    assert settings["How rules combine"] == "As percentages that multiply"
     for words in ("calculated as Staff / Area", 'as much as its "Age"', str(shops.document.formula)):
         assert words in words_of(blocks)
 
@@ -156,6 +161,14 @@ def test_the_users_words_and_sections_reach_the_preview_the_file_and_the_project
     save_project(shops.document.analysis, tmp_path / "shops.bann")
     chosen = ReportChoices(HOSTILE, "Open larger shops.", "€", frozenset({Section.APPENDIX, Section.MATTERS}))
     assert open_project(tmp_path / "shops.bann").report == chosen
+
+
+def test_a_long_added_table_goes_after_the_evidence(shops):
+    for title, rows in (("Long", 100), ("Short", 5)):
+        shops.document.add_to_report(Exhibit(title, (Cells(("Name",), (("x",),) * rows),)))
+    headings = [block.text for block in blocks_of(shops) if isinstance(block, Heading)]
+    expected = ["The card", "Short", "How good it is", "Long", "Appendix: how to repeat it"]
+    assert [heading for heading in headings if heading in expected] == expected
 
 
 def test_the_preview_follows_work_that_ends_while_it_is_up(shops):
