@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bann_desktop.explain.card.bands import Card
 from bann_desktop.explain.card.building import rate_card
-from bann_desktop.explain.card.cells import DOUBT, Ranges
+from bann_desktop.explain.card.cells import DOUBT_NOTE, Ranges
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.certainty import certainty_of
@@ -26,8 +26,9 @@ def card_of(state: State, style: NumberStyle, progress: Progress = SILENT) -> Su
     certainty = certainty_of(state, progress)
     figures = "totals, and A/E is their ratio," if formula.exposure else "averages"
     counted = style.count(len(rows), "row" if state.on_all_rows else "fit row")
-    notes = (
-        f"Actual and {'expected' if formula.exposure else 'predicted'} are {figures} over the {counted}. "
-        f"{DOUBT} marks a range that includes no effect. {certainty.note}"
-    )
-    return SureCard(card, lambda net: certainty.range_of(net.contrast), certainty.sentence(style), notes)
+    notes = [f"Actual and {'expected' if formula.exposure else 'predicted'} are {figures} over the {counted}."]
+    ranges = (certainty.range_of(band.net.contrast) for block in card.blocks for band in block.bands if band.net.rules)
+    if any(found and found.includes_no_effect for found in ranges):
+        notes.append(DOUBT_NOTE)
+    notes.append(certainty.note)
+    return SureCard(card, lambda net: certainty.range_of(net.contrast), certainty.sentence(style), " ".join(notes))

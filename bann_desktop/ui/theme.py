@@ -77,6 +77,7 @@ QPushButton[role="primary"]:disabled {{ background: {line}; border-color: {line}
 QLineEdit[role="refused"] {{ border: 2px solid {error}; border-radius: 2px; background: {error_fill}; }}
 QAbstractItemView, QPlainTextEdit, QTextBrowser {{ border: 1px solid {line}; }}
 QTableView[role="plain"]::item {{ padding: 0 3px; }}
+Grid {{ outline: none; }}
 Grid::item {{ padding: 2px 4px; border-bottom: 1px solid {window}; }}
 Grid::item:selected {{ background: {selection}; }}
 QCheckBox::indicator, QAbstractItemView::indicator {{

@@ -9,6 +9,8 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.slopes import Slope
 from bann_desktop.support.arrays import Floats
 
+COMBINED = "Columns together"
+
 
 @dataclass(frozen=True, eq=False)
 class Net:
@@ -73,6 +75,11 @@ class Block:
     title: str
     subject: Subject | None
     bands: tuple[Band, ...]
+    is_also_combined: bool = False  # Rules on several columns read its subject too, so it is not the whole story.
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} (see also {COMBINED})" if self.is_also_combined else self.title
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bann_desktop.explain.card.bands import Band, Block, Card, Net, Tally
+from bann_desktop.explain.card.bands import COMBINED, Band, Block, Card, Net, Tally
 from bann_desktop.explain.card.divisions import Division, divide
 from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.editing.parts import Span, subject_of
@@ -21,7 +21,6 @@ from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Bools, Floats
 
-COMBINED = "Columns together"
 _MOST_CHANCES = 14
 _USUAL_SHARES = (0.005, 0.995)
 _FARTHEST_POINTS = 200  # Beyond this, every chance reads as none or as certain.
@@ -32,11 +31,12 @@ def rate_card(formula: Formula, table: Table, target: Target, style: NumberStyle
     predicted = formula.predict(table)
     tally = _tallier(target, predicted)
     own, combined = rules_by_subject(formula)
+    shared = {subject_of(part) for index in combined for part in formula.rules[index].shape.parts}
     blocks = []
     for subject, indices in own.items():
         divisions = divide(subject, [formula.rules[index].shape for index in indices], table, style)
         bands = (_band(formula, indices, one, tally(one.condition.holds(table))) for one in divisions)
-        blocks.append(Block(_title(subject), subject, tuple(bands)))
+        blocks.append(Block(_title(subject), subject, tuple(bands), subject in shared))
     if combined:
         bands = (_combined_band(formula, index, table, tally, style) for index in combined)
         blocks.append(Block(COMBINED, None, tuple(bands)))

@@ -1,6 +1,7 @@
 """The card in words and cells, alike in the window, on the clipboard and in the report."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from enum import StrEnum
 from typing import Protocol
 
@@ -28,6 +29,7 @@ class Interval(Protocol):
 Ranges = Callable[[Net], Interval | None]
 
 DOUBT = "?"  # Marks a range that includes no effect.
+DOUBT_NOTE = f"{DOUBT} marks an amount that could be zero."
 _SHOWN_DIGITS = 3
 _MOST_EXACT_DIGITS = 8
 _COLUMN, _RATE, _PER = "Column", "Rate", "Counted"
@@ -80,15 +82,20 @@ def effect_text(formula: Formula, block: Block, band: Band, style: NumberStyle) 
     step = net_words(formula, band.step, style)
     if band.rate is None:
         return step
-    rate = f"{net_words(formula, band.rate, style)} {_along(block, band, style)}"
+    rate = net_words(formula, band.rate, style)
+    if len(band.rate.rules) == 1 and band.step.rules == band.rate.rules and band.rate.contrast.sum() == 1:
+        # All that it has at its start is the way that the slope has come, so the slope alone says it.
+        return f"{rate} {_along(block, replace(band, slope=formula.rules[band.rate.rules[0]].slope), style)}"
+    rate = f"{rate} {_along(block, band, style)}"
     return f"{step}, then {rate}" if band.step.effect else rate
 
 
-def range_text(scale: Scale, found: Interval | None, style: NumberStyle) -> str:
+def range_text(scale: Scale, found: Interval | None, style: NumberStyle, *, of_rate: bool) -> str:
     """`+1.9% to +3.3%`, with a mark where it includes no effect."""
     if found is None:
         return ""
-    return effects_between(scale, found.low, found.high, style) + (f" {DOUBT}" if found.includes_no_effect else "")
+    marks = {"each": of_rate, DOUBT: found.includes_no_effect}
+    return " ".join([effects_between(scale, found.low, found.high, style), *(mark for mark in marks if marks[mark])])
 
 
 def band_cells(
@@ -99,7 +106,7 @@ def band_cells(
     if formula.scale is PERCENT:
         cells[Heading.RELATIVITY] = style.fixed(formula.scale.amount(band.net.effect), 3)
     if ranges and band.net.rules:
-        cells[Heading.RANGE] = range_text(formula.scale, ranges(band.net), style)
+        cells[Heading.RANGE] = range_text(formula.scale, ranges(band.net), style, of_rate=band.rate is not None)
     return cells | tally_cells(formula, band.tally, style)
 
 

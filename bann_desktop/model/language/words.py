@@ -1,5 +1,6 @@
 """Rules in plain words, to be read aloud."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import assert_never
@@ -82,11 +83,12 @@ def effect_words(scale: Scale, effect: float, style: NumberStyle = PLAIN, digits
 
 
 def effects_between(scale: Scale, low: float, high: float, style: NumberStyle = PLAIN) -> str:
-    """`+1.9% to +3.3%`, with as few digits as tell the two ends apart."""
-    for digits in range(2, 7):
-        first, last = (amount_words(scale, scale.amount(end), style, digits) for end in (low, high))
-        if first != last:
-            break
+    """`+1.9% to +3.3%`. The narrower it is for its size, the more digits it takes."""
+    amounts = [scale.amount(end) for end in (low, high)]
+    bottom, top = map(scale.reading, amounts)
+    narrowness = max(abs(bottom), abs(top)) / (top - bottom) if top > bottom else math.inf
+    digits = 2 + sum(narrowness > limit for limit in (5, 50, 500, 5000))
+    first, last = (amount_words(scale, amount, style, digits) for amount in amounts)
     return f"{first.removesuffix(ODDS.suffix)} to {last}"
 
 
@@ -109,18 +111,20 @@ def shape_words(shape: Shape, style: NumberStyle = PLAIN) -> str:
 def slope_words(slope: Slope, style: NumberStyle = PLAIN, *, named: bool = True) -> str:
     """Unless `named`, it is said under a heading that has already given its column and where it stops."""
     unit = style.for_column(slope.column).exact(slope.unit)
-    rate = f"for each {slope.period or ('unit' if unit == '1' else unit)}" + (f" of {slope.column}" if named else "")
+    rate = f"for each {'unit' if unit == '1' else unit}" + (f" of {slope.column}" if named else "")
     if unit == "1" and _counts_things(slope):
         rate = f"for each {slope.column[:-1] if named else 'one'}"
     if slope.origin is None:
         return rate
     origin, *end = cut_words(slope.column, slope.cuts[: 2 if named else 1], slope.is_date, style)
+    if slope.period:
+        side, onward = ("after", "up to") if slope.rises else ("before", "back to")
+        trend = f"for each {slope.period} {f'that {slope.column} is ' if named else ''}{side} {origin}"
+        return f"{trend}, {onward} {end[0]}" if end else trend
     if slope.rises and origin == "0" and not named:
         return rate
     if slope.rises and end:
         return f"{rate}, up to {end[0]}" if origin == "0" else f"{rate}, from {origin} to {end[0]}"
-    if slope.is_date:
-        return f"{rate} {'after' if slope.rises else 'before'} {origin}" + (f", back to {end[0]}" if end else "")
     return f"{rate} {'above' if slope.rises else 'below'} {origin}" + (f", down to {end[0]}" if end else "")
 
 
@@ -168,9 +172,11 @@ def levels_words(test: OneOf, style: NumberStyle = PLAIN) -> str:
     denial = "not " if test.negated else ""
     if len(places) == len(named) and 1 < len(places) < len(order):
         run = _run(places, len(order), wraps=test.part is not None)
-        if run and test.part is None and run[-1] == len(order) - 1:
+        # Among single letters, "G or higher" would be heard as the alphabet's order, whichever way the grades go.
+        has_a_top = test.part is None and not all(len(level) == 1 and level.isalpha() for level in order)
+        if run and has_a_top and run[-1] == len(order) - 1:
             return f"lower than {order[run[0]]}" if test.negated else f"{order[run[0]]} or higher"
-        if run and test.part is None and run[0] == 0:
+        if run and has_a_top and run[0] == 0:
             return f"higher than {order[run[-1]]}" if test.negated else f"{order[run[-1]]} or lower"
         if len(run) >= _SHORTEST_RUN:
             return f"{denial}from {order[run[0]]} to {order[run[-1]]}"
@@ -220,7 +226,7 @@ def _run(places: list[int], length: int, wraps: bool) -> list[int]:
 def _counts_things(slope: Slope) -> bool:
     """Whether it can be said as `for each Garage space`. Larger ends are more likely money, as in `Assets`."""
     is_small = bool(slope.cuts) and all(cut in range(_LARGEST_COUNT + 1) for cut in slope.cuts)
-    return is_small and not slope.is_date and bool(_REGULAR_PLURAL.fullmatch(slope.column))
+    return is_small and bool(_REGULAR_PLURAL.fullmatch(slope.column))
 
 
 def _flag_words(test: Threshold | Between, style: NumberStyle) -> str:

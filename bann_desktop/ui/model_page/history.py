@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 
+from bann_desktop.model.metrics import Measure
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.editing.costs import EDIT_DIGITS, cost_words
 from bann_desktop.project.verdicts.headline import figure_words
@@ -19,7 +20,7 @@ class History(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._shown: Analysis | None = None
-        self.steps = Grid("History", ["Step", "Error", "Change", "Note"], wide=[STEP], numeric=[MISS, CHANGE])
+        self.steps = Grid("History", _headings(Measure.TYPICAL_MISS), wide=[STEP])
         self.steps.cellClicked.connect(lambda row, column: document.go_to(row) if column != NOTE else None)
         self.steps.typed.connect(lambda row, _, note: document.set_note(row, note.strip()))
         self.steps.keys = {
@@ -39,7 +40,9 @@ class History(Panel):
         if analysis is self._shown:
             return
         self._shown = analysis
+        target = self.document.setup.target
         with QSignalBlocker(self.steps):
+            self.steps.set_headings(_headings(Measure.of(target) if target else Measure.TYPICAL_MISS), (MISS, CHANGE))
             self.steps.setRowCount(len(analysis.entries))
         for position, entry in enumerate(analysis.entries):
             color, effect = theme.colors().muted if position > analysis.position else "", entry.effect
@@ -66,3 +69,7 @@ class History(Panel):
 
     def _go_to_current(self) -> None:
         self.document.go_to(self.steps.currentRow())
+
+
+def _headings(measure: Measure) -> list[str]:
+    return ["Step", measure.capitalize(), "Change", "Note"]

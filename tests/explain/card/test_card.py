@@ -165,3 +165,12 @@ def test_any_mix_of_rules_on_one_column_is_added_up_right(seed):
     card = card_of("y = 0" + "".join(rule() for _ in range(4)))
     np.testing.assert_allclose(score_from(card), card.formula.score(TABLE), atol=1e-9)
     assert sum(band.tally.rows for band in card.blocks[0].bands) == ROWS
+
+
+def test_a_band_on_a_lone_slope_says_just_the_slope_and_a_shared_column_says_so():
+    card = card_of('y = 0 + 2 per 10 of area from 20 up + 5 if area <= 30 + 1 if area > 9 and town is "Ash"')
+    assert lines(card)[1:3] == [
+        ("20 to 30", "+5, then +2 for each 10 above 20"),
+        ("over 30", "+2 for each 10 above 20"),
+    ]
+    assert [block.heading for block in card.blocks] == ["area (see also Columns together)", "Columns together"]

@@ -84,7 +84,7 @@ def test_names_match_by_the_closest_spelling_and_never_by_a_toss():
         ("+ 2 per Status from 0 to 3", "+2 for each unit of Status, up to 3"),
         ("+ 2 per [Age in days] from 3 up", "+2 for each unit of Age in days above 3"),
         ("+ 2 per 100 of Lot from 1500 to 15000", "+2 for each 100 of Lot, from 1,500 to 15,000"),
-        ("+ 2 per year of Sold from 2020-01-01 up", "+2 for each year of Sold after 2020-01-01"),
+        ("+ 2 per year of Sold from 2020-01-01 up", "+2 for each year that Sold is after 2020-01-01"),
     ],
 )
 def test_a_slope_reads_aloud(text, words):

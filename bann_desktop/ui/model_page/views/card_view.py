@@ -23,7 +23,7 @@ from bann_desktop.ui.widgets.text import label, tooltip
 
 BAND, EFFECT = range(2)
 _INDENT = "    "
-_WIDEST_BAND = f"{_INDENT}over 10,000 to 20,000"  # Longer names wrap, and leave the room to the effects.
+_WIDEST_BAND = f"{_INDENT}2004-01-01 to 2011-12-18"  # Longer names wrap, and leave the room to the effects.
 
 
 class CardView(Panel):
@@ -64,7 +64,7 @@ class CardView(Panel):
         grid.put(0, EFFECT, start[Heading.EFFECT], bold=True, typed_from=start[Heading.EFFECT])
         for block in card.blocks:
             row = next(rows)
-            self._put(row, {Heading.BAND: block.title}, bold=True)
+            self._put(row, {Heading.BAND: block.heading}, bold=True)
             grid.setSpan(row, BAND, 1, len(self._headings))
             for band in block.bands:
                 self._put_band(next(rows), sure, block, band, style)
@@ -77,7 +77,8 @@ class CardView(Panel):
     def _put_band(self, row: int, sure: SureCard, block: Block, band: Band, style: NumberStyle) -> None:
         self._bands[row] = block, band
         colors, cells = theme.colors(), band_cells(sure.card, block, band, style, sure.ranges)
-        self._put(row, cells | {Heading.BAND: _INDENT + band.label}, color="" if band.tally.rows else colors.muted)
+        indent = _INDENT if block.subject else ""  # A whole rule wraps, and only its first line would be indented.
+        self._put(row, cells | {Heading.BAND: indent + band.label}, color="" if band.tally.rows else colors.muted)
         pulls_both_ways = band.step.effect * band.net.effect < 0
         color, own = (
             "" if pulls_both_ways else colors.of_effect(band.net.effect),
