@@ -42,6 +42,7 @@ class Candidate(NamedTuple):
     activity: Singles  # As a share of `peak`.
     peak: float
     price: float
+    further_factors: int
     sign: int  # That its effect must have under the direction limits; 0 if either will do.
 
 
@@ -76,7 +77,9 @@ class Catalogue:
 
     def given(self, shape: Shape) -> Candidate:
         """For a rule that is in the formula already, whatever the options allow."""
-        return Candidate(shape, *self.sample.activity(shape), self.price(shape), self._sign(shape) or 0)
+        return Candidate(
+            shape, *self.sample.activity(shape), self.price(shape), len(shape.parts) - 1, self._sign(shape) or 0
+        )
 
     def new(self, shape: Shape) -> Candidate | None:
         """None for a rule that training may not add."""

@@ -19,7 +19,8 @@ def add_best(selection: Selection, barred: Sequence[int] = ()) -> Selection | No
     gains[:-1] = -np.inf
     gains[-1, list(barred)] = -np.inf
     # The longer a rule, the more like it there were to choose from, and the more the luckiest of them gains.
-    luck = np.minimum(prices.LUCK + pool.prices / pool.working.coin, pool.working.sample.rows / 2) * pool.working.noise
+    wordings = np.array([candidate.price for candidate in pool.candidates])
+    luck = np.minimum(prices.LUCK + wordings, pool.working.sample.rows / 2) * pool.working.noise
     gains[-1, gains[-1] + pool.prices < luck] = -np.inf
     return _best(selection, gains, floor=-np.inf)
 

@@ -54,6 +54,7 @@ class PlainLearner:
         self._offset = self._sample.score(self._locked)
         self._given = {rule.shape for rule in start.rules}
         self._drafts: dict[Shape, Shape] = {}  # Of each rule proposed.
+        self._loss = 0.0  # Of the formula last seen.
         self._spares: list[Candidate] = []
         self._varied: dict[Shape, int] = {}  # The size at which each draft was last varied.
 
@@ -81,7 +82,10 @@ class PlainLearner:
         drafts = [self._drafts.get(rule.shape, rule.shape) for rule in formula.rules if rule.is_free]
         known = {candidate.shape: candidate for candidate in self._spares}
         members = [known.get(draft) or self._catalogue.given(draft) for draft in drafts]
-        working = Working(self._sample, formula.scale, self._offset, self._sample.score(formula))
+        score = self._sample.score(formula)
+        loss = float(self._sample.weights @ formula.scale.loss(self._sample.actual, score))
+        last_fall, self._loss = max(0.0, 1 - loss / self._loss) if self._loss else 0.0, loss
+        working = Working(self._sample, formula.scale, self._offset, score, last_fall)
         selection = pooled(self._catalogue, working, members, self._spares)
         pairs = _Effort.at(len(members) + 1 if self._spares else 1).pairs
         selection.pool.offer(self._scout.new_rules(selection, pairs))

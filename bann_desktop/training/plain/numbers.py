@@ -41,14 +41,13 @@ class NumberAxis(Axis):
         return self._rising_menu if alone and not self._has_blanks else self._full_menu
 
     def price(self, factor: Factor) -> float:
-        kind = prices.SLOPE if isinstance(factor, Slope) else prices.RANGE * isinstance(factor, Between)
-        if (
-            self.is_clock
-            and factor.cuts
-            and not (isinstance(factor, Slope) and factor.end >= self._knots.max(initial=-np.inf))
-        ):
-            kind += prices.STALLING
-        return kind + prices.DIGIT * sum(digits(cut, self.ruler.is_date) for cut in factor.cuts)
+        said = prices.DIGIT * sum(digits(cut, self.ruler.is_date) for cut in factor.cuts)
+        if isinstance(factor, Slope):
+            stalls = self.is_clock and factor.end < self._knots.max(initial=-np.inf)
+            return said + prices.SLOPE + prices.FALLING * (not factor.rises) + prices.STALLING * stalls
+        return (
+            said + prices.RANGE * isinstance(factor, Between) + prices.STALLING * (self.is_clock and bool(factor.cuts))
+        )
 
     def plainest(self, factor: Factor) -> Factor:
         if self._has_blanks or not isinstance(factor, Threshold):
@@ -122,7 +121,7 @@ class NumberAxis(Axis):
         slopes = np.where(inside, self._lefts - knots[origins, None], 0) / lengths + (bins > ends[:, None]) * present
         climbs = np.where(inside, self._widths, 0) / lengths
         slope_trends = np.ones(len(origins))
-        if falling and not self.is_clock:
+        if falling and not (self.is_clock or self.ruler.is_date):
             slopes, climbs = np.vstack([slopes, present - slopes]), np.vstack([climbs, -climbs])
             origins, ends = np.append(origins, ends), np.append(ends, origins)
             slope_trends = np.append(slope_trends, -slope_trends)
@@ -130,6 +129,7 @@ class NumberAxis(Axis):
         slope_prices = (
             prices.SLOPE + said[origins] + said[ends] + prices.STALLING * (self.is_clock & (ends < count - 1))
         )
+        slope_prices += prices.FALLING * (origins > ends)
         blanks = np.array([~present, present][: 1 + falling])
 
         def factor(index: int) -> Factor:

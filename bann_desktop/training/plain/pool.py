@@ -79,4 +79,5 @@ class Pool:
         self.variances: Floats = gram.diagonal()
         self.shrinking: Floats = self.ridges(self.variances)
         self.prices: Floats = working.coin * np.array([candidate.price for candidate in self.candidates])
+        self.prices += working.packing * np.array([candidate.further_factors for candidate in self.candidates])
         self.signs: Floats = np.array([candidate.sign for candidate in self.candidates], dtype=np.float64)

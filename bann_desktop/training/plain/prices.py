@@ -8,6 +8,7 @@ _COIN = 0.0017  # Of the remaining error.
 
 DIGIT = 0.35  # Each significant digit of a cut.
 SLOPE = 1.0
+FALLING = 1.0  # For a slope that counts downward.
 RANGE = 2.0  # Also for a run of months, weekdays or hours.
 LEVEL = 2.0  # Each further name in a list.
 CHOICE = 0.5  # Times the logarithm of the number of levels, for each name: of many levels, some stand out by luck.
@@ -16,6 +17,10 @@ FURTHER_FACTOR = 9.0
 OVERLAP = 6.0  # Two slopes along the same stretch of a column, which a reader would have to add up.
 STALLING = 8.0  # A step in time, or a trend that stops before the last fit row: neither can follow growth.
 _COMPOUND = 2  # In a rule of several factors, every word counts this many times.
+
+# A further factor also pays this share of what the latest rule gained. A rule that merely does the work of two simple
+# ones then loses to one of them, and the other comes at the next size.
+PACKING = 0.25
 
 LUCK = 5.0  # A new rule must gain this many times what one that knows nothing gains, on average.
 

@@ -69,6 +69,8 @@ class Ruler:
         if distinct is not None and (self.step or 3 * len(distinct) <= len(self.sorted)):
             return [Cut(value) for value in distinct.tolist()]
         ends = self.sorted[np.rint(_WINDOWS * (len(self.sorted) - 1)).astype(np.intp)].clip(*self.usual).tolist()
+        if self.is_date:
+            ends[-2] = ends[-1]  # A trend runs to the very last date.
         marks = set()
         for low, high in pairwise(ends):
             marks.add(Cut(roundest(low, high, self.is_date)))

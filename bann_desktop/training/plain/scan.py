@@ -50,6 +50,7 @@ class Scan:
         wording = menu.prices + sum(map(catalogue.factor_price, held))
         self._gains = selection.gains(overlaps, pulls, variances, pool.ridges(variances), np.where(allowed, signs, 0))
         self._gains -= np.where(allowed, working.coin * prices.of_rule(1 + len(held), wording), np.inf)
+        self._gains -= working.packing * len(held)
         if self._is_alone and isinstance(axis, LevelAxis) and in_use:
             self._gains[self._crossings(selection, axis, source)] = -np.inf
 

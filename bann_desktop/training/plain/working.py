@@ -17,9 +17,11 @@ class Working:
     """`response` is what a Newton step would fit with the start and the free rules, under `weights` that average 1.
 
     It is centred and divided by `spread`. Gains, prices and `noise` are weighted sums of its squares.
+    `last_fall` is the share of the loss that the latest rule took away.
     """
 
-    def __init__(self, sample: Sample, scale: Scale, offset: Floats, score: Floats) -> None:
+    def __init__(self, sample: Sample, scale: Scale, offset: Floats, score: Floats, last_fall: float = 0) -> None:
+        self._last_fall = last_fall
         self.sample, self.scale, self.offset, self.score = sample, scale, offset, score
         prediction = scale.prediction(score)
         curvature = scale.curvature(prediction)
@@ -40,14 +42,17 @@ class Working:
         self.noise = max(float(np.mean((weights * miss / self.spread) ** 2)), _PRECISION * sample.rows / prices.LUCK)
         remaining = self.loss / information.mean() / self.spread**2
         self.coin = prices.coin(self.noise, remaining)
+        self.packing = prices.PACKING * last_fall * remaining
         self._explained = float(weights @ (response - miss) ** 2) / sample.rows / self.spread**2
 
     def at(self, score: Floats) -> "Working":
-        return Working(self.sample, self.scale, self.offset, score)
+        return Working(self.sample, self.scale, self.offset, score, self._last_fall)
 
     def ridge(self, rules: int) -> float:
         """How far to shrink, in rows: much where the rules explain little next to the noise."""
-        rows = _RIDGE * (rules + 3) * self.noise / (self._explained + 0.25 * self.noise)
+        noisiness = self.noise / (self._explained + 0.25 * self.noise)
+        # It fades fast as the fit improves, because a ridge rewards spreading one large effect over several rules.
+        rows = _RIDGE * (rules + 3) * noisiness * min(1, noisiness)
         return min(rows, _MOST_RIDGE * self.sample.rows)
 
     def distance_to(self, score: Floats) -> float:
