@@ -128,13 +128,16 @@ def _beyond(formula: Formula, column: Column, sides: Sequence[bool], style: Numb
     if not slopes:
         return "The formula does not follow a trend beyond that range."
     cuts = [cut for shape in shapes for part in shape.parts if part.column == column.name for cut in part.cuts]
+    side_words = ("before", "after") if column.kind is Kind.DATE else ("below", "above")
     stops, sentences = [], []
     for upward in sides:
         if not any(slope.origin is None or (slope.rises == upward and not slope.is_closed) for slope in slopes):
             last = value_words(column.name, max(cuts) if upward else min(cuts), column.kind is Kind.DATE, style)
-            stops.append(f"{'above' if upward else 'below'} {last}")
+            stops.append(f"{side_words[upward]} {last}")
     if stops:
         sentences.append(f"The formula stops following it {listed(stops)}.")
+        if column.kind is Kind.DATE:
+            sentences.append("If the trend goes on, move the end of its rule on the Model page.")
     if len(stops) < len(sides):
         where = "at the other end" if stops else "out there"
         sentences.append(f"Its slope carries on {where}, past all that it was fitted on.")

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from bann_desktop.explain.figures.figure import Figure
-from bann_desktop.explain.figures.groups import Groups, by_band, by_level, by_part, by_period
+from bann_desktop.explain.figures.groups import Groups, by_band, by_level, by_part, by_period, in_order, later_rows_note
 from bann_desktop.explain.figures.misses import Misses
-from bann_desktop.model.dates import Part, date_text
+from bann_desktop.model.dates import Part
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Kind
-from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.support.arrays import Bools, Floats, Ints
 
 _FEWEST_ROWS = 10  # A smaller group is not singled out.
 _ROUNDING_NOISE = 1e-9
@@ -42,12 +42,18 @@ class GroupMisses(Figure):
     predicted: Floats
     is_yes_no: bool  # Then every row is missed by much, and only the two means are worth comparing.
 
+    @property
+    def is_small(self) -> Bools:
+        """The groups with too few rows to go by."""
+        return self.counts < _FEWEST_ROWS
+
 
 def group_misses(misses: Misses, grouping: Grouping, style: NumberStyle) -> GroupMisses:
     whole = misses.table[grouping.column]
     column, sizes = whole.take(misses.rows), np.abs(misses.values)
     if column.kind is Kind.CATEGORY:
         groups = by_level(column, misses.actual + 1 if misses.answers else sizes, style)
+        groups = in_order(groups, style.wording(column.name).order)
     elif column.kind is Kind.NUMBER:
         groups = by_band(column, style)
     else:
@@ -65,11 +71,13 @@ def group_misses(misses: Misses, grouping: Grouping, style: NumberStyle) -> Grou
             "Wide grey bars are the typical miss. "
             "Narrow bars are the average miss: negative where predictions run low. "
         )
+    if np.any(groups.counts < _FEWEST_ROWS):
+        caption += f"Groups of under {_FEWEST_ROWS} rows are faded. "
     caption += misses.scope(style)
     if undated := int(np.count_nonzero(groups.codes < 0)):
         caption += f" Left out for having no date: {style.count(undated, 'row')}."
-    if groups.periods is not None and (latest := np.nanmax(whole.values)) >= groups.periods[-1, 1]:
-        caption += f" The table's latest rows, up to {date_text(latest)}, are not among them."
+    if groups.periods is not None and np.nanmax(whole.values) >= groups.periods[-1, 1]:
+        caption += later_rows_note(column, whole)
     return GroupMisses(
         sentence,
         caption,

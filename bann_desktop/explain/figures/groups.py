@@ -1,7 +1,7 @@
 """Rows gathered by a column: into its categories, bands of its numbers, or periods of its dates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import pairwise
 
@@ -11,6 +11,7 @@ from bann_desktop.explain.figures.figure import ranked
 from bann_desktop.model.dates import DAY, Part, date_text
 from bann_desktop.model.decimals import shortest_between
 from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.names import fold
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.support.arrays import Floats, Ints
 
@@ -87,6 +88,13 @@ def by_level(column: Column, values: Floats, style: NumberStyle) -> Groups:
     return Groups((*(groups.names[code] for code in own), *rest), recode[groups.codes])
 
 
+def in_order(groups: Groups, order: Sequence[str]) -> Groups:
+    """Any group that is not in the order goes last."""
+    places = {fold(level): place for place, level in enumerate(order)}
+    listed = np.argsort([places.get(fold(name), len(order)) for name in groups.names], kind="stable")
+    return Groups(tuple(groups.names[code] for code in listed), np.argsort(listed)[groups.codes])
+
+
 def by_each_value(column: Column, style: NumberStyle) -> Groups:
     """Every category or number alone, however many there are."""
     if column.kind is Kind.CATEGORY:
@@ -126,6 +134,26 @@ def by_period(column: Column, span: Span | None = None) -> Groups:
     codes = np.full(len(column), -1)
     codes[~blank] = positions
     return Groups(tuple(map(span.name_of, starts.tolist())), codes, np.stack(span.bounds(starts), axis=1))
+
+
+def with_parts_marked(groups: Groups, column: Column) -> Groups:
+    """The first and the last period say so if the column's dates do not fill them, since their totals would mislead."""
+    days = np.unique(column.values[~column.blank] // DAY) * DAY
+    if groups.periods is None or len(days) < 2:
+        return groups
+    names, widest_gap = list(groups.names), np.diff(days).max()
+    if days[0] - groups.periods[0, 0] >= widest_gap:
+        names[0] += f" (from {date_text(days[0])})"
+    if groups.periods[-1, 1] - days[-1] > widest_gap:
+        names[-1] += f" (to {date_text(days[-1])})"
+    return replace(groups, names=tuple(names))
+
+
+def later_rows_note(shown: Column, whole: Column) -> str:
+    """A sentence to add to a caption, if the table has later dates than are shown."""
+    if shown.blank.all() or (latest := np.nanmax(whole.values)) <= np.nanmax(shown.values):
+        return ""
+    return f" The table's latest rows, up to {date_text(latest)}, are not among them."
 
 
 def _round_cut(ordered: Floats, distinct: Floats, share: float) -> float:

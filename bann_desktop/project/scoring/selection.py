@@ -111,12 +111,15 @@ class Selector:
         found = self.by_weight.caught_in_top(share)
         words = (
             f"Taking the top {style.percent(share)} catches {style.percent(found)} of the {yeses}, "
-            f"and {style.percent(found * self.by_weight.rate / share)} of those taken are right."
+            f"and {style.percent(found * self.by_weight.rate / share)} of those taken are {yeses}."
         )
         if isinstance(decision, Costs):
             cost = decision.missed * counted.missed + decision.wrongly_taken * counted.wrongly_taken
             of_nothing = decision.missed * (counted.caught + counted.missed)
-            words += f" Its mistakes cost {style.rounded(cost)}, against {style.rounded(of_nothing)} for taking none."
+            words += (
+                f" On the {self.held_out.noun}s its mistakes cost {style.rounded(cost, 10)}, "
+                f"against {style.rounded(of_nothing, 10)} for taking none."
+            )
         return words
 
     @cached_property

@@ -5,9 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.explain.figures.groups import Groups, Span, by_band, by_each_value, by_period
+from bann_desktop.explain.figures.accuracy.over_time import Summing, TimeQuestion
+from bann_desktop.explain.figures.groups import Groups, Span, by_band, by_each_value, by_period, with_parts_marked
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.project.scoring.scored import Scored
+from bann_desktop.project.state import State
+from bann_desktop.project.verdicts.scores import dated_columns, timeline
 from bann_desktop.support.arrays import Bools, Floats
 
 _MOST_SINGLE_NUMBERS = 200  # Up to this many different whole numbers are years or shops, and not amounts to band.
@@ -66,7 +70,8 @@ def totals(scored: Scored, by: TotalsBy) -> Totals:
     figures = {"Rows": summed(np.ones(scored.rows)), **sums, average: predicted / np.where(counted, counted, np.nan)}
     if scored.selected is not None:
         figures["Selected"] = summed(scored.selected)
-    heading = Column(f"By {by.column}", Kind.CATEGORY, np.arange(len(names) + 1, dtype=np.int32), (*names, "All rows"))
+    title = by.span.capitalize() if by.span else f"By {by.column}"
+    heading = Column(title, Kind.CATEGORY, np.arange(len(names) + 1, dtype=np.int32), (*names, "All rows"))
 
     def total_words(total: float) -> str:
         return (
@@ -78,16 +83,25 @@ def totals(scored: Scored, by: TotalsBy) -> Totals:
     words: dict[str, Callable[[float], str]] = dict.fromkeys(sums, total_words)
     words |= dict.fromkeys(("Rows", "Selected"), style.exact)
     words[average] = style.percent if is_yes_no else total_words
-    in_all = f"{total_words(predicted[-1])} {'yeses are expected' if is_yes_no else 'is predicted'}"
-    sentence = (
-        "Rates do not add up." if scored.lacks_exposure else f"Over all {style.count(scored.rows, 'row')}, {in_all}."
-    )
+    what = "expected number of yeses" if is_yes_no else f"predicted total of {scored.model.formula.target}"
+    sentence = f"The {what} is {total_words(predicted[-1])}, over {style.count(scored.rows, 'row')}."
+    if scored.lacks_exposure:
+        sentence = "Rates do not add up."
     return Totals(Table.of(heading, *map(Column.of_numbers, figures, figures.values())), words, sentence)
+
+
+def track_record(state: State, by: TotalsBy, style: NumberStyle) -> str:
+    """How far such totals were missed on later rows. Only a split by time on those dates can tell."""
+    setup = state.setup
+    is_split_by_them = setup.is_split_by_time and by.column == setup.time_column
+    if by.span is None or not is_split_by_them or by.column not in dated_columns(setup):
+        return ""
+    return timeline(state, TimeQuestion(by.column, by.span, Summing.TOTAL), style, with_test=False).sentence
 
 
 def _groups(column: Column, span: Span | None, scored: Scored) -> Groups:
     if column.kind is Kind.DATE:
-        return by_period(column, span)
+        return with_parts_marked(by_period(column, span), column)
     if column.kind is Kind.NUMBER:
         different = np.unique(column.values[~column.blank])
         if len(different) > _MOST_SINGLE_NUMBERS or np.any(different % 1):

@@ -1,16 +1,18 @@
 """Charts of where the formula is wrong."""
 
 import numpy as np
+from PySide6.QtGui import QColor
 
 from bann_desktop.explain.figures.group_misses import GroupMisses
 from bann_desktop.explain.figures.misses import Agreement, Spread
-from bann_desktop.support.arrays import Floats
+from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.ui.charts.canvas import Bars, Line, Text, faint, guide, plain_dots
 from bann_desktop.ui.charts.chart import Rows, padded
 from bann_desktop.ui.charts.figure_chart import DotChart, FigureChart
 from bann_desktop.ui.theme import LOWERS, RAISES, Colors
 
 _MOST_NAMED_PERIODS, _MOST_LABELLED_PERIODS = 8, 14
+_FADED = 0.35
 
 
 class AgreementChart(DotChart[Agreement]):
@@ -94,10 +96,18 @@ class GroupMissesChart(FigureChart[GroupMisses]):
         else:
             wide, narrow = figure.typical, figure.leans
             self.value_axis.show_numbers(f"Miss in {figure.target}", style=self.numbers.for_target)
-        self.add(Bars(middles - 0.4 * widths, middles + 0.4 * widths, 0, wide, faint(self.colors.neutral, 0.5)))
         inks = (self.colors.accent,) * 2 if figure.is_yes_no else (LOWERS, RAISES)
-        for side, color in zip((figure.leans < 0, figure.leans >= 0), inks, strict=True):
-            self.add(Bars((middles - 0.2 * widths)[side], (middles + 0.2 * widths)[side], 0, narrow[side], color))
+
+        def bars(groups: Bools, reach: float, heights: Floats, color: QColor) -> Bars:
+            return Bars(
+                (middles - reach * widths)[groups], (middles + reach * widths)[groups], 0, heights[groups], color
+            )
+
+        for groups, opacity in ((~figure.is_small, 1.0), (figure.is_small, _FADED)):
+            if groups.any():
+                self.add(bars(groups, 0.4, wide, faint(self.colors.neutral, opacity / 2)))
+                for side, ink in zip((figure.leans < 0, figure.leans >= 0), inks, strict=True):
+                    self.add(bars(groups & side, 0.2, narrow, faint(ink, opacity)))
         self.add(guide(self.colors.muted, y=0))
         if figure.periods is None or len(middles) <= _MOST_LABELLED_PERIODS:
             (self._label_shares if figure.is_yes_no else self._label_misses)(figure, middles)
@@ -125,7 +135,9 @@ class GroupMissesChart(FigureChart[GroupMisses]):
     def _label_misses(self, figure: GroupMisses, middles: Floats) -> None:
         colors, numbers = self.colors, self.numbers.for_target
         beyond, before = ((1, 0), (-1, 0)) if self.canvas.sideways else ((0, -1), (0, 1))
-        for middle, typical, lean, count in zip(middles, figure.typical, figure.leans, figure.counts, strict=True):
+        places = 2 - int(np.floor(np.log10(figure.typical.max() or 1)))
+        leans = figure.leans.round(places) + 0.0  # As finely as the typical misses, and no more.
+        for middle, typical, lean, count in zip(middles, figure.typical, leans, figure.counts, strict=True):
             rows = f" ({self.numbers.count(count, 'row')})" if self.canvas.sideways else ""
             self.add(Text(middle, typical, f"±{numbers.rounded(typical)}{rows}", colors.muted, beyond))
             color = colors.lowers_text if lean < 0 else colors.raises_text

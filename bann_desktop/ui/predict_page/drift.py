@@ -45,7 +45,8 @@ class Drift(QWidget):
         view.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         view.horizontalHeader().setSectionResizeMode(_RULE, QHeaderView.ResizeMode.Stretch)
         for place in (_THEN, _NOW):
-            view.setColumnWidth(place, view.fontMetrics().horizontalAdvance("0" * 21))
+            view.setColumnWidth(place, view.fontMetrics().horizontalAdvance("0" * 17))
+        view.horizontalHeader().setSectionResizeMode(_VERDICT, QHeaderView.ResizeMode.ResizeToContents)
         view.activated.connect(self._open_rule)
         column(label(_MEANING, "muted", wrap=True), (view, 1), on=self)
         self.setContentsMargins(0, 8, 0, 0)
@@ -69,7 +70,7 @@ class Drift(QWidget):
 
 def _verdict(drift: RuleDrift) -> tuple[str, str]:
     if follows_calendar(drift.rule):
-        return "By date", "This rule reads a date, so its share is expected to change."
+        return "Moves with the date", "This rule reads a date, so its share is expected to change."
     return "⚠ Changed" if drift.warning else "", drift.warning
 
 

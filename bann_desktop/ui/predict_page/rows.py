@@ -96,7 +96,9 @@ class ScoredRows(QWidget):
             )
             for one in loaded.table
         }
-        firsts = (*(naming or loaded.table.names[:1]), names.get(scored.model.formula.target))
+        # With no ID or date, a first column that the formula does not read mostly says which row this is.
+        unread_first = [name for name in loaded.table.names[:1] if name not in names.values()]
+        firsts = (*(naming or unread_first), names.get(scored.model.formula.target))
         leading = [own.pop(name) for name in firsts if name and name in own]
         rest = [one for name, one in own.items() if self._every_column.isChecked() or name in names.values()]
         reason_tip = f"{_DECIDING_REASON if shown.decided else _REASON} {_NOT_AMOUNTS}"

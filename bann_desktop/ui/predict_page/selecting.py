@@ -22,7 +22,7 @@ from bann_desktop.ui.widgets.controls import Choice, action
 from bann_desktop.ui.widgets.copying import actions_button, copy_cells
 from bann_desktop.ui.widgets.fields import Field
 from bann_desktop.ui.widgets.layouts import STRETCH, column, row
-from bann_desktop.ui.widgets.text import label, tooltip
+from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
 _HEIGHT = 186
 _FIELD_WIDTH = 68
@@ -53,11 +53,12 @@ class Selecting(QWidget):
         self._count = self._field("Number of rows to select", self._enter_count)
         self._missed = self._field("Cost of a missed yes", lambda text: self._enter_cost(missed=text))
         self._wrong = self._field("Cost of a wrongly taken no", lambda text: self._enter_cost(wrongly_taken=text))
+        self._missing = label()
         self._controls: dict[_Way, list[QWidget]] = {
             _Way.NONE: [label("Choose a way, to rank the rows and mark those to act on.", "muted")],
             _Way.CUT_OFF: [label("at least"), self._cut_off],
             _Way.TOP: [self._count, label("rows")],
-            _Way.COSTS: [label("a missed yes:"), self._missed, label("a wrongly taken no:"), self._wrong],
+            _Way.COSTS: [self._missing, self._missed, label("taking another:"), self._wrong],
         }
         self.complaint, self.sentence = label(role="error", wrap=True), label(wrap=True)
         self.applied = label(role="muted", wrap=True)  # What it did to the scored rows.
@@ -86,6 +87,8 @@ class Selecting(QWidget):
         self._asked, way = (state, scored), _WAYS[type(decision)]
         self._way.set_options((one, one) for one in _Way if is_yes_no or one is not _Way.COSTS)
         self._way.show_value(way)
+        positive = state.require_formula().positive
+        self._missing.setText(f'missing a "{shortened(positive, 12)}":' if positive else "missing a yes:")
         self._show_controls(way)
         self.applied.setText(scored.selection if scored and decision else "")
         self.applied.setVisible(bool(self.applied.text()))

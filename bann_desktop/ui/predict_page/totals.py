@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from bann_desktop.project.report import Exhibit
 from bann_desktop.project.scoring.scored_view import ScoredView
-from bann_desktop.project.scoring.totals import Totals, TotalsBy, totals, ways_to_total
+from bann_desktop.project.scoring.totals import Totals, TotalsBy, totals, track_record, ways_to_total
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.exhibits import model_exhibit, report_action
 from bann_desktop.ui.widgets.controls import Choice
@@ -49,12 +49,15 @@ class TotalsTab(QWidget):
 
     def _add_up(self) -> None:
         self.view.show_columns([])
-        if self._shown is not None and self.isVisible():
-            scored, by = self._shown.scored, self._by.value
-            self._document.jobs.start("totals", lambda _: totals(scored, by), self._take)
+        if self._shown is not None and self._document.formula and self.isVisible():
+            scored, by, state = self._shown.scored, self._by.value, self._document.state
+            self._document.jobs.start(
+                "totals", lambda _: (totals(scored, by), track_record(state, by, scored.style)), self._take
+            )
 
-    def _take(self, found: Totals) -> None:
-        self.sentence.setText(found.sentence)
+    def _take(self, answer: tuple[Totals, str]) -> None:
+        found, record = answer
+        self.sentence.setText(f"{found.sentence} {record}".strip())
         self.view.show_columns([ShownColumn(one, words=found.words.get(one.name)) for one in found.table])
 
     def _exhibit(self) -> Exhibit:

@@ -8,7 +8,7 @@ from bann_desktop.explain.figures.groups import by_band, by_level, by_period
 from bann_desktop.explain.figures.misses import Misses, agreement, spread, worst_rows
 from bann_desktop.model.dates import DAY, Part, date_text, to_datetime, to_seconds
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.language.numbers import PLAIN
+from bann_desktop.model.language.numbers import PLAIN, Wording
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target
 from tests.explain.samples import EVERY_RULE, mixed_table
@@ -117,3 +117,10 @@ def test_no_group_is_singled_out_when_all_are_small_or_the_large_ones_do_well():
 def test_many_small_misses_one_way_that_a_few_large_ones_balance_are_no_lean():
     sentence = spread(misses_of([101, 101, 98] * 100), PLAIN).sentence
     assert sentence == "On average, predictions do not clearly run high or low."
+
+
+def test_categories_with_an_order_are_listed_in_it():
+    style = PLAIN.about({"grade": Wording(order=("Low", "Mid", "High"))}, None)
+    misses = misses_of([90, 50, 70, 99], Column.of_texts("grade", ["Low", "Mid", "High", None]))
+    figure = group_misses(misses, Grouping("grade"), style)
+    assert (figure.names, figure.typical.tolist()) == (("Low", "Mid", "High", "(blank)"), [10, 50, 30, 1])

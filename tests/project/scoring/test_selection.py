@@ -54,7 +54,7 @@ def test_costs_are_set_against_taking_none():
     selector = Selector.of(leaving(), None)
     tally = selector.counted(Costs(2, 1))
     cost, of_none = 2 * tally.missed + tally.wrongly_taken, 2 * (tally.missed + tally.caught)
-    assert f"cost {cost}, against {of_none} for taking none" in selector.reading(Costs(2, 1), PLAIN)
+    assert f"cost {cost:,}, against {of_none:,} for taking none" in selector.reading(Costs(2, 1), PLAIN)
 
 
 def test_a_number_has_no_yeses_to_count():

@@ -18,9 +18,9 @@ def frame():
     [
         (Span.DAY, "D", "2023-11-20"),
         (Span.WEEK, "W", "week of 2023-11-20"),
-        (Span.MONTH, "M", "2023-11"),
-        (Span.QUARTER, "Q", "2023 Q4"),
-        (Span.YEAR, "Y", "2023"),
+        (Span.MONTH, "M", "2023-11 (from 2023-11-20)"),
+        (Span.QUARTER, "Q", "2023 Q4 (from 2023-11-20)"),
+        (Span.YEAR, "Y", "2023 (from 2023-11-20)"),
     ],
 )
 def test_totals_by_period_agree_with_pandas(frame, span, code, first):
@@ -29,7 +29,7 @@ def test_totals_by_period_agree_with_pandas(frame, span, code, first):
     expected = frame.assign(Predicted=scored.predictions).groupby(frame.Sold.dt.to_period(code))
     assert table["Predicted total"].values == pytest.approx([*expected.Predicted.sum(), scored.predictions.sum()])
     assert table["Actual total"].values[:-1] == pytest.approx(expected.Price.sum().to_numpy())
-    assert table["By Sold"].cell(0) == first
+    assert table[span.capitalize()].cell(0) == first
 
 
 def test_every_group_is_listed_and_blanks_have_their_own(frame):
@@ -48,3 +48,17 @@ def test_rates_are_never_added_up():
     table = totals(score(claiming(), {"Age": [20, 40], "Town": ["A", "A"]}), TotalsBy("Town")).table
     assert table.names == ("By Town", "Rows", "Average prediction")
     assert table["Average prediction"].values == pytest.approx([0.3, 0.3])
+
+
+@pytest.mark.parametrize(
+    ("first", "step", "count", "names"),
+    [
+        ("2024-01-01", "D", 100, ("2024 Q1", "2024 Q2 (to 2024-04-09)")),
+        ("2024-01-01", "MS", 6, ("2024 Q1", "2024 Q2")),
+        ("2024-01-31", "ME", 6, ("2024 Q1", "2024 Q2")),
+        ("2024-02-01", "MS", 4, ("2024 Q1 (from 2024-02-01)", "2024 Q2 (to 2024-05-01)")),
+    ],
+)
+def test_only_a_period_that_the_rows_do_not_fill_is_marked(first, step, count, names):
+    scored = score(priced(), prices(count, 0).assign(Sold=pd.date_range(first, periods=count, freq=step)))
+    assert totals(scored, TotalsBy("Sold", Span.QUARTER)).table["Quarter"].levels[:-1] == names

@@ -7,10 +7,11 @@ from enum import StrEnum
 import numpy as np
 
 from bann_desktop.explain.figures.figure import Figure
-from bann_desktop.explain.figures.groups import Groups, Span, by_period
+from bann_desktop.explain.figures.groups import Groups, Span, by_period, later_rows_note, with_parts_marked
 from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import listed
 from bann_desktop.model.table import Column
 from bann_desktop.support.arrays import Bools, Floats, Ints
 
@@ -61,7 +62,8 @@ def over_time(misses: Misses, question: TimeQuestion, held_out: Mapping[str, Int
     undated = int(np.count_nonzero(whole.blank[misses.rows]))
     misses = misses.among(~whole.blank[misses.rows])
     dates = whole.take(misses.rows)
-    groups = by_period(dates, question.span)
+    whole_periods = by_period(dates, question.span)
+    groups = with_parts_marked(whole_periods, dates)
     assert groups.periods is not None
     actual, predicted = (
         _by_period(groups, side, misses.weights, question) for side in (misses.actual, misses.predicted)
@@ -76,7 +78,9 @@ def over_time(misses: Misses, question: TimeQuestion, held_out: Mapping[str, Int
     if not judged.any():
         judged = ~judged
     sentence = f"{where}, {_reading(actual[judged], predicted[judged], year_before[judged], question, is_share, style)}"
-    caption = misses.scope(style)
+    caption = misses.scope(style) + (later_rows_note(dates, whole) if members else "")
+    if parts := [name for name, plain in zip(groups.names, whole_periods.names, strict=True) if name != plain]:
+        caption += f" Only a part of its {question.span}: {listed(parts)}."
     if undated:
         caption += f" Left out for having no date: {style.count(undated, 'row')}."
     if not members:
