@@ -32,8 +32,8 @@ def stack(sets: Sequence[Bits], rows: int) -> Bits:
 
 def sizes(sets: Bits) -> Floats:
     # A product with ones is the quickest sum of short rows, and single precision counts exactly up to 2**24.
-    exact = np.float32 if sets.shape[-1] <= 2**24 // 64 else np.float64
-    words = np.bitwise_count(sets).reshape(-1, sets.shape[-1]).astype(exact)
+    exact: type[np.floating] = np.float32 if sets.shape[-1] <= 2**24 // 64 else np.float64
+    words: NDArray[np.floating] = np.bitwise_count(sets).reshape(-1, sets.shape[-1]).astype(exact)
     counts: Floats = (words @ _ones(sets.shape[-1], exact)).astype(np.float64)
     return counts.reshape(sets.shape[:-1])
 

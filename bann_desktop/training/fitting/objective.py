@@ -12,11 +12,12 @@ import numpy as np
 from bann_desktop.model.formula import Formula
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.training.fitting.bitsets import overlaps
-from bann_desktop.training.fitting.quadratic import Bounds, Quadratic
+from bann_desktop.training.fitting.quadratic import Bounds, Quadratic, inverse_of
 from bann_desktop.training.fitting.rows import Activity, Held, Rows
 
 _RIDGE, _RIDGE_PER_RULE = 10.0, 3.0  # In rows, if the rules explain nothing.
 _FINITE = 0.02  # Of one event. So weak a penalty moves no ordinary amount, and stops a perfect split's.
+_SURE = 6.0  # Standard errors from zero at which an amount gets half the ridge.
 _MOST_STEPS = 100
 _LONGEST_STEP = 5.0  # Far from the answer the quadratic is a poor guide.
 
@@ -43,8 +44,15 @@ class Objective:
     def penalties(self, near: Quadratic, picked: Bools, bounds: Bounds) -> tuple[Floats, Floats]:
         """For each coordinate: the least penalty, and what is added for a rule that was picked from many."""
         least = np.append(0.0, np.full(len(picked), self._least_penalty))
-        unexplained = near.at(near.lowest(least, bounds)) / self.flat_loss if self.flat_loss > 0 else 0.0
-        return least, np.append(0.0, picked * ridge_rows(len(picked), unexplained) * self._row_information)
+        if not picked.any() or not self.flat_loss:
+            return least, np.zeros(len(least))
+        unshrunk = near.lowest(least, bounds)
+        unexplained = max(near.at(unshrunk) / self.flat_loss, 0.0)
+        # An amount that stands far clear of its noise was not picked by luck, and is spared.
+        noise = self._flat_dispersion * unexplained * inverse_of(near.system(least)).diagonal()
+        with np.errstate(all="ignore"):
+            doubt = np.nan_to_num(1 / (1 + (unshrunk**2 / (_SURE**2 * noise)) ** 2))
+        return least, np.append(False, picked) * doubt * ridge_rows(len(picked), unexplained) * self._row_information
 
     def near_lowest(
         self, activities: Sequence[Activity], picked: Bools, bounds: Bounds, close: float, first: Floats | None = None
@@ -72,6 +80,13 @@ class Objective:
             else:
                 break
         return near
+
+    @cached_property
+    def _flat_dispersion(self) -> float:
+        """What turns the inverse of the curvature into the amounts' variances, if the rules explain nothing."""
+        residuals = self.rows.actual - (self._offset if self.scale.is_linear else 0)
+        variance = self.rows.mean((residuals - self.rows.mean(residuals)) ** 2)
+        return self._row_weight * variance / (float(self.scale.curvature(np.array(self.rows.average))) or 1)
 
     @cached_property
     def _least_penalty(self) -> float:

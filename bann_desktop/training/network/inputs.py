@@ -59,8 +59,8 @@ class Ordered:
         """Zero for a blank."""
         tamed = self._tamed(self.values)
         if not self.has_blanks:
-            return (tamed - tamed.mean()) / self.spread
-        return np.nan_to_num((tamed - np.nanmean(tamed)) / self.spread)
+            return (tamed - float(tamed.mean())) / self.spread
+        return np.nan_to_num((tamed - float(np.nanmean(tamed))) / self.spread)
 
 
 class Levelled:

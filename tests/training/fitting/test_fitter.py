@@ -83,6 +83,14 @@ def test_only_picked_rules_are_shrunk_however_small_the_weights(scale):
 
 
 @every_scale
+def test_a_sure_rule_is_hardly_shrunk(scale):
+    table, formula = mixed(300), unfitted(replace(TRUTH, rules=TRUTH.rules[:1]), scale)
+    target = drawn(3.0 * (table["a"].values > 40) - 1.5, scale)
+    written, picked = (refit(formula, table, target, picked=shapes) for shapes in ((), [TRUTH.rules[0].shape]))
+    assert picked.rules[0].effect == pytest.approx(written.rules[0].effect, rel=0.025)
+
+
+@every_scale
 def test_locked_and_switched_off_rules_are_spared_and_the_rest_make_up(scale):
     target = drawn(TRUTH.score(TABLE), scale)
     best = refit(unfitted(TRUTH, scale), TABLE, target)
