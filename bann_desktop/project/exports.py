@@ -114,6 +114,8 @@ def _write_workbook(
         findings = model_findings(model, sources)
     else:
         findings = project_findings(analysis.state, analysis.state.setup.style(PLAIN), progress.unreported())
+        if data is None:
+            findings = replace(findings, rows_note=" ".join(notes))
     write_workbook(model, sources, findings, path, progress=progress)
     return tuple(notes)
 

@@ -123,6 +123,7 @@ def test_a_long_project_gives_its_first_rows_and_says_so(tmp_path, monkeypatch):
     (remark,) = export_model(shop_model(), shop_analysis(), tmp_path / "model.xlsx")
     first = read_table(source_of([NAMES, *shop_rows(10, seed=0)])).table
     assert "first 10 of 4,000 rows" in remark
+    assert remark in [row[0] for row in openpyxl.load_workbook(tmp_path / "model.xlsx")["Accuracy"].values]
     assert [row[6] for row in sheet_rows(tmp_path / "model.xlsx")[1:]] == shop_model().formula.predict(first).tolist()
 
 

@@ -173,6 +173,10 @@ def recalculated(books):
     return {name: columns_of(book) for name, book in books.items()}
 
 
+def answer_of(book):
+    return next(value for label, value in book["Calculator"].values if str(label).startswith("Prediction: "))
+
+
 def by_label(sheet):
     return {label: value for label, value, *_ in sheet.values}
 
@@ -191,7 +195,7 @@ def test_slopes_trends_and_calculated_columns_agree_on_every_scale(recalculated,
     formula = ON_EACH_SCALE[scale]
     expected = formula.predict(formula.completed(TABLE))
     assert recalculated[scale]["prediction"] == pytest.approx(expected, rel=1e-9)
-    assert by_label(books[scale]["Calculator"])["prediction"] == pytest.approx(expected[0], rel=1e-9)
+    assert answer_of(books[scale]) == pytest.approx(expected[0], rel=1e-9)
 
 
 def test_random_calculated_columns_have_the_apps_values(recalculated):
@@ -242,7 +246,7 @@ def test_the_miss_of_a_yes_no_formula_however_the_answer_is_coded(recalculated):
 
 
 def test_the_calculator_scores_its_own_case_and_the_summary_follows_the_misses(books, recalculated):
-    assert by_label(books["calculator"]["Calculator"])["prediction"] == 24
+    assert answer_of(books["calculator"]) == 24
     assert recalculated["calculator"]["miss"] == [2, None, -4]
     summary = by_label(books["calculator"]["Accuracy"])
     assert (summary["Average size of the miss"], summary["Average miss (+ is too high)"]) == (3, -1)

@@ -34,7 +34,7 @@ def sql_text(model: ScoringModel, table: str = "data", dialect: str = "sqlite", 
     if dialect not in DIALECTS:
         raise UserError(f'There is no SQL dialect called "{dialect}". Choose {listed(list(DIALECTS), "or")}.')
     formula, engine = model.formula, DIALECTS[dialect]
-    query = _Query(engine, table, [*taken, *sources_with_exposure(formula), formula.target])
+    query = _Query(engine, table, [*taken, *sources_with_exposure(formula), formula.target], _notes(model, engine))
     calculated: dict[str, str] = {}
     values = Values(model, engine, calculated)
     for number, definition in enumerate(definitions_with_exposure(formula), 1):
@@ -50,18 +50,18 @@ def sql_text(model: ScoringModel, table: str = "data", dialect: str = "sqlite", 
     if model.decision is not None:
         query.next_step()
         _add_decision(query, model.decision, formula, f"t.{prediction}")
-    text = query.text(_notes(model, engine))
+    text = query.text()
     if "\0" in text:
         raise UserError("A name or a category in this formula has a NUL character, which SQL cannot hold.")
     return text
 
 
 class _Query:
-    def __init__(self, engine: Dialect, table: str, taken: list[str]) -> None:
+    def __init__(self, engine: Dialect, table: str, taken: list[str], notes: Iterable[str]) -> None:
         self.engine, self.row_order = engine, ""
         self._table_parts = _table_parts(table)
         self._source = ".".join(map(engine.name, self._table_parts))
-        self._taken = taken
+        self._taken, self._notes = taken, [*filter(None, notes)]
         self._steps: list[str] = []
         self._added: list[str] = []
 
@@ -79,12 +79,12 @@ class _Query:
         self._steps.append(f"{name} AS (\n{self._select()}{ending}\n)")
         self._source, self._added = name, []
 
-    def text(self, notes: Iterable[str]) -> str:
+    def text(self) -> str:
         steps = "WITH " + ",\n".join(self._steps) + "\n" if self._steps else ""
-        select = self._select("".join(f"-- {note}\n  " for note in notes if note))
-        return steps + select + (f"\nORDER BY t.{self.row_order}\n" if self.row_order else "\n")
+        return steps + self._select() + (f"\nORDER BY t.{self.row_order}\n" if self.row_order else "\n")
 
-    def _select(self, comments: str = "") -> str:
+    def _select(self) -> str:
+        comments = "" if self._steps else "".join(f"-- {note}\n  " for note in self._notes)
         return f"SELECT\n  {comments}" + ",\n  ".join(["t.*", *self._added]) + f"\nFROM {self._source} AS t"
 
 

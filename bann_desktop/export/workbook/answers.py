@@ -12,7 +12,7 @@ from bann_desktop.export.workbook.steps import Role, Slot, numbers
 from bann_desktop.export.workbook.tidying import significant
 from bann_desktop.model.calculated.definitions import SIGNIFICANT_DIGITS
 from bann_desktop.model.decimals import decimal_places
-from bann_desktop.model.language.words import shape_words
+from bann_desktop.model.language.words import shape_words, target_words
 from bann_desktop.model.lines import Rule
 from bann_desktop.model.ranking import ranks
 from bann_desktop.model.scale import ODDS, PERCENT, POINTS_TO_DOUBLE
@@ -20,7 +20,6 @@ from bann_desktop.model.scoring.decision import Costs, CutOff, Top, decision_wor
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Floats
 
-_LONGEST_HEADING = 150
 _LONGEST_FORMULA = 6_000  # Excel takes 8,192 characters, and the cells' addresses need room.
 _MOST_LEVELS_CHECKED = 200
 _TEXT_AMONG_NUMBERS = "unreadable cell"
@@ -121,7 +120,7 @@ class Answers:
 
         if texts or unknown:
             look = {**LEFT, "font_color": "#9C0006"}
-            self._steps.add(Role.CHECK, "check", formula, messages, look)
+            self._steps.add(Role.CHECK, "check", formula, messages, look, "Problems with the inputs, if any")
 
     @property
     def _is_blank_a_no(self) -> bool:
@@ -137,8 +136,6 @@ class Answers:
 
     def _add_rule(self, number: int, rule: Rule, formula: str) -> Slot:
         heading = f"Rule {number}: {rule.name or shape_words(rule.shape, self._style)}"
-        if len(heading) > _LONGEST_HEADING:
-            heading = heading[:_LONGEST_HEADING] + "…"
         if rule.scale is PERCENT:
             look = {"num_format": '[=1]"·";"× "0.000'}
         else:
@@ -157,16 +154,15 @@ class Answers:
                 return sum((_gives(rule, table) for rule in formula.active_rules), np.full(table.rows, formula.start))
 
             places = 1 if any(rule.slope for rule in formula.active_rules) else formula.places
-            points = self._answer("points", total, points_of, number_look(places))
+            points = self._answer("points", total, points_of, number_look(places), "Total points")
             total = f"1/(1+2^MIN(-{points}/{POINTS_TO_DOUBLE},1000))"
         if self._exposure is not None:
-            rate, units = (
-                self._answer("rate", total, formula.predict, number_look(self._rate_places)),
-                self._tidied.of(self._exposure),
-            )
+            rate = self._answer("rate", total, formula.predict, number_look(self._rate_places), target_words(formula))
+            units = self._tidied.of(self._exposure)
             total = f'IF(AND({units}<>"",{units}>=0),{rate}*{units},"")'
         look = CHANCE if formula.scale is ODDS else number_look(self._places)
-        return self._answer("prediction", total, self.predictions, {**look, **BOLD})
+        label = f"Prediction: {formula.target if self._exposure else target_words(formula)}"
+        return self._answer("prediction", total, self.predictions, {**look, **BOLD}, label)
 
     def _add_selected(self, formula: str) -> None:
         def chosen(table: Table) -> Floats:
@@ -174,14 +170,14 @@ class Answers:
             predictions = self.predictions(table)
             return (selected(self._model.decision, predictions) & ~np.isnan(predictions)).astype(np.float64)
 
-        self._answer("selected", formula, chosen, BOLD)
+        self._answer("selected", formula, chosen, BOLD, "Selected (1 is yes, 0 is no)")
 
     def _ranks(self, table: Table) -> Floats:
         predictions = self.predictions(table)
         return np.where(np.isnan(predictions), np.nan, ranks(predictions))
 
-    def _answer(self, name: str, formula: str, values: Callable[[Table], Floats], look: Look) -> Slot:
-        return self._steps.add(Role.ANSWER, name, formula, numbers(values), look)
+    def _answer(self, name: str, formula: str, values: Callable[[Table], Floats], look: Look, label: str = "") -> Slot:
+        return self._steps.add(Role.ANSWER, name, formula, numbers(values), look, label)
 
 
 def _gives(rule: Rule, table: Table) -> Floats:

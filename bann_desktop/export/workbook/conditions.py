@@ -25,7 +25,7 @@ from bann_desktop.model.conditions import (
 )
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.model.language.words import rule_words, sign_words, terms_words
+from bann_desktop.model.language.words import condition_words, rule_words, sign_words, terms_words
 from bann_desktop.model.lines import Rule
 from bann_desktop.model.scale import PERCENT
 from bann_desktop.model.slopes import Slope
@@ -48,10 +48,10 @@ class RuleWriter:
             clauses.append(f'{self.tidied.of(rule.slope.column)}<>""')
             distance = self._distance(rule.slope)
             value += f"^({distance})" if rule.scale is PERCENT else f"*{distance}"
-        clauses += self._clauses(rule.condition)
+        clauses += self._clauses(rule.condition, is_alone=len(rule.shape.parts) == 1)
         return f"IF({_all(clauses)},{value},{rule.scale.neutral:g})"
 
-    def _clauses(self, condition: Condition) -> list[str]:
+    def _clauses(self, condition: Condition, *, is_alone: bool = False) -> list[str]:
         """Each must be true."""
         match condition:
             case Threshold(column, value=value, is_date=is_date):
@@ -64,7 +64,12 @@ class RuleWriter:
             case Between():
                 return [clause for bound in condition.bounds for clause in self._clauses(bound)]
             case OneOf():
-                return self._category(condition)
+                clauses = self._category(condition)
+                if is_alone:
+                    return clauses
+                # Beside other parts it would make a long formula, so it gets a column of its own.
+                words, passes = condition_words(condition, self.style), numbers(condition.holds)
+                return [f"{self.tidied.steps.add(Role.WORKING, words, f'IF({_all(clauses)},1,0)', passes)}=1"]
             case Blank(column, negated):
                 self.sheet.line(column, "is not blank" if negated else "is blank")
                 return [f'{self.tidied.of(column)}{"<>" if negated else "="}""']

@@ -9,6 +9,7 @@ from xlsxwriter.utility import xl_range_abs
 
 from bann_desktop.explain.card.bands import Card, Tally
 from bann_desktop.explain.card.cells import Heading, Ranges, band_cells, headings, start_cells
+from bann_desktop.export.printed_card import how_to_read, printed_bands
 from bann_desktop.export.sheets import HEADER, Book, Look, Sheet, width_for
 from bann_desktop.export.workbook.looks import (
     BOLD,
@@ -44,6 +45,7 @@ class Findings:
     headline: str = ""
     scores: Sequence[tuple[str, Errors]] = ()  # Each with the name of what it judges.
     style: NumberStyle = PLAIN
+    rows_note: str = ""  # Which rows the workbook holds, if it is not all of them.
 
 
 def write_card(book: Book, sheet: Sheet, findings: Findings) -> None:
@@ -52,7 +54,7 @@ def write_card(book: Book, sheet: Sheet, findings: Findings) -> None:
     if not card.overall.rows:
         shown = shown[: shown.index(Heading.ROWS)]
     sentences = (
-        "Begin at the start, and in each block take the band that the case falls in.",
+        how_to_read(card),
         findings.card_note,
         "This is the formula as exported. It does not follow changes on the Rules sheet.",
     )
@@ -60,7 +62,8 @@ def write_card(book: Book, sheet: Sheet, findings: Findings) -> None:
     page = Page(book, sheet, widths, f"The card for {target_words(card.formula)}", sentences)
     sheet.set_landscape()
     page.head([(heading, LEFT if heading in _WIDTHS else RIGHT) for heading in shown])
-    sheet.repeat_rows(page.row)
+    if not card.chances:
+        sheet.repeat_rows(page.row)
 
     def write_band(words: Mapping[Heading, str], figures: Mapping[Heading, tuple[float | None, Look]]) -> None:
         page.next_line(RULED_ABOVE)
@@ -73,8 +76,8 @@ def write_card(book: Book, sheet: Sheet, findings: Findings) -> None:
     write_band(start_cells(card, style), _tally_figures(card, card.overall))
     for block in card.blocks:
         page.next_line({**SHADED, **RULED_ABOVE})
-        page.put(0, block.title, BOLD)
-        for band in block.bands:
+        page.put(0, block.heading, BOLD)
+        for band in printed_bands(card, block):
             relativity = {Heading.RELATIVITY: (card.formula.scale.amount(band.net.effect), number_look(3))}
             write_band(
                 band_cells(card, block, band, style, findings.ranges), _tally_figures(card, band.tally) | relativity
@@ -119,6 +122,7 @@ def write_accuracy(book: Book, sheet: Sheet, findings: Findings, live: tuple[str
                 page.put(column, figure, figures[0][heading][1])
     if live is not None:
         _write_live_misses(page, *live)
+        page.say(findings.rows_note, look=MUTED)
         if exposure := findings.card.formula.exposure:
             page.say(f"These misses are of each row's total. Those above are of the rate per {exposure}.", look=MUTED)
 

@@ -6,6 +6,7 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from bann_desktop.export.sheets import DATE, DATE_AND_TIME, MOST_COLUMNS, Book, Look, Sheet, day_number
 from bann_desktop.export.workbook.looks import BOLD, EDITABLE, LEFT, MUTED, RIGHT, RULED_ABOVE, TEXT, Page, number_look
+from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import decimal_places
 from bann_desktop.model.formula import Formula
@@ -28,19 +29,21 @@ _HOW_RULES_COMBINE = {
 
 
 class RulesSheet:
-    """Written a line at a time. Each method that writes a blue cell returns the reference to it."""
+    """Written a line at a time. Each method that writes a yellow cell returns the reference to it."""
 
     def __init__(self, book: Book, sheet: Sheet, formula: Formula) -> None:
         sentences = (
             _HOW_RULES_COMBINE[formula.scale],
             "To score new rows, type or paste them on the Predictions sheet, and fill its shaded columns down.",
-            'Change a blue cell here and the predictions follow. A blank cell fails every test except "is blank".',
+            'Change a yellow cell here and the predictions follow. A blank cell fails every test except "is blank".',
         )
         self._page = page = Page(book, sheet, _WIDTHS, f"The formula for {target_words(formula)}", sentences)
         self._formula = formula
         self._is_line_used = False
         sheet.set_landscape()
         sheet.set_column(len(_WIDTHS), MOST_COLUMNS - 1, _WIDTHS[_VALUE])
+        if not any(rule.shape.kind is RuleKind.SUM for rule in formula.active_rules):
+            sheet.set_column(_WEIGHT, _WEIGHT, _WIDTHS[_WEIGHT], None, {"hidden": True})
         names = ("Rule", _AMOUNT_NAMES[formula.scale], "In words (as exported)", "Weight", "Column", "Test", "Value")
         page.head([(name, RIGHT if column in (_AMOUNT, _WEIGHT) else LEFT) for column, name in enumerate(names)])
 
@@ -85,4 +88,4 @@ class RulesSheet:
         for column, value in enumerate(values, first):
             self._page.put(column, value, EDITABLE, *looks)
         ends = dict.fromkeys((first, first + len(values) - 1))
-        return f"{NAME}!" + ":".join(xl_rowcol_to_cell(self._page.row, end, True, True) for end in ends)
+        return f"{NAME}!" + ":".join(xl_rowcol_to_cell(self._page.row, end, row_abs=True) for end in ends)

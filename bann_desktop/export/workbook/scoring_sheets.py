@@ -34,6 +34,7 @@ from bann_desktop.support.progress import Progress
 PREDICTIONS, CALCULATOR = "Predictions", "Calculator"
 _ROW = "{row}"  # Stands for the row's number.
 _ROWS_MEASURED = 200
+_COLUMNS_IN_VIEW = 7  # Of the data, to the left of the predictions.
 _NARROWEST_STEP, _WORDY_WIDTH = 16, 23  # The second is for a column whose heading is a phrase.
 _TALLEST_HEADER = 95
 
@@ -81,6 +82,9 @@ def write_predictions(
     columns = [_data_column(column, tidied) for column in sources]
     columns += [_step_column(step, step.placed(places), tidied.table, sources.names) for step in steps]
     _write_header(book, sheet, columns)
+    # A wide table opens scrolled to its predictions, with its first column kept in view.
+    hidden = len(sources.names) - _COLUMNS_IN_VIEW
+    sheet.freeze_panes(*((1, 1, 1, hidden + 1) if hidden > 0 else (1, 0)))
     formats = [book.format(column.look) for column in columns]
     cells = blocks([column.cells for column in columns], sources.rows, progress)
     for row, values in enumerate(chain.from_iterable(zip(*block, strict=True) for block in cells), 1):
@@ -94,7 +98,7 @@ def write_predictions(
 
 def write_calculator(book: Book, sheet: Sheet, tidied: Tidied, lists: Mapping[str, str]) -> None:
     """It starts with the first row's values, so that the two sheets can be checked against each other."""
-    sentences = ["Type or choose a value in each blue cell. An empty cell counts as a blank."]
+    sentences = ["Type or choose a value in each yellow cell. An empty cell counts as a blank."]
     page = Page(book, sheet, (62, 26), f"{target_words(tidied.model.formula)}, for one case", sentences)
     case = tidied.table.take(np.arange(min(tidied.table.rows, 1)))
     steps, places = tidied.steps, {}
@@ -121,7 +125,7 @@ def write_calculator(book: Book, sheet: Sheet, tidied: Tidied, lists: Mapping[st
         page.head([(heading, {**header, **LEFT}), ("", header)])
         for step in chosen:
             page.next_line({**RULED_ABOVE, **_BODIES[step.role]})
-            page.put_words(0, step.heading, {"bold": step.look.get("bold", False)})
+            page.put_words(0, step.label, {"bold": step.look.get("bold", False)})
             result = next(iter(step.results(case)), "")
             page.put_formula(1, step.placed(places), result, step.look, {"align": "right", "indent": 0})
 
@@ -132,7 +136,6 @@ def _in_column(letter: str) -> Place:
 
 def _write_header(book: Book, sheet: Sheet, columns: list[_SheetColumn]) -> None:
     sheet.set_row(0, min(max(height_for(column.heading, column.width) for column in columns) + 4, _TALLEST_HEADER))
-    sheet.freeze_panes(1, 0)
     sheet.set_landscape()
     sheet.repeat_rows(0)
     for index, column in enumerate(columns):

@@ -11,9 +11,11 @@ from enum import Enum, auto
 from bann_desktop.export.sheets import Look
 from bann_desktop.export.typed import cells_of
 from bann_desktop.model.table import Column, Table
-from bann_desktop.support.arrays import Floats
+from bann_desktop.support.arrays import Bools, Floats
 
 Result = Callable[[Table], Column]  # What a step comes to, given the rows with their calculated columns.
+
+_LONGEST_HEADING = 150
 
 
 class Role(Enum):
@@ -63,6 +65,7 @@ class Step:
     formula: str
     result: Result
     look: Look
+    label: str  # For the calculator, which has room for more than a heading.
 
     def placed(self, places: Mapping[Slot, Place]) -> str:
         return self.formula.format(*(places.get(Slot(number)) for number in range(self.slot.number + 1)))
@@ -82,8 +85,11 @@ class Steps:
     def input(self, column: str) -> Slot:
         return self.inputs.setdefault(column, self._next_slot())
 
-    def add(self, role: Role, heading: str, formula: str, result: Result, look: Look | None = None) -> Slot:
-        self.steps.append(Step(self._next_slot(), role, heading, formula, result, look or {}))
+    def add(
+        self, role: Role, heading: str, formula: str, result: Result, look: Look | None = None, label: str = ""
+    ) -> Slot:
+        heading = heading if len(heading) <= _LONGEST_HEADING else heading[:_LONGEST_HEADING] + "…"
+        self.steps.append(Step(self._next_slot(), role, heading, formula, result, look or {}, label or heading))
         return self.steps[-1].slot
 
     def in_order(self) -> list[Step]:
@@ -93,5 +99,5 @@ class Steps:
         return Slot(len(self.inputs) + len(self.steps))
 
 
-def numbers(values: Callable[[Table], Floats]) -> Result:
+def numbers(values: Callable[[Table], Floats | Bools]) -> Result:
     return lambda table: Column.of_numbers("", values(table) + 0.0)  # Adding zero turns -0 into 0.

@@ -6,11 +6,12 @@ from datetime import date
 
 from bann_desktop.explain.card import cells
 from bann_desktop.explain.figures.ranking import Ranking
+from bann_desktop.export.printed_card import how_to_read, printed_bands
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import MINUS, NumberStyle
 from bann_desktop.model.language.words import amount_words, listed, start_words, target_words, words_after_amount
 from bann_desktop.model.limits import broken_limits
-from bann_desktop.model.scale import ADD, ODDS, PERCENT
+from bann_desktop.model.scale import ADD, ODDS
 from bann_desktop.model.scoring.decision import decision_words
 from bann_desktop.project.report import ReportChoices
 from bann_desktop.project.report_findings import Results
@@ -21,11 +22,6 @@ from bann_desktop.project.verdicts.limits import breach_sentence
 from bann_desktop.ui.report.blocks import Block, Heading, Listing, Paragraph, Voice
 
 _CURRENCY_SIGNS = frozenset("$€£¥₹₩")
-_HOW_TO_READ = {
-    ADD: "Take the start, find the band that fits in each block, and add up their effects.",
-    PERCENT: "Take the start, find the band that fits in each block, and apply their percentages one after another.",
-    ODDS: "Take the start, find the band that fits in each block, and add up their points. The total gives the chance.",
-}
 _WORDY_HEADINGS = (cells.Heading.BAND, cells.Heading.EFFECT)
 
 
@@ -107,14 +103,15 @@ def card(results: Results, choices: ReportChoices, style: NumberStyle) -> Iterat
     lines, starts = [("", cells.start_cells(rates, style))], [0]
     for block in rates.blocks:
         starts.append(len(lines))
-        bands = [band for band in block.bands if band.tally.rows or band.step.effect or band.rate]
-        for place, band in enumerate(bands):
-            lines.append(("" if place else block.title, cells.band_cells(rates, block, band, style, ranges)))
+        for place, band in enumerate(printed_bands(rates, block)):
+            lines.append(("" if place else block.heading, cells.band_cells(rates, block, band, style, ranges)))
     in_units = {cells.Heading.ACTUAL, cells.Heading.PREDICTED, cells.Heading.EXPECTED}
     in_units |= {cells.Heading.EFFECT} if formula.scale is ADD else set()
     yield Heading("The card")
-    together = [f"Under “{block.title}”, take every line that fits." for block in rates.blocks if block.subject is None]
-    yield Paragraph(" ".join([_HOW_TO_READ[formula.scale], *together]), introduces=True)
+    yield Paragraph(how_to_read(rates), introduces=True)
+    if rates.chances:
+        points, chances = zip(*cells.chance_cells(rates, style), strict=True)
+        yield Listing(["Total points", *points], [["Chance", *chances]], numeric=range(1, len(points) + 1))
     yield Listing(
         ["Column", *(f"{heading} ({units})" if units and heading in in_units else heading for heading in shown)],
         [[name, *(line.get(heading, "") for heading in shown)] for name, line in lines],
@@ -122,10 +119,7 @@ def card(results: Results, choices: ReportChoices, style: NumberStyle) -> Iterat
         strong_rows=[0],
         group_starts=starts,
     )
-    if rates.chances:
-        points, chances = zip(*cells.chance_cells(rates, style), strict=True)
-        yield Listing(["Total points", *points], [["Chance", *chances]], numeric=range(1, len(points) + 1))
-    yield Paragraph(f"Whatever is not listed, such as a blank, has no effect. {results.card.notes}", Voice.SMALL)
+    yield Paragraph(results.card.notes, Voice.SMALL)
 
 
 def rules(results: Results, certainty: Certainty, style: NumberStyle) -> Iterator[Block]:
@@ -146,7 +140,7 @@ def rules(results: Results, certainty: Certainty, style: NumberStyle) -> Iterato
         lines = [[*line, share] for line, share in zip(lines, ["", *shares], strict=True)]
         note += f" Found again is the share of {len(state.retrainings)} retrainings with much the same rule."
     if any(found and found.includes_no_effect for found in ranges.values()):
-        note += f" {cells.DOUBT} marks an amount that could be zero."
+        note += f" {cells.DOUBT_NOTE}"
     yield Heading("The rules")
     yield Listing(headings, lines, numeric=(1, 3, 4, 5), strong_rows=[0])
     yield Paragraph(note, Voice.SMALL)

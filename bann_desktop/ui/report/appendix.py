@@ -1,7 +1,8 @@
 """The report's last part: what a reviewer needs to repeat the analysis, and every step that was taken."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from bann_desktop.model.names import unused_name
 from bann_desktop.model.scale import ADD, ODDS, PERCENT
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Column, Kind, Table
-from bann_desktop.project.analysis import Analysis
+from bann_desktop.project.analysis import Analysis, Entry
 from bann_desktop.project.overview import split_words
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.shaping.account import account, choices_in_words
@@ -73,7 +74,7 @@ def for_a_reviewer(analysis: Analysis, style: NumberStyle, progress: Progress) -
 
 def history(analysis: Analysis, style: NumberStyle) -> Iterator[Block]:
     lines = []
-    for entry in analysis.measured().done:
+    for entry in _without_passing_decisions(analysis.measured().done):
         figure = change = affected = ""
         if effect := entry.effect:
             figure = figure_words(effect.measure, effect.figure, style)
@@ -83,8 +84,24 @@ def history(analysis: Analysis, style: NumberStyle) -> Iterator[Block]:
     yield Heading("How the formula came to be")
     setup = analysis.state.setup
     measure = Measure.of(setup.require_target())
-    yield Listing(("Step", measure.capitalize(), "Change", "Rows affected"), lines, numeric=(1, 2, 3))
+    headings = ("Step", measure.capitalize(), "Change", "Rows affected")
+    filled = [column for column in range(len(headings)) if any(line[column] for line in lines)]
+    cells = [[line[column] for column in filled] for line in (headings, *lines)]
+    yield Listing(cells[0], cells[1:], numeric=range(1, len(filled)))
     yield Paragraph(f"In this list, the {measure} is that of the {setup.judging_name} rows.", Voice.SMALL)
+
+
+def _without_passing_decisions(entries: Sequence[Entry]) -> list[Entry]:
+    """Of several tries at a cut-off in a row, only the last is told, and any with a note."""
+    decides = [
+        False,
+        *(
+            new.state.decision != old.state.decision and new.state.formula == old.state.formula
+            for old, new in pairwise(entries)
+        ),
+    ]
+    passing = [this and following for this, following in pairwise([*decides, False])]
+    return [entry for entry, is_passing in zip(entries, passing, strict=True) if entry.note or not is_passing]
 
 
 def _rows(setup: Setup, style: NumberStyle) -> Iterator[Block]:
@@ -172,7 +189,9 @@ def _blanks_and_new_categories(formula: Formula, table: Table, style: NumberStyl
         else:
             lines.append((column.name, outcome(Column(column.name, column.kind, np.array([np.nan]))), ""))
     lines = [line for line in lines if any(line[1:])]
-    summary = "These are the columns where a rule then applies:" if lines else "In this formula, no rule then applies."
+    summary = (
+        "These are the columns where a rule then applies:" if lines else "So neither has any effect in this formula."
+    )
     calculated = " A calculated column is blank if a column in it is, or if it divides by zero."
     yield Paragraph(
         'A blank fails every test except "is blank", and adds nothing to a slope. A category that training never saw '

@@ -32,6 +32,7 @@ from bann_desktop.ui.report.blocks import Block, Heading, Listing, Paragraph, Pl
 _WORST_ROWS = 5
 _CHART_HEIGHT = 230
 _LISTED_DIGITS = 4
+_ACTUAL_DIGITS = 10  # A reader may look the value up in the file, unless it is a rate.
 _COLUMNS_LISTED = 2  # The formula's first, beside each of the worst rows.
 _WHICH_ROWS = "This report leads with the test rows. The app shows the validation rows while a formula is edited."
 
@@ -39,11 +40,13 @@ _WHICH_ROWS = "This report leads with the test rows. The app shows the validatio
 def what_matters(explanation: Explanation, ranking: Ranking, style: NumberStyle) -> Iterator[Block | Plot]:
     if not ranking.ranks:
         return
-    shap, lines = explanation.shap, max(len(ranking.ranks), 4)
+    shap, lines = explanation.shap, max(len(ranking.ranks), 3)
     yield Heading("What matters")
-    yield Plot(ImportanceChart, ranking, 55 + 17 * lines, style)
-    yield Plot(BeeswarmChart, swarm(shap, style), 70 + 21 * lines, style)
-    yield Plot(DependenceChart, dependence(shap, ranking.ranks[0].key, style), _CHART_HEIGHT + 20, style)
+    yield Plot(ImportanceChart, ranking, 55 + 20 * lines, style)
+    yield Plot(BeeswarmChart, swarm(shap, style), 70 + 34 * lines, style)
+    yield Plot(
+        DependenceChart, dependence(shap, explanation.players_by_importance()[0], style), _CHART_HEIGHT + 20, style
+    )
 
 
 def how_good(explanation: Explanation, results: Results, style: NumberStyle) -> Iterator[Block | Plot]:
@@ -103,7 +106,7 @@ def _worst_rows(setup: Setup, misses: Misses, style: NumberStyle) -> Listing:
             style.exact(row + 1),
             *naming_cells(setup.table, naming, row, style),
             *(cell_text(setup.table[name], row, style) for name in telling),
-            figures.rounded(worst.actual[place], _LISTED_DIGITS),
+            figures.rounded(worst.actual[place], _LISTED_DIGITS if setup.exposure else _ACTUAL_DIGITS),
             figures.rounded(worst.predicted[place], _LISTED_DIGITS),
             figures.signed(worst.misses[place], _LISTED_DIGITS - 1),
         )

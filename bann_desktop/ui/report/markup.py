@@ -24,7 +24,7 @@ p {{ margin: 0; }}
 th, td {{ padding: 2px 5px; vertical-align: top; font-size: 11px; }}
 .dense th, .dense td {{ padding: 1px 5px; font-size: 10px; }}
 .dense b {{ font-size: 10px; }}
-th {{ color: {LIGHT.muted}; font-weight: normal; border-bottom: 1px solid {LIGHT.neutral}; vertical-align: bottom; }}
+th {{ color: {LIGHT.muted}; font-weight: normal; border-bottom: 1px solid {LIGHT.neutral}; }}
 .ruled {{ border-bottom: 1px solid {LIGHT.line}; }}
 .figure {{ white-space: nowrap; }}
 """

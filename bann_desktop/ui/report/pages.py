@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 from PySide6.QtCore import QBuffer, QLocale, QMarginsF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QPageSize, QPainter, QPdfWriter
 
-from bann_desktop.ui.report.blocks import WIDTH, Block, Heading, Paragraph, Report, Voice
+from bann_desktop.ui.report.blocks import WIDTH, Block, Heading, Listing, Paragraph, Report, Voice
 from bann_desktop.ui.report.strips import Strip, strips_of
 from bann_desktop.ui.theme import LIGHT
 
 _DOTS_PER_INCH = 96  # So that a CSS pixel is a pixel.
 _MARGIN = 46
 _SPACE_ABOVE_HEADINGS, _SPACE_ABOVE_OTHERS = {1: 0, 2: 14, 3: 11}, 6
+_SPACE_BETWEEN_TABLES = 14
 
 
 @dataclass(frozen=True)
@@ -92,16 +92,20 @@ class Pages:
         self._filled += space_above + strip.height
 
 
+def _space_between(before: Block | None, block: Block) -> float:
+    if isinstance(block, Heading):
+        return _SPACE_ABOVE_HEADINGS[block.level]
+    return _SPACE_BETWEEN_TABLES if isinstance(before, Listing) and isinstance(block, Listing) else _SPACE_ABOVE_OTHERS
+
+
 def _runs(blocks: Sequence[Block]) -> Iterator[list[_Spaced]]:
     """The strips, in runs that belong together."""
     run: list[_Spaced] = []
-    for block, following in pairwise([*blocks, None]):
-        assert block is not None
+    for before, block, following in zip([None, *blocks[:-1]], blocks, [*blocks[1:], None], strict=True):
         strips = strips_of(block)
         if isinstance(following, Paragraph) and following.voice is Voice.SMALL:
             strips[-1] = replace(strips[-1], clings=True)
-        space = _SPACE_ABOVE_HEADINGS[block.level] if isinstance(block, Heading) else _SPACE_ABOVE_OTHERS
-        for spaced in (_Spaced(strips[0], space), *map(_Spaced, strips[1:])):
+        for spaced in (_Spaced(strips[0], _space_between(before, block)), *map(_Spaced, strips[1:])):
             run.append(spaced)
             if not spaced.strip.clings:
                 yield run

@@ -1,5 +1,6 @@
 """Each block typeset by itself, and cut into the strips between which a page may end: lines, rows and pictures."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -65,7 +66,8 @@ def _typeset(block: Heading | Paragraph | Listing) -> QTextDocument:
     text.setUseDesignMetrics(True)
     text.setDocumentMargin(0)
     text.setDefaultStyleSheet(STYLE)
-    text.setHtml(f"<body>{text_markup(block)}</body>")
+    markup = re.sub(r"±(?=\D)", "±\N{WORD JOINER}", text_markup(block))  # Or a line may end between ± and $.
+    text.setHtml(f"<body>{markup}</body>")
     text.setTextWidth(WIDTH)
     return text
 

@@ -59,6 +59,11 @@ def test_text_and_cells_longer_than_a_page_lose_nothing(words_by_page):
         assert {row for page in words_by_page(block) for row in rows_on(page)} == set(range(3000))
 
 
+def test_a_heading_that_wraps_keeps_all_its_lines(words_by_page):
+    (page,) = words_by_page(Listing(["Words", "Actual ($)"], [["many words " * 40, "1"]], numeric=[1]))
+    assert {"Words", "Actual", "($)"} <= set(page)
+
+
 def test_a_table_too_wide_for_the_page_is_made_to_fit(words_by_page):
     cells = [f"{'9' * 25}{column}" for column in range(10)]
     (page,) = words_by_page(Listing(["Heading"] * 10, [cells], numeric=range(10)))

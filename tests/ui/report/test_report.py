@@ -113,8 +113,10 @@ def test_the_worst_rows_are_named_by_their_date(shops, tmp_path):
 
 
 def test_a_yes_no_report_has_chances_the_decision_and_how_blanks_and_new_categories_score(leavers):
-    leavers.document.set_decision(Top(40), "Top 40")
+    for count in (4, 40):
+        leavers.document.set_decision(Top(count), f"Top {count}")
     blocks = blocks_of(leavers)
+    assert [step for step in table_with(blocks, "Step")["Step"] if step.startswith("Top")] == ["Top 40"]
     assert "select the 40 rows with the highest prediction" in words_of(blocks)
     assert "typical miss" not in words_of(blocks).lower()
     assert table_with(blocks, "Total points")["0"].item() == "50%"
