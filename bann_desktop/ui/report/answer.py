@@ -129,7 +129,7 @@ def rules(results: Results, certainty: Certainty, style: NumberStyle) -> Iterato
     ranges = {number: certainty.of_rule(number - 1) for number, _ in formula.numbered_rules}
     for number, rule in formula.numbered_rules:
         words = words_after_amount(rule.shape, style) + (f" (“{rule.name}”)" if rule.name else "")
-        found = cells.range_text(formula.scale, ranges[number], style)
+        found = cells.range_text(formula.scale, ranges[number], style, of_rate=rule.slope is not None)
         share = style.percent(results.review.rules[number - 1].share)
         lines.append([str(number), amount_words(formula.scale, rule.amount, style), words, found, share])
     weighted = f", weighted by {listed(state.setup.weighting)}" if state.setup.weighting else ""

@@ -33,7 +33,7 @@ _WORST_ROWS = 5
 _CHART_HEIGHT = 230
 _LISTED_DIGITS = 4
 _ACTUAL_DIGITS = 10  # A reader may look the value up in the file, unless it is a rate.
-_COLUMNS_LISTED = 2  # The formula's first, beside each of the worst rows.
+_COLUMNS_LISTED = 3  # The formula's first, beside each of the worst rows.
 _WHICH_ROWS = "This report leads with the test rows. The app shows the validation rows while a formula is edited."
 
 
