@@ -144,6 +144,9 @@ def test_amounts_with_letters_and_marks(texts, numbers, words):
         ["PRO-12", "PRO-13"],
         ["T1-20", "T2-30"],
         ["12D", "14D"],
+        ["1980s", "1990s"],
+        ["2dr", "4dr"],
+        ["£" * 30, "££"],
     ],
 )
 def test_codes_are_not_taken_for_amounts_or_times(texts):

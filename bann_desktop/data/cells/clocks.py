@@ -86,6 +86,8 @@ def read_clocks(strip: Strip, name: str, known: ColumnFormat | None = None, prog
             clocks.values[cells.rows[is_zero]], clocks.unreadable[cells.rows] = 0.0, ~is_zero
         else:
             clocks.unreadable[cells.rows] = not is_marker(cells.shape)
+    if all(_are_decades(cells) for _, cells in groups) and not (known and known.notation):
+        groups = []
     shapes = [shape for shape, _ in groups]
     trained = known if known is not None and known.notation else None
     short = [cells for shape, cells in groups if shape.has_two_readings]
@@ -100,6 +102,11 @@ def read_clocks(strip: Strip, name: str, known: ColumnFormat | None = None, prog
     elif short:
         clocks.ambiguous_row = int(short[0].rows[0])
     return clocks
+
+
+def _are_decades(cells: Alike) -> bool:
+    """1990s, or people in their 40s."""
+    return re.fullmatch("9+s", cells.shape) is not None and not cells.digits[:, -1].any()
 
 
 def _start_with_minutes(groups: list[tuple[ClockShape, Alike]], name: str) -> bool:

@@ -33,13 +33,13 @@ _UNIT = (
 )
 # What a currency sign can become in the wrong encoding: a letter of any alphabet, or a stand-in.
 _UNKNOWN_SIGN = r"[ÂÃ]?[^\x00-\x7f\s−–‐‑]|[?\\]"
-_SIDE = r"CR|DR|DB|Cr|Dr|cr|dr"
+_SIDE = r"CR|DR|DB|Cr|Dr"
 # Official tables mark a figure as provisional, estimated or revised, or point to a footnote.
 _FLAG = r"(?<=\s)(?:[bcdefnpruz]{1,3}|[EFPR])|[*†‡¹²³]{1,3}|\([A-Za-z]{1,2}\)|\[[^\]]{1,10}\]"
 _SIGN = r"[-+−–‐‑]"
 _GROUPING = r"[ \u00a0\u202f\u2009'’]"
 _NUMBER = re.compile(
-    rf"(?P<before>(?:{_SIGN}|[(%]|{_CURRENCY}|\s|(?P<leading>{_UNKNOWN_SIGN}))*?)"
+    rf"(?P<before>(?:{_SIGN}|[(%]|{_CURRENCY}|\s++|(?P<leading>{_UNKNOWN_SIGN})){{0,6}}?)"
     rf"(?P<body>9(?:[9.,]|{_GROUPING}(?=9))*|[.,]9+)(?:[eE](?P<lower>{_SIGN})?(?P<exponent>9{{1,3}}))?"
     rf"(?:(?P<space>\s)?(?P<scale>{'|'.join(SCALES)})\.?(?![A-Za-z²³]))?"
     rf"(?P<after>(?:{_SIGN}|[)%]|{_CURRENCY}|{_UNIT}|\s)*)"

@@ -5,12 +5,12 @@ as it splits, so a clean file is passed over only once.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
 from statistics import median_low
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,7 +89,8 @@ class _Splitter:
         plain, width = habits.plain, len(habits.dtypes)
         if habits.whole and self._has_leading_zeros(run):
             plain -= habits.whole
-        columns = self._parse(run, [None if at in plain else dtype for at, dtype in enumerate(habits.dtypes)])
+        dtypes = [None if at in plain else dtype for at, dtype in enumerate(habits.dtypes)]
+        columns = self._parse(run, dtypes, with_decimals=plain - habits.whole)
         if columns is None:
             return self.as_text(run, width)
         numbers = {at: columns[at] for at in plain if columns[at].dtype.kind in "if"}
@@ -127,15 +128,21 @@ class _Splitter:
             columns = self._parse(run, ["object" if _is_cut(cells) else cells.dtype.str for cells in columns])
         return None if columns is None else list(map(self._packed, columns))
 
-    def _parse(self, run: bytes | memoryview, dtypes: Sequence[str | None]) -> list[NDArray[Any]] | None:
+    def _parse(
+        self, run: bytes | memoryview, dtypes: Sequence[str | None], with_decimals: Collection[int] = ()
+    ) -> list[NDArray[Any]] | None:
         """None if a row has more cells than there are `dtypes`. A column with no dtype is to hold numbers."""
         import pandas as pd  # Slow to import, and not needed by commands that read no table.
 
-        no_values: dict[Any, Sequence[str]] = {at: _NO_VALUE for at, dtype in enumerate(dtypes) if not dtype}
-        first_row = self.separator.join([b'"0"'] * len(dtypes))  # pandas takes the number of columns from it.
+        # One list for all columns is quicker, and leaves raw bytes alone, but would make a blank of NA among objects.
+        no_values: Any = _NO_VALUE
+        if "object" in dtypes:
+            no_values = {at: _NO_VALUE for at, dtype in enumerate(dtypes) if not dtype}
+        # pandas takes the number of columns from the first row, and is quickest if the rest have its kinds of number.
+        first_row = self.separator.join(b'"0.5"' if at in with_decimals else b'"0"' for at in range(len(dtypes)))
         try:
             frame = pd.read_csv(
-                BytesIO(b"\n".join([first_row, run])),
+                cast(BytesIO, _AllAtOnce(b"\n".join([first_row, run]))),
                 sep=self.separator.decode(),
                 header=None,
                 dtype={at: np.dtype(dtype) for at, dtype in enumerate(dtypes) if dtype} or None,
@@ -182,6 +189,19 @@ class _Splitter:
         if cells.dtype == object:
             return b"".join(cells.tolist()).count(self.separator)
         return int(np.count_nonzero(matrix(cells) == ord(self.separator)))
+
+
+class _AllAtOnce:
+    """Bytes for pandas to read. A `BytesIO` it decodes, encodes again and takes in pieces, which is slower."""
+
+    def __init__(self, content: bytes) -> None:
+        self._unread = iter([content])
+
+    def __iter__(self) -> Iterator[bytes]:
+        return self._unread
+
+    def read(self, _size: int) -> bytes:
+        return next(self._unread, b"")
 
 
 def _is_cut(cells: NDArray[Any]) -> bool:
