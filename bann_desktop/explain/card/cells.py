@@ -68,6 +68,8 @@ def net_amount(formula: Formula, net: Net) -> float:
         return formula.rules[net.rules[0]].amount
     reading = scale.reading(scale.amount(net.effect))
     exact = round_significant(round(reading, 12), 12)  # Without the noise of the arithmetic.
+    if scale.has_whole_amounts and abs(exact) >= 1:
+        return round(exact, max(formula.places, 1))
     if scale is not PERCENT and significant_digits(exact) <= _MOST_EXACT_DIGITS:
         return exact
     return scale.amount_read_as(round_significant(exact, _SHOWN_DIGITS))

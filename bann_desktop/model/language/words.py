@@ -110,7 +110,7 @@ def shape_words(shape: Shape, style: NumberStyle = PLAIN) -> str:
 
 def slope_words(slope: Slope, style: NumberStyle = PLAIN, *, named: bool = True) -> str:
     """Unless `named`, it is said under a heading that has already given its column and where it stops."""
-    unit = style.for_column(slope.column).exact(slope.unit)
+    unit = cut_words(slope.column, (slope.unit, *slope.cuts), False, style)[0]
     rate = f"for each {'unit' if unit == '1' else unit}" + (f" of {slope.column}" if named else "")
     if unit == "1" and _counts_things(slope):
         rate = f"for each {slope.column[:-1] if named else 'one'}"

@@ -91,8 +91,9 @@ class Commands(QObject):
         formula, rule = (document.formula, document.rule) if free else (None, None)
         for command in (self.options, self.as_text):
             command.setEnabled(free)
-        for command in (self.copy, self.add_column, self.refit, self.refit_all, self.round):
+        for command in (self.copy, self.refit, self.refit_all, self.round):
             command.setEnabled(formula is not None)
+        self.add_column.setEnabled(formula is not None and bool(document.setup.inputs))
         self.add.setEnabled(formula is not None and len(formula.rules) < MOST_RULES)
         for command in (self.switch, self.lock, self.delete):
             command.setEnabled(rule is not None)

@@ -24,7 +24,8 @@ _MEANING = (
 class AddColumnDialog(TrialDialog):
     def __init__(self, document: Document, parent: QWidget) -> None:
         super().__init__(document, parent, "Add a whole column", "Add", _LANE)
-        offered = [(str(one), one) for one in subjects(self.state.setup.readable)]
+        setup = self.state.setup
+        offered = [(str(one), one) for one in subjects(setup.readable) if one.column not in setup.weighting]
         self._subject = Choice[Subject]("Column", self._try, offered)
         self._subject.setMinimumContentsLength(24)
         self.rules = Grid("New rules", ["Amount", "Rule"], wide=[1], numeric=[0])

@@ -18,7 +18,7 @@ from bann_desktop.ui.document import Document
 from bann_desktop.ui.model_page.commands import Commands
 from bann_desktop.ui.model_page.views.rule_order import Line, Order, lines_of
 from bann_desktop.ui.widgets.grid import Grid
-from bann_desktop.ui.widgets.text import tooltip
+from bann_desktop.ui.widgets.text import shortened, tooltip
 
 SWITCH, AMOUNT, WORDS, ROWS, IMPORTANCE = range(5)
 _BAR_SHARE = Qt.ItemDataRole.UserRole
@@ -75,6 +75,9 @@ class RuleList(Grid):
     def _fill(self, formula: Formula, facts: Sequence[RuleFacts], order: Order) -> None:
         self._lines = lines_of(formula, facts, order)
         self.setRowCount(len(self._lines))
+        if heading := self.horizontalHeaderItem(ROWS):
+            weighting = self._document.setup.weighting
+            heading.setText(f"% of {shortened(weighting[-1], 12)} (rows)" if weighting else _COLUMNS[ROWS][0])
         largest = max((fact.importance for fact in facts), default=0) or 1
         look, before, self._rows_shown = (self._document.style, theme.colors(), largest), self._rows_shown, {}
         for row, line in enumerate(self._lines):
