@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from bann_desktop.explain.card.bands import Card
 from bann_desktop.explain.card.building import rate_card
 from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.metrics import Measure
 from bann_desktop.model.names import unused_name
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import Kept, State
+from bann_desktop.project.verdicts.headline import line_name
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,8 @@ def rivals_in(analysis: Analysis) -> list[Rival]:
     rivals = [Rival(kept.name, kept.state, is_kept=True) for kept in reversed(analysis.kept)]
     if state.is_edited and state.trained is not None:
         rivals.append(Rival(unused_name("As trained", taken), state, as_trained=True))
-    present, line = (
-        Rival(unused_name("This formula", taken), state),
-        Rival(unused_name("The straight line", taken), None),
-    )
-    return [present, *rivals, line]
+    line = line_name(Measure.of(state.setup.require_target())).capitalize()
+    return [Rival(unused_name("This formula", taken), state), *rivals, Rival(unused_name(line, taken), None)]
 
 
 def made_current(rival: Rival, state: State) -> State:

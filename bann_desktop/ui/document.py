@@ -182,7 +182,7 @@ class Document(QObject):
         except UserError as error:
             self.refused.emit(str(error))
         else:
-            self.informed.emit(f'Added "{exhibit.title}" to the report, which is under Export.')
+            self.announced.emit(f'Added "{exhibit.title}" to the report, which is under Export.')
 
     def amend(self, change: Callable[[Analysis], Analysis]) -> None:
         """A change that is saved but is no step, so that undoing an edit leaves it be."""

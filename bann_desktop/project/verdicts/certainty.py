@@ -7,7 +7,7 @@ import numpy as np
 
 from bann_desktop.data.splits import SplitBy
 from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.model.language.words import effects_between, listed
+from bann_desktop.model.language.words import effects_between, listed, shape_words
 from bann_desktop.model.scale import Scale
 from bann_desktop.model.table import Table
 from bann_desktop.project.setup import Setup
@@ -45,7 +45,7 @@ class Certainty:
     def note(self) -> str:
         """What the ranges do and do not allow for."""
         state, plan = self.state, self.state.setup.plan
-        sentences = ["Each 95% range takes the rules as given, and is centred on the best fit before any rounding."]
+        sentences = ["Each 95% range takes the rules as given, and is centred on the unshrunk, unrounded fit."]
         if any(rule.shape in state.picked for rule in state.require_formula().active_rules):
             sentences.append("It does not allow for training having picked them from many, so it may be too narrow.")
         if plan is not None and plan.by is SplitBy.GROUP:
@@ -58,11 +58,13 @@ class Certainty:
             return "The formula has no rules to be sure or unsure of."
         doubtful = [number for number, found in ranges.items() if found and found.includes_no_effect]
         without = [number for number, found in ranges.items() if found is None]
-        sentences = []
+        sentences, clear = [], len(ranges) - len(doubtful) - len(without)
+        if clear == len(ranges):
+            sentences.append("Every rule has a clear effect: none of the 95% ranges includes zero.")
+        elif clear:
+            sentences.append(f"{clear} of the {len(ranges)} rules {'have' if clear > 1 else 'has'} a clear effect.")
         if doubtful:
-            sentences.append(f"The 95% range includes no effect at all for {_rules(doubtful, style)}.")
-        elif len(without) < len(ranges):
-            sentences.append("No amount's 95% range reaches as far as no effect.")
+            sentences.append(f"The effect of {self._named(doubtful, style)} could be zero, by the 95% range.")
         if without:
             sentences.append(f"The rows cannot give a range for {_rules(without, style)}.")
         if count := len(self.state.retrainings):
@@ -73,6 +75,13 @@ class Certainty:
             else:
                 sentences.append(f"{again} every rule came up at least half the time.")
         return " ".join(sentences)
+
+    def _named(self, numbers: list[int], style: NumberStyle) -> str:
+        """One rule is also put in words, for a reader who has no list of numbers at hand."""
+        if len(numbers) > 1:
+            return _rules(numbers, style)
+        rule = self.state.require_formula().rules[numbers[0] - 1]
+        return f"rule {numbers[0]} ({rule.name or shape_words(rule.shape, style)})"
 
 
 def certainty_of(state: State, progress: Progress = SILENT) -> Certainty:

@@ -49,12 +49,12 @@ class Comparison:
         return np.argsort(-gaps, kind="stable")[: min(np.count_nonzero(gaps), _MOST_DISAGREEMENTS)]
 
     def sentence(self, style: NumberStyle) -> str:
-        better, worse = sorted(self.sides, key=lambda side: side.errors.figure)
+        better = min(self.sides, key=lambda side: side.errors.figure)
         rows, kind = style.count(len(self.rows), f"{self.rows_name} row"), better.errors.measure
         if not len(self.disagreements):
             return f"The two give the same prediction on each of {rows}."
-        low, high = (figure_words(kind, side.errors.figure, style) for side in (better, worse))
-        figures = f"On the same {rows}, the {kind} is {low} for “{better.name}” and {high} for “{worse.name}”."
+        one, other = (f"{figure_words(kind, side.errors.figure, style)} for “{side.name}”" for side in self.sides)
+        figures = f"On the same {rows}, the {kind} is {one} and {other}."
         if self.difference is None:
             return f"{figures} That is too few to tell them apart."
         if self.difference.includes_no_effect:

@@ -42,6 +42,8 @@ def judge(state: State, formula: Formula) -> Errors:
 
 def _fair_rival(before: State, after: State) -> Formula | None:
     """Amounts that have seen the judging rows look better than they are, so they are compared only with their like."""
+    if not np.array_equal(before.setup.judging_rows, after.setup.judging_rows):
+        return None
     if after.is_flattered:
         return before.formula
     return None if before.is_flattered else before.judged

@@ -19,6 +19,7 @@ from bann_desktop.training.certainty.gap import Gap, measure_gap
 _FEWEST_ROWS = 5
 _MOST_GROUPS = 50
 _MOST_NAMED = 12
+_ONLY_JUST = 0.2  # Of the gap. A range whose near end is closer to zero could reach it by another method.
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class GroupGap:
         low, high = (self._difference(end, style) for end in (adjusted.low, adjusted.high))
         if adjusted.includes_no_effect:
             meaning = "That range includes no gap at all, so these rows neither show a gap nor rule one out."
+        elif min(abs(adjusted.low), abs(adjusted.high)) < _ONLY_JUST * abs(estimate):
+            meaning = "That range only just leaves out zero, so the evidence for a gap is not strong."
         else:
             meaning = "That range does not include zero, so chance alone is unlikely to explain the gap."
         return (
@@ -76,7 +79,8 @@ class GroupGap:
     def disclaimer(self) -> str:
         return (
             "This does not show a cause. Anything that is not in the table is not accounted for, and a column that "
-            f"{self.groups.column} itself affects hides a part of the gap."
+            f"{self.groups.column} itself affects hides a part of the gap. The other columns are allowed for with "
+            "bends and interactions, so the gap can differ from that of a straight-line fit."
         )
 
     def size_words(self, size: float | None, style: NumberStyle) -> str:
@@ -86,6 +90,13 @@ class GroupGap:
         if self.setup.require_target().is_yes_no:
             return f"{style.signed(100 * size, 3)} percentage points"
         return style.for_target.signed(size, 3)
+
+    def size_in_full(self, size: float | None, style: NumberStyle) -> str:
+        """Also as a share of the second group's average, where that has a meaning."""
+        words, target = self.size_words(size, style), self.setup.require_target()
+        if size is None or target.is_yes_no or np.any(target.values < 0) or not self.gap.second_average:
+            return words
+        return f"{words} ({style.signed(100 * size / self.gap.second_average, 2)}%)"
 
     def range_words(self, style: NumberStyle) -> str:
         ends = self.gap.adjusted

@@ -35,6 +35,7 @@ class Gap:
 
     raw: float
     adjusted: Range | None  # None where the other columns tell the groups apart, so that no rows are alike.
+    second_average: float
     rows: tuple[int, int]
     rows_used: int
     overlap: float  # The share of the variance in who is in which group that the other columns leave unexplained.
@@ -79,7 +80,15 @@ def measure_gap(
         pulls = np.bincount(clusters, weights * group_left * (target_left - estimate * group_left) / (1 - leverage))
         error = np.sqrt(pulls @ pulls * count / (count - 1)) / information
         adjusted = Range.around(estimate, float(error), min(count, len(first), len(second)) - 1)
-    return Gap(raw, adjusted, (len(first), len(second)), len(rows), overlap, controls.most_like(outcomes[1]))
+    return Gap(
+        raw,
+        adjusted,
+        target.mean(second),
+        (len(first), len(second)),
+        len(rows),
+        overlap,
+        controls.most_like(outcomes[1]),
+    )
 
 
 def _left_over(controls: Controls, outcomes: Floats, weights: Floats, fold_of: Ints, progress: Progress) -> Floats:

@@ -69,6 +69,7 @@ def _train(user: Driver, _folder: Path) -> None:
 
 def _edit(user: Driver, _folder: Path) -> None:
     """Edit, undo and refit"""
+    user.choose("Size", "4 rules")  # A short formula keeps the later steps quick.
     document, trained = user.document, user.document.formula
     document.select_rule(0)
     user.settle()

@@ -1,5 +1,6 @@
 import numpy as np
 
+from bann_desktop.model.table import Column, Table
 from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.training.certainty.stability import RETRAININGS, resamples, rules_found_again
 from tests.model.strategies import homes
@@ -20,3 +21,10 @@ def test_a_rule_is_found_again_in_one_on_its_columns_that_moves_the_same_rows_th
     formulas = [parse_formula(f"y = 0 {text}") for text in retrainings]
     rules = parse_formula("y = 0 + 5 if Age > 40 + 5 if Floor > 3").rules
     assert rules_found_again(rules, formulas, homes()[0]) == [0.5, 0]
+
+
+def test_levels_are_found_again_whichever_of_them_is_the_base():
+    table = Table.of(Column.of_texts("Rank", ["a", "b", "c"] * 50))
+    rules = parse_formula('y = 0 - 40 if Rank is "a" - 25 if Rank is "b"').rules
+    retrainings = ['+ 15 if Rank is "b" + 40 if Rank is "c"', '- 15 if Rank is "b" - 40 if Rank is "c"']
+    assert rules_found_again(rules, [parse_formula(f"y = 0 {text}") for text in retrainings], table) == [0.5, 0.5]

@@ -96,8 +96,8 @@ class GroupsView(Panel):
     def _show(self, compared: GroupGap) -> None:
         self._shown, style = compared, self.document.style
         for labels, texts in (
-            (self._raw, (compared.size_words(compared.gap.raw, style), compared.raw_sentence(style))),
-            (self._adjusted, (compared.size_words(compared.gap.estimate, style), compared.adjusted_sentence(style))),
+            (self._raw, (compared.size_in_full(compared.gap.raw, style), compared.raw_sentence(style))),
+            (self._adjusted, (compared.size_in_full(compared.gap.estimate, style), compared.adjusted_sentence(style))),
         ):
             for widget, text in zip(labels, texts, strict=True):
                 widget.setText(text)

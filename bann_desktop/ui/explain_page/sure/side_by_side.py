@@ -73,9 +73,10 @@ class _Pane(QFrame):
         self._figures.setText(f"{size}; {errors.measure} {figure_words(errors.measure, errors.figure, style)}")
         lines = [("Start", "", start_words(formula, style))]
         for block in card.blocks:
+            bands = [band for band in block.bands if band.tally.rows or band.net.rules]
             lines += [
-                ("" if place else block.title, band.label, effect_text(formula, block, band, style))
-                for place, band in enumerate(block.bands)
+                ("" if place else block.heading, band.label, effect_text(formula, block, band, style))
+                for place, band in enumerate(bands)
             ]
         self.card.fill(lines)
 
@@ -99,8 +100,8 @@ class SideBySideView(View[tuple[Rival, Rival], _Answer | str]):
         self._shown: _Answer | None = None
         self.sentence, self.notice = label(role="strong", wrap=True), Notice()
         self.panes = [_Pane(self.document, name, self) for name in ("First formula", "Second formula")]
-        headings = ["Row", "Actual", "First", "Second"]
-        self.rows = Grid("Where they disagree most", headings, wide=[0], numeric=[1, 2, 3])
+        headings = ["Row", "Actual", "First", "Second", "Difference"]
+        self.rows = Grid("Where they disagree most", headings, wide=range(5), numeric=range(1, 5))
         self.rows.cellDoubleClicked.connect(lambda line, _: self._explain(line))
         cards, bodies, tabs = QWidget(), QStackedWidget(), QTabBar()
         row(*((pane, 1) for pane in self.panes), on=cards, spacing=8)
@@ -142,7 +143,7 @@ class SideBySideView(View[tuple[Rival, Rival], _Answer | str]):
         self.notice.say(comparison.caveat, Severity.WARNING)
         for pane, side, card in zip(self.panes, comparison.sides, answer.cards, strict=True):
             pane.show_side(side, card)
-        self.rows.setHorizontalHeaderLabels(["Row", "Actual", *(side.name for side in comparison.sides)])
+        self.rows.setHorizontalHeaderLabels(["Row", "Actual", *(side.name for side in comparison.sides), "Difference"])
         self.rows.fill([self._disagreement(answer, place) for place in comparison.disagreements.tolist()])
 
     def _disagreement(self, answer: _Answer, place: int) -> tuple[str, ...]:
@@ -152,7 +153,9 @@ class SideBySideView(View[tuple[Rival, Rival], _Answer | str]):
         predictions = (
             prediction_words(side.formula.scale, side.predictions[place], style, 4) for side in answer.comparison.sides
         )
-        return row_name(setup.table, naming_columns(setup), at, style), actual, *predictions
+        gap = float(answer.comparison.first.predictions[place] - answer.comparison.second.predictions[place])
+        difference = f"{style.signed(100 * gap, 2)}%" if target.is_yes_no else style.for_target.signed(gap, 3)
+        return row_name(setup.table, naming_columns(setup), at, style), actual, *predictions, difference
 
     def _explain(self, line: int) -> None:
         if self._shown and self.is_current:
@@ -164,9 +167,9 @@ class SideBySideView(View[tuple[Rival, Rival], _Answer | str]):
         comparison, parts = self._shown.comparison, []
         for pane, side in zip(self.panes, comparison.sides, strict=True):
             parts.append(Cells((side.name, "Band", "Effect"), _texts(pane.card)))
-        headings = ("Where they disagree most", "Actual", *(side.name for side in comparison.sides))
-        parts.append(Cells(headings, _texts(self.rows)[:_REPORTED_ROWS], numeric=(1, 2, 3)))
-        title = " beside ".join(f"“{side.name}”" for side in comparison.sides)
+        headings = ("Where they disagree most", "Actual", *(side.name for side in comparison.sides), "Difference")
+        parts.append(Cells(headings, _texts(self.rows)[:_REPORTED_ROWS], numeric=(1, 2, 3, 4)))
+        title = "Side by side: " + " and ".join(side.name for side in comparison.sides)
         return Exhibit(title, tuple(parts), self.sentence.text(), comparison.caveat)
 
 

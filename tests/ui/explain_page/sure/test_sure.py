@@ -27,7 +27,7 @@ def reopened(user, path):
 def test_a_range_that_includes_no_effect_is_marked(user_on_page):
     view = user_on_page.find(AmountsView)
     assert [view.rules.text_at(line, RANGE).endswith("?") for line in (THRESHOLD, BLANK)] == [False, True]
-    assert "includes no effect" in view.sentence.text()
+    assert "could be zero" in view.sentence.text()
     assert view.rules.isColumnHidden(FOUND)
     assert not view.chart.isVisible()
 
