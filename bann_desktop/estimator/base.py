@@ -79,8 +79,8 @@ class FormulaEstimator(Estimator, ABC):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Release 1 pickled its objects as they were."""
-        vars(self).update(state if "style" in state else _AFTER_RELEASE_1 | state)
-        if (kinds := vars(self).pop("_kinds", None)) is not None:
+        self.__dict__.update(state if "style" in state else _AFTER_RELEASE_1 | state)
+        if (kinds := self.__dict__.pop("_kinds", None)) is not None:
             rows, columns = state["_background"]
             self.formula_ = parse_formula(state["formula_"])
             self._formats = {name: ColumnFormat(Kind(kind)) for name, kind in kinds.items()}

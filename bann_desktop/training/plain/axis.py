@@ -72,8 +72,8 @@ class Axis(ABC):
         """Of a test that stands alone, itself or its opposite if that says the same and reads better."""
 
     @cached_property
-    def counts(self) -> Ints:
-        return np.bincount(self.bins, minlength=self.size)
+    def counts(self) -> Floats:
+        return np.bincount(self.bins, minlength=self.size).astype(np.float64)
 
     @cached_property
     def basis(self) -> Singles:

@@ -17,11 +17,11 @@ from bann_desktop.training.plain import prices
 from bann_desktop.training.plain.axis import Axis
 from bann_desktop.training.plain.levels import LevelAxis, part_of
 from bann_desktop.training.plain.numbers import NumberAxis
-from bann_desktop.training.plain.sample import Factor, Sample, Singles
+from bann_desktop.training.plain.sample import Factor, Sample, Singles, shape_of
 from bann_desktop.training.problem import Problem
 
 _AXES_KEPT = 48
-# Of the rows, for a test in a rule of several factors. With more, the rule would be another rule with an exception.
+# Of the rows, for each factor in a rule of several. With more, the rule would be a simpler one with an exception.
 MOST_PASSING = 0.8
 NEAR_DUPLICATE = 0.96  # A rule this strongly correlated with others says the same as they do.
 
@@ -90,7 +90,7 @@ class Catalogue:
         fewer_side = min(np.count_nonzero(activity > 0), np.count_nonzero(activity < 1))
         if fewer_side < self.sample.fewest_rows_of(len(shape.parts)):
             return None
-        if len(shape.parts) > 1 and any(self._passing(test) > MOST_PASSING for test in factors_of(shape)):
+        if len(shape.parts) > 1 and any(self._passing(one) > MOST_PASSING for one in factors_of(shape)):
             return None
         if self.reserved is not None and np.linalg.norm(self.reserved @ _direction(activity)) > NEAR_DUPLICATE:
             return None
@@ -124,10 +124,8 @@ class Catalogue:
         return self._locked_columns.union(*(shape.columns for shape in shapes))
 
     def _passing(self, factor: Factor) -> float:
-        """The share of the rows that pass a test. A slope is none."""
-        if isinstance(factor, Slope):
-            return 0.0
-        return np.count_nonzero(factor.holds(self.sample.table([factor.column]))) / self.sample.rows
+        """The share of the rows that pass a test, or the end of a slope."""
+        return np.count_nonzero(self.sample.activity(shape_of([factor]))[0] >= 1) / self.sample.rows
 
     def _sign(self, shape: Shape) -> int | None:
         knowledge = self.problem.knowledge

@@ -71,7 +71,8 @@ class PlainLearner:
     def suggestions(self, formula: Formula, count: int) -> list[Shape]:
         """The best rules to add to the formula as it stands, the best first, and unlike each other."""
         selection = self._scouted(formula)
-        pool, found = selection.pool, []
+        pool = selection.pool
+        found: list[int] = []
         while len(found) < count and (added := add_best(selection, _alike(pool, found))) is not None:
             pool.offer(self._scout.variations(added, len(selection.members)))
             found.append((add_best(selection, _alike(pool, found)) or added).members[-1])

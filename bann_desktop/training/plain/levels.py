@@ -202,7 +202,7 @@ class LevelAxis(Axis):
             return np.asarray(prices.NEIGHBOUR * further)
         as_list = self._choosing + self._level_price * further
         as_run = self._choosing + prices.RANGE + 0.1 * further
-        return np.where(self._are_runs(lists), np.minimum(as_list, as_run), as_list)
+        return np.asarray(np.where(self._are_runs(lists), np.minimum(as_list, as_run), as_list))
 
     def _listed(self, test: OneOf) -> Bools:
         listed = np.zeros(self.size, dtype=bool)

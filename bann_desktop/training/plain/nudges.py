@@ -39,7 +39,7 @@ def _as_step(selection: Selection, place: int, axis: NumberAxis, slope: Slope, g
     step = axis.step(Cut(float(ruler.sorted[(first + last) // 2])), above=slope.rises)
     holds = selection.pool.working.sample.activity(shape_of([step]))[0]
     activity = selection.pool.candidates[selection.members[place]].activity
-    residual = selection.residual + np.float32(selection.amounts[place]) * (activity - gate * holds)
+    residual = (selection.residual + selection.amounts[place] * (activity - gate * holds)).astype(np.float32)
     yield from _tests(selection, place, axis, step, gate, residual)
 
 

@@ -16,6 +16,7 @@ from bann_desktop.training.plain.ruler import Cut, Ruler
 from bann_desktop.training.plain.sample import Factor
 
 _MOST_ROWS = 2 / 3  # A step reads best as "at least", unless that makes the usual case the exception.
+_FEW_BLANKS = 0.005  # So few are no reason to word a rule from its awkward side.
 _SHORTEST_SLOPE = 1e-40  # Its unit and its amount must be numbers that a formula can hold.
 _RECENT = 0.25  # Of the time seen. A bend in so short a last stretch says too little about what comes after it.
 
@@ -30,7 +31,7 @@ class NumberAxis(Axis):
         self.size = len(self.marks) + 2
         self._knots = np.array([mark.value for mark in self.marks])
         values, blank = self.ruler.values, column.blank
-        self._has_blanks = bool(blank.any())
+        self._has_blanks = bool(blank.mean() > _FEW_BLANKS)
         self.bins = np.searchsorted([mark.bound for mark in self.marks], values, "right") + blank
         self._lefts, self._widths = np.zeros(self.size), np.zeros(self.size)
         self._lefts[1:-1], self._widths[1:-2] = self._knots, np.diff(self._knots)

@@ -14,7 +14,7 @@ LEVEL = 2.0  # Each further name in a list.
 CHOICE = 0.5  # Times the logarithm of the number of levels, for each name: of many levels, some stand out by luck.
 NEIGHBOUR = 0.5  # Each further level on the named side of an order, which is said as "or higher".
 FURTHER_FACTOR = 9.0
-OVERLAP = 6.0  # Two slopes along the same stretch of a column, which a reader would have to add up.
+OVERLAP = 15.0  # Two slopes along the same stretch of a column, which a reader would have to add up.
 STALLING = 8.0  # A step in time, or a trend that stops before the last fit row: neither can follow growth.
 _COMPOUND = 2  # In a rule of several factors, every word counts this many times.
 

@@ -39,7 +39,9 @@ class Scan:
             moments, counts = axis.moments(working.weights * gate**2), axis.sums(gate > 0)
 
         in_use = selection.factors_by_source.get(source, [])
-        self._menu = menu = axis.menu(sums[: axis.size, -2], moments[: axis.size], in_use, self._is_alone)
+        self._menu = menu = axis.menu(
+            sums[: axis.size, -2].astype(np.float64), moments[: axis.size], in_use, self._is_alone
+        )
         products = (sums.T @ menu.linear.T).astype(np.float64)
         overlaps, pulls, weights = products[:-2], products[-2], products[-1]
         variances = menu.quadratic @ moments.astype(np.float32) - weights**2 / working.sample.rows
@@ -88,8 +90,7 @@ class Scan:
             menu.touches @ counts, menu.falls_short @ counts
         ) >= self._catalogue.sample.fewest_rows_of(1 + (not self._is_alone))
         if not self._is_alone:
-            is_test = ~menu.kinds.get(RuleKind.SLOPE, np.False_)
-            allowed &= ~(is_test & (menu.touches @ self._axis.counts > MOST_PASSING * self._catalogue.sample.rows))
+            allowed &= menu.falls_short @ self._axis.counts >= (1 - MOST_PASSING) * self._catalogue.sample.rows
         for kind in menu.kinds.keys() - kinds:
             allowed &= ~menu.kinds[kind]
         return allowed

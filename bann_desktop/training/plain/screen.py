@@ -14,7 +14,6 @@ from bann_desktop.training.plain.selection import Selection
 
 _BINS = 16  # The last is for blanks.
 _QUANTILES = np.array([0.02, *np.linspace(0.08, 0.92, _BINS - 4), 0.98])
-_CELLS_AT_ONCE = 1 << 16
 
 
 def _probes() -> Singles:
@@ -71,10 +70,9 @@ class Screen:
         pulls, weights = (histogram.reshape(-1, _BINS, _BINS).astype(np.float32) for histogram in histograms)
         for along in (1, 2):  # What either axis explains alone is no reason to pair them.
             pulls -= weights * pulls.sum(along, keepdims=True) / (weights.sum(along, keepdims=True) + 1e-9)
-        sums = (
-            probes @ cells @ probes.T for probes, cells in ((_PROBES, pulls), (_PROBES, weights), (_PROBES**2, weights))
-        )
-        gains = _gains(*sums, selection.pool.working.sample.rows, selection.pool.working.sample.fewest_rows)
+        sample, squared = selection.pool.working.sample, _PROBES**2
+        sums = _PROBES @ pulls @ _PROBES.T, _PROBES @ weights @ _PROBES.T, squared @ weights @ squared.T
+        gains = _gains(*sums, sample.rows, sample.fewest_rows)
         gains[:, -1, -1] = 0  # A rule has only one slope.
         gains = gains.reshape(len(pairs), -1)
         for place in np.argsort(-gains.max(axis=1), kind="stable").tolist():
@@ -111,9 +109,10 @@ def _coarse_bins(column: Column, sample: Sample) -> Ints:
         if not len(values):
             return np.zeros(len(column), dtype=np.uint8)
         edges = values[(_QUANTILES * len(values)).astype(np.intp)]
+        # A heap at either end gets a bin of its own.
         edges[0] = np.nextafter(values[0], np.inf) if edges[0] == values[0] else edges[0]
         edges[-1] = values[-1] if edges[-1] == edges[-2] else edges[-1]
-        bins = (column.values >= edges[:, None]).sum(axis=0, dtype=np.uint8)
+        bins: Ints = (column.values >= edges[:, None]).sum(axis=0, dtype=np.uint8)
         bins[blank] = _BINS - 1
         return bins
     named = telling_levels(column, sample, _BINS - 2)
@@ -121,4 +120,5 @@ def _coarse_bins(column: Column, sample: Sample) -> Ints:
     group_of_code[named] = np.arange(len(named))
     groups = group_of_code[column.codes]
     means = np.bincount(groups, sample.weights * sample.deviation) / (np.bincount(groups, sample.weights) + 1e-9)
-    return np.where(column.blank, _BINS - 1, means.argsort(kind="stable").argsort()[groups])
+    ranks: Ints = means.argsort(kind="stable").argsort()
+    return np.where(column.blank, _BINS - 1, ranks[groups])

@@ -22,7 +22,7 @@ class Selection:
         self._index = np.array(self.members, dtype=np.intp)
         system = pool.gram[self._index[:, None], self._index]
         system.flat[:: len(members) + 1] += pool.shrinking[self._index]
-        self.inverse: Floats = np.linalg.inv(system)
+        self.inverse: Floats = np.asarray(np.linalg.inv(system), dtype=np.float64)
         totals = pool.totals[self._index]
         self.amounts: Floats = self.inverse @ totals
         self.explained = float(self.amounts @ totals)
@@ -77,7 +77,7 @@ class Selection:
     def effects(self) -> Floats:
         """What each member adds to the score for each unit of its activity."""
         peaks = [self.pool.candidates[member].peak for member in self.members]
-        return self.amounts * self.pool.working.spread / np.array(peaks)
+        return self.amounts * self.pool.working.spread / np.array(peaks, dtype=np.float64)
 
     def changed(self, place: int, candidate: int) -> "Selection":
         """With the candidate in that member's place, or with one past the last place, added."""
