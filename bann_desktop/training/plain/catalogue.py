@@ -14,9 +14,9 @@ from bann_desktop.model.lines import Rule, Shape
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Kind
 from bann_desktop.training.plain import prices
-from bann_desktop.training.plain.axis import Axis
-from bann_desktop.training.plain.levels import LevelAxis, part_of
-from bann_desktop.training.plain.numbers import NumberAxis
+from bann_desktop.training.plain.axes.axis import Axis
+from bann_desktop.training.plain.axes.levels import LevelAxis, part_of
+from bann_desktop.training.plain.axes.numbers import NumberAxis
 from bann_desktop.training.plain.sample import Factor, Sample, Singles, shape_of
 from bann_desktop.training.problem import Problem
 

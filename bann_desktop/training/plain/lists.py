@@ -8,9 +8,9 @@ import numpy as np
 
 from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.lines import Shape
+from bann_desktop.training.plain.axes.levels import LevelAxis
 from bann_desktop.training.plain.catalogue import Source, factors_of
 from bann_desktop.training.plain.choice import is_allowed
-from bann_desktop.training.plain.levels import LevelAxis
 from bann_desktop.training.plain.sample import Factor, shape_of
 from bann_desktop.training.plain.selection import Selection
 

@@ -8,8 +8,8 @@ import numpy as np
 from bann_desktop.model.conditions import Test
 from bann_desktop.model.slopes import Slope
 from bann_desktop.support.arrays import Floats
-from bann_desktop.training.plain.numbers import NumberAxis
-from bann_desktop.training.plain.ruler import Cut
+from bann_desktop.training.plain.axes.numbers import NumberAxis
+from bann_desktop.training.plain.axes.ruler import Cut
 from bann_desktop.training.plain.sample import Factor, Singles, shape_of
 from bann_desktop.training.plain.selection import Selection
 

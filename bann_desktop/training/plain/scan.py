@@ -10,8 +10,8 @@ from bann_desktop.model.lines import Shape
 from bann_desktop.model.slopes import Slope
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.training.plain import prices
+from bann_desktop.training.plain.axes.levels import LevelAxis
 from bann_desktop.training.plain.catalogue import MOST_PASSING, NEAR_DUPLICATE, Source, factors_of
-from bann_desktop.training.plain.levels import LevelAxis
 from bann_desktop.training.plain.sample import Factor, Singles, shape_of
 from bann_desktop.training.plain.selection import Selection
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.training.plain.axes.levels import telling_levels
 from bann_desktop.training.plain.catalogue import Catalogue, Source
-from bann_desktop.training.plain.levels import telling_levels
 from bann_desktop.training.plain.sample import Sample, Singles
 from bann_desktop.training.plain.selection import Selection
 

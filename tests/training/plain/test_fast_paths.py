@@ -8,9 +8,9 @@ from bann_desktop.model.scale import ADD
 from bann_desktop.model.target import Target
 from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.training.options import Options, Style
+from bann_desktop.training.plain.axes.round_numbers import roundest
 from bann_desktop.training.plain.catalogue import Catalogue
 from bann_desktop.training.plain.pool import Pool
-from bann_desktop.training.plain.round_numbers import roundest
 from bann_desktop.training.plain.sample import Sample, shape_of
 from bann_desktop.training.plain.selection import Selection
 from bann_desktop.training.plain.working import Working

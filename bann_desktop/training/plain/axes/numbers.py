@@ -10,9 +10,9 @@ from bann_desktop.model.slopes import Period, Slope
 from bann_desktop.model.table import Column
 from bann_desktop.support.arrays import Floats
 from bann_desktop.training.plain import prices
-from bann_desktop.training.plain.axis import NO_ORDER, Axis, Menu
-from bann_desktop.training.plain.round_numbers import digits
-from bann_desktop.training.plain.ruler import Cut, Ruler
+from bann_desktop.training.plain.axes.axis import NO_ORDER, Axis, Menu
+from bann_desktop.training.plain.axes.round_numbers import digits
+from bann_desktop.training.plain.axes.ruler import Cut, Ruler
 from bann_desktop.training.plain.sample import Factor
 
 _MOST_ROWS = 2 / 3  # A step reads best as "at least", unless that makes the usual case the exception.

@@ -12,7 +12,7 @@ from bann_desktop.model.names import fold
 from bann_desktop.model.table import Column
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.training.plain import prices
-from bann_desktop.training.plain.axis import NO_ORDER, Axis, Menu
+from bann_desktop.training.plain.axes.axis import NO_ORDER, Axis, Menu
 from bann_desktop.training.plain.sample import Factor, Sample
 
 _MOST_LISTED, _MOST_LISTED_IN_COMPOUND = 6, 3

@@ -11,7 +11,7 @@ from bann_desktop.model.conditions import LARGEST_NUMBER
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.support.arrays import Floats, Ints
-from bann_desktop.training.plain.round_numbers import roundest
+from bann_desktop.training.plain.axes.round_numbers import roundest
 
 # One mark goes between each two of these quantiles. They are closer in the tails, where a few rows can differ much.
 _WINDOWS = np.array([0, 0.003, 0.015, 0.04, *np.linspace(0.08, 0.92, 14), 0.96, 0.985, 0.997, 1])
