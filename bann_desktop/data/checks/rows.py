@@ -59,10 +59,7 @@ def _coding(table: Table, answers: Target) -> Iterator[Finding]:
     if answers.is_yes_no:
         other = "a blank" if is_tick_box(table[name]) else "any other answer"
         taken = f'is taken as 1 for "{answers.positive}", and 0 for {other}'
-        message = (
-            f'"{name}" {"holds only 1 and 0" if answers.positive is None else taken}. Points give its chance; '
-            "amounts give an estimated rate, which can stray outside 0–100%."
-        )
+        message = f'"{name}" {"holds only 1 and 0" if answers.positive is None else taken}.'
         yield Finding(name, Code.YES_NO, message)
 
 
@@ -135,7 +132,8 @@ def _duplicates(table: Table, left_out: Bools | None, findings: Sequence[Finding
     if repeats and _expected_repeats(compared) <= (0.001 if has_ids else 0.1) * repeats:
         message = (
             f"The table has {PLAIN.count(repeats, 'duplicate row')}, the same as an earlier row in every column"
-            f"{' but the ID' if has_ids else ''}. Rows entered twice make the test look better than it is."
+            f"{' but the ID' if has_ids else ''}. If they were entered twice, they make the test look better than "
+            "it is. If they are different cases that happen to match, keep them."
         )
         yield Finding(None, Code.DUPLICATES, message)
 

@@ -107,7 +107,7 @@ def draft_definition(setup: Setup, name: str, text: str, *, is_new: bool) -> Def
 
 def preview_definition(setup: Setup, definition: Definition, style: NumberStyle) -> Preview:
     column = definition.column(setup.table)
-    summary = range_words(column, style) + "."
+    summary = f"Values: {range_words(column, style)}."
     if blanks := int(np.count_nonzero(column.blank)):
         summary += f" Blank in {style.count(blanks, 'row')}."
     findings = [divided_by_zero(definition, setup.table)]

@@ -5,8 +5,10 @@ from dataclasses import replace
 from functools import partial
 
 from bann_desktop.data.checks import Code, Finding
+from bann_desktop.data.checks.hints import holds_codes, likely_exposure
 from bann_desktop.data.splits import SplitBy
 from bann_desktop.model.language.words import listed
+from bann_desktop.model.table import Kind
 from bann_desktop.project.overview import Overview, Role
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.shaping.leaving_out import REASONS
@@ -18,6 +20,7 @@ from bann_desktop.ui.widgets.notice import Severity
 _SAID_ELSEWHERE = frozenset({Code.BLANK_TARGET, Code.YES_NO})  # By the account of the rows, and above the page.
 _ANSWERED_BY_IGNORING = frozenset({Code.DECIDES, Code.SAME_MEASURE})
 _MOST_NAMED = 5
+_FEW_TEST_ROWS = 15
 
 
 def advice(document: Document, overview: Overview | None) -> list[Note]:
@@ -32,6 +35,8 @@ def advice(document: Document, overview: Overview | None) -> list[Note]:
     notes = [
         *(Note(text, Severity.WARNING) for text in _inputs(document)),
         *(_fairer_split(document, overview) if overview else ()),
+        *_hints(document),
+        *_small_test(document),
         *reading_notes(setup.loaded),
         *findings,
     ]
@@ -72,6 +77,30 @@ def _inputs(document: Document) -> Iterator[str]:
     if formula and (stale := [f'"{name}"' for name in formula.columns if name not in inputs]):
         names = listed(stale) if len(stale) <= _MOST_NAMED else f"{len(stale)} ignored columns"
         yield (f"The formula still reads {names}. Train again to do without {'them' if stale[1:] else 'it'}.")
+
+
+def _hints(document: Document) -> Iterator[Note]:
+    setup = document.setup
+    if setup.target is None:
+        return
+    inputs, target = setup.table.select(setup.inputs), setup.target.name
+    if not setup.weighting and (size := likely_exposure(inputs, setup.target)):
+        text = f'"{target}" grows in proportion to "{size}". If "{size}" is each row\'s size, a rate says more.'
+        take = partial(changes.set_weighting, document, size, Role.EXPOSURE)
+        yield Note(text, Severity.INFO, Remedy("Predict the rate", f'Take "{size}" as the exposure.', take))
+    settled = {*setup.loaded.asked.kinds, *setup.knowledge.directions, *(one.name for one in setup.definitions)}
+    for name in (column.name for column in inputs if column.name not in settled and holds_codes(column)):
+        text = f'"{name}" is read as a quantity. If its numbers are only labels, they are better read as categories.'
+        read = partial(changes.set_kind, document, [name], Kind.CATEGORY)
+        yield Note(text, Severity.INFO, Remedy("Read as categories", "Let each number have its own effect.", read))
+
+
+def _small_test(document: Document) -> Iterator[Note]:
+    setup = document.setup
+    if setup.target is None or any(finding.code is Code.FEW_ROWS for finding in setup.findings):
+        return
+    if 1 < (rows := len(setup.split.test)) < _FEW_TEST_ROWS:
+        yield Note(f"Only {rows} rows test the formula, so trust its accuracy figures only roughly.", Severity.INFO)
 
 
 def _fairer_split(document: Document, overview: Overview) -> Iterator[Note]:

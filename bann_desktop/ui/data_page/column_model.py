@@ -57,7 +57,7 @@ class ColumnModel(QAbstractTableModel):
         self._profiles: Mapping[str, Profile] = {}
         self._reasons: Mapping[str | None, str] = {}
         self._unreadable: Mapping[str, int] = {}
-        self._told: Mapping[str, str] = {}  # What the user said of a column, beside its role and kind.
+        self._told: Mapping[str, list[str]] = {}  # What the user said of a column, beside its role and kind.
         self._orders: Mapping[str, tuple[str, ...]] = {}
         self._rows = 0
 
@@ -127,7 +127,7 @@ class ColumnModel(QAbstractTableModel):
                 if self._is_set_aside(name):
                     return f"Set aside: {self._reasons[name]}"
                 values = " → ".join(self._orders.get(name, ())) or self.profile(name).words
-                return self._told.get(name, "") + values
+                return " · ".join([*self._told.get(name, ()), values])
         return ""
 
     def _tip(self, name: str, fact: Fact) -> str:
@@ -176,10 +176,10 @@ class ColumnDelegate(QStyledItemDelegate):
         painter.restore()
 
 
-def _told(setup: Setup) -> dict[str, str]:
-    told = {definition.name: f"= {definition.expression}. " for definition in setup.definitions}
+def _told(setup: Setup) -> dict[str, list[str]]:
+    told = {definition.name: [f"= {definition.expression}"] for definition in setup.definitions}
     for name, direction in setup.knowledge.directions.items():
-        told[name] = f"{DIRECTIONS[direction]}. {told.get(name, '')}"
+        told.setdefault(name, []).append(DIRECTIONS[direction])
     return told
 
 

@@ -14,8 +14,8 @@ from bann_desktop.ui.widgets.layouts import STRETCH, row
 from bann_desktop.ui.widgets.listing import Listing
 
 _MEANING = (
-    "Nothing is learnt from these rows. Select a line to bring its rows back. If the table starts at the wrong row, "
-    "change the reading."
+    "Nothing is learnt from these rows. Each line shows the first of its rows, numbered as in a spreadsheet. Select a "
+    "line to bring its rows back. If the table starts at the wrong row, change the reading."
 )
 
 

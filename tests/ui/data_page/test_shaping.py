@@ -57,7 +57,7 @@ def test_a_column_is_calculated_from_pick_lists_changed_and_removed(user, page):
     debt, income, ratio = map(float, cells(user.find(QTableView, "Preview"))[0])
     assert ratio == pytest.approx(debt / income, rel=1e-3)
     user.click("Add the column")
-    assert facts(user, Fact.VALUES)["Debt per Income"].startswith("= Debt / Income. ")
+    assert facts(user, Fact.VALUES)["Debt per Income"].startswith("= Debt / Income · ")
     assert "Debt per Income" in user.document.setup.inputs
 
     click_cell(user, "Debt per Income")
@@ -151,7 +151,7 @@ def test_an_order_is_proposed_rearranged_and_given_a_direction(user, page):
     user.click("Reverse")
     user.click("Use this order")
     user.choose("Direction", "Only lowers")
-    assert facts(user, Fact.VALUES)["Grade"] == "Only lowers. Fair → Poor → Good"
+    assert facts(user, Fact.VALUES)["Grade"] == "Only lowers · Fair → Poor → Good"
     assert user.document.setup.knowledge.directions == {"Grade": Direction.DOWN}
     user.click("Order…")
     user.click("No order")
@@ -211,3 +211,18 @@ def test_another_file_is_swapped_in(user, page, tmp_path):
     user.pick_file(tmp_path / "next.csv")
     assert user.document.formula.columns == ("Debt",)
     assert 'lost 1 rule on "Months"' in page.loss.text
+
+
+def test_hints_lead_to_a_rate_by_district(user, open_text):
+    random = np.random.default_rng(0)
+    holders = np.rint(np.exp(random.uniform(2, 8, 60)))
+    claims = {"District": random.integers(1, 5, 60), "Holders": holders, "Claims": random.poisson(0.1 * holders)}
+    page = open_text(pd.DataFrame(claims).to_csv(index=False))
+    user.choose("Column to predict", "Claims")
+    assert "Only 9 rows test the formula" in notes(page)
+    user.click("Predict the rate")
+    user.click("Read as categories")
+    assert user.document.setup.exposure == "Holders"
+    assert facts(user, Fact.KIND)["District"] == "Category"
+    assert "Holders" not in notes(page)
+    assert "District" not in notes(page)

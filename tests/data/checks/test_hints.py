@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+from bann_desktop.data.checks.hints import holds_codes, likely_exposure
+from bann_desktop.model.table import Column, Table
+from bann_desktop.model.target import Target
+
+RANDOM = np.random.default_rng(0)
+POLICIES = np.rint(np.exp(RANDOM.uniform(2, 8, 200)))
+INPUTS = Table.of(Column.of_numbers("Age", RANDOM.uniform(1, 90, 200)), Column.of_numbers("Policies", POLICIES))
+
+
+def test_a_count_in_proportion_to_a_column_suggests_it_as_the_exposure():
+    claims = np.random.default_rng(1).poisson(0.1 * POLICIES).astype(float)
+    assert likely_exposure(INPUTS, Target("Claims", claims, None, False)) == "Policies"
+
+
+@pytest.mark.parametrize(
+    "values",
+    [POLICIES * 300, POLICIES * 0.013, np.rint(np.sqrt(POLICIES)), np.arange(200.0) % 7, np.zeros(200)],
+    ids=["money", "fractions", "slower growth", "unrelated", "constant"],
+)
+def test_other_targets_suggest_no_exposure(values):
+    assert likely_exposure(INPUTS, Target("Target", values, None, False)) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "expected"),
+    [
+        ("District", [1, 2, 3, 4], True),
+        ("SalesRegion", [10, 20, 30, np.nan], True),
+        ("District", [0, 1, 1, 0], False),
+        ("Zone", [1.5, 2, 3], False),
+        ("Store size", [1, 2, 3], False),
+        ("Tills per store", [1, 2, 3], False),
+        ("Rooms", [1, 2, 3], False),
+    ],
+)
+def test_numbers_that_label(name, values, expected):
+    assert holds_codes(Column.of_numbers(name, values)) is expected
