@@ -78,6 +78,8 @@ def headline(
     figure = f"{errors.measure.capitalize()} {figure_words(errors.measure, errors.figure, style)}"
     if formula.scale is PERCENT and errors.measure is Measure.TYPICAL_MISS and errors.relative_miss is not None:
         figure += f" ({style.percent(errors.relative_miss)})"
+    if formula.exposure is not None:
+        rows = f"per {formula.exposure}, {rows}"
     if rivals:
         average, line = (figure_words(one.measure, one.figure, style) for one in (rivals.average, rivals.straight_line))
         rows += f" (guessing the average: {average}, {line_name(errors.measure).removeprefix('a ')}: {line})"

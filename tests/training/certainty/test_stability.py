@@ -26,5 +26,5 @@ def test_a_rule_is_found_again_in_one_on_its_columns_that_moves_the_same_rows_th
 def test_levels_are_found_again_whichever_of_them_is_the_base():
     table = Table.of(Column.of_texts("Rank", ["a", "b", "c"] * 50))
     rules = parse_formula('y = 0 - 40 if Rank is "a" - 25 if Rank is "b"').rules
-    retrainings = ['+ 15 if Rank is "b" + 40 if Rank is "c"', '- 15 if Rank is "b" - 40 if Rank is "c"']
+    retrainings = ['+ 15 if Rank is "b" + 40 if Rank is "c"', '+ 15 if Rank is "a" - 40 if Rank is "c"']
     assert rules_found_again(rules, [parse_formula(f"y = 0 {text}") for text in retrainings], table) == [0.5, 0.5]
