@@ -69,7 +69,9 @@ def how_good(explanation: Explanation, results: Results, style: NumberStyle) -> 
         yield Plot(
             OverTimeChart, timeline(state, TimeQuestion(name, span), style, with_test=True), _CHART_HEIGHT, style
         )
-    yield Plot(GroupMissesChart, group_misses(misses, explanation.groupings()[0], style), _CHART_HEIGHT + 40, style)
+    by_group = group_misses(misses, explanation.groupings()[0], style)
+    if not by_group.is_small.all():
+        yield Plot(GroupMissesChart, by_group, _CHART_HEIGHT + 40, style)
     if not misses.truth.is_yes_no:
         yield Heading(f"The largest misses among the {misses.noun}s", 3)
         yield _worst_rows(setup, misses, style)
