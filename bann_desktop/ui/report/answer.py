@@ -104,7 +104,7 @@ def card(results: Results, choices: ReportChoices, style: NumberStyle) -> Iterat
     for block in rates.blocks:
         starts.append(len(lines))
         for place, band in enumerate(printed_bands(rates, block)):
-            lines.append(("" if place else block.heading, cells.band_cells(rates, block, band, style, ranges)))
+            lines.append(("" if place else block.title, cells.band_cells(rates, block, band, style, ranges)))
     in_units = {cells.Heading.ACTUAL, cells.Heading.PREDICTED, cells.Heading.EXPECTED}
     in_units |= {cells.Heading.EFFECT} if formula.scale is ADD else set()
     yield Heading("The card")
