@@ -58,7 +58,7 @@ def row_warnings(
     """`table` has the formula's columns; `unreadable`, their rows that were read as blanks although they are not."""
     flags = [flag for column in table for flag in _cell_flags(model, column, unreadable.get(column.name), style)]
     if model.formula.exposure is not None and exposures is not None:
-        sequel = ". They get a rate, but no total."
+        sequel = ". Such rows get a rate, but no total."
         flags.append(
             _Flag(Problem.NO_EXPOSURE, model.formula.exposure, np.isnan(exposures), "is blank or negative", sequel)
         )

@@ -106,7 +106,7 @@ def _encode_range(error_range: ErrorRange) -> Json:
         "lows": error_range.lows,
         "highs": error_range.highs,
         "never_negative": error_range.never_negative,
-        "in_proportion": error_range.in_proportion,
+        "power": error_range.power,
         "is_promised": error_range.is_promised,
     }
 
@@ -176,13 +176,15 @@ def _decode_range(saved: Json) -> ErrorRange:
     share, (edges, lows, highs) = _number(saved["share"]), (_numbers(saved[key]) for key in ("edges", "lows", "highs"))
     require(0 < share < 1 and len(lows) == len(edges) + 1 and all(low < high for low, high in pairwise(edges)))
     require(all(-_LARGEST_MISS < low <= high < _LARGEST_MISS for low, high in zip(lows, highs, strict=True)))
+    power = _number(saved.get("power", 0))
+    require(0 <= power <= 1)
     return ErrorRange(
         share,
         edges,
         lows,
         highs,
         never_negative=checked(bool, saved["never_negative"]),
-        in_proportion=checked(bool, saved.get("in_proportion", False)),
+        power=power,
         is_promised=checked(bool, saved.get("is_promised", True)),
     )
 

@@ -39,6 +39,6 @@ def test_a_version_2_model():
     assert scored.added["rate"].values == pytest.approx(rates)
     assert scored.predictions[:2] == pytest.approx([100 * rates[0], 10 * rates[1]])
     assert scored.selected.tolist() == [True, False, False]
-    assert [end[0] for end in scored.ranges] == [25.8, 50.2]
+    assert [end[0] for end in scored.ranges] == [26.6, 48.7]
     assert scored.reasons[0].cell(0) == "Age is 20: +81.8%"
     assert scored.warnings.column.cell(2) == "new category: Town; out of range: Ratio; no exposure: Years"

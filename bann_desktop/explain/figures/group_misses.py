@@ -117,7 +117,7 @@ def _worst(groups: Groups, typical: Floats, misses: Misses, grouping: Grouping, 
         return "Every prediction is exactly right."
     is_large = groups.counts >= _FEWEST_ROWS
     if not is_large.any():
-        return f"No group has {_FEWEST_ROWS} rows, which is too few to say where the misses are largest."
+        return f"Every group has under {_FEWEST_ROWS} rows, too few to say where the misses are largest."
     worst = int(np.where(is_large, typical, -1).argmax())
     if typical[worst] < overall or numbers.rounded(typical[worst]) == numbers.rounded(overall):
         return (

@@ -164,7 +164,11 @@ def worst_rows(
     first, sentence = worst[0], "Every prediction is exactly right."
     if sizes[first]:
         actual = misses.actual[first]
-        truth = misses.answers[int(actual)] if misses.answers else style.for_target.rounded(actual, 6)
+        truth = (
+            misses.answers[int(actual)]
+            if misses.answers
+            else style.for_target.rounded(actual, 6 if misses.truth.exposure is None else 4)
+        )
         sentence = (
             f"{name_of(int(misses.rows[first]))} is missed most: "
             f"it gets {misses.level_words(misses.predicted[first], style, digits=4)}, and is really {truth}."

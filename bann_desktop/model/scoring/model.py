@@ -13,7 +13,7 @@ from bann_desktop.model.metrics import Errors, measure
 from bann_desktop.model.scale import ODDS
 from bann_desktop.model.scoring.background import Background
 from bann_desktop.model.scoring.decision import Decision
-from bann_desktop.model.scoring.ranges import ErrorRange
+from bann_desktop.model.scoring.ranges import AS_COUNTS, IN_AMOUNTS, IN_PROPORTION, ErrorRange
 from bann_desktop.model.scoring.seen import SeenColumn
 from bann_desktop.model.table import Kind, Table
 from bann_desktop.model.target import Target
@@ -149,6 +149,5 @@ def _error_range(formula: Formula, held_out: Target, predicted: Floats, exposure
     actual, weights = held_out.values, held_out.weights
     if exposures is not None and weights is not None:
         actual, predicted, weights = actual * exposures, predicted * exposures, weights / exposures
-    if formula.scale.is_linear:
-        return ErrorRange.best_of(actual, predicted, weights)
-    return ErrorRange.of(actual, predicted, weights, in_proportion=True)
+    power = IN_AMOUNTS if formula.scale.is_linear else IN_PROPORTION if exposures is None else AS_COUNTS
+    return ErrorRange.best_of(actual, predicted, weights, power)

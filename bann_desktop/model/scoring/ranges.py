@@ -12,6 +12,9 @@ _FEWEST_BAND_ROWS = 100
 _WIDTH_DIGITS = 3  # The ends of a range are as finely written as its width is with this many digits.
 _CLEARLY_BETTER = 0.97
 
+# Misses grow as the prediction to one of these powers.
+IN_AMOUNTS, AS_COUNTS, IN_PROPORTION = 0.0, 0.5, 1.0
+
 
 @dataclass(frozen=True)
 class ErrorRange:
@@ -26,18 +29,18 @@ class ErrorRange:
     lows: tuple[float, ...]
     highs: tuple[float, ...]
     never_negative: bool = False  # The target never was, so a range stops at 0.
-    in_proportion: bool = False  # The lows and highs are shares of the prediction.
+    power: float = IN_AMOUNTS  # The lows and highs are multiples of the prediction to this power.
     is_promised: bool = True  # New rows are like the held-out ones. Rows that lie further in the future are not.
 
     @classmethod
     def of(
-        cls, actual: Floats, predicted: Floats, weights: Floats | None = None, *, in_proportion: bool = False
+        cls, actual: Floats, predicted: Floats, weights: Floats | None = None, power: float = IN_AMOUNTS
     ) -> "ErrorRange | None":
         """None if there are too few rows to promise anything."""
         odds = next((odds for odds in _TAIL_ODDS if len(actual) + 1 >= odds), None)
         if odds is None:
             return None
-        misses = (actual - predicted) / predicted if in_proportion else actual - predicted
+        misses = (actual - predicted) / np.abs(predicted) ** power
         weights = np.ones(len(misses)) if weights is None else weights
         edges = _band_edges(predicted)
         bands, lows, highs = np.searchsorted(edges, predicted), [], []
@@ -45,23 +48,23 @@ class ErrorRange:
             rows = bands == band
             lows.append(_low_end(misses[rows], weights[rows], odds))
             highs.append(-_low_end(-misses[rows], weights[rows], odds))
-        return cls((odds - 2) / odds, tuple(edges), tuple(lows), tuple(highs), in_proportion=in_proportion)
+        return cls((odds - 2) / odds, tuple(edges), tuple(lows), tuple(highs), power=power)
 
     @classmethod
-    def best_of(cls, actual: Floats, predicted: Floats, weights: Floats | None = None) -> "ErrorRange | None":
-        """In amounts, unless the misses clearly go in proportion to the prediction."""
-        in_amounts = cls.of(actual, predicted, weights)
-        if in_amounts is None or predicted.min() <= 0 or actual.min() < 0:
-            return in_amounts
-        in_proportion = cls.of(actual, predicted, weights, in_proportion=True)
+    def best_of(cls, actual: Floats, predicted: Floats, weights: Floats | None, power: float) -> "ErrorRange | None":
+        """With that power, unless the misses clearly go in proportion to the prediction."""
+        usual = cls.of(actual, predicted, weights, power)
+        if usual is None or power == IN_PROPORTION or predicted.min() <= 0 or actual.min() < 0:
+            return usual
+        in_proportion = cls.of(actual, predicted, weights, IN_PROPORTION)
         assert in_proportion is not None
-        penalties = [one._penalty(actual, predicted, weights) for one in (in_proportion, in_amounts)]
-        return in_proportion if penalties[0] < _CLEARLY_BETTER * penalties[1] else in_amounts
+        penalties = [one._penalty(actual, predicted, weights) for one in (in_proportion, usual)]
+        return in_proportion if penalties[0] < _CLEARLY_BETTER * penalties[1] else usual
 
     def around(self, predictions: Floats) -> tuple[Floats, Floats]:
         """The two ends, rounded outwards to short numbers. A range always holds its own prediction."""
         bands = np.searchsorted(self.edges, predictions)
-        unit = np.abs(predictions) if self.in_proportion else 1.0
+        unit = np.abs(predictions) ** self.power
         below, above = np.take(self.lows, bands) * unit, np.take(self.highs, bands) * unit
         lows = _rounded_down(predictions + below, above - below)
         highs = 0.0 - _rounded_down(-predictions - above, above - below)

@@ -2,9 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import prediction_words, target_words
 from bann_desktop.model.metrics import Errors
 from bann_desktop.model.scoring.decision import Top, decision_words, least_selected, tied_with_last
@@ -37,8 +34,7 @@ def meaning_words(scored: Scored) -> str:
     if scored.lacks_exposure:
         return f'The file has no values of "{formula.exposure}", so each prediction is a rate: {target_words(formula)}.'
     if formula.exposure is not None:
-        total = scored.style.for_target.rounded(float(np.nansum(scored.predictions)), 4)
-        return f'Each prediction is the rate times "{formula.exposure}". Together they come to {total}.'
+        return f'Each prediction is the rate times "{formula.exposure}".'
     if not scored.model.is_yes_no:
         return ""
     if formula.scale.is_linear:
@@ -80,12 +76,13 @@ def range_words(scored: Scored, *, is_fresh: bool = True) -> str:
     return words
 
 
-def score_words(errors: Errors, style: NumberStyle) -> tuple[str, str]:
+def score_words(errors: Errors, scored: Scored) -> tuple[str, str]:
     """The start of a sentence on the figure that a reader goes by, and that figure alone."""
+    style, exposure = scored.style, scored.model.formula.exposure
     if errors.top_tenth is not None:
         figure = style.percent(errors.top_tenth)
         return f"The top tenth holds {figure} of the yeses", figure
-    figure = figure_words(errors.measure, errors.figure, style)
+    figure = figure_words(errors.measure, errors.figure, style) + (f" per {exposure}" if exposure else "")
     return f"The {errors.measure} is {figure}", figure
 
 
@@ -101,8 +98,8 @@ def _error_words(scored: Scored) -> str:
     if now is None:
         return ""
     auc = "" if now.auc is None else f" (AUC {style.fixed(now.auc, 3)})"
-    promise = f"; on held-out rows in training it was {score_words(then, style)[1]}" if then else ""
-    return f"{score_words(now, style)[0]} over {style.count(now.rows, 'row')}{auc}{promise}."
+    promise = f"; on held-out rows in training it was {score_words(then, scored)[1]}" if then else ""
+    return f"{score_words(now, scored)[0]} over {style.count(now.rows, 'row')}{auc}{promise}."
 
 
 def _error_cautions(scored: Scored) -> Iterator[str]:

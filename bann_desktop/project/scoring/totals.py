@@ -61,12 +61,19 @@ def totals(scored: Scored, by: TotalsBy) -> Totals:
 
     style, is_yes_no = scored.style, scored.model.is_yes_no
     predicted, counted = summed(scored.predictions), summed(~np.isnan(scored.predictions))
-    sums = {} if scored.lacks_exposure else {"Expected yeses" if is_yes_no else "Predicted total": predicted}
+    sums = (
+        {}
+        if scored.lacks_exposure
+        else {"Expected yeses" if is_yes_no else "Predicted total": np.where(counted, predicted, np.nan)}
+    )
     if scored.actual is not None and not np.isnan(scored.actual).all():
         # A total of some of a group's rows would look like a shortfall.
         is_whole = summed(np.isnan(scored.actual)) == 0
         sums["Actual yeses" if is_yes_no else "Actual total"] = np.where(is_whole, summed(scored.actual), np.nan)
     average = "Average prediction"
+    if scored.exposures is not None:
+        average, counted = "Predicted rate", summed(scored.exposures)
+        sums = {f"Total {scored.model.formula.exposure}": counted, **sums}
     figures = {"Rows": summed(np.ones(scored.rows)), **sums, average: predicted / np.where(counted, counted, np.nan)}
     if scored.selected is not None:
         figures["Selected"] = summed(scored.selected)

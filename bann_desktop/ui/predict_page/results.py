@@ -73,8 +73,8 @@ def _error_words(shown: ScoredView) -> tuple[str, str]:
     then = comparable_promise(scored) if now else scored.model.promised
     held_out = f"on {style.count(then.rows, 'held-out row')}" if then else ""
     if now:
-        heading = f"{score_words(now, style)[0]} on {style.count(now.rows, 'row')} of this file"
-        promise = f"In training it was {score_words(then, style)[1]} {held_out}." if then else ""
+        heading = f"{score_words(now, scored)[0]} on {style.count(now.rows, 'row')} of this file"
+        promise = f"In training it was {score_words(then, scored)[1]} {held_out}." if then else ""
         lean = f"Predictions run {now.lean} here, by {style.for_target.rounded(abs(now.bias))} on average."
         return heading, f"{lean} {promise}".strip() if now.lean else promise
     if shown.is_own_table:
@@ -83,4 +83,4 @@ def _error_words(shown: ScoredView) -> tuple[str, str]:
         here = f'This file has no values of "{shortened(scored.model.formula.target)}" to check against.'
     if then is None:
         return "Nothing has tested the formula", f"Training held no rows out. {here}"
-    return f"{score_words(then, style)[0]} {held_out}", f"Those are the validation and test rows together. {here}"
+    return f"{score_words(then, scored)[0]} {held_out}", f"Those are the validation and test rows together. {here}"

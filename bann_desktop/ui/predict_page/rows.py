@@ -98,7 +98,8 @@ class ScoredRows(QWidget):
         }
         # With no ID or date, a first column that the formula does not read mostly says which row this is.
         unread_first = [name for name in loaded.table.names[:1] if name not in names.values()]
-        firsts = (*(naming or unread_first), names.get(scored.model.formula.target))
+        formula = scored.model.formula
+        firsts = (*(naming or unread_first), names.get(formula.exposure or ""), names.get(formula.target))
         leading = [own.pop(name) for name in firsts if name and name in own]
         rest = [one for name, one in own.items() if self._every_column.isChecked() or name in names.values()]
         reason_tip = f"{_DECIDING_REASON if shown.decided else _REASON} {_NOT_AMOUNTS}"

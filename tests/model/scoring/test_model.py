@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bann_desktop.model.scoring.model import ScoringModel, make_scoring_model
-from bann_desktop.model.scoring.ranges import ErrorRange
+from bann_desktop.model.scoring.ranges import IN_AMOUNTS, ErrorRange
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
 from bann_desktop.model.text.parsing import parse_formula
@@ -91,9 +91,9 @@ def test_a_weight_moves_a_range_as_repeating_the_row_does():
 def test_a_short_table_whose_misses_grow_with_the_prediction_gets_ranges_in_proportion():
     random = np.random.default_rng(0)
     actual, predicted = growing_misses(300, random)
-    low, _ = ErrorRange.best_of(actual, predicted).around(np.array([10.0]))
+    low, _ = ErrorRange.best_of(actual, predicted, None, IN_AMOUNTS).around(np.array([10.0]))
     assert 4 < low[0] < 8
-    assert not ErrorRange.best_of(predicted + random.normal(0, 2, 300), predicted).in_proportion
+    assert ErrorRange.best_of(predicted + random.normal(0, 2, 300), predicted, None, IN_AMOUNTS).power == IN_AMOUNTS
 
 
 def test_a_range_holds_its_own_prediction():

@@ -9,7 +9,7 @@ import pytest
 from bann_desktop.data.splits import SplitBy, SplitPlan
 from bann_desktop.model.scoring.decision import Top
 from bann_desktop.project.scoring.summary import cautions, summary
-from tests.project.scoring.tables import claiming, claims, leavers, leaving, priced, prices, score, state_of
+from tests.project.scoring.tables import CLAIMS, claiming, claims, leavers, leaving, priced, prices, score, state_of
 
 
 def test_ranges_on_the_percent_scale_are_in_proportion_and_cover_what_they_claim():
@@ -69,6 +69,11 @@ def test_ranges_with_an_exposure_cover_the_totals():
     scored = score(claiming(), claims(4000, 1))
     assert scored.covered == pytest.approx(0.9, abs=0.03)
     assert scored.errors.typical_miss == pytest.approx(scored.model.promised.typical_miss, rel=0.15)
+
+
+def test_a_larger_exposure_has_a_relatively_narrower_range():
+    low, high = score(state_of(claims(300, 0), CLAIMS), {"Age": [40, 40], "Years": [25, 400]}).ranges
+    assert (high - low)[1] / (high - low)[0] == pytest.approx(4, rel=0.15)
 
 
 def test_a_count_below_zero_is_warned_of_and_stays_inside_its_range():

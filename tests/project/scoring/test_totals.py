@@ -62,3 +62,11 @@ def test_rates_are_never_added_up():
 def test_only_a_period_that_the_rows_do_not_fill_is_marked(first, step, count, names):
     scored = score(priced(), prices(count, 0).assign(Sold=pd.date_range(first, periods=count, freq=step)))
     assert totals(scored, TotalsBy("Sold", Span.QUARTER)).table["Quarter"].levels[:-1] == names
+
+
+def test_with_an_exposure_a_group_gets_its_rate():
+    scored = score(claiming(), {"Age": [20, 40, 40], "Years": [10, 30, None], "Town": ["A", "A", "B"]})
+    table = totals(scored, TotalsBy("Town")).table
+    assert table["Total Years"].values.tolist() == [40, 0, 40]
+    np.testing.assert_allclose(table["Predicted rate"].values, [0.25, np.nan, 0.25])
+    assert table["Predicted total"].cell(1) is None

@@ -132,7 +132,11 @@ class WorstView(View[RowSet, WorstRows]):
         def signed(miss: float) -> str:
             return f"+{words(miss)}" if miss > 0 else words(miss)
 
-        others = [name for name in dict.fromkeys([formula.target, *formula.columns]) if name not in naming]
+        others = [
+            name
+            for name in dict.fromkeys([formula.target, *filter(None, [formula.exposure]), *formula.columns])
+            if name not in naming
+        ]
         table, self._rows = setup.table.select([*naming, *others]).take(answer.rows), answer.rows.tolist()
         self._table.show_columns(
             [
