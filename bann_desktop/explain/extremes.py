@@ -16,11 +16,12 @@ from bann_desktop.explain.date_moves import with_each_level
 from bann_desktop.explain.games import factor_of
 from bann_desktop.explain.players import all_players, players_of
 from bann_desktop.explain.probes import named_levels, written_cuts
+from bann_desktop.explain.reading import Reading
 from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.model.language.words import listed, prediction_words, target_words
+from bann_desktop.model.language.words import listed
 from bann_desktop.model.lines import Rule
 from bann_desktop.model.names import unused_name
 from bann_desktop.model.table import Column, Kind, Table
@@ -28,7 +29,6 @@ from bann_desktop.support.arrays import Floats
 
 _MOST_CASES = 1_000_000
 _NOISE = 1e-9  # Of a sum of doubles, as a share of its largest term.
-_DIGITS = 6
 
 
 @dataclass(frozen=True)
@@ -72,10 +72,10 @@ def output_range(formula: Formula) -> OutputRange:
 
 def range_words(formula: Formula, style: NumberStyle) -> str:
     """How far the formula follows its inputs, and so how far its predictions can go."""
-    outputs, target = output_range(formula), target_words(formula)
+    outputs, reading = output_range(formula), Reading.of(formula)
+    target = f"the {reading.outcome}" if reading.is_in_points else reading.outcome
     lowest, highest = (
-        None if end is None else prediction_words(formula.scale, end, style, _DIGITS)
-        for end in (outputs.lowest, outputs.highest)
+        None if end is None else reading.prediction(end, style) for end in (outputs.lowest, outputs.highest)
     )
     slopes = [rule.slope for rule in formula.active_rules if rule.slope]
     if lowest and highest:

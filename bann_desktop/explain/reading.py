@@ -49,9 +49,16 @@ class Reading:
         return target_words(self.formula)
 
     @property
+    def outcome(self) -> str:
+        """The target in the middle of a sentence, where only a column's own name keeps a capital."""
+        formula, target = self.formula, self.target
+        is_a_name = formula.exposure is not None or (formula.positive is None and not self.is_in_points)
+        return target if is_a_name else target[0].lower() + target[1:]
+
+    @property
     def subject(self) -> str:
         """What a move changes."""
-        return "the score" if self.is_in_points else self.target
+        return "the score" if self.is_in_points else self.outcome
 
     @property
     def centre(self) -> str:

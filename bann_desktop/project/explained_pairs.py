@@ -1,21 +1,22 @@
 """Choosing the two rows, periods or groups whose difference is to be explained."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bann_desktop.explain.figures.bridge import Side, bridge
 from bann_desktop.explain.figures.groups import Groups, Span, by_band, by_each_value, by_part, by_period
 from bann_desktop.explain.figures.waterfall import Waterfall
-from bann_desktop.model.dates import CALENDAR_PARTS, Part
+from bann_desktop.model.dates import CALENDAR_PARTS, DAY, Part
 from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.model.table import Kind
+from bann_desktop.model.table import Column, Kind
 from bann_desktop.project.explanation import Explanation
 from bann_desktop.project.row_search import id_columns, naming_columns, row_name
 from bann_desktop.project.setup import Setup
 from bann_desktop.support.arrays import Ints
 
 _MOST_CHOICES = 500  # The latest periods, or the largest groups.
+_WHOLE = 0.85  # Of the neighbouring period's days with rows. February has 0.9 of January's.
 
 
 @dataclass(frozen=True)
@@ -65,23 +66,30 @@ def bases(explanation: Explanation) -> list[Basis]:
 def group_bridge(
     explanation: Explanation, basis: Basis, wanted: tuple[int, int] | None, style: NumberStyle
 ) -> GroupBridge:
-    """Unless a pair is `wanted`, it is the last two periods, or the two largest groups."""
+    """Unless a pair is `wanted`, it is the last two whole periods, or the two largest groups."""
     setup = explanation.state.setup
     groups = _groups(setup, basis, style)
     is_in_time = basis.part is None and (basis.span is not None or basis.column == setup.time_column)
     order = np.arange(len(groups.names))[::-1] if is_in_time else np.argsort(-groups.counts, kind="stable")
     offered = order[:_MOST_CHOICES].tolist()
+    cut_short = _cut_short(groups, setup.table[basis.column])
     if wanted is None or not set(wanted) <= set(offered):
-        wanted = min(offered[:2]), max(offered[:2])
+        usual = sorted(offered, key=lambda code: code in cut_short)[:2]
+        wanted = min(usual), max(usual)
+    names = [f"{name} (in part)" if code in cut_short else name for code, name in enumerate(groups.names)]
 
     def side(code: int) -> Side:
-        name, speaks_for_itself = groups.names[code], is_in_time or basis.part in CALENDAR_PARTS
+        name, speaks_for_itself = names[code], is_in_time or basis.part in CALENDAR_PARTS
         full_name = name if speaks_for_itself else f'{basis.part or basis.column} "{name}"'
         return _side(explanation, full_name, np.flatnonzero(groups.codes == code))
 
     first, second = map(side, wanted)
-    choices = {code: groups.names[code] for code in sorted(offered)}
-    return GroupBridge(choices, wanted, bridge(explanation.explainer, first, second, style))
+    choices = {code: names[code] for code in sorted(offered)}
+    figure = bridge(explanation.explainer, first, second, style)
+    if basis.column not in explanation.state.require_formula().source_columns:
+        note = f"The formula does not read {basis.column}, so any effect of its own is not explained."
+        figure = replace(figure, caption=f"{figure.caption} {note}")
+    return GroupBridge(choices, wanted, figure)
 
 
 def row_bridge(explanation: Explanation, rows: tuple[int, int], style: NumberStyle) -> Waterfall:
@@ -89,6 +97,18 @@ def row_bridge(explanation: Explanation, rows: tuple[int, int], style: NumberSty
     names = (row_name(setup.table, naming_columns(setup), row, style) for row in rows)
     first, second = (_side(explanation, name, np.array([row])) for name, row in zip(names, rows, strict=True))
     return bridge(explanation.explainer, first, second, style)
+
+
+def _cut_short(groups: Groups, dates: Column) -> set[int]:
+    """The first or the last period, if the table starts or ends well inside it. Its seasons are not the others'."""
+    if groups.periods is None or len(groups.names) < 3:
+        return set()
+
+    def days(code: int) -> int:
+        return len(np.unique(dates.values[groups.codes == code] // DAY))
+
+    last = len(groups.names) - 1
+    return {end for end, neighbour in ((0, 1), (last, last - 1)) if days(end) < _WHOLE * days(neighbour)}
 
 
 def _groups(setup: Setup, basis: Basis, style: NumberStyle) -> Groups:

@@ -55,7 +55,10 @@ class _Units:
         return f"+{self.text(value)}" if value > 0 else self.text(value)
 
     def gap(self, value: float) -> str:
-        text = self.text(abs(value))
+        return self.part(abs(value)).removeprefix("+")
+
+    def part(self, value: float) -> str:
+        text = self.signed(value)
         return f"{text.removesuffix('%')} percentage points" if self.is_chance else text
 
 
@@ -79,7 +82,9 @@ def bridge(explainer: Explainer, first: Side, second: Side, style: NumberStyle) 
     )
     bottom, top = _level(first, start, before.prediction, units), _level(second, end, after.prediction, units)
     return Waterfall(
-        _sentence(reading.target, bottom, top, moves, has_actual, units),
+        _sentence(
+            _subject(reading, first, second, has_actual), bottom, top, moves, sizes[-1] if has_actual else 0, units
+        ),
         _caption(first, second, has_actual, units),
         reading,
         f"{reading.target}, {'actual' if has_actual else 'predicted'}",
@@ -137,15 +142,22 @@ def _level(side: Side, value: float, predicted: float, units: _Units) -> Level:
     )
 
 
-def _sentence(target: str, start: Level, end: Level, moves: tuple[Move, ...], has_actual: bool, units: _Units) -> str:
+def _subject(reading: Reading, first: Side, second: Side, has_actual: bool) -> str:
+    if not has_actual:
+        return f"The predicted {reading.outcome}"
+    return f"On average, {reading.outcome}" if first.table.rows + second.table.rows > 2 else reading.target
+
+
+def _sentence(
+    subject: str, start: Level, end: Level, moves: tuple[Move, ...], unexplained: float, units: _Units
+) -> str:
     gap = round(end.value - start.value, units.places)
     side = f"{units.gap(gap)} {'higher' if gap > 0 else 'lower'}" if gap else "the same"
-    subject = target if has_actual else f"The predicted {target}"
     sentences = [f"{subject} is {side} for {end.name} {'than' if gap else 'as'} for {start.name}."]
     if moves and moves[0].is_column and moves[0].size:
-        sentences.append(f"Of the columns, {moves[0].name} counts most: {moves[0].text}.")
-    if has_actual and moves[-1].size:
-        sentences.append(f"The formula leaves {moves[-1].text} unexplained.")
+        sentences.append(f"Of the columns, {moves[0].name} counts most: {units.part(moves[0].size)}.")
+    if unexplained:
+        sentences.append(f"The formula leaves {units.part(unexplained)} unexplained.")
     return " ".join(sentences)
 
 

@@ -79,9 +79,8 @@ def dependence(shap: ShapTable, player: Subject, style: NumberStyle) -> Dependen
     else:
         drawn = dot_sample(len(effects), _MOST_DOTS, effects, column.values)
         placing = _place_values(column, drawn)
-    caption = (
-        f"SHAP values: how far the column moves each row from the {shap.reading.centre}. Grey bars count the rows. "
-    )
+    caption = f"SHAP values: how far the column moves each row from the {shap.reading.centre}. "
+    caption += "" if placing.names else "Grey bars count the rows. "
     caption += "Dashed lines are where rules step, or slopes start and stop. " if thresholds else ""
     caption += dots_note(len(drawn), len(effects), "fit row", style)
     return Dependence(
@@ -184,7 +183,7 @@ def _sentence(shap: ShapTable, player: Subject, column: Column, style: NumberSty
     if abs(trend) < _CLEAR_TREND:
         return f"{name} moves {reading.subject} by {low} to {high}, with no one direction throughout."
     more, effect = "Later" if column.kind is Kind.DATE else "Higher", "higher" if trend > 0 else "lower"
-    return f"{more} values of {player.column} go with {effect} {reading.target}, and move it by {low} to {high}."
+    return f"{more} values of {player.column} go with {effect} {reading.outcome}, and move it by {low} to {high}."
 
 
 def _level_sentence(shap: ShapTable, player: Subject, column: Column, style: NumberStyle) -> str:
@@ -197,7 +196,7 @@ def _level_sentence(shap: ShapTable, player: Subject, column: Column, style: Num
         level = ("a blank", *column.levels)[present[position]]
         return f"{level} ({shap.reading.roughly(float(means[position]), style)})"
 
-    highest, lowest, target = words(means.argmax()), words(means.argmin()), shap.reading.target
+    highest, lowest, target = words(means.argmax()), words(means.argmin()), shap.reading.outcome
     return f"For {shap.name(player)}, {highest} goes with the highest {target}, and {lowest} with the lowest."
 
 

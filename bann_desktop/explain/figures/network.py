@@ -50,9 +50,9 @@ def network(reading: Reading, found: Importances, style: NumberStyle) -> Network
     shares = into_columns @ found.connections @ into_rules.T / (found.total or 1)
     connected = into_columns @ np.reshape(reads, found.connections.shape) @ into_rules.T > 0
     caption = (
-        "1-BANN SHAP: how far a column changes what a rule adds, between two fit rows, as a share of all. Each line's "
-        "share stands before its rule, the upper line first. A column's share is that of its rules taken one by one, "
-        "so columns may rank otherwise than by their mean SHAP value, in which rules can offset each other."
+        "1-BANN SHAP: how far a column changes what a rule adds, between two fit rows, as a share of all. Brackets "
+        "divide a rule's share among its columns, the upper first. Columns may rank otherwise than under "
+        "“What matters”, because there a column's rules can offset each other."
     )
     if found.sampled:
         caption += f" Sums of three columns use a sample of {style.exact(MOST_PAIRS)} pairs of rows."

@@ -33,7 +33,7 @@ def level_phrases(reading: Reading, levels: Sequence[str], moves: Floats, style:
         if end:
             names = [levels[place] for place in np.flatnonzero(numbers == end).tolist()]
             if len(names) > _MOST_NAMED:
-                names[_MOST_NAMED - 1 :] = [f"any of {style.exact(len(names) - _MOST_NAMED + 1)} more"]
+                names[_MOST_NAMED - 1 :] = [style.count(len(names) - _MOST_NAMED + 1, "other")]
             yield f"{reading.text(float(end), style)} if {listed(names, 'or')}"
 
 

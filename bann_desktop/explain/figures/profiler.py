@@ -19,6 +19,7 @@ from bann_desktop.model.language.words import amount_words, listed
 from bann_desktop.model.scoring.seen import SeenColumn
 from bann_desktop.model.table import Column, Kind, Table
 
+_LONGEST = 170  # Letters of the sentence. Past this, the rules are only counted.
 _INVITATION = "Drag a line or type a value. Each card says what would change the prediction."
 
 
@@ -83,6 +84,8 @@ class Profiler:
         if moved:
             gain, rules = self.reading.move(sum(moved.values()), style), self._rules_words(moved, after, style)
             sentences = [f"{gain} from the row's own {self.reading.prediction(was, style)}.", *sentences, *rules]
+            if len(" ".join(sentences)) > _LONGEST:
+                sentences[1:] = [f"{style.count(len(moved), 'rule changes', 'rules change')}."]
         elif any(own[name].cell(0) != changed[name].cell(0) for name in self.seen):
             sentences.append("No rule changes, so the prediction is the row's own.")
         else:

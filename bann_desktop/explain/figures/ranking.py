@@ -9,10 +9,11 @@ from bann_desktop.explain.figures.shap_table import ShapTable
 from bann_desktop.explain.importance import Importances
 from bann_desktop.explain.reading import Reading
 from bann_desktop.model.editing.subjects import Subject
-from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.numbers import MINUS, NumberStyle
 from bann_desktop.model.language.words import rule_words, shape_words
 from bann_desktop.model.lines import Rule
 
+_LOPSIDED = 0.2  # Of the score: +22% one way, and −18% the other.
 _ALIKE = "The rules treat every fit row alike, so nothing moves the prediction."
 
 
@@ -55,10 +56,18 @@ def column_ranking(shap: ShapTable, style: NumberStyle) -> Ranking:
         ranks.append(rank(style.count(len(pooled), "other column"), float(shap.sizes[pooled].sum()), None))
     sentence = _ALIKE if ranks else NO_RULES
     if shap.sizes.any():
-        sentence = f"{ranks[0].name} matters most: it moves {reading.subject} by {ranks[0].text} on average."
+        usual = _usual_move(reading, float(shap.sizes[own[0]]), style)
+        sentence = f"{ranks[0].name} matters most: it moves {reading.subject} {usual} on average."
     rows = style.count(len(shap.rows), "fit row")
     caption = f"Mean absolute SHAP value: how far a column moves a row from the {reading.centre}, over {rows}."
     return Ranking(sentence, caption, reading, False, f"Average move of {reading.subject}{reading.unit}", tuple(ranks))
+
+
+def _usual_move(reading: Reading, size: float, style: NumberStyle) -> str:
+    """Nothing can fall by 164%, so a large percentage that may go either way is given both ways."""
+    if reading.adds_up or size < _LOPSIDED:
+        return f"by {reading.size(size, style)}"
+    return f"up by {reading.size(size, style)} or down by {reading.roughly(-size, style).removeprefix(MINUS)}"
 
 
 def rule_ranking(reading: Reading, found: Importances, style: NumberStyle) -> Ranking:

@@ -77,10 +77,10 @@ def swarm(shap: ShapTable, style: NumberStyle) -> Swarm:
     lines = [line(shap.name(shap.players[i]), shap.column(shap.players[i]), values[:, i]) for i in own]
     if pooled:
         lines.append(line(style.count(len(pooled), "other column"), None, values[:, pooled].sum(axis=1)))
-    caption = (
-        "SHAP values. Larger, redder dots are higher values; blanks are grey, and categories are named. "
-        + dots_note(len(drawn), len(shap.rows), "fit row", style)
-    )
+    caption = "SHAP values. "
+    if not all(np.isnan(one.tints).all() for one in lines):
+        caption += "Larger, redder dots are higher values; blanks are grey, and categories are named. "
+    caption += dots_note(len(drawn), len(shap.rows), "fit row", style)
     return Swarm(_sentence(shap, shap.players[own[0]], style), caption, shap.reading, shap.rows[drawn], tuple(lines))
 
 

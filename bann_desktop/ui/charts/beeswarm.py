@@ -22,9 +22,12 @@ class BeeswarmChart(DotChart[Swarm]):
         lines, reading = figure.lines, figure.reading
         down = self.list_down("", [line.name for line in lines], 24)
         self.x_axis.show_moves(reading, self.numbers)
-        self._scale.show_key("Value", "Low", "High", self.colors)
         places = np.ravel([position + line.offsets for position, line in enumerate(lines)])
         effects, tints = np.ravel([line.effects for line in lines]), np.ravel([line.tints for line in lines])
+        if np.isnan(tints).all():
+            self._scale.hide_key()
+        else:
+            self._scale.show_key("Value", "Low", "High", self.colors)
         self.add(*(guide(self.colors.line, x=position) for position, line in enumerate(lines) if not line.labels))
         self.add(guide(self.colors.neutral, y=0))
         self.add_dots(np.tile(figure.rows, len(lines)), tinted_dots(places, effects, self._scale, tints, (0, 1)))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtCore import QEvent, QPointF, QSize, Qt
 from PySide6.QtGui import QBrush, QColor, QHelpEvent, QImage
 from PySide6.QtWidgets import QApplication, QFrame, QMenu, QToolButton, QToolTip
 
@@ -19,10 +19,10 @@ from bann_desktop.ui.charts.pictures import SHARPNESS, picture_of, save_picture
 from bann_desktop.ui.exhibits import drawing_of, report_action
 from bann_desktop.ui.numbers import local_style
 from bann_desktop.ui.widgets.controls import action
+from bann_desktop.ui.widgets.copying import copy_cells
 from bann_desktop.ui.widgets.dialogs import ask_to_save
 from bann_desktop.ui.widgets.layouts import column, row
 from bann_desktop.ui.widgets.notice import Notice
-from bann_desktop.ui.widgets.table_view import copy_cells
 from bann_desktop.ui.widgets.text import label, tooltip
 
 _REACH = 12  # Pixels between the pointer and a dot that it points at.
@@ -36,12 +36,15 @@ class Chart(QFrame):
     With `colors` given, as for the report, the chart ignores the theme.
     """
 
+    on_paper = QSize(680, 360)  # At most, so that the report need not shrink its text.
+
     def __init__(self, title: str, colors: theme.Colors | None = None) -> None:
         super().__init__()
         self._fixed_colors = colors
         self._home: tuple[Range, Range] = (0, 1), (0, 1)
         self.colors = colors or theme.colors()
         self.numbers = local_style()  # Whoever knows the table's columns gives it their style before it draws.
+        self.subject = ""  # What it is a chart of, where only the page around it says so. It goes with a picture.
         self.title = label(title, "strong", wrap=True)
         self.sentence = label(wrap=True)  # The chart's reading in plain words.
         self.caption = label(role="muted", wrap=True)  # The method's name, or that the dots are a sample.
@@ -116,9 +119,11 @@ class Chart(QFrame):
 
     def exhibit(self) -> Exhibit:
         """For the report, whose paper is white whatever the theme."""
-        shown_in = self.colors
+        shown_in, shown_at = self.colors, self.view.size()
         self._recolor(theme.LIGHT)
+        self.view.resize(shown_at.boundedTo(self.on_paper))
         image = self.image(titled=False)
+        self.view.resize(shown_at)
         self._recolor(shown_in)
         size = image.size() / SHARPNESS
         title, sentence, caption = self._texts()
@@ -151,7 +156,7 @@ class Chart(QFrame):
         self._reset.hide()
 
     def _texts(self) -> tuple[str, str, str]:
-        return self.title.text(), self.sentence.text(), self.caption.text()
+        return self.title.text(), f"{self.subject} {self.sentence.text()}".strip(), self.caption.text()
 
     def _menu_button(self) -> QToolButton:
         menu = QMenu(self)

@@ -9,8 +9,10 @@ from bann_desktop.ui.charts.chart import Range, Rows, padded
 from bann_desktop.ui.charts.color_scale import BLUE_TO_RED, ColorScale
 from bann_desktop.ui.charts.figure_chart import DotChart, tinted_dots
 from bann_desktop.ui.theme import Colors
+from bann_desktop.ui.widgets.text import shortened
 
 _HISTOGRAM = 0.18  # Of the effects' range.
+_LONGEST = 30  # Letters of a category.
 
 
 class DependenceChart(DotChart[Dependence]):
@@ -20,16 +22,18 @@ class DependenceChart(DotChart[Dependence]):
 
     def draw_figure(self, figure: Dependence) -> None:
         placing, colors = figure.placing, self.colors
-        along = self.list_down(figure.name, placing.names) if placing.names else self._number_axis(figure)
+        along = self._list_levels(figure) if placing.names else self._number_axis(figure)
         self.value_axis.show_moves(figure.reading, self.numbers)
         low, high = padded(min(figure.effects.min(), 0), max(figure.effects.max(), 0), 0.08)
-        room = _HISTOGRAM * (high - low)
-        gap = 0.06 * (placing.edges[1] - placing.edges[0])
-        tops = low - room + room * placing.counts / max(placing.counts.max(), 1)
-        self.add(Bars(placing.edges[:-1] + gap, placing.edges[1:] - gap, low - room, tops, faint(colors.neutral, 0.35)))
+        floor = low
+        if not placing.names:  # Beside categories, such bars would be taken for effects.
+            floor -= _HISTOGRAM * (high - low)
+            gap = 0.06 * (placing.edges[1] - placing.edges[0])
+            tops = floor + (low - floor) * placing.counts / max(placing.counts.max(), 1)
+            self.add(Bars(placing.edges[:-1] + gap, placing.edges[1:] - gap, floor, tops, faint(colors.neutral, 0.35)))
         self.add(guide(colors.neutral, y=0), *(guide(colors.muted, x=cut, dashed=True) for cut in figure.thresholds))
         if placing.blanks_at is not None:
-            self.add(Text(placing.blanks_at, low - room, "blank", colors.muted, (0, -1)))
+            self.add(Text(placing.blanks_at, floor, "blank", colors.muted, (0, -1)))
         if partner := figure.partner:
             self._scale.show_key(partner.title, *partner.ends, colors)
             dots = tinted_dots(placing.places, figure.effects, self._scale, partner.values, partner.span)
@@ -37,7 +41,7 @@ class DependenceChart(DotChart[Dependence]):
             self._scale.hide_key()
             dots = plain_dots(placing.places, figure.effects, faint(colors.accent, 0.7), 5)
         self.add_dots(figure.rows, dots)
-        self.frame(along, (low - room, high))
+        self.frame(along, (floor, high))
 
     def describe_dot(self, figure: Dependence, dot: int) -> str:
         cells = [f"{name} = {cell_text(column, dot, self.numbers)}" for name, column in _columns(figure)]
@@ -56,6 +60,12 @@ class DependenceChart(DotChart[Dependence]):
         column, near = figure.column, (cut for cut in figure.thresholds if abs(cut - x) <= reach)
         cuts = [value_text(column.name, column.kind, cut, self.numbers) for cut in near]
         return super().describe(figure, x, y) or "\n".join(f"A rule steps, starts or stops at {cut}." for cut in cuts)
+
+    def _list_levels(self, figure: Dependence) -> Range:
+        levels = zip(figure.placing.names, figure.placing.counts.tolist(), strict=True)
+        names = [f"{shortened(name, _LONGEST)} ({self.numbers.count(count, 'row')})" for name, count in levels]
+        self.add(*(guide(self.colors.line, x=line) for line in range(len(names))))
+        return self.list_down(figure.name, names, 2 * _LONGEST)
 
     def _number_axis(self, figure: Dependence) -> Range:
         placing = figure.placing

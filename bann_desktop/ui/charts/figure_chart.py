@@ -17,7 +17,7 @@ from bann_desktop.ui.theme import Colors
 from bann_desktop.ui.widgets.text import shortened
 
 _F = TypeVar("_F", bound=Figure)
-_FEWEST_LINES = 4  # Room is kept for this many, so that one bar does not fill the chart.
+_FEWEST_LINES = 3  # Room is kept for this many, so that one bar does not fill the chart.
 _SMALLEST_DOT, _LARGEST_DOT = 3.2, 6.0
 
 
@@ -80,7 +80,8 @@ class FigureChart(Chart, Generic[_F]):
         return self.lines_range(len(names))
 
     def lines_range(self, count: int) -> Range:
-        return -0.6, max(count, _FEWEST_LINES) - 0.4
+        spare = max(_FEWEST_LINES - count, 0) / 2
+        return -0.6 - spare, count - 0.4 + spare
 
     @property
     def value_axis(self) -> Axis:

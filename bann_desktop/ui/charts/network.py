@@ -3,19 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from bann_desktop.explain.figures.network import Network
+from bann_desktop.explain.reading import Reading
 from bann_desktop.support.arrays import Floats
-from bann_desktop.ui.charts.canvas import Canvas, Text, faint
+from bann_desktop.ui.charts.canvas import Canvas, faint
 from bann_desktop.ui.charts.chart import Range, Rows
 from bann_desktop.ui.charts.figure_chart import FigureChart
 from bann_desktop.ui.theme import LOWERS, RAISES, Colors
 
 # The picture is 1 across and 1 down.
-_COLUMNS, _RULES, _OUTPUT = (0.0, 0.16), (0.35, 0.84), (0.88, 1.0)
-_JUNCTION = 0.24  # Where a rule's lines meet. Their shares stand between here and the rule.
+_COLUMNS, _RULES, _OUTPUT = (0.0, 0.16), (0.26, 0.84), (0.88, 1.0)
 _FEWEST_SLOTS = 7
 _WIDEST_LINE, _TALLEST_BOX = 11, 28  # Pixels.
 _INSET = 6
@@ -68,6 +68,7 @@ class Link:
 class NetworkChart(FigureChart[Network]):
     column_picked = Signal(object)  # A player.
     rule_picked = Signal(int)
+    on_paper = QSize(960, 560)  # Small text is better than rules cut short.
 
     def __init__(self, colors: Colors | None = None) -> None:
         super().__init__("The formula as a network", colors)
@@ -91,21 +92,22 @@ class NetworkChart(FigureChart[Network]):
             selected = rule.key is not None and rule.key == self._marked
             readers, shares = np.flatnonzero(figure.connected[:, position]), figure.shares[:, position]
             ink = faint(colors.accent, 0.9) if selected else faint(colors.neutral, 0.75)
-            self.add(*(Link((_COLUMNS[1], lefts[i]), (_JUNCTION, y), max(scale * shares[i], 1), ink) for i in readers))
+            self.add(*(Link((_COLUMNS[1], lefts[i]), (_RULES[0], y), max(scale * shares[i], 1), ink) for i in readers))
             sign = colors.neutral if not rule.effect else RAISES if rule.effect > 0 else LOWERS
             self.add(Link((_RULES[1], y), (_OUTPUT[0], 0.5), max(scale * neurons[position], 1), faint(sign, 0.65)))
-            if rule.key is not None:
-                self.add(Text(_JUNCTION, y, " + ".join(percent(shares[i]) for i in readers), colors.muted))
-            self.add(Box(_RULES, y, right_slot, rule.name, percent(neurons[position]), colors, selected))
+            share = percent(neurons[position])
+            if rule.key is not None and len(readers) > 1:
+                share = f"({' + '.join(percent(shares[i]) for i in readers)})  {share}"
+            self.add(Box(_RULES, y, right_slot, rule.name, share, colors, selected))
         for column, y, share in zip(figure.columns, lefts, features, strict=True):
             self.add(Box(_COLUMNS, y, left_slot, column.name, percent(share), colors))
-        self.add(Box(_OUTPUT, 0.5, 1, figure.reading.target, "", colors))
+        self.add(Box(_OUTPUT, 0.5, 1, _output_name(figure.reading), "", colors))
         self.frame((0, 1), (0, 1))
 
     def describe(self, figure: Network, x: float, y: float) -> str:
         if x >= _OUTPUT[0]:
             return f"{figure.reading.target}. {figure.reading.combining}"
-        is_column = x < (_COLUMNS[1] + _JUNCTION) / 2
+        is_column = x < (_COLUMNS[1] + _RULES[0]) / 2
         nodes, others = (figure.columns, figure.rules) if is_column else (figure.rules, figure.columns)
         if (position := _slot_at(y, len(nodes))) is None:
             return ""
@@ -131,6 +133,13 @@ class NetworkChart(FigureChart[Network]):
             for i, j in np.argwhere(figure.connected).tolist()
         )
         return [["Column", "Rule", "Share of the formula's effect, in %"], *links]
+
+
+def _output_name(reading: Reading) -> str:
+    """Its box has room for a word or two."""
+    if reading.is_in_points:
+        return "Chance"
+    return reading.target if reading.formula.exposure is None else "Rate"
 
 
 def _slots(count: int) -> tuple[Floats, float]:

@@ -17,7 +17,7 @@ _NARROWEST_PLOT = 150  # Pixels.
 
 
 class WaterfallChart(FigureChart[Waterfall]):
-    def __init__(self, colors: Colors | None = None, *, title: str = "Why it differs from the average") -> None:
+    def __init__(self, colors: Colors | None = None, *, title: str = "Why it differs from a typical row") -> None:
         super().__init__(title, colors)
         self.plot.vb.sigResized.connect(self._make_room)
 

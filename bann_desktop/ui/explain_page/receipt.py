@@ -15,18 +15,22 @@ from bann_desktop.explain.figures.receipt import Receipt, ReceiptLine
 from bann_desktop.project.report import Cells, Exhibit
 from bann_desktop.ui import theme
 from bann_desktop.ui.exhibits import report_action
+from bann_desktop.ui.widgets.copying import actions_button
 from bann_desktop.ui.widgets.layouts import STRETCH, column, row
-from bann_desktop.ui.widgets.table_view import Index, actions_button, make_plain
+from bann_desktop.ui.widgets.table_view import Index, make_plain
 from bann_desktop.ui.widgets.text import label, tooltip
 
 _HEADINGS = ("✓", "Rule", "Amount", "So far")
 _RULE, _AMOUNT, _RUNNING = 1, 2, 3
+_PADDING = 12  # Pixels.
 _LONGEST = 300  # Letters of a rule.
 
 
 class _Spaced(QStyledItemDelegate):
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return super().sizeHint(option, index) + QSize(0, 6)
+        inside = QStyleOptionViewItem(option)
+        inside.rect = option.rect.adjusted(0, 0, -_PADDING, 0)  # Qt wraps to the whole cell here, but paints in less.
+        return super().sizeHint(inside, index) + QSize(0, 6)
 
 
 class ReceiptCard(QFrame):

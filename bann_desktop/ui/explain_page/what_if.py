@@ -7,6 +7,7 @@ from bann_desktop.explain.figures.profiler import Profiler, Trial
 from bann_desktop.explain.figures.profiles import profile, shared_outputs
 from bann_desktop.explain.probes import Cell, row_of
 from bann_desktop.model.table import Table
+from bann_desktop.project.explained_row import consequence_words
 from bann_desktop.project.explanation import Explanation
 from bann_desktop.ui.explain_page.context import Context
 from bann_desktop.ui.explain_page.input_card import InputCard
@@ -30,6 +31,7 @@ class WhatIfView(View[int, tuple[Profiler, int, str]]):
         self.prediction, self.outcome = label(role="heading"), label(wrap=True)
         self.prediction.setMinimumWidth(1)  # Or a huge one would widen the window.
         self.notice, self._footnote, self._position = Notice(), label(role="muted", wrap=True), label(role="muted")
+        self._consequence = label(role="strong", wrap=True)
         self._reset = button("Reset inputs", "Go back to the row's own values.", self._forget_changes)
         self._earlier = button("‹", "Inputs that matter more.", lambda: self._turn(-_CARDS))
         self._later = button("›", "Inputs that matter less.", lambda: self._turn(_CARDS))
@@ -44,7 +46,7 @@ class WhatIfView(View[int, tuple[Profiler, int, str]]):
             self._grid.addWidget(card, *divmod(position, _ACROSS))
         top = row(self.prediction, (self.outcome, 1), self._reset, spacing=10)
         bottom = row((self._footnote, 1), self._position, self._earlier, self._later)
-        column(top, (self._grid, 1), self.notice, bottom, on=self, spacing=4)
+        column(top, self._consequence, (self._grid, 1), self.notice, bottom, on=self, spacing=4)
 
     def question(self) -> int:
         return self.document.selected_row or 0
@@ -90,8 +92,13 @@ class WhatIfView(View[int, tuple[Profiler, int, str]]):
 
     def _report(self, trial: Trial, index: int) -> None:
         style = self.numbers
+        consequence = consequence_words(self.document.state, index, trial.prediction, style)
         self.prediction.setText(f"Prediction for row {style.exact(index + 1)}: {trial.text}")
-        self.outcome.setText(shortened(trial.sentence, 170))
+        self._consequence.setText(shortened(consequence, 200))
+        self._consequence.setVisible(bool(consequence))
+        for card in self._cards:
+            card.subject = f"Row {style.exact(index + 1)}{', as changed' if trial.is_changed else ''}:"
+        self.outcome.setText(shortened(trial.sentence, 200))
         self.outcome.setToolTip(tooltip(f"{trial.sentence}\n{trial.details}" if trial.details else ""))
         self._reset.setEnabled(trial.is_changed)
         self._warnings = shortened(" ".join(trial.warnings), 260)

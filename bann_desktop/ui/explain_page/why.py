@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from bann_desktop.explain.figures.receipt import Receipt, receipt
 from bann_desktop.explain.figures.waterfall import Waterfall, waterfall
 from bann_desktop.explain.probes import row_of
+from bann_desktop.project.explained_row import consequence_words
 from bann_desktop.project.explanation import Explanation
 from bann_desktop.project.row_search import describe_row
 from bann_desktop.ui.charts.waterfall import WaterfallChart
@@ -38,11 +39,14 @@ class WhyView(View[int, _Why]):
     def answer(self, explanation: Explanation, index: int) -> _Why:
         setup, explainer = explanation.state.setup, explanation.explainer
         row = row_of(setup.table.select(explainer.columns), index)
-        description = describe_row(setup, index, self.numbers)
+        prediction = float(explainer.formula.predict(row)[0])
+        consequence = consequence_words(explanation.state, index, prediction, self.numbers)
+        description = f"{describe_row(setup, index, self.numbers)} {consequence}".strip()
         return _Why(description, waterfall(explainer, row, self.numbers), receipt(explainer.reading, row, self.numbers))
 
     def show_answer(self, answer: _Why) -> None:
-        self._description.setText(shortened(answer.description, 200))
+        self._description.setText(shortened(answer.description, 300))
+        self._chart.subject = answer.description
         self._chart.show_figure(answer.waterfall)
         self._receipt.show_receipt(answer.receipt, answer.description)
 

@@ -44,7 +44,10 @@ def test_weights_count_in_a_columns_size():
 
 @pytest.mark.parametrize(
     ("formula", "words"),
-    [("y = 5 * 4 if a > 0", "moves y by 100%"), ("y = 5 points + 40 if a > 0", "moves the score by 20 points")],
+    [
+        ("y = 5 * 4 if a > 0", "moves y up by 100% or down by 50%"),
+        ("y = 5 points + 40 if a > 0", "moves the score by 20 points"),
+    ],
 )
 def test_sizes_read_as_the_scale_does(formula, words):
     assert words in column_ranking(shap_of(formula, Table.of(Column.of_numbers("a", [0, 1]))), PLAIN).sentence

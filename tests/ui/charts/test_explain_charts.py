@@ -63,6 +63,9 @@ def test_the_waterfall_climbs_from_the_average_to_the_row(user):
     assert [(bar.y0, bar.y1, bar.color) for bar in drawn(chart, Bars)] == [(10, 16, RAISES), (11, 10, LOWERS)]
     assert texts(chart) == ["+6", "−1", "16", "11"]
     assert chart.canvas.point(0, 16).y() < chart.canvas.point(3, 11).y()
+    shown_at, exhibit = chart.view.size(), chart.exhibit()
+    assert exhibit.sentence.startswith("Row 24")
+    assert exhibit.parts[0].height < 400 < shown_at.height() == chart.view.height()
 
 
 def test_dependence_plots_shap_against_the_fit_rows(user):
@@ -73,7 +76,7 @@ def test_dependence_plots_shap_against_the_fit_rows(user):
     assert chart.dots.y == pytest.approx(Explainer(document.formula, fit).values(fit)[:, 0])
     assert [line.x for line in drawn(chart, Line) if line.dashed] == [90]
     user.choose("Column to look at", "Town")
-    assert names_down(chart)[-1] == "Elm"
+    assert names_down(chart)[-1] == "Elm (39 rows)"
 
 
 def test_a_profile_plots_slopes_and_steps_and_shades_what_was_never_seen(user):
@@ -199,9 +202,8 @@ def check_chart(chart, folder):
     assert not {"nan", "inf", "+0", "−0"} & set(said.split())
     assert chart.x_axis.labelText or isinstance(chart, NetworkChart | ProfileChart)
     assert len({len(row) for row in chart.cells()}) == 1
-    chart.save(folder / "chart.png")
     chart.save(folder / "chart.svg")
-    assert QImage(folder / "chart.png").width() > chart.view.width()
+    assert chart.image().width() > chart.view.width()
     assert chart.title.text() in ElementTree.parse(folder / "chart.svg").getroot().itertext()
 
 
@@ -215,7 +217,7 @@ def test_markup_in_a_name_stays_text(user, tmp_path):
     assert f"{MARKUP} go with higher <i>R&D</i>" in written
 
 
-def test_a_chart_answers_hovering_zooming_and_copying(user):
+def test_a_chart_answers_hovering_zooming_copying_and_saving(user, tmp_path):
     chart = explain(user, SWITCHES, SWITCHES_FORMULA, plan=None).find(ImportanceChart)
     viewport, home = chart.view.viewport(), chart.plot.vb.viewRange()
     point = chart.view.mapFromScene(chart.canvas.mapToScene(chart.canvas.point(1, 0.5)))
@@ -229,6 +231,8 @@ def test_a_chart_answers_hovering_zooming_and_copying(user):
     assert chart.plot.vb.viewRange() == home
     next(one for one in chart.findChildren(QAction) if one.text() == "Copy picture").trigger()
     assert QApplication.clipboard().image() == chart.image()
+    chart.save(tmp_path / "chart.png")
+    assert QImage(tmp_path / "chart.png").size() == chart.image().size()
 
 
 def test_charts_follow_the_theme(user):

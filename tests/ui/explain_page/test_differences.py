@@ -30,6 +30,14 @@ def test_it_starts_with_the_last_two_periods(user, chart):
     assert sum(moves.values()) == pytest.approx(np.diff(ends(chart))[0])
 
 
+def test_a_period_that_the_table_ends_in_is_marked_and_passed_over(user):
+    explain(user, FLATS[FLATS["Sold"] < "2024-11-01"], FORMULA).tab("Why two differ")
+    chart = user.find(WaterfallChart)
+    assert (chart.figure.start.name, chart.figure.end.name) == ("2024 Q2", "2024 Q3")
+    user.choose("To group", "2024 Q4 (in part)")
+    assert "for 2024 Q4 (in part) than" in chart.figure.sentence
+
+
 def test_two_groups_stay_chosen_through_an_edit(user, chart):
     user.choose("What to compare", "Town")
     user.choose("From group", "Ash")
