@@ -9,7 +9,7 @@ from bann_desktop.explain.figures.shap_table import ShapTable
 from bann_desktop.explain.importance import Importances
 from bann_desktop.explain.reading import Reading
 from bann_desktop.model.editing.subjects import Subject
-from bann_desktop.model.language.numbers import MINUS, NumberStyle
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import rule_words, shape_words
 from bann_desktop.model.lines import Rule
 
@@ -60,14 +60,16 @@ def column_ranking(shap: ShapTable, style: NumberStyle) -> Ranking:
         sentence = f"{ranks[0].name} matters most: it moves {reading.subject} {usual} on average."
     rows = style.count(len(shap.rows), "fit row")
     caption = f"Mean absolute SHAP value: how far a column moves a row from the {reading.centre}, over {rows}."
+    if not reading.adds_up:
+        caption += " 100% is a doubling or a halving."
     return Ranking(sentence, caption, reading, False, f"Average move of {reading.subject}{reading.unit}", tuple(ranks))
 
 
 def _usual_move(reading: Reading, size: float, style: NumberStyle) -> str:
-    """Nothing can fall by 164%, so a large percentage that may go either way is given both ways."""
+    """Nothing can fall by 164%, so a large percentage that may go either way is given as a factor."""
     if reading.adds_up or size < _LOPSIDED:
         return f"by {reading.size(size, style)}"
-    return f"up by {reading.size(size, style)} or down by {reading.roughly(-size, style).removeprefix(MINUS)}"
+    return f"up or down by a factor of {style.rounded(reading.predicted(size), 3)}"
 
 
 def rule_ranking(reading: Reading, found: Importances, style: NumberStyle) -> Ranking:
