@@ -25,10 +25,7 @@ from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Ints
 from bann_desktop.ui import theme
 from bann_desktop.ui.numbers import local_style
-from bann_desktop.ui.widgets.copying import VALUE_ROLE
-from bann_desktop.ui.widgets.copying import actions_button as actions_button
-from bann_desktop.ui.widgets.copying import copy_cells as copy_cells
-from bann_desktop.ui.widgets.copying import offer_copying as offer_copying
+from bann_desktop.ui.widgets.copying import VALUE_ROLE, offer_copying
 from bann_desktop.ui.widgets.text import shortened, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
