@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from bann_desktop import __version__
+from bann_desktop.data.checks import Code
 from bann_desktop.data.loaded import LoadedTable
 from bann_desktop.model.conditions import RuleKind, Term
 from bann_desktop.model.editing.parts import levels_of
@@ -127,6 +128,8 @@ def _columns(setup: Setup, formula: Formula, style: NumberStyle) -> Iterator[Blo
     if by_choice := [name for name in aside if name not in reasons]:
         yield Paragraph(f"Ignored by choice: {_named(by_choice)}.")
     for finding in setup.findings:
+        if finding.code is Code.YES_NO and formula.scale is ODDS:
+            continue  # It is advice on choosing a scale.
         if not finding.sets_aside:
             yield Paragraph(finding.message)
         elif finding.column in used:
