@@ -11,6 +11,7 @@ from bann_desktop.project.setup import Yardsticks
 
 _CLEAR_GAP = 0.01  # Of the larger figure. Three digits always show a gap of this size.
 _AUC_PLACES = 3
+_FEWEST_TELLING_ROWS = 50
 
 _MEANINGS = {
     Measure.TYPICAL_MISS: (
@@ -90,7 +91,8 @@ def _verdict(formula: Formula, errors: Errors, rivals: Yardsticks) -> str:
     line_wins = standing(errors, rivals.straight_line) is Standing.BEHIND
     if line_wins and standing(rivals.straight_line, rivals.average) is Standing.AHEAD:
         by = " on log loss" if errors.measure is Measure.LOG_LOSS else ""
-        return f"{line_name(errors.measure).capitalize()} does better{by}."
+        doubt = ", but so few rows can mislead" if errors.rows < _FEWEST_TELLING_ROWS else ""
+        return f"{line_name(errors.measure).capitalize()} does better{by}{doubt}."
     if standing(errors, rivals.average) is Standing.AHEAD:
         return ""
     if formula.active_rules:

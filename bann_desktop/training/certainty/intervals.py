@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bann_desktop.model.formula import Formula
+from bann_desktop.model.scale import PERCENT
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Bools, Floats, Ints
@@ -34,13 +35,14 @@ class Estimates:
 
     effects: Floats
     covariance: Floats
+    least_covariance: Floats  # What chance alone gives counts of events; zero for any other target.
     unbounded: Bools
     degrees_of_freedom: int
 
     def range_of(self, contrast: Floats) -> Range | None:
         """Of a weighted sum of the effects; None where the rows cannot give one."""
         involved = contrast != 0
-        variance = float(contrast @ self.covariance @ contrast)
+        variance = float(max(contrast @ one @ contrast for one in (self.covariance, self.least_covariance)))
         if self.unbounded[involved].any() or self.degrees_of_freedom < 1 or not variance > 0:
             return None
         return Range.around(float(contrast @ self.effects), variance**0.5, self.degrees_of_freedom)
@@ -90,12 +92,22 @@ def estimate(
 
     spread, units = _spread_of_pulls(blocks(), inverse, noise[0] / noise[1], clusters)
     degrees_of_freedom = table.rows - int(np.count_nonzero(inverse.diagonal())) if clusters is None else units - 1
-    covariance = (inverse @ spread @ inverse / np.outer(spans, spans))[1:, 1:]
-    unbounded = (np.abs(step[1:]) > _RUNAWAY) & (not scale.is_linear)
-    places = np.eye(len(formula.rules))[[number - 1 for number, _ in formula.numbered_rules]]
-    return Estimates(
-        (point / spans)[1:] @ places, places.T @ covariance @ places, unbounded @ places > 0, degrees_of_freedom
+    unbounded = (np.abs(step) > _RUNAWAY) & (not scale.is_linear)
+    # This takes the start and the active rules, in their standard units, to all the rules in their own.
+    to_rules = (
+        np.eye(1 + len(formula.rules))[[0, *(number for number, _ in formula.numbered_rules)], 1:] / spans[:, None]
     )
+    covariance, of_counts = (to_rules.T @ one @ to_rules for one in (inverse @ spread @ inverse, inverse))
+    least = of_counts if scale is PERCENT and _counts_events(target) else np.zeros_like(covariance)
+    return Estimates(point @ to_rules, covariance, least, unbounded @ to_rules > 0, degrees_of_freedom)
+
+
+def _counts_events(target: Target) -> bool:
+    """A few rows of counts can happen to fit more closely than chance allows, which must not narrow the ranges."""
+    if target.exposure is None or target.weights is None:
+        return False
+    totals = target.values * target.weights
+    return bool(np.allclose(totals, totals.round()))
 
 
 def _inverse_of_independent(curvature: Floats, preference: Ints) -> Floats:

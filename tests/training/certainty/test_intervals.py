@@ -104,3 +104,10 @@ def test_the_pay_gap_has_the_reference_range():
     assert (found.low + found.high) / 2 == pytest.approx(-4783, abs=1)
     # The reference takes 1.96 standard errors each way, where we take Student's t.
     assert (found.high - found.low) * 1.959964 / student_reach(390) == pytest.approx(31 + 9598, abs=1)
+
+
+def test_counts_are_never_surer_than_chance_allows():
+    table = Table.of(Column.of_numbers("a", [0, 1] * 50))
+    target = Target.of("y", np.array([2.0, 4] * 50)).per("Years", np.ones(100))
+    (found,) = ranges(estimate(parse_formula("y per Years = 2 * 2 if a > 0"), table, target))
+    assert found.high - np.log(2) == pytest.approx(student_reach(98) * (1 / 100 + 1 / 200) ** 0.5)
