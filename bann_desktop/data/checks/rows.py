@@ -59,7 +59,10 @@ def _coding(table: Table, answers: Target) -> Iterator[Finding]:
     if answers.is_yes_no:
         other = "a blank" if is_tick_box(table[name]) else "any other answer"
         taken = f'is taken as 1 for "{answers.positive}", and 0 for {other}'
-        message = f'"{name}" {"holds only 1 and 0" if answers.positive is None else taken}.'
+        message = (
+            f'"{name}" {"holds only 1 and 0" if answers.positive is None else taken}. A formula in points gives a '
+            "chance. Any other gives an estimated rate, which can stray outside 0–100%."
+        )
         yield Finding(name, Code.YES_NO, message)
 
 
