@@ -1,7 +1,6 @@
 """Sets of rows, 64 to a word, so that the overlap of two rules costs one popcount."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,15 +31,10 @@ def stack(sets: Sequence[Bits], rows: int) -> Bits:
 
 def sizes(sets: Bits) -> Floats:
     # A product with ones is the quickest sum of short rows, and single precision counts exactly up to 2**24.
-    exact: type[np.floating] = np.float32 if sets.shape[-1] <= 2**24 // 64 else np.float64
-    words: NDArray[np.floating] = np.bitwise_count(sets).reshape(-1, sets.shape[-1]).astype(exact)
-    counts: Floats = (words @ _ones(sets.shape[-1], exact)).astype(np.float64)
+    exact = np.float32 if sets.shape[-1] <= 2**24 // 64 else np.float64
+    words = np.bitwise_count(sets).reshape(-1, sets.shape[-1]).astype(exact)
+    counts: Floats = (words @ np.ones(sets.shape[-1], exact)).astype(np.float64)
     return counts.reshape(sets.shape[:-1])
-
-
-@lru_cache(maxsize=16)
-def _ones(length: int, precision: type[np.floating]) -> NDArray[np.floating]:
-    return np.ones(length, precision)
 
 
 def overlaps(few: Bits, many: Bits) -> Floats:
