@@ -16,7 +16,7 @@ HERE = Path(__file__).parent
 
 
 def test_a_project_of_every_version_is_kept():
-    assert {path.name for path in HERE.glob("*.bann")} >= {f"project-v{n + 1}.bann" for n in range(VERSION - 1)}
+    assert {path.name for path in HERE.glob("*.bann")} >= {f"project-v{n + 1}.bann" for n in range(VERSION)}
 
 
 def test_a_version_1_project():
@@ -70,3 +70,27 @@ def test_a_version_1_formula_whose_columns_have_the_names_of_later_keywords():
     table = Table.of(*map(Column.of_numbers, numbers, numbers.values()), Column.of_texts("to", ["a", "b"]))
     assert formula.predict(table).tolist() == [10 + 1 + 2 + 4 + 8 + 16 + 64, 10 + 32 + 128]
     assert f"{formula}\n" == (HERE / "formula-v1-names.txt").read_text(encoding="utf-8")
+
+
+def test_a_version_2_project():
+    analysis = open_project(HERE / "project-v2.bann")
+    state, setup = analysis.state, analysis.state.setup
+    assert str(state.formula).splitlines() == [
+        "Claims per Years = 2.86",
+        "  * 0.97 per Age from 30 to 60",
+        '  * 1.81 if Cover is "high"',
+        "  where Years = Days / 365",
+    ]
+    assert (setup.knowledge.directions, setup.knowledge.orders) == ({"Age": -1}, {"Cover": ("low", "mid", "high")})
+    assert (len(setup.left_out[0][1]), len(state.retrainings), state.decision.count) == (12, 30, 20)
+    assert (analysis.options.style, analysis.kept[0].name, analysis.report.title) == ("plain", "First", "Who claims?")
+    assert state.formula in state.curve.formulas
+    assert np.isclose(review(state).validation.mse, 3.6931452)
+
+
+def test_a_version_2_formula():
+    formula = open_model(HERE / "formula-v2.txt")[0].formula
+    seen = [to_seconds(datetime(2024, 1, 1)), to_seconds(datetime(2019, 1, 1, 9))]
+    table = formula.completed(Table.of(Column.of_numbers("Age", [30, 10]), Column.of_dates("Seen", seen)))
+    assert np.allclose(formula.predict(table), [2 * 2 * 1.5**4 * 0.5, 2 * 4 * 3])
+    assert f"{formula}\n" == (HERE / "formula-v2.txt").read_text(encoding="utf-8")
