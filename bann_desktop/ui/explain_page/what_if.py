@@ -96,8 +96,9 @@ class WhatIfView(View[int, tuple[Profiler, int, str]]):
         self.prediction.setText(f"Prediction for row {style.exact(index + 1)}: {trial.text}")
         self._consequence.setText(shortened(consequence, 200))
         self._consequence.setVisible(bool(consequence))
+        which = f"row {style.exact(index + 1)}{', as changed,' if trial.is_changed else ''}"
         for card in self._cards:
-            card.subject = f"Row {style.exact(index + 1)}{', as changed' if trial.is_changed else ''}:"
+            card.subject = f"How the prediction for {which} would follow this input."
         self.outcome.setText(shortened(trial.sentence, 200))
         self.outcome.setToolTip(tooltip(f"{trial.sentence}\n{trial.details}" if trial.details else ""))
         self._reset.setEnabled(trial.is_changed)
