@@ -7,14 +7,14 @@ from bann_desktop.cli.console import progress_bar, say, say_list, write
 from bann_desktop.cli.tables import ask, column_called, load, say_checks
 from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.project.setup import Setup
-from bann_desktop.project.verdicts.gaps import Groups, compare_groups
+from bann_desktop.project.verdicts.gaps import GroupPair, compare_groups
 
 
 def run(arguments: Namespace) -> None:
     setup = ask(Setup.of(load(arguments)), arguments)
     column, first, second = arguments.between
     with progress_bar("Comparing") as progress:
-        compared = compare_groups(setup, Groups(column_called(column, setup.table.names), first, second), progress)
+        compared = compare_groups(setup, GroupPair(column_called(column, setup.table.names), first, second), progress)
     gap, style = compared.gap, setup.style(PLAIN)
     if arguments.json:
         low, high = (gap.adjusted.low, gap.adjusted.high) if gap.adjusted else (None, None)

@@ -20,7 +20,7 @@ PlainNumbers = NDArray[Any]  # Integers if no cell had a decimal point or was bl
 
 
 @dataclass(eq=False)
-class Block:
+class CellBlock:
     """Neighbouring rows. A column of plain numbers may be held as `numbers`, and its text made only if asked for."""
 
     widths: Ints  # How many cells each row has.
@@ -29,7 +29,7 @@ class Block:
     all_texts: Callable[[], dict[int, Texts]] | None = None
 
     @classmethod
-    def of_rows(cls, rows: Sequence[Sequence[bytes]]) -> "Block":
+    def of_rows(cls, rows: Sequence[Sequence[bytes]]) -> "CellBlock":
         columns = zip_longest(*rows, fillvalue=b"")
         return cls(np.array(list(map(len, rows)), dtype=np.int32), dict(enumerate(map(cells.packed, columns))))
 
@@ -53,8 +53,8 @@ class Block:
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
-    blocks: Sequence[Block]
+class CellGrid:
+    blocks: Sequence[CellBlock]
     is_workbook: bool = False  # Its cells may start with a `Tag`.
 
     @cached_property
@@ -100,7 +100,7 @@ class Grid:
 class Strip:
     """Some cells of one column of a grid. Places count from 0 along the strip."""
 
-    grid: Grid = field(repr=False)
+    grid: CellGrid = field(repr=False)
     at: int
     rows: Ints
 
@@ -166,7 +166,7 @@ class Strip:
             texts += cells.decoded(different[first : first + BATCH_ROWS])
         return codes, [text.lstrip(TAGS) for text in texts] if self.grid.is_workbook else texts
 
-    def _pieces(self) -> Iterator[tuple[slice, Block, Ints | slice]]:
+    def _pieces(self) -> Iterator[tuple[slice, CellBlock, Ints | slice]]:
         """For each block that the strip runs through: the places, the block, and the rows within it."""
         grid = self.grid
         edges = np.searchsorted(self.rows, grid.starts)

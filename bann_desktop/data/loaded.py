@@ -131,7 +131,7 @@ class LoadedTable:
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class TypedCells:
     """A table's cells as they were typed: text from a CSV, and a workbook's own values."""
 
     names: tuple[str, ...]

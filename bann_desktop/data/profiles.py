@@ -14,14 +14,14 @@ _LONGEST_CATEGORY = 30
 
 
 @dataclass(frozen=True)
-class Profile:
+class ColumnProfile:
     blanks: int
     bars: tuple[int, ...]  # Rows in each step from lowest to highest, or in each of the commonest categories.
     words: str
 
 
-def profile(column: Column, style: NumberStyle) -> Profile:
-    return Profile(int(np.count_nonzero(column.blank)), _bars(column), range_words(column, style))
+def profile(column: Column, style: NumberStyle) -> ColumnProfile:
+    return ColumnProfile(int(np.count_nonzero(column.blank)), _bars(column), range_words(column, style))
 
 
 def range_words(column: Column, style: NumberStyle) -> str:

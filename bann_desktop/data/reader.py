@@ -12,11 +12,11 @@ from bann_desktop.data.formats.sheet import Sheet
 from bann_desktop.data.formats.signatures import NotATableError, is_workbook
 from bann_desktop.data.formats.text import NO_SEPARATOR, read_text
 from bann_desktop.data.formats.workbook import native, read_workbook
-from bann_desktop.data.grid import BATCH_ROWS, Grid
+from bann_desktop.data.grid import BATCH_ROWS, CellGrid
 from bann_desktop.data.layout.finder import find_layout
 from bann_desktop.data.layout.names import name_columns
 from bann_desktop.data.layout.rows import Row
-from bann_desktop.data.loaded import Cell, Cells, LoadedTable, ReadSettings, RefusedError, Source
+from bann_desktop.data.loaded import Cell, LoadedTable, ReadSettings, RefusedError, Source, TypedCells
 from bann_desktop.data.texts import decoded
 from bann_desktop.model.column_format import ColumnFormat
 from bann_desktop.model.names import match_name
@@ -85,7 +85,7 @@ def read_again(loaded: LoadedTable, settings: ReadSettings, progress: Progress =
     return replace(again, table=Table(columns, again.table.rows))
 
 
-def read_cells(loaded: LoadedTable, rows: Ints | None = None) -> Cells:
+def read_cells(loaded: LoadedTable, rows: Ints | None = None) -> TypedCells:
     """The table's rows, or these of them in this order, as they were typed. Nothing is guessed again."""
     used = loaded.used
     settings = replace(used, encoding=loaded.asked.encoding, separator=used.separator or NO_SEPARATOR)
@@ -93,7 +93,7 @@ def read_cells(loaded: LoadedTable, rows: Ints | None = None) -> Cells:
     in_file = loaded.file_rows()
     positions, _ = name_columns(grid, [Row.of(grid, index) for index in loaded.header], in_file)
     wanted = in_file if rows is None else in_file[rows]
-    return Cells(tuple(positions), tuple(_as_typed(grid, at, wanted) for at in positions.values()))
+    return TypedCells(tuple(positions), tuple(_as_typed(grid, at, wanted) for at in positions.values()))
 
 
 def _sheet(
@@ -109,7 +109,7 @@ def _sheet(
         raise RefusedError(str(error), source, settings) from None
 
 
-def _as_typed(grid: Grid, at: int, rows: Ints) -> Iterator[Cell]:
+def _as_typed(grid: CellGrid, at: int, rows: Ints) -> Iterator[Cell]:
     for first in range(0, len(rows), BATCH_ROWS):
         ascending, places = np.unique(rows[first : first + BATCH_ROWS], return_inverse=True)
         texts = grid.column(at, ascending).texts()[places]

@@ -11,7 +11,7 @@ from operator import mul
 import numpy as np
 
 from bann_desktop.explain.players import players_of, shapley_values
-from bann_desktop.explain.ranks import Ranks, Rows, lone_weight, shaved_total
+from bann_desktop.explain.ranks import Ranks, SortedRows, lone_weight, shaved_total
 from bann_desktop.model.conditions import Term, Test, WeightedSum
 from bann_desktop.model.editing.parts import subject_of
 from bann_desktop.model.editing.subjects import Subject
@@ -42,12 +42,12 @@ class PatternGame:
         self._per_distance = list(shapley_values(self.players, per_distance))
 
     @classmethod
-    def against(cls, shape: Shape, background: Rows) -> "PatternGame":
+    def against(cls, shape: Shape, background: SortedRows) -> "PatternGame":
         factors = factors_of(shape, background.table)
         everyone = 2 ** len(factors) - 1
         return cls(shape, [background.mean(product(factors, everyone ^ coalition)) for coalition in range(everyone)])
 
-    def values(self, rows: Rows, effect: float) -> Iterator[Floats]:
+    def values(self, rows: SortedRows, effect: float) -> Iterator[Floats]:
         if not self.shape.condition.parts:
             yield effect * (self.shape.activity(rows.table) - self.mean)
             return
@@ -77,13 +77,13 @@ class SumGame:
         self._everyone = 2 ** len(self.players) - 1
 
     @classmethod
-    def against(cls, condition: WeightedSum, background: Rows) -> "SumGame":
+    def against(cls, condition: WeightedSum, background: SortedRows) -> "SumGame":
         everyone = 2 ** len(players_of(Shape(condition))) - 1
         outsiders = (_terms_of(condition.with_ties_below, everyone ^ coalition) for coalition in range(1, everyone))
         mean = background.mean(condition.holds(background.table))
         return cls(condition, mean, [background.ranks(terms) for terms in outsiders])
 
-    def worth(self, coalition: int, rows: Rows) -> Floats:
+    def worth(self, coalition: int, rows: SortedRows) -> Floats:
         condition = self.condition
         if coalition == 0:
             return np.broadcast_to(self.mean, rows.table.rows)
@@ -99,7 +99,7 @@ class SumGame:
         weight = lone_weight(_terms_of(condition, self._everyone ^ coalition))
         return self.ranks[coalition - 1].share(condition.bar - totals, condition.above, weight).take(positions)
 
-    def values(self, rows: Rows, effect: float) -> Iterator[Floats]:
+    def values(self, rows: SortedRows, effect: float) -> Iterator[Floats]:
         worths = [self.worth(coalition, rows) for coalition in range(self._everyone + 1)]
         return shapley_values(self.players, worths, effect)
 
@@ -110,7 +110,7 @@ class SumGame:
 Game = PatternGame | SumGame
 
 
-def game_of(shape: Shape, background: Rows) -> Game:
+def game_of(shape: Shape, background: SortedRows) -> Game:
     if isinstance(shape.condition, WeightedSum):
         return SumGame.against(shape.condition, background)
     return PatternGame.against(shape, background)

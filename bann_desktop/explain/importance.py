@@ -10,7 +10,7 @@ import numpy as np
 
 from bann_desktop.explain.games import SumGame, factors_of, game_of, product
 from bann_desktop.explain.players import all_players, joinings, players_of
-from bann_desktop.explain.ranks import Rows, shaved_total
+from bann_desktop.explain.ranks import SortedRows, shaved_total
 from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.formula import Formula
@@ -51,7 +51,7 @@ def importances(
     formula: Formula, background: Table, weights: Floats | None = None, known: dict[Shape, Floats] | None = None
 ) -> Importances:
     """`known` keeps what has been measured against this background, so that an edit measures only the rule edited."""
-    rules, players, rows = formula.active_rules, all_players(formula), Rows(background, weights)
+    rules, players, rows = formula.active_rules, all_players(formula), SortedRows(background, weights)
     known = {} if known is None else known
     connections = np.zeros((len(players), len(rules)))
     for position, rule in enumerate(rules):
@@ -62,7 +62,7 @@ def importances(
     return Importances(players, connections, visits_pairs and background.rows**2 > MOST_PAIRS)
 
 
-def _swings(shape: Shape, rows: Rows) -> Floats:
+def _swings(shape: Shape, rows: SortedRows) -> Floats:
     """For each player, the mean size of the change in the activity as it joins."""
     players = players_of(shape)
     if shape.kind is RuleKind.SUM:
@@ -84,7 +84,7 @@ def _swings(shape: Shape, rows: Rows) -> Floats:
     return swings
 
 
-def _mean_gap(shape: Shape, rows: Rows) -> float:
+def _mean_gap(shape: Shape, rows: SortedRows) -> float:
     """Of two rows' activities. It is `_summed_gaps` with nothing to scale it, which sorts far quicker."""
     if shape.slope is None:
         share = rows.mean(shape.condition.holds(rows.table))
@@ -108,7 +108,7 @@ def _summed_gaps(values: Floats | Bools, first: Floats, second: Floats) -> float
     return float(np.diff(values[order]) @ crossing[:-1])
 
 
-def _sum_swings(game: SumGame, rows: Rows) -> Floats:
+def _sum_swings(game: SumGame, rows: SortedRows) -> Floats:
     # Exchanging the two rows of a pair shows that a player flips the rule as often when it joins first as when it
     # joins last. Joining last, it flips the rule for a share |holds - worth of the other players| of the background.
     everyone, held = 2 ** len(game.players) - 1, game.condition.holds(rows.table)
@@ -123,7 +123,7 @@ def _sum_swings(game: SumGame, rows: Rows) -> Floats:
     return swings
 
 
-def _flips_in_pairs(game: SumGame, rows: Rows, before: int, after: int) -> float:
+def _flips_in_pairs(game: SumGame, rows: SortedRows, before: int, after: int) -> float:
     """The share of pairs in which the sum is on different sides of its bar for these two coalitions."""
     first, second, counts = _pairs(rows)
     table = rows.table.select(game.condition.columns)
@@ -136,7 +136,7 @@ def _flips_in_pairs(game: SumGame, rows: Rows, before: int, after: int) -> float
     return float(np.average(passes(before) != passes(after), weights=counts))
 
 
-def _pairs(rows: Rows) -> tuple[Ints, Ints, Floats | None]:
+def _pairs(rows: SortedRows) -> tuple[Ints, Ints, Floats | None]:
     """The two rows of each pair, and how much it counts."""
     count, shares = rows.table.rows, rows.shares
     if count**2 <= MOST_PAIRS:

@@ -39,7 +39,7 @@ class Ranks:
         return shares
 
 
-class Rows:
+class SortedRows:
     """A table and how much each row counts, with the sorting that its rules can share done at most once per column."""
 
     def __init__(self, table: Table, weights: Floats | None = None) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.explain.ranks import Rows
+from bann_desktop.explain.ranks import SortedRows
 from bann_desktop.model.conditions import LARGEST_NUMBER
 from bann_desktop.model.dates import date_text
 from bann_desktop.model.formula import Formula
@@ -30,7 +30,7 @@ class Reading:
     places: int
 
     @classmethod
-    def of(cls, formula: Formula, background: Rows | None = None) -> "Reading":
+    def of(cls, formula: Formula, background: SortedRows | None = None) -> "Reading":
         """Only the background tells how far a slope moves rows."""
         if not formula.scale.is_linear:
             return cls(formula, 0 if formula.scale.has_whole_amounts else 1)
@@ -167,7 +167,7 @@ def value_text(name: str, kind: Kind, value: float, style: NumberStyle) -> str:
     return cell_text(Column(name, kind, np.array([value], dtype=np.float64)), 0, style)
 
 
-def _usual_size(rule: Rule, background: Rows | None) -> float:
+def _usual_size(rule: Rule, background: SortedRows | None) -> float:
     if rule.slope is None or background is None:
         return abs(rule.effect)
     activity = rule.activity(background.table)

@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 from bann_desktop.explain.players import player_name, players_of
-from bann_desktop.explain.ranks import Rows
+from bann_desktop.explain.ranks import SortedRows
 from bann_desktop.explain.reading import Reading, cell_texts
 from bann_desktop.explain.summary import game_from
 from bann_desktop.model.editing.subjects import Subject
@@ -121,7 +121,7 @@ class _Moves:
 
     def _connections(self, table: Table) -> Iterator[tuple[int, int, Floats]]:
         """Each rule's position, with each of its topics and what it gives to that."""
-        rows = Rows(table)
+        rows = SortedRows(table)
         for position, (rule, game) in enumerate(zip(self._rules, self._games, strict=True)):
             if game:
                 values = list(game.values(rows, rule.effect))

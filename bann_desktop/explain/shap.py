@@ -7,7 +7,7 @@ import numpy as np
 
 from bann_desktop.explain.games import game_of
 from bann_desktop.explain.players import all_players
-from bann_desktop.explain.ranks import Rows
+from bann_desktop.explain.ranks import SortedRows
 from bann_desktop.explain.reading import Reading
 from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.formula import Formula
@@ -28,7 +28,7 @@ class Explainer:
         self.formula, self.weights = formula, weights
         self.columns, self.players = formula.columns, all_players(formula)
         self.background = background.select(self.columns)
-        rules, rows = formula.active_rules, Rows(self.background, weights)
+        rules, rows = formula.active_rules, SortedRows(self.background, weights)
         self.games = tuple(game_of(rule.shape, rows) for rule in rules)
         added = (rule.effect * game.mean for rule, game in zip(rules, self.games, strict=True))
         self.baseline = formula.scale.effect(formula.start) + sum(added)  # The mean score.
@@ -43,11 +43,11 @@ class Explainer:
 
     @cached_property
     def reading(self) -> Reading:
-        return Reading.of(self.formula, Rows(self.background, self.weights))
+        return Reading.of(self.formula, SortedRows(self.background, self.weights))
 
     def _added(self, table: Table, places: dict[Subject, int]) -> Floats:
         """Each player's values in all the games, added up in its place."""
-        rows = Rows(table)
+        rows = SortedRows(table)
         values = np.zeros((len(set(places.values())), table.rows))
         for rule, game in zip(self.formula.active_rules, self.games, strict=True):
             for player, connection in zip(game.players, game.values(rows, rule.effect), strict=True):

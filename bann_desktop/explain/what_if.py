@@ -22,7 +22,7 @@ _MOST_PLACES = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class Sweep:
     """Straight lines join its points. A step has a point just either side of its cut."""
 
     places: Floats
@@ -40,7 +40,7 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class Step:
+class Jump:
     """Once the input reaches `value`, tests flip that move the score by `move`. They flip exactly at `boundary`."""
 
     value: float
@@ -59,12 +59,12 @@ class Rate:
     high: float
 
 
-def curve_at(formula: Formula, row: Table, name: str, places: Floats) -> Curve:
+def curve_at(formula: Formula, row: Table, name: str, places: Floats) -> Sweep:
     """With the row's other inputs held."""
-    return Curve(places, formula.predict(tried_rows(formula, row, Column(name, row[name].kind, places))))
+    return Sweep(places, formula.predict(tried_rows(formula, row, Column(name, row[name].kind, places))))
 
 
-def curve_over(formula: Formula, row: Table, name: str, low: float, high: float) -> Curve:
+def curve_over(formula: Formula, row: Table, name: str, low: float, high: float) -> Sweep:
     cuts = cuts_of(formula, row, name, low, high)
     beside = np.maximum(_BESIDE_CUT * (high - low), 1e-11 * np.abs(cuts))
     is_curved = calculated_from(formula, name) or (_slopes_on(formula, name) and not formula.scale.is_linear)
@@ -111,7 +111,7 @@ def rate_at(formula: Formula, row: Table, name: str) -> Rate | None:
     return Rate(unit, move, low, high)
 
 
-def nearest_steps(formula: Formula, row: Table, name: str, candidates: Floats, boundaries: Floats) -> tuple[Step, ...]:
+def nearest_steps(formula: Formula, row: Table, name: str, candidates: Floats, boundaries: Floats) -> tuple[Jump, ...]:
     """The nearest on each side among ascending `candidates`, the nearer first."""
     own, tried = formula.completed(row), tried_rows(formula, row, Column(name, row[name].kind, candidates))
     moves, value = np.zeros(len(candidates)), float(row[name].values[0])
@@ -121,7 +121,7 @@ def nearest_steps(formula: Formula, row: Table, name: str, candidates: Floats, b
     steps = np.abs(moves) > 1e-12 * max((abs(rule.effect) for rule in formula.active_rules), default=0)
     nearest = [*np.flatnonzero(steps & (candidates > value))[:1], *np.flatnonzero(steps & (candidates < value))[-1:]]
     return tuple(
-        Step(float(candidates[i]), float(boundaries[i]), bool(candidates[i] > value), float(moves[i]))
+        Jump(float(candidates[i]), float(boundaries[i]), bool(candidates[i] > value), float(moves[i]))
         for i in sorted(nearest, key=lambda i: abs(candidates[i] - value))
     )
 

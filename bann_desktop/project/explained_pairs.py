@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bann_desktop.explain.figures.bridge import Side, bridge
-from bann_desktop.explain.figures.groups import Groups, Span, by_band, by_each_value, by_part, by_period
+from bann_desktop.explain.figures.bridge import BridgeEnd, bridge
+from bann_desktop.explain.figures.groups import Groups, PeriodLength, by_band, by_each_value, by_part, by_period
 from bann_desktop.explain.figures.waterfall import Waterfall
 from bann_desktop.model.dates import CALENDAR_PARTS, DAY, Part
 from bann_desktop.model.language.numbers import NumberStyle
@@ -24,7 +24,7 @@ class Basis:
     """A way to deal the rows into groups: by a column's categories or bands, or by a date's periods or `part`."""
 
     column: str
-    span: Span | None = None
+    span: PeriodLength | None = None
     part: Part | None = None
 
     def __str__(self) -> str:
@@ -56,7 +56,7 @@ def bases(explanation: Explanation) -> list[Basis]:
         if column.kind is Kind.DATE:
             known = column.values[~column.blank]
             ends = np.array([known.min(), known.max()]) if len(known) else known
-            found += (Basis(name, span) for span in reversed(Span) if len(set(span.bounds(ends)[0])) > 1)
+            found += (Basis(name, span) for span in reversed(PeriodLength) if len(set(span.bounds(ends)[0])) > 1)
             found += (Basis(name, part=part) for part in column.useful_parts)
         elif name not in unfit:
             found.append(Basis(name))
@@ -78,7 +78,7 @@ def group_bridge(
         wanted = min(usual), max(usual)
     names = [f"{name} (in part)" if code in cut_short else name for code, name in enumerate(groups.names)]
 
-    def side(code: int) -> Side:
+    def side(code: int) -> BridgeEnd:
         name, speaks_for_itself = names[code], is_in_time or basis.part in CALENDAR_PARTS
         full_name = name if speaks_for_itself else f'{basis.part or basis.column} "{name}"'
         return _side(explanation, full_name, np.flatnonzero(groups.codes == code))
@@ -121,12 +121,12 @@ def _groups(setup: Setup, basis: Basis, style: NumberStyle) -> Groups:
     return by_band(column, style) if is_banded else by_each_value(column, style)
 
 
-def _side(explanation: Explanation, name: str, rows: Ints) -> Side:
+def _side(explanation: Explanation, name: str, rows: Ints) -> BridgeEnd:
     """Its rows that have an actual value. If none has, as in a period still to come, all are taken as predicted."""
     setup = explanation.state.setup
     table, target = setup.table.select(explanation.explainer.columns), setup.require_target()
     known = rows[~np.isnan(target.values[rows])]
     # One row's yes or no is no chance, so it cannot be set against one.
     if not len(known) or (target.is_yes_no and len(rows) == 1):
-        return Side(name, table.take(rows), None, None)
-    return Side(name, table.take(known), target.weights_of(known), target.mean(known))
+        return BridgeEnd(name, table.take(rows), None, None)
+    return BridgeEnd(name, table.take(known), target.weights_of(known), target.mean(known))

@@ -10,7 +10,7 @@ import numpy as np
 from bann_desktop.data.checks.identifiers import is_named_like_id
 from bann_desktop.data.listings import unreadable_listing
 from bann_desktop.data.loaded import LoadedTable
-from bann_desktop.data.profiles import Profile, profile
+from bann_desktop.data.profiles import ColumnProfile, profile
 from bann_desktop.data.shaping.exclusions import excluded
 from bann_desktop.data.splits import SplitBy, SplitPlan, group_columns, time_columns
 from bann_desktop.data.targets import answers_of
@@ -45,7 +45,7 @@ class Overview:
     """The part that depends on the table alone, and is slow on a long one."""
 
     table: Table
-    profiles: Mapping[str, Profile]
+    profiles: Mapping[str, ColumnProfile]
     split_columns: Mapping[SplitBy, tuple[str, ...]]  # Those worth offering, the likeliest first.
     advised_plan: SplitPlan | None  # What may well be a fairer test than a random one.
     unreadable: Table

@@ -10,7 +10,7 @@ MOST_EXHIBITS = 30
 MOST_EXHIBIT_ROWS, MOST_EXHIBIT_COLUMNS = 200, 10  # A longer or wider table belongs in a file of its own.
 
 
-class Section(StrEnum):
+class ReportSection(StrEnum):
     """The parts that can be left out, in the report's order. The title and the answer are always there."""
 
     SURE = "sure"
@@ -59,7 +59,7 @@ class ReportChoices:
     title: str = ""  # If empty, the report asks the question that the formula answers.
     conclusion: str = ""
     units: str = ""  # The target's, such as "$" or "tonnes".
-    left_out: frozenset[Section] = frozenset()
+    left_out: frozenset[ReportSection] = frozenset()
     exhibits: tuple[Exhibit, ...] = ()
 
     def plus_exhibit(self, exhibit: Exhibit, formula: Formula | None) -> "ReportChoices":

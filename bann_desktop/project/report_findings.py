@@ -21,7 +21,7 @@ from bann_desktop.support.progress import Progress
 
 
 @dataclass(frozen=True, eq=False)
-class Results:
+class ReportFindings:
     """What leaves the app is judged on the test rows, where there are any."""
 
     review: Review
@@ -31,7 +31,7 @@ class Results:
     yardsticks: Yardsticks | None
 
     @classmethod
-    def of(cls, state: State, style: NumberStyle, progress: Progress) -> "Results":
+    def of(cls, state: State, style: NumberStyle, progress: Progress) -> "ReportFindings":
         reviewed, setup = review(state), state.setup
         row_set = RowSet.TEST if reviewed.test else RowSet.VALIDATION if reviewed.validation else RowSet.FIT
         yardsticks = setup.yardsticks(row_set.rows(setup.split))
@@ -53,7 +53,7 @@ class Results:
 
 
 def project_findings(state: State, style: NumberStyle, progress: Progress) -> Findings:
-    results = Results.of(state, style, progress)
+    results = ReportFindings.of(state, style, progress)
     card, summary = results.card, " ".join([str(results.headline(style)), *results.review.caveats])
     return Findings(card.card, card.ranges, card.notes, summary, results.scores, style)
 

@@ -3,9 +3,9 @@ import threading
 import pytest
 
 from bann_desktop.ui import preferences
-from bann_desktop.ui.self_test.driver import Driver
 from bann_desktop.ui.shell.app import application
 from bann_desktop.ui.shell.window import MainWindow
+from tests.ui.gestures import User
 from tests.ui.shop import FORMULA, type_formula, write_shops
 
 
@@ -22,7 +22,7 @@ def user(qtbot):
     """Works the real window, at the size of a small laptop. An error in a slot or a leaked thread fails the test."""
     window = MainWindow()
     window.resize(1366, 700)
-    driver = Driver(window)
+    driver = User(window)
     yield driver
     window.close_without_asking()
     window.deleteLater()

@@ -10,7 +10,7 @@ from bann_desktop.data.cells import kinds
 from bann_desktop.data.cells.clocks import read_clocks
 from bann_desktop.data.cells.conventions import Conventions, guess_decimal, guess_order, looks_grouped
 from bann_desktop.data.cells.dates import Dates, read_dates
-from bann_desktop.data.cells.kinds import Reading
+from bann_desktop.data.cells.kinds import KindReading
 from bann_desktop.data.cells.notices import Notices
 from bann_desktop.data.cells.numbers import Numbers, read_numbers
 from bann_desktop.data.cells.shapes import unguarded
@@ -38,14 +38,18 @@ class ColumnReader:
     name: str
     strip: Strip
     known: ColumnFormat | None  # From training, or with just the kind that the user set. It fixes the kind.
-    readings: Collection[Reading]  # Those that a sample of the cells did not rule out.
+    readings: Collection[KindReading]  # Those that a sample of the cells did not rule out.
     conventions: Conventions
     progress: Progress
     # Why the column is not what it nearly was, should it end up as categories.
     _near_miss: str | None = field(default=None, init=False)
 
     def read(self) -> Typed:
-        attempts = {Reading.NUMBERS: self._as_numbers, Reading.CLOCKS: self._as_clocks, Reading.DATES: self._as_dates}
+        attempts = {
+            KindReading.NUMBERS: self._as_numbers,
+            KindReading.CLOCKS: self._as_clocks,
+            KindReading.DATES: self._as_dates,
+        }
         for reading, attempt in attempts.items():
             if reading in self.readings and (typed := attempt()):
                 return typed
@@ -60,7 +64,11 @@ class ColumnReader:
         if self.known is None:
             if kinds.could_be_dates(self.name, numbers) and (typed := self._as_dates_in_numbers()):
                 return typed
-            if Reading.DATES in self.readings and numbers.unreadable.any() and (typed := self._as_dates_in_numbers()):
+            if (
+                KindReading.DATES in self.readings
+                and numbers.unreadable.any()
+                and (typed := self._as_dates_in_numbers())
+            ):
                 return typed
             if not kinds.are_numbers(numbers, self.strip):
                 self._near_miss = self._say.of_near_numbers(numbers) if kinds.read_share(numbers) >= 0.5 else None
@@ -137,7 +145,7 @@ class ColumnReader:
     def _as_dates_in_numbers(self) -> Typed | None:
         """Such as 20240325, or dates of which some or all have lost their format and show Excel's count of days."""
         dates, order, is_doubtful = self._settled_dates(from_numbers=True)
-        is_mixed = Reading.DATES in self.readings and dates.day_count_row is not None
+        is_mixed = KindReading.DATES in self.readings and dates.day_count_row is not None
         if not (kinds.are_dates(dates) if is_mixed else kinds.read_share(dates) == 1):
             return None
         example = int(np.nanargmin(dates.values)) if dates.day_count_row is None else dates.day_count_row

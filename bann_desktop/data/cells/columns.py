@@ -9,7 +9,7 @@ from bann_desktop.data.cells.clocks import Clocks, read_clocks
 from bann_desktop.data.cells.column import ColumnReader, Typed
 from bann_desktop.data.cells.conventions import Conventions, Evidence
 from bann_desktop.data.cells.dates import Dates, read_dates
-from bann_desktop.data.cells.kinds import Reading, read_share
+from bann_desktop.data.cells.kinds import KindReading, read_share
 from bann_desktop.data.cells.numbers import Numbers, read_numbers
 from bann_desktop.data.grid import BATCH_ROWS, Strip
 from bann_desktop.data.loaded import ReadSettings
@@ -63,7 +63,7 @@ def read_columns(
 class _Glimpse:
     """What a sample of one column shows."""
 
-    readings: set[Reading]
+    readings: set[KindReading]
     decimal: str | None = None
     date_order: DateOrder | None = None
 
@@ -74,28 +74,28 @@ def _glimpse(name: str, strip: Strip, known: ColumnFormat | None) -> _Glimpse:
     may_hold_numbers = known is None or known.kind is Kind.NUMBER
     decimal = numbers.proven_mark if may_hold_numbers and read_share(numbers) > 0.5 else None
     if not numbers.unreadable.any() and not numbers.unit:
-        return _Glimpse({Reading.NUMBERS} if known is None else _fixed_reading(known, are_clocks=False), decimal)
+        return _Glimpse({KindReading.NUMBERS} if known is None else _fixed_reading(known, are_clocks=False), decimal)
     clocks, dates = read_clocks(sample, name), read_dates(sample, DateOrder.DAY_FIRST)
     date_order = dates.proven_order if read_share(numbers) <= 0.5 else None
     if known is not None:
         return _Glimpse(_fixed_reading(known, read_share(clocks) > read_share(numbers)), decimal, date_order)
-    attempts: dict[Reading, Numbers | Clocks | Dates] = {
-        Reading.NUMBERS: numbers,
-        Reading.CLOCKS: clocks,
-        Reading.DATES: dates,
+    attempts: dict[KindReading, Numbers | Clocks | Dates] = {
+        KindReading.NUMBERS: numbers,
+        KindReading.CLOCKS: clocks,
+        KindReading.DATES: dates,
     }
     readings = {reading for reading, cells in attempts.items() if read_share(cells) >= _WORTH_TRYING}
     if dates.proofs or dates.year_spans:
-        readings.add(Reading.DATES)
+        readings.add(KindReading.DATES)
     if read_share(numbers) > 0 and read_share(dates) > 0:  # Some dates may have lost their format.
-        readings |= {Reading.NUMBERS, Reading.DATES}
+        readings |= {KindReading.NUMBERS, KindReading.DATES}
     return _Glimpse(readings, decimal, date_order)
 
 
-def _fixed_reading(known: ColumnFormat, are_clocks: bool) -> set[Reading]:
+def _fixed_reading(known: ColumnFormat, are_clocks: bool) -> set[KindReading]:
     if known.kind is Kind.NUMBER:
-        return {Reading.CLOCKS if known.notation or are_clocks else Reading.NUMBERS}
-    return {Reading.DATES} if known.kind is Kind.DATE else set()
+        return {KindReading.CLOCKS if known.notation or are_clocks else KindReading.NUMBERS}
+    return {KindReading.DATES} if known.kind is Kind.DATE else set()
 
 
 def _sample(strip: Strip) -> Strip:

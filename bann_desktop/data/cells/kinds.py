@@ -20,7 +20,7 @@ _AMOUNT_NAME = re.compile(r"to.?date|(?<![a-z])(day|data|jour)(?![a-z]).|.(?<![a
 _YEAR_NAME = re.compile(r"year|jahr|année|año|anno|season|saison|fiscal|(?<![a-z])fy", re.IGNORECASE)
 
 
-class Reading(Enum):
+class KindReading(Enum):
     """The ways in which a column is tried before it is taken for categories."""
 
     NUMBERS = auto()

@@ -39,7 +39,7 @@ class Worksheet:
     rows: Iterator[list[Any]]  # To be taken before another sheet is asked for.
 
 
-class Book:
+class BookFile:
     def __init__(
         self, source: Source, process: "subprocess.Popen[bytes]", waiter: ThreadPoolExecutor, progress: Progress
     ) -> None:
@@ -86,14 +86,14 @@ class Book:
 
 
 @contextmanager
-def open_book(source: Source, progress: Progress) -> Iterator[Book]:
+def open_book(source: Source, progress: Progress) -> Iterator[BookFile]:
     no_console = getattr(subprocess, "CREATE_NO_WINDOW", 0)
     pipe = subprocess.PIPE
     process = subprocess.Popen(_command(), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, creationflags=no_console)
     # The pipes may break as they close, once the process is gone.
     with suppress(OSError), process, ThreadPoolExecutor(1) as waiter:
         try:
-            yield Book(source, process, waiter, progress)
+            yield BookFile(source, process, waiter, progress)
         finally:
             process.kill()
 

@@ -44,7 +44,7 @@ _BROKEN = "\ufffd"
 
 
 @dataclass(frozen=True)
-class Text:
+class DecodedText:
     content: bytes = field(repr=False)  # UTF-8.
     encoding: str
     notices: tuple[str, ...] = ()
@@ -68,14 +68,14 @@ def _vocabulary(source: Source) -> bytes:
     return b" %s " % b" ".join(dict.fromkeys(_WORD.findall(sample)))
 
 
-def to_utf8(source: Source, asked: str | None, usual: str | None, progress: Progress) -> Text:
+def to_utf8(source: Source, asked: str | None, usual: str | None, progress: Progress) -> DecodedText:
     encoding = asked or guess_encoding(source, usual)
     try:
         "".encode(encoding)  # Only text encodings pass.
     except LookupError:
         raise UserError(f'"{encoding}" is not a known text encoding. Try utf-8 or cp1252.') from None
     if _encoding_key(encoding) == "utf-8" and not _needs_recoding(source, progress):
-        return Text(source.content.removeprefix(codecs.BOM_UTF8), "utf-8")  # This spares a copy of a long file.
+        return DecodedText(source.content.removeprefix(codecs.BOM_UTF8), "utf-8")  # This spares a copy of a long file.
     try:
         content = b"".join(_recoded(source, encoding, progress))
     except UnicodeError:
@@ -93,7 +93,7 @@ def to_utf8(source: Source, asked: str | None, usual: str | None, progress: Prog
             f"The text is not UTF-8, and was read as {encoding_name(encoding)} ({encoding}), which gives "
             f'"{sample_word(source, encoding)}". If that looks wrong, choose another encoding.'
         )
-    return Text(content.removeprefix(codecs.BOM_UTF8), encoding.removesuffix("-sig"), tuple(notices))
+    return DecodedText(content.removeprefix(codecs.BOM_UTF8), encoding.removesuffix("-sig"), tuple(notices))
 
 
 def sample_word(source: Source, encoding: str) -> str:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from bann_desktop.data import limits
 from bann_desktop.data.formats.quotes import LINE_END, runs_of_rows
-from bann_desktop.data.grid import Block, Grid
+from bann_desktop.data.grid import CellBlock, CellGrid
 from bann_desktop.data.texts import WIDEST, WORD, Texts, dtype_for, lengths, matrix, packed
 from bann_desktop.data.threads import in_threads
 from bann_desktop.support.progress import SILENT, Progress
@@ -34,10 +34,10 @@ _PLAIN_NUMBER = re.compile(rb"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?|" +
 _ROW_END = b"\x1e\x04"  # pandas pads short rows, so a cell added to each row shows where it ended.
 
 
-def split_cells(name: str, content: bytes, separator: str, progress: Progress = SILENT) -> Grid:
+def split_cells(name: str, content: bytes, separator: str, progress: Progress = SILENT) -> CellGrid:
     """`content` is UTF-8, and `separator` is one ASCII character."""
     if not content:
-        return Grid(())
+        return CellGrid(())
     mark = separator.encode()
     likely_width = min(median_low(line.count(mark) for line in content[: 1 << 17].splitlines()) + 1, limits.MAX_COLUMNS)
     size = max(_RUN_BYTES, _RUN_BYTES_PER_COLUMN * likely_width)
@@ -58,7 +58,7 @@ def split_cells(name: str, content: bytes, separator: str, progress: Progress = 
             blocks.append(block)
             rows, width = rows + len(block.widths), max(width, block.width)
             limits.require_shape(name, rows, width)
-    return Grid(blocks)
+    return CellGrid(blocks)
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class _Habits:
     whole: frozenset[int]  # Those of them that have no decimals, and so may turn out to be codes.
 
     @classmethod
-    def of(cls, block: Block) -> "_Habits":
+    def of(cls, block: CellBlock) -> "_Habits":
         rows = slice(max(len(block.widths) // 2, len(block.widths) - _SAMPLE_ROWS), None)  # Below any header.
         samples = [block.column(at)[rows].tolist() for at in range(median_low(block.widths[rows].tolist()))]
         plain = [at for at, cells in enumerate(samples) if any(cells) and all(map(_PLAIN_NUMBER.fullmatch, cells))]
@@ -84,7 +84,7 @@ class _Splitter:
     name: str
     separator: bytes
 
-    def as_usual(self, run: memoryview, habits: _Habits) -> Block:
+    def as_usual(self, run: memoryview, habits: _Habits) -> CellBlock:
         """The quick way, for a run whose rows all have the usual number of cells."""
         plain, width = habits.plain, len(habits.dtypes)
         if habits.whole and self._has_leading_zeros(run):
@@ -96,10 +96,10 @@ class _Splitter:
         numbers = {at: columns[at] for at in plain if columns[at].dtype.kind in "if"}
         texts = {at: self._packed(cells) for at, cells in enumerate(columns) if at not in plain and not _is_cut(cells)}
         rows = len(columns[0])
-        block = Block(np.full(rows, width, dtype=np.int32), texts, numbers, partial(self._again, run, width, rows))
+        block = CellBlock(np.full(rows, width, dtype=np.int32), texts, numbers, partial(self._again, run, width, rows))
         return block if self._has_no_short_rows(run, block) else self.as_text(run, width)
 
-    def as_text(self, run: memoryview, width: int) -> Block:
+    def as_text(self, run: memoryview, width: int) -> CellBlock:
         """Rows of any length. `width` is a first guess of the longest."""
         ending = self.separator + _ROW_END
         ended = bytes(run) if run[-1] in b"\r\n" else bytes(run) + b"\n"
@@ -115,7 +115,7 @@ class _Splitter:
             if lines > len(cells) and ending in b"".join(cells.tolist()):  # Line ends inside quotes got one too.
                 columns[at] = packed([cell.replace(ending, b"") for cell in cells.tolist()])
         limits.require_shape(self.name, len(widths), int(widths.max()))
-        return Block(widths, dict(enumerate(columns[: widths.max()])))
+        return CellBlock(widths, dict(enumerate(columns[: widths.max()])))
 
     def _again(self, run: memoryview, width: int, rows: int) -> dict[int, Texts]:
         """All the text of a run that has been split before."""
@@ -176,7 +176,7 @@ class _Splitter:
                 return True
         return False
 
-    def _has_no_short_rows(self, run: memoryview, block: Block) -> bool:
+    def _has_no_short_rows(self, run: memoryview, block: CellBlock) -> bool:
         """A short row would have been padded with blanks, and would leave the run short of separators."""
         if not block.lacks_value(block.width - 1, slice(None)).any():
             return True

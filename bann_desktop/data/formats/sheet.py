@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from bann_desktop.data.grid import Grid
+from bann_desktop.data.grid import CellGrid
 from bann_desktop.data.loaded import ReadSettings
 
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    grid: Grid
+    grid: CellGrid
     used: ReadSettings  # The sheet, or the encoding and the separator.
     notices: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()

@@ -10,7 +10,7 @@ from bann_desktop.data.formats.decoding import to_utf8
 from bann_desktop.data.formats.delimited import split_cells
 from bann_desktop.data.formats.sheet import Sheet
 from bann_desktop.data.formats.signatures import refuse_other_files, refuse_other_text
-from bann_desktop.data.grid import Grid
+from bann_desktop.data.grid import CellGrid
 from bann_desktop.data.loaded import ReadSettings, Source
 from bann_desktop.model.names import match_name
 from bann_desktop.support.errors import UserError
@@ -45,7 +45,7 @@ def read_text(
     return Sheet(_split(source.name, content, separator, progress), used, text.notices, starts_with_hint=bool(hint))
 
 
-def _split(name: str, content: bytes, separator: str, progress: Progress) -> Grid:
+def _split(name: str, content: bytes, separator: str, progress: Progress) -> CellGrid:
     if separator == " ":
         content, separator = spaces_to_tabs(content, progress), "\t"
     elif _is_wrapped(content, separator.encode()):

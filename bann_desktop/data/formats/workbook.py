@@ -10,11 +10,11 @@ from zipfile import BadZipFile
 
 from bann_desktop.data import limits
 from bann_desktop.data.cells.values import value_kind
-from bann_desktop.data.formats.book import BadWorkbookError, Book, Worksheet, damaged, open_book
+from bann_desktop.data.formats.book import BadWorkbookError, BookFile, Worksheet, damaged, open_book
 from bann_desktop.data.formats.extents import survey
 from bann_desktop.data.formats.sheet import Sheet
 from bann_desktop.data.formats.signatures import ZIP
-from bann_desktop.data.grid import Block, Grid
+from bann_desktop.data.grid import CellBlock, CellGrid
 from bann_desktop.data.loaded import Cell, ReadSettings, RefusedError, Source
 from bann_desktop.data.texts import TAGS, Tag
 from bann_desktop.model.language.words import listed
@@ -108,7 +108,7 @@ class _Glimpse:
         return cls(title, max(matches, default=0), values * sheet.height / max(len(rows), 1))
 
 
-def _likeliest(book: Book, names: Collection[str], progress: Progress) -> tuple[str, list[str]]:
+def _likeliest(book: BookFile, names: Collection[str], progress: Progress) -> tuple[str, list[str]]:
     """The sheet with most of the expected names, or else most values; and the other sheets that are not empty."""
     titles = [title for title, is_visible in book.is_visible.items() if is_visible] or list(book.is_visible)
     if len(titles) == 1:
@@ -124,7 +124,7 @@ def _likeliest(book: Book, names: Collection[str], progress: Progress) -> tuple[
     return best.title, [other.title for other in glimpses if other.size and other is not best]
 
 
-def _grid(name: str, sheet: Worksheet, progress: Progress) -> Grid:
+def _grid(name: str, sheet: Worksheet, progress: Progress) -> CellGrid:
     limits.require_shape(name, sheet.height, sheet.width, limits.MAX_SHEET_CELLS)
     rows, blocks, done, size = _unmerged(sheet), [], 0, 0
     while some := list(islice(rows, max(_BLOCK_CELLS // (sheet.width + 1), _FEWEST_BLOCK_ROWS))):
@@ -134,8 +134,8 @@ def _grid(name: str, sheet: Worksheet, progress: Progress) -> Grid:
         size += sum(lengths)
         limits.require_unpacked_size(name, size)  # A workbook stores a repeated text once.
         limits.require_cell_length(name, max(lengths, default=0))
-        blocks.append(Block.of_rows(some))
-    return Grid(blocks, is_workbook=True)
+        blocks.append(CellBlock.of_rows(some))
+    return CellGrid(blocks, is_workbook=True)
 
 
 def _unmerged(sheet: Worksheet) -> Iterator[list[bytes]]:

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from bann_desktop.data.grid import Grid
+from bann_desktop.data.grid import CellGrid
 from bann_desktop.data.layout.rows import Row
 from bann_desktop.data.loaded import LeftOut
 from bann_desktop.support.arrays import Ints
@@ -32,7 +32,7 @@ _NOT_WORTH_A_NOTICE = (Reason.BLANK, Reason.HINT, Reason.RULED)
 
 
 class Account:
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: CellGrid) -> None:
         self.rows: Ints = np.arange(grid.height)  # Those that may still be data.
         self._grid = grid
         self._by_reason = dict.fromkeys(Reason, self.rows[:0])

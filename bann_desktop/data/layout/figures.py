@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from bann_desktop.data.cells.numbers import read_numbers
-from bann_desktop.data.grid import Grid
+from bann_desktop.data.grid import CellGrid
 from bann_desktop.model.decimals import decimal_places
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.progress import Progress
@@ -22,7 +22,7 @@ _MOST_ROUNDING = 0.002  # Of a sum.
 class Figures:
     """A *place* counts along `rows`. Whole columns are read only once some row is put to the test."""
 
-    def __init__(self, grid: Grid, rows: Ints, columns: list[int], progress: Progress) -> None:
+    def __init__(self, grid: CellGrid, rows: Ints, columns: list[int], progress: Progress) -> None:
         self._grid, self._rows, self._columns, self._progress = grid, rows, columns, progress
 
     def count(self, place: int) -> int:

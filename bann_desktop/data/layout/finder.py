@@ -7,13 +7,13 @@ from functools import cache, partial
 import numpy as np
 
 from bann_desktop.data.formats.sheet import Sheet
-from bann_desktop.data.grid import Grid
+from bann_desktop.data.grid import CellGrid
 from bann_desktop.data.layout import misfits, notes
 from bann_desktop.data.layout.account import SHOWN, Account, Reason
 from bann_desktop.data.layout.header import find_header
 from bann_desktop.data.layout.names import name_columns
 from bann_desktop.data.layout.rows import Body, Row
-from bann_desktop.data.layout.totals import Totals
+from bann_desktop.data.layout.totals import TotalRows
 from bann_desktop.data.loaded import LeftOut, ReadSettings
 from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.support.arrays import Ints
@@ -36,7 +36,7 @@ class Layout:
 class _Head:
     """The first rows, each looked at only once."""
 
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: CellGrid) -> None:
         self.grid, self._row = grid, cache(partial(Row.of, grid))
 
     def of(self, rows: Ints) -> list[Row]:
@@ -99,7 +99,7 @@ def _leave_out_all_but_data(
         account.leave_out(Reason.NOTE, notes.inner_notes(grid, lone, body))
         lone = lone[np.isin(lone, account.rows)] if len(lone) else lone
         account.leave_out(Reason.HEADING, misfits.headings(grid, account.rows, lone, body))
-    totals, doubtful = Totals(grid, account.rows, body, progress).find()
+    totals, doubtful = TotalRows(grid, account.rows, body, progress).find()
     if len(totals):
         account.leave_out(Reason.TOTAL, totals)
         account.leave_out(Reason.FOOTNOTE, notes.footnotes(grid, account.rows, body))  # Those above the totals.
@@ -107,7 +107,7 @@ def _leave_out_all_but_data(
 
 
 def _header(
-    name: str, grid: Grid, head: list[Row], settings: ReadSettings, expected: Collection[str]
+    name: str, grid: CellGrid, head: list[Row], settings: ReadSettings, expected: Collection[str]
 ) -> tuple[list[Row], int]:
     """The header's rows, if there are any, and the index at which the data starts."""
     if settings.header_row == 0 or settings.header_rows == 0:

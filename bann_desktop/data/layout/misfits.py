@@ -5,7 +5,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from bann_desktop.data.grid import Grid
+from bann_desktop.data.grid import CellGrid
 from bann_desktop.data.layout.rows import Body, Row
 from bann_desktop.model.table import Kind
 from bann_desktop.support.arrays import Ints
@@ -60,7 +60,7 @@ def is_stray_value(row: Row, body: Body, *, is_apart: bool) -> bool:
     return is_apart and len(row.cells) == 1 and row.start == body.start and (is_out_of_place or body.filled > 2)
 
 
-def headings(grid: Grid, rows: Ints, lone: Ints, body: Body) -> Ints:
+def headings(grid: CellGrid, rows: Ints, lone: Ints, body: Body) -> Ints:
     """Of the `lone` rows, which have only their first cell filled, those that each open a block of full rows."""
     if not 0 < len(lone) <= min(_MOST_HEADINGS, len(rows) // 3):
         return lone[:0]

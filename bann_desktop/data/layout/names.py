@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bann_desktop.data.grid import Grid
+from bann_desktop.data.grid import CellGrid
 from bann_desktop.data.layout.rows import Row
 from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.support.arrays import Ints
@@ -51,7 +51,7 @@ def _tidy(name: str) -> str:
     return " ".join(re.sub("[\ufeff\u200b\x00-\x08]", "", name).split())
 
 
-def name_columns(grid: Grid, header: Sequence[Row], rows: Ints) -> tuple[dict[str, int], list[str]]:
+def name_columns(grid: CellGrid, header: Sequence[Row], rows: Ints) -> tuple[dict[str, int], list[str]]:
     """Each column's position by its name, and notices. A column with neither a name nor a value is no column."""
     given = {at: name for at, name in names_in(header).items() if name}
     filled = [at for at in range(grid.width) if at in given or not _is_empty(grid, at, rows)]
@@ -82,12 +82,12 @@ def _all_different(given: dict[int, str], filled: list[int]) -> dict[str, int]:
     return positions
 
 
-def _is_empty(grid: Grid, at: int, rows: Ints) -> bool:
+def _is_empty(grid: CellGrid, at: int, rows: Ints) -> bool:
     reaching = rows[grid.widths[rows] > at]
     return all(len(grid.blank_rows(some, [at])) == len(some) for some in (reaching[:_SAMPLE_ROWS], reaching))
 
 
-def _has_row_names(grid: Grid, width: int, rows: Ints) -> bool:
+def _has_row_names(grid: CellGrid, width: int, rows: Ints) -> bool:
     """Every row has one cell more than the header, and the first cells are all different and no measurements."""
     if not (grid.widths[rows] == width + 1).all():
         return False
@@ -95,7 +95,7 @@ def _has_row_names(grid: Grid, width: int, rows: Ints) -> bool:
     return len(set(names)) == len(names) and not any(map(_DECIMAL.fullmatch, names))
 
 
-def _ragged(grid: Grid, rows: Ints, width: int, named_width: int) -> list[str]:
+def _ragged(grid: CellGrid, rows: Ints, width: int, named_width: int) -> list[str]:
     """A separator too many, or too few, moves the cells after it into the wrong columns."""
     widths = grid.widths[rows]
     long, short = rows[widths > width], rows[widths < min(width, named_width)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bann_desktop.data.grid import Grid
+from bann_desktop.data.grid import CellGrid
 from bann_desktop.data.layout.misfits import is_stray_value
 from bann_desktop.data.layout.rows import Body, Row
 from bann_desktop.data.texts import WIDEST, dtype_for
@@ -26,7 +26,7 @@ _FOOT_ROWS = 50
 _SIEVED_COLUMNS = 8
 
 
-def footnotes(grid: Grid, rows: Ints, body: Body) -> Ints:
+def footnotes(grid: CellGrid, rows: Ints, body: Body) -> Ints:
     """The run of notes that ends the table. It starts with a plain note, or after a blank row."""
     foot = [Row.of(grid, index) for index in rows[-_FOOT_ROWS - 1 :]]
     is_double_spaced = len(rows) >= 8 and rows[-1] - rows[0] >= 1.9 * (len(rows) - 1)
@@ -43,7 +43,7 @@ def footnotes(grid: Grid, rows: Ints, body: Body) -> Ints:
     return rows[len(rows) - len(foot) + first_note :]
 
 
-def inner_notes(grid: Grid, lone_rows: Ints, body: Body) -> list[int]:
+def inner_notes(grid: CellGrid, lone_rows: Ints, body: Body) -> list[int]:
     """Of the rows with only their first cell filled, those that are plainly comments."""
     return [index for index in lone_rows[:_MOST_EXAMINED].tolist() if _is_note(Row.of(grid, index), body)]
 
@@ -78,7 +78,7 @@ def _is_note(row: Row, body: Body) -> bool:
     return is_a_sentence or (at in body.word_places(row) and body.filled > 2)
 
 
-def ruled_lines(grid: Grid, rows: Ints) -> list[int]:
+def ruled_lines(grid: CellGrid, rows: Ints) -> list[int]:
     """Dashes under the header, between sections or over the totals."""
     examined = np.union1d(rows[:_MOST_EXAMINED], rows[-_FOOT_ROWS:])
     dashed: set[int] = set()
@@ -89,7 +89,7 @@ def ruled_lines(grid: Grid, rows: Ints) -> list[int]:
     return [index for index in dashed if all(map(_RULED.fullmatch, Row.of(grid, index).cells.values()))]
 
 
-def repeated_headers(grid: Grid, rows: Ints, header: Sequence[Row], body: Body) -> Iterator[int]:
+def repeated_headers(grid: CellGrid, rows: Ints, header: Sequence[Row], body: Body) -> Iterator[int]:
     """As in a printed report, or files that were joined end to end."""
     for line in header:
         alike = rows
@@ -106,7 +106,7 @@ def repeated_headers(grid: Grid, rows: Ints, header: Sequence[Row], body: Body) 
                 yield index
 
 
-def second_table(grid: Grid, rows: Ints, body: Body, header: Sequence[Row]) -> Ints:
+def second_table(grid: CellGrid, rows: Ints, body: Body, header: Sequence[Row]) -> Ints:
     """Everything from a blank row that is followed by other names, with or without a title over them."""
     after_blanks = np.flatnonzero(np.diff(rows) > 1) + 1
     for place in after_blanks[:_FOOT_ROWS].tolist():

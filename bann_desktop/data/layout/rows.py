@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import median
 
 from bann_desktop.data.cells.values import value_kind
-from bann_desktop.data.grid import Grid
+from bann_desktop.data.grid import CellGrid
 from bann_desktop.data.markers import is_marker
 from bann_desktop.data.texts import TAGS
 from bann_desktop.model.names import fold
@@ -24,7 +24,7 @@ class Row:
     cells: dict[int, str]  # Those that are not blank, by position.
 
     @classmethod
-    def of(cls, grid: Grid, index: int) -> "Row":
+    def of(cls, grid: CellGrid, index: int) -> "Row":
         cells = grid.row(index)
         filled = {at: cell.lstrip(TAGS + "\ufeff") or cell for at, cell in enumerate(cells) if cell}
         return cls(int(index), len(cells), filled)

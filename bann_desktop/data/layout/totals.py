@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from bann_desktop.data.grid import Grid
+from bann_desktop.data.grid import CellGrid
 from bann_desktop.data.layout.figures import Figures, Statistic
 from bann_desktop.data.layout.rows import Body, Row
 from bann_desktop.model.table import Kind
@@ -34,10 +34,10 @@ _SEARCHED_ROWS = 2_000  # For the label of a subtotal.
 _CHEAP_ROWS = 50_000  # Up to here, reading the numbers an extra time costs too little to avoid.
 
 
-class Totals:
+class TotalRows:
     """Finds the rows that summarise the others. A *place* counts along `rows`."""
 
-    def __init__(self, grid: Grid, rows: Ints, body: Body, progress: Progress) -> None:
+    def __init__(self, grid: CellGrid, rows: Ints, body: Body, progress: Progress) -> None:
         self._grid, self._rows, self._body, self._progress = grid, rows, body, progress
         self._columns = [at for at, kind in body.typed.items() if kind is Kind.NUMBER][:_MOST_COLUMNS]
         self._figures = Figures(grid, rows, self._columns, progress)

@@ -36,7 +36,7 @@ _COLUMN, _RATE, _PER = "Column", "Rate", "Counted"
 _RANGE = ("95% low", "95% high", "Includes no effect")
 
 
-class Heading(StrEnum):
+class CardHeading(StrEnum):
     BAND = "Band"
     EFFECT = "Effect"
     RELATIVITY = "Relativity"
@@ -49,16 +49,23 @@ class Heading(StrEnum):
     RATIO = "A/E"
 
 
-def headings(card: Card, *, with_ranges: bool = False) -> list[Heading]:
+def headings(card: Card, *, with_ranges: bool = False) -> list[CardHeading]:
     formula = card.formula
-    shown = [Heading.BAND, Heading.EFFECT]
+    shown = [CardHeading.BAND, CardHeading.EFFECT]
     if formula.exposure and formula.scale is PERCENT:
-        shown.append(Heading.RELATIVITY)
+        shown.append(CardHeading.RELATIVITY)
     if with_ranges:
-        shown.append(Heading.RANGE)
+        shown.append(CardHeading.RANGE)
     if formula.exposure:
-        return [*shown, Heading.ROWS, Heading.EXPOSURE, Heading.ACTUAL, Heading.EXPECTED, Heading.RATIO]
-    return [*shown, Heading.ROWS, Heading.ACTUAL, Heading.PREDICTED]
+        return [
+            *shown,
+            CardHeading.ROWS,
+            CardHeading.EXPOSURE,
+            CardHeading.ACTUAL,
+            CardHeading.EXPECTED,
+            CardHeading.RATIO,
+        ]
+    return [*shown, CardHeading.ROWS, CardHeading.ACTUAL, CardHeading.PREDICTED]
 
 
 def net_amount(formula: Formula, net: Net) -> float:
@@ -102,34 +109,34 @@ def range_text(scale: Scale, found: Interval | None, style: NumberStyle, *, of_r
 
 def band_cells(
     card: Card, block: Block, band: Band, style: NumberStyle, ranges: Ranges | None = None
-) -> dict[Heading, str]:
+) -> dict[CardHeading, str]:
     formula = card.formula
-    cells = {Heading.BAND: band.label, Heading.EFFECT: effect_text(formula, block, band, style)}
+    cells = {CardHeading.BAND: band.label, CardHeading.EFFECT: effect_text(formula, block, band, style)}
     if formula.scale is PERCENT:
-        cells[Heading.RELATIVITY] = style.fixed(formula.scale.amount(band.net.effect), 3)
+        cells[CardHeading.RELATIVITY] = style.fixed(formula.scale.amount(band.net.effect), 3)
     if ranges and band.net.rules:
-        cells[Heading.RANGE] = range_text(formula.scale, ranges(band.net), style, of_rate=band.rate is not None)
+        cells[CardHeading.RANGE] = range_text(formula.scale, ranges(band.net), style, of_rate=band.rate is not None)
     return cells | tally_cells(formula, band.tally, style)
 
 
-def start_cells(card: Card, style: NumberStyle) -> dict[Heading, str]:
-    start = {Heading.BAND: "Start", Heading.EFFECT: start_words(card.formula, style)}
+def start_cells(card: Card, style: NumberStyle) -> dict[CardHeading, str]:
+    start = {CardHeading.BAND: "Start", CardHeading.EFFECT: start_words(card.formula, style)}
     return start | tally_cells(card.formula, card.overall, style)
 
 
-def tally_cells(formula: Formula, tally: Tally, style: NumberStyle) -> dict[Heading, str]:
+def tally_cells(formula: Formula, tally: Tally, style: NumberStyle) -> dict[CardHeading, str]:
     """With an exposure, actual and expected are totals; otherwise they are averages."""
-    cells = {Heading.ROWS: style.exact(tally.rows)}
+    cells = {CardHeading.ROWS: style.exact(tally.rows)}
     if tally.actual is None or tally.predicted is None:
         return cells
     if formula.exposure is None:
         actual, predicted = (prediction_words(formula.scale, one, style) for one in (tally.actual, tally.predicted))
-        return cells | {Heading.ACTUAL: actual, Heading.PREDICTED: predicted}
+        return cells | {CardHeading.ACTUAL: actual, CardHeading.PREDICTED: predicted}
     return cells | {
-        Heading.EXPOSURE: _total(tally.weight, style),
-        Heading.ACTUAL: _total(tally.actual_total, style),
-        Heading.EXPECTED: _total(tally.expected_total, style),
-        Heading.RATIO: style.fixed(tally.actual_over_expected, 2),
+        CardHeading.EXPOSURE: _total(tally.weight, style),
+        CardHeading.ACTUAL: _total(tally.actual_total, style),
+        CardHeading.EXPECTED: _total(tally.expected_total, style),
+        CardHeading.RATIO: style.fixed(tally.actual_over_expected, 2),
     }
 
 
@@ -147,7 +154,7 @@ def card_cells(card: Card, style: NumberStyle, ranges: Ranges) -> list[list[str]
     def cells_of(block: Block, band: Band) -> dict[str, str]:
         cells = {_COLUMN: block.title}
         cells |= band_cells(card, block, band, style).items()
-        cells[Heading.EFFECT] = figure(net_amount(formula, band.step))
+        cells[CardHeading.EFFECT] = figure(net_amount(formula, band.step))
         if band.rate:
             cells |= {_RATE: figure(net_amount(formula, band.rate)), _PER: _along(block, band, style)}
         if band.net.rules and (found := ranges(band.net)):
@@ -157,7 +164,7 @@ def card_cells(card: Card, style: NumberStyle, ranges: Ranges) -> list[list[str]
 
     start: dict[str, str] = dict(start_cells(card, style).items())
     if scale is ODDS:
-        start[Heading.EFFECT] = figure(formula.start)
+        start[CardHeading.EFFECT] = figure(formula.start)
     rows = [start, *(cells_of(block, band) for block in card.blocks for band in block.bands)]
     slopes = (_RATE, _PER) if any(_RATE in row for row in rows) else ()
     label, effect, *others = headings(card)

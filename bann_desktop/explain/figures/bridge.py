@@ -22,7 +22,7 @@ _MOST_LEVEL_DIGITS = 9
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class BridgeEnd:
     """Some rows, of which there is at least one."""
 
     name: str
@@ -62,7 +62,7 @@ class _Units:
         return f"{text.removesuffix('%')} percentage points" if self.is_chance else text
 
 
-def bridge(explainer: Explainer, first: Side, second: Side, style: NumberStyle) -> Waterfall:
+def bridge(explainer: Explainer, first: BridgeEnd, second: BridgeEnd, style: NumberStyle) -> Waterfall:
     """The parts are rounded so that they add up as printed."""
     reading = explainer.reading
     before, after = (Explained.of(explainer, side.table, side.weights) for side in (first, second))
@@ -95,7 +95,7 @@ def bridge(explainer: Explainer, first: Side, second: Side, style: NumberStyle) 
     )
 
 
-def _parts(explainer: Explainer, sizes: Floats, first: Side, second: Side, style: NumberStyle) -> list[_Part]:
+def _parts(explainer: Explainer, sizes: Floats, first: BridgeEnd, second: BridgeEnd, style: NumberStyle) -> list[_Part]:
     players, parts = explainer.players, []
     own, pooled = ranked(np.abs(sizes), MOST_LINES - 1)
     for place in own:
@@ -113,7 +113,7 @@ def _units(reading: Reading, parts: list[float], level: float, style: NumberStyl
     return _Units(style, min(max(_DIGITS - 1 - int(np.floor(np.log10(largest))), 0), 100), False)
 
 
-def _usual(column: Column, side: Side, style: NumberStyle) -> str | None:
+def _usual(column: Column, side: BridgeEnd, style: NumberStyle) -> str | None:
     """A side's value of a column in words: the one that its rows share, or the mean of their numbers."""
     blank = column.blank
     if blank.all() or np.all(column.data == column.data[0]):
@@ -134,7 +134,7 @@ def _contrast(before: str | None, after: str | None) -> str | None:
     return before if before == after else f"{before} → {after}"
 
 
-def _level(side: Side, value: float, predicted: float, units: _Units) -> Level:
+def _level(side: BridgeEnd, value: float, predicted: float, units: _Units) -> Level:
     rows = units.style.count(side.table.rows, "row")
     actual = "" if side.actual is None else f"\nActual: {units.text(side.actual)}"
     return Level(
@@ -142,7 +142,7 @@ def _level(side: Side, value: float, predicted: float, units: _Units) -> Level:
     )
 
 
-def _subject(reading: Reading, first: Side, second: Side, has_actual: bool) -> str:
+def _subject(reading: Reading, first: BridgeEnd, second: BridgeEnd, has_actual: bool) -> str:
     if not has_actual:
         return f"The predicted {reading.outcome}"
     return f"On average, {reading.outcome}" if first.table.rows + second.table.rows > 2 else reading.target
@@ -161,7 +161,7 @@ def _sentence(
     return " ".join(sentences)
 
 
-def _caption(first: Side, second: Side, has_actual: bool, units: _Units) -> str:
+def _caption(first: BridgeEnd, second: BridgeEnd, has_actual: bool, units: _Units) -> str:
     style = units.style
     sentences = ["Differences of SHAP values: what goes with the gap, and not what causes it."]
     if first.table.rows + second.table.rows > 2:

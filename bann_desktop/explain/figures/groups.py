@@ -22,7 +22,7 @@ _MOST_MONTHS = 120
 _FIRST_MONDAY = np.datetime64("1970-01-05")
 
 
-class Span(StrEnum):
+class PeriodLength(StrEnum):
     """A length of period. Weeks begin on Mondays."""
 
     DAY = "day"
@@ -45,16 +45,22 @@ class Span(StrEnum):
         day = date_text(start)
         year, month, _ = day.split("-")
         return {
-            Span.DAY: day,
-            Span.WEEK: f"week of {day}",
-            Span.MONTH: f"{year}-{month}",
-            Span.QUARTER: f"{year} Q{(int(month) + 2) // 3}",
-            Span.YEAR: year,
+            PeriodLength.DAY: day,
+            PeriodLength.WEEK: f"week of {day}",
+            PeriodLength.MONTH: f"{year}-{month}",
+            PeriodLength.QUARTER: f"{year} Q{(int(month) + 2) // 3}",
+            PeriodLength.YEAR: year,
         }[self]
 
 
 # Each span as so many of numpy's days or months.
-_UNITS = {Span.DAY: ("D", 1), Span.WEEK: ("D", 7), Span.MONTH: ("M", 1), Span.QUARTER: ("M", 3), Span.YEAR: ("M", 12)}
+_UNITS = {
+    PeriodLength.DAY: ("D", 1),
+    PeriodLength.WEEK: ("D", 7),
+    PeriodLength.MONTH: ("M", 1),
+    PeriodLength.QUARTER: ("M", 3),
+    PeriodLength.YEAR: ("M", 12),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,14 +128,16 @@ def by_band(column: Column, style: NumberStyle) -> Groups:
     return _with_blanks(names, np.where(blank, -1, np.searchsorted(cuts, column.values)))
 
 
-def by_period(column: Column, span: Span | None = None) -> Groups:
+def by_period(column: Column, span: PeriodLength | None = None) -> Groups:
     """With no `span`: months, or days or years where months would be too few or too many."""
     blank = column.blank
     if blank.all():
         return _with_blanks((), np.full(len(column), -1))
     dates = column.values[~blank]
     days = np.ptp(dates // DAY)
-    span = span or (Span.DAY if days < _MOST_DAYS else Span.MONTH if days < 30 * _MOST_MONTHS else Span.YEAR)
+    span = span or (
+        PeriodLength.DAY if days < _MOST_DAYS else PeriodLength.MONTH if days < 30 * _MOST_MONTHS else PeriodLength.YEAR
+    )
     starts, positions = np.unique(span.bounds(dates)[0], return_inverse=True)
     codes = np.full(len(column), -1)
     codes[~blank] = positions

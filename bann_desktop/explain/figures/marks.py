@@ -19,12 +19,12 @@ _KINDS = {
 
 
 @dataclass(frozen=True)
-class Mark:
+class Hallmark:
     name: str
     finding: str
 
 
-def marks(reading: Reading, inputs: tuple[str, ...], style: NumberStyle) -> tuple[Mark, ...]:
+def marks(reading: Reading, inputs: tuple[str, ...], style: NumberStyle) -> tuple[Hallmark, ...]:
     formula = reading.formula
     rules = formula.active_rules
     widths, kinds = [len(rule.columns) for rule in rules], [rule.shape.kind for rule in rules]
@@ -36,8 +36,10 @@ def marks(reading: Reading, inputs: tuple[str, ...], style: NumberStyle) -> tupl
     using = [style.count(count, *nouns) for kind, nouns in _KINDS.items() if (count := kinds.count(kind))]
     offered = len({*inputs, *formula.columns})
     return (
-        Mark("Additive", f"A start and {style.count(len(rules), 'rule')}. {reading.combining}"),
-        Mark("Simple interactions", f"{listed(reads) or 'No rule reads a column'}."),
-        Mark("Simple manipulations", f"{listed(using) or 'None'}."),
-        Mark("Few features", f"The formula reads {len(formula.columns)} of {style.count(offered, 'input column')}."),
+        Hallmark("Additive", f"A start and {style.count(len(rules), 'rule')}. {reading.combining}"),
+        Hallmark("Simple interactions", f"{listed(reads) or 'No rule reads a column'}."),
+        Hallmark("Simple manipulations", f"{listed(using) or 'None'}."),
+        Hallmark(
+            "Few features", f"The formula reads {len(formula.columns)} of {style.count(offered, 'input column')}."
+        ),
     )

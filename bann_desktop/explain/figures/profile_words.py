@@ -8,7 +8,7 @@ import numpy as np
 from bann_desktop.explain.figures.profiler import Profiler
 from bann_desktop.explain.probes import calculated_from, changed_row
 from bann_desktop.explain.reading import Reading, value_text
-from bann_desktop.explain.what_if import Curve, Rate, Step
+from bann_desktop.explain.what_if import Jump, Rate, Sweep
 from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import amount_words, listed
@@ -57,7 +57,7 @@ def rate_phrase(reading: Reading, rate: Rate, column: Column, style: NumberStyle
     return f"{amount} for each {rate.slope.period or unit}, {stretch}"
 
 
-def step_phrase(reading: Reading, step: Step, column: Column, style: NumberStyle) -> str:
+def step_phrase(reading: Reading, step: Jump, column: Column, style: NumberStyle) -> str:
     """`+50 if over 1850`, or `−8 if on or before 2024-03-01`."""
     if column.kind is Kind.DATE:
         side, value = (
@@ -71,7 +71,7 @@ def step_phrase(reading: Reading, step: Step, column: Column, style: NumberStyle
     return f"{reading.move(step.move, style)} if {side} {value}"
 
 
-def span_phrase(reading: Reading, curve: Curve, style: NumberStyle) -> str:
+def span_phrase(reading: Reading, curve: Sweep, style: NumberStyle) -> str:
     lowest, highest = (
         reading.prediction(float(end), style) for end in (curve.predictions.min(), curve.predictions.max())
     )

@@ -24,7 +24,7 @@ _INVITATION = "Drag a line or type a value. Each card says what would change the
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class ChangedRow:
     own: Table  # The row's inputs as they are.
     row: Table  # As changed.
     prediction: float
@@ -69,7 +69,7 @@ class Profiler:
     def formula(self) -> Formula:
         return self.reading.formula
 
-    def trial(self, row: Table, changes: Mapping[str, Cell], style: NumberStyle) -> Trial:
+    def trial(self, row: Table, changes: Mapping[str, Cell], style: NumberStyle) -> ChangedRow:
         """A change to a column that the formula does not read is passed over."""
         own = changed = row.select(self.seen)
         for name in changes.keys() & self.seen.keys():
@@ -92,7 +92,7 @@ class Profiler:
             sentences = [_INVITATION if self.seen else NO_RULES]
         details = "\n".join(rule_in_full(number, self.formula.rules[number - 1], style) for number in moved)
         text, warnings = self.reading.prediction(now, style), tuple(self._warnings(changed, style))
-        return Trial(own, changed, now, text, " ".join(sentences), details, warnings)
+        return ChangedRow(own, changed, now, text, " ".join(sentences), details, warnings)
 
     def _recalculated(self, before: Table, after: Table, style: NumberStyle) -> Iterator[str]:
         for name in self.formula.columns:

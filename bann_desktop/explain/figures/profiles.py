@@ -15,11 +15,11 @@ from bann_desktop.explain.figures.profile_words import (
     span_phrase,
     step_phrase,
 )
-from bann_desktop.explain.figures.profiler import Profiler, Trial
+from bann_desktop.explain.figures.profiler import ChangedRow, Profiler
 from bann_desktop.explain.players import player_name, players_of
 from bann_desktop.explain.probes import Cell, named_levels, tried_rows, without_parts
 from bann_desktop.explain.reading import Reading, cell_text, cell_texts
-from bann_desktop.explain.what_if import Curve, curve_at, curve_over, nearest_steps, rate_at, step_candidates
+from bann_desktop.explain.what_if import Sweep, curve_at, curve_over, nearest_steps, rate_at, step_candidates
 from bann_desktop.model.dates import DAY, EARLIEST, LATEST, Part
 from bann_desktop.model.decimals import shortest_between
 from bann_desktop.model.editing.subjects import Subject
@@ -43,7 +43,7 @@ class Profile(Figure):
     cell: Cell  # The row's value of the column.
     place: float | None  # Where that is along the plot; None for a blank.
     prediction: float
-    curve: Curve
+    curve: Sweep
     levels: tuple[str, ...] = ()
     cells: tuple[Cell, ...] = ()  # The value of the column at each point, where no others can be picked.
     seen: tuple[float, float] | None = None  # The span of numbers or dates in training.
@@ -59,7 +59,7 @@ class Profile(Figure):
         return float(round(roundest)) if self.unit else roundest
 
 
-def profile(profiler: Profiler, trial: Trial, subject: Subject, style: NumberStyle) -> Profile:
+def profile(profiler: Profiler, trial: ChangedRow, subject: Subject, style: NumberStyle) -> Profile:
     column = trial.row[subject.column]
     is_flag = style.wording(column.name).is_flag and column.cell(0) in (0, 1, None)
     if subject.part or column.kind is Kind.CATEGORY or is_flag:
@@ -67,13 +67,13 @@ def profile(profiler: Profiler, trial: Trial, subject: Subject, style: NumberSty
     return _curve_profile(profiler, trial, subject, style)
 
 
-def shared_outputs(profiles: Sequence[Profile], trial: Trial) -> tuple[float, float]:
+def shared_outputs(profiles: Sequence[Profile], trial: ChangedRow) -> tuple[float, float]:
     """The lowest and highest prediction on any of these plots."""
     predictions = np.concatenate([[trial.prediction], *(one.curve.predictions for one in profiles)])
     return float(predictions.min()), float(predictions.max())
 
 
-def _level_profile(profiler: Profiler, trial: Trial, subject: Subject, style: NumberStyle) -> Profile:
+def _level_profile(profiler: Profiler, trial: ChangedRow, subject: Subject, style: NumberStyle) -> Profile:
     formula, column = profiler.formula, trial.row[subject.column]
     tried, has_order = _levels_to_try(profiler, subject, column, style)
     if not has_order:
@@ -98,7 +98,7 @@ def _level_profile(profiler: Profiler, trial: Trial, subject: Subject, style: Nu
         column.cell(0),
         next((float(place) for place, level in enumerate(levels) if fold(level) == own), None),
         trial.prediction,
-        Curve(np.arange(len(levels), dtype=np.float64), formula.predict(rows)),
+        Sweep(np.arange(len(levels), dtype=np.float64), formula.predict(rows)),
         levels,
         tuple(map(tried.cell, range(len(tried)))),
     )
@@ -118,7 +118,7 @@ def _levels_to_try(profiler: Profiler, subject: Subject, column: Column, style: 
     return Column.of_texts(name, sorted(levels, key=lambda level: ranks.get(fold(level), len(ranks)))), bool(ranks)
 
 
-def _curve_profile(profiler: Profiler, trial: Trial, subject: Subject, style: NumberStyle) -> Profile:
+def _curve_profile(profiler: Profiler, trial: ChangedRow, subject: Subject, style: NumberStyle) -> Profile:
     formula, row, name = profiler.formula, trial.row, subject.column
     seen, kind = profiler.seen[name], row[name].kind
     place = None if row[name].blank[0] else float(row[name].values[0])
@@ -154,7 +154,7 @@ def _curve_profile(profiler: Profiler, trial: Trial, subject: Subject, style: Nu
     )
 
 
-def _phrases(profiler: Profiler, row: Table, name: str, curve: Curve, style: NumberStyle) -> Iterator[str]:
+def _phrases(profiler: Profiler, row: Table, name: str, curve: Sweep, style: NumberStyle) -> Iterator[str]:
     """The slope that the row is on, and the nearest steps among the values that training saw."""
     formula, column, seen = without_parts(profiler.formula, name), row[name], profiler.seen[name]
     if rate := rate_at(profiler.formula, row, name):

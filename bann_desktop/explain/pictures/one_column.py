@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bann_desktop.model.conditions import Test
-from bann_desktop.model.editing.parts import Comparison, comparison_of, levels_of, subject_of
+from bann_desktop.model.editing.parts import Comparator, comparison_of, levels_of, subject_of
 from bann_desktop.model.names import fold
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
@@ -62,7 +62,7 @@ def histogram(column: Column, target: Target) -> Histogram:
 
 
 @dataclass(frozen=True, eq=False)
-class Bars:
+class LevelBars:
     """From the bottom up. The highest mean is on top, unless the categories have an order of their own."""
 
     subject: str
@@ -74,13 +74,13 @@ class Bars:
     unshown: int = 0  # Rarer categories that have no bar.
 
 
-def bars(test: Test, table: Table, target: Target, order: tuple[str, ...] = ()) -> Bars:
+def bars(test: Test, table: Table, target: Target, order: tuple[str, ...] = ()) -> LevelBars:
     subject, comparison = subject_of(test), comparison_of(test)
     column = subject.values(table)
     if not levels_of(test):
         counts, means = group_means(column.blank.astype(np.intp), target, 2)
-        held = np.array([comparison is Comparison.FILLED, comparison is Comparison.BLANK])
-        return Bars(str(subject), ("not blank", "blank"), counts, means, held, are_levels=False)
+        held = np.array([comparison is Comparator.FILLED, comparison is Comparator.BLANK])
+        return LevelBars(str(subject), ("not blank", "blank"), counts, means, held, are_levels=False)
     counts, means = group_means(column.codes, target, len(column.levels))
     named = set(map(fold, levels_of(test)))
     listed = np.array([key in named for key in column.level_codes], dtype=bool)
@@ -92,5 +92,5 @@ def bars(test: Test, table: Table, target: Target, order: tuple[str, ...] = ()) 
     else:
         ranks = means[shown]
     shown = shown[np.argsort(ranks, kind="stable")]
-    names, held = tuple(column.levels[code] for code in shown), listed[shown] == (comparison is Comparison.ONE_OF)
-    return Bars(str(subject), names, counts[shown], means[shown], held, True, len(present) - len(shown))
+    names, held = tuple(column.levels[code] for code in shown), listed[shown] == (comparison is Comparator.ONE_OF)
+    return LevelBars(str(subject), names, counts[shown], means[shown], held, True, len(present) - len(shown))

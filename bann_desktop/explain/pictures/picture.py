@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from bann_desktop.explain.pictures.one_column import Bars, Histogram, bars, group_means, histogram
+from bann_desktop.explain.pictures.one_column import Histogram, LevelBars, bars, group_means, histogram
 from bann_desktop.explain.pictures.slopes import Climb, climb
 from bann_desktop.explain.pictures.two_columns import Plane, plane
 from bann_desktop.model.editing.parts import tests_in
@@ -18,7 +18,7 @@ from bann_desktop.model.scale import ODDS
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
 
-Figure = Histogram | Bars | Plane | Climb
+Figure = Histogram | LevelBars | Plane | Climb
 _F = TypeVar("_F", covariant=True)
 
 

@@ -20,7 +20,7 @@ _MOST_SHAKEN = 15  # Dots that share this few values are shaken apart.
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class PlaneAxis:
     """One axis, with a value for each row. A test with no threshold is shown as 0 or 1."""
 
     title: str
@@ -34,8 +34,8 @@ class Side:
 class Plane:
     """Its sides and `actual` hold only the rows that are drawn."""
 
-    x: Side
-    y: Side
+    x: PlaneAxis
+    y: PlaneAxis
     actual: Floats
     drawable: int  # How many rows could have been.
     unshown: Test | None = None  # A third test, which all those rows pass.
@@ -48,7 +48,7 @@ def plane(shape: Shape, table: Table, target: Target, style: NumberStyle) -> Pla
         first, *rest = total.terms
         x, y = _term_side(first, table, style), _term_side(rest[0], table, style)
         if len(rest) > 1:
-            y = Side(terms_words(rest, style), np.sum([term.weight * term.inputs(table) for term in rest], axis=0))
+            y = PlaneAxis(terms_words(rest, style), np.sum([term.weight * term.inputs(table) for term in rest], axis=0))
     else:
         tests = tests_in(shape.parts)
         by_axis: dict[object, list[int]] = {}
@@ -63,7 +63,7 @@ def plane(shape: Shape, table: Table, target: Target, style: NumberStyle) -> Pla
     return Plane(x, y, target.values[dots], len(rows), unshown)
 
 
-def spread_out(side: Side, seed: int) -> Floats:
+def spread_out(side: PlaneAxis, seed: int) -> Floats:
     """Where to draw the dots. Those that share a few values are shaken, but never past halfway to the next value."""
     distinct = np.unique(side.values)
     if not side.is_yes_no and not 1 < len(distinct) <= _MOST_SHAKEN:
@@ -72,7 +72,7 @@ def spread_out(side: Side, seed: int) -> Floats:
     return side.values + gap * np.random.default_rng(seed).uniform(-0.25, 0.25, len(side.values))
 
 
-def side_range(side: Side, *marks: float) -> Point:
+def side_range(side: PlaneAxis, *marks: float) -> Point:
     return (-0.4, 1.4) if side.is_yes_no else usual_range(side.values, *marks)
 
 
@@ -84,12 +84,12 @@ def color_range(actual: Floats) -> tuple[float, float]:
     return (low, high) if low < high else (float(actual.min()), float(actual.max()))
 
 
-def _term_side(term: Term, table: Table, style: NumberStyle) -> Side:
+def _term_side(term: Term, table: Table, style: NumberStyle) -> PlaneAxis:
     title = term.column if term.test is None else condition_words(term.test, style)
-    return Side(title, term.inputs(table), is_yes_no=term.test is not None)
+    return PlaneAxis(title, term.inputs(table), is_yes_no=term.test is not None)
 
 
-def _test_side(test: Test, group: list[int], table: Table, style: NumberStyle) -> Side:
+def _test_side(test: Test, group: list[int], table: Table, style: NumberStyle) -> PlaneAxis:
     if test.cuts:
-        return Side(test.column, table[test.column].values, test.needs is Kind.DATE, parts=tuple(group))
-    return Side(condition_words(test, style), test.holds(table).astype(np.float64), is_yes_no=True)
+        return PlaneAxis(test.column, table[test.column].values, test.needs is Kind.DATE, parts=tuple(group))
+    return PlaneAxis(condition_words(test, style), test.holds(table).astype(np.float64), is_yes_no=True)

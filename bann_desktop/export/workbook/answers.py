@@ -8,7 +8,7 @@ import numpy as np
 from bann_desktop.export.sheets import Look
 from bann_desktop.export.workbook.conditions import RuleWriter, is_listed
 from bann_desktop.export.workbook.looks import BOLD, CHANCE, LEFT, number_look, places_for, typical_size
-from bann_desktop.export.workbook.steps import Role, Slot, numbers
+from bann_desktop.export.workbook.steps import Slot, StepRole, numbers
 from bann_desktop.export.workbook.tidying import significant
 from bann_desktop.model.calculated.definitions import SIGNIFICANT_DIGITS
 from bann_desktop.model.decimals import decimal_places
@@ -71,7 +71,7 @@ class Answers:
         self._sheet.begin("Selected", f"1 for {decision_words(decision, self._formula, self._style)}")
         self._sheet.line("rank", "is at most")
         heading = f"prediction, to {SIGNIFICANT_DIGITS} digits"
-        level = self._steps.add(Role.WORKING, heading, significant(self.prediction), numbers(self.predictions))
+        level = self._steps.add(StepRole.WORKING, heading, significant(self.prediction), numbers(self.predictions))
         # Of rows that tie, the earlier go first.
         formula = f'IF({level}="","",RANK({level},{level.whole_column})+SUMPRODUCT(--({level.down_to_here}={level}))-1)'
         rank = self._answer("rank", formula, self._ranks, number_look(0))
@@ -88,7 +88,7 @@ class Answers:
             else:
                 is_yes = f"{actual}={self._sheet.value(float(positive))}"
             formula = f"IF({is_yes},1,0)" if self._is_blank_a_no else f'IF({actual}="","",IF({is_yes},1,0))'
-            actual = self._steps.add(Role.WORKING, f"{target} is {positive}", formula, numbers(self._actuals))
+            actual = self._steps.add(StepRole.WORKING, f"{target} is {positive}", formula, numbers(self._actuals))
         formula = f'IF(COUNT({self.prediction},{actual})<2,"",{self.prediction}-{actual})'
         look = number_look(2 if self._formula.scale is ODDS else self._places, signed=True)
         return self._answer("miss", formula, self.misses, look)
@@ -120,7 +120,7 @@ class Answers:
 
         if texts or unknown:
             look = {**LEFT, "font_color": "#9C0006"}
-            self._steps.add(Role.CHECK, "check", formula, messages, look, "Problems with the inputs, if any")
+            self._steps.add(StepRole.CHECK, "check", formula, messages, look, "Problems with the inputs, if any")
 
     @property
     def _is_blank_a_no(self) -> bool:
@@ -132,7 +132,7 @@ class Answers:
     def _add_start(self) -> Slot:
         start = self._formula.start
         result = numbers(lambda table: np.full(table.rows, start))
-        return self._steps.add(Role.RULE, "Start", self._sheet.start(), result, number_look(decimal_places(start)))
+        return self._steps.add(StepRole.RULE, "Start", self._sheet.start(), result, number_look(decimal_places(start)))
 
     def _add_rule(self, number: int, rule: Rule, formula: str) -> Slot:
         heading = f"Rule {number}: {rule.name or shape_words(rule.shape, self._style)}"
@@ -141,7 +141,7 @@ class Answers:
         else:
             places = self._rate_places if rule.scale.is_linear else 1 if rule.slope else self._formula.places
             look = number_look(places, signed=True, zero='"·"')
-        return self._steps.add(Role.RULE, heading, formula, numbers(partial(_gives, rule)), look)
+        return self._steps.add(StepRole.RULE, heading, formula, numbers(partial(_gives, rule)), look)
 
     def _add_prediction(self, parts: str) -> Slot:
         formula = self._formula
@@ -177,7 +177,7 @@ class Answers:
         return np.where(np.isnan(predictions), np.nan, ranks(predictions))
 
     def _answer(self, name: str, formula: str, values: Callable[[Table], Floats], look: Look, label: str = "") -> Slot:
-        return self._steps.add(Role.ANSWER, name, formula, numbers(values), look, label)
+        return self._steps.add(StepRole.ANSWER, name, formula, numbers(values), look, label)
 
 
 def _gives(rule: Rule, table: Table) -> Floats:

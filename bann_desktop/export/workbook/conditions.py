@@ -9,7 +9,7 @@ import numpy as np
 from bann_desktop.export.spellings import spellings_of
 from bann_desktop.export.workbook.looks import typical_size
 from bann_desktop.export.workbook.rules_sheet import RulesSheet
-from bann_desktop.export.workbook.steps import Role, Slot, numbers
+from bann_desktop.export.workbook.steps import Slot, StepRole, numbers
 from bann_desktop.export.workbook.tidying import Tidied
 from bann_desktop.model.conditions import (
     TIE_MARGIN,
@@ -69,7 +69,7 @@ class RuleWriter:
                     return clauses
                 # Beside other parts it would make a long formula, so it gets a column of its own.
                 words, passes = condition_words(condition, self.style), numbers(condition.holds)
-                return [f"{self.tidied.steps.add(Role.WORKING, words, f'IF({_all(clauses)},1,0)', passes)}=1"]
+                return [f"{self.tidied.steps.add(StepRole.WORKING, words, f'IF({_all(clauses)},1,0)', passes)}=1"]
             case Blank(column, negated):
                 self.sheet.line(column, "is not blank" if negated else "is blank")
                 return [f'{self.tidied.of(column)}{"<>" if negated else "="}""']
@@ -117,7 +117,9 @@ class RuleWriter:
         formula = f"ROUND({'+'.join(map(self._term, condition.terms))},{places})"
         if read := [str(self.tidied.of(term.column)) for term in condition.terms if term.test is None]:
             formula = f'IF(COUNT({",".join(read)})<{len(read)},"",{formula})'
-        return self.tidied.steps.add(Role.WORKING, terms_words(condition.terms, self.style), formula, numbers(totals))
+        return self.tidied.steps.add(
+            StepRole.WORKING, terms_words(condition.terms, self.style), formula, numbers(totals)
+        )
 
     def _term(self, term: Term) -> str:
         if term.test is None:

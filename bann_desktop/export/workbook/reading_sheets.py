@@ -8,7 +8,7 @@ import numpy as np
 from xlsxwriter.utility import xl_range_abs
 
 from bann_desktop.explain.card.bands import Card, Tally
-from bann_desktop.explain.card.cells import Heading, Ranges, band_cells, headings, start_cells
+from bann_desktop.explain.card.cells import CardHeading, Ranges, band_cells, headings, start_cells
 from bann_desktop.export.printed_card import how_to_read, printed_bands
 from bann_desktop.export.sheets import HEADER, Book, Look, Sheet, width_for
 from bann_desktop.export.workbook.looks import (
@@ -31,7 +31,7 @@ from bann_desktop.model.scale import ODDS
 from bann_desktop.support.arrays import Floats
 
 CARD, ACCURACY, LISTS = "Card", "Accuracy", "Lists"
-_WIDTHS = {Heading.BAND: 36, Heading.EFFECT: 44, Heading.RANGE: 24}
+_WIDTHS = {CardHeading.BAND: 36, CardHeading.EFFECT: 44, CardHeading.RANGE: 24}
 _FIGURE_WIDTH = 13
 
 
@@ -52,7 +52,7 @@ def write_card(book: Book, sheet: Sheet, findings: Findings) -> None:
     card, style = findings.card, findings.style
     shown = headings(card, with_ranges=findings.ranges is not None)
     if not card.overall.rows:
-        shown = shown[: shown.index(Heading.ROWS)]
+        shown = shown[: shown.index(CardHeading.ROWS)]
     sentences = (
         how_to_read(card),
         findings.card_note,
@@ -65,7 +65,7 @@ def write_card(book: Book, sheet: Sheet, findings: Findings) -> None:
     if not card.chances:
         sheet.repeat_rows(page.row)
 
-    def write_band(words: Mapping[Heading, str], figures: Mapping[Heading, tuple[float | None, Look]]) -> None:
+    def write_band(words: Mapping[CardHeading, str], figures: Mapping[CardHeading, tuple[float | None, Look]]) -> None:
         page.next_line(RULED_ABOVE)
         for column, heading in enumerate(shown):
             if heading in _WIDTHS:
@@ -78,7 +78,7 @@ def write_card(book: Book, sheet: Sheet, findings: Findings) -> None:
         page.next_line({**SHADED, **RULED_ABOVE})
         page.put(0, block.heading, BOLD)
         for band in printed_bands(card, block):
-            relativity = {Heading.RELATIVITY: (card.formula.scale.amount(band.net.effect), number_look(3))}
+            relativity = {CardHeading.RELATIVITY: (card.formula.scale.amount(band.net.effect), number_look(3))}
             write_band(
                 band_cells(card, block, band, style, findings.ranges), _tally_figures(card, band.tally) | relativity
             )
@@ -90,20 +90,20 @@ def write_card(book: Book, sheet: Sheet, findings: Findings) -> None:
             page.put(1, chance, CHANCE, LEFT)
 
 
-def _tally_figures(card: Card, tally: Tally) -> dict[Heading, tuple[float | None, Look]]:
+def _tally_figures(card: Card, tally: Tally) -> dict[CardHeading, tuple[float | None, Look]]:
     if card.formula.exposure:
         return {
-            Heading.ROWS: (tally.rows, number_look(0)),
-            Heading.EXPOSURE: (tally.weight, number_look(places_for(card.overall.weight))),
-            Heading.ACTUAL: (tally.actual_total, number_look(places_for(abs(card.overall.actual_total)))),
-            Heading.EXPECTED: (tally.expected_total, number_look(places_for(abs(card.overall.actual_total)))),
-            Heading.RATIO: (tally.actual_over_expected, number_look(2)),
+            CardHeading.ROWS: (tally.rows, number_look(0)),
+            CardHeading.EXPOSURE: (tally.weight, number_look(places_for(card.overall.weight))),
+            CardHeading.ACTUAL: (tally.actual_total, number_look(places_for(abs(card.overall.actual_total)))),
+            CardHeading.EXPECTED: (tally.expected_total, number_look(places_for(abs(card.overall.actual_total)))),
+            CardHeading.RATIO: (tally.actual_over_expected, number_look(2)),
         }
     look = CHANCE if card.formula.scale is ODDS else number_look(places_for(abs(card.overall.actual or 0)))
     return {
-        Heading.ROWS: (tally.rows, number_look(0)),
-        Heading.ACTUAL: (tally.actual, look),
-        Heading.PREDICTED: (tally.predicted, look),
+        CardHeading.ROWS: (tally.rows, number_look(0)),
+        CardHeading.ACTUAL: (tally.actual, look),
+        CardHeading.PREDICTED: (tally.predicted, look),
     }
 
 

@@ -22,7 +22,7 @@ from bann_desktop.export.workbook.looks import (
     Page,
     height_for,
 )
-from bann_desktop.export.workbook.steps import Place, Role, Slot, Step
+from bann_desktop.export.workbook.steps import Place, SheetStep, Slot, StepRole
 from bann_desktop.export.workbook.tidying import FIRST_SOUND_SECOND, Tidied, date_look
 from bann_desktop.model.dates import DAY, date_text
 from bann_desktop.model.language.words import target_words
@@ -38,23 +38,23 @@ _COLUMNS_IN_VIEW = 7  # Of the data, to the left of the predictions.
 _NARROWEST_STEP, _WORDY_WIDTH = 16, 23  # The second is for a column whose heading is a phrase.
 _TALLEST_HEADER = 95
 
-_HEADERS: dict[Role, Look] = {
-    Role.ANSWER: {**HEADER, "bg_color": "#2E6B4F"},
-    Role.CHECK: {**HEADER, "bg_color": "#2E6B4F"},
-    Role.RULE: {**HEADER, "bg_color": "#D5E8DD", "font_color": "#1B3D2D"},
-    Role.WORKING: {**HEADER, "bg_color": "#E3E6EB", "font_color": "#404040"},
+_HEADERS: dict[StepRole, Look] = {
+    StepRole.ANSWER: {**HEADER, "bg_color": "#2E6B4F"},
+    StepRole.CHECK: {**HEADER, "bg_color": "#2E6B4F"},
+    StepRole.RULE: {**HEADER, "bg_color": "#D5E8DD", "font_color": "#1B3D2D"},
+    StepRole.WORKING: {**HEADER, "bg_color": "#E3E6EB", "font_color": "#404040"},
 }
-_BODIES: dict[Role, Look] = {
-    Role.ANSWER: SHADED,
-    Role.CHECK: SHADED,
-    Role.RULE: SHADED,
-    Role.WORKING: {**MUTED, "bg_color": "#F5F6F8"},
+_BODIES: dict[StepRole, Look] = {
+    StepRole.ANSWER: SHADED,
+    StepRole.CHECK: SHADED,
+    StepRole.RULE: SHADED,
+    StepRole.WORKING: {**MUTED, "bg_color": "#F5F6F8"},
 }
 # The calculator's sections: a heading, and the roles under it.
 _SECTIONS = (
-    ("The answer", (Role.ANSWER, Role.CHECK)),
-    ("What each rule gives", (Role.RULE,)),
-    ("The inputs, tidied", (Role.WORKING,)),
+    ("The answer", (StepRole.ANSWER, StepRole.CHECK)),
+    ("What each rule gives", (StepRole.RULE,)),
+    ("The inputs, tidied", (StepRole.WORKING,)),
 )
 _DIVIDED: Look = {"right": 1, "right_color": "white"}
 
@@ -168,7 +168,7 @@ def _date_cell(seconds: float) -> float | str | None:
     return date_text(seconds) if seconds < FIRST_SOUND_SECOND else float(day_number(seconds))
 
 
-def _step_column(step: Step, formula: str, table: Table, taken: Collection[str]) -> _SheetColumn:
+def _step_column(step: SheetStep, formula: str, table: Table, taken: Collection[str]) -> _SheetColumn:
     width = width_for([*islice(step.results(table), _ROWS_MEASURED)], widest=40)
     width = max(width, _NARROWEST_STEP if len(step.heading) < _NARROWEST_STEP else _WORDY_WIDTH)
     look = {**RIGHT, **_BODIES[step.role], **step.look}

@@ -18,7 +18,7 @@ Result = Callable[[Table], Column]  # What a step comes to, given the rows with 
 _LONGEST_HEADING = 150
 
 
-class Role(Enum):
+class StepRole(Enum):
     """In the order of the sheets."""
 
     ANSWER = auto()
@@ -58,9 +58,9 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Step:
+class SheetStep:
     slot: Slot
-    role: Role
+    role: StepRole
     heading: str
     formula: str
     result: Result
@@ -80,19 +80,19 @@ class Steps:
     """Each step reads only the inputs and steps that came before it."""
 
     inputs: dict[str, Slot] = field(default_factory=dict)  # By the name of the column.
-    steps: list[Step] = field(default_factory=list)
+    steps: list[SheetStep] = field(default_factory=list)
 
     def input(self, column: str) -> Slot:
         return self.inputs.setdefault(column, self._next_slot())
 
     def add(
-        self, role: Role, heading: str, formula: str, result: Result, look: Look | None = None, label: str = ""
+        self, role: StepRole, heading: str, formula: str, result: Result, look: Look | None = None, label: str = ""
     ) -> Slot:
         heading = heading if len(heading) <= _LONGEST_HEADING else heading[:_LONGEST_HEADING] + "…"
-        self.steps.append(Step(self._next_slot(), role, heading, formula, result, look or {}, label or heading))
+        self.steps.append(SheetStep(self._next_slot(), role, heading, formula, result, look or {}, label or heading))
         return self.steps[-1].slot
 
-    def in_order(self) -> list[Step]:
+    def in_order(self) -> list[SheetStep]:
         return sorted(self.steps, key=lambda step: step.role.value)
 
     def _next_slot(self) -> Slot:

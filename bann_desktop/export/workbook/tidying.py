@@ -13,7 +13,7 @@ import numpy as np
 from bann_desktop.export.arithmetic import Language, definitions_with_exposure, sources_with_exposure
 from bann_desktop.export.sheets import DATE, DATE_AND_TIME, FIRST_SOUND_DAY, Look, day_number
 from bann_desktop.export.workbook.looks import LEFT
-from bann_desktop.export.workbook.steps import Result, Role, Slot, Steps, numbers
+from bann_desktop.export.workbook.steps import Result, Slot, StepRole, Steps, numbers
 from bann_desktop.model.calculated.definitions import SIGNIFICANT_DIGITS, Definition, with_calculated
 from bann_desktop.model.calculated.expressions import Constant, Operation, Reference, walk
 from bann_desktop.model.conditions import LARGEST_NUMBER
@@ -171,7 +171,7 @@ class Tidied(Language):
         return self._working(f"{name}, to {SIGNIFICANT_DIGITS} digits", formula, result)
 
     def _working(self, heading: str, formula: str, result: Result, look: Look | None = None) -> Slot:
-        return self.steps.add(Role.WORKING, heading, formula, result, look)
+        return self.steps.add(StepRole.WORKING, heading, formula, result, look)
 
     def _is_early(self, column: str) -> bool:
         """Whether it has dates that a spreadsheet's calendar does not reach."""

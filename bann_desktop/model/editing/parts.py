@@ -14,7 +14,7 @@ from bann_desktop.model.slopes import Slope
 RulePart = Slope | Test | Term
 
 
-class Comparison(Enum):
+class Comparator(Enum):
     """What a test asks of its subject. The first four have their signs for values."""
 
     OVER = ">"
@@ -52,23 +52,23 @@ def levels_of(part: RulePart) -> tuple[str, ...]:
     return test.levels if isinstance(test, OneOf) else ()
 
 
-def comparison_of(test: Test) -> Comparison:
+def comparison_of(test: Test) -> Comparator:
     match test:
         case Threshold():
-            return Comparison(test.sign)
+            return Comparator(test.sign)
         case Between():
-            return Comparison.BETWEEN
+            return Comparator.BETWEEN
         case OneOf():
-            return Comparison.NONE_OF if test.negated else Comparison.ONE_OF
+            return Comparator.NONE_OF if test.negated else Comparator.ONE_OF
         case Blank():
-            return Comparison.FILLED if test.negated else Comparison.BLANK
+            return Comparator.FILLED if test.negated else Comparator.BLANK
         case _:
             assert_never(test)
 
 
-def value_test(column: str, comparison: Comparison, cuts: tuple[float, ...], is_date: bool) -> Test:
+def value_test(column: str, comparison: Comparator, cuts: tuple[float, ...], is_date: bool) -> Test:
     """`between` takes two cuts, and the other comparisons of values take one."""
-    if comparison is Comparison.BETWEEN:
+    if comparison is Comparator.BETWEEN:
         return Between(column, cuts[0], cuts[1], is_date)
     above, ties_above = SIGNS[comparison.value]
     return Threshold(column, above, cuts[0], is_date, ties_above)
@@ -102,7 +102,7 @@ def passing_range(parts: Iterable[RulePart], low: float, high: float) -> tuple[f
 
 
 def with_levels(test: Test, levels: Iterable[str]) -> Test:
-    return levels_test(subject_of(test), levels, negated=comparison_of(test) is Comparison.NONE_OF)
+    return levels_test(subject_of(test), levels, negated=comparison_of(test) is Comparator.NONE_OF)
 
 
 def with_cut(part: RulePart, which: int, value: float) -> RulePart:

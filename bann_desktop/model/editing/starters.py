@@ -9,7 +9,7 @@ from bann_desktop.model.conditions import Test, all_of
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.editing import sums
 from bann_desktop.model.editing.parts import (
-    Comparison,
+    Comparator,
     blank_test,
     levels_of,
     levels_test,
@@ -33,25 +33,25 @@ def first_test(table: Table, subject: Subject) -> Test:
     if subject.values(table).blank.all():
         return blank_test(subject.column)
     is_category = subject.kind(table) is Kind.CATEGORY
-    return compared(blank_test(subject.column), subject, Comparison.ONE_OF if is_category else Comparison.OVER, table)
+    return compared(blank_test(subject.column), subject, Comparator.ONE_OF if is_category else Comparator.OVER, table)
 
 
-def compared(test: Test, subject: Subject, comparison: Comparison, table: Table) -> Test:
+def compared(test: Test, subject: Subject, comparison: Comparator, table: Table) -> Test:
     """Another comparison, with the test's own value or categories where it has them."""
-    if comparison in (Comparison.BLANK, Comparison.FILLED):
-        return blank_test(subject.column, negated=comparison is Comparison.FILLED)
+    if comparison in (Comparator.BLANK, Comparator.FILLED):
+        return blank_test(subject.column, negated=comparison is Comparator.FILLED)
     column = subject.values(table)
     if column.kind is Kind.CATEGORY:
         if not (levels_of(test) or column.levels):
             raise UserError(f'"{subject.column}" is blank in every row, so it has no categories to choose from.')
         levels = levels_of(test) or [subject.commonest(table)]
-        return levels_test(subject, levels, negated=comparison is Comparison.NONE_OF)
+        return levels_test(subject, levels, negated=comparison is Comparator.NONE_OF)
     is_date = column.kind is Kind.DATE
     cuts = test.cuts or (round_value(column.values, is_date=is_date),)
-    if comparison is Comparison.BETWEEN and len(cuts) == 1:
+    if comparison is Comparator.BETWEEN and len(cuts) == 1:
         higher = column.values[column.values > cuts[0]]
         cuts = cuts[0], max(cuts[0], round_value(higher, is_date=is_date) if len(higher) else cuts[0])
-    elif comparison in (Comparison.UNDER, Comparison.AT_MOST):
+    elif comparison in (Comparator.UNDER, Comparator.AT_MOST):
         cuts = cuts[-1:]
     return value_test(subject.column, comparison, cuts, is_date)
 

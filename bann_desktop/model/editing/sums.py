@@ -7,7 +7,7 @@ import numpy as np
 
 from bann_desktop.model.conditions import SIGNS, Term, Test, WeightedSum
 from bann_desktop.model.decimals import round_significant, shortest_between, significant_digits
-from bann_desktop.model.editing.parts import Comparison, comparison_of, levels_of, levels_test, subject_of, value_test
+from bann_desktop.model.editing.parts import Comparator, comparison_of, levels_of, levels_test, subject_of, value_test
 from bann_desktop.model.editing.subjects import Subject, known, round_value, subjects
 from bann_desktop.model.lines import Shape
 from bann_desktop.model.table import Kind, Table
@@ -17,7 +17,7 @@ from bann_desktop.support.errors import UserError
 Point = tuple[float, float]
 
 _KEPT_SHARE = 0.85  # Of the rows that a sum holds for, about this many pass each of the tests that replace it.
-_AGAINST = (Comparison.UNDER, Comparison.AT_MOST, Comparison.NONE_OF)
+_AGAINST = (Comparator.UNDER, Comparator.AT_MOST, Comparator.NONE_OF)
 
 
 def sum_in(shape: Shape) -> WeightedSum | None:
@@ -29,7 +29,7 @@ def summable(table: Table) -> list[Subject]:
     return [subject for subject in subjects(table) if subject.kind(table) is not Kind.DATE]
 
 
-def with_sign(total: WeightedSum, comparison: Comparison) -> WeightedSum:
+def with_sign(total: WeightedSum, comparison: Comparator) -> WeightedSum:
     above, ties_above = SIGNS[comparison.value]
     return replace(total, above=above, ties_above=ties_above)
 
@@ -70,7 +70,7 @@ def as_tests(total: WeightedSum, table: Table) -> list[Test]:
             continue
         values = term.inputs(table)[held] if held.any() else term.inputs(table)
         cut = round_value(values, 1 - _KEPT_SHARE if wants_more else _KEPT_SHARE)
-        tests.append(value_test(term.column, Comparison.OVER if wants_more else Comparison.AT_MOST, (cut,), False))
+        tests.append(value_test(term.column, Comparator.OVER if wants_more else Comparator.AT_MOST, (cut,), False))
     return tests
 
 

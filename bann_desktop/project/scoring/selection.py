@@ -18,7 +18,7 @@ _FIRST_SHARE = 0.1  # Of the rows, until the user says otherwise.
 
 
 @dataclass(frozen=True)
-class Tally:
+class DecisionCounts:
     """Of rows. The selected are the caught and the wrongly taken."""
 
     selected: int
@@ -27,7 +27,7 @@ class Tally:
     wrongly_taken: int
 
     @classmethod
-    def of(cls, selected: float, caught: float, yeses: float) -> "Tally":
+    def of(cls, selected: float, caught: float, yeses: float) -> "DecisionCounts":
         """Rounded so that the figures still add up."""
         whole_caught = min(round(caught), round(selected))
         return cls(round(selected), whole_caught, max(round(yeses) - whole_caught, 0), round(selected) - whole_caught)
@@ -85,12 +85,12 @@ class Selector:
         margin = (lowest_taken - next_below) / 100  # A cut-off that equals the next prediction would take it too.
         return CutOff(shortest_between(next_below + margin, lowest_taken - margin))
 
-    def counted(self, decision: Decision) -> Tally:
+    def counted(self, decision: Decision) -> DecisionCounts:
         """On the held-out rows."""
         share, yeses = self.share(decision), self.by_weight.yeses[-1]
-        return Tally.of(share * self._total, self.by_weight.caught_in_top(share) * yeses, yeses)
+        return DecisionCounts.of(share * self._total, self.by_weight.caught_in_top(share) * yeses, yeses)
 
-    def expected(self, decision: Decision) -> Tally:
+    def expected(self, decision: Decision) -> DecisionCounts:
         """Among the candidates, if those on each side of the decision turn out as the held-out rows there did."""
         rows, share, rate = len(self.candidates), self.share(decision), self.by_weight.rate
         if isinstance(decision, Top):
@@ -102,7 +102,7 @@ class Selector:
         chances = self.candidates.clip(0, 1) if share in (0, 1) else self.candidates
         caught = selected * rate * found / share if share > 0 else chances[rows - selected :].sum()
         missed = (rows - selected) * rate * (1 - found) / (1 - share) if share < 1 else chances[: rows - selected].sum()
-        return Tally.of(selected, caught, caught + missed)
+        return DecisionCounts.of(selected, caught, caught + missed)
 
     def reading(self, decision: Decision, style: NumberStyle) -> str:
         share, counted, yeses = self.share(decision), self.counted(decision), yeses_words(self.held_out)

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from bann_desktop.explain.figures.accuracy.over_time import Summing, TimeQuestion
-from bann_desktop.explain.figures.groups import Groups, Span, by_band, by_each_value, by_period, with_parts_marked
+from bann_desktop.explain.figures.groups import (
+    Groups,
+    PeriodLength,
+    by_band,
+    by_each_value,
+    by_period,
+    with_parts_marked,
+)
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.project.scoring.scored import Scored
@@ -15,13 +22,19 @@ from bann_desktop.project.verdicts.scores import dated_columns, timeline
 from bann_desktop.support.arrays import Bools, Floats
 
 _MOST_SINGLE_NUMBERS = 200  # Up to this many different whole numbers are years or shops, and not amounts to band.
-_SPANS = (Span.MONTH, Span.WEEK, Span.DAY, Span.QUARTER, Span.YEAR)  # The usual one first.
+_SPANS = (
+    PeriodLength.MONTH,
+    PeriodLength.WEEK,
+    PeriodLength.DAY,
+    PeriodLength.QUARTER,
+    PeriodLength.YEAR,
+)  # The usual one first.
 
 
 @dataclass(frozen=True)
 class TotalsBy:
     column: str
-    span: Span | None = None  # For a column of dates.
+    span: PeriodLength | None = None  # For a column of dates.
 
     def __str__(self) -> str:
         return self.column if self.span is None else f"{self.column}, by {self.span}"
@@ -106,7 +119,7 @@ def track_record(state: State, by: TotalsBy, style: NumberStyle) -> str:
     return timeline(state, TimeQuestion(by.column, by.span, Summing.TOTAL), style, with_test=False).sentence
 
 
-def _groups(column: Column, span: Span | None, scored: Scored) -> Groups:
+def _groups(column: Column, span: PeriodLength | None, scored: Scored) -> Groups:
     if column.kind is Kind.DATE:
         return with_parts_marked(by_period(column, span), column)
     if column.kind is Kind.NUMBER:

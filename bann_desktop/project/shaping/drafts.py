@@ -72,7 +72,7 @@ _IN_THE_YEAR = TESTS[Kind.DATE][2]
 
 
 @dataclass(frozen=True, eq=False)
-class Preview:
+class DraftResult:
     table: Table
     rows: Ints | None  # Those to show; None for all.
     summary: str
@@ -105,7 +105,7 @@ def draft_definition(setup: Setup, name: str, text: str, *, is_new: bool) -> Def
     return definition
 
 
-def preview_definition(setup: Setup, definition: Definition, style: NumberStyle) -> Preview:
+def preview_definition(setup: Setup, definition: Definition, style: NumberStyle) -> DraftResult:
     column = definition.column(setup.table)
     summary = f"Values: {range_words(column, style)}."
     if blanks := int(np.count_nonzero(column.blank)):
@@ -115,14 +115,14 @@ def preview_definition(setup: Setup, definition: Definition, style: NumberStyle)
         target, definitions = setup.target.name, (*setup.definitions, definition)
         findings += made_from([target], definitions, target, [definition.name])
     warning = " ".join(dict.fromkeys(finding.message for finding in findings if finding))
-    return Preview(Table.of(*setup.table.select(definition.reads), column), None, summary, warning)
+    return DraftResult(Table.of(*setup.table.select(definition.reads), column), None, summary, warning)
 
 
-def preview_filter(setup: Setup, draft: Filter, style: NumberStyle) -> Preview:
+def preview_filter(setup: Setup, draft: Filter, style: NumberStyle) -> DraftResult:
     held = draft.holds(setup.table)
     rows, again = np.flatnonzero(held), int(np.count_nonzero(held & excluded(setup.table, setup.exclusions)))
     summary = f"{draft.words(style)}: {style.exact(len(rows))} of {style.count(setup.table.rows, 'row')}."
     if again:
         summary += f" Left out already: {style.exact(again)}."
     tested_first = dict.fromkeys((*draft.condition.columns, *setup.table.names))
-    return Preview(setup.table.select(tested_first), rows, summary)
+    return DraftResult(setup.table.select(tested_first), rows, summary)

@@ -2,7 +2,7 @@
 
 import base64
 
-from bann_desktop.project.report import MOST_EXHIBITS, Cells, Drawing, Exhibit, ReportChoices, Section
+from bann_desktop.project.report import MOST_EXHIBITS, Cells, Drawing, Exhibit, ReportChoices, ReportSection
 from bann_desktop.support.saved import Json, checked, checked_texts, require
 
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -21,7 +21,7 @@ def encode_report(choices: ReportChoices) -> Json:
 
 def decode_report(saved: Json) -> ReportChoices:
     title, conclusion, units = checked_texts([saved["title"], saved["conclusion"], saved["units"]])
-    left_out = frozenset(map(Section, checked(list, saved["left_out"])))
+    left_out = frozenset(map(ReportSection, checked(list, saved["left_out"])))
     exhibits = tuple(map(_decode_exhibit, checked(list, saved["exhibits"])))
     require(len(exhibits) <= MOST_EXHIBITS)
     return ReportChoices(title, conclusion, units, left_out, exhibits)

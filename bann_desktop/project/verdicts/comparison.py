@@ -22,7 +22,7 @@ _MOST_DISAGREEMENTS = 50
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class Contender:
     name: str
     formula: Formula
     errors: Errors
@@ -31,15 +31,15 @@ class Side:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    first: Side
-    second: Side
+    first: Contender
+    second: Contender
     rows: Ints
     rows_name: str
     difference: Range | None  # Of the first's figure less the second's; None where the rows are too few to tell.
     caveat: str
 
     @property
-    def sides(self) -> tuple[Side, Side]:
+    def sides(self) -> tuple[Contender, Contender]:
         return self.first, self.second
 
     @cached_property
@@ -74,7 +74,7 @@ def compare(setup: Setup, first: Kept, second: Kept) -> Comparison:
         predictions = formula.predict(formula.completed(setup.table.select(formula.source_columns).take(rows)))
         errors = measure(target, predictions)
         assert errors is not None  # Judging rows have targets.
-        sides.append(Side(kept.name, kept.state.require_formula(), errors, predictions))
+        sides.append(Contender(kept.name, kept.state.require_formula(), errors, predictions))
     one, other = (side.errors.measure.by_row(target.values, side.predictions) for side in sides)
     clusters = clusters_of(setup)
     difference = _mean_range(one - other, target.weights, None if clusters is None else clusters[rows])

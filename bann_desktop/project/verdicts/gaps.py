@@ -23,7 +23,7 @@ _ONLY_JUST = 0.2  # Of the gap. A range whose near end is closer to zero could r
 
 
 @dataclass(frozen=True)
-class Groups:
+class GroupPair:
     """Two values of one column."""
 
     column: str
@@ -34,7 +34,7 @@ class Groups:
 @dataclass(frozen=True, eq=False)
 class GroupGap:
     setup: Setup
-    groups: Groups
+    groups: GroupPair
     accounted_for: tuple[str, ...]
     gap: Gap
 
@@ -131,7 +131,7 @@ def group_names(column: Column) -> tuple[str, ...]:
     return () if is_measure or len(large) < 2 else tuple(names[code] for code in large[:_MOST_GROUPS])
 
 
-def compare_groups(setup: Setup, groups: Groups, progress: Progress = SILENT) -> GroupGap:
+def compare_groups(setup: Setup, groups: GroupPair, progress: Progress = SILENT) -> GroupGap:
     """Over every row that has a target, accounting for all the other inputs."""
     target, column = setup.require_target(), setup.table[groups.column]
     if column.name == target.name:

@@ -18,7 +18,7 @@ _MOST_FEATURES = 400
 _PAIRED = 8  # Every pair among this many of the strongest features is multiplied.
 
 
-class Role(Enum):
+class FeatureRole(Enum):
     CONSTANT = auto()
     STRAIGHT = auto()  # A number, a level or a blank.
     BEND = auto()
@@ -27,7 +27,7 @@ class Role(Enum):
 
 class _Feature(NamedTuple):
     column: str
-    role: Role
+    role: FeatureRole
     values: Floats  # With a mean of 0, and for a number a spread of 1.
     strength: float  # Its largest correlation with an outcome.
 
@@ -35,7 +35,7 @@ class _Feature(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Controls:
     features: Floats  # [feature, row]
-    roles: tuple[Role, ...]
+    roles: tuple[FeatureRole, ...]
     columns: tuple[str, ...]
 
     @classmethod
@@ -49,11 +49,13 @@ class Controls:
                 if spread := values.std():
                     strength = float(np.abs(standard @ values).max() / spread / table.rows)
                     found.append(_Feature(column.name, role, values - values.mean(), strength))
-            found = sorted(found, key=lambda one: (one.role is not Role.STRAIGHT, -one.strength))[:_MOST_FEATURES]
-        strongest = [feature for feature in found if feature.role is Role.STRAIGHT][:_PAIRED]
+            found = sorted(found, key=lambda one: (one.role is not FeatureRole.STRAIGHT, -one.strength))[
+                :_MOST_FEATURES
+            ]
+        strongest = [feature for feature in found if feature.role is FeatureRole.STRAIGHT][:_PAIRED]
         pairs = [(one, other) for one, other in combinations(strongest, 2) if one.column != other.column]
-        found += [_Feature("", Role.PAIR, _standard(one.values * other.values), 0) for one, other in pairs]
-        found.append(_Feature("", Role.CONSTANT, np.ones(table.rows), 0))
+        found += [_Feature("", FeatureRole.PAIR, _standard(one.values * other.values), 0) for one, other in pairs]
+        found.append(_Feature("", FeatureRole.CONSTANT, np.ones(table.rows), 0))
         columns, roles, features, _ = zip(*found, strict=True)
         return cls(np.array(features), roles, columns)
 
@@ -61,29 +63,29 @@ class Controls:
         """The column whose straight features go most with it."""
         likeness: dict[str, float] = {}
         for column, role, values in zip(self.columns, self.roles, self.features, strict=True):
-            if role is Role.STRAIGHT:
+            if role is FeatureRole.STRAIGHT:
                 likeness[column] = likeness.get(column, 0) + float(_standard(values) @ outcome) ** 2
         return max(likeness, key=likeness.__getitem__, default=None)
 
 
-def _spread_out(column: Column) -> Iterator[tuple[Role, Floats]]:
+def _spread_out(column: Column) -> Iterator[tuple[FeatureRole, Floats]]:
     blank = column.blank
-    yield Role.STRAIGHT, blank.astype(np.float64)
+    yield FeatureRole.STRAIGHT, blank.astype(np.float64)
     if blank.all():
         return
     if column.kind is Kind.CATEGORY:
-        yield from ((Role.STRAIGHT, level) for level in _levels(column))
+        yield from ((FeatureRole.STRAIGHT, level) for level in _levels(column))
         return
     # One wild value would otherwise set the column's scale, and be predicted wildly from the other folds.
     low, high = np.nanquantile(column.values, [0.02, 0.98])
     reach = 3 * (high - low) or np.inf
     values = _standard(np.where(blank, np.nanmedian(column.values), column.values.clip(low - reach, high + reach)))
-    yield Role.STRAIGHT, values
+    yield FeatureRole.STRAIGHT, values
     for knot in np.unique(np.quantile(values, _KNOTS)):
-        yield Role.BEND, np.maximum(values - knot, 0)
-        yield Role.BEND, (values > knot) / 2
+        yield FeatureRole.BEND, np.maximum(values - knot, 0)
+        yield FeatureRole.BEND, (values > knot) / 2
     for part in column.useful_parts:
-        yield from ((Role.BEND, level) for level in _levels(column.part(part)))
+        yield from ((FeatureRole.BEND, level) for level in _levels(column.part(part)))
 
 
 def _levels(column: Column) -> Iterator[Floats]:

@@ -15,7 +15,7 @@ from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.support.progress import SILENT, Progress
-from bann_desktop.training.certainty.controls import Controls, Role
+from bann_desktop.training.certainty.controls import Controls, FeatureRole
 from bann_desktop.training.certainty.ranges import Range
 
 MOST_ROWS = 50_000
@@ -99,10 +99,15 @@ def _left_over(controls: Controls, outcomes: Floats, weights: Floats, fold_of: I
     grams = [(part * weights[rows]) @ part.T for part, rows in zip(features, folds, strict=True)]
     products = [(part * weights[rows]) @ centred[:, rows].T for part, rows in zip(features, folds, strict=True)]
     all_grams, all_products = sum(grams), sum(products)
-    straight_ridge = _CROWDED_RIDGE * (controls.roles.count(Role.STRAIGHT) / len(weights)) ** 2 + 1e-6
+    straight_ridge = _CROWDED_RIDGE * (controls.roles.count(FeatureRole.STRAIGHT) / len(weights)) ** 2 + 1e-6
 
     def left_by(ridges: Sequence[float]) -> Floats:
-        by_role = {Role.CONSTANT: 1e-9, Role.STRAIGHT: straight_ridge, Role.BEND: ridges[0], Role.PAIR: ridges[1]}
+        by_role = {
+            FeatureRole.CONSTANT: 1e-9,
+            FeatureRole.STRAIGHT: straight_ridge,
+            FeatureRole.BEND: ridges[0],
+            FeatureRole.PAIR: ridges[1],
+        }
         penalty, left = np.diag([by_role[role] for role in controls.roles]), centred.copy()
         for rows, part, gram, own_products in zip(folds, features, grams, products, strict=True):
             left[:, rows] -= np.linalg.solve(all_grams - gram + penalty, all_products - own_products).T @ part

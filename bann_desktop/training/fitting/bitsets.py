@@ -46,7 +46,7 @@ def overlaps(few: Bits, many: Bits) -> Floats:
     return shared
 
 
-class Totals:
+class SetTotals:
     """Sums one column over many sets of rows, eight rows at a time, from a table of every byte's sum."""
 
     def __init__(self, values: Floats) -> None:

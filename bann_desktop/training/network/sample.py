@@ -15,7 +15,7 @@ from bann_desktop.model.scale import Scale
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Bools, Floats, Ints
-from bann_desktop.training.fitting.bitsets import Bits, Totals, pack, stack, unpack
+from bann_desktop.training.fitting.bitsets import Bits, SetTotals, pack, stack, unpack
 from bann_desktop.training.network.inputs import Levelled, Ordered
 from bann_desktop.training.network.weights import Weights
 from bann_desktop.training.problem import Problem
@@ -75,7 +75,7 @@ class Sample:
         spread = response.std() if self.weights.are_equal else np.sqrt(np.average(response**2, weights=weights))
         self.response: Floats = response / (spread or 1)
         self.squares = float(self.response @ (weights * self.response))
-        self.totals = Totals(weights * self.response)
+        self.totals = SetTotals(weights * self.response)
 
     def _add_inputs(self, column: Column) -> None:
         if column.kind is not Kind.CATEGORY:

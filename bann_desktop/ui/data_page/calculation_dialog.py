@@ -9,7 +9,7 @@ from bann_desktop.model.calculated.definitions import Definition
 from bann_desktop.model.printing import name_text
 from bann_desktop.model.table import Kind
 from bann_desktop.model.text.expressions import DEEPEST, FUNCTIONS, MOST_VALUES
-from bann_desktop.project.shaping.drafts import CALCULATIONS, Preview, Recipe, draft_definition, preview_definition
+from bann_desktop.project.shaping.drafts import CALCULATIONS, DraftResult, Recipe, draft_definition, preview_definition
 from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.data_page.draft_dialog import DraftDialog
 from bann_desktop.ui.document import Document
@@ -52,7 +52,7 @@ class CalculationDialog(DraftDialog):
         self.text.setText(str(existing.expression) if existing else "")
         self.accepted.connect(lambda: changes.calculate(document, self._definition()))
 
-    def draft(self) -> Callable[[], Preview]:
+    def draft(self) -> Callable[[], DraftResult]:
         return partial(preview_definition, self.setup, self._definition(), self.document.style)
 
     def _definition(self) -> Definition:

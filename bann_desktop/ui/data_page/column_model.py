@@ -8,7 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, QObject, QPointF, QRect, QRectF,
 from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
-from bann_desktop.data.profiles import MOST_BARS, Profile
+from bann_desktop.data.profiles import MOST_BARS, ColumnProfile
 from bann_desktop.model.knowledge import Direction
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Kind
@@ -44,7 +44,7 @@ HEADINGS = {
     Fact.VALUES: ("Values", "The range, or the commonest categories; or why the column was set aside."),
 }
 DIRECTIONS = {None: "Any direction", Direction.UP: "Only raises", Direction.DOWN: "Only lowers"}
-_UNKNOWN = Profile(0, (), "")
+_UNKNOWN = ColumnProfile(0, (), "")
 
 
 class ColumnModel(QAbstractTableModel):
@@ -54,14 +54,14 @@ class ColumnModel(QAbstractTableModel):
         self.names: tuple[str, ...] = ()
         self.roles: Mapping[str, Role] = {}
         self.kinds: Mapping[str, Kind] = {}
-        self._profiles: Mapping[str, Profile] = {}
+        self._profiles: Mapping[str, ColumnProfile] = {}
         self._reasons: Mapping[str | None, str] = {}
         self._unreadable: Mapping[str, int] = {}
         self._told: Mapping[str, list[str]] = {}  # What the user said of a column, beside its role and kind.
         self._orders: Mapping[str, tuple[str, ...]] = {}
         self._rows = 0
 
-    def show_setup(self, setup: Setup, profiles: Mapping[str, Profile], names: tuple[str, ...]) -> None:
+    def show_setup(self, setup: Setup, profiles: Mapping[str, ColumnProfile], names: tuple[str, ...]) -> None:
         """While the names stay the same, so do the selection and the scroll position."""
         is_new = names != self.names
         if is_new:
@@ -107,7 +107,7 @@ class ColumnModel(QAbstractTableModel):
                 return bold
         return None
 
-    def profile(self, name: str) -> Profile:
+    def profile(self, name: str) -> ColumnProfile:
         return self._profiles.get(name, _UNKNOWN)
 
     def _is_set_aside(self, name: str) -> bool:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QModelIndex, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QMenu, QTableView, QWidget
 
-from bann_desktop.data.profiles import Profile
+from bann_desktop.data.profiles import ColumnProfile
 from bann_desktop.model.names import fold
 from bann_desktop.model.table import Kind
 from bann_desktop.project.overview import Role
@@ -49,7 +49,7 @@ class Columns(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self._profiles: Mapping[str, Profile] = {}
+        self._profiles: Mapping[str, ColumnProfile] = {}
         self._model = ColumnModel(self, document.style)
         self.view = self._make_view()
         self._search = QLineEdit(placeholderText="Find a column", clearButtonEnabled=True)
@@ -66,7 +66,7 @@ class Columns(QWidget):
         document.opened.connect(self._search.clear)
         document.opened.connect(self.view.clearSelection)
 
-    def show_profiles(self, profiles: Mapping[str, Profile]) -> None:
+    def show_profiles(self, profiles: Mapping[str, ColumnProfile]) -> None:
         """Also shows the document's present roles and kinds."""
         self._profiles = profiles
         self._list_columns()

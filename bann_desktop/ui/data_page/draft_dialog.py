@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
 from bann_desktop.model.table import Table
 from bann_desktop.model.text.tokens import FormulaTextError
-from bann_desktop.project.shaping.drafts import Preview
+from bann_desktop.project.shaping.drafts import DraftResult
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.widgets.dialogs import decision_buttons
@@ -38,7 +38,7 @@ class DraftDialog(QDialog):
         column(self.form, help_line, self.notice, self.summary, (self.view, 1), buttons, on=self, margin=12, spacing=8)
         self.finished.connect(lambda: document.jobs.cancel(_LANE))
 
-    def draft(self) -> Callable[[], Preview]:
+    def draft(self) -> Callable[[], DraftResult]:
         """Read what is typed, or raise UserError. The result does the slow part, and may run on another thread."""
         raise NotImplementedError
 
@@ -57,10 +57,10 @@ class DraftDialog(QDialog):
     def complain(self, problem: str) -> None:
         self.document.jobs.cancel(_LANE)
         self._confirm.setEnabled(False)
-        self._show(Preview(Table((), 0), None, ""))
+        self._show(DraftResult(Table((), 0), None, ""))
         self.notice.say(problem)
 
-    def _show(self, preview: Preview) -> None:
+    def _show(self, preview: DraftResult) -> None:
         self.summary.setText(preview.summary)
         self.notice.say(preview.warning, Severity.WARNING)
         self.view.show_table(preview.table, preview.rows, self.document.style)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from bann_desktop.data.shaping.exclusions import Filter, parse_filter
 from bann_desktop.model.table import Column, Kind
-from bann_desktop.project.shaping.drafts import TESTS, Preview, Recipe, filter_text, preview_filter
+from bann_desktop.project.shaping.drafts import TESTS, DraftResult, Recipe, filter_text, preview_filter
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.data_page.draft_dialog import DraftDialog
@@ -42,7 +42,7 @@ class FilterDialog(DraftDialog):
         self.form.addRow("or type", self.text)
         self.accepted.connect(lambda: changes.add_filter(document, self._filter()))
 
-    def draft(self) -> Callable[[], Preview]:
+    def draft(self) -> Callable[[], DraftResult]:
         return partial(preview_filter, self.setup, self._filter(), self.document.style)
 
     def _filter(self) -> Filter:

@@ -17,12 +17,12 @@ from bann_desktop.ui.data_page.advice import advice
 from bann_desktop.ui.data_page.columns import Columns
 from bann_desktop.ui.data_page.commands import DataCommands
 from bann_desktop.ui.data_page.left_out import LeftOutList
-from bann_desktop.ui.data_page.preview import Preview
+from bann_desktop.ui.data_page.preview import RowsPreview
 from bann_desktop.ui.data_page.rows_card import RowsCard
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.widgets.controls import Choice, button, button_for
-from bann_desktop.ui.widgets.layouts import STRETCH, card, column, row, splitter
+from bann_desktop.ui.widgets.layouts import STRETCH, column, framed, row, splitter
 from bann_desktop.ui.widgets.listing import Listing
 from bann_desktop.ui.widgets.notes import Notes
 from bann_desktop.ui.widgets.notice import Notice, Severity
@@ -48,7 +48,7 @@ class DataPage(Panel):
         self.loss = Notice(button("Undo", "Take that change back.", self._undo))
         self.columns, self.preview = (
             Columns(document),
-            Preview(document),
+            RowsPreview(document),
         )
         self.left_out = LeftOutList(document)
         self.unreadable = Listing(
@@ -73,7 +73,7 @@ class DataPage(Panel):
         self._offer_command()
         self._positive = Choice[str | None]("Answer that counts as yes", partial(changes.set_positive, document))
         self._positive.setToolTip(tooltip("The formula gives the chance of this answer, against all the others."))
-        self._answers = card(row(label("Answer that counts as yes"), (self._positive, 1)))
+        self._answers = framed(row(label("Answer that counts as yes"), (self._positive, 1)))
         self._answers.hide()
         self.notes = Notes("Worth knowing", "The checks found nothing unusual.")
         self.rows = RowsCard(document)

@@ -19,7 +19,7 @@ _BRING_TIP = "Learn from the selected rows again."
 _DROP_TIP = "Read the file without the selected rows, as for a subtotal or a repeated header."
 
 
-class Preview(Panel):
+class RowsPreview(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._setup: Setup | None = None

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 
 from bann_desktop.explain.figures.dependence import Dependence, dependence
-from bann_desktop.explain.figures.marks import Mark, marks
+from bann_desktop.explain.figures.marks import Hallmark, marks
 from bann_desktop.explain.figures.network import Network, network
 from bann_desktop.explain.figures.ranking import Ranking, column_ranking, rule_ranking
 from bann_desktop.explain.figures.swarm import Swarm, swarm
@@ -16,7 +16,7 @@ from bann_desktop.ui.charts.network import NetworkChart
 from bann_desktop.ui.explain_page.context import Context
 from bann_desktop.ui.explain_page.view import View
 from bann_desktop.ui.widgets.controls import Choice
-from bann_desktop.ui.widgets.layouts import STRETCH, card, column, row, splitter
+from bann_desktop.ui.widgets.layouts import STRETCH, column, framed, row, splitter
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
 _Options = list[tuple[str, Subject]]
@@ -84,7 +84,7 @@ class DependenceView(View[Subject | None, tuple[_Options, Dependence]]):
         self._chart.show_figure(figure)
 
 
-class NetworkView(View[None, tuple[Network, tuple[Mark, ...]]]):
+class NetworkView(View[None, tuple[Network, tuple[Hallmark, ...]]]):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._chart = NetworkChart()
@@ -92,18 +92,18 @@ class NetworkView(View[None, tuple[Network, tuple[Mark, ...]]]):
         self._chart.rule_picked.connect(context.point_at_rule)
         self._marks = [(label(role="strong"), label(wrap=True)) for _ in range(_MARKS)]
         heading = label("Four marks of a model that can be read", "muted", wrap=True)
-        side = card(column(heading, *(column(*pair, spacing=1) for pair in self._marks), STRETCH, spacing=14))
+        side = framed(column(heading, *(column(*pair, spacing=1) for pair in self._marks), STRETCH, spacing=14))
         side.setFixedWidth(_MARKS_WIDTH * self.fontMetrics().averageCharWidth())
         row((self._chart, 1), side, on=self, spacing=8)
 
     def question(self) -> None:
         self._chart.mark_rule(self.document.selected_rule)
 
-    def answer(self, explanation: Explanation, question: None) -> tuple[Network, tuple[Mark, ...]]:
+    def answer(self, explanation: Explanation, question: None) -> tuple[Network, tuple[Hallmark, ...]]:
         reading, inputs = explanation.explainer.reading, explanation.state.setup.inputs
         return network(reading, explanation.importances, self.numbers), marks(reading, inputs, self.numbers)
 
-    def show_answer(self, answer: tuple[Network, tuple[Mark, ...]]) -> None:
+    def show_answer(self, answer: tuple[Network, tuple[Hallmark, ...]]) -> None:
         self._chart.show_figure(answer[0])
         for (name, finding), mark in zip(self._marks, answer[1], strict=True):
             name.setText(mark.name)

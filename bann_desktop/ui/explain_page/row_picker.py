@@ -10,7 +10,7 @@ from bann_desktop.ui.document import Document
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.widgets.controls import Choice
 from bann_desktop.ui.widgets.fields import Field
-from bann_desktop.ui.widgets.layouts import card, row
+from bann_desktop.ui.widgets.layouts import framed, row
 from bann_desktop.ui.widgets.notice import Notice, Severity
 from bann_desktop.ui.widgets.table_view import TableView
 from bann_desktop.ui.widgets.text import shortened, tooltip
@@ -31,7 +31,7 @@ class RowPicker(Panel):
         self._notice = Notice()
         self._table = TableView("Rows to explain")
         self._table.row_chosen.connect(document.select_row)
-        row(card(row((self._by, 1), (self._field, 1)), self._notice, (self._table, 1)), on=self)
+        row(framed(row((self._by, 1), (self._field, 1)), self._notice, (self._table, 1)), on=self)
 
     def refresh(self) -> None:
         setup, chosen = self.document.setup, self.document.selected_row

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QGridLayout
 
 from bann_desktop.explain.extremes import range_words
-from bann_desktop.explain.figures.profiler import Profiler, Trial
+from bann_desktop.explain.figures.profiler import ChangedRow, Profiler
 from bann_desktop.explain.figures.profiles import profile, shared_outputs
 from bann_desktop.explain.probes import Cell, row_of
 from bann_desktop.model.table import Table
@@ -90,7 +90,7 @@ class WhatIfView(View[int, tuple[Profiler, int, str]]):
         for widget in (self._position, self._earlier, self._later):
             widget.setVisible(inputs > _CARDS)
 
-    def _report(self, trial: Trial, index: int) -> None:
+    def _report(self, trial: ChangedRow, index: int) -> None:
         style = self.numbers
         consequence = consequence_words(self.document.state, index, trial.prediction, style)
         self.prediction.setText(f"Prediction for row {style.exact(index + 1)}: {trial.text}")

@@ -11,7 +11,7 @@ from bann_desktop.ui.model_page.views.card_view import CardView
 from bann_desktop.ui.model_page.views.chance_strip import ChanceStrip
 from bann_desktop.ui.model_page.views.notation import NotationView
 from bann_desktop.ui.model_page.views.rule_list import RuleList
-from bann_desktop.ui.model_page.views.rule_order import Order
+from bann_desktop.ui.model_page.views.rule_order import RuleOrder
 from bann_desktop.ui.model_page.views.text_view import TextView
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.training import Training
@@ -33,7 +33,9 @@ class FormulaPanel(Panel):
         self.chances = ChanceStrip()
         self.problem, self.limits = Notice(closable=True), LimitNotes(document)
         self.reason = label(role="muted", wrap=True)
-        self._order = Choice[Order]("Order of the rules", lambda _: self.invalidate(), ((one, one) for one in Order))
+        self._order = Choice[RuleOrder](
+            "Order of the rules", lambda _: self.invalidate(), ((one, one) for one in RuleOrder)
+        )
         self._order.setMinimumContentsLength(14)
         empty = Placeholder(
             "No formula yet",
@@ -117,6 +119,6 @@ class FormulaPanel(Panel):
         if self.document.rule is not None or self.views.currentIndex() != _CARD:
             self.views.setCurrentIndex(_WORDS)
 
-    def _sort(self, order: Order) -> None:
+    def _sort(self, order: RuleOrder) -> None:
         self._order.show_value(order)
         self.invalidate()

@@ -15,7 +15,7 @@ from bann_desktop.ui.model_page.editor.shape_editor import ShapeEditor
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.widgets.controls import button, button_for, check_box
 from bann_desktop.ui.widgets.fields import Field
-from bann_desktop.ui.widgets.layouts import card, column, row
+from bann_desktop.ui.widgets.layouts import column, framed, row
 from bann_desktop.ui.widgets.notice import Notice
 from bann_desktop.ui.widgets.text import label
 
@@ -41,7 +41,7 @@ class RuleEditor(Panel):
         )
         self.problem = Notice()
         first_line = row(self._number, (self._amount, 1), (self._name, 2), self._locked)
-        column(card(column(first_line, self._shape, self.problem, spacing=4), margin=6), on=self)
+        column(framed(column(first_line, self._shape, self.problem, spacing=4), margin=6), on=self)
         for source in (self._amount, self._name, self._shape):
             source.complained.connect(self.problem.say)
 

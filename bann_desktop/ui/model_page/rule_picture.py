@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget
 
-from bann_desktop.explain.pictures.one_column import Bars, Histogram
+from bann_desktop.explain.pictures.one_column import Histogram, LevelBars
 from bann_desktop.explain.pictures.picture import Figure, Picture, picture_of
 from bann_desktop.explain.pictures.slopes import Climb
 from bann_desktop.explain.pictures.two_columns import Plane
@@ -18,12 +18,12 @@ from bann_desktop.ui.charts.rules.scatter import RuleScatter
 from bann_desktop.ui.charts.rules.slope import RuleSlope
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.panel import Panel
-from bann_desktop.ui.widgets.layouts import card, column
+from bann_desktop.ui.widgets.layouts import column, framed
 from bann_desktop.ui.widgets.notice import Placeholder
 
 _CHARTS: dict[type, Callable[[], RuleChart[Any]]] = {
     Histogram: RuleHistogram,
-    Bars: RuleBars,
+    LevelBars: RuleBars,
     Plane: RuleScatter,
     Climb: RuleSlope,
 }
@@ -35,7 +35,7 @@ class RulePicture(Panel):
         self._shown: object = None
         self._columns: tuple[str, ...] = ()
         self._charts: dict[type, RuleChart[Any]] = {}  # Each is built when it is first needed.
-        self._empty = card(Placeholder("", "Select a rule to edit it, and to see it over the rows that it reads."))
+        self._empty = framed(Placeholder("", "Select a rule to edit it, and to see it over the rows that it reads."))
         self._stack = QStackedWidget()
         self._stack.addWidget(self._empty)
         column(self._stack, on=self)

@@ -11,11 +11,11 @@ from bann_desktop.project.verdicts.review import Review
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.widgets.controls import check_box
-from bann_desktop.ui.widgets.layouts import STRETCH, card, column, row
+from bann_desktop.ui.widgets.layouts import STRETCH, column, framed, row
 from bann_desktop.ui.widgets.text import label, tooltip
 
 
-class Figure(QWidget):
+class FigureCell(QWidget):
     """A figure between its title and a detail. It is hidden while it does not apply."""
 
     def __init__(self, title: str, meaning: str) -> None:
@@ -35,10 +35,12 @@ class Verdict(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._preview: Effect | None = None
-        self.as_trained = Figure("As trained", "The formula that training gave, before any edit.")
-        self.before = Figure("Before", "The formula before this edit.")
-        self.now = Figure("Now", "The formula as it stands; lower is better. MSE is the mean of the squared misses.")
-        self.change = Figure("This edit", "How the error changed, and how many rows got a different prediction.")
+        self.as_trained = FigureCell("As trained", "The formula that training gave, before any edit.")
+        self.before = FigureCell("Before", "The formula before this edit.")
+        self.now = FigureCell(
+            "Now", "The formula as it stands; lower is better. MSE is the mean of the squared misses."
+        )
+        self.change = FigureCell("This edit", "How the error changed, and how many rows got a different prediction.")
         self._show_test = check_box(
             "Test rows",
             "Test rows are kept for a last, honest check. If you tune the formula to them, they stop being one.",
@@ -46,7 +48,7 @@ class Verdict(Panel):
         )
         self.others = label(wrap=True)
         figures = row(self.as_trained, self.before, self.now, self.change, STRETCH, self._show_test, spacing=12)
-        self._card = card(figures, self.others, margin=6)
+        self._card = framed(figures, self.others, margin=6)
         column(self._card, on=self)
         document.previewed.connect(self._show_preview)
         document.opened.connect(lambda: self._show_test.setChecked(False))

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from bann_desktop.project.scoring.matching import MissingColumnsError
 from bann_desktop.ui.widgets.controls import Choice, button
-from bann_desktop.ui.widgets.layouts import STRETCH, card, row, scrolling
+from bann_desktop.ui.widgets.layouts import STRETCH, framed, row, scrolling
 from bann_desktop.ui.widgets.table_view import TableView
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
@@ -26,7 +26,7 @@ class Renames(QWidget):
         self._clash = label("Each needs a column of its own.", "error")
         self._score = button("Score the rows", "Use these columns in place of the missing.", self._answer, primary=True)
         self._rows = TableView("Rows of the file")
-        question = card(
+        question = framed(
             self.heading, self.advice, self._area, row(self._score, self._clash, STRETCH), STRETCH, margin=14
         )
         question.setFixedWidth(_WIDTH)

@@ -13,7 +13,7 @@ from bann_desktop.ui.document import Document
 from bann_desktop.ui.predict_page.drift import Drift
 from bann_desktop.ui.predict_page.rows import ScoredRows
 from bann_desktop.ui.predict_page.totals import TotalsTab
-from bann_desktop.ui.widgets.layouts import card, column, splitter
+from bann_desktop.ui.widgets.layouts import column, framed, splitter
 from bann_desktop.ui.widgets.listing import left_out_rows
 from bann_desktop.ui.widgets.notes import Note, Notes, Remedy, reading_notes
 from bann_desktop.ui.widgets.notice import Severity
@@ -36,7 +36,7 @@ class Results(QWidget):
         self.notes = Notes("Worth a look", "No warnings: these rows look like those that the formula learnt from.")
         side = QWidget()
         side.setMinimumWidth(280)
-        column(card(self.figure, self.error, self.remarks), (self.notes, 1), on=side)
+        column(framed(self.figure, self.error, self.remarks), (self.notes, 1), on=side)
         column(splitter("predict", Qt.Orientation.Horizontal, (self.tabs, 3), (side, 1)), on=self)
 
     def show_scored(self, shown: ScoredView, renames: Mapping[str, str]) -> None:

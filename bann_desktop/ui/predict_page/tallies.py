@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.project.report import Cells
-from bann_desktop.project.scoring.selection import Tally
+from bann_desktop.project.scoring.selection import DecisionCounts
 from bann_desktop.ui.widgets.text import label, tooltip
 
 _OUTCOMES = {
@@ -32,7 +32,7 @@ class Tallies(QWidget):
             for place, cell in enumerate(labels):
                 grid.addWidget(cell, line, place, Qt.AlignmentFlag.AlignRight if place else Qt.AlignmentFlag.AlignLeft)
 
-    def show_tallies(self, tallies: dict[str, Tally], style: NumberStyle) -> None:
+    def show_tallies(self, tallies: dict[str, DecisionCounts], style: NumberStyle) -> None:
         lines = tuple((name, *map(style.exact, tally.figures)) for name, tally in tallies.items())
         self.cells = Cells(("", *_OUTCOMES), lines, tuple(range(1, len(_OUTCOMES) + 1)))
         for labels, texts in zip(self._lines, lines, strict=True):

@@ -14,15 +14,15 @@ from bann_desktop.model.limits import broken_limits
 from bann_desktop.model.scale import ADD, ODDS
 from bann_desktop.model.scoring.decision import decision_words
 from bann_desktop.project.report import ReportChoices
-from bann_desktop.project.report_findings import Results
+from bann_desktop.project.report_findings import ReportFindings
 from bann_desktop.project.scoring.selection import Selector
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.certainty import Certainty
 from bann_desktop.project.verdicts.limits import breach_sentence
-from bann_desktop.ui.report.blocks import Block, Heading, Listing, Paragraph, Voice
+from bann_desktop.ui.report.blocks import Block, Heading, Paragraph, TableBlock, Voice
 
 _CURRENCY_SIGNS = frozenset("$€£¥₹₩")
-_WORDY_HEADINGS = (cells.Heading.BAND, cells.Heading.EFFECT)
+_WORDY_HEADINGS = (cells.CardHeading.BAND, cells.CardHeading.EFFECT)
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def decision_sentence(state: State, style: NumberStyle) -> str:
     return f"{sentence} It was tried on the {selector.held_out.noun}s. {selector.reading(state.decision, style)}"
 
 
-def opening(results: Results, ranking: Ranking, choices: ReportChoices, style: NumberStyle) -> Iterator[Block]:
+def opening(results: ReportFindings, ranking: Ranking, choices: ReportChoices, style: NumberStyle) -> Iterator[Block]:
     state = results.review.state
     formula, setup = state.require_formula(), state.setup
     units = _units(results, choices)
@@ -92,12 +92,12 @@ def opening(results: Results, ranking: Ranking, choices: ReportChoices, style: N
     yield Paragraph(f"{ranking.sentence} The formula shows what goes together, and not what causes what.")
 
 
-def how_sure(results: Results) -> Iterator[Block]:
+def how_sure(results: ReportFindings) -> Iterator[Block]:
     yield Heading("How sure it is")
     yield Paragraph(results.card.doubts)
 
 
-def card(results: Results, choices: ReportChoices, style: NumberStyle) -> Iterator[Block]:
+def card(results: ReportFindings, choices: ReportChoices, style: NumberStyle) -> Iterator[Block]:
     rates, ranges, units = results.card.card, results.card.ranges, _units(results, choices)
     formula, shown = rates.formula, cells.headings(rates, with_ranges=True)
     lines, starts = [("", cells.start_cells(rates, style))], [0]
@@ -105,14 +105,14 @@ def card(results: Results, choices: ReportChoices, style: NumberStyle) -> Iterat
         starts.append(len(lines))
         for place, band in enumerate(printed_bands(rates, block)):
             lines.append(("" if place else block.title, cells.band_cells(rates, block, band, style, ranges)))
-    in_units = {cells.Heading.ACTUAL, cells.Heading.PREDICTED, cells.Heading.EXPECTED}
-    in_units |= {cells.Heading.EFFECT} if formula.scale is ADD else set()
+    in_units = {cells.CardHeading.ACTUAL, cells.CardHeading.PREDICTED, cells.CardHeading.EXPECTED}
+    in_units |= {cells.CardHeading.EFFECT} if formula.scale is ADD else set()
     yield Heading("The card")
     yield Paragraph(how_to_read(rates), introduces=True)
     if rates.chances:
         points, chances = zip(*cells.chance_cells(rates, style), strict=True)
-        yield Listing(["Total points", *points], [["Chance", *chances]], numeric=range(1, len(points) + 1))
-    yield Listing(
+        yield TableBlock(["Total points", *points], [["Chance", *chances]], numeric=range(1, len(points) + 1))
+    yield TableBlock(
         ["Column", *(f"{heading} ({units})" if units and heading in in_units else heading for heading in shown)],
         [[name, *(line.get(heading, "") for heading in shown)] for name, line in lines],
         numeric=[place for place, heading in enumerate(shown, 1) if heading not in _WORDY_HEADINGS],
@@ -122,7 +122,7 @@ def card(results: Results, choices: ReportChoices, style: NumberStyle) -> Iterat
     yield Paragraph(results.card.notes, Voice.SMALL)
 
 
-def rules(results: Results, certainty: Certainty, style: NumberStyle) -> Iterator[Block]:
+def rules(results: ReportFindings, certainty: Certainty, style: NumberStyle) -> Iterator[Block]:
     state = results.review.state
     formula, headings = state.require_formula(), ["No.", "Amount", "Rule", "95% range", "Rows"]
     lines = [["", start_words(formula, style), "Start", "", ""]]
@@ -142,11 +142,11 @@ def rules(results: Results, certainty: Certainty, style: NumberStyle) -> Iterato
     if any(found and found.includes_no_effect for found in ranges.values()):
         note += f" {cells.DOUBT_NOTE}"
     yield Heading("The rules")
-    yield Listing(headings, lines, numeric=(1, 3, 4, 5), strong_rows=[0])
+    yield TableBlock(headings, lines, numeric=(1, 3, 4, 5), strong_rows=[0])
     yield Paragraph(note, Voice.SMALL)
 
 
-def _units(results: Results, choices: ReportChoices) -> str:
+def _units(results: ReportFindings, choices: ReportChoices) -> str:
     return choices.units.strip() if has_units(results.review.state) else ""
 
 

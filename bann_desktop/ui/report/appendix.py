@@ -29,7 +29,7 @@ from bann_desktop.project.verdicts.headline import figure_words
 from bann_desktop.project.verdicts.limits import limit_costs
 from bann_desktop.support.progress import Progress
 from bann_desktop.training.options import Method, Style
-from bann_desktop.ui.report.blocks import Block, Heading, Listing, Paragraph, Voice
+from bann_desktop.ui.report.blocks import Block, Heading, Paragraph, TableBlock, Voice
 from bann_desktop.ui.widgets.reading_controls import setting_name
 
 _MOST_NAMED = 60  # Columns in one list.
@@ -59,7 +59,7 @@ def for_a_reviewer(analysis: Analysis, style: NumberStyle, progress: Progress) -
     if setup.knowledge.directions:
         yield from (Paragraph(cost.sentence(style)) for cost in limit_costs(analysis.state, analysis.options, progress))
     yield Heading("Settings", 3)
-    yield Listing(("Setting", "Value"), [*_file_settings(setup.loaded), *_training_settings(analysis, style)])
+    yield TableBlock(("Setting", "Value"), [*_file_settings(setup.loaded), *_training_settings(analysis, style)])
     if formula.active_rules:
         yield Heading("How blanks and new categories score", 3)
         yield from _blanks_and_new_categories(formula, setup.table, style)
@@ -88,7 +88,7 @@ def history(analysis: Analysis, style: NumberStyle) -> Iterator[Block]:
     headings = ("Step", measure.capitalize(), "Change", "Rows affected")
     filled = [column for column in range(len(headings)) if any(line[column] for line in lines)]
     cells = [[line[column] for column in filled] for line in (headings, *lines)]
-    yield Listing(cells[0], cells[1:], numeric=range(1, len(filled)))
+    yield TableBlock(cells[0], cells[1:], numeric=range(1, len(filled)))
     yield Paragraph(f"In this list, the {measure} is that of the {setup.judging_name} rows.", Voice.SMALL)
 
 
@@ -107,7 +107,7 @@ def _without_passing_decisions(entries: Sequence[Entry]) -> list[Entry]:
 
 def _rows(setup: Setup, style: NumberStyle) -> Iterator[Block]:
     lines = [(line.use, line.why, style.exact(line.rows)) for line in account(setup, style)]
-    yield Listing(("Rows of the file", "Purpose, or reason", "Count"), lines, numeric=(2,))
+    yield TableBlock(("Rows of the file", "Purpose, or reason", "Count"), lines, numeric=(2,))
     yield Paragraph(split_words(setup, style) or "The held-out rows were chosen at random.")
     for name, cells in setup.loaded.unreadable.items():
         yield Paragraph(f'In "{name}", {style.count(len(cells.rows), "cell")} could not be read, and counted as blank.')
@@ -202,7 +202,7 @@ def _blanks_and_new_categories(formula: Formula, table: Table, style: NumberStyl
         introduces=bool(lines),
     )
     if lines:
-        yield Listing(("Column", "If it is blank", "If the category is new"), lines)
+        yield TableBlock(("Column", "If it is blank", "If the category is new"), lines)
 
 
 def _lets_through(rule: Rule, cell: Column) -> bool:

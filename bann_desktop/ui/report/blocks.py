@@ -39,7 +39,7 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Listing:
+class TableBlock:
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
     numeric: Collection[int] = ()  # The columns to align right.
@@ -48,7 +48,7 @@ class Listing:
     group_starts: Collection[int] = ()
 
 
-Block = Heading | Paragraph | Listing | Drawing
+Block = Heading | Paragraph | TableBlock | Drawing
 
 
 @dataclass(frozen=True)
@@ -83,5 +83,5 @@ def exhibit_blocks(exhibit: Exhibit, caution: str = "") -> Iterator[Block]:
     yield Paragraph(caution, Voice.CAUTION, introduces=True)
     yield Paragraph(exhibit.sentence, introduces=True)
     for part in exhibit.parts:
-        yield Listing(part.headings, part.rows, part.numeric) if isinstance(part, Cells) else part
+        yield TableBlock(part.headings, part.rows, part.numeric) if isinstance(part, Cells) else part
     yield Paragraph(exhibit.caption, Voice.SMALL)

@@ -7,12 +7,12 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QPlainTextEdit, QWidget
 
-from bann_desktop.project.report import ReportChoices, Section
+from bann_desktop.project.report import ReportChoices, ReportSection
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.report.answer import has_units, question
 from bann_desktop.ui.report.material import Material
 from bann_desktop.ui.report.pages import Pages
-from bann_desktop.ui.report.preview import Preview
+from bann_desktop.ui.report.preview import ReportPreview
 from bann_desktop.ui.widgets.controls import button, check_box
 from bann_desktop.ui.widgets.layouts import STRETCH, column, row, scrolling
 from bann_desktop.ui.widgets.notice import Notice, Severity
@@ -22,13 +22,16 @@ _LANE = "report preview"
 _TYPING_PAUSE = 300  # Milliseconds.
 _LONGEST_TITLE, _LONGEST_UNITS = 200, 20
 _SECTIONS = {
-    Section.SURE: ("How sure it is", "Which rules may have no effect, and how stable they are if that was checked."),
-    Section.CARD: ("The card", "The formula by column, with each effect's 95% range."),
-    Section.RULES: ("The rules", "The formula rule by rule, in words."),
-    Section.MATTERS: ("What matters", "Charts of the columns' effects."),
-    Section.ACCURACY: ("How good it is", "The errors beside two yardsticks, and where the formula is weak."),
-    Section.APPENDIX: ("Appendix for a reviewer", "The rows, columns and settings that it takes to repeat this."),
-    Section.HISTORY: ("How the formula came to be", "Every step of the history, with your notes."),
+    ReportSection.SURE: (
+        "How sure it is",
+        "Which rules may have no effect, and how stable they are if that was checked.",
+    ),
+    ReportSection.CARD: ("The card", "The formula by column, with each effect's 95% range."),
+    ReportSection.RULES: ("The rules", "The formula rule by rule, in words."),
+    ReportSection.MATTERS: ("What matters", "Charts of the columns' effects."),
+    ReportSection.ACCURACY: ("How good it is", "The errors beside two yardsticks, and where the formula is weak."),
+    ReportSection.APPENDIX: ("Appendix for a reviewer", "The rows, columns and settings that it takes to repeat this."),
+    ReportSection.HISTORY: ("How the formula came to be", "Every step of the history, with your notes."),
 }
 
 
@@ -42,7 +45,7 @@ class ReportDialog(QDialog):
         self.setWindowTitle("Report")
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE)
         self._pause.timeout.connect(self._keep_words)
-        self._notice, self._preview = Notice(), Preview()
+        self._notice, self._preview = Notice(), ReportPreview()
         pages = scrolling(self._preview)
         pages.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         side = QWidget()
@@ -163,7 +166,7 @@ class ReportDialog(QDialog):
         title, conclusion, units = self._title.text(), self._conclusion.toPlainText(), self._units.text()
         self._choose(replace(self._choices, title=title, conclusion=conclusion, units=units))
 
-    def _include(self, section: Section, included: bool) -> None:
+    def _include(self, section: ReportSection, included: bool) -> None:
         left_out = self._choices.left_out
         self._choose(replace(self._choices, left_out=left_out - {section} if included else left_out | {section}))
 

@@ -15,7 +15,7 @@ from bann_desktop.explain.reading import cell_text
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.metrics import Errors, Measure
 from bann_desktop.project.explanation import Explanation, RowSet
-from bann_desktop.project.report_findings import Results
+from bann_desktop.project.report_findings import ReportFindings
 from bann_desktop.project.row_search import naming_cells, naming_columns
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.verdicts.headline import figure_words
@@ -27,7 +27,7 @@ from bann_desktop.ui.charts.beeswarm import BeeswarmChart
 from bann_desktop.ui.charts.dependence import DependenceChart
 from bann_desktop.ui.charts.importance import ImportanceChart
 from bann_desktop.ui.charts.misses import AgreementChart, GroupMissesChart
-from bann_desktop.ui.report.blocks import Block, Heading, Listing, Paragraph, Plot, Voice
+from bann_desktop.ui.report.blocks import Block, Heading, Paragraph, Plot, TableBlock, Voice
 
 _WORST_ROWS = 5
 _CHART_HEIGHT = 230
@@ -49,7 +49,7 @@ def what_matters(explanation: Explanation, ranking: Ranking, style: NumberStyle)
     )
 
 
-def how_good(explanation: Explanation, results: Results, style: NumberStyle) -> Iterator[Block | Plot]:
+def how_good(explanation: Explanation, results: ReportFindings, style: NumberStyle) -> Iterator[Block | Plot]:
     state, misses = explanation.state, explanation.misses(results.row_set)
     setup, formula = state.setup, state.require_formula()
     yield Heading("How good it is")
@@ -77,7 +77,7 @@ def how_good(explanation: Explanation, results: Results, style: NumberStyle) -> 
         yield _worst_rows(setup, misses, style)
 
 
-def _scores(results: Results, style: NumberStyle) -> Listing:
+def _scores(results: ReportFindings, style: NumberStyle) -> TableBlock:
     def figures(errors: Errors) -> dict[str, str]:
         if errors.measure is Measure.TYPICAL_MISS:
             return {
@@ -96,10 +96,10 @@ def _scores(results: Results, style: NumberStyle) -> Listing:
     headings = ["", *figures(results.errors)]
     lines = [(name, *figures(errors).values()) for name, errors in results.scores]
     quoted = [place for place, (_, errors) in enumerate(results.scores) if errors == results.errors][:1]
-    return Listing(headings, lines, numeric=range(1, len(headings)), strong_rows=quoted)
+    return TableBlock(headings, lines, numeric=range(1, len(headings)), strong_rows=quoted)
 
 
-def _worst_rows(setup: Setup, misses: Misses, style: NumberStyle) -> Listing:
+def _worst_rows(setup: Setup, misses: Misses, style: NumberStyle) -> TableBlock:
     figures = style.for_target
     worst, naming = worst_rows(misses, style), naming_columns(setup)
     telling = [name for name in (*misses.formula.columns[:_COLUMNS_LISTED], *setup.weighting) if name not in naming]
@@ -115,4 +115,4 @@ def _worst_rows(setup: Setup, misses: Misses, style: NumberStyle) -> Listing:
         for place, row in enumerate(worst.rows[:_WORST_ROWS].tolist())
     ]
     headings = ("Row", *naming, *telling, "Actual", "Predicted", "Miss")
-    return Listing(headings, lines, numeric=range(len(headings) - 3, len(headings)))
+    return TableBlock(headings, lines, numeric=range(len(headings) - 3, len(headings)))

@@ -4,7 +4,7 @@ import base64
 from html import escape
 
 from bann_desktop.project.report import Drawing
-from bann_desktop.ui.report.blocks import WIDTH, Block, Heading, Listing, Paragraph, Report
+from bann_desktop.ui.report.blocks import WIDTH, Block, Heading, Paragraph, Report, TableBlock
 from bann_desktop.ui.theme import LIGHT
 
 _TALLEST_PICTURE = 640
@@ -49,9 +49,9 @@ def web_page(report: Report) -> str:
     )
 
 
-def text_markup(block: Heading | Paragraph | Listing) -> str:
+def text_markup(block: Heading | Paragraph | TableBlock) -> str:
     """Qt gives real headings a size that no style can change, so here they are paragraphs."""
-    if isinstance(block, Listing):
+    if isinstance(block, TableBlock):
         return _listing(block)
     return f'<p class="{f"h{block.level}" if isinstance(block, Heading) else block.voice}">{_text(block.text)}</p>'
 
@@ -70,7 +70,7 @@ def _for_browser(block: Block) -> str:
     return text_markup(block)
 
 
-def _listing(listing: Listing) -> str:
+def _listing(listing: TableBlock) -> str:
     groups = listing.group_starts
 
     def cell(tag: str, column: int, text: str, *, strong: bool = False, ruled: bool = False) -> str:

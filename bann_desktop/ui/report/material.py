@@ -8,8 +8,8 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.explanation import Explanation
-from bann_desktop.project.report import Cells, Exhibit, ReportChoices, Section
-from bann_desktop.project.report_findings import Results
+from bann_desktop.project.report import Cells, Exhibit, ReportChoices, ReportSection
+from bann_desktop.project.report_findings import ReportFindings
 from bann_desktop.project.verdicts.certainty import certainty_of
 from bann_desktop.support.progress import SILENT, Progress
 from bann_desktop.ui.report import answer, appendix, evidence
@@ -23,26 +23,30 @@ _LONGEST_UP_FRONT = 40  # Rows of an added table.
 class Material:
     """All that does not depend on the user's choices, so that a preview can follow them at once."""
 
-    results: Results
+    results: ReportFindings
     ranking: Ranking
     decision: str
-    sections: Mapping[Section, Sequence[Block | Plot]]  # Those after the first page.
+    sections: Mapping[ReportSection, Sequence[Block | Plot]]  # Those after the first page.
     style: NumberStyle
 
     @classmethod
     def gather(
-        cls, analysis: Analysis, style: NumberStyle, left_out: Collection[Section] = (), progress: Progress = SILENT
+        cls,
+        analysis: Analysis,
+        style: NumberStyle,
+        left_out: Collection[ReportSection] = (),
+        progress: Progress = SILENT,
     ) -> "Material":
         state = analysis.state
-        results, explanation = Results.of(state, style, progress.unreported()), Explanation(state)
+        results, explanation = ReportFindings.of(state, style, progress.unreported()), Explanation(state)
         progress.check()
         ranking = column_ranking(explanation.shap, style)
-        parts: dict[Section, Iterator[Block | Plot]] = {
-            Section.RULES: answer.rules(results, certainty_of(state), style),
-            Section.MATTERS: evidence.what_matters(explanation, ranking, style),
-            Section.ACCURACY: evidence.how_good(explanation, results, style),
-            Section.APPENDIX: appendix.for_a_reviewer(analysis, style, progress.unreported()),
-            Section.HISTORY: appendix.history(analysis, style),
+        parts: dict[ReportSection, Iterator[Block | Plot]] = {
+            ReportSection.RULES: answer.rules(results, certainty_of(state), style),
+            ReportSection.MATTERS: evidence.what_matters(explanation, ranking, style),
+            ReportSection.ACCURACY: evidence.how_good(explanation, results, style),
+            ReportSection.APPENDIX: appendix.for_a_reviewer(analysis, style, progress.unreported()),
+            ReportSection.HISTORY: appendix.history(analysis, style),
         }
         sections = {}
         for section, blocks in parts.items():
@@ -58,13 +62,13 @@ class Material:
         results, formula = self.results, self.results.card.card.formula
         yield from answer.opening(results, self.ranking, choices, self.style)
         yield Paragraph(self.decision)
-        if Section.SURE not in choices.left_out:
+        if ReportSection.SURE not in choices.left_out:
             yield from answer.how_sure(results)
-        if Section.CARD not in choices.left_out:
+        if ReportSection.CARD not in choices.left_out:
             yield from answer.card(results, choices, self.style)
         yield from _added("A closer look", [one for one in choices.exhibits if not _is_long(one)], formula)
         for section, blocks in self.sections.items():
-            if section is Section.APPENDIX:
+            if section is ReportSection.APPENDIX:
                 yield from _added("Listings", [one for one in choices.exhibits if _is_long(one)], formula)
             for block in () if section in choices.left_out else blocks:
                 yield from exhibit_blocks(block.exhibit) if isinstance(block, Plot) else [block]

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from PySide6.QtCore import QBuffer, QLocale, QMarginsF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QPageSize, QPainter, QPdfWriter
 
-from bann_desktop.ui.report.blocks import WIDTH, Block, Heading, Listing, Paragraph, Report, Voice
-from bann_desktop.ui.report.strips import Strip, strips_of
+from bann_desktop.ui.report.blocks import WIDTH, Block, Heading, Paragraph, Report, TableBlock, Voice
+from bann_desktop.ui.report.strips import PageStrip, strips_of
 from bann_desktop.ui.theme import LIGHT
 
 _DOTS_PER_INCH = 96  # So that a CSS pixel is a pixel.
@@ -18,7 +18,7 @@ _SPACE_BETWEEN_TABLES = 14
 
 @dataclass(frozen=True)
 class _Spaced:
-    strip: Strip
+    strip: PageStrip
     space_above: float = 0
 
 
@@ -29,7 +29,7 @@ class Pages:
         self._title = report.title
         self.size: QSize = self._paper.sizePixels(_DOTS_PER_INCH)
         self._room = self.size.height() - 2 * _MARGIN
-        self._pages: list[list[tuple[float, Strip]]] = [[]]  # Each strip, with its distance from the top.
+        self._pages: list[list[tuple[float, PageStrip]]] = [[]]  # Each strip, with its distance from the top.
         self._filled = 0.0
         for run in _runs(report.blocks):
             self._place(run)
@@ -81,13 +81,13 @@ class Pages:
                 self._turn(one.strip)
             self._put(one.strip, one.space_above if self._filled else 0)
 
-    def _turn(self, first: Strip) -> None:
+    def _turn(self, first: PageStrip) -> None:
         self._pages.append([])
         self._filled = 0
         if first.header:
             self._put(first.header, 0)
 
-    def _put(self, strip: Strip, space_above: float) -> None:
+    def _put(self, strip: PageStrip, space_above: float) -> None:
         self._pages[-1].append((self._filled + space_above, strip))
         self._filled += space_above + strip.height
 
@@ -95,7 +95,11 @@ class Pages:
 def _space_between(before: Block | None, block: Block) -> float:
     if isinstance(block, Heading):
         return _SPACE_ABOVE_HEADINGS[block.level]
-    return _SPACE_BETWEEN_TABLES if isinstance(before, Listing) and isinstance(block, Listing) else _SPACE_ABOVE_OTHERS
+    return (
+        _SPACE_BETWEEN_TABLES
+        if isinstance(before, TableBlock) and isinstance(block, TableBlock)
+        else _SPACE_ABOVE_OTHERS
+    )
 
 
 def _runs(blocks: Sequence[Block]) -> Iterator[list[_Spaced]]:

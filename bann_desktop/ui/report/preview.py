@@ -10,7 +10,7 @@ from bann_desktop.ui.report.pages import Pages
 _GAP = 10
 
 
-class Preview(QWidget):
+class ReportPreview(QWidget):
     """As wide as it is made, and as tall as its pages then are. It belongs in a scroll area."""
 
     def __init__(self) -> None:

@@ -20,7 +20,7 @@ from PySide6.QtGui import (
 )
 
 from bann_desktop.project.report import Drawing
-from bann_desktop.ui.report.blocks import WIDTH, Block, Heading, Listing, Paragraph
+from bann_desktop.ui.report.blocks import WIDTH, Block, Heading, Paragraph, TableBlock
 from bann_desktop.ui.report.column_widths import share_out_width
 from bann_desktop.ui.report.markup import STYLE, size_on_page, text_markup
 from bann_desktop.ui.theme import LIGHT
@@ -32,20 +32,20 @@ _PADDINGS = 2  # Pixels above a cell's text, at most.
 
 
 @dataclass(frozen=True)
-class Strip:
+class PageStrip:
     height: float
     paint: Callable[[QPainter], None]  # With its top left corner at the origin.
     clings: bool = False  # It belongs on the same page as the next strip.
-    header: "Strip | None" = None  # What goes above it, should it be the first on a page.
+    header: "PageStrip | None" = None  # What goes above it, should it be the first on a page.
 
 
-def strips_of(block: Block) -> list[Strip]:
+def strips_of(block: Block) -> list[PageStrip]:
     if isinstance(block, Drawing):
         width, height = size_on_page(block)
         image = QImage.fromData(block.png)
-        return [Strip(height, lambda painter: painter.drawImage(QRectF(0, 0, width, height), image))]
+        return [PageStrip(height, lambda painter: painter.drawImage(QRectF(0, 0, width, height), image))]
     text = _typeset(block)
-    if isinstance(block, Listing):
+    if isinstance(block, TableBlock):
         return list(_rows(text, block))
     lines = [_slice(text, top, bottom) for top, bottom in pairwise(_line_edges(text))]
     last_clings = isinstance(block, Heading) or block.introduces
@@ -57,7 +57,7 @@ def strips_of(block: Block) -> list[Strip]:
     ]
 
 
-def _typeset(block: Heading | Paragraph | Listing) -> QTextDocument:
+def _typeset(block: Heading | Paragraph | TableBlock) -> QTextDocument:
     font = QFont()
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
     font.setFeature(QFont.Tag("liga"), 0)  # A search of the PDF for "fit" would not find a joined f and i.
@@ -77,7 +77,7 @@ def _line_edges(text: QTextDocument) -> list[float]:
     return [0, *(layout.lineAt(line).y() for line in range(1, layout.lineCount())), height]
 
 
-def _rows(text: QTextDocument, listing: Listing) -> Iterator[Strip]:
+def _rows(text: QTextDocument, listing: TableBlock) -> Iterator[PageStrip]:
     (table,) = text.rootFrame().childFrames()
     assert isinstance(table, QTextTable)
     share_out_width(table)
@@ -105,10 +105,10 @@ def _is_near_an_end(place: int, count: int, fewest: int) -> bool:
     return min(place + 1, count - place - 1) < fewest
 
 
-def _slice(text: QTextDocument, top: float, bottom: float) -> Strip:
+def _slice(text: QTextDocument, top: float, bottom: float) -> PageStrip:
     scale = min(WIDTH / text.size().width(), 1)  # A table that cannot be made narrow enough is made smaller.
     area = QRectF(0, top, WIDTH / scale, bottom - top)
-    return Strip(scale * area.height(), partial(_paint_text, text, area, scale))
+    return PageStrip(scale * area.height(), partial(_paint_text, text, area, scale))
 
 
 def _paint_text(text: QTextDocument, area: QRectF, scale: float, painter: QPainter) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -20,8 +20,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bann_desktop.model.editing.sums import Point
-from bann_desktop.ui.charts.chart import Chart
 from bann_desktop.ui.shell.window import MainWindow
 
 _W = TypeVar("_W", bound=QWidget)
@@ -157,30 +155,6 @@ class Driver:
         self.choose("Column to predict", target)
         self.click("Train")
 
-    def click_chart(self, chart: Chart, x: float, y: float) -> None:
-        QTest.mouseClick(chart.view.viewport(), _LEFT, pos=_pixel(chart, x, y))
-        self.settle()
-
-    def drag(self, chart: Chart, start: Point, end: Point, before_release: Callable[[], object] = lambda: None) -> None:
-        viewport, first, last = chart.view.viewport(), _pixel(chart, *start), _pixel(chart, *end)
-
-        def move_through(*points: QPoint) -> None:
-            for point in points:
-                time.sleep(0.015)  # pyqtgraph ignores moves that come faster than a hand could make them.
-                QTest.mouseMove(viewport, point)
-
-        move_through(first + QPoint(1, 1), first)
-        QTest.mousePress(viewport, _LEFT, pos=first)
-        move_through((first + last) / 2, last)
-        before_release()
-        QTest.mouseRelease(viewport, _LEFT, pos=last)
-        self.settle()
-
 
 def _caption(widget: QWidget) -> str:
     return widget.text().replace("&", "") if isinstance(widget, QAbstractButton) else ""
-
-
-def _pixel(chart: Chart, x: float, y: float) -> QPoint:
-    point: QPoint = chart.view.mapFromScene(chart.plot.vb.mapViewToScene(QPointF(x, y)))
-    return point

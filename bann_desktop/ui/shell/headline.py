@@ -14,12 +14,12 @@ from bann_desktop.ui.shell.chooser import Chooser
 from bann_desktop.ui.training import Training
 from bann_desktop.ui.widgets.controls import Choice, button_for, menu_button
 from bann_desktop.ui.widgets.dialogs import decision_buttons, present
-from bann_desktop.ui.widgets.layouts import card, column, row
+from bann_desktop.ui.widgets.layouts import column, framed, row
 from bann_desktop.ui.widgets.notice import Notice, Severity
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
 
-class Headline(Panel):
+class HeadlineStrip(Panel):
     def __init__(self, document: Document, training: Training, exports: Sequence[QAction]) -> None:
         super().__init__(document)
         self._training = training
@@ -51,7 +51,7 @@ class Headline(Panel):
         )
         strip = row(*question, self.chooser, (self._figures, 1), self._export, spacing=8)
         strip.setContentsMargins(4, 0, 4, 0)
-        column(card(strip, margin=4), self.caveats, on=self, spacing=4)
+        column(framed(strip, margin=4), self.caveats, on=self, spacing=4)
         training.progressed.connect(self.invalidate)
         document.jobs.changed.connect(self.invalidate)
 

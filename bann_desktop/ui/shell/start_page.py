@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLabel, QListWidget, QListWidgetItem, QWidget
 from bann_desktop.bundled import EXAMPLES, Example, resource
 from bann_desktop.ui import preferences
 from bann_desktop.ui.widgets.controls import button
-from bann_desktop.ui.widgets.layouts import STRETCH, card, column, row
+from bann_desktop.ui.widgets.layouts import STRETCH, column, framed, row
 from bann_desktop.ui.widgets.text import label, tooltip
 
 _WIDTH = 720
@@ -58,7 +58,7 @@ class StartPage(QWidget):
             self.first_painted.emit()
 
     def _opening_card(self) -> QWidget:
-        return card(
+        return framed(
             label("Open a table, pick the column to predict, and press Train.", "heading"),
             label("CSV, Excel and OpenDocument files all work. You can also drop one on this window.", "muted"),
             label("Your data never leaves this computer.", "muted"),
@@ -75,7 +75,7 @@ class StartPage(QWidget):
 
     def _example_card(self, example: Example) -> QWidget:
         opener = button(example.title, "Open this example.", partial(self.example_chosen.emit, example))
-        return card(
+        return framed(
             row(opener, STRETCH),
             label(example.summary, wrap=True),
             label(example.credit, "muted", wrap=True),

@@ -10,7 +10,7 @@ from bann_desktop.ui.model_page.page import ModelPage
 from bann_desktop.ui.predict_page.page import PredictPage
 from bann_desktop.ui.shell.exporting import Exporting
 from bann_desktop.ui.shell.filing import Filing
-from bann_desktop.ui.shell.headline import Headline
+from bann_desktop.ui.shell.headline import HeadlineStrip
 from bann_desktop.ui.shell.recovery import Recovery
 from bann_desktop.ui.training import Training
 from bann_desktop.ui.widgets.layouts import column, row
@@ -31,7 +31,7 @@ class Workspace(QWidget):
         self.page_list.setAccessibleName("Pages")
         self.page_list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.page_list.setFixedWidth(self.fontMetrics().horizontalAdvance("Explain") + 42)
-        self.headline = Headline(document, self.training, self.exporting.actions)
+        self.headline = HeadlineStrip(document, self.training, self.exporting.actions)
         self._stack = QStackedWidget()
         row(self.page_list, (column(self.headline, (self._stack, 1), margin=8), 1), on=self, spacing=0)
 

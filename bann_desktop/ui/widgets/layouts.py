@@ -18,7 +18,7 @@ def column(*items: Item, on: QWidget | None = None, margin: int = 0, spacing: in
     return _fill(QVBoxLayout(), items, on, margin, spacing)
 
 
-def card(*items: Item, margin: int = 8) -> QFrame:
+def framed(*items: Item, margin: int = 8) -> QFrame:
     frame = QFrame()
     frame.setProperty("role", "card")
     column(*items, on=frame, margin=margin)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bann_desktop.explain.differences import Explained, differences
-from bann_desktop.explain.figures.bridge import Side, bridge
+from bann_desktop.explain.figures.bridge import BridgeEnd, bridge
 from bann_desktop.explain.figures.receipt import receipt
 from bann_desktop.explain.figures.waterfall import waterfall
 from bann_desktop.explain.probes import row_of
@@ -96,7 +96,7 @@ def test_a_column_that_is_alike_on_both_sides_explains_nothing(text):
 
 def test_a_bridge_joins_two_averages_and_shows_the_rest():
     explainer = Explainer(parse_formula("y = 100 + 2 * a - 10 if b > 0"), PAIR)
-    first, second = Side("May", row_of(PAIR, 0), None, 101.0), Side("June", row_of(PAIR, 1), None, 145.5)
+    first, second = BridgeEnd("May", row_of(PAIR, 0), None, 101.0), BridgeEnd("June", row_of(PAIR, 1), None, 145.5)
     figure = bridge(explainer, first, second, PLAIN)
     assert [(move.name, move.cell, move.text) for move in figure.moves] == [
         ("a", "0 → 25", "+50"), ("b", "0 → 1", "−10"), ("Not explained", None, "+4.5"),
@@ -105,5 +105,5 @@ def test_a_bridge_joins_two_averages_and_shows_the_rest():
         "y is 44.5 higher for June than for May. Of the columns, a counts most: +50. "
         "The formula leaves +4.5 unexplained."
     )
-    to_come = bridge(explainer, first, Side("July", row_of(PAIR, 1), None, None), PLAIN)
+    to_come = bridge(explainer, first, BridgeEnd("July", row_of(PAIR, 1), None, None), PLAIN)
     assert (to_come.start.text, [move.name for move in to_come.moves], to_come.end.text) == ("100", ["a", "b"], "140")

@@ -6,7 +6,7 @@ import pytest
 from bann_desktop.model.column_format import Notation
 from bann_desktop.model.editing import starters
 from bann_desktop.model.editing.dragging import with_cut_near, with_slope_through
-from bann_desktop.model.editing.parts import Comparison, comparison_of
+from bann_desktop.model.editing.parts import Comparator, comparison_of
 from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.editing.typed import parse_amount, with_typed_end, with_typed_origin
 from bann_desktop.model.language.numbers import PLAIN, NumberStyle, Wording
@@ -33,9 +33,9 @@ def rule_of(text):
 @pytest.mark.parametrize(
     ("total", "comparisons"),
     [
-        ("tenure - 0.6 * charges <= -40.4", [Comparison.AT_MOST, Comparison.OVER]),
-        ("tenure - 0.6 * charges >= 0", [Comparison.OVER, Comparison.AT_MOST]),
-        ('charges - 50 * (plan is "a") > 60', [Comparison.OVER, Comparison.NONE_OF]),
+        ("tenure - 0.6 * charges <= -40.4", [Comparator.AT_MOST, Comparator.OVER]),
+        ("tenure - 0.6 * charges >= 0", [Comparator.OVER, Comparator.AT_MOST]),
+        ('charges - 50 * (plan is "a") > 60', [Comparator.OVER, Comparator.NONE_OF]),
     ],
 )
 def test_separate_tests_and_sums_pull_the_same_way(total, comparisons):
@@ -48,14 +48,14 @@ def test_separate_tests_and_sums_pull_the_same_way(total, comparisons):
 
 def test_the_term_that_is_left_keeps_its_direction():
     shape = starters.without_part(rule_of("+ 1 if tenure - 0.6 * charges > 0").shape, 0, TABLE)
-    assert (shape.columns, comparison_of(shape.condition)) == (("charges",), Comparison.AT_MOST)
+    assert (shape.columns, comparison_of(shape.condition)) == (("charges",), Comparator.AT_MOST)
 
 
 def test_another_comparison_keeps_the_value():
     test, tenure = rule_of("+ 1 if tenure > 12").condition, Subject("tenure")
-    between = starters.compared(test, tenure, Comparison.BETWEEN, TABLE)
+    between = starters.compared(test, tenure, Comparator.BETWEEN, TABLE)
     assert between.low == 12 < between.high
-    assert starters.compared(between, tenure, Comparison.UNDER, TABLE).cuts == (between.high,)
+    assert starters.compared(between, tenure, Comparator.UNDER, TABLE).cuts == (between.high,)
 
 
 def test_a_new_slope_spans_its_column_in_a_readable_unit():

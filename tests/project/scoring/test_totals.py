@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bann_desktop.explain.figures.groups import Span
+from bann_desktop.explain.figures.groups import PeriodLength
 from bann_desktop.project.scoring.totals import TotalsBy, totals, ways_to_total
 from tests.project.scoring.tables import claiming, priced, prices, score
 
@@ -16,11 +16,11 @@ def frame():
 @pytest.mark.parametrize(
     ("span", "code", "first"),
     [
-        (Span.DAY, "D", "2023-11-20"),
-        (Span.WEEK, "W", "week of 2023-11-20"),
-        (Span.MONTH, "M", "2023-11 (from 2023-11-20)"),
-        (Span.QUARTER, "Q", "2023 Q4 (from 2023-11-20)"),
-        (Span.YEAR, "Y", "2023 (from 2023-11-20)"),
+        (PeriodLength.DAY, "D", "2023-11-20"),
+        (PeriodLength.WEEK, "W", "week of 2023-11-20"),
+        (PeriodLength.MONTH, "M", "2023-11 (from 2023-11-20)"),
+        (PeriodLength.QUARTER, "Q", "2023 Q4 (from 2023-11-20)"),
+        (PeriodLength.YEAR, "Y", "2023 (from 2023-11-20)"),
     ],
 )
 def test_totals_by_period_agree_with_pandas(frame, span, code, first):
@@ -61,7 +61,7 @@ def test_rates_are_never_added_up():
 )
 def test_only_a_period_that_the_rows_do_not_fill_is_marked(first, step, count, names):
     scored = score(priced(), prices(count, 0).assign(Sold=pd.date_range(first, periods=count, freq=step)))
-    assert totals(scored, TotalsBy("Sold", Span.QUARTER)).table["Quarter"].levels[:-1] == names
+    assert totals(scored, TotalsBy("Sold", PeriodLength.QUARTER)).table["Quarter"].levels[:-1] == names
 
 
 def test_with_an_exposure_a_group_gets_its_rate():

@@ -10,14 +10,14 @@ from sklearn.linear_model import Ridge, lars_path
 
 from bann_desktop.model.conditions import Term, Threshold, WeightedSum
 from bann_desktop.model.scale import ADD
-from bann_desktop.training.fitting.bitsets import Totals, overlaps, pack, stack, unpack
+from bann_desktop.training.fitting.bitsets import SetTotals, overlaps, pack, stack, unpack
 from bann_desktop.training.network.admission import Admission
 from bann_desktop.training.network.cuts import Ruler
 from bann_desktop.training.network.directions import cut_column
 from bann_desktop.training.network.lasso import lasso_support
 from bann_desktop.training.network.least_squares import Fit
 from bann_desktop.training.network.sample import Sample
-from bann_desktop.training.network.search.choice import BARRED, Choice
+from bann_desktop.training.network.search.choice import BARRED, Lineup
 from bann_desktop.training.network.search.histograms import MEMBERSHIP, Binned
 from bann_desktop.training.network.search.neighbours import neighbours
 from bann_desktop.training.network.search.pool import Pool
@@ -57,7 +57,7 @@ def test_bit_sets(rows):
     bits = stack([pack(one) for one in held], rows)
     np.testing.assert_array_equal(unpack(bits, rows), held)
     np.testing.assert_array_equal(overlaps(bits[:4], bits), held[:4].astype(int) @ held.T)
-    np.testing.assert_allclose(Totals(values).over(bits), held @ values)
+    np.testing.assert_allclose(SetTotals(values).over(bits), held @ values)
 
 
 def test_the_samples_rows_agree_with_the_one_definition():
@@ -83,10 +83,10 @@ def test_histograms_give_every_tests_count_and_total(rows):
 def test_gains_of_additions_and_swaps_survive_the_pools_changes():
     pool, chosen = Pool(ADMISSION), [CANDIDATES[0], CANDIDATES[2], CANDIDATES[20]]
     pool.offer(CANDIDATES[:25])
-    Choice(pool, pool.offer(chosen[:2]), RIDGE, LOSS_PER_PRICE)
+    Lineup(pool, pool.offer(chosen[:2]), RIDGE, LOSS_PER_PRICE)
     pool.offer(CANDIDATES[25:])
     pool.keep(np.arange(len(pool)) % 3 != 1)
-    choice = Choice(pool, pool.offer(chosen), RIDGE, LOSS_PER_PRICE)
+    choice = Lineup(pool, pool.offer(chosen), RIDGE, LOSS_PER_PRICE)
     assert choice.cost == pytest.approx(cost(chosen))
     additions, swaps = choice.addition_gains(), choice.swap_gains
     assert (additions > BARRED).sum() > 15
@@ -110,7 +110,7 @@ def test_weighted_gains_are_those_of_weighted_least_squares():
     np.testing.assert_allclose(Fit.of(sample, tuple(chosen), RIDGE).residuals(), weights * residuals)
     pool = Pool(Admission(sample, Options(), sample.bits([])))
     expected = weights @ residuals**2 + RIDGE * peer.coef_ @ peer.coef_
-    assert Choice(pool, pool.offer(chosen), RIDGE, 0).cost == pytest.approx(expected)
+    assert Lineup(pool, pool.offer(chosen), RIDGE, 0).cost == pytest.approx(expected)
 
 
 def test_residuals_with_and_without_a_rule():

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from bann_desktop.ui.report.blocks import Heading, Listing, Paragraph, Report, Voice
+from bann_desktop.ui.report.blocks import Heading, Paragraph, Report, TableBlock, Voice
 from bann_desktop.ui.report.pages import Pages
 
 
@@ -27,7 +27,7 @@ def filler(lines):
 
 
 def listing(rows, **options):
-    return Listing(("Heading",), [(f"r{row}",) for row in range(rows)], **options)
+    return TableBlock(("Heading",), [(f"r{row}",) for row in range(rows)], **options)
 
 
 def rows_on(page):
@@ -55,16 +55,16 @@ def test_a_page_ends_between_the_cards_blocks(words_by_page):
 
 def test_text_and_cells_longer_than_a_page_lose_nothing(words_by_page):
     long = " ".join(f"r{word}" for word in range(3000))
-    for block in (Paragraph(long), Listing(("Heading",), [(long,)])):
+    for block in (Paragraph(long), TableBlock(("Heading",), [(long,)])):
         assert {row for page in words_by_page(block) for row in rows_on(page)} == set(range(3000))
 
 
 def test_a_heading_that_wraps_keeps_all_its_lines(words_by_page):
-    (page,) = words_by_page(Listing(["Words", "Actual ($)"], [["many words " * 40, "1"]], numeric=[1]))
+    (page,) = words_by_page(TableBlock(["Words", "Actual ($)"], [["many words " * 40, "1"]], numeric=[1]))
     assert {"Words", "Actual", "($)"} <= set(page)
 
 
 def test_a_table_too_wide_for_the_page_is_made_to_fit(words_by_page):
     cells = [f"{'9' * 25}{column}" for column in range(10)]
-    (page,) = words_by_page(Listing(["Heading"] * 10, [cells], numeric=range(10)))
+    (page,) = words_by_page(TableBlock(["Heading"] * 10, [cells], numeric=range(10)))
     assert set(cells) <= set(page)

@@ -13,13 +13,13 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QLineEdit, QListWidget, QPlainTextEdit
 
 from bann_desktop.model.scoring.decision import Top
-from bann_desktop.project.report import Cells, Drawing, Exhibit, ReportChoices, Section
+from bann_desktop.project.report import Cells, Drawing, Exhibit, ReportChoices, ReportSection
 from bann_desktop.project.storage.archive import open_project, save_project
 from bann_desktop.project.verdicts.certainty import certainty_of
 from bann_desktop.ui.charts.importance import ImportanceChart
-from bann_desktop.ui.report.blocks import Heading, Listing, Paragraph
+from bann_desktop.ui.report.blocks import Heading, Paragraph, TableBlock
 from bann_desktop.ui.report.material import OUTDATED, Material
-from bann_desktop.ui.report.preview import Preview
+from bann_desktop.ui.report.preview import ReportPreview
 from tests.ui.shop import FORMULA, THRESHOLD, type_formula, write_shops
 
 HOSTILE = '<script>alert("x")</script> & <b>'
@@ -56,7 +56,7 @@ def words_of(blocks):
 
 
 def table_with(blocks, heading):
-    found = next(block for block in blocks if isinstance(block, Listing) and heading in block.headings)
+    found = next(block for block in blocks if isinstance(block, TableBlock) and heading in block.headings)
     return pd.DataFrame(found.rows, columns=found.headings)
 
 
@@ -146,7 +146,7 @@ def test_the_appendix_has_what_it_takes_to_repeat_the_analysis(shops):
 
 def test_the_users_words_and_sections_reach_the_preview_the_file_and_the_project(shops, tmp_path):
     shops.menu("Report with preview")
-    preview = shops.find(Preview)
+    preview = shops.find(ReportPreview)
     pages = len(preview.pages)
     shops.click("Appendix for a reviewer")
     shops.click("What matters")
@@ -161,7 +161,9 @@ def test_the_users_words_and_sections_reach_the_preview_the_file_and_the_project
     assert "Appendix" not in page.text
     assert "script" not in page.tags
     save_project(shops.document.analysis, tmp_path / "shops.bann")
-    chosen = ReportChoices(HOSTILE, "Open larger shops.", "€", frozenset({Section.APPENDIX, Section.MATTERS}))
+    chosen = ReportChoices(
+        HOSTILE, "Open larger shops.", "€", frozenset({ReportSection.APPENDIX, ReportSection.MATTERS})
+    )
     assert open_project(tmp_path / "shops.bann").report == chosen
 
 
@@ -175,10 +177,10 @@ def test_a_long_added_table_goes_after_the_evidence(shops):
 
 def test_the_preview_follows_work_that_ends_while_it_is_up(shops):
     shops.menu("Report with preview")
-    pages = len(shops.find(Preview).pages)
+    pages = len(shops.find(ReportPreview).pages)
     shops.document.edit(lambda formula: replace(formula, rules=()))
     shops.settle()
-    assert len(shops.find(Preview).pages) < pages
+    assert len(shops.find(ReportPreview).pages) < pages
     shops.document.go_to(0)
     shops.settle()
     assert shops.dialog is None

@@ -7,7 +7,7 @@ from enum import StrEnum
 import numpy as np
 
 from bann_desktop.explain.figures.figure import Figure
-from bann_desktop.explain.figures.groups import Groups, Span, by_period, later_rows_note, with_parts_marked
+from bann_desktop.explain.figures.groups import Groups, PeriodLength, by_period, later_rows_note, with_parts_marked
 from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.language.numbers import NumberStyle
@@ -15,7 +15,13 @@ from bann_desktop.model.language.words import listed
 from bann_desktop.model.table import Column
 from bann_desktop.support.arrays import Bools, Floats, Ints
 
-_DAYS_IN = {Span.DAY: 1, Span.WEEK: 7, Span.MONTH: 31, Span.QUARTER: 92, Span.YEAR: 366}
+_DAYS_IN = {
+    PeriodLength.DAY: 1,
+    PeriodLength.WEEK: 7,
+    PeriodLength.MONTH: 31,
+    PeriodLength.QUARTER: 92,
+    PeriodLength.YEAR: 366,
+}
 _MOST_EASY_PERIODS = 160
 _MOST_PERIODS = 20_000
 _WEEKS_IN_A_YEAR = 52
@@ -29,7 +35,7 @@ class Summing(StrEnum):
 @dataclass(frozen=True)
 class TimeQuestion:
     column: str
-    span: Span
+    span: PeriodLength
     summing: Summing = Summing.AVERAGE
 
 
@@ -48,11 +54,13 @@ class OverTime(Figure):
     stretches: Mapping[str, tuple[float, float]]  # When each held-out set of rows begins and ends.
 
 
-def spans_for(column: Column) -> tuple[list[Span], Span]:
+def spans_for(column: Column) -> tuple[list[PeriodLength], PeriodLength]:
     """The periods that suit these dates, and the finest of them that is easy to read."""
     days = np.unique(column.values[~column.blank] // DAY)
     usual_gap, length = (float(np.median(np.diff(days))), float(np.ptp(days))) if len(days) > 1 else (1.0, 0.0)
-    spans = [span for span in Span if max(usual_gap, length / _MOST_PERIODS) <= _DAYS_IN[span]] or [Span.YEAR]
+    spans = [span for span in PeriodLength if max(usual_gap, length / _MOST_PERIODS) <= _DAYS_IN[span]] or [
+        PeriodLength.YEAR
+    ]
     return spans, next((span for span in spans if length / _DAYS_IN[span] <= _MOST_EASY_PERIODS), spans[-1])
 
 
@@ -113,7 +121,7 @@ def _year_before(misses: Misses, dates: Floats, groups: Groups, question: TimeQu
     assert groups.periods is not None
     days = dates // DAY
     # A Saturday is compared with a Saturday, and a month of weekly rows with as many weeks.
-    by_weeks = question.span in (Span.DAY, Span.WEEK) or np.ptp(days % 7) == 0
+    by_weeks = question.span in (PeriodLength.DAY, PeriodLength.WEEK) or np.ptp(days % 7) == 0
     moved = days + 7 * _WEEKS_IN_A_YEAR if by_weeks else _same_day_next_year(days)
     starts, ends = (groups.periods // DAY).T
     codes = np.searchsorted(starts, moved, "right") - 1

@@ -11,7 +11,7 @@ BARRED = -np.inf
 _NEGLIGIBLE = 0.5  # As a price: enough to drop a digit, but not to chase noise.
 
 
-class Choice:
+class Lineup:
     """Some of the pool's candidates, with their ridge-regression amounts. It is valid until the pool changes.
 
     `cost` is the loss plus the members' prices, which `loss_per_price` turns into loss.
@@ -33,15 +33,15 @@ class Choice:
         self._explained = pool.totals - self._amounts @ covariances
         spanned = np.einsum("mc,mc->c", self._loadings, covariances)
         self._unexplained = np.maximum(pool.variances - spanned, 1e-6) + ridge
-        self._met: dict[tuple[int, ...], Choice] = {}
+        self._met: dict[tuple[int, ...], Lineup] = {}
         self._has_directions = bool(pool.admission.knowledge.directions)
         self._wrong_signs = np.count_nonzero(pool.signs[places] * self._amounts < 0) if self._has_directions else 0
         self._has_column_limit = pool.admission.options.max_formula_columns is not None
 
-    def _of(self, members: tuple[int, ...]) -> "Choice":
+    def _of(self, members: tuple[int, ...]) -> "Lineup":
         """Another choice under the same terms. The shakes of a short formula often meet the same ones again."""
         if members not in self._met:
-            self._met[members] = Choice(self.pool, members, self._ridge, self._loss_per_price)
+            self._met[members] = Lineup(self.pool, members, self._ridge, self._loss_per_price)
             self._met[members]._met = self._met
         return self._met[members]
 
@@ -86,7 +86,7 @@ class Choice:
         self._met.clear()  # They refer to each other, and would otherwise wait for the cycle collector.
         return choice.members
 
-    def _descended(self, settled: "Choice | None" = None) -> "Choice":
+    def _descended(self, settled: "Lineup | None" = None) -> "Lineup":
         """Take the best swap until none helps, or until it leads back to a choice that is known to be `settled`."""
         choice, gains = self, self.swap_gains
         for _ in range(3 * len(self.members)):
@@ -103,7 +103,7 @@ class Choice:
                 choice, gains = swapped, swapped.swap_gains
         return choice
 
-    def _shaken(self, random: np.random.Generator) -> "Choice":
+    def _shaken(self, random: np.random.Generator) -> "Lineup":
         """Drop a few related members, refill their places from a random start and descend; the better of the two.
 
         This escapes formulas that no single swap improves.

@@ -14,7 +14,7 @@ from bann_desktop.training.network.admission import Admission
 from bann_desktop.training.network.directions import cut_along
 from bann_desktop.training.network.lasso import Lasso
 from bann_desktop.training.network.least_squares import LEAST_RIDGE, WORTHWHILE, Fit
-from bann_desktop.training.network.search.choice import BARRED, Choice
+from bann_desktop.training.network.search.choice import BARRED, Lineup
 from bann_desktop.training.network.search.neighbours import neighbours, tests_of, with_another_term
 from bann_desktop.training.network.search.pool import Pool
 from bann_desktop.training.network.search.screen import Screen
@@ -74,8 +74,8 @@ class Search:
                 fit = replace(fit, conditions=conditions, bits=self._pool.bits[list(members)])
         return fit
 
-    def _choice(self, fit: Fit) -> Choice:
-        return Choice(self._pool, self._pool.offer(fit.conditions), fit.ridge, self._loss_per_price(fit))
+    def _choice(self, fit: Fit) -> Lineup:
+        return Lineup(self._pool, self._pool.offer(fit.conditions), fit.ridge, self._loss_per_price(fit))
 
     def _loss_per_price(self, fit: Fit) -> float:
         """Prices are counted in residual variances."""

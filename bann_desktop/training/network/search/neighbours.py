@@ -9,7 +9,7 @@ from bann_desktop.model.conditions import Condition, OneOf, Term, Test, Threshol
 from bann_desktop.support.arrays import Floats
 from bann_desktop.training.network.inputs import Levelled, Ordered
 from bann_desktop.training.network.sample import Sample
-from bann_desktop.training.network.search.tilts import Band
+from bann_desktop.training.network.search.tilts import NearRows
 from bann_desktop.training.network.standard_form import joined, one_of, threshold
 
 _FEW_VALUES = 50  # With no more, a step to the next value is worth trying too.
@@ -20,7 +20,7 @@ def neighbours(sample: Sample, condition: Condition, inside_gains: Floats) -> It
     """`inside_gains` is how much each row would gain from being inside the rule rather than outside."""
     if isinstance(condition, WeightedSum):
         condition = condition.with_ties_below
-        yield from Band(sample, condition.terms, condition.above, condition.value, inside_gains).tilted()
+        yield from NearRows(sample, condition.terms, condition.above, condition.value, inside_gains).tilted()
         yield from _as_tests(sample, condition)
         return
     tests = condition.tests
@@ -46,7 +46,7 @@ def with_another_term(sample: Sample, condition: Condition, inside_gains: Floats
         terms = (Term(condition.column, 1.0),)
     else:
         return
-    yield from Band(sample, terms, condition.above, condition.value, inside_gains).widened()
+    yield from NearRows(sample, terms, condition.above, condition.value, inside_gains).widened()
 
 
 def tests_of(condition: Condition) -> tuple[Test, ...]:

@@ -18,7 +18,7 @@ _NEW_TERM_TILTS = (0.15, 0.4, 0.9)
 _BEST_LINES = 2
 
 
-class Band:
+class NearRows:
     """The rows nearest to the line of a rule that compares the sum of `terms` with `value`.
 
     `inside_gains` is how much each row would gain from being inside the rule.

@@ -3,7 +3,7 @@
 import numpy as np
 import pyqtgraph as pg
 
-from bann_desktop.explain.pictures.one_column import Bars
+from bann_desktop.explain.pictures.one_column import LevelBars
 from bann_desktop.model.editing.dragging import with_level_toggled
 from bann_desktop.model.lines import Rule
 from bann_desktop.model.scale import ODDS
@@ -13,8 +13,8 @@ from bann_desktop.ui.charts.rules.base import RuleChart
 from bann_desktop.ui.widgets.text import shortened
 
 
-class RuleBars(RuleChart[Bars]):
-    def draw_rule(self, rule: Rule, figure: Bars) -> None:
+class RuleBars(RuleChart[LevelBars]):
+    def draw_rule(self, rule: Rule, figure: LevelBars) -> None:
         means, positions = np.nan_to_num(figure.means), np.arange(len(figure.names))
         fills = [self.colors.accent if held else self.colors.line for held in figure.held]
         if figure.names:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pyqtgraph as pg
 
-from bann_desktop.explain.pictures.two_columns import Plane, Side, color_range, side_range, spread_out
+from bann_desktop.explain.pictures.two_columns import Plane, PlaneAxis, color_range, side_range, spread_out
 from bann_desktop.model.dates import date_text
 from bann_desktop.model.editing.dragging import Cut, cuts_of, with_cut_near
 from bann_desktop.model.editing.parts import passing_range
@@ -75,7 +75,7 @@ class RuleScatter(RuleChart[Plane]):
         return "\n".join([*lines, f"{self.picture.target}: {actual}"])
 
     @property
-    def _sides(self) -> tuple[Side, Side]:
+    def _sides(self) -> tuple[PlaneAxis, PlaneAxis]:
         return self.picture.figure.x, self.picture.figure.y
 
     @property
@@ -88,7 +88,7 @@ class RuleScatter(RuleChart[Plane]):
         total = sum_in(rule.shape)
         return Boundary(total, (right - left, top - bottom)) if total else None
 
-    def _value(self, side: Side, value: float) -> str:
+    def _value(self, side: PlaneAxis, value: float) -> str:
         if side.is_yes_no:
             return "yes" if value else "no"
         return self.numbers.for_column(side.title).value(float(value), Kind.DATE if side.is_date else Kind.NUMBER)

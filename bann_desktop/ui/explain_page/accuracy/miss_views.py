@@ -20,7 +20,7 @@ from bann_desktop.ui.explain_page.context import Context
 from bann_desktop.ui.explain_page.view import View
 from bann_desktop.ui.widgets.controls import Choice, button
 from bann_desktop.ui.widgets.copying import actions_button
-from bann_desktop.ui.widgets.layouts import card, column, row, splitter
+from bann_desktop.ui.widgets.layouts import column, framed, row, splitter
 from bann_desktop.ui.widgets.table_view import ShownColumn, TableView, Tone
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
@@ -108,7 +108,7 @@ class WorstView(View[RowSet, WorstRows]):
             actions_button(self._table, "the worst rows"),
         )
         heading.setStretch(0, 1)
-        row(card(heading, (self._table, 1), self._caption), on=self)
+        row(framed(heading, (self._table, 1), self._caption), on=self)
 
     def question(self) -> RowSet:
         return self._judged.settle(self.context.explanation).chosen

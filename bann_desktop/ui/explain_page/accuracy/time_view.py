@@ -3,7 +3,7 @@
 from PySide6.QtGui import QHideEvent, QShowEvent
 
 from bann_desktop.explain.figures.accuracy.over_time import OverTime, Summing, TimeQuestion, spans_for
-from bann_desktop.explain.figures.groups import Span
+from bann_desktop.explain.figures.groups import PeriodLength
 from bann_desktop.project.explanation import Explanation
 from bann_desktop.project.verdicts.scores import dated_columns, timeline
 from bann_desktop.ui.charts.accuracy.over_time import OverTimeChart
@@ -22,10 +22,10 @@ class TimeView(View[_Question | None, OverTime | None]):
         super().__init__(context)
         self._judged = judged
         self._wanted_column: str | None = None
-        self._wanted_span: Span | None = None
+        self._wanted_span: PeriodLength | None = None
         self._chart = OverTimeChart()
         self._column = Choice[str]("Dates", self._choose_column)
-        self._span = Choice[Span]("Period", self._choose_span)
+        self._span = Choice[PeriodLength]("Period", self._choose_span)
         ways = ((summing.capitalize(), summing) for summing in Summing)
         self._summing = Choice[Summing]("Average or total", lambda _: self.refresh(), ways)
         for control in (self._column, self._summing, self._span):
@@ -68,6 +68,6 @@ class TimeView(View[_Question | None, OverTime | None]):
         self._wanted_column = name
         self.refresh()
 
-    def _choose_span(self, span: Span) -> None:
+    def _choose_span(self, span: PeriodLength) -> None:
         self._wanted_span = span
         self.refresh()

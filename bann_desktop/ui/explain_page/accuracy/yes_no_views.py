@@ -18,7 +18,7 @@ from bann_desktop.ui.explain_page.accuracy.score_table import YES_NO_MEASURES, S
 from bann_desktop.ui.explain_page.context import Context
 from bann_desktop.ui.explain_page.view import View
 from bann_desktop.ui.widgets.copying import actions_button
-from bann_desktop.ui.widgets.layouts import card, column, row
+from bann_desktop.ui.widgets.layouts import column, framed, row
 from bann_desktop.ui.widgets.table_view import ShownColumn, TableView
 from bann_desktop.ui.widgets.text import label
 
@@ -70,7 +70,7 @@ class CalibrationView(View[RowSet, Calibration]):
         judged.changed.connect(self.invalidate)
         self._bands.addAction(report_action(self._bands, self._exhibit))
         heading = row((label("Band by band", "strong"), 1), actions_button(self._bands, "the bands"))
-        row((self._chart, 2), (card(heading, (self._bands, 1)), 1), on=self, spacing=8)
+        row((self._chart, 2), (framed(heading, (self._bands, 1)), 1), on=self, spacing=8)
 
     def question(self) -> RowSet:
         return self._judged.settle(self.context.explanation).chosen

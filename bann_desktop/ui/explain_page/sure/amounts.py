@@ -20,7 +20,7 @@ from bann_desktop.ui.explain_page.sure.band_chart import BandChart
 from bann_desktop.ui.explain_page.view import View
 from bann_desktop.ui.widgets.controls import Choice, button, button_for
 from bann_desktop.ui.widgets.grid import Grid
-from bann_desktop.ui.widgets.layouts import card, column, row, splitter
+from bann_desktop.ui.widgets.layouts import column, framed, row, splitter
 from bann_desktop.ui.widgets.text import label
 
 _LANE = "stability"
@@ -51,7 +51,7 @@ class AmountsView(View[str | None, _Answer]):
         self.chart = BandChart()
         self.chart.add_control(self._column)
         header = row((label(_TITLE, "strong"), 1), self._check, button_for(report))
-        table = card(header, self.sentence, (self.rules, 1), self._note)
+        table = framed(header, self.sentence, (self.rules, 1), self._note)
         column(splitter("explain-sure", Qt.Orientation.Horizontal, (table, 3), (self.chart, 2)), on=self)
         self.document.jobs.changed.connect(self._follow_jobs)
 

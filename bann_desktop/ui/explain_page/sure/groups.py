@@ -4,12 +4,12 @@ from PySide6.QtWidgets import QLabel, QLayout
 
 from bann_desktop.project.report import Cells, Exhibit
 from bann_desktop.project.setup import Setup
-from bann_desktop.project.verdicts.gaps import GroupGap, Groups, compare_groups, group_names
+from bann_desktop.project.verdicts.gaps import GroupGap, GroupPair, compare_groups, group_names
 from bann_desktop.ui.exhibits import report_action
 from bann_desktop.ui.explain_page.context import Context
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.widgets.controls import Choice, button_for
-from bann_desktop.ui.widgets.layouts import STRETCH, card, column, row
+from bann_desktop.ui.widgets.layouts import STRETCH, column, framed, row
 from bann_desktop.ui.widgets.notice import Notice, Placeholder, Severity
 from bann_desktop.ui.widgets.text import label
 
@@ -21,7 +21,7 @@ class GroupsView(Panel):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context.document)
-        self._asked: tuple[Setup, Groups] | None = None
+        self._asked: tuple[Setup, GroupPair] | None = None
         self._shown: GroupGap | None = None
         self._column = Choice[str]("Column with the groups", self._choose_column)
         self._column.setPlaceholderText("Choose a column")
@@ -35,7 +35,7 @@ class GroupsView(Panel):
         self._disclaimer = label(role="muted", wrap=True)
         self.notice = Notice()
         gaps = _gap("The raw gap", *self._raw), _gap("With other things equal", *self._adjusted)
-        self._result = card(row(*((gap, 1) for gap in gaps), spacing=32), self._disclaimer, margin=16)
+        self._result = framed(row(*((gap, 1) for gap in gaps), spacing=32), self._disclaimer, margin=16)
         self._empty = Placeholder(
             "Is one group higher than another, with other things equal?",
             "Choose the column that holds the groups. The other inputs on the Data page are accounted for.",
@@ -61,7 +61,7 @@ class GroupsView(Panel):
         if asked is None or asked != self._asked:
             self._ask(asked)
 
-    def _groups(self, setup: Setup) -> Groups | None:
+    def _groups(self, setup: Setup) -> GroupPair | None:
         """Those chosen, or else the two commonest, with the smaller group first."""
         if self._column.currentIndex() < 0:
             return None
@@ -70,14 +70,14 @@ class GroupsView(Panel):
             chosen = choice.value if choice.count() else None
             choice.set_options((name, name) for name in names)
             choice.show_value(chosen if chosen in names else usual)
-        return Groups(self._column.value, self._first.value, self._second.value)
+        return GroupPair(self._column.value, self._first.value, self._second.value)
 
     def _choose_column(self, _name: str) -> None:
         for choice in (self._first, self._second):
             choice.set_options(())
         self.invalidate()
 
-    def _ask(self, asked: tuple[Setup, Groups] | None) -> None:
+    def _ask(self, asked: tuple[Setup, GroupPair] | None) -> None:
         self._asked = asked
         self._result.hide()
         self._report.setEnabled(False)

@@ -13,7 +13,7 @@ from bann_desktop.project.report import MOST_EXHIBIT_ROWS, Cells, Exhibit
 from bann_desktop.project.rivals import Rival, card_of_rival, made_current, rivals_in
 from bann_desktop.project.row_search import naming_columns, row_name
 from bann_desktop.project.setup import Setup
-from bann_desktop.project.verdicts.comparison import Comparison, Side, compare
+from bann_desktop.project.verdicts.comparison import Comparison, Contender, compare
 from bann_desktop.project.verdicts.headline import figure_words
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui.document import Document
@@ -67,7 +67,7 @@ class _Pane(QFrame):
         self._forget.setVisible(rival.is_kept)
         return rival
 
-    def show_side(self, side: Side, card: Card) -> None:
+    def show_side(self, side: Contender, card: Card) -> None:
         style, formula, errors = self._document.style, side.formula, side.errors
         size = f"{style.count(len(formula.active_rules), 'rule')} on {style.count(len(formula.columns), 'column')}"
         self._figures.setText(f"{size}; {errors.measure} {figure_words(errors.measure, errors.figure, style)}")

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 from bann_desktop.model.conditions import Term, Test
 from bann_desktop.model.editing import starters, typed
 from bann_desktop.model.editing.parts import (
-    Comparison,
+    Comparator,
     RulePart,
     comparison_of,
     levels_of,
@@ -32,20 +32,20 @@ from bann_desktop.ui.widgets.layouts import row
 from bann_desktop.ui.widgets.text import label, menu_text, shortened, tooltip
 
 THRESHOLD_FIELD = "Threshold"
-_SIGNS = (Comparison.OVER, Comparison.AT_LEAST, Comparison.UNDER, Comparison.AT_MOST)
+_SIGNS = (Comparator.OVER, Comparator.AT_LEAST, Comparator.UNDER, Comparator.AT_MOST)
 _LEAD = "for each"  # The widest word that a line begins with.
 
 
-def sign_options(is_date: bool) -> list[tuple[str, Comparison]]:
+def sign_options(is_date: bool) -> list[tuple[str, Comparator]]:
     return [(f"is {sign_words(sign.value, is_date)}", sign) for sign in _SIGNS]
 
 
-def _comparison_options(kind: Kind) -> list[tuple[str, Comparison]]:
+def _comparison_options(kind: Kind) -> list[tuple[str, Comparator]]:
     if kind is Kind.CATEGORY:
-        own = [("is one of", Comparison.ONE_OF), ("is not one of", Comparison.NONE_OF)]
+        own = [("is one of", Comparator.ONE_OF), ("is not one of", Comparator.NONE_OF)]
     else:
-        own = [*sign_options(kind is Kind.DATE), ("is between", Comparison.BETWEEN)]
-    return [*own, ("is blank", Comparison.BLANK), ("is not blank", Comparison.FILLED)]
+        own = [*sign_options(kind is Kind.DATE), ("is between", Comparator.BETWEEN)]
+    return [*own, ("is blank", Comparator.BLANK), ("is not blank", Comparator.FILLED)]
 
 
 class PartRow(QWidget):
@@ -117,7 +117,7 @@ class TestRow(PartRow):
     def __init__(self, edited: Callable[[Callable[[], RulePart]], None], removed: Callable[[], None]) -> None:
         super().__init__(edited, removed)
         self._subject = Choice[Subject]("Column", lambda one: edited(lambda: starters.first_test(self._table, one)))
-        self._comparison = Choice[Comparison]("Comparison", self._compare)
+        self._comparison = Choice[Comparator]("Comparison", self._compare)
         self._cuts = [Field(name, partial(self._enter_cut, i)) for i, name in enumerate((THRESHOLD_FIELD, "Upper end"))]
         self._and = label("and")
         self._levels = button("", "", self._pick_levels)
@@ -145,7 +145,7 @@ class TestRow(PartRow):
             self._levels.setText(menu_text(names) + "…")
             self._levels.setToolTip(tooltip(listed(levels, "or")))
 
-    def _compare(self, comparison: Comparison) -> None:
+    def _compare(self, comparison: Comparator) -> None:
         self._edited(lambda: starters.compared(self._test, subject_of(self._test), comparison, self._table))
 
     def _enter_cut(self, which: int, text: str) -> None:

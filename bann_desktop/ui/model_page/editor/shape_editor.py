@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from bann_desktop.model.conditions import MOST_PARTS, Term
 from bann_desktop.model.editing import starters, sums
-from bann_desktop.model.editing.parts import Comparison, RulePart, tests_in, with_part
+from bann_desktop.model.editing.parts import Comparator, RulePart, tests_in, with_part
 from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.lines import Shape
@@ -46,7 +46,7 @@ class ShapeEditor(QWidget):
         for place in places:
             self._tests[place].lead.setText("and" if place else "if")
             self._terms[place].lead.setText("+" if place else "if")
-        self._sign = Choice[Comparison]("Comparison", self._set_sign, sign_options(is_date=False))
+        self._sign = Choice[Comparator]("Comparison", self._set_sign, sign_options(is_date=False))
         self._bar = Field(THRESHOLD_FIELD, self._enter_bar)
         self._bar_row = QWidget()
         bar_line = row((self._sign, 2), (self._bar, 4), (QWidget(), 4), on=self._bar_row)
@@ -82,7 +82,7 @@ class ShapeEditor(QWidget):
         for term_row, term in zip(self._terms, terms, strict=False):
             term_row.show_term(term)
         if total:
-            self._sign.show_value(Comparison(total.sign))
+            self._sign.show_value(Comparator(total.sign))
             self._bar.show_text(style.threshold(total.value))
         self._slope.setVisible(shape.slope is not None)
         for place in range(MOST_PARTS):
@@ -126,7 +126,7 @@ class ShapeEditor(QWidget):
         if total := sums.sum_in(self._shape):
             self._reshape(lambda _, table: Shape(sums.with_term_on(total, index, subject, table)))
 
-    def _set_sign(self, comparison: Comparison) -> None:
+    def _set_sign(self, comparison: Comparator) -> None:
         if total := sums.sum_in(self._shape):
             self._edited(Shape(sums.with_sign(total, comparison)))
 

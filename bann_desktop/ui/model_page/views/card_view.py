@@ -6,7 +6,7 @@ from itertools import count
 from PySide6.QtCore import QSignalBlocker, Qt
 
 from bann_desktop.explain.card.bands import Band, Block
-from bann_desktop.explain.card.cells import Heading, band_cells, card_cells, headings, net_words, start_cells
+from bann_desktop.explain.card.cells import CardHeading, band_cells, card_cells, headings, net_words, start_cells
 from bann_desktop.explain.card.edits import with_band_amount
 from bann_desktop.model.editing.typed import parse_amount, parse_start
 from bann_desktop.model.language.numbers import NumberStyle
@@ -31,9 +31,9 @@ class CardView(Panel):
         super().__init__(document)
         self._asked: object = None
         self._sure: SureCard | None = None
-        self._headings: list[Heading] = []
+        self._headings: list[CardHeading] = []
         self._bands: dict[int, tuple[Block, Band]] = {}  # By the row that shows each.
-        self.grid = Grid("Rate card", [Heading.BAND, Heading.EFFECT], wide=[EFFECT])
+        self.grid = Grid("Rate card", [CardHeading.BAND, CardHeading.EFFECT], wide=[EFFECT])
         self.grid.cells = self._cells
         self.grid.keys = dict.fromkeys((Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_F2), self._edit_effect)
         self.grid.typed.connect(self._typed)
@@ -61,10 +61,10 @@ class CardView(Panel):
             grid.setRowCount(1 + sum(1 + len(block.bands) for block in card.blocks))
         rows, start = count(1), start_cells(card, style)
         self._put(0, start, bold=True)
-        grid.put(0, EFFECT, start[Heading.EFFECT], bold=True, typed_from=start[Heading.EFFECT])
+        grid.put(0, EFFECT, start[CardHeading.EFFECT], bold=True, typed_from=start[CardHeading.EFFECT])
         for block in card.blocks:
             row = next(rows)
-            self._put(row, {Heading.BAND: block.heading}, bold=True)
+            self._put(row, {CardHeading.BAND: block.heading}, bold=True)
             grid.setSpan(row, BAND, 1, len(self._headings))
             for band in block.bands:
                 self._put_band(next(rows), sure, block, band, style)
@@ -78,7 +78,7 @@ class CardView(Panel):
         self._bands[row] = block, band
         colors, cells = theme.colors(), band_cells(sure.card, block, band, style, sure.ranges)
         indent = _INDENT if block.subject else ""  # A whole rule wraps, and only its first line would be indented.
-        self._put(row, cells | {Heading.BAND: indent + band.label}, color="" if band.tally.rows else colors.muted)
+        self._put(row, cells | {CardHeading.BAND: indent + band.label}, color="" if band.tally.rows else colors.muted)
         pulls_both_ways = band.step.effect * band.net.effect < 0
         color, own = (
             "" if pulls_both_ways else colors.of_effect(band.net.effect),
@@ -86,17 +86,17 @@ class CardView(Panel):
         )
         rules = [str(index + 1) for index in sorted({*band.step.rules, *band.net.rules})]
         tip = f"From {'rules' if rules[1:] else 'rule'} {', '.join(rules)}." if rules else "No rule applies here."
-        self.grid.put(row, EFFECT, cells[Heading.EFFECT], color=color, tip=tip, typed_from=own)
-        if Heading.RELATIVITY in self._headings:
-            factor = cells[Heading.RELATIVITY]
-            self.grid.put(row, self._headings.index(Heading.RELATIVITY), factor, typed_from=factor)
+        self.grid.put(row, EFFECT, cells[CardHeading.EFFECT], color=color, tip=tip, typed_from=own)
+        if CardHeading.RELATIVITY in self._headings:
+            factor = cells[CardHeading.RELATIVITY]
+            self.grid.put(row, self._headings.index(CardHeading.RELATIVITY), factor, typed_from=factor)
         if (found := sure.ranges(band.net)) and band.net.rules and found.includes_no_effect:
             doubt = "The range includes no effect at all, so this may be chance."
             self.grid.put(
-                row, self._headings.index(Heading.RANGE), cells[Heading.RANGE], color=colors.warning, tip=doubt
+                row, self._headings.index(CardHeading.RANGE), cells[CardHeading.RANGE], color=colors.warning, tip=doubt
             )
 
-    def _put(self, row: int, cells: dict[Heading, str], *, color: str = "", bold: bool = False) -> None:
+    def _put(self, row: int, cells: dict[CardHeading, str], *, color: str = "", bold: bool = False) -> None:
         for index, heading in enumerate(self._headings):
             self.grid.put(row, index, cells.get(heading, ""), color=color, bold=bold)
 
@@ -116,7 +116,7 @@ class CardView(Panel):
                 document.edit(lambda _: replace(formula, start=parse_start(formula, text, style)))
                 return
             block, band = self._bands[row]
-            is_factor = self._headings[index] is Heading.RELATIVITY
+            is_factor = self._headings[index] is CardHeading.RELATIVITY
             amount = parse_amount(formula.scale, f"×{text}" if is_factor else text, style)
             what = f"{block.title}: {band.label}" if block.subject else band.label
             change = f"from {net_words(formula, band.net, style)} to {amount_words(formula.scale, amount, style)}"

@@ -16,7 +16,7 @@ from bann_desktop.support.errors import UserError
 from bann_desktop.ui import theme
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.model_page.commands import Commands
-from bann_desktop.ui.model_page.views.rule_order import Line, Order, lines_of
+from bann_desktop.ui.model_page.views.rule_order import Line, RuleOrder, lines_of
 from bann_desktop.ui.widgets.grid import Grid
 from bann_desktop.ui.widgets.text import shortened, tooltip
 
@@ -24,11 +24,15 @@ SWITCH, AMOUNT, WORDS, ROWS, IMPORTANCE = range(5)
 _BAR_SHARE = Qt.ItemDataRole.UserRole
 _START_TIP = "What a row gets when no rule holds, which is not the average prediction. Double-click it to change it."
 _COLUMNS = (
-    ("On", Order.NUMBER, "Untick a rule to see the formula without it."),
-    ("Amount", Order.AMOUNT, "How the rule moves the prediction of each row that it holds for."),
-    ("Rule", Order.COLUMN, "Rules are not branches: every one that holds counts."),
-    ("Holds for", Order.ROWS, "The share and the count of the fit rows that the rule holds for."),
-    ("Importance", Order.IMPORTANCE, "The rule's share of how far predictions move from the average (mean |SHAP|)."),
+    ("On", RuleOrder.NUMBER, "Untick a rule to see the formula without it."),
+    ("Amount", RuleOrder.AMOUNT, "How the rule moves the prediction of each row that it holds for."),
+    ("Rule", RuleOrder.COLUMN, "Rules are not branches: every one that holds counts."),
+    ("Holds for", RuleOrder.ROWS, "The share and the count of the fit rows that the rule holds for."),
+    (
+        "Importance",
+        RuleOrder.IMPORTANCE,
+        "The rule's share of how far predictions move from the average (mean |SHAP|).",
+    ),
 )
 
 
@@ -64,7 +68,9 @@ class RuleList(Grid):
         self.typed.connect(self._typed)
         self.cellDoubleClicked.connect(lambda _, column: self._open() if column > AMOUNT else None)
 
-    def show_formula(self, formula: Formula, facts: Sequence[RuleFacts], order: Order, selected: int | None) -> None:
+    def show_formula(
+        self, formula: Formula, facts: Sequence[RuleFacts], order: RuleOrder, selected: int | None
+    ) -> None:
         with QSignalBlocker(self):
             if self._shown != (shown := (formula, facts, order, theme.colors(), self._document.style)):
                 self._shown = shown
@@ -72,7 +78,7 @@ class RuleList(Grid):
             if selected in self._lines:
                 self.setCurrentCell(self._lines.index(selected), max(self.currentColumn(), AMOUNT))
 
-    def _fill(self, formula: Formula, facts: Sequence[RuleFacts], order: Order) -> None:
+    def _fill(self, formula: Formula, facts: Sequence[RuleFacts], order: RuleOrder) -> None:
         self._lines = lines_of(formula, facts, order)
         self.setRowCount(len(self._lines))
         if heading := self.horizontalHeaderItem(ROWS):

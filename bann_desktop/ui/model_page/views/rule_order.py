@@ -12,7 +12,7 @@ from bann_desktop.project.verdicts.review import RuleFacts
 Line = int | str | None
 
 
-class Order(StrEnum):
+class RuleOrder(StrEnum):
     NUMBER = "By number"
     IMPORTANCE = "By importance"
     AMOUNT = "By amount"
@@ -20,10 +20,10 @@ class Order(StrEnum):
     COLUMN = "Grouped by column"
 
 
-def lines_of(formula: Formula, facts: Sequence[RuleFacts], order: Order) -> list[Line]:
+def lines_of(formula: Formula, facts: Sequence[RuleFacts], order: RuleOrder) -> list[Line]:
     """Without `facts`, an order that needs them falls back on the formula's own."""
     indices = range(len(formula.rules))
-    if order is Order.COLUMN:
+    if order is RuleOrder.COLUMN:
 
         def columns(index: int) -> list[str]:
             return sorted(formula.rules[index].columns, key=str.casefold)
@@ -33,8 +33,8 @@ def lines_of(formula: Formula, facts: Sequence[RuleFacts], order: Order) -> list
             lines += [listed(names), *group]
         return lines
     sizes = {
-        Order.AMOUNT: [rule.effect for rule in formula.rules],
-        Order.IMPORTANCE: [fact.importance for fact in facts],
-        Order.ROWS: [fact.share for fact in facts],
+        RuleOrder.AMOUNT: [rule.effect for rule in formula.rules],
+        RuleOrder.IMPORTANCE: [fact.importance for fact in facts],
+        RuleOrder.ROWS: [fact.share for fact in facts],
     }.get(order)
     return [None, *(sorted(indices, key=lambda index: -sizes[index]) if sizes else indices)]

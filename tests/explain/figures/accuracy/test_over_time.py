@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from bann_desktop.explain.figures.accuracy.over_time import Summing, TimeQuestion, over_time, spans_for
-from bann_desktop.explain.figures.groups import Span
+from bann_desktop.explain.figures.groups import PeriodLength
 from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import PLAIN
@@ -22,7 +22,10 @@ def figure_of(days, actual, span, summing=Summing.TOTAL, held_out=None, weights=
     return over_time(misses, TimeQuestion("day", span, summing), held_out or {}, PLAIN)
 
 
-@pytest.mark.parametrize(("span", "code"), [(Span.DAY, "D"), (Span.WEEK, "W"), (Span.MONTH, "M"), (Span.YEAR, "Y")])
+@pytest.mark.parametrize(
+    ("span", "code"),
+    [(PeriodLength.DAY, "D"), (PeriodLength.WEEK, "W"), (PeriodLength.MONTH, "M"), (PeriodLength.YEAR, "Y")],
+)
 def test_weighted_totals_and_averages_agree_with_pandas(span, code):
     random = np.random.default_rng(0)
     days = pd.Timestamp("1969-06-01") + pd.to_timedelta(random.integers(0, 20_000, 900), unit="h")
@@ -38,7 +41,9 @@ def test_weighted_totals_and_averages_agree_with_pandas(span, code):
 def test_a_month_is_compared_with_the_same_month_a_year_before(step):
     actual = 100 + np.arange(60)
     held_out = {"validation": np.arange(48, 60)}
-    figure = figure_of(pd.date_range("2018-01-01", periods=60, freq=step), actual, Span.MONTH, held_out=held_out)
+    figure = figure_of(
+        pd.date_range("2018-01-01", periods=60, freq=step), actual, PeriodLength.MONTH, held_out=held_out
+    )
     np.testing.assert_array_equal(figure.year_before, [*[np.nan] * 12, *actual[:-12]])
     assert figure.sentence == (
         "In the validation stretch, a month's total is typically missed by ±53.5 (35%). "
@@ -49,25 +54,31 @@ def test_a_month_is_compared_with_the_same_month_a_year_before(step):
 
 def test_a_day_is_compared_with_the_same_weekday():
     days = pd.date_range("2023-01-01", periods=500)
-    figure = figure_of(days, days.day_of_week, Span.DAY)
+    figure = figure_of(days, days.day_of_week, PeriodLength.DAY)
     assert np.isnan(figure.year_before[:364]).all()
     assert figure.year_before[364:].tolist() == figure.actual[364:].tolist()
 
 
 def test_an_unfinished_month_is_compared_with_as_much_of_the_year_before():
     days = pd.date_range("2022-01-01", "2023-03-10")
-    assert figure_of(days, np.ones(len(days)), Span.MONTH).year_before[-3:].tolist() == [31, 28, 10]
+    assert figure_of(days, np.ones(len(days)), PeriodLength.MONTH).year_before[-3:].tolist() == [31, 28, 10]
 
 
 def test_under_a_year_has_no_year_before_and_undated_rows_are_counted():
-    figure = figure_of(pd.DatetimeIndex([*pd.date_range("2024-01-01", periods=90), None]), np.ones(91), Span.WEEK)
+    figure = figure_of(
+        pd.DatetimeIndex([*pd.date_range("2024-01-01", periods=90), None]), np.ones(91), PeriodLength.WEEK
+    )
     assert "year before" not in figure.sentence
     assert "no date: 1 row" in figure.caption
 
 
 @pytest.mark.parametrize(
     ("step", "count", "finest", "easiest"),
-    [("h", 900, Span.DAY, Span.DAY), ("D", 2000, Span.DAY, Span.MONTH), ("MS", 144, Span.MONTH, Span.MONTH)],
+    [
+        ("h", 900, PeriodLength.DAY, PeriodLength.DAY),
+        ("D", 2000, PeriodLength.DAY, PeriodLength.MONTH),
+        ("MS", 144, PeriodLength.MONTH, PeriodLength.MONTH),
+    ],
 )
 def test_no_period_is_finer_than_the_dates(step, count, finest, easiest):
     spans, chosen = spans_for(column_of(pd.date_range("2000-01-01", periods=count, freq=step)))
