@@ -1,4 +1,4 @@
-"""From the rules as the search holds them to the rules as they are read: tidy lists, units, and open-ended trends."""
+"""From the rules as the search holds them to the rules as they are read: units, and open-ended trends."""
 
 import math
 from collections.abc import Collection
@@ -8,12 +8,13 @@ import numpy as np
 
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lines import Rule, Shape
-from bann_desktop.model.scale import Scale
+from bann_desktop.model.scale import ADD, ODDS, PERCENT, Scale
 from bann_desktop.model.slopes import UP, Period, Slope
 from bann_desktop.training.plain.catalogue import Catalogue
 from bann_desktop.training.plain.selection import Selection
 
-_FEWEST_POINTS = 4  # Rounding fewer than this to a whole number would change them by more than an eighth.
+# The least and the most that an amount should read as. Rounding under 4 points could change them by over an eighth.
+_EASY_READINGS = {ADD: (0.1, math.inf), PERCENT: (0.5, 75.0), ODDS: (4.0, 60.0)}
 
 
 def with_unit(shape: Shape, effect: float, scale: Scale, catalogue: Catalogue) -> Shape:
@@ -40,16 +41,19 @@ def with_unit(shape: Shape, effect: float, scale: Scale, catalogue: Catalogue) -
 
 def _awkwardness(slope: Slope, reading: float, steps: float, scale: Scale) -> float:
     """In orders of magnitude: from an amount that is easy to grasp, from a handful of steps, and from a plain unit."""
-    least, most = (_FEWEST_POINTS, 60) if scale.has_whole_amounts else (0.1, math.inf) if scale.is_linear else (0.5, 75)
+    least, most = _EASY_READINGS[scale]
     reading = max(reading, 1e-200)
     too_small, too_large = max(0, math.log10(least / reading)), math.log10(max(1, reading / most))
+    if scale.has_whole_amounts:
+        too_small *= 10  # Too few points are not only awkward, but wrong once they are rounded.
     too_few_steps = max(0, math.log10(1.5 / steps))
     if slope.is_date:
-        plainness = 0.1 * (slope.period is not Period.YEAR)
+        odd_unit = 0.1 * (slope.period is not Period.YEAR)
     else:
         power = math.log10(slope.unit)
-        plainness = 0.1 * abs(power) + 0.15 * (abs(power - round(power)) > 0.01)
-    return (10 if scale.has_whole_amounts else 1) * too_small + too_large + 2 * too_few_steps + plainness
+        is_power_of_ten = abs(power - round(power)) < 0.01
+        odd_unit = 0.1 * abs(power) + (0 if is_power_of_ten else 0.15)
+    return too_small + too_large + 2 * too_few_steps + odd_unit
 
 
 def unrounded_formula(selection: Selection, locked: Formula, opened: Collection[int] = ()) -> Formula:
@@ -62,10 +66,8 @@ def unrounded_formula(selection: Selection, locked: Formula, opened: Collection[
         if draft.slope and draft.slope.is_closed and not draft.slope.is_date:
             # As one stride from end to end, so that the amount is neither too large nor too small to be held.
             length = abs(draft.slope.cuts[1] - draft.slope.cuts[0])
-            shape, effect = (
-                Shape(draft.condition, replace(draft.slope, unit=length)),
-                effect * length / draft.slope.unit,
-            )
+            shape = Shape(draft.condition, replace(draft.slope, unit=length))
+            effect *= length / draft.slope.unit
         rules.append(Rule.of(opened_up(shape) if place in opened else shape, scale.amount(effect), scale))
     return replace(locked, start=scale.amount(start), rules=(*locked.rules, *rules))
 

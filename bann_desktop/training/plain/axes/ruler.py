@@ -39,7 +39,7 @@ class Ruler:
         self.sorted: Floats = np.sort(self.values[~np.isnan(self.values)])
         step = DAY if self.is_date else 1
         is_whole = bool(np.all(np.rint(self.sorted / step) * step == self.sorted))
-        self.step = step if is_whole else 0  # Between one whole number, or whole day, and the next.
+        self.step = step if is_whole else 0  # From one whole number, or whole day, to the next.
 
     @cached_property
     def order(self) -> Ints:
