@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bann_desktop.model.scale import Scale
+from bann_desktop.model.scale import ODDS, Scale
 from bann_desktop.support.arrays import Floats
 from bann_desktop.training.plain import prices
 from bann_desktop.training.plain.sample import Sample, Singles
@@ -10,6 +10,7 @@ from bann_desktop.training.plain.sample import Sample, Singles
 _LEAST_CURVATURE = 1e-3  # Of the average, so that a row predicted with certainty cannot ask for an endless step.
 _RIDGE = 2.5  # Rows for each rule, where the rules explain about as much as the noise.
 _MOST_RIDGE = 0.05  # Of the rows, or nothing could ever be found in a dozen of them.
+_WITHIN_REACH = 0.5  # Of a log loss. Even the true chances would leave much of it, so prices are a share of less.
 _PRECISION = 2e-6  # Single precision cannot see a gain below this share of the response's variance.
 
 
@@ -41,6 +42,8 @@ class Working:
         # What a rule that knows nothing gains by luck, on average.
         self.noise = max(float(np.mean((weights * miss / self.spread) ** 2)), _PRECISION * sample.rows / prices.LUCK)
         remaining = self.loss / information.mean() / self.spread**2
+        if scale is ODDS:
+            remaining *= _WITHIN_REACH
         self.coin = prices.coin(self.noise, remaining)
         self.packing = prices.PACKING * last_fall * remaining
         self._explained = float(weights @ (response - miss) ** 2) / sample.rows / self.spread**2
