@@ -18,6 +18,7 @@ from bann_desktop.support.arrays import Bools, Floats, Ints
 
 _MOST_DOTS = 3000
 _MOST_BINS = 60
+_MOST_ON_ONE_SIDE = 0.75
 _WORST_ROWS = 100
 
 
@@ -185,7 +186,11 @@ def _lean_sentence(misses: Misses, style: NumberStyle) -> str:
     size = style.for_target.rounded(abs(errors.bias))
     if errors.lean:
         return f"Predictions run {errors.lean}, by {size} on average."
-    return "On average, predictions do not clearly run high or low."
+    sentence = "On average, predictions do not clearly run high or low."
+    for side, rows in (("high", misses.values > 0), ("low", misses.values < 0)):
+        if rows.mean() > _MOST_ON_ONE_SIDE:
+            return f"{sentence} Most are a little too {side}, which a few large misses the other way make up for."
+    return sentence
 
 
 def _round_width(least: float) -> float:

@@ -57,7 +57,7 @@ def column_ranking(shap: ShapTable, style: NumberStyle) -> Ranking:
     sentence = _ALIKE if ranks else NO_RULES
     if shap.sizes.any():
         usual = _usual_move(reading, float(shap.sizes[own[0]]), style)
-        sentence = f"{ranks[0].name} matters most: it moves {reading.subject} {usual} on average."
+        sentence = f"{ranks[0].name} matters most: on an average row it moves {reading.subject} {usual}, up or down."
     rows = style.count(len(shap.rows), "fit row")
     caption = f"Mean absolute SHAP value: how far a column moves a row from the {reading.centre}, over {rows}."
     if not reading.adds_up:

@@ -2,11 +2,15 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from bann_desktop.data.loaded import LoadedTable
 from bann_desktop.data.reader import read_cells
 from bann_desktop.data.sources import PASTED
 from bann_desktop.export.rows import STANDARD_MARKS, CsvMarks, check_destination, is_workbook, write_rows
 from bann_desktop.export.typed import cells_of, with_numbers
+from bann_desktop.model.names import unused_name
+from bann_desktop.model.table import Column, Table
 from bann_desktop.project.scoring.scored import Scored
 from bann_desktop.support.arrays import Ints
 from bann_desktop.support.files import refuse_to_overwrite
@@ -28,6 +32,10 @@ def write_scored(
     # A file that a saved project brought back has no path, and is known by its content.
     refuse_to_overwrite(path, loaded.source.path, loaded.source.content)
     own, added = (table if rows is None else table.take(rows) for table in (loaded.table, scored.added))
+    if rows is not None and not np.array_equal(rows, np.arange(scored.rows)):
+        # In a table with no IDs, only its number tells which row a sorted line is.
+        numbers = Column.of_numbers(unused_name("row", [*own.names, *added.names]), rows + 1)
+        added = Table((*added, numbers), added.rows)
     check_destination(path, own.rows, len(own.names) + len(added.names))
     cells = read_cells(loaded, rows)
     typed = map(with_numbers, cells.columns, own) if is_workbook(path) else cells.columns

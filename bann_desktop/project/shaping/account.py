@@ -11,7 +11,7 @@ from bann_desktop.project.setup import Setup
 DIRECTION_WORDS = {Direction.UP: "can only raise the prediction", Direction.DOWN: "can only lower the prediction"}
 
 _PURPOSES = {
-    RowUse.WAITING: "are shared out once you choose a column to predict",
+    RowUse.WAITING: "rows; choose a column to predict, and some are held out",
     RowUse.FIT: "teach the formula",
     RowUse.VALIDATION: "choose its size, judge edits",
     RowUse.TEST: "are only reported",

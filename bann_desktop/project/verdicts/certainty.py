@@ -45,7 +45,7 @@ class Certainty:
     def note(self) -> str:
         """What the ranges do and do not allow for."""
         state, plan = self.state, self.state.setup.plan
-        sentences = ["Each 95% range takes the rules as given, and is centred on the unshrunk, unrounded fit."]
+        sentences = ["Each 95% range is where the amount could really lie, taking the rules as given."]
         if any(rule.shape in state.picked for rule in state.require_formula().active_rules):
             sentences.append("It does not allow for training having picked them from many, so it may be too narrow.")
         if plan is not None and plan.by is SplitBy.GROUP:

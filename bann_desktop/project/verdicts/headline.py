@@ -21,7 +21,7 @@ _MEANINGS = {
     Measure.LOG_LOSS: (
         "Rank the rows by their chance, and take the top tenth: picked at random, it would hold 10% of the yeses. AUC "
         "is how often a yes is ranked above a no, from 0.5 for a coin to 1. Logistic regression is the usual rival, "
-        "and reads all the inputs."
+        "and reads all the inputs, so it is far longer. Log loss is the error of the chances themselves."
     ),
 }
 

@@ -50,7 +50,9 @@ class Section(QWidget):
         chosen = self._tabs.currentIndex()
         with QSignalBlocker(self._tabs):  # Hiding a tab moves the choice to its neighbour, which may not apply either.
             for index, applies in enumerate(applying):
-                self._tabs.setTabVisible(index, applies)
+                # Told what is already so, Qt forgets that an earlier change still needs the bar laid out again.
+                if applies != self._tabs.isTabVisible(index):
+                    self._tabs.setTabVisible(index, applies)
             self._tabs.setCurrentIndex(chosen if applying[chosen] else applying.index(True))
         self._tabs.updateGeometry()
         if self.isVisible():

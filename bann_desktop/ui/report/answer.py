@@ -89,7 +89,9 @@ def opening(results: ReportFindings, ranking: Ranking, choices: ReportChoices, s
             f"In all, {share} of the {results.row_set} rows are {yeses}. The top tenth is the tenth that the formula "
             f"ranks highest; one picked at random would hold 10% of the {yeses}."
         )
-    yield Paragraph(f"{ranking.sentence} The formula shows what goes together, and not what causes what.")
+    # The chart's average move is left to the chart: here a reader would take it for what the column is worth.
+    leader = f"{ranking.ranks[0].name} matters most." if ranking.ranks and ranking.ranks[0].size else ranking.sentence
+    yield Paragraph(f"{leader} The formula shows what goes together, and not what causes what.")
 
 
 def how_sure(results: ReportFindings) -> Iterator[Block]:

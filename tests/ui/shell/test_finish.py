@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QMenu,
     QPlainTextEdit,
     QPushButton,
+    QTabBar,
     QTextBrowser,
     QWidget,
 )
@@ -53,6 +54,8 @@ def controls(window):
 def test_every_view_fits_a_small_laptop_and_names_its_controls(shops):
     for view in every_view(shops):
         assert (shops.window.width(), shops.window.height()) == (1366, 700), view
+        for bar in filter(QTabBar.isVisible, shops.window.findChildren(QTabBar)):
+            assert all(bar.tabRect(tab).right() <= bar.width() for tab in range(bar.count())), view
         reached = set()
         for _ in range(80):
             QTest.keyClick(QApplication.focusWidget() or shops.window, Qt.Key.Key_Tab)
