@@ -19,8 +19,9 @@ def add_best(selection: Selection, barred: Sequence[int] = ()) -> Selection | No
     gains[:-1] = -np.inf
     gains[-1, list(barred)] = -np.inf
     # The longer a rule, the more like it there were to choose from, and the more the luckiest of them gains.
+    sample = pool.working.sample
     wordings = np.array([candidate.price for candidate in pool.candidates])
-    luck = np.minimum(prices.LUCK + wordings, pool.working.sample.rows / 2) * pool.working.noise
+    luck = np.minimum(prices.LUCK + wordings, max(sample.rows / 2, sample.width)) * pool.working.noise
     gains[-1, gains[-1] + pool.prices < luck] = -np.inf
     return _best(selection, gains, floor=-np.inf)
 
@@ -74,7 +75,7 @@ def _in_order(gains: Floats) -> Iterator[tuple[int, int]]:
 
 def is_allowed(trial: Selection, before: Selection) -> bool:
     catalogue = trial.pool.catalogue
-    if trial.wrong_signs > before.wrong_signs:
+    if trial.wrong_signs > before.wrong_signs or trial.repeats > before.repeats:
         return False
     if (most := catalogue.problem.options.max_formula_columns) is None:
         return True

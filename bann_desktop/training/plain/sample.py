@@ -41,7 +41,7 @@ class Sample:
     def __init__(self, problem: Problem, most_rows: int = MOST_ROWS) -> None:
         self.random = np.random.default_rng([problem.options.seed, _STREAM])
         picked, weights = _draw(problem, most_rows, self.random)
-        self.rows = len(picked)
+        self.rows, self.width = len(picked), len(problem.usable)
         self.actual: Floats = problem.target.values[picked]
         self.weights: Floats = weights / weights.mean()
         self.deviation: Floats = _standardised(self.actual, self.weights)

@@ -12,6 +12,7 @@ from bann_desktop.training.plain.pool import Pool
 from bann_desktop.training.plain.sample import Factor, Singles
 
 _MOST_INFLATION = 20  # A rule is redundant if the others imitate all but one part in so many of its variance.
+_ALL_BUT_REPEATED = 0.01  # The smallest eigenvalue of two rules whose correlation is 0.99.
 
 
 class Selection:
@@ -53,6 +54,13 @@ class Selection:
     @cached_property
     def wrong_signs(self) -> int:
         return int(np.count_nonzero(self.amounts * self.pool.signs[self._index] < 0))
+
+    @cached_property
+    def repeats(self) -> int:
+        """How many members say next to nothing that the others do not. The ridge hides those from `gains`."""
+        spreads = np.sqrt(self.pool.variances[self._index]) + 1e-12
+        correlations = self.pool.gram[self._index[:, None], self._index] / np.outer(spreads, spreads)
+        return int(np.count_nonzero(np.linalg.eigvalsh(correlations) < _ALL_BUT_REPEATED))
 
     @cached_property
     def residual(self) -> Singles:

@@ -9,7 +9,7 @@ from bann_desktop.training.plain.sample import Sample, Singles
 
 _LEAST_CURVATURE = 1e-3  # Of the average, so that a row predicted with certainty cannot ask for an endless step.
 _RIDGE = 2.5  # Rows for each rule, where the rules explain about as much as the noise.
-_MOST_RIDGE = 0.05  # Of the rows, or nothing could ever be found in a dozen of them.
+_MOST_RIDGE = 0.05  # Of the rows, or nothing could be found in a dozen. A wide table may have one for each column.
 _WITHIN_REACH = 0.5  # Of a log loss. Even the true chances would leave much of it, so prices are a share of less.
 _PRECISION = 2e-6  # Single precision cannot see a gain below this share of the response's variance.
 
@@ -56,7 +56,7 @@ class Working:
         noisiness = self.noise / (self._explained + 0.25 * self.noise)
         # It fades fast as the fit improves, because a ridge rewards spreading one large effect over several rules.
         rows = _RIDGE * (rules + 3) * noisiness * min(1, noisiness)
-        return min(rows, _MOST_RIDGE * self.sample.rows)
+        return min(rows, max(_MOST_RIDGE * self.sample.rows, self.sample.width))
 
     def distance_to(self, score: Floats) -> float:
         """The typical change in the score. Off the add scale, the weights change by about that share."""
