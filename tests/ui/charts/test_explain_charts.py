@@ -39,7 +39,7 @@ def test_bars_swarm_and_network_of_a_formula_worked_by_hand(user):
     explain(user, SWITCHES, SWITCHES_FORMULA, plan=None)
     bars, swarm = user.find(ImportanceChart), user.find(BeeswarmChart)
     assert (names_down(bars), drawn(bars, Bars)[0].y1.tolist(), texts(bars)) == (["a", "b"], [3, 1], ["3", "1"])
-    assert bars.sentence.text() == "a matters most: it moves y by 3 on average."
+    assert bars.sentence.text() == "a matters most: on an average row it moves y by 3, up or down."
     assert swarm.dots.y.tolist() == [-2, -2, -2, 6] * 10 + [1] * 20 + [-1] * 20
     assert swarm.dots.x.round().tolist() == [0] * 40 + [1] * 40
     low, high = (swarm.dots.pens[swarm.dots.shades[dot]] for dot in (0, 3))
