@@ -38,7 +38,7 @@ def require_project(analysis: Analysis | None, reason: str) -> Analysis:
 def read_formula(path: Path, table: Table | None = None, target: str = "y") -> Formula:
     with open_for_reading(path) as file:
         content = file.read(4 * LONGEST_TEXT + 4)  # Enough for the parser to see that a text is too long.
-    text = content.decode(guess_encoding(Source(path.name, content)), errors="replace")
+    text = content.decode(guess_encoding(Source(path.name, content), usual="cp1252"), errors="replace")
     try:
         return parse_formula(text, table, target)
     except UserError as error:

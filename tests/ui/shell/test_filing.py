@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QListWidget, QPlainTextEdit
+from PySide6.QtWidgets import QApplication, QLabel, QListWidget, QPlainTextEdit
 
 from bann_desktop.bundled import EXAMPLES
 from bann_desktop.project.storage.archive import open_project
@@ -15,7 +15,6 @@ from bann_desktop.ui import preferences
 from bann_desktop.ui.self_test.driver import Driver
 from bann_desktop.ui.shell.crash_guard import CrashGuard, ErrorDialog, log_path
 from bann_desktop.ui.shell.window import MainWindow
-from bann_desktop.ui.widgets.notice import Notice
 from tests.ui.shop import FORMULA, write_shops
 
 
@@ -72,7 +71,11 @@ def test_a_bad_file_leaves_the_open_work_alone(shops, tmp_path, name, content, c
     analysis = shops.document.analysis
     shops.workspace.filing.open_path(tmp_path / name)
     shops.settle()
-    assert cause in (shops.find(Notice) if shops.dialog else shops.window.notice).text
+    if shops.dialog:
+        assert any(cause in label.text() for label in shops.dialog.findChildren(QLabel))
+        shops.click("Cancel")
+    else:
+        assert cause in shops.window.notice.text
     assert shops.dialog is None
     assert shops.document.analysis is analysis
 

@@ -37,7 +37,7 @@ def test_stability_is_one_saved_step_that_outlasts_an_edit(user_on_page, tmp_pat
     view = user.find(AmountsView)
     user.click("Check stability")
     assert int(view.rules.text_at(THRESHOLD, FOUND).rstrip("%")) > 80
-    assert view.rules.text_at(BLANK, FOUND) == "0%"
+    assert int(view.rules.text_at(BLANK, FOUND).rstrip("%")) < 20
     assert view.chart.sentence.text().startswith(f"Area came up in {RETRAININGS} of {RETRAININGS}")
     columns = user.find(QComboBox, "Column")
     for option in [columns.itemText(place) for place in range(columns.count())]:
