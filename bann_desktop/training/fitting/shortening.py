@@ -17,7 +17,6 @@ _ROUNDING_COST = 5e-4  # Of the loss.
 _TRIFLE = 2e-5  # Of the loss with no rules. A nearly perfect formula may give up that much, which R² would not show.
 _FAITHFUL = 0.005  # Someone who wrote a rule wants to know its amount, to this share of itself.
 _MOST_DIGITS = 15
-_WHOLE_FROM = 3  # A slope of fewer points than this may need a decimal to stay faithful.
 
 
 class Amounts(NamedTuple):
@@ -104,7 +103,7 @@ class Shortening:
         """A step's amount gets `level` places, and a slope's as many as make its span about as fine."""
         places = level + round(math.log10(self._spans[place]))
         if self._scale.has_whole_amounts:
-            return 0 if self._is_step[place] or abs(amount) >= _WHOLE_FROM else max(0, places)
+            return 0 if self._is_step[place] else max(0, places)
         return places if self._scale.is_linear else max(places, 1) + _leading_zeros(amount)
 
     def _with_short_start(self, rounded: Amounts, level: int) -> Amounts:
