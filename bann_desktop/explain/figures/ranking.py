@@ -69,7 +69,7 @@ def _usual_move(reading: Reading, size: float, style: NumberStyle) -> str:
     """Nothing can fall by 164%, so a large percentage that may go either way is given as a factor."""
     if reading.adds_up or size < _LOPSIDED:
         return f"by {reading.size(size, style)}"
-    return f"up or down by a factor of {style.rounded(reading.predicted(size), 3)}"
+    return f"by a factor of {style.rounded(reading.predicted(size), 3)}"
 
 
 def rule_ranking(reading: Reading, found: Importances, style: NumberStyle) -> Ranking:

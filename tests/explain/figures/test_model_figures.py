@@ -45,7 +45,7 @@ def test_weights_count_in_a_columns_size():
 @pytest.mark.parametrize(
     ("formula", "words"),
     [
-        ("y = 5 * 4 if a > 0", "moves y up or down by a factor of 2 "),
+        ("y = 5 * 4 if a > 0", "moves y by a factor of 2, up or down."),
         ("y = 5 points + 40 if a > 0", "moves the score by 20 points"),
     ],
 )
