@@ -2,9 +2,11 @@
 
 import errno
 import os
+import re
 import secrets
 import shutil
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -12,6 +14,12 @@ from typing import BinaryIO
 from bann_desktop.support.errors import UserError
 
 UNFINISHED = ".saving"  # The suffix of a file that is being written. Its name begins with a dot and its destination's.
+
+ON_WINDOWS = os.name == "nt"
+# Python has no test of Windows file names that is in every version from 3.11 to 3.15.
+_FORBIDDEN_ON_WINDOWS = re.compile(r'[<>:"|?*\x00-\x1f]')
+_WINDOWS_DEVICE = re.compile(r"CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[1-9¹²³]", re.IGNORECASE)
+_PAUSES = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8)  # These are the seconds between tries at a file that is held.
 
 Stamp = tuple[int, int, int]
 
@@ -49,13 +57,15 @@ def replacing(path: Path) -> Iterator[Path]:
             os.fsync(written.fileno())
         with suppress(OSError):  # There may be no old file, or no permissions on this kind of drive.
             shutil.copymode(destination, temporary)
-        temporary.replace(destination)
+        _retry_while_held(lambda: temporary.replace(destination))
 
 
 def check_destination(path: Path, *sources: Path | None) -> None:
     """Fail now, and not after long work, if `path` cannot be written."""
-    with _beside(path):
+    with _beside(path) as (_, destination):
         refuse_to_overwrite(path, *sources)
+        if destination.exists():  # Windows refuses this while a program such as Excel has the file open.
+            _retry_while_held(lambda: destination.open("rb+").close())
 
 
 def write_text(path: Path, text: str) -> None:
@@ -72,6 +82,8 @@ def refuse_to_overwrite(path: Path, *sources: Path | bytes | None) -> None:
 @contextmanager
 def _beside(path: Path) -> Iterator[tuple[Path, Path]]:
     """An empty file that lasts as long as the block, and the file that `path` leads to, in the same folder."""
+    if ON_WINDOWS and (fault := _fault_on_windows(path.name)):
+        raise UserError(f'"{path.name}" could not be saved: {fault}. Choose another name.')
     destination = Path(os.path.realpath(path))  # Write through a link, not over it.
     temporary = destination.parent / f".{destination.stem[:32]}.{secrets.token_hex(6)}{UNFINISHED}"
     try:
@@ -86,6 +98,28 @@ def _beside(path: Path) -> Iterator[tuple[Path, Path]]:
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def _fault_on_windows(name: str) -> str | None:
+    """Why Windows would refuse this file name, or quietly take it for something else."""
+    before_suffixes = name.partition(".")[0].rstrip(" ")
+    if _FORBIDDEN_ON_WINDOWS.search(name):
+        return 'Windows does not allow any of < > : " | ? * or a control character in a file name'
+    if name.endswith((".", " ")):
+        return "Windows does not allow a file name to end with a dot or a space"
+    if _WINDOWS_DEVICE.fullmatch(before_suffixes):
+        return f"Windows keeps the name {before_suffixes.upper()} for a device"
+    return None
+
+
+def _retry_while_held(action: Callable[[], object]) -> None:
+    """On Windows, a virus scanner or OneDrive holds a file for a moment after it is written."""
+    for pause in _PAUSES if ON_WINDOWS else ():
+        with suppress(PermissionError):
+            action()
+            return
+        time.sleep(pause)
+    action()
 
 
 def _same_file(one: Path, other: Path | bytes) -> bool:

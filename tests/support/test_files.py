@@ -1,8 +1,10 @@
 import os
 import stat
+from pathlib import Path
 
 import pytest
 
+from bann_desktop.support import files
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import check_destination, open_for_reading, replacing, write_text
 
@@ -54,3 +56,67 @@ def test_a_source_is_recognised_by_another_path(tmp_path):
 def test_what_cannot_be_read_is_named(tmp_path, name, message):
     with pytest.raises(UserError, match=message):
         open_for_reading(tmp_path / name)
+
+
+@pytest.fixture
+def windows(monkeypatch):
+    monkeypatch.setattr(files, "ON_WINDOWS", True)
+    monkeypatch.setattr(files, "_PAUSES", (0, 0, 0))
+
+
+@pytest.mark.usefixtures("windows")
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (["a?b.csv", "x<y.sql", "sales: 2024.csv", 'the "best".txt', "a|b.csv", "*.csv", "a\tb.csv"], "any of < >"),
+        (["out.csv.", "out.csv "], "end with a dot or a space"),
+        (["NUL.sql", "nul", "nul .tar.gz"], "keeps the name NUL"),
+        (["con.csv", "PRN.txt", "Aux.json", "COM1.bann", "lpt9.xlsx", "COM².csv", "CONOUT$"], "for a device"),
+    ],
+)
+def test_a_name_that_windows_cannot_hold_is_refused_before_any_work(tmp_path, names, message):
+    for name in names:
+        with pytest.raises(UserError, match=message):
+            check_destination(tmp_path / name)
+        with pytest.raises(UserError, match=message):
+            write_text(tmp_path / name, "text")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.usefixtures("windows")
+@pytest.mark.parametrize("name", ["null.sql", "contracts.csv", "COM10.csv", "my.nul.csv", ".hidden", "Größe & 5%.csv"])
+def test_a_name_that_only_looks_reserved_is_written(tmp_path, name):
+    write_text(tmp_path / name, "text")
+    assert [file.name for file in tmp_path.iterdir()] == [name]
+
+
+def hold(monkeypatch, method, times):
+    """Make the first few calls of a method of Path fail, as they do while another program holds the file."""
+    real, refusals = getattr(Path, method), [PermissionError(13, "Access is denied")] * times
+
+    def held(*arguments, **options):
+        if refusals:
+            raise refusals.pop()
+        return real(*arguments, **options)
+
+    monkeypatch.setattr(Path, method, held)
+
+
+@pytest.mark.usefixtures("windows")
+def test_saving_waits_for_a_virus_scanner_but_not_for_ever(tmp_path, monkeypatch):
+    path = tmp_path / "out.txt"
+    hold(monkeypatch, "replace", times=3)
+    write_text(path, "first")
+    hold(monkeypatch, "replace", times=4)
+    with pytest.raises(UserError, match="open in another program"):
+        write_text(path, "second")
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.txt", "first")]
+
+
+@pytest.mark.usefixtures("windows")
+def test_a_file_that_is_open_in_excel_is_named_before_any_work(tmp_path, monkeypatch):
+    path = tmp_path / "out.csv"
+    path.touch()
+    hold(monkeypatch, "open", times=4)
+    with pytest.raises(UserError, match="open in another program"):
+        check_destination(path)
