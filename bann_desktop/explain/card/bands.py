@@ -78,6 +78,13 @@ class Block:
     is_also_combined: bool = False  # Rules on several columns read its subject too, so it is not the whole story.
 
     @property
+    def listed_bands(self) -> tuple[Band, ...]:
+        """Without those that have neither rows nor an effect, if rows were counted. An unlisted band adds nothing."""
+        if not any(band.tally.rows for band in self.bands):
+            return self.bands
+        return tuple(band for band in self.bands if band.tally.rows or band.step.effect or band.rate)
+
+    @property
     def heading(self) -> str:
         return f"{self.title} (see also {COMBINED})" if self.is_also_combined else self.title
 

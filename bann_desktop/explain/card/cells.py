@@ -87,7 +87,7 @@ def net_words(formula: Formula, net: Net, style: NumberStyle) -> str:
 
 
 def effect_text(formula: Formula, block: Block, band: Band, style: NumberStyle) -> str:
-    """`+15%`, or inside a slope, `+10%, then +2.6% for each 100 above 720`."""
+    """`+15%`, or inside a slope, `+10%, and +2.6% for each 100 above 720`."""
     step = net_words(formula, band.step, style)
     if band.rate is None:
         return step
@@ -96,7 +96,7 @@ def effect_text(formula: Formula, block: Block, band: Band, style: NumberStyle) 
         # All that it has at its start is the way that the slope has come, so the slope alone says it.
         return f"{rate} {_along(block, replace(band, slope=formula.rules[band.rate.rules[0]].slope), style)}"
     rate = f"{rate} {_along(block, band, style)}"
-    return f"{step}, then {rate}" if band.step.effect else rate
+    return f"{step}, and {rate}" if band.step.effect else rate
 
 
 def range_text(scale: Scale, found: Interval | None, style: NumberStyle, *, of_rate: bool) -> str:
@@ -165,7 +165,7 @@ def card_cells(card: Card, style: NumberStyle, ranges: Ranges) -> list[list[str]
     start: dict[str, str] = dict(start_cells(card, style).items())
     if scale is ODDS:
         start[CardHeading.EFFECT] = figure(formula.start)
-    rows = [start, *(cells_of(block, band) for block in card.blocks for band in block.bands)]
+    rows = [start, *(cells_of(block, band) for block in card.blocks for band in block.listed_bands)]
     slopes = (_RATE, _PER) if any(_RATE in row for row in rows) else ()
     label, effect, *others = headings(card)
     shown = [_COLUMN, label, effect, *slopes, *_RANGE, *others]

@@ -13,7 +13,7 @@ from bann_desktop.model.dates import DAY, Part, to_seconds
 from bann_desktop.model.editing.parts import Span, blank_test, levels_of, levels_test, span_condition
 from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.model.language.words import cut_words
+from bann_desktop.model.language.words import cut_words, flag_words
 from bann_desktop.model.lines import Shape
 from bann_desktop.model.names import fold
 from bann_desktop.model.table import Column, Kind, Table
@@ -90,7 +90,7 @@ def _spans(column: Column, shapes: Sequence[Shape], style: NumberStyle) -> Itera
             spoken = Span(0, 0)
         if spoken.low <= spoken.high and not is_below_zero:  # No value of such a column is in the others.
             condition = span_condition(column.name, span, is_date)
-            label = _flag_label(condition, column, style) or _span_label(column, spoken, span, style)
+            label = flag_words(column.name, condition, style) or _span_label(column, spoken, span, style)
             yield Division(label, condition, samples(column, _inside(span)), span)
 
 
@@ -124,13 +124,6 @@ def _whole_span(span: Span) -> Span:
     low = np.ceil(span.low) if span.has_low else np.floor(span.low) + 1
     high = np.floor(span.high) if span.has_high else np.ceil(span.high) - 1
     return Span(float(low), float(high))
-
-
-def _flag_label(condition: Conjunction, column: Column, style: NumberStyle) -> str:
-    if not style.wording(column.name).is_flag:
-        return ""
-    for_no, for_yes = condition.holds(samples(column, 0, 1))
-    return "" if for_no == for_yes else "yes" if for_yes else "no"
 
 
 def _span_label(column: Column, spoken: Span, span: Span, style: NumberStyle) -> str:

@@ -1,7 +1,6 @@
 """Rules in plain words, to be read aloud."""
 
 import math
-import re
 from collections.abc import Sequence
 from typing import assert_never
 
@@ -11,20 +10,23 @@ from bann_desktop.model.conditions import AllOf, Always, Between, Blank, Conditi
 from bann_desktop.model.dates import date_text
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import MINUS, PLAIN, NumberStyle
+from bann_desktop.model.language.units import counted_thing, counts_calendar_years, time_unit
 from bann_desktop.model.lines import Rule, Shape
 from bann_desktop.model.names import fold
 from bann_desktop.model.scale import ODDS, PERCENT, Scale
 from bann_desktop.model.slopes import Slope
-from bann_desktop.model.table import Column, Table
+from bann_desktop.model.table import Column, Kind, Table
 
 _NUMBER_SIGNS = {">": "over", ">=": "at least", "<": "under", "<=": "at most"}
 _DATE_SIGNS = {">": "after", ">=": "on or after", "<": "before", "<=": "on or before"}
 _SHORTEST_RUN = 3  # Fewer neighbouring levels are quicker said one by one.
-_LARGEST_COUNT = 20
-# A name such as "Garage spaces", whose last word loses only its "s" in the singular and is what is counted.
-_REGULAR_PLURAL = re.compile(
-    r"(?!.*\b(?:as|by|for|in|of|per|to)\b)(?:.* )?[a-z]{3,}(?<![aiosu])(?<![hisx]e|ng|ic)s", re.I
-)
+_FEWEST_RANGE_DIGITS = 2
+_NARROW_RANGES = (
+    5,
+    50,
+    500,
+    5000,
+)  # A range takes one more digit for each of these by which its ends exceed its width.
 
 
 def listed(items: Sequence[str], joint: str = "and") -> str:
@@ -87,7 +89,7 @@ def effects_between(scale: Scale, low: float, high: float, style: NumberStyle = 
     amounts = [scale.amount(end) for end in (low, high)]
     bottom, top = map(scale.reading, amounts)
     narrowness = max(abs(bottom), abs(top)) / (top - bottom) if top > bottom else math.inf
-    digits = 2 + sum(narrowness > limit for limit in (5, 50, 500, 5000))
+    digits = _FEWEST_RANGE_DIGITS + sum(narrowness > limit for limit in _NARROW_RANGES)
     first, last = (amount_words(scale, amount, style, digits) for amount in amounts)
     return f"{first.removesuffix(ODDS.suffix)} to {last}"
 
@@ -101,7 +103,7 @@ def words_after_amount(shape: Shape, style: NumberStyle = PLAIN) -> str:
 
 
 def shape_words(shape: Shape, style: NumberStyle = PLAIN) -> str:
-    """`Area is over 1850`, or `for each unit of bmi above 30, if smoker is yes`."""
+    """`Area is over 1850`, or `for each 1 that bmi is above 30, if smoker is yes`."""
     condition = condition_words(shape.condition, style)
     if shape.slope is None:
         return condition
@@ -109,29 +111,54 @@ def shape_words(shape: Shape, style: NumberStyle = PLAIN) -> str:
 
 
 def slope_words(slope: Slope, style: NumberStyle = PLAIN, *, named: bool = True) -> str:
-    """Unless `named`, it is said under a heading that has already given its column and where it stops."""
-    unit = cut_words(slope.column, (slope.unit, *slope.cuts), False, style)[0]
-    rate = f"for each {'unit' if unit == '1' else unit}" + (f" of {slope.column}" if named else "")
-    if unit == "1" and _counts_things(slope):
-        rate = f"for each {slope.column[:-1] if named else 'one'}"
+    """`for each 100 that Area is above 500, up to 3000`, `for each Fireplace, up to 2`.
+
+    Unless `named`, it is said under a heading that has already given its column and where it stops.
+    """
+    unit = unit_words(slope, style)
+    needs_name = named and not _counts_things(slope, style)
     if slope.origin is None:
-        return rate
-    origin, *end = cut_words(slope.column, slope.cuts[: 2 if named else 1], slope.is_date, style)
+        return f"for each {'unit' if unit == '1' else unit}" + (f" of {slope.column}" if needs_name else "")
+    origin, *end = cut_words(slope.column, slope.cuts if named else slope.cuts[:1], slope.is_date, style)
+    is_time = slope.is_date or counts_calendar_years(slope)
+    past, short_of = ("after", "before") if is_time else ("above", "below")
+    if slope.rises and slope.origin == 0 and not is_time and unit != "1":
+        counting = f" of {slope.column}" if needs_name else ""
+    else:
+        counting = f"{f' that {slope.column} is' if needs_name else ''} {past if slope.rises else short_of} {origin}"
+    onward = "up to" if slope.rises else "back to" if is_time else "down to"
+    return f"for each {unit}{counting}" + (f", {onward} {end[0]}" if end else "")
+
+
+def unit_words(slope: Slope, style: NumberStyle = PLAIN) -> str:
+    """What follows "for each": `100`, `year`, `10 days` or `Fireplace`."""
     if slope.period:
-        side, onward = ("after", "up to") if slope.rises else ("before", "back to")
-        trend = f"for each {slope.period} {f'that {slope.column} is ' if named else ''}{side} {origin}"
-        return f"{trend}, {onward} {end[0]}" if end else trend
-    if slope.rises and origin == "0" and not named:
-        return rate
-    if slope.rises and end:
-        return f"{rate}, up to {end[0]}" if origin == "0" else f"{rate}, from {origin} to {end[0]}"
-    return f"{rate} {'above' if slope.rises else 'below'} {origin}" + (f", down to {end[0]}" if end else "")
+        return slope.period
+    size = cut_words(slope.column, (slope.unit, *slope.cuts), False, style)[0]
+    if style.wording(slope.column).notation:
+        return size
+    if thing := counted_thing(slope):
+        return thing if slope.unit == 1 else f"{size} {slope.column}"
+    if noun := time_unit(slope):
+        return noun if slope.unit == 1 else f"{size} {noun}s"
+    return size
+
+
+def overlap_words(formula: Formula, rule: Rule) -> str:
+    """`(on top of rule 2)`, for a step partway along a slope, which could be taken to replace the slope there."""
+    if rule.slope or len(rule.columns) > 1:
+        return ""
+    cuts = np.array([cut for part in rule.shape.parts for cut in part.cuts], dtype=np.float64)
+    for number, other in formula.numbered_rules:
+        if other.slope and other.columns == rule.columns and other.slope.distance_at(cuts).any():
+            return f"(on top of rule {number})"
+    return ""
 
 
 def condition_words(condition: Condition, style: NumberStyle = PLAIN) -> str:
     match condition:
         case Threshold(column) | Between(column):
-            return f"{column} is {_flag_words(condition, style) or _range_words(condition, style)}"
+            return f"{column} is {flag_words(column, condition, style) or _range_words(condition, style)}"
         case OneOf(column, part=part):
             subject = column if part is None else f"the {part} of {column}"
             return f"{subject} is {levels_words(condition, style)}"
@@ -147,6 +174,14 @@ def condition_words(condition: Condition, style: NumberStyle = PLAIN) -> str:
             return (", and " if is_long else " and ").join(condition_words(test, style) for test in condition.tests)
         case _:
             assert_never(condition)
+
+
+def flag_words(column: str, condition: Condition, style: NumberStyle) -> str:
+    """`yes` or `no`, for a condition that tells the two values of a 0/1 column apart; otherwise nothing."""
+    if not style.wording(column).is_flag or any(part.needs is Kind.DATE for part in condition.parts):
+        return ""
+    for_no, for_yes = condition.holds(Table.of(Column.of_numbers(column, np.arange(2))))
+    return "" if for_no == for_yes else "yes" if for_yes else "no"
 
 
 def sign_words(sign: str, is_date: bool = False) -> str:
@@ -187,10 +222,10 @@ def terms_words(terms: Sequence[Term], style: NumberStyle = PLAIN) -> str:
     """The left side of a weighted sum: `0.6 × Age + Rooms`."""
     text = ""
     for term in terms:
-        subject = term.column if term.test is None else f"(1 if {condition_words(term.test)})"
+        subject = term.column if term.test is None else f"(1 if {condition_words(term.test, style)})"
         product = subject if abs(term.weight) == 1 else f"{style.threshold(abs(term.weight))} × {subject}"
         sign = MINUS if term.weight < 0 else "+"
-        text += f" {sign} {product}" if text else sign.strip("+") + product
+        text += f" {sign} {product}" if text else sign.removeprefix("+") + product
     return text
 
 
@@ -199,22 +234,22 @@ def trade_off(condition: WeightedSum, style: NumberStyle = PLAIN) -> str:
     numbers = [term for term in condition.terms if term.level is None and term.weight]
     if not numbers:
         return ""
-    unit = min(numbers, key=lambda term: abs(abs(term.weight) - 1))
-    others = [term for term in condition.terms if term is not unit and term.weight]
-    return " ".join(_trade(term, unit, style) for term in others)
+    yardstick = min(numbers, key=lambda term: abs(abs(term.weight) - 1))
+    others = [term for term in condition.terms if term is not yardstick and term.weight]
+    return " ".join(_trade(term, yardstick, style) for term in others)
 
 
-def _trade(term: Term, unit: Term, style: NumberStyle) -> str:
-    worth = term.weight / unit.weight
+def _trade(term: Term, yardstick: Term, style: NumberStyle) -> str:
+    worth = term.weight / yardstick.weight
     if term.test is None:
-        step = 1.0
+        step = 1.0  # The least power of ten that is worth at least one of the yardstick.
         while abs(worth) * step < 1 and step < 1e15:
             step *= 10
         cause, worth = f"{style.exact(step)} more of {term.column}", worth * step
     else:
-        cause = f"That {condition_words(term.test)}"
+        cause = f"That {condition_words(term.test, style)}"
     size = style.rounded(abs(worth), 4)
-    return f"{cause} counts as much as {size} {'more' if worth > 0 else 'less'} of {unit.column}."
+    return f"{cause} counts as much as {size} {'more' if worth > 0 else 'less'} of {yardstick.column}."
 
 
 def _run(places: list[int], length: int, wraps: bool) -> list[int]:
@@ -223,18 +258,9 @@ def _run(places: list[int], length: int, wraps: bool) -> list[int]:
     return [(firsts[0] + step) % length for step in range(len(places))] if len(firsts) == 1 else []
 
 
-def _counts_things(slope: Slope) -> bool:
-    """Whether it can be said as `for each Garage space`. Larger ends are more likely money, as in `Assets`."""
-    is_small = bool(slope.cuts) and all(cut in range(_LARGEST_COUNT + 1) for cut in slope.cuts)
-    return is_small and bool(_REGULAR_PLURAL.fullmatch(slope.column))
-
-
-def _flag_words(test: Threshold | Between, style: NumberStyle) -> str:
-    """`yes` or `no`, for a test that tells the two values of a 0/1 column apart."""
-    if test.is_date or not style.wording(test.column).is_flag:
-        return ""
-    for_no, for_yes = test.holds(Table.of(Column.of_numbers(test.column, np.arange(2))))
-    return "" if for_no == for_yes else "yes" if for_yes else "no"
+def _counts_things(slope: Slope, style: NumberStyle) -> bool:
+    """Whether `unit_words` has already named the column."""
+    return not slope.is_date and not style.wording(slope.column).notation and bool(counted_thing(slope))
 
 
 def _range_words(test: Threshold | Between, style: NumberStyle) -> str:

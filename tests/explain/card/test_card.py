@@ -170,7 +170,13 @@ def test_any_mix_of_rules_on_one_column_is_added_up_right(seed):
 def test_a_band_on_a_lone_slope_says_just_the_slope_and_a_shared_column_says_so():
     card = card_of('y = 0 + 2 per 10 of area from 20 up + 5 if area <= 30 + 1 if area > 9 and town is "Ash"')
     assert lines(card)[1:3] == [
-        ("20 to 30", "+5, then +2 for each 10 above 20"),
+        ("20 to 30", "+5, and +2 for each 10 above 20"),
         ("over 30", "+2 for each 10 above 20"),
     ]
     assert [block.heading for block in card.blocks] == ["area (see also Columns together)", "Columns together"]
+
+
+def test_a_band_with_neither_rows_nor_an_effect_is_not_listed():
+    (block,) = card_of("y = 0 + 2 per rooms from -5 to 3 + 1 if rooms > 50").blocks
+    assert [band.label for band in block.bands] == ["under −5", "−5 to 3", "4 to 50", "over 50", "blank"]
+    assert [band.label for band in block.listed_bands] == ["−5 to 3", "4 to 50", "over 50"]

@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bann_desktop.model.column_format import Notation
 from bann_desktop.model.decimals import exact_text, shortest_between
-from bann_desktop.model.language.numbers import PLAIN, NumberStyle
-from bann_desktop.model.language.words import condition_words, rule_words, trade_off
+from bann_desktop.model.language.numbers import PLAIN, NumberStyle, Wording
+from bann_desktop.model.language.words import condition_words, overlap_words, rule_words, trade_off
 from bann_desktop.model.names import match_name, unused_name
 from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.support.errors import UserError
@@ -80,12 +81,50 @@ def test_names_match_by_the_closest_spelling_and_never_by_a_toss():
     ("text", "words"),
     [
         ("* 1.073 per [Garage spaces] from 0 to 3", "+7.3% for each Garage space, up to 3"),
-        ("+ 2 per Assets from 0 to 3700", "+2 for each unit of Assets, up to 3700"),
-        ("+ 2 per Status from 0 to 3", "+2 for each unit of Status, up to 3"),
-        ("+ 2 per [Age in days] from 3 up", "+2 for each unit of Age in days above 3"),
-        ("+ 2 per 100 of Lot from 1500 to 15000", "+2 for each 100 of Lot, from 1,500 to 15,000"),
+        ("+ 2 per children from 0 to 5", "+2 for each child, up to 5"),
+        ("+ 2 per Bedrooms from 2 to 5", "+2 for each Bedroom above 2, up to 5"),
+        ("+ 2 per 10 of [Months as customer] from 0 to 30", "+2 for each 10 Months as customer, up to 30"),
+        ("+ 2 per [hours per week] from 40 up", "+2 for each hour per week above 40"),
+        ("+ 2 per [Age in days] from 3 up", "+2 for each day that Age in days is above 3"),
+        ("+ 2 per 6 of [Term (months)] from 0 to 60", "+2 for each 6 months of Term (months), up to 60"),
+        ("+ 2 per [Year built] from 1945 to 2010", "+2 for each year that Year built is after 1945, up to 2010"),
+        ("+ 2 per YearBuilt from 2010 to 1945", "+2 for each year that YearBuilt is before 2010, back to 1945"),
         ("+ 2 per year of Sold from 2020-01-01 up", "+2 for each year that Sold is after 2020-01-01"),
+        ("+ 2 per day of Days from 1970-01-01 up", "+2 for each day that Days is after 1970-01-01"),
+        ("+ 2 per 100 of Lot from 1500 to 15000", "+2 for each 100 that Lot is above 1,500, up to 15,000"),
+        ("+ 2 per 100 of Lot from 0 to 900", "+2 for each 100 of Lot, up to 900"),
+        ("+ 2 per age from 30 to 18", "+2 for each 1 that age is below 30, down to 18"),
+        ("+ 2 * age", "+2 for each unit of age"),
     ],
 )
 def test_a_slope_reads_aloud(text, words):
     assert rule_words(parse_formula(f"y = 1 {text}").rules[0]) == words
+
+
+@pytest.mark.parametrize(
+    ("name", "low", "high"),
+    [
+        ("Assets", 0, 3700),
+        ("Sales", 2, 15),
+        ("Status", 0, 3),
+        ("Spend in stores", 0, 9),
+        ("Visits in 30 days", 1, 9),
+        ("Spend last year", 100, 2000),
+        ("Yearly spend", 1900, 2100),
+        ("age", 18, 64),
+    ],
+)
+def test_a_slope_names_no_unit_that_its_column_leaves_in_doubt(name, low, high):
+    rule = parse_formula(f"y = 1 + 2 per [{name}] from {low} to {high}").rules[0]
+    assert rule_words(rule) == f"+2 for each 1 that {name} is above {low}, up to {high}"
+
+
+def test_a_duration_is_counted_as_on_a_clock_whatever_its_name():
+    rule = parse_formula("y = 1 + 2 per 60 of [Hours worked] from 3600 up").rules[0]
+    style = PLAIN.about({"Hours worked": Wording(notation=Notation.DURATION)}, None)
+    assert rule_words(rule, style) == "+2 for each 0:01:00 that Hours worked is above 1:00:00"
+
+
+def test_a_step_partway_along_a_slope_says_that_it_adds_to_it():
+    formula = parse_formula("y = 1 + 2 per x from 10 to 50 + 3 if x > 30 + 4 if x < 5 + 5 if z > 30 + 6 if x is blank")
+    assert [overlap_words(formula, rule) for rule in formula.rules] == ["", "(on top of rule 1)", "", "", ""]

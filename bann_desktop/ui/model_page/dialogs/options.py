@@ -17,8 +17,8 @@ from bann_desktop.ui.widgets.notice import Notice
 from bann_desktop.ui.widgets.text import label, tooltip
 
 _KINDS = {
-    RuleKind.SLOPE: ("A slope", "+58 for each unit of Area, from 500 to 3,000"),
-    RuleKind.THRESHOLD: ("One threshold", "Area is over 1,850"),
+    RuleKind.SLOPE: ("A slope", "+5,800 for each 100 that Area is above 500, up to 3000"),
+    RuleKind.THRESHOLD: ("One threshold", "Area is over 1850"),
     RuleKind.SUM: ("A weighted sum of columns", "0.6 × Age + Rooms is over 12"),
     RuleKind.CATEGORIES: ("A set of categories", "Heating is electric or oil"),
     RuleKind.BLANK: ("A blank cell", "Floor is blank"),

@@ -22,6 +22,9 @@ from bann_desktop.ui.widgets.notice import Notice
 from bann_desktop.ui.widgets.text import label, tooltip
 
 BAND, EFFECT = range(2)
+_HOW_TO_READ = (
+    "Whatever is not listed has no effect. Double-click an effect to change it. The ranges take the rules as given."
+)
 _INDENT = "    "
 _WIDEST_BAND = f"{_INDENT}2004-01-01 to 2011-12-18"  # Longer names wrap, and leave the room to the effects.
 
@@ -58,7 +61,7 @@ class CardView(Panel):
         with QSignalBlocker(grid):
             grid.clearSpans()
             grid.set_headings(self._headings, numeric=range(EFFECT + 1, len(self._headings)))
-            grid.setRowCount(1 + sum(1 + len(block.bands) for block in card.blocks))
+            grid.setRowCount(1 + sum(1 + len(block.listed_bands) for block in card.blocks))
         rows, start = count(1), start_cells(card, style)
         self._put(0, start, bold=True)
         grid.put(0, EFFECT, start[CardHeading.EFFECT], bold=True, typed_from=start[CardHeading.EFFECT])
@@ -66,12 +69,12 @@ class CardView(Panel):
             row = next(rows)
             self._put(row, {CardHeading.BAND: block.heading}, bold=True)
             grid.setSpan(row, BAND, 1, len(self._headings))
-            for band in block.bands:
+            for band in block.listed_bands:
                 self._put_band(next(rows), sure, block, band, style)
         needed = grid.width_for(grid.text_at(row, BAND) for row in (0, *self._bands))
         grid.fit_to_text(fixed={BAND: min(needed, grid.width_for([_WIDEST_BAND]))})
         grid.setEditTriggers(Grid.EditTrigger.DoubleClicked | Grid.EditTrigger.AnyKeyPressed)
-        self.note.setText(f"Double-click an effect to change it. The ranges take the rules as given. {sure.doubts}")
+        self.note.setText(f"{_HOW_TO_READ} {sure.doubts}")
         self.note.setToolTip(tooltip(sure.notes))
 
     def _put_band(self, row: int, sure: SureCard, block: Block, band: Band, style: NumberStyle) -> None:
