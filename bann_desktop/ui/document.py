@@ -39,6 +39,7 @@ class Document(QObject):
     opened = Signal()  # Another analysis took the place of the last; `changed` follows.
     changed = Signal()  # Also sent when a long table's `review` arrives.
     stepped = Signal()  # The user changed something or opened something, so the last complaint is out of date.
+    overtaking = Signal()  # Slow work is about to replace the state, so what was asked about that state is void.
     selection_changed = Signal()
     previewed = Signal(object)  # The Effect of a drag so far, or None when it ends.
     refused = Signal(str)  # Bad input that has no better place to be shown.
@@ -104,6 +105,7 @@ class Document(QObject):
         return bool(self._queue) or self.jobs.is_busy("change")
 
     def open(self, analysis: Analysis, path: Path | None = None, *, modified: bool = False) -> None:
+        self.overtaking.emit()
         self._queue.clear()
         for lane, job in self.jobs.current().items():
             if not job.exports:
@@ -245,6 +247,7 @@ class Document(QObject):
             if changed is state:
                 self.announced.emit("That changed nothing.")
             elif self.state is state:
+                self.overtaking.emit()
                 self.commit(changed, change.describe(state, changed))
 
         def refused(message: str) -> None:

@@ -122,7 +122,7 @@ def apply_theme(theme: Theme) -> None:
     chosen = DARK if theme is Theme.DARK or (theme is Theme.SYSTEM and system_is_dark) else LIGHT
     size = application.font().pointSizeF()
     application.setPalette(_palette(chosen))
-    tick = {"tick": resource("tick.png").as_posix(), "ticked": LIGHT.accent}
+    tick = {"tick": resource("icons/box-tick.svg").as_posix(), "ticked": LIGHT.accent}
     application.setStyleSheet(_STYLE_SHEET.format(title=size * 2.2, heading=size * 1.25, **tick, **vars(chosen)))
 
 

@@ -3,7 +3,6 @@
 import logging
 import platform
 import traceback
-from collections.abc import Callable
 from contextlib import closing, suppress
 from datetime import datetime
 from logging.handlers import RotatingFileHandler
@@ -14,7 +13,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
 
 from bann_desktop import __version__
+from bann_desktop.support.errors import UserError
 from bann_desktop.ui import preferences
+from bann_desktop.ui.shell.window import MainWindow
 from bann_desktop.ui.widgets.controls import button
 from bann_desktop.ui.widgets.dialogs import present
 from bann_desktop.ui.widgets.layouts import STRETCH, column, row
@@ -28,23 +29,25 @@ def log_path() -> Path:
 
 
 class CrashGuard:
-    """An exception hook."""
+    """An exception hook. A UserError that nothing caught is bad input, and is shown like any other refusal."""
 
-    def __init__(self, window: QWidget, keep_work_safe: Callable[[], None]) -> None:
+    def __init__(self, window: MainWindow, _unused: object = None) -> None:
         self._window = window
-        self._keep_work_safe = keep_work_safe
 
     def __call__(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         if isinstance(error, KeyboardInterrupt):
             self._window.close()
+            return
+        if isinstance(error, UserError):
+            self._window.notice.say(str(error))
             return
         heading = f"BANN Desktop {__version__} on {platform.platform()}, {datetime.now():%Y-%m-%d %H:%M:%S}"
         details = f"{heading}\n{''.join(traceback.format_exception(kind, error, trace))}"
         _log(details)
         # An error in painting comes again and again, and one message is enough.
         if not any(dialog.isVisible() for dialog in self._window.findChildren(ErrorDialog)):
-            self._keep_work_safe()
-            present(ErrorDialog(self._window, details))
+            self._window.keep_work_safe()
+            present(ErrorDialog(self._window, details), lasting=True)
 
 
 class ErrorDialog(QDialog):

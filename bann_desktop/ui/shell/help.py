@@ -40,7 +40,7 @@ def show_about(window: QWidget) -> None:
     page = _page(_text("about").format(version=__version__, qt=qVersion()), "About")
     column(page, row(STRETCH, button("Close", "", dialog.accept)), on=dialog, margin=8)
     dialog.resize(560, 420)
-    present(dialog)
+    present(dialog, lasting=True)
 
 
 def _text(topic: str) -> str:

@@ -37,14 +37,7 @@ class Menus(QObject):
         _add_groups(formula, [training.train, training.stop, training.more, commands.options], *commands.groups)
         _add_groups(formula, [keep_action(self._document, window)])
         self._fill_view(view)
-        _add_groups(
-            help_menu,
-            [
-                action(self, "&First analysis", partial(show_help, window), "F1"),
-                action(self, "&Glossary", partial(show_help, window, "glossary")),
-            ],
-            [action(self, "&About BANN Desktop", partial(show_about, window))],
-        )
+        self._fill_help(help_menu)
         self._follow()
 
     def _fill_file(self, menu: QMenu) -> None:
@@ -62,7 +55,9 @@ class Menus(QObject):
         self._need_a_table += saving
         _add_groups(menu, saving)
         menu.addMenu("&Export").addActions(self._workspace.exporting.actions)
-        _add_groups(menu, [action(self, "&Quit", self._window.close, "Ctrl+Q")])
+        leave = action(self, "&Quit", self._window.close, "Ctrl+Q")
+        leave.setMenuRole(QAction.MenuRole.QuitRole)
+        _add_groups(menu, [leave])
 
     def _list_recent_files(self, menu: QMenu) -> None:
         menu.clear()
@@ -87,6 +82,15 @@ class Menus(QObject):
             choice.setCheckable(True)
             choice.setChecked(theme is preferences.theme())
         menu.addActions(themes.actions())
+
+    def _fill_help(self, menu: QMenu) -> None:
+        topics = [
+            action(self, "&First analysis", partial(show_help, self._window), "F1"),
+            action(self, "&Glossary", partial(show_help, self._window, "glossary")),
+        ]
+        about = action(self, "&About BANN Desktop", partial(show_about, self._window))
+        about.setMenuRole(QAction.MenuRole.AboutRole)
+        _add_groups(menu, topics, [about])
 
     def _step(self, steps: int) -> None:
         self._document.go_to(self._document.analysis.position + steps)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 from bann_desktop.ui import preferences
 from bann_desktop.ui.shell.help import show_help
 from bann_desktop.ui.shell.start_page import StartPage
-from bann_desktop.ui.widgets.dialogs import dropped_file
+from bann_desktop.ui.widgets.dialogs import dropped_file, withdraw_dialogs
 from bann_desktop.ui.widgets.layouts import column
 from bann_desktop.ui.widgets.notice import Notice, Severity
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from bann_desktop.ui.shell.workspace import Workspace
 
 _FIRST_SIZE = QSize(1440, 860)
+_REMARK_MS = 8000
 
 
 class MainWindow(QMainWindow):
@@ -58,11 +59,12 @@ class MainWindow(QMainWindow):
         self.statusBar().addPermanentWidget(Activity(document.jobs))
         Menus(self, workspace).fill(*self._menus)
         document.opened.connect(lambda: self._stack.setCurrentWidget(workspace))
+        document.overtaking.connect(self._withdraw_dialogs)
         document.changed.connect(self._show_title)
         document.stepped.connect(self.notice.clear)
         document.refused.connect(self.notice.say)
         document.informed.connect(lambda text: self.notice.say(text, Severity.INFO))
-        document.announced.connect(lambda text: self.statusBar().showMessage(text, 8000))
+        document.announced.connect(self._announce)
         return workspace
 
     @property
@@ -95,6 +97,13 @@ class MainWindow(QMainWindow):
         if path := dropped_file(event.mimeData()):
             event.acceptProposedAction()
             self.workspace.filing.open_path(path)
+
+    def _announce(self, remark: str) -> None:
+        self.statusBar().showMessage(remark, _REMARK_MS)
+
+    def _withdraw_dialogs(self) -> None:
+        if withdraw_dialogs(self):
+            self._announce("The dialog was closed, because the analysis changed while it was open. Open it again.")
 
     def _show_title(self) -> None:
         document = self.workspace.document

@@ -5,8 +5,9 @@ from typing import Generic, TypeVar
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QMenu, QPushButton
+from PySide6.QtWidgets import QCheckBox, QComboBox, QMenu, QPushButton, QToolButton
 
+from bann_desktop.ui.icons import Icon, icon
 from bann_desktop.ui.widgets.text import tooltip
 
 _T = TypeVar("_T")
@@ -20,6 +21,32 @@ def button(text: str, tip: str, pressed: Callable[[], object], *, primary: bool 
     widget.setProperty("role", "primary" if primary else "")
     widget.setAutoDefault(False)
     widget.clicked.connect(lambda: pressed())
+    return widget
+
+
+def icon_button(picture: Icon, name: str, tip: str, pressed: Callable[[], object]) -> QToolButton:
+    """A button with no text. `name` is what a screen reader says."""
+    widget = _flat_button(picture, name, tip)
+    widget.clicked.connect(lambda: pressed())
+    return widget
+
+
+def more_button(name: str, tip: str, commands: Sequence[QAction]) -> QToolButton:
+    """Three dots that open a menu. `name` is what a screen reader says."""
+    widget = _flat_button(Icon.MORE, name, tip)
+    widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    widget.setStyleSheet("QToolButton::menu-indicator { image: none; }")
+    menu = QMenu(widget)
+    menu.addActions(commands)
+    widget.setMenu(menu)
+    return widget
+
+
+def _flat_button(picture: Icon, name: str, tip: str) -> QToolButton:
+    widget = QToolButton(autoRaise=True)
+    widget.setIcon(icon(picture))
+    widget.setAccessibleName(name)
+    widget.setToolTip(tooltip(tip))
     return widget
 
 
@@ -39,6 +66,8 @@ def action(
     tip: str = "",
 ) -> QAction:
     made = QAction(text, parent)
+    # Or macOS would guess from the text, and move "Options…" to the application's menu as its settings.
+    made.setMenuRole(QAction.MenuRole.NoRole)
     made.setShortcuts([QKeySequence(keys)] if isinstance(keys, str) else QKeySequence.keyBindings(keys))
     made.setStatusTip(tip)
     made.setToolTip(tooltip(tip))

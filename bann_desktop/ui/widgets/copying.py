@@ -9,14 +9,13 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractItemModel, Qt
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QApplication, QMenu, QTableView, QToolButton, QWidget
+from PySide6.QtWidgets import QApplication, QTableView, QToolButton, QWidget
 
 from bann_desktop.export.rows import guarded
 from bann_desktop.model.decimals import exact_text
 from bann_desktop.model.language.numbers import MINUS
 from bann_desktop.ui.numbers import local_style
-from bann_desktop.ui.widgets.controls import action
-from bann_desktop.ui.widgets.text import tooltip
+from bann_desktop.ui.widgets.controls import action, more_button
 
 VALUE_ROLE = Qt.ItemDataRole.UserRole + 100  # What copying takes, where that is more exact than a cell's text.
 _MOST_COPIED_CELLS = 200_000
@@ -32,15 +31,7 @@ def offer_copying(view: QTableView) -> None:
 
 def actions_button(widget: QWidget, what: str) -> QToolButton:
     """Puts a table's actions in plain sight, as a chart's are. `what` names it: "the totals"."""
-    tool = QToolButton(autoRaise=True, popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
-    tool.setText("⋯")
-    tool.setAccessibleName(f"Copy {what}")
-    tool.setToolTip(tooltip(f"Copy {what} as cells, or add them to the report."))
-    tool.setStyleSheet("QToolButton::menu-indicator { image: none; }")
-    menu = QMenu(tool)
-    menu.addActions(widget.actions())
-    tool.setMenu(menu)
-    return tool
+    return more_button(f"Copy {what}", f"Copy {what} as cells, or add them to the report.", widget.actions())
 
 
 def copy_cells(rows: Iterable[Sequence[str | float | None]]) -> None:

@@ -10,11 +10,22 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QMessageBo
 from bann_desktop.ui import preferences
 
 FileTypes = Mapping[str, Sequence[str]]  # Suffixes, with their dots, by the name of the type.
+_WITHDRAWABLE = "withdrawable"
 
 
-def present(dialog: QDialog) -> None:
+def present(dialog: QDialog, *, lasting: bool = False) -> None:
+    """A `lasting` dialog asks nothing about the open analysis, so `withdraw_dialogs` leaves it up."""
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setProperty(_WITHDRAWABLE, not lasting)
     dialog.open()
+
+
+def withdraw_dialogs(window: QWidget) -> bool:
+    """Cancel the dialogs that ask about the open analysis, and say whether any was up."""
+    dialogs = [one for one in window.findChildren(QDialog) if one.isVisible() and one.property(_WITHDRAWABLE)]
+    for dialog in reversed(dialogs):  # One that was opened from another goes first.
+        dialog.reject()
+    return bool(dialogs)
 
 
 def decision_buttons(dialog: QDialog, verb: str) -> tuple[QDialogButtonBox, QPushButton]:

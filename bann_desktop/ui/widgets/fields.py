@@ -3,13 +3,16 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit
 
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui.widgets.text import set_role
 
-_CONTROL = Qt.KeyboardModifier.ControlModifier
+_Keys = QKeySequence.StandardKey
+_UNDO_KEYS = [_Keys.Undo, _Keys.Redo]
+# On Linux a field would claim Ctrl+U and Ctrl+E for these, and the menus' shortcuts would not work.
+_MENU_KEYS = [_Keys.DeleteCompleteLine, _Keys.MoveToEndOfLine]
 
 
 class Field(QLineEdit):
@@ -62,10 +65,8 @@ class Field(QLineEdit):
 
     def _is_for_menu(self, press: QKeyEvent) -> bool:
         """Once a value is entered, Ctrl+Z should undo the edit and not the typing."""
-        own = "ACVX" if self.text() == self._accepted else "ACVXYZ"
-        is_letter = Qt.Key.Key_A <= press.key() <= Qt.Key.Key_Z
-        is_command = press.modifiers() in (_CONTROL, _CONTROL | Qt.KeyboardModifier.ShiftModifier)
-        return is_command and is_letter and chr(press.key()) not in own
+        is_entered = self.text() == self._accepted
+        return any(map(press.matches, _MENU_KEYS + _UNDO_KEYS if is_entered else _MENU_KEYS))
 
     def _finished(self) -> None:
         if self.isVisible():

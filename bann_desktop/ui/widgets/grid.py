@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from bann_desktop.ui.icons import Icon, icon
 from bann_desktop.ui.widgets.controls import action
 from bann_desktop.ui.widgets.copying import copy_cells
 from bann_desktop.ui.widgets.text import tooltip
@@ -25,6 +26,7 @@ _Index = QModelIndex | QPersistentModelIndex
 _TYPED_FROM = Qt.ItemDataRole.UserRole + 1
 _ROW_PADDING = 4
 _SIDE_PADDING = 16
+_ICON_ROOM = 24
 
 
 class Grid(QTableWidget):
@@ -75,6 +77,7 @@ class Grid(QTableWidget):
         color: str = "",
         tip: str = "",
         bold: bool = False,
+        picture: Icon | None = None,
         typed_from: str | None = None,
     ) -> QTableWidgetItem:
         """A cell can be edited if it has a text to be `typed_from`."""
@@ -88,6 +91,7 @@ class Grid(QTableWidget):
             item.setToolTip(tooltip(tip))
             item.setData(Qt.ItemDataRole.ForegroundRole, QColor(color) if color else None)
             item.setData(Qt.ItemDataRole.FontRole, self._bold_font() if bold else None)
+            item.setData(Qt.ItemDataRole.DecorationRole, icon(picture) if picture else None)
             item.setData(_TYPED_FROM, typed_from)
             item.setFlags(_READ_ONLY if typed_from is None else _EDITABLE)
         return item
@@ -124,6 +128,8 @@ class Grid(QTableWidget):
 
         def height(column: int) -> int:
             width = sum(map(self.columnWidth, range(column, column + self.columnSpan(row, column))))
+            if self.model().index(row, column).data(Qt.ItemDataRole.DecorationRole) is not None:
+                width -= _ICON_ROOM
             room = QRect(0, 0, width - _SIDE_PADDING, 0)
             return metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, self.text_at(row, column)).height()
 

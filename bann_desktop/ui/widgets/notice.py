@@ -3,8 +3,10 @@
 from enum import StrEnum
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QStyle, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QStyle, QWidget
 
+from bann_desktop.ui.icons import Icon
+from bann_desktop.ui.widgets.controls import icon_button
 from bann_desktop.ui.widgets.layouts import STRETCH, column, row
 from bann_desktop.ui.widgets.text import label, set_role
 
@@ -34,12 +36,7 @@ class Notice(QFrame):
         layout = row(self._mark, (self._message, 1), *controls, on=self)
         layout.setContentsMargins(8, 4, 6, 4)
         if closable:
-            close = QToolButton()
-            close.setText("×")
-            close.setAutoRaise(True)
-            close.setAccessibleName("Dismiss the message")
-            close.clicked.connect(self.clear)
-            layout.addWidget(close)
+            layout.addWidget(icon_button(Icon.CLOSE, "Dismiss the message", "Dismiss the message.", self.clear))
         self.hide()
 
     @property

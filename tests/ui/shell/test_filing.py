@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLabel, QListWidget, QPlainTextEdit
+from PySide6.QtWidgets import QApplication, QLabel, QListWidget, QMenu, QPlainTextEdit
 
 from bann_desktop.bundled import EXAMPLES
 from bann_desktop.project.storage.archive import open_project
@@ -40,14 +40,33 @@ def test_an_example_opens_ready_to_train(user, example):
     assert not user.window.isWindowModified()
 
 
-def test_dropping_a_file_opens_it(user, tmp_path):
+def drop(user, path):
     dragged = QMimeData()
-    dragged.setUrls([QUrl.fromLocalFile(write_shops(tmp_path / "shops é.csv"))])
+    dragged.setUrls([QUrl.fromLocalFile(path)])
     how = Qt.DropAction.CopyAction, dragged, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
     for event in (QDragEnterEvent(QPointF(9, 9), *how), QDropEvent(QPointF(9, 9), *how)):
         QApplication.sendEvent(user.window, event)
     user.settle()
+
+
+def open_from_the_recent_menu(user, path):
+    preferences.add_recent_file(path)
+    next(menu for menu in user.window.findChildren(QMenu) if menu.title() == "Open &recent").aboutToShow.emit()
+    user.menu(path.name)
+
+
+def test_dropping_a_file_opens_it(user, tmp_path):
+    drop(user, write_shops(tmp_path / "shops é.csv"))
     assert user.window.windowTitle().startswith("shops é.csv")
+
+
+@pytest.mark.parametrize("route", [Driver.open, drop, open_from_the_recent_menu])
+def test_a_refused_file_can_be_read_another_way_however_it_came(user, tmp_path, route):
+    (tmp_path / "names.csv").write_text("Area,Price\n", encoding="utf-8")
+    route(user, tmp_path / "names.csv")
+    user.choose("Header row", "No header")
+    user.click("Try again")
+    assert user.document.setup.table.rows == 1
 
 
 def test_pasting_cells(user):
@@ -151,7 +170,7 @@ def test_an_unexpected_error_is_logged_and_shown_once_and_the_work_survives(shop
     with qtbot.captureExceptions() as raised:
         shops.document.jobs.start("faulty", lambda _: 1 / 0, print)
         shops.settle()
-    guard = CrashGuard(shops.window, shops.window.keep_work_safe)
+    guard = CrashGuard(shops.window)
     for _ in range(2):
         guard(*raised[0])
     assert len(shops.window.findChildren(ErrorDialog)) == 1

@@ -4,7 +4,9 @@ import subprocess
 import sys
 from collections import Counter
 
-from PySide6.QtCore import Qt
+import pytest
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -22,6 +24,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from bann_desktop.ui.icons import Icon, icon
 from bann_desktop.ui.shell.help import HelpWindow
 from tests.ui.shop import SUM
 
@@ -75,6 +78,19 @@ def test_no_two_menu_entries_share_a_shortcut_or_a_letter(shops):
     for menu in menus:
         letters = [entry.text().partition("&")[2][:1].lower() for entry in menu.actions() if "&" in entry.text()]
         assert len(letters) == len(set(letters)), menu.title()
+
+
+def test_only_about_and_quit_may_move_to_the_application_menu_of_macos(user):
+    entries = [entry for menu in user.window.menuBar().findChildren(QMenu) for entry in menu.actions()]
+    moved = [entry.text() for entry in entries if entry.menuRole() != QAction.MenuRole.NoRole and not entry.menu()]
+    assert [text for text in moved if text] == ["&Quit", "&About BANN Desktop"]
+
+
+@pytest.mark.parametrize("which", Icon)
+def test_an_icon_is_drawn_at_any_size(which):
+    picture = icon(which).pixmap(QSize(96, 96), 1).toImage()
+    assert picture.width() == 96
+    assert any(picture.pixelColor(x, 48).alpha() == 255 for x in range(96))
 
 
 def test_help_and_about(user):
