@@ -10,7 +10,7 @@ from bann_desktop.model.names import unused_name
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import Kept, State
-from bann_desktop.project.verdicts.headline import line_name
+from bann_desktop.project.verdicts.headline import straight_line_name
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def rivals_in(analysis: Analysis) -> list[Rival]:
     rivals = [Rival(kept.name, kept.state, is_kept=True) for kept in reversed(analysis.kept)]
     if state.is_edited and state.trained is not None:
         rivals.append(Rival(unused_name("As trained", taken), state, as_trained=True))
-    line = line_name(Measure.of(state.setup.require_target())).capitalize()
+    line = straight_line_name(Measure.of(state.setup.require_target())).capitalize()
     return [Rival(unused_name("This formula", taken), state), *rivals, Rival(unused_name(line, taken), None)]
 
 

@@ -38,7 +38,8 @@ class Run:
     def carrying_on(cls, state: State, options: Options, keep_largest: bool) -> "Run":
         """From the present formula: a few more rules, or else up to the usual limit and then the best size."""
         start = state.require_formula()
-        most = max(len(start.rules) + MORE_RULES, 0 if keep_largest else options.max_rules)
+        a_few_more = len(start.rules) + MORE_RULES
+        most = a_few_more if keep_largest else max(a_few_more, options.max_rules)
         return cls(state, replace(options, max_rules=min(most, MOST_RULES)), start, keep_largest)
 
     def steps(self, progress: Progress = SILENT) -> Iterator[Step]:
@@ -71,8 +72,9 @@ class Run:
 
     def outcome(self, steps: Sequence[Step]) -> State:
         earlier = self.earlier_steps()
+        # Each row's loss is needed only to recommend a size, and is too bulky to keep in the history.
         curve = Curve((*earlier, *(replace(step, held_out=None) for step in steps)), len(earlier) + recommend(steps))
-        state = self.state.with_curve(curve, carried_on=self.start is not None)
+        state = self.state.with_curve(curve, self.options, carried_on=self.start is not None)
         return state.at_step(len(curve.steps) - 1) if self.keep_largest else state
 
     def description(self, outcome: State, stopped: bool = False) -> str:
@@ -90,6 +92,7 @@ class Run:
 
 
 def problem_of(state: State, options: Options, progress: Progress = SILENT) -> Problem:
+    """What training may see: the inputs, and any other columns that the formula already reads."""
     setup, target = state.setup, state.setup.require_target()
     read = state.formula.all_columns if state.formula else ()
     table = setup.table.select(dict.fromkeys((*setup.inputs, *read)))
@@ -105,4 +108,5 @@ def next_rules(state: State, options: Options, progress: Progress = SILENT) -> l
 
 
 def alternative(state: State, index: int, options: Options, progress: Progress = SILENT) -> Rule | None:
+    """The best other rule to stand in place of this one."""
     return best_replacement(problem_of(state, options, progress), state.require_formula(), index)

@@ -14,7 +14,12 @@ from bann_desktop.training.options import Options
 
 
 def with_stability_checked(state: State, options: Options, progress: Progress = SILENT) -> State:
-    """Each retraining starts afresh, and grows as many rules as the formula has, on the same scale."""
+    """Each retraining starts afresh, and grows as many rules as the formula has, on the same scale.
+
+    It takes the options that trained the formula, or another style would never find its rules. `options` stand in
+    where those are not known.
+    """
+    options = state.trained_with or options
     setup, formula, rows = state.setup, state.require_formula(), state.background
     problem = problem_of(state, replace(options, max_rules=len(formula.active_rules)), progress.unreported())
     empty = replace(formula, start=formula.scale.neutral, rules=(), definitions=())

@@ -1,11 +1,13 @@
 """Everything that undo brings back: the setup, the training curve and the formula."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from bann_desktop.explain.shap import Explainer
 from bann_desktop.explain.summary import summarise
+from bann_desktop.model.calculated.definitions import needed_definitions
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lines import Shape
 from bann_desktop.model.names import fold, match_name, no_such_column
@@ -19,11 +21,14 @@ from bann_desktop.support.arrays import Ints
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import SILENT, Progress
 from bann_desktop.training.fitting.edits import refit
+from bann_desktop.training.options import Options
 from bann_desktop.training.step import Step
 
 
 @dataclass(frozen=True)
 class Curve:
+    """The formula of each size that training reached, the shortest first."""
+
     steps: tuple[Step, ...]
     recommended: int  # An index into `steps`.
 
@@ -41,6 +46,8 @@ class Curve:
 
 @dataclass(frozen=True, eq=False)
 class State:
+    """States compare by identity. A method that would change nothing returns the same state, and so makes no step."""
+
     setup: Setup
     formula: Formula | None = None
     curve: Curve | None = None
@@ -49,8 +56,9 @@ class State:
     on_all_rows: bool = False  # The amounts were fitted on every row.
     before_refit: Formula | None = None  # The formula just before that, until the next edit.
     resplit: bool = False  # The rows were dealt again after training.
-    decision: Decision | None = None  # Which rows to select. It lasts as long as the target does.
+    decision: Decision | None = None  # Which rows to select. It outlasts edits and training.
     retrainings: tuple[Formula, ...] = ()  # From resampled rows. They outlast edits, but not training or a new setup.
+    trained_with: Options | None = None  # The options of the run that made `trained`, where they are known.
 
     def require_formula(self) -> Formula:
         if self.formula is None:
@@ -71,13 +79,15 @@ class State:
         """Whether the judged formula's amounts have seen the held-out rows."""
         return self.on_all_rows and self.before_refit is None
 
-    @property
+    @cached_property
     def picked(self) -> frozenset[Shape]:
         """The shapes that training chose from many, as against those that the user wrote."""
         if self.trained is None:
             return frozenset()
-        steps = self.curve.steps if self.curve else ()
-        return next((step for step in steps if step.formula == self.trained), Step(self.trained, 0)).picked
+        for step in self.curve.steps if self.curve else ():
+            if step.formula == self.trained:
+                return step.picked
+        return frozenset(rule.shape for rule in self.trained.rules)  # Only the curve knows which the user wrote.
 
     @property
     def background(self) -> Ints:
@@ -99,7 +109,7 @@ class State:
 
     def fit_rows(self, *columns: str) -> tuple[Table, Target]:
         """The fit rows of the formula's columns and of `columns`, and their target."""
-        return self._data(self.setup.split.fit, columns)
+        return self._table_and_target(self.setup.split.fit, *columns)
 
     def scoring_model(self) -> ScoringModel:
         setup, formula, rows = self.setup, self.require_formula(), self.background
@@ -132,29 +142,29 @@ class State:
         formula = formula.defined_by(setup.definitions)
         if target.name in formula.all_columns:
             raise UserError(f'A rule cannot read "{target.name}": that is the column being predicted.')
-        _check_columns(setup.table, formula)
+        _require_columns(setup.table, formula)
         return state if formula == state.formula else replace(state, formula=formula, before_refit=None)
 
     def _asking_as(self, formula: Formula) -> "State":
         """With the formula's target and exposure. A formula that names no answer or exposure takes those in use."""
         setup, target = self.setup, self.setup.target
         name = _column_called(formula.target, setup.table)
-        flipped = target and formula.positive and fold(formula.positive) != fold(target.positive or "")
-        if target is None or target.name != name or flipped or formula.scale.refusal(target):
+        if target is None or target.name != name or not _can_predict(formula, target):
             setup = setup.with_target(name, formula.positive, keep_numbers=formula.scale is not ODDS)
         if formula.exposure is not None:
             setup = setup.with_weighting(setup.weight, _column_called(formula.exposure, setup.table))
         return self.with_setup(setup)
 
-    def with_curve(self, curve: Curve, *, carried_on: bool) -> "State":
+    def with_curve(self, curve: Curve, options: Options, *, carried_on: bool) -> "State":
         """After training, at the recommended size. Only a fresh start forgets that the rows were split again."""
-        return replace(self, curve=curve, resplit=self.resplit and carried_on).at_step(curve.recommended)
+        state = replace(self, curve=curve, trained_with=options, resplit=self.resplit and carried_on)
+        return state.at_step(curve.recommended)
 
     def at_step(self, index: int) -> "State":
         """Take a point on the curve."""
         assert self.curve is not None
         formula = self.curve.steps[index].formula
-        return State(self.setup, formula, self.curve, formula, resplit=self.resplit, decision=self.decision)
+        return replace(self, formula=formula, trained=formula, on_all_rows=False, before_refit=None, retrainings=())
 
     def refitted(self, progress: Progress = SILENT) -> "State":
         formula = self._refit(self.setup.split.fit, progress)
@@ -178,49 +188,60 @@ class State:
             return State(setup)
         if not can_read(setup.table, self.formula) or self.formula.scale.refusal(new):
             return State(setup)
-        formula, before_refit = (one and one.defined_by(setup.definitions) for one in (self.formula, self.before_refit))
-        tests_seen_rows = bool(np.isin(setup.split.held_out, self.setup.split.fit, kind="table").any())
-        state = replace(self, setup=setup, formula=formula, before_refit=before_refit, retrainings=())
-        state = replace(state, resplit=self.resplit or tests_seen_rows)
+        holds_out_fit_rows = bool(np.isin(setup.split.held_out, self.setup.split.fit, kind="table").any())
+        state = replace(
+            self,
+            setup=setup,
+            formula=self.formula.defined_by(setup.definitions),
+            before_refit=self.before_refit and self.before_refit.defined_by(setup.definitions),
+            resplit=self.resplit or holds_out_fit_rows,
+            retrainings=(),
+        )
         if self._curve_holds_for(setup):
             return state
-        # Without its curve the trained formula is still what edits are told from, if it can be read.
-        trained = (
-            self.trained.defined_by(setup.definitions) if self.trained and can_read(setup.table, self.trained) else None
-        )
-        return replace(state, curve=None, trained=trained)
+        # Even without its curve, the trained formula tells whether there have been edits.
+        if self.trained and can_read(setup.table, self.trained):
+            return replace(state, curve=None, trained=self.trained.defined_by(setup.definitions))
+        return replace(state, curve=None, trained=None)
 
     def _curve_holds_for(self, setup: Setup) -> bool:
-        """Whether its errors were measured on the same rows, weights and values."""
+        """Whether its errors were measured on the same rows, weights and values, with the same definitions."""
         old, name = self.setup, setup.require_target().name
         formulas = filter(None, (self.trained, *(self.curve.formulas if self.curve else ())))
         read = {name, *setup.weighting, *(name for formula in formulas for name in formula.all_columns)}
         return (
             setup.weighting == old.weighting
+            and needed_definitions(setup.definitions, read) == needed_definitions(old.definitions, read)
             and np.array_equal(setup.split.fit, old.split.fit)
             and np.array_equal(setup.split.validation, old.split.validation)
             and all(_same_column(name, old.table, setup.table) for name in read)
         )
 
     def _refit(self, rows: Ints, progress: Progress) -> Formula:
-        formula, knowledge = self.require_formula(), self.setup.knowledge
-        return refit(formula, *self._data(rows, ()), picked=self.picked, knowledge=knowledge, progress=progress)
+        formula, (table, target) = self.require_formula(), self._table_and_target(rows)
+        return refit(formula, table, target, picked=self.picked, knowledge=self.setup.knowledge, progress=progress)
 
-    def _data(self, rows: Ints, columns: tuple[str, ...]) -> tuple[Table, Target]:
+    def _table_and_target(self, rows: Ints, *columns: str) -> tuple[Table, Target]:
         names = dict.fromkeys((*self.require_formula().all_columns, *columns))
         return self.setup.table.select(names).take(rows), self.setup.require_target().take(rows)
 
 
 @dataclass(frozen=True)
 class Kept:
-    """A formula put by under a name. Its whole state is kept, which tells what it has learnt from."""
+    """A formula kept under a name. Its whole state is kept, which tells what it has learnt from."""
 
     name: str
     state: State
 
 
 def question_of(target: Target) -> tuple[str | None, ...]:
+    """Two targets that agree in this can be predicted by the same formulas."""
     return target.name, target.positive, target.exposure
+
+
+def _can_predict(formula: Formula, target: Target) -> bool:
+    names_another_answer = formula.positive and fold(formula.positive) != fold(target.positive or "")
+    return not (names_another_answer or formula.scale.refusal(target))
 
 
 def _column_called(wanted: str, table: Table) -> str:
@@ -236,7 +257,7 @@ def _same_column(name: str, old: Table, new: Table) -> bool:
     return old[name].data is new[name].data or np.array_equal(old[name].data, new[name].data, equal_nan=True)
 
 
-def _check_columns(table: Table, *formulas: Formula) -> None:
+def _require_columns(table: Table, *formulas: Formula) -> None:
     empty = table.emptied()
     rules = {id(rule): rule for formula in formulas for rule in formula.rules}  # A curve's sizes share most of theirs.
     for shape in dict.fromkeys(rule.shape for rule in rules.values()):
@@ -244,8 +265,9 @@ def _check_columns(table: Table, *formulas: Formula) -> None:
 
 
 def can_read(table: Table, *formulas: Formula | None) -> bool:
+    """Whether the table has every column that the rules read, and of the kind that they need."""
     try:
-        _check_columns(table, *filter(None, formulas))
+        _require_columns(table, *filter(None, formulas))
     except UserError:
         return False
     return True

@@ -35,26 +35,16 @@ def encode(analysis: Analysis, store: Store) -> Json:
     tables = _Shared[LoadedTable](lambda loaded: encode_table(loaded, store))
     setups = _Shared[Setup](lambda setup: encode_setup(setup, tables.index(setup.loaded), store))
     curves = _Shared[Curve](encode_curve)
-    runs = _Shared[_Formulas](lambda formulas: {"formulas": [*map(str, formulas)]})
-    state_of = partial(_encode_state, setups=setups, curves=curves, runs=runs)
-    options = analysis.options
+    retrainings = _Shared[_Formulas](lambda formulas: {"formulas": [*map(str, formulas)]})
+    state_of = partial(_encode_state, setups=setups, curves=curves, retrainings=retrainings)
     return {
         "history": [_encode_entry(entry) | state_of(entry.state) for entry in analysis.entries],
         "kept": [{"name": kept.name} | state_of(kept.state) for kept in analysis.kept],
         "report": encode_report(analysis.report),
         "scoring": analysis.scoring and encode_scoring(analysis.scoring, store),
         "position": analysis.position,
-        "options": {
-            "method": options.method,
-            "max_columns": options.max_columns,
-            "kinds": sorted(options.kinds),
-            "max_rules": options.max_rules,
-            "max_formula_columns": options.max_formula_columns,
-            "seed": options.seed,
-            "style": options.style,
-            "scale": options.scale,
-        },
-        "retrainings": runs.encoded,
+        "options": _encode_options(analysis.options),
+        "retrainings": retrainings.encoded,
         "curves": curves.encoded,
         "setups": setups.encoded,
         "tables": tables.encoded,
@@ -76,21 +66,37 @@ class _Shared(Generic[_T]):
         return self._indices[value]
 
 
+def _encode_options(options: Options) -> Json:
+    return {
+        "method": options.method,
+        "max_columns": options.max_columns,
+        "kinds": sorted(options.kinds),
+        "max_rules": options.max_rules,
+        "max_formula_columns": options.max_formula_columns,
+        "seed": options.seed,
+        "style": options.style,
+        "scale": options.scale,
+    }
+
+
 def _encode_entry(entry: Entry) -> Json:
     return {"description": entry.description, "note": entry.note, "effect": maybe(_encode_effect, entry.effect)}
 
 
-def _encode_state(state: State, setups: _Shared[Setup], curves: _Shared[Curve], runs: _Shared[_Formulas]) -> Json:
+def _encode_state(
+    state: State, setups: _Shared[Setup], curves: _Shared[Curve], retrainings: _Shared[_Formulas]
+) -> Json:
     return {
         "setup": setups.index(state.setup),
         "curve": state.curve and curves.index(state.curve),
         "formula": maybe(str, state.formula),
         "trained": maybe(str, state.trained),
+        "trained_with": maybe(_encode_options, state.trained_with),
         "before_refit": maybe(str, state.before_refit),
         "on_all_rows": state.on_all_rows,
         "resplit": state.resplit,
         "decision": maybe(decision_to_json, state.decision),
-        "retrainings": runs.index(state.retrainings) if state.retrainings else None,
+        "retrainings": retrainings.index(state.retrainings) if state.retrainings else None,
     }
 
 
@@ -109,14 +115,15 @@ def decode(saved: Json, fetch: Fetch) -> Analysis:
     setups = [decode_setup(setup, tables[setup["table"]], fetch) for setup in saved["setups"]]
     curves = [decode_curve(curve) for curve in saved["curves"]]
     parse = cache(parse_formula)  # Most steps repeat the trained formula.
-    runs = [tuple(map(parse, checked_texts(run["formulas"]))) for run in saved["retrainings"]]
-    state_of = partial(_decode_state, setups=setups, curves=curves, runs=runs, parse=parse)
+    retrainings = [tuple(map(parse, checked_texts(run["formulas"]))) for run in saved["retrainings"]]
+    state_of = partial(_decode_state, setups=setups, curves=curves, retrainings=retrainings, parse=parse)
     entries = tuple(_decode_entry(entry, state_of(entry)) for entry in saved["history"])
     kept = tuple(Kept(checked(str, one["name"]), state_of(one)) for one in saved["kept"])
     require(all(one.state.formula for one in kept))
     states = [*(entry.state for entry in entries), *(one.state for one in kept)]
-    for setup, curve, retrainings in {(one.setup, one.curve, one.retrainings) for one in states}:
-        require(can_read(setup.table, *(curve.formulas if curve else ()), *retrainings))
+    # Many steps share these, so each combination is checked once.
+    for setup, curve, retrained in {(one.setup, one.curve, one.retrainings) for one in states}:
+        require(can_read(setup.table, *(curve.formulas if curve else ()), *retrained))
     require(0 <= checked(int, saved["position"]) < len(entries))
     report = maybe(decode_report, saved["report"]) or ReportChoices()
     scoring = maybe(partial(decode_scoring, fetch=fetch), saved["scoring"])
@@ -137,7 +144,7 @@ def _decode_options(saved: Json) -> Options:
 
 
 def _decode_state(
-    saved: Json, setups: list[Setup], curves: list[Curve], runs: list[_Formulas], parse: Callable[[str], Formula]
+    saved: Json, setups: list[Setup], curves: list[Curve], retrainings: list[_Formulas], parse: Callable[[str], Formula]
 ) -> State:
     setup = setups[saved["setup"]]
     formula, trained, before_refit = (maybe(parse, saved[key]) for key in ("formula", "trained", "before_refit"))
@@ -148,11 +155,12 @@ def _decode_state(
         formula=formula,
         curve=maybe(curves.__getitem__, saved["curve"]),
         trained=trained,
+        trained_with=maybe(_decode_options, saved.get("trained_with")),
         on_all_rows=bool(saved["on_all_rows"]),
         before_refit=before_refit,
         resplit=bool(saved["resplit"]),
         decision=maybe(decision_from_json, saved["decision"]),
-        retrainings=maybe(runs.__getitem__, saved["retrainings"]) or (),
+        retrainings=maybe(retrainings.__getitem__, saved["retrainings"]) or (),
     )
 
 

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from bann_desktop.explain.answers import yes_rows
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.metrics import Errors, Measure
 from bann_desktop.model.scale import PERCENT
 from bann_desktop.project.setup import Yardsticks
 
-_CLEAR_GAP = 0.01  # Of the larger figure. Three digits always show a gap of this size.
+_CLEAR_GAP = 0.01  # Two figures must differ by this share of the larger, which three digits always show.
 _AUC_PLACES = 3
 _FEWEST_TELLING_ROWS = 50
 
@@ -19,9 +20,9 @@ _MEANINGS = {
         "simple rivals: always guessing the average, and a straight-line fit of all the inputs."
     ),
     Measure.LOG_LOSS: (
-        "Rank the rows by their chance, and take the top tenth: picked at random, it would hold 10% of the yeses. AUC "
-        "is how often a yes is ranked above a no, from 0.5 for a coin to 1. Logistic regression is the usual rival, "
-        "and reads all the inputs, so it is far longer. Log loss is the error of the chances themselves."
+        "Rank the rows by their chance, and take the top tenth: picked at random, it would hold 10% of the "
+        '"yes" rows. AUC is how often a yes is ranked above a no, from 0.5 for a coin to 1. Logistic regression is the '
+        "usual rival, and reads all the inputs, so it is far longer. Log loss is the error of the chances themselves."
     ),
 }
 
@@ -39,16 +40,21 @@ def standing(ours: Errors, rival: Errors) -> Standing:
     return Standing.AHEAD if ours.figure < rival.figure else Standing.BEHIND
 
 
-def line_name(measure: Measure) -> str:
-    """What the straight-line yardstick is called."""
-    return "logistic regression" if measure is Measure.LOG_LOSS else "a straight line"
+def straight_line_name(measure: Measure, *, as_label: bool = False) -> str:
+    """What that yardstick is called in a sentence, or without its article as a label."""
+    if measure is Measure.LOG_LOSS:
+        return "logistic regression"
+    return "straight line" if as_label else "a straight line"
+
+
+line_name = straight_line_name
 
 
 def figure_words(measure: Measure, figure: float, style: NumberStyle, digits: int = 3) -> str:
     """`±21,400` for a typical miss, and `0.412` for a log loss."""
-    return (
-        style.rounded(figure, digits) if measure is Measure.LOG_LOSS else f"±{style.for_target.rounded(figure, digits)}"
-    )
+    if measure is Measure.LOG_LOSS:
+        return style.rounded(figure, digits)
+    return f"±{style.for_target.rounded(figure, digits)}"
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,7 @@ class Headline:
     figure: str  # "Typical miss ±21,400"
     detail: str  # Carries on from the figure: "on 440 validation rows (...)."
     verdict: str  # A sentence, if a yardstick does as well as the formula or better.
-    meaning: str
+    meaning: str  # What the figures are, for a reader who asks.
 
     def __str__(self) -> str:
         return f"{self.figure} {self.detail} {self.verdict}".strip()
@@ -69,8 +75,7 @@ def headline(
     rows = f"on {style.count(errors.rows, f'{rows_name} row')}"
     verdict = _verdict(formula, errors, rivals) if rivals else ""
     if errors.top_tenth is not None and errors.auc is not None:
-        answer = f'"{formula.positive}" rows' if formula.positive else "yeses"
-        figure = f"The top tenth holds {style.percent(errors.top_tenth)} of the {answer}"
+        figure = f"The top tenth holds {style.percent(errors.top_tenth)} of the {yes_rows(formula)}"
         beside = f"AUC {style.fixed(errors.auc, _AUC_PLACES)}"
         if rivals:
             beside += f", logistic regression: {style.fixed(rivals.straight_line.auc, _AUC_PLACES)}"
@@ -83,7 +88,7 @@ def headline(
         rows = f"per {formula.exposure}, {rows}"
     if rivals:
         average, line = (figure_words(one.measure, one.figure, style) for one in (rivals.average, rivals.straight_line))
-        rows += f" (guessing the average: {average}, {line_name(errors.measure).removeprefix('a ')}: {line})"
+        rows += f" (guessing the average: {average}, {straight_line_name(errors.measure, as_label=True)}: {line})"
     return Headline(figure, f"{rows}.", verdict, _MEANINGS[errors.measure])
 
 
@@ -92,7 +97,7 @@ def _verdict(formula: Formula, errors: Errors, rivals: Yardsticks) -> str:
     if line_wins and standing(rivals.straight_line, rivals.average) is Standing.AHEAD:
         by = " on log loss" if errors.measure is Measure.LOG_LOSS else ""
         doubt = ", but so few rows can mislead" if errors.rows < _FEWEST_TELLING_ROWS else ""
-        return f"{line_name(errors.measure).capitalize()} does better{by}{doubt}."
+        return f"{straight_line_name(errors.measure).capitalize()} does better{by}{doubt}."
     if standing(errors, rivals.average) is Standing.AHEAD:
         return ""
     if formula.active_rules:

@@ -1,18 +1,16 @@
-"""The formula's errors on each set of rows, beside those of the two yardsticks, and over time."""
+"""The formula's errors on each set of rows, beside those of the two yardsticks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bann_desktop.explain.figures.accuracy.over_time import OverTime, TimeQuestion, over_time
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.metrics import Errors
-from bann_desktop.model.table import Kind
-from bann_desktop.project.explanation import Explanation, RowSet
-from bann_desktop.project.setup import Setup
+from bann_desktop.project.explanation import RowSet
 from bann_desktop.project.state import State
-from bann_desktop.project.verdicts.headline import Standing, figure_words, line_name, standing
+from bann_desktop.project.timeline import dated_columns, timeline  # noqa: F401
+from bann_desktop.project.verdicts.headline import Standing, figure_words, standing, straight_line_name
 
-_FAR_LARGER = 10  # Times. A percentage of more says nothing.
+_FAR_LARGER = 10  # An error of this many times the rival's is not worth putting as a percentage.
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class Scores:
         measure = self.formula.measure
         figure = figure_words(measure, self.formula.figure, style)
         average = self._beside(self.average, "guessing the average", style)
-        line = self._beside(self.straight_line, line_name(measure), style)
+        line = self._beside(self.straight_line, straight_line_name(measure), style)
         return f"On {self.row_set} rows the {measure} is {figure}: {average}, and {line}."
 
     def _beside(self, rival: Errors, name: str, style: NumberStyle) -> str:
@@ -48,19 +46,3 @@ def scorecard(state: State, row_sets: Sequence[RowSet]) -> dict[RowSet, Scores]:
         assert rivals is not None
         found[row_set] = Scores(row_set, errors, rivals.average, rivals.straight_line)
     return found
-
-
-def dated_columns(setup: Setup) -> list[str]:
-    """Those that can put the fit rows in order of time, that of the split first."""
-    dates = (column for column in setup.table if column.kind is Kind.DATE)
-    names = [column.name for column in dates if not column.blank[setup.split.fit].all()]
-    return sorted(names, key=lambda name: name != setup.time_column)
-
-
-def timeline(state: State, question: TimeQuestion, style: NumberStyle, *, with_test: bool) -> OverTime:
-    setup = state.setup
-    row_set = RowSet.ALL if with_test else RowSet.FIT_AND_VALIDATION if len(setup.split.validation) else RowSet.FIT
-    misses = Explanation(state).misses(row_set)
-    is_held_out_by_it = setup.is_split_by_time and question.column == setup.time_column
-    stretches = (RowSet.VALIDATION, RowSet.TEST) if is_held_out_by_it else ()
-    return over_time(misses, question, {str(one): one.rows(setup.split) for one in stretches}, style)
