@@ -28,7 +28,7 @@ class Growth:
 
     def __init__(self, problem: Problem, start: Formula, written: Collection[Shape] = ()) -> None:
         self._problem, self._start, self._written = problem, start, frozenset(written)
-        rows = Rows(problem.table, problem.target, problem.fit, problem.progress)
+        self.rows = rows = Rows(problem.table, problem.target, problem.fit, problem.progress)
         self._fitter = Fitter(rows, problem.knowledge)
         self._ordering_rows = rows.every(rows.count // _ORDERING_ROWS) if rows.count >= 2 * _ORDERING_ROWS else rows
         self._shrinkings = UNSHRUNK if problem.options.method is Method.PAPER else SHRINKINGS

@@ -18,7 +18,10 @@ class HeldOut:
 
 @dataclass(frozen=True)
 class Step:
-    """A finished formula of one size. `folds_mse` is the cross-validated error of that size, where folds were given."""
+    """A finished formula of one size. The errors of the folds are cross-validated, where folds were given.
+
+    A *figure* is the error in the target's own `Measure`. A run that is given no validation rows has none.
+    """
 
     formula: Formula
     fit_mse: float
@@ -27,6 +30,9 @@ class Step:
     written: tuple[int, ...] = ()  # The places of the rules that the user wrote before training carried on.
     scale_reason: str = ""  # Why this scale was taken, where the choice was left to training.
     held_out: HeldOut | None = field(default=None, compare=False, repr=False)  # Only until the size is chosen.
+    fit_figure: float | None = None
+    validation_figure: float | None = None
+    folds_figure: float | None = None
 
     @property
     def picked(self) -> frozenset[Shape]:

@@ -14,11 +14,11 @@ from bann_desktop.model.lines import Rule, Shape
 from bann_desktop.model.split import Fold, random_folds, random_split
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
-from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.support.arrays import Ints
 from bann_desktop.support.errors import CancelledError, UserError
 from bann_desktop.support.progress import SILENT, Progress
 from bann_desktop.training import sizing
-from bann_desktop.training.fitting.rows import Rows
+from bann_desktop.training.fitting.rows import RowMisses, Rows
 from bann_desktop.training.growth import Growth
 from bann_desktop.training.options import Options, ScaleChoice, Style
 from bann_desktop.training.problem import Problem
@@ -63,9 +63,12 @@ def grow(
             formula = growth.in_reading_order(fitted.formula) if has_grown else fitted.formula
             places = tuple(place for place, rule in enumerate(formula.rules) if rule.shape in written)
             step = Step(formula, fitted.mse, written=places, scale_reason=reason)
+            if validation is not None:  # It takes a pass over the fit rows, and only a curve that is shown needs it.
+                step = replace(step, fit_figure=growth.rows.figure(formula))
             if checked.count:
-                losses, validation_mse = checked.misses(formula)
-                step = replace(step, validation_mse=validation_mse, held_out=HeldOut(losses, checked.weights))
+                losses, mse, figure = checked.misses(formula)
+                held_out = HeldOut(losses, checked.weights)
+                step = replace(step, validation_mse=mse, validation_figure=figure, held_out=held_out)
             step = judges.judged(step)
             if step.held_out and options.style is Style.PLAIN:
                 step = replace(step, held_out=replace(step.held_out, pieces=formula.pieces))
@@ -145,7 +148,7 @@ class _Folds:
 
     def __init__(self, problem: Problem, base: Formula, written: Collection[Shape], folds: Sequence[Fold]) -> None:
         self._rows: list[Rows] = []
-        self._curves: list[Iterator[tuple[Floats, float]]] = []
+        self._curves: list[Iterator[RowMisses]] = []
         for fold in folds:
             fit, rows = _known(problem.target, fold.fit), _held_out_rows(problem, fold.validation)
             if len(fit) and rows.count:
@@ -160,13 +163,18 @@ class _Folds:
         """Call it once for each size."""
         if not self._curves:
             return step
-        losses, errors = zip(*map(next, self._curves), strict=True)
-        mse = float(np.average(errors, weights=[rows.total_weight for rows in self._rows]))
-        return replace(step, folds_mse=mse, held_out=HeldOut(np.concatenate(losses), self._weights))
+        folds = [next(curve) for curve in self._curves]
+        fold_weights = [rows.total_weight for rows in self._rows]
+        return replace(
+            step,
+            folds_mse=float(np.average([fold.mse for fold in folds], weights=fold_weights)),
+            folds_figure=float(np.average([fold.figure for fold in folds], weights=fold_weights)),
+            held_out=HeldOut(np.concatenate([fold.losses for fold in folds]), self._weights),
+        )
 
 
-def _misses(growth: Growth, rows: Rows) -> Iterator[tuple[Floats, float]]:
-    """At each size. A formula that stops growing early keeps its last."""
+def _misses(growth: Growth, rows: Rows) -> Iterator[RowMisses]:
+    """Its misses on these rows at each size. A formula that stops growing early keeps its last."""
     for fitted in growth.sizes():
         misses = rows.misses(fitted.formula)
         yield misses

@@ -19,6 +19,7 @@ from bann_desktop.project.run import Run
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.limits import breach_sentence, limit_costs
+from bann_desktop.project.verdicts.review import review
 from bann_desktop.support.errors import UserError
 from bann_desktop.training.fitting.edits import refit
 from bann_desktop.training.options import Method, Options, ScaleChoice, Style
@@ -130,3 +131,17 @@ def test_a_typed_linear_formula_gives_the_reference_pay_gap():
     typed = parse_formula("""salary = 0 + 1 if sex is "Female" + 1 if rank is "Prof" + 1 if rank is "AssocProf"
         + 1 if discipline is "B" + 1 * [yrs.since.phd] + 1 * [yrs.service]""")
     assert refit(typed, setup.table, setup.target).rules[0].amount == pytest.approx(-4783, rel=0.005)
+
+
+@pytest.mark.parametrize("target", ["Risk", "Failed"])
+def test_the_curves_figures_are_those_of_the_review(target):
+    random = np.random.default_rng(0)
+    debt = random.integers(20, 100, 300)
+    risk = (debt / 20 + random.normal(0, 1, 300)).round(2)
+    answers = risk if target == "Risk" else np.where(risk > 3, "yes", "no")
+    setup = setup_of(pd.DataFrame({"Debt": debt, target: answers}).to_csv(index=False).encode(), target)
+    state = outcome(Run(State(setup), Options(style=Style.PLAIN, max_rules=2)))
+    step = next(step for step in state.curve.steps if step.formula == state.formula)
+    assert step.fit_figure == pytest.approx(review(state).fit.figure)
+    assert step.validation_figure == pytest.approx(review(state).validation.figure)
+    assert step.fit_figure < step.folds_figure < state.curve.steps[0].folds_figure

@@ -6,11 +6,13 @@ A shape lasts for many sizes of a growing formula, so its activity is worked out
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from bann_desktop.model.formula import MOST_RULES, Formula
 from bann_desktop.model.lines import Shape
+from bann_desktop.model.metrics import Measure
 from bann_desktop.model.scale import Scale
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
@@ -62,6 +64,12 @@ class Distances:
 
 
 Activity = Held | Distances
+
+
+class RowMisses(NamedTuple):
+    losses: Floats  # Of each row.
+    mse: float
+    figure: float  # The mean of the target's own `Measure`.
 
 
 class Rows:
@@ -126,11 +134,25 @@ class Rows:
     def score(self, formula: Formula) -> Floats:
         return np.concatenate([score for _, score in self._scores(formula)])
 
-    def misses(self, formula: Formula) -> tuple[Floats, float]:
-        """Each row's loss, and the mean squared error."""
+    def misses(self, formula: Formula) -> RowMisses:
         score, scale = self.score(formula), formula.scale
-        losses = scale.loss(self.actual, score)
-        return losses, self.mean(losses if scale.is_linear else (self.actual - scale.prediction(score)) ** 2)
+        predicted = scale.prediction(score)
+        return RowMisses(
+            losses=scale.loss(self.actual, score),
+            mse=self.mean((self.actual - predicted) ** 2),
+            figure=self.mean(self._measure.by_row(self.actual, predicted)),
+        )
+
+    def figure(self, formula: Formula) -> float:
+        """The same as that of `misses`, but quicker."""
+        total = 0.0
+        for part, score in self._scores(formula):
+            total += self.total(self._measure.by_row(self.actual[part], formula.scale.prediction(score)), part)
+        return total / self.total_weight
+
+    @cached_property
+    def _measure(self) -> Measure:
+        return Measure.of(self._target)
 
     def errors(self, formula: Formula) -> tuple[float, float]:
         """The mean loss and the mean squared error, more quickly than from `misses`."""
@@ -141,7 +163,7 @@ class Rows:
             loss += self.total(scale.shifted_loss(actual, score, predicted), part)
             squares += self.total((actual - predicted) ** 2, part)
         if loss < _CANCELLED * abs(shift):
-            loss = self.total(self.misses(formula)[0])
+            loss = self.total(self.misses(formula).losses)
         return loss / self.total_weight, squares / self.total_weight
 
     def loss_shift(self, scale: Scale) -> float:
