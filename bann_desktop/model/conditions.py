@@ -16,7 +16,7 @@ from bann_desktop.model.table import Kind, Table
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.support.errors import UserError
 
-MOST_PARTS = 3  # Terms in a sum, tests joined by `and`, and columns in a rule.
+MOST_PARTS = 3  # This limits the terms in a sum, the tests joined by `and`, and the columns in a rule.
 # A sum must clear its threshold by this share of the sizes involved, so that 0.1 * 1 + 0.2 > 0.3 is false, as on paper.
 TIE_MARGIN = 1e-13
 LARGEST_NUMBER = 1e100  # Products and squares of such numbers still fit in a double.
@@ -27,7 +27,7 @@ class RuleKind(StrEnum):
     SUM = "sum"
     CATEGORIES = "categories"
     BLANK = "blank"
-    AND = "and"  # Strictly a second layer; leave it out for a one-layer network.
+    AND = "and"  # A network needs a second layer for this kind.
     SLOPE = "slope"
 
 
@@ -44,6 +44,7 @@ def require_value(value: float, is_date: bool) -> None:
 
 
 def values_of(table: Table, name: str, kind: Kind) -> Floats:
+    """A column's numbers or dates, if it is of the kind that a rule takes it for."""
     column = table[name]
     if column.kind is not kind:
         held = "categories" if column.kind is Kind.CATEGORY else f"{column.kind}s"
@@ -185,7 +186,9 @@ class OneOf(_Test):
         if self.part is not None:
             known = set(map(fold, self.part.levels))
             if unknown := [level for level in self.levels if fold(level) not in known]:
-                raise UserError(f'"{unknown[0]}" is not {self.part.one}. Write it like "{self.part.levels[0]}".')
+                raise UserError(
+                    f'"{unknown[0]}" is not {self.part.with_article}. Write it like "{self.part.levels[0]}".'
+                )
 
     @property
     def needs(self) -> Kind:
@@ -260,7 +263,7 @@ class Term:
         return values_of(table, self.column, Kind.NUMBER)
 
     def shaved(self, table: Table) -> Floats:
-        """The term less its tie margin; NaN for a blank number."""
+        """The term's value less its tie margin; NaN for a blank number."""
         term = self.weight * self.inputs(table)
         return term - TIE_MARGIN * np.abs(term)
 
@@ -307,16 +310,22 @@ class WeightedSum(_Comparison):
 
     @property
     def bar(self) -> float:
-        """What the shaved terms must exceed."""
+        """The value plus its tie margin, which the sum of the shaved terms must exceed to be above it."""
         return self.value + TIE_MARGIN * abs(self.value)
 
     def holds(self, table: Table) -> Bools:
-        if self.ties_above:
-            return self.with_ties_below.holds(table)
+        condition = self.with_ties_below
+        return condition.passes(condition.shaved_total(table))
+
+    def shaved_total(self, table: Table) -> Floats:
         total = self.terms[0].shaved(table)
         for term in self.terms[1:]:
             total += term.shaved(table)
-        return total > self.bar if self.above else total <= self.bar
+        return total
+
+    def passes(self, shaved_total: Floats) -> Bools:
+        """Ask this of `with_ties_below`, with the total of that condition's own terms."""
+        return shaved_total > self.bar if self.above else shaved_total <= self.bar
 
 
 @dataclass(frozen=True)
@@ -368,7 +377,7 @@ class Always:
 
 ALWAYS = Always()
 
-Conjunction = Always | Test | AllOf  # Whatever has `tests`.
+Conjunction = Always | Test | AllOf  # Each of these has `tests`, which must all pass.
 Condition = Conjunction | WeightedSum
 
 

@@ -7,11 +7,12 @@ import numpy as np
 
 from bann_desktop.support.arrays import Floats, Ints
 
-DAY = 86_400
+_HOUR = 3600
+DAY = 24 * _HOUR
 _EPOCH = datetime(1970, 1, 1)
 _EPOCH_WEEKDAY = _EPOCH.weekday()
 
-# Part of the text format, so never taken from the locale.
+# These names belong to the formula's text, so they are never taken from the locale.
 MONTHS = (
     "January", "February", "March", "April", "May", "June",
     "July", "August", "September", "October", "November", "December",
@@ -32,13 +33,13 @@ class Part(StrEnum):
         return {Part.MONTH: MONTHS, Part.WEEKDAY: WEEKDAYS, Part.HOUR: HOURS}[self]
 
     @property
-    def one(self) -> str:
+    def with_article(self) -> str:
         return "an hour" if self is Part.HOUR else f"a {self}"
 
     def codes(self, seconds: Floats) -> Ints:
         """Each date's position in `levels`; -1 for a blank."""
         blank = np.isnan(seconds)
-        hours = np.floor(np.where(blank, 0, seconds) / 3600).astype(np.int64)
+        hours = np.floor(np.where(blank, 0, seconds) / _HOUR).astype(np.int64)
         days = hours // 24
         if self is Part.MONTH:
             codes = days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64) % 12

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+_DIGITS_OF_A_DOUBLE = 17
+
 
 def exact_text(number: float) -> str:
     """The shortest text that reads back as this very number: a decimal point, no grouping, no exponent."""
@@ -31,10 +33,11 @@ def shortest_between(low: float, high: float) -> float:
     if low <= 0 < high:
         return 0.0
     middle = (low + high) / 2
-    coarsest = -math.floor(math.log10(max(abs(low), abs(high)) or 1))
-    for places in range(coarsest, coarsest + 17):
+    fewest_places = -math.floor(math.log10(max(abs(low), abs(high)) or 1))
+    for places in range(fewest_places, fewest_places + _DIGITS_OF_A_DOUBLE):
         nearest = round(middle, places)
-        for candidate in (nearest, round(nearest - 10.0**-places, places)):
+        next_below = round(nearest - 10.0**-places, places)  # The nearest may be `high` itself, which is excluded.
+        for candidate in (nearest, next_below):
             if low <= candidate < high:
                 return candidate
     return low

@@ -11,7 +11,7 @@ from bann_desktop.model.lines import Rule, require_amount
 from bann_desktop.model.printing import name_text, quoted, start_text
 from bann_desktop.model.scale import ADD, Scale
 from bann_desktop.model.table import Kind, Table
-from bann_desktop.support.arrays import Bools, Floats
+from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError
 
 MOST_RULES = 200
@@ -26,7 +26,7 @@ class Formula:
     positive: str | None = None  # The answer of a yes/no target that counts as 1.
     scale: Scale = ADD
     exposure: str | None = None  # The formula gives a rate per unit of this column.
-    definitions: tuple[Definition, ...] = ()  # Of calculated columns, each after those that it reads.
+    definitions: tuple[Definition, ...] = ()  # Each comes after the calculated columns that it reads.
 
     def __post_init__(self) -> None:
         require_amount(self.start, self.scale)
@@ -57,7 +57,8 @@ class Formula:
     def sound_places(self) -> int:
         """How many decimal places a sum of the amounts gets right in doubles."""
         size = abs(self.start) + sum(abs(rule.amount) for rule in self.active_rules)
-        return _EXACT_DIGITS - (len(str(int(size))) if size >= 1 else 0)
+        whole_digits = len(str(int(size))) if size >= 1 else 0
+        return _EXACT_DIGITS - whole_digits
 
     @property
     def exact_places(self) -> int | None:
@@ -72,7 +73,7 @@ class Formula:
 
     @property
     def all_columns(self) -> tuple[str, ...]:
-        """Those, and the columns of rules that are switched off."""
+        """The columns that any rule reads, even one that is switched off."""
         return _columns_of(self.rules)
 
     @property
@@ -105,16 +106,15 @@ class Formula:
         return with_calculated(sources, self.active_definitions)
 
     def score(self, table: Table) -> Floats:
-        """`table` has all of `columns`, as do the tables that the other methods take."""
-        return self._score((rule.activity(table) for rule in self.active_rules), table.rows)
+        """`table` has all of `columns`, calculated ones included: see `completed`."""
+        score = np.full(table.rows, float(self.scale.effect(self.start)))
+        for rule in self.active_rules:
+            score += rule.adds(table)
+        return score
 
     def predict(self, table: Table) -> Floats:
         """With an exposure, these are rates."""
-        return self.total((rule.activity(table) for rule in self.active_rules), table.rows)
-
-    def total(self, activities: Iterable[Floats | Bools], rows: int) -> Floats:
-        """The predictions, given each active rule's activity."""
-        predictions = self.scale.prediction(self._score(activities, rows))
+        predictions = self.scale.prediction(self.score(table))
         # A calculator makes 0.1 + 0.2 exactly 0.3, and so must we. Adding zero turns -0 into 0.
         return predictions if (places := self.exact_places) is None else predictions.round(places) + 0.0
 
@@ -126,12 +126,6 @@ class Formula:
 
     def plus_rule(self, rule: Rule) -> "Formula":
         return replace(self, rules=(*self.rules, rule))
-
-    def _score(self, activities: Iterable[Floats | Bools], rows: int) -> Floats:
-        score = np.full(rows, float(self.scale.effect(self.start)))
-        for rule, activity in zip(self.active_rules, activities, strict=True):
-            score += rule.adds_at(activity)
-        return score
 
     def __str__(self) -> str:
         target = name_text(self.target)

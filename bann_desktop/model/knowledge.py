@@ -11,6 +11,7 @@ Ways = frozenset[int]  # How one value can move as another rises: up (1), down (
 
 _UP, _DOWN = frozenset({1}), frozenset({-1})
 _EITHER = _UP | _DOWN
+# These never fall as an argument rises.
 _RISING = {Operation.ADD, Operation.LN, Operation.LOG10, Operation.MIN, Operation.MAX, Operation.YEAR}
 
 
@@ -31,7 +32,7 @@ class Knowledge:
     followers: Mapping[str, Mapping[str, Ways]] = field(default_factory=dict)
 
     def through(self, definitions: Sequence[Definition]) -> "Knowledge":
-        """A direction also binds the rules on calculated columns, or they could undo it."""
+        """With `followers` filled in. A direction also binds the rules on calculated columns, or they could undo it."""
         followers = {}
         for column in self.directions:
             ways = {column: _UP, **self.followers.get(column, {})}
@@ -51,15 +52,17 @@ NOTHING_KNOWN = Knowledge()
 
 
 def _ways(expression: Expression, columns: Mapping[str, Ways]) -> Ways:
-    """How it moves, given how the columns do. In a product or a ratio, a column's values are taken to be positive."""
-    if not isinstance(expression, Calculation):
-        return columns.get(expression.column, frozenset()) if isinstance(expression, Reference) else frozenset()
+    """How an expression moves, given how its columns do."""
+    if isinstance(expression, Constant):
+        return frozenset()
+    if isinstance(expression, Reference):
+        return columns.get(expression.column, frozenset())
     moves = (_ways(argument, columns) for argument in expression.arguments)
     return frozenset().union(*map(_times, moves, _responses(expression)))
 
 
 def _responses(calculation: Calculation) -> list[Ways]:
-    """How it moves as each of its arguments rises."""
+    """How a calculation moves as each of its arguments rises."""
     operation, arguments = calculation.operation, calculation.arguments
     if operation in _RISING:
         return [_UP] * len(arguments)
@@ -76,7 +79,7 @@ def _responses(calculation: Calculation) -> list[Ways]:
 
 
 def _signs(expression: Expression) -> Ways:
-    """The signs that it can have."""
+    """The signs that an expression can have. A column's values are taken to be positive."""
     if not isinstance(expression, Calculation):
         return _DOWN if isinstance(expression, Constant) and expression.value < 0 else _UP
     signs = [_signs(argument) for argument in expression.arguments]
@@ -88,4 +91,5 @@ def _signs(expression: Expression) -> Ways:
 
 
 def _times(one: Ways, other: Ways) -> Ways:
+    """Every sign that the product of two values with these signs can have."""
     return frozenset(first * second for first in one for second in other)

@@ -2,7 +2,7 @@
 
 A *move* is one step up a limited column: across a cut, along a stretch between two cuts, or to the next level. Each
 rule's activity changes by some number in a move, so the move goes the right way if the sum of those numbers times the
-rules' effects is not negative. That sum is a *requirement*.
+rules' effects is not negative. Those numbers, one for each rule, are a *requirement*.
 """
 
 from collections import defaultdict
@@ -22,8 +22,8 @@ from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Bools, Floats
 
-_FAR = 1e6  # Units past the last cut, where a slope that never stops outweighs everything else.
-_MOST_CASES = 256  # Of the other columns in one move. Past that, each rule must obey by itself.
+_FAR = 1e6  # This many times past the last cut, a slope that never stops outweighs everything else.
+_MOST_CASES = 256  # If the other columns can combine in more ways than this in a move, each rule must obey by itself.
 _ROUNDING_NOISE = 1e-12
 
 
@@ -43,14 +43,15 @@ def broken_limits(formula: Formula, knowledge: Knowledge) -> tuple[Breach, ...]:
     knowledge, breaches = knowledge.through(formula.definitions), []
     for column, direction in knowledge.directions.items():
         asked = _requirements_of(column, shapes, knowledge)
-        against = (asked[unmet(asked, effects)] * effects < 0).any(axis=0)
-        if against.any():
-            breaches.append(Breach(column, direction, tuple(places[against].tolist())))
+        failed = asked[unmet(asked, effects)]
+        pulls_wrong_way = (failed * effects < 0).any(axis=0)
+        if pulls_wrong_way.any():
+            breaches.append(Breach(column, direction, tuple(places[pulls_wrong_way].tolist())))
     return tuple(breaches)
 
 
 def limits_kept(formula: Formula, knowledge: Knowledge) -> Knowledge:
-    """Without the directions that this formula breaks."""
+    """The knowledge without the directions that this formula breaks."""
     broken = {breach.column for breach in broken_limits(formula, knowledge)}
     kept = {column: direction for column, direction in knowledge.directions.items() if column not in broken}
     return replace(knowledge, directions=kept)
@@ -63,11 +64,12 @@ def requirements(shapes: Sequence[Shape], knowledge: Knowledge) -> Floats:
 
 
 def unmet(asked: Floats, effects: Floats) -> Bools:
+    """Which of the requirements `asked` these effects fail, by more than rounding."""
     return np.asarray(asked @ effects < -_ROUNDING_NOISE * (np.abs(asked) @ np.abs(effects)))
 
 
 def allowed_sign(shape: Shape, knowledge: Knowledge) -> int | None:
-    """The sign that its effect must have for a rule to obey by itself; 0 if either will do, and None if neither.
+    """The sign of effect with which a rule obeys by itself; 0 if either will do, and None if neither.
 
     Training names an ordered category's levels only as a run of neighbours, so any other list gets None too.
     """
@@ -83,11 +85,12 @@ def allowed_sign(shape: Shape, knowledge: Knowledge) -> int | None:
 
 
 def _ways_it_moves(shape: Shape, column: str, order: Sequence[str]) -> set[float]:
-    """The signs of the changes in its activity as the column rises. Training asks this of thousands of candidates."""
+    """The signs of the changes in activity as the column rises. Training asks this of thousands of shapes."""
     part, *others = (part for part in shape.parts if part.column == column)
     is_never_negative = shape.slope is None or shape.slope.origin is not None
     if not others and is_never_negative and isinstance(part, Threshold | Slope):
-        return {1 if (part.rises if isinstance(part, Slope) else part.above) else -1}
+        rises = part.rises if isinstance(part, Slope) else part.above
+        return {1 if rises else -1}
     if (signs := _signs_at_no_fixed_cut(shape, column, order)) is not None:
         return signs
     return {float(np.sign(change[0])) for change in _changes([shape], column, order)}
@@ -99,7 +102,8 @@ def _keeps_order(part: Slope | Test | Term, knowledge: Knowledge) -> bool:
         return True
     named = set(map(fold, test.levels))
     listed = [fold(level) in named for level in knowledge.orders[test.column]]
-    return sum(one != following for one, following in pairwise(listed)) <= 2
+    edges = sum(one != following for one, following in pairwise(listed))
+    return edges <= 2  # A run of neighbours begins once and ends once.
 
 
 def _requirements_of(limited: str, shapes: Sequence[Shape], knowledge: Knowledge) -> Floats:
@@ -110,17 +114,18 @@ def _requirements_of(limited: str, shapes: Sequence[Shape], knowledge: Knowledge
 def _to_rise(column: str, shapes: Sequence[Shape], order: Sequence[str]) -> Floats:
     """The requirements for the score never to fall as this column rises."""
     readers = [place for place, shape in enumerate(shapes) if column in shape.columns]
-    alone = np.eye(len(shapes))
+    alone = np.eye(len(shapes))  # Row i is a change in the activity of shape i alone.
     changes: list[Floats] = []
-    swept = []
+    with_cuts = []  # These shapes change at known places, so one can make up for another.
     for place in readers:
         signs = _signs_at_no_fixed_cut(shapes[place], column, order)
         if signs is None:
-            swept.append(place)
+            with_cuts.append(place)
         else:
             changes += [sign * alone[place] for sign in signs]
-    if swept:
-        changes += [change @ alone[swept] for change in _changes([shapes[place] for place in swept], column, order)]
+    if with_cuts:
+        together = _changes([shapes[place] for place in with_cuts], column, order)
+        changes += [change @ alone[with_cuts] for change in together]
     asked = np.array([change / np.abs(change).max() for change in changes if change.any()])
     return np.unique(asked.reshape(len(asked), len(shapes)), axis=0)
 
@@ -147,19 +152,21 @@ def _signs_at_no_fixed_cut(shape: Shape, column: str, order: Sequence[str]) -> s
 
 def _changes(shapes: Sequence[Shape], column: str, order: Sequence[str]) -> Iterator[Floats]:
     """How the shapes' activities change in each move, in each case of their other columns."""
-    for change in np.diff(_factors(_parts_by_subject(shapes)[column, None], len(shapes), order), axis=0):
+    # An activity is a product with a factor for each column. In a move, only this column's factor changes.
+    own_factors = _factors(_parts_by_subject(shapes)[column, None], len(shapes), order)
+    for change in np.diff(own_factors, axis=0):
         moving = np.flatnonzero(change).tolist()
-        cases = change[None, moving]
+        cases = change[None, moving]  # [case, moving shape]
         for (name, _), parts in _parts_by_subject([shapes[place] for place in moving]).items():
             if name != column:
                 factors = np.unique(_factors(parts, len(moving), None), axis=0)
                 cases = np.unique((cases[:, None] * factors).reshape(-1, len(moving)), axis=0)
             if len(cases) > _MOST_CASES:
                 cases = np.concatenate([np.diag(cases.min(axis=0)), np.diag(cases.max(axis=0))])
-        yield from cases @ np.eye(len(shapes))[moving]
+        yield from cases @ np.eye(len(shapes))[moving]  # This puts in zeros for the shapes that do not move.
 
 
-_Parts = list[tuple[int, Slope | Test]]  # Each with the place of its shape.
+_Parts = list[tuple[int, Slope | Test]]  # Each part comes with the place of its shape.
 
 
 def _parts_by_subject(shapes: Sequence[Shape]) -> dict[tuple[str, Part | None], _Parts]:

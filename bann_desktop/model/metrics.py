@@ -11,8 +11,9 @@ from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Floats
 
 _LEAST_CHANCE = 0.001  # Log loss takes no prediction for surer than this, so an estimated rate of 0 can be judged.
-_CLEAR_OF_CHANCE = 3  # Standard errors.
-_WORTH_SAYING = 0.2  # Of the typical miss.
+# Predictions lean only if their bias is over this many standard errors, and over this share of the typical miss.
+_CLEAR_OF_CHANCE = 3
+_WORTH_SAYING = 0.2
 
 
 class Lean(StrEnum):

@@ -22,7 +22,7 @@ def start_text(start: float, scale: Scale, *, has_rules: bool) -> str:
 
 
 def amount_text(amount: float, scale: Scale) -> str:
-    operator = "*" if scale is PERCENT else "-" if amount < 0 else "+"
+    operator = "*" if scale is PERCENT else _sign(amount)
     return f"{operator} {exact_text(abs(amount))}"
 
 
@@ -32,7 +32,8 @@ def slope_text(slope: Slope, scale: Scale) -> str:
     rate = f"per {unit} of {name}" if unit else f"per {name}"
     if slope.origin is None:
         return rate if unit or scale is PERCENT else f"* {name}"
-    end = f"to {value_text(slope.end, slope.is_date)}" if slope.is_closed else "up" if slope.rises else "down"
+    way = "up" if slope.rises else "down"
+    end = f"to {value_text(slope.end, slope.is_date)}" if slope.is_closed else way
     return f"{rate} from {value_text(slope.origin, slope.is_date)} {end}"
 
 
@@ -51,7 +52,7 @@ def condition_text(condition: Condition) -> str:
         case WeightedSum():
             first, *others = condition.terms
             head = ("-" if first.weight < 0 else "") + _unsigned_term(first)
-            tail = "".join(f" {'-' if term.weight < 0 else '+'} {_unsigned_term(term)}" for term in others)
+            tail = "".join(f" {_sign(term.weight)} {_unsigned_term(term)}" for term in others)
             return f"{head}{tail} {condition.sign} {exact_text(condition.value)}"
         case AllOf() | Always():
             return " and ".join(map(condition_text, condition.tests))
@@ -76,6 +77,10 @@ def quoted(text: str) -> str:
 def _unsigned_term(term: Term) -> str:
     subject = name_text(term.column) if term.test is None else f"({condition_text(term.test)})"
     return subject if abs(term.weight) == 1 else f"{exact_text(abs(term.weight))} * {subject}"
+
+
+def _sign(number: float) -> str:
+    return "-" if number < 0 else "+"
 
 
 def _verb(negated: bool) -> str:

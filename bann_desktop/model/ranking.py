@@ -7,17 +7,17 @@ import numpy as np
 
 from bann_desktop.support.arrays import Floats, Ints
 
-_SOUND_BITS = 40  # About twelve digits.
+_SOUND_BITS = 40  # Predictions tie if they agree in so many bits, which is about twelve digits.
 
 
 def without_noise(predictions: Floats) -> Floats:
-    """Rows that reach one score by different rules differ in their last digits, and should tie."""
+    """Rounded, because rows that reach one score by different rules differ in their last digits, and should tie."""
     fractions, exponents = np.frexp(predictions)
     return np.asarray(np.ldexp(np.rint(np.ldexp(fractions, _SOUND_BITS)), exponents - _SOUND_BITS))
 
 
 def highest_first(predictions: Floats) -> Ints:
-    """Of rows that tie, the earlier go first."""
+    """The rows in order of prediction. Of rows that tie, the earlier go first."""
     return np.argsort(-without_noise(predictions), kind="stable")
 
 
@@ -43,8 +43,11 @@ class RankedRows:
     def of(cls, actual: Floats, predicted: Floats, weights: Floats | None = None) -> "RankedRows":
         negated, places = np.unique(-without_noise(predicted), return_inverse=True)
         counted = 1 if weights is None else weights
-        yeses, noes = (np.append(0, np.bincount(places, counted * side).cumsum()) for side in (actual, 1 - actual))
-        return cls(-negated, yeses, noes)
+
+        def running_total(is_answer: Floats) -> Floats:
+            return np.append(0, np.bincount(places, counted * is_answer).cumsum())
+
+        return cls(-negated, running_total(actual), running_total(1 - actual))
 
     @property
     def has_both_answers(self) -> bool:
@@ -71,7 +74,7 @@ class RankedRows:
 
     @cached_property
     def taken(self) -> Floats:
-        """As `yeses`, but the share of all rows."""
+        """The share of all rows that have one of the `i` highest predictions."""
         return np.asarray((self.yeses + self.noes) / (self.yeses[-1] + self.noes[-1]))
 
     def share_over(self, cut_off: float) -> float:

@@ -15,6 +15,7 @@ from bann_desktop.support.arrays import Floats
 
 POINTS_TO_DOUBLE = 20
 LARGEST_LOG = 230.0  # Its exponential is about 1e100, the largest number that a formula may hold.
+_LEAST_CHANCE = 1e-15  # A chance of exactly 0 or 1 would have an infinite score.
 
 
 class Scale(ABC):
@@ -153,7 +154,7 @@ class _Odds(Scale):
         return np.asarray(1 / (1 + np.exp(-np.clip(score, -LARGEST_LOG, LARGEST_LOG))))
 
     def score(self, prediction: Floats) -> Floats:
-        chance = np.clip(prediction, 1e-15, 1 - 1e-15)
+        chance = np.clip(prediction, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
         return np.log(chance / (1 - chance))
 
     def effect(self, amount: float) -> float:

@@ -33,6 +33,7 @@ class Target:
         return replace(self, values=np.where(weights > 0, self.values, np.nan), weights=weights)
 
     def per(self, exposure: str, exposures: Floats) -> "Target":
+        """As a rate per unit of exposure, which also weighs each row."""
         rates = self.values / np.where(exposures > 0, exposures, np.nan)
         return replace(self, values=rates, is_yes_no=False, exposure=exposure).weighted(exposures)
 

@@ -31,7 +31,7 @@ class Entry:
 class Analysis:
     entries: tuple[Entry, ...]
     position: int = 0
-    # Undo leaves the rest alone.
+    # Undo does not change the fields below.
     options: Options = field(default_factory=Options)
     report: ReportChoices = field(default_factory=ReportChoices)
     kept: tuple[Kept, ...] = ()
@@ -61,6 +61,7 @@ class Analysis:
         return replace(self, entries=(*self.done, Entry(state, description)), position=self.position + 1)
 
     def at(self, position: int) -> "Analysis":
+        """Undo or redo, as far as there are steps."""
         return replace(self, position=min(max(position, 0), len(self.entries) - 1))
 
     def with_note(self, position: int, note: str) -> "Analysis":
@@ -83,6 +84,7 @@ class Analysis:
         return replace(self, kept=tuple(kept for kept in self.kept if kept.name != name))
 
     def missing_effects(self) -> dict[State, Effect]:
+        """The effects of the steps that are not yet measured. This is slow on a long table, so it can be a job."""
         states_before = [None, *(entry.state for entry in self.entries)]
         return {
             entry.state: effect_of(before, entry.state)

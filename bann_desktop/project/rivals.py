@@ -18,9 +18,10 @@ class Rival:
     name: str
     state: State | None  # None for the straight line, which is fitted to whatever the setup is.
     is_kept: bool = False
-    as_trained: bool = False  # The state's formula from before its edits is meant.
+    as_trained: bool = False  # It stands for the state's formula as it was before any edits.
 
     def in_setup(self, setup: Setup) -> Kept:
+        """As a formula to compare. The straight line is fitted here, which is why rivals are cheap to list."""
         if self.state is None:
             return Kept(self.name, State(setup, setup.straight_line))
         if self.as_trained:
@@ -40,11 +41,13 @@ def rivals_in(analysis: Analysis) -> list[Rival]:
 
 
 def made_current(rival: Rival, state: State) -> State:
-    """It keeps what is known of the rows that it has learnt from, so that its errors get the right caveat."""
+    """The rival in place of the present formula. It remembers the rows that it has seen, for the right caveat."""
     theirs = rival.in_setup(state.setup).state
     pasted = state.with_formula(theirs.require_formula())
+    if pasted is state:
+        return state
     moved = theirs.with_setup(pasted.setup)
-    return pasted if pasted is state or moved.formula is None else replace(moved, decision=pasted.decision)
+    return pasted if moved.formula is None else replace(moved, decision=pasted.decision)
 
 
 def card_of_rival(kept: Kept, setup: Setup, style: NumberStyle) -> Card:

@@ -10,12 +10,13 @@ from bann_desktop.explain.summary import summarise
 from bann_desktop.model.calculated.definitions import needed_definitions
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lines import Shape
-from bann_desktop.model.names import fold, match_name, no_such_column
+from bann_desktop.model.names import fold
 from bann_desktop.model.scale import ODDS
 from bann_desktop.model.scoring.decision import Decision
 from bann_desktop.model.scoring.model import ScoringModel, make_scoring_model
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
+from bann_desktop.model.text.cursor import column_called
 from bann_desktop.project.setup import Setup
 from bann_desktop.support.arrays import Ints
 from bann_desktop.support.errors import UserError
@@ -148,11 +149,11 @@ class State:
     def _asking_as(self, formula: Formula) -> "State":
         """With the formula's target and exposure. A formula that names no answer or exposure takes those in use."""
         setup, target = self.setup, self.setup.target
-        name = _column_called(formula.target, setup.table)
+        name = column_called(formula.target, setup.table)
         if target is None or target.name != name or not _can_predict(formula, target):
             setup = setup.with_target(name, formula.positive, keep_numbers=formula.scale is not ODDS)
         if formula.exposure is not None:
-            setup = setup.with_weighting(setup.weight, _column_called(formula.exposure, setup.table))
+            setup = setup.with_weighting(setup.weight, column_called(formula.exposure, setup.table))
         return self.with_setup(setup)
 
     def with_curve(self, curve: Curve, options: Options, *, carried_on: bool) -> "State":
@@ -242,13 +243,6 @@ def question_of(target: Target) -> tuple[str | None, ...]:
 def _can_predict(formula: Formula, target: Target) -> bool:
     names_another_answer = formula.positive and fold(formula.positive) != fold(target.positive or "")
     return not (names_another_answer or formula.scale.refusal(target))
-
-
-def _column_called(wanted: str, table: Table) -> str:
-    name = match_name(wanted, table.names)
-    if name is None:
-        raise UserError(no_such_column(wanted, table.names))
-    return name
 
 
 def _same_column(name: str, old: Table, new: Table) -> bool:

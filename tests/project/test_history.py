@@ -9,13 +9,17 @@ from bann_desktop.data.reader import read_table
 from bann_desktop.data.sources import open_source
 from bann_desktop.data.splits import SplitPlan
 from bann_desktop.explain.importance import importances
+from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.table import Kind
+from bann_desktop.model.text.expressions import parse_definition
 from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.run import Run, alternative, next_rules
+from bann_desktop.project.stability import with_stability_checked
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.review import review
 from bann_desktop.support.errors import UserError
+from bann_desktop.training.options import Style
 from tests.project.analyses import OPTIONS, flats_csv, opened, trained, with_rule
 
 HOUSING = Path(__file__).parents[3] / "shared" / "tables" / "housing.csv"
@@ -109,6 +113,27 @@ def test_reading_again_keeps_what_is_still_true():
     assert (other_areas.formula, other_areas.curve) == (state.formula, None)
     assert reread(state, kinds={"Living area": Kind.CATEGORY}).formula is None
     assert reread(state, kinds={"Price": Kind.CATEGORY}).setup.target is None
+
+
+def test_ignoring_a_column_after_training_is_no_edit():
+    state = trained().state
+    assert not state.with_setup(state.setup.with_roles({state.formula.columns[0]: False})).is_edited
+
+
+def test_no_size_keeps_an_old_definition_that_gives_the_same_values():
+    state = opened().state.with_formula(parse_formula("Price = 1 + 1 if Size > 70; locked where Size = [Living area]"))
+    run = Run.carrying_on(state, OPTIONS, keep_largest=False)
+    state = run.outcome(list(run.steps()))
+    state = state.with_setup(state.setup.with_definitions([parse_definition("Size = MIN([Living area], 500)")]))
+    assert (state.curve, state.is_edited) == (None, False)
+    assert str(state.trained).endswith("where Size = MIN([Living area], 500)")
+
+
+def test_the_options_of_training_outlast_edits_and_are_those_that_check_stability():
+    state = with_rule(trained().state.at_step(0), "+ 5 * [Living area]")
+    assert state.trained_with == OPTIONS
+    checked = with_stability_checked(state, replace(OPTIONS, style=Style.PLAIN, kinds=frozenset({RuleKind.SLOPE})))
+    assert {formula.rules[0].slope for formula in checked.retrainings} == {None}
 
 
 def test_carrying_on_leaves_locked_rules_alone():

@@ -12,9 +12,9 @@ from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError
 
 MOST_DEFINITIONS = 50
-# A column keeps this many, so that 8.2 - 3.2 is 5 here as it is in a spreadsheet, and a rule on it agrees on ties.
+# A calculated column is rounded, so that 8.2 - 3.2 is 5 as it is in a spreadsheet, and a rule on it agrees on ties.
 SIGNIFICANT_DIGITS = 12
-_SMALLEST_EXPONENT = -290  # Keeps the powers of ten within a double.
+_SMALLEST_EXPONENT = -290  # This keeps the powers of ten within a double.
 _POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(SIGNIFICANT_DIGITS - _SMALLEST_EXPONENT)])
 
 
@@ -50,7 +50,7 @@ class Definition:
 
 
 def needed_definitions(definitions: Sequence[Definition], names: Iterable[str]) -> tuple[Definition, ...]:
-    """Those of these columns, and of the calculated columns that they read, in their own order."""
+    """The definitions of the named columns and of all that those are made from, in the order given."""
     needed = set(names)
     for definition in reversed(definitions):
         if definition.name in needed:
@@ -59,7 +59,7 @@ def needed_definitions(definitions: Sequence[Definition], names: Iterable[str]) 
 
 
 def in_working_order(definitions: Sequence[Definition]) -> tuple[Definition, ...]:
-    """Each after those that it reads, and otherwise as given."""
+    """The definitions with each after those that it reads, and otherwise as given."""
     if len(definitions) > MOST_DEFINITIONS:
         raise UserError(f"A table can have at most {MOST_DEFINITIONS} calculated columns.")
     waiting = {definition.name: definition for definition in definitions}
@@ -73,7 +73,7 @@ def in_working_order(definitions: Sequence[Definition]) -> tuple[Definition, ...
 
 
 def workable(definitions: Iterable[Definition], table: Table) -> tuple[Definition, ...]:
-    """Those for which the table has the columns, of the right kinds."""
+    """The definitions for which the table has the columns, of the right kinds."""
     kinds, kept = {column.name: column.kind for column in table}, []
     for definition in definitions:
         if definition.reads.items() <= kinds.items():
@@ -91,8 +91,10 @@ def with_calculated(table: Table, definitions: Iterable[Definition]) -> Table:
 
 
 def _rounded(values: Floats) -> Floats:
+    """To `SIGNIFICANT_DIGITS`. Only positive powers of ten can be exact, so large values are divided by them."""
     with np.errstate(all="ignore"):
-        exponents = np.fmax(np.floor(np.log10(np.abs(values))), _SMALLEST_EXPONENT)  # Also for zeros and blanks.
+        # Zeros and blanks have no exponent, and `fmax` gives them the smallest.
+        exponents = np.fmax(np.floor(np.log10(np.abs(values))), _SMALLEST_EXPONENT)
         places = (SIGNIFICANT_DIGITS - 1 - np.minimum(exponents, -_SMALLEST_EXPONENT)).astype(np.intp)
         powers = _POWERS_OF_TEN[np.abs(places)]
         rounded = np.rint(values * powers) / powers

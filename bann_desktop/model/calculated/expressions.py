@@ -14,7 +14,7 @@ from bann_desktop.model.table import Kind, Table
 from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError
 
-MOST_ARGUMENTS = 8  # Of MIN and MAX.
+MOST_ARGUMENTS = 8  # Only MIN and MAX take more than two.
 
 
 class Operation(StrEnum):
@@ -45,10 +45,12 @@ class Operation(StrEnum):
     def argument_counts(self) -> range:
         if self in (Operation.MIN, Operation.MAX):
             return range(2, MOST_ARGUMENTS + 1)
-        return range(2, 3) if self in BINDING or self is Operation.DAYS else range(1, 2)
+        count = 2 if self in BINDING or self is Operation.DAYS else 1
+        return range(count, count + 1)
 
 
-BINDING = {Operation.ADD: 1, Operation.SUBTRACT: 1, Operation.MULTIPLY: 2, Operation.DIVIDE: 2}  # Higher is tighter.
+# How tightly each operator holds its two sides: the higher goes first.
+BINDING = {Operation.ADD: 1, Operation.SUBTRACT: 1, Operation.MULTIPLY: 2, Operation.DIVIDE: 2}
 _TIGHTEST = 3
 
 
@@ -96,7 +98,8 @@ class Calculation:
     def __post_init__(self) -> None:
         counts = self.operation.argument_counts
         if len(self.arguments) not in counts:
-            wanted = f"2 to {counts[-1]} values" if len(counts) > 1 else "two values" if 2 in counts else "one value"
+            most = counts[-1]
+            wanted = {1: "one value", 2: "two values"}.get(most, f"2 to {most} values")
             raise UserError(f"{self.operation} takes {wanted}.")
         if any(argument.kind is not self.operation.takes for argument in self.arguments):
             raise UserError(f"{self.operation} works on {self.operation.takes}s.")
@@ -109,7 +112,7 @@ class Calculation:
         arguments = [argument.values(table) for argument in self.arguments]
         with np.errstate(all="ignore"):
             values = (_ON_DATES | _ON_NUMBERS)[self.operation](*arguments)
-        values[np.abs(values) > LARGEST_NUMBER] = np.nan  # This takes in a division by zero, and the logarithm of it.
+        values[np.abs(values) > LARGEST_NUMBER] = np.nan  # Dividing by 0 and the logarithm of 0 are infinite.
         return values
 
     def __str__(self) -> str:
@@ -138,7 +141,7 @@ def _bracketed(expression: Expression, least_binding: int) -> str:
 
 
 def _calendar(seconds: Floats, of_days: Callable[[np.ndarray], np.ndarray]) -> Floats:
-    """Worked out once for each day in the column's span, which is far fewer than a long table has rows."""
+    """A part of each date. It is worked out once for each day, as a long table has far fewer days than rows."""
     days = np.floor(seconds / DAY)
     blank = np.isnan(days)
     if blank.all():

@@ -22,17 +22,16 @@ from bann_desktop.support.errors import UserError
 
 def parse_condition(text: str, table: Table | None = None) -> Condition:
     """With a table, an unknown column or one of the wrong kind is a mistake."""
-
-    def read(cursor: Cursor) -> Condition:
-        condition = read_condition(cursor)
-        if table is not None:
-            condition.holds(table.emptied())
-        return condition
-
-    return read_whole(text, table.names if table else None, read)
+    return read_whole(text, table, read_condition)
 
 
 def read_condition(cursor: Cursor) -> Condition:
+    condition = _joined_comparisons(cursor)
+    cursor.check_kinds(condition.holds)
+    return condition
+
+
+def _joined_comparisons(cursor: Cursor) -> Condition:
     comparisons = [_comparison(cursor)]
     while cursor.accept("and"):
         comparisons.append(_comparison(cursor))
@@ -48,7 +47,7 @@ def _comparison(cursor: Cursor) -> Test | WeightedSum:
     if _at_part(cursor) or cursor.at("is", ahead=1):
         return _category_test(cursor)
     terms = [_term(cursor)]
-    while cursor.at("+", "-") and not cursor.at_step:
+    while cursor.at("+", "-") and not cursor.at_next_rule:
         terms.append(_term(cursor))
     if len(terms) > 1:
         above, ties_above = _sign(cursor)

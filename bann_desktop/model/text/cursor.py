@@ -1,29 +1,31 @@
 """A place in a formula's tokens, and the names, numbers and dates that every part of the grammar is made of."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from datetime import datetime
 from typing import NoReturn, TypeVar
 
 from bann_desktop.model.dates import to_seconds
 from bann_desktop.model.names import match_name, no_such_column
 from bann_desktop.model.printing import KEYWORDS
+from bann_desktop.model.table import Column, Table
 from bann_desktop.model.text.tokens import FormulaTextError, Token, root_cause, tokenize
 from bann_desktop.support.errors import UserError
 
 _T = TypeVar("_T")
 
 LONGEST_TEXT = 1_000_000
+LONGEST_QUOTE = 40  # A message quotes no more characters of the text than this.
 _MAY_FOLLOW_A_NAME = KEYWORDS | {"between", "from", "per", "where"}
 
 
 class Cursor:
-    """With `names`, a column takes their spelling, and any other column is a mistake."""
+    """With a table, a column takes its spelling, and an unknown column or one of the wrong kind is a mistake."""
 
-    def __init__(self, text: str, names: Collection[str] | None) -> None:
+    def __init__(self, text: str, table: Table | None) -> None:
         self.tokens = list(tokenize(text))
         self._words = {at: one.text.lower() for at, one in enumerate(self.tokens) if one.kind in ("word", "symbol")}
         self.position = 0
-        self.names = names
+        self.table = table and table.emptied()  # Names and kinds are checked, and rows are not needed for that.
 
     @property
     def next(self) -> Token:
@@ -40,8 +42,10 @@ class Cursor:
         return self._words.get(self.position + ahead) in words
 
     def accept(self, word: str) -> bool:
+        """Step over this word or symbol, if it comes next."""
         found = self.at(word)
-        self.position += found
+        if found:
+            self.position += 1
         return found
 
     def expect(self, word: str) -> None:
@@ -59,7 +63,7 @@ class Cursor:
         line = (culprit or self.previous).line
         if self.next.kind == "end" or self.next.line > line:
             raise FormulaTextError(line, f"Expected {expected}, but the line ends.")
-        raise FormulaTextError(line, f'Expected {expected}, but found "{self.next.text[:40]}".')
+        raise FormulaTextError(line, f'Expected {expected}, but found "{self.next.text[:LONGEST_QUOTE]}".')
 
     def name(self) -> str:
         if self.next.kind != "word":
@@ -73,12 +77,12 @@ class Cursor:
 
     def column(self) -> str:
         name = self.name()
-        if self.names is None:
-            return name
-        known = match_name(name, self.names)
-        if known is None:
-            raise UserError(no_such_column(name, self.names))
-        return known
+        return name if self.table is None else column_called(name, self.table)
+
+    def check_kinds(self, work_out: Callable[[Table], object]) -> None:
+        """Try what was just read on the table, so that a column of the wrong kind is blamed on this line."""
+        if self.table is not None:
+            work_out(self.table)
 
     def level(self) -> str:
         return self.take("text", "a category in quotation marks")
@@ -96,31 +100,41 @@ class Cursor:
         self.accept("+")
         return 1.0
 
-    def number(self) -> float:
+    def number(self, *, comma_may_follow: bool = False) -> float:
         number = float(self.take("number", "a number"))
-        if self.at(","):
+        if self.at(",") and not comma_may_follow:
             raise UserError("Write numbers with a decimal point and no thousands marks, like 1850.5.")
         return number
 
     @property
-    def at_step(self) -> bool:
+    def at_next_rule(self) -> bool:
         """A sign and a number that begin the next rule must not be taken for the end of this one."""
         return self.at("+", "-") and self.ahead(1).kind == "number" and self.at("if", "per", "%", ahead=2)
 
     def value(self, is_date: bool = False) -> float:
         if is_date:
             return self.date()
-        if self.at_step:
+        if self.at_next_rule:
             self.fail("a number")
         return self.sign() * self.number()
 
 
-def read_whole(text: str, names: Collection[str] | None, read: Callable[[Cursor], _T]) -> _T:
+def column_called(typed: str, table: Table) -> str:
+    """The table's own spelling of a name that the user typed."""
+    name = match_name(typed, table.names)
+    if name is None:
+        raise UserError(no_such_column(typed, table.names))
+    return name
+
+
+def read_whole(text: str, table: Table | tuple[str, ...] | None, read: Callable[[Cursor], _T]) -> _T:
     """What `read` makes of all the text, or a FormulaTextError."""
+    if isinstance(table, tuple):
+        table = Table.of(*(Column.of_numbers(name, []) for name in table))
     if len(text) > LONGEST_TEXT:
         raise FormulaTextError(1, f"The text is too long for a formula (over {LONGEST_TEXT:,} characters).")
     try:
-        cursor = Cursor(text, names)
+        cursor = Cursor(text, table)
         result = read(cursor)
         if cursor.next.kind != "end":
             cursor.fail("nothing more", cursor.next)

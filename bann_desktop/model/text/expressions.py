@@ -7,12 +7,12 @@ from bann_desktop.model.calculated.expressions import BINDING, Calculation, Cons
 from bann_desktop.model.language.words import listed
 from bann_desktop.model.printing import name_text
 from bann_desktop.model.table import Kind, Table
-from bann_desktop.model.text.cursor import Cursor, read_whole
+from bann_desktop.model.text.cursor import LONGEST_QUOTE, Cursor, read_whole
 from bann_desktop.support.errors import UserError
 
-# Within these, a definition also fits in one cell of a workbook.
-MOST_VALUES = 24  # Columns, numbers and dates.
-DEEPEST = 8  # Brackets, functions and minus signs within each other.
+# Within these limits, a definition also fits in one cell of a workbook.
+MOST_VALUES = 24  # This counts columns, numbers and dates.
+DEEPEST = 8  # This counts brackets, functions and signs within each other.
 
 FUNCTIONS = tuple(one for one in Operation if one not in BINDING and one is not Operation.NEGATE)
 _BY_NAME = {function.value: function for function in FUNCTIONS} | {"LOG": Operation.LOG10}
@@ -23,32 +23,29 @@ def parse_definition(text: str, table: Table | None = None) -> Definition:
     """`DTI = Debt / Income`. With a table, an unknown column or one of the wrong kind is a mistake."""
     if spaced := _SPACED_NAME.match(text):
         text = name_text(spaced["name"].strip()) + text[spaced.end() :]
-
-    def read(cursor: Cursor) -> Definition:
-        definition = read_definition(cursor)
-        if table is not None:
-            definition.column(table.emptied())
-        return definition
-
-    return read_whole(text, table.names if table else None, read)
+    return read_whole(text, table, read_definition)
 
 
 def read_definition(cursor: Cursor) -> Definition:
     name = cursor.name()
     cursor.expect("=")
     cursor.accept("=")  # A spreadsheet's formula is typed with one of its own.
-    return Definition(name, _Reader(cursor).operations(Kind.NUMBER, depth=0))
+    definition = Definition(name, _Reader(cursor).operations(Kind.NUMBER, depth=0))
+    cursor.check_kinds(definition.column)
+    return definition
 
 
 class _Reader:
-    """`kind` is what a column must hold to stand at that place."""
+    """Reads one expression, and counts its values. `kind` is what a column must hold to stand at that place."""
 
     def __init__(self, cursor: Cursor) -> None:
         self._cursor = cursor
         self._values = 0
 
     def operations(self, kind: Kind, depth: int, least_binding: int = 1) -> Expression:
-        cursor, operators = self._cursor, [one for one, binding in BINDING.items() if binding >= least_binding]
+        """Operands joined by operators that bind at least so tightly, grouped from the left."""
+        cursor = self._cursor
+        operators = [one for one, binding in BINDING.items() if binding >= least_binding]
         expression = self._operand(kind, depth)
         while cursor.at(*operators):
             operation = Operation(cursor.take("symbol", "an operator"))
@@ -75,11 +72,9 @@ class _Reader:
         if cursor.next.kind == "date":
             return Constant(cursor.date(), Kind.DATE)
         if cursor.next.kind == "number":
-            number = float(cursor.take("number", "a number"))
-            if cursor.at(",") and depth == 0:
-                raise UserError("Write numbers with a decimal point and no thousands marks, like 1850.5.")
+            number = cursor.number(comma_may_follow=depth > 0)
             return Constant(number / 100 if cursor.accept("%") else number)
-        if cursor.next.kind not in ("word", "name"):
+        if not cursor.next.is_name:
             cursor.fail("a column, a number or a function")
         return Reference(cursor.column(), kind)
 
@@ -88,7 +83,7 @@ class _Reader:
         name = cursor.take("word", "a function")
         function = _BY_NAME.get(name.upper())
         if function is None:
-            raise UserError(f'There is no function called "{name[:40]}". There are {listed(FUNCTIONS)}.')
+            raise UserError(f'There is no function called "{name[:LONGEST_QUOTE]}". There are {listed(FUNCTIONS)}.')
         cursor.expect("(")
         arguments = [self.operations(function.takes, depth)]
         while cursor.accept(",") or cursor.accept(";"):

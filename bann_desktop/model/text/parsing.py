@@ -21,14 +21,13 @@ def parse_formula(text: str, table: Table | None = None, target: str = "y") -> F
 
     With a table, columns take the table's spelling, and an unknown column or one of the wrong kind is a mistake.
     """
-    return read_whole(text, table.names if table else None, lambda cursor: _Parser(cursor, table).formula(target))
+    return read_whole(text, table, lambda cursor: _Parser(cursor).formula(target))
 
 
 class _Parser:
-    def __init__(self, cursor: Cursor, table: Table | None) -> None:
+    def __init__(self, cursor: Cursor) -> None:
         self._cursor = cursor
-        self._table = table and table.emptied()  # Kinds are checked; rows are not needed.
-        self._scale: Scale | None = None  # Until the start or the first rule shows it.
+        self._scale: Scale | None = None  # It is unknown until the start or the first rule shows it.
         self._start: float | None = None
         self._rules: list[Rule] = []
 
@@ -36,7 +35,7 @@ class _Parser:
         cursor = self._cursor
         if cursor.next.kind == "end":
             raise FormulaTextError(1, "The text is empty. A formula starts like this: Price = 1000")
-        definitions_begin = self._where()
+        definitions_begin = self._where_definitions_begin()
         definitions, end = self._definitions(definitions_begin)
         positive = exposure = None
         if cursor.next.kind != "number" and not cursor.at("+", "-"):
@@ -51,15 +50,17 @@ class _Parser:
         start = scale.neutral if self._start is None else self._start
         return Formula(target, start, tuple(self._rules), positive, scale, exposure, definitions)
 
-    def _where(self) -> int:
-        """Where the definitions begin, or else the end. A column called `where` is never followed by a name and `=`."""
+    def _where_definitions_begin(self) -> int:
+        """That position, or else the end. A column called `where` is never followed by a name and `=`."""
         cursor = self._cursor
         last = len(cursor.tokens) - 1
-        marks = (at for at in range(1, last) if cursor.at("where", ahead=at) and cursor.at("=", ahead=at + 2))
-        return next((at for at in marks if cursor.ahead(at + 1).kind in ("word", "name")), last)
+        for at in range(1, last):
+            if cursor.at("where", ahead=at) and cursor.ahead(at + 1).is_name and cursor.at("=", ahead=at + 2):
+                return at
+        return last
 
     def _definitions(self, begin: int) -> tuple[tuple[Definition, ...], int]:
-        """They are written last and read first, because the rules may read the columns that they make."""
+        """The definitions, and where they end. They are read first, because the rules may read their columns."""
         cursor = self._cursor
         cursor.position = begin
         definitions: list[Definition] = []
@@ -70,9 +71,8 @@ class _Parser:
             if len(definitions) == MOST_DEFINITIONS:
                 raise UserError(f"A formula can have at most {MOST_DEFINITIONS} calculated columns.")
             definitions.append(definition)
-            if self._table is not None:
-                self._table = with_calculated(self._table, [definition])
-                cursor.names = self._table.names
+            if cursor.table is not None:
+                cursor.table = with_calculated(cursor.table, [definition])
         end, cursor.position = cursor.position, 0
         return tuple(definitions), end
 
@@ -102,7 +102,8 @@ class _Parser:
         elif not multiplies and cursor.accept("points"):
             self._settle(ODDS)
         if cursor.at("if", "per") or (self._at_product and not multiplies):
-            self._settle(PERCENT if multiplies else ODDS if self._scale is ODDS else ADD)
+            adding_scale = ODDS if self._scale is ODDS else ADD  # "points" need only be said once.
+            self._settle(PERCENT if multiplies else adding_scale)
             self._add_rule(amount)
         elif multiplies or self._start is not None:
             cursor.fail('"if" or "per"')
@@ -114,7 +115,7 @@ class _Parser:
 
     @property
     def _at_product(self) -> bool:
-        return self._cursor.at("*") and self._cursor.ahead(1).kind in ("word", "name")
+        return self._cursor.at("*") and self._cursor.ahead(1).is_name
 
     def _settle(self, scale: Scale) -> None:
         if self._scale not in (None, scale):
@@ -125,11 +126,10 @@ class _Parser:
         cursor = self._cursor
         if len(self._rules) == MOST_RULES:
             raise UserError(f"A formula can have at most {MOST_RULES} rules.")
-        slope = Slope(cursor.column()) if cursor.accept("*") else self._slope() if cursor.accept("per") else None
+        slope = self._slope()
         condition = read_condition(cursor) if cursor.accept("if") else ALWAYS
         rule = Rule(condition, amount, slope=slope, scale=self._scale or ADD)
-        if self._table is not None:
-            rule.activity(self._table)
+        cursor.check_kinds(rule.activity)
         while cursor.accept(";"):
             if cursor.accept("name"):
                 rule = replace(rule, name=cursor.take("text", "the rule's name in quotation marks"))
@@ -141,8 +141,12 @@ class _Parser:
                 cursor.fail('"name", "locked" or "off"')
         self._rules.append(rule)
 
-    def _slope(self) -> Slope:
+    def _slope(self) -> Slope | None:
         cursor = self._cursor
+        if cursor.accept("*"):
+            return Slope(cursor.column())
+        if not cursor.accept("per"):
+            return None
         unit, period = 1.0, None
         if cursor.next.kind == "number":
             unit = cursor.number()
@@ -156,9 +160,17 @@ class _Parser:
         if period is None and cursor.next.kind == "date":
             raise UserError("A trend needs its period, like this: per year of Sold from 2020-01-01 up")
         origin = cursor.value(is_date=period is not None)
+        return Slope(column, origin, self._slope_end(origin, is_date=period is not None), unit, period)
+
+    def _slope_end(self, origin: float, *, is_date: bool) -> float:
+        """`to 0`, `down`, or as people also say it, `down to 0`."""
+        cursor = self._cursor
         if not cursor.at("to", "up", "down"):
             cursor.fail('"to", "up" or "down"')
-        ending = cursor.take("word", "an ending").lower()
-        if ending == "to" or cursor.accept("to"):  # People also say "from 15 down to 0".
-            return Slope(column, origin, cursor.date() if period else cursor.sign() * cursor.number(), unit, period)
-        return Slope(column, origin, UP if ending == "up" else DOWN, unit, period)
+        way = cursor.take("word", "an ending").lower()
+        if way != "to" and not cursor.accept("to"):
+            return UP if way == "up" else DOWN
+        end = cursor.date() if is_date else cursor.sign() * cursor.number()
+        if (way == "up" and end < origin) or (way == "down" and end > origin):
+            raise UserError(f'The slope is said to go "{way}", but its end lies the other way.')
+        return end

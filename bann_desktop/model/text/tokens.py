@@ -41,6 +41,11 @@ class Token(NamedTuple):
     text: str  # Without brackets or quotation marks.
     line: int
 
+    @property
+    def is_name(self) -> bool:
+        """Whether it could name a column, bare or in square brackets."""
+        return self.kind in ("word", "name")
+
 
 def tokenize(text: str) -> Iterator[Token]:
     position, line, last_line = 0, 1, 1

@@ -55,7 +55,7 @@ def open_project(path: Path) -> Analysis:
                 return decode(upgraded(manifest), cache(partial(_unpack, archive)))
             except UserError:  # A formula or a setting that makes no sense is damage too.
                 raise damaged from None
-    except UserError:
+    except UserError:  # This already names its cause, and as a ValueError would be taken for damage.
         raise
     except (*_BROKEN_ZIP, *DAMAGE):
         raise damaged from None

@@ -11,7 +11,7 @@ from bann_desktop.support.saved import require
 Store = Callable[[bytes], str]  # Keeps bulk data, and gives it a name.
 Fetch = Callable[[str], bytes]
 
-NUMBERS, INTEGERS = "<f8", "<i4"
+NUMBERS, INTEGERS = "<f8", "<i4"  # The file is little-endian on every machine.
 
 
 def store_array(values: NDArray[np.generic], layout: str, store: Store) -> str:
@@ -25,6 +25,7 @@ def read_numbers(content: bytes, count: int) -> Floats:
 
 
 def read_integers(content: bytes, lowest: int, limit: int) -> Ints:
+    """Each must be at least `lowest`, and under `limit`."""
     values = np.frombuffer(content, INTEGERS).astype(np.int32, copy=False)
     require(bool(np.all((lowest <= values) & (values < limit))))
     return values

@@ -32,6 +32,9 @@ def encode_curve(curve: Curve) -> Json:
             "fit_mse": step.fit_mse,
             "validation_mse": step.validation_mse,
             "folds_mse": step.folds_mse,
+            "fit_figure": step.fit_figure,
+            "validation_figure": step.validation_figure,
+            "folds_figure": step.folds_figure,
             "scale_reason": step.scale_reason,
         }
         for step in curve.steps
@@ -53,13 +56,16 @@ def decode_curve(saved: Json) -> Curve:
 
 
 def _decode_step(saved: Json, rule_at: Callable[[int, float], Rule]) -> Step:
-    formula, listed = parse_formula(saved["formula"]), zip(saved["rules"], saved["amounts"], strict=True)
-    own = starmap(rule_at, listed)
+    formula = parse_formula(saved["formula"])  # Only in version 1 does this text have rules.
+    numbered = starmap(rule_at, zip(saved["rules"], saved["amounts"], strict=True))
     return Step(
-        replace(formula, rules=(*formula.rules, *own)),
-        float(saved["fit_mse"]),
-        maybe(float, saved["validation_mse"]),
-        maybe(float, saved["folds_mse"]),
-        tuple(checked(int, place) for place in saved["written"]),
-        checked(str, saved["scale_reason"]),
+        formula=replace(formula, rules=(*formula.rules, *numbered)),
+        fit_mse=float(saved["fit_mse"]),
+        validation_mse=maybe(float, saved["validation_mse"]),
+        folds_mse=maybe(float, saved["folds_mse"]),
+        fit_figure=maybe(float, saved.get("fit_figure")),
+        validation_figure=maybe(float, saved.get("validation_figure")),
+        folds_figure=maybe(float, saved.get("folds_figure")),
+        written=tuple(checked(int, place) for place in saved["written"]),
+        scale_reason=checked(str, saved["scale_reason"]),
     )

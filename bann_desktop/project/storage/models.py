@@ -15,6 +15,9 @@ from bann_desktop.project.storage.archive import SUFFIX, open_project
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import open_for_reading
 
+# A character takes at most four bytes, so this is enough for the parser to see that a text is too long.
+_MOST_BYTES = 4 * (LONGEST_TEXT + 2)
+
 
 def open_model(path: Path) -> tuple[ScoringModel, Analysis | None]:
     """The model, and the analysis that it belongs to if the file is a project."""
@@ -37,7 +40,7 @@ def require_project(analysis: Analysis | None, reason: str) -> Analysis:
 
 def read_formula(path: Path, table: Table | None = None, target: str = "y") -> Formula:
     with open_for_reading(path) as file:
-        content = file.read(4 * LONGEST_TEXT + 4)  # Enough for the parser to see that a text is too long.
+        content = file.read(_MOST_BYTES)
     text = content.decode(guess_encoding(Source(path.name, content), usual="cp1252"), errors="replace")
     try:
         return parse_formula(text, table, target)

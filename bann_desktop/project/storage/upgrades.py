@@ -8,6 +8,7 @@ def upgraded(saved: Json) -> Json:
 
 
 def _from_version_1(saved: Json) -> Json:
+    # Version 1 had no slopes to forbid, so they are allowed once the user changes the style.
     options = {**saved["options"], "style": "network", "scale": None, "kinds": [*saved["options"]["kinds"], "slope"]}
     history, miss_before = [], None
     for entry in saved["history"]:
@@ -21,6 +22,7 @@ def _from_version_1(saved: Json) -> Json:
         }
         history.append({**entry, "effect": effect, "decision": None, "retrainings": None})
         miss_before = old and old["typical_miss"]
+    # Each size has all its rules in its own text, so it lists none by number.
     whole_in_text = {"rules": [], "amounts": [], "written": [], "scale_reason": ""}
     curves = [
         {**curve, "rules": [], "steps": [step | whole_in_text for step in curve["steps"]]} for curve in saved["curves"]

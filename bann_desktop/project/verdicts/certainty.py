@@ -21,10 +21,10 @@ from bann_desktop.training.fitting.edits import refit
 
 SELDOM = 0.5  # A rule or column that is found again less often than this depends on the luck of the rows.
 _MOST_COMPARED_ROWS = 5000
-_MOST_NAMED = 6
+_MOST_NAMED_RULES = 6
 
 # The card, the report and How sure all ask about the same state.
-_known: WeakKeyDictionary[State, Estimates] = WeakKeyDictionary()
+_estimates_by_state: WeakKeyDictionary[State, Estimates] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,21 +57,22 @@ class Certainty:
         if not ranges:
             return "The formula has no rules to be sure or unsure of."
         doubtful = [number for number, found in ranges.items() if found and found.includes_no_effect]
-        without = [number for number, found in ranges.items() if found is None]
-        sentences, clear = [], len(ranges) - len(doubtful) - len(without)
+        unknown = [number for number, found in ranges.items() if found is None]
+        clear = len(ranges) - len(doubtful) - len(unknown)
+        sentences = []
         if clear == len(ranges):
             sentences.append("Every rule has a clear effect: none of the 95% ranges includes zero.")
         elif clear:
             sentences.append(f"{clear} of the {len(ranges)} rules {'have' if clear > 1 else 'has'} a clear effect.")
         if doubtful:
             sentences.append(f"The effect of {self._named(doubtful, style)} could be zero, by the 95% range.")
-        if without:
-            sentences.append(f"The rows cannot give a range for {_rules(without, style)}.")
+        if unknown:
+            sentences.append(f"The rows cannot give a range for {_rule_numbers(unknown, style)}.")
         if count := len(self.state.retrainings):
             seldom = [number for number in ranges if (self.found_again[number - 1] or 0) < SELDOM]
             again = f"In {count} retrainings on resampled rows,"
             if seldom:
-                sentences.append(f"{again} {_rules(seldom, style)} came up less than half the time.")
+                sentences.append(f"{again} {_rule_numbers(seldom, style)} came up less than half the time.")
             else:
                 sentences.append(f"{again} every rule came up at least half the time.")
         return " ".join(sentences)
@@ -79,16 +80,16 @@ class Certainty:
     def _named(self, numbers: list[int], style: NumberStyle) -> str:
         """One rule is also put in words, for a reader who has no list of numbers at hand."""
         if len(numbers) > 1:
-            return _rules(numbers, style)
+            return _rule_numbers(numbers, style)
         rule = self.state.require_formula().rules[numbers[0] - 1]
         return f"rule {numbers[0]} ({rule.name or shape_words(rule.shape, style)})"
 
 
 def certainty_of(state: State, progress: Progress = SILENT) -> Certainty:
-    """It passes over the rows that the amounts were fitted on, a few times."""
-    if state not in _known:
-        _known[state] = _estimates(state, progress)
-    return Certainty(state, _known[state], _found_again(state))
+    """The first call for a state is slow: it passes a few times over the rows that the amounts were fitted on."""
+    if state not in _estimates_by_state:
+        _estimates_by_state[state] = _estimates(state, progress)
+    return Certainty(state, _estimates_by_state[state], _found_again(state))
 
 
 def range_words(scale: Scale, found: Range | None, style: NumberStyle) -> str:
@@ -104,11 +105,13 @@ def clusters_of(setup: Setup) -> Ints | None:
     if plan is None or plan.by is not SplitBy.GROUP or plan.column is None:
         return None
     column = setup.table[plan.column]
-    return np.where(column.blank, -1 - np.arange(len(column)), np.unique(column.data, return_inverse=True)[1])
+    _, groups = np.unique(column.data, return_inverse=True)
+    lone_groups = -1 - np.arange(len(column))
+    return np.where(column.blank, lone_groups, groups)
 
 
 def some_fitted_rows(state: State) -> Table:
-    """Enough of them to compare formulas on."""
+    """An even spread of the rows that the amounts were fitted on, enough to compare formulas."""
     rows = state.background
     return state.setup.table.take(rows[:: len(rows) // _MOST_COMPARED_ROWS + 1])
 
@@ -116,7 +119,7 @@ def some_fitted_rows(state: State) -> Table:
 def _estimates(state: State, progress: Progress) -> Estimates:
     formula, setup, rows = state.require_formula(), state.setup, state.background
     table, target = setup.table.select(formula.columns).take(rows), setup.require_target().take(rows)
-    if not formula.scale.is_linear:
+    if not formula.scale.is_linear:  # Ranges are worked out near the best amounts, which typed ones may be far from.
         unlocked = replace(formula, rules=tuple(replace(rule, locked=False) for rule in formula.rules))
         formula = refit(unlocked, table, target, progress=progress)
     clusters = clusters_of(setup)
@@ -132,7 +135,7 @@ def _found_again(state: State) -> tuple[float | None, ...]:
     return tuple(share if rule.enabled else None for rule, share in zip(rules, shares, strict=True))
 
 
-def _rules(numbers: list[int], style: NumberStyle) -> str:
-    if len(numbers) > _MOST_NAMED:
+def _rule_numbers(numbers: list[int], style: NumberStyle) -> str:
+    if len(numbers) > _MOST_NAMED_RULES:
         return style.count(len(numbers), "rule")
     return f"{'rules' if len(numbers) > 1 else 'rule'} {listed([*map(str, numbers)])}"

@@ -12,12 +12,13 @@ from bann_desktop.model.metrics import Errors, measure
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import Kept, State, can_read, question_of
 from bann_desktop.project.verdicts.certainty import clusters_of
-from bann_desktop.project.verdicts.headline import figure_words
+from bann_desktop.project.verdicts.headline import difference_words, figure_words
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import UserError
 from bann_desktop.training.certainty.ranges import Range
 
-_FEWEST_ROWS = 10
+_FEWEST_UNSEEN_ROWS = 10
+_FEWEST_FOR_A_RANGE = 3
 _MOST_DISAGREEMENTS = 50
 
 
@@ -35,7 +36,7 @@ class Comparison:
     second: Contender
     rows: Ints
     rows_name: str
-    difference: Range | None  # Of the first's figure less the second's; None where the rows are too few to tell.
+    difference: Range | None  # The first's figure less the second's; None where the rows are too few to tell.
     caveat: str
 
     @property
@@ -47,6 +48,11 @@ class Comparison:
         """Places among `rows`, the largest difference between the two predictions first."""
         gaps = np.abs(self.first.predictions - self.second.predictions)
         return np.argsort(-gaps, kind="stable")[: min(np.count_nonzero(gaps), _MOST_DISAGREEMENTS)]
+
+    def difference_words(self, place: int, style: NumberStyle) -> str:
+        """The first's prediction less the second's, at a place among `rows`."""
+        difference = float(self.first.predictions[place] - self.second.predictions[place])
+        return difference_words(self.first.errors.measure, difference, style)
 
     def sentence(self, style: NumberStyle) -> str:
         better = min(self.sides, key=lambda side: side.errors.figure)
@@ -96,6 +102,7 @@ def require_comparable(kept: Kept, setup: Setup) -> None:
 
 
 def _fair_rows(setup: Setup, *formulas: Kept) -> tuple[Ints, str]:
+    """The rows to compare on, and a caveat if no fair ones could be found."""
     rows = setup.judging_rows
     if not len(setup.split.validation):
         return rows, "No rows were held out, which favours the longer formula."
@@ -103,7 +110,7 @@ def _fair_rows(setup: Setup, *formulas: Kept) -> tuple[Ints, str]:
     for kept in formulas:
         learnt = _rows_learnt_from(kept.state, setup)
         unseen = rows[:0] if learnt is None else np.setdiff1d(rows, learnt)
-        if len(unseen) >= min(_FEWEST_ROWS, len(rows)):
+        if len(unseen) >= min(_FEWEST_UNSEEN_ROWS, len(rows)):
             rows = unseen
         else:
             caveat = f"“{kept.name}” may have learnt from some of these rows, which would flatter it."
@@ -111,18 +118,19 @@ def _fair_rows(setup: Setup, *formulas: Kept) -> tuple[Ints, str]:
 
 
 def _rows_learnt_from(state: State, setup: Setup) -> Ints | None:
-    """In the table of `setup`; None if that cannot be told."""
+    """The rows of `setup` that the state's formula was fitted on; None if that cannot be told."""
     own = state.setup
     same_rows = own.table.rows == setup.table.rows and own.loaded.source.content == setup.loaded.source.content
     return own.split.fit if same_rows and not (state.is_flattered or state.resplit) else None
 
 
 def _mean_range(values: Floats, weights: Floats | None, clusters: Ints | None) -> Range | None:
+    """The 95% range of a weighted mean. The rows of one cluster count together, as one piece of evidence."""
     shares = np.full(len(values), 1 / len(values)) if weights is None else weights / weights.sum()
     mean = float(shares @ values)
-    pulls = shares * (values - mean)
+    deviations = shares * (values - mean)
     if clusters is not None:
-        pulls = np.bincount(np.unique(clusters, return_inverse=True)[1], pulls)
-    if (count := len(pulls)) < 3:
+        deviations = np.bincount(np.unique(clusters, return_inverse=True)[1], deviations)
+    if (count := len(deviations)) < _FEWEST_FOR_A_RANGE:
         return None
-    return Range.around(mean, float(np.sqrt(pulls @ pulls * count / (count - 1))), count - 1)
+    return Range.around(mean, float(np.sqrt(deviations @ deviations * count / (count - 1))), count - 1)

@@ -17,17 +17,17 @@ class Effect:
     figure: float
     mse: float
     figure_before: float | None = None
-    rows_affected: int | None = None  # Of the whole table.
+    rows_affected: int | None = None  # This counts the whole table, and not only the judging rows.
 
 
 def effect_of(before: State | None, after: State) -> Effect:
     errors = judge(after, after.judged)
     if before is None or before.formula is None or before.setup.target is not after.setup.target:
         return Effect(errors.measure, errors.figure, errors.mse)
-    was, now = before.formula.predict(before.setup.table), after.require_formula().predict(after.setup.table)
+    changed = before.formula.predict(before.setup.table) != after.require_formula().predict(after.setup.table)
     rival = _fair_rival(before, after) if can_read(after.setup.table, before.formula, before.before_refit) else None
     figure_before = None if rival is None else judge(after, rival).figure
-    return Effect(errors.measure, errors.figure, errors.mse, figure_before, int(np.count_nonzero(was != now)))
+    return Effect(errors.measure, errors.figure, errors.mse, figure_before, int(np.count_nonzero(changed)))
 
 
 def judge(state: State, formula: Formula) -> Errors:
@@ -41,7 +41,7 @@ def judge(state: State, formula: Formula) -> Errors:
 
 
 def _fair_rival(before: State, after: State) -> Formula | None:
-    """Amounts that have seen the judging rows look better than they are, so they are compared only with their like."""
+    """The earlier formula, if it is a fair match. Amounts that have seen the judging rows match only their like."""
     if not np.array_equal(before.setup.judging_rows, after.setup.judging_rows):
         return None
     if after.is_flattered:

@@ -7,10 +7,12 @@ import numpy as np
 from bann_desktop.model.calculated.definitions import needed_definitions
 from bann_desktop.model.language.numbers import PLAIN, NumberStyle
 from bann_desktop.model.language.words import listed
+from bann_desktop.model.metrics import Measure
 from bann_desktop.model.names import fold
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.verdicts.certainty import clusters_of
+from bann_desktop.project.verdicts.headline import difference_words
 from bann_desktop.support.arrays import Bools
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import SILENT, Progress
@@ -19,7 +21,8 @@ from bann_desktop.training.certainty.gap import Gap, measure_gap
 _FEWEST_ROWS = 5
 _MOST_GROUPS = 50
 _MOST_NAMED = 12
-_ONLY_JUST = 0.2  # Of the gap. A range whose near end is closer to zero could reach it by another method.
+_MOST_SUGGESTED = 4
+_ONLY_JUST = 0.2  # A range that ends within this share of the gap from zero could reach zero by another method.
 
 
 @dataclass(frozen=True)
@@ -39,11 +42,11 @@ class GroupGap:
     gap: Gap
 
     def raw_sentence(self, style: NumberStyle) -> str:
-        rows = (style.count(count, "row") for count in self.gap.rows)
+        first_rows, second_rows = (style.count(count, "row") for count in self.gap.rows)
         return (
             f"With nothing accounted for, {self._subject} is on average {self._difference(self.gap.raw, style)} "
-            f"where {self.groups.column} is {self.groups.first} ({next(rows)}) than where it is {self.groups.second} "
-            f"({next(rows)})."
+            f"where {self.groups.column} is {self.groups.first} ({first_rows}) than where it is {self.groups.second} "
+            f"({second_rows})."
         )
 
     def adjusted_sentence(self, style: NumberStyle) -> str:
@@ -85,11 +88,7 @@ class GroupGap:
 
     def size_words(self, size: float | None, style: NumberStyle) -> str:
         """A signed difference, in the target's units."""
-        if size is None:
-            return "–"
-        if self.setup.require_target().is_yes_no:
-            return f"{style.signed(100 * size, 3)} percentage points"
-        return style.for_target.signed(size, 3)
+        return "–" if size is None else difference_words(self._measure, size, style)
 
     def size_in_full(self, size: float | None, style: NumberStyle) -> str:
         """Also as a share of the second group's average, where that has a meaning."""
@@ -103,6 +102,10 @@ class GroupGap:
         return f"{self.size_words(ends.low, style)} to {self.size_words(ends.high, style)}" if ends else ""
 
     @property
+    def _measure(self) -> Measure:
+        return Measure.of(self.setup.require_target())
+
+    @property
     def _subject(self) -> str:
         target = self.setup.require_target()
         if target.is_yes_no:
@@ -110,7 +113,7 @@ class GroupGap:
         return target.name if target.exposure is None else f"{target.name} per {target.exposure}"
 
     def _difference(self, size: float, style: NumberStyle) -> str:
-        return f"{self.size_words(abs(size), style).removeprefix('+')} {'lower' if size < 0 else 'higher'}"
+        return f"{difference_words(self._measure, size, style, signed=False)} {'lower' if size < 0 else 'higher'}"
 
     def _columns(self, style: NumberStyle) -> str:
         named, others = self.accounted_for[:_MOST_NAMED], self.accounted_for[_MOST_NAMED:]
@@ -118,17 +121,18 @@ class GroupGap:
 
 
 def group_names(column: Column) -> tuple[str, ...]:
-    """Its values, the commonest first, if they are few enough to be groups."""
+    """A column's values, the commonest first, if they are few enough to be groups."""
     if column.kind is Kind.CATEGORY:
         names, counts = column.levels, column.level_counts()
     elif column.kind is Kind.NUMBER:
         values, counts = np.unique(column.values[~column.blank], return_counts=True)
-        names = tuple(NumberStyle(group="").exact(value) for value in values[: _MOST_GROUPS + 1])
+        if len(values) > _MOST_GROUPS:  # It measures something, and does not name groups.
+            return ()
+        names = tuple(map(NumberStyle(group="").exact, values))
     else:
         return ()
     large = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= _FEWEST_ROWS)]
-    is_measure = column.kind is Kind.NUMBER and len(counts) > _MOST_GROUPS
-    return () if is_measure or len(large) < 2 else tuple(names[code] for code in large[:_MOST_GROUPS])
+    return () if len(large) < 2 else tuple(names[code] for code in large[:_MOST_GROUPS])
 
 
 def compare_groups(setup: Setup, groups: GroupPair, progress: Progress = SILENT) -> GroupGap:
@@ -141,7 +145,7 @@ def compare_groups(setup: Setup, groups: GroupPair, progress: Progress = SILENT)
         raise UserError("Choose two different groups.")
     for name, members in ((groups.first, first), (groups.second, second)):
         if (count := int(np.count_nonzero(members))) < _FEWEST_ROWS:
-            usual = listed([f'"{one}"' for one in group_names(column)[:4]])
+            usual = listed([f'"{one}"' for one in group_names(column)[:_MOST_SUGGESTED]])
             raise UserError(
                 f'"{column.name}" is "{name}" in {PLAIN.count(count, "row")} with a target, and a group needs at '
                 f"least {_FEWEST_ROWS}." + (f" Its commonest values are {usual}." if usual else "")

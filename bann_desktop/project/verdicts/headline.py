@@ -57,6 +57,15 @@ def figure_words(measure: Measure, figure: float, style: NumberStyle, digits: in
     return f"±{style.for_target.rounded(figure, digits)}"
 
 
+def difference_words(measure: Measure, difference: float, style: NumberStyle, *, signed: bool = True) -> str:
+    """A difference between two predictions or two averages: `+4,200`, or for chances `+3.1 percentage points`."""
+    if measure is Measure.LOG_LOSS:
+        numbers, size, unit = style, 100 * difference, " percentage points"
+    else:
+        numbers, size, unit = style.for_target, difference, ""
+    return (numbers.signed(size, 3) if signed else numbers.rounded(abs(size), 3)) + unit
+
+
 @dataclass(frozen=True)
 class Headline:
     figure: str  # "Typical miss ±21,400"

@@ -7,6 +7,7 @@ import numpy as np
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.knowledge import Direction
 from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import listed
 from bann_desktop.model.limits import Breach, broken_limits, limits_kept
 from bann_desktop.model.metrics import Errors
 from bann_desktop.project.run import problem_of
@@ -19,13 +20,13 @@ from bann_desktop.training.limit_trials import LimitTrial, try_lifting
 from bann_desktop.training.options import Options
 from bann_desktop.training.sizing import standard_errors, tamed
 
-_BEYOND_NOISE = 2  # Standard errors.
+_BEYOND_NOISE = 2  # A limit's cost must be over this many standard errors.
 _VERBS = {Direction.UP: "raise", Direction.DOWN: "lower"}
 
 
 def breach_sentence(breach: Breach) -> str:
-    *others, last = (str(place + 1) for place in breach.rules)
-    rules = f"Rules {', '.join(others)} and {last} break" if others else f"Rule {last} breaks"
+    numbers = listed([str(place + 1) for place in breach.rules])
+    rules = f"Rules {numbers} break" if len(breach.rules) > 1 else f"Rule {numbers} breaks"
     return f'{rules} your limit that "{breach.column}" can only {_VERBS[breach.direction]} the prediction.'
 
 
@@ -69,5 +70,5 @@ def _breaks(state: State, formula: Formula, column: str) -> bool:
 
 def _is_beyond_noise(state: State, trial: LimitTrial) -> bool:
     rows = Rows(state.setup.table, state.setup.require_target(), state.setup.judging_rows)
-    kept, lifted = tamed(np.array([rows.misses(formula)[0] for formula in trial]), rows.weights)
+    kept, lifted = tamed(np.array([rows.misses(formula).losses for formula in trial]), rows.weights)
     return bool(np.sum(kept - lifted) > _BEYOND_NOISE * standard_errors(kept - lifted))

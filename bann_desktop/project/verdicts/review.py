@@ -1,14 +1,13 @@
-"""How a formula does."""
+"""Everything that the window and the report say of a formula: its errors, its caveats and each rule's facts."""
 
 import zlib
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from bann_desktop.data.checks import Code, Finding
-from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.model.language.words import listed
+from bann_desktop.model.language.numbers import PLAIN, NumberStyle
+from bann_desktop.model.language.words import listed, value_words
 from bann_desktop.model.lines import Rule
 from bann_desktop.model.metrics import Errors
 from bann_desktop.project.explained_rules import rule_importances
@@ -21,7 +20,7 @@ from bann_desktop.support.arrays import Floats
 
 @dataclass(frozen=True)
 class RuleFacts:
-    """Over the rows that the amounts were fitted on."""
+    """What one rule does, over the rows that the amounts were fitted on."""
 
     rows: int
     share: float
@@ -45,11 +44,8 @@ class Review:
 
     @property
     def caveats(self) -> tuple[str, ...]:
-        """Why these figures need care, if they do."""
-        read = self.state.require_formula().columns
-        leaked = listed([f'"{found.column}"' for found in leaks_of(self.state.setup) if found.column in read])
-        leak = leaked and f"The formula reads {leaked}, which may give the target away, so it may look far too good."
-        return tuple(filter(None, (leak, self.state.caveat)))
+        """Why these figures or the formula's forecasts need care, if they do."""
+        return tuple(filter(None, (_leak_caveat(self.state), self.state.caveat, _trend_caveat(self.state))))
 
     def headline(self, style: NumberStyle) -> Headline:
         return headline(self.state.judged, self.judging, self.yardsticks, self.state.setup.judging_name, style)
@@ -59,7 +55,6 @@ def review(state: State) -> Review:
     setup, formula = state.setup, state.require_formula()
     predictions = formula.predict(setup.table)
     judged = state.before_refit.predict(setup.table) if state.before_refit else predictions
-    fitted_on = setup.table.select(formula.all_columns).take(state.background)
     return Review(
         state=state,
         predictions=predictions,
@@ -70,24 +65,43 @@ def review(state: State) -> Review:
         all_rows=setup.errors(predictions, setup.require_target().known_rows()),
         as_trained=judge(state, state.trained) if state.trained else None,
         yardsticks=setup.yardsticks(setup.judging_rows),
-        rules=_rule_facts(state, (rule.activity(fitted_on) for rule in formula.rules)),
+        rules=_rule_facts(state),
     )
 
 
-def _rule_facts(state: State, activities: Iterable[Floats]) -> tuple[RuleFacts, ...]:
-    """`activities` are each rule's, over the rows that the amounts were fitted on."""
-    weights = state.setup.require_target().weights_of(state.background)
-    rules, facts = state.require_formula().rules, []
-    first_with_rows: dict[int, int] = {}
-    for number, (rule, activity, importance) in enumerate(
-        zip(rules, activities, rule_importances(state), strict=True), 1
-    ):
+def _leak_caveat(state: State) -> str:
+    read = state.require_formula().columns
+    leaked = listed([f'"{found.column}"' for found in _leaks(state.setup) if found.column in read])
+    return f"The formula reads {leaked}, which may give the target away, so it may look far too good." if leaked else ""
+
+
+def _trend_caveat(state: State) -> str:
+    """A refit on all rows comes before a forecast. It changes only amounts, so a trend that stops still stops."""
+    setup, rules = state.setup, state.require_formula().active_rules
+    trends = [rule.slope for rule in rules if rule.slope and rule.slope.column == setup.time_column]
+    runs_on = any(trend.rises and not trend.is_closed for trend in trends)
+    if not (state.on_all_rows and setup.is_split_by_time and trends) or runs_on:
+        return ""
+    last = max(trends, key=lambda trend: max(trend.cuts))
+    end = value_words(last.column, max(last.cuts), last.is_date, PLAIN)
+    return (
+        f'The trend in "{last.column}" stops at {end}, so forecasts do not follow it any further. '
+        "If it goes on, move the end of its rule on the Model page."
+    )
+
+
+def _rule_facts(state: State) -> tuple[RuleFacts, ...]:
+    setup, formula, rows = state.setup, state.require_formula(), state.background
+    table, weights = setup.table.select(formula.all_columns).take(rows), setup.require_target().weights_of(rows)
+    first_numbers: dict[int, int] = {}  # By a checksum of their activity, which is too long to keep for each rule.
+    facts = []
+    for number, (rule, importance) in enumerate(zip(formula.rules, rule_importances(state), strict=True), 1):
+        activity = rule.activity(table)
         holds, warning = activity != 0, ""
         if rule.enabled:
-            twin = first_with_rows.setdefault(
-                zlib.crc32(activity.data if rule.slope else np.packbits(holds).data), number
-            )
-            warning = _idleness(activity) or _likeness(twin, number) or _suspicion(rule, state.setup)
+            checksum = zlib.crc32(activity.data if rule.slope else np.packbits(holds).data)
+            twin = first_numbers.setdefault(checksum, number)
+            warning = _idleness(activity) or _likeness(twin, number) or _suspicion(rule, setup)
         share = float(np.average(holds, weights=weights))
         facts.append(RuleFacts(int(np.count_nonzero(holds)), share, importance, warning))
     return tuple(facts)
@@ -106,11 +120,11 @@ def _likeness(twin: int, number: int) -> str:
 
 
 def _suspicion(rule: Rule, setup: Setup) -> str:
-    if leak := next((found for found in leaks_of(setup) if found.column in rule.columns), None):
+    if leak := next((found for found in _leaks(setup) if found.column in rule.columns), None):
         return f'It reads "{leak.column}", which may give the target away: {leak.reason}.'
     unused = [name for name in rule.columns if name not in setup.inputs]
     return f'It reads "{unused[0]}", which is not an input on the Data page.' if unused else ""
 
 
-def leaks_of(setup: Setup) -> list[Finding]:
+def _leaks(setup: Setup) -> list[Finding]:
     return [found for found in setup.findings if found.code is Code.GIVES_AWAY]

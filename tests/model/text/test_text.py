@@ -107,6 +107,8 @@ def test_typing_may_be_loose():
         ("* 1.1 if Age > 3", "all in amounts"),
         ("+ 1 per Age from 3", '"to", "up" or "down"'),
         ("+ 1 per Age from 3 to 3", "must differ"),
+        ("+ 1 per Age from 15 down to 30", "lies the other way"),
+        ("+ 1 per Age from 15 up to 3", "lies the other way"),
         ("+ 1 per 0 of Age", "more than 0"),
         ("+ 1 per Heating", "holds categories"),
         ("+ 1 per Sold from 2024-01-01 up", "needs its period"),

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 
+from bann_desktop.data.splits import SplitBy, SplitPlan
 from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.metrics import Errors, Measure
 from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.project.setup import Yardsticks
 from bann_desktop.project.verdicts.effects import effect_of
-from bann_desktop.project.verdicts.headline import headline
+from bann_desktop.project.verdicts.headline import difference_words, headline
 from bann_desktop.project.verdicts.review import review
 from tests.project.analyses import opened, trained, with_rule
 
@@ -66,3 +67,17 @@ def test_a_formula_that_reads_a_leak_is_not_shown_as_fine():
     assert "give the target away" in found.rules[-1].warning
     assert found.caveats[0].startswith('The formula reads "Commission"')
     assert review(trained().state).caveats == ()
+
+
+@pytest.mark.parametrize(("end", "is_said"), [("to 2024-09-01", True), ("up", False)])
+def test_a_refit_before_a_forecast_says_where_the_trend_stops(end, is_said):
+    state = with_rule(trained().state, f"+ 1 per month of Sold from 2024-01-01 {end}")
+    state = state.with_setup(state.setup.with_plan(SplitPlan(SplitBy.TIME, "Sold")))
+    warning = 'The trend in "Sold" stops at 2024-09-01'
+    assert warning not in " ".join(review(state).caveats)
+    assert (warning in " ".join(review(state.refitted_on_all_rows()).caveats)) is is_said
+
+
+def test_a_difference_of_chances_is_in_percentage_points():
+    assert difference_words(Measure.LOG_LOSS, 0.031, PLAIN) == "+3.1 percentage points"
+    assert difference_words(Measure.TYPICAL_MISS, -4213, PLAIN, signed=False) == "4,210"
