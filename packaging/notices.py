@@ -8,21 +8,27 @@ import sysconfig
 from importlib.metadata import distributions
 from pathlib import Path
 
+_RESOURCES = Path(__file__).parents[1] / "resources"
 _NOTICE = re.compile(r"licen[cs]e|copying|notice|sboms/.*(cdx|cyclonedx)\.json", re.IGNORECASE)
 
 
 def write_notices(folder: Path, sources: list[Path]) -> None:
     """`sources` are the files that went into the build."""
     shutil.copytree(Path(__file__).with_name("licences"), folder)  # Qt's wheels carry no licence text.
-    _copy(Path(__file__).parents[1] / "resources" / "cldr" / "LICENSE.txt", folder / "Unicode.txt")
+    _copy(_RESOURCES / "cldr" / "LICENSE.txt", folder / "Unicode.txt")
+    _copy(_RESOURCES / "examples" / "LICENSE.txt", folder / "modeldata.txt")
     versions = [_python_notice(folder), *_package_notices(folder, set(sources)), *_system_notices(folder, sources)]
     with (folder / "README.txt").open("a", encoding="utf-8") as index:
         index.writelines(f"    {version}\n" for version in versions)
 
 
 def _python_notice(folder: Path) -> str:
-    places = (Path(sysconfig.get_path("stdlib"), "LICENSE.txt"), Path(sys.base_prefix, "LICENSE.txt"))
-    _copy(next(place for place in places if place.exists()), folder / "Python" / "LICENSE.txt")
+    """Each distribution of Python has its own place and name for it, such as LICENSE.txt or LICENSE_PYTHON.txt."""
+    places = (Path(sysconfig.get_path("stdlib")), Path(sys.base_prefix))
+    found = [file for place in places for file in sorted(place.glob("LICENSE*.txt"))]
+    if not found:
+        sys.exit(f"Python's licence must go in the build, but it is in neither {places[0]} nor {places[1]}.")
+    _copy(found[0], folder / "Python" / "LICENSE.txt")
     return f"Python {sys.version.split()[0]}"
 
 
