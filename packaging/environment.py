@@ -1,4 +1,4 @@
-"""What the three scripts share: virtual environments with pinned versions, made with the standard library alone."""
+"""What the scripts share: virtual environments with pinned versions, made with the standard library alone."""
 
 import os
 import shutil
@@ -8,6 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
+NEWEST_PINNED = (3, 15)  # The pins have wheels for every Python from 3.11 to this one.
 
 sys.path.append(str(ROOT))  # For `bann_desktop.system_libraries` and the version.
 
@@ -42,8 +43,14 @@ def create(folder: Path) -> Path:
 def install(python: Path, *requirements: str) -> None:
     print("Installing packages, which can take a minute or two", flush=True)
     options = ["--quiet", "--disable-pip-version-check", "--no-compile", "--prefer-binary"]
-    if call(python, "-m", "pip", "install", *options, "--constraint", CONSTRAINTS, *requirements, cwd=ROOT):
-        sys.exit("The packages could not be installed; pip's reason is above. This step needs the network.")
+    if sys.version_info[:2] <= NEWEST_PINNED:
+        options.append(f"--constraint={CONSTRAINTS}")
+        advice = "If it could not connect, check the network, which only this step needs."
+    else:
+        print("This Python is newer than the pinned packages, so the newest ones are taken.", flush=True)
+        advice = "If one has no release for this Python yet, use Python {}.{}.".format(*NEWEST_PINNED)
+    if call(python, "-m", "pip", "install", *options, *requirements, cwd=ROOT):
+        sys.exit(f"The packages could not be installed; pip's reason is above. {advice}")
 
 
 def call(*command: "str | Path", cwd: "Path | None" = None) -> int:
