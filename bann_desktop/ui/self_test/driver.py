@@ -16,6 +16,8 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QLineEdit,
     QMenu,
+    QPushButton,
+    QSpinBox,
     QTabBar,
     QWidget,
 )
@@ -29,6 +31,11 @@ _LEFT = Qt.MouseButton.LeftButton
 
 class DriverError(Exception):
     """The window did not offer what the script expected."""
+
+
+def expect(holds: object, what: str) -> None:
+    if not holds:
+        raise DriverError(f"Expected {what}.")
 
 
 class Driver:
@@ -85,12 +92,17 @@ class Driver:
 
     def menu(self, text: str) -> None:
         """Trigger the first menu action whose text starts so."""
-        actions: list[QAction] = [one for menu in self.window.menuBar().findChildren(QMenu) for one in menu.actions()]
+        actions: list[QAction] = [one for menu in self._menus() for one in menu.actions()]
         chosen = next((one for one in actions if one.text().replace("&", "").startswith(text) and not one.menu()), None)
         if chosen is None or not chosen.isEnabled():
             raise DriverError(f'No menu offers "{text}".')
         chosen.trigger()
         self.settle()
+
+    def _menus(self) -> list[QMenu]:
+        """Those of the menu bar, and then those that drop down from the buttons that are showing."""
+        buttons = [button for button in self.window.findChildren(QPushButton) if button.isVisible() and button.menu()]
+        return [*self.window.menuBar().findChildren(QMenu), *(button.menu() for button in buttons)]
 
     def choose(self, name: str, option: str, index: int = 0) -> None:
         box = self.find(QComboBox, name, index)
@@ -110,10 +122,16 @@ class Driver:
         QTest.keyClick(field, Qt.Key.Key_Return)
         self.settle()
 
+    def set_number(self, name: str, number: int) -> None:
+        box = self.find(QSpinBox, name)
+        box.selectAll()
+        QTest.keyClicks(box, str(number))
+        self.settle()
+
     def pick_file(self, path: Path) -> None:
         """Answer the file dialog that is up."""
         dialog = self.find(QFileDialog)
-        self.find(QLineEdit).setText(str(path))
+        self.find(QLineEdit).setText(str(path.absolute()))
         dialog.accept()
         self.settle()
 
