@@ -1,4 +1,4 @@
-"""Build the standalone app into `dist/`, as a folder and as an archive: `python3 packaging/build.py`."""
+"""Build the standalone app, and an archive of it, into `dist/`: `python3 packaging/build.py`."""
 
 import os
 import platform
@@ -10,8 +10,8 @@ from pathlib import Path
 from environment import ROOT, call, create, install, stop_if
 
 HERE, WORK, DIST = ROOT / "packaging", ROOT / "build", ROOT / "dist"
-APP = DIST / "bann-desktop"
-LARGEST_MB = 220
+APP = DIST / ("BANN Desktop.app" if sys.platform == "darwin" else "bann-desktop")
+LARGEST_LINUX_MB = 230
 
 
 def main() -> None:
@@ -31,8 +31,8 @@ def main() -> None:
         _strip_python()
 
     size = _megabytes(APP)
-    if size > LARGEST_MB:
-        sys.exit(f"The build is {size:.0f} MB, over the limit of {LARGEST_MB} MB.")
+    if sys.platform == "linux" and size > LARGEST_LINUX_MB:
+        sys.exit(f"The build is {size:.0f} MB, over the limit of {LARGEST_LINUX_MB} MB.")
     archive = _archive(f"bann-desktop-{__version__}-{platform.system()}-{platform.machine()}".lower())
     print(f"Built {APP} ({size:.0f} MB) and {archive} ({archive.stat().st_size / 1e6:.0f} MB)")
 

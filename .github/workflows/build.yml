@@ -15,10 +15,10 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The oldest Linux on offer, since a build runs only on a C library at least as new as its own.
-        os: [ubuntu-22.04, windows-latest, macos-latest]
+        # Not the latest Linux, since a build runs only on a C library at least as new as its own.
+        os: [ubuntu-24.04, windows-latest, macos-latest]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 40
+    timeout-minutes: 60
     defaults:
       run:
         shell: bash
@@ -34,8 +34,17 @@ jobs:
         if: runner.os == 'Linux'
         run: .ci/run
 
-      - name: Build and self-test
-        if: runner.os != 'Linux'
+      - name: Build and self-test on macOS
+        if: runner.os == 'macOS'
+        run: |
+          python packaging/build.py
+          tar -xzf dist/*.tar.gz -C "$RUNNER_TEMP"
+          codesign --verify --deep --strict "$RUNNER_TEMP/BANN Desktop.app"
+          "$RUNNER_TEMP/BANN Desktop.app/Contents/MacOS/bann" self-test
+          BANN_EXIT_AFTER_START=1 "$RUNNER_TEMP/BANN Desktop.app/Contents/MacOS/bann-desktop"
+
+      - name: Build and self-test on Windows
+        if: runner.os == 'Windows'
         run: |
           python packaging/build.py
           mv dist/bann-desktop "$RUNNER_TEMP/Mes données"

@@ -5,8 +5,8 @@ import os
 import sys
 from pathlib import Path
 
-from PySide6.QtCore import QMessageLogContext, Qt, QtMsgType, qInstallMessageHandler
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QEvent, QMessageLogContext, Qt, QtMsgType, Signal, qInstallMessageHandler
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
 from bann_desktop.bundled import EXAMPLES, resource
@@ -16,14 +16,25 @@ from bann_desktop.ui.shell.window import MainWindow
 from bann_desktop.ui.theme import apply_theme
 
 
-def application(*, headless: bool = False) -> QApplication:
+class Application(QApplication):
+    file_arrived = Signal(Path)
+
+    def event(self, event: QEvent) -> bool:
+        """macOS hands a file to an app in an event, where the other systems name it on the command line."""
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self.file_arrived.emit(Path(event.file()))
+            return True
+        return super().event(event)
+
+
+def application(*, headless: bool = False) -> Application:
     """The one application, made and styled on first use. A headless one needs no display."""
     # Only Linux can lack one; elsewhere Qt's offscreen platform would not find the fonts.
     offscreen = headless and sys.platform == "linux" and "QT_QPA_PLATFORM" not in os.environ
     if offscreen:
         qInstallMessageHandler(_say_unless_routine)
-    app = QApplication.instance() or QApplication([sys.argv[0], *(["-platform", "offscreen"] if offscreen else [])])
-    assert isinstance(app, QApplication)
+    app = QApplication.instance() or Application([sys.argv[0], *(["-platform", "offscreen"] if offscreen else [])])
+    assert isinstance(app, Application)
     if app.applicationName() != "BANN Desktop":
         app.setApplicationName("BANN Desktop")
         app.setDesktopFileName("bann-desktop")
@@ -32,7 +43,8 @@ def application(*, headless: bool = False) -> QApplication:
         apply_theme(preferences.theme())
         app.styleHints().colorSchemeChanged.connect(lambda: apply_theme(preferences.theme()))
         # The window gives up the interpreter at each call into Qt, and would wait 5 ms to get it back from a job.
-        sys.setswitchinterval(0.0005)
+        # Windows rounds anything under a millisecond down to no wait at all.
+        sys.setswitchinterval(0.001)
     return app
 
 
@@ -44,8 +56,15 @@ def _say_unless_routine(kind: QtMsgType, context: QMessageLogContext, message: s
 
 def run(file: Path | None, example: bool) -> int:
     app = application()
-    window = MainWindow()
-    sys.excepthook = CrashGuard(window, window.keep_work_safe)
+    window = main_window(file, example)
+    sys.excepthook = CrashGuard(window)
+    window.show()
+    return app.exec()
+
+
+def main_window(file: Path | None, example: bool) -> MainWindow:
+    """It opens the file or the example only once the start page shows, since that loads the slow libraries."""
+    app, window = application(), MainWindow()
 
     def carry_on() -> None:
         if os.environ.get("BANN_EXIT_AFTER_START"):  # For timing the start page.
@@ -59,5 +78,5 @@ def run(file: Path | None, example: bool) -> int:
             filing.open_example(EXAMPLES[0])
 
     window.start_page.first_painted.connect(carry_on, Qt.ConnectionType.QueuedConnection)
-    window.show()
-    return app.exec()
+    app.file_arrived.connect(lambda path: window.workspace.filing.open_path(path))
+    return window
