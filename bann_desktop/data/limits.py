@@ -36,10 +36,14 @@ def require_shape(name: str, rows: int, columns: int, max_cells: int | None = No
 
 def require_cell_length(name: str, length: int) -> None:
     if length > MAX_CELL_BYTES:
-        raise UserError(
-            f'"{name}" has a cell that is too long: the limit is {MAX_CELL_BYTES:,} bytes. '
-            "Delete the column that holds it, or check that the file is a table."
-        )
+        raise cell_too_long(name)
+
+
+def cell_too_long(name: str) -> UserError:
+    return UserError(
+        f'"{name}" has a cell that is too long: the limit is {MAX_CELL_BYTES:,} bytes. '
+        "Delete the column that holds it, or check that the file is a table."
+    )
 
 
 def require_unpacked_size(name: str, size: int) -> None:

@@ -16,9 +16,8 @@ from bann_desktop.support.errors import UserError
 
 Cell = str | float | bool | date | time  # A blank is empty text.
 
-_SAMPLE_BYTES, _LEAD_BYTES = 1 << 17, 256
-_WORD_BYTES = bytes(range(0x40, 0x100))
-_BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
+_BLOCK_BYTES, _SAMPLE_BYTES = 1 << 12, 1 << 18
+_BETWEEN_WORDS = re.compile(rb"[\x00-\x2f]")  # A sample that ends before one of these cuts no UTF-8 character.
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,19 +29,12 @@ class Source:
     path: Path | None = None
 
     @cached_property
-    def beyond_ascii(self) -> bytes:
-        """A sample from just before the first byte that depends on the encoding. Empty if none does."""
-        content = self.content
-        if b"\0" in content[:2]:  # Plain letters in UTF-16 are ASCII bytes and zeros.
-            return content[:_SAMPLE_BYTES]
-        for start in range(0, len(content), _SAMPLE_BYTES):
-            piece = content[start : start + _SAMPLE_BYTES]
-            if not piece.isascii() and (found := _BEYOND_ASCII.search(piece)):
-                first = max(start + found.start() - _LEAD_BYTES, 0) // 4 * 4  # UTF-32 has four bytes to a character.
-                sample = content[first : first + _SAMPLE_BYTES]
-                is_cut = first + _SAMPLE_BYTES < len(content) and b"\0" not in sample
-                return sample.rstrip(_WORD_BYTES) if is_cut else sample  # Half a character would be no UTF-8.
-        return b""
+    def encoding_sample(self) -> bytes:
+        """The file from its first block that is not ASCII, which may be far down; or from its start, if all are."""
+        starts = range(0, len(self.content), _BLOCK_BYTES)
+        first = next((start for start in starts if not self.content[start : start + _BLOCK_BYTES].isascii()), 0)
+        end_of_word = _BETWEEN_WORDS.search(self.content, first + _SAMPLE_BYTES)
+        return self.content[first : end_of_word.start() if end_of_word else None]
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import TypeVar
 import numpy as np
 
 from bann_desktop.data.cells.columns import read_columns
+from bann_desktop.data.formats.file_types import NotATableError, is_workbook
 from bann_desktop.data.formats.sheet import Sheet
-from bann_desktop.data.formats.signatures import NotATableError, is_workbook
 from bann_desktop.data.formats.text import NO_SEPARATOR, read_text
 from bann_desktop.data.formats.workbook import native, read_workbook
 from bann_desktop.data.grid import BATCH_ROWS, CellGrid

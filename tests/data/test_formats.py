@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bann_desktop.data import limits
-from bann_desktop.data.formats import book, delimited
+from bann_desktop.data.formats import delimited, loader_client
 from bann_desktop.data.loaded import Source
 from bann_desktop.data.reader import read_table
 from bann_desktop.data.sources import open_source, pasted_source
@@ -79,6 +79,19 @@ def test_encodings(encoding, words):
     loaded = read(text.encode(encoding))
     assert contents(loaded)["Town"] == words.split()
     assert ("not UTF-8" in said(loaded)) != encoding.startswith("utf")
+
+
+@pytest.mark.parametrize(("encoding", "words"), [("cp1252", "£5 Niño Åre"), ("cp1250", "Plzeň Třebíč Děčín Přerov")])
+def test_too_few_words_to_tell_the_encoding_get_a_notice_and_can_be_put_right(encoding, words):
+    content = ("Town,Size\n" + "".join(f"{word},1\n" for word in words.split())).encode(encoding)
+    guessed = read(content)
+    assert f'gives "{contents(guessed)["Town"][0]}". If that looks wrong' in said(guessed)
+    assert contents(read(content, encoding=encoding))["Town"] == words.split()
+
+
+def test_one_accent_among_many_digits():
+    content = "Size,Größe\n" + "".join(f"{row},{row * 7.25}\n" for row in range(300))
+    assert read(content.encode("cp1252")).table.names == ("Size", "Größe")
 
 
 def test_a_stray_byte_does_not_spoil_utf8():
@@ -192,6 +205,7 @@ def test_repeated_ods_cells_are_read_and_empty_ones_cost_nothing():
         ("<style>td {}</style><table border=1>".encode("utf-16"), "web page"),
         (b"MIME-Version: 1.0\nContent-Type: multipart/related;", "web archive"),
         (b"<rows>\n <row><a>1</a></row>\n</rows>", "XML"),
+        (b"[\n [1, 2],\n [3, 4]\n]", "JSON"),
         (b'[{"a": 1},\n{"a": 2}]', "JSON"),
         (zipped({"word/document.xml": "<a/>"}), "zip archive or a document"),
         (workbook({"S": TABLE})[:900], "damaged"),
@@ -261,6 +275,11 @@ def test_the_notice_shows_a_word_as_it_was_read():
 
 def test_a_table_that_starts_like_a_bitmap_is_text():
     assert read("BMI,Größe\n21.5,180\n25.5,170\n".encode("cp1252")).table.names == ("BMI", "Größe")
+
+
+@pytest.mark.parametrize("shift", range(3))
+def test_a_sample_that_ends_within_a_character_is_still_utf8(shift):
+    assert read("Town" + "s" * shift + "\n" + ("東京" * 10 + "\n") * 5000).used.encoding == "utf-8"
 
 
 def test_an_accent_far_into_a_file_is_noticed():
@@ -342,15 +361,27 @@ def test_a_binary_workbook():
 
 
 def test_a_loader_that_dies_is_only_a_refusal(monkeypatch):
-    monkeypatch.setattr(book, "_command", lambda: [sys.executable, "-c", "import os; os._exit(134)"])
+    monkeypatch.setattr(loader_client, "_command", lambda: [sys.executable, "-c", "import os; os._exit(134)"])
     with pytest.raises(UserError, match="too large for the memory"):
         read(workbook({"S": TABLE}))
+
+
+def test_a_loader_that_will_not_start_is_named(monkeypatch, tmp_path):
+    monkeypatch.setattr(loader_client, "_command", lambda: [str(tmp_path / "gone")])
+    with pytest.raises(UserError, match='gone" would not start'):
+        read(workbook({"S": TABLE}))
+
+
+def test_a_workbook_under_a_path_with_accents(tmp_path):
+    path = tmp_path / "Größe 東京.xlsx"
+    path.write_bytes(workbook({"Étable": TABLE}))
+    assert contents(read_table(open_source(path))) == CLEAN
 
 
 def test_a_loader_that_hangs_can_be_cancelled(monkeypatch):
     started = []
     monkeypatch.setattr(
-        book, "_command", lambda: started.append(1) or [sys.executable, "-c", "import time; time.sleep(600)"]
+        loader_client, "_command", lambda: started.append(1) or [sys.executable, "-c", "import time; time.sleep(600)"]
     )
     with pytest.raises(CancelledError):
         read_table(Source("t.xlsx", workbook({"S": TABLE})), progress=Progress(cancelled=lambda: bool(started)))

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 import chardet
 
-from bann_desktop.data.limits import require_file_size
 from bann_desktop.data.loaded import Source
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import Progress
@@ -33,11 +32,12 @@ ENCODING_NAMES = {
     "gb18030": "Chinese, simplified",
     "cp950": "Chinese, traditional",
 }
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # The two that are left out are rare, and short Western text is often taken for them.
 _LEGACY = tuple(name for name in ENCODING_NAMES if name not in (*_UNICODE, "cp1257", "cp1258"))
 
-_CHUNK = 1 << 18
+_CHUNK_BYTES = 1 << 18
+_PREVIEW_BYTES = 1 << 13
 _WORD = re.compile(rb"[\x40-\xff]+")
 _WORD_BEYOND_ASCII = re.compile(r'[^\s,;|"]{0,12}[^\x00-\x7f\ufeff][^\s,;|"]{0,12}')
 _BROKEN = "\ufffd"
@@ -51,39 +51,30 @@ class DecodedText:
 
 
 def guess_encoding(source: Source, usual: str | None = None) -> str:
-    """`usual` is the encoding that such files had before. Unless it is Unicode, no other like it is considered."""
-    legacy = [usual] if usual and _encoding_key(usual) in ENCODING_NAMES and not is_unicode(usual) else _LEGACY
-    guess = chardet.detect(
+    """`usual` is the encoding that such files had before. The choice is then between that and Unicode."""
+    legacy = [usual] if usual and _encoding_key(usual) in _LEGACY else _LEGACY
+    encoding = chardet.detect(
         _vocabulary(source), include_encodings=[*_UNICODE, *legacy], no_match_encoding=legacy[0], compat_names=False
-    )
-    return guess["encoding"] or "utf-8"
-
-
-def _vocabulary(source: Source) -> bytes:
-    """Each word of a sample once. chardet knows languages, and a table's digits and repetitions mislead it."""
-    sample = source.beyond_ascii
-    if not sample or b"\0" in sample or sample.startswith(codecs.BOM_UTF8):
-        return sample  # Wide characters, and a byte order mark, must stay in their places.
-    # The first space keeps a word such as BMI from being taken for the signature of a bitmap.
-    return b" %s " % b" ".join(dict.fromkeys(_WORD.findall(sample)))
+    )["encoding"]
+    if encoding is None:
+        raise UserError(f'"{source.name}" is a binary file, not a table. If it is text, choose its encoding.')
+    return "utf-8" if encoding == "ascii" else encoding
 
 
 def to_utf8(source: Source, asked: str | None, usual: str | None, progress: Progress) -> DecodedText:
+    """In the encoding that the user `asked` for, or else in the guessed one."""
     encoding = asked or guess_encoding(source, usual)
+    if encoding == "utf-8" and source.encoding_sample.isascii():
+        return DecodedText(source.content, encoding)  # ASCII is UTF-8 already, and a long file is spared a copy.
     try:
-        "".encode(encoding)  # Only text encodings pass.
-    except LookupError:
-        raise UserError(f'"{encoding}" is not a known text encoding. Try utf-8 or cp1252.') from None
-    if _encoding_key(encoding) == "utf-8" and not _needs_recoding(source, progress):
-        return DecodedText(source.content.removeprefix(codecs.BOM_UTF8), "utf-8")  # This spares a copy of a long file.
-    try:
-        content = b"".join(_recoded(source, encoding, progress))
-    except UnicodeError:
-        raise _not_in(source, encoding) from None
+        "".encode(encoding)  # Codecs that are not for text, such as hex, fail here.
+        content = b"".join(map(str.encode, codecs.iterdecode(_chunks(source, progress), encoding, "replace")))
+    except (LookupError, UnicodeError):
+        raise UserError(f'"{source.name}" cannot be read as "{encoding}". Try utf-8 or cp1252.') from None
     notices = []
     if broken := content.count(_BROKEN.encode()):
         if asked and content.replace(_BROKEN.encode(), b"").isascii():
-            raise _not_in(source, encoding)
+            raise UserError(f'"{source.name}" is not in the {encoding} encoding. Choose another.')
         notices.append(
             f"Some characters ({broken:,}) could not be read as {encoding_name(encoding)}, and show as {_BROKEN}. "
             "If they matter, choose another encoding."
@@ -98,9 +89,25 @@ def to_utf8(source: Source, asked: str | None, usual: str | None, progress: Prog
 
 def sample_word(source: Source, encoding: str) -> str:
     """The first word that depends on the encoding, as it reads in this one. Empty if there is none."""
-    text = source.beyond_ascii[:2048].decode(encoding, errors="replace")
-    word = _WORD_BEYOND_ASCII.search(text)
+    word = _WORD_BEYOND_ASCII.search(source.encoding_sample[:_PREVIEW_BYTES].decode(encoding, errors="replace"))
     return "".join(filter(str.isprintable, word[0])) if word else ""
+
+
+def encoding_name(encoding: str) -> str:
+    return ENCODING_NAMES.get(_encoding_key(encoding), encoding)
+
+
+def is_unicode(encoding: str) -> bool:
+    return _encoding_key(encoding) in _UNICODE
+
+
+def _vocabulary(source: Source) -> bytes:
+    """Each word once. chardet knows prose, and takes a few accents among a table's digits for Chinese."""
+    sample = source.encoding_sample
+    if b"\0" in sample or sample.startswith(codecs.BOM_UTF8):
+        return sample  # Wide characters, and a byte order mark, must stay in their places.
+    # The first space keeps a word such as BMI from being taken for the signature of a bitmap.
+    return b" %s " % b" ".join(dict.fromkeys(_WORD.findall(sample)))
 
 
 def _encoding_key(encoding: str) -> str:
@@ -112,33 +119,7 @@ def _encoding_key(encoding: str) -> str:
     return {"big5hkscs": "cp950", "big5": "cp950"}.get(name, re.sub("-(sig|le|be)$", "", name))
 
 
-def encoding_name(encoding: str) -> str:
-    return ENCODING_NAMES.get(_encoding_key(encoding), encoding)
-
-
-def is_unicode(encoding: str) -> bool:
-    return _encoding_key(encoding) in _UNICODE
-
-
-def _needs_recoding(source: Source, progress: Progress) -> bool:
-    """Whether a file that is read as UTF-8 has bytes that are not."""
-    return bool(source.beyond_ascii) and any(_BROKEN in piece for piece in _pieces(source.content, "utf-8", progress))
-
-
-def _pieces(content: bytes, encoding: str, progress: Progress) -> Iterator[str]:
-    decoder = codecs.getincrementaldecoder(encoding)("replace")
-    for start in range(0, len(content), _CHUNK):
+def _chunks(source: Source, progress: Progress) -> Iterator[bytes]:
+    for start in range(0, len(source.content), _CHUNK_BYTES):
         progress.check()
-        yield decoder.decode(content[start : start + _CHUNK], start + _CHUNK >= len(content))
-
-
-def _recoded(source: Source, encoding: str, progress: Progress) -> Iterator[bytes]:
-    size = 0
-    for piece in map(str.encode, _pieces(source.content, encoding, progress)):
-        size += len(piece)
-        require_file_size(source.name, size)
-        yield piece
-
-
-def _not_in(source: Source, encoding: str) -> UserError:
-    return UserError(f'"{source.name}" is not in the {encoding} encoding. Choose another.')
+        yield source.content[start : start + _CHUNK_BYTES]

@@ -1,14 +1,15 @@
-"""Splitting text into cells with pandas, a few megabytes at a time.
+"""Splitting text into cells, a run of a few megabytes at a time.
 
-The first rows are split as text, and show which columns hold plain numbers. In later rows pandas converts those
-as it splits, so a clean file is passed over only once.
+The `csv` module splits the first run, and any whose rows are of different lengths. The first run shows which columns
+hold plain numbers. pandas splits all the regular runs, and converts those columns as it goes.
 """
 
+import csv
 import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
-from io import BytesIO
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from io import BytesIO, StringIO
+from itertools import chain
 from statistics import median_low
 from typing import Any, cast
 
@@ -16,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bann_desktop.data import limits
-from bann_desktop.data.formats.quotes import LINE_END, runs_of_rows
+from bann_desktop.data.formats.runs import runs_of_rows
 from bann_desktop.data.grid import CellBlock, CellGrid
 from bann_desktop.data.texts import WIDEST, WORD, Texts, dtype_for, lengths, matrix, packed
 from bann_desktop.data.threads import in_threads
@@ -24,128 +25,95 @@ from bann_desktop.support.progress import SILENT, Progress
 
 _RUN_BYTES = 1 << 21
 _RUN_BYTES_PER_COLUMN = 2_500  # Each run costs pandas some time per column, so a wide table has longer runs.
-_FIRST_RUN_SHARE = 16
-_MOST_ROOMY_CELLS = 4_000_000  # Beyond this, room for `WIDEST` bytes in every cell of a run takes too much memory.
-_SAMPLE_ROWS = 100
+_FIRST_RUN_SHARE = 16  # The first run is this many times shorter than the others.
+_SAMPLE_BYTES, _SAMPLE_ROWS = 1 << 17, 100
 _CACHED_BYTES = 1 << 17  # Steps over this much stay in the processor's cache.
 
 _NO_VALUE = ("", "NA", "NaN", "nan", "N/A", "NULL", "null")
 _PLAIN_NUMBER = re.compile(rb"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?|" + "|".join(_NO_VALUE).encode())
-_ROW_END = b"\x1e\x04"  # pandas pads short rows, so a cell added to each row shows where it ended.
 
 
 def split_cells(name: str, content: bytes, separator: str, progress: Progress = SILENT) -> CellGrid:
     """`content` is UTF-8, and `separator` is one ASCII character."""
     if not content:
         return CellGrid(())
-    mark = separator.encode()
-    likely_width = min(median_low(line.count(mark) for line in content[: 1 << 17].splitlines()) + 1, limits.MAX_COLUMNS)
-    size = max(_RUN_BYTES, _RUN_BYTES_PER_COLUMN * likely_width)
-    runs = runs_of_rows(content, mark, size // _FIRST_RUN_SHARE, size)
-    splitter = _Splitter(name, mark)
-    blocks = [splitter.as_text(next(runs)[0], likely_width)]
-    habits = _Habits.of(blocks[0])
-
-    def checked_runs() -> Iterator[tuple[memoryview, int]]:
-        for run in runs:
-            progress.check()
-            yield run
-
+    likely_width = median_low(line.count(separator.encode()) for line in content[:_SAMPLE_BYTES].splitlines()) + 1
+    size = max(_RUN_BYTES, _RUN_BYTES_PER_COLUMN * min(likely_width, limits.MAX_COLUMNS))
+    runs = runs_of_rows(content, separator.encode(), size // _FIRST_RUN_SHARE, size, progress)
+    blocks = [_split_as_text(name, next(runs), separator)]
     rows, width = len(blocks[0].widths), blocks[0].width
-    with in_threads(lambda run: (splitter.as_usual(run[0], habits), run[1]), checked_runs()) as results:
-        for block, stop in results:
-            progress(stop / len(content))
+    with in_threads(_Splitter.like(blocks[0], name, separator).split, runs) as later_blocks:
+        for block in later_blocks:
+            progress(min(len(blocks) * size / len(content), 1))
             blocks.append(block)
             rows, width = rows + len(block.widths), max(width, block.width)
             limits.require_shape(name, rows, width)
     return CellGrid(blocks)
 
 
-@dataclass(frozen=True)
-class _Habits:
-    """How the first rows are written."""
-
-    dtypes: list[str]  # For each column's text.
-    plain: frozenset[int]  # The columns of plain numbers.
-    whole: frozenset[int]  # Those of them that have no decimals, and so may turn out to be codes.
-
-    @classmethod
-    def of(cls, block: CellBlock) -> "_Habits":
-        rows = slice(max(len(block.widths) // 2, len(block.widths) - _SAMPLE_ROWS), None)  # Below any header.
-        samples = [block.column(at)[rows].tolist() for at in range(median_low(block.widths[rows].tolist()))]
-        plain = [at for at, cells in enumerate(samples) if any(cells) and all(map(_PLAIN_NUMBER.fullmatch, cells))]
-        whole = [at for at in plain if b"." not in b"".join(samples[at])]
-        longest = [int(lengths(block.column(at)[len(block.widths) // 4 :]).max()) for at in range(len(samples))]
-        return cls([dtype_for(length + 1) for length in longest], frozenset(plain), frozenset(whole))
+def _split_as_text(name: str, run: memoryview, separator: str) -> CellBlock:
+    lines = StringIO(str(run, "utf-8", "replace"), newline="")
+    try:
+        rows = [row or [""] for row in csv.reader(lines, delimiter=separator)]
+    except csv.Error:  # Its own limit on a cell is the same number of characters as ours is of bytes.
+        raise limits.cell_too_long(name) from None
+    limits.require_shape(name, len(rows), max(map(len, rows)))
+    cells = [list(map(str.encode, row)) for row in rows]
+    limits.require_cell_length(name, max(map(len, chain.from_iterable(cells))))
+    return CellBlock.of_rows(cells)
 
 
 @dataclass(frozen=True)
 class _Splitter:
+    """Splits runs whose rows are written as the first ones were."""
+
     name: str
-    separator: bytes
+    separator: str
+    text_dtypes: Sequence[str]  # For each column, a type with room for its cells.
+    plain: frozenset[int]  # The columns of plain numbers.
+    whole: frozenset[int]  # Those of them that have no decimals, and so may turn out to be codes.
 
-    def as_usual(self, run: memoryview, habits: _Habits) -> CellBlock:
-        """The quick way, for a run whose rows all have the usual number of cells."""
-        plain, width = habits.plain, len(habits.dtypes)
-        if habits.whole and self._has_leading_zeros(run):
-            plain -= habits.whole
-        dtypes = [None if at in plain else dtype for at, dtype in enumerate(habits.dtypes)]
-        columns = self._parse(run, dtypes, with_decimals=plain - habits.whole)
-        if columns is None:
-            return self.as_text(run, width)
-        numbers = {at: columns[at] for at in plain if columns[at].dtype.kind in "if"}
-        texts = {at: self._packed(cells) for at, cells in enumerate(columns) if at not in plain and not _is_cut(cells)}
-        rows = len(columns[0])
-        block = CellBlock(np.full(rows, width, dtype=np.int32), texts, numbers, partial(self._again, run, width, rows))
-        return block if self._has_no_short_rows(run, block) else self.as_text(run, width)
+    @classmethod
+    def like(cls, first: CellBlock, name: str, separator: str) -> "_Splitter":
+        below_header = slice(len(first.widths) // 2, None)
+        columns = [first.column(at)[below_header] for at in range(median_low(first.widths[below_header].tolist()))]
+        samples = [texts[-_SAMPLE_ROWS:].tolist() for texts in columns]
+        plain = [at for at, cells in enumerate(samples) if any(cells) and all(map(_PLAIN_NUMBER.fullmatch, cells))]
+        whole = [at for at in plain if b"." not in b"".join(samples[at])]
+        longest = [int(lengths(texts).max()) for texts in columns]
+        text_dtypes = [dtype_for(max(min(2 * length, WIDEST), length + 1)) for length in longest]
+        return cls(name, separator, text_dtypes, frozenset(plain), frozenset(whole))
 
-    def as_text(self, run: memoryview, width: int) -> CellBlock:
-        """Rows of any length. `width` is a first guess of the longest."""
-        ending = self.separator + _ROW_END
-        ended = bytes(run) if run[-1] in b"\r\n" else bytes(run) + b"\n"
-        ended, lines = LINE_END.subn(lambda line_end: ending + line_end[0], ended)
-        while (columns := self._texts(ended, width + 1, lines)) is None:
-            limits.require_shape(self.name, lines, width + 1)
-            width = min(2 * width, limits.MAX_COLUMNS)
-        widths = np.zeros(len(columns[0]), dtype=np.int32)
-        for at, cells in enumerate(columns):
-            ends_here = cells == _ROW_END
-            widths[ends_here] = at
-            columns[at] = cells = np.where(ends_here, b"", cells)
-            if lines > len(cells) and ending in b"".join(cells.tolist()):  # Line ends inside quotes got one too.
-                columns[at] = packed([cell.replace(ending, b"") for cell in cells.tolist()])
-        limits.require_shape(self.name, len(widths), int(widths.max()))
-        return CellBlock(widths, dict(enumerate(columns[: widths.max()])))
+    def split(self, run: memoryview) -> CellBlock:
+        plain = self.plain - self.whole if self.whole and self._has_leading_zeros(run) else self.plain
+        columns = self._parse(run, plain)
+        if columns is None or any(_is_cut(cells) for at, cells in enumerate(columns) if at not in plain):
+            return _split_as_text(self.name, run, self.separator)
+        block = CellBlock(
+            widths=np.full(len(columns[0]), len(columns), dtype=np.int32),
+            texts={at: self._packed(cells) for at, cells in enumerate(columns) if at not in plain},
+            numbers={at: columns[at] for at in plain if columns[at].dtype.kind in "if"},
+            all_texts=lambda: replace(self, plain=frozenset(), whole=frozenset()).split(run).texts,
+        )
+        return _split_as_text(self.name, run, self.separator) if self._has_short_rows(run, block) else block
 
-    def _again(self, run: memoryview, width: int, rows: int) -> dict[int, Texts]:
-        """All the text of a run that has been split before."""
-        return dict(enumerate(self._texts(run, width, rows) or ()))
-
-    def _texts(self, run: bytes | memoryview, width: int, most_rows: int) -> list[Texts] | None:
-        dtypes = [dtype_for(WIDEST if most_rows * width <= _MOST_ROOMY_CELLS else WORD)] * width
-        columns = self._parse(run, dtypes)
-        if columns is not None and any(map(_is_cut, columns)):
-            columns = self._parse(run, ["object" if _is_cut(cells) else cells.dtype.str for cells in columns])
-        return None if columns is None else list(map(self._packed, columns))
-
-    def _parse(
-        self, run: bytes | memoryview, dtypes: Sequence[str | None], with_decimals: Collection[int] = ()
-    ) -> list[NDArray[Any]] | None:
-        """None if a row has more cells than there are `dtypes`. A column with no dtype is to hold numbers."""
+    def _parse(self, run: memoryview, plain: frozenset[int]) -> list[NDArray[Any]] | None:
+        """The run's columns, with the `plain` ones as numbers. None if a row has too many cells."""
         import pandas as pd  # Slow to import, and not needed by commands that read no table.
 
+        dtypes = {at: np.dtype(dtype) for at, dtype in enumerate(self.text_dtypes) if at not in plain}
         # One list for all columns is quicker, and leaves raw bytes alone, but would make a blank of NA among objects.
-        no_values: Any = _NO_VALUE
-        if "object" in dtypes:
-            no_values = {at: _NO_VALUE for at, dtype in enumerate(dtypes) if not dtype}
+        has_objects = any(dtype.hasobject for dtype in dtypes.values())
+        no_values: Any = dict.fromkeys(plain, _NO_VALUE) if has_objects else _NO_VALUE
         # pandas takes the number of columns from the first row, and is quickest if the rest have its kinds of number.
-        first_row = self.separator.join(b'"0.5"' if at in with_decimals else b'"0"' for at in range(len(dtypes)))
+        with_decimals = plain - self.whole
+        first_row = ['"0.5"' if at in with_decimals else '"0"' for at in range(len(self.text_dtypes))]
         try:
             frame = pd.read_csv(
-                cast(BytesIO, _AllAtOnce(b"\n".join([first_row, run]))),
-                sep=self.separator.decode(),
+                cast(BytesIO, _AllAtOnce(b"\n".join([self.separator.join(first_row).encode(), run]))),
+                sep=self.separator,
                 header=None,
-                dtype={at: np.dtype(dtype) for at, dtype in enumerate(dtypes) if dtype} or None,
+                dtype=dtypes or None,
                 na_values=no_values,
                 keep_default_na=False,
                 skip_blank_lines=False,
@@ -156,7 +124,7 @@ class _Splitter:
         return [column.to_numpy()[1:] for _, column in frame.items()]
 
     def _packed(self, cells: NDArray[Any]) -> Texts:
-        """In no more memory than they need."""
+        """The cells in no more memory than they need."""
         if cells.dtype != object:
             words = matrix(cells).view(np.uint64).T
             used_words = next((count for count in range(len(words), 1, -1) if words[count - 1].any()), 1)
@@ -176,18 +144,18 @@ class _Splitter:
                 return True
         return False
 
-    def _has_no_short_rows(self, run: memoryview, block: CellBlock) -> bool:
-        """A short row would have been padded with blanks, and would leave the run short of separators."""
+    def _has_short_rows(self, run: memoryview, block: CellBlock) -> bool:
+        """pandas pads a short row with blanks, and only the count of separators gives it away."""
         if not block.lacks_value(block.width - 1, slice(None)).any():
-            return True
+            return False
         text_columns = (block.column(at) for at in range(block.width) if at not in block.numbers)
         inside_cells = sum(map(self._separators_in, text_columns))
         between_cells = self._separators_in(np.frombuffer(run, dtype="S1")) - inside_cells
-        return between_cells == len(block.widths) * (block.width - 1)
+        return between_cells != len(block.widths) * (block.width - 1)
 
     def _separators_in(self, cells: Texts) -> int:
         if cells.dtype == object:
-            return b"".join(cells.tolist()).count(self.separator)
+            return b"".join(cells.tolist()).count(self.separator.encode())
         return int(np.count_nonzero(matrix(cells) == ord(self.separator)))
 
 

@@ -11,7 +11,7 @@ from itertools import pairwise
 from zipfile import ZipFile
 
 from bann_desktop.data import limits
-from bann_desktop.data.formats.signatures import NotATableError
+from bann_desktop.data.formats.file_types import NotATableError
 from bann_desktop.data.loaded import Source
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import Progress

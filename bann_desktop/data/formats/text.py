@@ -8,8 +8,8 @@ from bann_desktop.data.cells.values import value_kind
 from bann_desktop.data.formats.aligned import spaces_to_tabs
 from bann_desktop.data.formats.decoding import to_utf8
 from bann_desktop.data.formats.delimited import split_cells
+from bann_desktop.data.formats.file_types import refuse_other_files, refuse_other_text
 from bann_desktop.data.formats.sheet import Sheet
-from bann_desktop.data.formats.signatures import refuse_other_files, refuse_other_text
 from bann_desktop.data.grid import CellGrid
 from bann_desktop.data.loaded import ReadSettings, Source
 from bann_desktop.model.names import match_name
@@ -25,6 +25,7 @@ _BARELY = 0.01  # The fit of a separator that is taken only if no other will do.
 _SAMPLE_BYTES, _SAMPLE_LINES = 1 << 17, 200
 _WRAPPED_LINE = re.compile(rb'"(?:[^"]++|"")*+"')
 _END_OF_FILE = b"\x1a"  # As DOS wrote it.
+_BOX_BAR, _BOX_RULE = "│".encode(), "───".encode()  # A console draws its tables with these.
 
 
 def read_text(
@@ -33,10 +34,12 @@ def read_text(
     """`names` are columns that the table is expected to have."""
     refuse_other_files(source)
     text = to_utf8(source, settings.encoding, usual_encoding, progress)
-    refuse_other_text(source.name, text.content, settings.encoding)
+    refuse_other_text(source.name, text.content)
     content = text.content.removesuffix(_END_OF_FILE)
-    if b"\0" in content:
+    if b"\0" in content:  # Looking is much quicker than replacing nothing.
         content = content.replace(b"\0", b"")
+    if _BOX_BAR in content[:_SAMPLE_BYTES] and _BOX_RULE in content[:_SAMPLE_BYTES]:
+        content = content.replace(_BOX_BAR, b"|")
     hint = _SEPARATOR_HINT.match(content[:20].decode(errors="ignore"))
     separator = settings.separator or (hint[1] if hint else _guess_separator(source.name, content, names))
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
@@ -91,20 +94,20 @@ def _fit(name: str, sample: str, separator: str) -> float:
     except UserError:
         return 0.0 if separator == " " else _BARELY  # Past a limit, which reading the whole file will report.
     rows = [cells for cells in map(grid.row, range(grid.height)) if any(cells)]
-    if not rows:
-        return _BARELY
-    split = [cells for cells in rows if len(cells) > 1]
-    if not split:
-        return 0.0
-    regular = Counter(map(len, split)).most_common(1)[0][1]
-    cells = [cell for row in split[:20] + split[-5:] for cell in row[:50] if cell]
-    value_share = sum(value_kind(cell) is not None for cell in cells) / len(cells)
-    is_prose = separator == " " and (regular < 0.8 * len(rows) - 1 or (value_share < 0.2 and "   " not in sample))
+    split_rows = [cells for cells in rows if len(cells) > 1]
+    if not split_rows:
+        return 0.0 if rows else _BARELY
+    of_usual_length = Counter(map(len, split_rows)).most_common(1)[0][1]
+    cells = [cell for row in split_rows[:20] + split_rows[-5:] for cell in row[:50] if cell]
+    texts = [cell for cell in cells if value_kind(cell) is None]
+    value_share = 1 - len(texts) / max(len(cells), 1)
+    # Sentences have spaces too, but in rows of any length, with few numbers and no padding.
+    is_prose = of_usual_length < 0.8 * len(rows) - 1 or (value_share < 0.2 and "   " not in sample)
     # One column of text has a comma here and there.
-    is_occasional = len(rows[0]) == 1 and regular < len(rows) / 2 and (len(split) == 1 or not value_share)
-    if is_prose or is_occasional:
+    is_occasional = len(rows[0]) == 1 and of_usual_length < len(rows) / 2 and (len(split_rows) == 1 or not value_share)
+    if (separator == " " and is_prose) or is_occasional:
         return 0.0
     other_separator = r'[\t;|"]' if separator == "," else r'[\t;|"]|\S,\S'
-    unsplit = sum(bool(re.search(other_separator, cell)) and value_kind(cell) is None for cell in cells)
-    regularity = (len(split) + regular) / (2 * len(rows))
-    return regularity * (1 - unsplit / len(cells) / 2) * (0.9 + 0.1 * value_share)
+    unsplit_share = sum(bool(re.search(other_separator, text)) for text in texts) / max(len(cells), 1)
+    regularity = (len(split_rows) + of_usual_length) / (2 * len(rows))
+    return regularity * (1 - unsplit_share / 2) * (0.9 + 0.1 * value_share)

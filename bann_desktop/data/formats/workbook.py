@@ -10,10 +10,10 @@ from zipfile import BadZipFile
 
 from bann_desktop.data import limits
 from bann_desktop.data.cells.values import value_kind
-from bann_desktop.data.formats.book import BadWorkbookError, BookFile, Worksheet, damaged, open_book
 from bann_desktop.data.formats.extents import survey
+from bann_desktop.data.formats.file_types import ZIP
+from bann_desktop.data.formats.loader_client import BadWorkbookError, BookFile, Worksheet, damaged, open_book
 from bann_desktop.data.formats.sheet import Sheet
-from bann_desktop.data.formats.signatures import ZIP
 from bann_desktop.data.grid import CellBlock, CellGrid
 from bann_desktop.data.loaded import Cell, ReadSettings, RefusedError, Source
 from bann_desktop.data.texts import TAGS, Tag

@@ -1,4 +1,4 @@
-"""An open workbook: this side of the conversation with `loader`."""
+"""Starting the `loader` process, and asking it for a workbook's sheets."""
 
 import pickle
 import subprocess
@@ -63,12 +63,14 @@ class BookFile:
         return self._patiently(lambda: pickle.load(self._answers))
 
     def _patiently(self, step: Callable[[], Any]) -> Any:
+        """Waits for the step on another thread, so that this one can notice a cancel."""
         pending = self._waiter.submit(step)
         while not wait([pending], _PATIENCE).done:
             self._progress.check()
         try:
             return pending.result()
         except (EOFError, OSError, pickle.UnpicklingError):
+            self._progress.check()  # Ctrl+C in a terminal ends the loader too.
             raise self._cause_of_exit() from None
 
     def _cause_of_exit(self) -> UserError:
@@ -87,9 +89,22 @@ class BookFile:
 
 @contextmanager
 def open_book(source: Source, progress: Progress) -> Iterator[BookFile]:
-    no_console = getattr(subprocess, "CREATE_NO_WINDOW", 0)
-    pipe = subprocess.PIPE
-    process = subprocess.Popen(_command(), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, creationflags=no_console)
+    """The workbook goes through a pipe, so its path never has to be spelt on a command line."""
+    command = _command()
+    try:
+        # A windowed program on Windows has no streams for a child to inherit, and its child would open a console.
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+    except OSError as error:
+        raise UserError(
+            f'"{source.name}" could not be opened, because "{command[0]}" would not start: {error.strerror}. '
+            "Check that it has not been moved or blocked, or save the sheet as CSV and open that."
+        ) from None
     # The pipes may break as they close, once the process is gone.
     with suppress(OSError), process, ThreadPoolExecutor(1) as waiter:
         try:

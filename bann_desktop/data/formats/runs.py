@@ -1,7 +1,7 @@
-"""Cutting text into runs of whole rows, with quotes that pandas reads as they were meant.
+"""Cutting text into runs of whole rows, so that the runs can be split side by side.
 
-pandas takes any quote at the start of a cell for an opening one. A ditto mark, or a quote that was never closed,
-would silently swallow the rows after it, so the few that do not pair up are escaped first.
+A run may not end inside a quoted cell, so its quotes have to pair up. Those that do not, such as a ditto mark or a
+quote that was never closed, are escaped. Both pandas and the `csv` module would let them swallow the rows below.
 """
 
 import re
@@ -10,28 +10,32 @@ from collections.abc import Iterator
 import numpy as np
 
 from bann_desktop.data.limits import MAX_CELL_BYTES
+from bann_desktop.support.progress import Progress
 
-LINE_END = re.compile(rb"\r\n?|\n")
-
+_LINE_END = re.compile(rb"\r\n?|\n")
 _LONGEST_LINE = 1 << 24
+_LONGEST_QUOTE = 8 * MAX_CELL_BYTES  # Well past the limit, so that a cell that is too long is refused as such.
 _QUOTE, _CR, _LF = b'"\r\n'
 
 
-def runs_of_rows(content: bytes, separator: bytes, first_size: int, size: int) -> Iterator[tuple[memoryview, int]]:
-    """Each run, of about `size` bytes, and where in `content` it ends."""
+def runs_of_rows(
+    content: bytes, separator: bytes, first_size: int, size: int, progress: Progress
+) -> Iterator[memoryview]:
+    """The first run has about `first_size` bytes, and each of the others about `size`."""
     start = 0
     while start < len(content):
+        progress.check()
         stop = _line_end(content, start + (size if start else first_size))
         run = memoryview(content)[start:stop]
         if content.find(b'"', start, stop) >= 0 and not _quotes_pair_up(run, separator):
             run, stop = _requoted(content, start, stop, separator)
-        yield run, stop
+        yield run
         start = stop
 
 
 def _line_end(content: bytes, position: int) -> int:
     """Just past the next line end. A line that runs on for megabytes is cut, and is then past a limit."""
-    found = LINE_END.search(content, position, position + _LONGEST_LINE)
+    found = _LINE_END.search(content, position, position + _LONGEST_LINE)
     return found.end() if found else min(position + _LONGEST_LINE, len(content))
 
 
@@ -55,7 +59,7 @@ def _requoted(content: bytes, start: int, stop: int, separator: bytes) -> tuple[
     pieces = []
     while opened := opening.search(content, start, stop):
         pieces.append(content[start : opened.start()])
-        if cell := closing.match(content, opened.end(), opened.end() + 8 * MAX_CELL_BYTES):
+        if cell := closing.match(content, opened.end(), opened.end() + _LONGEST_QUOTE):
             inside = cell["proper"] if cell["undoubled"] is None else cell["undoubled"].replace(b'"', b'""')
         else:
             cell = rest_of_cell.match(content, opened.start())

@@ -1,0 +1,52 @@
+"""What a file really is, by how it starts. Its name may say otherwise."""
+
+import re
+
+import chardet
+
+from bann_desktop.data.loaded import Source
+from bann_desktop.support.errors import UserError
+
+ZIP = b"PK\x03\x04"
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_SIGNATURE_BYTES, _START_BYTES = 32, 1 << 13
+
+_OTHER_FILES = {
+    "application/pdf": "a PDF document",
+    "application/x-sqlite3": "a database",
+    **dict.fromkeys(["image/png", "image/jpeg", "image/gif"], "a picture"),
+    **dict.fromkeys(["application/gzip", "application/x-7z-compressed", "application/vnd.rar"], "a compressed archive"),
+}
+# To chardet these are all plain text, and they would be read as a table of one column.
+_OTHER_TEXTS = {
+    rb"(?is)(mime-version|from|content-type):.*multipart/related": "a web archive (MHTML)",
+    # It opens with a tag that is not in a row of cells, or has the tag of a page above any quoted cell.
+    rb'(?is)(?![^\n]*>[,;\t|])<[!?a-z][^>]*>.*<[/a-z]|[^"]*?\n\s*<(html|table|tr)[\s>]': "a web page or an XML file",
+    rb'(\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[': "a JSON file",
+    rb"\{\\rtf": "a text document",
+}
+
+
+class NotATableError(UserError):
+    """No choice of sheet, encoding or separator would help."""
+
+    def __init__(self, name: str, what: str) -> None:
+        super().__init__(
+            f'"{name}" is {what}, not a table that can be read. Save the data as CSV or .xlsx, and open that.'
+        )
+
+
+def is_workbook(source: Source) -> bool:
+    return source.content.startswith((ZIP, _OLD_OFFICE))
+
+
+def refuse_other_files(source: Source) -> None:
+    found = chardet.detect(source.content[:_SIGNATURE_BYTES], include_encodings=["utf-8"], no_match_encoding="utf-8")
+    if what := _OTHER_FILES.get(found["mime_type"] or ""):
+        raise NotATableError(source.name, what)
+
+
+def refuse_other_text(name: str, utf8: bytes) -> None:
+    for start, what in _OTHER_TEXTS.items():
+        if re.match(start, utf8[:_START_BYTES].lstrip()):
+            raise NotATableError(name, what)
