@@ -39,6 +39,41 @@ def test_a_row_of_strangers_among_categories_is_no_respondent():
     assert (loaded.table.names, loaded.table["Cyclist"].levels) == (("Who", "Cyclist", "Drink"), ("No", "Yes"))
 
 
+def test_a_survey_s_choices_under_one_question_join_the_header():
+    answers = "".join(f"{100 + row},{'Bus' * (row % 2)},{'Train' * (row % 3 > 0)}\n" for row in range(20))
+    loaded = read("Who,Travels by,\n,Bus,Train\n" + answers)
+    assert (loaded.table.names, loaded.table.rows) == (("Who", "Travels by Bus", "Travels by Train"), 20)
+
+
+@pytest.mark.parametrize(
+    "facts",
+    ["Code,IHYQ\nPrefix,\nUnit,%\nReleased,28-03-2024\nNotes,\n", "Type,Original\n\nSource,Bank\nSeries,FIRM1\n"],
+)
+def test_gaps_among_the_facts_about_a_series_do_not_move_the_header(facts):
+    loaded = read("Title,Growth\n" + facts + "".join(f"{2000 + row} Q1,{row % 5}.5\n" for row in range(24)))
+    assert (loaded.table.names, loaded.table.rows) == (("Title", "Growth"), 24)
+
+
+def test_a_logger_s_line_that_is_wider_than_the_table_is_no_header():
+    assert contents(read("TOA5,Barn,CR1000,Std,Hourly\n" + HEADER + BODY)) == CLEAN
+
+
+def test_years_with_marks_are_names():
+    rows = "".join(f"Land {row},{row}.5,{row}.25\n" for row in range(9))
+    assert read("Country,2019 [YR2019],2020 (p)\n" + rows).table.names == ("Country", "2019 [YR2019]", "2020 (p)")
+
+
+@pytest.mark.parametrize("foot", ["TRAILER,20\n", "\n2025-04-01 09:05,,,Page 1 of 1\n"])
+def test_a_nearly_empty_last_row_that_fits_no_column_is_left_out(foot):
+    rows = "".join(f"2025-01-{day:02},{'NS'[day % 2]},{day % 7},{day % 5}.5\n" for day in range(1, 21))
+    assert read("Day,Barn,Cows,Milk\n" + rows + foot).table.rows == 20
+
+
+def test_the_only_cell_of_a_heading_names_no_column():
+    lines = ["," + HEADER, "North,,,\n", *("," + row for row in ROWS[:9]), "South,,,\n", *("," + r for r in ROWS[9:])]
+    assert contents(read("".join(lines))) == CLEAN
+
+
 def test_facts_that_are_numbers_are_known_by_their_labels():
     facts = [["Unit", "Index", "Tonnes"], ["Source", "Survey", "Customs"], ["Base", 2015, 2015], ["Count", 12, 12]]
     series = [[date(2020, month, 1), 90.5 + month, 7 * month] for month in range(1, 13)]
@@ -101,6 +136,11 @@ def test_reading_again_shares_the_columns_that_did_not_change():
         "Farm name   Cows  Milk\n----------- ---- -----\nBig Elm       12  40.5\nOak                9.5\n\n(2 rows)\n",
         "Farm name   Cows  Milk\nBig Elm       12  40.5\nOak                9.5\n",
         "Herd report for the spring\n\nFarm name    Cows   Milk\nBig Elm      12     40.5\nOak                 9.5\n",
+        "Farm name   Cows  Milk\n---------     --  ----\nBig Elm       12  40.5\nOak                9.5\n",
+        " Farm name | Cows | Milk\n-----------+------+-----\n Big Elm   |   12 | 40.5\n Oak       |      |  9.5\n",
+        "| Farm name | Cows | Milk |\n|:--|--:|:-:|\n| Big Elm | 12 | 40.5 |\n| Oak | | 9.5 |\n",
+        "┌───────────┬──────┬──────┐\n│ Farm name │ Cows │ Milk │\n├───────────┼──────┼──────┤\n"
+        "│ Big Elm   │   12 │ 40.5 │\n│ Oak       │      │  9.5 │\n└───────────┴──────┴──────┘\n",
         "+-----------+------+------+\n| Farm name | Cows | Milk |\n+-----------+------+------+\n"
         "| Big Elm   |   12 | 40.5 |\n| Oak       |      |  9.5 |\n+-----------+------+------+\n",
     ],
@@ -114,6 +154,9 @@ def test_columns_that_line_up(text):
     [
         (["$56.7M", "$43.7K", "$1.2bn", "$900"], [56.7e6, 43_700, 1.2e9, 900], "short form"),
         (["12K", "3M", "850"], [12_000, 3e6, 850], "short form"),
+        (["2.5T", "310.5B"], [2.5e12, 310.5e9], "short form"),
+        (["12.50+", "7.25-"], [12.5, -7.25], ""),
+        (["92.5p", "22.25r", "3.5ᴱ", "4.5"], [92.5, 22.25, 3.5, 4.5], "marks"),
         (["1.2m", "300k"], [1.2e6, 300_000], "short form"),
         (["2,5 Mio. €", "800 Tsd. €"], [2.5e6, 800_000], "short form"),
         (["1.75m", "1.8 m"], [1.75, 1.8], 'unit "m"'),
@@ -144,6 +187,8 @@ def test_amounts_with_letters_and_marks(texts, numbers, words):
         ["PRO-12", "PRO-13"],
         ["T1-20", "T2-30"],
         ["12D", "14D"],
+        ["2.0T", "1.8T"],
+        ["12,50 H", "7,25 H"],
         ["1980s", "1990s"],
         ["2dr", "4dr"],
         ["£" * 30, "££"],
@@ -161,6 +206,9 @@ def test_codes_are_not_taken_for_amounts_or_times(texts):
         (["59:30", "1:02:03"], [3570, 3723], Notation.DURATION),
         (["1:23.45", "0:59.9"], [83.45, 59.9], Notation.DURATION),
         (["1h 30m", "45 min", "2 hours", "1m 5s"], [5400, 2700, 7200, 65], Notation.DURATION),
+        (["1.5h", "2h", "1 hour and 5 minutes", "2 Std. 1 Min."], [5400, 7200, 3900, 7260], Notation.DURATION),
+        (["+0:12.5", "+1:02.25"], [12.5, 62.25], Notation.DURATION),
+        (["09:30:00+01:00", "17:05:30+01"], [34_200, 61_530], Notation.TIME_OF_DAY),
         (["1 day, 2:03:04", "0 days 00:00:05", "PT1H30M", "1.00:00:01"], [93_784, 5, 5400, 86_401], Notation.DURATION),
         (["09:30", "17:05:30", "NA"], [34_200, 61_530, None], Notation.TIME_OF_DAY),
         (["12:15 AM", "1 pm", "9.30 a.m."], [900, 46_800, 34_200], Notation.TIME_OF_DAY),
@@ -184,6 +232,10 @@ def test_a_workbook_s_times_and_durations():
             for text in ("2018 Q3", "2018Q3", "Q3 2018", "Q3-18", "3Q18", "Q3'18", "2018-H2", "T3 2018")
         ),
         *((text, "2020-12-28") for text in ("2020-W53", "2020W53", "KW 53/2020", "Week 53, 2020")),
+        ("2020M3", "2020-03-01"),
+        ("mar/22", "2022-03-01"),
+        ("20250307T174514Z", "2025-03-07 17:45:14"),
+        ("2025-03-07 17:45:14 America/New_York", "2025-03-07 17:45:14"),
         ("2021-W01-3", "2021-01-06"),
         ("2025/03/07 5:45:14 PM GMT+1", "2025-03-07 17:45:14"),
         ("2025-03-07 17:45:14 +0530 IST", "2025-03-07 17:45:14"),

@@ -19,19 +19,29 @@ _HOUR, _MINUTE = 3600, 60
 _SECONDS = {"days": DAY, "hours": _HOUR, "minutes": _MINUTE, "seconds": 1}
 _FRACTION = r"(?:[.,](?P<fraction>9{1,9}))?"
 _HALF = r"\s?(?P<half>[ap])\.?\s?m\.?"
-_DAYS = r"(?P<days>9{1,5})\s?(?:d|days?)"
+_SIGN = r"(?:(?P<minus>[-−])|\+)?"
+_HOURS_WORD, _AND = r"(?:h|hrs?|hours?|Std)\.?", r"(?:[,\s]*|,?\sand\s)"
+# Each is matched against a shape, in which every digit is a 9. The empty group `worded` marks units in words.
 _PATTERNS = tuple(
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
+        # 9:30 PM
         rf"(?P<hours>99?)(?:[:.](?P<minutes>99)(?::(?P<seconds>99){_FRACTION})?)?{_HALF}",
-        rf"(?P<minus>[-−])?(?:(?P<days>9{{1,5}})(?:\s?d|\sdays?,?\s|[.:]|\s)\s?)??(?P<hours>9{{1,6}}):(?P<minutes>99)"
-        rf":(?P<seconds>99){_FRACTION}(?:\s?(?:h|Z|UTC))?",
-        r"(?P<minus>[-−])?(?P<minutes>9{1,4}):(?P<seconds>99)(?:[.,](?P<fraction>9{1,9})|\s?min)",
-        r"(?P<minus>[-−])?(?P<hours>9{1,6})(?P<either>):(?P<minutes>99)",
+        # 2 days, 03:00:00
+        rf"{_SIGN}(?:(?P<days>9{{1,5}})(?:\s?d|\sdays?,?\s|[.:]|\s)\s?)??(?P<hours>9{{1,6}}):(?P<minutes>99)"
+        rf":(?P<seconds>99){_FRACTION}(?:\s?(?:h|Z|UTC)|\+99(?::99)?)?",
+        # 1:23.45
+        rf"{_SIGN}(?P<minutes>9{{1,4}}):(?P<seconds>99)(?:[.,](?P<fraction>9{{1,9}})|\s?min)",
+        # 12:30
+        rf"{_SIGN}(?P<hours>9{{1,6}})(?P<either>):(?P<minutes>99)",
+        # 9h30
         r"(?P<hours>99?)[:h](?P<minutes>99)(?:\s?(?:h|hrs|Uhr))?",
-        rf"(?P<minus>[-−])?P?(?:{_DAYS})?[,\sT]*(?:(?P<hours>9{{1,6}})\s?(?:h|hrs?|hours?))?[,\s]*"
-        rf"(?:(?P<minutes>9{{1,6}})\s?(?:m|mins?|minutes?))?[,\s]*"
-        rf"(?:(?P<seconds>9{{1,6}}){_FRACTION}\s?(?:s|secs?|seconds?))?(?P<worded>)",
+        # 1.5h, but not 12,50 H, which is a credit in German books
+        rf"(?P<hours>9{{1,6}})[.,](?P<fraction>99?)\s?(?-i:{_HOURS_WORD})(?P<worded>)",
+        # 1h 30m, or PT1H30M
+        rf"{_SIGN}P?(?:(?P<days>9{{1,5}})\s?(?:d|days?))?{_AND}T?(?:(?P<hours>9{{1,6}})\s?{_HOURS_WORD})?{_AND}"
+        rf"(?:(?P<minutes>9{{1,6}})\s?(?:m|mins?\.?|minutes?))?{_AND}"
+        rf"(?:(?P<seconds>9{{1,6}}){_FRACTION}\s?(?:s|secs?\.?|seconds?))?(?P<worded>)",
     )
 )
 _MINUTES_NAME = re.compile(r"mm?:ss|min[:./ ]sec|\b(pace|laps?|split|song|track|mins?|minutes)\b", re.IGNORECASE)
@@ -44,7 +54,7 @@ _EARLIEST_USUAL_HOUR = 5
 @dataclass(frozen=True)
 class ClockShape:
     fields: dict[str, range]  # By the keys of `_SECONDS`.
-    fraction: range
+    fraction: range  # The decimals of the last field.
     negative: bool
     half: str  # "a" or "p", on a twelve-hour clock.
     has_two_readings: bool  # 12:30 is hours and minutes, or minutes and seconds.
@@ -132,7 +142,8 @@ def _seconds(shape: ClockShape, cells: Alike, minutes_first: bool) -> Floats:
         parts["hours"] = parts["hours"] % 12 + (12 if shape.half == "p" else 0)
     ticks = 10.0 ** len(shape.fraction)  # Dividing last rounds only once.
     whole = np.sum([part * _SECONDS[name] for name, part in parts.items()], axis=0)
-    seconds = np.where(is_valid, (whole * ticks + cells.field(shape.fraction)) / ticks, np.nan)
+    fraction = cells.field(shape.fraction) * _SECONDS[list(parts)[-1]]
+    seconds = np.where(is_valid, (whole * ticks + fraction) / ticks, np.nan)
     return 0.0 - seconds if shape.negative else seconds
 
 

@@ -15,7 +15,8 @@ _DAY = r"(?P<day>99?)(?:st|nd|rd|th|er|º|\.)?"
 _YEAR = r"'?(?P<year>9999|99)"
 _YEAR_WORD = r"(?:\s?(?:r|г|р|року|года)?\.?)"
 _GAP = r"(?:\sd[e’']\s?|\sdel\s|\sof\s|[-/\s,]*)"
-_ZONE = r"\s?(?:Z|UTC|[A-Z]{1,4}T|Uhr|h)?\s?(?:[-+−]99?(?::?99)?)?(?:\s?[(\[][^)\]]+[)\]]|\s[A-Z]{2,4})?"
+_ZONE_NAME = r"(?:\s?[(\[][^)\]]+[)\]]|\s[A-Z]{2,4}|\s[A-Z]+/[A-Z_/]+)?"
+_ZONE = r"\s?(?:Z|UTC|[A-Z]{1,4}T|Uhr|h)?\s?(?:[-+−]99?(?::?99)?)?" + _ZONE_NAME
 _CLOCK = (
     r"(?P<hour>99?)(?:[:.h](?P<minute>99)(?:[:.](?P<second>99)(?:[.,:]9+)?)?|(?=\s?[ap]))"
     rf"\s?(?:(?P<half>[ap])\.?\s?m\.?)?{_ZONE}"
@@ -27,8 +28,8 @@ _DAYS = (
     rf"{_DAY}{_GAP}{_NAME}{_GAP}{_YEAR}{_YEAR_WORD}",
     rf"{_NAME}{_GAP}{_DAY}[-/\s,]+{_YEAR}",
     rf"(?P<year>9999)\.?[-/\s]{_NAME}(?:[-/\s]{_DAY})?",
-    rf"{_NAME}{_GAP}'?(?P<year>9999|(?<=[-'])99){_YEAR_WORD}",
-    r"(?P<year>9999)(?:[-/]|[-\s]?M)(?P<month>99)",
+    rf"{_NAME}{_GAP}'?(?P<year>9999|(?<=[-/'])99){_YEAR_WORD}",
+    r"(?P<year>9999)(?:[-/](?=99)|[-\s]?M)(?P<month>99?)",
     r"(?P<month>99?)[-/](?P<year>9999)",
     r"(?P<year>9999)[年년]\s?(?P<month>99?)[月월]\s?(?:(?P<day>99?)[日일])?",
 )
@@ -40,13 +41,14 @@ _PERIODS = (
 )
 # With a year of two digits, only a Q or FY tells a period from a code such as T1-20.
 _PERIOD_YEAR = r"(?:FY\s?)?'?(?P<year>9999|(?<=[Y'])99|(?<=Q9[-/\s])99|(?<=9Q)99|^99(?=[-\s]?Q))"
+_PACKED = r"(?P<year>9999)(?P<month>99)(?P<day>99)"
 _PATTERNS = (
     *(_WEEKDAY + day + _TIME for day in _DAYS),
     rf"{_WEEKDAY}{_NAME}\s+{_DAY}\s{_CLOCK}\s(?P<year>9999)",  # As Unix prints it.
     *(rf"{_PERIOD_YEAR}[-/.\s]*{period}" for period in _PERIODS),
     *(rf"{period}(?:[-/.,\s]+|(?<=\D)|(?=\D)){_PERIOD_YEAR}" for period in _PERIODS),
+    rf"{_PACKED}T(?P<hour>99)(?P<minute>99)(?P<second>99){_ZONE}",
 )
-_PACKED = r"(?P<year>9999)(?P<month>99)(?P<day>99)"
 _FIELDS = ("year", "half_year", "quarter", "month", "week", "week_day", "day", "hour", "minute", "second")
 
 

@@ -12,7 +12,7 @@ from bann_desktop.model.column_format import Side
 OTHER_MARK = {".": ",", ",": "."}
 
 # Powers of ten. The first two are also metres and kelvins.
-SCALES = {"m": 6, "K": 3, "k": 3, "M": 6, "B": 9} | {
+SCALES = {"m": 6, "K": 3, "k": 3, "M": 6, "B": 9, "T": 12} | {
     word: power
     for power, words in {
         3: "thousand Tsd",
@@ -28,14 +28,17 @@ _CURRENCY = (
     r"HUF|INR|BRL|MXN|ZAR|RUB|TRY|SGD|HKD|AED|[Kk]r\.?|Fr\.|Rs\.?|zł|Kč|Ft|руб\.?|元|円"
 )
 _UNIT = (
-    r"[kmµ]?g|lbs?|oz|[kcm]m[²2]?|m[²³]|ft²?|sq\.? ?ft|sqm|ha|mi|miles|ml|km/h|mph|kWh?|°[CF]?|min|hrs?|hours?|days?|"
-    r"weeks?|months?|years?|yrs?|(?<=\s)(?:m[23]|[hlLst])"
+    r"[kmµ]?g|lbs?|oz|[kcm]m[²2]?|m[²³]|ft²?|sq\.? ?ft|sqm|ms|ha|mi|miles|ml|km/h|mph|kWh?|°[CF]?|min|hrs?|"
+    r"hours?|days?|weeks?|months?|years?|yrs?|(?<=\s)(?:m[23]|[hlLst])"
 )
 # What a currency sign can become in the wrong encoding: a letter of any alphabet, or a stand-in.
 _UNKNOWN_SIGN = r"[ÂÃ]?[^\x00-\x7f\s−–‐‑]|[?\\]"
 _SIDE = r"CR|DR|DB|Cr|Dr"
 # Official tables mark a figure as provisional, estimated or revised, or point to a footnote.
-_FLAG = r"(?<=\s)(?:[bcdefnpruz]{1,3}|[EFPR])|[*†‡¹²³]{1,3}|\([A-Za-z]{1,2}\)|\[[^\]]{1,10}\]"
+_FLAG = (
+    r"(?<=\s)(?:[bcdefnpruz]{1,3}|[EFPR])|(?:(?<=[.,]9)|(?<=[.,]99))[epr]|[*†‡¹²³ʰ-ʸᴬ-ᵛ]{1,3}|"
+    r"\([A-Za-z]{1,2}\)|\[[^\]]{1,10}\]"
+)
 _SIGN = r"[-+−–‐‑]"
 _GROUPING = r"[ \u00a0\u202f\u2009'’]"
 _NUMBER = re.compile(
@@ -86,7 +89,8 @@ def number_shape(shape: str) -> NumberShape | None:
     body, around = match["body"], " ".join([match["before"], match["after"], match["trailing"] or ""])
     signs, brackets = re.findall(_SIGN, around), re.sub(r"[^()]", "", around)
     units = re.sub(rf"{_SIGN}|[()]", " ", around).replace("sq ft", "sqft").split()
-    if len(signs) > 1 or len(units) > 1 or brackets not in ("", "()") or "+" in match["after"]:
+    is_open_ended = "+" in match["after"] and not re.search(r"[.,]99$", body)  # 5+ is a group, but 12.50+ an amount.
+    if len(signs) > 1 or len(units) > 1 or brackets not in ("", "()") or is_open_ended:
         return None
     unit, unknown = "".join(units), match["leading"] or match["trailing"]
     if unknown and (unit != unknown or not _could_be_currency(unknown[-1])):

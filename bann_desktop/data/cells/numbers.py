@@ -15,7 +15,7 @@ from bann_desktop.support.progress import SILENT, Progress
 
 _EXACT_DIGITS = 15
 _ALSO_UNITS = frozenset("mK")  # Metres and kelvins.
-_ALSO_IN_CODES = frozenset("KMB")  # Seat 12B, or a 4K screen.
+_ALSO_IN_CODES = frozenset("KMBT")  # Seat 12B, a 4K screen, or a 2.0T engine.
 
 
 @dataclass(eq=False)
@@ -182,6 +182,7 @@ def _is_unit(shape: NumberShape, scaled: list[NumberShape], known: ColumnFormat 
 def _are_amounts(scaled: list[NumberShape], numbers: Numbers) -> bool:
     """Whether the letters mean thousands and millions, and are not parts of codes."""
     letters = {shape.scale for shape in scaled}
-    is_plainly_so = any(shape.mark or (shape.unit and not is_measure(shape.unit)) for shape in scaled)
+    is_money = any(shape.unit and not is_measure(shape.unit) for shape in scaled)
+    has_decimals = any(shape.mark and shape.scale != "T" for shape in scaled)
     has_other_letters = bool(numbers.unreadable.any())
-    return is_plainly_so or not letters <= _ALSO_IN_CODES or ("K" in letters and not has_other_letters)
+    return is_money or has_decimals or not letters <= _ALSO_IN_CODES or ("K" in letters and not has_other_letters)

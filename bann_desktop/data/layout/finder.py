@@ -56,12 +56,13 @@ def find_layout(
     account.leave_out(Reason.HINT, [0] if sheet.starts_with_hint else [])
     if not len(account.rows):
         raise UserError(f'"{name}" is empty: there is no table in it. Choose another file or sheet.')
+    ruled = notes.ruled_lines(grid, account.rows)
+    account.leave_out(Reason.RULED, ruled if len(ruled) < len(account.rows) else [])
     head = _Head(grid)
     header, start = _header(name, grid, head.of(account.rows), settings, expected)
     header_rows = range(header[0].index if header else start, start)
     account.leave_out(Reason.TITLE, account.rows[account.rows < header_rows.start])
     account.set_apart(header_rows)
-    account.leave_out(Reason.RULED, notes.ruled_lines(grid, account.rows))
     progress(0.5)
     had_rows = len(account.rows) > 0
     doubtful_total = _leave_out_all_but_data(account, head, header, bool(expected), progress) if had_rows else None

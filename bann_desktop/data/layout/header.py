@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import pairwise
 
 from bann_desktop.data.layout.misfits import about_the_columns
 from bann_desktop.data.layout.names import is_unit, is_units_row, names_in
@@ -11,7 +10,7 @@ from bann_desktop.model.names import name_key
 from bann_desktop.model.table import Kind
 
 _MOST_ROWS = 3
-_YEAR = re.compile(r"(1[7-9]|20)\d\d")
+_YEAR = re.compile(r"(1[7-9]|20)\d\d(\s?[(\[*].*)?")  # Also with a mark, as in 2024 (p).
 
 
 def find_header(rows: Sequence[Row], expected: Collection[str]) -> tuple[list[Row], int]:
@@ -70,29 +69,28 @@ def _is_a_few_names(row: Row, first_data: Row, body: Body) -> bool:
 def _row_of_names(wide: Sequence[Row], body: Body) -> Row | None:
     """The first row that reads as names, unless it belongs to a block of details above a better one."""
     found = wide[0] if _opens_with_names(wide[0], body) else None
-    for place, (above, row) in enumerate(pairwise(wide[: len(wide) // 2 + 2]), 1):
-        earlier = wide[:place]
-        most_cells = max(len(other.cells) for other in earlier)
-        is_fuller, is_apart = len(row.cells) > most_cells, not row.follows(above)
-        if not body.typed:
-            is_better = is_fuller and is_apart and not body.categories_in(row)
-        elif row is wide[-1] or not _reads_as_names(row, body):
-            is_better = False
-        else:
-            is_first_full_row = len(row.cells) >= body.filled > most_cells and not _lacks_only_a_corner(found, row)
-            follows_details = (
-                is_apart
-                and len(row.cells) >= most_cells
-                and not body.categories_in(row)
-                and _are_details(earlier, row, body)
-            )
-            is_better = (
-                (is_fuller and (found is None or is_apart or is_first_full_row))
-                or (found is above and _is_caption(above, row, body))
-                or follows_details
-            )
-        found = row if is_better else found
+    for place in range(1, min(len(wide) // 2 + 2, len(wide))):
+        if _is_better_than(found, wide, place, body):
+            found = wide[place]
     return found
+
+
+def _is_better_than(found: Row | None, wide: Sequence[Row], place: int, body: Body) -> bool:
+    """Whether the row at `place` is a better row of names than the one `found` above it."""
+    earlier, row = wide[:place], wide[place]
+    most_cells = max(len(other.cells) for other in earlier)
+    is_fuller, is_apart = len(row.cells) > most_cells, not row.follows(earlier[-1])
+    if not body.typed:
+        return is_fuller and is_apart and not body.categories_in(row)
+    if row is wide[-1] or not _reads_as_names(row, body):
+        return False
+    is_first_full_row = len(row.cells) >= body.filled > most_cells and not _lacks_only_a_corner(found, row)
+    if is_fuller and (found is None or is_apart or is_first_full_row):
+        return True
+    if found is earlier[-1] and _is_caption(earlier[-1], row, body):
+        return True
+    opens_the_data = is_apart and not body.categories_in(row) and not _reads_as_names(wide[place + 1], body)
+    return opens_the_data and len(row.cells) >= most_cells and _are_details(earlier, row, body)
 
 
 def _lacks_only_a_corner(names: Row | None, below: Row) -> bool:
@@ -109,9 +107,10 @@ def _are_details(earlier: Sequence[Row], row: Row, body: Body) -> bool:
 
 def _is_caption(above: Row, row: Row, body: Body) -> bool:
     """Whether a row as full as the names under it is only a caption, such as `Region:, North, Year:, 2024`."""
-    names_every_column = len(row.cells) >= len(above.cells) and body.words_in(row) == len(body.typed)
-    if not names_every_column or not row.is_all_different or body.categories_in(row):
+    if body.words_in(row) < len(body.typed) or not row.is_all_different or body.categories_in(row):
         return False
+    if len(row.cells) < len(above.cells):  # The caption must then be wider than the whole table.
+        return all(other.width < len(above.cells) for other in body.rows if other.index > above.index)
     is_a_sentence = body.filled == 1 and len(above.first.split()) > 2
     return above.first.endswith(":") or is_a_sentence or body.values_in(above) == 1
 
@@ -162,6 +161,10 @@ def _adds_to(header: list[Row], below: Row, body: Body) -> bool:
     if below.cells == last.cells or not any(row.index > below.index for row in body.rows):
         return False
     label_columns = body.usually_filled - body.typed.keys()
+    fills_gaps = bool(below.cells.keys() - last.cells.keys())
+    lacks_first_cell = last.start in body.usually_filled and below.start > last.start
+    if fills_gaps and body.typed and not values and lacks_first_cell:
+        return True  # It names what had no name, and has no values, nor even the first cell that data have.
     if not values and is_units_row(below) and not body.categories_in(below):
         has_a_label = any(at in below.kinds and not is_unit(below.cells[at]) for at in label_columns)
         return words > 2 if has_a_label else words > 0  # With a label, it could be a row of data.
@@ -170,8 +173,7 @@ def _adds_to(header: list[Row], below: Row, body: Body) -> bool:
         return False
     if label_columns and all(below.cells.get(at) in (None, last.cells.get(at)) for at in label_columns):
         return True  # The labels' names are merged over both rows.
-    completes_the_names = not last.is_all_different or bool(below.cells.keys() - last.cells.keys())
-    if completes_the_names:
+    if fills_gaps or not last.is_all_different:
         return words + values > 1
     different_words = {below.cells[at] for at in body.word_places(below)}  # Data may say "pending" all along.
     return len(header) == 1 and words == len(body.typed) and len(different_words) > 1 and not body.categories_in(below)

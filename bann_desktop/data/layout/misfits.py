@@ -29,7 +29,7 @@ def about_the_columns(rows: Sequence[Row], *, is_scored: bool) -> list[Row]:
         count = 0
     # Facts that are numbers fit their columns, but have a label where the data have a date or a year.
     if count or (body.typed.get(body.start) is Kind.DATE and not is_scored):
-        while count < len(candidates) and _is_labelled(candidates[count], body):
+        while count < len(candidates) and _is_labelled(candidates[count], body, may_be_alone=count > 0):
             count += 1
     return candidates[:count]
 
@@ -39,25 +39,34 @@ def _fits_nowhere(row: Row, body: Body) -> bool:
     if body.values_in(row):
         return False
     words = {row.cells[at] for at in body.word_places(row)}
-    strangers = [at for at in row.cells if at != body.start and body.has_few_categories(at)]
     lacks_first_cell = body.start in body.usually_filled and body.start not in row.cells
-    return len(words) + len(strangers) + lacks_first_cell >= 2
+    return len(words) + _strangers_in(row, body) + lacks_first_cell >= 2
 
 
-def _is_labelled(row: Row, body: Body) -> bool:
-    return body.start in body.word_places(row) and row.first[0].isalpha() and len(row.cells) > 1
+def _strangers_in(row: Row, body: Body) -> int:
+    """For a row that shares no category with others: its cells in columns that keep to a list, but for the first."""
+    return sum(body.has_few_categories(at) for at in row.cells if at != body.start)
 
 
-def is_stray_value(row: Row, body: Body, *, is_apart: bool) -> bool:
-    """A print date or a page number under the table. `is_apart` says that a blank row is above it."""
-    kind = row.kinds.get(row.start)
-    if kind in (None, Kind.CATEGORY) or len(row.cells) >= body.filled:
+def _is_labelled(row: Row, body: Body, *, may_be_alone: bool) -> bool:
+    """Whether a word stands where the table's first column has a value. Alone in its row, it could be a heading."""
+    return body.start in body.word_places(row) and row.first[0].isalpha() and (may_be_alone or len(row.cells) > 1)
+
+
+def is_trailer(row: Row, body: Body, *, is_apart: bool) -> bool:
+    """A print date, page number or count of records under the table. `is_apart` says that a blank row is above it."""
+    if len(row.cells) >= body.filled or body.categories_in(row):
         return False
+    is_nearly_empty = 2 * len(row.cells) <= body.filled
+    kind = row.kinds.get(row.start)
+    if kind in (None, Kind.CATEGORY):
+        return is_nearly_empty and not body.values_in(row) and _strangers_in(row, body) > 0
     others = (other for other in body.rows if other.index != row.index)
     is_out_of_place = all(other.kinds.get(row.start) is not kind for other in others)
     if kind is Kind.DATE and is_out_of_place:
         return True
-    return is_apart and len(row.cells) == 1 and row.start == body.start and (is_out_of_place or body.filled > 2)
+    stands_alone = is_apart and is_nearly_empty and row.start == body.start and body.values_in(row) <= 1
+    return stands_alone and (is_out_of_place or body.filled > 2)
 
 
 def headings(grid: CellGrid, rows: Ints, lone: Ints, body: Body) -> Ints:

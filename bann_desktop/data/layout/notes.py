@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bann_desktop.data.grid import CellGrid
-from bann_desktop.data.layout.misfits import is_stray_value
+from bann_desktop.data.layout.misfits import is_trailer
 from bann_desktop.data.layout.rows import Body, Row
 from bann_desktop.data.texts import WIDEST, dtype_for
 from bann_desktop.model.table import Kind
@@ -18,8 +18,10 @@ _NOTE_START = re.compile(
     r"(generated|exported|printed|prepared|created|updated|last updated|data as of|as of)\b",
     re.IGNORECASE,
 )
-_RULED = re.compile(r"(?=.*[-=_]{3})[-=_:+ ]++")
+_RULE_PIECE = re.compile(r"[-=_:+ \u2500-\u257f]+")  # The range is that of the box-drawing characters.
+_LONG_STROKE = re.compile(r"[-=_─═]{3}|:-|-:")  # A dash or two alone stand for a blank.
 _SENTENCE_WORDS = 4
+_FEWEST_DOUBLE_SPACED = 8  # In fewer rows, blank ones between them are no habit.
 _MOST_EXAMINED = 2_000
 _MOST_REPEATED_HEADERS = 100_000
 _FOOT_ROWS = 50
@@ -29,12 +31,12 @@ _SIEVED_COLUMNS = 8
 def footnotes(grid: CellGrid, rows: Ints, body: Body) -> Ints:
     """The run of notes that ends the table. It starts with a plain note, or after a blank row."""
     foot = [Row.of(grid, index) for index in rows[-_FOOT_ROWS - 1 :]]
-    is_double_spaced = len(rows) >= 8 and rows[-1] - rows[0] >= 1.9 * (len(rows) - 1)
+    is_double_spaced = len(rows) >= _FEWEST_DOUBLE_SPACED and np.diff(rows).mean() >= 1.9
     first_note = len(foot)
     for place in range(len(foot) - 1, 0, -1):
         row = foot[place]
         is_apart = not is_double_spaced and not row.follows(foot[place - 1])
-        if is_stray_value(row, body, is_apart=is_apart):
+        if is_trailer(row, body, is_apart=is_apart):
             first_note = place
         elif not _could_be_note(row, body):
             break
@@ -67,7 +69,7 @@ def _is_note(row: Row, body: Body) -> bool:
     is_a_category = at not in body.typed and body.recurs(row, at)
     if is_a_category or not _could_be_note(row, body):
         return False
-    if _NOTE_START.match(row.first) or row.first.endswith(":") or _RULED.fullmatch(row.first):
+    if _NOTE_START.match(row.first) or row.first.endswith(":") or _is_ruled(row):
         return True
     if len(row.cells) > 1:
         return False
@@ -85,8 +87,12 @@ def ruled_lines(grid: CellGrid, rows: Ints) -> list[int]:
     for at in range(min(grid.width, 2)):
         strip = grid.column(at, examined)
         strip = strip.take(strip.text_places())
-        dashed.update(index for index, cell in zip(strip.rows, strip.typed(), strict=True) if _RULED.fullmatch(cell))
-    return [index for index in dashed if all(map(_RULED.fullmatch, Row.of(grid, index).cells.values()))]
+        dashed.update(row for row, cell in zip(strip.rows, strip.typed(), strict=True) if _RULE_PIECE.fullmatch(cell))
+    return [index for index in dashed if _is_ruled(Row.of(grid, index))]
+
+
+def _is_ruled(row: Row) -> bool:
+    return bool(_RULE_PIECE.fullmatch(row.text) and _LONG_STROKE.search(row.text))
 
 
 def repeated_headers(grid: CellGrid, rows: Ints, header: Sequence[Row], body: Body) -> Iterator[int]:
