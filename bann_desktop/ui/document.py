@@ -26,10 +26,13 @@ from bann_desktop.ui.numbers import local_style
 
 _T = TypeVar("_T")
 _MOST_ROWS_AT_ONCE = 60_000  # Past this, figures are worked out in the background.
+_CHANGE, _REVIEW, _PREVIEW = "change", "review", "preview"  # Lanes of jobs.
 
 
 @dataclass(frozen=True)
 class _Change:
+    """A slow step that waits its turn. `label` is for the status bar, and `describe` writes the history's entry."""
+
     work: Callable[[State, Job], State]
     describe: Callable[[State, State], str]
     label: str
@@ -56,7 +59,7 @@ class Document(QObject):
         self.selected_rule: int | None = None  # An index into the formula's rules, switched-off ones included.
         self.selected_row: int | None = None
         self.revision = 0  # Counts the changes that saving would keep.
-        self._saved_revision = 0
+        self._saved_revision: int | None = 0  # None for work that is saved nowhere.
         self._analysis: Analysis | None = None
         self._queue: deque[_Change] = deque()
         self.jobs.refused.connect(self.refused)
@@ -102,7 +105,7 @@ class Document(QObject):
 
     @property
     def is_changing(self) -> bool:
-        return bool(self._queue) or self.jobs.is_busy("change")
+        return bool(self._queue) or self.jobs.is_busy(_CHANGE)
 
     def open(self, analysis: Analysis, path: Path | None = None, *, modified: bool = False) -> None:
         self.overtaking.emit()
@@ -113,7 +116,7 @@ class Document(QObject):
         self._analysis, self.path, self.review = analysis, path, None
         self.selected_rule = self.selected_row = None
         self.revision += 1
-        self._saved_revision = -1 if modified else self.revision
+        self._saved_revision = None if modified else self.revision
         self.opened.emit()
         self._announce_state()
 
@@ -166,7 +169,7 @@ class Document(QObject):
     def go_to(self, position: int) -> None:
         """Undo, redo, or a click in the history."""
         self._queue.clear()
-        self.jobs.cancel("change")
+        self.jobs.cancel(_CHANGE)
         self._replace(self.analysis.at(position))
 
     def set_note(self, position: int, note: str) -> None:
@@ -187,7 +190,7 @@ class Document(QObject):
             self.announced.emit(f'Added "{exhibit.title}" to the report, which is under Export.')
 
     def amend(self, change: Callable[[Analysis], Analysis]) -> None:
-        """A change that is saved but is no step, so that undoing an edit leaves it be."""
+        """A change that is saved but is no step of the history, so that Undo does not take it back."""
         self._replace(change(self.analysis))
 
     def preview(self, formula: Formula) -> None:
@@ -197,10 +200,10 @@ class Document(QObject):
         def measure() -> Effect:
             return effect_of(state, state.with_formula(formula))
 
-        self.compute("preview", measure, self.previewed.emit)
+        self.compute(_PREVIEW, measure, self.previewed.emit)
 
     def end_preview(self) -> None:
-        self.jobs.cancel("preview")
+        self.jobs.cancel(_PREVIEW)
         self.previewed.emit(None)
 
     def select_rule(self, index: int | None) -> None:
@@ -222,8 +225,10 @@ class Document(QObject):
         """Work that passes over the rows a few times: at once on an ordinary table, in the background on a long one."""
         if self.setup.table.rows > _MOST_ROWS_AT_ONCE:
             self.jobs.start(lane, lambda _: work(), done)
-        else:
-            done(work())
+            return
+        if self.jobs.is_busy(lane):  # It was begun when the table was longer, and its result would arrive last.
+            self.jobs.cancel(lane)
+        done(work())
 
     def _step_soon(self, work: Callable[[State], State], describe: Callable[[State, State], str]) -> None:
         """A quick step is made at once, unless it must wait its turn behind slow ones."""
@@ -233,7 +238,7 @@ class Document(QObject):
             self.commit(changed, describe(self.state, changed))
 
     def _start_next_change(self) -> None:
-        if not self._queue or self.jobs.is_busy("change"):
+        if not self._queue or self.jobs.is_busy(_CHANGE):
             return
         change, state = self._queue.popleft(), self.state
 
@@ -244,9 +249,11 @@ class Document(QObject):
             return changed
 
         def done(changed: State) -> None:
-            if changed is state:
+            if self.state is not state:  # Training ended meanwhile, so the change is made again on its formula.
+                self._queue.appendleft(change)
+            elif changed is state:
                 self.announced.emit("That changed nothing.")
-            elif self.state is state:
+            else:
                 self.overtaking.emit()
                 self.commit(changed, change.describe(state, changed))
 
@@ -254,7 +261,7 @@ class Document(QObject):
             self.changed.emit()  # The control that asked goes back to what is true.
             self.refused.emit(message)
 
-        self.jobs.start("change", work, done, label=change.label, refused=refused)
+        self.jobs.start(_CHANGE, work, done, label=change.label, refused=refused)
 
     def _replace(self, analysis: Analysis) -> None:
         if analysis != self.analysis:
@@ -264,22 +271,27 @@ class Document(QObject):
 
     def _announce_state(self) -> None:
         self.stepped.emit()
-        # The selection is made valid first, since every listener may use it.
+        self._keep_selection_valid()  # First, since every listener may use the selection.
+        if self.review is None or self.review.state is not self.state:
+            self._review_afresh()
+            if self.review is not None:  # It was worked out at once, and `_reviewed` has announced the change.
+                return
+        self.changed.emit()
+
+    def _keep_selection_valid(self) -> None:
         rules = len(self.formula.rules) if self.formula else 0
         if self.selected_rule is not None and self.selected_rule >= rules:
             self.selected_rule = rules - 1 if rules else None
         if self.selected_row is not None and self.selected_row >= self.setup.table.rows:
             self.selected_row = None
-        if self.review is None or self.review.state is not self.state:
-            self.review = None
-            self.jobs.cancel("preview")
-            self.jobs.cancel("review")
-            if self.formula is not None:
-                analysis = self.analysis
-                self.compute("review", lambda: (review(analysis.state), analysis.missing_effects()), self._reviewed)
-                if self.review is not None:
-                    return
-        self.changed.emit()
+
+    def _review_afresh(self) -> None:
+        self.review = None
+        self.jobs.cancel(_PREVIEW)
+        self.jobs.cancel(_REVIEW)
+        if self.formula is not None:
+            analysis = self.analysis
+            self.compute(_REVIEW, lambda: (review(analysis.state), analysis.missing_effects()), self._reviewed)
 
     def _reviewed(self, result: tuple[Review, dict[State, Effect]]) -> None:
         self.review, effects = result

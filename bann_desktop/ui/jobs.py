@@ -14,20 +14,20 @@ from bann_desktop.support.progress import Progress
 
 _T = TypeVar("_T")
 _COLLECTOR_DELAY_MS = 50
-_live_threads: set[threading.Thread] = set()
+_live_threads: set[threading.Thread] = set()  # Of every window, since they share the cycle collector.
 
 
 @dataclass(eq=False)
 class Job:
-    """What the work sees of its job: `progress` is for the worker thread."""
+    """One piece of background work. Of all this, the worker thread uses only `progress` and `stop`."""
 
     work: Callable[["Job"], Any]
     done: Callable[[Any], None]
     refused: Callable[[str], None]
     label: str
     exports: bool
-    fraction: float | None = None
-    dropped: bool = False
+    fraction: float | None = None  # How much is done, if the work says.
+    dropped: bool = False  # Its result is no longer wanted.
     stop: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -107,6 +107,7 @@ class Jobs(QObject):
             job.stop.set()
 
     def _advance(self, lane: str) -> None:
+        """Start the job that waits in the lane, once the thread of the one before it has ended."""
         if lane in self._running or lane not in self._waiting:
             return
         job = self._waiting.pop(lane)

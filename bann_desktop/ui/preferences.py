@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSettings, QStandardPaths
+from PySide6.QtCore import QByteArray, QFileInfo, QSettings, QStandardPaths
 
 from bann_desktop.ui.theme import Theme
 
@@ -37,8 +37,9 @@ def set_theme(chosen: Theme) -> None:
 
 
 def last_folder() -> Path:
-    saved = Path(str(_settings().value("folder", str(Path.home()))))
-    return saved if saved.is_dir() else Path.home()
+    saved = str(_settings().value("folder", ""))
+    # Unlike `Path.is_dir`, this does not raise for a network folder that now refuses the user.
+    return Path(saved) if QFileInfo(saved).isDir() else Path.home()
 
 
 def set_last_folder(folder: Path) -> None:

@@ -38,7 +38,7 @@ class Colors:
     error_fill: str
 
     def of_effect(self, effect: float) -> str:
-        """For the text of an amount."""
+        """The colour for the text of an amount that has this effect."""
         return self.raises_text if effect > 0 else self.lowers_text if effect < 0 else self.muted
 
 
@@ -111,7 +111,7 @@ QToolTip {{ background: {surface}; color: {text}; border: 1px solid {neutral}; p
 
 
 def colors() -> Colors:
-    """Those of the theme in use."""
+    """The colours of the theme in use."""
     return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
 
 
@@ -122,8 +122,15 @@ def apply_theme(theme: Theme) -> None:
     chosen = DARK if theme is Theme.DARK or (theme is Theme.SYSTEM and system_is_dark) else LIGHT
     size = application.font().pointSizeF()
     application.setPalette(_palette(chosen))
-    tick = {"tick": resource("icons/box-tick.svg").as_posix(), "ticked": LIGHT.accent}
-    application.setStyleSheet(_STYLE_SHEET.format(title=size * 2.2, heading=size * 1.25, **tick, **vars(chosen)))
+    application.setStyleSheet(
+        _STYLE_SHEET.format(
+            title=size * 2.2,
+            heading=size * 1.25,
+            tick=resource("icons/box-tick.svg").as_posix(),
+            ticked=LIGHT.accent,  # The tick is white, and would not show on the dark theme's paler accent.
+            **vars(chosen),
+        )
+    )
 
 
 def _palette(chosen: Colors) -> QPalette:

@@ -1,9 +1,11 @@
-"""The driver, with the mouse gestures that tests make in charts."""
+"""The driver, with the mouse gestures that only tests make."""
 
 import time
 
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from bann_desktop.ui.self_test.driver import Driver
 
@@ -11,6 +13,14 @@ _LEFT = Qt.MouseButton.LeftButton
 
 
 class User(Driver):
+    def drop(self, path, onto=None):
+        dragged = QMimeData()
+        dragged.setUrls([QUrl.fromLocalFile(path)])
+        how = Qt.DropAction.CopyAction, dragged, _LEFT, Qt.KeyboardModifier.NoModifier
+        for event in (QDragEnterEvent(QPointF(9, 9), *how), QDropEvent(QPointF(9, 9), *how)):
+            QApplication.sendEvent(onto or self.window, event)
+        self.settle()
+
     def click_chart(self, chart, x, y):
         QTest.mouseClick(chart.view.viewport(), _LEFT, pos=_pixel(chart, x, y))
         self.settle()

@@ -42,12 +42,13 @@ KEYS = [Qt.Key.Key_Down, Qt.Key.Key_Up, Qt.Key.Key_Space, Qt.Key.Key_Delete, Qt.
 AWKWARD = 'a<b and c>d,Left,"Long\nname",Sales\n' + "".join(
     f"{row % 7},{'yes' if row % 3 else 'no'},{'' if row % 4 else 'x'},{row * 37 % 11}\n" for row in range(40)
 )
+ODD_FILES = {"awkward.csv": AWKWARD, "empty.csv": "", "names.csv": "Area,Sales\n", "tiny.csv": "Area,Sales\n1,2\n2,4\n"}
 
 
 class Monkey:
     def __init__(self, user, folder):
         self.user, self.folder, self.random = user, folder, random.Random(SEED)
-        for name, text in (("awkward.csv", AWKWARD), ("empty.csv", ""), ("tiny.csv", "Area,Sales\n1,2\n2,4\n")):
+        for name, text in ODD_FILES.items():
             (folder / name).write_text(text, encoding="utf-8")
         write_shops(folder / "shops.csv", rows=150)
 
@@ -56,11 +57,15 @@ class Monkey:
         if isinstance(user.dialog, QFileDialog):
             return self.answer_file_dialog(user.dialog)
         moves = [self.press_button] * 4 + [self.pick, self.type, self.click_list, self.click_list]
+        moves += [self.double_click_list, self.type_formula]
         if user.dialog is None:
             moves += [self.use_menu] * 3 + [self.switch_page, self.switch_tab, self.switch_tab, self.point_at_chart]
-            moves += [self.type_formula, self.train, self.paste_formula, self.use_button_menu, self.use_list_menu]
+            moves += [self.train, self.paste_formula, self.use_button_menu, self.use_list_menu, self.bring_a_file]
         move = self.random.choice(moves)
         move()
+        if isinstance(popup := QApplication.activePopupWidget(), QMenu):  # A click on a column's role opens one.
+            popup.close()
+            self.trigger_any(popup.actions())
         return move.__name__
 
     def any(self, kind, fits=lambda _: True):
@@ -73,16 +78,27 @@ class Monkey:
     def spot(self, widget):
         return QPoint(self.random.randrange(max(widget.width(), 1)), self.random.randrange(max(widget.height(), 1)))
 
+    def any_file(self):
+        saved = sorted(self.folder.glob("*.bann"))[:2]
+        return self.folder / self.random.choice([*["shops.csv"] * 4, *ODD_FILES, *saved])
+
     def answer_file_dialog(self, dialog):
-        if dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
-            path = self.folder / f"{self.random.getrandbits(32)}.{dialog.defaultSuffix()}"
+        if self.random.random() < 0.1:
+            dialog.reject()
+        elif dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
+            dialog.filterSelected.emit(self.random.choice(dialog.nameFilters()))
+            self.user.pick_file(self.folder / f"{self.random.getrandbits(32)}.{dialog.defaultSuffix()}")
         else:
-            saved = sorted(self.folder.glob("*.bann"))[:2]
-            path = self.folder / self.random.choice(
-                [*["shops.csv"] * 4, "awkward.csv", "empty.csv", "tiny.csv", *saved]
-            )
-        self.user.pick_file(path)
+            self.user.pick_file(self.any_file())
         return "file"
+
+    def bring_a_file(self):
+        """Drop one, or copy cells for a later Paste."""
+        page = self.user.workspace.predict_page
+        if page.isVisible() or self.random.random() < 0.3:
+            self.user.drop(self.any_file(), page if page.isVisible() else self.user.window)
+        else:
+            QApplication.clipboard().setText((self.folder / "shops.csv").read_text(encoding="utf-8").replace(",", "\t"))
 
     def press_button(self):
         # A button with a menu would wait inside the click for someone to close it.
@@ -115,6 +131,7 @@ class Monkey:
 
     def use_button_menu(self):
         if button := self.any(QAbstractButton, lambda one: isinstance(one, QPushButton | QToolButton) and one.menu()):
+            button.menu().aboutToShow.emit()
             self.trigger_any(button.menu().actions())
 
     def use_list_menu(self):
@@ -131,7 +148,19 @@ class Monkey:
             if self.random.random() < 0.4 and not isinstance(view, QHeaderView):
                 QTest.keyClick(view, self.random.choice(KEYS))
 
+    def double_click_list(self):
+        if view := self.any(QAbstractItemView, lambda one: one.objectName() != "pages"):
+            spot = self.spot(view.viewport())
+            QTest.mouseClick(view.viewport(), LEFT, pos=spot)
+            if view.isVisible() and not QApplication.activePopupWidget():
+                QTest.mouseDClick(view.viewport(), LEFT, pos=spot)
+            if editor := view.viewport().findChild(QLineEdit):
+                editor.setText(self.random.choice(TYPED))
+                QTest.keyClick(editor, Qt.Key.Key_Return)
+
     def use_menu(self):
+        for menu in self.user.window.menuBar().findChildren(QMenu):
+            menu.aboutToShow.emit()  # This lists the recent files.
         actions = [one for menu in self.user.window.menuBar().findChildren(QMenu) for one in menu.actions()]
         # Examples are slow to train, and themes slow to apply.
         skipped = ("Quit", "House", "Concrete", "churn", "theme")

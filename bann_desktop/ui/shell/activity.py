@@ -9,7 +9,6 @@ from bann_desktop.ui.widgets.layouts import row
 from bann_desktop.ui.widgets.text import label, shortened
 
 _POLL_MS = 150  # Work that ends sooner is never shown, so nothing flickers.
-_UNSTOPPABLE = {SAVING}
 
 
 class Activity(QWidget):
@@ -41,13 +40,15 @@ class Activity(QWidget):
             self._timer.start()
 
     def _show_progress(self) -> None:
-        for lane, job in self._labelled().items():
-            self._label.setText(shortened(job.label, 60) + "…")
-            self._bar.setMaximum(0 if job.fraction is None else 100)
-            self._bar.setValue(round(100 * (job.fraction or 0)))
-            self._cancel.setVisible(lane not in _UNSTOPPABLE)
-            self.show()
+        if not (jobs := self._labelled()):
+            return
+        lane, job = jobs.popitem()  # The newest.
+        self._label.setText(shortened(job.label, 60) + "…")
+        self._bar.setMaximum(0 if job.fraction is None else 100)  # A bar with no maximum shows only that it is busy.
+        self._bar.setValue(round(100 * (job.fraction or 0)))
+        self._cancel.setVisible(lane != SAVING)
+        self.show()
 
     def _cancel_all(self) -> None:
-        for lane in self._labelled().keys() - _UNSTOPPABLE:
+        for lane in self._labelled().keys() - {SAVING}:
             self._jobs.cancel(lane)

@@ -3,40 +3,52 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMenu, QPushButton, QWidgetAction
 
 from bann_desktop.model.scale import SCALES
+from bann_desktop.support.errors import UserError
 from bann_desktop.training.options import Method, Options, ScaleChoice, Style
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.training import Training
 from bann_desktop.ui.widgets.controls import action
 from bann_desktop.ui.widgets.text import label, tooltip
 
-# For each choice: its name in the menu, its name on the button, and what it means.
+
+class _Words(NamedTuple):
+    in_menu: str
+    on_button: str
+    meaning: str
+
+
 _STYLES = {
-    (Style.PLAIN, Method.SEARCH): ("Plain rules", "Plain", "Steps and slopes, mostly on one column, to be read aloud."),
-    (Style.NETWORK, Method.SEARCH): (
+    (Style.PLAIN, Method.SEARCH): _Words(
+        "Plain rules", "Plain", "Steps and slopes, mostly on one column, to be read aloud."
+    ),
+    (Style.NETWORK, Method.SEARCH): _Words(
         "Binary network (BANN)",
         "BANN",
         "Only steps, as binary neurons, with weighted sums of columns among them. Found by a wide search.",
     ),
-    (Style.NETWORK, Method.PAPER): (
+    (Style.NETWORK, Method.PAPER): _Words(
         "The paper's method",
         "Paper's BANN",
         "The binary network, grown as Leblanc and Germain describe: each neuron follows a Lasso's direction.",
     ),
 }
 _SCALES = {
-    ScaleChoice.AUTO: ("Automatic", "auto", "Points for yes/no; otherwise amounts or percentages, whichever fits."),
-    ScaleChoice.ADD: ("Amounts that add", "amounts", "Each rule adds an amount in the target's own units."),
-    ScaleChoice.PERCENT: (
-        "Percentages that multiply",
-        "percentages",
-        "Each rule moves the prediction by a percentage.",
+    ScaleChoice.AUTO: _Words(
+        "Automatic", "auto", "Points for yes/no; otherwise amounts or percentages, whichever fits."
     ),
-    ScaleChoice.ODDS: ("Points that give a chance", "points", "For yes/no. Each rule adds points; 20 double the odds."),
+    ScaleChoice.ADD: _Words("Amounts that add", "amounts", "Each rule adds an amount in the target's own units."),
+    ScaleChoice.PERCENT: _Words(
+        "Percentages that multiply", "percentages", "Each rule moves the prediction by a percentage."
+    ),
+    ScaleChoice.ODDS: _Words(
+        "Points that give a chance", "points", "For yes/no. Each rule adds points; 20 double the odds."
+    ),
 }
 _PURPOSE = "The kind of formula that Train grows."
 _REASON_WIDTH = 330
@@ -69,7 +81,7 @@ class Chooser(QPushButton):
         self._styles[style].setChecked(True)
         self._scales[scale].setChecked(True)
         taken = ScaleChoice(formula.scale.name) if formula and scale is ScaleChoice.AUTO else scale
-        self.setText(f"{_STYLES[style][1]}, {_SCALES[taken][1]}")
+        self.setText(f"{_STYLES[style].on_button}, {_SCALES[taken].on_button}")
         self.setToolTip(tooltip(f"{_PURPOSE} {self._training.scale_reason}".strip()))
         self.setEnabled(self._training.run is None)
 
@@ -82,15 +94,19 @@ class Chooser(QPushButton):
         for choice, option in self._scales.items():
             refusal = SCALES[choice].refusal(target) if target and choice in SCALES else ""
             option.setEnabled(not refusal)
-            option.setToolTip(tooltip(refusal or _SCALES[choice][2]))
+            option.setToolTip(tooltip(refusal or _SCALES[choice].meaning))
         self._reason.setVisible(bool(self._training.scale_reason))
         self._reason.defaultWidget().setProperty("text", self._training.scale_reason)
 
     def _set_style(self, style: Style, method: Method) -> None:
-        """The scale stays as it was, and every kind of rule that the style has is allowed."""
+        """The scale stays as it was. Another style starts with all its kinds of rule allowed."""
         options = self._options
         kinds = options.kinds if style is options.style else Options().kinds
-        self._choose(replace(options, style=style, method=method, scale=options.scale_choice, kinds=kinds))
+        try:
+            self._choose(replace(options, style=style, method=method, scale=options.scale_choice, kinds=kinds))
+        except UserError as error:  # The paper's method cannot make every kind of rule that Options may be set to.
+            self._document.refused.emit(str(error))
+            self.refresh()
 
     def _set_scale(self, scale: ScaleChoice) -> None:
         self._choose(replace(self._options, scale=scale))
@@ -101,9 +117,8 @@ class Chooser(QPushButton):
             self._document.announced.emit("Press Train for a formula of this kind. Undo will bring this one back.")
 
 
-def _option(menu: QMenu, group: QActionGroup, words: tuple[str, str, str], chosen: Callable[[], None]) -> QAction:
-    name, _, meaning = words
-    option = action(menu, name, chosen, tip=meaning)
+def _option(menu: QMenu, group: QActionGroup, words: _Words, chosen: Callable[[], None]) -> QAction:
+    option = action(menu, words.in_menu, chosen, tip=words.meaning)
     option.setCheckable(True)
     menu.addAction(group.addAction(option))
     return option

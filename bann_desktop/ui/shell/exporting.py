@@ -22,29 +22,31 @@ from bann_desktop.ui.widgets.dialogs import ask, ask_to_save, decision_buttons, 
 from bann_desktop.ui.widgets.layouts import column
 from bann_desktop.ui.widgets.text import label
 
-_USUAL_ROWS = 1000  # Of a workbook.
+_USUAL_ROWS = 1000  # A workbook holds a table of up to so many rows without asking.
 
 
 class Exporting(QObject):
     def __init__(self, document: Document, window: QWidget) -> None:
         super().__init__(document)
         self._document, self._window = document, window
-        pdf = self._asker("PDF", ".pdf", self._write_report, "report")
-        web_page = self._asker("Web page", ".html", self._write_report, "report")
-        model = self._write_model
+        pdf = partial(self._ask_for_file, "PDF", ".pdf", self._write_report, "report")
+        web_page = partial(self._ask_for_file, "Web page", ".html", self._write_report, "report")
+        rules = partial(self._ask_for_file, "CSV", ".csv", self._write_model, "rules")
+        model_file = partial(self._ask_for_file, "BANN model", ".json", self._write_model)
+        formula_text = partial(self._ask_for_file, "Text", ".txt", self._write_model)
 
-        def compose() -> None:
+        def preview() -> None:
             present(ReportDialog(document, window, pdf, web_page))
 
         offers: list[tuple[str, Callable[[], None], str]] = [
-            ("&Report with preview…", compose, "Give it a title, a conclusion and units, and choose its sections."),
+            ("&Report with preview…", preview, "Give it a title, a conclusion and units, and choose its sections."),
             ("Report as &PDF…", pdf, "For a manager. Its first page stands alone."),
             ("Report as a &web page…", web_page, "The same report, in one HTML file."),
             ("&Excel workbook…", self._ask_about_rows, "Live formulas, the card, and a calculator for one case."),
             ("&SQL query…", self._ask_about_sql, "One query that scores a table in your database."),
-            ("Rules as &CSV…", self._asker("CSV", ".csv", model, "rules"), "With their ranges and their stability."),
-            ("&Model file…", self._asker("BANN model", ".json", model), "Holds no rows, but does name categories."),
-            ("Formula as &text…", self._asker("Text", ".txt", model), "The formula alone, to keep or to paste back."),
+            ("Rules as &CSV…", rules, "A line for each rule, with its range and how often it is found again."),
+            ("&Model file…", model_file, "For scoring elsewhere. It holds no rows, but does name categories."),
+            ("Formula as &text…", formula_text, "The formula alone, to keep or to paste back."),
         ]
         self.actions = [action(self, text, export, tip=tip) for text, export, tip in offers]
         document.changed.connect(self._follow)
@@ -54,34 +56,30 @@ class Exporting(QObject):
         for offer in self.actions:
             offer.setEnabled(self._document.formula is not None)
 
-    def _asker(
-        self, kind: str, suffix: str, write: Callable[[Path], None], noun: str = "formula"
-    ) -> Callable[[], None]:
-        def ask_for_name() -> None:
-            stem = f"{self._document.state.require_formula().target} {noun}"
-            ask_to_save(self._window, "Export", {kind: [suffix]}, stem, write)
+    def _ask_for_file(self, kind: str, suffix: str, write: Callable[[Path], None], noun: str = "formula") -> None:
+        """The suggested name is the target's and the `noun`: "Price formula"."""
+        stem = f"{self._document.state.require_formula().target} {noun}"
+        ask_to_save(self._window, "Export", {kind: [suffix]}, stem, write)
 
-        return ask_for_name
+    def _ask_for_workbook(self, rows: int | None = None) -> None:
+        self._ask_for_file("Excel workbook", ".xlsx", partial(self._write_model, rows=rows))
 
     def _ask_about_rows(self) -> None:
-        def asker(rows: int | None) -> Callable[[], None]:
-            return self._asker("Excel workbook", ".xlsx", partial(self._write_model, rows=rows))
-
         style, rows = self._document.style, self._document.setup.table.rows
         if rows <= _USUAL_ROWS:
-            asker(None)()
+            self._ask_for_workbook()
             return
         most = min(rows, most_rows(self._document.state.require_formula()))
-        answers = {
-            f"First {style.count(_USUAL_ROWS, 'row')}": asker(_USUAL_ROWS),
-            f"{'All' if most == rows else 'First'} {style.count(most, 'row')}": asker(None),
+        answers: dict[str, Callable[[], None]] = {
+            f"First {style.count(_USUAL_ROWS, 'row')}": lambda: self._ask_for_workbook(_USUAL_ROWS),
+            f"{'All' if most == rows else 'First'} {style.count(most, 'row')}": self._ask_for_workbook,
         }
         detail = "Every row has live formulas, so a long workbook is slow to open. More rows can be pasted in later."
         ask(self._window, "How many rows should the workbook hold?", detail, answers)
 
     def _ask_about_sql(self) -> None:
         def answered(table: str, dialect: str) -> None:
-            self._asker("SQL", ".sql", partial(self._write_model, table=table, dialect=dialect))()
+            self._ask_for_file("SQL", ".sql", partial(self._write_model, table=table, dialect=dialect))
 
         present(_SqlDialog(self._window, answered))
 
@@ -119,7 +117,7 @@ class Exporting(QObject):
 
 
 def _lane(path: Path) -> str:
-    """One each, so that a second export does not cancel the first."""
+    """Each file has its own lane, so that a second export does not cancel the first."""
     return f"export {path}"
 
 

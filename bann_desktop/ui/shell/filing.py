@@ -22,24 +22,25 @@ from bann_desktop.ui.jobs import Job
 from bann_desktop.ui.widgets.dialogs import ask, ask_to_open, ask_to_save
 from bann_desktop.ui.widgets.reading_controls import ask_how_to_read
 
-SAVING = "save"  # The lane of the job.
+OPENING, SAVING = "open", "save"  # Lanes of jobs.
 
 
 class Filing:
     def __init__(self, document: Document, window: QWidget) -> None:
         self._document = document
         self._window = window
-        self._stamp: Stamp | None = None  # Of the project's file, as it was when this window last read or wrote it.
+        self._stamps: dict[Path, Stamp | None] = {}  # Each project's file, as this window last read or wrote it.
 
     def choose_file(self) -> None:
         types = {"Tables and projects": [*TABLE_SUFFIXES, SUFFIX]}
         ask_to_open(self._window, "Open a table or a project", types, self.open_path)
 
     def open_path(self, path: Path) -> None:
+        path = path.absolute()  # The command line may give a relative one, and it is compared with the open project's.
         if path.suffix.lower() == SUFFIX:
-            self._open(path.name, lambda _: open_project(path), remembered=path, project=path)
+            self._open_project(path)
         else:
-            self._open(path.name, lambda job: _read(open_source(path), job), remembered=path)
+            self._open_table(path.name, lambda job: _read(open_source(path), job), path)
 
     def open_example(self, example: Example) -> None:
         def read(job: Job) -> Analysis:
@@ -47,17 +48,17 @@ class Filing:
             state = analysis.state.with_setup(analysis.state.setup.with_target(example.target))
             return analysis.then(state, f"Chose to predict {example.target}")
 
-        self._open(example.title, read)
+        self._open_table(example.title, read)
 
     def paste(self) -> None:
         text = QApplication.clipboard().text()
-        self._open("the copied cells", lambda job: _read(pasted_source(text), job))
+        self._open_table("the copied cells", lambda job: _read(pasted_source(text), job))
 
     def save(self, then: Callable[[], object] | None = None) -> None:
         path = self._document.path
         if path is None:
             self.save_as(then)
-        elif self._document.jobs.is_busy(SAVING) or stamp_of(path) in (self._stamp, None):
+        elif self._document.jobs.is_busy(SAVING) or stamp_of(path) in (self._stamps.get(path), None):
             self._save_to(path, then)
         else:
             ask(
@@ -69,7 +70,7 @@ class Filing:
 
     def save_as(self, then: Callable[[], object] | None = None) -> None:
         def chosen(path: Path) -> None:
-            # "Sales 3.1" has a suffix of a sort, and the file would not be known for a project.
+            # "Sales 3.1" seems to have a suffix, so the dialog adds none, and the file would not open as a project.
             named = path if path.suffix.lower() == SUFFIX else path.with_name(path.name + SUFFIX)
             if named != path and named.exists():
                 ask(
@@ -98,7 +99,7 @@ class Filing:
         )
 
     def asks_before(self, close: Callable[[], object]) -> bool:
-        """If closing would lose anything, ask, and say that we did."""
+        """If closing would lose anything, ask first and return True. `close` is called if the user agrees."""
         if writing := [job.label for job in self._document.jobs.current().values() if job.exports]:
             question = f"{writing[0]} is not finished."
             ask(
@@ -111,24 +112,8 @@ class Filing:
             self.when_safe(close)
         return bool(writing) or self._document.is_modified
 
-    def _open(
-        self, name: str, read: Callable[[Job], Analysis], *, remembered: Path | None = None, project: Path | None = None
-    ) -> None:
-        stamp = stamp_of(project) if project else None
-
-        def adopt(analysis: Analysis) -> None:
-            self._stamp = stamp
-            self._document.open(analysis, project)
-
-        def done(analysis: Analysis) -> None:
-            if remembered:
-                preferences.add_recent_file(remembered)
-            if project and project == self._document.path and self._document.is_modified:
-                # Saving first would make what was just read out of date.
-                revert = {"Go back to the saved project": lambda: adopt(analysis)}
-                ask(self._window, f'"{name}" is open already.', "Give up the changes since it was saved?", revert)
-            else:
-                self.when_safe(lambda: adopt(analysis))
+    def _open_table(self, name: str, read: Callable[[Job], Analysis], path: Path | None = None) -> None:
+        """`path` is for the list of recent files."""
 
         def work(job: Job) -> Analysis | RefusedError:
             try:
@@ -137,15 +122,35 @@ class Filing:
                 return refusal
 
         def read_again(source: Source, settings: ReadSettings) -> None:
-            self._open(name, lambda job: _read(source, job, settings), remembered=remembered)
+            self._open_table(name, lambda job: _read(source, job, settings), path)
 
-        def ended(outcome: Analysis | RefusedError) -> None:
+        def done(outcome: Analysis | RefusedError) -> None:
             if isinstance(outcome, RefusedError):
                 ask_how_to_read(self._window, outcome, partial(read_again, outcome.source))
-            else:
-                done(outcome)
+                return
+            if path:
+                preferences.add_recent_file(path)
+            self.when_safe(lambda: self._document.open(outcome))
 
-        self._document.jobs.start("open", work, ended, label=f"Opening {name}")
+        self._document.jobs.start(OPENING, work, done, label=f"Opening {name}")
+
+    def _open_project(self, path: Path) -> None:
+        document, stamp = self._document, stamp_of(path)
+
+        def adopt(analysis: Analysis) -> None:
+            self._stamps[path] = stamp
+            document.open(analysis, path)
+
+        def done(analysis: Analysis) -> None:
+            preferences.add_recent_file(path)
+            if path == document.path and document.is_modified:
+                # Offering to save first would make what was just read out of date.
+                revert = {"Go back to the saved project": lambda: adopt(analysis)}
+                ask(self._window, f'"{path.name}" is open already.', "Give up the changes since it was saved?", revert)
+            else:
+                self.when_safe(lambda: adopt(analysis))
+
+        document.jobs.start(OPENING, lambda _: open_project(path), done, label=f"Opening {path.name}")
 
     def _save_to(self, path: Path, then: Callable[[], object] | None) -> None:
         document = self._document
@@ -153,7 +158,8 @@ class Filing:
 
         def work(_: Job) -> None:
             save_project(analysis, path)
-            self._stamp = stamp_of(path)  # Noted here, because a save that a newer one overtakes is never heard from.
+            # Noted here, because a save that a newer one overtakes is never heard from.
+            self._stamps[path] = stamp_of(path)
 
         def done(_: None) -> None:
             preferences.add_recent_file(path)

@@ -29,11 +29,9 @@ class HeadlineStrip(Panel):
         self.target.setToolTip(tooltip("A number to explain, or a column of answers such as yes and no."))
         self._stop = button_for(training.stop)
         self.chooser = Chooser(document, training)
-        self.figure, self.verdict, self.detail = (
-            label(role="heading"),
-            label(role="caution", wrap=True),
-            label(role="muted"),
-        )
+        self.figure = label(role="heading")
+        self.detail = label(role="muted")
+        self.verdict = label(role="caution", wrap=True)
         for text in (self.figure, self.detail):
             text.setMinimumWidth(1)  # Or a huge miss would widen the window.
         self._figures = QWidget()
@@ -69,10 +67,11 @@ class HeadlineStrip(Panel):
             self._say("Training…", "Stop whenever you like. The rules found so far are kept.")
         elif target is None:
             self._say("", "Choose a column, then press Train.")
+        elif document.formula is None and target.positive:
+            self._say("", f'Press Train. The formula will give the chance of "{target.positive}".')
         elif document.formula is None:
-            answer = f'The formula will give the chance of "{target.positive}". ' if target.positive else ""
-            self._say("", f"Press Train. {answer or 'No setting is needed.'}".strip())
-        elif review is None:
+            self._say("", "Press Train. No setting is needed.")
+        elif review is None:  # The last figures stay until the new ones come, so that the strip does not flicker.
             self.detail.setText("Working out the new figures…")
             return
         else:
@@ -91,7 +90,7 @@ class HeadlineStrip(Panel):
         if not needs_an_answer(answers):
             self._predict(name, None)
             return
-        dialog = AnswerDialog(self, answers, self.document.style, lambda answer: self._predict(name, answer))
+        dialog = _AnswerDialog(self, answers, self.document.style, lambda answer: self._predict(name, answer))
         dialog.rejected.connect(self.invalidate)
         present(dialog)
 
@@ -102,8 +101,8 @@ class HeadlineStrip(Panel):
         )
 
 
-class AnswerDialog(QDialog):
-    """For a column of three or more answers."""
+class _AnswerDialog(QDialog):
+    """Asks which answer to predict, for a column that has three or more."""
 
     def __init__(self, parent: QWidget, answers: Column, style: NumberStyle, chosen: Callable[[str], None]) -> None:
         super().__init__(parent)

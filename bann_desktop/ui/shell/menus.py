@@ -97,11 +97,12 @@ class Menus(QObject):
 
     def _follow(self) -> None:
         document = self._document
-        for needy in self._need_a_table:
-            needy.setEnabled(document.is_open)
-        entries, position = (document.analysis.entries, document.analysis.position) if document.is_open else ((), 0)
+        for command in self._need_a_table:
+            command.setEnabled(document.is_open)
+        entries = document.analysis.entries if document.is_open else ()
+        position = document.analysis.position if document.is_open else 0
         for command, verb, index in ((self._undo, "&Undo", position), (self._redo, "&Redo", position + 1)):
-            possible = 0 < index < len(entries)
+            possible = 0 < index < len(entries)  # The first entry is the opening of the table, which stays.
             command.setEnabled(possible)
             command.setText(f"{verb}: {menu_text(shortened(entries[index].description, 50))}" if possible else verb)
 

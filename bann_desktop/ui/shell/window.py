@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from bann_desktop.ui.shell.workspace import Workspace
 
 _FIRST_SIZE = QSize(1440, 860)
+_FRAME = QSize(16, 48)  # Room for the borders and the title bar, which the window's size leaves out.
 _REMARK_MS = 8000
 
 
@@ -37,8 +38,9 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("BANN Desktop")
         self.setAcceptDrops(True)
         if not self.restoreGeometry(preferences.layout("window")):
-            self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize() - QSize(16, 48)))
+            self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize() - _FRAME))
 
+        # These are lambdas so that the workspace is not loaded until one of them is needed.
         self.start_page.open_asked.connect(lambda: self.workspace.filing.choose_file())
         self.start_page.paste_asked.connect(lambda: self.workspace.filing.paste())
         self.start_page.example_chosen.connect(lambda example: self.workspace.filing.open_example(example))
@@ -107,5 +109,6 @@ class MainWindow(QMainWindow):
 
     def _show_title(self) -> None:
         document = self.workspace.document
+        # Qt shows "[*]" as the mark of unsaved changes, and a doubled one as itself.
         self.setWindowTitle(f"{document.name.replace('[*]', '[*][*]')}[*] – BANN Desktop")
         self.setWindowModified(document.is_modified)

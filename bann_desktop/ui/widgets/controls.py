@@ -13,6 +13,7 @@ from bann_desktop.ui.widgets.text import tooltip
 _T = TypeVar("_T")
 _Key = Qt.Key
 _MOVING_KEYS = (_Key.Key_Up, _Key.Key_Down, _Key.Key_PageUp, _Key.Key_PageDown, _Key.Key_Home, _Key.Key_End)
+_LIST_MARGIN, _WIDEST_LIST = 30, 500  # In pixels, for a pick-list while it is open.
 
 
 def button(text: str, tip: str, pressed: Callable[[], object], *, primary: bool = False) -> QPushButton:
@@ -120,7 +121,7 @@ class Choice(QComboBox, Generic[_T]):
             self._options = listed
             self.clear()
             self.addItems([text for text, _ in listed])
-            self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 30, 500))
+            self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + _LIST_MARGIN, _WIDEST_LIST))
             self._shown = self.currentIndex()
 
     def show_value(self, value: object) -> None:

@@ -45,7 +45,9 @@ def copy_cells(rows: Iterable[Sequence[str | float | None]]) -> None:
 
 def _copied(cell: str | float | None, decimal: str) -> str:
     if isinstance(cell, str):
-        return guarded("-" + cell[1:] if cell.startswith(MINUS) else cell, "\t")
+        # A spreadsheet takes a figure for a number only if its minus sign is the keyboard's.
+        text = "-" + cell.removeprefix(MINUS) if cell.startswith(MINUS) else cell
+        return guarded(text, "\t")
     return "" if cell is None or math.isnan(cell) else exact_text(cell).replace(".", decimal)
 
 

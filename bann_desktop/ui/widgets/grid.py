@@ -23,7 +23,7 @@ _EDITABLE = _READ_ONLY | Qt.ItemFlag.ItemIsEditable
 _LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
 _RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
 _Index = QModelIndex | QPersistentModelIndex
-_TYPED_FROM = Qt.ItemDataRole.UserRole + 1
+_TYPED_FROM = Qt.ItemDataRole.UserRole + 1  # The text that a cell's editor starts with.
 _ROW_PADDING = 4
 _SIDE_PADDING = 16
 _ICON_ROOM = 24
@@ -36,7 +36,7 @@ class Grid(QTableWidget):
 
     def __init__(self, name: str, headings: Sequence[str], *, wide: Sequence[int], numeric: Sequence[int] = ()) -> None:
         super().__init__()
-        self.keys: dict[int, Callable[[], object]] = {}
+        self.keys: dict[int, Callable[[], object]] = {}  # What each key does, as the owner sets it.
         self.cells: Callable[[], Sequence[Sequence[str]]] = self._cells_shown  # What copying gives, headings first.
         self._wide = wide
         self._wrapping = set(wide)
@@ -80,7 +80,7 @@ class Grid(QTableWidget):
         picture: Icon | None = None,
         typed_from: str | None = None,
     ) -> QTableWidgetItem:
-        """A cell can be edited if it has a text to be `typed_from`."""
+        """Write one cell. It can be edited only if `typed_from` gives the text that its editor starts with."""
         with QSignalBlocker(self):
             item = self.item(row, column)
             if item is None:
@@ -123,7 +123,7 @@ class Grid(QTableWidget):
         self.resizeRowsToContents()
 
     def sizeHintForRow(self, row: int) -> int:
-        """Qt's own leaves out the theme's padding when it wraps, and the last word of a rule would be cut off."""
+        """Qt's own hint leaves out the theme's padding when it wraps, and the last word of a rule would be cut off."""
         metrics = self.fontMetrics()
 
         def height(column: int) -> int:
@@ -167,6 +167,8 @@ class Grid(QTableWidget):
 
 
 class _Typing(QStyledItemDelegate):
+    """Announces what is typed in a cell, in place of writing it there."""
+
     def __init__(self, grid: Grid) -> None:
         super().__init__(grid)
         self._grid = grid

@@ -35,10 +35,10 @@ _INK, _FILL = _Role.ForegroundRole, _Role.BackgroundRole
 _ROLES = frozenset({VALUE_ROLE, _TEXT, _TIP, _ALIGNMENT, _INK, _FILL})
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-_LONGEST_TEXT, _LONGEST_TIP = 200, 1000
-_CELLS_MEASURED = 3000  # To choose the columns' widths.
-_WIDEST = 340
-_PADDING = 22
+_LONGEST_HEADING, _LONGEST_TEXT, _LONGEST_TIP = 48, 200, 1000  # In characters.
+_ROWS_MEASURED, _CELLS_MEASURED = 100, 3000  # At most, to choose the columns' widths.
+_ROWS_SIZED = 1000  # So many of a column's numbers decide whether it has thousands marks.
+_WIDEST, _PADDING = 340, 22  # Of a column, in pixels.
 _MOST_TYPED_DIGITS = 10  # A number with more was worked out by a machine, and shows with fewer.
 _SHOWN_DIGITS = 4
 
@@ -63,12 +63,9 @@ class ShownColumn:
     @cached_property
     def _style(self) -> NumberStyle:
         is_quantity = self.column.kind is Kind.NUMBER and not self.is_name
-        first = self.column.values[:1000] if is_quantity else np.zeros(0)
-        return (
-            (self.style or local_style())
-            .for_column(self.column.name)
-            .for_size(np.fmax.reduce(np.abs(first), initial=0))
-        )
+        first_values = self.column.values[:_ROWS_SIZED] if is_quantity else np.zeros(0)
+        largest = np.fmax.reduce(np.abs(first_values), initial=0)
+        return (self.style or local_style()).for_column(self.column.name).for_size(largest)
 
     def text(self, row: int) -> str:
         value = self.column.cell(row)
@@ -147,7 +144,7 @@ class _Rows(QAbstractTableModel):
         if role == VALUE_ROLE:
             return shown.column.name
         if role == _TEXT:
-            return shortened(shown.column.name, 48)
+            return shortened(shown.column.name, _LONGEST_HEADING)
         return _alignment(shown) if role == _ALIGNMENT else None
 
 
@@ -217,12 +214,13 @@ class TableView(QTableView):
 
     def _fitting_widths(self, length: int) -> list[int]:
         columns, measure = self._rows.columns, self.fontMetrics().horizontalAdvance
-        sample = np.linspace(0, length - 1, min(length, 100, _CELLS_MEASURED // max(len(columns), 1))).astype(int)
+        measured = min(length, _ROWS_MEASURED, _CELLS_MEASURED // max(len(columns), 1))
+        sample = np.linspace(0, length - 1, measured).astype(int)
         widths = []
         for shown in columns:
             texts = [shown.text(row) for row in sample.tolist()]
-            if shown.tone is Tone.WARNING:  # Too rare for a sample to find.
-                texts += shown.column.levels[:100]
+            if shown.tone is Tone.WARNING:  # Warnings are too rare for a sample to find.
+                texts += shown.column.levels[:_ROWS_MEASURED]
             longest = max(texts, key=len, default="")
             widest = max(measure(text[:_LONGEST_TEXT]) for text in (longest, shown.column.name, "0000"))
             widths.append(min(widest + _PADDING, _WIDEST))

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
-    """A plain-text label. The theme styles the roles title, heading, strong, muted and error."""
+    """A plain-text label. The theme styles each role, such as title, heading, strong, muted, caution and error."""
     widget = QLabel(text)
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setProperty("role", role)
@@ -29,7 +29,7 @@ def tooltip(text: str) -> str:
 
 
 def menu_text(text: str) -> str:
-    """Also for buttons, check boxes and tabs."""
+    """Text with its ampersands kept, for a menu, a button, a check box or a tab."""
     return text.replace("&", "&&")
 
 

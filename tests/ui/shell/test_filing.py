@@ -2,19 +2,20 @@
 
 import shutil
 import threading
+from pathlib import Path
 
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QListWidget, QMenu, QPlainTextEdit
 
 from bann_desktop.bundled import EXAMPLES
-from bann_desktop.project.storage.archive import open_project
+from bann_desktop.project.storage.archive import open_project, save_project
 from bann_desktop.ui import preferences
 from bann_desktop.ui.self_test.driver import Driver
 from bann_desktop.ui.shell.crash_guard import CrashGuard, ErrorDialog, log_path
 from bann_desktop.ui.shell.window import MainWindow
+from tests.ui.gestures import User
 from tests.ui.shop import FORMULA, write_shops
 
 
@@ -40,15 +41,6 @@ def test_an_example_opens_ready_to_train(user, example):
     assert not user.window.isWindowModified()
 
 
-def drop(user, path):
-    dragged = QMimeData()
-    dragged.setUrls([QUrl.fromLocalFile(path)])
-    how = Qt.DropAction.CopyAction, dragged, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    for event in (QDragEnterEvent(QPointF(9, 9), *how), QDropEvent(QPointF(9, 9), *how)):
-        QApplication.sendEvent(user.window, event)
-    user.settle()
-
-
 def open_from_the_recent_menu(user, path):
     preferences.add_recent_file(path)
     next(menu for menu in user.window.findChildren(QMenu) if menu.title() == "Open &recent").aboutToShow.emit()
@@ -56,11 +48,11 @@ def open_from_the_recent_menu(user, path):
 
 
 def test_dropping_a_file_opens_it(user, tmp_path):
-    drop(user, write_shops(tmp_path / "shops é.csv"))
+    user.drop(write_shops(tmp_path / "shops é.csv"))
     assert user.window.windowTitle().startswith("shops é.csv")
 
 
-@pytest.mark.parametrize("route", [Driver.open, drop, open_from_the_recent_menu])
+@pytest.mark.parametrize("route", [User.open, User.drop, open_from_the_recent_menu])
 def test_a_refused_file_can_be_read_another_way_however_it_came(user, tmp_path, route):
     (tmp_path / "names.csv").write_text("Area,Price\n", encoding="utf-8")
     route(user, tmp_path / "names.csv")
@@ -164,6 +156,32 @@ def test_unsaved_work_is_offered_after_a_crash_and_not_while_its_app_runs(shops,
     assert user.window.isWindowModified()
     user.window.close_without_asking()
     assert not list(folder.glob("*.bann"))
+
+
+def test_discarding_a_copy_while_it_is_recovered_spares_the_next(shops, next_start):
+    folder = preferences.app_folder() / "recovery"
+    for name in ("first.bann", "second.bann"):
+        save_project(shops.document.analysis, folder / name)
+    user = next_start()
+    user.click("Recover", wait=False)
+    for thread in threading.enumerate():  # The copy is read, but the window has yet to hear of it.
+        if thread.name == "bann-open":
+            thread.join()
+    user.click("Discard")
+    assert user.document.is_open
+    assert (folder / "second.bann").exists()
+
+
+def test_a_project_opened_by_a_relative_path_is_known_when_opened_again(shops, tmp_path, monkeypatch):
+    save_project(shops.document.analysis, tmp_path / "shops.bann")
+    monkeypatch.chdir(tmp_path)
+    shops.workspace.filing.open_path(Path("shops.bann"))
+    shops.settle()
+    shops.click("Don't save")
+    shops.document.delete_rule(0)
+    shops.open(tmp_path / "shops.bann")
+    shops.click("Go back to the saved project")
+    assert str(shops.document.formula) == FORMULA
 
 
 def test_an_unexpected_error_is_logged_and_shown_once_and_the_work_survives(shops, qtbot):
