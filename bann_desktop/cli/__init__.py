@@ -18,7 +18,7 @@ BAD_INPUT, BUG, INTERRUPTED, PIPE_CLOSED = 1, 70, 130, 141  # Bad usage is argpa
 def main(words: Sequence[str] | None = None) -> int:
     prepare_streams()
     try:
-        arguments = parse_arguments(words)
+        arguments = parse_arguments(sys.argv[1:] if words is None else words)
         command = importlib.import_module(f"{__name__}.{arguments.command.replace('-', '_')}")
         status: int = command.run(arguments) or 0
     except UserError as error:
@@ -39,6 +39,7 @@ def main(words: Sequence[str] | None = None) -> int:
 
 
 def _log_details() -> str:
+    """Write the present exception to a file, and return a sentence that names it."""
     with suppress(OSError):
         handle, name = tempfile.mkstemp(prefix="bann-error-", suffix=".log")
         with os.fdopen(handle, "w", encoding="utf-8", errors="backslashreplace") as log:

@@ -4,48 +4,66 @@ Choices are spelt out here, not imported, so that `--help` and a mistyped comman
 """
 
 import argparse
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from bann_desktop import __version__
 from bann_desktop.cli.console import complain
 
+_BAD_USAGE = 2
+_MOST_DIGITS = 18  # Such a number fits in 64 bits.
 _KINDS = ("number", "category", "date")
 _RULE_KINDS = ("threshold", "sum", "categories", "blank", "and", "slope")
-_TABLE = "a table: CSV, TSV, text, xlsx, xls or ods"
+_TABLE = "a table: a CSV or other text file, or an Excel or OpenDocument workbook"
 _MODEL = "a .bann project, a .json export or a .txt formula"
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        complain(f'{message[0].upper()}{message[1:]}. See "{self.prog} --help".')
-        self.exit(2)
+        complain(f'{_sentence(message)} See "{self.prog} --help".')
+        self.exit(_BAD_USAGE)
 
 
-def parse_arguments(words: Sequence[str] | None) -> argparse.Namespace:
+class _Command(NamedTuple):
+    required: str  # What follows its name in the usage line.
+    summary: str
+    add_flags: Callable[[_Parser], None]
+
+
+def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
+    """The result's `command` names the module that carries it out."""
+    if len(words) == 1 and _is_file_name(words[0]):
+        return argparse.Namespace(command="window", file=Path(words[0]))
     # An abbreviated flag would stop working as soon as a new flag began the same way.
     parser = _Parser(
         prog="bann",
-        description="Turn a spreadsheet into a short formula. For the window, run bann-desktop.",
+        description="Turn a spreadsheet into a short formula.",
+        epilog='"bann COMMAND --help" lists the options of a command. "bann FILE" opens a table or a project in the '
+        'window, as "bann-desktop FILE" does.',
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"BANN Desktop {__version__}")
-    commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)
-    for name, summary, add_flags in (
-        ("inspect", "show how a table is read, and which columns would be used", _inspect),
-        ("train", "grow a formula, print it, and save it as a project", _train),
-        ("show", "print a model's formula", _show),
-        ("predict", "add predictions to every row of a table", _predict),
-        ("explain", "write each row's SHAP values", _explain),
-        ("export", "write a model as JSON, text, SQL, a workbook or a report", _export),
-        ("gap", "compare two groups, with other things equal", _gap),
-        ("self-test", "drive the real window through the main job", lambda parser: None),
-    ):
-        description = f"{summary[0].upper()}{summary[1:]}."
-        add_flags(commands.add_parser(name, help=summary, description=description, allow_abbrev=False))
+    commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", prog="bann", required=True)
+    for name, (required, summary, add_flags) in _COMMANDS.items():
+        usage = f"%(prog)s {required}"
+        add_flags(
+            commands.add_parser(name, usage=usage, help=summary, description=_sentence(summary), allow_abbrev=False)
+        )
     return parser.parse_args(words)
+
+
+def _is_file_name(word: str) -> bool:
+    """A file that is dropped on the program arrives as its only word. No command has a dot in its name."""
+    if word in _COMMANDS or word.startswith("-"):
+        return False
+    return "." in word or os.path.isfile(word)  # noqa: PTH113  # Path.is_file raises on a name that is too long.
+
+
+def _sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}{'' if clause.endswith('?') else '.'}"
 
 
 def _inspect(parser: _Parser) -> None:
@@ -61,13 +79,20 @@ def _train(parser: _Parser) -> None:
     _add_question(parser, needs_target=True)
 
     add = parser.add_argument_group("training").add_argument
-    add("--style", choices=("network", "plain"), default="network", help="which rules may be used (default: network)")
+    add(
+        "--style",
+        choices=("network", "plain"),
+        default="network",
+        help="a binary network of thresholds, or the plain steps and slopes that the window starts with "
+        "(default: network)",
+    )
     add(
         "--scale",
         choices=("add", "percent", "odds", "auto"),
-        help="how rules combine (default: add for a network, auto for plain)",
+        help="whether rules add amounts, multiply, or add points to the odds of a yes "
+        "(default: add for a network, auto for plain)",
     )
-    add("--method", choices=("search", "paper"), default="search", help="how rules are found (default: search)")
+    add("--method", choices=("search", "paper"), default="search", help="how a network is grown (default: search)")
     add("--max-columns", metavar="N", type=_whole, default=2, help="columns in one rule: 1, 2 or 3 (default: 2)")
     add("--max-formula-columns", metavar="N", type=_whole, help="columns in the whole formula (default: any number)")
     add(
@@ -80,28 +105,40 @@ def _train(parser: _Parser) -> None:
     )
     add("--seed", metavar="S", type=_whole, default=0, help="for the split and for sampling (default: 0)")
 
-    group = parser.add_argument_group("size and split", "By default, rows held out at random choose the size.")
+    group = parser.add_argument_group(
+        "size and split", "By default, rows held out at random choose the size. Give at most one of the first four."
+    )
     add = group.add_mutually_exclusive_group().add_argument
     add("--rules", metavar="K", type=_whole, help="fit at most K rules on all rows, holding nothing out")
-    add("--split-by-time", metavar="COL", help="hold out the latest rows by this date column")
+    add("--split-by-time", metavar="COL", help="hold out the latest rows by this column of dates or years")
     add("--split-by-group", metavar="COL", help="keep rows together that share a value of this column")
-    add("--from", dest="given", metavar="FORMULA.txt", type=Path, help="fit these rules' amounts on all rows; add none")
-    group.add_argument("--split-at", metavar="DATE", help="with a split by time, the date at which testing starts")
+    add(
+        "--from",
+        dest="formula_file",
+        metavar="FORMULA.txt",
+        type=Path,
+        help="fit these rules' amounts on all rows, and add no rule",
+    )
+    group.add_argument("--split-at", metavar="DATE", help="split by time, and test on the rows from this date on")
     group.add_argument("--refit", action="store_true", help="at the end, refit the amounts on all rows")
     _add_reading(parser)
 
 
 def _show(parser: _Parser) -> None:
     parser.add_argument("model", metavar="MODEL", type=Path, help=_MODEL)
+    parser.epilog = (
+        'To keep the formula in a file, use "bann export MODEL -o FORMULA.txt". PowerShell garbles accents in text '
+        "that is redirected with >."
+    )
 
 
 def _predict(parser: _Parser) -> None:
     parser.add_argument("model", metavar="MODEL", type=Path, help=_MODEL)
     _add_scoring(parser)
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--cut-off", metavar="P", type=float, help="select the rows predicted P or more; adds rank and selected")
+    add("--cut-off", metavar="P", type=_number, help="select the rows predicted P or more; adds rank and selected")
     add("--top", metavar="N", type=_whole, help="select the N rows predicted highest; adds rank and selected")
-    parser.add_argument("--like-input", action="store_true", help="write a CSV as FILE was written")
+    parser.add_argument("--like-input", action="store_true", help="write a CSV with FILE's separator and decimal mark")
 
 
 def _explain(parser: _Parser) -> None:
@@ -111,45 +148,74 @@ def _explain(parser: _Parser) -> None:
 
 def _export(parser: _Parser) -> None:
     add = parser.add_argument
-    add("model", metavar="MODEL", type=Path, help=f"{_MODEL}; a report needs a project")
-    _add_output(parser, "OUT.json|txt|sql|xlsx|csv|html|pdf")
+    add("model", metavar="MODEL", type=Path, help=f"{_MODEL}; a report or a CSV needs a project")
+    _add_output(
+        parser,
+        "the file to write: .json (a model file), .txt (the formula), .sql (a query), .xlsx (a workbook with live "
+        "formulas), .csv (the rules with their ranges), or .html or .pdf (a report)",
+    )
     add("--table", metavar="NAME", help="for SQL: the table to score (default: data)")
-    add("--dialect", metavar="D", help="for SQL: the database's dialect (default: sqlite)")
+    add("--dialect", metavar="D", help="for SQL: sqlite, duckdb, postgresql or spark (default: sqlite)")
     add("--data", metavar="FILE", type=Path, help="for a workbook: the rows that it holds (default: the project's)")
 
 
 def _gap(parser: _Parser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", type=Path, help=_TABLE)
-    add("--between", nargs=3, metavar=("COL", "A", "B"), required=True, help="the groups; the gap is A minus B")
+    add(
+        "--between",
+        nargs=3,
+        metavar=("COL", "A", "B"),
+        required=True,
+        help="a column and two of its values; the gap is A minus B",
+    )
     add("--json", action="store_true", help="print JSON")
     _add_question(parser, needs_target=True)
     _add_reading(parser)
 
 
-def _add_output(parser: _Parser, metavar: str) -> None:
-    parser.add_argument("-o", "--output", metavar=metavar, type=Path, required=True, help="the file to write")
+_COMMANDS = {
+    "inspect": _Command("FILE [options]", "show how a table is read, and which columns would be used", _inspect),
+    "train": _Command("FILE --target COL [options]", "grow a formula, print it, and save it as a project", _train),
+    "show": _Command("MODEL", "print a model's formula", _show),
+    "predict": _Command("MODEL FILE -o OUT [options]", "add predictions to every row of a table", _predict),
+    "explain": _Command(
+        "PROJECT FILE -o OUT [options]", "write how far each column moves each prediction (SHAP values)", _explain
+    ),
+    "export": _Command(
+        "MODEL -o OUT [options]", "write a model as JSON, text, SQL, a workbook, a CSV or a report", _export
+    ),
+    "gap": _Command(
+        "FILE --target COL --between COL A B [options]", "compare two groups, with other things equal", _gap
+    ),
+    "self-test": _Command("", "check that the app works here, by driving its window", lambda parser: None),
+}
+
+
+def _add_output(parser: _Parser, meaning: str) -> None:
+    parser.add_argument("-o", "--output", metavar="OUT", type=Path, required=True, help=meaning)
 
 
 def _add_question(parser: _Parser, needs_target: bool) -> None:
     add = parser.add_argument_group("columns").add_argument
     add("--target", metavar="COL", required=needs_target, help="the column to predict")
-    add("--positive", metavar="LEVEL", help="which value of a two-valued target counts as 1")
+    add("--positive", metavar="LEVEL", help="the target's value that counts as yes, against all the others")
     add("--use", metavar="COL", action="append", default=[], help="use a column that was set aside (repeatable)")
     add("--ignore", metavar="COL", action="append", default=[], help="do not use a column (repeatable)")
     add("--weight", metavar="COL", help="how much each row counts")
-    add("--exposure", metavar="COL", help="what the target is a rate of, such as policy-years")
-    add = partial(parser.add_argument_group("what you know", "Each can be repeated.").add_argument, action="append")
-    add("--only-up", metavar="COL", default=[], help="the prediction may only rise with this column")
-    add("--only-down", metavar="COL", default=[], help="the prediction may only fall with this column")
-    add("--order", metavar=("COL", "LEVEL"), nargs="+", default=[], help="a category's levels, the lowest first")
-    add("--calculate", metavar="TEXT", default=[], help='a new column, such as "DTI = Debt / Income"')
-    add("--leave-out", metavar="TEXT", default=[], help='rows not to learn from, such as "Year < 2010"')
+    add("--exposure", metavar="COL", help="predict a rate for each unit of this column, such as policy-years")
+    group = parser.add_argument_group("what you know", "Each can be repeated.")
+    add = partial(group.add_argument, action="append", default=[])
+    add("--only-up", metavar="COL", help="as this column rises, the prediction may only rise")
+    add("--only-down", metavar="COL", help="as this column rises, the prediction may only fall")
+    add("--order", metavar=("COL", "LEVEL"), nargs="+", help="a column's categories, the lowest first")
+    add("--calculate", metavar="TEXT", help='a new column, such as "DTI = Debt / Income"')
+    add("--leave-out", metavar="TEXT", help='rows not to learn from, such as "Year < 2010"')
 
 
 def _add_scoring(parser: _Parser) -> None:
     parser.add_argument("file", metavar="FILE", type=Path, help=_TABLE)
-    _add_output(parser, "OUT.csv|xlsx")
+    _add_output(parser, "the file to write: .csv or .xlsx")
     parser.add_argument(
         "--rename",
         nargs=2,
@@ -158,10 +224,10 @@ def _add_scoring(parser: _Parser) -> None:
         default=[],
         help="the model's column OLD is called NEW in FILE (repeatable)",
     )
-    _add_reading(parser, kinds=False)  # The model knows each column's kind.
+    _add_reading(parser, kinds=())  # The model knows each column's kind.
 
 
-def _add_reading(parser: _Parser, kinds: bool = True) -> None:
+def _add_reading(parser: _Parser, kinds: Sequence[str] = _KINDS) -> None:
     add = parser.add_argument_group("reading FILE", "Each of these is guessed unless it is given.").add_argument
     add("--sheet", metavar="NAME", help="the workbook's sheet")
     add("--header-row", metavar="N", type=_whole, help="the row of column names, from 1; 0 if there is none")
@@ -169,15 +235,21 @@ def _add_reading(parser: _Parser, kinds: bool = True) -> None:
     add("--separator", metavar="CHAR", type=_separator, help='one character, or "tab"')
     add("--decimal", choices=("point", "comma"), help="the decimal mark")
     add("--date-order", choices=("day-first", "month-first"), help="how to read 03/04/2025")
-    parser.set_defaults(**{kind: [] for kind in _KINDS})
-    for kind in _KINDS if kinds else ():
-        add(f"--as-{kind}", dest=kind, metavar="COL", action="append", help=f"read a column as a {kind} (repeatable)")
+    for kind in kinds:
+        add(f"--as-{kind}", metavar="COL", action="append", default=[], help=f"read a column as a {kind} (repeatable)")
 
 
 def _whole(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and len(text) <= 18):
+    if not (text.isascii() and text.isdigit() and len(text) <= _MOST_DIGITS):
         raise argparse.ArgumentTypeError(f'"{text}" is not a whole number of 0 or more')
     return int(text)
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f'"{text}" is not a number; write it like 0.25') from None
 
 
 def _separator(text: str) -> str:

@@ -18,11 +18,10 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def prepare_streams() -> None:
-    """A terminal keeps its encoding. Redirected output is UTF-8, so that `bann show > f.txt` loses nothing."""
+    """Files and pipes get UTF-8, whatever the code page. A terminal shows a letter that it lacks as a code."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            redirected = stream is sys.stdout and not stream.isatty()
-            stream.reconfigure(encoding="utf-8" if redirected else None, errors="backslashreplace")
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
 def write(text: str) -> None:
@@ -51,8 +50,12 @@ def say_table(rows: Sequence[Sequence[str]], numeric: Iterable[int] = ()) -> Non
     """Aligned columns, of which the `numeric` ones are set to the right."""
     cells, right = [[_printable(cell) for cell in row] for row in rows], set(numeric)
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    layout = "  ".join(f"{{:{'>' if index in right else '<'}{width}}}" for index, width in enumerate(widths))
-    say("", *(layout.format(*row).rstrip() for row in cells))
+
+    def aligned(row: Sequence[str]) -> str:
+        padded = ((str.rjust if at in right else str.ljust)(cell, widths[at]) for at, cell in enumerate(row))
+        return "  ".join(padded).rstrip()
+
+    say("", *map(aligned, cells))
 
 
 def complain(message: str) -> None:
@@ -62,8 +65,8 @@ def complain(message: str) -> None:
 
 
 @contextmanager
-def progress_bar(task: str, remark: Callable[[], str] = str) -> Iterator[Progress]:
-    """Only a terminal shows anything."""
+def progress_bar(task: str, remark: Callable[[], str] = lambda: "") -> Iterator[Progress]:
+    """`remark` gives the words to show after the bar. Only a terminal shows anything."""
     if sys.stderr is None or not sys.stderr.isatty():
         yield SILENT
         return

@@ -11,17 +11,17 @@ from bann_desktop.support.files import check_destination
 from bann_desktop.system_libraries import library_problem
 
 _REPORT_SUFFIXES = (".html", ".pdf")
-_FLAG_IS_FOR = {"table": ".sql", "dialect": ".sql", "data": ".xlsx"}
+_SUFFIX_FOR_FLAG = {"table": ".sql", "dialect": ".sql", "data": ".xlsx"}
 
 
 def run(arguments: Namespace) -> None:
     output, suffix = arguments.output, arguments.output.suffix.lower()
     if suffix not in (suffixes := (*MODEL_SUFFIXES, *_REPORT_SUFFIXES)):
         raise UserError(f'An export\'s name must end in {listed(suffixes, "or")}, and "{output.name}" does not.')
-    given = {flag: value for flag in _FLAG_IS_FOR if (value := getattr(arguments, flag)) is not None}
+    given = {flag: value for flag in _SUFFIX_FOR_FLAG if (value := getattr(arguments, flag)) is not None}
     for flag in given:
-        if _FLAG_IS_FOR[flag] != suffix:
-            raise UserError(f"--{flag} applies only to an {_FLAG_IS_FOR[flag]} export.")
+        if _SUFFIX_FOR_FLAG[flag] != suffix:
+            raise UserError(f"--{flag} applies only to an {_SUFFIX_FOR_FLAG[flag]} export.")
 
     model, analysis = open_model(arguments.model)
     check_destination(output, arguments.model, arguments.data)
@@ -36,6 +36,6 @@ def run(arguments: Namespace) -> None:
         application(headless=True)
         write_report(analysis, output)
     else:
-        with progress_bar("Exporting") as report:
-            remarks = export_model(model, analysis, output, progress=report, **given)
+        with progress_bar("Exporting") as progress:
+            remarks = export_model(model, analysis, output, progress=progress, **given)
     say(*remarks, f'Saved "{output}".')

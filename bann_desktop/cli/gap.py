@@ -4,14 +4,15 @@ import json
 from argparse import Namespace
 
 from bann_desktop.cli.console import progress_bar, say, say_list, write
-from bann_desktop.cli.tables import ask, column_called, load, say_checks
+from bann_desktop.cli.question import say_checks, with_question
+from bann_desktop.cli.reading import column_called, read_file
 from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.verdicts.gaps import GroupPair, compare_groups
 
 
 def run(arguments: Namespace) -> None:
-    setup = ask(Setup.of(load(arguments)), arguments)
+    setup = with_question(Setup.of(read_file(arguments)), arguments)
     column, first, second = arguments.between
     with progress_bar("Comparing") as progress:
         compared = compare_groups(setup, GroupPair(column_called(column, setup.table.names), first, second), progress)

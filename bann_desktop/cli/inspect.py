@@ -5,7 +5,8 @@ from argparse import Namespace
 from dataclasses import replace
 
 from bann_desktop.cli.console import say, say_table, write
-from bann_desktop.cli.tables import ask, load, say_checks
+from bann_desktop.cli.question import say_checks, with_question
+from bann_desktop.cli.reading import read_file
 from bann_desktop.data.loaded import ReadSettings
 from bann_desktop.data.profiles import range_words
 from bann_desktop.data.summary import describe
@@ -14,7 +15,7 @@ from bann_desktop.project.setup import Setup
 
 
 def run(arguments: Namespace) -> None:
-    setup = ask(Setup.of(load(arguments)), arguments)
+    setup = with_question(Setup.of(read_file(arguments)), arguments)
     loaded, table, style = setup.loaded, setup.table, setup.style(PLAIN)
     if arguments.json:
         write(json.dumps(describe(replace(loaded, table=table), setup.findings, setup.inputs), indent=2))

@@ -9,6 +9,6 @@ from bann_desktop.system_libraries import library_problem
 def run(arguments: Namespace) -> int:
     if problem := library_problem():
         raise UserError(problem)
-    from bann_desktop.ui.self_test import steps
+    from bann_desktop.ui.self_test import steps  # Qt aborts as it loads if a library is missing.
 
     return steps.run()

@@ -5,20 +5,22 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from bann_desktop.cli.console import progress_bar, say, say_list, say_table, write
-from bann_desktop.cli.tables import ask, load, say_checks
-from bann_desktop.data.splits import SplitBy, time_columns
+from bann_desktop.cli.question import say_checks, with_question
+from bann_desktop.cli.reading import column_called, read_file
+from bann_desktop.data.splits import SplitBy, SplitPlan, parse_time, time_columns
 from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.limits import broken_limits
 from bann_desktop.model.metrics import Errors, Measure
 from bann_desktop.model.names import match_name
 from bann_desktop.model.scale import SCALES
+from bann_desktop.model.table import Table
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.run import Run
 from bann_desktop.project.state import State
 from bann_desktop.project.storage.archive import SUFFIX, save_project
 from bann_desktop.project.storage.models import read_formula
-from bann_desktop.project.verdicts.headline import line_name
+from bann_desktop.project.verdicts.headline import straight_line_name
 from bann_desktop.project.verdicts.limits import breach_sentence, limit_costs
 from bann_desktop.project.verdicts.review import Review, review
 from bann_desktop.support.errors import UserError
@@ -46,15 +48,17 @@ def run(arguments: Namespace) -> None:
     if output is not None:
         if output.suffix.lower() != SUFFIX:
             raise UserError(f'A project\'s name must end in {SUFFIX}, and "{output.name}" does not.')
-        check_destination(output, arguments.file, arguments.given)
+        check_destination(output, arguments.file, arguments.formula_file)
 
-    analysis = Analysis.of(load(arguments), options)
-    setup = ask(analysis.state.setup, arguments)
+    analysis = Analysis.of(read_file(arguments), options)
+    setup = with_question(analysis.state.setup, arguments, keep_numbers=not _may_use_odds(arguments))
+    setup = setup.with_plan(_plan(arguments, setup.table))
     analysis = analysis.then(State(setup), f"Chose to predict {setup.require_target().name}")
-    if arguments.given is None:
+    if arguments.formula_file is None:
         analysis = _trained(analysis, keep_largest=arguments.rules is not None)
     else:
-        analysis = analysis.then(_fitted(analysis.state, arguments), f"Fitted the rules of {arguments.given.name}")
+        fitted = _fitted(analysis.state, arguments)
+        analysis = analysis.then(fitted, f"Fitted the rules of {arguments.formula_file.name}")
     if arguments.refit and setup.plan is not None:
         analysis = analysis.then(analysis.state.refitted_on_all_rows(), "Refitted the amounts on all rows")
     if output is not None:
@@ -79,14 +83,41 @@ def _options(arguments: Namespace) -> Options:
     return options if arguments.rules is None else replace(options, max_rules=arguments.rules)
 
 
+def _may_use_odds(arguments: Namespace) -> bool:
+    """Only then is a column of two numbers, such as 1 and 2, taken for yes and no without --positive."""
+    if arguments.exposure is not None:
+        return False
+    return arguments.style == "plain" if arguments.scale is None else arguments.scale in ("odds", "auto")
+
+
+def _plan(arguments: Namespace, table: Table) -> SplitPlan | None:
+    holds_nothing_out = arguments.rules is not None or arguments.formula_file is not None
+    times, groups = arguments.split_by_time, arguments.split_by_group
+    if arguments.split_at is not None and times is None:
+        candidates = time_columns(table)
+        if holds_nothing_out or groups is not None or len(candidates) != 1:
+            raise UserError("--split-at needs --split-by-time, the column whose dates it cuts.")
+        times = candidates[0]
+    if holds_nothing_out:
+        return None
+    if times is not None:
+        column = table[column_called(times, table.names)]
+        test_from = None if arguments.split_at is None else parse_time(arguments.split_at, column)
+        return SplitPlan(SplitBy.TIME, column.name, arguments.seed, test_from)
+    if groups is not None:
+        return SplitPlan(SplitBy.GROUP, column_called(groups, table.names), arguments.seed)
+    return SplitPlan(seed=arguments.seed)
+
+
 def _trained(analysis: Analysis, keep_largest: bool) -> Analysis:
-    setup, steps = analysis.state.setup, list[Step]()
+    setup = analysis.state.setup
     if not setup.inputs:
         raise UserError(
             f'No usable column is left to predict "{setup.require_target().name}" from: all are set aside or ignored. '
             '"bann inspect" gives the reasons, and --use brings a column back.'
         )
     training = Run(analysis.state, analysis.options, keep_largest=keep_largest)
+    steps: list[Step] = []
 
     def latest() -> str:
         return f"{PLAIN.count(len(steps[-1].formula.rules), 'rule')}, fit MSE {PLAIN.rounded(steps[-1].fit_mse)}"
@@ -102,9 +133,11 @@ def _trained(analysis: Analysis, keep_largest: bool) -> Analysis:
 def _fitted(state: State, arguments: Namespace) -> State:
     """The given rules with their best amounts, on their own scale unless the flag names another."""
     setup, target = state.setup, state.setup.require_target()
-    formula = read_formula(arguments.given, setup.table, target.name)
+    formula = read_formula(arguments.formula_file, setup.table, target.name)
     if match_name(formula.target, setup.table.names) != target.name:
-        raise UserError(f'"{arguments.given.name}" predicts "{formula.target}", and --target is "{target.name}".')
+        raise UserError(
+            f'"{arguments.formula_file.name}" predicts "{formula.target}", and --target is "{target.name}".'
+        )
     state = state.with_formula(formula)
     formula = state.require_formula()
     scale = SCALES.get(arguments.scale, formula.scale)
@@ -116,7 +149,7 @@ def _say_errors(result: Review, options: Options) -> None:
     lines = {"Fit rows": result.fit, "Validation rows": result.validation, "Test rows": result.test}
     if rivals is not None:
         lines[f"Guessing the average, on {judged_on} rows"] = rivals.average
-        lines[f"{line_name(measure).capitalize()}, on {judged_on} rows"] = rivals.straight_line
+        lines[f"{straight_line_name(measure).capitalize()}, on {judged_on} rows"] = rivals.straight_line
     figures = _FIGURES[measure]
     rows = [
         (label, PLAIN.exact(errors.rows), *(figure(errors) for figure in figures.values()))
@@ -144,4 +177,4 @@ def _remarks(result: Review, options: Options) -> Iterator[str]:
 
 
 def _three_places(figure: float | None) -> str:
-    return "" if figure is None else f"{round(figure, 3) + 0.0:.3f}"
+    return "" if figure is None else f"{figure:z.3f}"  # The z prints -0.000 as 0.000.

@@ -1,5 +1,6 @@
 """The command as a process: terminals, pipes, signals, encodings and what it loads."""
 
+import io
 import os
 import re
 import signal
@@ -13,7 +14,7 @@ import numpy as np
 import pytest
 
 from bann_desktop import system_libraries
-from bann_desktop.cli import main, show
+from bann_desktop.cli import main, show, window
 from bann_desktop.project.storage.archive import save_project
 from tests.project.analyses import flats_csv, trained
 
@@ -63,12 +64,59 @@ def test_a_report_needs_no_display(monkeypatch, name, mark):
     assert mark in Path(name).read_bytes()
 
 
-def test_a_console_that_is_not_utf8(monkeypatch):
+def test_pipes_get_utf8_whatever_the_code_page(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     assert subprocess.run([*BANN, "show", "f.txt"], capture_output=True).stdout.decode().split() == FORMULA.split()
     failed = subprocess.run([*BANN, "show", "é−面\x1b.txt"], capture_output=True)
     assert failed.stderr.startswith(b"bann: ")
-    assert rb'"\xe9\u2212\u9762 .txt"' in failed.stderr
+    assert '"é−面 .txt"' in failed.stderr.decode()
+
+
+def test_a_terminal_shows_the_letters_that_it_lacks_as_codes(monkeypatch):
+    class Terminal(io.BytesIO):
+        def isatty(self):
+            return True
+
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(Terminal(), encoding="cp850"))
+    Path("f.txt").write_text("Coût = 1 + 2 if 面 > 3", encoding="utf-8")
+    assert main(["show", "f.txt"]) == 0
+    assert " ".join(sys.stdout.buffer.getvalue().decode("cp850").split()) == r"Coût = 1 + 2 if \u9762 > 3"
+
+
+@pytest.mark.parametrize("name", ["flats.csv", "Saved project.bann", "no suffix"])
+def test_a_file_with_no_command_opens_in_the_window(monkeypatch, name):
+    opened = []
+    monkeypatch.setattr(window, "window_problem", lambda: None)
+    monkeypatch.setattr("bann_desktop.ui.shell.app.run", lambda file, example: opened.append(file))
+    Path(name).touch()
+    assert main([name]) == 0
+    assert opened == [Path(name)]
+
+
+def test_a_mistyped_word_opens_no_window(capsys):
+    assert main(["absent.bann"]) == 1
+    assert 'no file called "absent.bann"' in capsys.readouterr().err
+    Path("train").touch()
+    for word in ("trian", "train"):
+        with pytest.raises(SystemExit, match="2"):
+            main([word])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train absent.csv --target Price -o nowhere/out.bann",
+        "predict p.bann absent.csv -o nowhere/out.csv",
+        "predict p.bann absent.csv -o out.pdf",
+        "explain p.bann absent.csv -o nowhere/out.csv",
+        "explain p.bann absent.csv -o out.pdf",
+        "export p.bann --data absent.csv -o nowhere/out.xlsx",
+    ],
+)
+def test_the_output_is_checked_before_the_table_is_read(command, capsys):
+    save_project(trained(), Path("p.bann"))
+    assert main(command.split()) == 1
+    assert '"out.' in capsys.readouterr().err
 
 
 @posix_only

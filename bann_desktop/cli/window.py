@@ -1,0 +1,16 @@
+"""`bann FILE`: the window, for a table or a project that was dropped on the wrong one of the two programs."""
+
+from argparse import Namespace
+
+from bann_desktop.support.errors import UserError
+from bann_desktop.support.files import open_for_reading
+from bann_desktop.system_libraries import window_problem
+
+
+def run(arguments: Namespace) -> int:
+    open_for_reading(arguments.file).close()  # A mistyped name is answered where it was typed.
+    if problem := window_problem():
+        raise UserError(problem)
+    from bann_desktop.ui.shell import app  # Qt aborts as it loads if a library is missing.
+
+    return app.run(arguments.file, example=False)
