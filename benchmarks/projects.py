@@ -1,8 +1,12 @@
-"""Checking stability, the coverage of ranges, and reopening a project: `python benchmarks/projects.py`."""
+"""Checking stability, the coverage of ranges, and reopening a project: `python benchmarks/projects.py`.
+
+Times are in CPU seconds. The whole takes under two minutes.
+"""
 
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +16,7 @@ from bann_desktop.bundled import EXAMPLES
 from bann_desktop.data.loaded import Source
 from bann_desktop.data.reader import read_table
 from bann_desktop.data.sources import open_source
+from bann_desktop.model.formula import MOST_RULES
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target
 from bann_desktop.model.text.parsing import parse_formula
@@ -25,7 +30,8 @@ from bann_desktop.training.certainty.intervals import estimate
 from bann_desktop.training.options import Options, Style
 from protocol import print_table
 
-DRAWS, ROWS = 1000, 400
+DRAWS, GAP_DRAWS, ROWS = 1000, 200, 400
+REOPENINGS = 9
 TRUTHS = (
     "y = 5 + 2 if a > 0.7 + 3 per b from 0.2 to 0.9",
     "y = 4 * 1.3 if a > 0.7 * 2 per b from 0.2 to 0.9",
@@ -33,27 +39,20 @@ TRUTHS = (
 )
 
 
-def seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return float(np.median(times))
-
-
-def trained(state: State, options: Options, keep_largest: bool = False) -> State:
-    run = Run(state, options, keep_largest=keep_largest)
-    return run.outcome(list(run.steps()))
+def seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
 
 
 def stability() -> Iterator[list[str]]:
     houses = EXAMPLES[0]
     asked = State(Analysis.of(read_table(open_source(houses.path))).state.setup.with_target(houses.target))
     for style in Style:
-        options = Options(style=style)
-        state, once = trained(asked, options), seconds(lambda options=options: trained(asked, options))
-        checking = seconds(lambda state=state, options=options: with_stability_checked(state, options), repeats=1)
+        run, start = Run(asked, Options(style=style)), time.process_time()
+        state = run.outcome(list(run.steps()))
+        once = time.process_time() - start
+        checking = seconds(partial(with_stability_checked, state, run.options))
         yield [style, f"{once:.2f} s", f"{checking:.2f} s", f"{checking / once:.1f} x"]
 
 
@@ -75,7 +74,7 @@ def coverage() -> Iterator[list[str]]:
                 covered.append(ends.low <= rule.effect <= ends.high)
         yield [f"Amounts, {truth.scale.name}", f"{np.mean(covered):.1%}"]
     covered = []
-    for _ in range(DRAWS // 4):
+    for _ in range(GAP_DRAWS):
         in_first = random.random(ROWS) < 0.4
         a, b, c, d, e, f = columns = random.normal(size=(6, ROWS)) + 0.7 * in_first
         values = 2 * (a > 0.5) + b**2 / 2 + np.exp(c / 2) + d + np.abs(e) + f - in_first + random.normal(size=ROWS)
@@ -89,12 +88,16 @@ def reopening(folder: Path) -> Iterator[list[str]]:
     frame = pd.DataFrame(random.random((4000, 12)).round(3)).add_prefix("x")
     frame["y"] = np.sin(9 * frame).sum(axis=1).round(3)
     opened = Analysis.of(read_table(Source("waves.csv", frame.to_csv(index=False).encode())))
-    asked = State(opened.state.setup.with_target("y"))
-    for size in (20, 50, 100, 200):
-        state = trained(asked, Options(max_rules=size, max_columns=1), keep_largest=True)
-        save_project(opened.then(state, "Trained"), path := folder / f"{size}.bann")
-        taken = seconds(lambda path=path: open_project(path), repeats=7)
-        yield [str(rules := len(state.formula.rules)), f"{1000 * taken:.0f} ms", f"{1000 * taken / rules:.2f} ms"]
+    empty = opened.state.with_formula(parse_formula("y = 0"))  # Carrying on from a formula spares the folds.
+    run = Run.carrying_on(empty, Options(max_rules=MOST_RULES, max_columns=1), keep_largest=False)
+    steps = list(run.steps())
+    paths = {size: folder / f"{size}.bann" for size in (20, 50, 100, MOST_RULES)}
+    for size, path in paths.items():
+        save_project(opened.then(run.outcome(steps[: size + 1]).at_step(size), "Trained"), path)
+    # The sizes take turns, so that a change in the machine's speed touches them all alike.
+    rounds = [[seconds(partial(open_project, path)) for path in paths.values()] for _ in range(REOPENINGS)]
+    for size, taken in zip(paths, np.median(rounds, axis=0), strict=True):
+        yield [str(size), f"{1000 * taken:.0f} ms", f"{1000 * taken / size:.2f} ms"]
 
 
 if __name__ == "__main__":

@@ -102,6 +102,13 @@ class Rule:
         """What it adds to the score for each unit of activity."""
         return self.scale.effect(self.amount)
 
+    def with_amount(self, amount: float) -> "Rule":
+        """Much quicker than `replace`, because the shape is shared, and not built and checked again."""
+        require_amount(amount, self.scale)
+        rule = object.__new__(Rule)
+        vars(rule).update(vars(self), amount=amount)
+        return rule
+
     def activity(self, table: Table) -> Floats:
         return self.shape.activity(table)
 

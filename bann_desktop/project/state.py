@@ -253,8 +253,9 @@ def _same_column(name: str, old: Table, new: Table) -> bool:
 
 def _require_columns(table: Table, *formulas: Formula) -> None:
     empty = table.emptied()
-    rules = {id(rule): rule for formula in formulas for rule in formula.rules}  # A curve's sizes share most of theirs.
-    for shape in dict.fromkeys(rule.shape for rule in rules.values()):
+    # A curve's sizes share most of their shapes, and to tell those apart by identity is far quicker than by value.
+    shapes = {id(rule.shape): rule.shape for formula in formulas for rule in formula.rules}
+    for shape in dict.fromkeys(shapes.values()):
         shape.activity(empty)
 
 

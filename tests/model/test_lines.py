@@ -1,6 +1,7 @@
 """What slopes, scales and the newer tests give, against values worked out on paper."""
 
 import pickle
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
@@ -77,3 +78,10 @@ def test_the_gradient_and_curvature_are_those_of_the_loss(scale):
 def test_a_factor_is_more_than_zero(text):
     with pytest.raises(UserError, match="more than 0"):
         parse_formula(text)
+
+
+def test_another_amount_gives_the_rule_that_would_be_built_afresh():
+    rule = parse_formula('y = 1 * 2 per a from 1 to 3 if b > 2; name "A"; locked').rules[0]
+    assert (rule.with_amount(1.5), rule.amount) == (replace(rule, amount=1.5), 2)
+    with pytest.raises(UserError, match="more than 0"):
+        rule.with_amount(-1)

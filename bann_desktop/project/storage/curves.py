@@ -21,7 +21,7 @@ def encode_curve(curve: Curve) -> Json:
     numbers: dict[Rule, int] = {}
 
     def number_of(rule: Rule) -> int:
-        return numbers.setdefault(replace(rule, amount=rule.scale.neutral), len(numbers))
+        return numbers.setdefault(rule.with_amount(rule.scale.neutral), len(numbers))
 
     steps = [
         {
@@ -48,7 +48,7 @@ def decode_curve(saved: Json) -> Curve:
 
     @cache  # Short decimals seldom change from one size to the next, so most sizes share most of their rules.
     def rule_at(number: int, amount: float) -> Rule:
-        return replace(rules[number], amount=float(amount))
+        return rules[number].with_amount(float(amount))
 
     steps = tuple(_decode_step(step, rule_at) for step in saved["steps"])
     require(0 <= checked(int, saved["recommended"]) < len(steps))
