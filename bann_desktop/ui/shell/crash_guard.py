@@ -31,7 +31,7 @@ def log_path() -> Path:
 class CrashGuard:
     """An exception hook. A UserError that nothing caught is bad input, and is shown like any other refusal."""
 
-    def __init__(self, window: MainWindow, _unused: object = None) -> None:
+    def __init__(self, window: MainWindow) -> None:
         self._window = window
 
     def __call__(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
