@@ -1,1 +1,1 @@
-"""Exact SHAP values, 1-BANN importances and what-if analysis."""
+"""Why a formula predicts what it does: SHAP values, importances, reasons, warnings and what-if."""

@@ -3,10 +3,9 @@
 from collections.abc import Collection
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bann_desktop.model.dates import DAY, EARLIEST, LATEST, Part
-from bann_desktop.support.arrays import Floats
+from bann_desktop.support.arrays import Floats, Ints
 
 _HOUR, _WEEK = 3600, 7 * DAY
 _FEWEST_YEARS = 4  # Over a shorter time, a date a year would be too few to draw.
@@ -20,7 +19,7 @@ def with_each_level(date: float, part: Part) -> Floats:
         return np.asarray(date + _HOUR * (levels - own), dtype=np.float64)
     if part is Part.MONTH:
         return _in_months(date, _month_of(date) + (levels - own))
-    dates = date + DAY * ((levels - own + 3) % 7 - 3.0)
+    dates = date + DAY * ((levels - own + 3) % 7 - 3.0)  # From three days before to three days after.
     has_left_month = Part.MONTH.codes(dates) != Part.MONTH.codes(np.array([date]))
     return np.asarray(dates - has_left_month * _WEEK * np.sign(dates - date))
 
@@ -38,13 +37,18 @@ def like_dates(date: float, parts: Collection[Part], low: float, high: float) ->
     return np.union1d(dates[(max(low, EARLIEST) <= dates) & (dates <= min(high, LATEST))], date), kept
 
 
-def _month_of(date: float) -> NDArray[np.datetime64]:
-    return np.array(int(date // DAY), dtype="datetime64[D]").astype("datetime64[M]")
+def _month_of(date: float) -> int:
+    """Months are counted from January 1970."""
+    return int(np.datetime64(int(date // DAY), "D").astype("datetime64[M]").astype(np.int64))
 
 
-def _in_months(date: float, months: NDArray[np.datetime64]) -> Floats:
+def _first_days(months: Ints) -> Floats:
+    return months.astype("datetime64[M]").astype("datetime64[s]").astype(np.float64)
+
+
+def _in_months(date: float, months: Ints) -> Floats:
     """The same time on the same weekday of each month: its first, second, third or fourth, as the date is."""
-    first_days = months.astype("datetime64[s]").astype(np.float64)
-    own_first_day = float(_month_of(date).astype("datetime64[s]").astype(np.int64))
+    first_days = _first_days(months)
+    own_first_day = _first_days(np.array([_month_of(date)]))[0]
     weeks = min((date - own_first_day) // _WEEK, 3)
     return np.where(first_days == own_first_day, date, first_days + (date - first_days) % _WEEK + weeks * _WEEK)

@@ -1,10 +1,15 @@
-"""Why two sets of rows differ in their mean prediction, by player, in the target's own units."""
+"""Why two sets of rows differ in their mean prediction, by player, in the target's own units.
+
+The second set is explained with the first as its background. Subtracting SHAP values against the fit rows would not
+do: in a rule on two columns, it gives a part to a column that is the same on both sides.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from bann_desktop.explain.shap import Explainer
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.scale import Scale
 from bann_desktop.model.table import Table
 from bann_desktop.support.arrays import Floats
@@ -13,48 +18,51 @@ _TINY_MOVE = 1e-6  # Over a shorter move, the chord of the scale's curve is take
 
 
 @dataclass(frozen=True, eq=False)
-class Explained:
-    """The SHAP values of some rows, as their means and each row's departures from those."""
+class Side:
+    """One of the two sets of rows."""
 
-    means: Floats  # [players]
-    departures: Floats  # [rows, players]
-    shares: Floats  # [rows]: how much each counts, adding up to 1.
-    score: float  # The mean.
-    prediction: float  # The mean.
+    explainer: Explainer  # Its background is these rows.
+    shares: Floats  # How much each row counts. They add up to 1.
 
     @classmethod
-    def of(cls, explainer: Explainer, table: Table, weights: Floats | None) -> "Explained":
+    def of(cls, formula: Formula, table: Table, weights: Floats | None) -> "Side":
         shares = np.full(table.rows, 1 / table.rows) if weights is None else weights / weights.sum()
-        values = explainer.player_values(table)
-        means = shares @ values
-        values -= means
-        prediction = float(shares @ explainer.formula.predict(table))
-        return cls(means, values, shares, explainer.baseline + float(means.sum()), prediction)
+        return cls(Explainer(formula, table, weights), shares)
+
+    @property
+    def rows(self) -> Table:
+        return self.explainer.background
+
+    @property
+    def mean_prediction(self) -> float:
+        return float(self.shares @ self.explainer.formula.predict(self.rows))
 
 
-def differences(scale: Scale, first: Explained, second: Explained) -> Floats:
+def differences(first: Side, second: Side) -> Floats:
     """`[players]`, adding up to the second mean prediction less the first.
 
-    On the linear scale, each is the difference of the mean SHAP values. On the others, that is turned into the target's
-    units at the rate that holds while a set's scores all shift to the other's mean. What remains comes of the sets
-    being spread differently about their means, and is divided by each player's part in that spread. So a player whose
-    values are alike in both sets gets nothing.
+    On the linear scale, each is the player's shift of the mean score. On the others, that is turned into the target's
+    units at the rate that holds while a side's scores all shift to the other's mean. What remains comes of the sides
+    being spread differently about their means, and is divided by each player's part in that spread.
     """
-    shifts = second.means - first.means
+    scale = first.explainer.formula.scale
+    shifts = np.asarray(second.shares @ first.explainer.player_values(second.rows))
     if scale.is_linear:
         return shifts
     parts = np.zeros(len(shifts))
     for own, other, sign in ((first, second, 1), (second, first, -1)):
-        scores = own.score + own.departures.sum(axis=1)
-        parts += shifts * (own.shares @ _chords(scale, scores, np.full(len(scores), other.score - own.score)))
-        parts += sign * (_spread_effects(scale, other, other.score) - _spread_effects(scale, own, other.score))
+        departures = own.explainer.player_values(own.rows)  # Of each row from its own side's mean score.
+        start, end = own.explainer.baseline, other.explainer.baseline
+        scores = start + departures.sum(axis=1)
+        parts += shifts * (own.shares @ _chords(scale, scores, np.full(len(scores), end - start)))
+        parts -= sign * sum(_spread_effects(scale, own.shares, departures, mean) for mean in (start, end))
     return parts / 2
 
 
-def _spread_effects(scale: Scale, rows: Explained, score: float) -> Floats:
-    """Each player's part in how far the mean prediction is from the prediction at the mean, if that were `score`."""
-    chords = _chords(scale, np.full(len(rows.shares), score), rows.departures.sum(axis=1))
-    return np.asarray((rows.shares * chords) @ rows.departures)
+def _spread_effects(scale: Scale, shares: Floats, departures: Floats, mean_score: float) -> Floats:
+    """Each player's part in how far the mean prediction is from the prediction at the mean score."""
+    chords = _chords(scale, np.full(len(shares), mean_score), departures.sum(axis=1))
+    return np.asarray((shares * chords) @ departures)
 
 
 def _chords(scale: Scale, scores: Floats, moves: Floats) -> Floats:

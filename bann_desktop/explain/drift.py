@@ -18,13 +18,13 @@ _LARGE_SHIFT = 0.3  # In Cohen's h: from 50% to 65%, or from 5% to 14%.
 class RuleDrift:
     number: int  # From 1, in `formula.rules`.
     rule: Rule
-    then: float  # Both are a `share_taken`.
+    then: float  # Its `share_taken` in training, and in the rows being scored.
     now: float
     warning: str
 
 
 def rule_drift(model: ScoringModel, table: Table, style: NumberStyle = PLAIN) -> tuple[RuleDrift, ...]:
-    """A bare model has nothing to compare with."""
+    """Empty for a model that kept nothing of its training rows to compare with."""
     if model.shares is None:
         return ()
     drifts = []

@@ -52,6 +52,7 @@ def output_range(formula: Formula) -> OutputRange:
     sums = [rule.effect for rule in formula.active_rules if rule.shape.kind is RuleKind.SUM]
     rules = [rule for rule in formula.active_rules if rule.shape.kind is not RuleKind.SUM]
     gains = [_gains(rule, cases) for rule in rules]
+    # What the endless slopes gain as their inputs move further out. If that can be more than 0, there is no end.
     growths = [
         _Gains(near.players, _gains(rule, further).amounts - near.amounts)
         for rule, near in zip(rules, gains, strict=True)
@@ -59,6 +60,7 @@ def output_range(formula: Formula) -> OutputRange:
     ]
 
     def end(sign: int) -> float | None:
+        """The highest prediction for a `sign` of 1, and the lowest for -1."""
         noise = _NOISE * max((float(np.abs(growth.amounts).max()) for growth in growths), default=0)
         if _largest_total([_Gains(players, sign * amounts) for players, amounts in growths]) > noise:
             return None
@@ -70,7 +72,7 @@ def output_range(formula: Formula) -> OutputRange:
     return OutputRange(end(-1), end(1))
 
 
-def range_words(formula: Formula, style: NumberStyle) -> str:
+def output_range_words(formula: Formula, style: NumberStyle) -> str:
     """How far the formula follows its inputs, and so how far its predictions can go."""
     outputs, reading = output_range(formula), Reading.of(formula)
     target = f"the {reading.outcome}" if reading.is_in_points else reading.outcome
@@ -86,8 +88,11 @@ def range_words(formula: Formula, style: NumberStyle) -> str:
         f"The formula follows {endless} without end, so a value far beyond those seen gives an extreme prediction."
     )
     if lowest or highest:
-        return f"{sentence} {target} is never {f'under {lowest}' if lowest else f'over {highest}'}."
+        return f"{sentence} Even so, {target} is never {f'under {lowest}' if lowest else f'over {highest}'}."
     return sentence
+
+
+range_words = output_range_words
 
 
 def _cases(formula: Formula, player: Subject) -> Table:
@@ -121,25 +126,30 @@ def _gains(rule: Rule, cases: Mapping[Subject, Table]) -> _Gains:
     activities = np.ones(())
     for player, place in places.items():
         factor = factor_of(rule.shape, player, cases[player]).astype(np.float64)
-        activities = activities * _spread(_Gains((place,), factor), players)
+        activities = activities * _broadcast(_Gains((place,), factor), players)
     return _Gains(players, rule.adds_at(activities))
 
 
-def _spread(gains: _Gains, players: tuple[int, ...]) -> Floats:
+def _broadcast(gains: _Gains, players: tuple[int, ...]) -> Floats:
     """With an axis of length one for each of `players` that it does not depend on."""
-    return np.expand_dims(gains.amounts, [axis for axis, name in enumerate(players) if name not in gains.players])
+    return np.expand_dims(gains.amounts, [axis for axis, place in enumerate(players) if place not in gains.players])
 
 
 def _largest_total(gains: list[_Gains]) -> float:
-    """Rules too entangled to be tried together are each given their own best case."""
-    sizes = {name: size for players, amounts in gains for name, size in zip(players, amounts.shape, strict=True)}
-    while names := sorted({name for part in gains for name in part.players}):
-        linked = {name: {other for part in gains if name in part.players for other in part.players} for name in names}
-        work, name = min((math.prod(sizes[other] for other in linked[name]), name) for name in names)
+    """Takes out one player at a time, the cheapest first, by keeping its best case for each case of the others.
+
+    Rules too entangled to be tried together are each given their own best case.
+    """
+    sizes = {place: size for players, amounts in gains for place, size in zip(players, amounts.shape, strict=True)}
+    while places := sorted({place for part in gains for place in part.players}):
+        linked = {
+            place: {other for part in gains if place in part.players for other in part.players} for place in places
+        }
+        work, place = min((math.prod(sizes[other] for other in linked[place]), place) for place in places)
         if work > _MOST_CASES:
             break
-        players = tuple(sorted(linked[name]))
-        together = sum((_spread(part, players) for part in gains if name in part.players), np.zeros(()))
-        best = _Gains(tuple(other for other in players if other != name), together.max(axis=players.index(name)))
-        gains = [*(part for part in gains if name not in part.players), best]
+        players = tuple(sorted(linked[place]))
+        together = sum((_broadcast(part, players) for part in gains if place in part.players), np.zeros(()))
+        best = _Gains(tuple(other for other in players if other != place), together.max(axis=players.index(place)))
+        gains = [*(part for part in gains if place not in part.players), best]
     return sum(float(part.amounts.max()) for part in gains)

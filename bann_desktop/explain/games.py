@@ -33,7 +33,8 @@ class PatternGame:
         self.players = players_of(shape)
         self.mean = self.means[0]
         patterns = np.arange(2 ** len(self.players))
-        worths = [(patterns & coalition == coalition) * mean for coalition, mean in enumerate([*means, 1.0])]
+        # A coalition is worth nothing in a pattern in which one of its players fails.
+        worths = [((patterns & coalition) == coalition) * mean for coalition, mean in enumerate([*means, 1.0])]
         # The odd coalitions hold the slope's player, so their worths are per unit of distance.
         has_distance = [shape.slope is not None and coalition % 2 == 1 for coalition in range(len(worths))]
         fixed = [worth * (not moves) for worth, moves in zip(worths, has_distance, strict=True)]
@@ -48,7 +49,8 @@ class PatternGame:
         return cls(shape, [background.mean(product(factors, everyone ^ coalition)) for coalition in range(everyone)])
 
     def values(self, rows: SortedRows, effect: float) -> Iterator[Floats]:
-        if not self.shape.condition.parts:
+        """Each player's SHAP values, in the order of `players`."""
+        if not self.shape.condition.parts:  # A bare slope has one player, and no patterns.
             yield effect * (self.shape.activity(rows.table) - self.mean)
             return
         patterns = self._patterns(rows.table).astype(np.intp)
@@ -137,7 +139,7 @@ def factors_of(shape: Shape, table: Table) -> list[Floats | Bools]:
 
 
 def product(factors: Sequence[Floats | Bools], coalition: int) -> Floats | Bools:
-    """Of the coalition's factors. That of no factors is 1 on every row."""
+    """The product of the coalition's factors. That of no factors is 1 on every row."""
     chosen = [factor for player, factor in enumerate(factors) if coalition >> player & 1]
     return reduce(mul, chosen) if chosen else np.ones(len(factors[0]), dtype=bool)
 

@@ -23,11 +23,11 @@ MOST_PAIRS = 100_000  # Only sums of three players visit pairs; past this many, 
 
 @dataclass(frozen=True, eq=False)
 class Importances:
-    """In units of the score."""
+    """The importance of every connection between a player and a rule, in units of the score."""
 
     players: tuple[Subject, ...]
     connections: Floats  # [players, active rules]; 0 where the rule does not read the player.
-    sampled: bool
+    sampled: bool  # Whether any figure comes from a sample of the pairs of rows.
 
     @property
     def features(self) -> Floats:
@@ -78,14 +78,15 @@ def _swings(shape: Shape, rows: SortedRows) -> Floats:
         for coalition, share in coalitions.items():
             # The other factors scale the change: the coalition's from the row, and the rest from the background row.
             # Exchanging the two rows exchanges those two sides, so each pair of sides is measured once.
-            if coalition < (rest := everyone ^ coalition ^ 1 << player):
+            rest = everyone ^ coalition ^ (1 << player)
+            if coalition < rest:
                 mine, theirs = (shares * np.abs(product(factors, side)) for side in (coalition, rest))
                 swings[player] += 2 * share * _summed_gaps(factors[player], mine, theirs)
     return swings
 
 
 def _mean_gap(shape: Shape, rows: SortedRows) -> float:
-    """Of two rows' activities. It is `_summed_gaps` with nothing to scale it, which sorts far quicker."""
+    """The mean gap between two rows' activities: `_summed_gaps` with nothing to scale it, which sorts far quicker."""
     if shape.slope is None:
         share = rows.mean(shape.condition.holds(rows.table))
         return 2 * share * max(1 - share, 0)
@@ -114,12 +115,12 @@ def _sum_swings(game: SumGame, rows: SortedRows) -> Floats:
     everyone, held = 2 ** len(game.players) - 1, game.condition.holds(rows.table)
     swings = np.zeros(len(game.players))
     for player, coalitions in enumerate(joinings(game.players)):
-        others = everyone ^ 1 << player
+        others = everyone ^ (1 << player)
         first_or_last = sum(share for coalition, share in coalitions.items() if coalition in (0, others))
         swings[player] = first_or_last * rows.mean(np.abs(held - game.worth(others, rows)))
         # By the same exchange, it makes no difference to a player in the middle which of the other two came first.
         if middle := [coalition for coalition in coalitions if coalition not in (0, others)]:
-            swings[player] += (1 - first_or_last) * _flips_in_pairs(game, rows, middle[0], middle[0] | 1 << player)
+            swings[player] += (1 - first_or_last) * _flips_in_pairs(game, rows, middle[0], middle[0] | (1 << player))
     return swings
 
 
@@ -131,7 +132,7 @@ def _flips_in_pairs(game: SumGame, rows: SortedRows, before: int, after: int) ->
 
     def passes(coalition: int) -> Bools:
         total = shaved_total(game.terms(coalition), mine) + shaved_total(game.terms(everyone ^ coalition), theirs)
-        return total > game.condition.bar if game.condition.above else total <= game.condition.bar
+        return game.condition.passes(total)
 
     return float(np.average(passes(before) != passes(after), weights=counts))
 

@@ -19,12 +19,12 @@ from bann_desktop.support.arrays import Floats
 
 
 def players_of(shape: Shape) -> tuple[Subject, ...]:
-    """A slope's player is the first."""
+    """The players of one rule. If it has a slope, the slope's player comes first."""
     return tuple(dict.fromkeys(map(subject_of, shape.parts)))
 
 
 def all_players(formula: Formula) -> tuple[Subject, ...]:
-    """In order of first use."""
+    """The players of all the active rules, in order of first use."""
     return tuple(dict.fromkeys(player for rule in formula.active_rules for player in players_of(rule.shape)))
 
 
@@ -48,6 +48,8 @@ def joinings(players: Sequence[Subject]) -> tuple[dict[int, float], ...]:
 
 @cache
 def _joinings(teams: tuple[int, ...]) -> tuple[dict[int, float], ...]:
+    """`teams[i]` stands for the column of player `i`."""
+
     def keeps_teams_together(order: tuple[int, ...]) -> bool:
         return len(list(groupby(order, teams.__getitem__))) == len(set(teams))
 
@@ -66,7 +68,7 @@ def shapley_values(players: Sequence[Subject], worths: Sequence[Floats], effect:
     for player, shares in enumerate(joinings(players)):
         value = np.zeros(len(worths[-1]))
         for coalition, share in shares.items():
-            gain = worths[coalition | 1 << player] - worths[coalition]
+            gain = worths[coalition | (1 << player)] - worths[coalition]
             gain *= effect * share
             value += gain
         yield value

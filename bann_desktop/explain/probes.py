@@ -22,7 +22,9 @@ from bann_desktop.support.arrays import Bools, Floats
 Cell = float | str | None  # As `Column.cell` gives it.
 
 _SEARCH_POINTS = 120
-_NARROWINGS, _NARROWING = 5, 128  # Each looks this many times more closely.
+_NARROWINGS = 5
+_NARROWING = 128  # Each narrowing looks this many times more closely.
+TIE_ROOM = 1e-11  # Values that differ by a smaller share than this could count as a tie in a weighted sum.
 
 
 def row_of(table: Table, index: int) -> Table:
@@ -48,17 +50,17 @@ def tried_rows(formula: Formula, row: Table, tried: Column) -> Table:
     return formula.completed(Table.of(tried, *others.take(np.zeros(len(tried), np.intp))))
 
 
-def parts_on(formula: Formula, player: Subject) -> Iterator[RulePart]:
+def _parts_on(formula: Formula, player: Subject) -> Iterator[RulePart]:
     return (part for rule in formula.active_rules for part in rule.shape.parts if subject_of(part) == player)
 
 
 def named_levels(formula: Formula, name: str) -> list[str]:
-    return [level for part in parts_on(formula, Subject(name)) for level in levels_of(part)]
+    return [level for part in _parts_on(formula, Subject(name)) for level in levels_of(part)]
 
 
 def written_cuts(formula: Formula, player: Subject) -> list[float]:
     """The thresholds, and the ends of the slopes, ascending."""
-    return sorted({cut for part in parts_on(formula, player) for cut in part.cuts})
+    return sorted({cut for part in _parts_on(formula, player) for cut in part.cuts})
 
 
 def calculated_from(formula: Formula, name: str) -> list[str]:
@@ -71,13 +73,13 @@ def calculated_from(formula: Formula, name: str) -> list[str]:
 
 
 def without_parts(formula: Formula, name: str) -> Formula:
-    """Less the rules on this date's month, weekday or hour, which come round again and so follow it nowhere."""
+    """The formula without its rules on this date's month, weekday or hour, which come round again and are no trend."""
     rules = formula.active_rules
     kept = (rule for rule in rules if not any(one.column == name and one.part for one in players_of(rule.shape)))
     return replace(formula, rules=tuple(kept))
 
 
-def cuts_of(formula: Formula, row: Table, name: str, low: float, high: float) -> Floats:
+def cuts_between(formula: Formula, row: Table, name: str, low: float, high: float) -> Floats:
     """Where a test flips or a slope bends as one number or date moves from `low` to `high`, ascending."""
     found = written_cuts(formula, Subject(name))
     if calculated_from(formula, name):
@@ -111,7 +113,7 @@ def _search(formula: Formula, row: Table, name: str, low: float, high: float, kn
     """A calculation cannot in general be solved for its input, so its cuts are closed in on between trial values."""
 
     def differing(values: Floats) -> Bools:
-        """For a line of values in each row of the array: which of them the rules answer unlike the next."""
+        """Whether the rules answer each value unlike the next one along the last axis."""
         states = _states(formula, tried_rows(formula, row, Column(name, row[name].kind, values.ravel())))
         return np.asarray(np.diff(states.reshape(-1, *values.shape)).any(axis=0))
 
@@ -122,7 +124,7 @@ def _search(formula: Formula, row: Table, name: str, low: float, high: float, kn
         values = np.linspace(lows, highs, _NARROWING + 1, axis=1)
         lines, before = np.arange(len(lows)), differing(values).argmax(axis=1)
         lows, highs = values[lines, before], values[lines, before + 1]
-    room = 1e-11 * (high - low)
+    room = TIE_ROOM * (high - low)
     brackets = zip((lows - room).tolist(), (highs + room).tolist(), strict=True)
     return [shortest_between(start, end) for start, end in brackets if not any(start <= cut <= end for cut in known)]
 

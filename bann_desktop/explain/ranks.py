@@ -20,7 +20,7 @@ class Ranks:
     known: float  # The share of the rows in which the number is not blank.
 
     def share(self, needed: Floats, above: bool, weight: float | None) -> Floats:
-        """Of the rows that give more than `needed` (`above`), or at most that. A blank, on either side, does neither.
+        """The share of the rows that give more than `needed` (`above`), or at most that. A blank does neither.
 
         With a `weight`, the numbers are a column as it stands, which the weight has yet to multiply. Moving terms
         across the comparison changes only the last bits, which the tie margin keeps clear of any tie.
@@ -54,7 +54,7 @@ class SortedRows:
         return float(np.count_nonzero(values) if values.dtype == bool else values.sum()) / len(values)
 
     def ranks(self, terms: Sequence[Term]) -> Ranks:
-        """Of what the terms come to. A lone term ranks its column, for every rule that weighs that column."""
+        """Ranks what the terms come to. A lone term ranks its column, once for every rule that weighs it."""
         if lone_weight(terms) is None:
             return self.ranks_of(shaved_total(terms, self.table))
         name = terms[0].column

@@ -5,21 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bann_desktop.explain.cell_words import SOUND_DIGITS, exact_texts, shortened_numbers
+from bann_desktop.explain.cell_words import cell_text as cell_text
 from bann_desktop.explain.ranks import SortedRows
 from bann_desktop.model.conditions import LARGEST_NUMBER
-from bann_desktop.model.dates import date_text
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.language.numbers import MINUS, NumberStyle
+from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import effect_words, prediction_words, target_words
 from bann_desktop.model.lines import Rule
 from bann_desktop.model.scale import LARGEST_LOG, ODDS, PERCENT
-from bann_desktop.model.table import Column, Kind
-from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.support.arrays import Floats
 
 _FEWEST_DIGITS, _MOST_DIGITS = 3, 6  # Of the largest move.
-_CELL_DIGITS, _SOUND_DIGITS = 6, 15
 _PREDICTION_DIGITS = 4  # On the percent scale, where predictions differ in size.
-_PLAIN_SIZES = 1e-4, 1e15  # Python writes a number outside these with an exponent.
+_SMALL_PERCENTAGE = 10  # Below this, a third digit would be a second decimal.
 
 
 @dataclass(frozen=True)
@@ -36,13 +35,14 @@ class Reading:
             return cls(formula, 0 if formula.scale.has_whole_amounts else 1)
         sizes = [_usual_size(rule, background) for rule in formula.active_rules]
         largest = max(sizes, default=0) or abs(formula.start) or 1
-        leading = -math.floor(math.log10(max(largest, 1 / LARGEST_NUMBER)))
+        leading = -math.floor(math.log10(max(largest, 1 / LARGEST_NUMBER)))  # The decimal place of its first digit.
         if any(rule.slope for rule in formula.active_rules):
             return cls(formula, max(leading + _FEWEST_DIGITS - 1, 0))
         # Steps are read as finely as the formula is written, within reason.
         written = [formula.start, *(rule.amount for rule in formula.active_rules)]
         choices = range(leading + _FEWEST_DIGITS - 1, leading + _MOST_DIGITS)
-        return cls(formula, next((n for n in choices if all(round(one, n) == one for one in written)), choices[-1]))
+        exact = (places for places in choices if all(round(number, places) == number for number in written))
+        return cls(formula, next(exact, choices[-1]))
 
     @property
     def target(self) -> str:
@@ -72,7 +72,7 @@ class Reading:
 
     @property
     def is_in_points(self) -> bool:
-        """Then its predictions are chances."""
+        """Whether the formula adds up points, and so predicts chances."""
         return self.formula.scale is ODDS
 
     @property
@@ -92,31 +92,40 @@ class Reading:
         return moves / self.formula.scale.effect(1.0) if self.adds_up else 100 * np.expm1(moves.clip(max=LARGEST_LOG))
 
     def moves_read_as(self, numbers: Floats) -> Floats:
+        """The inverse of `unrounded`."""
         return numbers * self.formula.scale.effect(1.0) if self.adds_up else np.log1p(numbers / 100)
 
     def numbers(self, moves: Floats) -> Floats:
+        """As printed. Adding 0.0 turns a negative zero into a plain one."""
         return self.unrounded(moves).round(self.places) + 0.0
 
     def number(self, move: float) -> float:
         return float(self.numbers(np.array([move]))[0])
 
-    def texts(self, numbers: Floats, style: NumberStyle) -> list[str]:
+    def texts(self, numbers: Floats, style: NumberStyle, *, plus: str = "+") -> list[str]:
         """`+41,000`, `+2.6%` or `+12 points`, for what `numbers` gave."""
         scale = self.formula.scale
-        texts = _exact_texts(numbers, style.for_target if scale.is_linear else style, grouped_from=0)
-        suffixes = scale.suffix, scale.suffix.removesuffix("s")
-        pairs = zip(numbers.tolist(), texts, strict=True)
-        return [f"{'+' if number > 0 else ''}{text}{suffixes[abs(number) == 1]}" for number, text in pairs]
+        texts = exact_texts(numbers, style.for_target if scale.is_linear else style, grouped_from=0)
+        plural, singular = scale.suffix, scale.suffix.removesuffix("s")
+        return [
+            f"{plus if number > 0 else ''}{text}{singular if abs(number) == 1 else plural}"
+            for number, text in zip(numbers.tolist(), texts, strict=True)
+        ]
 
     def text(self, number: float, style: NumberStyle) -> str:
         return self.texts(np.array([number]), style)[0]
+
+    def total_text(self, number: float, style: NumberStyle) -> str:
+        """A total or a distance, which takes no plus sign."""
+        return self.texts(np.array([number]), style, plus="")[0]
 
     def move(self, move: float, style: NumberStyle) -> str:
         return self.text(self.number(move), style)
 
     def roughly(self, move: float, style: NumberStyle) -> str:
-        """To three digits, for a figure that is not one of several that must add up."""
-        return effect_words(self.formula.scale, move, style)
+        """To two or three digits, for a figure that is not one of several that must add up."""
+        is_small_percentage = not self.adds_up and abs(self.number(move)) < _SMALL_PERCENTAGE
+        return effect_words(self.formula.scale, move, style, 2 if is_small_percentage else 3)
 
     def size(self, size: float, style: NumberStyle) -> str:
         """The same, for a move that may go either way."""
@@ -130,69 +139,22 @@ class Reading:
         if self.is_in_points:
             return prediction_words(ODDS, prediction, style)
         if self.formula.scale.is_linear:
-            return style.for_target.rounded(self.number(prediction), _SOUND_DIGITS)
-        return style.for_target.exact(float(_shortened(np.array([prediction]), _PREDICTION_DIGITS)[0]))
+            return style.for_target.rounded(self.number(prediction), SOUND_DIGITS)
+        return style.for_target.exact(float(shortened_numbers(np.array([prediction]), _PREDICTION_DIGITS)[0]))
 
 
 def rounded_to_total(parts: Floats, total: float, places: int) -> list[float]:
     """Each part goes to a neighbouring round number; those with the largest remainders go up."""
     steps = parts * 10.0**places
     whole = np.floor(steps)
-    whole[np.argsort(whole - steps, kind="stable")[: max(round(total * 10.0**places - whole.sum()), 0)]] += 1
+    missing = max(round(total * 10.0**places - whole.sum()), 0)
+    whole[np.argsort(whole - steps, kind="stable")[:missing]] += 1
     return [round(count / 10.0**places, places) + 0.0 for count in whole.tolist()]
 
 
-def cell_texts(column: Column, style: NumberStyle) -> tuple[Ints, list[str]]:
-    """Each row's place in a list of the column's different values in words. Long decimals are cut short."""
-    if column.kind is Kind.CATEGORY:
-        codes, places = np.unique(column.codes, return_inverse=True)
-        return places, [column.levels[code] if code >= 0 else "blank" for code in codes.tolist()]
-    values, places = np.unique(_shortened(column.values, _CELL_DIGITS), return_inverse=True)
-    known = values[~np.isnan(values)]
-    if column.kind is Kind.DATE:
-        texts = list(map(date_text, known.tolist()))
-    else:
-        texts = _exact_texts(known, style.for_column(column.name), grouped_from=10_000)
-        if style.wording(column.name).is_flag:
-            texts = [{0: "no", 1: "yes"}.get(value, text) for value, text in zip(known.tolist(), texts, strict=True)]
-    return places, [*texts, "blank"]
-
-
-def cell_text(column: Column, row: int, style: NumberStyle) -> str:
-    return cell_texts(column.take(np.array([row])), style)[1][0]
-
-
-def value_text(name: str, kind: Kind, value: float, style: NumberStyle) -> str:
-    """A number or a date that this column could hold."""
-    return cell_text(Column(name, kind, np.array([value], dtype=np.float64)), 0, style)
-
-
 def _usual_size(rule: Rule, background: SortedRows | None) -> float:
+    """A step's effect; or what a slope adds between a usual row below its mean and a usual row above."""
     if rule.slope is None or background is None:
         return abs(rule.effect)
     activity = rule.activity(background.table)
     return 2 * abs(rule.effect) * background.mean(np.abs(activity - background.mean(activity)))
-
-
-def _shortened(values: Floats, digits: int) -> Floats:
-    """To this many significant digits, but never short of the whole part."""
-    sizes = np.abs(values)
-    places = digits - 1 - np.floor(np.log10(np.where(sizes > 0, sizes, 1)))
-    steps = 10.0 ** places.clip(0, 22)  # Larger powers of ten are not exact.
-    return np.asarray(np.rint(values * steps) / steps + 0.0)
-
-
-def _exact_texts(numbers: Floats, style: NumberStyle, grouped_from: float) -> list[str]:
-    """As `style.exact` writes them, which would take too long for the million values of a scored file."""
-    if style.notation:
-        return list(map(style.exact, numbers.tolist()))
-    if not len(numbers):
-        return []
-    texts = [f"{number:,.15g}" if abs(number) >= grouped_from else f"{number:.15g}" for number in numbers.tolist()]
-    # The marks change in two steps, because a locale may swap them.
-    joined = "\n".join(texts).replace(",", "_").replace(".", style.decimal).replace("_", style.group)
-    texts = joined.replace("-", MINUS).split("\n")
-    sizes = np.abs(numbers)
-    for place in np.flatnonzero((sizes > 0) & (sizes < _PLAIN_SIZES[0]) | (sizes >= _PLAIN_SIZES[1])).tolist():
-        texts[place] = style.rounded(float(numbers[place]), _SOUND_DIGITS)
-    return texts

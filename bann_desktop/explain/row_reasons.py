@@ -6,9 +6,10 @@ from functools import reduce
 
 import numpy as np
 
+from bann_desktop.explain.cell_words import cell_texts
 from bann_desktop.explain.players import player_name, players_of
 from bann_desktop.explain.ranks import SortedRows
-from bann_desktop.explain.reading import Reading, cell_texts
+from bann_desktop.explain.reading import Reading
 from bann_desktop.explain.summary import game_from
 from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.formula import Formula
@@ -18,8 +19,8 @@ from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.support.progress import SILENT, Progress
 
-REASONS = 3
-_BLOCK = 1 << 16  # Rows. Their moves fit in the processor's cache.
+_REASONS = 3
+_BLOCK = 65_536  # The moves of this many rows fit in the processor's cache.
 _NONE = -1
 
 # What a reason is about: one player, or all of a rule's together where the model file is too old to divide it.
@@ -29,7 +30,7 @@ _Texts = tuple[Ints, list[str]]  # Each entry's place in a list of the different
 
 @dataclass(frozen=True, eq=False)
 class _Chosen:
-    """Each is `[REASONS, rows]`."""
+    """The reasons chosen so far. Each array is `[_REASONS, rows]`."""
 
     topics: Ints  # `_NONE` where a row has no more reasons.
     moves: Floats
@@ -50,7 +51,7 @@ def top_reasons(
     With `selected`, they are reasons for that decision: what raises a selected row, and what lowers any other.
     """
     reading, moves = Reading(formula, background.places), _Moves(formula, background)
-    table, shape = table.select(formula.columns), (REASONS, table.rows)
+    table, shape = table.select(formula.columns), (_REASONS, table.rows)
     chosen = _Chosen(np.full(shape, _NONE, np.int16), np.zeros(shape), np.full(shape, _NONE, np.int16))
     for first in range(0, table.rows if moves.topics else 0, _BLOCK):
         progress.check()
@@ -88,16 +89,17 @@ class _Moves:
         self.topics: list[_Topic] = list(dict.fromkeys(topic for topics in about for topic in topics))
         self._places = [list(map(self.topics.index, topics)) for topics in about]
         self._overlaps = np.array([[not set(one).isdisjoint(other) for other in self.topics] for one in self.topics])
-        self._named = {
+        self._named = {  # The topics that a rule with a name is about.
             place for rule, places in zip(self._rules, self._places, strict=True) if rule.name for place in places
         }
 
     def choose(self, table: Table, selected: Bools | None, chosen: _Chosen, block: Ints) -> None:
         """Fill in `chosen` for the `block` of rows that `table` holds."""
         moves, leaders = self._moves(table)
-        sizes = np.ascontiguousarray((np.abs(moves) if selected is None else np.where(selected, moves, -moves)).T)
+        strengths = np.abs(moves) if selected is None else np.where(selected, moves, -moves)
+        sizes = np.ascontiguousarray(strengths.T)  # With a row's topics side by side, `argmax` is far quicker.
         rows = np.arange(table.rows)
-        for rank in range(REASONS):
+        for rank in range(_REASONS):
             largest = sizes.argmax(axis=1)
             chosen.topics[rank, block] = np.where(sizes[rows, largest] > 0, largest, _NONE)
             chosen.moves[rank, block] = moves[largest, rows]
@@ -143,7 +145,7 @@ def _joined_by_and(first: _Texts, second: _Texts) -> _Texts:
 
 def _named(facts: _Texts, rules: Ints, names: list[str]) -> _Texts:
     """`Young driver (Age is 19)`, where the leading rule has a name."""
-    has_name = np.array([*map(bool, names), False])[rules]
+    has_name = np.array([*map(bool, names), False])[rules]  # `_NONE` picks the last.
     if not has_name.any():
         return facts
     places, texts = facts[0].copy(), facts[1]
@@ -154,8 +156,11 @@ def _named(facts: _Texts, rules: Ints, names: list[str]) -> _Texts:
 
 def _paired(pattern: str, first: _Texts, second: _Texts) -> _Texts:
     """Each pair that occurs is written once."""
-    width = max(len(second[1]), 1)
-    pairs, places = np.unique(first[0].astype(np.int64) * width + second[0], return_inverse=True)
+    (first_places, first_texts), (second_places, second_texts) = first, second
+    width = max(len(second_texts), 1)
+    pairs, places = np.unique(first_places.astype(np.int64) * width + second_places, return_inverse=True)
     lefts, rights = np.divmod(pairs, width)
-    texts = map(pattern.format, map(first[1].__getitem__, lefts.tolist()), map(second[1].__getitem__, rights.tolist()))
-    return places, list(texts)
+    return places, [
+        pattern.format(first_texts[left], second_texts[right])
+        for left, right in zip(lefts.tolist(), rights.tolist(), strict=True)
+    ]

@@ -18,7 +18,7 @@ _EXAMPLES = 3
 _EXAMPLE_LENGTH = 40
 
 
-class WarningKind(StrEnum):
+class _Problem(StrEnum):
     NEW_CATEGORY = "new category"
     OUT_OF_RANGE = "out of range"
     UNREADABLE = "unreadable cell"
@@ -36,7 +36,7 @@ class RowWarnings:
 
 @dataclass(frozen=True, eq=False)
 class _Flag:
-    problem: WarningKind
+    problem: _Problem
     column: str
     rows: Bools = field(repr=False)
     what: str  # Completes '"Area" ... in 3 rows'.
@@ -60,7 +60,7 @@ def row_warnings(
     if model.formula.exposure is not None and exposures is not None:
         sequel = ". Such rows get a rate, but no total."
         flags.append(
-            _Flag(WarningKind.NO_EXPOSURE, model.formula.exposure, np.isnan(exposures), "is blank or negative", sequel)
+            _Flag(_Problem.NO_EXPOSURE, model.formula.exposure, np.isnan(exposures), "is blank or negative", sequel)
         )
     flags.append(_impossible_flag(model, predictions))
     flags = [flag for flag in flags if flag.rows.any()]
@@ -72,7 +72,7 @@ def _cell_flags(model: ScoringModel, column: Column, unreadable: Ints | None, st
     name, lost = column.name, np.zeros(len(column), dtype=bool)
     if unreadable is not None:
         lost[unreadable] = True
-        yield _Flag(WarningKind.UNREADABLE, name, lost, f"is not a {column.kind}", ". Such cells count as blanks.")
+        yield _Flag(_Problem.UNREADABLE, name, lost, f"is not a {column.kind}", ". Such cells count as blanks.")
     if model.is_bare or name not in model.columns:
         return
     seen = model.columns[name]
@@ -80,7 +80,7 @@ def _cell_flags(model: ScoringModel, column: Column, unreadable: Ints | None, st
         sequel = (
             ', and never was in training. A blank fails every test except "is blank", and a slope adds nothing for it.'
         )
-        yield _Flag(WarningKind.UNEXPECTED_BLANK, name, column.blank & ~lost, "is blank", sequel)
+        yield _Flag(_Problem.UNEXPECTED_BLANK, name, column.blank & ~lost, "is blank", sequel)
     if _is_read_by_value(model.formula, name):
         if new := _new_categories(column, seen):
             yield _new_category_flag(column, new, style)
@@ -91,11 +91,11 @@ def _cell_flags(model: ScoringModel, column: Column, unreadable: Ints | None, st
 def _is_read_by_value(formula: Formula, name: str) -> bool:
     """A column that is only asked whether it is blank, or for its month or weekday, can hold no surprising value."""
     parts = [part for rule in formula.active_rules for part in rule.shape.parts if part.column == name]
-    return any(part.cuts if part.needs is Kind.DATE else part.needs for part in parts)
+    return any(part.needs in (Kind.NUMBER, Kind.CATEGORY) or part.cuts for part in parts)
 
 
 def _new_categories(column: Column, seen: SeenColumn) -> list[str]:
-    """The commonest first."""
+    """The categories that training never saw, the commonest first."""
     if column.kind is not Kind.CATEGORY:
         return []
     counts = column.take(~column.is_one_of(seen.levels)).level_counts()
@@ -108,7 +108,7 @@ def _new_category_flag(column: Column, levels: Sequence[str], style: NumberStyle
     if len(levels) > _EXAMPLES:
         examples.append(style.count(len(levels) - _EXAMPLES, "other"))
     sequel = f": {listed(examples)}. The formula has learnt nothing about {'them' if len(levels) > 1 else 'it'}."
-    return _Flag(WarningKind.NEW_CATEGORY, column.name, column.is_one_of(levels), "has a new category", sequel)
+    return _Flag(_Problem.NEW_CATEGORY, column.name, column.is_one_of(levels), "has a new category", sequel)
 
 
 def _range_flag(formula: Formula, column: Column, low: float, high: float, style: NumberStyle) -> _Flag:
@@ -118,7 +118,7 @@ def _range_flag(formula: Formula, column: Column, low: float, high: float, style
     sides = [upward for upward, rows in ((False, below), (True, above)) if rows.any()]
     sequel = _beyond(formula, column, sides, style)
     what = f"is outside its range in training ({span})"
-    return _Flag(WarningKind.OUT_OF_RANGE, column.name, below | above, what, f". {sequel}")
+    return _Flag(_Problem.OUT_OF_RANGE, column.name, below | above, what, f". {sequel}")
 
 
 def _beyond(formula: Formula, column: Column, sides: Sequence[bool], style: NumberStyle) -> str:
@@ -151,7 +151,7 @@ def _impossible_flag(model: ScoringModel, predictions: Floats) -> _Flag:
     else:
         what, sequel = "is predicted below zero", ", and never was in training. Percentages cannot go below zero."
     rows = (predictions < least) | (predictions > most)
-    return _Flag(WarningKind.IMPOSSIBLE, model.formula.target, rows, what, sequel)
+    return _Flag(_Problem.IMPOSSIBLE, model.formula.target, rows, what, sequel)
 
 
 def _message(flag: _Flag, style: NumberStyle) -> str:

@@ -1,7 +1,6 @@
 """Exact interventional SHAP values of the score. They add over rules, and each rule is a game of a few players."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from bann_desktop.support.errors import UserError
 class Explainer:
     """Explains rows against every row of `background`: `baseline` plus a row's values is its score.
 
-    Tables have all of `formula.columns`. Threads can share one.
+    Every table given to it has all of `formula.columns`. Threads can share one.
     """
 
     def __init__(self, formula: Formula, background: Table, weights: Floats | None = None) -> None:
@@ -53,7 +52,3 @@ class Explainer:
             for player, connection in zip(game.players, game.values(rows, rule.effect), strict=True):
                 values[places[player]] += connection
         return values.T
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """The games are worked out afresh, because those in an estimator pickled by version 1 have another form."""
-        Explainer.__init__(self, state["formula"], state["background"], state.get("weights"))

@@ -19,7 +19,7 @@ from bann_desktop.model.lines import Rule
 from bann_desktop.model.scoring.background import Background, Percentiles, RuleBackground
 from bann_desktop.support.saved import Json, checked, require
 
-STEPS = 250  # A rank is then out by at most one part in twice as many.
+STEPS = 250  # Ranks are thinned to this many steps, so a share is out by at most half of one.
 _SHARE_PLACES = 6
 _MOST_PLACES = 120
 
@@ -92,7 +92,7 @@ def _thinned(ranks: Ranks) -> Percentiles:
 def _percentiles_from_json(saved: Json) -> Percentiles:
     values, shares = _numbers(saved["values"]), _numbers([*saved["below"], saved["known"]])
     require(len(shares) == len(values) + 2 and list(values) == sorted(values))
-    require([0, *shares, 1] == sorted([0, *shares, 1]))
+    require([0, *shares, 1] == sorted([0, *shares, 1]))  # The shares ascend, from 0 to 1.
     return Percentiles(values, shares[:-1], shares[-1])
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.explain.probes import calculated_from, cuts_of, tried_rows, without_parts
+from bann_desktop.explain.probes import TIE_ROOM, calculated_from, cuts_between, tried_rows, without_parts
 from bann_desktop.model.decimals import decimal_places
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.slopes import Slope
@@ -16,9 +16,12 @@ from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Floats
 
 _CURVE_POINTS = 80
-_BESIDE_CUT = 1e-9  # Of the curve's span. Much nearer would count as a tie in a weighted sum.
-_STEP_DIGITS = 5
+_BESIDE_CUT = 1e-9  # The share by which a value lies beside a cut, and not on it.
+_NOISE = 1e-12  # Rules that cancel leave a move of less than this share of the largest effect.
+_STEP_DIGITS = 5  # A cut with more digits is named by a rounder value beyond it.
 _MOST_PLACES = 6
+_PLACES_OF_A_DOUBLE = 17
+_TRIALS = 3  # In each stretch between cuts: at its start, and at two places within it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,13 +63,13 @@ class Rate:
 
 
 def curve_at(formula: Formula, row: Table, name: str, places: Floats) -> Sweep:
-    """With the row's other inputs held."""
+    """The predictions at these values of one input, with the row's other inputs held."""
     return Sweep(places, formula.predict(tried_rows(formula, row, Column(name, row[name].kind, places))))
 
 
 def curve_over(formula: Formula, row: Table, name: str, low: float, high: float) -> Sweep:
-    cuts = cuts_of(formula, row, name, low, high)
-    beside = np.maximum(_BESIDE_CUT * (high - low), 1e-11 * np.abs(cuts))
+    cuts = cuts_between(formula, row, name, low, high)
+    beside = np.maximum(_BESIDE_CUT * (high - low), TIE_ROOM * np.abs(cuts))
     is_curved = calculated_from(formula, name) or (_slopes_on(formula, name) and not formula.scale.is_linear)
     places = np.concatenate([np.linspace(low, high, _CURVE_POINTS if is_curved else 2), cuts - beside, cuts + beside])
     return curve_at(formula, row, name, np.unique(places.clip(low, high)))
@@ -77,19 +80,22 @@ def last_move(formula: Formula, row: Table, name: str, start: float) -> float | 
     value = float(row[name].values[0])
     low, high = sorted((start, value))
     formula = without_parts(formula, name)
-    ends = np.union1d(cuts_of(formula, row, name, low, high), [low, high])
-    # Scores at both ends of each stretch, and at two places within it, tell a step at an end from a slope inside.
-    within = np.linspace(ends[:-1], ends[1:], 3, endpoint=False, axis=1)
-    places = np.append(within, high)
+    ends = np.union1d(cuts_between(formula, row, name, low, high), [low, high])
+    # Trials inside each stretch tell a slope there from a step at one of its ends.
+    places = np.append(np.linspace(ends[:-1], ends[1:], _TRIALS, endpoint=False, axis=1), high)
     scores = formula.score(tried_rows(formula, row, Column(name, row[name].kind, places)))
     moving = np.flatnonzero(np.diff(scores))
     if not len(moving):
         return None
-    return float(ends[(moving[-1] + 2) // 3] if value > start else ends[(moving[0] + 1) // 3])
+    # The furthest move belongs to the nearer end of its stretch. One in the middle is a slope, which runs on outwards.
+    is_rising = value > start
+    stretch, trial = divmod(int(moving[-1] if is_rising else moving[0]), _TRIALS)
+    is_at_upper_end = trial > 0 if is_rising else trial == _TRIALS - 1
+    return float(ends[stretch + 1 if is_at_upper_end else stretch])
 
 
 def rate_at(formula: Formula, row: Table, name: str) -> Rate | None:
-    """Of the slopes that the row is on, taken together; None if no slope on this input applies to the row."""
+    """The rate of the slopes that the row is on, taken together; None if no slope on this input applies to the row."""
     completed, value = formula.completed(row), float(row[name].values[0])
     applying = [
         (rule.slope, rule.effect)
@@ -106,19 +112,20 @@ def rate_at(formula: Formula, row: Table, name: str) -> Rate | None:
     inside = [one for one, (start, end) in zip(applying, spans, strict=True) if start <= value < end]
     if not inside:
         return Rate(None, 0.0, low, high)
-    unit = inside[0][0]
-    move = sum((effect if slope.rises else -effect) * unit.stride / slope.stride for slope, effect in inside)
-    return Rate(unit, move, low, high)
+    first, _ = inside[0]  # The others are converted to its unit.
+    move = sum((effect if slope.rises else -effect) * first.stride / slope.stride for slope, effect in inside)
+    return Rate(first, move, low, high)
 
 
 def nearest_steps(formula: Formula, row: Table, name: str, candidates: Floats, boundaries: Floats) -> tuple[Jump, ...]:
-    """The nearest on each side among ascending `candidates`, the nearer first."""
+    """The nearest step on each side of the row's value, among ascending `candidates`. The nearer comes first."""
     own, tried = formula.completed(row), tried_rows(formula, row, Column(name, row[name].kind, candidates))
     moves, value = np.zeros(len(candidates)), float(row[name].values[0])
     for rule in formula.active_rules:
         distance = rule.slope.distance(tried) if rule.slope else np.ones(tried.rows)
-        moves += rule.adds_at(distance * (rule.condition.holds(tried) - rule.condition.holds(own).astype(np.float64)))
-    steps = np.abs(moves) > 1e-12 * max((abs(rule.effect) for rule in formula.active_rules), default=0)
+        flips = rule.condition.holds(tried).astype(np.float64) - rule.condition.holds(own)
+        moves += rule.adds_at(distance * flips)
+    steps = np.abs(moves) > _NOISE * max((abs(rule.effect) for rule in formula.active_rules), default=0)
     nearest = [*np.flatnonzero(steps & (candidates > value))[:1], *np.flatnonzero(steps & (candidates < value))[-1:]]
     return tuple(
         Jump(float(candidates[i]), float(boundaries[i]), bool(candidates[i] > value), float(moves[i]))
@@ -133,7 +140,7 @@ def step_candidates(
 
     With a `unit`, the values are multiples of it. A cut that no one would type is named by a rounder value beyond it.
     """
-    cuts = cuts_of(formula, row, name, low, high).tolist()
+    cuts = cuts_between(formula, row, name, low, high).tolist()
     boundaries: dict[float, float] = {}
     fewest_places = min(max(decimal_places(low), decimal_places(high)), _MOST_PLACES)
     for lower, cut, upper in zip([-math.inf, *cuts], cuts, [*cuts[1:], math.inf], strict=False):
@@ -154,12 +161,12 @@ def step_candidates(
 def _just_past(cut: float, limit: float, fewest_places: int) -> float:
     """The first round number beyond `cut`, on the side of `limit` and short of halfway to it."""
     side = 1 if limit > cut else -1
-    for places in range(fewest_places, 17):
+    for places in range(fewest_places, _PLACES_OF_A_DOUBLE):
         rounded = round(cut, places)
         candidate = rounded if side * (rounded - cut) > 0 else round(rounded + side * 10.0**-places, places)
-        if 1e-11 * abs(cut) < abs(candidate - cut) < abs(limit - cut) / 2:  # Any nearer would count as a tie in a sum.
+        if TIE_ROOM * abs(cut) < abs(candidate - cut) < abs(limit - cut) / 2:
             return candidate
-    return cut + side * min(abs(limit - cut) / 2, 1e-9 * abs(cut))
+    return cut + side * min(abs(limit - cut) / 2, _BESIDE_CUT * abs(cut))
 
 
 def _slopes_on(formula: Formula, name: str) -> list[Slope]:

@@ -16,7 +16,8 @@ from bann_desktop.project.setup import Setup
 from bann_desktop.support.arrays import Ints
 
 _MOST_CHOICES = 500  # The latest periods, or the largest groups.
-_WHOLE = 0.85  # Of the neighbouring period's days with rows. February has 0.9 of January's.
+# A period is whole if it has rows on this share of as many days as its neighbour. February has 0.9 of January's.
+_WHOLE = 0.85
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,14 @@ class GroupBridge:
 def bases(explanation: Explanation) -> list[Basis]:
     """The most telling first: the periods of a table in time order, then the formula's categories."""
     setup, read = explanation.state.setup, explanation.state.require_formula().source_columns
-    unfit = {setup.require_target().name, *id_columns(setup)}
+    never_offered = {setup.require_target().name, *id_columns(setup)}
     time_column = setup.time_column
 
     def interest(name: str) -> tuple[bool, ...]:
-        is_timely = name == time_column and (setup.is_split_by_time or name in read)
-        return is_timely, setup.table[name].kind is Kind.CATEGORY, name in read
+        kind = setup.table[name].kind
+        # A number that only looks like a year, such as Year built, need not be when the row happened.
+        is_timely = name == time_column and (setup.is_split_by_time or (kind is Kind.DATE and name in read))
+        return is_timely, kind is Kind.CATEGORY, name in read
 
     found: list[Basis] = []
     for name in sorted(setup.table.names, key=interest, reverse=True):
@@ -58,7 +61,7 @@ def bases(explanation: Explanation) -> list[Basis]:
             ends = np.array([known.min(), known.max()]) if len(known) else known
             found += (Basis(name, span) for span in reversed(PeriodLength) if len(set(span.bounds(ends)[0])) > 1)
             found += (Basis(name, part=part) for part in column.useful_parts)
-        elif name not in unfit:
+        elif name not in never_offered:
             found.append(Basis(name))
     return found
 
@@ -78,12 +81,12 @@ def group_bridge(
         wanted = min(usual), max(usual)
     names = [f"{name} (in part)" if code in cut_short else name for code, name in enumerate(groups.names)]
 
-    def side(code: int) -> BridgeEnd:
+    def end(code: int) -> BridgeEnd:
         name, speaks_for_itself = names[code], is_in_time or basis.part in CALENDAR_PARTS
         full_name = name if speaks_for_itself else f'{basis.part or basis.column} "{name}"'
-        return _side(explanation, full_name, np.flatnonzero(groups.codes == code))
+        return _end(explanation, full_name, np.flatnonzero(groups.codes == code))
 
-    first, second = map(side, wanted)
+    first, second = map(end, wanted)
     choices = {code: names[code] for code in sorted(offered)}
     figure = bridge(explanation.explainer, first, second, style)
     if basis.column not in explanation.state.require_formula().source_columns:
@@ -95,7 +98,7 @@ def group_bridge(
 def row_bridge(explanation: Explanation, rows: tuple[int, int], style: NumberStyle) -> Waterfall:
     setup = explanation.state.setup
     names = (row_name(setup.table, naming_columns(setup), row, style) for row in rows)
-    first, second = (_side(explanation, name, np.array([row])) for name, row in zip(names, rows, strict=True))
+    first, second = (_end(explanation, name, np.array([row])) for name, row in zip(names, rows, strict=True))
     return bridge(explanation.explainer, first, second, style)
 
 
@@ -121,8 +124,8 @@ def _groups(setup: Setup, basis: Basis, style: NumberStyle) -> Groups:
     return by_band(column, style) if is_banded else by_each_value(column, style)
 
 
-def _side(explanation: Explanation, name: str, rows: Ints) -> BridgeEnd:
-    """Its rows that have an actual value. If none has, as in a period still to come, all are taken as predicted."""
+def _end(explanation: Explanation, name: str, rows: Ints) -> BridgeEnd:
+    """The rows that have an actual value. If none has, as in a period still to come, all are taken as predicted."""
     setup = explanation.state.setup
     table, target = setup.table.select(explanation.explainer.columns), setup.require_target()
     known = rows[~np.isnan(target.values[rows])]

@@ -62,14 +62,14 @@ class Explanation:
         return Profiler.of(self.explainer.reading, self.importances, sources)
 
     def players_by_importance(self) -> list[Subject]:
-        """Those that the formula reads, then every other column, with the target last."""
+        """The players that the formula reads, then every other column, with the target last."""
         shap, formula = self.shap, self.explainer.formula
         unread = [name for name in self.state.setup.table.names if name not in formula.columns]
         unread.sort(key=lambda name: (name == formula.target, name not in formula.source_columns))
         return [*(shap.players[place] for place in np.argsort(-shap.sizes, kind="stable")), *map(Subject, unread)]
 
     def row_sets(self, *, with_test: bool) -> list[RowSet]:
-        """Those that have rows, the one that judges edits first."""
+        """The sets that have rows, the one that judges edits first."""
         split = self.state.setup.split
         sets = [RowSet.VALIDATION, RowSet.FIT, RowSet.FIT_AND_VALIDATION] if len(split.validation) else [RowSet.FIT]
         return [*sets, RowSet.ALL, RowSet.TEST] if with_test and len(split.test) else sets

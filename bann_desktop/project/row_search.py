@@ -7,7 +7,7 @@ import numpy as np
 
 from bann_desktop.data.checks import Code
 from bann_desktop.data.checks.identifiers import is_named_like_id
-from bann_desktop.explain.reading import cell_text
+from bann_desktop.explain.cell_words import cell_text
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import listed
 from bann_desktop.model.table import Column, Kind, Table
@@ -18,7 +18,7 @@ from bann_desktop.support.errors import UserError
 
 
 def id_columns(setup: Setup) -> list[str]:
-    """Those that the checks took for IDs; those named so come first."""
+    """The columns that the checks took for IDs. Those that are named like one come first."""
     names = [finding.column for finding in setup.findings if finding.code is Code.IDENTIFIER and finding.column]
     return sorted(names, key=lambda name: not is_named_like_id(name))
 
@@ -69,7 +69,8 @@ def find_rows(table: Table, name: str | None, text: str, style: NumberStyle) -> 
         number = (style if name is None else style.for_column(name)).parse(text)
     except UserError:
         return np.arange(0)
-    return np.flatnonzero((np.arange(table.rows) + 1 if name is None else table[name].values) == number)
+    values = np.arange(table.rows) + 1 if name is None else table[name].values
+    return np.flatnonzero(values == number)
 
 
 def find_row(setup: Setup, text: str, style: NumberStyle) -> int:
@@ -92,10 +93,11 @@ def describe_row(setup: Setup, row: int, style: NumberStyle) -> str:
 
 
 def _dated_rows(column: Column, text: str) -> Ints:
-    """Those within the year, month, day or minute that is typed: `2024`, `2024-03`, `2024-03-31 14:30`."""
+    """The rows within the year, month, day or minute that is typed: `2024`, `2024-03`, `2024-03-31 14:30`."""
     try:
         period = np.datetime64(text.strip())
     except ValueError:
         return np.arange(0)
-    start, end = np.array([period, period + 1]).astype("datetime64[s]").astype(np.float64)
-    return np.flatnonzero((start <= column.values) & (column.values < end))
+    dated = np.flatnonzero(~column.blank)
+    moments = column.values[dated].astype(np.int64).astype("datetime64[s]")
+    return dated[moments.astype(period.dtype) == period]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bann_desktop.explain import extremes
-from bann_desktop.explain.extremes import OutputRange, output_range, range_words
+from bann_desktop.explain.extremes import OutputRange, output_range, output_range_words
 from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.dates import DAY, to_seconds
 from bann_desktop.model.formula import Formula
@@ -62,7 +62,8 @@ def test_slopes_reach_as_far_as_their_ends(text, ends):
         ("y = 1 + 2 if a > 0", "is a staircase: whatever the inputs, y stays from 1 to 3."),
         ("y = 1 + 2 per a from 0 to 1", "follows each column only so far: whatever the inputs, y stays from 1 to 3."),
         ("y = 1 + 2 per a from 0 up", "follows a without end"),
+        ("y = 0 points + 2 per a from 0 up", "prediction. Even so, the chance of y is never under 50%."),
     ],
 )
 def test_only_a_staircase_is_called_one(text, words):
-    assert words in range_words(parse_formula(text), PLAIN)
+    assert words in output_range_words(parse_formula(text), PLAIN)

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from bann_desktop.explain import row_reasons
+from bann_desktop.explain.cell_words import cell_text
 from bann_desktop.explain.players import player_name
-from bann_desktop.explain.reading import cell_text
 from bann_desktop.explain.row_reasons import top_reasons
 from bann_desktop.explain.shap import Explainer
 from bann_desktop.explain.summary import STEPS, summarise, summary_from_json, summary_from_shares, summary_to_json

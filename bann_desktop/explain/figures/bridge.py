@@ -1,15 +1,17 @@
 """Why do these two differ? From the average of some rows to that of others, a column at a time."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from bann_desktop.explain.differences import Explained, differences
+from bann_desktop.explain.cell_words import cell_text, quantity_text
+from bann_desktop.explain.differences import Side, differences
 from bann_desktop.explain.figures.figure import MOST_LINES, ranked
 from bann_desktop.explain.figures.waterfall import Level, Move, Waterfall
 from bann_desktop.explain.players import player_name
-from bann_desktop.explain.reading import Reading, cell_text, rounded_to_total, value_text
+from bann_desktop.explain.reading import Reading, rounded_to_total
 from bann_desktop.explain.shap import Explainer
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import round_significant
@@ -18,7 +20,9 @@ from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Floats
 
 _DIGITS = 3  # Of the largest part.
-_MOST_LEVEL_DIGITS = 9
+_MOST_LEVEL_DIGITS = 9  # Of the two ends, however small the parts between them are.
+_MOST_PLACES = 100
+_RARE = 0.02  # A smaller chance takes a second decimal of a percent.
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,27 +51,35 @@ class _Units:
     is_chance: bool
 
     def text(self, value: float) -> str:
-        if self.is_chance:
-            return f"{self.style.exact(round(100 * value, self.places - 2) + 0.0)}%"
-        return self.style.for_target.exact(round(value, self.places) + 0.0)
+        return self._number(value) + ("%" if self.is_chance else "")
 
     def signed(self, value: float) -> str:
-        return f"+{self.text(value)}" if value > 0 else self.text(value)
+        return _plus(value) + self.text(value)
 
     def gap(self, value: float) -> str:
-        return self.part(abs(value)).removeprefix("+")
+        """A difference in a sentence, where `3%` could be taken for a ratio."""
+        return self._number(value) + (" percentage points" if self.is_chance else "")
 
-    def part(self, value: float) -> str:
-        text = self.signed(value)
-        return f"{text.removesuffix('%')} percentage points" if self.is_chance else text
+    def signed_gap(self, value: float) -> str:
+        return _plus(value) + self.gap(value)
+
+    def _number(self, value: float) -> str:
+        if self.is_chance:
+            return self.style.exact(round(100 * value, self.places - 2))
+        return self.style.for_target.exact(round(value, self.places))
+
+
+def _plus(value: float) -> str:
+    return "+" if value > 0 else ""
 
 
 def bridge(explainer: Explainer, first: BridgeEnd, second: BridgeEnd, style: NumberStyle) -> Waterfall:
     """The parts are rounded so that they add up as printed."""
     reading = explainer.reading
-    before, after = (Explained.of(explainer, side.table, side.weights) for side in (first, second))
-    parts = _parts(explainer, differences(explainer.formula.scale, before, after), first, second, style)
-    start, end, has_actual = before.prediction, after.prediction, False
+    before, after = (Side.of(explainer.formula, side.table, side.weights) for side in (first, second))
+    parts = _parts(explainer, differences(before, after), first, second, style)
+    predicted = before.mean_prediction, after.mean_prediction
+    (start, end), has_actual = predicted, False
     if first.actual is not None and second.actual is not None:
         start, end, has_actual = first.actual, second.actual, True
         parts.append(_Part("Not explained", None, end - start - sum(part.size for part in parts), is_column=False))
@@ -80,17 +92,16 @@ def bridge(explainer: Explainer, first: BridgeEnd, second: BridgeEnd, style: Num
         Move(part.name, part.cell, size, units.signed(size), level, is_column=part.is_column)
         for part, size, level in zip(parts, sizes, reached, strict=False)
     )
-    bottom, top = _level(first, start, before.prediction, units), _level(second, end, after.prediction, units)
+    bottom, top = _level(first, start, predicted[0], units), _level(second, end, predicted[1], units)
+    subject, unexplained = _subject(reading, first, second, has_actual), sizes[-1] if has_actual else 0
     return Waterfall(
-        _sentence(
-            _subject(reading, first, second, has_actual), bottom, top, moves, sizes[-1] if has_actual else 0, units
-        ),
-        _caption(first, second, has_actual, units),
-        reading,
-        f"{reading.target}, {'actual' if has_actual else 'predicted'}",
-        bottom,
-        moves,
-        top,
+        sentence=_sentence(subject, bottom, top, moves, unexplained, units),
+        caption=_caption(explainer, first, second, has_actual, units),
+        reading=reading,
+        measure=f"{reading.target}, {'actual' if has_actual else 'predicted'}",
+        start=bottom,
+        moves=moves,
+        end=top,
         joint=": ",
     )
 
@@ -108,9 +119,10 @@ def _parts(explainer: Explainer, sizes: Floats, first: BridgeEnd, second: Bridge
 
 def _units(reading: Reading, parts: list[float], level: float, style: NumberStyle) -> _Units:
     if reading.is_in_points:
-        return _Units(style, 3 if level >= 0.02 else 4, True)
+        return _Units(style, 3 if level >= _RARE else 4, is_chance=True)
     largest = max(*map(abs, parts), level * 10.0 ** (_DIGITS - _MOST_LEVEL_DIGITS), 0) or 1
-    return _Units(style, min(max(_DIGITS - 1 - int(np.floor(np.log10(largest))), 0), 100), False)
+    places = _DIGITS - 1 - math.floor(math.log10(largest))
+    return _Units(style, min(max(places, 0), _MOST_PLACES), is_chance=False)
 
 
 def _usual(column: Column, side: BridgeEnd, style: NumberStyle) -> str | None:
@@ -124,14 +136,16 @@ def _usual(column: Column, side: BridgeEnd, style: NumberStyle) -> str | None:
     if style.wording(column.name).is_flag:
         return f"{style.percent(mean)} yes"
     if column.kind is Kind.DATE:
-        return value_text(column.name, column.kind, mean // DAY * DAY, style)
-    return value_text(column.name, column.kind, round(mean) if abs(mean) >= 100 else round_significant(mean, 3), style)
+        return quantity_text(column.name, column.kind, mean // DAY * DAY, style)
+    return quantity_text(
+        column.name, column.kind, round(mean) if abs(mean) >= 100 else round_significant(mean, 3), style
+    )
 
 
 def _contrast(before: str | None, after: str | None) -> str | None:
     if before is None or after is None:
         return None
-    return before if before == after else f"{before} → {after}"
+    return before if before == after else f"{before} to {after}"
 
 
 def _level(side: BridgeEnd, value: float, predicted: float, units: _Units) -> Level:
@@ -152,22 +166,24 @@ def _sentence(
     subject: str, start: Level, end: Level, moves: tuple[Move, ...], unexplained: float, units: _Units
 ) -> str:
     gap = round(end.value - start.value, units.places)
-    side = f"{units.gap(gap)} {'higher' if gap > 0 else 'lower'}" if gap else "the same"
+    side = f"{units.gap(abs(gap))} {'higher' if gap > 0 else 'lower'}" if gap else "the same"
     sentences = [f"{subject} is {side} for {end.name} {'than' if gap else 'as'} for {start.name}."]
     if moves and moves[0].is_column and moves[0].size:
-        sentences.append(f"Of the columns, {moves[0].name} counts most: {units.part(moves[0].size)}.")
+        sentences.append(f"Of the columns, {moves[0].name} counts most: {units.signed_gap(moves[0].size)}.")
     if unexplained:
-        sentences.append(f"The formula leaves {units.part(unexplained)} unexplained.")
+        sentences.append(f"The formula leaves {units.signed_gap(unexplained)} unexplained.")
     return " ".join(sentences)
 
 
-def _caption(first: BridgeEnd, second: BridgeEnd, has_actual: bool, units: _Units) -> str:
+def _caption(explainer: Explainer, first: BridgeEnd, second: BridgeEnd, has_actual: bool, units: _Units) -> str:
     style = units.style
-    sentences = ["Differences of SHAP values: what goes with the gap, and not what causes it."]
+    sentences = ["SHAP values of one side against the other: what goes with the gap, and not what causes it."]
     if first.table.rows + second.table.rows > 2:
         sentences.append(
             f"The figures are averages of {style.exact(first.table.rows)} and {style.count(second.table.rows, 'row')}."
         )
+    if any(len(game.players) > 1 for game in explainer.games):
+        sentences.append("A rule on several columns is shared among those that differ.")
     if units.is_chance:
         sentences.append("The parts are in percentage points.")
     if not has_actual:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bann_desktop.explain.cell_words import quantity_text
 from bann_desktop.explain.figures.figure import Figure, color_span, dot_sample, dots_note, jitter
-from bann_desktop.explain.figures.groups import Groups, by_level
+from bann_desktop.explain.figures.groups import by_each_value, by_level, in_order
 from bann_desktop.explain.figures.shap_table import ShapTable
 from bann_desktop.explain.players import players_of
 from bann_desktop.explain.probes import calculated_from, written_cuts
-from bann_desktop.explain.reading import Reading, value_text
+from bann_desktop.explain.reading import Reading
 from bann_desktop.model.conditions import Term
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import round_significant
@@ -19,16 +20,17 @@ from bann_desktop.model.editing.parts import RulePart, subject_of
 from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import condition_words, listed
-from bann_desktop.model.names import fold
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.support.arrays import Floats, Ints
 
 _MOST_DOTS = 3000
-_MOST_ORDERED = 24
-_BINS, _MOST_STEPS = 50, 160
-_BLANKS_BEYOND = 0.08  # Of the column's span.
-_CLEAR_TREND = 0.6  # A correlation.
+_MOST_ORDERED = 24  # More categories than this are pooled, even if they have an order.
+_BINS = 50
+_MOST_STEPS = 160  # Values that come in no more even steps than this get a bin each.
+_BLANKS_BEYOND = 0.08  # Blanks stand this share of the column's span to its left.
+_CLEAR_TREND = 0.6  # With a weaker correlation, no direction is claimed.
+_NO_AND_YES = "no", "yes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +75,9 @@ def dependence(shap: ShapTable, player: Subject, style: NumberStyle) -> Dependen
     is_flag = style.wording(column.name).is_flag
     if column.kind is Kind.CATEGORY or is_flag:
         drawn, thresholds = dot_sample(len(effects), _MOST_DOTS, effects), ()
-        column = _yes_and_no(column) if is_flag else column
-        order = player.part.levels if player.part else ("no", "yes") if is_flag else style.wording(column.name).order
+        order = player.part.levels if player.part else style.wording(column.name).order
+        if is_flag:
+            column, order = _yes_and_no(column), _NO_AND_YES
         placing = _place_levels(column, effects, drawn, order, style)
     else:
         drawn = dot_sample(len(effects), _MOST_DOTS, effects, column.values)
@@ -84,22 +87,22 @@ def dependence(shap: ShapTable, player: Subject, style: NumberStyle) -> Dependen
     caption += "Dashed lines are where rules step, or slopes start and stop. " if thresholds else ""
     caption += dots_note(len(drawn), len(effects), "fit row", style)
     return Dependence(
-        _sentence(shap, player, column, style),
-        caption,
-        shap.reading,
-        player,
-        shap.name(player),
-        shap.rows[drawn],
-        column.take(drawn),
-        effects[drawn],
-        placing,
-        thresholds,
-        _partner(shap, player, drawn, style),
+        sentence=_sentence(shap, player, column, style),
+        caption=caption,
+        reading=shap.reading,
+        player=player,
+        name=shap.name(player),
+        rows=shap.rows[drawn],
+        column=column.take(drawn),
+        effects=effects[drawn],
+        placing=placing,
+        thresholds=thresholds,
+        partner=_partner(shap, player, drawn, style),
     )
 
 
 def _yes_and_no(flag: Column) -> Column:
-    return Column(flag.name, Kind.CATEGORY, np.nan_to_num(flag.values, nan=-1).astype(np.int32), ("no", "yes"))
+    return Column(flag.name, Kind.CATEGORY, np.nan_to_num(flag.values, nan=-1).astype(np.int32), _NO_AND_YES)
 
 
 def _place_values(column: Column, drawn: Ints) -> Placing:
@@ -116,7 +119,8 @@ def _place_values(column: Column, drawn: Ints) -> Placing:
 def _bin_edges(distinct: Floats, kind: Kind) -> Floats:
     """Values that come in a few even steps get a bin each, or the bars would beat against the steps."""
     low, high = float(distinct[0]), float(distinct[-1])
-    step = float(np.diff(distinct).min()) if low < high else DAY if kind is Kind.DATE else abs(low) or 1.0
+    lone_width = DAY if kind is Kind.DATE else abs(low) or 1.0  # Of the bar of a column with a single value.
+    step = float(np.diff(distinct).min()) if low < high else lone_width
     if high - low > _MOST_STEPS * step:
         return np.linspace(low, high, _BINS + 1)
     return np.linspace(low - step / 2, high + step / 2, round((high - low) / step) + 2)
@@ -125,13 +129,7 @@ def _bin_edges(distinct: Floats, kind: Kind) -> Floats:
 def _place_levels(column: Column, effects: Floats, drawn: Ints, order: Sequence[str], style: NumberStyle) -> Placing:
     """In their own `order` if they have one, and otherwise by their effect."""
     if 0 < len(order) <= _MOST_ORDERED:
-        ranks = {fold(level): rank for rank, level in enumerate(order)}
-        present = np.unique(column.codes).tolist()
-        names = {code: column.levels[code] if code >= 0 else "(blank)" for code in present}
-        present.sort(key=lambda code: ranks.get(fold(names[code]), len(ranks)))
-        places = np.zeros(len(column.levels) + 1, dtype=np.intp)
-        places[present] = np.arange(len(present))
-        groups = Groups(tuple(names[code] for code in present), places[column.codes])
+        groups = in_order(by_each_value(column, style), order)
     else:
         groups = by_level(column, effects, style)
     edges = np.arange(-0.5, len(groups.names))
@@ -153,14 +151,14 @@ def _partner(shap: ShapTable, player: Subject, drawn: Ints, style: NumberStyle) 
         return None
     other = max(weights, key=weights.__getitem__)
     column, part, name = shap.column(other), parts[other], shap.name(other)
-    test = part.test if isinstance(part, Term) else None if isinstance(part, Slope) else part
-    if test is None or test.cuts:
+    test = part.test if isinstance(part, Term) else part
+    if test is None or isinstance(test, Slope) or test.cuts:  # The rule reads its numbers or dates.
         span = color_span(column.values)
         ends = span if column.kind is Kind.DATE else (round_significant(end, 4) for end in span)
-        low, high = (value_text(column.name, column.kind, end, style) for end in ends)
+        low, high = (quantity_text(column.name, column.kind, end, style) for end in ends)
         return Partner(name, column.take(drawn), name, column.values[drawn], span, (low, high))
     passes = test.holds(sample).astype(np.float64)
-    return Partner(name, column.take(drawn), condition_words(test, style), passes, (0, 1), ("no", "yes"))
+    return Partner(name, column.take(drawn), condition_words(test, style), passes, (0, 1), _NO_AND_YES)
 
 
 def _sentence(shap: ShapTable, player: Subject, column: Column, style: NumberStyle) -> str:
@@ -201,7 +199,7 @@ def _level_sentence(shap: ShapTable, player: Subject, column: Column, style: Num
 
 
 def _correlation(values: Floats, effects: Floats) -> float:
-    """Of the effects with the values' order, which an outlier cannot sway."""
+    """The effects' correlation with the values' ranks, which an outlier cannot sway."""
     if not len(values) or values.min() == values.max() or effects.min() == effects.max():
         return 0.0
     _, positions, counts = np.unique(values, return_inverse=True, return_counts=True)

@@ -7,13 +7,15 @@ import numpy as np
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.support.arrays import Floats, Ints
 
-MOST_LINES = 10  # Of a ranked chart, the pooled rest included.
+MOST_LINES = 10  # A ranked chart has no more, counting the line of the pooled rest.
 NO_RULES = "No rule is switched on, so every row gets the same prediction."
 
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    sentence: str  # The reading.
+    """The numbers that one chart plots. A subclass adds them to these words."""
+
+    sentence: str  # What the chart shows, in plain words.
     caption: str  # The method, and whether the dots are a sample.
 
 
@@ -45,7 +47,9 @@ def jitter(count: int, reach: float = 0.3) -> Floats:
 
 def color_shares(values: Floats, low: float, high: float) -> Floats:
     """From 0 at `low` to 1 at `high`, and no further. NaN stays NaN."""
-    return np.clip((values - low) / (high - low), 0, 1) if high > low else values * 0 + 0.5
+    if high > low:
+        return np.clip((values - low) / (high - low), 0, 1)
+    return np.where(np.isnan(values), np.nan, 0.5)
 
 
 def color_span(values: Floats) -> tuple[float, float]:

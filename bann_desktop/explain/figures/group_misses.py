@@ -4,9 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bann_desktop.explain.answers import yes_rows
 from bann_desktop.explain.figures.figure import Figure
-from bann_desktop.explain.figures.groups import Groups, by_band, by_level, by_part, by_period, in_order, later_rows_note
-from bann_desktop.explain.figures.misses import Misses
+from bann_desktop.explain.figures.groups import (
+    Groups,
+    by_band,
+    by_level,
+    by_part,
+    by_period,
+    in_order,
+    later_rows_note,
+    undated_note,
+)
+from bann_desktop.explain.figures.misses import Misses, level_words
 from bann_desktop.model.dates import Part
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Kind
@@ -14,8 +24,8 @@ from bann_desktop.support.arrays import Bools, Floats, Ints
 
 _FEWEST_ROWS = 10  # A smaller group is not singled out.
 _ROUNDING_NOISE = 1e-9
-_LATELY = 4  # The latest one in this many periods...
-_FEWEST_LATE_PERIODS = 3  # ...or this many, if that is more.
+_LATE_SHARE = 0.25  # "Lately" is this share of the periods, but never fewer than the next figure.
+_FEWEST_LATE_PERIODS = 3
 
 
 @dataclass(frozen=True)
@@ -40,7 +50,8 @@ class GroupMisses(Figure):
     leans: Floats  # Mean miss: negative where predictions run low.
     actual: Floats  # Means, as is the next.
     predicted: Floats
-    is_yes_no: bool  # Then every row is missed by much, and only the two means are worth comparing.
+    # Empty unless the target is yes/no. Then every row is missed by much, and only the two means are worth comparing.
+    yes_rows: str
 
     @property
     def is_small(self) -> Bools:
@@ -52,6 +63,7 @@ def group_misses(misses: Misses, grouping: Grouping, style: NumberStyle) -> Grou
     whole = misses.table[grouping.column]
     column, sizes = whole.take(misses.rows), np.abs(misses.values)
     if column.kind is Kind.CATEGORY:
+        # Yes/no categories go by their share. Adding 1 makes every row count, so that the small ones are pooled.
         groups = by_level(column, misses.actual + 1 if misses.answers else sizes, style)
         groups = in_order(groups, style.wording(column.name).order)
     elif column.kind is Kind.NUMBER:
@@ -64,7 +76,7 @@ def group_misses(misses: Misses, grouping: Grouping, style: NumberStyle) -> Grou
     leans[np.abs(leans) < _ROUNDING_NOISE * typical] = 0
     if misses.answers:
         sentence = _lately(groups, misses, style) or _most_misjudged(groups, leans, misses, grouping, style)
-        caption = "Wide grey bars are the actual share of yeses, and narrow bars the predicted share. "
+        caption = f"Wide grey bars are the actual share of {yes_rows(misses.formula)}, and narrow bars the predicted. "
     else:
         sentence = _lately(groups, misses, style) or _worst(groups, typical, misses, grouping, style)
         caption = (
@@ -73,37 +85,37 @@ def group_misses(misses: Misses, grouping: Grouping, style: NumberStyle) -> Grou
         )
     if np.any(groups.counts < _FEWEST_ROWS):
         caption += f"Groups of under {_FEWEST_ROWS} rows are faded. "
-    caption += misses.scope(style)
-    if undated := int(np.count_nonzero(groups.codes < 0)):
-        caption += f" Left out for having no date: {style.count(undated, 'row')}."
+    caption += misses.scope(style) + undated_note(int(np.count_nonzero(groups.codes < 0)), style)
     if groups.periods is not None and np.nanmax(whole.values) >= groups.periods[-1, 1]:
         caption += later_rows_note(column, whole)
     return GroupMisses(
-        sentence,
-        caption,
-        misses.target,
-        grouping,
-        groups.names,
-        groups.periods,
-        groups.counts,
-        typical,
-        leans,
-        actual,
-        predicted,
-        misses.truth.is_yes_no,
+        sentence=sentence,
+        caption=caption,
+        target=misses.target,
+        grouping=grouping,
+        names=groups.names,
+        periods=groups.periods,
+        counts=groups.counts,
+        typical=typical,
+        leans=leans,
+        actual=actual,
+        predicted=predicted,
+        yes_rows=yes_rows(misses.formula) if misses.answers else "",
     )
 
 
 def _lately(groups: Groups, misses: Misses, style: NumberStyle) -> str:
+    """Empty unless predictions clearly run high or low in the latest periods."""
     if groups.periods is None:
         return ""
     count = len(groups.names)
-    first = max(count - max(count // _LATELY, _FEWEST_LATE_PERIODS), 0)
+    first = max(count - max(int(count * _LATE_SHARE), _FEWEST_LATE_PERIODS), 0)
     late = misses.among(groups.codes >= first).errors
     if late.lean is None:
         return ""
     when = f"from {groups.names[first]} to {groups.names[-1]}" if count > 1 else f"in {groups.names[0]}"
-    sentence = f"Predictions run {late.lean} lately: by {misses.level_words(abs(late.bias), style)} on average {when}."
+    size = level_words(misses.truth, abs(late.bias), style)
+    sentence = f"Predictions run {late.lean} lately: by {size} on average {when}."
     if not any(rule.slope and not rule.slope.is_closed for rule in misses.formula.active_rules):
         sentence += " No rule of this formula follows a trend past the rows that it was fitted on."
     return sentence
@@ -135,7 +147,7 @@ def _worst(groups: Groups, typical: Floats, misses: Misses, grouping: Grouping, 
 
 
 def _most_misjudged(groups: Groups, leans: Floats, misses: Misses, grouping: Grouping, style: NumberStyle) -> str:
-    """For a yes/no target."""
+    """The sentence for a yes/no target: the group whose predictions are most clearly off its actual share."""
     for group in np.argsort(-np.abs(leans)).tolist():
         if groups.counts[group] < _FEWEST_ROWS:
             continue
@@ -145,7 +157,7 @@ def _most_misjudged(groups: Groups, leans: Floats, misses: Misses, grouping: Gro
             return (
                 f"Predictions run {lean} {_where(groups, group, grouping)}: they average "
                 f"{style.percent(actual + leans[group])} over {style.count(len(theirs.rows), 'row')}, "
-                f"of which {style.percent(actual)} are yeses."
+                f"of which {style.percent(actual)} are {yes_rows(misses.formula)}."
             )
     return f"In no group of {_FEWEST_ROWS} rows or more do predictions clearly run high or low."
 

@@ -1,6 +1,6 @@
 """Rows gathered by a column: into its categories, bands of its numbers, or periods of its dates."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import pairwise
@@ -17,9 +17,10 @@ from bann_desktop.support.arrays import Floats, Ints
 
 _MOST_LEVELS = 16
 _BANDS = 10
+_CUT_LEEWAY = 0.2  # A cut may move by this share of a band, for the sake of being round.
 _MOST_DAYS = 62
 _MOST_MONTHS = 120
-_FIRST_MONDAY = np.datetime64("1970-01-05")
+_FIRST_MONDAY = np.datetime64("1970-01-05")  # Weeks are counted from it, and longer periods from its month.
 
 
 class PeriodLength(StrEnum):
@@ -34,9 +35,10 @@ class PeriodLength(StrEnum):
     def bounds(self, seconds: Floats) -> tuple[Floats, Floats]:
         """When the period of each date starts and ends. No date may be blank."""
         days = (seconds // DAY).astype(np.int64).astype("datetime64[D]")
-        unit, length = _UNITS[self]
+        length = _LENGTHS[self]
+        unit, _ = np.datetime_data(length.dtype)
         origin = _FIRST_MONDAY.astype(f"datetime64[{unit}]")
-        starts = origin + (days.astype(origin.dtype) - origin).astype(np.int64) // length * length
+        starts = origin + (days.astype(origin.dtype) - origin) // length * length
         first, last = (moments.astype("datetime64[s]").astype(np.float64) for moments in (starts, starts + length))
         return first, last
 
@@ -53,19 +55,18 @@ class PeriodLength(StrEnum):
         }[self]
 
 
-# Each span as so many of numpy's days or months.
-_UNITS = {
-    PeriodLength.DAY: ("D", 1),
-    PeriodLength.WEEK: ("D", 7),
-    PeriodLength.MONTH: ("M", 1),
-    PeriodLength.QUARTER: ("M", 3),
-    PeriodLength.YEAR: ("M", 12),
+_LENGTHS = {
+    PeriodLength.DAY: np.timedelta64(1, "D"),
+    PeriodLength.WEEK: np.timedelta64(7, "D"),
+    PeriodLength.MONTH: np.timedelta64(1, "M"),
+    PeriodLength.QUARTER: np.timedelta64(3, "M"),
+    PeriodLength.YEAR: np.timedelta64(12, "M"),
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """No group is empty."""
+    """Which group each row is in. No group is empty."""
 
     names: tuple[str, ...]
     codes: Ints  # Each row's group; -1 for a row with no date, which has no place among periods.
@@ -83,9 +84,9 @@ class Groups:
 
 
 def by_level(column: Column, values: Floats, style: NumberStyle) -> Groups:
-    """In order of their mean value, the highest first. The levels with least of the values' size are pooled."""
+    """Categories in order of their mean value, the highest first. Those whose values come to least are pooled."""
     groups = _with_blanks(column.levels, column.codes)
-    own, pooled = ranked(groups.means(np.abs(values)) * groups.counts, _MOST_LEVELS)
+    own, pooled = ranked(groups.sums(np.abs(values)), _MOST_LEVELS)
     means = groups.means(values)
     own.sort(key=lambda code: -means[code])
     recode = np.full(len(groups.names), len(own))
@@ -94,10 +95,14 @@ def by_level(column: Column, values: Floats, style: NumberStyle) -> Groups:
     return Groups((*(groups.names[code] for code in own), *rest), recode[groups.codes])
 
 
-def in_order(groups: Groups, order: Sequence[str]) -> Groups:
-    """Any group that is not in the order goes last."""
+def place_in(order: Sequence[str]) -> Callable[[str], int]:
+    """A key for sorting categories into their own order. Any that is not in it goes last."""
     places = {fold(level): place for place, level in enumerate(order)}
-    listed = np.argsort([places.get(fold(name), len(order)) for name in groups.names], kind="stable")
+    return lambda level: places.get(fold(level), len(order))
+
+
+def in_order(groups: Groups, order: Sequence[str]) -> Groups:
+    listed = np.argsort(list(map(place_in(order), groups.names)), kind="stable")
     return Groups(tuple(groups.names[code] for code in listed), np.argsort(listed)[groups.codes])
 
 
@@ -134,10 +139,7 @@ def by_period(column: Column, span: PeriodLength | None = None) -> Groups:
     if blank.all():
         return _with_blanks((), np.full(len(column), -1))
     dates = column.values[~blank]
-    days = np.ptp(dates // DAY)
-    span = span or (
-        PeriodLength.DAY if days < _MOST_DAYS else PeriodLength.MONTH if days < 30 * _MOST_MONTHS else PeriodLength.YEAR
-    )
+    span = span or _usual_length(np.ptp(dates // DAY))
     starts, positions = np.unique(span.bounds(dates)[0], return_inverse=True)
     codes = np.full(len(column), -1)
     codes[~blank] = positions
@@ -164,8 +166,20 @@ def later_rows_note(shown: Column, whole: Column) -> str:
     return f" The table's latest rows, up to {date_text(latest)}, are not among them."
 
 
+def undated_note(count: int, style: NumberStyle) -> str:
+    """A sentence to add to a caption, if some rows are in no period."""
+    return f" Left out for having no date: {style.count(count, 'row')}." if count else ""
+
+
+def _usual_length(days: float) -> PeriodLength:
+    if days < _MOST_DAYS:
+        return PeriodLength.DAY
+    return PeriodLength.MONTH if days < 30 * _MOST_MONTHS else PeriodLength.YEAR
+
+
 def _round_cut(ordered: Floats, distinct: Floats, share: float) -> float:
-    low, high = (ordered[int((share + slack / _BANDS) * len(ordered))] for slack in (-0.2, 0.2))
+    """A round number with about this share of the values at or below it, and some value above it."""
+    low, high = (ordered[int((share + slack / _BANDS) * len(ordered))] for slack in (-_CUT_LEEWAY, _CUT_LEEWAY))
     return shortest_between(low, high) if low < high else float(min(low, distinct[-2]))
 
 

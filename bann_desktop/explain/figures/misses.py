@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from bann_desktop.explain.answers import answer_names
 from bann_desktop.explain.figures.figure import Figure, dot_sample, dots_note, jitter
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import NumberStyle
@@ -18,13 +19,13 @@ from bann_desktop.support.arrays import Bools, Floats, Ints
 
 _MOST_DOTS = 3000
 _MOST_BINS = 60
-_MOST_ON_ONE_SIDE = 0.75
+_MOST_ON_ONE_SIDE = 0.75  # If a larger share of the misses have one sign, the sentence explains that.
 _WORST_ROWS = 100
 
 
 @dataclass(frozen=True, eq=False)
 class Misses:
-    """Of at least one row, each with a known target."""
+    """A formula's predictions beside the truth, for at least one row. Each row has a known target."""
 
     formula: Formula
     table: Table  # The whole table, of which `rows` are judged.
@@ -48,7 +49,7 @@ class Misses:
 
     @cached_property
     def values(self) -> Floats:
-        """Negative where the prediction is too low."""
+        """Each row's miss, which is negative where the prediction is too low."""
         return self.predicted - self.actual
 
     @cached_property
@@ -68,8 +69,7 @@ class Misses:
     @property
     def answers(self) -> tuple[str, ...]:
         """What 0 and 1 stand for, if they do."""
-        positive = self.formula.positive
-        return () if not self.truth.is_yes_no else (f"not {positive}", positive) if positive else ("no", "yes")
+        return answer_names(self.formula) if self.truth.is_yes_no else ()
 
     def among(self, members: Bools) -> "Misses":
         places = np.flatnonzero(members)
@@ -77,14 +77,10 @@ class Misses:
 
     def scope(self, style: NumberStyle) -> str:
         """A caption's sentence on which rows a figure is of."""
-        weighted = (
-            "" if self.truth.weights is None else f", weighted{' by ' + by if (by := self.truth.exposure) else ''}"
-        )
-        return f"Over {style.count(len(self.rows), self.noun)}{weighted}."
-
-    def level_words(self, value: float, style: NumberStyle, digits: int = 3) -> str:
-        """A prediction or a mean of the target. That of a yes/no target is a share."""
-        return style.percent(value) if self.truth.is_yes_no else style.for_target.rounded(value, digits)
+        rows = style.count(len(self.rows), self.noun)
+        if self.truth.exposure is not None:
+            return f"Over {rows}, weighted by {self.truth.exposure}."
+        return f"Over {rows}." if self.truth.weights is None else f"Over {rows}, weighted."
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +108,11 @@ class WorstRows(Figure):
     misses: Floats
 
 
+def level_words(target: Target, value: float, style: NumberStyle, digits: int = 3) -> str:
+    """A prediction, or a mean of the target. That of a yes/no target is a share."""
+    return style.percent(value) if target.is_yes_no else style.for_target.rounded(value, digits)
+
+
 def agreement(misses: Misses, style: NumberStyle) -> Agreement:
     drawn = dot_sample(len(misses.rows), _MOST_DOTS, misses.values, misses.actual, misses.predicted)
     places, answers = misses.actual[drawn], misses.answers
@@ -133,14 +134,14 @@ def agreement(misses: Misses, style: NumberStyle) -> Agreement:
         )
         note = f"A perfect prediction lies on the dashed line. {note}"
     return Agreement(
-        sentence,
-        note,
-        misses.target,
-        misses.rows[drawn],
-        misses.actual[drawn],
-        misses.predicted[drawn],
-        places,
-        answers,
+        sentence=sentence,
+        caption=note,
+        target=misses.target,
+        rows=misses.rows[drawn],
+        actual=misses.actual[drawn],
+        predicted=misses.predicted[drawn],
+        places=places,
+        answers=answers,
     )
 
 
@@ -165,14 +166,11 @@ def worst_rows(
     first, sentence = worst[0], "Every prediction is exactly right."
     if sizes[first]:
         actual = misses.actual[first]
-        truth = (
-            misses.answers[int(actual)]
-            if misses.answers
-            else style.for_target.rounded(actual, 6 if misses.truth.exposure is None else 4)
-        )
+        digits = 6 if misses.truth.exposure is None else 4  # A rate is worked out, so it has digits without end.
+        truth = misses.answers[int(actual)] if misses.answers else style.for_target.rounded(actual, digits)
         sentence = (
             f"{name_of(int(misses.rows[first]))} is missed most: "
-            f"it gets {misses.level_words(misses.predicted[first], style, digits=4)}, and is really {truth}."
+            f"it gets {level_words(misses.truth, misses.predicted[first], style, digits=4)}, and is really {truth}."
         )
     caption = f"The {style.exact(len(worst))} largest misses among {style.count(len(sizes), misses.noun)}."
     return WorstRows(

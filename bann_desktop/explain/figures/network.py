@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bann_desktop.explain.figures.figure import NO_RULES, Figure, ranked
-from bann_desktop.explain.figures.ranking import rule_in_full
+from bann_desktop.explain.figures.rule_labels import rule_in_full
 from bann_desktop.explain.importance import MOST_PAIRS, Importances
 from bann_desktop.explain.players import player_name, players_of
 from bann_desktop.explain.reading import Reading
@@ -23,7 +23,7 @@ class Node:
     name: str
     full_name: str
     key: Subject | int | None  # A player, an index into the formula's rules, or None for the pooled rest.
-    effect: float = 0.0  # A rule's.
+    effect: float = 0.0  # Only a rule has one, whose sign colours its line.
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +39,14 @@ class Network(Figure):
 
 def network(reading: Reading, found: Importances, style: NumberStyle) -> Network:
     formula, names = reading.formula, [player_name(player, found.players) for player in found.players]
-    columns, into_columns = _layer(list(map(Node, names, names, found.players)), found.features, "column", style)
+    every_column = [Node(name, name, player) for name, player in zip(names, found.players, strict=True)]
+    columns, into_columns = _layer(every_column, found.features, "column", style)
     every_rule = [
         Node(_rule_name(number, rule, style), rule_in_full(number, rule, style), number - 1, rule.effect)
         for number, rule in formula.numbered_rules
     ]
     rules, into_rules = _layer(every_rule, found.neurons, "rule", style)
-    read = [players_of(rule.shape) for rule in formula.active_rules]
-    reads = [player in players for player in found.players for players in read]
+    reads = [[player in players_of(rule.shape) for rule in formula.active_rules] for player in found.players]
     shares = into_columns @ found.connections @ into_rules.T / (found.total or 1)
     connected = into_columns @ np.reshape(reads, found.connections.shape) @ into_rules.T > 0
     caption = (

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from bann_desktop.explain.cell_words import quantity_text
 from bann_desktop.explain.figures.profiler import Profiler
 from bann_desktop.explain.probes import calculated_from, changed_row
-from bann_desktop.explain.reading import Reading, value_text
+from bann_desktop.explain.reading import Reading
 from bann_desktop.explain.what_if import Jump, Rate, Sweep
 from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.model.language.words import amount_words, listed
+from bann_desktop.model.language.words import amount_words, listed, unit_words
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Floats
 
@@ -40,30 +41,27 @@ def level_phrases(reading: Reading, levels: Sequence[str], moves: Floats, style:
 def rate_phrase(reading: Reading, rate: Rate, column: Column, style: NumberStyle) -> str:
     """`+2.6% for each 100, from 720 to 2940`; or off the slopes, where the formula stops following the input."""
     low, high = (
-        value_text(column.name, column.kind, end, style) if math.isfinite(end) else "" for end in (rate.low, rate.high)
+        quantity_text(column.name, column.kind, end, style) if math.isfinite(end) else ""
+        for end in (rate.low, rate.high)
     )
     if rate.slope is None:
         if low and high:
             return f"No slope from {low} to {high}"
         return f"The slope stops at {low}" if low else f"The slope starts at {high}"
-    own = style.for_column(column.name)
-    unit = "unit" if rate.slope.unit == 1 and not own.notation else own.exact(rate.slope.unit)
     if low:
         stretch = f"from {low} to {high}" if high else f"from {low} on"
     else:
         stretch = f"up to {high}" if high else "without end"
     scale = reading.formula.scale
     amount = amount_words(scale, scale.amount(rate.move), style, _RATE_DIGITS)
-    return f"{amount} for each {rate.slope.period or unit}, {stretch}"
+    return f"{amount} for each {unit_words(rate.slope, style)}, {stretch}"
 
 
 def step_phrase(reading: Reading, step: Jump, column: Column, style: NumberStyle) -> str:
     """`+50 if over 1850`, or `−8 if on or before 2024-03-01`."""
     if column.kind is Kind.DATE:
-        side, value = (
-            f"on or {'after' if step.rising else 'before'}",
-            value_text(column.name, Kind.DATE, step.value, style),
-        )
+        side = "on or after" if step.rising else "on or before"
+        value = quantity_text(column.name, Kind.DATE, step.value, style)
     else:
         reached, passed = ("at least", "over") if step.rising else ("at most", "under")
         side = reached if step.value == step.boundary else passed

@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
+from bann_desktop.explain.cell_words import cell_text, quantity_text
 from bann_desktop.explain.figures.figure import NO_RULES
-from bann_desktop.explain.figures.ranking import rule_in_full
+from bann_desktop.explain.figures.rule_labels import rule_in_full
 from bann_desktop.explain.importance import Importances
 from bann_desktop.explain.probes import Cell, calculated_from, changed_row
-from bann_desktop.explain.reading import Reading, cell_text, value_text
+from bann_desktop.explain.reading import Reading
 from bann_desktop.explain.what_if import last_move
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.editing.subjects import Subject
@@ -19,7 +18,7 @@ from bann_desktop.model.language.words import amount_words, listed
 from bann_desktop.model.scoring.seen import SeenColumn
 from bann_desktop.model.table import Column, Kind, Table
 
-_LONGEST = 170  # Letters of the sentence. Past this, the rules are only counted.
+_LONGEST = 170  # If the sentence would have more letters, the rules that change are only counted.
 _INVITATION = "Drag a line or type a value. Each card says what would change the prediction."
 
 
@@ -43,7 +42,7 @@ class ChangedRow:
 
 @dataclass(frozen=True, eq=False)
 class Profiler:
-    """All that needs a pass over the training rows. What its methods do depends on no table's length.
+    """What a what-if needs to know of the training rows, worked out once, so that a drag never passes over them.
 
     The inputs are those of the file. A calculated column follows from them, so it can never disagree with them.
     """
@@ -125,7 +124,7 @@ class Profiler:
                 if cell not in seen.levels:
                     yield f'{name} was never "{cell}" in training, so the formula has learnt nothing about that.'
             elif seen.low is not None and seen.high is not None and seen.excludes(cell):
-                low, high = (value_text(name, seen.kind, end, style) for end in (seen.low, seen.high))
+                low, high = (quantity_text(name, seen.kind, end, style) for end in (seen.low, seen.high))
                 edge = seen.high if cell > seen.high else seen.low
                 yield f"{name} is outside its range in training ({low} to {high})."
                 yield self._beyond(row, name, edge, style)
@@ -137,12 +136,14 @@ class Profiler:
             return "The formula does not follow it beyond that."
         if stop == row[name].cell(0):
             return "The formula goes on following it, with no rows to go by."
-        return f"The formula stops following it at {value_text(name, row[name].kind, stop, style)}."
+        return f"The formula stops following it at {quantity_text(name, row[name].kind, stop, style)}."
 
 
 def _unit(column: Column) -> float:
+    """A day or a second for dates; 1 for whole numbers; and otherwise 0."""
     if column.kind is Kind.CATEGORY:
         return 0
-    whole, otherwise = (DAY, 1) if column.kind is Kind.DATE else (1, 0)
-    steps = column.values / whole
-    return otherwise if (np.abs(steps - np.rint(steps)) > 0).any() else whole
+    known = column.values[~column.blank]
+    if column.kind is Kind.DATE:
+        return 1 if (known % DAY).any() else DAY
+    return 0 if (known % 1).any() else 1

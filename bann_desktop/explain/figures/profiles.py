@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bann_desktop.explain.cell_words import cell_text, cell_texts
 from bann_desktop.explain.date_moves import like_dates, with_each_level
 from bann_desktop.explain.figures.figure import Figure
+from bann_desktop.explain.figures.groups import place_in
 from bann_desktop.explain.figures.profile_words import (
     card_sentence,
     level_phrases,
@@ -18,7 +20,7 @@ from bann_desktop.explain.figures.profile_words import (
 from bann_desktop.explain.figures.profiler import ChangedRow, Profiler
 from bann_desktop.explain.players import player_name, players_of
 from bann_desktop.explain.probes import Cell, named_levels, tried_rows, without_parts
-from bann_desktop.explain.reading import Reading, cell_text, cell_texts
+from bann_desktop.explain.reading import Reading
 from bann_desktop.explain.what_if import Sweep, curve_at, curve_over, nearest_steps, rate_at, step_candidates
 from bann_desktop.model.dates import DAY, EARLIEST, LATEST, Part
 from bann_desktop.model.decimals import shortest_between
@@ -89,23 +91,23 @@ def _level_profile(profiler: Profiler, trial: ChangedRow, subject: Subject, styl
     phrases = list(level_phrases(profiler.reading, levels, moves, style))
     has_trend = subject.part is not None and Subject(subject.column) in profiler.inputs
     return Profile(
-        card_sentence(profiler, trial.row, subject, phrases, style),
-        "The date moves too, with its trend." if has_trend else "",
-        profiler.reading,
-        subject,
-        player_name(subject, profiler.inputs),
-        Kind.CATEGORY,
-        column.cell(0),
-        next((float(place) for place, level in enumerate(levels) if fold(level) == own), None),
-        trial.prediction,
-        Sweep(np.arange(len(levels), dtype=np.float64), formula.predict(rows)),
-        levels,
-        tuple(map(tried.cell, range(len(tried)))),
+        sentence=card_sentence(profiler, trial.row, subject, phrases, style),
+        caption="The date moves too, with its trend." if has_trend else "",
+        reading=profiler.reading,
+        subject=subject,
+        name=player_name(subject, profiler.inputs),
+        kind=Kind.CATEGORY,
+        cell=column.cell(0),
+        place=next((float(place) for place, level in enumerate(levels) if fold(level) == own), None),
+        prediction=trial.prediction,
+        curve=Sweep(np.arange(len(levels), dtype=np.float64), formula.predict(rows)),
+        levels=levels,
+        cells=tuple(map(tried.cell, range(len(tried)))),
     )
 
 
 def _levels_to_try(profiler: Profiler, subject: Subject, column: Column, style: NumberStyle) -> tuple[Column, bool]:
-    """And whether they are in an order of their own."""
+    """The values that the card offers, and whether they are in an order of their own."""
     name, seen = column.name, profiler.seen[column.name]
     if subject.part:
         date = (seen.high or 0.0) if column.blank[0] else float(column.values[0])
@@ -114,8 +116,8 @@ def _levels_to_try(profiler: Profiler, subject: Subject, column: Column, style: 
         return Column.of_numbers(name, [0, 1]), True
     own = [] if column.blank[0] else [str(column.cell(0))]
     levels = Column.of_texts(name, [*seen.levels, *own, *named_levels(profiler.formula, name)]).levels
-    ranks = {fold(level): rank for rank, level in enumerate(style.wording(name).order)}
-    return Column.of_texts(name, sorted(levels, key=lambda level: ranks.get(fold(level), len(ranks)))), bool(ranks)
+    order = style.wording(name).order
+    return Column.of_texts(name, sorted(levels, key=place_in(order))), bool(order)
 
 
 def _curve_profile(profiler: Profiler, trial: ChangedRow, subject: Subject, style: NumberStyle) -> Profile:
@@ -138,16 +140,16 @@ def _curve_profile(profiler: Profiler, trial: ChangedRow, subject: Subject, styl
     if not phrases and not curve.is_flat:
         phrases = [span_phrase(profiler.reading, curve, style)]
     return Profile(
-        card_sentence(profiler, row, subject, phrases, style),
-        f"On the row's own {listed(kept)}." if kept else "",
-        profiler.reading,
-        subject,
-        player_name(subject, profiler.inputs),
-        kind,
-        place,
-        place,
-        trial.prediction,
-        curve,
+        sentence=card_sentence(profiler, row, subject, phrases, style),
+        caption=f"On the row's own {listed(kept)}." if kept else "",
+        reading=profiler.reading,
+        subject=subject,
+        name=player_name(subject, profiler.inputs),
+        kind=kind,
+        cell=place,
+        place=place,
+        prediction=trial.prediction,
+        curve=curve,
         cells=tuple(curve.places.tolist()) if parts else (),
         seen=span,
         unit=profiler.units[name],

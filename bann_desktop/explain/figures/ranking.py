@@ -5,15 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from bann_desktop.explain.figures.figure import NO_RULES, Figure, ranked
+from bann_desktop.explain.figures.rule_labels import rule_in_full, rule_label
 from bann_desktop.explain.figures.shap_table import ShapTable
 from bann_desktop.explain.importance import Importances
 from bann_desktop.explain.reading import Reading
 from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.model.language.words import rule_words, shape_words
-from bann_desktop.model.lines import Rule
 
-_LOPSIDED = 0.2  # Of the score: +22% one way, and −18% the other.
+_LOPSIDED = 0.2  # This move of the score is +22% one way, and −18% the other.
 _ALIKE = "The rules treat every fit row alike, so nothing moves the prediction."
 
 
@@ -29,18 +28,9 @@ class Rank:
 @dataclass(frozen=True, eq=False)
 class Ranking(Figure):
     reading: Reading
-    is_of_rules: bool
     measure: str  # What the sizes are.
     ranks: tuple[Rank, ...]  # The largest first.
-
-
-def rule_label(number: int, rule: Rule, style: NumberStyle) -> str:
-    """`3. Area is over 90`, or `4. +58 for each unit of Area`: a slope says little without its amount."""
-    return f"{number}. {rule.name or (rule_words(rule, style) if rule.slope else shape_words(rule.shape, style))}"
-
-
-def rule_in_full(number: int, rule: Rule, style: NumberStyle) -> str:
-    return f"Rule {number}{f' ({rule.name})' if rule.name else ''}: {rule_words(rule, style)}"
+    is_of_rules: bool
 
 
 def column_ranking(shap: ShapTable, style: NumberStyle) -> Ranking:
@@ -62,7 +52,8 @@ def column_ranking(shap: ShapTable, style: NumberStyle) -> Ranking:
     caption = f"Mean absolute SHAP value: how far a column moves a row from the {reading.centre}, over {rows}."
     if not reading.adds_up:
         caption += " 100% is a doubling or a halving."
-    return Ranking(sentence, caption, reading, False, f"Average move of {reading.subject}{reading.unit}", tuple(ranks))
+    measure = f"Average move of {reading.subject}{reading.unit}"
+    return Ranking(sentence, caption, reading, measure, tuple(ranks), is_of_rules=False)
 
 
 def _usual_move(reading: Reading, size: float, style: NumberStyle) -> str:
@@ -80,17 +71,19 @@ def rule_ranking(reading: Reading, found: Importances, style: NumberStyle) -> Ra
         text = style.percent(share)
         return Rank(name, 100 * share, text, f"{full_name}\n{text} of the formula's effect.", index)
 
-    ranks = [
-        rank(rule_label(*rules[i], style), rule_in_full(*rules[i], style), float(shares[i]), rules[i][0] - 1)
-        for i in own
-    ]
+    ranks = []
+    for place in own:
+        number, rule = rules[place]
+        name, full_name = rule_label(number, rule, style), rule_in_full(number, rule, style)
+        ranks.append(rank(name, full_name, float(shares[place]), number - 1))
     if pooled:
         rest = style.count(len(pooled), "other rule")
         ranks.append(rank(rest, rest, float(shares[pooled].sum()), None))
     sentence = _ALIKE if ranks else NO_RULES
     if shares.any():
-        sentence = f"Rule {rules[own[0]][0]} matters most: it has {ranks[0].text} of the formula's effect."
+        number, _ = rules[own[0]]
+        sentence = f"Rule {number} matters most: it has {ranks[0].text} of the formula's effect."
     caption = (
         "1-BANN SHAP: how far a rule sets two fit rows apart, as a share of all. The list of rules gives the same."
     )
-    return Ranking(sentence, caption, reading, True, "Share of the formula's effect, in %", tuple(ranks))
+    return Ranking(sentence, caption, reading, "Share of the formula's effect, in %", tuple(ranks), is_of_rules=True)

@@ -22,9 +22,9 @@ from bann_desktop.model.table import Column, Kind
 from bann_desktop.support.arrays import Floats, Ints
 
 _MOST_DOTS = 500  # On each line.
-_STACKS = 100
-_REACH = 0.38  # Of the tallest stack, either side of its line; lines are 1 apart.
-_LABELLED_REACH = 0.2
+_STACKS = 100  # Across the span of all the dots.
+_REACH = 0.38  # How far the tallest stack reaches on either side of its line. Lines are 1 apart.
+_LABELLED_REACH = 0.2  # The same, under the names of categories.
 _MOST_NAMED = 2  # Categories in one label.
 _WIDEST_GAP = 0.08  # From one dot to the next in a short stack.
 
@@ -99,12 +99,12 @@ def _labels(column: Column, effects: Floats, span: float) -> tuple[LevelLabel, .
     stacks: dict[int, list[int]] = defaultdict(list)
     for level in np.argsort(-counts, kind="stable").tolist():
         stacks[round(means[level] / span * _STACKS)].append(level)
-    ends = min(stacks), max(stacks)
+    lowest, highest = min(stacks), max(stacks)
     labels = []
-    for stack in sorted(stacks, key=lambda stack: (stack not in ends, -counts[stacks[stack]].sum())):
+    for stack in sorted(stacks, key=lambda stack: (stack not in (lowest, highest), -counts[stacks[stack]].sum())):
         names = [column.levels[codes[level]] if codes[level] >= 0 else "blank" for level in stacks[stack]]
         text = ", ".join(names) if len(names) <= _MOST_NAMED else f"{names[0]} etc."
-        side = (stack == ends[1]) - (stack == ends[0])
+        side = int(stack == highest) - int(stack == lowest)
         labels.append(LevelLabel(float(means[stacks[stack][0]]), text, side))
     return tuple(labels)
 
@@ -112,6 +112,7 @@ def _labels(column: Column, effects: Floats, span: float) -> tuple[LevelLabel, .
 def _offsets(positions: Floats) -> Floats:
     """Dots at one place stack outwards. Many rows share a value, so a stack's height follows the root of its count."""
     _, stacks, counts = np.unique(np.round(positions * _STACKS), return_inverse=True, return_counts=True)
+    # Each dot takes a random place in its stack, so that the table's order makes no stripes of colour.
     shuffled = np.random.default_rng(0).permutation(len(stacks))
     order = shuffled[np.argsort(stacks[shuffled], kind="stable")]
     places = np.empty(len(stacks))

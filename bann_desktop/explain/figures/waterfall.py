@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bann_desktop.explain.cell_words import cell_text
 from bann_desktop.explain.figures.figure import NO_RULES, Figure, ranked
 from bann_desktop.explain.players import player_name
-from bann_desktop.explain.reading import Reading, cell_text
+from bann_desktop.explain.reading import Reading
 from bann_desktop.explain.shap import Explainer
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Table
@@ -30,7 +31,7 @@ class Move:
     text: str
     reached: float  # The running total once it is made, in the target's units.
     running: str = ""  # That in words, where the moves are not in those units.
-    is_column: bool = True  # Or a pooled or remaining part.
+    is_column: bool = True  # False for a pooled or remaining part.
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,12 +81,12 @@ def _level(reading: Reading, name: str, score: float, prediction: float, style: 
     """Points come before the chance that they give, so that they can be added up."""
     text = reading.prediction(prediction, style)
     if reading.is_in_points:
-        text = f"{reading.move(score, style).removeprefix('+')} → {text}"
+        text = f"{reading.total_text(reading.number(score), style)} ({text})"
     return Level(name, prediction, text, f"{name}: {text}")
 
 
 def _sentence(reading: Reading, moves: list[Move], gap: float, style: NumberStyle) -> str:
-    distance = reading.text(abs(gap), style).removeprefix("+")
+    distance = reading.total_text(abs(gap), style)
     side = f"{distance} {'above' if gap > 0 else 'below'}" if gap else "level with"
     sentence, first = f"This row is {side} the {reading.centre}.", moves[0]
     return f"{sentence} {first.name} = {first.cell} moves it most, by {first.text}." if first.size else sentence

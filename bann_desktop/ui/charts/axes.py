@@ -21,8 +21,9 @@ from bann_desktop.ui.widgets.text import shortened
 _MONTH_STEPS = (1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 12000, 120000)
 _SECOND_STEPS = (1, 10, 60, 600, 3600, 6 * 3600, DAY, 2 * DAY, 7 * DAY, 14 * DAY)
 _CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 2 * 3600, 3 * 3600, 6 * 3600, 12 * 3600, DAY)
+# On the percent scale, these factors read as round percentages: 11 is +1,000%.
 _FACTORS = (0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 1.25, 1.5, 2, 3, 4, 6, 11, 21, 51, 101, 1001)
-_WIDE_FACTORS = 1.2  # On the score.
+_WIDE_FACTORS = 1.2  # An axis that spans more of the score than this takes its ticks from `_FACTORS`.
 _PIXELS_PER_DATE, _PIXELS_PER_CLOCK, _PIXELS_PER_FACTOR = 95, 65, 42
 _SHORTEST = 60  # Pixels. An axis has no length until it is first laid out.
 _OVERHANG = 10  # Pixels by which a number may pass an end of the axis before it is left out.
@@ -122,7 +123,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         return [style.rounded(value / unit, 10) + word if abs(value) > spacing * 1e-6 else "0" for value in values]
 
     def _move_ticks(self, reading: Reading, low: float, high: float, *, size: float) -> list[float]:
-        """At round numbers as read. Large percentages are spaced by their factors, so that −50% mirrors +100%."""
+        """Ticks at round numbers as read. Large percentages are spaced by their factors, so that −50% mirrors +100%."""
         if reading.adds_up or high - low < _WIDE_FACTORS:
             _, numbers = super().tickValues(*reading.unrounded(np.array([low, high])), size)[0]
             return [float(move) for move in reading.moves_read_as(np.array(numbers)) if math.isfinite(move)]
@@ -142,10 +143,10 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
 
 
 def _date_ticks(low: float, high: float, spacing: float) -> list[float]:
-    """On round moments at least `spacing` apart."""
+    """Ticks on round moments, at least `spacing` apart."""
     if step := next((step for step in _SECOND_STEPS if step >= spacing), None):
-        return [float(tick) for tick in range(-int(-low // step) * step, int(high) + 1, step)]
+        return [float(tick) for tick in range(math.ceil(low / step) * step, int(high) + 1, step)]
     step = next((step for step in _MONTH_STEPS if step * 30 * DAY >= spacing), _MONTH_STEPS[-1])
     first, last = (12 * moment.year + moment.month - 1 for moment in map(to_datetime, (low, high)))
-    months = range(-(-first // step) * step, last + 1, step)
+    months = range(math.ceil(first / step) * step, last + 1, step)
     return [float((date(month // 12, month % 12 + 1, 1) - date(1970, 1, 1)).days * DAY) for month in months]

@@ -3,7 +3,7 @@
 One item paints them all: that is several times quicker to rebuild than an item each, and gives a clean SVG.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -18,11 +18,14 @@ from bann_desktop.support.arrays import Floats, Ints
 
 _FAR = 1e5  # Pixels. A deep zoom, or an infinite guide, must not overflow the painter.
 _PASSES = 3  # Dots are painted shade by shade; taking turns keeps the last shade from burying the others.
-_TEXT_GAP = 5
+_TEXT_GAP = 5  # Pixels.
+_SAMPLE_LENGTH = 18  # Pixels of a line in a key.
 _SMALL = 0.85  # Of the usual size of text.
 
 
 class Mark(Protocol):
+    """Anything that paints itself on a canvas."""
+
     def paint(self, painter: QPainter, canvas: "Canvas") -> None: ...
 
 
@@ -103,15 +106,17 @@ class Line:
     width: float = 1
     dashed: bool = False
 
+    @property
+    def pen(self) -> QPen:
+        return QPen(QColor(self.color), self.width, Qt.PenStyle.DashLine if self.dashed else Qt.PenStyle.SolidLine)
+
     def paint(self, painter: QPainter, canvas: Canvas) -> None:
         box = canvas.boundingRect()
         across, down = canvas.pixels(self.x, self.y)
-        # A guide is endless, and would take as long to dash.
+        # A guide is endless, so it is cut just outside the plot: dashing all of it would be slow.
         across = np.clip(across, -5, box.width() + 5) if np.ptp(down) == 0 else across
         down = np.clip(down, -5, box.height() + 5) if np.ptp(across) == 0 else down
-        painter.setPen(
-            QPen(QColor(self.color), self.width, Qt.PenStyle.DashLine if self.dashed else Qt.PenStyle.SolidLine)
-        )
+        painter.setPen(self.pen)
         painter.drawPolyline(list(map(QPointF, across.tolist(), down.tolist())))
 
 
@@ -169,6 +174,25 @@ class Labels:
                 taken.append(frame)
                 painter.setPen(QColor(label.color))
                 painter.drawText(frame, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, fitted)
+
+
+@dataclass(frozen=True)
+class Key:
+    """Names some lines, in a row along the top of the plot, each after a sample of its stroke."""
+
+    lines: Mapping[str, Line]
+    color: str
+
+    def paint(self, painter: QPainter, canvas: Canvas) -> None:
+        metrics, left = painter.fontMetrics(), _TEXT_GAP
+        middle = metrics.height() // 2
+        for name, line in self.lines.items():
+            painter.setPen(line.pen)
+            painter.drawLine(left, middle, left + _SAMPLE_LENGTH, middle)
+            left += _SAMPLE_LENGTH + _TEXT_GAP
+            painter.setPen(QColor(self.color))
+            painter.drawText(left, metrics.ascent(), name)
+            left += metrics.horizontalAdvance(name) + _SAMPLE_LENGTH
 
 
 def guide(color: str, *, x: float | None = None, y: float | None = None, dashed: bool = False) -> Line:

@@ -8,17 +8,17 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QSize, Qt
 from PySide6.QtGui import QBrush, QColor, QHelpEvent, QImage
-from PySide6.QtWidgets import QApplication, QFrame, QMenu, QToolButton, QToolTip
+from PySide6.QtWidgets import QApplication, QFrame, QToolButton, QToolTip
 
 from bann_desktop.project.report import Exhibit
 from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui import theme
 from bann_desktop.ui.charts.axes import Axis
-from bann_desktop.ui.charts.pictures import SHARPNESS, picture_of, save_picture
+from bann_desktop.ui.charts.pictures import SHARPNESS, image_of, save_picture
 from bann_desktop.ui.exhibits import drawing_of, report_action
 from bann_desktop.ui.numbers import local_style
-from bann_desktop.ui.widgets.controls import action
+from bann_desktop.ui.widgets.controls import action, more_button
 from bann_desktop.ui.widgets.copying import copy_cells
 from bann_desktop.ui.widgets.dialogs import ask_to_save
 from bann_desktop.ui.widgets.layouts import column, row
@@ -36,7 +36,7 @@ class Chart(QFrame):
     With `colors` given, as for the report, the chart ignores the theme.
     """
 
-    on_paper = QSize(680, 360)  # At most, so that the report need not shrink its text.
+    on_paper = QSize(680, 360)  # The largest size in the report, which then need not shrink its text.
 
     def __init__(self, title: str, colors: theme.Colors | None = None) -> None:
         super().__init__()
@@ -61,9 +61,11 @@ class Chart(QFrame):
         self.plot.ctrlMenu.setParent(self.view, Qt.WindowType.Popup)
         self.plot.disableAutoRange()
         self.plot.layout.setContentsMargins(2, 6, 10, 2)
-        self.plot.vb.sigRangeChangedManually.connect(self._zoomed)
         self._problem = Notice(closable=True)
-        self._reset = _tool("Reset zoom", "Show the whole chart again. Scroll to zoom, and drag to move.")
+        self._reset = QToolButton(autoRaise=True)
+        self._reset.setText("Reset zoom")
+        self._reset.setToolTip(tooltip("Show the whole chart again. Scroll to zoom, and drag to move."))
+        self.plot.vb.sigRangeChangedManually.connect(self._reset.show)
         self._reset.clicked.connect(self.reset_zoom)
         self.header = row((self.title, 1), self._reset, self._menu_button(), spacing=4)
         self.setProperty("role", "card")
@@ -83,7 +85,7 @@ class Chart(QFrame):
         raise NotImplementedError
 
     def clicked_at(self, x: float, y: float) -> None:
-        """For charts in which something can be picked."""
+        """Called for a click at this point of the data. By default it does nothing."""
 
     def redraw(self, *, keep_zoom: bool = False) -> None:
         zoom = self.plot.vb.viewRect() if keep_zoom and not self._reset.isHidden() else None
@@ -115,10 +117,10 @@ class Chart(QFrame):
         return int(distances.argmin()) if len(xs) and distances.min() <= _REACH else None
 
     def image(self, *, titled: bool = True) -> QImage:
-        return picture_of(self.view, self._texts() if titled else ("", "", ""), self.colors)
+        return image_of(self.view, self._texts() if titled else ("", "", ""), self.colors)
 
     def exhibit(self) -> Exhibit:
-        """For the report, whose paper is white whatever the theme."""
+        """The chart as a part of the report, whose paper is white whatever the theme."""
         shown_in, shown_at = self.colors, self.view.size()
         self._recolor(theme.LIGHT)
         self.view.resize(shown_at.boundedTo(self.on_paper))
@@ -159,18 +161,15 @@ class Chart(QFrame):
         return self.title.text(), f"{self.subject} {self.sentence.text()}".strip(), self.caption.text()
 
     def _menu_button(self) -> QToolButton:
-        menu = QMenu(self)
-        menu.addAction(action(self, "Copy picture", lambda: QApplication.clipboard().setImage(self.image())))
-        menu.addAction(action(self, "Copy as cells", lambda: copy_cells(self.cells())))
-        menu.addAction(report_action(self, self.exhibit))
-        menu.addAction(action(self, "Save picture…", self._ask_to_save))
-        menu.addAction(action(self, "Reset zoom", self.reset_zoom))
-        tool = _tool("⋯", "Copy this chart or its figures, add it to the report, or save it as PNG or SVG.")
-        tool.setAccessibleName("Copy or save the chart")
-        tool.setMenu(menu)
-        tool.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        tool.setStyleSheet("QToolButton::menu-indicator { image: none; }")
-        return tool
+        commands = [
+            action(self, "Copy picture", lambda: QApplication.clipboard().setImage(self.image())),
+            action(self, "Copy as cells", lambda: copy_cells(self.cells())),
+            report_action(self, self.exhibit),
+            action(self, "Save picture…", self._ask_to_save),
+            action(self, "Reset zoom", self.reset_zoom),
+        ]
+        tip = "Copy this chart or its figures, add it to the report, or save it as PNG or SVG."
+        return more_button("Copy or save the chart", tip, commands)
 
     def _ask_to_save(self) -> None:
         def save(path: Path) -> None:
@@ -180,9 +179,6 @@ class Chart(QFrame):
                 self._problem.say(str(error))
 
         ask_to_save(self, "Save the chart", {"PNG picture": [".png"], "SVG drawing": [".svg"]}, self.title.text(), save)
-
-    def _zoomed(self) -> None:
-        self._reset.show()
 
     def _data_point(self, scene_point: QPointF) -> tuple[float, float] | None:
         if not self.plot.vb.sceneBoundingRect().contains(scene_point):
@@ -204,11 +200,3 @@ def padded(low: float, high: float, share: float = 0.05) -> Range:
 def _wide_enough(low: float, high: float) -> Range:
     """Pixels per unit must fit in a double."""
     return low, max(high, low + 1e-100)
-
-
-def _tool(text: str, tip: str) -> QToolButton:
-    tool = QToolButton()
-    tool.setText(text)
-    tool.setToolTip(tooltip(tip))
-    tool.setAutoRaise(True)
-    return tool

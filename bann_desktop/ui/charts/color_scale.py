@@ -17,7 +17,7 @@ BLUE_TO_RED = (LOWERS, "#9B3FC4", RAISES)
 # Rises in lightness, so that it can be read without telling colours apart.
 DARK_TO_BRIGHT = ("#5B4BB5", "#2F86A6", "#3DB67E", "#E3C21D")
 _SHADES = 24
-_BAR = 8
+_BAR, _KEY_WIDTH = 8, 52  # Pixels.
 
 
 class ColorScale(QGraphicsWidget):
@@ -45,7 +45,7 @@ class ColorScale(QGraphicsWidget):
     def show_key(self, title: str, low: str, high: str, colors: Colors) -> None:
         self._key = title, low, high, colors
         self.setToolTip(tooltip(title))
-        self._set_width(_BAR + 44)
+        self._set_width(_KEY_WIDTH)
 
     def hide_key(self) -> None:
         self._key = None

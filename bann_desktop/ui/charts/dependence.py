@@ -1,7 +1,7 @@
 """One column against how far it moves each row. Categories are listed down the side, where their names have room."""
 
+from bann_desktop.explain.cell_words import cell_text, quantity_text
 from bann_desktop.explain.figures.dependence import Dependence
-from bann_desktop.explain.reading import cell_text, value_text
 from bann_desktop.model.dates import date_text
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.ui.charts.canvas import Bars, Text, faint, guide, plain_dots
@@ -58,7 +58,7 @@ class DependenceChart(DotChart[Dependence]):
     def describe(self, figure: Dependence, x: float, y: float) -> str:
         reach = 5 * self.plot.vb.viewPixelSize()[0]
         column, near = figure.column, (cut for cut in figure.thresholds if abs(cut - x) <= reach)
-        cuts = [value_text(column.name, column.kind, cut, self.numbers) for cut in near]
+        cuts = [quantity_text(column.name, column.kind, cut, self.numbers) for cut in near]
         return super().describe(figure, x, y) or "\n".join(f"A rule steps, starts or stops at {cut}." for cut in cuts)
 
     def _list_levels(self, figure: Dependence) -> Range:

@@ -40,7 +40,7 @@ class FigureChart(Chart, Generic[_F]):
         raise NotImplementedError
 
     def pick(self, figure: _F, x: float, y: float) -> None:
-        """A click at such a point."""
+        """Called for a click at such a point. By default it does nothing."""
 
     def show_figure(self, figure: _F) -> None:
         self.figure = figure
@@ -65,7 +65,7 @@ class FigureChart(Chart, Generic[_F]):
             self.pick(self.figure, *self._turned(x, y))
 
     def add_control(self, control: QWidget) -> None:
-        """Beside the title."""
+        """Put a control beside the title."""
         self.header.insertWidget(self.header.count() - 1, control)
 
     def add(self, *marks: Mark) -> None:
@@ -89,6 +89,7 @@ class FigureChart(Chart, Generic[_F]):
         return self.x_axis if self.canvas.sideways else self.y_axis
 
     def frame(self, x: Range, y: Range) -> None:
+        """Set the home view, with `x` and `y` as the marks give theirs."""
         if self.canvas.sideways:
             self.set_home(y, x)
         else:
@@ -97,7 +98,8 @@ class FigureChart(Chart, Generic[_F]):
 
     def _fit_numbers(self) -> None:
         if not self.canvas.sideways:
-            self._fit_left_axis([f"{text}0" for text in self.y_axis.likely_texts(*self.plot.vb.viewRange()[1])])
+            texts = self.y_axis.likely_texts(*self.plot.vb.viewRange()[1])
+            self._fit_left_axis([f"{text}0" for text in texts])  # With a digit to spare, for when it is resized.
 
     def _fit_left_axis(self, texts: Sequence[str]) -> None:
         """pyqtgraph finds the width while painting: too late for a picture, and at the cost of painting twice."""

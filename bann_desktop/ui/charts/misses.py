@@ -7,12 +7,13 @@ from bann_desktop.explain.figures.group_misses import GroupMisses
 from bann_desktop.explain.figures.misses import Agreement, Spread
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.ui.charts.canvas import Bars, Line, Text, faint, guide, plain_dots
-from bann_desktop.ui.charts.chart import Rows, padded
+from bann_desktop.ui.charts.chart import Range, Rows, padded
 from bann_desktop.ui.charts.figure_chart import DotChart, FigureChart
 from bann_desktop.ui.theme import LOWERS, RAISES, Colors
 
 _MOST_NAMED_PERIODS, _MOST_LABELLED_PERIODS = 8, 14
 _FADED = 0.35
+_ROOM_BESIDE, _ROOM_ABOVE_AND_BELOW = (0.25, 0.55), (0.12, 0.12)  # For labels, as shares of the bars' span.
 
 
 class AgreementChart(DotChart[Agreement]):
@@ -81,44 +82,13 @@ class GroupMissesChart(FigureChart[GroupMisses]):
         super().__init__("Misses by group", colors)
 
     def draw_figure(self, figure: GroupMisses) -> None:
-        starts, ends = _extents(figure)
-        middles, widths = (starts + ends) / 2, ends - starts
-        if figure.periods is None:
-            along = self.list_down(str(figure.grouping), figure.names)
-        else:
-            self.x_axis.show_numbers(str(figure.grouping), dates=True)
-            along = padded(starts[0], ends[-1], 0.01)
-            if (ends[-1] - starts[0]) / (ends[0] - starts[0]) <= _MOST_NAMED_PERIODS:
-                self.x_axis.show_names(str(figure.grouping), zip(middles, figure.names, strict=True))
-        if figure.is_yes_no:
-            wide, narrow = figure.actual, figure.predicted
-            self.value_axis.show_numbers("Share of yeses", shares=True)
-        else:
-            wide, narrow = figure.typical, figure.leans
-            self.value_axis.show_numbers(f"Miss in {figure.target}", style=self.numbers.for_target)
-        inks = (self.colors.accent,) * 2 if figure.is_yes_no else (LOWERS, RAISES)
-
-        def bars(groups: Bools, reach: float, heights: Floats, color: QColor) -> Bars:
-            return Bars(
-                (middles - reach * widths)[groups], (middles + reach * widths)[groups], 0, heights[groups], color
-            )
-
-        for groups, opacity in ((~figure.is_small, 1.0), (figure.is_small, _FADED)):
-            if groups.any():
-                self.add(bars(groups, 0.4, wide, faint(self.colors.neutral, opacity / 2)))
-                for side, ink in zip((figure.leans < 0, figure.leans >= 0), inks, strict=True):
-                    self.add(bars(groups & side, 0.2, narrow, faint(ink, opacity)))
-        self.add(guide(self.colors.muted, y=0))
-        if figure.periods is None or len(middles) <= _MOST_LABELLED_PERIODS:
-            (self._label_shares if figure.is_yes_no else self._label_misses)(figure, middles)
-        low, high = min(narrow.min(), 0), max(wide.max(), narrow.max())
-        span, (before, beyond) = high - low or 1.0, (0.25, 0.55) if self.canvas.sideways else (0.12, 0.12)
-        self.frame(along, (low - (0 if figure.is_yes_no else before * span), high + beyond * span))
+        along = self._lay_out_groups(figure)
+        self.frame(along, self._draw_shares(figure) if figure.yes_rows else self._draw_misses(figure))
 
     def describe(self, figure: GroupMisses, x: float, y: float) -> str:
         starts, ends = _extents(figure)
         numbers = self.numbers.for_target
-        level = numbers.percent if figure.is_yes_no else numbers.rounded
+        level = numbers.percent if figure.yes_rows else numbers.rounded
         return "".join(
             f"{figure.grouping}: {figure.names[group]}\n{self.numbers.count(figure.counts[group], 'row')}\n"
             f"Actual: {level(figure.actual[group])}\nPredicted: {level(figure.predicted[group])}\n"
@@ -132,25 +102,79 @@ class GroupMissesChart(FigureChart[GroupMisses]):
         headings = str(figure.grouping), "Rows", "Actual", "Predicted", "Typical miss", "Average miss"
         return [headings, *zip(figure.names, *figures, strict=True)]
 
-    def _label_misses(self, figure: GroupMisses, middles: Floats) -> None:
-        colors, numbers = self.colors, self.numbers.for_target
-        beyond, before = ((1, 0), (-1, 0)) if self.canvas.sideways else ((0, -1), (0, 1))
+    def _lay_out_groups(self, figure: GroupMisses) -> Range:
+        title = str(figure.grouping)
+        if figure.periods is None:
+            return self.list_down(title, figure.names)
+        starts, ends = _extents(figure)
+        if (ends[-1] - starts[0]) / (ends[0] - starts[0]) <= _MOST_NAMED_PERIODS:
+            self.x_axis.show_names(title, zip(_middles(figure), figure.names, strict=True))
+        else:
+            self.x_axis.show_numbers(title, dates=True)
+        return padded(starts[0], ends[-1], 0.01)
+
+    def _draw_misses(self, figure: GroupMisses) -> Range:
+        """Returns the range of values that leaves room for the labels, as does `_draw_shares`."""
+        colors, numbers, sideways = self.colors, self.numbers.for_target, self.canvas.sideways
+        self.value_axis.show_numbers(f"Miss in {figure.target}", style=numbers)
+        self._add_bars(figure, figure.typical, figure.leans, LOWERS, RAISES)
+        beyond, before = ((1, 0), (-1, 0)) if sideways else ((0, -1), (0, 1))
         places = 2 - int(np.floor(np.log10(figure.typical.max() or 1)))
         leans = figure.leans.round(places) + 0.0  # As finely as the typical misses, and no more.
-        for middle, typical, lean, count in zip(middles, figure.typical, leans, figure.counts, strict=True):
-            rows = f" ({self.numbers.count(count, 'row')})" if self.canvas.sideways else ""
+        for group, middle in _labelled(figure):
+            typical, lean = figure.typical[group], leans[group]
+            rows = f" ({self.numbers.count(figure.counts[group], 'row')})" if sideways else ""
             self.add(Text(middle, typical, f"±{numbers.rounded(typical)}{rows}", colors.muted, beyond))
             color = colors.lowers_text if lean < 0 else colors.raises_text
             self.add(Text(middle, min(lean, 0), numbers.signed(lean, 3), color, before))
+        return self._with_label_room(min(figure.leans.min(), 0), figure.typical.max())
 
-    def _label_shares(self, figure: GroupMisses, middles: Floats) -> None:
+    def _draw_shares(self, figure: GroupMisses) -> Range:
         percent, sideways = self.numbers.percent, self.canvas.sideways
-        for middle, actual, predicted, count in zip(
-            middles, figure.actual, figure.predicted, figure.counts, strict=True
-        ):
-            more = f", predicted {percent(predicted)} ({self.numbers.count(count, 'row')})" if sideways else ""
-            side = (1, 0) if sideways else (0, -1)
-            self.add(Text(middle, max(actual, predicted), percent(actual) + more, self.colors.muted, side))
+        self.value_axis.show_numbers(f"Share of {figure.yes_rows}", shares=True)
+        self._add_bars(figure, figure.actual, figure.predicted, self.colors.accent, self.colors.accent)
+        for group, middle in _labelled(figure):
+            actual, predicted = figure.actual[group], figure.predicted[group]
+            rows = self.numbers.count(figure.counts[group], "row")
+            text = f"{percent(actual)}, predicted {percent(predicted)} ({rows})" if sideways else percent(actual)
+            self.add(Text(middle, max(actual, predicted), text, self.colors.muted, (1, 0) if sideways else (0, -1)))
+        low = min(figure.predicted.min(), 0)
+        _, high = self._with_label_room(low, max(figure.actual.max(), figure.predicted.max()))
+        return low, high
+
+    def _add_bars(self, figure: GroupMisses, wide: Floats, narrow: Floats, low_ink: str, high_ink: str) -> None:
+        """A narrow bar takes its ink by whether the group's predictions run low or high."""
+        starts, ends = _extents(figure)
+        middles, widths = _middles(figure), ends - starts
+
+        def bars(groups: Bools, reach: float, heights: Floats, color: QColor) -> Bars:
+            left, right = middles - reach * widths, middles + reach * widths
+            return Bars(left[groups], right[groups], 0, heights[groups], color)
+
+        for groups, opacity in ((~figure.is_small, 1.0), (figure.is_small, _FADED)):
+            if groups.any():
+                self.add(
+                    bars(groups, 0.4, wide, faint(self.colors.neutral, opacity / 2)),
+                    bars(groups & (figure.leans < 0), 0.2, narrow, faint(low_ink, opacity)),
+                    bars(groups & (figure.leans >= 0), 0.2, narrow, faint(high_ink, opacity)),
+                )
+        self.add(guide(self.colors.muted, y=0))
+
+    def _with_label_room(self, low: float, high: float) -> Range:
+        before, beyond = _ROOM_BESIDE if self.canvas.sideways else _ROOM_ABOVE_AND_BELOW
+        span = high - low or 1.0
+        return low - before * span, high + beyond * span
+
+
+def _labelled(figure: GroupMisses) -> list[tuple[int, float]]:
+    """Each group and its middle; or none, if there are too many periods for their labels to fit."""
+    is_crowded = figure.periods is not None and len(figure.names) > _MOST_LABELLED_PERIODS
+    return [] if is_crowded else list(enumerate(_middles(figure).tolist()))
+
+
+def _middles(figure: GroupMisses) -> Floats:
+    starts, ends = _extents(figure)
+    return (starts + ends) / 2
 
 
 def _extents(figure: GroupMisses) -> tuple[Floats, Floats]:

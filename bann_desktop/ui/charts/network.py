@@ -14,7 +14,7 @@ from bann_desktop.ui.charts.chart import Range, Rows
 from bann_desktop.ui.charts.figure_chart import FigureChart
 from bann_desktop.ui.theme import LOWERS, RAISES, Colors
 
-# The picture is 1 across and 1 down.
+# The picture is 1 across and 1 down. Each layer has this stretch across it.
 _COLUMNS, _RULES, _OUTPUT = (0.0, 0.16), (0.26, 0.84), (0.88, 1.0)
 _FEWEST_SLOTS = 7
 _WIDEST_LINE, _TALLEST_BOX = 11, 28  # Pixels.

@@ -13,11 +13,11 @@ from bann_desktop.ui.theme import Colors
 
 Texts = tuple[str, str, str]  # The title, the reading and the caption.
 _MARGIN = 8
-SHARPNESS = 2  # Of a picture's pixels to each of the screen's, so that it is sharp on a slide.
+SHARPNESS = 2  # A picture has this many pixels to each of the screen's, so that it is sharp on a slide.
 _WRAP = Qt.TextFlag.TextWordWrap
 
 
-def picture_of(view: QGraphicsView, texts: Texts, colors: Colors) -> QImage:
+def image_of(view: QGraphicsView, texts: Texts, colors: Colors) -> QImage:
     sheet = _Sheet(view, texts, colors)
     image = QImage(sheet.size * SHARPNESS, QImage.Format.Format_RGB32)
     sheet.paint(image, SHARPNESS)
@@ -34,7 +34,7 @@ def save_picture(view: QGraphicsView, texts: Texts, colors: Colors, path: Path) 
         drawing.setViewBox(QRect(0, 0, sheet.size.width(), sheet.size.height()))
         sheet.paint(drawing, 1)
     elif path.suffix.lower() == ".png":
-        picture_of(view, texts, colors).save(buffer, "PNG")  # type: ignore[call-overload]
+        image_of(view, texts, colors).save(buffer, "PNG")  # type: ignore[call-overload]
     else:
         raise UserError("A chart is saved as .png or .svg. End its name with one of those.")
     with replacing(path) as temporary:
@@ -42,6 +42,8 @@ def save_picture(view: QGraphicsView, texts: Texts, colors: Colors, path: Path) 
 
 
 class _Sheet:
+    """The title, the sentence, the plot and the caption, laid out from the top down."""
+
     def __init__(self, view: QGraphicsView, texts: Texts, colors: Colors) -> None:
         self._view, self._colors = view, colors
         self._texts: list[tuple[QRect, str, QFont, str]] = []

@@ -4,8 +4,8 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 
+from bann_desktop.explain.cell_words import quantity_text
 from bann_desktop.explain.figures.profiles import Profile
-from bann_desktop.explain.reading import value_text
 from bann_desktop.model.dates import date_text
 from bann_desktop.model.table import Kind
 from bann_desktop.ui.charts.canvas import Bars, Labels, Line, Text, faint, guide, plain_dots
@@ -16,6 +16,7 @@ from bann_desktop.ui.widgets.text import shortened, tooltip
 _SNAP_PIXELS = 1.5
 _AXIS_LETTERS = 32  # The names of the categories stand under the plot if they fit in about this many.
 _MOST_LABELS = 200
+_LONGEST_TITLE = 28  # Letters, on up to two lines.
 
 
 class ProfileChart(FigureChart[Profile]):
@@ -34,7 +35,7 @@ class ProfileChart(FigureChart[Profile]):
         """`outputs` is the range of predictions, which the plots of one row share so that they can be compared."""
         same_input = self.figure is not None and self.figure.subject == profile.subject
         self.figure, self._outputs = profile, outputs
-        self.title.setText(shortened(profile.name, 20))
+        self.title.setText(shortened(profile.name, _LONGEST_TITLE))
         self.title.setToolTip(tooltip(profile.name))
         self.view.setAccessibleName(f"What if {profile.name} changed")
         self.redraw(keep_zoom=same_input)
@@ -93,6 +94,7 @@ class ProfileChart(FigureChart[Profile]):
         if not fits:
             own = [] if figure.place is None else [int(figure.place)]
             others = np.linspace(0, len(levels) - 1, min(len(levels), _MOST_LABELS)).astype(int).tolist()
+            # Where labels overlap the earlier wins, so the row's own category and the highest come first.
             named = dict.fromkeys([*own, others[-1], *others])
             inks = dict.fromkeys(own, self.colors.accent)
             labels = [
@@ -109,7 +111,7 @@ class ProfileChart(FigureChart[Profile]):
         self.add(Line(figure.curve.places, figure.curve.predictions, self.colors.text, 1.5))
 
     def _words(self, figure: Profile, value: float) -> str:
-        return value_text(figure.subject.column, figure.kind, value, self.numbers)
+        return quantity_text(figure.subject.column, figure.kind, value, self.numbers)
 
     def _leeway(self) -> float:
         return float(_SNAP_PIXELS * self.plot.vb.viewPixelSize()[0])

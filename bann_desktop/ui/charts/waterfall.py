@@ -13,7 +13,9 @@ from bann_desktop.ui.widgets.text import shortened
 
 _HALF = 0.32  # Of a bar's thickness.
 _LONGEST = 48  # Letters of a label.
-_NARROWEST_PLOT = 150  # Pixels.
+_LONGEST_CELL = 26
+_NARROWEST_PLOT, _TEXT_MARGIN = 150, 10  # Pixels.
+_WIDEST_TEXT = 0.7  # No text gets a larger share of the plot's width.
 
 
 class WaterfallChart(FigureChart[Waterfall]):
@@ -53,18 +55,17 @@ class WaterfallChart(FigureChart[Waterfall]):
         ]
 
     def _make_room(self) -> None:
-        """For the texts to the right of the bars, however narrow the chart is."""
+        """Frame the bars so that the texts to their right fit, however narrow the chart is."""
         if (figure := self.figure) is None:
             return
         metrics = QFontMetrics(self.view.font())
         texts = [f" {figure.end.text}", *map(_text, figure.moves), f" {figure.start.text}"]
         reached = _levels(figure)
         anchors = np.array([reached[0], *np.maximum(reached[1:], reached[:-1]), reached[-1]])
-        shares = np.array([metrics.horizontalAdvance(text) + 10 for text in texts]) / max(
-            self.plot.vb.width(), _NARROWEST_PLOT
-        )
+        widths = np.array([metrics.horizontalAdvance(text) + _TEXT_MARGIN for text in texts])
+        shares = (widths / max(self.plot.vb.width(), _NARROWEST_PLOT)).clip(max=_WIDEST_TEXT)
         low, high = padded(reached.min(), reached.max())
-        high = max(high, low + float(((anchors - low) / (1 - shares.clip(max=0.7))).max()))
+        high = max(high, low + float(((anchors - low) / (1 - shares)).max()))
         self.frame(self.lines_range(len(texts)), (low, high))
 
 
@@ -76,12 +77,12 @@ def _levels(figure: Waterfall) -> Floats:
 def _label(move: Move, joint: str) -> str:
     if move.cell is None:
         return move.name
-    cell = shortened(move.cell, 26)
+    cell = shortened(move.cell, _LONGEST_CELL)
     return f"{shortened(move.name, _LONGEST - len(cell) - len(joint))}{joint}{cell}"
 
 
 def _text(move: Move) -> str:
-    return f"{move.text}  → {move.running}" if move.running else move.text
+    return f"{move.text}, to {move.running}" if move.running else move.text
 
 
 def _cell(move: Move) -> str | float:

@@ -14,12 +14,12 @@ class Context(QObject):
     def __init__(self, document: Document, parent: QObject) -> None:
         super().__init__(parent)
         self.document = document
-        self.column: Subject | None = None  # The one last asked about.
+        self.column: Subject | None = None  # The column last asked about.
         self._explanation: Explanation | None = None
 
     @property
     def explanation(self) -> Explanation:
-        """Of the present state, so that the views share its SHAP values."""
+        """One for each state, so that the views share its SHAP values."""
         if self._explanation is None or self._explanation.state is not self.document.state:
             self._explanation = Explanation(self.document.state)
         return self._explanation
@@ -31,6 +31,3 @@ class Context(QObject):
     def explain_column(self, player: Subject) -> None:
         self.column = player
         self.column_wanted.emit()
-
-    def point_at_rule(self, index: int) -> None:
-        self.document.point_at_rule(index)

@@ -19,11 +19,12 @@ from bann_desktop.ui.widgets.notice import Notice
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
 _Pair = tuple[int, int]
+_Question = tuple[Basis | None, _Pair | None]  # With no basis the pair is of rows, and otherwise of groups.
 _ENDS = ("From", "To")
 _WIDTH = 24  # Letters.
 
 
-class DifferenceView(View[tuple[Basis | None, _Pair | None], GroupBridge | Waterfall]):
+class DifferenceView(View[_Question, GroupBridge | Waterfall]):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._setup: Setup | None = None
@@ -46,7 +47,7 @@ class DifferenceView(View[tuple[Basis | None, _Pair | None], GroupBridge | Water
             controls += [label(end.lower()), choice, field]
         column(row(*controls, STRETCH, spacing=8), self._notice, (self._chart, 1), on=self)
 
-    def question(self) -> tuple[Basis | None, _Pair | None]:
+    def question(self) -> _Question:
         setup = self.document.setup
         if setup is not self._setup:
             self._offer(setup)
@@ -64,7 +65,7 @@ class DifferenceView(View[tuple[Basis | None, _Pair | None], GroupBridge | Water
                 field.setPlaceholderText(f"Row {self.numbers.exact(index + 1)}")
         return None, self._rows
 
-    def answer(self, explanation: Explanation, question: tuple[Basis | None, _Pair | None]) -> GroupBridge | Waterfall:
+    def answer(self, explanation: Explanation, question: _Question) -> GroupBridge | Waterfall:
         basis, pair = question
         if basis is not None:
             return group_bridge(explanation, basis, pair, self.numbers)
@@ -81,7 +82,7 @@ class DifferenceView(View[tuple[Basis | None, _Pair | None], GroupBridge | Water
     def _offer(self, setup: Setup) -> None:
         """What was chosen lasts as long as the table does."""
         offered: list[Basis | None] = [*bases(self.context.explanation)]
-        offered.insert(min(len(offered), 1), None)
+        offered.insert(1, None)  # "Two rows" comes second, or first if there is nothing else.
         is_same_table = self._setup is not None and self._setup.loaded is setup.loaded
         chosen = self._basis.value if is_same_table and self._basis.value in offered else offered[0]
         if not is_same_table or chosen != self._basis.value:

@@ -2,9 +2,9 @@
 
 from PySide6.QtCore import Signal
 
+from bann_desktop.explain.cell_words import quantity_text
 from bann_desktop.explain.figures.profiles import Profile
 from bann_desktop.explain.probes import Cell
-from bann_desktop.explain.reading import value_text
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.editing.typed import parse_date
 from bann_desktop.model.table import Kind
@@ -14,7 +14,8 @@ from bann_desktop.ui.widgets.controls import Choice
 from bann_desktop.ui.widgets.fields import Field
 from bann_desktop.ui.widgets.text import set_role, shortened, tooltip
 
-_EDITOR_WIDTH, _TIME_WIDTH, _LONGEST_SENTENCE = 17, 21, 130  # Letters.
+_EDITOR_WIDTH, _TIME_WIDTH = 18, 21  # Letters.
+_LONGEST_SENTENCE = 130  # Letters. The tooltip has all of it.
 
 
 class InputCard(ProfileChart):
@@ -29,7 +30,6 @@ class InputCard(ProfileChart):
         self._choice.setToolTip(tooltip("Try another value."))
         for editor in (self._field, self._choice):
             self.add_control(editor)
-        self.title.setWordWrap(False)
         self.view.setMinimumHeight(70)
 
     def show_input(self, profile: Profile, outputs: Range, *, changed: bool) -> None:
@@ -46,7 +46,7 @@ class InputCard(ProfileChart):
             self._choice.show_value(None if profile.place is None else profile.cells[int(profile.place)])
         typed = None if is_category else profile.place
         name = profile.subject.column
-        self._field.show_text("" if typed is None else value_text(name, profile.kind, typed, self.numbers))
+        self._field.show_text("" if typed is None else quantity_text(name, profile.kind, typed, self.numbers))
         set_role(self, "changed card" if changed else "card")
         self.show_profile(profile, outputs)
 

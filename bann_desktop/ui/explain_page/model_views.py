@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 
 from bann_desktop.explain.figures.dependence import Dependence, dependence
-from bann_desktop.explain.figures.marks import Hallmark, marks
+from bann_desktop.explain.figures.hallmarks import Hallmark, hallmarks
 from bann_desktop.explain.figures.network import Network, network
 from bann_desktop.explain.figures.ranking import Ranking, column_ranking, rule_ranking
 from bann_desktop.explain.figures.swarm import Swarm, swarm
@@ -20,8 +20,8 @@ from bann_desktop.ui.widgets.layouts import STRETCH, column, framed, row, splitt
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
 _Options = list[tuple[str, Subject]]
-_MARKS = 4
-_MARKS_WIDTH = 28  # Letters.
+_HALLMARKS = 4
+_HALLMARKS_WIDTH = 28  # Letters.
 
 
 class ImportanceView(View[bool, tuple[Ranking, Swarm]]):
@@ -34,7 +34,7 @@ class ImportanceView(View[bool, tuple[Ranking, Swarm]]):
         self._by_rule.setToolTip(tooltip("Rank the columns, or the rules."))
         self._bars.add_control(self._by_rule)
         self._bars.column_picked.connect(context.explain_column)
-        self._bars.rule_picked.connect(context.point_at_rule)
+        self._bars.rule_picked.connect(self.document.point_at_rule)
         self._swarm.row_picked.connect(context.explain_row)
         row(splitter("explain-importance", Qt.Orientation.Horizontal, (self._bars, 1), (self._swarm, 1)), on=self)
 
@@ -48,8 +48,9 @@ class ImportanceView(View[bool, tuple[Ranking, Swarm]]):
         return ranking, swarm(shap, style)
 
     def show_answer(self, answer: tuple[Ranking, Swarm]) -> None:
-        self._bars.show_figure(answer[0])
-        self._swarm.show_figure(answer[1])
+        ranking, dots = answer
+        self._bars.show_figure(ranking)
+        self._swarm.show_figure(dots)
 
 
 class DependenceView(View[Subject | None, tuple[_Options, Dependence]]):
@@ -89,11 +90,11 @@ class NetworkView(View[None, tuple[Network, tuple[Hallmark, ...]]]):
         super().__init__(context)
         self._chart = NetworkChart()
         self._chart.column_picked.connect(context.explain_column)
-        self._chart.rule_picked.connect(context.point_at_rule)
-        self._marks = [(label(role="strong"), label(wrap=True)) for _ in range(_MARKS)]
+        self._chart.rule_picked.connect(self.document.point_at_rule)
+        self._hallmarks = [(label(role="strong"), label(wrap=True)) for _ in range(_HALLMARKS)]
         heading = label("Four marks of a model that can be read", "muted", wrap=True)
-        side = framed(column(heading, *(column(*pair, spacing=1) for pair in self._marks), STRETCH, spacing=14))
-        side.setFixedWidth(_MARKS_WIDTH * self.fontMetrics().averageCharWidth())
+        side = framed(column(heading, *(column(*pair, spacing=1) for pair in self._hallmarks), STRETCH, spacing=14))
+        side.setFixedWidth(_HALLMARKS_WIDTH * self.fontMetrics().averageCharWidth())
         row((self._chart, 1), side, on=self, spacing=8)
 
     def question(self) -> None:
@@ -101,10 +102,11 @@ class NetworkView(View[None, tuple[Network, tuple[Hallmark, ...]]]):
 
     def answer(self, explanation: Explanation, question: None) -> tuple[Network, tuple[Hallmark, ...]]:
         reading, inputs = explanation.explainer.reading, explanation.state.setup.inputs
-        return network(reading, explanation.importances, self.numbers), marks(reading, inputs, self.numbers)
+        return network(reading, explanation.importances, self.numbers), hallmarks(reading, inputs, self.numbers)
 
     def show_answer(self, answer: tuple[Network, tuple[Hallmark, ...]]) -> None:
-        self._chart.show_figure(answer[0])
-        for (name, finding), mark in zip(self._marks, answer[1], strict=True):
-            name.setText(mark.name)
-            finding.setText(mark.finding)
+        figure, found = answer
+        self._chart.show_figure(figure)
+        for (name, finding), hallmark in zip(self._hallmarks, found, strict=True):
+            name.setText(hallmark.name)
+            finding.setText(hallmark.finding)

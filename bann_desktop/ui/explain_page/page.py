@@ -61,7 +61,7 @@ class ExplainPage(Panel):
             )
         )
         self._row_side.addWidget(one_row)
-        picking = splitter("explain-row", Qt.Orientation.Horizontal, (RowPicker(document), 1), (self._row_side, 3))
+        picking = splitter("explain-row", Qt.Orientation.Horizontal, (RowPicker(document), 1), (self._row_side, 4))
         self._add("The model", "What the formula does over all the rows.", model.bar, model)
         self._add("One row", "Why one row gets its prediction, and what would change it.", one_row.bar, picking)
         self._add("How good", "How far the predictions are from the truth, and for which rows.", accuracy.bar, accuracy)

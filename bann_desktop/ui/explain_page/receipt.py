@@ -1,36 +1,22 @@
 """A row's receipt: the formula's start, the rules ticked, and the total."""
 
-from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import (
-    QFrame,
-    QHeaderView,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-    QTableWidget,
-    QTableWidgetItem,
-)
+from PySide6.QtCore import QEvent, Signal
+from PySide6.QtWidgets import QFrame
 
 from bann_desktop.explain.figures.receipt import Receipt, ReceiptLine
 from bann_desktop.project.report import Cells, Exhibit
 from bann_desktop.ui import theme
 from bann_desktop.ui.exhibits import report_action
+from bann_desktop.ui.icons import Icon
 from bann_desktop.ui.widgets.copying import actions_button
+from bann_desktop.ui.widgets.grid import Grid
 from bann_desktop.ui.widgets.layouts import STRETCH, column, row
-from bann_desktop.ui.widgets.table_view import Index, make_plain
-from bann_desktop.ui.widgets.text import label, tooltip
+from bann_desktop.ui.widgets.text import label, shortened
 
-_HEADINGS = ("✓", "Rule", "Amount", "So far")
-_RULE, _AMOUNT, _RUNNING = 1, 2, 3
-_PADDING = 12  # Pixels.
+_HEADINGS = "Rule", "Amount", "So far"
+_RULE, _AMOUNT, _RUNNING = range(3)
+_START, _TOTAL = "The formula's start", "Prediction"
 _LONGEST = 300  # Letters of a rule.
-
-
-class _Spaced(QStyledItemDelegate):
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        inside = QStyleOptionViewItem(option)
-        inside.rect = option.rect.adjusted(0, 0, -_PADDING, 0)  # Qt wraps to the whole cell here, but paints in less.
-        return super().sizeHint(inside, index) + QSize(0, 6)
 
 
 class ReceiptCard(QFrame):
@@ -42,30 +28,18 @@ class ReceiptCard(QFrame):
         self.sentence, self.start, self.total = label(wrap=True), label(role="strong"), label(role="heading")
         for number in (self.start, self.total):
             number.setMinimumWidth(1)  # Or a huge one would widen the window.
-        self.lines = QTableWidget(0, len(_HEADINGS))
-        self.lines.setHorizontalHeaderLabels(_HEADINGS)
-        self.lines.setAccessibleName("Receipt")
-        make_plain(self.lines)
+        self.lines = Grid("Receipt", _HEADINGS, wide=[_RULE], numeric=[_AMOUNT, _RUNNING])
+        self.lines.horizontalHeader().hide()
+        self.lines.cells = self._cells
         self.lines.addAction(report_action(self, self._exhibit))
-        self.lines.setWordWrap(True)
-        self.lines.setTextElideMode(Qt.TextElideMode.ElideNone)
-        self.lines.horizontalHeader().sectionResized.connect(self.lines.resizeRowsToContents)
-        self.lines.setItemDelegate(_Spaced(self))
-        self.lines.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        self.lines.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
-        for header in (self.lines.horizontalHeader(), self.lines.verticalHeader()):
-            header.hide()
-            header.setMinimumSectionSize(10)
-            header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.lines.horizontalHeader().setSectionResizeMode(_RULE, QHeaderView.ResizeMode.Stretch)
         self.lines.activated.connect(lambda index: self.rule_picked.emit(self._receipt.lines[index.row()].index))
         self.setProperty("role", "card")
         column(
             row(label("Receipt", "strong"), STRETCH, actions_button(self.lines, "the receipt")),
             self.sentence,
-            row(label("The formula's start", "strong"), STRETCH, self.start),
+            row(label(_START, "strong"), STRETCH, self.start),
             (self.lines, 1),
-            row(label("Prediction", "heading"), STRETCH, self.total),
+            row(label(_TOTAL, "heading"), STRETCH, self.total),
             on=self,
             margin=8,
             spacing=4,
@@ -84,39 +58,35 @@ class ReceiptCard(QFrame):
         if event.type() == QEvent.Type.PaletteChange and self._receipt.lines:
             self._fill()
 
+    @property
+    def _has_running_totals(self) -> bool:
+        return any(line.running for line in self._receipt.lines)
+
     def _fill(self) -> None:
-        lines = self._receipt.lines
-        self.lines.setRowCount(len(lines))
-        self.lines.setColumnHidden(_RUNNING, not any(line.running for line in lines))
-        with QSignalBlocker(self.lines.model()):  # Or each item would have every line measured again.
-            for place, line in enumerate(lines):
-                for part, item in enumerate(_items(line)):
-                    self.lines.setItem(place, part, item)
-        self.lines.resizeColumnToContents(_AMOUNT)
-        self.lines.resizeColumnToContents(_RUNNING)
-        self.lines.resizeRowsToContents()
-        self.lines.viewport().update()
+        self.lines.setRowCount(len(self._receipt.lines))
+        self.lines.setColumnHidden(_RUNNING, not self._has_running_totals)
+        for place, line in enumerate(self._receipt.lines):
+            self._put(place, line)
+        self.lines.fit_to_text()
+
+    def _put(self, place: int, line: ReceiptLine) -> None:
+        colors, tip = theme.colors(), f"{line.details} Double-click to edit it."
+        if line.applies:
+            tick, rule_ink, amount_ink = Icon.TICK, "", colors.raises_text if line.move > 0 else colors.lowers_text
+        else:
+            tick, rule_ink, amount_ink = None, colors.muted, colors.muted
+        self.lines.put(place, _RULE, shortened(line.words, _LONGEST), color=rule_ink, tip=tip, picture=tick)
+        self.lines.put(place, _AMOUNT, line.amount or "–", color=amount_ink, tip=tip)
+        self.lines.put(place, _RUNNING, line.running, color=colors.muted, tip=tip)
+
+    def _cells(self) -> list[tuple[str, ...]]:
+        """The headings, then the start, the rules that apply and the total."""
+        receipt = self._receipt
+        applying = ((line.words, line.amount, line.running) for line in receipt.lines if line.applies)
+        rows = [_HEADINGS, (_START, receipt.start, ""), *applying, (_TOTAL, receipt.total, "")]
+        return [cells if self._has_running_totals else cells[:_RUNNING] for cells in rows]
 
     def _exhibit(self) -> Exhibit:
-        receipt = self._receipt
-        rows = [
-            ("The formula's start", receipt.start, ""),
-            *((line.words.replace("\n", "; "), line.amount, line.running) for line in receipt.lines if line.applies),
-            ("Prediction", receipt.total, ""),
-        ]
-        width = 2 if self.lines.isColumnHidden(_RUNNING) else 3
-        cells = Cells(_HEADINGS[_RULE:][:width], tuple(row[:width] for row in rows), tuple(range(1, width)))
-        return Exhibit("Receipt", (cells,), self._subject, receipt.sentence)
-
-
-def _items(line: ReceiptLine) -> list[QTableWidgetItem]:
-    colors = theme.colors()
-    words = line.words if len(line.words) <= _LONGEST else line.words[: _LONGEST - 1] + "…"
-    items = [QTableWidgetItem(text) for text in ("✓" if line.applies else "", words, line.amount or "–", line.running)]
-    inks = colors.text, colors.text, colors.raises_text if line.move > 0 else colors.lowers_text, colors.muted
-    for item, ink in zip(items, inks, strict=True):
-        item.setForeground(QColor(ink if line.applies else colors.muted))
-        item.setToolTip(tooltip(f"{line.details} Double-click to edit it."))
-    for item in items[_AMOUNT:]:
-        item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-    return items
+        headings, *rows = self._cells()
+        cells = Cells(headings, tuple(rows), numeric=tuple(range(_AMOUNT, len(headings))))
+        return Exhibit("Receipt", (cells,), self._subject, self._receipt.sentence)

@@ -20,7 +20,7 @@ class RowPicker(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._setup: Setup | None = None
-        self._matches: Ints | None = None  # Of the text in the field.
+        self._matches: Ints | None = None  # The rows that match the text in the field.
         self._by = Choice[str | None]("Find by", lambda _: self._find(self._field.text()))
         self._by.setToolTip(
             tooltip("Find a row by its number in the table, by its ID or date, or by any other column.")

@@ -13,6 +13,8 @@ from bann_desktop.ui.widgets.text import tooltip
 
 
 class Offer(NamedTuple):
+    """A view that a section has a tab for."""
+
     title: str
     tip: str
     build: Callable[[], QWidget]

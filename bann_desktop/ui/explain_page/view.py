@@ -18,7 +18,7 @@ _A = TypeVar("_A")
 
 
 class View(Panel, Generic[_Q, _A]):
-    """The controls put a question, whose answer is worked out from the state and then shown."""
+    """The controls put a question (`_Q`), whose answer (`_A`) is worked out from the state and then shown."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context.document)
@@ -26,13 +26,14 @@ class View(Panel, Generic[_Q, _A]):
         self.numbers = context.document.style
         self._asked: tuple[State, _Q] | None = None
         self._answered: State | None = None
-        self._veil = label("Working out the figures…", "veil")  # Over what is out of date, on a long table.
+        self._veil = label("Working out the figures…", "veil")  # It covers what is out of date, on a long table.
         self._veil.setParent(self)
         self._veil.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._veil.hide()
 
     @property
     def is_current(self) -> bool:
+        """Whether what shows is of the present state, so that a click on it can be trusted."""
         return self._answered is self.document.state
 
     def question(self) -> _Q:

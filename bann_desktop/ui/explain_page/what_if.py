@@ -1,30 +1,40 @@
 """What if: change a row's inputs by typing or dragging, and watch the prediction."""
 
+from typing import NamedTuple
+
 from PySide6.QtWidgets import QGridLayout
 
-from bann_desktop.explain.extremes import range_words
+from bann_desktop.explain.extremes import output_range_words
 from bann_desktop.explain.figures.profiler import ChangedRow, Profiler
 from bann_desktop.explain.figures.profiles import profile, shared_outputs
 from bann_desktop.explain.probes import Cell, row_of
 from bann_desktop.model.table import Table
-from bann_desktop.project.explained_row import consequence_words
+from bann_desktop.project.explained_consequences import consequence_words
 from bann_desktop.project.explanation import Explanation
 from bann_desktop.ui.explain_page.context import Context
 from bann_desktop.ui.explain_page.input_card import InputCard
 from bann_desktop.ui.explain_page.view import View
-from bann_desktop.ui.widgets.controls import button
+from bann_desktop.ui.icons import Icon
+from bann_desktop.ui.widgets.controls import button, icon_button
 from bann_desktop.ui.widgets.layouts import column, row
 from bann_desktop.ui.widgets.notice import Notice, Severity
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
-_ACROSS, _CARDS = 3, 6  # More inputs than this are turned to, so that a drag redraws only a few plots.
+_ACROSS, _CARDS = 3, 6  # Further inputs are on later pages, so that a drag redraws only a few plots.
+_LONGEST_SENTENCE, _LONGEST_WARNINGS = 200, 260  # Letters. Long names must not squeeze out the cards.
 
 
-class WhatIfView(View[int, tuple[Profiler, int, str]]):
+class _Answer(NamedTuple):
+    profiler: Profiler
+    row: int
+    output_range: str
+
+
+class WhatIfView(View[int, _Answer]):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._profiler: Profiler | None = None
-        self._subject: tuple[Table, int] | None = None  # The changes last through edits, while this is the same.
+        self._table_and_row: tuple[Table, int] | None = None  # The changes last while this is the same.
         self._changes: dict[str, Cell] = {}
         self._warnings = ""
         self._first = 0  # The first input that has a card.
@@ -33,10 +43,10 @@ class WhatIfView(View[int, tuple[Profiler, int, str]]):
         self.notice, self._footnote, self._position = Notice(), label(role="muted", wrap=True), label(role="muted")
         self._consequence = label(role="strong", wrap=True)
         self._reset = button("Reset inputs", "Go back to the row's own values.", self._forget_changes)
-        self._earlier = button("‹", "Inputs that matter more.", lambda: self._turn(-_CARDS))
-        self._later = button("›", "Inputs that matter less.", lambda: self._turn(_CARDS))
-        self._earlier.setAccessibleName("Previous inputs")
-        self._later.setAccessibleName("Next inputs")
+        self._earlier = icon_button(
+            Icon.PREVIOUS, "Previous inputs", "Inputs that matter more.", lambda: self._turn(-_CARDS)
+        )
+        self._later = icon_button(Icon.NEXT, "Next inputs", "Inputs that matter less.", lambda: self._turn(_CARDS))
         self._cards = [InputCard() for _ in range(_CARDS)]
         self._grid = QGridLayout()
         self._grid.setSpacing(6)
@@ -51,23 +61,23 @@ class WhatIfView(View[int, tuple[Profiler, int, str]]):
     def question(self) -> int:
         return self.document.selected_row or 0
 
-    def answer(self, explanation: Explanation, index: int) -> tuple[Profiler, int, str]:
-        return explanation.profiler, index, range_words(explanation.profiler.formula, self.numbers)
+    def answer(self, explanation: Explanation, index: int) -> _Answer:
+        return _Answer(explanation.profiler, index, output_range_words(explanation.profiler.formula, self.numbers))
 
-    def show_answer(self, answer: tuple[Profiler, int, str]) -> None:
-        self._profiler, index, reach = answer
-        subject = self.document.setup.table, index
-        if subject != self._subject:
-            self._subject, self._changes = subject, {}
+    def show_answer(self, answer: _Answer) -> None:
+        self._profiler, index, output_range = answer
+        table_and_row = self.document.setup.table, index
+        if table_and_row != self._table_and_row:
+            self._table_and_row, self._changes = table_and_row, {}
         if self._first >= len(self._profiler.inputs):
             self._first = 0
-        self._footnote.setText(shortened(reach, 200))
+        self._footnote.setText(shortened(output_range, _LONGEST_SENTENCE))
         self._show()
 
     def _show(self) -> None:
         assert self._profiler is not None
-        assert self._subject is not None
-        profiler, (table, index) = self._profiler, self._subject
+        assert self._table_and_row is not None
+        profiler, (table, index) = self._profiler, self._table_and_row
         trial = profiler.trial(row_of(table.select(profiler.seen), index), self._changes, self.numbers)
         shown = profiler.inputs[self._first : self._first + _CARDS]
         profiles = [profile(profiler, trial, subject, self.numbers) for subject in shown]
@@ -94,15 +104,15 @@ class WhatIfView(View[int, tuple[Profiler, int, str]]):
         style = self.numbers
         consequence = consequence_words(self.document.state, index, trial.prediction, style)
         self.prediction.setText(f"Prediction for row {style.exact(index + 1)}: {trial.text}")
-        self._consequence.setText(shortened(consequence, 200))
+        self._consequence.setText(shortened(consequence, _LONGEST_SENTENCE))
         self._consequence.setVisible(bool(consequence))
         which = f"row {style.exact(index + 1)}{', as changed,' if trial.is_changed else ''}"
         for card in self._cards:
             card.subject = f"How the prediction for {which} would follow this input."
-        self.outcome.setText(shortened(trial.sentence, 200))
+        self.outcome.setText(shortened(trial.sentence, _LONGEST_SENTENCE))
         self.outcome.setToolTip(tooltip(f"{trial.sentence}\n{trial.details}" if trial.details else ""))
         self._reset.setEnabled(trial.is_changed)
-        self._warnings = shortened(" ".join(trial.warnings), 260)
+        self._warnings = shortened(" ".join(trial.warnings), _LONGEST_WARNINGS)
         self._complain("")
 
     def _complain(self, problem: str) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from bann_desktop.explain.figures.receipt import Receipt, receipt
 from bann_desktop.explain.figures.waterfall import Waterfall, waterfall
 from bann_desktop.explain.probes import row_of
-from bann_desktop.project.explained_row import consequence_words
+from bann_desktop.project.explained_consequences import consequence_words
 from bann_desktop.project.explanation import Explanation
 from bann_desktop.project.row_search import describe_row
 from bann_desktop.ui.charts.waterfall import WaterfallChart
@@ -30,7 +30,7 @@ class WhyView(View[int, _Why]):
         self._description = label(role="strong", wrap=True)
         self._chart, self._receipt = WaterfallChart(), ReceiptCard()
         self._receipt.rule_picked.connect(self._point_at)
-        panes = splitter("explain-why", Qt.Orientation.Horizontal, (self._chart, 4), (self._receipt, 3))
+        panes = splitter("explain-why", Qt.Orientation.Horizontal, (self._chart, 1), (self._receipt, 1))
         column(self._description, (panes, 1), on=self)
 
     def question(self) -> int:
@@ -52,4 +52,4 @@ class WhyView(View[int, _Why]):
 
     def _point_at(self, index: int) -> None:
         if self.is_current:
-            self.context.point_at_rule(index)
+            self.document.point_at_rule(index)

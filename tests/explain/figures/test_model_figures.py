@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bann_desktop.explain.figures.dependence import dependence
-from bann_desktop.explain.figures.marks import marks
+from bann_desktop.explain.figures.hallmarks import hallmarks
 from bann_desktop.explain.figures.network import network
 from bann_desktop.explain.figures.ranking import column_ranking, rule_ranking
 from bann_desktop.explain.figures.shap_table import ShapTable
@@ -167,7 +167,7 @@ def test_a_large_network_pools_its_smallest_parts():
 
 def test_the_four_marks_are_counts():
     formula = parse_formula("y = 1\n + 1 if a > 1\n + 1 if a + b > 1\n + 1 if a > 2 and b > 2\n + 1 if c > 1; off")
-    assert [mark.finding for mark in marks(Reading.of(formula), ("a", "b", "c", "d"), PLAIN)] == [
+    assert [mark.finding for mark in hallmarks(Reading.of(formula), ("a", "b", "c", "d"), PLAIN)] == [
         "A start and 3 rules. The rules' amounts add up.",
         "1 rule reads one column and 2 rules read two columns.",
         '1 plain threshold, 1 rule with "and" and 1 weighted sum.',

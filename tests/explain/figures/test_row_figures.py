@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bann_desktop.explain.differences import Explained, differences
+from bann_desktop.explain.differences import Side, differences
 from bann_desktop.explain.figures.bridge import BridgeEnd, bridge
 from bann_desktop.explain.figures.receipt import receipt
 from bann_desktop.explain.figures.waterfall import waterfall
@@ -58,16 +58,16 @@ def test_percentages_come_with_the_running_prediction():
     assert [(move.text, move.running) for move in figure.moves[::-1]] == [("+21%", "73.2"), ("−50%", "36.6")]
     lines = receipt(explainer.reading, row, PLAIN).lines
     assert [(line.amount, line.running) for line in lines] == [("+46.4%", "146.4"), ("−75%", "36.6")]
-    assert lines[0].words.endswith("a is 25, so 2 times")
+    assert lines[0].words.endswith(" (at 25, 2 times)")
 
 
 def test_points_come_with_their_chance():
     explainer, row = Explainer(parse_formula("y = -20 points + 40 if b > 0"), PAIR), row_of(PAIR, 1)
     figure = waterfall(explainer, row, PLAIN)
     assert (figure.start.text, figure.moves[0].text, figure.end.text) == (
-        "0 points → 50%",
+        "0 points (50%)",
         "+20 points",
-        "20 points → 67%",
+        "20 points (67%)",
     )
     assert receipt(explainer.reading, row, PLAIN).total == figure.end.text
 
@@ -78,20 +78,35 @@ def test_differences_add_up_to_the_gap_in_the_targets_units(scale, rows):
     explainer, weights = Explainer(SLOPED[scale], MIXED), np.arange(1.0, rows + 1)
     tables = mixed_table(rows, 1), mixed_table(rows, 2)
     before, after = (np.average(explainer.formula.predict(table), weights=weights) for table in tables)
-    first, second = (Explained.of(explainer, table, weights) for table in tables)
-    parts = differences(explainer.formula.scale, first, second)
+    first, second = (Side.of(explainer.formula, table, weights) for table in tables)
+    parts = differences(first, second)
     assert parts.sum() == pytest.approx(after - before, abs=1e-9)
-    assert differences(explainer.formula.scale, second, first) == pytest.approx(-parts)
+    assert differences(second, first) == pytest.approx(-parts)
 
 
 @pytest.mark.parametrize("text", ["y = 9 * 5 if a > 0 * 1.1 if b > 0", "y = -30 points + 70 if a > 0 + 9 if b > 0"])
 def test_a_column_that_is_alike_on_both_sides_explains_nothing(text):
     formula = parse_formula(text)
     tables = [Table.of(Column.of_numbers("a", [0, 0, 1]), Column.of_numbers("b", [b] * 3)) for b in (0, 1)]
-    explainer = Explainer(formula, tables[0])
     gap = formula.predict(tables[1]).mean() - formula.predict(tables[0]).mean()
-    sides = (Explained.of(explainer, table, None) for table in tables)
-    assert differences(formula.scale, *sides) == pytest.approx([0, gap])
+    sides = (Side.of(formula, table, None) for table in tables)
+    assert differences(*sides) == pytest.approx([0, gap])
+
+
+@pytest.mark.parametrize(
+    "text", ["y = 9 + 8 if a > 0 and b > 0", "y = 9 * 2 per a from 0 up if b > 0", "y = 0 points + 40 if a + 9 * b > 9"]
+)
+@pytest.mark.parametrize("rows", [1, 3])
+def test_a_rule_on_two_columns_gives_nothing_to_the_one_that_stays_the_same(text, rows):
+    explainer = Explainer(parse_formula(text), PAIR)
+    first, second = (
+        BridgeEnd(name, Table.of(Column.of_numbers("a", a[:rows]), Column.of_numbers("b", [1] * rows)), None, None)
+        for name, a in (("May", [0, 0, 1]), ("June", [2, 0, 3]))
+    )
+    figure = bridge(explainer, first, second, PLAIN)
+    gap = figure.end.value - figure.start.value
+    assert gap > 0
+    assert {move.name: move.size for move in figure.moves} == pytest.approx({"a": gap, "b": 0})
 
 
 def test_a_bridge_joins_two_averages_and_shows_the_rest():
@@ -99,7 +114,7 @@ def test_a_bridge_joins_two_averages_and_shows_the_rest():
     first, second = BridgeEnd("May", row_of(PAIR, 0), None, 101.0), BridgeEnd("June", row_of(PAIR, 1), None, 145.5)
     figure = bridge(explainer, first, second, PLAIN)
     assert [(move.name, move.cell, move.text) for move in figure.moves] == [
-        ("a", "0 → 25", "+50"), ("b", "0 → 1", "−10"), ("Not explained", None, "+4.5"),
+        ("a", "0 to 25", "+50"), ("b", "0 to 1", "−10"), ("Not explained", None, "+4.5"),
     ]  # fmt: skip
     assert figure.sentence == (
         "y is 44.5 higher for June than for May. Of the columns, a counts most: +50. "

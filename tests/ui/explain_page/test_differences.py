@@ -38,6 +38,12 @@ def test_a_period_that_the_table_ends_in_is_marked_and_passed_over(user):
     assert "for 2024 Q4 (in part) than" in chart.figure.sentence
 
 
+def test_a_year_that_is_only_an_input_is_not_what_is_compared_first(user):
+    frame = FLATS.drop(columns="Sold").assign(**{"Year built": 1950 + FLATS["Area"] // 2})
+    explain(user, frame, 'Price = 100 + 50 if [Year built] > 1995 - 20 if Town is "Elm"').tab("Why two differ")
+    assert user.find(QComboBox, "What to compare").currentText() == "Town"
+
+
 def test_two_groups_stay_chosen_through_an_edit(user, chart):
     user.choose("What to compare", "Town")
     user.choose("From group", "Ash")

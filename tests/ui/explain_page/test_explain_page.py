@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLabel, QLineEdit, QTableView, QWidget
+from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QLabel, QLineEdit, QTableView, QWidget
 
 from bann_desktop.data.splits import SplitBy, SplitPlan
 from bann_desktop.project.explanation import RowSet
@@ -136,10 +136,13 @@ def test_the_receipt_ticks_the_rules_that_hold(analyst):
     analyst.tab("One row")
     click_line(analyst, "Rows to explain", 0)
     receipt = analyst.find(ReceiptCard)
-    assert [[receipt.lines.item(line, part).text() for part in range(3)] for line in range(2)] == [
-        ["✓", "2. Town is Elm and Floor is over 2", "−20"],
-        ["", "1. Area is over 90", "–"],
+    lines = [(receipt.lines.item(line, 0), receipt.lines.text_at(line, 1)) for line in range(2)]
+    assert [(not rule.icon().isNull(), rule.text(), amount) for rule, amount in lines] == [
+        (True, "2. Town is Elm and Floor is over 2", "−20"),
+        (False, "1. Area is over 90", "–"),
     ]
+    receipt.lines.copy_cells()
+    assert QApplication.clipboard().text().splitlines()[1::2] == ["The formula's start\t100", "Prediction\t80"]
     assert (receipt.start.text(), receipt.total.text()) == ("100", "80")
     QTest.keyClick(click_line(analyst, "Receipt", 0), Qt.Key.Key_Return)
     assert analyst.document.selected_rule == 1
@@ -204,7 +207,7 @@ def test_test_figures_come_only_on_request(analyst):
     assert analyst.find(QComboBox, "Rows to judge").findText("Test rows") < 0
     analyst.click("Show test figures")
     actual = FLATS["Price"].to_numpy()
-    for row_set in ScoreTable.SETS:
+    for row_set in (RowSet.FIT, RowSet.VALIDATION, RowSet.TEST):
         rows = getattr(split, row_set.value)
         rivals = analyst.document.review.predictions[rows], actual[split.fit].mean()
         for line, misses in enumerate(rival - actual[rows] for rival in rivals):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.explain.figures.accuracy.ranking import yeses_words
+from bann_desktop.explain.answers import yes_rows
 from bann_desktop.explain.figures.figure import Figure
 from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.model.language.numbers import NumberStyle
@@ -12,7 +12,8 @@ from bann_desktop.model.ranking import without_noise
 from bann_desktop.support.arrays import Floats, Ints
 
 _MOST_BANDS = 10
-_ROWS_PER_BAND = 40  # At least, on average.
+_ROWS_PER_BAND = 40  # The average band has at least this many.
+_NOISE = 1e-6
 _RANGE_SPREAD = 1.96  # Standard errors, for 95%.
 _CLEAR_OF_CHANCE = 3  # Wider, since some band of ten is outside its 95% range four times in ten.
 
@@ -30,13 +31,13 @@ class Calibration(Figure):
 
 
 def calibration(misses: Misses, style: NumberStyle) -> Calibration:
-    bands, weights, yeses = _bands(misses.predicted), misses.weights, yeses_words(misses)
+    bands, weights, yeses = _bands(misses.predicted), misses.weights, yes_rows(misses.formula)
     totals = np.bincount(bands, weights)
     predicted, actual = (np.bincount(bands, weights * side) / totals for side in (misses.predicted, misses.actual))
     sizes = totals**2 / np.bincount(bands, weights**2)  # Unequal weights tell as much as this many equal rows.
     least, most = _wilson_range(actual, sizes, _CLEAR_OF_CHANCE)
     overshoots = np.abs(predicted - predicted.clip(least, most))
-    is_off = bool(overshoots.max() > 1e-6)
+    is_off = bool(overshoots.max() > _NOISE)
     band = int(overshoots.argmax()) if is_off else len(totals) - 1
     example = f"of the rows given about {style.percent(predicted[band])}, {style.percent(actual[band])} were {yeses}"
     if is_off:
@@ -52,7 +53,7 @@ def calibration(misses: Misses, style: NumberStyle) -> Calibration:
 
 
 def _bands(predicted: Floats) -> Ints:
-    """Of about as many rows each, numbered with no gaps. Rows that tie stay together."""
+    """Each row's band. Bands have about as many rows each and are numbered with no gaps. Ties stay together."""
     count = min(max(len(predicted) // _ROWS_PER_BAND, 1), _MOST_BANDS)
     _, places, ties = np.unique(without_noise(predicted), return_inverse=True, return_counts=True)
     middles = (np.cumsum(ties) - ties / 2) / len(predicted)
@@ -61,7 +62,7 @@ def _bands(predicted: Floats) -> Ints:
 
 def _wilson_range(shares: Floats, sizes: Floats, spread: float) -> tuple[Floats, Floats]:
     """Unlike the usual range, this one is sound for shares near 0 and 1."""
-    pull = spread**2 / sizes
-    middle = (shares + pull / 2) / (1 + pull)
-    reach = np.sqrt(pull * (shares * (1 - shares)).clip(0) + pull**2 / 4) / (1 + pull)
+    correction = spread**2 / sizes
+    middle = (shares + correction / 2) / (1 + correction)
+    reach = np.sqrt(correction * (shares * (1 - shares)).clip(0) + correction**2 / 4) / (1 + correction)
     return (middle - reach).clip(0, 1), (middle + reach).clip(0, 1)

@@ -7,7 +7,14 @@ from enum import StrEnum
 import numpy as np
 
 from bann_desktop.explain.figures.figure import Figure
-from bann_desktop.explain.figures.groups import Groups, PeriodLength, by_period, later_rows_note, with_parts_marked
+from bann_desktop.explain.figures.groups import (
+    Groups,
+    PeriodLength,
+    by_period,
+    later_rows_note,
+    undated_note,
+    with_parts_marked,
+)
 from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.language.numbers import NumberStyle
@@ -58,9 +65,8 @@ def spans_for(column: Column) -> tuple[list[PeriodLength], PeriodLength]:
     """The periods that suit these dates, and the finest of them that is easy to read."""
     days = np.unique(column.values[~column.blank] // DAY)
     usual_gap, length = (float(np.median(np.diff(days))), float(np.ptp(days))) if len(days) > 1 else (1.0, 0.0)
-    spans = [span for span in PeriodLength if max(usual_gap, length / _MOST_PERIODS) <= _DAYS_IN[span]] or [
-        PeriodLength.YEAR
-    ]
+    shortest = max(usual_gap, length / _MOST_PERIODS)
+    spans = [span for span in PeriodLength if shortest <= _DAYS_IN[span] or span is PeriodLength.YEAR]
     return spans, next((span for span in spans if length / _DAYS_IN[span] <= _MOST_EASY_PERIODS), spans[-1])
 
 
@@ -79,32 +85,31 @@ def over_time(misses: Misses, question: TimeQuestion, held_out: Mapping[str, Int
     year_before = _year_before(misses, dates.values, groups, question)
     members = {name: np.isin(misses.rows, rows) for name, rows in held_out.items()}
     members = {name: rows for name, rows in members.items() if rows.any()}
-    is_held_out = np.isin(misses.rows, np.concatenate([misses.rows[:0], *held_out.values()]))
-    judged = groups.means(is_held_out.astype(np.float64)) > 0.5
+    is_held_out = sum(members.values(), np.zeros(len(misses.rows)))
+    judged = groups.means(is_held_out) > 0.5  # The sentence is about the periods that are mostly held out.
     is_share = misses.truth.is_yes_no and question.summing is Summing.AVERAGE
     where = f"In the {' and '.join(members)} stretch" if judged.any() else "Over these rows"
     if not judged.any():
-        judged = ~judged
+        judged = np.ones_like(judged)
     sentence = f"{where}, {_reading(actual[judged], predicted[judged], year_before[judged], question, is_share, style)}"
     caption = misses.scope(style) + (later_rows_note(dates, whole) if members else "")
     if parts := [name for name, plain in zip(groups.names, whole_periods.names, strict=True) if name != plain]:
         caption += f" Only a part of its {question.span}: {listed(parts)}."
-    if undated:
-        caption += f" Left out for having no date: {style.count(undated, 'row')}."
+    caption += undated_note(undated, style)
     if not members:
         caption += " Only a split by time on this column shows how the formula does on later dates."
     return OverTime(
-        sentence,
-        caption,
-        question,
-        _quantity(misses, question.summing),
-        is_share,
-        groups.names,
-        groups.periods,
-        actual,
-        predicted,
-        year_before,
-        _stretches(dates.values, members, groups.periods[-1, 1]),
+        sentence=sentence,
+        caption=caption,
+        question=question,
+        quantity=_quantity(misses, question.summing),
+        is_share=is_share,
+        names=groups.names,
+        periods=groups.periods,
+        actual=actual,
+        predicted=predicted,
+        year_before=year_before,
+        stretches=_stretches(dates.values, members, groups.periods[-1, 1]),
     )
 
 
@@ -135,10 +140,11 @@ def _year_before(misses: Misses, dates: Floats, groups: Groups, question: TimeQu
 
 def _same_day_next_year(days: Floats) -> Floats:
     """29 February goes to the 28th."""
-    dates = days.astype(np.int64).astype("datetime64[D]")
-    months = dates.astype("datetime64[M]")
-    moved = (months + 12).astype("datetime64[D]") + (dates - months.astype("datetime64[D]"))
-    return np.asarray(np.minimum(moved, (months + 13).astype("datetime64[D]") - 1).astype(np.float64))
+    months = days.astype(np.int64).astype("datetime64[D]").astype("datetime64[M]")
+    this_month, a_year_on, the_month_after = (
+        (months + np.timedelta64(later, "M")).astype("datetime64[D]").astype(np.float64) for later in (0, 12, 13)
+    )
+    return np.asarray(np.minimum(a_year_on + (days - this_month), the_month_after - 1))
 
 
 def _stretches(dates: Floats, members: Mapping[str, Bools], end: float) -> dict[str, tuple[float, float]]:

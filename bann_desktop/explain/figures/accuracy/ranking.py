@@ -1,9 +1,10 @@
-"""How well a yes/no formula puts the yeses first: gains, lift and the ROC curve."""
+"""How well a yes/no formula puts the "yes" rows first: gains, lift and the ROC curve."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from bann_desktop.explain.answers import yes_rows
 from bann_desktop.explain.figures.figure import Figure
 from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.model.language.numbers import NumberStyle
@@ -17,7 +18,7 @@ _TENTHS = 10
 class Gains(Figure):
     """Taking a share of the rows from the top catches a share of the yeses."""
 
-    yeses: str  # What they are called.
+    yeses: str  # What the "yes" rows are called.
     taken: Floats
     caught: Floats
     rate: float  # The share of all rows that are yeses, at which a perfect ranking has caught them all.
@@ -39,8 +40,7 @@ class Roc(Figure):
 
 
 def yeses_words(misses: Misses) -> str:
-    positive = misses.formula.positive
-    return f'"{positive}" rows' if positive else "yeses"
+    return yes_rows(misses.formula)
 
 
 def why_unranked(misses: Misses) -> str:
@@ -51,7 +51,7 @@ def why_unranked(misses: Misses) -> str:
 
 
 def gains(misses: Misses, style: NumberStyle) -> Gains:
-    ranked, yeses = misses.ranked, yeses_words(misses)
+    ranked, yeses = misses.ranked, yes_rows(misses.formula)
     tenth, half = (style.percent(ranked.caught_in_top(share)) for share in (0.1, 0.5))
     points = _points(len(ranked.taken))
     return Gains(
@@ -65,7 +65,7 @@ def gains(misses: Misses, style: NumberStyle) -> Gains:
 
 
 def lift(misses: Misses, style: NumberStyle) -> Lift:
-    ranked, yeses = misses.ranked, yeses_words(misses)
+    ranked, yeses = misses.ranked, yes_rows(misses.formula)
     lifts = _TENTHS * np.diff([ranked.caught_in_top(tenth / _TENTHS) for tenth in range(_TENTHS + 1)])
     sentence = (
         f"In the top tenth, {style.percent(lifts[0] * ranked.rate)} are {yeses}: "
@@ -75,17 +75,17 @@ def lift(misses: Misses, style: NumberStyle) -> Lift:
 
 
 def roc(misses: Misses, style: NumberStyle) -> Roc:
-    ranked = misses.ranked
+    ranked, yeses = misses.ranked, yes_rows(misses.formula)
     caught, wrongly_taken = ranked.yeses / ranked.yeses[-1], ranked.noes / ranked.noes[-1]
     widest = int(np.argmax(caught - wrongly_taken))
     points = np.union1d(_points(len(caught)), [widest])
     sentence = (
-        f"A yes is ranked above a no {style.percent(ranked.auc)} of the time: "
+        f"The {yeses} rank above the others {style.percent(ranked.auc)} of the time: "
         f"AUC {style.fixed(ranked.auc, 3)}, Gini {style.fixed(ranked.gini, 3)}, KS {style.fixed(ranked.ks, 3)}."
     )
     caption = "AUC is the area under the curve, Gini is 2 × AUC − 1, and KS is the widest gap above the dashed line."
     place = int(np.searchsorted(points, widest))
-    return Roc(sentence, caption, yeses_words(misses), wrongly_taken[points], caught[points], place)
+    return Roc(sentence, caption, yeses, wrongly_taken[points], caught[points], place)
 
 
 def _points(count: int) -> Ints:

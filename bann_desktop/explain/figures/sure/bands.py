@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bann_desktop.explain.figures.figure import Figure
+from bann_desktop.explain.figures.groups import place_in
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import effect_words, target_words
@@ -16,7 +17,7 @@ from bann_desktop.support.arrays import Floats
 _PARTNER_ROWS = 100  # The other columns' values that an effect is averaged over.
 _PLACES = 120
 _MOST_LEVELS = 16
-_INSIDE = 0.9
+_INSIDE = 0.9  # The band holds this share of the retrainings.
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,12 +57,13 @@ def effect_band(
 
 
 def _values_to_try(column: Column, order: Sequence[str]) -> tuple[Column, Floats]:
-    """And how much of the table each stands for."""
+    """The values at which the effect is drawn, and how much of the table each stands for."""
     if column.kind is Kind.CATEGORY:
         counts = column.level_counts()
         codes = np.argsort(-counts, kind="stable")[: min(_MOST_LEVELS, np.count_nonzero(counts))].tolist()
-        codes.sort(key=lambda code: order.index(level) if (level := column.levels[code]) in order else len(order))
-        codes = codes or [-1]
+        place_of = place_in(order)
+        codes.sort(key=lambda code: place_of(column.levels[code]))
+        codes = codes or [-1]  # A column with only blanks has that one value.
         return replace(column, data=np.array(codes, dtype=np.int32)), np.append(counts, 1.0)[codes]
     if column.blank.all():
         return column.take(np.arange(1)), np.ones(1)
@@ -71,6 +73,7 @@ def _values_to_try(column: Column, order: Sequence[str]) -> tuple[Column, Floats
 
 
 def _effects(formula: Formula, partners: Table, values: Column, shares: Floats) -> Floats:
+    """What the column's rules add at each value, averaged over `partners`, less the mean of that."""
     effects = np.zeros(len(values))
     for rule in formula.active_rules:
         if values.name in rule.columns:

@@ -1,4 +1,4 @@
-"""The share of yeses in each band of rows, against the chance that they were given."""
+"""The share of "yes" rows in each band, against the chance that they were given."""
 
 from bann_desktop.explain.figures.accuracy.calibration import Calibration
 from bann_desktop.ui.charts.canvas import Line, plain_dots

@@ -40,11 +40,11 @@ class JudgedRows(QWidget):
     def shows_test(self) -> bool:
         return self._test.isEnabled() and self._test.isChecked()
 
-    def offer_sets(self, offered: bool) -> None:
-        self._rows.setVisible(offered)
+    def show_chooser(self, shown: bool) -> None:
+        self._rows.setVisible(shown)
 
-    def settle(self, explanation: Explanation) -> Sets:
-        """Offer the sets that this state has."""
+    def offer(self, explanation: Explanation) -> Sets:
+        """Offer the sets that this state has, and say which is chosen."""
         self._test.setEnabled(RowSet.TEST in explanation.row_sets(with_test=True))
         offered = explanation.row_sets(with_test=self._test.isChecked())
         chosen = self._wanted if self._wanted is not None and self._wanted in offered else offered[0]

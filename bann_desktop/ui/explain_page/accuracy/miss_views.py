@@ -6,16 +6,15 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt
 
 from bann_desktop.explain.figures.group_misses import Grouping, GroupMisses, group_misses
-from bann_desktop.explain.figures.misses import Agreement, Spread, WorstRows, agreement, spread, worst_rows
+from bann_desktop.explain.figures.misses import Agreement, Spread, WorstRows, agreement, level_words, spread, worst_rows
 from bann_desktop.model.table import Column
 from bann_desktop.project.explanation import Explanation, RowSet
 from bann_desktop.project.report import Exhibit
 from bann_desktop.project.row_search import naming_columns, row_name
-from bann_desktop.project.verdicts.scores import Scores
 from bann_desktop.ui.charts.misses import AgreementChart, GroupMissesChart, SpreadChart
 from bann_desktop.ui.exhibits import model_exhibit, report_action
 from bann_desktop.ui.explain_page.accuracy.judged_rows import JudgedRows, Sets
-from bann_desktop.ui.explain_page.accuracy.score_table import NUMBER_MEASURES, ScoreTable, scores_to_show
+from bann_desktop.ui.explain_page.accuracy.score_table import NUMBER_MEASURES, ScoreTable, ShownScores
 from bann_desktop.ui.explain_page.context import Context
 from bann_desktop.ui.explain_page.view import View
 from bann_desktop.ui.widgets.controls import Choice, button
@@ -30,8 +29,7 @@ _MISS = "The prediction less the actual value."
 class _Sizes(NamedTuple):
     agreement: Agreement
     spread: Spread
-    scores: dict[RowSet, Scores]
-    chosen: RowSet
+    scores: ShownScores
 
 
 class SizeView(View[Sets, _Sizes]):
@@ -46,16 +44,16 @@ class SizeView(View[Sets, _Sizes]):
 
     def question(self) -> Sets:
         self._agreement.mark_row(self.document.selected_row)
-        return self._judged.settle(self.context.explanation)
+        return self._judged.offer(self.context.explanation)
 
     def answer(self, explanation: Explanation, sets: Sets) -> _Sizes:
-        misses, scores = explanation.misses(sets.chosen), scores_to_show(explanation.state, sets)
-        return _Sizes(agreement(misses, self.numbers), spread(misses, self.numbers), scores, sets.chosen)
+        misses, scores = explanation.misses(sets.chosen), ShownScores.of(explanation.state, sets)
+        return _Sizes(agreement(misses, self.numbers), spread(misses, self.numbers), scores)
 
     def show_answer(self, answer: _Sizes) -> None:
         self._agreement.show_figure(answer.agreement)
         self._spread.show_figure(answer.spread)
-        self._scores.show_scores(answer.scores, answer.chosen, self.numbers)
+        self._scores.show_scores(answer.scores, self.numbers)
 
 
 class GroupView(View[tuple[RowSet, Grouping], GroupMisses]):
@@ -77,10 +75,11 @@ class GroupView(View[tuple[RowSet, Grouping], GroupMisses]):
         chosen = self._wanted if self._wanted is not None and self._wanted in offered else offered[0]
         self._grouping.set_options((shortened(str(one), 60), one) for one in offered)
         self._grouping.show_value(chosen)
-        return self._judged.settle(explanation).chosen, chosen
+        return self._judged.offer(explanation).chosen, chosen
 
     def answer(self, explanation: Explanation, question: tuple[RowSet, Grouping]) -> GroupMisses:
-        return group_misses(explanation.misses(question[0]), question[1], self.numbers)
+        row_set, grouping = question
+        return group_misses(explanation.misses(row_set), grouping, self.numbers)
 
     def show_answer(self, answer: GroupMisses) -> None:
         self._chart.show_figure(answer)
@@ -111,7 +110,7 @@ class WorstView(View[RowSet, WorstRows]):
         row(framed(heading, (self._table, 1), self._caption), on=self)
 
     def question(self) -> RowSet:
-        return self._judged.settle(self.context.explanation).chosen
+        return self._judged.offer(self.context.explanation).chosen
 
     def answer(self, explanation: Explanation, row_set: RowSet) -> WorstRows:
         table, naming = explanation.state.setup.table, naming_columns(explanation.state.setup)
@@ -127,16 +126,13 @@ class WorstView(View[RowSet, WorstRows]):
         figures = {"Prediction": answer.predicted}
         if formula.exposure is not None:
             figures["Actual rate"] = answer.actual
-        words = style.percent if setup.require_target().is_yes_no else partial(style.for_target.rounded, digits=4)
+        words = partial(level_words, setup.require_target(), style=style, digits=4)
 
         def signed(miss: float) -> str:
             return f"+{words(miss)}" if miss > 0 else words(miss)
 
-        others = [
-            name
-            for name in dict.fromkeys([formula.target, *filter(None, [formula.exposure]), *formula.columns])
-            if name not in naming
-        ]
+        telling = dict.fromkeys([formula.target, formula.exposure, *formula.columns])
+        others = [name for name in telling if name is not None and name not in naming]
         table, self._rows = setup.table.select([*naming, *others]).take(answer.rows), answer.rows.tolist()
         self._table.show_columns(
             [

@@ -3,7 +3,7 @@
 from functools import partial
 
 from bann_desktop.project.state import State
-from bann_desktop.project.verdicts.scores import dated_columns
+from bann_desktop.project.timeline import dated_columns
 from bann_desktop.ui.explain_page.accuracy.judged_rows import JudgedRows
 from bann_desktop.ui.explain_page.accuracy.miss_views import GroupView, SizeView, WorstView
 from bann_desktop.ui.explain_page.accuracy.time_view import TimeView
@@ -20,7 +20,12 @@ def accuracy_offers(context: Context, judged: JudgedRows) -> list[Offer]:
             partial(SizeView, context, judged),
             lambda state: not _is_yes_no(state),
         ),
-        Offer("Ranking", "How well the yeses are put first.", partial(RankingView, context, judged), _is_yes_no),
+        Offer(
+            "Ranking",
+            "How well the rows are put in order of their chance.",
+            partial(RankingView, context, judged),
+            _is_yes_no,
+        ),
         Offer(
             "Calibration",
             "Whether a chance of 30% comes true 30% of the time.",

@@ -5,7 +5,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from bann_desktop.explain.figures.accuracy.over_time import OverTime, Summing, TimeQuestion, spans_for
 from bann_desktop.explain.figures.groups import PeriodLength
 from bann_desktop.project.explanation import Explanation
-from bann_desktop.project.verdicts.scores import dated_columns, timeline
+from bann_desktop.project.timeline import dated_columns, timeline
 from bann_desktop.ui.charts.accuracy.over_time import OverTimeChart
 from bann_desktop.ui.explain_page.accuracy.judged_rows import JudgedRows
 from bann_desktop.ui.explain_page.context import Context
@@ -46,11 +46,14 @@ class TimeView(View[_Question | None, OverTime | None]):
         span = self._wanted_span if self._wanted_span and self._wanted_span in spans else easiest
         self._span.set_options((f"By {one}", one) for one in spans)
         self._span.show_value(span)
-        self._judged.settle(self.context.explanation)
+        self._judged.offer(self.context.explanation)
         return TimeQuestion(name, span, self._summing.value), self._judged.shows_test
 
     def answer(self, explanation: Explanation, question: _Question | None) -> OverTime | None:
-        return question and timeline(explanation.state, question[0], self.numbers, with_test=question[1])
+        if question is None:
+            return None
+        periods, with_test = question
+        return timeline(explanation.state, periods, self.numbers, with_test=with_test)
 
     def show_answer(self, answer: OverTime | None) -> None:
         if answer is not None:
@@ -59,10 +62,10 @@ class TimeView(View[_Question | None, OverTime | None]):
     def showEvent(self, event: QShowEvent) -> None:
         """A line through time needs all of the rows, so there is no set to choose."""
         super().showEvent(event)
-        self._judged.offer_sets(False)
+        self._judged.show_chooser(False)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._judged.offer_sets(True)
+        self._judged.show_chooser(True)
 
     def _choose_column(self, name: str) -> None:
         self._wanted_column = name

@@ -9,12 +9,11 @@ from bann_desktop.explain.figures.accuracy.ranking import Gains, Lift, Roc, gain
 from bann_desktop.model.table import Column
 from bann_desktop.project.explanation import Explanation, RowSet
 from bann_desktop.project.report import Exhibit
-from bann_desktop.project.verdicts.scores import Scores
 from bann_desktop.ui.charts.accuracy.calibration import CalibrationChart
 from bann_desktop.ui.charts.accuracy.ranking import GainsChart, LiftChart, RocChart
 from bann_desktop.ui.exhibits import model_exhibit, report_action
 from bann_desktop.ui.explain_page.accuracy.judged_rows import JudgedRows, Sets
-from bann_desktop.ui.explain_page.accuracy.score_table import YES_NO_MEASURES, ScoreTable, scores_to_show
+from bann_desktop.ui.explain_page.accuracy.score_table import YES_NO_MEASURES, ScoreTable, ShownScores
 from bann_desktop.ui.explain_page.context import Context
 from bann_desktop.ui.explain_page.view import View
 from bann_desktop.ui.widgets.copying import actions_button
@@ -26,8 +25,7 @@ from bann_desktop.ui.widgets.text import label
 class _Ranking(NamedTuple):
     figures: tuple[Gains, Lift, Roc] | None
     why_none: str
-    scores: dict[RowSet, Scores]
-    chosen: RowSet
+    scores: ShownScores
 
 
 class RankingView(View[Sets, _Ranking]):
@@ -42,23 +40,24 @@ class RankingView(View[Sets, _Ranking]):
         column((self._charts, 1), (self._why_none, 1), self._scores, on=self, spacing=8)
 
     def question(self) -> Sets:
-        return self._judged.settle(self.context.explanation)
+        return self._judged.offer(self.context.explanation)
 
     def answer(self, explanation: Explanation, sets: Sets) -> _Ranking:
         misses, style = explanation.misses(sets.chosen), self.numbers
         why_none = why_unranked(misses)
         figures = None if why_none else (gains(misses, style), lift(misses, style), roc(misses, style))
-        return _Ranking(figures, why_none, scores_to_show(explanation.state, sets), sets.chosen)
+        return _Ranking(figures, why_none, ShownScores.of(explanation.state, sets))
 
     def show_answer(self, answer: _Ranking) -> None:
         self._charts.setVisible(answer.figures is not None)
         self._why_none.setVisible(answer.figures is None)
         self._why_none.setText(answer.why_none)
         if answer.figures is not None:
-            self._gains.show_figure(answer.figures[0])
-            self._lift.show_figure(answer.figures[1])
-            self._roc.show_figure(answer.figures[2])
-        self._scores.show_scores(answer.scores, answer.chosen, self.numbers)
+            gains_figure, lift_figure, roc_figure = answer.figures
+            self._gains.show_figure(gains_figure)
+            self._lift.show_figure(lift_figure)
+            self._roc.show_figure(roc_figure)
+        self._scores.show_scores(answer.scores, self.numbers)
 
 
 class CalibrationView(View[RowSet, Calibration]):
@@ -73,7 +72,7 @@ class CalibrationView(View[RowSet, Calibration]):
         row((self._chart, 2), (framed(heading, (self._bands, 1)), 1), on=self, spacing=8)
 
     def question(self) -> RowSet:
-        return self._judged.settle(self.context.explanation).chosen
+        return self._judged.offer(self.context.explanation).chosen
 
     def answer(self, explanation: Explanation, row_set: RowSet) -> Calibration:
         return calibration(explanation.misses(row_set), self.numbers)

@@ -14,9 +14,9 @@ from bann_desktop.project.verdicts.certainty import SELDOM, Certainty, certainty
 from bann_desktop.support.errors import UserError
 from bann_desktop.training.certainty.stability import RETRAININGS
 from bann_desktop.ui import theme
+from bann_desktop.ui.charts.band import BandChart
 from bann_desktop.ui.exhibits import model_exhibit, report_action
 from bann_desktop.ui.explain_page.context import Context
-from bann_desktop.ui.explain_page.sure.band_chart import BandChart
 from bann_desktop.ui.explain_page.view import View
 from bann_desktop.ui.widgets.controls import Choice, button, button_for
 from bann_desktop.ui.widgets.grid import Grid
@@ -101,7 +101,7 @@ class AmountsView(View[str | None, _Answer]):
         self._check.setEnabled(bool(formula and formula.active_rules) and not self.document.jobs.is_busy(_LANE))
 
     def _check_stability(self) -> None:
-        """In a lane of its own, so that editing can go on. Edits do not spoil the retrainings."""
+        """It runs in a lane of its own, so that editing can go on. Edits do not spoil the retrainings."""
         document, state, options = self.document, self.document.state, self.document.analysis.options
 
         def done(checked: State) -> None:

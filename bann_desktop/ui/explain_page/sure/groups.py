@@ -62,7 +62,7 @@ class GroupsView(Panel):
             self._ask(asked)
 
     def _groups(self, setup: Setup) -> GroupPair | None:
-        """Those chosen, or else the two commonest, with the smaller group first."""
+        """The groups chosen, or else the two commonest, with the smaller group first."""
         if self._column.currentIndex() < 0:
             return None
         names = group_names(setup.table[self._column.value])
@@ -122,5 +122,5 @@ class GroupsView(Panel):
 
 
 def _gap(title: str, figure: QLabel, sentence: QLabel) -> QLayout:
-    figure.setMinimumWidth(1)
+    figure.setMinimumWidth(1)  # Or a huge one would widen the window.
     return column(label(title, "strong"), figure, sentence, STRETCH)

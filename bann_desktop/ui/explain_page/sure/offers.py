@@ -1,4 +1,4 @@
-"""The section's views."""
+"""The views of how sure the formula is."""
 
 from functools import partial
 

@@ -1,12 +1,13 @@
 """Two formulas on the same held-out rows: their errors, their cards, and the rows on which they disagree most."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
 
 from bann_desktop.explain.card.bands import Card
 from bann_desktop.explain.card.cells import effect_text
-from bann_desktop.explain.reading import cell_text
+from bann_desktop.explain.cell_words import cell_text
 from bann_desktop.model.language.words import prediction_words, start_words
 from bann_desktop.project.explanation import Explanation
 from bann_desktop.project.report import MOST_EXHIBIT_ROWS, Cells, Exhibit
@@ -40,18 +41,18 @@ class _Answer(NamedTuple):
 class _Pane(QFrame):
     """One of the two formulas."""
 
-    def __init__(self, document: Document, name: str, view: "SideBySideView") -> None:
+    def __init__(self, document: Document, name: str, chosen: Callable[[], None]) -> None:
         super().__init__()
         self._document = document
         self._rivals: dict[str, Rival] = {}
-        self._choice = Choice[str](name, lambda _: view.invalidate())
+        self._choice = Choice[str](name, lambda _: chosen())
         self._choice.setMinimumContentsLength(16)
         self._take = button(
             "Make current", "Put it in the present formula's place, to edit or use.", self._make_current
         )
         self._forget = button("Forget", "Remove it from the project.", self._ask_to_forget)
         self._figures = label(role="muted", wrap=True)
-        self.card = Grid(f"Card of the {name.lower()}", ["Column", "Band", "Effect"], wide=[1, 2])
+        self.card = Grid(f"Card of the {name.lower()}", ["Column", "Band", "Effect"], wide=range(3))
         self.setProperty("role", "card")
         header = row(self._choice, STRETCH, self._take, self._forget)
         column(header, self._figures, (self.card, 1), on=self, margin=8)
@@ -73,10 +74,9 @@ class _Pane(QFrame):
         self._figures.setText(f"{size}; {errors.measure} {figure_words(errors.measure, errors.figure, style)}")
         lines = [("Start", "", start_words(formula, style))]
         for block in card.blocks:
-            bands = [band for band in block.bands if band.tally.rows or band.net.rules]
             lines += [
                 ("" if place else block.heading, band.label, effect_text(formula, block, band, style))
-                for place, band in enumerate(bands)
+                for place, band in enumerate(block.listed_bands)
             ]
         self.card.fill(lines)
 
@@ -99,7 +99,7 @@ class SideBySideView(View[tuple[Rival, Rival], _Answer | str]):
         super().__init__(context)
         self._shown: _Answer | None = None
         self.sentence, self.notice = label(role="strong", wrap=True), Notice()
-        self.panes = [_Pane(self.document, name, self) for name in ("First formula", "Second formula")]
+        self.panes = [_Pane(self.document, name, self.invalidate) for name in ("First formula", "Second formula")]
         headings = ["Row", "Actual", "First", "Second", "Difference"]
         self.rows = Grid("Where they disagree most", headings, wide=range(5), numeric=range(1, 5))
         self.rows.cellDoubleClicked.connect(lambda line, _: self._explain(line))
@@ -121,6 +121,7 @@ class SideBySideView(View[tuple[Rival, Rival], _Answer | str]):
         return self.panes[0].offer(rivals, present), self.panes[1].offer(rivals, likeliest)
 
     def answer(self, explanation: Explanation, question: tuple[Rival, Rival]) -> _Answer | str:
+        """The comparison, or why these two cannot be compared."""
         setup = explanation.state.setup
         try:
             first, second = (rival.in_setup(setup) for rival in question)
@@ -153,8 +154,7 @@ class SideBySideView(View[tuple[Rival, Rival], _Answer | str]):
         predictions = (
             prediction_words(side.formula.scale, side.predictions[place], style, 4) for side in answer.comparison.sides
         )
-        gap = float(answer.comparison.first.predictions[place] - answer.comparison.second.predictions[place])
-        difference = f"{style.signed(100 * gap, 2)}%" if target.is_yes_no else style.for_target.signed(gap, 3)
+        difference = answer.comparison.difference_words(place, style)
         return row_name(setup.table, naming_columns(setup), at, style), actual, *predictions, difference
 
     def _explain(self, line: int) -> None:

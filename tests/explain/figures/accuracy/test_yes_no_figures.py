@@ -71,9 +71,9 @@ def test_true_chances_are_seldom_called_off_and_false_ones_are():
     assert calibration(misses_of(chances / 2, actual), PLAIN).sentence.startswith("Some chances run low: of the rows")
 
 
-def test_a_group_is_judged_by_its_share_of_yeses():
+def test_a_group_is_judged_by_its_share_of_the_answer():
     towns = Column.of_texts("town", ["Ash"] * 200 + ["Elm"] * 200)
     actual = np.arange(400) % 10 < np.repeat([2, 6], 200)
     assert group_misses(misses_of(np.full(400, 0.2), actual, None, towns), Grouping("town"), PLAIN).sentence == (
-        'Predictions run low for town "Elm": they average 20% over 200 rows, of which 60% are yeses.'
+        'Predictions run low for town "Elm": they average 20% over 200 rows, of which 60% are "Yes" rows.'
     )

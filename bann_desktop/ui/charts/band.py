@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter
 
+from bann_desktop.explain.cell_words import cell_text
 from bann_desktop.explain.figures.sure.bands import EffectBand
-from bann_desktop.explain.reading import cell_text
 from bann_desktop.model.language.words import effect_words
 from bann_desktop.model.table import Kind
 from bann_desktop.support.arrays import Floats
@@ -15,7 +15,7 @@ from bann_desktop.ui.charts.canvas import Bars, Canvas, Line, faint, guide, plai
 from bann_desktop.ui.charts.chart import Rows, padded
 from bann_desktop.ui.charts.figure_chart import FigureChart
 
-_FEW_VALUES = 12  # With no more, the values are listed as categories are.
+_FEW_VALUES = 12  # Up to this many values are listed as categories are.
 
 
 @dataclass(frozen=True, eq=False)

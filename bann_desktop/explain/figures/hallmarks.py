@@ -24,7 +24,7 @@ class Hallmark:
     finding: str
 
 
-def marks(reading: Reading, inputs: tuple[str, ...], style: NumberStyle) -> tuple[Hallmark, ...]:
+def hallmarks(reading: Reading, inputs: tuple[str, ...], style: NumberStyle) -> tuple[Hallmark, ...]:
     formula = reading.formula
     rules = formula.active_rules
     widths, kinds = [len(rule.columns) for rule in rules], [rule.shape.kind for rule in rules]
@@ -34,12 +34,10 @@ def marks(reading: Reading, inputs: tuple[str, ...], style: NumberStyle) -> tupl
         if (count := widths.count(width))
     ]
     using = [style.count(count, *nouns) for kind, nouns in _KINDS.items() if (count := kinds.count(kind))]
-    offered = len({*inputs, *formula.columns})
+    offered = style.count(len({*inputs, *formula.columns}), "input column")
     return (
         Hallmark("Additive", f"A start and {style.count(len(rules), 'rule')}. {reading.combining}"),
         Hallmark("Simple interactions", f"{listed(reads) or 'No rule reads a column'}."),
         Hallmark("Simple manipulations", f"{listed(using) or 'None'}."),
-        Hallmark(
-            "Few features", f"The formula reads {len(formula.columns)} of {style.count(offered, 'input column')}."
-        ),
+        Hallmark("Few features", f"The formula reads {len(formula.columns)} of {offered}."),
     )
