@@ -26,7 +26,7 @@ def nudged(rule: Rule) -> Rule:
     shape = rule.shape
     if total := sum_in(shape):
         return replace(rule, condition=replace(total, value=float(f"{1.001 * total.value:.6g}")))
-    for cut, value in cuts_of(shape, tuple(range(len(shape.parts)))).items():
+    for cut, value in cuts_of(shape).items():
         return with_cut_near(rule, cut, 1.01 * value, 0.001 * abs(value))
     return replace(rule, amount=float(f"{1.05 * rule.amount:.3g}"))
 

@@ -27,7 +27,7 @@ _FIRST_LOOK_MS, _REDRAW_MS = 20, 150  # The first rule shows at once. Redrawing 
 @dataclass(frozen=True)
 class _Ending:
     stopped: bool
-    figures: tuple[Review, Effect] | None = None  # Of the new formula, if the run came to one.
+    figures: tuple[Review, Effect] | None = None  # Those of the new formula, if the run came to one.
 
 
 class Training(QObject):
@@ -98,7 +98,8 @@ class Training(QObject):
             for step in run.steps(job.progress):
                 reached.append(step)
             stopped = job.stop.is_set()
-            if len(reached) < 2 and (stopped or keep_largest):
+            has_new_rule = len(reached) > 1  # The first step is the formula that the run began from.
+            if not has_new_rule and (stopped or keep_largest):
                 return _Ending(stopped)
             # The figures are worked out here too, so that the window has only to draw them.
             outcome = run.outcome(reached)

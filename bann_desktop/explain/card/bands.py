@@ -27,6 +27,11 @@ class Net:
         """The indices of the rules that have a part in it."""
         return tuple(self.contrast.nonzero()[0].tolist())
 
+    @property
+    def only_rule(self) -> int | None:
+        """The index of the rule whose own amount it is, if it is just that."""
+        return self.rules[0] if len(self.rules) == 1 and self.contrast.sum() == 1 else None
+
 
 @dataclass(frozen=True)
 class Tally:

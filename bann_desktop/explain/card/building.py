@@ -22,7 +22,7 @@ from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Bools, Floats
 
 _MOST_CHANCES = 14
-_USUAL_SHARES = (0.005, 0.995)
+_USUAL_SHARES = (0.005, 0.995)  # The table of chances covers the rows between these quantiles.
 _FARTHEST_POINTS = 200  # Beyond this, every chance reads as none or as certain.
 
 
@@ -62,7 +62,7 @@ def _only_subject(shape: Shape) -> Subject | None:
 
 
 def _title(subject: Subject) -> str:
-    return str(subject).replace(subject.part, subject.part.capitalize(), 1) if subject.part else subject.column
+    return f"{subject.part.capitalize()} of {subject.column}" if subject.part else subject.column
 
 
 def _tallier(target: Target, predicted: Floats) -> Callable[[Bools], Tally]:
@@ -78,6 +78,7 @@ def _tallier(target: Target, predicted: Floats) -> Callable[[Bools], Tally]:
 
 
 def _net(formula: Formula, activities: dict[int, float]) -> Net:
+    """What the rules at these indices add together, each with that activity."""
     contrast = np.zeros(len(formula.rules))
     contrast[list(activities)] = list(activities.values())
     effect = math.fsum(float(formula.rules[index].adds_at(contrast[index])) for index in activities)
@@ -90,6 +91,7 @@ def _band(formula: Formula, indices: Sequence[int], division: Division, tally: T
     band = Band(division.label, division.condition, _net(formula, activities), tally, span=division.span)
     if division.span is None or division.span.low == division.span.high:
         return band
+    # The slopes that climb across this band are told as one, from the band's own edge.
     moving = {
         index: rule.slope
         for index, rule in rules.items()
@@ -112,7 +114,7 @@ def _moves_in(slope: Slope, span: Span) -> bool:
 
 def _across(slope: Slope, span: Span) -> Slope:
     """The slope from one end of the span to the other, in its own direction where that has an end to start from."""
-    if not span.ends or (slope.origin is None and span == Span(0)):
+    if not span.ends or (slope.origin is None and span == Span(low=0)):
         return slope
     upward = span.high == math.inf or (slope.rises and span.low > -math.inf)
     return replace(slope, origin=span.low, end=span.high) if upward else replace(slope, origin=span.high, end=span.low)

@@ -56,23 +56,17 @@ def headings(card: Card, *, with_ranges: bool = False) -> list[CardHeading]:
         shown.append(CardHeading.RELATIVITY)
     if with_ranges:
         shown.append(CardHeading.RANGE)
+    shown.append(CardHeading.ROWS)
     if formula.exposure:
-        return [
-            *shown,
-            CardHeading.ROWS,
-            CardHeading.EXPOSURE,
-            CardHeading.ACTUAL,
-            CardHeading.EXPECTED,
-            CardHeading.RATIO,
-        ]
-    return [*shown, CardHeading.ROWS, CardHeading.ACTUAL, CardHeading.PREDICTED]
+        return [*shown, CardHeading.EXPOSURE, CardHeading.ACTUAL, CardHeading.EXPECTED, CardHeading.RATIO]
+    return [*shown, CardHeading.ACTUAL, CardHeading.PREDICTED]
 
 
 def net_amount(formula: Formula, net: Net) -> float:
-    """As the formula would print it: exact where that is short, and otherwise to a few digits."""
+    """The net effect as the formula would print an amount: exact where that is short, and otherwise to a few digits."""
     scale = formula.scale
-    if len(net.rules) == 1 and net.contrast.sum() == 1:
-        return formula.rules[net.rules[0]].amount
+    if net.only_rule is not None:
+        return formula.rules[net.only_rule].amount
     reading = scale.reading(scale.amount(net.effect))
     exact = round_significant(round(reading, 12), 12)  # Without the noise of the arithmetic.
     if scale.has_whole_amounts and abs(exact) >= 1:
@@ -92,9 +86,9 @@ def effect_text(formula: Formula, block: Block, band: Band, style: NumberStyle) 
     if band.rate is None:
         return step
     rate = net_words(formula, band.rate, style)
-    if len(band.rate.rules) == 1 and band.step.rules == band.rate.rules and band.rate.contrast.sum() == 1:
-        # All that it has at its start is the way that the slope has come, so the slope alone says it.
-        return f"{rate} {_along(block, replace(band, slope=formula.rules[band.rate.rules[0]].slope), style)}"
+    if (index := band.rate.only_rule) is not None and band.step.rules == (index,):
+        # The band lies partway along one slope and has no other effect, so that slope's own words say it all.
+        return f"{rate} {_along(block, replace(band, slope=formula.rules[index].slope), style)}"
     rate = f"{rate} {_along(block, band, style)}"
     return f"{step}, and {rate}" if band.step.effect else rate
 
@@ -103,8 +97,8 @@ def range_text(scale: Scale, found: Interval | None, style: NumberStyle, *, of_r
     """`+1.9% to +3.3%`, with a mark where it includes no effect."""
     if found is None:
         return ""
-    marks = {"each": of_rate, DOUBT: found.includes_no_effect}
-    return " ".join([effects_between(scale, found.low, found.high, style), *(mark for mark in marks if marks[mark])])
+    text = effects_between(scale, found.low, found.high, style) + (" each" if of_rate else "")
+    return f"{text} {DOUBT}" if found.includes_no_effect else text
 
 
 def band_cells(

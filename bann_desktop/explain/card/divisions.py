@@ -18,9 +18,9 @@ from bann_desktop.model.lines import Shape
 from bann_desktop.model.names import fold
 from bann_desktop.model.table import Column, Kind, Table
 
-_MOST_LEVELS = 12  # Past this, the levels that no rule names share a band.
+_MOST_LISTED_LEVELS = 12  # Past this, the levels that no rule names share a band.
 
-Edge = tuple[float, bool]  # A value, and whether the edge lies just above it and not just below.
+Edge = tuple[float, bool]  # A value, and whether the edge lies just above it (True) or just below it (False).
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,11 @@ def _levels(subject: Subject, shapes: Sequence[Shape], column: Column, style: Nu
         return
     named = {fold(level): level for shape in shapes for part in shape.parts for level in levels_of(part)}
     order = style.wording(column.name).order
-    seen = column.levels if len(column.levels) <= _MOST_LEVELS else ()
+    seen = column.levels if len(column.levels) <= _MOST_LISTED_LEVELS else ()
     levels = {fold(level): level for level in (*order, *seen, *sorted(named.values(), key=fold))}
     for level in levels.values():
         yield Division(level, levels_test(subject, [level]), Table.of(Column.of_texts(column.name, [level])))
+    # A name longer than any level stands for every category that is not listed.
     stranger = Table.of(Column.of_texts(column.name, [max(levels, key=len, default="") + "?"]))
     has_others = sum(key in column.level_codes for key in levels) < len(column.levels)
     if not levels:
@@ -80,7 +81,8 @@ def _spans(column: Column, shapes: Sequence[Shape], style: NumberStyle) -> Itera
     is_date = column.kind is Kind.DATE
     known = column.values[~column.blank]
     has_numbers = not is_date and len(known) > 0
-    is_whole, is_never_negative = has_numbers and np.array_equal(known, known.round()), has_numbers and known.min() >= 0
+    is_whole = has_numbers and np.array_equal(known, known.round())
+    is_never_negative = has_numbers and known.min() >= 0
     edges = [(-math.inf, False), *_edges(column, shapes), (math.inf, True)]
     for (low, above_low), (high, above_high) in pairwise(edges):
         span = Span(low, high, has_low=not above_low, has_high=above_high)
@@ -88,20 +90,25 @@ def _spans(column: Column, shapes: Sequence[Shape], style: NumberStyle) -> Itera
         is_below_zero = is_never_negative and high == 0 and not above_high
         if is_never_negative and high == 0:
             spoken = Span(0, 0)
-        if spoken.low <= spoken.high and not is_below_zero:  # No value of such a column is in the others.
+        # A band is left out where the column can have no value: between two whole numbers, or below zero.
+        if spoken.low <= spoken.high and not is_below_zero:
             condition = span_condition(column.name, span, is_date)
             label = flag_words(column.name, condition, style) or _span_label(column, spoken, span, style)
             yield Division(label, condition, samples(column, _inside(span)), span)
 
 
 def _edges(column: Column, shapes: Sequence[Shape]) -> list[Edge]:
+    """Where one of the shapes jumps or bends, in order."""
     edges = set()
     for shape in shapes:
         for part in shape.condition.parts:
             for cut in part.cuts:
                 around = samples(column, math.nextafter(cut, -math.inf), cut, math.nextafter(cut, math.inf))
                 below, at, above = shape.condition.holds(around)
-                edges |= {(cut, side) for side, flips in ((False, below != at), (True, at != above)) if flips}
+                if below != at:
+                    edges.add((cut, False))
+                if at != above:
+                    edges.add((cut, True))
     slopes = [shape.slope for shape in shapes if shape.slope]
     # Nothing jumps at a slope's end, so either side will do. A slope keeps its own ends where it can.
     lower = [(min(slope.cuts), False) for slope in slopes if slope.is_closed or (slope.cuts and slope.rises)]
@@ -113,6 +120,7 @@ def _edges(column: Column, shapes: Sequence[Shape]) -> list[Edge]:
 
 
 def _inside(span: Span) -> float:
+    """Some value in the span."""
     if len(span.ends) == 2:
         return (span.low + span.high) / 2
     end = span.ends[0] if span.ends else 0.0
@@ -120,7 +128,7 @@ def _inside(span: Span) -> float:
 
 
 def _whole_span(span: Span) -> Span:
-    """From its first whole number to its last."""
+    """The span from its first whole number to its last."""
     low = np.ceil(span.low) if span.has_low else np.floor(span.low) + 1
     high = np.floor(span.high) if span.has_high else np.ceil(span.high) - 1
     return Span(float(low), float(high))
@@ -140,4 +148,6 @@ def _span_label(column: Column, spoken: Span, span: Span, style: NumberStyle) ->
         return f"up to {high}" if span.has_high else f"{under} {high}"
     if span.low == span.high:
         return low
-    return f"{low if span.has_low else f'{over} {low}'} to {high if span.has_high else f'{under} {high}'}"
+    first = low if span.has_low else f"{over} {low}"
+    last = high if span.has_high else f"{under} {high}"
+    return f"{first} to {last}"

@@ -9,11 +9,12 @@ from bann_desktop.model.conditions import ALWAYS
 from bann_desktop.model.decimals import round_significant
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lines import Rule, Shape, require_amount
-from bann_desktop.model.scale import Scale
+from bann_desktop.model.scale import PERCENT, Scale
 from bann_desktop.support.errors import UserError
 
 _FACTOR_DIGITS = 6  # A ratio of two factors seldom ends, and this keeps a net effect right as far as it is shown.
 _EXACT_DIGITS = 12
+_MOST_PLACES = 15  # What is left of two amounts that cancel lies beyond this.
 
 
 def with_band_amount(formula: Formula, block: Block, band: Band, amount: float) -> Formula:
@@ -31,9 +32,9 @@ def with_band_amount(formula: Formula, block: Block, band: Band, amount: float) 
         if block.subject is None:
             raise UserError("That rule is locked. Unlock it to change its amount here.")
         return formula.plus_rule(Rule.of(_own_shape(band), _tidy(scale, shift), scale))
-    for index, share in sorted(shares.items(), reverse=True):
+    for index, share in shares.items():
         rule = formula.rules[index]
-        is_alone = band.net.rules == (index,) and band.net.contrast[index] == 1
+        is_alone = band.net.only_rule == index
         changed = replace(rule, amount=amount if is_alone else _tidy(scale, rule.effect + share * shift))
         formula = formula.with_rule(index, changed)
     return formula
@@ -59,5 +60,5 @@ def _shares(formula: Formula, block: Block, band: Band) -> dict[int, float]:
 
 def _tidy(scale: Scale, effect: float) -> float:
     """The amount, without the noise of the arithmetic that led to it."""
-    is_sum = scale.neutral == 0
-    return round(round_significant(scale.amount(effect), _EXACT_DIGITS if is_sum else _FACTOR_DIGITS), 15)
+    digits = _FACTOR_DIGITS if scale is PERCENT else _EXACT_DIGITS
+    return round(round_significant(scale.amount(effect), digits), _MOST_PLACES)

@@ -17,8 +17,9 @@ from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError
 
-MOST_LEVELS = 60
+_MOST_LEVELS = 60
 _BANDS = 5
+_LEEWAY = 0.03  # The share of the rows by which a band's edge may be off, for the sake of being round.
 _MOST_VALUES = 8  # Up to this many, each value has a band of its own.
 
 
@@ -37,9 +38,9 @@ def whole_column(
 
 def _levels(subject: Subject, column: Column, style: NumberStyle) -> list[Conjunction]:
     levels = [column.levels[code] for code in np.flatnonzero(column.level_counts())]
-    if len(levels) > MOST_LEVELS:
+    if len(levels) > _MOST_LEVELS:
         raise UserError(
-            f'"{subject}" has {style.exact(len(levels))} categories, and a whole column can have up to {MOST_LEVELS}. '
+            f'"{subject}" has {style.exact(len(levels))} categories, and a whole column can have up to {_MOST_LEVELS}. '
             "Add rules for those that matter."
         )
     places = {fold(level): place for place, level in enumerate(style.wording(column.name).order)}
@@ -56,7 +57,7 @@ def _bands(column: Column) -> list[Conjunction]:
         starts = distinct[1:].tolist()
     else:
         shares = np.arange(1, _BANDS) / _BANDS
-        lows, highs = (np.quantile(known, shares + reach, method="lower") for reach in (-0.03, 0.03))
+        lows, highs = (np.quantile(known, shares + reach, method="lower") for reach in (-_LEEWAY, _LEEWAY))
         near = zip(lows.tolist(), highs.tolist(), strict=True)
         starts = [high // DAY * DAY if is_date else shortest_between(low, high) for low, high in near]
     is_whole = not is_date and np.array_equal(distinct, distinct.round())

@@ -12,7 +12,8 @@ from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Bools, Floats, Ints
 
 _BINS = 40
-_MOST_BARS = 12
+_MOST_BARS = 12  # A rule that names many categories gets up to twice as many.
+_FEWEST_OTHERS = 3
 
 
 def group_means(groups: Ints, target: Target, count: int) -> tuple[Ints, Floats]:
@@ -25,7 +26,7 @@ def group_means(groups: Ints, target: Target, count: int) -> tuple[Ints, Floats]
 
 
 def usual_range(values: Floats, *marks: float) -> tuple[float, float]:
-    """Takes in the `marks`, and all values but those so far out that they would squeeze the rest into a corner."""
+    """A range with the `marks` in it, and all values but those so far out that they would squeeze the rest."""
     known = values[~np.isnan(values)]
     if not len(known):
         return min(marks, default=0), max(marks, default=1)
@@ -42,7 +43,7 @@ class Histogram:
     is_date: bool
     edges: Floats
     counts: Ints
-    means: Floats  # Of the target.
+    means: Floats  # The target's mean in each bin.
     unshown: int  # Rows that are blank, or beyond the edges.
 
 
@@ -63,7 +64,7 @@ def histogram(column: Column, target: Target) -> Histogram:
 
 @dataclass(frozen=True, eq=False)
 class LevelBars:
-    """From the bottom up. The highest mean is on top, unless the categories have an order of their own."""
+    """Bars from the bottom up. The highest mean is on top, unless the categories have an order of their own."""
 
     subject: str
     names: tuple[str, ...]
@@ -85,7 +86,8 @@ def bars(test: Test, table: Table, target: Target, order: tuple[str, ...] = ()) 
     named = set(map(fold, levels_of(test)))
     listed = np.array([key in named for key in column.level_codes], dtype=bool)
     present = np.flatnonzero(counts)
-    most = len(present) if subject.part else max(_MOST_BARS, min(int(listed.sum()) + 3, 2 * _MOST_BARS))
+    most = len(present) if subject.part else max(_MOST_BARS, min(int(listed.sum()) + _FEWEST_OTHERS, 2 * _MOST_BARS))
+    # The categories that the rule names are shown first, and then the commonest of the others.
     shown = present[np.lexsort((-counts[present], ~listed[present]))][:most]
     if places := {fold(level): place for place, level in enumerate(subject.part.levels if subject.part else order)}:
         ranks = np.array([-places.get(fold(column.levels[code]), len(places)) for code in shown])

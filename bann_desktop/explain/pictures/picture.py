@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from bann_desktop.explain.pictures.one_column import Histogram, LevelBars, bars, group_means, histogram
-from bann_desktop.explain.pictures.slopes import Climb, climb
+from bann_desktop.explain.pictures.slopes import SlopeDots, slope_dots
 from bann_desktop.explain.pictures.two_columns import Plane, plane
 from bann_desktop.model.editing.parts import tests_in
 from bann_desktop.model.formula import Formula
@@ -18,7 +18,7 @@ from bann_desktop.model.scale import ODDS
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
 
-Figure = Histogram | LevelBars | Plane | Climb
+Figure = Histogram | LevelBars | Plane | SlopeDots
 _F = TypeVar("_F", covariant=True)
 
 
@@ -37,7 +37,7 @@ class Picture(Generic[_F]):
 def picture_of(formula: Formula, index: int, table: Table, target: Target, style: NumberStyle) -> Picture[Figure]:
     rule, name = formula.rules[index], target_words(formula)
     if rule.slope:
-        return Picture(rule, climb(formula, rule, table, target), name, f"{rule_words(rule, style)}.", style)
+        return Picture(rule, slope_dots(formula, rule, table, target), name, f"{rule_words(rule, style)}.", style)
     tests = tests_in(rule.shape.parts)
     figure: Figure
     if tests and len(rule.columns) == 1 and all(test.cuts for test in tests):

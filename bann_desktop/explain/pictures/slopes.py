@@ -13,22 +13,23 @@ from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Floats, Ints
 
 _MOST_GROUPS = 24
-_FEWEST_ROWS = 10  # In a group, on average.
+_FEWEST_ROWS = 10  # The average group has at least this many.
 _LINE_POINTS = 60
+_KNOB_SHARE = 0.8
 _LONGEST_STEP = 2.0  # On a curved scale, one Newton step is trusted this far.
 
 
 @dataclass(frozen=True, eq=False)
-class Climb:
+class SlopeDots:
     """Each dot is a group of rows with like values, at the effect that would fit them best given the other rules."""
 
     values: Floats
     readings: Floats
     counts: Ints
-    across: tuple[float, float]
+    across: tuple[float, float]  # The stretch of the column to show.
 
 
-def climb(formula: Formula, rule: Rule, table: Table, target: Target) -> Climb:
+def slope_dots(formula: Formula, rule: Rule, table: Table, target: Target) -> SlopeDots:
     """Only the rows that pass the rule's tests count."""
     assert rule.slope is not None
     scale, everywhere = formula.scale, table[rule.slope.column].values
@@ -36,7 +37,7 @@ def climb(formula: Formula, rule: Rule, table: Table, target: Target) -> Climb:
     table, target, values = table.take(rows), target.take(rows), everywhere[rows]
     across = usual_range(values, *rule.slope.cuts)
     if not len(rows):
-        return Climb(values, values, rows, across)
+        return SlopeDots(values, values, rows, across)
     groups = _groups(values)
     predicted = formula.predict(table)
     weights = np.ones(len(rows)) if target.weights is None else target.weights
@@ -49,7 +50,7 @@ def climb(formula: Formula, rule: Rule, table: Table, target: Target) -> Climb:
     if not scale.is_linear:
         step = step.clip(-_LONGEST_STEP, _LONGEST_STEP)
     present = total(rule.adds(table)) / weight if rule.enabled else 0.0
-    return Climb(total(values) / weight, _readings(scale, present + step), np.bincount(groups), across)
+    return SlopeDots(total(values) / weight, _readings(scale, present + step), np.bincount(groups), across)
 
 
 def slope_line(rule: Rule, low: float, high: float) -> tuple[Floats, Floats]:
@@ -64,12 +65,12 @@ def knob(rule: Rule, across: tuple[float, float]) -> tuple[float, float]:
     assert rule.slope is not None
     origin = min(across, key=abs) if rule.slope.origin is None else rule.slope.origin
     end = max(across, key=abs) if rule.slope.origin is None else float(np.clip(rule.slope.end, *across))
-    value = origin + 0.8 * (end - origin)
+    value = origin + _KNOB_SHARE * (end - origin)
     return value, float(slope_line(rule, value, value)[1][0])
 
 
 def _groups(values: Floats) -> Ints:
-    """Numbered from 0, with none empty. Equal values stay together."""
+    """Each value's group, numbered from 0 with none empty. Equal values stay together."""
     count = min(_MOST_GROUPS, max(len(values) // _FEWEST_ROWS, 2))
     edges = np.unique(values)
     if len(edges) > count:

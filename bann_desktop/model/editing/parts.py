@@ -8,14 +8,14 @@ from typing import assert_never
 
 from bann_desktop.model.conditions import SIGNS, Between, Blank, Conjunction, OneOf, Term, Test, Threshold, all_of
 from bann_desktop.model.editing.subjects import Subject
-from bann_desktop.model.lines import Shape
+from bann_desktop.model.lines import Rule, Shape
 from bann_desktop.model.slopes import Slope
 
 RulePart = Slope | Test | Term
 
 
 class Comparator(Enum):
-    """What a test asks of its subject. The first four have their signs for values."""
+    """What a test asks of its subject. The values of the first four are the signs that a formula's text uses."""
 
     OVER = ">"
     AT_LEAST = ">="
@@ -34,7 +34,7 @@ class Span:
 
     low: float = -math.inf
     high: float = math.inf
-    has_low: bool = True  # The end itself belongs to it.
+    has_low: bool = True  # Whether the end itself belongs to the span.
     has_high: bool = True
 
     @property
@@ -47,7 +47,7 @@ def subject_of(part: RulePart) -> Subject:
 
 
 def levels_of(part: RulePart) -> tuple[str, ...]:
-    """The categories that it names."""
+    """The categories that the part names."""
     test = part.test if isinstance(part, Term) else part
     return test.levels if isinstance(test, OneOf) else ()
 
@@ -88,8 +88,11 @@ def span_condition(column: str, span: Span, is_date: bool) -> Conjunction:
         return Blank(column, negated=True)
     if len(span.ends) == 2 and span.has_low and span.has_high:
         return Between(column, span.low, span.high, is_date)
-    bounds = ((True, span.low, span.has_low), (False, span.high, not span.has_high))
-    return all_of(*(Threshold(column, above, end, is_date, ties) for above, end, ties in bounds if math.isfinite(end)))
+    bounds = (
+        (Comparator.AT_LEAST if span.has_low else Comparator.OVER, span.low),
+        (Comparator.AT_MOST if span.has_high else Comparator.UNDER, span.high),
+    )
+    return all_of(*(value_test(column, sign, (end,), is_date) for sign, end in bounds if math.isfinite(end)))
 
 
 def passing_range(parts: Iterable[RulePart], low: float, high: float) -> tuple[float, float]:
@@ -122,7 +125,7 @@ def with_ties_flipped(part: RulePart) -> RulePart | None:
 
 
 def shape_of(parts: Iterable[RulePart]) -> Shape:
-    """From tests, and a slope if there is one."""
+    """The shape that these tests make, with the slope if there is one among them."""
     parts = tuple(parts)
     slope = next((part for part in parts if isinstance(part, Slope)), None)
     return Shape(all_of(*tests_in(parts)), slope)
@@ -135,3 +138,8 @@ def tests_in(parts: Iterable[RulePart]) -> list[Test]:
 def with_part(shape: Shape, index: int, part: RulePart) -> Shape:
     """`index` is a position in the parts of a shape that is not a sum."""
     return shape_of((*shape.parts[:index], part, *shape.parts[index + 1 :]))
+
+
+def reshaped(rule: Rule, shape: Shape) -> Rule:
+    """The rule with another shape, and its own amount, name and marks."""
+    return replace(rule, condition=shape.condition, slope=shape.slope)

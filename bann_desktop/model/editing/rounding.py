@@ -10,8 +10,7 @@ import numpy as np
 from bann_desktop.model.conditions import Condition, all_of
 from bann_desktop.model.dates import EARLIEST, LATEST, to_datetime
 from bann_desktop.model.decimals import round_significant, significant_digits
-from bann_desktop.model.editing.dragging import reshaped
-from bann_desktop.model.editing.parts import RulePart, shape_of, tests_in, with_cut, with_ties_flipped
+from bann_desktop.model.editing.parts import RulePart, reshaped, shape_of, tests_in, with_cut, with_ties_flipped
 from bann_desktop.model.editing.sums import sum_in, with_rounder_weights
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lines import Shape
@@ -21,7 +20,7 @@ from bann_desktop.support.errors import UserError
 
 
 class Boldness(Enum):
-    """The digits left in an amount, and the share of the rows on its smaller side that a threshold may move."""
+    """The digits left in an amount, and how many rows may cross a threshold, as a share of its smaller side."""
 
     GENTLE = (3, 0.03)
     MEDIUM = (2, 0.12)
@@ -50,7 +49,7 @@ def with_rounder_shapes(
         for value in _rounder_dates(cut) if table[column].kind is Kind.DATE else _rounder_numbers(cut):
             # "Over 0.99" rounds to "at least 1", where "over 1" would lose every row that is exactly 1.
             tries = [_moved(shapes, column, cut, value, flipped) for flipped in (False, True)]
-            costs = [max(_cost(before[i], one[i], column, table) for i in users) if one else math.inf for one in tries]
+            costs = [_worst_cost(before, moved, column, table) for moved in tries]
             rounder = _with_shapes(formula, tries[costs.index(min(costs))])
             if min(costs) <= boldness.moved and is_allowed(rounder):
                 formula = rounder
@@ -85,6 +84,10 @@ def _moved(shapes: dict[int, Shape], column: str, cut: float, value: float, flip
     return {index: shape_of(filter(None, each)) for index, each in parts.items()} if is_possible else {}
 
 
+def _worst_cost(old: dict[int, Shape], new: dict[int, Shape], column: str, table: Table) -> float:
+    return max((_cost(old[index], shape, column, table) for index, shape in new.items()), default=math.inf)
+
+
 def _cost(old: Shape, new: Shape, column: str, table: Table) -> float:
     """How much of what the shape does along that column has changed, as a share."""
     was, now = (all_of(*(test for test in tests_in(one.parts) if test.column == column)) for one in (old, new))
@@ -98,7 +101,9 @@ def _share_moved(old: Condition, new: Condition, table: Table) -> float:
     held = old.holds(table)
     moved, count = np.count_nonzero(new.holds(table) != held), np.count_nonzero(held)
     smaller_side = min(count, table.rows - count)
-    return float(moved / smaller_side) if smaller_side else math.inf if moved else 0.0
+    if not moved:
+        return 0.0
+    return float(moved / smaller_side) if smaller_side else math.inf
 
 
 def _slope_shift(old: Slope, new: Slope, table: Table) -> float:
@@ -125,6 +130,7 @@ def _rounder_numbers(value: float) -> Iterator[float]:
     """Roundest first: for 73.4 these are 70, 75, 73, 73.5 and 73.4."""
     for digits in range(1, significant_digits(value)):
         yield round_significant(value, digits)
+        # Then the nearest half of that last digit's unit.
         places = digits - 1 - math.floor(math.log10(abs(value)))
         yield round(round(2 * value, places) / 2, places + 1)
     yield value

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bann_desktop.model.conditions import Test, all_of
+from bann_desktop.model.conditions import MOST_PARTS, Test, all_of
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.editing import sums
 from bann_desktop.model.editing.parts import (
@@ -18,7 +18,8 @@ from bann_desktop.model.editing.parts import (
     tests_in,
     value_test,
 )
-from bann_desktop.model.editing.subjects import Subject, known, round_value, subjects
+from bann_desktop.model.editing.round_values import filled_sample, round_quantile
+from bann_desktop.model.editing.subjects import Subject, subjects
 from bann_desktop.model.lines import Shape
 from bann_desktop.model.slopes import UP, Period, Slope
 from bann_desktop.model.table import Kind, Table
@@ -29,7 +30,7 @@ _FEWEST_UNITS = 10  # A new slope is at least this many units long, where its un
 
 
 def first_test(table: Table, subject: Subject) -> Test:
-    """Over the middle value, or the commonest category."""
+    """A test for being over the middle value, or in the commonest category."""
     if subject.values(table).blank.all():
         return blank_test(subject.column)
     is_category = subject.kind(table) is Kind.CATEGORY
@@ -47,10 +48,10 @@ def compared(test: Test, subject: Subject, comparison: Comparator, table: Table)
         levels = levels_of(test) or [subject.commonest(table)]
         return levels_test(subject, levels, negated=comparison is Comparator.NONE_OF)
     is_date = column.kind is Kind.DATE
-    cuts = test.cuts or (round_value(column.values, is_date=is_date),)
+    cuts = test.cuts or (round_quantile(column.values, is_date=is_date),)
     if comparison is Comparator.BETWEEN and len(cuts) == 1:
         higher = column.values[column.values > cuts[0]]
-        cuts = cuts[0], max(cuts[0], round_value(higher, is_date=is_date) if len(higher) else cuts[0])
+        cuts = cuts[0], max(cuts[0], round_quantile(higher, is_date=is_date) if len(higher) else cuts[0])
     elif comparison in (Comparator.UNDER, Comparator.AT_MOST):
         cuts = cuts[-1:]
     return value_test(subject.column, comparison, cuts, is_date)
@@ -61,11 +62,12 @@ def slope_columns(table: Table) -> list[str]:
 
 
 def first_slope(table: Table, name: str) -> Slope:
-    """Across nearly all of the column's values, in a unit that gives an amount of a readable size."""
+    """A slope across nearly all of the column's values, in a unit that gives an amount of a readable size."""
     column = table[name]
-    is_date, values = column.kind is Kind.DATE, known(column.values)
-    low = round_value(values, _END_SHARE, is_date=is_date)
-    high = 0 - round_value(-values, _END_SHARE, is_date=is_date)  # From the top, so that the largest value can be it.
+    is_date, values = column.kind is Kind.DATE, filled_sample(column.values)
+    low = round_quantile(values, _END_SHARE, is_date=is_date)
+    # Counted from the top, so that the largest value can be the end. Subtracting from 0 never gives -0.
+    high = 0 - round_quantile(-values, _END_SHARE, is_date=is_date)
     length = high - low
     if is_date:
         period = next((one for one in (Period.YEAR, Period.MONTH) if length >= 2 * one.days * DAY), Period.DAY)
@@ -73,8 +75,9 @@ def first_slope(table: Table, name: str) -> Slope:
     if length <= 0:
         return Slope(name, low)
     power = math.floor(math.log10(length / _FEWEST_UNITS))
-    is_whole = np.array_equal(values, values.round())
-    return Slope(name, low, high, unit=float(f"1e{max(power, 0) if is_whole or length >= 1 else power + 1}"))
+    is_fraction = length < 1 and not np.array_equal(values, values.round())
+    power = power + 1 if is_fraction else max(power, 0)
+    return Slope(name, low, high, unit=float(f"1e{power}"))
 
 
 def as_slope(shape: Shape, table: Table) -> Shape:
@@ -84,7 +87,7 @@ def as_slope(shape: Shape, table: Table) -> Shape:
     if name is None:
         raise UserError("A slope needs a column of numbers or dates.")
     tests = [test for test in tests_in(shape.parts) if subject_of(test) != Subject(name)]
-    return Shape(all_of(*tests[:2]), first_slope(table, name))
+    return Shape(all_of(*tests[: MOST_PARTS - 1]), first_slope(table, name))
 
 
 def with_another_part(shape: Shape, table: Table) -> Shape:

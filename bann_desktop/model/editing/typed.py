@@ -15,6 +15,7 @@ from bann_desktop.support.errors import UserError
 
 _OPEN_ENDS = {"up": UP, "down": DOWN}
 _TIMES = ("×", "*", "x")
+_SUFFIXES = {PERCENT: re.compile("%$"), ODDS: re.compile("points?$", re.IGNORECASE)}
 
 
 def parse_amount(scale: Scale, text: str, style: NumberStyle) -> float:
@@ -25,8 +26,7 @@ def parse_amount(scale: Scale, text: str, style: NumberStyle) -> float:
     if scale is PERCENT and text.lower().startswith(_TIMES):
         amount = style.parse(text[1:])
     else:
-        suffix = scale.suffix.strip().removesuffix("s")
-        amount = scale.amount_read_as(style.parse(re.sub(f"{suffix}s?$", "", text, flags=re.IGNORECASE)))
+        amount = scale.amount_read_as(style.parse(_SUFFIXES[scale].sub("", text)))
     require_amount(amount, scale)
     return amount
 
@@ -47,7 +47,7 @@ def parse_value(column: str, text: str, is_date: bool, style: NumberStyle) -> fl
 
 
 def slope_ends(slope: Slope, style: NumberStyle) -> tuple[str, str]:
-    """As they are typed: a plain product has neither, and an open end is `up` or `down`."""
+    """The slope's two ends as they are typed: a plain product has neither, and an open end is `up` or `down`."""
     if slope.origin is None:
         return "", ""
     origin, *end = (value_words(slope.column, cut, slope.is_date, style) for cut in slope.cuts)

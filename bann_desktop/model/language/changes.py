@@ -1,5 +1,6 @@
 """What an edit did, in words."""
 
+from collections import Counter
 from dataclasses import replace
 
 from bann_desktop.model.formula import Formula
@@ -9,15 +10,14 @@ from bann_desktop.model.lines import Rule
 
 
 def describe_change(old: Formula, new: Formula, style: NumberStyle = PLAIN) -> str:
-    gone = [rule for rule in old.rules if rule not in new.rules]
-    come = [rule for rule in new.rules if rule not in old.rules]
-    growth = len(new.rules) - len(old.rules)
-    if growth == 1 and not gone:
-        return f"Added {rule_words((come or new.rules)[-1], style)}"
-    if growth == -1 and not come:
-        return f"Deleted {rule_words((gone or old.rules)[-1], style)}"
+    was, now = Counter(old.rules), Counter(new.rules)  # A formula may have the same rule twice.
+    gone, come = list((was - now).elements()), list((now - was).elements())
+    if len(come) == 1 and not gone:
+        return f"Added {rule_words(come[0], style)}"
+    if len(gone) == 1 and not come:
+        return f"Deleted {rule_words(gone[0], style)}"
     changed = [(before, after) for before, after in zip(old.rules, new.rules, strict=False) if before != after]
-    if growth == 0 and len(changed) == 1:
+    if len(old.rules) == len(new.rules) and len(changed) == 1:
         return _describe_rule_change(*changed[0], style)
     if old.rules == new.rules:
         return f"Changed the start from {start_words(old, style)} to {start_words(new, style)}"
@@ -44,7 +44,9 @@ def _describe_rule_change(old: Rule, new: Rule, style: NumberStyle) -> str:
 
 def change_words(before: float, after: float, style: NumberStyle) -> str:
     """How an error changed: `2.1% worse`."""
-    if before == after or not before:
-        return "no change" if before == after else "worse"
+    if before == after:
+        return "no change"
+    if not before:
+        return "worse"
     percent = round(100 * abs(after / before - 1), 1)
     return f"{style.rounded(percent)}% {'worse' if after > before else 'better'}" if percent else "about the same"

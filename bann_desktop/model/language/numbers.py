@@ -14,6 +14,7 @@ from bann_desktop.model.table import Column, Kind
 from bann_desktop.support.errors import UserError
 
 MINUS = "−"
+_LEAST_GROUPED = 10_000
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Wording:
     """What it takes to speak of one column's values as its owner does."""
 
     is_flag: bool = False  # Its 0 and 1 are said as no and yes.
-    order: tuple[str, ...] = ()  # Of its categories, the lowest first.
+    order: tuple[str, ...] = ()  # Its categories from the lowest to the highest, if they have an order.
     notation: Notation | None = None
 
 
@@ -33,7 +34,7 @@ class NumberStyle:
     group: str = ","
     columns: Mapping[str, Wording] = field(default_factory=dict, hash=False)
     target: str | None = None
-    notation: Notation | None = None  # Of the numbers that this style writes and reads.
+    notation: Notation | None = None  # Set where this style writes and reads its numbers as on a clock.
 
     def about(self, columns: Mapping[str, Wording], target: str | None) -> "NumberStyle":
         return replace(self, columns=columns, target=target)
@@ -42,17 +43,17 @@ class NumberStyle:
         return self.columns.get(column, Wording())
 
     def for_column(self, column: str) -> "NumberStyle":
-        """For that column's values, or differences between them."""
+        """The style for that column's values, or differences between them."""
         return replace(self, notation=self.wording(column).notation)
 
     @property
     def for_target(self) -> "NumberStyle":
-        """For predictions, misses and amounts, which are in the target's units."""
+        """The style for predictions, misses and amounts, which are in the target's units."""
         return self if self.target is None else self.for_column(self.target)
 
     def for_size(self, largest: float) -> "NumberStyle":
-        """For a column's own values: thousands marks help with prices, and spoil years."""
-        return self if largest >= 10_000 else replace(self, group="")
+        """The style for a column's own values, up to that size: thousands marks help with prices, and spoil years."""
+        return self if largest >= _LEAST_GROUPED else replace(self, group="")
 
     def exact(self, number: float) -> str:
         """Every digit: for the formula's own numbers, which are the model."""
@@ -71,14 +72,15 @@ class NumberStyle:
         """A measured figure, to a few significant digits."""
         if not math.isfinite(number):
             return "–"
-        return self.exact(round(number) if self.notation and abs(number) >= 10 else round_significant(number, digits))
+        is_whole_seconds = self.notation and abs(number) >= 10
+        return self.exact(round(number) if is_whole_seconds else round_significant(number, digits))
 
     def fixed(self, number: float | None, places: int) -> str:
         """With trailing zeros, so that a column of figures lines up."""
         if number is None or not math.isfinite(number):
             return "–"
         whole, _, fraction = self.exact(round(number, places) + 0.0).partition(self.decimal)
-        return whole + self.decimal + fraction.ljust(places, "0")
+        return whole + self.decimal + fraction.ljust(places, "0") if places else whole
 
     def signed(self, number: float, digits: int | None = None) -> str:
         """With its sign, exact unless `digits` is given; zero has no sign."""
@@ -106,7 +108,7 @@ class NumberStyle:
         return date_text(value) if kind is Kind.DATE else self.rounded(value, 12)
 
     def lone_value(self, value: float | str | None, kind: Kind) -> str:
-        """The same, where no neighbours in a column settle whether it takes thousands marks."""
+        """As `value`, where no neighbours in a column settle whether it takes thousands marks."""
         return self.for_size(abs(value) if isinstance(value, float) else 0).value(value, kind)
 
     def cell(self, column: Column, row: int) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from bann_desktop.explain.card.building import rules_by_subject
 from bann_desktop.explain.card.whole_column import whole_column
-from bann_desktop.model.editing.dragging import reshaped
+from bann_desktop.model.editing.parts import reshaped
 from bann_desktop.model.editing.rounding import Boldness, with_rounder_shapes
 from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.formula import Formula
@@ -45,13 +45,13 @@ class Trial:
 @dataclass(frozen=True)
 class NewRule:
     rule: Rule
-    share: float  # Of the rows, that it touches.
+    share: float  # The share of the rows that it touches.
     trial: Trial
 
 
 @dataclass(frozen=True)
 class NewColumn:
-    """The column's new rules end the trial's formula."""
+    """The rules `added` for a whole column, which end the trial's formula, and how many old ones they replace."""
 
     added: tuple[Rule, ...]
     replaced: int
@@ -60,7 +60,7 @@ class NewColumn:
 
 @dataclass(frozen=True)
 class Rounding:
-    rows_moved: int  # Across the threshold of any rule.
+    rows_moved: int  # How many rows cross the threshold of any rule.
     trial: Trial
 
 
@@ -80,7 +80,7 @@ def try_next_rules(state: State, options: Options, progress: Progress) -> list[N
 
 
 def try_whole_column(state: State, subject: Subject, style: NumberStyle, progress: Progress) -> NewColumn:
-    """Its rules take the place of the unlocked ones that read only that subject. Other amounts stay as they are."""
+    """New rules take the place of the unlocked ones that read only that subject. Other amounts stay as they are."""
     formula = state.require_formula()
     table, target = state.fit_rows(subject.column)
     own = rules_by_subject(formula)[0].get(subject, [])
@@ -103,7 +103,8 @@ def with_best_replacement(state: State, index: int, options: Options, progress: 
 
 def needs_new_amount(rule: Rule, shape: Shape) -> bool:
     """An amount for each unit of one column means nothing for another column, or for a step."""
-    return (rule.slope and rule.slope.column) != (shape.slope and shape.slope.column)
+    before, after = (slope.column if slope else None for slope in (rule.slope, shape.slope))
+    return before != after
 
 
 def with_shape_fitted(state: State, index: int, shape: Shape) -> State:
@@ -114,7 +115,7 @@ def with_shape_fitted(state: State, index: int, shape: Shape) -> State:
 
 
 def try_rounding(state: State, boldness: Boldness, only: Collection[int] | None) -> Rounding:
-    """Of the unlocked rules in `only`; by default, of them all. A limit that held still holds."""
+    """Rounds the unlocked rules in `only`, or with None, all of them. A limit that held still holds."""
     old, (table, target) = state.require_formula(), state.fit_rows()
     kept = limits_kept(old, state.setup.knowledge)
     free = [index for index, rule in enumerate(old.rules) if not rule.locked and (only is None or index in only)]
@@ -132,7 +133,7 @@ def _rows_moved(old: Sequence[Rule], new: Sequence[Rule], table: Table) -> int:
 
 
 def _limits(state: State) -> Knowledge:
-    """They also bind calculated columns that the formula does not read yet."""
+    """The user's limits, which also bind calculated columns that the formula does not read yet."""
     return state.setup.knowledge.through(state.setup.definitions)
 
 

@@ -94,13 +94,14 @@ class Commands(QObject):
         for command in (self.copy, self.refit, self.refit_all, self.round):
             command.setEnabled(formula is not None)
         self.add_column.setEnabled(formula is not None and bool(document.setup.inputs))
-        self.add.setEnabled(formula is not None and len(formula.rules) < MOST_RULES)
+        has_room = formula is not None and len(formula.rules) < MOST_RULES
+        self.add.setEnabled(has_room and bool(document.setup.readable.columns))
         for command in (self.switch, self.lock, self.delete):
             command.setEnabled(rule is not None)
         self.replace.setEnabled(rule is not None and not rule.locked)
 
     @property
-    def _index(self) -> int:
+    def _selected(self) -> int:
         assert self._document.selected_rule is not None
         return self._document.selected_rule
 
@@ -117,16 +118,16 @@ class Commands(QObject):
         )
 
     def _switch(self) -> None:
-        self._document.edit_rule(self._index, lambda rule: replace(rule, enabled=not rule.enabled))
+        self._document.edit_rule(self._selected, lambda rule: replace(rule, enabled=not rule.enabled))
 
     def _lock(self) -> None:
-        self._document.edit_rule(self._index, lambda rule: replace(rule, locked=not rule.locked))
+        self._document.edit_rule(self._selected, lambda rule: replace(rule, locked=not rule.locked))
 
     def _delete(self) -> None:
-        self._document.delete_rule(self._index)
+        self._document.delete_rule(self._selected)
 
     def _replace(self) -> None:
-        index, options = self._index, self._document.analysis.options
+        index, options = self._selected, self._document.analysis.options
         self.change_rule(
             lambda state, job: with_best_replacement(state, index, options, job.progress), "Looking for another rule"
         )

@@ -9,7 +9,7 @@ from bann_desktop.ui.model_page.limit_notes import LimitNotes
 from bann_desktop.ui.model_page.rule_editor import RuleEditor
 from bann_desktop.ui.model_page.views.card_view import CardView
 from bann_desktop.ui.model_page.views.chance_strip import ChanceStrip
-from bann_desktop.ui.model_page.views.notation import NotationView
+from bann_desktop.ui.model_page.views.maths import MathsView
 from bann_desktop.ui.model_page.views.rule_list import RuleList
 from bann_desktop.ui.model_page.views.rule_order import RuleOrder
 from bann_desktop.ui.model_page.views.text_view import TextView
@@ -47,7 +47,7 @@ class FormulaPanel(Panel):
         self._words.addWidget(self.rules)
         self.views = QTabWidget()
         self.views.setAccessibleName("Views of the formula")
-        tabs = {"In words": self._words, "Card": self.card, "As maths": NotationView(document), "As text": self.text}
+        tabs = {"In words": self._words, "Card": self.card, "As maths": MathsView(document), "As text": self.text}
         for title, view in tabs.items():
             self.views.addTab(view, title)
         self.views.setCornerWidget(self._order)

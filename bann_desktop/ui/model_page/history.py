@@ -3,7 +3,7 @@
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 
 from bann_desktop.model.metrics import Measure
-from bann_desktop.project.analysis import Analysis
+from bann_desktop.project.analysis import Entry
 from bann_desktop.project.editing.costs import EDIT_DIGITS, cost_words
 from bann_desktop.project.verdicts.headline import figure_words
 from bann_desktop.ui import theme
@@ -19,7 +19,7 @@ STEP, MISS, CHANGE, NOTE = range(4)
 class History(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self._shown: Analysis | None = None
+        self._shown: object = None
         self.steps = Grid("History", _headings(Measure.TYPICAL_MISS), wide=[STEP])
         self.steps.cellClicked.connect(lambda row, column: document.go_to(row) if column != NOTE else None)
         self.steps.typed.connect(lambda row, _, note: document.set_note(row, note.strip()))
@@ -36,33 +36,34 @@ class History(Panel):
         column(self.steps, hint, on=self, spacing=2)
 
     def refresh(self) -> None:
-        analysis, style = self.document.analysis, self.document.style
-        if analysis is self._shown:
+        analysis = self.document.analysis
+        if self._shown == (shown := (analysis, theme.colors())):
             return
-        self._shown = analysis
+        self._shown = shown
         target = self.document.setup.target
         with QSignalBlocker(self.steps):
             self.steps.set_headings(_headings(Measure.of(target) if target else Measure.TYPICAL_MISS), (MISS, CHANGE))
             self.steps.setRowCount(len(analysis.entries))
         for position, entry in enumerate(analysis.entries):
-            color, effect = theme.colors().muted if position > analysis.position else "", entry.effect
-            mark = "● " if position == analysis.position else "Undone: " if color else ""
-            self.steps.put(position, STEP, mark + entry.description, color=color)
-            figure = change = affected = ""
-            if effect:
-                figure, change = (
-                    figure_words(effect.measure, effect.figure, style, EDIT_DIGITS),
-                    cost_words(effect, style),
-                )
-                affected = (
-                    "" if effect.rows_affected is None else f"{style.count(effect.rows_affected, 'row')} affected"
-                )
-            self.steps.put(position, MISS, figure, color=color, tip=effect.measure.capitalize() if effect else "")
-            self.steps.put(position, CHANGE, change, color=color, tip=affected)
-            self.steps.put(position, NOTE, entry.note, color=color, typed_from=entry.note)
+            self._put_entry(position, entry, analysis.position)
         self.steps.fit_to_text(fixed={NOTE: self.width() // 5})
         self.steps.setCurrentCell(analysis.position, STEP)
         QTimer.singleShot(0, self, self._scroll_to_current)  # Once the rows have their heights.
+
+    def _put_entry(self, row: int, entry: Entry, present: int) -> None:
+        style, effect = self.document.style, entry.effect
+        mark = "Undone: " if row > present else "Now: " if row == present else ""
+        color = theme.colors().muted if row > present else ""
+        figure = measure = change = affected = ""
+        if effect:
+            figure = figure_words(effect.measure, effect.figure, style, EDIT_DIGITS)
+            measure, change = effect.measure.capitalize(), cost_words(effect, style)
+            if effect.rows_affected is not None:
+                affected = f"{style.count(effect.rows_affected, 'row')} affected"
+        self.steps.put(row, STEP, mark + entry.description, color=color)
+        self.steps.put(row, MISS, figure, color=color, tip=measure)
+        self.steps.put(row, CHANGE, change, color=color, tip=affected)
+        self.steps.put(row, NOTE, entry.note, color=color, typed_from=entry.note)
 
     def _scroll_to_current(self) -> None:
         self.steps.scrollTo(self.steps.currentIndex())

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from bann_desktop.model.editing.dragging import reshaped
+from bann_desktop.model.editing.parts import reshaped
 from bann_desktop.model.editing.typed import parse_amount
 from bann_desktop.model.language.words import amount_words
 from bann_desktop.model.lines import Shape

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from bann_desktop.explain.pictures.one_column import Histogram, LevelBars
 from bann_desktop.explain.pictures.picture import Figure, Picture, picture_of
-from bann_desktop.explain.pictures.slopes import Climb
+from bann_desktop.explain.pictures.slopes import SlopeDots
 from bann_desktop.explain.pictures.two_columns import Plane
 from bann_desktop.model.lines import Rule
 from bann_desktop.ui.charts.rules.bars import RuleBars
@@ -25,7 +25,7 @@ _CHARTS: dict[type, Callable[[], RuleChart[Any]]] = {
     Histogram: RuleHistogram,
     LevelBars: RuleBars,
     Plane: RuleScatter,
-    Climb: RuleSlope,
+    SlopeDots: RuleSlope,
 }
 
 
@@ -44,7 +44,8 @@ class RulePicture(Panel):
         document = self.document
         state, rule, index, style = document.state, document.rule, document.selected_rule, document.style
         # A slope's dots depend on the other rules too.
-        if self._shown == (shown := rule and (state.setup, rule, index, rule.slope and state.formula)):
+        shown = None if rule is None else (state.setup, rule, index, state.formula if rule.slope else None)
+        if shown == self._shown:
             return
         self._shown = shown
         if index is None:

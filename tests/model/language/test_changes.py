@@ -35,3 +35,8 @@ def changed(index, **changes):
 )
 def test_an_edit_describes_itself(edited, words):
     assert describe_change(FORMULA, edited) == words
+
+
+def test_deleting_one_of_two_equal_rules_names_that_rule():
+    doubled = replace(FORMULA, rules=(FORMULA.rules[1], *FORMULA.rules))
+    assert describe_change(doubled, FORMULA) == "Deleted −141.7 if Heating is oil"

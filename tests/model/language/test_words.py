@@ -58,6 +58,7 @@ def test_doubtful_numbers_are_refused(text):
 def test_figures_are_short():
     assert [PLAIN.rounded(n) for n in (6.805000066, 1e-6, -21437.0, -0.0)] == ["6.81", "0.000001", "−21,400", "0"]
     assert [GERMAN.fixed(n, 3) for n in (0.9, -1e-5, -1234.5678, None)] == ["0,900", "0,000", "−1.234,568", "–"]
+    assert PLAIN.fixed(1234.4, 0) == "1,234"
     assert [PLAIN.signed(n) for n in (0, 2.5, -2.5)] == ["0", "+2.5", "−2.5"]
     assert " ".join(map(GERMAN.percent, (0, 1e-5, 0.004, 0.34, 0.9999, 1))) == "0% <0,1% 0,4% 34% >99,9% 100%"
 

@@ -46,7 +46,7 @@ def test_sorting_and_grouping_leave_the_formula_alone(shops):
 def test_the_notation_has_an_indicator_for_each_test(shops):
     shops.tab("As maths")
     text = shops.find(QTextBrowser).toPlainText()
-    assert "𝟙{ Area > 40 } · 𝟙{ Age ≤ 30 }" in text
+    assert "1{ Area > 40 } · 1{ Age ≤ 30 }" in text
     assert "Region ∈ {North, R&D <b>}" in text
 
 

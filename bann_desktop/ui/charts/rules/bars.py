@@ -10,7 +10,8 @@ from bann_desktop.model.scale import ODDS
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui.charts.chart import Rows, padded
 from bann_desktop.ui.charts.rules.base import RuleChart
-from bann_desktop.ui.widgets.text import shortened
+
+_LONGEST_NAME = 20
 
 
 class RuleBars(RuleChart[LevelBars]):
@@ -21,16 +22,14 @@ class RuleBars(RuleChart[LevelBars]):
             self.plot.addItem(
                 pg.BarGraphItem(x0=0, width=means, y=positions, height=0.75, brushes=fills, pen=pg.mkPen(None))
             )
-        ticks = ["✓ " if held else "" for held in figure.held]
-        names = (tick + shortened(name, 20) for tick, name in zip(ticks, figure.names, strict=True))
-        self.y_axis.show_names(figure.subject, enumerate(names))
+        self.y_axis.show_names(figure.subject, enumerate(figure.names), _LONGEST_NAME)
         title = f"Average {self.picture.target}"
         self.x_axis.show_numbers(title, shares=rule.scale is ODDS, style=self.numbers.for_target)
         low, high = padded(means.min(initial=0), means.max(initial=0))
         self.set_home((low if means.min(initial=0) else 0, high), (-0.6, max(len(positions), 1) - 0.4))
-        caption = "The rule holds for ✓."
+        caption = "The rule holds for the coloured bars."
         if figure.are_levels:
-            caption += " Click a bar to put it in or out."
+            caption += " Click one to put it in or out."
         if figure.unshown:
             caption += f" {self.numbers.exact(figure.unshown)} rarer ones are not shown."
         self.explain(self.picture.sentence, caption)

@@ -46,6 +46,7 @@ class RuleChart(Chart, Generic[_F]):
         return self._picture
 
     def leeway(self) -> tuple[float, float]:
+        """How far a dragged number may be from the mouse, across and up, in the data's own units."""
         width, height = self.plot.vb.viewPixelSize()
         return _SNAP_PIXELS * width, _SNAP_PIXELS * height
 
@@ -64,7 +65,8 @@ class RuleChart(Chart, Generic[_F]):
         """A threshold or a slope's end, to drag."""
 
         def meaning(line: pg.InfiniteLine) -> Rule:
-            return with_cut_near(self.picture.rule, cut, line.value(), self.leeway()[angle == LEVEL])
+            across, up = self.leeway()
+            return with_cut_near(self.picture.rule, cut, line.value(), across if angle == UPRIGHT else up)
 
         return self.add_line(value, angle, meaning)
 

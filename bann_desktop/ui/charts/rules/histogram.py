@@ -20,7 +20,7 @@ class RuleHistogram(RuleChart[Histogram]):
 
     def draw_rule(self, rule: Rule, figure: Histogram) -> None:
         picture, edges = self.picture, figure.edges
-        cuts = cuts_of(rule.shape, tuple(range(len(rule.shape.parts))))
+        cuts = cuts_of(rule.shape)
         low, high = (np.nanmin(figure.means), np.nanmax(figure.means)) if figure.counts.any() else (0, 0)
         brushes, pen = self._scale.brushes(figure.means, low, high), pg.mkPen(self.colors.surface)
         self.plot.addItem(pg.BarGraphItem(x0=edges[:-1], x1=edges[1:], height=figure.counts, brushes=brushes, pen=pen))

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import pyqtgraph as pg
 
-from bann_desktop.explain.pictures.two_columns import Plane, PlaneAxis, color_range, side_range, spread_out
+from bann_desktop.explain.pictures.two_columns import Plane, PlaneAxis, axis_range, color_range, spread_out
 from bann_desktop.model.dates import date_text
+from bann_desktop.model.editing.boundary import Boundary, Point
 from bann_desktop.model.editing.dragging import Cut, cuts_of, with_cut_near
 from bann_desktop.model.editing.parts import passing_range
-from bann_desktop.model.editing.sums import Boundary, Point, sum_in
+from bann_desktop.model.editing.sums import sum_in
 from bann_desktop.model.language.words import condition_words, trade_off
 from bann_desktop.model.lines import Rule
 from bann_desktop.model.table import Kind
@@ -29,7 +30,7 @@ class RuleScatter(RuleChart[Plane]):
     def draw_rule(self, rule: Rule, figure: Plane) -> None:
         self._draw_dots(figure)
         across, up = self._view = [
-            padded(*side_range(side, *cuts_of(rule.shape, side.parts).values()), 0.07) for side in self._sides
+            padded(*axis_range(axis, *cuts_of(rule.shape, axis.parts).values()), 0.07) for axis in self._axes
         ]
         self._shade, self._cut_lines, self._sum_line = self.add_shade(), {}, None
         boundary = self._boundary(rule)
@@ -52,30 +53,30 @@ class RuleScatter(RuleChart[Plane]):
                 self._sum_line.setAngle(boundary.degrees)
             return
         spans = []
-        for side, view in zip(self._sides, self._view, strict=True):
+        for axis, view in zip(self._axes, self._view, strict=True):
             low, high = padded(*view, _FAR)
-            parts = [rule.shape.parts[index] for index in side.parts]
-            spans.append(passing_range(parts, 0.5 if side.is_yes_no else low, high))
-            for cut, value in cuts_of(rule.shape, side.parts).items():
+            parts = [rule.shape.parts[index] for index in axis.parts]
+            spans.append(passing_range(parts, 0.5 if axis.is_yes_no else low, high))
+            for cut, value in cuts_of(rule.shape, axis.parts).items():
                 if not self._cut_lines[cut].moving:
                     self._cut_lines[cut].setValue(value)
         (left, right), (bottom, top) = spans
         self._shade([(left, bottom), (right, bottom), (right, top), (left, top)])
 
     def cells(self) -> Rows:
-        xs, ys = ([date_text(one) if side.is_date else one for one in side.values.tolist()] for side in self._sides)
-        headings = [*(side.title for side in self._sides), self.picture.target]
+        xs, ys = ([date_text(one) if axis.is_date else one for one in axis.values.tolist()] for axis in self._axes)
+        headings = [*(axis.title for axis in self._axes), self.picture.target]
         return [headings, *zip(xs, ys, self.picture.figure.actual.tolist(), strict=True)]
 
     def details_at(self, x: float, y: float) -> str:
         if (dot := self.nearest(self._xs, self._ys, x, y)) is None:
             return ""
-        lines = [f"{side.title}: {self._value(side, side.values[dot])}" for side in self._sides]
+        lines = [f"{axis.title}: {self._value(axis, axis.values[dot])}" for axis in self._axes]
         actual = self.numbers.for_target.rounded(self.picture.figure.actual[dot], 6)
         return "\n".join([*lines, f"{self.picture.target}: {actual}"])
 
     @property
-    def _sides(self) -> tuple[PlaneAxis, PlaneAxis]:
+    def _axes(self) -> tuple[PlaneAxis, PlaneAxis]:
         return self.picture.figure.x, self.picture.figure.y
 
     @property
@@ -88,10 +89,10 @@ class RuleScatter(RuleChart[Plane]):
         total = sum_in(rule.shape)
         return Boundary(total, (right - left, top - bottom)) if total else None
 
-    def _value(self, side: PlaneAxis, value: float) -> str:
-        if side.is_yes_no:
+    def _value(self, axis: PlaneAxis, value: float) -> str:
+        if axis.is_yes_no:
             return "yes" if value else "no"
-        return self.numbers.for_column(side.title).value(float(value), Kind.DATE if side.is_date else Kind.NUMBER)
+        return self.numbers.for_column(axis.title).value(float(value), Kind.DATE if axis.is_date else Kind.NUMBER)
 
     def _draw_dots(self, figure: Plane) -> None:
         picture, (low, high) = self.picture, color_range(figure.actual)
@@ -99,11 +100,11 @@ class RuleScatter(RuleChart[Plane]):
         brushes = self._scale.brushes(figure.actual, low, high)
         self.plot.addItem(pg.ScatterPlotItem(self._xs, self._ys, size=4, pen=None, brush=brushes or None))
         self._scale.show_key(picture.target, picture.mean_words(low), picture.mean_words(high), self.colors)
-        for axis, side in zip((self.x_axis, self.y_axis), self._sides, strict=True):
-            if side.is_yes_no:
-                axis.show_names(side.title, [(0, "no"), (1, "yes")])
+        for drawn, axis in zip((self.x_axis, self.y_axis), self._axes, strict=True):
+            if axis.is_yes_no:
+                drawn.show_names(axis.title, [(0, "no"), (1, "yes")])
             else:
-                axis.show_numbers(side.title, dates=side.is_date, style=self.numbers.for_column(side.title))
+                drawn.show_numbers(axis.title, dates=axis.is_date, style=self.numbers.for_column(axis.title))
 
     def _add_sloping_line(self, rule: Rule, boundary: Boundary) -> str:
         if not boundary.normal.any():
@@ -121,16 +122,16 @@ class RuleScatter(RuleChart[Plane]):
         return "Drag the line or its knob."
 
     def _add_corner(self, rule: Rule) -> str:
-        for side, angle in zip(self._sides, (UPRIGHT, LEVEL), strict=True):
-            for cut, value in cuts_of(rule.shape, side.parts).items():
+        for axis, angle in zip(self._axes, (UPRIGHT, LEVEL), strict=True):
+            for cut, value in cuts_of(rule.shape, axis.parts).items():
                 self._cut_lines[cut] = self.add_cut(cut, value, angle)
-        if not all(side.parts for side in self._sides):
+        if not all(axis.parts for axis in self._axes):
             return "Drag the line." if self._cut_lines else ""
-        self.add_handle(tuple(self._cut_lines[side.parts[0], 0].value() for side in self._sides), self._corner_at)
+        self.add_handle(tuple(self._cut_lines[axis.parts[0], 0].value() for axis in self._axes), self._corner_at)
         return "Drag a line or the corner."
 
     def _corner_at(self, point: Point) -> Rule:
         rule = self.picture.rule
-        for side, value, leeway in zip(self._sides, point, self.leeway(), strict=True):
-            rule = with_cut_near(rule, (side.parts[0], 0), value, leeway)
+        for axis, value, leeway in zip(self._axes, point, self.leeway(), strict=True):
+            rule = with_cut_near(rule, (axis.parts[0], 0), value, leeway)
         return rule

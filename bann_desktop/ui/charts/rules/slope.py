@@ -2,7 +2,7 @@
 
 import pyqtgraph as pg
 
-from bann_desktop.explain.pictures.slopes import Climb, knob, slope_line
+from bann_desktop.explain.pictures.slopes import SlopeDots, knob, slope_line
 from bann_desktop.model.dates import date_text
 from bann_desktop.model.editing.dragging import cuts_of, with_slope_through
 from bann_desktop.model.language.words import amount_words
@@ -12,8 +12,8 @@ from bann_desktop.ui.charts.chart import Rows, padded
 from bann_desktop.ui.charts.rules.base import UPRIGHT, RuleChart
 
 
-class RuleSlope(RuleChart[Climb]):
-    def draw_rule(self, rule: Rule, figure: Climb) -> None:
+class RuleSlope(RuleChart[SlopeDots]):
+    def draw_rule(self, rule: Rule, figure: SlopeDots) -> None:
         assert rule.slope is not None
         self._across = padded(*figure.across, 0.06)
         values, readings = slope_line(rule, *self._across)

@@ -47,9 +47,9 @@ class ShapeEditor(QWidget):
             self._tests[place].lead.setText("and" if place else "if")
             self._terms[place].lead.setText("+" if place else "if")
         self._sign = Choice[Comparator]("Comparison", self._set_sign, sign_options(is_date=False))
-        self._bar = Field(THRESHOLD_FIELD, self._enter_bar)
-        self._bar_row = QWidget()
-        bar_line = row((self._sign, 2), (self._bar, 4), (QWidget(), 4), on=self._bar_row)
+        self._threshold = Field(THRESHOLD_FIELD, self._enter_threshold)
+        self._threshold_row = QWidget()
+        threshold_line = row((self._sign, 2), (self._threshold, 4), (QWidget(), 4), on=self._threshold_row)
         self._add = button("", "", lambda: self._reshape(starters.with_another_part))
         self._toggle_sum = button("", "", lambda: self._reshape(starters.with_sum_toggled))
         self._make_slope = button(
@@ -58,9 +58,9 @@ class ShapeEditor(QWidget):
             lambda: self._reshape(starters.as_slope),
         )
         last_line = row(self._add, self._make_slope, self._toggle_sum, STRETCH, *extras)
-        for line in (bar_line, last_line):
+        for line in (threshold_line, last_line):
             line.setContentsMargins(lead_width(self) + line.spacing(), 0, 0, 0)
-        lines = (self._slope, *self._tests, *self._terms, self._bar_row)
+        lines = (self._slope, *self._tests, *self._terms, self._threshold_row)
         column(*lines, last_line, on=self, spacing=4)
         for unused in lines:  # Or the editor would first open at the height of them all.
             unused.hide()
@@ -83,12 +83,12 @@ class ShapeEditor(QWidget):
             term_row.show_term(term)
         if total:
             self._sign.show_value(Comparator(total.sign))
-            self._bar.show_text(style.threshold(total.value))
+            self._threshold.show_text(style.threshold(total.value))
         self._slope.setVisible(shape.slope is not None)
         for place in range(MOST_PARTS):
             self._tests[place].setVisible(place < len(tests))
             self._terms[place].setVisible(place < len(terms))
-        self._bar_row.setVisible(total is not None)
+        self._threshold_row.setVisible(total is not None)
         self._show_buttons(is_sum=total is not None)
 
     def _show_buttons(self, *, is_sum: bool) -> None:
@@ -104,7 +104,7 @@ class ShapeEditor(QWidget):
 
     @property
     def _first_test(self) -> int:
-        """Its place among the parts, which a slope leads."""
+        """The first test's place among the shape's parts, where a slope comes first."""
         return 1 if self._shape.slope else 0
 
     def _set_test(self, place: int, make: Callable[[], RulePart]) -> None:
@@ -130,7 +130,7 @@ class ShapeEditor(QWidget):
         if total := sums.sum_in(self._shape):
             self._edited(Shape(sums.with_sign(total, comparison)))
 
-    def _enter_bar(self, text: str) -> None:
+    def _enter_threshold(self, text: str) -> None:
         if total := sums.sum_in(self._shape):
             self._edited(Shape(replace(total, value=self._style.parse(text))))
 

@@ -9,14 +9,21 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableW
 
 from bann_desktop.model.editing.typed import parse_amount, parse_start
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.language.words import amount_words, start_sentence, start_words, words_after_amount
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.language.words import (
+    amount_words,
+    overlap_words,
+    start_sentence,
+    start_words,
+    words_after_amount,
+)
 from bann_desktop.model.lines import Rule
 from bann_desktop.project.verdicts.review import RuleFacts
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui import theme
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.model_page.commands import Commands
-from bann_desktop.ui.model_page.views.rule_order import Line, RuleOrder, lines_of
+from bann_desktop.ui.model_page.views.rule_order import Listed, RuleOrder, listing_of
 from bann_desktop.ui.widgets.grid import Grid
 from bann_desktop.ui.widgets.text import shortened, tooltip
 
@@ -44,7 +51,7 @@ class RuleList(Grid):
     def __init__(self, document: Document, commands: Commands) -> None:
         super().__init__("Rules", [title for title, *_ in _COLUMNS], wide=[WORDS], numeric=[AMOUNT, ROWS, IMPORTANCE])
         self._document = document
-        self._lines: list[Line] = []
+        self._listing: list[Listed] = []
         self._shown: object = None
         self._rows_shown: dict[int, object] = {}
         for index, (*_, tip) in enumerate(_COLUMNS):
@@ -75,26 +82,28 @@ class RuleList(Grid):
             if self._shown != (shown := (formula, facts, order, theme.colors(), self._document.style)):
                 self._shown = shown
                 self._fill(formula, facts, order)
-            if selected in self._lines:
-                self.setCurrentCell(self._lines.index(selected), max(self.currentColumn(), AMOUNT))
+            if selected in self._listing:
+                self.setCurrentCell(self._listing.index(selected), max(self.currentColumn(), AMOUNT))
 
     def _fill(self, formula: Formula, facts: Sequence[RuleFacts], order: RuleOrder) -> None:
-        self._lines = lines_of(formula, facts, order)
-        self.setRowCount(len(self._lines))
+        self._listing = listing_of(formula, facts, order)
+        self.setRowCount(len(self._listing))
         if heading := self.horizontalHeaderItem(ROWS):
             weighting = self._document.setup.weighting
             heading.setText(f"% of {shortened(weighting[-1], 12)} (rows)" if weighting else _COLUMNS[ROWS][0])
         largest = max((fact.importance for fact in facts), default=0) or 1
-        look, before, self._rows_shown = (self._document.style, theme.colors(), largest), self._rows_shown, {}
-        for row, line in enumerate(self._lines):
+        look = self._document.style, theme.colors(), largest
+        before, self._rows_shown = self._rows_shown, {}
+        for row, line in enumerate(self._listing):
             if not isinstance(line, int):
                 self._put_start_or_heading(row, formula, line)
                 continue
             rule, rule_facts = formula.rules[line], facts[line] if facts else None
+            words = _rule_text(formula, rule, self._document.style)
             # While training, most rows stay as they are from one size to the next.
-            self._rows_shown[row] = line, rule, rule_facts, look
+            self._rows_shown[row] = line, rule, words, rule_facts, look
             if self._rows_shown[row] != before.get(row):
-                self._put_rule(row, line, rule, rule_facts, largest)
+                self._put_rule(row, line, rule, words, rule_facts, largest)
         self.fit_to_text()
 
     def _put_start_or_heading(self, row: int, formula: Formula, heading: str | None) -> None:
@@ -110,7 +119,7 @@ class RuleList(Grid):
         for cell in cells:
             cell.setFlags(Qt.ItemFlag.NoItemFlags)
 
-    def _put_rule(self, row: int, index: int, rule: Rule, facts: RuleFacts | None, largest: float) -> None:
+    def _put_rule(self, row: int, index: int, rule: Rule, words: str, facts: RuleFacts | None, largest: float) -> None:
         style, colors = self._document.style, theme.colors()
         faded = "" if rule.enabled else colors.muted
         switch = self.put(row, SWITCH, str(index + 1), color=colors.muted)
@@ -118,18 +127,14 @@ class RuleList(Grid):
         switch.setCheckState(Qt.CheckState.Checked if rule.enabled else Qt.CheckState.Unchecked)
         amount = amount_words(rule.scale, rule.amount, style)
         self.put(row, AMOUNT, amount, color=faded or colors.of_effect(rule.effect), typed_from=amount)
-        marks = {f"“{rule.name}”": rule.name, "(locked)": rule.locked, "(off)": not rule.enabled}
-        words = "  ".join(
-            [words_after_amount(rule.shape, style), *(mark for mark, applies in marks.items() if applies)]
-        )
         warning = facts.warning if facts else ""
-        self.put(row, WORDS, f"{words}\n⚠ {warning}" if warning else words, color=colors.warning if warning else faded)
+        self.put(row, WORDS, f"{words}\n{warning}" if warning else words, color=colors.warning if warning else faded)
         self.put(row, ROWS, f"{style.percent(facts.share)} ({style.exact(facts.rows)})" if facts else "", color=faded)
         importance = self.put(row, IMPORTANCE, style.percent(facts.importance) if facts and rule.enabled else "")
         importance.setData(_BAR_SHARE, facts.importance / largest if facts else None)
 
     def _row_chosen(self, row: int) -> None:
-        if row >= 0 and not isinstance(line := self._lines[row], str):
+        if row >= 0 and not isinstance(line := self._listing[row], str):
             self._document.select_rule(line)
 
     def _open(self) -> None:
@@ -141,12 +146,12 @@ class RuleList(Grid):
 
     def _ticked(self, item: QTableWidgetItem) -> None:
         self._shown, self._rows_shown = None, {}  # Whatever comes of it, the box goes back to showing the formula.
-        if isinstance(index := self._lines[item.row()], int):
+        if isinstance(index := self._listing[item.row()], int):
             enabled = item.checkState() == Qt.CheckState.Checked
             self._document.edit_rule(index, lambda rule: replace(rule, enabled=enabled))
 
     def _typed(self, row: int, _column: int, text: str) -> None:
-        document, line, style = self._document, self._lines[row], self._document.style
+        document, line, style = self._document, self._listing[row], self._document.style
         try:
             if isinstance(line, int):
                 document.edit_rule(line, lambda rule: replace(rule, amount=parse_amount(rule.scale, text, style)))
@@ -156,7 +161,19 @@ class RuleList(Grid):
             self.complained.emit(str(error))
 
 
+def _rule_text(formula: Formula, rule: Rule, style: NumberStyle) -> str:
+    marks = [
+        overlap_words(formula, rule),
+        f"“{rule.name}”" if rule.name else "",
+        "(locked)" if rule.locked else "",
+        "" if rule.enabled else "(off)",
+    ]
+    return "  ".join([words_after_amount(rule.shape, style), *filter(None, marks)])
+
+
 class _ShareBar(QStyledItemDelegate):
+    """Paints a bar to the left of the cell's percentage."""
+
     def paint(
         self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
     ) -> None:

@@ -8,8 +8,8 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.words import listed
 from bann_desktop.project.verdicts.review import RuleFacts
 
-# A rule's index, a group's heading, or None for the start.
-Line = int | str | None
+# What a row of the list shows: a rule's index, a group's heading, or None for the start.
+Listed = int | str | None
 
 
 class RuleOrder(StrEnum):
@@ -20,7 +20,7 @@ class RuleOrder(StrEnum):
     COLUMN = "Grouped by column"
 
 
-def lines_of(formula: Formula, facts: Sequence[RuleFacts], order: RuleOrder) -> list[Line]:
+def listing_of(formula: Formula, facts: Sequence[RuleFacts], order: RuleOrder) -> list[Listed]:
     """Without `facts`, an order that needs them falls back on the formula's own."""
     indices = range(len(formula.rules))
     if order is RuleOrder.COLUMN:
@@ -28,7 +28,7 @@ def lines_of(formula: Formula, facts: Sequence[RuleFacts], order: RuleOrder) -> 
         def columns(index: int) -> list[str]:
             return sorted(formula.rules[index].columns, key=str.casefold)
 
-        lines: list[Line] = [None]
+        lines: list[Listed] = [None]
         for names, group in groupby(sorted(indices, key=columns), key=columns):
             lines += [listed(names), *group]
         return lines

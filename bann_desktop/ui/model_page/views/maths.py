@@ -18,11 +18,11 @@ from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.widgets.layouts import column
 from bann_desktop.ui.widgets.text import label
 
-_ONE = "<b>𝟙</b>"
+_ONE = "<b>1</b>"
 _SIGNS = {">": "&gt;", ">=": "≥", "<": "&lt;", "<=": "≤"}
 
 
-class NotationView(Panel):
+class MathsView(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._page = QTextBrowser()
@@ -43,18 +43,17 @@ class NotationView(Panel):
 def _meaning(formula: Formula) -> str:
     rules, sentences = formula.active_rules, []
     if any(rule.condition.parts for rule in rules):
-        sentences.append("𝟙{…} is 1 where the test holds and 0 elsewhere: one binary neuron.")
+        sentences.append("1{…} is 1 where the test holds and 0 elsewhere: one binary neuron.")
     if any(rule.slope and rule.slope.cuts for rule in rules):
-        sentences.append("clip(x, a, b) keeps x between a and b, and (x)₊ is x where that is positive and 0 elsewhere.")
+        sentences.append("clip(x, a, b) keeps x between a and b, and (x)+ is x where that is positive and 0 elsewhere.")
     if any(rule.slope for rule in rules):
         sentences.append("A blank counts as no distance along a slope.")
     return " ".join(sentences)
 
 
 def _formula_html(formula: Formula, style: NumberStyle) -> str:
-    total, numbers = (
-        (_name("points"), style) if formula.scale is ODDS else (_name(target_words(formula)), style.for_target)
-    )
+    total = _name("points" if formula.scale is ODDS else target_words(formula))
+    numbers = style if formula.scale is ODDS else style.for_target
     lines = [f"<td align=right>{total}&nbsp;=</td><td colspan=2>{numbers.exact(formula.start)}</td>"]
     lines += [_line(rule, style) for rule in formula.active_rules]
     if formula.scale is ODDS:
