@@ -8,6 +8,7 @@ from bann_desktop.project.editing.costs import EDIT_DIGITS, cost_words
 from bann_desktop.project.verdicts.headline import figure_words
 from bann_desktop.ui import theme
 from bann_desktop.ui.document import Document
+from bann_desktop.ui.icons import Icon
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.widgets.grid import Grid
 from bann_desktop.ui.widgets.layouts import column
@@ -52,15 +53,16 @@ class History(Panel):
 
     def _put_entry(self, row: int, entry: Entry, present: int) -> None:
         style, effect = self.document.style, entry.effect
-        mark = "Undone: " if row > present else "Now: " if row == present else ""
-        color = theme.colors().muted if row > present else ""
+        mark, color = ("Undone: ", theme.colors().muted) if row > present else ("", "")
         figure = measure = change = affected = ""
         if effect:
             figure = figure_words(effect.measure, effect.figure, style, EDIT_DIGITS)
             measure, change = effect.measure.capitalize(), cost_words(effect, style)
             if effect.rows_affected is not None:
                 affected = f"{style.count(effect.rows_affected, 'row')} affected"
-        self.steps.put(row, STEP, mark + entry.description, color=color)
+        self.steps.put(
+            row, STEP, mark + entry.description, color=color, picture=Icon.CURRENT if row == present else None
+        )
         self.steps.put(row, MISS, figure, color=color, tip=measure)
         self.steps.put(row, CHANGE, change, color=color, tip=affected)
         self.steps.put(row, NOTE, entry.note, color=color, typed_from=entry.note)

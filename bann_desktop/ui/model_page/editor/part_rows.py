@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bann_desktop.model.conditions import Term, Test
 from bann_desktop.model.editing import starters, typed
@@ -24,8 +24,9 @@ from bann_desktop.model.language.words import listed, sign_words, value_words
 from bann_desktop.model.names import fold
 from bann_desktop.model.slopes import Period, Slope
 from bann_desktop.model.table import Kind, Table
+from bann_desktop.ui.icons import Icon
 from bann_desktop.ui.model_page.editor.levels_picker import LevelsPicker, commonest_levels
-from bann_desktop.ui.widgets.controls import Choice, button
+from bann_desktop.ui.widgets.controls import Choice, button, icon_button
 from bann_desktop.ui.widgets.dialogs import present
 from bann_desktop.ui.widgets.fields import Field
 from bann_desktop.ui.widgets.layouts import row
@@ -57,12 +58,7 @@ class PartRow(QWidget):
         self._table, self._style = Table((), 0), PLAIN
         self.lead = label("", "muted")
         self.lead.setFixedWidth(lead_width(self))
-        self.remove = QToolButton()
-        self.remove.setText("×")
-        self.remove.setAutoRaise(True)
-        self.remove.setAccessibleName("Remove this part")
-        self.remove.setToolTip("Remove this part of the rule.")
-        self.remove.clicked.connect(lambda: removed())
+        self.remove = icon_button(Icon.CLOSE, "Remove this part", "Remove this part of the rule.", removed)
 
     def offer(self, table: Table, style: NumberStyle) -> None:
         """`table` has the columns to choose from."""

@@ -22,6 +22,7 @@ from bann_desktop.project.verdicts.review import RuleFacts
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui import theme
 from bann_desktop.ui.document import Document
+from bann_desktop.ui.icons import Icon
 from bann_desktop.ui.model_page.commands import Commands
 from bann_desktop.ui.model_page.views.rule_order import Listed, RuleOrder, listing_of
 from bann_desktop.ui.widgets.grid import Grid
@@ -127,8 +128,10 @@ class RuleList(Grid):
         switch.setCheckState(Qt.CheckState.Checked if rule.enabled else Qt.CheckState.Unchecked)
         amount = amount_words(rule.scale, rule.amount, style)
         self.put(row, AMOUNT, amount, color=faded or colors.of_effect(rule.effect), typed_from=amount)
-        warning = facts.warning if facts else ""
-        self.put(row, WORDS, f"{words}\n{warning}" if warning else words, color=colors.warning if warning else faded)
+        if facts and facts.warning:
+            self.put(row, WORDS, f"{words}\n{facts.warning}", color=colors.warning, picture=Icon.WARNING)
+        else:
+            self.put(row, WORDS, words, color=faded)
         self.put(row, ROWS, f"{style.percent(facts.share)} ({style.exact(facts.rows)})" if facts else "", color=faded)
         importance = self.put(row, IMPORTANCE, style.percent(facts.importance) if facts and rule.enabled else "")
         importance.setData(_BAR_SHARE, facts.importance / largest if facts else None)
