@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bann_desktop.model.editing.dragging import cuts_of, with_cut_near
+from bann_desktop.model.editing.dragging import cuts_to_drag, with_cut_near
 from bann_desktop.model.editing.sums import sum_in
 from bann_desktop.model.lines import Rule
 from bann_desktop.ui.self_test.driver import Driver
@@ -26,7 +26,7 @@ def nudged(rule: Rule) -> Rule:
     shape = rule.shape
     if total := sum_in(shape):
         return replace(rule, condition=replace(total, value=float(f"{1.001 * total.value:.6g}")))
-    for cut, value in cuts_of(shape).items():
+    for cut, value in cuts_to_drag(shape).items():
         return with_cut_near(rule, cut, 1.01 * value, 0.001 * abs(value))
     return replace(rule, amount=float(f"{1.05 * rule.amount:.3g}"))
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from bann_desktop.model.conditions import Condition
-from bann_desktop.model.editing.parts import Span
 from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.slopes import Slope
@@ -65,12 +64,21 @@ class Band:
     tally: Tally
     slope: Slope | None = None
     rate: Net | None = None  # There is one exactly when there is a slope.
-    span: Span | None = None  # For a band of numbers or dates.
 
     @property
     def net(self) -> Net:
         """The figure that the band is known by: its rate if it has one."""
         return self.rate or self.step
+
+    @property
+    def rules(self) -> list[int]:
+        """The indices of the rules that have a part in its step or its rate."""
+        return sorted({*self.step.rules, *self.net.rules})
+
+    @property
+    def pulls_both_ways(self) -> bool:
+        """Whether its step and its rate have opposite signs."""
+        return self.step.effect * self.net.effect < 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -88,7 +88,7 @@ def _net(formula: Formula, activities: dict[int, float]) -> Net:
 def _band(formula: Formula, indices: Sequence[int], division: Division, tally: Tally) -> Band:
     rules = {index: formula.rules[index] for index in indices}
     activities = {index: float(rule.activity(division.sample)[0]) for index, rule in rules.items()}
-    band = Band(division.label, division.condition, _net(formula, activities), tally, span=division.span)
+    band = Band(division.label, division.condition, _net(formula, activities), tally)
     if division.span is None or division.span.low == division.span.high:
         return band
     # The slopes that climb across this band are told as one, from the band's own edge.

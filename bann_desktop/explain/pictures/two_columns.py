@@ -26,7 +26,7 @@ class PlaneAxis:
     title: str
     values: Floats
     is_date: bool = False
-    is_yes_no: bool = False
+    shows_test: bool = False
     parts: tuple[int, ...] = ()  # Which of the shape's parts cut this axis.
 
 
@@ -67,14 +67,14 @@ def plane(shape: Shape, table: Table, target: Target, style: NumberStyle) -> Pla
 def spread_out(axis: PlaneAxis, seed: int) -> Floats:
     """Where to draw the dots. Those that share a few values are shaken, but never past halfway to the next value."""
     distinct = np.unique(axis.values)
-    if not axis.is_yes_no and not 1 < len(distinct) <= _MOST_SHAKEN:
+    if not axis.shows_test and not 1 < len(distinct) <= _MOST_SHAKEN:
         return axis.values
-    gap = 1.0 if axis.is_yes_no else np.diff(distinct).min()
+    gap = 1.0 if axis.shows_test else np.diff(distinct).min()
     return axis.values + gap * np.random.default_rng(seed).uniform(-0.25, 0.25, len(axis.values))
 
 
 def axis_range(axis: PlaneAxis, *marks: float) -> tuple[float, float]:
-    return (-0.4, 1.4) if axis.is_yes_no else usual_range(axis.values, *marks)
+    return (-0.4, 1.4) if axis.shows_test else usual_range(axis.values, *marks)
 
 
 def color_range(actual: Floats) -> tuple[float, float]:
@@ -87,10 +87,10 @@ def color_range(actual: Floats) -> tuple[float, float]:
 
 def _term_axis(term: Term, table: Table, style: NumberStyle) -> PlaneAxis:
     title = term.column if term.test is None else condition_words(term.test, style)
-    return PlaneAxis(title, term.inputs(table), is_yes_no=term.test is not None)
+    return PlaneAxis(title, term.inputs(table), shows_test=term.test is not None)
 
 
 def _test_axis(test: Test, group: list[int], table: Table, style: NumberStyle) -> PlaneAxis:
     if test.cuts:
         return PlaneAxis(test.column, table[test.column].values, test.needs is Kind.DATE, parts=tuple(group))
-    return PlaneAxis(condition_words(test, style), test.holds(table).astype(np.float64), is_yes_no=True)
+    return PlaneAxis(condition_words(test, style), test.holds(table).astype(np.float64), shows_test=True)

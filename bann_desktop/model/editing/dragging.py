@@ -20,7 +20,7 @@ _TIME_STEPS = (DAY, 3600, 60)  # A dragged date takes whole days, until the pict
 _LEEWAYS_IN_A_STEP = 20
 
 
-def cuts_of(shape: Shape, indices: Iterable[int] | None = None) -> dict[Cut, float]:
+def cuts_to_drag(shape: Shape, indices: Iterable[int] | None = None) -> dict[Cut, float]:
     """The thresholds and ends of the shape's parts at these indices; by default, of all its parts."""
     indices = range(len(shape.parts)) if indices is None else indices
     return {(index, which): value for index in indices for which, value in enumerate(shape.parts[index].cuts)}

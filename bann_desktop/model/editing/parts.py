@@ -124,7 +124,7 @@ def with_ties_flipped(part: RulePart) -> RulePart | None:
     return replace(part, ties_above=not part.ties_above) if isinstance(part, Threshold) else part
 
 
-def shape_of(parts: Iterable[RulePart]) -> Shape:
+def shape_from(parts: Iterable[RulePart]) -> Shape:
     """The shape that these tests make, with the slope if there is one among them."""
     parts = tuple(parts)
     slope = next((part for part in parts if isinstance(part, Slope)), None)
@@ -137,7 +137,7 @@ def tests_in(parts: Iterable[RulePart]) -> list[Test]:
 
 def with_part(shape: Shape, index: int, part: RulePart) -> Shape:
     """`index` is a position in the parts of a shape that is not a sum."""
-    return shape_of((*shape.parts[:index], part, *shape.parts[index + 1 :]))
+    return shape_from((*shape.parts[:index], part, *shape.parts[index + 1 :]))
 
 
 def reshaped(rule: Rule, shape: Shape) -> Rule:

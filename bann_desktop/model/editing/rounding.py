@@ -10,7 +10,7 @@ import numpy as np
 from bann_desktop.model.conditions import Condition, all_of
 from bann_desktop.model.dates import EARLIEST, LATEST, to_datetime
 from bann_desktop.model.decimals import round_significant, significant_digits
-from bann_desktop.model.editing.parts import RulePart, reshaped, shape_of, tests_in, with_cut, with_ties_flipped
+from bann_desktop.model.editing.parts import RulePart, reshaped, shape_from, tests_in, with_cut, with_ties_flipped
 from bann_desktop.model.editing.sums import sum_in, with_rounder_weights
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lines import Shape
@@ -81,7 +81,7 @@ def _moved(shapes: dict[int, Shape], column: str, cut: float, value: float, flip
     except UserError:  # Two ends met or crossed.
         return {}
     is_possible = all(None not in each for each in parts.values())
-    return {index: shape_of(filter(None, each)) for index, each in parts.items()} if is_possible else {}
+    return {index: shape_from(filter(None, each)) for index, each in parts.items()} if is_possible else {}
 
 
 def _worst_cost(old: dict[int, Shape], new: dict[int, Shape], column: str, table: Table) -> float:

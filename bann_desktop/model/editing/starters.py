@@ -13,7 +13,7 @@ from bann_desktop.model.editing.parts import (
     blank_test,
     levels_of,
     levels_test,
-    shape_of,
+    shape_from,
     subject_of,
     tests_in,
     value_test,
@@ -97,7 +97,7 @@ def with_another_part(shape: Shape, table: Table) -> Shape:
     subject = min(choices, key=lambda one: (one.column in shape.columns, one.kind(table) is not Kind.NUMBER))
     if total:
         return Shape(sums.with_term_on(total, len(total.terms), subject, table))
-    return shape_of([*shape.parts, first_test(table, subject)])
+    return shape_from([*shape.parts, first_test(table, subject)])
 
 
 def without_part(shape: Shape, index: int, table: Table) -> Shape:
@@ -108,11 +108,11 @@ def without_part(shape: Shape, index: int, table: Table) -> Shape:
             return Shape(sums.centred(replace(total, terms=terms), table))
         return Shape(sums.as_tests(total, table)[1 - index])
     parts = shape.parts[:index] + shape.parts[index + 1 :]
-    return shape_of(parts or [first_test(table, subject_of(shape.parts[index]))])
+    return shape_from(parts or [first_test(table, subject_of(shape.parts[index]))])
 
 
 def with_sum_toggled(shape: Shape, table: Table) -> Shape:
     """From separate tests to a weighted sum, or back."""
     if total := sums.sum_in(shape):
-        return shape_of(sums.as_tests(total, table))
+        return shape_from(sums.as_tests(total, table))
     return Shape(sums.as_sum(tests_in(shape.parts), table))

@@ -46,7 +46,7 @@ def target_words(formula: Formula) -> str:
 def start_words(formula: Formula, style: NumberStyle = PLAIN) -> str:
     """`61,700`, or `−46 points`."""
     if formula.scale is ODDS:
-        return amount_words(ODDS, formula.start, style).removeprefix("+")
+        return style.exact(formula.start) + _suffix(ODDS, formula.start)
     return style.for_target.exact(formula.start)
 
 
@@ -72,8 +72,7 @@ def amount_words(scale: Scale, amount: float, style: NumberStyle = PLAIN, digits
     reading = scale.reading(amount)
     if scale.is_linear:
         return style.for_target.signed(reading, digits)
-    suffix = scale.suffix.removesuffix("s") if abs(reading) == 1 else scale.suffix
-    return style.signed(reading, digits) + suffix
+    return style.signed(reading, digits) + _suffix(scale, reading)
 
 
 def effect_words(scale: Scale, effect: float, style: NumberStyle = PLAIN, digits: int = 3) -> str:
@@ -91,7 +90,7 @@ def effects_between(scale: Scale, low: float, high: float, style: NumberStyle = 
     narrowness = max(abs(bottom), abs(top)) / (top - bottom) if top > bottom else math.inf
     digits = _FEWEST_RANGE_DIGITS + sum(narrowness > limit for limit in _NARROW_RANGES)
     first, last = (amount_words(scale, amount, style, digits) for amount in amounts)
-    return f"{first.removesuffix(ODDS.suffix)} to {last}"
+    return f"{style.signed(bottom, digits) if scale is ODDS else first} to {last}"
 
 
 def rule_words(rule: Rule, style: NumberStyle = PLAIN) -> str:
@@ -237,6 +236,10 @@ def trade_off(condition: WeightedSum, style: NumberStyle = PLAIN) -> str:
     yardstick = min(numbers, key=lambda term: abs(abs(term.weight) - 1))
     others = [term for term in condition.terms if term is not yardstick and term.weight]
     return " ".join(_trade(term, yardstick, style) for term in others)
+
+
+def _suffix(scale: Scale, reading: float) -> str:
+    return " point" if scale is ODDS and abs(reading) == 1 else scale.suffix
 
 
 def _trade(term: Term, yardstick: Term, style: NumberStyle) -> str:

@@ -1,5 +1,6 @@
 """The training curve, with the ways to take another size."""
 
+from bann_desktop.model.metrics import Measure
 from bann_desktop.project.state import Curve
 from bann_desktop.ui.charts.training_curve import TrainingCurve
 from bann_desktop.ui.document import Document
@@ -26,11 +27,12 @@ class CurvePanel(Panel):
 
     def refresh(self) -> None:
         state, run = self.document.state, self._training.run
-        curve = state.curve or Curve((), 0)
+        curve, target = state.curve or Curve((), 0), state.setup.target
+        measure = Measure.of(target) if target else Measure.TYPICAL_MISS
         self._size.setEnabled(run is None and bool(curve.steps))
         self.chart.numbers = self.document.style
         if run is not None:
-            self.chart.show_steps(self._training.steps, None, None, run.options.max_rules)
+            self.chart.show_steps(self._training.steps, measure, None, None, run.options.max_rules)
             return
         taken = next((index for index, step in enumerate(curve.steps) if step.formula == state.trained), None)
         self._size.set_options((self._rules(curve, index), index) for index in range(len(curve.steps)))
@@ -38,7 +40,7 @@ class CurvePanel(Panel):
         count = self.document.style.count(len(state.formula.rules), "rule") if state.formula else "Size"
         self._size.setPlaceholderText(count)
         self._size.show_value(None if state.is_edited else taken)
-        self.chart.show_steps(curve.steps, taken, curve.recommended if curve.steps else None)
+        self.chart.show_steps(curve.steps, measure, taken, curve.recommended if curve.steps else None)
 
     def _rules(self, curve: Curve, index: int) -> str:
         return self.document.style.count(len(curve.steps[index].formula.rules), "rule")

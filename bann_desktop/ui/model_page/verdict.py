@@ -42,7 +42,7 @@ class Verdict(Panel):
         )
         self.change = FigureCell("This edit", "How the error changed, and how many rows got a different prediction.")
         self._show_test = check_box(
-            "Test rows",
+            "Show test figures",
             "Test rows are kept for a last, honest check. If you tune the formula to them, they stop being one.",
             lambda _: self.invalidate(),
         )

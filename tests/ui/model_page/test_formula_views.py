@@ -110,7 +110,7 @@ def test_the_slides_formula_typed_in_gives_its_published_error(user):
           + 0.36 if TotalBed > 622
           + 0.27 if MedAge > 20""",
     )
-    user.click("Test rows")
+    user.click("Show test figures")
     figures = user.workspace.model_page.verdict.others
     assert figures.text().endswith("MSE 0.6696.")
     user.menu("Refit on all rows")

@@ -1,13 +1,18 @@
 """Training in the window: live, stoppable, and never stale."""
 
 import threading
+from dataclasses import replace
 
 import pytest
 from PySide6.QtWidgets import QSpinBox
 
 from bann_desktop.model.conditions import AllOf
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.metrics import Measure
 from bann_desktop.project.run import Run
+from bann_desktop.training.step import Step
 from bann_desktop.ui import document
+from bann_desktop.ui.charts.training_curve import TrainingCurve
 from bann_desktop.ui.widgets.grid import Grid
 from tests.ui.shop import THRESHOLD, write_shops
 
@@ -35,8 +40,8 @@ def test_three_actions_lead_from_a_file_to_a_formula(user, tmp_path):
     user.train("Sales")
     state, review = user.document.state, user.document.review
     series = user.workspace.model_page.curve.chart.series()
-    assert series["Fit rows"][len(state.formula.rules)] == pytest.approx(review.fit.mse)
-    assert series["Validation rows"][len(state.formula.rules)] == pytest.approx(review.validation.mse)
+    assert series["Fit rows"][len(state.formula.rules)] == pytest.approx(review.fit.typical_miss)
+    assert series["Validation rows"][len(state.formula.rules)] == pytest.approx(review.validation.typical_miss)
     assert review.validation.r2 > 0.9
     assert user.workspace.headline.figure.text() == f"Typical miss ±{review.validation.typical_miss:.3g}"
     assert user.find(Grid, "Rules").rowCount() == len(state.formula.rules) + 1
@@ -139,3 +144,13 @@ def test_on_a_long_table_the_figures_arrive_later_and_are_the_newest(shops, monk
     assert shops.document.review is None
     shops.settle()
     assert shops.document.review.state is shops.document.state
+
+
+def test_the_curve_names_its_measure_and_falls_back_on_what_an_older_project_saved(qtbot):
+    chart, older = TrainingCurve(), Step(Formula("y", 0), fit_mse=0.25)
+    qtbot.addWidget(chart)
+    chart.show_steps([replace(older, fit_figure=0.693)], Measure.LOG_LOSS, 0, 0)
+    assert chart.cells() == [["Rules", "Log loss, fit rows"], [0, 0.693]]
+    assert chart.details_at(0, 0) == "Log loss with 0 rules; lower is better.\nFit rows: 0.693"
+    chart.show_steps([older], Measure.LOG_LOSS, 0, 0)
+    assert chart.cells() == [["Rules", "Mean squared miss, fit rows"], [0, 0.25]]

@@ -5,7 +5,7 @@ import pyqtgraph as pg
 
 from bann_desktop.explain.pictures.one_column import Histogram
 from bann_desktop.model.dates import date_text
-from bann_desktop.model.editing.dragging import cuts_of
+from bann_desktop.model.editing.dragging import cuts_to_drag
 from bann_desktop.model.editing.parts import passing_range
 from bann_desktop.model.lines import Rule
 from bann_desktop.ui.charts.chart import Rows, padded
@@ -20,7 +20,7 @@ class RuleHistogram(RuleChart[Histogram]):
 
     def draw_rule(self, rule: Rule, figure: Histogram) -> None:
         picture, edges = self.picture, figure.edges
-        cuts = cuts_of(rule.shape)
+        cuts = cuts_to_drag(rule.shape)
         low, high = (np.nanmin(figure.means), np.nanmax(figure.means)) if figure.counts.any() else (0, 0)
         brushes, pen = self._scale.brushes(figure.means, low, high), pg.mkPen(self.colors.surface)
         self.plot.addItem(pg.BarGraphItem(x0=edges[:-1], x1=edges[1:], height=figure.counts, brushes=brushes, pen=pen))

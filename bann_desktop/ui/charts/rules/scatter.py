@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from bann_desktop.explain.pictures.two_columns import Plane, PlaneAxis, axis_range, color_range, spread_out
 from bann_desktop.model.dates import date_text
 from bann_desktop.model.editing.boundary import Boundary, Point
-from bann_desktop.model.editing.dragging import Cut, cuts_of, with_cut_near
+from bann_desktop.model.editing.dragging import Cut, cuts_to_drag, with_cut_near
 from bann_desktop.model.editing.parts import passing_range
 from bann_desktop.model.editing.sums import sum_in
 from bann_desktop.model.language.words import condition_words, trade_off
@@ -30,7 +30,7 @@ class RuleScatter(RuleChart[Plane]):
     def draw_rule(self, rule: Rule, figure: Plane) -> None:
         self._draw_dots(figure)
         across, up = self._view = [
-            padded(*axis_range(axis, *cuts_of(rule.shape, axis.parts).values()), 0.07) for axis in self._axes
+            padded(*axis_range(axis, *cuts_to_drag(rule.shape, axis.parts).values()), 0.07) for axis in self._axes
         ]
         self._shade, self._cut_lines, self._sum_line = self.add_shade(), {}, None
         boundary = self._boundary(rule)
@@ -56,8 +56,8 @@ class RuleScatter(RuleChart[Plane]):
         for axis, view in zip(self._axes, self._view, strict=True):
             low, high = padded(*view, _FAR)
             parts = [rule.shape.parts[index] for index in axis.parts]
-            spans.append(passing_range(parts, 0.5 if axis.is_yes_no else low, high))
-            for cut, value in cuts_of(rule.shape, axis.parts).items():
+            spans.append(passing_range(parts, 0.5 if axis.shows_test else low, high))
+            for cut, value in cuts_to_drag(rule.shape, axis.parts).items():
                 if not self._cut_lines[cut].moving:
                     self._cut_lines[cut].setValue(value)
         (left, right), (bottom, top) = spans
@@ -90,7 +90,7 @@ class RuleScatter(RuleChart[Plane]):
         return Boundary(total, (right - left, top - bottom)) if total else None
 
     def _value(self, axis: PlaneAxis, value: float) -> str:
-        if axis.is_yes_no:
+        if axis.shows_test:
             return "yes" if value else "no"
         return self.numbers.for_column(axis.title).value(float(value), Kind.DATE if axis.is_date else Kind.NUMBER)
 
@@ -101,7 +101,7 @@ class RuleScatter(RuleChart[Plane]):
         self.plot.addItem(pg.ScatterPlotItem(self._xs, self._ys, size=4, pen=None, brush=brushes or None))
         self._scale.show_key(picture.target, picture.mean_words(low), picture.mean_words(high), self.colors)
         for drawn, axis in zip((self.x_axis, self.y_axis), self._axes, strict=True):
-            if axis.is_yes_no:
+            if axis.shows_test:
                 drawn.show_names(axis.title, [(0, "no"), (1, "yes")])
             else:
                 drawn.show_numbers(axis.title, dates=axis.is_date, style=self.numbers.for_column(axis.title))
@@ -123,7 +123,7 @@ class RuleScatter(RuleChart[Plane]):
 
     def _add_corner(self, rule: Rule) -> str:
         for axis, angle in zip(self._axes, (UPRIGHT, LEVEL), strict=True):
-            for cut, value in cuts_of(rule.shape, axis.parts).items():
+            for cut, value in cuts_to_drag(rule.shape, axis.parts).items():
                 self._cut_lines[cut] = self.add_cut(cut, value, angle)
         if not all(axis.parts for axis in self._axes):
             return "Drag the line." if self._cut_lines else ""

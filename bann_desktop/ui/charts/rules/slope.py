@@ -4,7 +4,7 @@ import pyqtgraph as pg
 
 from bann_desktop.explain.pictures.slopes import SlopeDots, knob, slope_line
 from bann_desktop.model.dates import date_text
-from bann_desktop.model.editing.dragging import cuts_of, with_slope_through
+from bann_desktop.model.editing.dragging import cuts_to_drag, with_slope_through
 from bann_desktop.model.language.words import amount_words
 from bann_desktop.model.lines import Rule
 from bann_desktop.model.table import Kind
@@ -22,7 +22,7 @@ class RuleSlope(RuleChart[SlopeDots]):
         )
         self._line = pg.PlotCurveItem(values, readings, pen=pg.mkPen(self.colors.accent, width=3), antialias=True)
         self.plot.addItem(self._line)
-        ends = cuts_of(rule.shape, (0,))
+        ends = cuts_to_drag(rule.shape, (0,))
         for cut, value in ends.items():
             self.add_cut(cut, value, UPRIGHT)
         self.add_handle(knob(rule, figure.across), lambda point: with_slope_through(rule, *point, self.leeway()[1]))

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
+from bann_desktop.model.editing.subjects import MOST_OFFERED, commonest_levels
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.names import fold
 from bann_desktop.model.table import Column
@@ -13,16 +13,7 @@ from bann_desktop.ui.widgets.dialogs import decision_buttons
 from bann_desktop.ui.widgets.layouts import column
 from bann_desktop.ui.widgets.text import label, shortened
 
-_MOST_LISTED = 500
 _LEVEL = Qt.ItemDataRole.UserRole
-
-
-def commonest_levels(categories: Column, wanted: str = "") -> dict[str, int]:
-    """Those that contain `wanted`, in the column's own order, with their counts."""
-    counts = categories.level_counts()
-    codes = np.array([code for key, code in categories.level_codes.items() if fold(wanted) in key], dtype=int)
-    codes = np.sort(codes[np.argsort(-counts[codes], kind="stable")][:_MOST_LISTED])
-    return {categories.levels[code]: int(counts[code]) for code in codes}
 
 
 class LevelsPicker(QDialog):
@@ -44,7 +35,7 @@ class LevelsPicker(QDialog):
         self._list = QListWidget()
         self._list.setAccessibleName("Categories")
         self._list.itemChanged.connect(self._ticked)
-        self._more = label(f"The {_MOST_LISTED} commonest are listed. Search for others.", "muted")
+        self._more = label(f"The {MOST_OFFERED} commonest are listed. Search for others.", "muted")
         buttons, self._ok = decision_buttons(self, "OK")
         column(search, self._list, self._more, buttons, on=self, margin=10)
         self.accepted.connect(lambda: picked(tuple(self._chosen.values())))
@@ -67,7 +58,7 @@ class LevelsPicker(QDialog):
                 item.setData(_LEVEL, level)
                 item.setCheckState(Qt.CheckState.Checked if fold(level) in self._chosen else Qt.CheckState.Unchecked)
         self._list.setCurrentRow(0)
-        self._more.setVisible(len(counts) == _MOST_LISTED)
+        self._more.setVisible(len(counts) == MOST_OFFERED)
 
     def _ticked(self, item: QListWidgetItem) -> None:
         level = item.data(_LEVEL)

@@ -17,7 +17,7 @@ from bann_desktop.model.editing.parts import (
     with_cut,
     with_levels,
 )
-from bann_desktop.model.editing.subjects import Subject, subjects
+from bann_desktop.model.editing.subjects import Subject, commonest_levels, subjects
 from bann_desktop.model.editing.sums import summable
 from bann_desktop.model.language.numbers import PLAIN, NumberStyle
 from bann_desktop.model.language.words import listed, sign_words, value_words
@@ -25,7 +25,7 @@ from bann_desktop.model.names import fold
 from bann_desktop.model.slopes import Period, Slope
 from bann_desktop.model.table import Kind, Table
 from bann_desktop.ui.icons import Icon
-from bann_desktop.ui.model_page.editor.levels_picker import LevelsPicker, commonest_levels
+from bann_desktop.ui.model_page.editor.levels_picker import LevelsPicker
 from bann_desktop.ui.widgets.controls import Choice, button, icon_button
 from bann_desktop.ui.widgets.dialogs import present
 from bann_desktop.ui.widgets.fields import Field

@@ -82,10 +82,9 @@ class CardView(Panel):
         colors, cells = theme.colors(), band_cells(sure.card, block, band, style, sure.ranges)
         indent = _INDENT if block.subject else ""  # A whole rule wraps, and only its first line would be indented.
         self._put(row, cells | {CardHeading.BAND: indent + band.label}, color="" if band.tally.rows else colors.muted)
-        pulls_both_ways = band.step.effect * band.net.effect < 0
-        color = "" if pulls_both_ways else colors.of_effect(band.net.effect)
+        color = "" if band.pulls_both_ways else colors.of_effect(band.net.effect)
         figure = net_words(sure.card.formula, band.net, style)
-        rules = [str(index + 1) for index in sorted({*band.step.rules, *band.net.rules})]
+        rules = [str(index + 1) for index in band.rules]
         tip = f"From {'rules' if rules[1:] else 'rule'} {', '.join(rules)}." if rules else "No rule applies here."
         self.grid.put(row, EFFECT, cells[CardHeading.EFFECT], color=color, tip=tip, typed_from=figure)
         if CardHeading.RELATIVITY in self._headings:
