@@ -8,7 +8,7 @@ from bann_desktop.cli.console import say, say_table, write
 from bann_desktop.cli.question import say_checks, with_question
 from bann_desktop.cli.reading import read_file
 from bann_desktop.data.loaded import ReadSettings
-from bann_desktop.data.profiles import range_words
+from bann_desktop.data.profiles import values_in_words
 from bann_desktop.data.summary import describe
 from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.project.setup import Setup
@@ -25,7 +25,7 @@ def run(arguments: Namespace) -> None:
     rows = [("Column", "Kind", "Role", "Blanks", "Values")]
     for column in table:
         blanks = PLAIN.exact(int(column.blank.sum()))
-        rows.append((column.name, column.kind, _role(column.name, setup), blanks, range_words(column, style)))
+        rows.append((column.name, column.kind, _role(column.name, setup), blanks, values_in_words(column, style)))
     say_table(rows, numeric=[3])
     say_checks(setup)
 
@@ -43,7 +43,7 @@ def _settings_words(used: ReadSettings) -> str:
 
 
 def _role(name: str, setup: Setup) -> str:
-    if setup.target is not None and name == setup.target.name:
+    if name == setup.target_name:
         return "target"
     if name in setup.weighting:
         return "weight" if name == setup.weight else "exposure"

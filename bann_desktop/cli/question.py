@@ -66,8 +66,8 @@ def _overrides(arguments: Namespace, setup: Setup) -> dict[str, bool]:
     ignored = {column_called(name, names): False for name in arguments.ignore}
     if both := [name for name in used if name in ignored]:
         raise UserError(f'"{both[0]}" is given to both --use and --ignore. Choose one.')
-    if setup.target is not None and setup.target.name in used:
-        raise UserError(f'"{setup.target.name}" is the column to predict, so it cannot also be an input.')
+    if setup.target_name in used:
+        raise UserError(f'"{setup.target_name}" is the column to predict, so it cannot also be an input.')
     return used | ignored
 
 

@@ -1,9 +1,12 @@
 """A column at a glance: its blanks, the shape of its values, and a line that sums them up."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from bann_desktop.data.shaping.knowledge import MOST_ORDERED_LEVELS
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.support.arrays import Floats, Ints
@@ -11,6 +14,8 @@ from bann_desktop.support.arrays import Floats, Ints
 MOST_BARS = 16
 _TOP_CATEGORIES = 4
 _LONGEST_CATEGORY = 30
+_DIGITS = 5
+_WIDEST_WHOLE_SPAN = 2**40  # Well within what a float counts exactly.
 
 
 @dataclass(frozen=True)
@@ -18,13 +23,23 @@ class ColumnProfile:
     blanks: int
     bars: tuple[int, ...]  # Rows in each step from lowest to highest, or in each of the commonest categories.
     words: str
+    level_rows: Mapping[str, int] = field(default_factory=dict)  # For categories that are few enough to be ordered.
+
+    def bars_in_order(self, order: Sequence[str]) -> tuple[int, ...]:
+        """The bars of a column whose categories have an order. In a long order, neighbours share a bar."""
+        rows = [self.level_rows.get(level, 0) for level in order]
+        step = math.ceil(len(rows) / MOST_BARS)
+        return tuple(sum(rows[first : first + step]) for first in range(0, len(rows), step))
 
 
-def profile(column: Column, style: NumberStyle) -> ColumnProfile:
-    return ColumnProfile(int(np.count_nonzero(column.blank)), _bars(column), range_words(column, style))
+def column_profile(column: Column, style: NumberStyle) -> ColumnProfile:
+    level_rows = {}
+    if column.kind is Kind.CATEGORY and len(column.levels) <= MOST_ORDERED_LEVELS:
+        level_rows = dict(zip(column.levels, column.level_counts().tolist(), strict=True))
+    return ColumnProfile(int(np.count_nonzero(column.blank)), _bars(column), values_in_words(column, style), level_rows)
 
 
-def range_words(column: Column, style: NumberStyle) -> str:
+def values_in_words(column: Column, style: NumberStyle) -> str:
     """From the lowest value to the highest, or the commonest categories."""
     if column.blank.all():
         return "No values"
@@ -56,17 +71,17 @@ def _commonest(counts: Ints) -> Ints:
 
 def _short(number: float, style: NumberStyle) -> str:
     """Every digit before the decimal mark, and few after it."""
-    return style.exact(round(number)) if abs(number) >= 10_000 else style.rounded(number, 5)
+    return style.exact(round(number)) if abs(number) >= 10 ** (_DIGITS - 1) else style.rounded(number, _DIGITS)
 
 
 def _histogram(values: Floats, low: float, high: float) -> tuple[int, ...]:
     """A few whole numbers get a bar each, so that no gaps show where none exist."""
     is_whole = bool((values == np.rint(values)).all())
-    span = high / 2 - low / 2  # Halved, so that the widest of ranges does not overflow.
-    if is_whole and span < 2**40:
+    half_span = high / 2 - low / 2  # Halved, so that the widest of ranges does not overflow.
+    if is_whole and half_span < _WIDEST_WHOLE_SPAN:
         step = np.ceil((high - low + 1) / MOST_BARS)
         return tuple(np.bincount(((values - low) / step).astype(np.intp)).tolist())
-    places = ((values / 2 - low / 2) / (span or 1) * MOST_BARS).astype(np.intp)
+    places = ((values / 2 - low / 2) / (half_span or 1) * MOST_BARS).astype(np.intp)
     return tuple(np.bincount(np.minimum(places, MOST_BARS - 1)).tolist())
 
 

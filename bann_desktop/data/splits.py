@@ -7,7 +7,8 @@ from enum import StrEnum
 
 import numpy as np
 
-from bann_desktop.data.checks.identifiers import is_named_like_id, is_whole, name_words
+from bann_desktop.data.checks.column_names import is_named_like_id, name_words
+from bann_desktop.data.checks.identifiers import is_whole
 from bann_desktop.model.dates import to_seconds
 from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.split import FOLDS, TEST_SHARE, VALIDATION_SHARE, Fold, Split, random_folds, random_split
@@ -16,9 +17,13 @@ from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Bools, Ints
 from bann_desktop.support.errors import UserError
 
+_FIT, _VALIDATION, _TEST = range(3)
 _PARTS = 3
+# With less than these shares of the rows, about half of what is usual, a part has run short.
+_LEAST_HELD_OUT_SHARE = TEST_SHARE / 2
+_LEAST_FIT_SHARE = 0.3
 _FEWEST_GROUPS_OFFERED = 8
-_PERIOD_NAMES = frozenset({"year", "yr", "jahr", "année", "año"})
+_YEAR_WORDS = frozenset({"year", "yr", "jahr", "année", "año"})
 
 
 class SplitBy(StrEnum):
@@ -49,14 +54,15 @@ def make_split(table: Table, target: Target, plan: SplitPlan) -> Split:
         part = _parts_around(table[plan.column].take(rows), places, plan.test_from)
     else:
         part = _cut(places, [1 - VALIDATION_SHARE - TEST_SHARE, 1 - TEST_SHARE])
-    return Split(rows[part == 0], rows[part == 1], rows[part == 2])
+    return Split(rows[part == _FIT], rows[part == _VALIDATION], rows[part == _TEST])
 
 
 def split_without(table: Table, target: Target, kept: Bools, plan: SplitPlan) -> Split:
     """A split of the `kept` rows. Leaving a row out moves no other to another part, unless a part would run short."""
     if plan.by is not SplitBy.TIME:
         split, rows = make_split(table, target, plan).only(kept), np.count_nonzero(kept)
-        if min(len(split.validation), len(split.test), len(split.fit) / 4) >= rows * TEST_SHARE / 2:
+        fewest_held_out = min(len(split.validation), len(split.test))
+        if fewest_held_out >= _LEAST_HELD_OUT_SHARE * rows and len(split.fit) >= _LEAST_FIT_SHARE * rows:
             return split
     return make_split(table, replace(target, values=np.where(kept, target.values, np.nan)), plan)
 
@@ -140,7 +146,7 @@ def _parts_around(times: Column, places: Ints, test_from: float) -> Ints:
         )
         lack = "too little before it to learn from" if is_tested.any() else "no rows to test on"
         raise UserError(f'Testing from {start} leaves {lack}: "{times.name}" runs from {first} to {last}.')
-    part = np.full(len(places), 2)
+    part = np.full(len(places), _TEST)
     part[~is_tested] = _cut(places[~is_tested], [1 - VALIDATION_SHARE / (1 - TEST_SHARE)])
     return part
 
@@ -148,11 +154,13 @@ def _parts_around(times: Column, places: Ints, test_from: float) -> Ints:
 def _cut(places: Ints, shares: list[float]) -> Ints:
     """Each row's part, cut between places as near to the cumulative `shares` as leaves no part empty."""
     reached = np.cumsum(np.bincount(places)) / len(places)
-    ends = [-1]
-    for index, share in enumerate(shares):
-        latest = len(reached) - 1 - (len(shares) - index)
-        ends.append(min(max(int(np.abs(reached - share).argmin()), ends[-1] + 1), latest))
-    return np.searchsorted(ends[1:], places)
+    last_places: list[int] = []  # Of each part but the last.
+    for part, share in enumerate(shares):
+        nearest = int(np.abs(reached - share).argmin())
+        earliest = last_places[-1] + 1 if last_places else 0
+        latest = len(reached) - 1 - (len(shares) - part)  # This leaves a place for each later part.
+        last_places.append(min(max(nearest, earliest), latest))
+    return np.searchsorted(last_places, places)
 
 
 def _distinct(column: Column) -> int:
@@ -161,7 +169,7 @@ def _distinct(column: Column) -> int:
 
 def _is_year(column: Column) -> bool:
     words = name_words(column.name)
-    return len(words) <= 2 and not _PERIOD_NAMES.isdisjoint(words) and is_whole(column)
+    return len(words) <= 2 and not _YEAR_WORDS.isdisjoint(words) and is_whole(column)
 
 
 def _could_label(column: Column) -> bool:

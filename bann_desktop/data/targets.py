@@ -26,6 +26,8 @@ _YES = frozenset(
 _NO = frozenset("no n false f 0 nein nee non não nie falsch faux falso нет 否 none not negative".split())
 _MOST_CODES = 12  # A column with more different numbers is a quantity.
 _LEVELS_SHOWN = 4
+_LONGEST_QUOTE = 30
+_MOST_LEVELS_SIFTED = 2_000
 _HEAD = 2_000
 
 
@@ -76,7 +78,7 @@ def require_rows_left(target: Target) -> None:
 
 
 def answers_of(column: Column) -> dict[str, int]:
-    """Each answer that could count as yes, with its rows, the commonest first. None for dates and quantities."""
+    """Each answer that could count as yes, with its rows, the commonest first. Dates and quantities have none."""
     if column.kind is Kind.DATE:
         return {}
     counts = _level_counts(column) if column.kind is Kind.CATEGORY else _code_counts(column)
@@ -106,10 +108,11 @@ def read_answers(column: Column, positive: str, *, blank_is_no: bool) -> Floats:
 def _level_counts(column: Column) -> dict[str, int]:
     """Among three or more levels, one like N/A is no answer. "None" is one, unless it stands beside a yes."""
     counts = {level: count for level, count in zip(column.levels, column.level_counts().tolist(), strict=True) if count}
-    if not 2 < len(counts) <= _HEAD:
+    if not 2 < len(counts) <= _MOST_LEVELS_SIFTED:
         return counts
-    real = {"none"} if _YES.isdisjoint(map(fold, counts)) else set()
-    return {level: count for level, count in counts.items() if fold(level) in real or not is_marker(level)} or counts
+    none_is_answer = _YES.isdisjoint(map(fold, counts))
+    answers = [level for level in counts if not is_marker(level) or (none_is_answer and fold(level) == "none")]
+    return {answer: counts[answer] for answer in answers} or counts
 
 
 def _code_counts(column: Column) -> dict[str, int]:
@@ -122,6 +125,7 @@ def _code_counts(column: Column) -> dict[str, int]:
 
 
 def _plain_answers(counts: dict[str, int]) -> list[str]:
+    """Those that may be taken for yes unasked: among three or more, not "None"."""
     return [answer for answer in counts if len(counts) <= 2 or not is_marker(answer)] or list(counts)
 
 
@@ -132,11 +136,12 @@ def _default_answer(column: Column, keep_numbers: bool) -> str | None:
     counts = answers_of(column)
     answers = _plain_answers(counts)
     if len(answers) > 2:
-        shown = ", ".join(f'"{level[:30]}"' for level in answers[:_LEVELS_SHOWN])
+        shown = ", ".join(f'"{level[:_LONGEST_QUOTE]}"' for level in answers[:_LEVELS_SHOWN])
         raise UserError(
             f'"{column.name}" holds text with {len(answers):,} different values, such as {shown}. Predict one of '
             "them against the rest, or choose a column of numbers or of two values such as yes and no."
         )
+    # A word for yes comes first, then any answer that is no denial, and then the rarer.
     return min(answers, key=lambda level: (fold(level) not in _YES, _is_denial(level), counts[level], fold(level)))
 
 
@@ -160,7 +165,7 @@ def _answer_called(column: Column, wanted: str) -> str:
     else:
         found = next((answer for answer in answers if float(answer) == _as_number(wanted)), None)
     if found is None:
-        shown = [f'"{answer[:30]}"' for answer in answers[:_MOST_CODES]]
+        shown = [f'"{answer[:_LONGEST_QUOTE]}"' for answer in answers[:_MOST_CODES]]
         if len(answers) > len(shown):
             shown.append("others")
         raise UserError(f'"{column.name}" is never "{wanted}". Its values are {listed(shown)}.')

@@ -30,7 +30,7 @@ class Split:
         return np.sort(np.concatenate([self.validation, self.test]))
 
     def only(self, kept: Bools) -> "Split":
-        """`kept` is for the whole table."""
+        """Without the rows that are not `kept`, which has a flag for every row of the table."""
         return Split(*(rows[kept[rows]] for rows in (self.fit, self.validation, self.test)))
 
 
@@ -43,11 +43,14 @@ class Fold(NamedTuple):
 
 def random_split(rows: Ints, seed: int, test_share: float = TEST_SHARE, target: Target | None = None) -> Split:
     """With a yes/no `target`, each part gets its share of each answer."""
-    fit, validation, test = (np.zeros(int(rows.max(initial=-1)) + 1, dtype=bool) for _ in range(3))
+    # Marking the rows and reading the marks back is quicker than sorting them.
+    fit, validation, test = np.zeros((3, int(rows.max(initial=-1)) + 1), dtype=bool)
     for alike in _by_answer(np.random.default_rng(seed).permutation(rows), target):
         tested = _portion(test_share, len(alike))
         held_out = tested + _portion(VALIDATION_SHARE, len(alike))
-        test[alike[:tested]] = validation[alike[tested:held_out]] = fit[alike[held_out:]] = True
+        test[alike[:tested]] = True
+        validation[alike[tested:held_out]] = True
+        fit[alike[held_out:]] = True
     return Split(np.flatnonzero(fit), np.flatnonzero(validation), np.flatnonzero(test))
 
 

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -75,6 +74,10 @@ class Setup:
         return {**self.loaded.formats, **{one.name: ColumnFormat(Kind.NUMBER) for one in self.definitions}}
 
     @property
+    def target_name(self) -> str | None:
+        return self.target.name if self.target else None
+
+    @property
     def weighting(self) -> tuple[str, ...]:
         """The weight and exposure columns, where there are any."""
         return tuple(filter(None, (self.weight, self.exposure)))
@@ -82,7 +85,7 @@ class Setup:
     @cached_property
     def inputs(self) -> tuple[str, ...]:
         overrides = {**dict.fromkeys(self.weighting, False), **self.overrides}
-        return input_names(self.table, self.target.name if self.target else None, self.findings, overrides)
+        return input_names(self.table, self.target_name, self.findings, overrides)
 
     @cached_property
     def left_out(self) -> tuple[tuple[Exclusion, Ints], ...]:
@@ -108,7 +111,7 @@ class Setup:
 
     def style(self, locale: NumberStyle) -> NumberStyle:
         """For speaking of this table's columns."""
-        return locale.about(self._wordings, self.target.name if self.target else None)
+        return locale.about(self._wordings, self.target_name)
 
     @cached_property
     def _wordings(self) -> dict[str, Wording]:
@@ -132,10 +135,10 @@ class Setup:
         refuse_to_overwrite(output, self.loaded.source.path, self.loaded.source.content)
 
     def with_target(self, name: str, positive: str | None = None, *, keep_numbers: bool = False) -> "Setup":
-        """Any two-valued column is yes/no, unless `keep_numbers`. The column gives up any other role."""
+        """The arguments are those of `make_target`. The column gives up any other role."""
         answers = make_target(self.table, name, positive, keep_numbers=keep_numbers)
         weight, exposure = (None if role == answers.name else role for role in (self.weight, self.exposure))
-        return replace(self, answers=answers, weight=weight, exposure=exposure)._settled()._checked()
+        return replace(self, answers=answers, weight=weight, exposure=exposure)._with_learnt_target()._checked()
 
     def with_weighting(self, weight: str | None, exposure: str | None) -> "Setup":
         if (weight, exposure) == (self.weight, self.exposure):
@@ -148,7 +151,9 @@ class Setup:
                 if self.answers is not None and name == self.answers.name:
                     raise UserError(f'"{name}" is the column to predict, so it cannot also be the {role}.')
         overrides = {name: used for name, used in self.overrides.items() if name not in (weight, exposure)}
-        return replace(self, weight=weight, exposure=exposure, overrides=overrides)._settled()._rows_checked()
+        return (
+            replace(self, weight=weight, exposure=exposure, overrides=overrides)._with_learnt_target()._rows_checked()
+        )
 
     def with_roles(self, overrides: Mapping[str, bool]) -> "Setup":
         return replace(self, overrides={**self.overrides, **overrides})
@@ -158,10 +163,10 @@ class Setup:
         return self if knowledge == self.knowledge else replace(self, knowledge=knowledge)
 
     def with_plan(self, plan: SplitPlan | None) -> "Setup":
-        return replace(self, plan=plan)._dealt()
+        return replace(self, plan=plan)._with_split()
 
     def with_exclusions(self, exclusions: Iterable[Exclusion]) -> "Setup":
-        return replace(self, exclusions=tuple(exclusions))._settled()._rows_checked()
+        return replace(self, exclusions=tuple(exclusions))._with_learnt_target()._rows_checked()
 
     def leaving_out(self, exclusion: Exclusion) -> "Setup":
         return self.with_exclusions((*self.exclusions, exclusion))
@@ -178,7 +183,7 @@ class Setup:
             return self
         only_adds = definitions[: len(self.definitions)] == self.definitions
         added = definitions[len(self.definitions) :]
-        if only_adds and not any(one.name in self.table for one in added):
+        if only_adds and not any(one.name in self.table for one in added):  # Only the new columns need checking.
             table = with_calculated(self.table, added)
             findings = check_added_columns(table, [one.name for one in added], self.answers, definitions, self.findings)
             return replace(self, table=table, definitions=definitions, findings=findings)
@@ -204,14 +209,14 @@ class Setup:
             target = target.per(self.exposure, weights_from(self.table[self.exposure], "exposure", needed, self.loaded))
         return target
 
-    def _settled(self) -> "Setup":
+    def _with_learnt_target(self) -> "Setup":
         """With the target and the split brought into line with the other fields."""
         target = self.learnt_target()
         if target is not None and target is not self.answers:
             require_rows_left(target)
-        return replace(self, target=target)._dealt()
+        return replace(self, target=target)._with_split()
 
-    def _dealt(self) -> "Setup":
+    def _with_split(self) -> "Setup":
         if self.answers is None or self.target is None:
             return self
         if self.plan is None:
@@ -219,6 +224,7 @@ class Setup:
         return replace(self, split=split_without(self.table, self.answers, ~np.isnan(self.target.values), self.plan))
 
     def _checked(self) -> "Setup":
+        """With every check run afresh."""
         quantities = [name for name, written in self.loaded.formats.items() if written.notation or written.unit]
         setup = replace(self, findings=check_table(self.table, self.answers, self.definitions, quantities))
         return setup._rows_checked() if self.exclusions or self.weighting else setup
@@ -245,25 +251,27 @@ class Setup:
                 answers = make_target(table, self.answers.name, self.answers.positive, keep_numbers=True)
                 setup = replace(setup, answers=answers)
         for exclusion in exclusions:
-            setup = setup._trying(exclusions=(*setup.exclusions, exclusion))
-        setup = setup._trying(weight=self.weight)._trying(exposure=self.exposure)
+            setup = setup._if_possible(replace(setup, exclusions=(*setup.exclusions, exclusion)))
+        setup = setup._if_possible(replace(setup, weight=self.weight))
+        setup = setup._if_possible(replace(setup, exposure=self.exposure))
         if setup.plan is not None:
-            for plan in (setup.plan, replace(setup.plan, test_from=None), SplitPlan(seed=setup.plan.seed)):
+            for plan in (setup.plan, replace(setup.plan, test_from=None)):
                 with suppress(UserError):
-                    return replace(setup, plan=plan)._settled()._checked()
-        return setup._settled()._checked()
+                    return replace(setup, plan=plan)._with_learnt_target()._checked()
+            setup = replace(setup, plan=SplitPlan(seed=setup.plan.seed))
+        return setup._with_learnt_target()._checked()
 
-    def _trying(self, **choice: Any) -> "Setup":
-        setup = replace(self, **choice)
+    def _if_possible(self, choice: "Setup") -> "Setup":
+        """`choice`, unless this table cannot bear its rows left out, its weight or its exposure."""
         try:
-            excluded(setup.table, setup.exclusions)
-            for name in setup.weighting:
-                require_numbers(setup.table[name], "weight")
-            if (target := setup.learnt_target()) is not None:
+            excluded(choice.table, choice.exclusions)  # Raises if a filter's column is gone, or of another kind.
+            for name in choice.weighting:
+                require_numbers(choice.table[name], "weight")
+            if (target := choice.learnt_target()) is not None:
                 require_rows_left(target)
         except UserError:
             return self
-        return setup
+        return choice
 
     @property
     def judging_rows(self) -> Ints:

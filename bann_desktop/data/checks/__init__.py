@@ -24,7 +24,7 @@ def check_table(
 
     `quantities` are columns known to measure something, such as durations and prices, which are never IDs or codes.
     """
-    findings = _check_columns(table, table.names, answers, definitions, quantities, ())
+    findings = _check_columns(table, table.names, answers, definitions, quantities=quantities)
     return _in_order([*findings, *row_cautions(table, answers, answers, None, findings)])
 
 
@@ -36,7 +36,7 @@ def check_added_columns(
     so_far: Sequence[Finding],
 ) -> tuple[Finding, ...]:
     """`so_far`, and the findings for calculated columns that are new, without going over the others again."""
-    return _in_order([*so_far, *_check_columns(table, added, answers, definitions, (), so_far)])
+    return _in_order([*so_far, *_check_columns(table, added, answers, definitions, so_far=so_far)])
 
 
 def check_rows_again(
@@ -60,30 +60,31 @@ def _check_columns(
     names: Sequence[str],
     answers: Target | None,
     definitions: Sequence[Definition],
-    quantities: Collection[str],
-    so_far: Sequence[Finding],
+    *,
+    quantities: Collection[str] = (),
+    so_far: Sequence[Finding] = (),
 ) -> list[Finding]:
-    target_name, checked = answers.name if answers else None, set(names)
-    calculated = {definition.name for definition in definitions}
+    """The findings for the columns called `names`. One that is set aside is spared the later checks."""
+    target = answers.name if answers else None
+    checked, calculated = table.select(names), {definition.name for definition in definitions}
     measured = {*quantities, *calculated}
-    others = table.select(name for name in names if name != target_name)
-    findings = [found for column in others if (found := uninformative(column, column.name in measured))]
+    findings: list[Finding] = []
 
-    def still_used() -> Table:
-        return table.select(name for name in input_names(table, target_name, findings, {}) if name in checked)
+    def inputs() -> tuple[str, ...]:
+        return input_names(checked, target, findings, {})
 
+    findings += filter(None, [uninformative(table[name], name in measured) for name in inputs()])
     if answers is not None:
-        findings += sources_of_target(definitions, answers.name, still_used().names)
-        findings += made_from([answers.name], definitions, answers.name, still_used().names)
-        findings += leaks(still_used(), answers)
+        findings += sources_of_target(definitions, answers.name, inputs())
+        findings += made_from([answers.name], definitions, answers.name, inputs())
+        findings += leaks(table.select(inputs()), answers)
         leaking = [one.column for one in (*so_far, *findings) if one.code is Code.GIVES_AWAY and one.column]
-        findings += made_from(leaking, definitions, answers.name, still_used().names)
-    for column in table.select(name for name in input_names(table, None, findings, {}) if name in checked):
-        may_hold_codes = (
-            column.name not in measured and column.name != target_name
-        )  # The target's rows are checked apart.
+        findings += made_from(leaking, definitions, answers.name, inputs())
+    for column in table.select(input_names(checked, None, findings, {})):
+        # A code in the target is looked for with the rows, since leaving rows out can remove it.
+        may_hold_codes = column.name not in measured and column.name != target
         findings += filter(None, (blank_code(column) if may_hold_codes else None, near_spellings(column)))
-    findings += twins(table.select(name for name in still_used().names if name not in calculated))
+    findings += twins(table.select(name for name in inputs() if name not in calculated))
     findings += filter(None, (divided_by_zero(one, table) for one in definitions if one.name in checked))
     return findings
 

@@ -40,4 +40,5 @@ def divided_by_zero(definition: Definition, table: Table) -> Finding | None:
 
 
 def _read_by(name: str, definitions: Sequence[Definition]) -> list[str]:
+    """Every column that goes into this one, directly or through other calculated columns."""
     return list(dict.fromkeys(read for one in needed_definitions(definitions, [name]) for read in one.reads))

@@ -13,9 +13,14 @@ from bann_desktop.support.arrays import Floats
 
 _MOST_LEVELS = 5_000
 _BLANK_CODE = re.compile(r"-1|-9|-?99+(\.9+)?|-?999+[78]|-?8888+")
+_SMALL_CODES = (-1, -9)
+_FEWEST_SMALL_CODES = 5
+_FEWEST_OTHER_VALUES = 10  # With fewer, a small code may be one point of a rating scale.
+_FEWEST_REPEATS = 3
 
 
 def blank_code(column: Column) -> Finding | None:
+    """A warning if its highest or lowest value looks like a stand-in for a blank, such as 9999 or -1."""
     if column.kind is not Kind.NUMBER:
         return None
     values = column.values
@@ -31,21 +36,24 @@ def blank_code(column: Column) -> Finding | None:
 
 
 def _stands_apart(code: float, values: Floats) -> bool:
-    others = values[np.abs(values - code) > 1]
-    if not len(others) or (lowest := others.min()) == (highest := others.max()):
+    others = values[np.abs(values - code) > 1]  # Its neighbours may be codes too, as 9998 is beside 9999.
+    if not len(others) or not np.ptp(others):
         return False
-    repeats = np.count_nonzero(values == code)
-    if -10 < code < 0:  # Small codes are common as real values, so they must be the only negative, and pile up.
-        piles_up = repeats >= 5 and repeats > 3 * np.sum(values == 0) + np.sum(others == lowest)
-        return bool(lowest >= 0 and piles_up and len(np.unique(others)) >= 10)
+    lowest, highest, repeats = others.min(), others.max(), np.count_nonzero(values == code)
+    is_only_negative = code < 0 <= lowest
+    if code in _SMALL_CODES:  # These are common as real values, so they must also far outnumber the values above them.
+        piles_up = repeats >= _FEWEST_SMALL_CODES and repeats > 3 * np.sum(values == 0) + np.sum(others == lowest)
+        return bool(is_only_negative and piles_up and len(np.unique(others)) >= _FEWEST_OTHER_VALUES)
     gap, span = min(abs(lowest - code), abs(highest - code)), highest - lowest
-    return bool(code < 0 <= lowest or gap > span or (repeats >= 3 and gap > span / 4))
+    return bool(is_only_negative or gap > span or (repeats >= _FEWEST_REPEATS and gap > span / 4))
 
 
 def near_spellings(column: Column) -> Finding | None:
     """Categories are merged only across case and outer spaces, which Excel and SQL can match too."""
+    if len(column.levels) > _MOST_LEVELS:
+        return None
     seen: dict[str, str] = {}
-    for level in column.levels if len(column.levels) <= _MOST_LEVELS else ():
+    for level in column.levels:
         key = " ".join(unicodedata.normalize("NFKC", level).casefold().split()).removesuffix(".")
         if (other := seen.setdefault(key, level)) != level:
             message = (

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from bann_desktop.data.checks.column_names import name_words
 from bann_desktop.data.checks.finding import sample_of
-from bann_desktop.data.checks.identifiers import name_words
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
 
-_LABELLED = frozenset("district region zone territory branch store shop site department dept type category".split())
+_CODED_THINGS = frozenset("district region zone territory branch store shop site department dept type category".split())
 _MOST_CODES = 30
 
 _JUDGED_ROWS = 2_000
@@ -15,13 +15,13 @@ _FEWEST_ROWS = 20
 _SMALL_COUNT = 5  # Counts of events come down to this in some row, and prices and wages do not.
 _LEAST_SPREAD = 10  # Rows of much the same size gain little from an exposure.
 _LEAST_CORRELATION = 0.8
-_POWER_SLACK = 0.25
+_POWER_SLACK = 0.25  # In proportion means a slope of 1 between the logarithms, give or take this.
 
 
 def holds_codes(column: Column) -> bool:
     """Whether it is a few whole numbers under a name such as District, which label rather than measure."""
     words = name_words(column.name)
-    if column.kind is not Kind.NUMBER or not words or words[-1] not in _LABELLED or "per" in words:
+    if column.kind is not Kind.NUMBER or not words or words[-1] not in _CODED_THINGS or "per" in words:
         return False
     values = np.unique(column.values[~column.blank])
     return 2 < len(values) <= _MOST_CODES and bool((values == np.rint(values)).all())
@@ -35,7 +35,7 @@ def likely_exposure(inputs: Table, target: Target) -> str | None:
         return None
     if not 0 <= counts.min() <= _SMALL_COUNT or not np.ptp(counts):
         return None
-    logged_counts = np.log(counts + 0.5)
+    logged_counts = np.log(counts + 0.5)  # The half gives a count of 0 a logarithm.
     correlations = {}
     for column in inputs:
         if column.kind is not Kind.NUMBER or not ((sizes := column.values[rows]) > 0).all():

@@ -19,7 +19,16 @@ _ROW_CODES = frozenset(
 
 _FEW_ROWS = 50
 _FEW_ANSWERS = 20
-_WILD_SPREADS = 8
+
+_WILD_SPREADS = 8  # A spread is the width of the middle 80% of the values.
+# More far values than both of these are a long tail, or another kind of row.
+_FEW_WILD_ROWS = 3
+_MOST_WILD_SHARE = 0.05
+_LEAST_SHARE_OF_ERROR = 0.25
+
+# Duplicates are named only if chance explains at most this share of them. Different IDs call for more evidence.
+_MOST_BY_CHANCE = 0.1
+_MOST_BY_CHANCE_WITH_IDS = 0.001
 _CHANCE_ROWS = 5_000  # Enough to tell how often two cells of a column are alike.
 
 
@@ -28,9 +37,9 @@ def row_cautions(
 ) -> Iterator[Finding]:
     """`learnt` is `answers` with its weights, and without the rows `left_out`. `findings` say which columns are IDs."""
     if answers is not None and learnt is not None:
-        yield from _coding(table, answers)
+        yield from _how_answers_are_read(table, answers)
         yield from _answer_cautions(answers, learnt)
-        yield from _unexposed(table, answers, learnt, left_out)
+        yield from _amounts_with_no_exposure(table, answers, learnt, left_out)
     yield from _duplicates(table, left_out, findings)
 
 
@@ -50,7 +59,7 @@ def duplicate_rows(table: Table, left_out: Bools, findings: Sequence[Finding]) -
     return repeated_rows(_without_ids(table, findings), ~left_out)
 
 
-def _coding(table: Table, answers: Target) -> Iterator[Finding]:
+def _how_answers_are_read(table: Table, answers: Target) -> Iterator[Finding]:
     name = answers.name
     if blanks := int(np.count_nonzero(np.isnan(answers.values))):
         rows = PLAIN.count(blanks, "row")
@@ -68,7 +77,8 @@ def _coding(table: Table, answers: Target) -> Iterator[Finding]:
 
 def _answer_cautions(answers: Target, learnt: Target) -> Iterator[Finding]:
     name, actual = answers.name, answers.values[~np.isnan(learnt.values)]
-    yield from filter(None, [blank_code(Column.of_numbers(name, actual))])
+    if coded := blank_code(Column.of_numbers(name, actual)):
+        yield coded
     if len(actual) < _FEW_ROWS:
         message = (
             f"There are very few rows to learn from ({len(actual)}). Expect a short formula, and trust its figures "
@@ -89,7 +99,9 @@ def _answer_cautions(answers: Target, learnt: Target) -> Iterator[Finding]:
         yield Finding(name, Code.OUTLIERS, message)
 
 
-def _unexposed(table: Table, answers: Target, learnt: Target, left_out: Bools | None) -> Iterator[Finding]:
+def _amounts_with_no_exposure(
+    table: Table, answers: Target, learnt: Target, left_out: Bools | None
+) -> Iterator[Finding]:
     if learnt.exposure is None:
         return
     is_lost = (table[learnt.exposure].values == 0) & (np.abs(answers.values) > 0)
@@ -103,19 +115,20 @@ def _unexposed(table: Table, answers: Target, learnt: Target, left_out: Bools | 
 
 def _is_wild(actual: Floats) -> Bools:
     """Values far beyond the bulk that also make up much of the squared error."""
-    sample, none = _sampled(actual), np.zeros(len(actual), dtype=bool)
+    sample, is_wild = _sampled(actual), np.zeros(len(actual), dtype=bool)
     low, high = np.quantile(sample, 0.1, method="higher"), np.quantile(sample, 0.9, method="lower")
     if low == high:  # An amount that is nearly always 0 is judged by its other values.
         is_other = actual != low
         if np.count_nonzero(is_other) >= _FEW_ANSWERS and np.ptp(actual[is_other]):
-            none[is_other] = _is_wild(actual[is_other])
-        return none
+            is_wild[is_other] = _is_wild(actual[is_other])
+        return is_wild
     distances = np.abs(actual - np.median(sample))
-    is_wild: Bools = distances > _WILD_SPREADS * (high - low)
-    if not 0 < np.count_nonzero(is_wild) <= max(3, 0.05 * len(actual)):  # More are a long tail, or another kind of row.
-        return none
-    squares = np.square(distances / distances.max())
-    return is_wild if squares[is_wild].sum() > 0.25 * squares.sum() else none
+    is_far = distances > _WILD_SPREADS * (high - low)
+    if 0 < np.count_nonzero(is_far) <= max(_FEW_WILD_ROWS, _MOST_WILD_SHARE * len(actual)):
+        squares = np.square(distances / distances.max())
+        if squares[is_far].sum() > _LEAST_SHARE_OF_ERROR * squares.sum():
+            is_wild[is_far] = True
+    return is_wild
 
 
 def _sampled(values: Floats) -> Floats:
@@ -132,7 +145,7 @@ def _duplicates(table: Table, left_out: Bools | None, findings: Sequence[Finding
     compared = _without_ids(table, findings)
     has_ids = len(compared.columns) < len(table.columns)
     repeats = count_repeats(compared, None if left_out is None else ~left_out)
-    if repeats and _expected_repeats(compared) <= (0.001 if has_ids else 0.1) * repeats:
+    if repeats and _expected_repeats(compared) <= (_MOST_BY_CHANCE_WITH_IDS if has_ids else _MOST_BY_CHANCE) * repeats:
         message = (
             f"The table has {PLAIN.count(repeats, 'duplicate row')}, the same as an earlier row in every column"
             f"{' but the ID' if has_ids else ''}. If they were entered twice, they make the test look better than "

@@ -61,10 +61,10 @@ def parse_filter(text: str, table: Table) -> Condition:
     if not cursor.at("=", ahead=1):
         return parse_condition(text, table)
 
-    def read(cursor: Cursor) -> str:
+    def in_rule_words(cursor: Cursor) -> str:
         name = cursor.column()
         cursor.expect("=")
-        cursor.accept("=")
+        cursor.accept("=")  # Programmers write two.
         kind = table[name].kind
         if kind is Kind.CATEGORY:
             level = cursor.take(cursor.next.kind, "") if cursor.next.kind in ("word", "number") else cursor.level()
@@ -72,7 +72,7 @@ def parse_filter(text: str, table: Table) -> Condition:
         value = value_text(cursor.value(kind is Kind.DATE), kind is Kind.DATE)
         return f"{name_text(name)} between {value} and {value}"
 
-    return parse_condition(read_whole(text, table.names, read), table)
+    return parse_condition(read_whole(text, table, in_rule_words), table)
 
 
 def excluded(table: Table, exclusions: Sequence[Exclusion]) -> Bools:

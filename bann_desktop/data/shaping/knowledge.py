@@ -1,4 +1,4 @@
-"""Holding directions and orders against a table."""
+"""Whether the directions and orders that the user gave suit a table."""
 
 from collections.abc import Sequence
 
@@ -35,6 +35,7 @@ def fitting_knowledge(knowledge: Knowledge, table: Table) -> Knowledge:
 
 
 def _present(column: Column, levels: Sequence[str]) -> tuple[str, ...]:
+    """Those of `levels` that the column has, as it spells them."""
     return tuple(column.levels[column.level_codes[key]] for key in map(fold, levels) if key in column.level_codes)
 
 

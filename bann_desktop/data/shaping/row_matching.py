@@ -9,11 +9,11 @@ from bann_desktop.model.names import fold
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Bools, Ints
 
-Keys = NDArray[np.uint64]
+Keys = NDArray[np.uint64]  # A hash of each row. With 64 bits, rows that share one are taken to be the same.
 
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # The multiplier of Fibonacci hashing: 2 to the 64th over the golden ratio.
 _FIRST_COLUMNS = 5
-_HEAD = 200
+_HEAD = 200  # Enough rows to tell which columns vary most.
 
 
 def count_repeats(table: Table, among: Bools | None = None) -> int:
@@ -30,7 +30,8 @@ def count_repeats(table: Table, among: Bools | None = None) -> int:
 
 def repeated_rows(table: Table, among: Bools) -> Ints:
     """The rows that `count_repeats` counts."""
-    return np.flatnonzero(among)[_occurrences(_mixed(map(_own_bits, table), table.rows)[among]) > 0]
+    keys = _mixed(map(_own_bits, table), table.rows)[among]
+    return np.flatnonzero(among)[_occurrences(keys) > 0]
 
 
 def places_in(new: Table, old: Table) -> Ints:
@@ -46,6 +47,7 @@ def places_in(new: Table, old: Table) -> Ints:
 
 
 def _unique_keys(table: Table) -> Keys:
+    """Rows that are alike get different keys, by how many came before."""
     keys = _mixed((_portable_bits(column) for column in table), table.rows)
     return _mixed((keys, _occurrences(keys).astype(np.uint64)), table.rows)
 
@@ -57,8 +59,9 @@ def _own_bits(column: Column) -> NDArray[np.unsignedinteger]:
 def _portable_bits(column: Column) -> Keys:
     """The same for the same value in any table, which a category's code is not."""
     if column.kind is not Kind.CATEGORY:
-        return np.where(column.blank, np.nan, column.values + 0.0).view(np.uint64)
-    return np.array([*(hash(fold(level)) for level in column.levels), 0], dtype=np.int64).view(np.uint64)[column.codes]
+        return np.where(column.blank, np.nan, column.values + 0.0).view(np.uint64)  # Adding 0 turns -0 into 0.
+    hashes = [*(hash(fold(level)) for level in column.levels), 0]  # The last is where a blank's -1 lands.
+    return np.array(hashes, dtype=np.int64).view(np.uint64)[column.codes]
 
 
 def _mixed(parts: Iterable[NDArray[np.unsignedinteger]], rows: int) -> Keys:

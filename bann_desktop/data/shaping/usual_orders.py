@@ -46,10 +46,12 @@ _LIKELY_SCALES = (
     *(", ".join(f"{name}/{name[:3]}".lower() for name in names) for names in (MONTHS, WEEKDAYS)),
 )
 
+# A hyphen is a minus only where it cannot be the dash of a range, as it is in "25-29" and "25 - 29".
 _NUMBER = re.compile(
     r"(?P<minus>(?<![\w\s])-|^-|(?<=to )-|(?<=, )-)?(?P<digits>\d+(?:[,.' ]\d{3}(?!\d))*)(?:[.,](?P<fraction>\d+))?"
     r"\+?\s*(?P<unit>k\b|m\b|bn\b|million|min|hour|day|week|month|year|yr)?"
 )
+# Multiples, and spans of time in days.
 _UNITS = {"k": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9}
 _UNITS |= {"min": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 365 / 12, "year": 365, "yr": 365}
 _BELOW = re.compile(r"[<≤]|\b(under|below|less|fewer|younger|up to|at most)\b")
@@ -60,6 +62,7 @@ _ABOVE = re.compile(r"[>≥+]|\b(over|above|more|older|plus|at least|and up)\b")
 class Proposal:
     levels: tuple[str, ...]  # The lowest first. Those like "Unknown" have no place.
     is_sure: bool  # Nobody would order them otherwise.
+    unplaced: tuple[str, ...] = ()  # The last of `levels`, whose words are not on the scale that the others are on.
 
 
 def proposed_order(column: Column) -> Proposal | None:
@@ -82,8 +85,9 @@ def _on_scale(levels: Sequence[str], scale: str, is_sure: bool) -> Proposal | No
     others = [level for level in levels if level not in places and not is_marker(level)]
     if len(places) < 2 or len(others) >= len(places):
         return None
-    is_sure = is_sure and not others and len(set(places.values())) == len(places) >= _FEWEST_SURE
-    return Proposal((*sorted(places, key=places.__getitem__), *others), is_sure)
+    has_ties = len(set(places.values())) < len(places)
+    is_sure = is_sure and not others and not has_ties and len(places) >= _FEWEST_SURE
+    return Proposal((*sorted(places, key=places.__getitem__), *others), is_sure, tuple(others))
 
 
 def _words(level: str) -> str:
@@ -115,7 +119,8 @@ def _band(level: str) -> tuple[float, float] | None:
     last_unit = found[-1]["unit"]
     numbers = [_value(one, one["unit"] or last_unit) for one in found]  # "1-2 years" gives its unit once.
     if len(numbers) == 2:
-        return (numbers[0], numbers[1]) if numbers[0] <= numbers[1] else (_value(found[0], None), numbers[1])
+        low, high = numbers
+        return (low if low <= high else _value(found[0], None)), high  # In "500-2k", the unit is not shared.
     if _BELOW.search(text):
         return -math.inf, numbers[0]
     return numbers[0], math.inf if _ABOVE.search(text) else numbers[0]

@@ -1,14 +1,33 @@
 """Where every row of the file went, and what the user said of the columns, in words for the window and the report."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 
+import numpy as np
+
+from bann_desktop.data.loaded import LoadedTable
+from bann_desktop.data.shaping.exclusions import excluded
+from bann_desktop.data.splits import SplitBy
 from bann_desktop.model.knowledge import Direction
 from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.project.overview import RowUse, left_out_counts, rows_by_use
+from bann_desktop.model.table import Column, Kind
 from bann_desktop.project.setup import Setup
+from bann_desktop.support.arrays import Ints
 
-DIRECTION_WORDS = {Direction.UP: "can only raise the prediction", Direction.DOWN: "can only lower the prediction"}
+_DIRECTION_WORDS = {Direction.UP: "can only raise the prediction", Direction.DOWN: "can only lower the prediction"}
+
+
+class RowUse(StrEnum):
+    WAITING = "Read"  # There is no target yet.
+    FIT = "Fit"
+    VALIDATION = "Validation"
+    TEST = "Test"
+    BLANK_TARGET = "Blank target"
+    NO_WEIGHT = "Weight of 0"
+    LEFT_OUT = "Left out"
+
 
 _PURPOSES = {
     RowUse.WAITING: "rows; choose a column to predict, and some are held out",
@@ -37,6 +56,58 @@ def account(setup: Setup, style: NumberStyle) -> list[AccountLine]:
     return lines
 
 
+def rows_by_use(setup: Setup) -> dict[RowUse, Ints]:
+    """Every row of the table once, leaving out uses that no row has."""
+    left_out = excluded(setup.table, setup.exclusions)
+    uses: dict[RowUse, Ints]
+    if setup.answers is None or setup.target is None:
+        uses = {RowUse.WAITING: np.flatnonzero(~left_out)}
+    else:
+        is_blank = np.isnan(setup.answers.values)
+        uses = {
+            RowUse.FIT: setup.split.fit,
+            RowUse.VALIDATION: setup.split.validation,
+            RowUse.TEST: setup.split.test,
+            RowUse.BLANK_TARGET: np.flatnonzero(is_blank & ~left_out),
+            RowUse.NO_WEIGHT: np.flatnonzero(np.isnan(setup.target.values) & ~is_blank & ~left_out),
+        }
+    uses[RowUse.LEFT_OUT] = np.flatnonzero(left_out)
+    return {use: rows for use, rows in uses.items() if len(rows)}
+
+
+def use_column(uses: Mapping[RowUse, Ints], rows: int) -> Column:
+    """Each row's use, to show beside the table."""
+    codes = np.full(rows, -1, dtype=np.int32)
+    for code, members in enumerate(uses.values()):
+        codes[members] = code
+    return Column("Used for", Kind.CATEGORY, codes, tuple(use.value for use in uses))
+
+
+def left_out_counts(loaded: LoadedTable) -> Counter[str]:
+    """How many rows of the file were not read as data, for each reason."""
+    counts: Counter[str] = Counter()
+    for run in loaded.left_out:
+        counts[run.reason] += run.count
+    return counts
+
+
+def split_words(setup: Setup, style: NumberStyle) -> str:
+    """What the split asks of a formula."""
+    plan = setup.plan
+    if plan is None:
+        return "No rows are held out, so nothing tests the formula."
+    if plan.by is SplitBy.RANDOM or plan.column is None:
+        return ""
+    if plan.by is SplitBy.GROUP:
+        return f'Rows with the same "{plan.column}" stay together, so the test is on ones that training never saw.'
+    if setup.target is None:
+        return "The formula will learn from the earlier rows, and be tested on the later ones."
+    column = setup.table[plan.column]
+    starts = (float(np.nanmin(column.values[rows])) for rows in (setup.split.validation, setup.split.test))
+    validation, test = (style.for_size(start).value(start, column.kind) for start in starts)
+    return f"Validation rows begin at {validation}, and test rows at {test}."
+
+
 def choices_in_words(setup: Setup) -> Iterator[str]:
     """The weight, the exposure, the calculated columns, the orders and the limits, a sentence each."""
     if setup.weight is not None:
@@ -48,4 +119,4 @@ def choices_in_words(setup: Setup) -> Iterator[str]:
     for name, levels in setup.knowledge.orders.items():
         yield f'The order of "{name}", from the lowest, is {", ".join(levels)}.'
     for name, direction in setup.knowledge.directions.items():
-        yield f'A higher "{name}" {DIRECTION_WORDS[direction]}.'
+        yield f'A higher "{name}" {_DIRECTION_WORDS[direction]}.'

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bann_desktop.data.checks.calculations import divided_by_zero, made_from
-from bann_desktop.data.profiles import range_words
+from bann_desktop.data.profiles import values_in_words
 from bann_desktop.data.shaping.exclusions import Filter, excluded
 from bann_desktop.data.splits import parse_time
 from bann_desktop.model.calculated.definitions import Definition, in_working_order
@@ -51,6 +51,7 @@ CALCULATIONS = {
 }
 
 _IS_BLANK = Recipe("is blank", "{0} is blank", takes_more=False)
+_IN_THE_YEAR = Recipe("is in the year", "{0} >= {1}-01-01 and {0} <= {1}-12-31 23:59:59")
 TESTS = {
     Kind.NUMBER: (
         Recipe("is under", "{0} < {1}"),
@@ -63,12 +64,11 @@ TESTS = {
     Kind.DATE: (
         Recipe("is before", "{0} < {1}"),
         Recipe("is on or after", "{0} >= {1}"),
-        Recipe("is in the year", "{0} >= {1}-01-01 and {0} <= {1}-12-31 23:59:59"),
+        _IN_THE_YEAR,
         _IS_BLANK,
     ),
     Kind.CATEGORY: (Recipe("is", "{0} is {1}"), Recipe("is not", "{0} is not {1}"), _IS_BLANK),
 }
-_IN_THE_YEAR = TESTS[Kind.DATE][2]
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,13 +101,14 @@ def draft_definition(setup: Setup, name: str, text: str, *, is_new: bool) -> Def
     definition = parse_definition(f"{name_text(name.strip())} = {text}", setup.table)
     if not definition.reads:
         raise UserError("The calculation needs a column. This one gives the same number in every row.")
-    in_working_order([*(one for one in setup.definitions if one.name != definition.name), definition])
+    others = [one for one in setup.definitions if one.name != definition.name]
+    in_working_order([*others, definition])  # Raises if columns would be calculated from each other.
     return definition
 
 
 def preview_definition(setup: Setup, definition: Definition, style: NumberStyle) -> DraftResult:
     column = definition.column(setup.table)
-    summary = f"Values: {range_words(column, style)}."
+    summary = f"Values: {values_in_words(column, style)}."
     if blanks := int(np.count_nonzero(column.blank)):
         summary += f" Blank in {style.count(blanks, 'row')}."
     findings = [divided_by_zero(definition, setup.table)]
@@ -120,9 +121,9 @@ def preview_definition(setup: Setup, definition: Definition, style: NumberStyle)
 
 def preview_filter(setup: Setup, draft: Filter, style: NumberStyle) -> DraftResult:
     held = draft.holds(setup.table)
-    rows, again = np.flatnonzero(held), int(np.count_nonzero(held & excluded(setup.table, setup.exclusions)))
+    rows = np.flatnonzero(held)
     summary = f"{draft.words(style)}: {style.exact(len(rows))} of {style.count(setup.table.rows, 'row')}."
-    if again:
-        summary += f" Left out already: {style.exact(again)}."
+    if already := int(np.count_nonzero(held & excluded(setup.table, setup.exclusions))):
+        summary += f" Left out already: {style.exact(already)}."
     tested_first = dict.fromkeys((*draft.condition.columns, *setup.table.names))
     return DraftResult(setup.table.select(tested_first), rows, summary)

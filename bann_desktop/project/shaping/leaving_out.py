@@ -16,7 +16,7 @@ from bann_desktop.project.setup import Setup
 from bann_desktop.support.arrays import Ints
 
 BY_HAND = "picked by hand"
-REASONS = {Code.DUPLICATES: "duplicate", Code.OUTLIERS: "wild outlier"}  # The warnings that one click answers.
+WARNED_ROWS = {Code.DUPLICATES: "duplicate", Code.OUTLIERS: "wild outlier"}  # The warnings that one click answers.
 
 _CELLS_QUOTED = 4
 
@@ -40,12 +40,12 @@ def with_rows_brought_back(setup: Setup, rows: Ints) -> Setup:
 
 
 def without_warned_rows(setup: Setup, code: Code) -> Setup:
-    """Without the rows that a warning is about. `code` is one of `REASONS`."""
+    """Without the rows that a warning is about. `code` is one of `WARNED_ROWS`."""
     if code is Code.DUPLICATES:
         rows = duplicate_rows(setup.table, excluded(setup.table, setup.exclusions), setup.findings)
     else:
         rows = wild_rows(setup.answers or setup.require_target(), setup.require_target())
-    return with_rows_left_out(setup, rows, REASONS[code])
+    return with_rows_left_out(setup, rows, WARNED_ROWS[code])
 
 
 def bad_weights(setup: Setup, weight: str | None, exposure: str | None) -> BadWeightsError | None:
@@ -62,17 +62,18 @@ def bad_weights(setup: Setup, weight: str | None, exposure: str | None) -> BadWe
 def all_left_out(setup: Setup, style: NumberStyle) -> Table:
     """A line for each of the user's exclusions, and then one for each run of rows that are not data."""
     file_rows, shown = setup.loaded.file_rows(), setup.table.columns[:_CELLS_QUOTED]
-    firsts = [int(rows[0]) if len(rows) else None for _, rows in setup.left_out]
+    first_rows = [int(rows[0]) if len(rows) else None for _, rows in setup.left_out]
+    # These are the cells of the listing's four columns: first row, rows, why, and what the first row holds.
     own: tuple[Sequence[object], ...] = (
-        [np.nan if row is None else file_rows[row] + 1 for row in firsts],
+        [np.nan if row is None else file_rows[row] + 1 for row in first_rows],
         [len(rows) for _, rows in setup.left_out],
         [exclusion.words(style) for exclusion in setup.exclusions],
-        ["" if row is None else ", ".join(style.cell(column, row) for column in shown) for row in firsts],
+        ["" if row is None else ", ".join(style.cell(column, row) for column in shown) for row in first_rows],
     )
-    return Table.of(*map(_prefixed, left_out_listing(setup.loaded), own))
+    return Table.of(*map(_with_cells_on_top, left_out_listing(setup.loaded), own))
 
 
-def _prefixed(column: Column, cells: Sequence[object]) -> Column:
+def _with_cells_on_top(column: Column, cells: Sequence[object]) -> Column:
     if column.kind is Kind.NUMBER:
         return Column.of_numbers(column.name, np.concatenate([np.array(cells, dtype=float), column.values]))
     codes = np.concatenate([len(column.levels) + np.arange(len(cells)), column.codes]).astype(np.int32)

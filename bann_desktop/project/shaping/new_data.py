@@ -39,7 +39,7 @@ def with_new_data(state: State, source: Source, progress: Progress = SILENT) -> 
     return replace(carried, resplit=carried.formula is not None and bool(np.isin(setup.split.held_out, seen).any()))
 
 
-def news(before: State, after: State, style: NumberStyle) -> str:
+def new_data_words(before: State, after: State, style: NumberStyle) -> str:
     """What came and went between two files, and how the formula does on the rows that are new."""
     old, new = before.setup, after.setup
     is_new = places_in(old.loaded.table, new.loaded.table) < 0
@@ -63,7 +63,7 @@ def _figure(errors: Errors, style: NumberStyle) -> str:
 
 
 def _fitted_rows(state: State) -> Ints:
-    """After an earlier reshuffle nobody knows which rows those were, so any may have been."""
+    """The rows that the amounts have seen. After an earlier reshuffle, that may be any of them."""
     return np.arange(state.setup.table.rows) if state.resplit else state.background
 
 
@@ -89,9 +89,8 @@ def _read_like(setup: Setup, source: Source, progress: Progress) -> LoadedTable:
 
 def _read(setup: Setup, source: Source, settings: ReadSettings, progress: Progress) -> LoadedTable:
     old = setup.loaded
-    loaded = _spelt_like(
-        old.table, read_table(source, settings, known=old.formats, usual_encoding=old.used.encoding, progress=progress)
-    )
+    loaded = read_table(source, settings, known=old.formats, usual_encoding=old.used.encoding, progress=progress)
+    loaded = _spelt_like(old.table, loaded)
     if setup.target and setup.target.name in old.table and setup.target.name not in loaded.table:
         raise UserError(
             f'"{source.name}" has no column called "{setup.target.name}", which is the one to predict. '
@@ -109,7 +108,8 @@ def _spelt_like(old: Table, loaded: LoadedTable) -> LoadedTable:
     columns = []
     for column in loaded.table:
         name = renames.get(column.name, column.name)
-        columns.append(replace(respelt(column, old[name].levels if name in old else ())[0], name=name))
+        respelt_column, _ = respelt(column, old[name].levels if name in old else ())
+        columns.append(replace(respelt_column, name=name))
     return replace(
         loaded,
         table=Table(tuple(columns), loaded.table.rows),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bann_desktop.data.shaping.usual_orders import proposed_order
+from bann_desktop.data.shaping.usual_orders import Proposal, proposed_order
 from bann_desktop.model.knowledge import Direction, Knowledge
 from bann_desktop.project.setup import Setup
 
@@ -31,9 +31,9 @@ def with_sure_orders(setup: Setup) -> Setup:
     return setup.with_knowledge(replace(setup.knowledge, orders={**sure, **setup.knowledge.orders}))
 
 
-def order_to_edit(setup: Setup, name: str) -> dict[str, bool]:
-    """Every category, and whether it has a place: by the present order, or else the proposed one, or else from A."""
+def order_to_edit(setup: Setup, name: str) -> Proposal:
+    """The column's present order, or else the proposed one, or else its categories from A to Z."""
+    if name in setup.knowledge.orders:
+        return Proposal(setup.knowledge.orders[name], is_sure=True)
     column = setup.table[name]
-    proposal = proposed_order(column)
-    placed = setup.knowledge.orders.get(name) or (proposal.levels if proposal else column.levels)
-    return {level: level in placed for level in (*placed, *column.levels)}
+    return proposed_order(column) or Proposal(column.levels, is_sure=False)

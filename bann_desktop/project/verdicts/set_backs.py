@@ -13,19 +13,19 @@ from bann_desktop.project.state import State
 _MOST_NAMED = 5
 
 
-def loss_between(before: State, after: State, style: NumberStyle) -> str:
-    """Empty if nothing was lost."""
+def set_back_between(before: State, after: State, style: NumberStyle) -> str:
+    """Sentences for the user, or none if nothing was lost."""
     old, new = before.setup, after.setup
     if old.target and new.target is None:
         cause = _change_to(old.target.name, old.table, new.table) or f'"{old.target.name}" now reads differently'
         if before.formula is None:
             return f"{cause}, so it cannot be predicted. Undo brings it back."
         return f"{cause}, so it cannot be predicted, and the formula is gone. Undo brings the formula back."
-    losses = [] if new.table is old.table else [*_lost_rules(before, after, style), *_lost_choices(old, new, style)]
+    lost = [] if new.table is old.table else [*_lost_rules(before, after, style), *_lost_choices(old, new, style)]
     if before.formula and after.formula is None:
         remedy = "Train again, or Undo to bring the formula back."
-        return " ".join([*losses, f"{_why_unusable(before.formula, old, new)}.", remedy])
-    return " ".join([*losses, "Undo brings that back."]) if losses else ""
+        return " ".join([*lost, f"{_why_unusable(before.formula, old, new)}.", remedy])
+    return " ".join([*lost, "Undo brings that back."]) if lost else ""
 
 
 def _why_unusable(formula: Formula, before: Setup, after: Setup) -> str:
@@ -93,8 +93,8 @@ def _lost_rows(old: Setup, new: Setup, style: NumberStyle) -> Iterator[str]:
     was, now = (sum(len(one.rows) for one in setup.exclusions if isinstance(one, PickedRows)) for setup in (old, new))
     if was > now:
         yield f"Of the rows that you picked to leave out, {style.exact(was - now)} could not be found again."
-    marked = [setup.loaded.asked.dropped_rows | setup.loaded.asked.kept_rows for setup in (old, new)]
-    if marked[0] and not marked[1]:
+    had_marks, has_marks = (setup.loaded.asked.dropped_rows | setup.loaded.asked.kept_rows for setup in (old, new))
+    if had_marks and not has_marks:
         yield "The rows that you marked as data, or as not data, may have moved, so those marks are gone."
 
 

@@ -11,7 +11,7 @@ from bann_desktop.model.language.words import listed
 from bann_desktop.model.table import Kind
 from bann_desktop.project.overview import Overview, Role
 from bann_desktop.project.setup import Setup
-from bann_desktop.project.shaping.leaving_out import REASONS
+from bann_desktop.project.shaping.leaving_out import WARNED_ROWS
 from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.widgets.notes import Note, Remedy, reading_notes
@@ -33,7 +33,7 @@ def advice(document: Document, overview: Overview | None) -> list[Note]:
         if one.code not in _SAID_ELSEWHERE and not _is_answered(one, setup)
     ]
     notes = [
-        *(Note(text, Severity.WARNING) for text in _inputs(document)),
+        *(Note(text, Severity.WARNING) for text in _input_warnings(document)),
         *(_fairer_split(document, overview) if overview else ()),
         *_hints(document),
         *_small_test(document),
@@ -61,7 +61,7 @@ def _is_answered(finding: Finding, setup: Setup) -> bool:
 
 
 def _remedy(document: Document, warning: Finding) -> Remedy | None:
-    if warning.code in REASONS:
+    if warning.code in WARNED_ROWS:
         tip = "Stop learning from these rows. They are listed under Left out, and still get predictions."
         return Remedy("Leave them out", tip, partial(changes.leave_out_warned, document, warning.code))
     if warning.code in _ANSWERED_BY_IGNORING and warning.column is not None:
@@ -70,13 +70,13 @@ def _remedy(document: Document, warning: Finding) -> Remedy | None:
     return None
 
 
-def _inputs(document: Document) -> Iterator[str]:
+def _input_warnings(document: Document) -> Iterator[str]:
     inputs, formula = set(document.setup.inputs), document.formula
     if not inputs:
         yield "No column is an input, so there is nothing to make rules from. Give one the role of Input."
     if formula and (stale := [f'"{name}"' for name in formula.columns if name not in inputs]):
         names = listed(stale) if len(stale) <= _MOST_NAMED else f"{len(stale)} ignored columns"
-        yield (f"The formula still reads {names}. Train again to do without {'them' if stale[1:] else 'it'}.")
+        yield f"The formula still reads {names}. Train again to do without {'them' if len(stale) > 1 else 'it'}."
 
 
 def _hints(document: Document) -> Iterator[Note]:

@@ -11,7 +11,7 @@ from bann_desktop.model.table import Kind
 from bann_desktop.model.text.expressions import DEEPEST, FUNCTIONS, MOST_VALUES
 from bann_desktop.project.shaping.drafts import CALCULATIONS, DraftResult, Recipe, draft_definition, preview_definition
 from bann_desktop.ui.data_page import changes
-from bann_desktop.ui.data_page.draft_dialog import DraftDialog
+from bann_desktop.ui.data_page.draft_dialog import LONGEST_OPTION, DraftDialog
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.widgets.controls import Choice
 from bann_desktop.ui.widgets.layouts import row
@@ -35,8 +35,8 @@ class CalculationDialog(DraftDialog):
         self.text.setPlaceholderText("Debt / Income")
         columns = self._columns(*CALCULATIONS)
         self._first = Choice[str]("First column", lambda _: self._offer_recipes(), columns)
-        self._recipe = Choice[Recipe]("Operation", lambda _: self._offer_seconds())
-        self._second = Choice[str]("Second column", lambda _: self._build())
+        self._recipe = Choice[Recipe]("Operation", lambda _: self._offer_second_column())
+        self._second = Choice[str]("Second column", lambda _: self._write_calculation())
         self._insert = Choice[str]("Insert a column", self._insert_column, columns)
         for choice in (self._first, self._recipe, self._second, self._insert):
             choice.setPlaceholderText(choice.accessibleName())
@@ -59,7 +59,7 @@ class CalculationDialog(DraftDialog):
         return draft_definition(self.setup, self._name.text(), self.text.text(), is_new=self._is_new)
 
     def _columns(self, *kinds: Kind) -> list[tuple[str, str]]:
-        return [(shortened(one.name, 60), one.name) for one in self.setup.table if one.kind in kinds]
+        return [(shortened(one.name, LONGEST_OPTION), one.name) for one in self.setup.table if one.kind in kinds]
 
     def _offer_recipes(self) -> None:
         kind = self.setup.table[self._first.value].kind
@@ -68,13 +68,13 @@ class CalculationDialog(DraftDialog):
             self._recipe.show_value(CALCULATIONS[kind][0])
         self._recipe.setEnabled(True)
         self._second.set_options(self._columns(kind))
-        self._offer_seconds()
+        self._offer_second_column()
 
-    def _offer_seconds(self) -> None:
+    def _offer_second_column(self) -> None:
         self._second.setEnabled(self._recipe.value.takes_more)
-        self._build()
+        self._write_calculation()
 
-    def _build(self) -> None:
+    def _write_calculation(self) -> None:
         recipe = self._recipe.value
         if recipe.takes_more and self._second.currentIndex() < 0:
             return

@@ -138,7 +138,7 @@ def drop_rows(document: Document, rows: Ints) -> None:
 
 
 def leave_out_warned(document: Document, code: Code) -> None:
-    description = f"Left out each {leaving_out.REASONS[code]}"
+    description = f"Left out each {leaving_out.WARNED_ROWS[code]}"
     _change(document, lambda setup: leaving_out.without_warned_rows(setup, code), description)
 
 

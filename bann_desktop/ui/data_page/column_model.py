@@ -19,10 +19,13 @@ from bann_desktop.ui.widgets.table_view import Index
 from bann_desktop.ui.widgets.text import shortened, tooltip
 
 _Data = Qt.ItemDataRole
-_LONGEST = 300
+_LONGEST_CELL = 300
+_LONGEST_TIP = 1_000
 
 
 class Fact(IntEnum):
+    """The list's own columns, so called because each of its lines is a column of the table."""
+
     NAME = 0
     ROLE = 1
     KIND = 2
@@ -44,7 +47,7 @@ HEADINGS = {
     Fact.VALUES: ("Values", "The range, or the commonest categories; or why the column was set aside."),
 }
 DIRECTIONS = {None: "Any direction", Direction.UP: "Only raises", Direction.DOWN: "Only lowers"}
-_UNKNOWN = ColumnProfile(0, (), "")
+_NOT_YET_KNOWN = ColumnProfile(0, (), "")
 
 
 class ColumnModel(QAbstractTableModel):
@@ -70,7 +73,7 @@ class ColumnModel(QAbstractTableModel):
         self.kinds = {column.name: column.kind for column in setup.table}
         self._unreadable = {name: len(cells.rows) for name, cells in setup.loaded.unreadable.items()}
         self._reasons = {finding.column: finding.reason for finding in setup.findings if finding.sets_aside}
-        self._told, self._orders = _told(setup), setup.knowledge.orders
+        self._told, self._orders = _what_was_told(setup), setup.knowledge.orders
         if is_new:
             self.endResetModel()
         elif names:
@@ -86,15 +89,20 @@ class ColumnModel(QAbstractTableModel):
         if orientation is Qt.Orientation.Vertical:
             return None
         title, tip = HEADINGS[Fact(section)]
-        if role == _Data.TextAlignmentRole:
-            return _alignment(Fact(section))
-        return title if role == _Data.DisplayRole else tooltip(tip) if role == _Data.ToolTipRole else None
+        match role:
+            case _Data.DisplayRole:
+                return title
+            case _Data.ToolTipRole:
+                return tooltip(tip)
+            case _Data.TextAlignmentRole:
+                return _alignment(Fact(section))
+        return None
 
     def data(self, index: Index, role: int = _Data.DisplayRole) -> Any:
         name, fact = self.names[index.row()], Fact(index.column())
         match role:
             case _Data.DisplayRole:
-                return shortened(self._text(name, fact), _LONGEST)
+                return shortened(self._text(name, fact), _LONGEST_CELL)
             case _Data.ToolTipRole:
                 return tooltip(self._tip(name, fact))
             case _Data.TextAlignmentRole:
@@ -107,8 +115,12 @@ class ColumnModel(QAbstractTableModel):
                 return bold
         return None
 
-    def profile(self, name: str) -> ColumnProfile:
-        return self._profiles.get(name, _UNKNOWN)
+    def _profile(self, name: str) -> ColumnProfile:
+        return self._profiles.get(name, _NOT_YET_KNOWN)
+
+    def bars(self, name: str) -> tuple[int, ...]:
+        profile, order = self._profile(name), self._orders.get(name)
+        return profile.bars_in_order(order) if order else profile.bars
 
     def _is_set_aside(self, name: str) -> bool:
         return name in self._reasons and self.roles[name] is Role.IGNORED
@@ -126,12 +138,13 @@ class ColumnModel(QAbstractTableModel):
             case Fact.VALUES:
                 if self._is_set_aside(name):
                     return f"Set aside: {self._reasons[name]}"
-                values = " → ".join(self._orders.get(name, ())) or self.profile(name).words
+                order = self._orders.get(name)
+                values = f"In order: {', '.join(order)}" if order else self._profile(name).words
                 return " · ".join([*self._told.get(name, ()), values])
         return ""
 
     def _tip(self, name: str, fact: Fact) -> str:
-        profile = self.profile(name)
+        profile = self._profile(name)
         match fact:
             case Fact.ROLE | Fact.KIND:
                 return f"Click to change. {HEADINGS[fact][1]}"
@@ -141,7 +154,7 @@ class ColumnModel(QAbstractTableModel):
                 return f"{self._style.percent(profile.blanks / self._rows)} of the rows{unreadable}"
             case Fact.SHAPE:
                 return profile.words
-        return self._text(name, fact)[:1000]
+        return self._text(name, fact)[:_LONGEST_TIP]
 
     def _ink(self, name: str, fact: Fact) -> str:
         colors = theme.colors()
@@ -149,7 +162,7 @@ class ColumnModel(QAbstractTableModel):
             return colors.warning
         if fact is Fact.ROLE and self.roles[name] not in (Role.INPUT, Role.IGNORED):
             return colors.accent
-        is_minor = fact is Fact.VALUES or (fact is Fact.BLANKS and not self.profile(name).blanks)
+        is_minor = fact is Fact.VALUES or (fact is Fact.BLANKS and not self._profile(name).blanks)
         return colors.muted if is_minor or self.roles[name] is Role.IGNORED else colors.text
 
 
@@ -167,7 +180,7 @@ class ColumnDelegate(QStyledItemDelegate):
         painter.setPen(Qt.PenStyle.NoPen)
         if index.column() == Fact.SHAPE:
             painter.setBrush(QColor(colors.accent if self._model.roles[name] is Role.TARGET else colors.neutral))
-            _draw_bars(painter, option.rect.adjusted(6, 4, -10, -4), self._model.profile(name).bars)
+            _draw_bars(painter, option.rect.adjusted(6, 4, -10, -4), self._model.bars(name))
         elif index.column() in (Fact.ROLE, Fact.KIND):
             painter.setBrush(QColor(colors.neutral))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -176,7 +189,7 @@ class ColumnDelegate(QStyledItemDelegate):
         painter.restore()
 
 
-def _told(setup: Setup) -> dict[str, list[str]]:
+def _what_was_told(setup: Setup) -> dict[str, list[str]]:
     told = {definition.name: [f"= {definition.expression}"] for definition in setup.definitions}
     for name, direction in setup.knowledge.directions.items():
         told.setdefault(name, []).append(DIRECTIONS[direction])
@@ -184,7 +197,8 @@ def _told(setup: Setup) -> dict[str, list[str]]:
 
 
 def _draw_bars(painter: QPainter, area: QRect, bars: tuple[int, ...]) -> None:
-    width, tallest = area.width() // max(len(bars), MOST_BARS // 2), max(bars, default=1)
+    width = area.width() // max(len(bars), MOST_BARS // 2)  # Two or three bars do not fill the cell.
+    tallest = max(bars, default=1)
     for place, count in enumerate(bars):
         if count:  # However few, some rows must not look like none.
             height = max(round(area.height() * count / tallest), 1)

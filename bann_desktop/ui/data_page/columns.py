@@ -1,6 +1,6 @@
 """The list of columns, where roles and kinds are changed, for one column or for many."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 from PySide6.QtCore import QModelIndex, QPoint, Qt, Signal
@@ -19,10 +19,15 @@ from bann_desktop.ui.widgets.layouts import column, row
 from bann_desktop.ui.widgets.table_view import make_plain
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
-_WIDTHS = {Fact.ROLE: "To predict", Fact.KIND: "Category", Fact.BLANKS: "0000", Fact.SHAPE: "0" * 11}
+_WIDEST_TEXTS = {Fact.ROLE: "To predict", Fact.KIND: "Category", Fact.BLANKS: "0000", Fact.SHAPE: "0" * 11}
+_PADDING = 42  # In pixels, with room for the arrow of a menu.
+_NAME_PADDING = 30
+_NARROWEST_NAMES, _WIDEST_NAMES = 110, 240
 
 
 class _View(QTableView):
+    """A click on a role or a kind asks for a menu, and Space switches between input and ignored."""
+
     menu_asked = Signal(QModelIndex)
     toggle_asked = Signal()
 
@@ -83,8 +88,8 @@ class Columns(QWidget):
         header = view.horizontalHeader()
         header.setSectionsClickable(False)
         header.setSectionResizeMode(Fact.VALUES, QHeaderView.ResizeMode.Stretch)
-        for fact, widest in _WIDTHS.items():
-            view.setColumnWidth(fact, view.fontMetrics().horizontalAdvance(widest) + 42)
+        for fact, widest in _WIDEST_TEXTS.items():
+            view.setColumnWidth(fact, view.fontMetrics().horizontalAdvance(widest) + _PADDING)
         view.selectionModel().selectionChanged.connect(self._show_selection)
         view.doubleClicked.connect(lambda index: self.column_opened.emit(self._model.names[index.row()]))
         view.menu_asked.connect(self._offer_menu)
@@ -99,8 +104,8 @@ class Columns(QWidget):
 
     def _fit_names(self) -> None:
         longest = max(self._document.setup.table.names, key=len)
-        width = self.fontMetrics().horizontalAdvance(longest[:100])
-        self.view.setColumnWidth(Fact.NAME, min(max(width + 30, 110), 240))
+        width = self.fontMetrics().horizontalAdvance(shortened(longest, 100)) + _NAME_PADDING
+        self.view.setColumnWidth(Fact.NAME, min(max(width, _NARROWEST_NAMES), _WIDEST_NAMES))
 
     def _selection(self) -> list[str]:
         spans = self.view.selectionModel().selection()
@@ -120,17 +125,16 @@ class Columns(QWidget):
     def _offer_menu(self, index: QModelIndex) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        options: dict[str, Callable[[], None]]
+        controls = self._controls
         if index.column() == Fact.ROLE:
-            options = {role.value: partial(self._controls.set_role, role) for role in self._controls.roles_offered}
-        elif not self._controls.any_calculated:
-            options = {kind.capitalize(): partial(self._controls.set_kind, kind) for kind in Kind}
-        else:
-            options = {}
+            offered = controls.roles_offered
+            menu.addActions([action(menu, role.value, partial(controls.set_role, role)) for role in offered])
+            if offered == [Role.TARGET]:
+                menu.addAction("To change this, choose another column to predict").setEnabled(False)
+        elif controls.any_calculated:
             menu.addAction("A calculated column always holds numbers").setEnabled(False)
-        menu.addActions([action(menu, text, chosen) for text, chosen in options.items()])
-        if list(options) == [Role.TARGET]:
-            menu.addAction("To change this, choose another column to predict").setEnabled(False)
+        else:
+            menu.addActions([action(menu, kind.capitalize(), partial(controls.set_kind, kind)) for kind in Kind])
         menu.popup(self.view.viewport().mapToGlobal(self.view.visualRect(index).bottomLeft() + QPoint(0, 1)))
 
     def _toggle(self) -> None:

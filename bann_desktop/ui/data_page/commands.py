@@ -14,7 +14,7 @@ from bann_desktop.ui.widgets.dialogs import ask_to_open, present
 
 
 class DataCommands(QObject):
-    used = Signal()  # What a command does is seen on the Data page.
+    used = Signal()  # A command was chosen, so the Data page should come into view.
 
     def __init__(self, document: Document, page: QWidget) -> None:
         super().__init__(page)
@@ -33,7 +33,7 @@ class DataCommands(QObject):
         self.leave_out = action(
             self, "&Leave out rows…", self._leave_out, tip="Stop learning from rows that meet a test."
         )
-        self.file, self.edit = [self.reload, swap], [self.calculate, self.leave_out]
+        self.file, self.edit = [self.reload, swap], [self.calculate, self.leave_out]  # For the menus of those names.
         document.changed.connect(self._enable)
         self.watch.changed.connect(self._enable)
         self._enable()

@@ -15,6 +15,8 @@ from bann_desktop.ui.widgets.notice import Notice, Severity
 from bann_desktop.ui.widgets.table_view import TableView
 from bann_desktop.ui.widgets.text import label
 
+LONGEST_OPTION = 60  # Characters of a name in a pick-list.
+
 _LANE = "draft"
 _LONGEST_TEXT = 4_000
 
@@ -25,7 +27,7 @@ class DraftDialog(QDialog):
         self.setWindowTitle(title)
         self.resize(720, 520)
         self.document = document
-        self.setup = document.setup  # As the pick-lists show it, even if a queued change lands meanwhile.
+        self.setup = document.setup
         self.form = QFormLayout()
         self.text = QLineEdit(maxLength=_LONGEST_TEXT)
         self.text.textChanged.connect(self.review)
@@ -43,6 +45,7 @@ class DraftDialog(QDialog):
         raise NotImplementedError
 
     def review(self) -> None:
+        """Show what is typed, or what is wrong with it."""
         if not self.text.text().strip():
             self.complain("")
             return

@@ -10,7 +10,7 @@ from bann_desktop.model.table import Column, Kind
 from bann_desktop.project.shaping.drafts import TESTS, DraftResult, Recipe, filter_text, preview_filter
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui.data_page import changes
-from bann_desktop.ui.data_page.draft_dialog import DraftDialog
+from bann_desktop.ui.data_page.draft_dialog import LONGEST_OPTION, DraftDialog
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.widgets.controls import Choice
 from bann_desktop.ui.widgets.layouts import row
@@ -25,16 +25,16 @@ class FilterDialog(DraftDialog):
         super().__init__(parent, document, "Leave out rows", "Leave them out", _HINT)
         self.text.setAccessibleName("Condition")
         self.text.setPlaceholderText("Year < 2010")
-        names = ((shortened(name, 60), name) for name in document.setup.table.names)
+        names = ((shortened(name, LONGEST_OPTION), name) for name in document.setup.table.names)
         self._name = Choice[str]("Column", lambda _: self._offer_tests(), names)
-        self._test = Choice[Recipe]("Test", lambda _: self._build())
-        self._level = Choice[str]("Category", lambda _: self._build())
+        self._test = Choice[Recipe]("Test", lambda _: self._write_condition())
+        self._level = Choice[str]("Category", lambda _: self._write_condition())
         for choice in (self._name, self._test, self._level):
             choice.setPlaceholderText(choice.accessibleName())
             choice.show_value(None)
         self._value = QLineEdit(placeholderText="Value")
         self._value.setAccessibleName("Value")
-        self._value.textEdited.connect(self._build)
+        self._value.textEdited.connect(self._write_condition)
         self._test.setEnabled(False)
         self._value.setEnabled(False)
         self._level.hide()
@@ -61,14 +61,16 @@ class FilterDialog(DraftDialog):
         self._test.set_options((test.words, test) for test in tests)
         self._test.show_value(tests[0])
         self._test.setEnabled(True)
-        self._level.set_options((shortened(level, 60), level) for level in self._column.levels if self._is_listed)
+        self._level.set_options(
+            (shortened(level, LONGEST_OPTION), level) for level in self._column.levels if self._is_listed
+        )
         self._level.show_value(None)
         self._level.setVisible(self._is_listed)
         self._value.setVisible(not self._is_listed)
         self._value.clear()
-        self._build()
+        self._write_condition()
 
-    def _build(self) -> None:
+    def _write_condition(self) -> None:
         test = self._test.value
         self._value.setEnabled(test.takes_more)
         self._level.setEnabled(test.takes_more)

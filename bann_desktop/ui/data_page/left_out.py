@@ -4,8 +4,8 @@ from typing import cast
 
 from PySide6.QtWidgets import QBoxLayout, QTabWidget
 
-from bann_desktop.project.overview import left_out_counts
 from bann_desktop.project.setup import Setup
+from bann_desktop.project.shaping.account import left_out_counts
 from bann_desktop.project.shaping.leaving_out import all_left_out
 from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.document import Document

@@ -9,9 +9,9 @@ from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
 from bann_desktop.project.overview import Overview, overview, possible_answers
 from bann_desktop.project.setup import Setup
-from bann_desktop.project.shaping.new_data import news
+from bann_desktop.project.shaping.new_data import new_data_words
 from bann_desktop.project.state import State
-from bann_desktop.project.verdicts.set_backs import loss_between
+from bann_desktop.project.verdicts.set_backs import set_back_between
 from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.data_page.advice import advice
 from bann_desktop.ui.data_page.columns import Columns
@@ -39,17 +39,16 @@ class DataPage(Panel):
         self._table: Table | None = None
         self._overview: Overview | None = None  # Of `_table`, once it is worked out.
         self._answers_shown: Target | None = None
-        self._news_of: State | None = None
+        self._state_reported: State | None = None  # The one that `set_back` and `news` are about.
+        self._was_changing = False
+
         self.commands = DataCommands(document, self)
         self.stale = Notice(button_for(self.commands.reload, "Reload"), closable=True)
         self.news = Notice(closable=True)
-        self._was_changing = False
         self.reading = ReadingBar(document.style, partial(changes.set_reading, document))
-        self.loss = Notice(button("Undo", "Take that change back.", self._undo))
-        self.columns, self.preview = (
-            Columns(document),
-            RowsPreview(document),
-        )
+        self.set_back = Notice(button("Undo", "Take that change back.", self._undo))
+        self.columns = Columns(document)
+        self.preview = RowsPreview(document)
         self.left_out = LeftOutList(document)
         self.unreadable = Listing(
             "Unreadable cells",
@@ -58,19 +57,17 @@ class DataPage(Panel):
         )
         self.tabs = QTabWidget()
         self.tabs.tabBar().setAccessibleName("Views of the table")
-        for tab, title in (
-            (self.columns, "Columns"),
-            (self.preview, "Rows"),
-            (self.left_out, ""),
-            (self.unreadable, ""),
-        ):
-            self.tabs.addTab(tab, title)
+        self.tabs.addTab(self.columns, "Columns")
+        self.tabs.addTab(self.preview, "Rows")
+        for listing in (self.left_out, self.unreadable):
+            self.tabs.addTab(listing, "")  # A listing names its own tab, with its count.
         self._calculate, self._leave_out = button_for(self.commands.calculate), button_for(self.commands.leave_out)
         corner = QWidget()
         row(STRETCH, self._calculate, self._leave_out, on=corner)
         self.tabs.setCornerWidget(corner)
         self.tabs.currentChanged.connect(self._offer_command)
         self._offer_command()
+
         self._positive = Choice[str | None]("Answer that counts as yes", partial(changes.set_positive, document))
         self._positive.setToolTip(tooltip("The formula gives the chance of this answer, against all the others."))
         self._answers = framed(row(label("Answer that counts as yes"), (self._positive, 1)))
@@ -80,8 +77,9 @@ class DataPage(Panel):
         side = QWidget()
         side.setMinimumWidth(320)
         column(self._answers, self.rows, (self.notes, 1), on=side)
+
         panes = splitter("data", Qt.Orientation.Horizontal, (self.tabs, 7), (side, 3))
-        column(self.reading, self.stale, self.news, self.loss, (panes, 1), on=self)
+        column(self.reading, self.stale, self.news, self.set_back, (panes, 1), on=self)
 
         self.columns.column_opened.connect(self._reveal)
         self.unreadable.view.activated.connect(self._reveal_unreadable)
@@ -114,18 +112,18 @@ class DataPage(Panel):
         self.document.jobs.start(_LANE, lambda job: overview(setup, style, earlier, job.progress), done)
 
     def _show_last_step(self) -> None:
-        """What it cost, and if it brought new data, how the formula does on that."""
+        """What the last step cost, and if it brought new data, how the formula does on that."""
         steps, style = self.document.analysis.done, self.document.style
         before, after = steps[max(len(steps) - 2, 0)].state, steps[-1].state
-        if after is self._news_of:
+        if after is self._state_reported:
             return
-        self._news_of = after
-        self.loss.say(loss_between(before, after, style), Severity.WARNING)
+        self._state_reported = after
+        self.set_back.say(set_back_between(before, after, style), Severity.WARNING)
         self.news.clear()
         self.document.jobs.cancel(_NEWS_LANE)
         if before.setup.loaded.source.content != after.setup.loaded.source.content:
             say = partial(self.news.say, severity=Severity.INFO)
-            self.document.compute(_NEWS_LANE, lambda: news(before, after, style), say)
+            self.document.compute(_NEWS_LANE, lambda: new_data_words(before, after, style), say)
 
     def _show_answers(self, setup: Setup) -> None:
         if setup.answers is not self._answers_shown:
@@ -136,9 +134,12 @@ class DataPage(Panel):
 
     def _show_staleness(self) -> None:
         watch = self.commands.watch
-        text = f'"{watch.path.name}" has changed since it was read.' if watch.path and watch.is_stale else ""
-        self.stale.say(text and f"{text} Reloading keeps this analysis, and can be undone.", Severity.INFO)
-        if text and not self.isVisible():
+        if watch.path is None or not watch.is_stale:
+            self.stale.clear()
+            return
+        text = f'"{watch.path.name}" has changed since it was read.'
+        self.stale.say(f"{text} Reloading keeps this analysis, and can be undone.", Severity.INFO)
+        if not self.isVisible():
             self.document.informed.emit(f"{text} To use it as it is now, choose Reload the data in the File menu.")
 
     def _offer_command(self) -> None:
@@ -146,7 +147,7 @@ class DataPage(Panel):
         self._leave_out.setVisible(self.tabs.currentWidget() in (self.preview, self.left_out))
 
     def _start_afresh(self) -> None:
-        self._table = self._overview = self._news_of = None
+        self._table = self._overview = self._state_reported = None
         self.tabs.setCurrentIndex(0)
         self.reading.set_open(False)
 
@@ -165,5 +166,5 @@ class DataPage(Panel):
         self.preview.reveal(name, row)
 
     def _reveal_unreadable(self, index: QModelIndex) -> None:
-        rows, names = self.unreadable.table.columns[1:3]
+        _, rows, names, *_ = self.unreadable.table  # As `unreadable_listing` lays it out, with rows counted from 1.
         self._reveal(str(names.cell(index.row())), int(rows.values[index.row()]) - 1)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from bann_desktop.project.overview import Role, RowUse, roles, rows_by_use, use_column
+from bann_desktop.project.overview import Role, roles
 from bann_desktop.project.setup import Setup
+from bann_desktop.project.shaping.account import RowUse, rows_by_use, use_column
 from bann_desktop.support.arrays import Ints
 from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.document import Document
@@ -14,6 +15,7 @@ from bann_desktop.ui.widgets.table_view import ShownColumn, TableView, Tone
 from bann_desktop.ui.widgets.text import label, tooltip
 
 _TONES = {Role.TARGET: Tone.TINTED, Role.IGNORED: Tone.MUTED}
+_LONGEST_TIP = 300
 _LEAVE_TIP = "Stop learning from the selected rows. They still get predictions."
 _BRING_TIP = "Learn from the selected rows again."
 _DROP_TIP = "Read the file without the selected rows, as for a subtotal or a repeated header."
@@ -35,14 +37,15 @@ class RowsPreview(Panel):
         )
         bring = action(self, "Bring back", lambda: changes.bring_back_rows(document, self._selection()), tip=_BRING_TIP)
         drop = action(self, "Not data", lambda: changes.drop_rows(document, self._selection()), tip=_DROP_TIP)
-        self._commands = [button_for(command) for command in (leave, bring, drop)]
+        commands = [button_for(command) for command in (leave, bring, drop)]
+        self._leave_out, self._bring_back, self._drop = commands
         self._filter = Choice[RowUse | None]("Rows to show", self._choose)
         self._filter.setMinimumContentsLength(18)
         self._filter.setToolTip(tooltip("Show only the rows that have one use."))
         hint = label("Values as the app read them. The file is never changed.", "muted", wrap=True)
-        column(row(self._filter, (hint, 1), *self._commands), (self.view, 1), on=self)
+        column(row(self._filter, (hint, 1), *commands), (self.view, 1), on=self)
         self.setContentsMargins(0, 6, 0, 0)
-        for command in self._commands:
+        for command in commands:
             command.hide()
         document.opened.connect(self._clear)
 
@@ -57,7 +60,8 @@ class RowsPreview(Panel):
             self._choose(None)
             self.document.select_row(row)
         setup = self.document.setup
-        self.view.show_column(setup.table.names.index(name) + _has_uses(setup))
+        columns_before = 1 if _has_uses(setup) else 0
+        self.view.show_column(columns_before + setup.table.names.index(name))
 
     def _clear(self) -> None:
         self._use = self._setup = None
@@ -79,7 +83,7 @@ class RowsPreview(Panel):
         columns = [
             ShownColumn(
                 setup.table[name],
-                f"{name[:300]}\n{setup.table[name].kind.capitalize()}, {role.lower()}",
+                f"{name[:_LONGEST_TIP]}\n{setup.table[name].kind.capitalize()}, {role.lower()}",
                 _TONES.get(role, Tone.PLAIN),
                 setup.loaded.unreadable.get(name),
                 style=style,
@@ -99,9 +103,11 @@ class RowsPreview(Panel):
     def _offer_commands(self) -> None:
         rows = self._selection()
         is_left_out = np.isin(rows, self._left_out, kind="table")
-        for command, applies in zip(self._commands, (not is_left_out.all(), is_left_out.any(), len(rows)), strict=True):
-            command.setVisible(bool(applies))
+        self._leave_out.setVisible(not is_left_out.all())
+        self._bring_back.setVisible(bool(is_left_out.any()))
+        self._drop.setVisible(len(rows) > 0)
 
 
 def _has_uses(setup: Setup) -> bool:
+    """Whether rows differ in their use, which then gets a column of its own."""
     return setup.target is not None or bool(setup.exclusions)

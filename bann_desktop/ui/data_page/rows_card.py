@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QWidget
 
 from bann_desktop.data.splits import SplitBy, SplitPlan, parse_time
 from bann_desktop.model.language.numbers import PLAIN
-from bann_desktop.project.overview import Overview, RowUse, split_words
-from bann_desktop.project.shaping.account import account
+from bann_desktop.model.split import TEST_SHARE
+from bann_desktop.project.overview import Overview
+from bann_desktop.project.shaping.account import AccountLine, RowUse, account, split_words
 from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.widgets.controls import Choice
@@ -45,8 +46,9 @@ class RowsCard(QFrame):
         self.setProperty("role", "card")
         choices = row(label("Hold out"), (self._way, 1), (self._column, 1))
         self._start = Field("Test from", self._choose_start)
-        self._start.setToolTip(tooltip("The date at which testing starts. Leave it empty to test on the latest 15%."))
-        self._start.setPlaceholderText("The latest 15%")
+        share = document.style.percent(TEST_SHARE)
+        self._start.setToolTip(tooltip(f"The date at which testing starts. Leave it empty for the latest {share}."))
+        self._start.setPlaceholderText(f"The latest {share}")
         self._complaint = label(role="error", wrap=True)
         self._complaint.hide()
         self._start.complained.connect(self._complain)
@@ -54,15 +56,17 @@ class RowsCard(QFrame):
         column(row(label("Test from"), (self._start, 1)), self._complaint, on=self._starting)
         column(self._heading, self._grid, choices, self._starting, self._meaning, on=self, margin=8)
 
-    @property
-    def account(self) -> list[tuple[str, ...]]:
-        return [tuple(part.text() for part in line) for line in self._lines if line[0].text()]
-
     def show_overview(self, overview: Overview | None) -> None:
         """Also shows the document's present split."""
-        self._overview, setup = overview, self._document.setup
+        self._overview = overview
+        setup, style = self._document.setup, self._document.style
+        self._show_account(account(setup, style))
+        self._show_plan(setup.plan)
+        self._meaning.setText(split_words(setup, style))
+        self._meaning.setVisible(bool(self._meaning.text()))
+
+    def _show_account(self, lines: list[AccountLine]) -> None:
         style = self._document.style
-        lines = account(setup, style)
         self._heading.setText(f"Where the {style.count(sum(line.rows for line in lines), 'row')} went")
         texts = [(line.use.value, style.exact(line.rows), shortened(line.why, 80)) for line in lines]
         if len(texts) > _MOST_LINES:
@@ -74,9 +78,6 @@ class RowsCard(QFrame):
             for place, part in enumerate(labels):
                 part.setText(texts[line][place] if line < len(texts) else "")
                 part.setVisible(line < len(texts))
-        self._show_plan(setup.plan)
-        self._meaning.setText(split_words(setup, style))
-        self._meaning.setVisible(bool(self._meaning.text()))
 
     def _show_plan(self, plan: SplitPlan | None) -> None:
         self._way.set_options((text, by) for by, text in _WAYS.items() if by is SplitBy.RANDOM or self._columns(by))
@@ -89,8 +90,9 @@ class RowsCard(QFrame):
         self._starting.setVisible(setup.is_split_by_time)
         start = ""
         if plan and plan.column and plan.test_from is not None:
-            start = PLAIN.for_size(0).value(plan.test_from, setup.table[plan.column].kind)
-        if not self._start.isModified() or not self._start.hasFocus():
+            start = PLAIN.lone_value(plan.test_from, setup.table[plan.column].kind)  # As `parse_time` reads it.
+        is_being_typed = self._start.isModified() and self._start.hasFocus()
+        if not is_being_typed:
             self._start.show_text(start)
 
     def _add_line(self) -> None:
@@ -114,7 +116,8 @@ class RowsCard(QFrame):
     def _columns(self, by: SplitBy) -> list[str]:
         plan = self._document.setup.plan
         offered = self._overview.split_columns.get(by, ()) if self._overview else ()
-        return list(dict.fromkeys([*offered, *([plan.column] if plan and plan.by is by and plan.column else [])]))
+        in_use = [plan.column] if plan and plan.by is by and plan.column else []
+        return list(dict.fromkeys([*offered, *in_use]))
 
     def _choose_way(self, by: SplitBy) -> None:
         self._set_plan(by, next(iter(self._columns(by)), None))

@@ -18,7 +18,7 @@ _KEY_BYTES = 1 << 16
 
 
 class SourceWatch(QObject):
-    changed = Signal()  # `path` or `is_stale` did.
+    changed = Signal()  # `path` or `is_stale` has changed.
 
     def __init__(self, document: Document, parent: QObject) -> None:
         super().__init__(parent)
@@ -26,7 +26,7 @@ class SourceWatch(QObject):
         self.is_stale = False
         self._document = document
         self._source: Source | None = None
-        self._as_read: WeakKeyDictionary[Source, Stamp | None] = WeakKeyDictionary()
+        self._as_read: WeakKeyDictionary[Source, Stamp | None] = WeakKeyDictionary()  # Undo brings old sources back.
         self._soon = QTimer(self, singleShot=True, interval=_QUIET_MILLISECONDS)
         self._soon.timeout.connect(self._look)
         self._watcher = QFileSystemWatcher(self)
@@ -82,5 +82,6 @@ class SourceWatch(QObject):
 
 
 def _key(source: Source) -> str:
+    """What the preferences know a table by, without holding its name or any of its cells."""
     name = source.name.encode(errors="replace")
     return f"{len(source.content)}-{zlib.crc32(name + source.content[:_KEY_BYTES])}"

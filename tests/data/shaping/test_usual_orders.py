@@ -37,7 +37,6 @@ def test_orders_beyond_doubt(labels):
         "Low|High",
         "Zone 1|Zone 2|Zone 10",
         "Mon|Tue|Wed|Sun",
-        "Fair|Good|Very Good|Ideal|Premium",
         "High school|Bachelor|Master|PhD",
         "0-10|5-20|15-30",
         "I|II|IV|IX",
@@ -50,3 +49,8 @@ def test_orders_that_are_only_proposed(labels):
 @pytest.mark.parametrize("labels", ["North|South|East", "M|F", "Good|Leeds|York", "Route 66|High Street|Mill Lane"])
 def test_no_order_is_made_up(labels):
     assert proposal(labels.split("|")) is None
+
+
+def test_words_that_the_scale_lacks_come_last_and_are_named():
+    found = proposal(["Shiny", "Good", "Dull", "Poor", "Fair"])
+    assert found == Proposal(("Poor", "Fair", "Good", "Dull", "Shiny"), is_sure=False, unplaced=("Dull", "Shiny"))

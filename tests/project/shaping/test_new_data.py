@@ -12,11 +12,11 @@ from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.shaping.account import account, choices_in_words
 from bann_desktop.project.shaping.leaving_out import with_rows_brought_back, with_rows_left_out
-from bann_desktop.project.shaping.new_data import news, with_new_data
+from bann_desktop.project.shaping.new_data import new_data_words, with_new_data
 from bann_desktop.project.shaping.orders import with_direction, with_sure_orders
 from bann_desktop.project.state import State
 from bann_desktop.project.storage.archive import open_project, save_project
-from bann_desktop.project.verdicts.set_backs import loss_between
+from bann_desktop.project.verdicts.set_backs import set_back_between
 from bann_desktop.support.errors import UserError
 from tests.project.shaping.loans import calculating, leaving_out, loans, setup_of, source_of
 
@@ -46,9 +46,9 @@ def test_a_longer_file_in_another_order_and_spelling_keeps_everything(state):
     assert (after.formula, new.plan, set(new.inputs)) == (state.formula, old.plan, set(old.inputs))
     assert list(choices_in_words(new)) == list(choices_in_words(old))
     assert [list(rows) for _, rows in new.left_out] == [[50 + row for row in rows] for _, rows in old.left_out]
-    assert (loss_between(state, after, PLAIN), after.resplit) == ("", False)
+    assert (set_back_between(state, after, PLAIN), after.resplit) == ("", False)
     misses = (later.Loss - 20 - 100 * later.Debt / later.Income - (later.Grade == "Good")).abs()
-    said = news(state, after, PLAIN)
+    said = new_data_words(state, after, PLAIN)
     assert "50 new or changed rows." in said
     assert f"is ±{np.average(misses, weights=later.Count):.3g}" in said
 
@@ -58,7 +58,7 @@ def test_what_no_longer_fits_is_said_and_the_rest_is_kept(state):
     frame.loc[60, ["Count", "Grade"]] = -1, "Superb"
     after = with_new_data(state, source_of(frame))
     assert [rule.columns for rule in after.formula.rules] == [("Grade",)]
-    said = loss_between(state, after, PLAIN)
+    said = set_back_between(state, after, PLAIN)
     for words in (
         "lost 1 rule",
         'no "Income"',

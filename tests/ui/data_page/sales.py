@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QTableView
+from PySide6.QtWidgets import QGridLayout, QTableView
 
 from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.ui.data_page.column_model import Fact
@@ -45,3 +45,10 @@ def notes(page):
 def give_formula(user, text="Price = 100000\n + 50000 if Area > 90"):
     user.document.commit(user.document.state.with_formula(parse_formula(text)), "Typed a formula")
     user.settle()
+
+
+def account(page):
+    """The lines of the card that says where the rows went."""
+    grid = page.rows.findChild(QGridLayout)
+    lines = [[grid.itemAtPosition(row, at).widget().text() for at in range(3)] for row in range(grid.rowCount())]
+    return [line for line in lines if line[0]]

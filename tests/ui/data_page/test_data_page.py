@@ -11,7 +11,7 @@ from bann_desktop.model.table import Kind
 from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.data_page.column_model import Fact
 from bann_desktop.ui.widgets.notice import Severity
-from tests.ui.data_page.sales import cells, click_cell, facts, give_formula, notes, sales_text
+from tests.ui.data_page.sales import account, cells, click_cell, facts, give_formula, notes, sales_text
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 
@@ -19,7 +19,7 @@ CTRL = Qt.KeyboardModifier.ControlModifier
 def test_the_guesses_and_every_row_are_accounted_for(user, page):
     for guess in ("120 rows, 8 columns", "header on row 3", "semicolon", "decimal comma", "day first"):
         assert guess in page.reading.summary.text()
-    counts = {name: int(count) for name, count, _ in page.rows.account}
+    counts = {name: int(count) for name, count, _ in account(page)}
     assert counts == {"Fit": 81, "Validation": 18, "Test": 18, "Blank target": 3, "Left out": 2}
     user.tab("Left out (2)")
     assert cells(user.find(QTableView, "Left out"))[0] == ["1", "1", "title", "Sales so far"]
@@ -138,10 +138,10 @@ def test_a_costly_change_says_so_and_undo_brings_all_back(user, page, name, said
     before = user.document.state
     click_cell(user, name)
     user.choose("Kind", "Category")
-    assert said in page.loss.text
+    assert said in page.set_back.text
     user.click("Undo")
     assert user.document.state is before
-    assert not page.loss.isVisible()
+    assert not page.set_back.isVisible()
 
 
 def test_ignoring_a_column_keeps_the_formula_and_says_that_it_still_reads_it(user, page):
@@ -149,7 +149,7 @@ def test_ignoring_a_column_keeps_the_formula_and_says_that_it_still_reads_it(use
     click_cell(user, "Area")
     user.choose("Role", "Ignored")
     assert 'The formula still reads "Area"' in notes(page)
-    assert not page.loss.text
+    assert not page.set_back.text
 
 
 @pytest.mark.parametrize(

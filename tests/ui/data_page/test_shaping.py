@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QListWidget, QPushButton, QT
 from bann_desktop.model.knowledge import Direction
 from bann_desktop.ui.data_page.column_model import Fact
 from tests.project.shaping.loans import loans
-from tests.ui.data_page.sales import cells, click_cell, facts, give_formula, notes
+from tests.ui.data_page.sales import account, cells, click_cell, facts, give_formula, notes
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def click_row(user, name, row, modifier=Qt.KeyboardModifier.NoModifier):
 
 
 def left_out(page):
-    return [(int(count), why) for name, count, why in page.rows.account if name == "Left out"]
+    return [(int(count), why) for name, count, why in account(page) if name == "Left out"]
 
 
 def test_at_first_there_is_one_thing_to_press(user, page):
@@ -151,11 +151,22 @@ def test_an_order_is_proposed_rearranged_and_given_a_direction(user, page):
     user.click("Reverse")
     user.click("Use this order")
     user.choose("Direction", "Only lowers")
-    assert facts(user, Fact.VALUES)["Grade"] == "Only lowers · Fair → Poor → Good"
+    assert facts(user, Fact.VALUES)["Grade"] == "Only lowers · In order: Fair, Poor, Good"
+    rows = loans().Grade.value_counts()
+    assert user.find(QTableView, "Columns").model().bars("Grade") == (rows.Fair, rows.Poor, rows.Good)
     assert user.document.setup.knowledge.directions == {"Grade": Direction.DOWN}
     user.click("Order…")
     user.click("No order")
     assert (user.document.setup.knowledge.directions, facts(user, Fact.KIND)["Grade"]) == ({}, "Category")
+
+
+def test_the_order_dialog_names_what_it_could_not_place(user, open_loans):
+    open_loans(loans().assign(Grade=["Poor", "Good", "Fair", "Mint"] * 50))
+    click_cell(user, "Grade")
+    user.click("Order…")
+    assert user.dialog.levels == ["Poor", "Fair", "Good", "Mint"]
+    assert '"Mint"' in user.dialog.notice.text
+    user.click("Cancel")
 
 
 def test_one_answer_against_the_rest_or_the_number(user, page):
@@ -210,7 +221,7 @@ def test_another_file_is_swapped_in(user, page, tmp_path):
     user.menu("Swap in new data")
     user.pick_file(tmp_path / "next.csv")
     assert user.document.formula.columns == ("Debt",)
-    assert 'lost 1 rule on "Months"' in page.loss.text
+    assert 'lost 1 rule on "Months"' in page.set_back.text
 
 
 def test_hints_lead_to_a_rate_by_district(user, open_text):

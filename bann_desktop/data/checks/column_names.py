@@ -1,0 +1,87 @@
+"""What a column's name suggests that it holds."""
+
+import re
+
+_ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "identifier", "rownames", "rowname", "rowid", "rownum", "unnamed"})
+# These mean an ID at the end of a name ("Order number"), and often a quantity at its start ("Number of rooms").
+_NUMBERINGS = frozenset("no nr num number nummer numero número numéro # № n° nº".split())
+_ID_ENDINGS = _NUMBERINGS | frozenset("key ref reference code serial sku".split())
+_ID_NAMES = frozenset("index idx row obs observation record seq sequence case pid".split())
+_PEOPLE = frozenset("customer client account patient subject person member user student".split())
+_SUBJECTS = _PEOPLE | frozenset(
+    "employee household family firm company shop store branch site school class team group batch order invoice "
+    "ticket deed policy product machine".split()
+)
+# Papers that get a number each. Alone, some of these words name an amount: "Loan", "Bill".
+_DOCUMENTS = frozenset(
+    "invoice order ticket transaction txn document doc receipt voucher bill claim contract booking reservation "
+    "shipment delivery tracking po journal entry cheque check quote loan application payment case reference serial "
+    "beleg rechnung auftrag facture commande factura pedido".split()
+)
+_RANKINGS = frozenset("rank ranking ranked rang position place placing standing platz percentile".split())
+# A steady count in one of these is a measurement, and often the very trend that is wanted.
+_MEASURES = frozenset(
+    "year yr season quarter month week day hour minute second time date period t age jahr année año rank score size "
+    "height weight length depth distance dose temperature".split()
+)
+_RATIOS = frozenset({"per", "ratio", "share"})
+
+_CHANGE_OF_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")  # "orderId" and "VATCode", not "IDs".
+_WORD = re.compile(r"n[°º]|[^\W\d_]+|[#№]")
+_GLUED_ENDING = re.compile(r"(?<=..)(id|no|nr|num|number|nummer)$")  # As in "orderid" and "Belegnummer".
+_UNIT = re.compile(r"[(\[,:]\s*(in\s+)?[^\s(\[,:]+\s*[)\]]?\s*$")  # A last word that is set off from the name.
+
+
+def name_words(name: str) -> list[str]:
+    """`CustomerID` and `customer_id` both give customer, id."""
+    return _WORD.findall(_CHANGE_OF_CASE.sub(" ", name).casefold())
+
+
+def is_named_like_id(name: str, *, or_subject: bool = False) -> bool:
+    """With `or_subject`, the bare name of something that gets numbered counts too: Customer, Store."""
+    words = name_words(name)
+    if not words or _is_named_like_count(name, words):
+        return False
+    if len(words) == 1:
+        (word,) = words
+        stem = _GLUED_ENDING.sub("", word)
+        is_glued = stem != word and (stem in _SUBJECTS or stem.removesuffix("s") in _DOCUMENTS)
+        if is_glued or word in _ID_NAMES or (or_subject and word in _SUBJECTS):
+            return True
+    starts_as_numbering = len(words) > 1 and words[0] in _NUMBERINGS and words[-1] in _DOCUMENTS  # "N° de facture".
+    return starts_as_numbering or not _ID_WORDS.isdisjoint((words[0], words[-1])) or words[-1] in _ID_ENDINGS
+
+
+def is_named_like_measure(name: str) -> bool:
+    return not _MEASURES.isdisjoint(word.removesuffix("s") for word in name_words(name))
+
+
+def is_named_like_rank(name: str) -> bool:
+    return not _RANKINGS.isdisjoint(name_words(name))
+
+
+def is_named_like_ratio(name: str) -> bool:
+    return "/" in name or not _RATIOS.isdisjoint(name_words(name))
+
+
+def is_named_like_person(name: str) -> bool:
+    words = name_words(name)
+    return len(words) == 1 and words[0] in _PEOPLE
+
+
+def mentions_document(name: str, *, exactly: bool = False) -> bool:
+    """Unless `exactly`, a plural or a glued ending counts too: "Invoices", "Belegnr"."""
+    stems = (word if exactly else _GLUED_ENDING.sub("", word).removesuffix("s") for word in name_words(name))
+    return not _DOCUMENTS.isdisjoint(stems)
+
+
+def mentions_subject_or_id(name: str) -> bool:
+    """A subject is something that gets a number and has several rows: a customer, a shop."""
+    return any(word in _ID_WORDS or word.startswith(tuple(_SUBJECTS)) for word in name_words(name))
+
+
+def _is_named_like_count(name: str, words: list[str]) -> bool:
+    """Official tables give "number" as a unit: "Visitors (no.)", "Population, number"."""
+    if len(words) < 2 or words[-1] not in _NUMBERINGS:
+        return False
+    return words[-2] not in _SUBJECTS | _DOCUMENTS and _UNIT.search(name) is not None
