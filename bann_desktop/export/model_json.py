@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 from bann_desktop import __version__
 from bann_desktop.explain.summary import summary_from_json, summary_from_shares, summary_to_json
@@ -21,11 +20,11 @@ from bann_desktop.model.table import Kind
 from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import open_for_reading, write_text
-from bann_desktop.support.saved import DAMAGE, Json, checked, checked_texts, maybe, require
+from bann_desktop.support.saved import DAMAGE, Json, checked, checked_number, checked_texts, maybe, require
 
 FORMAT, VERSION = "bann-model", 2
 LARGEST_FILE = 64 << 20
-_LARGEST_MISS = 1e300  # Leaves room to add a prediction.
+_LARGEST_MISS = 1e300  # This leaves room to add a prediction without overflow.
 _OPTIONAL_ERRORS = ("relative_miss", "log_loss", "auc", "top_tenth")
 
 
@@ -150,12 +149,12 @@ def _was_yes_no(model: ScoringModel) -> bool:
 
 def _encoding(saved: object) -> str:
     name = checked(str, saved)
-    "a".encode(name)  # Fails unless it names a text encoding.
+    "any text".encode(name)  # This fails unless it names a text encoding.
     return name
 
 
 def _decode_column(saved: Json) -> SeenColumn:
-    written, low, high = decode_format(saved), maybe(_number, saved["low"]), maybe(_number, saved["high"])
+    written, low, high = decode_format(saved), maybe(checked_number, saved["low"]), maybe(checked_number, saved["high"])
     require((low is None) == (high is None))
     if low is not None and high is not None:
         require(written.kind is not Kind.CATEGORY and low <= high)
@@ -166,17 +165,20 @@ def _decode_column(saved: Json) -> SeenColumn:
 
 
 def _decode_errors(saved: Json) -> Errors:
-    rows, typical_miss, mse = _count(saved["rows"]), _number(saved["typical_miss"]), _number(saved["mse"])
+    rows, typical_miss, mse = _count(saved["rows"]), checked_number(saved["typical_miss"]), checked_number(saved["mse"])
     require(rows > 0 and typical_miss >= 0 and mse >= 0)
-    optional = {name: maybe(_number, saved.get(name)) for name in _OPTIONAL_ERRORS}
-    return Errors(rows, typical_miss, mse, maybe(_number, saved["r2"]), _number(saved["bias"]), **optional)
+    optional = {name: maybe(checked_number, saved.get(name)) for name in _OPTIONAL_ERRORS}
+    return Errors(
+        rows, typical_miss, mse, maybe(checked_number, saved["r2"]), checked_number(saved["bias"]), **optional
+    )
 
 
 def _decode_range(saved: Json) -> ErrorRange:
-    share, (edges, lows, highs) = _number(saved["share"]), (_numbers(saved[key]) for key in ("edges", "lows", "highs"))
+    share = checked_number(saved["share"])
+    edges, lows, highs = (_numbers(saved[key]) for key in ("edges", "lows", "highs"))
     require(0 < share < 1 and len(lows) == len(edges) + 1 and all(low < high for low, high in pairwise(edges)))
     require(all(-_LARGEST_MISS < low <= high < _LARGEST_MISS for low, high in zip(lows, highs, strict=True)))
-    power = _number(saved.get("power", 0))
+    power = checked_number(saved.get("power", 0))
     require(0 <= power <= 1)
     return ErrorRange(
         share,
@@ -189,11 +191,6 @@ def _decode_range(saved: Json) -> ErrorRange:
     )
 
 
-def _number(saved: Any) -> float:
-    require(type(saved) in (int, float) and math.isfinite(saved))
-    return float(saved)
-
-
 def _count(saved: object) -> int:
     count = checked(int, saved)
     require(0 <= count < 2**63)
@@ -201,4 +198,4 @@ def _count(saved: object) -> int:
 
 
 def _numbers(saved: object) -> tuple[float, ...]:
-    return tuple(map(_number, checked(list, saved)))
+    return tuple(map(checked_number, checked(list, saved)))

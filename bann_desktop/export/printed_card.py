@@ -1,6 +1,6 @@
 """The card on paper, where it cannot be edited and nobody is at hand to explain it."""
 
-from bann_desktop.explain.card.bands import Band, Block, Card
+from bann_desktop.explain.card.bands import Card
 from bann_desktop.model.scale import ADD, ODDS, PERCENT
 
 _COMBINING = {
@@ -14,8 +14,3 @@ def how_to_read(card: Card) -> str:
     sentences = [f"Take the start, find the band that fits in each block, and {_COMBINING[card.formula.scale]}"]
     sentences += [f"Under “{block.title}”, take every line that fits." for block in card.blocks if not block.subject]
     return " ".join([*sentences, "Whatever is not listed, such as a blank, has no effect."])
-
-
-def printed_bands(card: Card, block: Block) -> list[Band]:
-    """Without those that have neither rows nor an effect, if rows were counted."""
-    return [band for band in block.bands if band.tally.rows or band.step.effect or band.rate or not card.overall.rows]

@@ -14,12 +14,13 @@ from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import replacing
 from bann_desktop.support.progress import Progress
 
-Block = list[list[object]]  # Some rows, by column.
+RowBlock = list[list[object]]  # Some rows, by column.
 
 _BLOCK_CELLS = 20_000
 # A spreadsheet runs a cell that starts with one of these signs, unless the rest is only a number, with any currency
 # or percent sign, or only dashes.
-_RUNS = r"(?:[=@]|[-+](?!(?:[-\s]*+|[\d\s.,'’%$€£¥₹]++(?:[eE][-+]?\d+)?)\Z))"
+_RUNNABLE = r"(?:[=@]|[-+](?!(?:[-\s]*+|[\d\s.,'’%$€£¥₹]++(?:[eE][-+]?\d+)?)\Z))"
+# Lines that are each a negative number or plain words and digits: a quick test of a whole column.
 _HARMLESS_LINES = re.compile(r"(?:(?:-[0-9.,]*+|[0-9A-Za-z., ]*+)\n)*+")
 
 
@@ -32,15 +33,19 @@ class CsvMarks:
 STANDARD_MARKS = CsvMarks()
 
 
-def check_destination(path: Path, rows: int, columns: int) -> None:
+def check_table_fits(path: Path, rows: int, columns: int) -> None:
+    """Refuse a kind of file that cannot hold so many rows and columns, or any."""
     if path.suffix.lower() not in (".csv", ".xlsx"):
         raise UserError(f'"{path.name}" must end in .csv or .xlsx.')
-    if is_workbook(path):
+    if has_workbook_suffix(path):
         check_fits(rows, columns)
 
 
-def is_workbook(path: Path) -> bool:
+def has_workbook_suffix(path: Path) -> bool:
     return path.suffix.lower() == ".xlsx"
+
+
+check_destination, is_workbook = check_table_fits, has_workbook_suffix
 
 
 def write_rows(
@@ -51,14 +56,14 @@ def write_rows(
     progress: Progress,
     marks: CsvMarks = STANDARD_MARKS,
 ) -> None:
-    check_destination(path, rows, len(names))
-    if is_workbook(path):
-        _write_workbook(names, blocks(columns, rows, progress), path)
+    check_table_fits(path, rows, len(names))
+    if has_workbook_suffix(path):
+        _write_workbook(names, row_blocks(columns, rows, progress), path)
     else:
-        _write_csv(names, blocks(columns, rows, progress), path, marks)
+        _write_csv(names, row_blocks(columns, rows, progress), path, marks)
 
 
-def blocks(columns: Sequence[Iterable[object]], rows: int, progress: Progress) -> Iterator[Block]:
+def row_blocks(columns: Sequence[Iterable[object]], rows: int, progress: Progress) -> Iterator[RowBlock]:
     cells, size = [iter(column) for column in columns], max(_BLOCK_CELLS // len(columns), 1)
     for start in range(0, rows, size):
         progress.check()
@@ -66,11 +71,11 @@ def blocks(columns: Sequence[Iterable[object]], rows: int, progress: Progress) -
         progress(min(start + size, rows) / rows)
 
 
-def _write_csv(names: Sequence[str], rows: Iterator[Block], path: Path, marks: CsvMarks) -> None:
+def _write_csv(names: Sequence[str], rows: Iterator[RowBlock], path: Path, marks: CsvMarks) -> None:
     # Excel takes a file for UTF-8 only if it starts with the byte-order mark.
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, delimiter=marks.separator)
-        header: Block = [[name] for name in names]
+        header: RowBlock = [[name] for name in names]
         for block in chain([header], rows):
             writer.writerows(zip(*(_fields(cells, marks) for cells in block), strict=True))
 
@@ -95,22 +100,22 @@ def guarded(text: str, separator: str) -> str:
 @cache
 def _formula_starts(separator: str) -> re.Pattern[str]:
     breaks = ",;\t\r\n".replace(separator, "")
-    return re.compile(rf'(?:\A|(?<=[{breaks}]))(?=[\s"]*+{_RUNS})')
+    return re.compile(rf'(?:\A|(?<=[{breaks}]))(?=[\s"]*+{_RUNNABLE})')
 
 
 def _text(cell: object, decimal: str) -> str:
     if isinstance(cell, float):
-        text = repr(cell)
+        text = repr(cell)  # Much quicker than `exact_text`, which only a number with an exponent needs.
         return (exact_text(cell) if "e" in text else text.removesuffix(".0")).replace(".", decimal)
     if isinstance(cell, bool):
         return str(cell).upper()
     return "" if cell is None else str(cell)
 
 
-def _write_workbook(names: Sequence[str], rows: Iterator[Block], path: Path) -> None:
+def _write_workbook(names: Sequence[str], rows: Iterator[RowBlock], path: Path) -> None:
     with new_book(path) as book:
         sheet, row = book.sheet("Predictions"), 0
-        first: Block = next(rows, [[] for _ in names])
+        first: RowBlock = next(rows, [[] for _ in names])
         for column, (name, cells) in enumerate(zip(names, first, strict=True)):
             sheet.set_column(column, column, width_for([name + "  ", *cells]))  # With room for the filter's button.
         book.put_row(sheet, 0, names, book.format(HEADER))

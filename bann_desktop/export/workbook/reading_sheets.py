@@ -9,7 +9,7 @@ from xlsxwriter.utility import xl_range_abs
 
 from bann_desktop.explain.card.bands import Card, Tally
 from bann_desktop.explain.card.cells import CardHeading, Ranges, band_cells, headings, start_cells
-from bann_desktop.export.printed_card import how_to_read, printed_bands
+from bann_desktop.export.printed_card import how_to_read
 from bann_desktop.export.sheets import HEADER, Book, Look, Sheet, width_for
 from bann_desktop.export.workbook.looks import (
     BOLD,
@@ -36,7 +36,7 @@ _FIGURE_WIDTH = 13
 
 
 @dataclass(frozen=True)
-class Findings:
+class WorkbookFindings:
     """What is known of the formula from its training. None of it follows a change to a cell."""
 
     card: Card
@@ -48,7 +48,7 @@ class Findings:
     rows_note: str = ""  # Which rows the workbook holds, if it is not all of them.
 
 
-def write_card(book: Book, sheet: Sheet, findings: Findings) -> None:
+def write_card(book: Book, sheet: Sheet, findings: WorkbookFindings) -> None:
     card, style = findings.card, findings.style
     shown = headings(card, with_ranges=findings.ranges is not None)
     if not card.overall.rows:
@@ -77,7 +77,7 @@ def write_card(book: Book, sheet: Sheet, findings: Findings) -> None:
     for block in card.blocks:
         page.next_line({**SHADED, **RULED_ABOVE})
         page.put(0, block.heading, BOLD)
-        for band in printed_bands(card, block):
+        for band in block.listed_bands:
             relativity = {CardHeading.RELATIVITY: (card.formula.scale.amount(band.net.effect), number_look(3))}
             write_band(
                 band_cells(card, block, band, style, findings.ranges), _tally_figures(card, band.tally) | relativity
@@ -107,7 +107,7 @@ def _tally_figures(card: Card, tally: Tally) -> dict[CardHeading, tuple[float | 
     }
 
 
-def write_accuracy(book: Book, sheet: Sheet, findings: Findings, live: tuple[str, Floats] | None) -> None:
+def write_accuracy(book: Book, sheet: Sheet, findings: WorkbookFindings, live: tuple[str, Floats] | None) -> None:
     """`live` is the column of misses on the Predictions sheet, if there is one: its reference and its values."""
     page = Page(book, sheet, (46, *[_FIGURE_WIDTH + 2] * 4), "How accurate the formula is", [])
     sheet.set_landscape()

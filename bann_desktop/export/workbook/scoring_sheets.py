@@ -7,7 +7,7 @@ from itertools import chain, islice
 import numpy as np
 from xlsxwriter.utility import xl_col_to_name, xl_rowcol_to_cell
 
-from bann_desktop.export.rows import blocks
+from bann_desktop.export.rows import row_blocks
 from bann_desktop.export.sheets import HEADER, MOST_COLUMNS, Book, Look, Sheet, day_number, width_for
 from bann_desktop.export.typed import cells_of
 from bann_desktop.export.workbook.looks import (
@@ -86,7 +86,7 @@ def write_predictions(
     hidden = len(sources.names) - _COLUMNS_IN_VIEW
     sheet.freeze_panes(*((1, 1, 1, hidden + 1) if hidden > 0 else (1, 0)))
     formats = [book.format(column.look) for column in columns]
-    cells = blocks([column.cells for column in columns], sources.rows, progress)
+    cells = row_blocks([column.cells for column in columns], sources.rows, progress)
     for row, values in enumerate(chain.from_iterable(zip(*block, strict=True) for block in cells), 1):
         for index, (column, value) in enumerate(zip(columns, values, strict=True)):
             if column.formula:

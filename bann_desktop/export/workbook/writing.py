@@ -15,7 +15,7 @@ from bann_desktop.export.workbook.reading_sheets import (
     ACCURACY,
     CARD,
     LISTS,
-    Findings,
+    WorkbookFindings,
     write_accuracy,
     write_card,
     write_lists,
@@ -51,7 +51,7 @@ def blank_row(model: ScoringModel) -> Table:
 
 
 def write_workbook(
-    model: ScoringModel, sources: Table, findings: Findings, path: Path, *, progress: Progress = SILENT
+    model: ScoringModel, sources: Table, findings: WorkbookFindings, path: Path, *, progress: Progress = SILENT
 ) -> None:
     """`sources` has the formula's source columns, and any others."""
     formula, decision = model.formula, model.decision
@@ -87,7 +87,7 @@ def write_workbook(
             write_accuracy(book, sheets[ACCURACY], findings, live)
 
 
-def _choices(tidied: Tidied, findings: Findings) -> dict[str, Sequence[object]]:
+def _choices(tidied: Tidied, findings: WorkbookFindings) -> dict[str, Sequence[object]]:
     """For the drop-down lists: the categories of training, or failing those, any that are known."""
     choices: dict[str, Sequence[object]] = {}
     for name in tidied.steps.inputs:

@@ -13,7 +13,7 @@ from bann_desktop.model.ranking import ranks, without_noise
 from bann_desktop.model.scale import ODDS
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.support.errors import UserError
-from bann_desktop.support.saved import Json, require
+from bann_desktop.support.saved import Json, checked_number, require
 
 MOST_TOP = 10**9
 _CUT_OFF_DIGITS = 10  # Far more than anyone means, and far fewer than the engines agree on.
@@ -43,8 +43,8 @@ class CutOff:
 class Costs:
     """Selects the rows that cost more to miss than to take, going by their chances."""
 
-    missed: float  # Of a yes that is not selected.
-    wrongly_taken: float  # Of a no that is.
+    missed: float  # The cost of a yes that is not selected.
+    wrongly_taken: float  # The cost of a no that is selected.
 
     def __post_init__(self) -> None:
         if not (self.missed > 0 and self.wrongly_taken > 0):
@@ -53,6 +53,7 @@ class Costs:
 
     @property
     def least(self) -> float:
+        """The chance at which the two mistakes cost the same."""
         return self.wrongly_taken / (self.missed + self.wrongly_taken)
 
     @property
@@ -124,16 +125,11 @@ def decision_from_json(saved: Json) -> Decision:
     """Raises one of `DAMAGE` for anything out of shape."""
     require(len(saved) == 1)
     if "cut_off" in saved:
-        return CutOff(_number(saved["cut_off"]))
+        return CutOff(checked_number(saved["cut_off"]))
     if "top" in saved:
         require(type(saved["top"]) is int)
         return Top(saved["top"])
-    return Costs(*(_number(saved["costs"][mistake]) for mistake in ("missed", "wrongly_taken")))
-
-
-def _number(saved: object) -> float:
-    require(type(saved) in (int, float))
-    return float(str(saved))
+    return Costs(*(checked_number(saved["costs"][mistake]) for mistake in ("missed", "wrongly_taken")))
 
 
 def _just_under(least: float) -> float:

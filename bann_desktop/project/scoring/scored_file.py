@@ -7,7 +7,7 @@ import numpy as np
 from bann_desktop.data.loaded import LoadedTable
 from bann_desktop.data.reader import read_cells
 from bann_desktop.data.sources import PASTED
-from bann_desktop.export.rows import STANDARD_MARKS, CsvMarks, check_destination, is_workbook, write_rows
+from bann_desktop.export.rows import STANDARD_MARKS, CsvMarks, check_table_fits, has_workbook_suffix, write_rows
 from bann_desktop.export.typed import cells_of, with_numbers
 from bann_desktop.model.names import unused_name
 from bann_desktop.model.table import Column, Table
@@ -36,9 +36,9 @@ def write_scored(
         # In a table with no IDs, only its number tells which row a sorted line is.
         numbers = Column.of_numbers(unused_name("row", [*own.names, *added.names]), rows + 1)
         added = Table((*added, numbers), added.rows)
-    check_destination(path, own.rows, len(own.names) + len(added.names))
+    check_table_fits(path, own.rows, len(own.names) + len(added.names))
     cells = read_cells(loaded, rows)
-    typed = map(with_numbers, cells.columns, own) if is_workbook(path) else cells.columns
+    typed = map(with_numbers, cells.columns, own) if has_workbook_suffix(path) else cells.columns
     write_rows([*cells.names, *added.names], [*typed, *map(cells_of, added)], own.rows, path, progress, marks)
 
 

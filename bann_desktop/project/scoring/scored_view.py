@@ -12,11 +12,11 @@ from bann_desktop.model.language.words import prediction_words
 from bann_desktop.model.ranking import highest_first
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.project.scoring.scored import Scored
-from bann_desktop.project.scoring.summary import cautions, meaning_words, range_words, selection_words
+from bann_desktop.project.scoring.summary import cautions, coverage_words, meaning_words, selection_words
 from bann_desktop.support.arrays import Bools, Ints
 
 ALL_ROWS, SELECTED_ROWS = "All rows", "Selected rows"
-_DIGITS_OF_AN_ESTIMATE = 4
+_DIGITS_OF_A_SUM, _DIGITS_OF_AN_ESTIMATE = 12, 4
 
 
 class Order(StrEnum):
@@ -36,25 +36,29 @@ class ScoredView:
     decided: tuple[Column, ...]  # Each row's rank and whether it is selected, if there is a decision.
     reasons: tuple[Column, ...]
     remarks: tuple[str, ...]  # On what the predictions and their ranges mean.
-    selection: str
+    selection: str  # What the decision did to these rows, in words.
     cautions: tuple[str, ...]
     left_out: Table
 
     @classmethod
     def of(cls, scored: Scored, is_own_table: bool) -> "ScoredView":
-        orders = (np.arange(scored.rows), highest_first(scored.predictions), highest_first(-scored.predictions))
+        orders = {
+            Order.FILE: np.arange(scored.rows),
+            Order.HIGHEST: highest_first(scored.predictions),
+            Order.LOWEST: highest_first(-scored.predictions),
+        }
         warned = cautions(scored)  # This also measures the errors and the drift, which the window then only reads.
         return cls(
             scored,
             is_own_table,
-            _subsets(scored),
-            dict(zip(Order, orders, strict=True)),
-            _decided(scored),
-            tuple(replace(column, name=f"Reason {rank}") for rank, column in enumerate(scored.reasons, 1)),
-            tuple(filter(None, (meaning_words(scored), range_words(scored, is_fresh=not is_own_table)))),
-            selection_words(scored),
-            scored.warnings.messages if is_own_table else tuple(warned),
-            left_out_listing(scored.loaded),
+            subsets=_subsets(scored),
+            orders=orders,
+            decided=_decided(scored),
+            reasons=tuple(replace(column, name=f"Reason {rank}") for rank, column in enumerate(scored.reasons, 1)),
+            remarks=tuple(filter(None, (meaning_words(scored), coverage_words(scored, is_fresh=not is_own_table)))),
+            selection=selection_words(scored),
+            cautions=scored.warnings.messages if is_own_table else tuple(warned),
+            left_out=left_out_listing(scored.loaded),
         )
 
     @property
@@ -79,21 +83,19 @@ class ScoredView:
         if np.isnan(prediction):
             return "no total"
         is_exact = formula.exact_places is not None and formula.exposure is None
-        return prediction_words(
-            formula.scale, prediction, self.scored.style, 12 if is_exact else _DIGITS_OF_AN_ESTIMATE
-        )
+        digits = _DIGITS_OF_A_SUM if is_exact else _DIGITS_OF_AN_ESTIMATE
+        return prediction_words(formula.scale, prediction, self.scored.style, digits)
 
-    def row_words(self, row: int) -> str:
-        """All that was found for one row, which its cells may be too narrow for."""
+    def row_words(self, row: int) -> list[str]:
+        """All that was found for one row, which its cells may be too narrow for: the answer, then any warnings."""
         scored = self.scored
         ends = [self.prediction_words(end[row]) for end in scored.ranges or () if not np.isnan(end[row])]
         low_high = f" (likely {' to '.join(ends)})" if ends else ""
         text = f"Row {scored.style.exact(row + 1)} gets {self.prediction_words(scored.predictions[row])}{low_high}."
         if reasons := [str(reason) for column in self.reasons if (reason := column.cell(row))]:
             text += f" Main reasons: {'; '.join(reasons)}."
-        if warning := self.warnings.cell(row):
-            text += f"\nWarnings: {warning}."
-        return text
+        warning = self.warnings.cell(row)
+        return [text, f"Warnings: {warning}."] if warning else [text]
 
 
 def _decided(scored: Scored) -> tuple[Column, ...]:

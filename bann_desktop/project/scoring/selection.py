@@ -1,11 +1,11 @@
 """What a decision would do: counted on held-out rows, and expected of the rows that it is applied to."""
 
-from dataclasses import astuple, dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from bann_desktop.explain.figures.accuracy.ranking import Gains, gains, yeses_words
+from bann_desktop.explain.answers import yes_rows
+from bann_desktop.explain.figures.accuracy.ranking import Gains, gains
 from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.model.decimals import round_significant, shortest_between
 from bann_desktop.model.language.numbers import NumberStyle
@@ -14,14 +14,14 @@ from bann_desktop.model.scoring.decision import Costs, CutOff, Decision, Top
 from bann_desktop.project.state import State
 from bann_desktop.support.arrays import Floats
 
-_FIRST_SHARE = 0.1  # Of the rows, until the user says otherwise.
+_FIRST_SHARE = 0.1  # A new decision takes about this share of the rows, until the user says otherwise.
+_ALL_DIGITS = 10  # Rounding to so many only removes the noise of arithmetic.
 
 
 @dataclass(frozen=True)
 class DecisionCounts:
-    """Of rows. The selected are the caught and the wrongly taken."""
+    """How many rows a decision gets right, and how many it gets wrong in each way."""
 
-    selected: int
     caught: int
     missed: int
     wrongly_taken: int
@@ -30,21 +30,25 @@ class DecisionCounts:
     def of(cls, selected: float, caught: float, yeses: float) -> "DecisionCounts":
         """Rounded so that the figures still add up."""
         whole_caught = min(round(caught), round(selected))
-        return cls(round(selected), whole_caught, max(round(yeses) - whole_caught, 0), round(selected) - whole_caught)
+        return cls(whole_caught, max(round(yeses) - whole_caught, 0), round(selected) - whole_caught)
+
+    @property
+    def selected(self) -> int:
+        return self.caught + self.wrongly_taken
 
     @property
     def figures(self) -> tuple[int, ...]:
-        return astuple(self)
+        return self.selected, self.caught, self.missed, self.wrongly_taken
 
 
 @dataclass(frozen=True, eq=False)
 class Selector:
-    """Answers at once, however long the table, so that it can follow a drag."""
+    """Tries decisions on a yes/no formula. It answers at once, however long the table, so it can follow a drag."""
 
     held_out: Misses
     candidates: Floats = field(repr=False)  # The predictions of the rows to select from, ascending.
     by_weight: RankedRows  # The held-out rows, with weights that read as counts of rows.
-    by_count: RankedRows
+    by_count: RankedRows  # The same rows, each counting once.
 
     @classmethod
     def of(cls, state: State, candidates: Floats | None) -> "Selector | None":
@@ -52,16 +56,15 @@ class Selector:
         setup, target = state.setup, state.setup.require_target()
         if not target.is_yes_no:
             return None
-        rows, noun = (
-            (setup.split.held_out, "held-out row") if len(setup.split.held_out) else (setup.split.fit, "fit row")
-        )
+        split = setup.split
+        rows, noun = (split.held_out, "held-out row") if len(split.held_out) else (split.fit, "fit row")
         misses = Misses.of(state.judged, setup.table, target, rows, noun)
         if not misses.ranked.has_both_answers:
             return None
         # Weights that add up to 1, as a survey's may, would count less than a row in all.
         weights = misses.weights / min(misses.weights.mean(), 1)
         by_weight, by_count = (RankedRows.of(misses.actual, misses.predicted, one) for one in (weights, None))
-        return cls(misses, np.sort(_or_own(candidates, state)), by_weight, by_count)
+        return cls(misses, np.sort(_candidates_or_own(candidates, state)), by_weight, by_count)
 
     def gains(self, style: NumberStyle) -> Gains:
         return gains(self.held_out, style)
@@ -88,7 +91,8 @@ class Selector:
     def counted(self, decision: Decision) -> DecisionCounts:
         """On the held-out rows."""
         share, yeses = self.share(decision), self.by_weight.yeses[-1]
-        return DecisionCounts.of(share * self._total, self.by_weight.caught_in_top(share) * yeses, yeses)
+        total = yeses + self.by_weight.noes[-1]
+        return DecisionCounts.of(share * total, self.by_weight.caught_in_top(share) * yeses, yeses)
 
     def expected(self, decision: Decision) -> DecisionCounts:
         """Among the candidates, if those on each side of the decision turn out as the held-out rows there did."""
@@ -98,33 +102,33 @@ class Selector:
         else:
             selected = rows - int(np.searchsorted(self.candidates, decision.cut_off, "right"))
         found = self.by_weight.caught_in_top(share)
+        passed_over = rows - selected
+        below, above = np.split(self.candidates, [passed_over])
         # Where no held-out row is on one side, the rows' own predictions are the best guide.
-        chances = self.candidates.clip(0, 1) if share in (0, 1) else self.candidates
-        caught = selected * rate * found / share if share > 0 else chances[rows - selected :].sum()
-        missed = (rows - selected) * rate * (1 - found) / (1 - share) if share < 1 else chances[: rows - selected].sum()
+        caught = selected * rate * found / share if share > 0 else above.clip(0, 1).sum()
+        missed = passed_over * rate * (1 - found) / (1 - share) if share < 1 else below.clip(0, 1).sum()
         return DecisionCounts.of(selected, caught, caught + missed)
 
     def reading(self, decision: Decision, style: NumberStyle) -> str:
-        share, counted, yeses = self.share(decision), self.counted(decision), yeses_words(self.held_out)
+        share, answer = self.share(decision), yes_rows(self.held_out.formula)
+        rows = style.count(len(self.held_out.rows), self.held_out.noun)
         if not share:
-            return f"It selects none of the {self.held_out.noun}s."
+            return f"It selects none of the {rows}."
         found = self.by_weight.caught_in_top(share)
+        # Whole percents would call 9.9% the top tenth, whose figure stands beside this one and can differ.
         words = (
-            f"Taking the top {style.percent(share)} catches {style.percent(found)} of the {yeses}, "
-            f"and {style.percent(found * self.by_weight.rate / share)} of those taken are {yeses}."
+            f"On the {rows}, taking the top {style.rounded(100 * share)}% catches {style.percent(found)} of the "
+            f"{answer}, and {style.percent(found * self.by_weight.rate / share)} of those taken are {answer}."
         )
         if isinstance(decision, Costs):
+            counted = self.counted(decision)
             cost = decision.missed * counted.missed + decision.wrongly_taken * counted.wrongly_taken
             of_nothing = decision.missed * (counted.caught + counted.missed)
             words += (
-                f" On the {self.held_out.noun}s its mistakes cost {style.rounded(cost, 10)}, "
-                f"against {style.rounded(of_nothing, 10)} for taking none."
+                f" Its mistakes there cost {style.rounded(cost, _ALL_DIGITS)}, "
+                f"against {style.rounded(of_nothing, _ALL_DIGITS)} for taking none."
             )
         return words
-
-    @cached_property
-    def _total(self) -> float:
-        return float(self.by_weight.yeses[-1] + self.by_weight.noes[-1])
 
 
 def first_top(state: State, candidates: Floats | None) -> Top:
@@ -133,9 +137,9 @@ def first_top(state: State, candidates: Floats | None) -> Top:
 
 
 def first_cut_off(state: State, candidates: Floats | None) -> CutOff:
-    low, high = np.nanquantile(_or_own(candidates, state), [1 - 1.5 * _FIRST_SHARE, 1 - _FIRST_SHARE])
-    return CutOff(round_significant(shortest_between(low, high), 10))
+    low, high = np.nanquantile(_candidates_or_own(candidates, state), [1 - 1.5 * _FIRST_SHARE, 1 - _FIRST_SHARE])
+    return CutOff(round_significant(shortest_between(low, high), _ALL_DIGITS))
 
 
-def _or_own(candidates: Floats | None, state: State) -> Floats:
+def _candidates_or_own(candidates: Floats | None, state: State) -> Floats:
     return state.require_formula().predict(state.setup.table) if candidates is None else candidates

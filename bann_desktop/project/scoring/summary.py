@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from bann_desktop.explain.answers import yes_rows
 from bann_desktop.model.language.words import prediction_words, target_words
 from bann_desktop.model.metrics import Errors
 from bann_desktop.model.scoring.decision import Top, decision_words, least_selected, tied_with_last
 from bann_desktop.project.scoring.scored import Scored
 from bann_desktop.project.verdicts.headline import figure_words
 
-_MUCH_WORSE = 1.5  # Times the error on held-out rows.
+_MUCH_WORSE = 1.5  # An error of this many times that on the held-out rows draws a warning.
 _FEWEST_JUDGED_ROWS = 30
 
 
@@ -19,7 +20,7 @@ def summary(scored: Scored) -> list[str]:
         reasons = ", ".join(dict.fromkeys(rows.reason for rows in loaded.left_out))
         count = sum(rows.count for rows in loaded.left_out)
         lines.append(f"Left out, as not data: {style.count(count, 'row')} ({reasons}).")
-    lines += [meaning_words(scored), selection_words(scored), range_words(scored), _error_words(scored)]
+    lines += [meaning_words(scored), selection_words(scored), coverage_words(scored), _error_words(scored)]
     return [line for line in lines if line]
 
 
@@ -56,8 +57,8 @@ def selection_words(scored: Scored) -> str:
     return words
 
 
-def range_words(scored: Scored, *, is_fresh: bool = True) -> str:
-    """Rows that the formula learnt from are not fresh, and cannot check the ranges."""
+def coverage_words(scored: Scored, *, is_fresh: bool = True) -> str:
+    """How far to trust the ranges. Rows that the formula learnt from are not fresh, and cannot check the ranges."""
     model, style = scored.model, scored.style
     if model.is_bare or model.is_yes_no or scored.lacks_exposure:
         return ""
@@ -81,7 +82,7 @@ def score_words(errors: Errors, scored: Scored) -> tuple[str, str]:
     style, exposure = scored.style, scored.model.formula.exposure
     if errors.top_tenth is not None:
         figure = style.percent(errors.top_tenth)
-        return f"The top tenth holds {figure} of the yeses", figure
+        return f"The top tenth holds {figure} of the {yes_rows(scored.model.formula)}", figure
     figure = figure_words(errors.measure, errors.figure, style) + (f" per {exposure}" if exposure else "")
     return f"The {errors.measure} is {figure}", figure
 
@@ -109,4 +110,4 @@ def _error_cautions(scored: Scored) -> Iterator[str]:
     if now.figure > _MUCH_WORSE * then.figure:
         before, after = (figure_words(errors.measure, errors.figure, style) for errors in (then, now))
         lean = f", and predictions run {now.lean}" if now.lean else ""
-        yield (f"The {now.measure} has grown from {before} to {after}{lean}. Consider training again on newer rows.")
+        yield f"The {now.measure} has grown from {before} to {after}{lean}. Consider training again on newer rows."

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from bann_desktop.explain.answers import yes_rows
 from bann_desktop.explain.figures.accuracy.over_time import Summing, TimeQuestion
 from bann_desktop.explain.figures.groups import (
     Groups,
@@ -18,17 +20,14 @@ from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.project.scoring.scored import Scored
 from bann_desktop.project.state import State
-from bann_desktop.project.verdicts.scores import dated_columns, timeline
+from bann_desktop.project.timeline import dated_columns, timeline
 from bann_desktop.support.arrays import Bools, Floats
 
 _MOST_SINGLE_NUMBERS = 200  # Up to this many different whole numbers are years or shops, and not amounts to band.
-_SPANS = (
-    PeriodLength.MONTH,
-    PeriodLength.WEEK,
-    PeriodLength.DAY,
-    PeriodLength.QUARTER,
-    PeriodLength.YEAR,
-)  # The usual one first.
+# The usual one comes first.
+_SPANS = (PeriodLength.MONTH, PeriodLength.WEEK, PeriodLength.DAY, PeriodLength.QUARTER, PeriodLength.YEAR)
+
+_Writer = Callable[[float], str]
 
 
 @dataclass(frozen=True)
@@ -43,8 +42,28 @@ class TotalsBy:
 @dataclass(frozen=True, eq=False)
 class Totals:
     table: Table  # A row for each group, and a last one for all rows.
-    words: Mapping[str, Callable[[float], str]]  # How to write the figures of some of its columns.
+    words: Mapping[str, _Writer]  # How to write the figures of each column but the first.
     sentence: str
+
+
+@dataclass(frozen=True)
+class _Wording:
+    """Chances add up to a number of rows, and other predictions to a total of the target."""
+
+    predicted: str
+    actual: str
+    subject: str
+    total: _Writer
+    average: _Writer
+
+    @classmethod
+    def of(cls, scored: Scored) -> "_Wording":
+        formula, style = scored.model.formula, scored.style
+        if scored.model.is_yes_no:
+            rows, count = yes_rows(formula), partial(_total_words, style, 10)
+            return cls(f"Expected {rows}", f"Actual {rows}", f"expected number of {rows}", count, style.percent)
+        amount = partial(_total_words, style.for_target, 100)
+        return cls("Predicted total", "Actual total", f"predicted total of {formula.target}", amount, amount)
 
 
 def ways_to_total(table: Table) -> list[TotalsBy]:
@@ -69,45 +88,35 @@ def totals(scored: Scored, by: TotalsBy) -> Totals:
         names, codes = [*names, "(blank)"], np.where(codes < 0, len(names), codes)
 
     def summed(values: Floats | Bools) -> Floats:
+        """For each group, and then for all rows."""
         sums = np.bincount(codes, np.nan_to_num(values), len(names))
         return np.append(sums, sums.sum())
 
-    style, is_yes_no = scored.style, scored.model.is_yes_no
-    predicted, counted = summed(scored.predictions), summed(~np.isnan(scored.predictions))
-    sums = (
-        {}
-        if scored.lacks_exposure
-        else {"Expected yeses" if is_yes_no else "Predicted total": np.where(counted, predicted, np.nan)}
-    )
+    style, wording = scored.style, _Wording.of(scored)
+    predicted, predicted_rows = summed(scored.predictions), summed(~np.isnan(scored.predictions))
+    figures: dict[str, tuple[Floats, _Writer]] = {"Rows": (summed(np.ones(scored.rows)), style.exact)}
+    average_name, divisor = "Average prediction", predicted_rows
+    if scored.exposures is not None:
+        average_name, divisor = "Predicted rate", summed(scored.exposures)
+        figures[f"Total {scored.model.formula.exposure}"] = divisor, partial(_total_words, style, 100)
+    if not scored.lacks_exposure:
+        figures[wording.predicted] = np.where(predicted_rows, predicted, np.nan), wording.total
     if scored.actual is not None and not np.isnan(scored.actual).all():
         # A total of some of a group's rows would look like a shortfall.
         is_whole = summed(np.isnan(scored.actual)) == 0
-        sums["Actual yeses" if is_yes_no else "Actual total"] = np.where(is_whole, summed(scored.actual), np.nan)
-    average = "Average prediction"
-    if scored.exposures is not None:
-        average, counted = "Predicted rate", summed(scored.exposures)
-        sums = {f"Total {scored.model.formula.exposure}": counted, **sums}
-    figures = {"Rows": summed(np.ones(scored.rows)), **sums, average: predicted / np.where(counted, counted, np.nan)}
+        figures[wording.actual] = np.where(is_whole, summed(scored.actual), np.nan), wording.total
+    figures[average_name] = predicted / np.where(divisor, divisor, np.nan), wording.average
     if scored.selected is not None:
-        figures["Selected"] = summed(scored.selected)
+        figures["Selected"] = summed(scored.selected), style.exact
+
     title = by.span.capitalize() if by.span else f"By {by.column}"
     heading = Column(title, Kind.CATEGORY, np.arange(len(names) + 1, dtype=np.int32), (*names, "All rows"))
-
-    def total_words(total: float) -> str:
-        return (
-            style.for_target.exact(round(total))
-            if abs(total) >= (10 if is_yes_no else 100)
-            else style.for_target.rounded(total)
-        )
-
-    words: dict[str, Callable[[float], str]] = dict.fromkeys(sums, total_words)
-    words |= dict.fromkeys(("Rows", "Selected"), style.exact)
-    words[average] = style.percent if is_yes_no else total_words
-    what = "expected number of yeses" if is_yes_no else f"predicted total of {scored.model.formula.target}"
-    sentence = f"The {what} is {total_words(predicted[-1])}, over {style.count(scored.rows, 'row')}."
-    if scored.lacks_exposure:
-        sentence = "Rates do not add up."
-    return Totals(Table.of(heading, *map(Column.of_numbers, figures, figures.values())), words, sentence)
+    sentence = f"The {wording.subject} is {wording.total(predicted[-1])}, over {style.count(scored.rows, 'row')}."
+    return Totals(
+        Table.of(heading, *(Column.of_numbers(name, values) for name, (values, _) in figures.items())),
+        {name: writer for name, (_, writer) in figures.items()},
+        "Rates do not add up." if scored.lacks_exposure else sentence,
+    )
 
 
 def track_record(state: State, by: TotalsBy, style: NumberStyle) -> str:
@@ -117,6 +126,10 @@ def track_record(state: State, by: TotalsBy, style: NumberStyle) -> str:
     if by.span is None or not is_split_by_them or by.column not in dated_columns(setup):
         return ""
     return timeline(state, TimeQuestion(by.column, by.span, Summing.TOTAL), style, with_test=False).sentence
+
+
+def _total_words(style: NumberStyle, whole_from: int, total: float) -> str:
+    return style.exact(round(total)) if abs(total) >= whole_from else style.rounded(total)
 
 
 def _groups(column: Column, span: PeriodLength | None, scored: Scored) -> Groups:

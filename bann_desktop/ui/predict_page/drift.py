@@ -17,6 +17,7 @@ from bann_desktop.explain.drift import RuleDrift, follows_calendar
 from bann_desktop.model.language.words import rule_words
 from bann_desktop.ui import theme
 from bann_desktop.ui.document import Document
+from bann_desktop.ui.icons import Icon, icon
 from bann_desktop.ui.widgets.layouts import column
 from bann_desktop.ui.widgets.table_view import Index, make_plain
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
@@ -62,6 +63,8 @@ class Drift(QWidget):
             for place, text in enumerate(texts):
                 item = QTableWidgetItem(text)
                 item.setToolTip(tooltip(words if place == _RULE else why))
+                if place == _VERDICT and drift.warning:
+                    item.setIcon(icon(Icon.WARNING))
                 self.view.setItem(line, place, item)
 
     def _open_rule(self, index: QModelIndex) -> None:
@@ -69,12 +72,15 @@ class Drift(QWidget):
 
 
 def _verdict(drift: RuleDrift) -> tuple[str, str]:
+    """A word for the cell, and the reason for its tooltip."""
     if follows_calendar(drift.rule):
         return "Moves with the date", "This rule reads a date, so its share is expected to change."
-    return "⚠ Changed" if drift.warning else "", drift.warning
+    return "Changed" if drift.warning else "", drift.warning
 
 
 class _Bars(QStyledItemDelegate):
+    """Draws each share as a bar, to the right of its figure."""
+
     def __init__(self, owner: Drift) -> None:
         super().__init__(owner)
         self._owner = owner

@@ -1,18 +1,21 @@
 """The Predict page: score another file with the formula, see how far to trust the result, and save it."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QHideEvent, QKeyEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QApplication, QMenu, QPushButton, QStackedWidget, QWidget
 
+from bann_desktop.data.loaded import RefusedError
 from bann_desktop.data.sources import TABLE_SUFFIXES
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.words import listed
 from bann_desktop.project.scoring.matching import MissingColumnsError
 from bann_desktop.project.scoring.scored_view import ScoredView
 from bann_desktop.project.storage.archive import SUFFIX
+from bann_desktop.support.arrays import Ints
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.predict_page.renames import Renames
@@ -20,10 +23,11 @@ from bann_desktop.ui.predict_page.results import Results
 from bann_desktop.ui.predict_page.scorer import Scorer
 from bann_desktop.ui.predict_page.selecting import Selecting
 from bann_desktop.ui.widgets.controls import action, button
-from bann_desktop.ui.widgets.dialogs import ask_to_open, ask_to_save, dropped_file
+from bann_desktop.ui.widgets.dialogs import ask, ask_to_open, ask_to_save, dropped_file
 from bann_desktop.ui.widgets.layouts import column
 from bann_desktop.ui.widgets.notice import Notice, Placeholder
 from bann_desktop.ui.widgets.reading_bar import ReadingBar
+from bann_desktop.ui.widgets.reading_controls import ask_how_to_read
 from bann_desktop.ui.widgets.text import shortened, tooltip
 
 _SAVED_TYPES = {"Excel workbook": [".xlsx"], "CSV file": [".csv"]}
@@ -37,7 +41,7 @@ class PredictPage(Panel):
         self._save = button(
             "Save predictions…",
             "Save the listed rows with their predictions, in their order.",
-            self._ask_to_save,
+            self._ask_what_to_save,
             primary=True,
         )
         self.reading = ReadingBar(
@@ -62,6 +66,7 @@ class PredictPage(Panel):
         column(self.reading, self.problem, self.selecting, (self._stack, 1), on=self)
         self.setAcceptDrops(True)
         scorer.changed.connect(self.invalidate)
+        scorer.unreadable.connect(self._ask_how_to_read)
         document.opened.connect(self.results.clear)
         document.opened.connect(lambda: self.reading.set_open(False))
 
@@ -146,26 +151,39 @@ class PredictPage(Panel):
     def _paste(self) -> None:
         self.scorer.score_pasted(QApplication.clipboard().text())
 
-    def _ask_to_save(self) -> None:
-        assert self.scorer.outcome is not None
-        stem = f"{Path(self.scorer.outcome.loaded.source.name).stem} predictions"
-        ask_to_save(self, "Save the predictions", _SAVED_TYPES, stem, self._save_listed)
+    def _ask_what_to_save(self) -> None:
+        view, rows, style = self.scorer.result, self.results.rows, self.document.style
+        assert isinstance(view, ScoredView)
+        shown, selected = rows.listed, rows.selected
+        if selected is None or len(selected) in (0, len(shown)):
+            self._ask_where_to_save(view, shown)
+            return
+        answers = {
+            f"The {style.count(len(selected), 'selected row')}": partial(self._ask_where_to_save, view, selected),
+            f"All {style.exact(len(shown))} listed rows": partial(self._ask_where_to_save, view, shown),
+        }
+        ask(self, "Which rows should the file hold?", 'Its "selected" column has 1 for a selected row.', answers)
 
-    def _save_listed(self, path: Path) -> None:
-        self.scorer.save(path, self.results.rows.listed)
+    def _ask_where_to_save(self, view: ScoredView, rows: Ints) -> None:
+        title = f"Save {self.document.style.count(len(rows), 'scored row')}"
+        stem = f"{Path(view.scored.loaded.source.name).stem} predictions"
+        ask_to_save(self, title, _SAVED_TYPES, stem, partial(self.scorer.save, view, rows))
+
+    def _ask_how_to_read(self, refusal: RefusedError) -> None:
+        ask_how_to_read(self, refusal, partial(self.scorer.score_read_as, refusal.source))
 
 
 def _needs(formula: Formula) -> str:
+    """What the start of the page says of the file to choose."""
     names = [shortened(name) for name in formula.source_columns]
     if len(names) > _MOST_NAMED:
         names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} more"]
-    needs = f"It needs {'these columns, in any order' if names[1:] else 'this column'}: {listed(names)}."
-    return (
-        "Choose a file or drop one here. "
-        + (needs if names else "The formula has no rules, so any columns will do.")
-        + (
-            f' With "{shortened(formula.exposure)}" too, each row gets a total beside its rate.'
-            if formula.exposure
-            else ""
-        )
-    )
+    sentences = ["Choose a file or drop one here."]
+    if names:
+        which = "this column" if len(names) == 1 else "these columns, in any order"
+        sentences.append(f"It needs {which}: {listed(names)}.")
+    else:
+        sentences.append("The formula has no rules, so any columns will do.")
+    if formula.exposure:
+        sentences.append(f'With "{shortened(formula.exposure)}" too, each row gets a total beside its rate.')
+    return " ".join(sentences)

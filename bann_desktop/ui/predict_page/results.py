@@ -1,4 +1,4 @@
-"""A scored file: its rows on the left, and on the right how far to trust them."""
+"""A scored file: its rows, across the whole page so that their reasons fit, and below them how far to trust them."""
 
 from collections.abc import Callable, Mapping
 
@@ -13,7 +13,7 @@ from bann_desktop.ui.document import Document
 from bann_desktop.ui.predict_page.drift import Drift
 from bann_desktop.ui.predict_page.rows import ScoredRows
 from bann_desktop.ui.predict_page.totals import TotalsTab
-from bann_desktop.ui.widgets.layouts import column, framed, splitter
+from bann_desktop.ui.widgets.layouts import STRETCH, column, framed, row, splitter
 from bann_desktop.ui.widgets.listing import left_out_rows
 from bann_desktop.ui.widgets.notes import Note, Notes, Remedy, reading_notes
 from bann_desktop.ui.widgets.notice import Severity
@@ -34,10 +34,9 @@ class Results(QWidget):
             self.tabs.addTab(tab, title)
         self.figure, self.error, self.remarks = label(role="strong", wrap=True), label(wrap=True), label(wrap=True)
         self.notes = Notes("Worth a look", "No warnings: these rows look like those that the formula learnt from.")
-        side = QWidget()
-        side.setMinimumWidth(280)
-        column(framed(self.figure, self.error, self.remarks), (self.notes, 1), on=side)
-        column(splitter("predict", Qt.Orientation.Horizontal, (self.tabs, 3), (side, 1)), on=self)
+        foot = QWidget()
+        row((framed(self.figure, self.error, self.remarks, STRETCH), 1), (self.notes, 1), on=foot, spacing=8)
+        column(splitter("scored rows", Qt.Orientation.Vertical, (self.tabs, 4), (foot, 1)), on=self)
 
     def show_scored(self, shown: ScoredView, renames: Mapping[str, str]) -> None:
         if shown is self._shown:
@@ -83,4 +82,5 @@ def _error_words(shown: ScoredView) -> tuple[str, str]:
         here = f'This file has no values of "{shortened(scored.model.formula.target)}" to check against.'
     if then is None:
         return "Nothing has tested the formula", f"Training held no rows out. {here}"
-    return f"{score_words(then, scored)[0]} {held_out}", f"Those are the validation and test rows together. {here}"
+    which = "Held-out rows are the validation and test rows together."
+    return f"{score_words(then, scored)[0]} {held_out}", f"{which} {here}"

@@ -54,6 +54,13 @@ class ScoredRows(QWidget):
         assert self._shown is not None
         return self._shown.rows(self._subset.value, self._order.value)
 
+    @property
+    def selected(self) -> Ints | None:
+        """Those of the listed rows that the decision selects, if there is one."""
+        assert self._shown is not None
+        listed, is_selected = self.listed, self._shown.scored.selected
+        return None if is_selected is None else listed[is_selected[listed]]
+
     def show_scored(self, shown: ScoredView) -> None:
         """The filter, the order and the selected row stay, for the same file under an edited formula."""
         if shown.decided and not (self._shown and self._shown.decided):
@@ -81,7 +88,7 @@ class ScoredRows(QWidget):
         self._describe(None)
 
     def _describe(self, row: int | None) -> None:
-        lines = [] if self._shown is None or row is None else self._shown.row_words(row).split("\n")
+        lines = [] if self._shown is None or row is None else self._shown.row_words(row)
         self.detail.setText("\n".join(shortened(line, _LONGEST_LINE) for line in lines))
         self.detail.setVisible(bool(lines))
         self._hint.setVisible(not lines)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from bann_desktop.data.loaded import LoadedTable
+from bann_desktop.data.loaded import LoadedTable, ReadSettings, RefusedError, Source
 from bann_desktop.data.sources import open_source, pasted_source
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.project.overview import rows_by_use, use_column
@@ -44,6 +44,7 @@ class Scorer(QObject):
     """A request that is refused or cancelled leaves the last outcome as it was."""
 
     changed = Signal()
+    unreadable = Signal(object)  # The `RefusedError` of a new file, which other settings might read.
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
@@ -66,7 +67,10 @@ class Scorer(QObject):
         return outcome.result if is_current or is_deciding else None
 
     def score_file(self, path: Path) -> None:
-        self._start(lambda: ScoringRequest(open_source(path)))
+        self._start(lambda: ScoringRequest(open_source(path)), is_new_file=True)
+
+    def score_read_as(self, source: Source, settings: ReadSettings) -> None:
+        self._start(lambda: ScoringRequest(source, settings), is_new_file=True)
 
     def score_pasted(self, text: str) -> None:
         self._start(lambda: ScoringRequest(pasted_source(text)))
@@ -104,14 +108,14 @@ class Scorer(QObject):
     def cancel(self) -> None:
         self._document.jobs.cancel(_LANE)
 
-    def save(self, path: Path, rows: Ints | None = None) -> None:
-        """`rows` picks and orders those that are written."""
-        document, view = self._document, self.result
-        if self.is_busy or not isinstance(view, ScoredView):
+    def save(self, view: ScoredView, rows: Ints, path: Path) -> None:
+        """`rows` picks and orders those of `view` that are written."""
+        document = self._document
+        if self.is_busy or view is not self.result:
             self._refused("The predictions changed while the name was being chosen. Save them again.")
             return
         setup, marks = document.setup, marks_like(view.scored.loaded, document.style.decimal)
-        count = document.style.count(view.scored.rows if rows is None else len(rows), "scored row")
+        count = document.style.count(len(rows), "scored row")
 
         def work(job: Job) -> None:
             setup.protect_source(path)
@@ -130,17 +134,25 @@ class Scorer(QObject):
         request = change(self.outcome.request)
         self._start(lambda: request)
 
-    def _start(self, make_request: Callable[[], ScoringRequest]) -> None:
+    def _start(self, make_request: Callable[[], ScoringRequest], *, is_new_file: bool = False) -> None:
         state, style, last = self._document.state, self._document.style, self.outcome
         self._tried, self.problem = state, ""
 
-        def work(job: Job) -> Outcome:
+        def work(job: Job) -> Outcome | RefusedError:
             request = make_request()
             if last and last.request is request and last.predicts_as(state) and isinstance(last.result, ScoredView):
                 return Outcome(request, state, _decide_again(last.result, state, job))
-            return Outcome(request, state, _score(request, state, style, job))
+            try:
+                return Outcome(request, state, _score(request, state, style, job))
+            except RefusedError as refusal:
+                if is_new_file:
+                    return refusal
+                raise  # The page has this file's reading controls already.
 
-        def done(outcome: Outcome) -> None:
+        def done(outcome: Outcome | RefusedError) -> None:
+            if isinstance(outcome, RefusedError):
+                self.unreadable.emit(outcome)
+                return
             self.outcome, self._tried = outcome, None
             self._document.amend(lambda analysis: replace(analysis, scoring=outcome.request))
 
@@ -175,11 +187,11 @@ def _score(request: ScoringRequest, state: State, style: NumberStyle, job: Job) 
             progress=job.progress,
         )
     except MissingColumnsError as error:
-        return error.with_traceback(None)
+        return error.with_traceback(None)  # The traceback would keep the reader's working data alive.
     is_own_table = (request.source.content, scored.loaded.used.sheet) == (own.source.content, own.used.sheet)
-    return ScoredView.of(
-        replace(scored, uses=uses) if is_own_table and scored.rows == len(uses) else scored, is_own_table
-    )
+    if is_own_table and scored.rows == len(uses):  # Other reading settings can give the same file other rows.
+        scored = replace(scored, uses=uses)
+    return ScoredView.of(scored, is_own_table)
 
 
 def _decide_again(shown: ScoredView, state: State, job: Job) -> ScoredView:

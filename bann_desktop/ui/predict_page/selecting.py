@@ -44,7 +44,7 @@ class Selecting(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self._asked: tuple[State, ScoredView | None] | None = None
+        self._asked: tuple[State, ScoredView | None] | None = None  # What `show_for` last showed.
         self._selector: Selector | None = None
         self._way = Choice[_Way]("How to select rows", self._choose_way)
         self._way.setMinimumContentsLength(13)
@@ -53,12 +53,12 @@ class Selecting(QWidget):
         self._count = self._field("Number of rows to select", self._enter_count)
         self._missed = self._field("Cost of a missed yes", lambda text: self._enter_cost(missed=text))
         self._wrong = self._field("Cost of a wrongly taken no", lambda text: self._enter_cost(wrongly_taken=text))
-        self._missing = label()
+        self._missed_label = label()
         self._controls: dict[_Way, list[QWidget]] = {
             _Way.NONE: [label("Choose a way, to rank the rows and mark those to act on.", "muted")],
             _Way.CUT_OFF: [label("at least"), self._cut_off],
             _Way.TOP: [self._count, label("rows")],
-            _Way.COSTS: [self._missing, self._missed, label("taking another:"), self._wrong],
+            _Way.COSTS: [self._missed_label, self._missed, label("taking another:"), self._wrong],
         }
         self.complaint, self.sentence = label(role="error", wrap=True), label(wrap=True)
         self.applied = label(role="muted", wrap=True)  # What it did to the scored rows.
@@ -75,7 +75,7 @@ class Selecting(QWidget):
         column(choices, self.complaint, self.sentence, self.applied, self.tallies, on=frame, margin=8, spacing=4)
         row((frame, 1), (self.chart, 1), on=self, spacing=8)
         self._show_controls(_Way.NONE)
-        self._take(None)
+        self._show_selector(None)
 
     def show_for(self, scored: ScoredView | None) -> None:
         """With no scored rows, it selects from those of the open table."""
@@ -88,16 +88,16 @@ class Selecting(QWidget):
         self._way.set_options((one, one) for one in _Way if is_yes_no or one is not _Way.COSTS)
         self._way.show_value(way)
         positive = state.require_formula().positive
-        self._missing.setText(f'missing a "{shortened(positive, 12)}":' if positive else "missing a yes:")
+        self._missed_label.setText(f'missing a "{shortened(positive, 12)}":' if positive else "missing a yes:")
         self._show_controls(way)
         self.applied.setText(scored.selection if scored and decision else "")
         self.applied.setVisible(bool(self.applied.text()))
         candidates = scored.scored.predictions if scored else None
         if decision is None:
-            self._take(None)
+            self._show_selector(None)
         else:
             self._show_fields(decision)
-            self._document.compute("selector", lambda: Selector.of(state, candidates), self._take)
+            self._document.compute("selector", lambda: Selector.of(state, candidates), self._show_selector)
 
     @property
     def _style(self) -> NumberStyle:
@@ -116,16 +116,18 @@ class Selecting(QWidget):
 
     def _show_controls(self, way: _Way) -> None:
         """The others are hidden first, since all at once they would widen the window."""
-        for other in sorted(_Way, key=lambda one: one is way):
+        for other in set(_Way) - {way}:
             for widget in self._controls[other]:
-                widget.setVisible(other is way)
+                widget.hide()
+        for widget in self._controls[way]:
+            widget.show()
         self._complain("")
 
     def _complain(self, message: str) -> None:
         self.complaint.setText(message)
         self.complaint.setVisible(bool(message))
 
-    def _take(self, selector: Selector | None) -> None:
+    def _show_selector(self, selector: Selector | None) -> None:
         state = self._asked[0] if self._asked else None
         decision = state.decision if state else None
         self._selector = selector if decision else None
@@ -168,7 +170,7 @@ class Selecting(QWidget):
 
     def _drop(self, share: float) -> None:
         self._decide(self._decision_at(share))
-        self._take(self._selector)  # The line goes to where the decision is, also if that has not changed.
+        self._show_selector(self._selector)  # The line goes to where the decision is, also if that has not changed.
 
     def _choose_way(self, way: _Way) -> None:
         assert self._asked is not None

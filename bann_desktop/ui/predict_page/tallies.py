@@ -10,9 +10,9 @@ from bann_desktop.ui.widgets.text import label, tooltip
 
 _OUTCOMES = {
     "Selected": "Rows that are acted on.",
-    "Caught": "Yeses that are selected.",
-    "Missed": "Yeses that are not selected.",
-    "Wrongly taken": "Noes that are selected.",
+    "Caught": '"Yes" rows that are selected.',
+    "Missed": '"Yes" rows that are not selected.',
+    "Wrongly taken": "Other rows that are selected.",
 }
 
 

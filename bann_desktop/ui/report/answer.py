@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from datetime import date
 
+from bann_desktop.explain.answers import yes_rows
 from bann_desktop.explain.card import cells
 from bann_desktop.explain.figures.ranking import Ranking
-from bann_desktop.export.printed_card import how_to_read, printed_bands
+from bann_desktop.export.printed_card import how_to_read
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import MINUS, NumberStyle
 from bann_desktop.model.language.words import amount_words, listed, start_words, target_words, words_after_amount
@@ -66,7 +67,7 @@ def decision_sentence(state: State, style: NumberStyle) -> str:
     selector = Selector.of(state, None)
     if selector is None:
         return sentence
-    return f"{sentence} It was tried on the {selector.held_out.noun}s. {selector.reading(state.decision, style)}"
+    return f"{sentence} {selector.reading(state.decision, style)}"
 
 
 def opening(results: ReportFindings, ranking: Ranking, choices: ReportChoices, style: NumberStyle) -> Iterator[Block]:
@@ -83,8 +84,7 @@ def opening(results: ReportFindings, ranking: Ranking, choices: ReportChoices, s
     breaches = map(breach_sentence, broken_limits(formula, setup.knowledge))
     yield Paragraph(" ".join([*results.review.caveats, *breaches]), Voice.CAUTION)
     if results.errors.top_tenth is not None:
-        share = style.percent(setup.require_target().mean(results.row_set.rows(setup.split)))
-        yeses = f'"{formula.positive}" rows' if formula.positive else "yeses"
+        share, yeses = style.percent(results.mean_target), yes_rows(formula)
         yield Paragraph(
             f"In all, {share} of the {results.row_set} rows are {yeses}. The top tenth is the tenth that the formula "
             f"ranks highest; one picked at random would hold 10% of the {yeses}."
@@ -105,7 +105,7 @@ def card(results: ReportFindings, choices: ReportChoices, style: NumberStyle) ->
     lines, starts = [("", cells.start_cells(rates, style))], [0]
     for block in rates.blocks:
         starts.append(len(lines))
-        for place, band in enumerate(printed_bands(rates, block)):
+        for place, band in enumerate(block.listed_bands):
             lines.append(("" if place else block.title, cells.band_cells(rates, block, band, style, ranges)))
     in_units = {cells.CardHeading.ACTUAL, cells.CardHeading.PREDICTED, cells.CardHeading.EXPECTED}
     in_units |= {cells.CardHeading.EFFECT} if formula.scale is ADD else set()
@@ -153,5 +153,6 @@ def _units(results: ReportFindings, choices: ReportChoices) -> str:
 
 
 def _predicted(formula: Formula) -> str:
+    """The target in the middle of a sentence: `Price`, or `the chance that Left is yes`."""
     words = target_words(formula)
     return f"the {words[0].lower()}{words[1:]}" if formula.scale is ODDS or formula.positive else words

@@ -1,38 +1,30 @@
-"""The report's last part: what a reviewer needs to repeat the analysis, and every step that was taken."""
+"""The report's appendix: what a reviewer needs to repeat the analysis."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
-
-import numpy as np
+from collections.abc import Iterator
 
 from bann_desktop import __version__
 from bann_desktop.data.checks import Code
 from bann_desktop.data.loaded import LoadedTable
-from bann_desktop.model.conditions import RuleKind, Term
-from bann_desktop.model.editing.parts import levels_of
+from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.language.changes import change_words
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import amount_words, listed
-from bann_desktop.model.lines import Rule
-from bann_desktop.model.metrics import Measure
-from bann_desktop.model.names import unused_name
 from bann_desktop.model.scale import ADD, ODDS, PERCENT
-from bann_desktop.model.slopes import Slope
-from bann_desktop.model.table import Column, Kind, Table
-from bann_desktop.project.analysis import Analysis, Entry
+from bann_desktop.model.scoring.unseen_cells import NumberedRules, rules_for_a_blank, rules_for_a_new_category
+from bann_desktop.model.table import Table
+from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.overview import split_words
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.shaping.account import account, choices_in_words
-from bann_desktop.project.verdicts.headline import figure_words
+from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.limits import limit_costs
 from bann_desktop.support.progress import Progress
-from bann_desktop.training.options import Method, Style
+from bann_desktop.training.options import Method, Options, Style
 from bann_desktop.ui.report.blocks import Block, Heading, Paragraph, TableBlock, Voice
 from bann_desktop.ui.widgets.reading_controls import setting_name
 
-_MOST_NAMED = 60  # Columns in one list.
+_MOST_NAMED = 60  # The most columns that one list names.
 _SCALES = {ADD: "As amounts that add", PERCENT: "As percentages that multiply", ODDS: "As points that give a chance"}
 _NETWORKS = {
     Method.SEARCH: "A binary network (BANN), by search",
@@ -57,9 +49,10 @@ def for_a_reviewer(analysis: Analysis, style: NumberStyle, progress: Progress) -
     yield Heading("The columns", 3)
     yield from _columns(setup, formula, style)
     if setup.knowledge.directions:
-        yield from (Paragraph(cost.sentence(style)) for cost in limit_costs(analysis.state, analysis.options, progress))
+        costs = limit_costs(analysis.state, analysis.state.trained_with or analysis.options, progress)
+        yield from (Paragraph(cost.sentence(style)) for cost in costs)
     yield Heading("Settings", 3)
-    yield TableBlock(("Setting", "Value"), [*_file_settings(setup.loaded), *_training_settings(analysis, style)])
+    yield TableBlock(("Setting", "Value"), [*_file_settings(setup.loaded), *_training_settings(analysis.state, style)])
     if formula.active_rules:
         yield Heading("How blanks and new categories score", 3)
         yield from _blanks_and_new_categories(formula, setup.table, style)
@@ -71,38 +64,6 @@ def for_a_reviewer(analysis: Analysis, style: NumberStyle, progress: Progress) -
         "Explainability in Binary Activated Neural Networks” (2024).",
         Voice.SMALL,
     )
-
-
-def history(analysis: Analysis, style: NumberStyle) -> Iterator[Block]:
-    lines = []
-    for entry in _without_passing_decisions(analysis.measured().done):
-        figure = change = affected = ""
-        if effect := entry.effect:
-            figure = figure_words(effect.measure, effect.figure, style)
-            change = "" if effect.figure_before is None else change_words(effect.figure_before, effect.figure, style)
-            affected = "" if effect.rows_affected is None else style.exact(effect.rows_affected)
-        lines.append((entry.description + (f"\nNote: {entry.note}" if entry.note else ""), figure, change, affected))
-    yield Heading("How the formula came to be")
-    setup = analysis.state.setup
-    measure = Measure.of(setup.require_target())
-    headings = ("Step", measure.capitalize(), "Change", "Rows affected")
-    filled = [column for column in range(len(headings)) if any(line[column] for line in lines)]
-    cells = [[line[column] for column in filled] for line in (headings, *lines)]
-    yield TableBlock(cells[0], cells[1:], numeric=range(1, len(filled)))
-    yield Paragraph(f"In this list, the {measure} is that of the {setup.judging_name} rows.", Voice.SMALL)
-
-
-def _without_passing_decisions(entries: Sequence[Entry]) -> list[Entry]:
-    """Of several tries at a cut-off in a row, only the last is told, and any with a note."""
-    decides = [
-        False,
-        *(
-            new.state.decision != old.state.decision and new.state.formula == old.state.formula
-            for old, new in pairwise(entries)
-        ),
-    ]
-    passing = [this and following for this, following in pairwise([*decides, False])]
-    return [entry for entry, is_passing in zip(entries, passing, strict=True) if entry.note or not is_passing]
 
 
 def _rows(setup: Setup, style: NumberStyle) -> Iterator[Block]:
@@ -149,17 +110,27 @@ def _file_settings(loaded: LoadedTable) -> Iterator[tuple[str, str]]:
         yield "Kinds that were set", ", ".join(f"{name} as {kind}" for name, kind in kinds.items())
 
 
-def _training_settings(analysis: Analysis, style: NumberStyle) -> Iterator[tuple[str, str]]:
-    state, options, plan = analysis.state, analysis.options, analysis.state.setup.plan
+def _training_settings(state: State, style: NumberStyle) -> Iterator[tuple[str, str]]:
+    plan = state.setup.plan
     if plan is not None:
         yield "Held-out rows", f'By {plan.by}, in "{plan.column}"' if plan.column else "At random"
         yield "Seed of the split", str(plan.seed)
-    reason = state.curve.scale_reason if state.curve else ""
-    yield "How rules combine", f"{_SCALES[state.require_formula().scale]}. {reason}".removesuffix(". ")
+    scale = state.require_formula().scale
+    # A formula that was pasted over a trained one can be on another scale than training chose.
+    reason = state.curve.scale_reason if state.curve and state.curve.formulas[-1].scale is scale else ""
+    yield "How rules combine", f"{_SCALES[scale]}. {reason}" if reason else _SCALES[scale]
     yield "Amounts fitted on", "All rows" if state.on_all_rows else "The fit rows"
     if state.trained is None:
         yield "Training", "None: the rules were written by hand"
         return
+    if state.trained_with is None:
+        yield "Training", "Its options are not known: the release that saved this project did not keep them"
+    else:
+        yield from _options(state.trained_with, style)
+    yield "Size taken", style.count(len(state.trained.rules), "rule") + (", then edited" if state.is_edited else "")
+
+
+def _options(options: Options, style: NumberStyle) -> Iterator[tuple[str, str]]:
     yield "Training", "Plain rules" if options.style is Style.PLAIN else _NETWORKS[options.method]
     yield "Seed of the training", str(options.seed)
     unused = [name for kind, name in _KINDS.items() if kind in options.style.kinds - options.kinds]
@@ -168,29 +139,21 @@ def _training_settings(analysis: Analysis, style: NumberStyle) -> Iterator[tuple
     if options.max_formula_columns:
         most.append(f"{style.count(options.max_formula_columns, 'column')} in all")
     yield "At most", listed(most)
-    yield "Size taken", style.count(len(state.trained.rules), "rule") + (", then edited" if state.is_edited else "")
 
 
 def _blanks_and_new_categories(formula: Formula, table: Table, style: NumberStyle) -> Iterator[Block]:
-    def outcome(cell: Column) -> str:
-        """What the rules that read its column do with this one cell."""
-        said = [
+    def outcome(rules: NumberedRules) -> str:
+        return "; ".join(
             f"rule {number} applies ({amount_words(rule.scale, rule.amount, style)})"
             if len(rule.columns) == 1
             else f"rule {number} may apply"
-            for number, rule in formula.numbered_rules
-            if cell.name in rule.columns and _lets_through(rule, cell)
-        ]
-        return "; ".join(said)
+            for number, rule in rules
+        )
 
-    lines = []
-    for column in table.select(formula.columns):
-        if column.kind is Kind.CATEGORY:
-            named = [level for rule in formula.rules for part in rule.shape.parts for level in levels_of(part)]
-            blank, new = (Column.of_texts(column.name, [text]) for text in (None, unused_name("new", named)))
-            lines.append((column.name, outcome(blank), outcome(new)))
-        else:
-            lines.append((column.name, outcome(Column(column.name, column.kind, np.array([np.nan]))), ""))
+    lines = [
+        (column.name, outcome(rules_for_a_blank(formula, column)), outcome(rules_for_a_new_category(formula, column)))
+        for column in table.select(formula.columns)
+    ]
     lines = [line for line in lines if any(line[1:])]
     summary = (
         "These are the columns where a rule then applies:" if lines else "So neither has any effect in this formula."
@@ -203,20 +166,6 @@ def _blanks_and_new_categories(formula: Formula, table: Table, style: NumberStyl
     )
     if lines:
         yield TableBlock(("Column", "If it is blank", "If the category is new"), lines)
-
-
-def _lets_through(rule: Rule, cell: Column) -> bool:
-    """Whether the rule can touch a row that has this blank or new category."""
-    for part in rule.shape.parts:
-        if part.column != cell.name:
-            continue
-        if isinstance(part, Term):
-            passes = part.level is not None  # A category that does not match counts as 0, and the sum goes on.
-        else:
-            passes = not isinstance(part, Slope) and bool(part.holds(Table.of(cell))[0])
-        if not passes:
-            return False
-    return True
 
 
 def _named(names: list[str]) -> str:

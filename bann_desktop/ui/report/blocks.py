@@ -29,6 +29,7 @@ class Voice(StrEnum):
 class Heading:
     text: str
     level: int = 2
+    starts_page: bool = False
 
 
 @dataclass(frozen=True)

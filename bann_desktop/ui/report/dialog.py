@@ -21,6 +21,7 @@ from bann_desktop.ui.widgets.text import label
 _LANE = "report preview"
 _TYPING_PAUSE = 300  # Milliseconds.
 _LONGEST_TITLE, _LONGEST_UNITS = 200, 20
+_HOW_TO_ADD = 'Choose "Add to report" from the three-dot menu of any chart or comparison.'
 _SECTIONS = {
     ReportSection.SURE: (
         "How sure it is",
@@ -114,7 +115,7 @@ class ReportDialog(QDialog):
         self._remove = button("Remove", "Take it out of the report.", self._remove_exhibit)
         self._listed = QWidget()
         column((self._exhibits, 1), row(self._up, self._down, STRETCH, self._remove), on=self._listed)
-        self._hint = label('Choose "Add to report" from the ⋯ of any chart or comparison.', "muted", wrap=True)
+        self._hint = label(_HOW_TO_ADD, "muted", wrap=True)
         self._hint.setAlignment(Qt.AlignmentFlag.AlignTop)
         holder = QWidget()
         column(label("Added charts and tables", "strong"), (self._listed, 1), (self._hint, 1), on=holder, spacing=4)
@@ -149,6 +150,7 @@ class ReportDialog(QDialog):
             self._follow(selected)
 
     def _follow(self, selected: int | None = None) -> None:
+        """Bring the list of exhibits and the preview up to date with the choices."""
         exhibits, formula = self._choices.exhibits, self._state.require_formula()
         selected = self._exhibits.currentRow() if selected is None else selected
         self._exhibits.clear()

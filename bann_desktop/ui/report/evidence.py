@@ -14,12 +14,13 @@ from bann_desktop.explain.figures.swarm import swarm
 from bann_desktop.explain.reading import cell_text
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.metrics import Errors, Measure
+from bann_desktop.model.table import Kind
 from bann_desktop.project.explanation import Explanation, RowSet
 from bann_desktop.project.report_findings import ReportFindings
 from bann_desktop.project.row_search import naming_cells, naming_columns
 from bann_desktop.project.setup import Setup
+from bann_desktop.project.timeline import dated_columns, timeline
 from bann_desktop.project.verdicts.headline import figure_words
-from bann_desktop.project.verdicts.scores import dated_columns, timeline
 from bann_desktop.ui.charts.accuracy.calibration import CalibrationChart
 from bann_desktop.ui.charts.accuracy.over_time import OverTimeChart
 from bann_desktop.ui.charts.accuracy.ranking import GainsChart
@@ -33,7 +34,7 @@ _WORST_ROWS = 5
 _CHART_HEIGHT = 230
 _LISTED_DIGITS = 4
 _ACTUAL_DIGITS = 10  # A reader may look the value up in the file, unless it is a rate.
-_COLUMNS_LISTED = 3  # The formula's first, beside each of the worst rows.
+_COLUMNS_LISTED = 3  # So many of the formula's first columns stand beside each of the worst rows.
 _WHICH_ROWS = "This report leads with the test rows. The app shows the validation rows while a formula is edited."
 
 
@@ -115,4 +116,5 @@ def _worst_rows(setup: Setup, misses: Misses, style: NumberStyle) -> TableBlock:
         for place, row in enumerate(worst.rows[:_WORST_ROWS].tolist())
     ]
     headings = ("Row", *naming, *telling, "Actual", "Predicted", "Miss")
-    return TableBlock(headings, lines, numeric=range(len(headings) - 3, len(headings)))
+    is_number = [True, *(setup.table[name].kind is Kind.NUMBER for name in (*naming, *telling)), True, True, True]
+    return TableBlock(headings, lines, numeric=[place for place, is_so in enumerate(is_number) if is_so])

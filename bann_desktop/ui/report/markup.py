@@ -10,6 +10,8 @@ from bann_desktop.ui.theme import LIGHT
 _TALLEST_PICTURE = 640
 _MOST_ROOMY_COLUMNS = 6
 _LONGEST_FIGURE = 30  # Characters. A longer cell may wrap, even in a column of numbers.
+# Qt knows the general name only on Linux, so Windows and macOS need theirs spelt out.
+_CODE_FONTS = 'Consolas, Menlo, "DejaVu Sans Mono", "Courier New", monospace'
 
 STYLE = f"""
 body {{ color: {LIGHT.text}; font-size: 12px; }}
@@ -20,7 +22,7 @@ p {{ margin: 0; }}
 .lead {{ font-size: 14px; }}
 .caution {{ color: {LIGHT.warning}; }}
 .small {{ font-size: 10px; color: {LIGHT.muted}; }}
-.code {{ font-family: monospace; font-size: 10px; white-space: pre-wrap; }}
+.code {{ font-family: {_CODE_FONTS}; font-size: 10px; white-space: pre-wrap; }}
 th, td {{ padding: 2px 5px; vertical-align: top; font-size: 11px; }}
 .dense th, .dense td {{ padding: 1px 5px; font-size: 10px; }}
 .dense b {{ font-size: 10px; }}
@@ -52,8 +54,9 @@ def web_page(report: Report) -> str:
 def text_markup(block: Heading | Paragraph | TableBlock) -> str:
     """Qt gives real headings a size that no style can change, so here they are paragraphs."""
     if isinstance(block, TableBlock):
-        return _listing(block)
-    return f'<p class="{f"h{block.level}" if isinstance(block, Heading) else block.voice}">{_text(block.text)}</p>'
+        return _table(block)
+    look = f"h{block.level}" if isinstance(block, Heading) else block.voice
+    return f'<p class="{look}">{_text(block.text)}</p>'
 
 
 def size_on_page(drawing: Drawing) -> tuple[int, int]:
@@ -70,26 +73,28 @@ def _for_browser(block: Block) -> str:
     return text_markup(block)
 
 
-def _listing(listing: TableBlock) -> str:
-    groups = listing.group_starts
+def _table(table: TableBlock) -> str:
+    groups = table.group_starts
 
     def cell(tag: str, column: int, text: str, *, strong: bool = False, ruled: bool = False) -> str:
-        is_number = column in listing.numeric
-        classes = {"ruled": ruled, "figure": is_number and tag == "td" and len(text) <= _LONGEST_FIGURE}
-        look = f'align="{"right" if is_number else "left"}" class="{" ".join(filter(classes.get, classes))}"'
-        return f"<{tag} {look}>{f'<b>{_text(text)}</b>' if strong else _text(text)}</{tag}>"
+        is_number = column in table.numeric
+        classes = ["ruled"] if ruled else []
+        if is_number and tag == "td" and len(text) <= _LONGEST_FIGURE:
+            classes.append("figure")
+        content = f"<b>{_text(text)}</b>" if strong else _text(text)
+        return f'<{tag} align="{"right" if is_number else "left"}" class="{" ".join(classes)}">{content}</{tag}>'
 
     def line(row: int) -> str:
-        ruled = not groups or row + 1 in groups or row + 1 == len(listing.rows)
+        ruled = not groups or row + 1 in groups or row + 1 == len(table.rows)
         cells = (
-            cell("td", column, text, strong=row in listing.strong_rows or (row in groups and not column), ruled=ruled)
-            for column, text in enumerate(listing.rows[row])
+            cell("td", column, text, strong=row in table.strong_rows or (row in groups and not column), ruled=ruled)
+            for column, text in enumerate(table.rows[row])
         )
         return f"<tr>{''.join(cells)}</tr>"
 
-    head = "".join(cell("th", column, text) for column, text in enumerate(listing.headings))
-    rows = "\n".join(map(line, range(len(listing.rows))))
-    look = ' class="dense"' if len(listing.headings) > _MOST_ROOMY_COLUMNS else ""
+    head = "".join(cell("th", column, text) for column, text in enumerate(table.headings))
+    rows = "\n".join(map(line, range(len(table.rows))))
+    look = ' class="dense"' if len(table.headings) > _MOST_ROOMY_COLUMNS else ""
     return f'<table{look} width="100%" cellspacing="0"><thead><tr>{head}</tr></thead>\n{rows}</table>'
 
 

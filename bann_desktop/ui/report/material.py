@@ -1,7 +1,7 @@
-"""Composing a report. Gathering is the slow part, and may run in the background; `report` draws, and may not."""
+"""Composing a report. `gather` is slow, and may run in the background. `report` draws, so it needs the main thread."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from bann_desktop.explain.figures.ranking import Ranking, column_ranking
 from bann_desktop.model.formula import Formula
@@ -12,8 +12,9 @@ from bann_desktop.project.report import Cells, Exhibit, ReportChoices, ReportSec
 from bann_desktop.project.report_findings import ReportFindings
 from bann_desktop.project.verdicts.certainty import certainty_of
 from bann_desktop.support.progress import SILENT, Progress
-from bann_desktop.ui.report import answer, appendix, evidence
+from bann_desktop.ui.report import answer, appendix, evidence, history
 from bann_desktop.ui.report.blocks import Block, Heading, Paragraph, Plot, Report, exhibit_blocks
+from bann_desktop.ui.report.pages import Pages
 
 OUTDATED = "This was added before the formula last changed, and shows how things stood then."
 _LONGEST_UP_FRONT = 40  # Rows of an added table.
@@ -26,7 +27,8 @@ class Material:
     results: ReportFindings
     ranking: Ranking
     decision: str
-    sections: Mapping[ReportSection, Sequence[Block | Plot]]  # Those after the first page.
+    rules: Sequence[Block]
+    sections: Mapping[ReportSection, Sequence[Block | Plot]]  # Those after the formula.
     style: NumberStyle
 
     @classmethod
@@ -42,36 +44,59 @@ class Material:
         progress.check()
         ranking = column_ranking(explanation.shap, style)
         parts: dict[ReportSection, Iterator[Block | Plot]] = {
-            ReportSection.RULES: answer.rules(results, certainty_of(state), style),
             ReportSection.MATTERS: evidence.what_matters(explanation, ranking, style),
             ReportSection.ACCURACY: evidence.how_good(explanation, results, style),
             ReportSection.APPENDIX: appendix.for_a_reviewer(analysis, style, progress.unreported()),
-            ReportSection.HISTORY: appendix.history(analysis, style),
+            ReportSection.HISTORY: history.steps_taken(analysis, style),
         }
         sections = {}
         for section, blocks in parts.items():
             progress.check()
             sections[section] = [] if section in left_out else list(blocks)
-        return cls(results, ranking, answer.decision_sentence(state, style), sections, style)
+        rules = list(answer.rules(results, certainty_of(state), style))
+        return cls(results, ranking, answer.decision_sentence(state, style), rules, sections, style)
 
     def report(self, choices: ReportChoices) -> Report:
-        blocks = [block for block in self._blocks(choices) if not isinstance(block, Paragraph) or block.text]
+        blocks = _without_empty_paragraphs(self._blocks(choices))
         return Report(answer.title(self.results.card.card.formula, choices), blocks)
 
     def _blocks(self, choices: ReportChoices) -> Iterator[Block]:
         results, formula = self.results, self.results.card.card.formula
-        yield from answer.opening(results, self.ranking, choices, self.style)
-        yield Paragraph(self.decision)
+        opening = [*answer.opening(results, self.ranking, choices, self.style), Paragraph(self.decision)]
         if ReportSection.SURE not in choices.left_out:
-            yield from answer.how_sure(results)
-        if ReportSection.CARD not in choices.left_out:
-            yield from answer.card(results, choices, self.style)
-        yield from _added("A closer look", [one for one in choices.exhibits if not _is_long(one)], formula)
+            opening += answer.how_sure(results)
+        card = [] if ReportSection.CARD in choices.left_out else list(answer.card(results, choices, self.style))
+        rules = [] if ReportSection.RULES in choices.left_out else list(self.rules)
+        closer_look = list(_added("A closer look", [one for one in choices.exhibits if not _is_long(one)], formula))
+
+        # The first page stands alone. If the card would run over it, the same formula as rules may still fit.
+        if card and _fit_on_a_page(opening + card):
+            yield from opening + card + closer_look + rules
+        elif _fit_on_a_page(opening + rules):
+            yield from opening + rules + _overleaf(card) + closer_look
+        else:
+            yield from opening + _overleaf(card + closer_look + rules)
+
         for section, blocks in self.sections.items():
             if section is ReportSection.APPENDIX:
                 yield from _added("Listings", [one for one in choices.exhibits if _is_long(one)], formula)
             for block in () if section in choices.left_out else blocks:
                 yield from exhibit_blocks(block.exhibit) if isinstance(block, Plot) else [block]
+
+
+def _without_empty_paragraphs(blocks: Iterable[Block]) -> list[Block]:
+    return [block for block in blocks if not isinstance(block, Paragraph) or block.text]
+
+
+def _fit_on_a_page(blocks: list[Block]) -> bool:
+    return len(Pages(Report("", _without_empty_paragraphs(blocks)))) == 1
+
+
+def _overleaf(blocks: list[Block]) -> list[Block]:
+    """The same blocks, with their first heading at the top of a new page."""
+    if blocks and isinstance(heading := blocks[0], Heading):
+        return [replace(heading, starts_page=True), *blocks[1:]]
+    return blocks
 
 
 def _is_long(exhibit: Exhibit) -> bool:

@@ -20,6 +20,7 @@ _SPACE_BETWEEN_TABLES = 14
 class _Spaced:
     strip: PageStrip
     space_above: float = 0
+    starts_page: bool = False
 
 
 class Pages:
@@ -30,7 +31,7 @@ class Pages:
         self.size: QSize = self._paper.sizePixels(_DOTS_PER_INCH)
         self._room = self.size.height() - 2 * _MARGIN
         self._pages: list[list[tuple[float, PageStrip]]] = [[]]  # Each strip, with its distance from the top.
-        self._filled = 0.0
+        self._filled = 0.0  # How much of the last page is taken.
         for run in _runs(report.blocks):
             self._place(run)
 
@@ -74,7 +75,8 @@ class Pages:
     def _place(self, run: Sequence[_Spaced]) -> None:
         """On one page, unless it is taller than a page."""
         height = sum(one.space_above + one.strip.height for one in run)
-        if self._filled and self._filled + height > self._room >= height:
+        only_fits_overleaf = self._room - self._filled < height <= self._room
+        if self._filled and (only_fits_overleaf or run[0].starts_page):
             self._turn(run[0].strip)
         for one in run:
             if self._filled and self._filled + one.space_above + one.strip.height > self._room:
@@ -95,11 +97,8 @@ class Pages:
 def _space_between(before: Block | None, block: Block) -> float:
     if isinstance(block, Heading):
         return _SPACE_ABOVE_HEADINGS[block.level]
-    return (
-        _SPACE_BETWEEN_TABLES
-        if isinstance(before, TableBlock) and isinstance(block, TableBlock)
-        else _SPACE_ABOVE_OTHERS
-    )
+    are_tables = isinstance(before, TableBlock) and isinstance(block, TableBlock)
+    return _SPACE_BETWEEN_TABLES if are_tables else _SPACE_ABOVE_OTHERS
 
 
 def _runs(blocks: Sequence[Block]) -> Iterator[list[_Spaced]]:
@@ -109,7 +108,8 @@ def _runs(blocks: Sequence[Block]) -> Iterator[list[_Spaced]]:
         strips = strips_of(block)
         if isinstance(following, Paragraph) and following.voice is Voice.SMALL:
             strips[-1] = replace(strips[-1], clings=True)
-        for spaced in (_Spaced(strips[0], _space_between(before, block)), *map(_Spaced, strips[1:])):
+        first = _Spaced(strips[0], _space_between(before, block), isinstance(block, Heading) and block.starts_page)
+        for spaced in (first, *map(_Spaced, strips[1:])):
             run.append(spaced)
             if not spaced.strip.clings:
                 yield run

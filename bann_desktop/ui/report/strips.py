@@ -27,8 +27,8 @@ from bann_desktop.ui.theme import LIGHT
 
 _FEWEST_LINES, _FEWEST_ROWS = 2, 3  # Of a paragraph and of a table, on either side of a page's end.
 _MOST_ROWS_KEPT = 12  # A table, or a group in one, of up to this many rows is never split.
-_TALLEST_ROW = 600
-_PADDINGS = 2  # Pixels above a cell's text, at most.
+_TALLEST_ROW = 600  # A taller row is cut into strips, so that it can go over a page's end.
+_MOST_PADDING = 2  # The pixels above a cell's text.
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,9 @@ def strips_of(block: Block) -> list[PageStrip]:
     if isinstance(block, TableBlock):
         return list(_rows(text, block))
     lines = [_slice(text, top, bottom) for top, bottom in pairwise(_line_edges(text))]
-    last_clings = isinstance(block, Heading) or block.introduces
-    return [
-        replace(
-            line, clings=last_clings if place == len(lines) - 1 else _is_near_an_end(place, len(lines), _FEWEST_LINES)
-        )
-        for place, line in enumerate(lines)
-    ]
+    clings = [_is_near_an_end(place, len(lines), _FEWEST_LINES) for place in range(len(lines) - 1)]
+    clings.append(isinstance(block, Heading) or block.introduces)
+    return [replace(line, clings=does) for line, does in zip(lines, clings, strict=True)]
 
 
 def _typeset(block: Heading | Paragraph | TableBlock) -> QTextDocument:
@@ -114,7 +110,7 @@ def _slice(text: QTextDocument, top: float, bottom: float) -> PageStrip:
 def _paint_text(text: QTextDocument, area: QRectF, scale: float, painter: QPainter) -> None:
     context = QAbstractTextDocumentLayout.PaintContext()
     # Neighbouring text must not be painted at all: though clipped, it would still be found in a PDF.
-    context.clip = area.adjusted(0, _PADDINGS + 1, 0, -_PADDINGS - 1)
+    context.clip = area.adjusted(0, _MOST_PADDING + 1, 0, -_MOST_PADDING - 1)
     palette = QPalette()
     palette.setColor(QPalette.ColorRole.Text, QColor(LIGHT.text))  # Paper is white, whatever the theme.
     context.palette = palette

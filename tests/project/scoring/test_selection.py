@@ -5,7 +5,7 @@ import pytest
 
 from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.scoring.decision import Costs, CutOff, Top, selected
-from bann_desktop.project.scoring.selection import DecisionCounts, Selector
+from bann_desktop.project.scoring.selection import Selector
 from tests.project.scoring.tables import LEAVERS, leavers, leaving, priced, score, state_of
 
 
@@ -19,7 +19,7 @@ def test_the_counts_are_those_of_the_held_out_rows(decision):
     chances, left = held_out(leaving())
     taken = selected(decision, chances)
     counts = (taken, taken & left, ~taken & left, taken & ~left)
-    assert Selector.of(leaving(), None).counted(decision) == DecisionCounts(*map(np.count_nonzero, counts))
+    assert Selector.of(leaving(), None).counted(decision).figures == tuple(map(np.count_nonzero, counts))
 
 
 @pytest.mark.parametrize("decision", [Top(2000), CutOff(0.45)])

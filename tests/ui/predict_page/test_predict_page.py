@@ -207,7 +207,7 @@ def test_saving_writes_the_listed_rows_and_never_over_a_source(user, page, score
     assert [line[:4] for line in cells] == [("r4", "ash", 500, 170), ("r2", "Elm", 40, 100), ("r3", "Oak", "ask", 100)]
     for source in (tmp_path / "new.csv", tmp_path / "flats.csv"):
         before = source.read_bytes()
-        page.scorer.save(source)
+        page.scorer.save(page.scorer.result, page.results.rows.listed, source)
         user.settle()
         assert source.name in page.problem.text
         assert source.read_bytes() == before

@@ -2,7 +2,7 @@ import io
 
 import pandas as pd
 import pytest
-from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QToolButton
+from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QTableView, QToolButton
 
 from bann_desktop.model.scoring.decision import Costs, CutOff, Top
 from bann_desktop.model.text.parsing import parse_formula
@@ -38,9 +38,17 @@ def test_from_a_file_to_a_ranked_call_list(user, tmp_path):
     user.pick_file(tmp_path / "coming.csv")
     user.choose("How to select rows", "The top N")
     user.enter("Number of rows to select", "100")
-    user.choose("Rows to show", "Selected rows (100)")
+    view = user.find(QTableView, "Scored rows")
+    last_reason = list(shown(user)).index("Reason 3")
+    assert view.columnViewportPosition(last_reason) + view.columnWidth(last_reason) <= view.viewport().width()
     user.click("Save predictions…")
+    user.click("The 100 selected rows")
     user.pick_file(tmp_path / "calls.csv")
+    user.click("Save predictions…")
+    user.click(f"All {len(coming):,} listed rows")
+    user.pick_file(tmp_path / "all.csv")
+    assert len(pd.read_csv(tmp_path / "all.csv", sep=";")) == len(coming)
+    user.choose("Rows to show", "Selected rows (100)")
 
     calls = pd.read_csv(tmp_path / "calls.csv", sep=";", decimal=",")
     assert calls["rank"].tolist() == list(range(1, 101))
@@ -92,6 +100,7 @@ def test_costs_set_the_cut_off_and_the_counts_can_be_copied_and_reported(user, s
     user.choose("How to select rows", "By costs")
     user.enter("Cost of a missed yes", "3")
     assert user.document.state.decision == Costs(3, 1)
+    assert selecting.sentence.text().startswith("On the 300 held-out rows, taking the top ")
     table_action(user, "Copy the counts", "Copy as cells")
     by_costs = QApplication.clipboard().text()
     table_action(user, "Copy the counts", "Add to report")

@@ -12,13 +12,18 @@ import pytest
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QLineEdit, QListWidget, QPlainTextEdit
 
+from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.scoring.decision import Top
 from bann_desktop.project.report import Cells, Drawing, Exhibit, ReportChoices, ReportSection
 from bann_desktop.project.storage.archive import open_project, save_project
 from bann_desktop.project.verdicts.certainty import certainty_of
+from bann_desktop.support.progress import SILENT
+from bann_desktop.training.options import Options
 from bann_desktop.ui.charts.importance import ImportanceChart
-from bann_desktop.ui.report.blocks import Heading, Paragraph, TableBlock
+from bann_desktop.ui.report.appendix import for_a_reviewer
+from bann_desktop.ui.report.blocks import Heading, Paragraph, Report, TableBlock
 from bann_desktop.ui.report.material import OUTDATED, Material
+from bann_desktop.ui.report.pages import Pages
 from bann_desktop.ui.report.preview import ReportPreview
 from tests.ui.shop import FORMULA, THRESHOLD, type_formula, write_shops
 
@@ -116,7 +121,7 @@ def test_a_yes_no_report_has_chances_the_decision_and_how_blanks_and_new_categor
     for count in (4, 40):
         leavers.document.set_decision(Top(count), f"Top {count}")
     blocks = blocks_of(leavers)
-    assert [step for step in table_with(blocks, "Step")["Step"] if step.startswith("Top")] == ["Top 40"]
+    assert [line for line in table_with(blocks, "Step").to_numpy().tolist() if "Top" in line[0]] == [["Top 40", ""]]
     assert "select the 40 rows with the highest prediction" in words_of(blocks)
     assert "typical miss" not in words_of(blocks).lower()
     assert table_with(blocks, "Total points")["0"].item() == "50%"
@@ -142,6 +147,37 @@ def test_the_appendix_has_what_it_takes_to_repeat_the_analysis(shops):
     assert settings["How rules combine"] == "As percentages that multiply"
     for words in ("calculated as Staff / Area", 'as much as its "Age"', str(shops.document.formula)):
         assert words in words_of(blocks)
+
+
+def test_the_appendix_gives_the_options_of_training_and_not_those_set_since(shops):
+    analysis = replace(shops.document.analysis, options=Options(seed=99))
+
+    def settings(trained_with):
+        state = replace(analysis.state, trained=analysis.state.formula, trained_with=trained_with)
+        blocks = for_a_reviewer(analysis.then(state, "Trained"), PLAIN, SILENT)
+        return dict(table_with(blocks, "Setting").to_numpy().tolist())
+
+    assert settings(Options(seed=7))["Seed of the training"] == "7"
+    assert "Seed of the training" not in settings(None)
+
+
+@pytest.mark.parametrize(
+    ("rules", "first_page"),
+    [
+        ([f"+ 1 if Area between {20 + 2 * n} and {21 + 2 * n}" for n in range(24)], ["The rules"]),
+        ([f"+ 1 if Area > {20 + n}" for n in range(70)], []),
+    ],
+    ids=["a long card", "long rules too"],
+)
+def test_nothing_runs_over_the_first_page(shops, rules, first_page):
+    type_formula(shops, "\n".join(["Sales = 5", *rules]))
+    analysis, style = shops.document.analysis, shops.document.style
+    left_out = (ReportSection.MATTERS, ReportSection.ACCURACY)
+    blocks = Material.gather(analysis, style, left_out).report(analysis.report).blocks
+    before = blocks[: blocks.index(Heading("The card", starts_page=True))]
+    assert [block.text for block in before if isinstance(block, Heading)][2:] == first_page
+    assert len(Pages(Report("", before))) == 1
+    assert len(Pages(Report("", blocks[: len(before) + 2]))) == 2
 
 
 def test_the_users_words_and_sections_reach_the_preview_the_file_and_the_project(shops, tmp_path):

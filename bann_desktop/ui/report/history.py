@@ -1,0 +1,47 @@
+"""The report's list of every step that led to the formula."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from bann_desktop.model.language.changes import change_words
+from bann_desktop.model.language.numbers import NumberStyle
+from bann_desktop.model.metrics import Measure
+from bann_desktop.project.analysis import Analysis, Entry
+from bann_desktop.project.verdicts.effects import Effect
+from bann_desktop.project.verdicts.headline import figure_words
+from bann_desktop.ui.report.blocks import Block, Heading, Paragraph, TableBlock, Voice
+
+
+def steps_taken(analysis: Analysis, style: NumberStyle) -> Iterator[Block]:
+    entries, setup = analysis.measured().done, analysis.state.setup
+    decisions = {place for place, pair in enumerate(pairwise(entries), 1) if _only_decides(*pair)}
+    lines = []
+    for place, entry in enumerate(entries):
+        # Of several tries at a decision in a row, only the last is told, and any with a note.
+        if {place, place + 1} <= decisions and not entry.note:
+            continue
+        words = entry.description + (f"\nNote: {entry.note}" if entry.note else "")
+        lines.append((words, *_figures(None if place in decisions else entry.effect, style)))
+    measure = Measure.of(setup.require_target())
+    headings = ("Step", measure.capitalize(), "Change", "Rows affected")
+    filled = [column for column in range(len(headings)) if any(line[column] for line in lines)]
+    cells = [[line[column] for column in filled] for line in (headings, *lines)]
+    yield Heading("How the formula came to be")
+    yield TableBlock(cells[0], cells[1:], numeric=range(1, len(filled)))
+    yield Paragraph(f"In this list, the {measure} is that of the {setup.judging_name} rows.", Voice.SMALL)
+
+
+def _only_decides(before: Entry, after: Entry) -> bool:
+    """Whether the step changed which rows are selected, and no prediction."""
+    return after.state.decision != before.state.decision and after.state.formula == before.state.formula
+
+
+def _figures(effect: Effect | None, style: NumberStyle) -> tuple[str, str, str]:
+    """The error after a step, how it changed, and how many rows the step touched."""
+    if effect is None:
+        return "", "", ""
+    return (
+        figure_words(effect.measure, effect.figure, style),
+        "" if effect.figure_before is None else change_words(effect.figure_before, effect.figure, style),
+        "" if effect.rows_affected is None else style.exact(effect.rows_affected),
+    )
