@@ -9,7 +9,7 @@ from bann_desktop.model.table import Kind
 
 
 def definitions_with_exposure(formula: Formula) -> tuple[Definition, ...]:
-    """The exposure may be a calculated column too."""
+    """The calculated columns that the formula needs. Its exposure may be one of them."""
     return needed_definitions(formula.definitions, filter(None, (*formula.columns, formula.exposure)))
 
 
@@ -24,8 +24,8 @@ def sources_with_exposure(formula: Formula) -> dict[str, Kind | None]:
     return {name: kind for name, kind in kinds.items() if name not in calculated}
 
 
-class Language(ABC):
-    """Operators are written alike everywhere. Values and functions are not."""
+class CalculationWriter(ABC):
+    """SQL and spreadsheets write operators alike. A subclass says how one of them writes values and functions."""
 
     @abstractmethod
     def constant(self, constant: Constant) -> str: ...
@@ -37,6 +37,7 @@ class Language(ABC):
     def function(self, operation: Operation, arguments: list[str]) -> str: ...
 
     def divisor(self, text: str) -> str:
+        """A language that stops at a division by zero guards the divisor here."""
         return text
 
     def write(self, expression: Expression, least_binding: int = 0) -> str:
@@ -47,6 +48,7 @@ class Language(ABC):
             return self.reference(expression)
         operation, arguments = expression.operation, expression.arguments
         if operation is Operation.NEGATE:
+            # A bare minus sign could meet another and start an SQL comment.
             return f"(0 - {self.write(arguments[0], BINDING[Operation.MULTIPLY])})"
         if operation not in BINDING:
             return self.function(operation, [*map(self.write, arguments)])

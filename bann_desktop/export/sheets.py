@@ -28,6 +28,7 @@ Look = dict[str, Any]  # A cell's format, in XlsxWriter's terms.
 
 INK, RULED = "#1F3864", "#D0D7E2"
 HEADER: Look = {"bold": True, "font_color": "white", "bg_color": INK, "valign": "vcenter", "text_wrap": True}
+# Day 61 is the first sound one.
 DATE: Look = {"num_format": '[>=61]yyyy-mm-dd;"before March 1900"'}
 DATE_AND_TIME: Look = {"num_format": '[>=61]yyyy-mm-dd hh:mm:ss;"before March 1900"'}
 
@@ -104,5 +105,6 @@ def day_number(seconds: _Days) -> _Days:
 
 
 def width_for(cells: Sequence[object], widest: int = 60) -> int:
+    """A column's width, in characters. A spreadsheet rounds a long number to fit, so that needs little room."""
     lengths = [min(len(str(cell)), 12) if isinstance(cell, float) else len(str(cell)) for cell in cells]
     return min(max([8, *lengths]) + 3, widest)

@@ -1,5 +1,6 @@
 """Columns as the plain Python values that go into a file's cells."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date
@@ -15,15 +16,15 @@ _MOST_DIGITS = 15
 
 def cells_of(column: Column) -> Iterator[float | str | date | None]:
     """None for a blank. A block at a time, so that a long table is never all Python objects at once."""
-    levels = (*column.levels, None)
+    levels = (*column.levels, None)  # A blank's code is -1.
     for start in range(0, len(column), _BLOCK):
         block = column.data[start : start + _BLOCK].tolist()
         if column.kind is Kind.CATEGORY:
             yield from map(levels.__getitem__, block)
         elif column.kind is Kind.NUMBER:
-            yield from [value if value == value else None for value in block]
+            yield from [None if math.isnan(value) else value for value in block]
         else:
-            yield from [_moment(value) if value == value else None for value in block]
+            yield from [None if math.isnan(value) else _moment(value) for value in block]
 
 
 def with_numbers(typed: Iterable[object], column: Column) -> Iterable[object]:

@@ -45,7 +45,7 @@ def export_model(
     rows: int | None = None,
     progress: Progress = SILENT,
 ) -> tuple[str, ...]:
-    """In the form that the suffix names. Returns what the user should know about the file.
+    """Write it in the form that the suffix names. Returns what the user should know about the file.
 
     A workbook takes its rows from `data`, or else the first `rows` of the project; by default, as many as it can hold.
     """
@@ -106,10 +106,8 @@ def _write_workbook(
     elif analysis is not None:
         sources, notes = _first_rows(model, analysis.state.setup.loaded.table, rows)
     else:
-        sources, notes = (
-            blank_row(model),
-            ["The workbook has one empty row to fill in, because the model holds no rows."],
-        )
+        sources = blank_row(model)
+        notes = ["The workbook has one empty row to fill in, because the model holds no rows."]
     if analysis is None:
         findings = model_findings(model, sources)
     else:
@@ -121,7 +119,7 @@ def _write_workbook(
 
 
 def _rows_of_file(model: ScoringModel, data: Path, progress: Progress) -> tuple[Table, Iterable[str]]:
-    """With the columns that the model reads as the model knows them."""
+    """The file's table, in which the columns that the model reads have the model's names and codes."""
     matched = read_for_model(model, open_source(data), ReadSettings(), {}, progress)
     names = {found: name for name, found in matched.names.items()}
     renamed = (replace(column, name=names.get(column.name, column.name)) for column in matched.loaded.table)

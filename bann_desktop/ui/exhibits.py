@@ -13,7 +13,7 @@ from bann_desktop.ui.widgets.controls import action
 
 
 def report_action(widget: QWidget, make: Callable[[], Exhibit]) -> QAction:
-    """It adds to the report of whichever window the widget is in by then."""
+    """An action that adds an exhibit to the report of whichever window the widget is in by then."""
 
     def add() -> None:
         if (document := _document_of(widget)) is not None:

@@ -74,6 +74,12 @@ def test_text_that_a_spreadsheet_would_run_is_guarded_in_a_csv_and_stays_text_in
     assert "f" not in {cell.data_type for cell in openpyxl.load_workbook(tmp_path / "out.xlsx").active["A"]}
 
 
+def test_text_shaped_like_excels_own_markup_stays_text_in_a_scored_workbook(tmp_path):
+    name, texts = "<r>name</r>", ["<r>a & b</r>", "<r><t>c</t></r>"]
+    write_rows([name], [texts], len(texts), tmp_path / "out.xlsx", SILENT)
+    assert [cell.value for cell in openpyxl.load_workbook(tmp_path / "out.xlsx").active["A"]] == [name, *texts]
+
+
 def test_a_long_file_keeps_its_order_and_reports_progress(tmp_path):
     rows, shares = [[*row, number] for number, row in enumerate(shop_rows(5000, seed=2))], []
     scored = score_source(shop_model(), source_of([[*NAMES, "Number"], *rows]))

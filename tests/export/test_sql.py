@@ -14,7 +14,7 @@ from bann_desktop.export.sql.query import sql_text
 from bann_desktop.model.conditions import OneOf, Threshold
 from bann_desktop.model.formula import MOST_RULES, Formula
 from bann_desktop.model.lines import Rule
-from bann_desktop.model.scoring.decision import selected
+from bann_desktop.model.scoring.decision import Top, selected
 from bann_desktop.model.scoring.model import ScoringModel
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.text.expressions import DEEPEST
@@ -94,6 +94,14 @@ def test_an_exposure_gives_the_rate_and_the_total(predict):
     assert predict(cases.CLAIMS, types, cells) == pytest.approx([0.2, 0.1, 0, None, None])
     types, cells = {"x": "INTEGER", "days": "INTEGER"}, {"x": [1, 9], "days": [800, None]}
     assert predict(cases.CLAIMS_BY_DAYS, types, cells) == pytest.approx([0.2, None])
+
+
+def test_a_slope_a_calculated_exposure_and_a_top_n_work_together(predict):
+    model = bare("claims per years = 0.1 * 2 per half from 0 to 2 where years = days / 400 where half = x / 2")
+    types, cells = {"x": "INTEGER", "days": "INTEGER"}, {"x": [2, 9, 9, None], "days": [1200, 400, None, 400]}
+    model = replace(model, decision=Top(2))
+    assert predict(model, types, cells) == pytest.approx([0.6, 0.4, None, 0.1])
+    assert predict(model, types, cells, "selected") == [1, 1, 0, 0]
 
 
 @pytest.mark.parametrize("decision", cases.DECISIONS, ids=str)

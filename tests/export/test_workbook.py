@@ -290,6 +290,16 @@ def test_users_text_is_never_a_formula_or_a_link_and_never_breaks_the_file(tmp_p
         assert all(ElementTree.fromstring(parts.read(name)) is not None for name in parts.namelist())
 
 
+def test_text_shaped_like_excels_own_markup_stays_text_on_every_sheet(tmp_path):
+    name, level, title = "<r>name</r>", "<r>a & b</r>", "<r><t>title</t></r>"
+    formula = Formula("y", 0, (Rule(OneOf(name, (level,)), 1, name=title),))
+    table = Table.of(Column.of_texts(name, [level, title]))
+    book = stored_results(write(ScoringModel.bare(formula), table, tmp_path / "model.xlsx"))
+    for sheet in ("Predictions", "Calculator", "Card", "Rules", "Lists"):
+        assert {name, level} <= {cell for row in book[sheet].values for cell in row}, sheet
+    assert columns_of(book)[name] == columns_of(book)[f"{name}, tidied"] == [level, title]
+
+
 @pytest.mark.parametrize("formula", [FORMULA, *ON_EACH_SCALE.values()], ids=["steps", *ON_EACH_SCALE])
 def test_each_rule_has_a_short_formula_under_a_heading_in_words(tmp_path, formula):
     book = openpyxl.load_workbook(write(ScoringModel.bare(formula), TABLE, tmp_path / "model.xlsx"))

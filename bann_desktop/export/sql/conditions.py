@@ -23,6 +23,7 @@ from bann_desktop.model.conditions import (
 from bann_desktop.model.dates import Part
 from bann_desktop.model.names import fold
 
+# How a database may spell a category that it has stored as a truth value.
 _TRUTHS = {
     **dict.fromkeys(("yes", "true", "1"), ("true", "1")),
     **dict.fromkeys(("no", "false", "0"), ("false", "0")),
@@ -76,6 +77,7 @@ def _category(test: OneOf, values: Values) -> str:
 
 
 def _whole_forms(levels: Iterable[str]) -> list[str]:
+    """How a truth value or a whole number of these categories reads as text: `true`, or `7` for `007`."""
     truths = [form for level in levels for form in _TRUTHS.get(fold(level), ())]
     return [*truths, *(str(int(number)) for number in _numbers(levels) if number == int(number))]
 
@@ -93,7 +95,7 @@ def _calendar(test: OneOf, part: Part, values: Values) -> str:
     engine, count = values.engine, len(part.levels)
     template, numbers = {
         Part.MONTH: (engine.functions[Operation.MONTH], range(1, count + 1)),
-        Part.WEEKDAY: (engine.weekday, [*range(1, count), 0]),
+        Part.WEEKDAY: (engine.weekday, [*range(1, count), 0]),  # The app's week starts on Monday.
         Part.HOUR: (engine.functions[Operation.HOUR], range(count)),
     }[part]
     by_level = dict(zip(map(fold, part.levels), numbers, strict=True))
@@ -102,6 +104,7 @@ def _calendar(test: OneOf, part: Part, values: Values) -> str:
 
 
 def _sum(condition: WeightedSum, values: Values) -> str:
+    """As in the app, a margin lets a sum that equals its threshold on paper do so despite rounding."""
     terms = [_term(term, values) for term in condition.terms]
     total = "\n        + ".join(f"({term}\n          - {TIE_MARGIN} * ABS({term}))" for term in terms)
     bar = f"{values.double(literal(condition.value))} + {TIE_MARGIN} * {literal(abs(condition.value))}"

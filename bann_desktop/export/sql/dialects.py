@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from bann_desktop.model.calculated.definitions import SIGNIFICANT_DIGITS
 from bann_desktop.model.calculated.expressions import Operation
 
-_PLACES = SIGNIFICANT_DIGITS - 1
+_PLACES = SIGNIFICANT_DIGITS - 1  # After the point, in a number with an exponent.
 _CLOCK = "^[-+]?[0-9]+:[0-9][0-9](:[0-9.]+)?$"
 _ZONE = "(:[0-9.]+) ?(Z|[-+][0-9:]+)$"  # With the digits before it, which tell it from the day of a bare date.
 _TRUTH_AS_DIGIT = "CASE {0}::TEXT WHEN 'true' THEN '1' WHEN 'false' THEN '0' ELSE {0}::TEXT END"
@@ -75,10 +75,10 @@ class Dialect:
     date: str  # In whole seconds, as on the clock where it was written.
     text: str  # Without padding.
     is_text: str
-    weekday: str  # Of a date: 0 for Sunday.
+    weekday: str  # A date's weekday, with 0 for Sunday.
     seconds_between: str  # The first date less the second.
-    timestamp: str  # Of a string literal.
-    double: str  # The type's name.
+    timestamp: str  # A string literal as a date.
+    double: str  # The name of the type of 8-byte numbers.
     significant: str  # A number, to as many digits as a calculated column keeps.
     functions: Mapping[Operation, str] = field(default_factory=lambda: _FUNCTIONS)
     least: str = "LEAST"
@@ -91,7 +91,7 @@ class Dialect:
     quote: str = '"'
     string: Callable[[str], str] = _standard_string
     date_note: str = ""  # What the query's own comment says about dates in this engine.
-    functions_note: str = ""  # And about logarithms and powers.
+    functions_note: str = ""  # What it says about logarithms and powers.
 
     def name(self, name: str) -> str:
         return self.quote + name.replace(self.quote, self.quote * 2) + self.quote
@@ -108,6 +108,8 @@ DIALECTS: Mapping[str, Dialect] = {
         clock="WHEN {0} GLOB '*[0-9]:[0-9][0-9]*' AND NOT TRIM({0}) GLOB '?*[^0-9:.]*' "
         "THEN IIF(TRIM({0}) LIKE '-%', -1, 1) * (3600 * ABS(CAST({0} AS REAL)) "
         "+ 60 * CAST(SUBSTR({0}, INSTR({0}, ':') + 1) AS REAL) + CAST(SUBSTR({0}, INSTR({0}, ':') + 4) AS REAL))",
+        # Text is cut after its seconds or minutes, to drop an offset. The two numbers are the Julian days of the
+        # years 1 and 9999.
         date="IIF(TYPEOF({0}) = 'text', DATETIME(SUBSTR({0}, 1, IIF(SUBSTR({0}, 17, 1) = ':', 19, 16))), "
         "IIF({0} BETWEEN 1721425 AND 5373484, DATETIME({0}), DATETIME({0}, 'unixepoch')))",
         text="TRIM({0}, CHAR(32, 9, 10, 13, 160))",

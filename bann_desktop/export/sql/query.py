@@ -57,6 +57,8 @@ def sql_text(model: ScoringModel, table: str = "data", dialect: str = "sqlite", 
 
 
 class _Query:
+    """Columns are added to the present step. One that reads another must wait for the next step."""
+
     def __init__(self, engine: Dialect, table: str, taken: list[str], notes: Iterable[str]) -> None:
         self.engine, self.row_order = engine, ""
         self._table_parts = _table_parts(table)
@@ -89,7 +91,7 @@ class _Query:
 
 
 def _prediction(formula: Formula, values: Values) -> str:
-    """With an exposure, the rate."""
+    """What the formula gives, which with an exposure is the rate."""
     style = values.model.style(PLAIN)
     lines = [f"-- Start: {_comment(start_words(formula, style))}", _addend(formula, formula.start, values)]
     for number, rule in formula.numbered_rules:
@@ -149,7 +151,7 @@ def _notes(model: ScoringModel, engine: Dialect) -> Iterator[str]:
 
 
 def _comment(words: str) -> str:
-    """Without any character that could end a comment or that a tool might act on."""
+    """The words without any character that could end a comment or that a tool might act on."""
     return re.sub(r"[^\w.,()+−×=/-]+", " ", words.replace("*", "×").replace("%", " percent"))[:_LONGEST_COMMENT].strip()
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
 
-from bann_desktop.export.arithmetic import Language
+from bann_desktop.export.arithmetic import CalculationWriter
 from bann_desktop.export.sql.dialects import Dialect
 from bann_desktop.model.calculated.definitions import Definition
 from bann_desktop.model.calculated.expressions import Constant, Operation, Reference
@@ -15,12 +15,12 @@ from bann_desktop.model.scoring.model import ScoringModel
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Kind
 
-_LONGEST_DECIMAL = 15  # Characters. A longer literal might not become the nearest double.
+_LONGEST_DECIMAL = 15  # A literal of more characters might not become the nearest double.
 
 
 @dataclass(frozen=True)
-class Values(Language):
-    """The table is called `t`, and a blank is NULL."""
+class Values(CalculationWriter):
+    """Writes the expressions for a row's values. The table is called `t`, and a blank is NULL."""
 
     model: ScoringModel
     engine: Dialect
@@ -58,7 +58,7 @@ class Values(Language):
         return f"CAST({text} AS {self.engine.double})"
 
     def within(self, text: str, low: float, high: float) -> str:
-        """For a value that is never NULL."""
+        """A value that is never NULL, held between two ends."""
         return f"{self.engine.least}({self.engine.greatest}({text}, {literal(low)}), {literal(high)})"
 
     def distance(self, slope: Slope) -> str:

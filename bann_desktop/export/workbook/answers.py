@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from bann_desktop.export.sheets import Look
+from bann_desktop.export.workbook.calculations import significant
 from bann_desktop.export.workbook.conditions import RuleWriter, is_listed
 from bann_desktop.export.workbook.looks import BOLD, CHANCE, LEFT, number_look, places_for, typical_size
 from bann_desktop.export.workbook.steps import Slot, StepRole, numbers
-from bann_desktop.export.workbook.tidying import significant
 from bann_desktop.model.calculated.definitions import SIGNIFICANT_DIGITS
 from bann_desktop.model.decimals import decimal_places
 from bann_desktop.model.language.words import shape_words, target_words
@@ -22,6 +22,7 @@ from bann_desktop.support.arrays import Floats
 
 _LONGEST_FORMULA = 6_000  # Excel takes 8,192 characters, and the cells' addresses need room.
 _MOST_LEVELS_CHECKED = 200
+_LARGEST_POWER = 1000  # A spreadsheet overflows at 2 to the power of 1024.
 _TEXT_AMONG_NUMBERS = "unreadable cell"
 _NEW_CATEGORY = "new category"
 
@@ -34,9 +35,9 @@ class Answers:
         self._steps, self._model, self._table = writer.tidied.steps, writer.tidied.model, writer.tidied.table
         self._formula = formula = self._model.formula
         self._exposure = formula.exposure if formula.exposure and formula.exposure in self._table else None
-        self._rate_places = (
-            formula.exact_places if formula.exact_places is not None else self._places_for(formula.predict)
-        )
+        # The decimal places to show: of what the formula gives, and of the prediction, which may be a total.
+        exact = formula.exact_places
+        self._rate_places = self._places_for(formula.predict) if exact is None else exact
         self._places = self._rate_places if self._exposure is None else self._places_for(self.predictions)
         start = self._add_start()
         rules = [self._add_rule(number, rule, writer.formula(number, rule)) for number, rule in formula.numbered_rules]
@@ -64,6 +65,7 @@ class Answers:
         self._sheet.begin("Selected", f"1 for {decision_words(decision, self._formula, self._style)}")
         self._sheet.line("prediction", "is at least")
         least, prediction = self._sheet.value(decision.least), self.prediction
+        # The margin keeps a prediction that meets the cut-off exactly from failing on its last digit.
         margin = f"{decision.least - decision.cut_off:.1E}"
         self._add_selected(f'IF({prediction}="",0,IF({prediction}>{least}-{margin},1,0))')
 
@@ -84,7 +86,7 @@ class Answers:
             self._sheet.begin("Yes", "The answer that counts as 1 in the miss.")
             self._sheet.line(target, "is")
             if self._table[target].kind is Kind.CATEGORY:
-                is_yes = is_listed(actual, self._sheet.levels([positive]), 1)
+                is_yes = is_listed(actual, self._sheet.levels([positive]), is_one_cell=True)
             else:
                 is_yes = f"{actual}={self._sheet.value(float(positive))}"
             formula = f"IF({is_yes},1,0)" if self._is_blank_a_no else f'IF({actual}="","",IF({is_yes},1,0))'
@@ -94,21 +96,23 @@ class Answers:
         return self._answer("miss", formula, self.misses, look)
 
     def add_check(self, lists: Mapping[str, str]) -> None:
-        """It speaks where a cell would silently count as a blank, or as none of the categories that were trained on."""
+        """The check speaks where a cell would silently count as a blank, or has a category that training never saw.
+
+        `lists` has the reference to each column's categories on the Lists sheet.
+        """
         inputs = {name: cell for name, cell in self._steps.inputs.items() if name != self._formula.target}
         known = {name: seen.levels for name, seen in self._model.columns.items() if name in lists}
         known = {name: levels for name, levels in known.items() if 0 < len(levels) <= _MOST_LEVELS_CHECKED}
-        texts = [
+        unreadable = [
             f'IF(ISTEXT({cell}),AND(TRIM({cell})<>"",{self._tidied.of(name)}=""),FALSE)'
             for name, cell in inputs.items()
             if self._table[name].kind is not Kind.CATEGORY
         ]
         unknown = [
-            f'AND({self._tidied.of(name)}<>"",NOT({is_listed(self._tidied.of(name), lists[name], 2)}))'
-            for name in known
+            f'AND({self._tidied.of(name)}<>"",NOT({is_listed(self._tidied.of(name), lists[name])}))' for name in known
         ]
         formula = '""'
-        for tests, message in ((unknown, _NEW_CATEGORY), (texts, _TEXT_AMONG_NUMBERS)):
+        for tests, message in ((unknown, _NEW_CATEGORY), (unreadable, _TEXT_AMONG_NUMBERS)):
             if tests and len(longer := f'IF(OR({",".join(tests)}),"{message}",{formula})') <= _LONGEST_FORMULA:
                 formula = longer
 
@@ -118,7 +122,7 @@ class Answers:
                 is_new |= ~table[name].is_one_of(levels) & ~table[name].blank
             return Column.of_codes("", is_new.astype(np.int32), ["", _NEW_CATEGORY])
 
-        if texts or unknown:
+        if unreadable or unknown:
             look = {**LEFT, "font_color": "#9C0006"}
             self._steps.add(StepRole.CHECK, "check", formula, messages, look, "Problems with the inputs, if any")
 
@@ -139,11 +143,13 @@ class Answers:
         if rule.scale is PERCENT:
             look = {"num_format": '[=1]"·";"× "0.000'}
         else:
-            places = self._rate_places if rule.scale.is_linear else 1 if rule.slope else self._formula.places
+            places_of_points = 1 if rule.slope else self._formula.places
+            places = self._rate_places if rule.scale.is_linear else places_of_points
             look = number_look(places, signed=True, zero='"·"')
         return self._steps.add(StepRole.RULE, heading, formula, numbers(partial(_gives, rule)), look)
 
     def _add_prediction(self, parts: str) -> Slot:
+        """`parts` is the range of cells from the start to the last rule."""
         formula = self._formula
         total = f"PRODUCT({parts})" if formula.scale is PERCENT else f"SUM({parts})"
         if formula.exact_places is not None:  # Not rounded to those places: an amount may be edited to have more.
@@ -155,7 +161,7 @@ class Answers:
 
             places = 1 if any(rule.slope for rule in formula.active_rules) else formula.places
             points = self._answer("points", total, points_of, number_look(places), "Total points")
-            total = f"1/(1+2^MIN(-{points}/{POINTS_TO_DOUBLE},1000))"
+            total = f"1/(1+2^MIN(-{points}/{POINTS_TO_DOUBLE},{_LARGEST_POWER}))"
         if self._exposure is not None:
             rate = self._answer("rate", total, formula.predict, number_look(self._rate_places), target_words(formula))
             units = self._tidied.of(self._exposure)

@@ -52,7 +52,7 @@ class RuleWriter:
         return f"IF({_all(clauses)},{value},{rule.scale.neutral:g})"
 
     def _clauses(self, condition: Condition, *, is_alone: bool = False) -> list[str]:
-        """Each must be true."""
+        """The tests that must all be true. `is_alone` says that the rule has no other part."""
         match condition:
             case Threshold(column, value=value, is_date=is_date):
                 cell = self.tidied.of(column)
@@ -87,7 +87,7 @@ class RuleWriter:
         spellings = spellings_of(test.levels, () if test.part else self.tidied.spellings(test.column))
         verb = ("is not" if test.negated else "is") + (" one of" if len(test.levels) > 1 else "")
         self.sheet.line(f"the {test.part} of {test.column}" if test.part else test.column, verb)
-        found = is_listed(cell, self.sheet.levels(spellings), len(spellings))
+        found = is_listed(cell, self.sheet.levels(spellings), is_one_cell=len(spellings) == 1)
         return [f'{cell}<>""', f"NOT({found})" if test.negated else found]
 
     def _distance(self, slope: Slope) -> str:
@@ -101,6 +101,7 @@ class RuleWriter:
         if not slope.is_closed:
             return f"MAX({cell}-{origin},0)/{unit}" if slope.rises else f"MAX({origin}-{cell},0)/{unit}"
         sheet.line(subject, "as far as")
+        # The median of a value and two ends is that value held between them.
         held = f"MEDIAN({cell},{origin},{sheet.value(slope.end, slope.is_date)})"
         return f"({held}-{origin})/{unit}" if slope.rises else f"({origin}-{held})/{unit}"
 
@@ -133,10 +134,13 @@ class RuleWriter:
         return f"{column}, in seconds" if self.tidied.is_clock(column) else column
 
 
-def is_listed(cell: Slot, levels: str, count: int) -> str:
-    """`=`, MATCH and COUNTIF would not do: they have wildcards, or ignore more than case."""
+def is_listed(cell: Slot, levels: str, *, is_one_cell: bool = False) -> str:
+    """Whether `cell` is among the cells `levels`.
+
+    `=`, MATCH and COUNTIF would not do: they have wildcards, or ignore more than case.
+    """
     same = f"EXACT({cell},LOWER({levels}))"
-    return same if count == 1 else f"SUMPRODUCT(--{same})>0"
+    return same if is_one_cell else f"SUMPRODUCT(--{same})>0"
 
 
 def _all(clauses: list[str]) -> str:

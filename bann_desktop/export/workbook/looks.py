@@ -36,13 +36,13 @@ def places_for(size: float) -> int:
 
 
 def typical_size(values: Floats) -> float:
-    """Of those that are neither blank nor zero."""
+    """The median size of the values that are neither blank nor zero."""
     sizes = np.abs(values)
     return float(np.median(sizes[sizes > 0])) if np.any(sizes > 0) else 1.0
 
 
 def height_for(text: str, width: float) -> float:
-    """Of a row that must show this text wrapped in so many characters. Spreadsheets do not measure it on opening."""
+    """The height that shows this text, wrapped at so many characters. Spreadsheets do not measure it on opening."""
     lines = math.ceil(len(text) / max(width - 3, 1)) or 1
     return min(LINE_HEIGHT * lines + LINE_PADDING, _TALLEST_ROW)
 
@@ -56,8 +56,8 @@ class Page:
         self._line_look: Look = {}
         for column, width in enumerate(widths):
             sheet.set_column(column, column, width)
-        sheet.hide_gridlines(2)
-        sheet.fit_to_pages(1, 0)
+        sheet.hide_gridlines(2)  # On screen as well as on paper.
+        sheet.fit_to_pages(1, 0)  # One page wide, and as long as it takes.
         sheet.set_row(0, 2 * LINE_HEIGHT)
         self.put(0, title, {"bold": True, "font_size": 16, "font_color": INK})
         self.say(*sentences, look=MUTED)

@@ -58,6 +58,7 @@ class RulesSheet:
         return self._editable(_AMOUNT, [amount], look)
 
     def begin(self, label: int | str, words: str) -> None:
+        """Start the lines of a rule, or of anything else that has cells to edit."""
         self._page.next_line(RULED_ABOVE)
         self._page.put(_NUMBER, label, BOLD, LEFT)
         self._page.put_words(_WORDS, words if len(words) <= _LONGEST_WORDS else words[:_LONGEST_WORDS] + "…")
@@ -77,7 +78,8 @@ class RulesSheet:
     def value(self, value: float, is_date: bool = False) -> str:
         if is_date:
             return self._editable(_VALUE, [day_number(value)], DATE_AND_TIME if value % DAY else DATE, LEFT)
-        return self._editable(_VALUE, [value], {} if abs(value) < 10_000 else number_look(decimal_places(value)), LEFT)
+        may_be_year = abs(value) < 10_000  # Thousands marks would spoil one.
+        return self._editable(_VALUE, [value], {} if may_be_year else number_look(decimal_places(value)), LEFT)
 
     def levels(self, levels: Sequence[str]) -> str:
         if _VALUE + len(levels) > MOST_COLUMNS:

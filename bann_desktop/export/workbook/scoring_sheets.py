@@ -10,6 +10,7 @@ from xlsxwriter.utility import xl_col_to_name, xl_rowcol_to_cell
 from bann_desktop.export.rows import row_blocks
 from bann_desktop.export.sheets import HEADER, MOST_COLUMNS, Book, Look, Sheet, day_number, width_for
 from bann_desktop.export.typed import cells_of
+from bann_desktop.export.workbook.calendar import FIRST_SOUND_SECOND
 from bann_desktop.export.workbook.looks import (
     CLOCK,
     EDITABLE,
@@ -23,7 +24,7 @@ from bann_desktop.export.workbook.looks import (
     height_for,
 )
 from bann_desktop.export.workbook.steps import Place, SheetStep, Slot, StepRole
-from bann_desktop.export.workbook.tidying import FIRST_SOUND_SECOND, Tidied, date_look
+from bann_desktop.export.workbook.tidying import Tidied, date_look
 from bann_desktop.model.dates import DAY, date_text
 from bann_desktop.model.language.words import target_words
 from bann_desktop.model.names import unused_name
@@ -33,8 +34,9 @@ from bann_desktop.support.progress import Progress
 
 PREDICTIONS, CALCULATOR = "Predictions", "Calculator"
 _ROW = "{row}"  # Stands for the row's number.
-_ROWS_MEASURED = 200
-_COLUMNS_IN_VIEW = 7  # Of the data, to the left of the predictions.
+_ROWS_MEASURED = 200  # A column is made wide enough for so many of its first cells.
+_NARROWEST_DATE = 13
+_COLUMNS_IN_VIEW = 7  # So many of the data's columns show to the left of the predictions.
 _NARROWEST_STEP, _WORDY_WIDTH = 16, 23  # The second is for a column whose heading is a phrase.
 _TALLEST_HEADER = 95
 
@@ -56,6 +58,7 @@ _SECTIONS = (
     ("What each rule gives", (StepRole.RULE,)),
     ("The inputs, tidied", (StepRole.WORKING,)),
 )
+_FLUSH_RIGHT: Look = {"align": "right", "indent": 0}
 _DIVIDED: Look = {"right": 1, "right_color": "white"}
 
 
@@ -83,8 +86,11 @@ def write_predictions(
     columns += [_step_column(step, step.placed(places), tidied.table, sources.names) for step in steps]
     _write_header(book, sheet, columns)
     # A wide table opens scrolled to its predictions, with its first column kept in view.
-    hidden = len(sources.names) - _COLUMNS_IN_VIEW
-    sheet.freeze_panes(*((1, 1, 1, hidden + 1) if hidden > 0 else (1, 0)))
+    scrolled_past = len(sources.names) - _COLUMNS_IN_VIEW
+    if scrolled_past > 0:
+        sheet.freeze_panes(1, 1, top_row=1, left_col=scrolled_past + 1)
+    else:
+        sheet.freeze_panes(1, 0)
     formats = [book.format(column.look) for column in columns]
     cells = row_blocks([column.cells for column in columns], sources.rows, progress)
     for row, values in enumerate(chain.from_iterable(zip(*block, strict=True) for block in cells), 1):
@@ -107,7 +113,7 @@ def write_calculator(book: Book, sheet: Sheet, tidied: Tidied, lists: Mapping[st
         page.next_line(RULED_ABOVE)
         page.put_words(0, name)
         cells, look = _input_cells(case[name], tidied)
-        page.put(1, next(iter(cells), None), look, EDITABLE, {"align": "right", "indent": 0})
+        page.put(1, next(iter(cells), None), look, EDITABLE, _FLUSH_RIGHT)
         places[slot] = Place(xl_rowcol_to_cell(page.row, 1))
         if name in lists:
             choices = {"validate": "list", "source": f"={lists[name]}", "error_type": "warning"}
@@ -115,6 +121,7 @@ def write_calculator(book: Book, sheet: Sheet, tidied: Tidied, lists: Mapping[st
 
     sections = {heading: [step for step in steps.in_order() if step.role in roles] for heading, roles in _SECTIONS}
     sections = {heading: chosen for heading, chosen in sections.items() if chosen}
+    # A formula may refer to a step further down, so every step has its place before any is written.
     row = page.row
     for chosen in sections.values():
         first = row + 3  # After an empty line and a heading.
@@ -127,7 +134,7 @@ def write_calculator(book: Book, sheet: Sheet, tidied: Tidied, lists: Mapping[st
             page.next_line({**RULED_ABOVE, **_BODIES[step.role]})
             page.put_words(0, step.label, {"bold": step.look.get("bold", False)})
             result = next(iter(step.results(case)), "")
-            page.put_formula(1, step.placed(places), result, step.look, {"align": "right", "indent": 0})
+            page.put_formula(1, step.placed(places), result, step.look, _FLUSH_RIGHT)
 
 
 def _in_column(letter: str) -> Place:
@@ -148,7 +155,9 @@ def _write_header(book: Book, sheet: Sheet, columns: list[_SheetColumn]) -> None
 def _data_column(column: Column, tidied: Tidied) -> _SheetColumn:
     width = width_for([column.name, *islice(cells_of(column), _ROWS_MEASURED)], widest=40)
     cells, look = _input_cells(column, tidied)
-    return _SheetColumn(column.name, cells, max(width, 13) if column.kind is Kind.DATE else width, look, HEADER)
+    if column.kind is Kind.DATE:
+        width = max(width, _NARROWEST_DATE)
+    return _SheetColumn(column.name, cells, width, look, HEADER)
 
 
 def _input_cells(column: Column, tidied: Tidied) -> tuple[Iterable[object], Look]:

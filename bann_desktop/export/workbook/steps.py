@@ -68,6 +68,7 @@ class SheetStep:
     label: str  # For the calculator, which has room for more than a heading.
 
     def placed(self, places: Mapping[Slot, Place]) -> str:
+        """Its formula, with a real cell for each numbered slot."""
         return self.formula.format(*(places.get(Slot(number)) for number in range(self.slot.number + 1)))
 
     def results(self, table: Table) -> Iterable[object]:
@@ -100,4 +101,5 @@ class Steps:
 
 
 def numbers(values: Callable[[Table], Floats | Bools]) -> Result:
+    """The result of a step that comes to a number."""
     return lambda table: Column.of_numbers("", values(table) + 0.0)  # Adding zero turns -0 into 0.

@@ -10,28 +10,28 @@ from functools import cached_property
 
 import numpy as np
 
-from bann_desktop.export.arithmetic import Language, definitions_with_exposure, sources_with_exposure
-from bann_desktop.export.sheets import DATE, DATE_AND_TIME, FIRST_SOUND_DAY, Look, day_number
+from bann_desktop.export.arithmetic import definitions_with_exposure, sources_with_exposure
+from bann_desktop.export.sheets import DATE, DATE_AND_TIME, Look, day_number
+from bann_desktop.export.workbook import calendar
+from bann_desktop.export.workbook.calculations import SheetCalculations, significant
 from bann_desktop.export.workbook.looks import LEFT
 from bann_desktop.export.workbook.steps import Result, Slot, StepRole, Steps, numbers
 from bann_desktop.model.calculated.definitions import SIGNIFICANT_DIGITS, Definition, with_calculated
-from bann_desktop.model.calculated.expressions import Constant, Operation, Reference, walk
+from bann_desktop.model.calculated.expressions import Constant, Reference, walk
 from bann_desktop.model.conditions import LARGEST_NUMBER
-from bann_desktop.model.dates import DAY, Part, to_seconds
+from bann_desktop.model.dates import DAY, Part
 from bann_desktop.model.editing.parts import levels_of
 from bann_desktop.model.names import fold
 from bann_desktop.model.scoring.model import ScoringModel
 from bann_desktop.model.scoring.seen import SeenColumn
 from bann_desktop.model.table import Column, Kind, Table
 
-FIRST_SOUND_SECOND = to_seconds(FIRST_SOUND_DAY)
-_FIRST_SOUND_NUMBER = round(day_number(FIRST_SOUND_SECOND))
-_CYCLE_YEARS, _CYCLE_DAYS = 2000, 730_485  # After so long, the calendar repeats, weekdays and all.
+# Spaces in a row and control characters, which TRIM and CLEAN would also take from inside a category.
 _CHANGED_BY_TRIMMING = re.compile(r"  |[\x00-\x1f\x7f-\xa0]")
 PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
-class Tidied(Language):
+class Tidied:
     """Adds a step for a column when it is first asked for. `table` has the rows, with their calculated columns."""
 
     def __init__(self, steps: Steps, model: ScoringModel, sources: Table) -> None:
@@ -43,6 +43,7 @@ class Tidied(Language):
         self._slots: dict[tuple[str, Part | None], Slot] = {}
 
     def of(self, column: str, part: Part | None = None) -> Slot:
+        """Where the tidied value of a column is, or that of its month, weekday or hour."""
         if (column, part) not in self._slots:
             self._slots[column, part] = self._add_part(column, part) if part else self._add(column)
         return self._slots[column, part]
@@ -70,33 +71,13 @@ class Tidied(Language):
         parts = (part for rule in formula.active_rules for part in rule.shape.parts if part.column == column)
         return [level for part in parts for level in levels_of(part)]
 
-    def constant(self, constant: Constant) -> str:
-        value = day_number(constant.value) if constant.kind is Kind.DATE else constant.value
-        return repr(value).upper().removesuffix(".0")
-
-    def reference(self, reference: Reference) -> str:
-        return str(self.of(reference.column))
-
-    def function(self, operation: Operation, arguments: list[str]) -> str:
-        if operation is Operation.DAYS:
-            return "(INT({})-INT({}))".format(*arguments)
-        if operation.takes is Kind.NUMBER:
-            return f"{operation}({','.join(arguments)})"
-        (day,) = arguments
-        if operation is Operation.HOUR:
-            return _hour(day)
-        in_reach = _in_reach(day) if self._calculates_early_dates else day
-        if operation is Operation.QUARTER:
-            return f"ROUNDUP(MONTH({in_reach})/3,0)"
-        if operation is Operation.YEAR and self._calculates_early_dates:
-            return f"(YEAR({in_reach})-{_CYCLE_YEARS}*({day}<{_FIRST_SOUND_NUMBER}))"
-        return f"{operation}({in_reach})"
-
     @cached_property
     def _calculates_early_dates(self) -> bool:
-        dates = [one for each in self._definitions.values() for one in walk(each.expression) if one.kind is Kind.DATE]
+        parts = (part for definition in self._definitions.values() for part in walk(definition.expression))
+        dates = [part for part in parts if part.kind is Kind.DATE]
         early_column = any(self._is_early(one.column) for one in dates if isinstance(one, Reference))
-        return early_column or any(one.value < FIRST_SOUND_SECOND for one in dates if isinstance(one, Constant))
+        early_constant = any(one.value < calendar.FIRST_SOUND_SECOND for one in dates if isinstance(one, Constant))
+        return early_column or early_constant
 
     def _add(self, column: str) -> Slot:
         if column in self._definitions:
@@ -117,11 +98,7 @@ class Tidied(Language):
     def _add_date(self, column: str, cell: Slot) -> Slot:
         day, if_text = str(cell), '""'
         if self._is_early(column):
-            # Excel counts a 29 February 1900, so its earlier days are one off. Days before those are written as text.
-            day = f"({cell}+({cell}>0)*({cell}<{_FIRST_SOUND_NUMBER})*(DAY(1)=1))"
-            date = f"DATE(LEFT({cell},4)+{_CYCLE_YEARS},MID({cell},6,2),MID({cell},9,2))-{_CYCLE_DAYS}"
-            time = f"IF(LEN({cell})>10,TIMEVALUE(MID({cell},12,8)),0)"
-            if_text = f'IFERROR(IF(MID({cell},5,1)="-",{date}+{time},""),"")'
+            day, if_text = calendar.early_day_from_number(str(cell)), calendar.early_day_from_text(str(cell))
         formula = f"IF(ISNUMBER({cell}),ROUND({day}*{DAY},0)/{DAY},{if_text})"
         result = numbers(lambda table: day_number(table[column].values))
         return self._working(f"{column}, tidied", formula, result, date_look(self.table[column]))
@@ -151,9 +128,9 @@ class Tidied(Language):
 
         day = str(self.of(column))
         if part is Part.HOUR:
-            name = f'TEXT({_hour(day)},"00")'
+            name = f'TEXT({calendar.hour(day)},"00")'
         else:
-            day_in_reach = _in_reach(day) if self._is_early(column) else day
+            day_in_reach = calendar.within_reach(day) if self._is_early(column) else day
             position = f"MONTH({day_in_reach})" if part is Part.MONTH else f"WEEKDAY({day_in_reach},2)"
             name = "CHOOSE({},{})".format(position, ",".join(f'"{level.lower()}"' for level in part.levels))
         return self._working(f"the {part} of {column}", f'IFERROR(IF({day}="","",{name}),"")', lowered, LEFT)
@@ -162,7 +139,7 @@ class Tidied(Language):
         """In two steps: the calculation, and its rounding, which leaves no doubt about a value on a threshold."""
         name = definition.name
         read = [str(self.of(column)) for column in definition.reads]
-        value = self.write(definition.expression).replace(" ", "")
+        value = SheetCalculations(self.of, self._calculates_early_dates).write(definition.expression).replace(" ", "")
         if read:
             value = f'IF(COUNT({",".join(read)})<{len(read)},"",{value})'
         result = numbers(lambda table: table[name].values)
@@ -176,30 +153,19 @@ class Tidied(Language):
     def _is_early(self, column: str) -> bool:
         """Whether it has dates that a spreadsheet's calendar does not reach."""
         seen = self.seen(column)
-        lowest = np.nanmin(self.table[column].values, initial=(seen.low if seen else None) or 0)
-        return bool(lowest < FIRST_SOUND_SECOND)
-
-
-def significant(number: Slot) -> str:
-    """Rounded as a calculated column is. Zero and a blank stay as they are."""
-    return f"IF(N({number})=0,{number},ROUND({number},{SIGNIFICANT_DIGITS - 1}-INT(LOG10(ABS({number})))))"
+        lowest_in_training = seen.low if seen and seen.low is not None else np.inf
+        lowest = np.nanmin(self.table[column].values, initial=lowest_in_training)
+        return bool(lowest < calendar.FIRST_SOUND_SECOND)
 
 
 def date_look(column: Column) -> Look:
     return DATE_AND_TIME if Part.HOUR in column.useful_parts else DATE
 
 
-def _in_reach(day: str) -> str:
-    return f"{day}+{_CYCLE_DAYS}*({day}<{_FIRST_SOUND_NUMBER})"
-
-
-def _hour(day: str) -> str:
-    return f"HOUR(MOD({day},1)+0.1/{DAY})"  # Programs differ in whether a hair before the hour is that hour.
-
-
 def _between_ends(text: str, squeezed: Slot) -> str:
     """`text` from the first character of its squeezed form to the last: TRIM alone would also change its inside."""
     last = f"RIGHT({squeezed})"
     count = f'LEN({text})-LEN(SUBSTITUTE({text},{last},""))'
+    # The last time that this character occurs is marked with a control character, so that FIND can see it.
     end = f"FIND(CHAR(1),SUBSTITUTE({text},{last},CHAR(1),({count})/LEN({last})))"
     return f'IF({squeezed}="","",MID(LEFT({text},{end}),FIND(LEFT({squeezed}),{text}),LEN({text})))'

@@ -30,11 +30,12 @@ from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import SILENT, Progress
 
-MOST_FORMULAS = 2_000_000  # Of rules and predictions. Past this, a workbook is too slow to open and recalculate.
+MOST_FORMULAS = 2_000_000  # Past this, a workbook is too slow to open and recalculate.
 
 
 def most_rows(formula: Formula) -> int:
-    return min(MOST_FORMULAS // (len(formula.active_rules) + 2), MOST_ROWS)
+    in_a_row = len(formula.active_rules) + 2  # The start and the prediction count too.
+    return min(MOST_FORMULAS // in_a_row, MOST_ROWS)
 
 
 def blank_row(model: ScoringModel) -> Table:
@@ -62,7 +63,7 @@ def write_workbook(
         )
     tidied = Tidied(Steps(), model, sources)
     for name in sorted(formula.source_columns, key=sources.names.index):
-        tidied.of(name)
+        tidied.of(name)  # This puts the tidied columns in the order of the data.
     choices, has_miss = _choices(tidied, findings), _has_actuals(formula, sources, tidied.table)
     names = [PREDICTIONS, CALCULATOR, CARD, rules_sheet.NAME]
     names += [name for name, applies in ((ACCURACY, findings.scores or has_miss), (LISTS, choices)) if applies]
@@ -102,7 +103,7 @@ def _choices(tidied: Tidied, findings: WorkbookFindings) -> dict[str, Sequence[o
 
 
 def _has_actuals(formula: Formula, sources: Table, completed: Table) -> bool:
-    """A rate cannot be set against a total without the exposure."""
+    """Whether the rows have a target to take misses from. A rate cannot be set against a total."""
     if formula.target not in sources or (formula.exposure and formula.exposure not in completed):
         return False
     kind = sources[formula.target].kind

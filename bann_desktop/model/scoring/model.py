@@ -25,20 +25,20 @@ _SOME_NUMBERS = SeenColumn(ColumnFormat(Kind.NUMBER))
 @dataclass(frozen=True)
 class ScoringModel:
     formula: Formula
-    # Those that the active rules read, and those that any calculated ones are worked out from.
+    # The columns that the active rules read, and those that any calculated ones are worked out from.
     columns: Mapping[str, SeenColumn] = field(default_factory=dict)
     target: SeenColumn | None = None
-    rows: int = 0  # How many the amounts were fitted on; 0 if that is not known.
+    rows: int = 0  # How many rows the amounts were fitted on; 0 if that is not known.
     shares: tuple[float, ...] | None = None  # Each active rule's `share_taken` on those rows.
-    summary: Background | None = None  # Of those rows, for giving reasons.
-    fitted: Errors | None = None  # On those rows.
-    promised: Errors | None = None  # On held-out rows.
+    summary: Background | None = None  # What reasons need to know of those rows.
+    fitted: Errors | None = None  # The errors on those rows.
+    promised: Errors | None = None  # The errors on held-out rows.
     error_range: ErrorRange | None = None  # With an exposure, it is of the total and not of the rate.
     decision: Decision | None = None
     is_yes_no: bool = False
     exposure: SeenColumn | None = None
     weight: str | None = None  # The column that said how much each row counts.
-    encoding: str | None = None  # Of the training table, if that was text.
+    encoding: str | None = None  # That of the training table, if it was a text file.
 
     @classmethod
     def bare(cls, formula: Formula) -> "ScoringModel":
@@ -51,6 +51,7 @@ class ScoringModel:
 
     @property
     def is_bare(self) -> bool:
+        """Whether it knows nothing of training, as when it was read from a formula's text."""
         return self.shares is None
 
     @property
@@ -138,7 +139,7 @@ def share_taken(rule: Rule, table: Table, seen: Mapping[str, SeenColumn]) -> flo
         column = seen[rule.slope.column]
         ends = rule.slope.distance_at(np.array([column.low, column.high], dtype=np.float64))
         if rule.condition.parts:
-            ends = np.append(ends, 0)
+            ends = np.append(ends, 0)  # A row that fails the condition takes none.
         activity = (activity.clip(ends.min(), ends.max()) - ends.min()) / (np.ptp(ends) or 1)
     return float(activity.mean())
 
@@ -149,5 +150,6 @@ def _error_range(formula: Formula, held_out: Target, predicted: Floats, exposure
     actual, weights = held_out.values, held_out.weights
     if exposures is not None and weights is not None:
         actual, predicted, weights = actual * exposures, predicted * exposures, weights / exposures
-    power = IN_AMOUNTS if formula.scale.is_linear else IN_PROPORTION if exposures is None else AS_COUNTS
-    return ErrorRange.best_of(actual, predicted, weights, power)
+    if formula.scale.is_linear:
+        return ErrorRange.best_of(actual, predicted, weights, IN_AMOUNTS)
+    return ErrorRange.best_of(actual, predicted, weights, IN_PROPORTION if exposures is None else AS_COUNTS)

@@ -6,11 +6,11 @@ import numpy as np
 
 from bann_desktop.support.arrays import Floats
 
-_TAIL_ODDS = (20, 10)  # One row in 20 may fall off each end of a range (90% inside); with few rows, one in 10 (80%).
+_ONE_IN = (20, 10)  # One row in 20 may fall off each end of a range (90% inside); with few rows, one in 10 (80%).
 _MOST_BANDS = 5
 _FEWEST_BAND_ROWS = 100
 _WIDTH_DIGITS = 3  # The ends of a range are as finely written as its width is with this many digits.
-_CLEARLY_BETTER = 0.97
+_CLEARLY_BETTER = 0.97  # A rival must bring the interval score below this share of the usual one.
 
 # Misses grow as the prediction to one of these powers.
 IN_AMOUNTS, AS_COUNTS, IN_PROPORTION = 0.0, 0.5, 1.0
@@ -30,15 +30,15 @@ class ErrorRange:
     highs: tuple[float, ...]
     never_negative: bool = False  # The target never was, so a range stops at 0.
     power: float = IN_AMOUNTS  # The lows and highs are multiples of the prediction to this power.
-    is_promised: bool = True  # New rows are like the held-out ones. Rows that lie further in the future are not.
+    is_promised: bool = True  # False after a split by time, since later rows are not like the held-out ones.
 
     @classmethod
     def of(
         cls, actual: Floats, predicted: Floats, weights: Floats | None = None, power: float = IN_AMOUNTS
     ) -> "ErrorRange | None":
         """None if there are too few rows to promise anything."""
-        odds = next((odds for odds in _TAIL_ODDS if len(actual) + 1 >= odds), None)
-        if odds is None:
+        one_in = next((one_in for one_in in _ONE_IN if len(actual) + 1 >= one_in), None)
+        if one_in is None:
             return None
         misses = (actual - predicted) / np.abs(predicted) ** power
         weights = np.ones(len(misses)) if weights is None else weights
@@ -46,9 +46,9 @@ class ErrorRange:
         bands, lows, highs = np.searchsorted(edges, predicted), [], []
         for band in range(len(edges) + 1):
             rows = bands == band
-            lows.append(_low_end(misses[rows], weights[rows], odds))
-            highs.append(-_low_end(-misses[rows], weights[rows], odds))
-        return cls((odds - 2) / odds, tuple(edges), tuple(lows), tuple(highs), power=power)
+            lows.append(_low_end(misses[rows], weights[rows], one_in))
+            highs.append(-_low_end(-misses[rows], weights[rows], one_in))
+        return cls((one_in - 2) / one_in, tuple(edges), tuple(lows), tuple(highs), power=power)
 
     @classmethod
     def best_of(cls, actual: Floats, predicted: Floats, weights: Floats | None, power: float) -> "ErrorRange | None":
@@ -58,8 +58,8 @@ class ErrorRange:
             return usual
         in_proportion = cls.of(actual, predicted, weights, IN_PROPORTION)
         assert in_proportion is not None
-        penalties = [one._penalty(actual, predicted, weights) for one in (in_proportion, usual)]
-        return in_proportion if penalties[0] < _CLEARLY_BETTER * penalties[1] else usual
+        to_beat = _CLEARLY_BETTER * usual._interval_score(actual, predicted, weights)
+        return in_proportion if in_proportion._interval_score(actual, predicted, weights) < to_beat else usual
 
     def around(self, predictions: Floats) -> tuple[Floats, Floats]:
         """The two ends, rounded outwards to short numbers. A range always holds its own prediction."""
@@ -67,22 +67,26 @@ class ErrorRange:
         unit = np.abs(predictions) ** self.power
         below, above = np.take(self.lows, bands) * unit, np.take(self.highs, bands) * unit
         lows = _rounded_down(predictions + below, above - below)
-        highs = 0.0 - _rounded_down(-predictions - above, above - below)
+        highs = 0.0 - _rounded_down(-predictions - above, above - below)  # A bare minus could give -0.
         if self.never_negative:
             lows, highs = lows.clip(0), highs.clip(0)
         return np.minimum(lows, predictions), np.maximum(highs, predictions)
 
-    def _penalty(self, actual: Floats, predicted: Floats, weights: Floats | None) -> float:
-        """The interval score: a range pays for its width, and for how far the truth falls outside it."""
+    def _interval_score(self, actual: Floats, predicted: Floats, weights: Floats | None) -> float:
+        """A range pays for its width, and for how far the truth falls outside it."""
         low, high = self.around(predicted)
         outside = np.abs(actual - actual.clip(low, high))
         return float(np.average(high - low + 2 / (1 - self.share) * outside, weights=weights))
 
 
-def _low_end(misses: Floats, weights: Floats, odds: int) -> float:
-    """A new miss is as likely to land in any of the len + 1 gaps between these (split conformal prediction)."""
+def _low_end(misses: Floats, weights: Floats, one_in: int) -> float:
+    """The miss that only one new row in so many will fall below.
+
+    A new miss is as likely to land in any of the gaps that these leave, which are one more than they are (split
+    conformal prediction).
+    """
     order = np.argsort(misses)
-    gaps_outside = (len(misses) + 1) // odds
+    gaps_outside = (len(misses) + 1) // one_in
     rows_reached = np.cumsum(weights[order] / weights.mean()).round(6)
     return float(misses[order[np.searchsorted(rows_reached, gaps_outside)]])
 

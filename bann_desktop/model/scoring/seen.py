@@ -10,7 +10,7 @@ from bann_desktop.model.table import Column, Kind
 
 @dataclass(frozen=True)
 class SeenColumn:
-    """What training saw of one column: the span of its numbers or dates, or its categories."""
+    """How it was written, and the span of its numbers or dates, or else its categories."""
 
     format: ColumnFormat
     low: float | None = None

@@ -52,7 +52,7 @@ class Scored:
 
     @cached_property
     def exposures(self) -> Floats | None:
-        """A negative one is no exposure, and counts as a blank."""
+        """A negative number is no exposure, and counts as a blank."""
         given = self.matched.exposure
         return None if given is None or np.isnan(given).all() else np.where(given >= 0, given, np.nan)
 
@@ -141,13 +141,14 @@ class Scored:
         return Table.of(*(replace(column, name=unused_name(column.name, taken)) for column in columns))
 
     def _weights(self) -> Floats | None:
+        """The file's own column of weights, if training had one of that name."""
         table = self.loaded.table
         name = self.model.weight and match_name(self.model.weight, table.names)
         return table[name].values if name and table[name].kind is Kind.NUMBER else None
 
 
 def _on_a_clock(seconds: Floats, style: NumberStyle) -> Column:
-    """The other columns stay numbers, so that they can be added up."""
+    """The predictions as text such as 1:05:00. The other columns stay numbers, so that they can be added up."""
     different, codes = np.unique(np.rint(seconds), return_inverse=True)
     texts = tuple(style.for_target.exact(value) for value in different[~np.isnan(different)].tolist())
     return Column("prediction_as_time", Kind.CATEGORY, np.where(np.isnan(seconds), -1, codes).astype(np.int32), texts)

@@ -45,7 +45,7 @@ def write_scored(
 def marks_like(loaded: LoadedTable, local_decimal: str = ".") -> CsvMarks:
     """As the table's file was written. Where that was no CSV, as a spreadsheet with this decimal mark expects."""
     used = loaded.used
-    if used.separator in _SEPARATORS and used.separator and loaded.source.name != PASTED:
+    if used.separator and used.separator in _SEPARATORS and loaded.source.name != PASTED:
         # A file of whole numbers shows no mark, but semicolons are used where the comma is taken.
         return CsvMarks(used.separator, used.decimal or ("," if used.separator == ";" else "."))
     is_workbook_cells = used.encoding is None

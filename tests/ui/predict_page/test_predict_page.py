@@ -193,6 +193,13 @@ def test_a_bad_file_is_refused_in_place_and_loses_nothing(user, page, score):
     assert len(shown(user)["Prediction"]) == 4
 
 
+def test_a_file_that_is_refused_at_first_can_be_read_another_way(user, page, score):
+    score("Town,Area\n")
+    user.choose("Header row", "No header")
+    user.click("Try again")
+    assert page.renames.heading.text() == "2 columns are missing"
+
+
 def test_saving_writes_the_listed_rows_and_never_over_a_source(user, page, score, tmp_path):
     score(NEW_ROWS)
     user.choose("Rows to show", "Rows with warnings (3)")
