@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from bann_desktop.explain.extremes import range_words
+from bann_desktop.explain.cell_words import cell_text
+from bann_desktop.explain.extremes import output_range_words
 from bann_desktop.explain.figures.accuracy.calibration import calibration
 from bann_desktop.explain.figures.accuracy.over_time import TimeQuestion, spans_for
 from bann_desktop.explain.figures.accuracy.ranking import gains, why_unranked
@@ -11,7 +12,6 @@ from bann_desktop.explain.figures.group_misses import group_misses
 from bann_desktop.explain.figures.misses import Misses, agreement, spread, worst_rows
 from bann_desktop.explain.figures.ranking import Ranking
 from bann_desktop.explain.figures.swarm import swarm
-from bann_desktop.explain.reading import cell_text
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.metrics import Errors, Measure
 from bann_desktop.model.table import Kind
@@ -59,7 +59,7 @@ def how_good(explanation: Explanation, results: ReportFindings, style: NumberSty
     yield Paragraph(f"{results.headline(style).meaning} {which_rows}", Voice.SMALL)
     if not formula.active_rules:
         return
-    yield Paragraph(f"{spread(misses, style).sentence} {range_words(formula, style)}")
+    yield Paragraph(f"{spread(misses, style).sentence} {output_range_words(formula, style)}")
     if not misses.truth.is_yes_no:
         yield Plot(AgreementChart, agreement(misses, style), _CHART_HEIGHT, style)
     elif not why_unranked(misses):
