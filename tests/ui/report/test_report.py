@@ -164,7 +164,7 @@ def test_the_appendix_gives_the_options_of_training_and_not_those_set_since(shop
 @pytest.mark.parametrize(
     ("rules", "first_page"),
     [
-        ([f"+ 1 if Area between {20 + 2 * n} and {21 + 2 * n}" for n in range(24)], ["The rules"]),
+        ([f"+ 1 if Area between {20 + 3 * n} and {21 + 3 * n}" for n in range(30)], ["The rules"]),
         ([f"+ 1 if Area > {20 + n}" for n in range(70)], []),
     ],
     ids=["a long card", "long rules too"],
