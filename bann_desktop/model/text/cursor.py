@@ -7,7 +7,7 @@ from typing import NoReturn, TypeVar
 from bann_desktop.model.dates import to_seconds
 from bann_desktop.model.names import match_name, no_such_column
 from bann_desktop.model.printing import KEYWORDS
-from bann_desktop.model.table import Column, Table
+from bann_desktop.model.table import Table
 from bann_desktop.model.text.tokens import FormulaTextError, Token, root_cause, tokenize
 from bann_desktop.support.errors import UserError
 
@@ -127,10 +127,8 @@ def column_called(typed: str, table: Table) -> str:
     return name
 
 
-def read_whole(text: str, table: Table | tuple[str, ...] | None, read: Callable[[Cursor], _T]) -> _T:
+def read_whole(text: str, table: Table | None, read: Callable[[Cursor], _T]) -> _T:
     """What `read` makes of all the text, or a FormulaTextError."""
-    if isinstance(table, tuple):
-        table = Table.of(*(Column.of_numbers(name, []) for name in table))
     if len(text) > LONGEST_TEXT:
         raise FormulaTextError(1, f"The text is too long for a formula (over {LONGEST_TEXT:,} characters).")
     try:

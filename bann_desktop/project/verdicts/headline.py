@@ -47,9 +47,6 @@ def straight_line_name(measure: Measure, *, as_label: bool = False) -> str:
     return "straight line" if as_label else "a straight line"
 
 
-line_name = straight_line_name
-
-
 def figure_words(measure: Measure, figure: float, style: NumberStyle, digits: int = 3) -> str:
     """`±21,400` for a typical miss, and `0.412` for a log loss."""
     if measure is Measure.LOG_LOSS:

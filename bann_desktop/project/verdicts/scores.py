@@ -7,7 +7,6 @@ from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.metrics import Errors
 from bann_desktop.project.explanation import RowSet
 from bann_desktop.project.state import State
-from bann_desktop.project.timeline import dated_columns, timeline  # noqa: F401
 from bann_desktop.project.verdicts.headline import Standing, figure_words, standing, straight_line_name
 
 _FAR_LARGER = 10  # An error of this many times the rival's is not worth putting as a percentage.
