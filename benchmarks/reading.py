@@ -1,6 +1,6 @@
 """Opening a long CSV: `bann inspect` beside `pandas.read_csv`, each as a whole process. Needs Linux or macOS.
 
-python benchmarks/reading.py [--rows 1000000] [TABLE...]
+python benchmarks/reading.py [--rows 1000000] [--columns 20] [TABLE...]
 """
 
 import argparse
@@ -10,13 +10,13 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
-COLUMNS, REPEATS = 20, 3
+REPEATS, POOL = 2, 100_000
 PANDAS = "import pandas, sys; pandas.read_csv(sys.argv[1])"
 EUROPEAN = str.maketrans(",.", ".,")
 BANN = "from bann_desktop.cli import main; raise SystemExit(main())"
@@ -28,30 +28,38 @@ TABLES = {
     "labelled": "the same, with a text ID and quotes",
     "currency": "euros, with thousands dots and decimal commas",
 }
+SPELLINGS: dict[str, Callable[[float], str]] = {
+    "whole": lambda number: str(int(abs(number) * 4)),
+    "rounded": lambda number: str(round(number, 4)),
+    "precise": repr,
+    "currency": lambda number: f"{number * 40:,.2f} €".translate(EUROPEAN),
+}
 
 
-def write_table(kind: str, rows: int, path: Path) -> None:
+def write_table(kind: str, rows: int, width: int, path: Path) -> None:
+    """The cells are drawn from a pool of texts, since formatting every one would take minutes."""
     import numpy as np
-    import pandas as pd
 
     random = np.random.default_rng(0)
-    frame = pd.DataFrame(random.normal(50, 30, (rows, COLUMNS))).add_prefix("x")
-    if kind == "currency":
-        frame = (frame * 40).map(lambda amount: f"{amount:,.2f} €".translate(EUROPEAN))
-    elif kind == "whole":
-        frame = (frame.abs() * 4).astype(int)
-    elif kind != "precise":
-        frame = frame.round(4)
+
+    def drawn(texts: Iterable[str]) -> list[str]:
+        return list(random.choice(np.array(list(texts), dtype=object), rows))
+
+    spell = SPELLINGS.get(kind, SPELLINGS["rounded"])
+    pool = np.array(list(map(spell, random.normal(50, 30, POOL).tolist())), dtype=object)
+    columns = [list(random.choice(pool, rows)) for _ in range(width)]
     if kind in ("mixed", "labelled"):
         for index, levels in enumerate((2, 5, 40, 1000)):
-            frame[f"x{index + 1}"] = random.choice([f"Group {level}" for level in range(levels)], rows)
-            frame[f"x{index + 5}"] = random.integers(0, levels * 10, rows)
-        frame["x9"] = np.datetime64("2020-01-01") + random.integers(0, 1500, rows)
-        frame["x10"] = frame["x10"].mask(random.random(rows) < 0.1)
+            columns[index + 1] = drawn(f"Group {level}" for level in range(levels))
+            columns[index + 5] = drawn(map(str, range(levels * 10)))
+        columns[9] = drawn(map(str, np.datetime64("2020-01-01") + np.arange(1500)))
+        columns[10] = drawn([*pool, *[""] * (POOL // 9)])
     if kind == "labelled":
-        frame["x0"] = [f"C{number:07}" for number in random.permutation(rows)]
-        frame["x3"] += ", North"
-    frame.to_csv(path, index=False, sep=";" if kind == "currency" else ",")
+        columns[0] = [f"C{number:07}" for number in random.permutation(rows).tolist()]
+        columns[3] = drawn(f'"Group {level}, North"' for level in range(40))
+    lines = chain([[f"x{index}" for index in range(width)]], zip(*columns, strict=True))
+    separator = ";" if kind == "currency" else ","
+    path.write_text("".join(separator.join(line) + "\n" for line in lines), encoding="utf-8")
 
 
 def run(*arguments: str) -> tuple[float, float, float]:
@@ -96,10 +104,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"any of {', '.join(TABLES)}; all by default")
     parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--columns", type=int, default=20, help="at least 11")
     arguments = parser.parse_args()
-    print(
-        f"| {arguments.rows:,} x {COLUMNS} | File | pandas | bann | Ratio | CPU ratio | Peak | Longest stall | Cancel |"
-    )
+    shape = arguments.rows, arguments.columns
+    print(f"| {shape[0]:,} x {shape[1]:,} | File | pandas | bann | Ratio | CPU ratio | Peak | Longest stall | Cancel |")
     print("|---" * 9 + "|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
@@ -107,10 +115,10 @@ def main() -> None:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ["PYTHONPYCACHEPREFIX"] = str(Path(folder) / "bytecode")
         for kind in arguments.tables or TABLES:
-            apart(write_table, kind, arguments.rows, path)
+            apart(write_table, kind, *shape, path)
             clean = path
             if kind == "currency":  # pandas would only make text of these, so it gets the same amounts written plainly.
-                apart(write_table, "rounded", arguments.rows, clean := Path(folder) / "clean.csv")
+                apart(write_table, "rounded", *shape, clean := Path(folder) / "clean.csv")
             # In turns, so that a busy spell slows both.
             turns = [(run("-c", PANDAS, str(clean)), run("-c", BANN, "inspect", str(path))) for _ in range(REPEATS)]
             theirs, ours = map(min, zip(*turns, strict=True))

@@ -38,13 +38,15 @@ def table_from_frame(frame: Any, known: Mapping[str, ColumnFormat] | None = None
     return Table(tuple(columns.values()), len(frame))
 
 
-def _held(series: "pd.Series[Any]") -> str:
+def _inferred_type(series: "pd.Series[Any]") -> str:
     return types.infer_dtype(series.dropna() if series.dtype == object else series)
 
 
 def _kind(series: "pd.Series[Any]") -> Kind:
-    held = _held(series)
-    return Kind.NUMBER if held in _NUMBERS | _DURATIONS else Kind.DATE if held in _DATES else Kind.CATEGORY
+    inferred = _inferred_type(series)
+    if inferred in _NUMBERS | _DURATIONS:
+        return Kind.NUMBER
+    return Kind.DATE if inferred in _DATES else Kind.CATEGORY
 
 
 def _column(name: str, series: "pd.Series[Any]", kind: Kind) -> Column:
@@ -57,7 +59,7 @@ def _column(name: str, series: "pd.Series[Any]", kind: Kind) -> Column:
         if kind is Kind.DATE:
             moments = pd.to_datetime(series, format="ISO8601").dt.tz_localize(None).to_numpy("datetime64[s]")
             return Column.of_dates(name, np.where(np.isnat(moments), np.nan, moments.astype(np.int64)))
-        if _held(series) in _DURATIONS:
+        if _inferred_type(series) in _DURATIONS:
             series = pd.to_timedelta(series).dt.total_seconds()
         numbers = np.array(series.to_numpy(np.float64, na_value=np.nan))
     except (TypeError, ValueError) as error:

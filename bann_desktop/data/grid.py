@@ -1,16 +1,30 @@
-"""A file's cells, in blocks of rows, before anything is known of where the table is."""
+"""A file's cells, in blocks of rows, before anything is known of where the table is.
+
+`at` is the position of a column in the grid, from 0.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bann_desktop.data import texts as cells
-from bann_desktop.data.texts import TAGS, Texts
+from bann_desktop.data.texts import (
+    TAGS,
+    Texts,
+    are_blank,
+    decoded,
+    dtype_for,
+    factorize,
+    matrix,
+    packed,
+    rough_order,
+    row_keys,
+    too_long,
+)
 from bann_desktop.support.arrays import Bools, Ints
 from bann_desktop.support.progress import SILENT, Progress
 
@@ -31,7 +45,7 @@ class CellBlock:
     @classmethod
     def of_rows(cls, rows: Sequence[Sequence[bytes]]) -> "CellBlock":
         columns = zip_longest(*rows, fillvalue=b"")
-        return cls(np.array(list(map(len, rows)), dtype=np.int32), dict(enumerate(map(cells.packed, columns))))
+        return cls(np.array(list(map(len, rows)), dtype=np.int32), dict(enumerate(map(packed, columns))))
 
     @cached_property
     def width(self) -> int:
@@ -40,7 +54,7 @@ class CellBlock:
     def column(self, at: int) -> Texts:
         """Cells past the end of a short row are empty."""
         if at >= self.width:
-            return np.zeros(len(self.widths), dtype=cells.dtype_for(0))
+            return np.zeros(len(self.widths), dtype=dtype_for(0))
         if at not in self.texts and self.all_texts is not None:
             self.texts = self.all_texts()
         return self.texts[at]
@@ -49,7 +63,7 @@ class CellBlock:
         """Where a cell is blank, or is NA among plain numbers."""
         if at in self.numbers:
             return np.asarray(np.isnan(self.numbers[at][rows]))
-        return cells.are_blank(self.column(at)[rows])
+        return are_blank(self.column(at)[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +89,7 @@ class CellGrid:
         return int(self.widths.max(initial=0))
 
     def column(self, at: int, rows: Ints) -> "Strip":
-        """`rows` ascend."""
+        """The column's cells in `rows`, which must ascend."""
         return Strip(self, at, rows)
 
     def row(self, index: int) -> list[str]:
@@ -92,13 +106,13 @@ class CellGrid:
                 rows = rows[self.column(at, rows).lacks_value()]
         for at in columns:
             if len(rows):
-                rows = rows[cells.are_blank(self.column(at, rows).texts())]
+                rows = rows[are_blank(self.column(at, rows).texts())]
         return rows
 
 
 @dataclass(frozen=True, eq=False)
 class Strip:
-    """Some cells of one column of a grid. Places count from 0 along the strip."""
+    """Some cells of one column of a grid. A *place* counts from 0 along the strip."""
 
     grid: CellGrid = field(repr=False)
     at: int
@@ -111,8 +125,8 @@ class Strip:
         return replace(self, rows=self.rows[places])
 
     def texts(self) -> Texts:
-        pieces = [block.column(self.at)[rows] for _, block, rows in self._pieces()]
-        return pieces[0] if len(pieces) == 1 else np.concatenate([cells.packed([]), *pieces])
+        pieces = [block.column(self.at)[rows] for _, block, rows in self._pieces]
+        return pieces[0] if len(pieces) == 1 else np.concatenate([packed([]), *pieces])
 
     def batches(self, progress: Progress = SILENT) -> Iterator[tuple[slice, Texts]]:
         for first in range(0, len(self), BATCH_ROWS):
@@ -120,26 +134,26 @@ class Strip:
             places = slice(first, first + BATCH_ROWS)
             yield places, self.take(places).texts()
 
-    def typed(self, progress: Progress = SILENT) -> list[str]:
+    def decoded(self) -> list[str]:
         """Each cell as it was typed, with its tag if it has one."""
-        return [text for _, batch in self.batches(progress) for text in cells.decoded(batch)]
+        return decoded(self.texts())
 
     def plain_numbers(self) -> Iterator[tuple[slice, PlainNumbers]]:
         """The stretches that are held as numbers already."""
-        for places, block, rows in self._pieces():
+        for places, block, rows in self._pieces:
             if self.at in block.numbers:
                 yield places, block.numbers[self.at][rows]
 
     def text_places(self) -> Ints:
         """The places outside those stretches."""
-        is_text = np.ones(len(self), dtype=bool)
-        for places, _ in self.plain_numbers():
-            is_text[places] = False
+        is_text = np.empty(len(self), dtype=bool)
+        for places, block, _ in self._pieces:
+            is_text[places] = self.at not in block.numbers
         return np.flatnonzero(is_text)
 
     def lacks_value(self) -> Bools:
         lacking = np.empty(len(self), dtype=bool)
-        for places, block, rows in self._pieces():
+        for places, block, rows in self._pieces:
             lacking[places] = block.lacks_value(self.at, rows)
         return lacking
 
@@ -148,31 +162,33 @@ class Strip:
         keys = np.empty(len(self), dtype=np.uint64)
         long_cells: dict[bytes, int] = {}
         for places, batch in self.batches(progress):
-            keys[places] = cells.row_keys(cells.matrix(batch))
-            long = cells.too_long(batch)
+            keys[places] = row_keys(matrix(batch))
+            long = too_long(batch)
             serials = [long_cells.setdefault(text, len(long_cells)) for text in batch[long]]
             keys[places.start + long] = ~np.array(serials, dtype=np.uint64)  # 0xFF bytes, which no UTF-8 text has.
-        codes, examples = cells.factorize(keys)
+        codes, examples = factorize(keys)
         different = self.take(examples).texts()
-        if len(different) > BATCH_ROWS:
+        if len(different) > BATCH_ROWS:  # So many are slow to sort later, unless they are nearly in order.
             progress.check()
-            order = cells.rough_order(different)
+            order = rough_order(different)
             new_codes = np.empty_like(order)
             new_codes[order] = np.arange(len(order))
             codes, different = new_codes[codes], different[order]
         texts: list[str] = []
         for first in range(0, len(different), BATCH_ROWS):
             progress.check()
-            texts += cells.decoded(different[first : first + BATCH_ROWS])
+            texts += decoded(different[first : first + BATCH_ROWS])
         return codes, [text.lstrip(TAGS) for text in texts] if self.grid.is_workbook else texts
 
-    def _pieces(self) -> Iterator[tuple[slice, CellBlock, Ints | slice]]:
+    @cached_property
+    def _pieces(self) -> list[tuple[slice, CellBlock, Ints | slice]]:
         """For each block that the strip runs through: the places, the block, and the rows within it."""
-        grid = self.grid
-        edges = np.searchsorted(self.rows, grid.starts)
-        for index in np.flatnonzero(edges[1:] > edges[:-1]).tolist():
-            places, start = slice(int(edges[index]), int(edges[index + 1])), int(grid.starts[index])
-            rows = self.rows[places]
-            first, last = int(rows[0]) - start, int(rows[-1]) - start
-            has_no_gaps = last - first == len(rows) - 1
-            yield places, grid.blocks[index], slice(first, last + 1) if has_no_gaps else rows - start
+        pieces = []
+        edges = pairwise(np.searchsorted(self.rows, self.grid.starts).tolist())
+        for block, start, (first, stop) in zip(self.grid.blocks, self.grid.starts.tolist(), edges, strict=False):
+            if first < stop:
+                top, bottom = int(self.rows[first]) - start, int(self.rows[stop - 1]) - start
+                has_no_gaps = bottom - top == stop - 1 - first
+                rows = slice(top, bottom + 1) if has_no_gaps else self.rows[first:stop] - start
+                pieces.append((slice(first, stop), block, rows))
+        return pieces

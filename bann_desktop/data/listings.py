@@ -19,7 +19,7 @@ def left_out_listing(loaded: LoadedTable) -> Table:
 
 
 def unreadable_listing(loaded: LoadedTable) -> Table:
-    """Column by column. Rows are counted from 1."""
+    """The cells that were taken as blank, column by column. Rows are counted from 1."""
     names, cells = tuple(loaded.unreadable), loaded.unreadable.values()
     columns = np.repeat(np.arange(len(names), dtype=np.int32), [len(lost.rows) for lost in cells])
     rows = np.concatenate([np.arange(0), *(lost.rows for lost in cells)])
@@ -33,5 +33,5 @@ def unreadable_listing(loaded: LoadedTable) -> Table:
 
 
 def _verbatim(name: str, texts: tuple[str, ...]) -> Column:
-    """With no merging of spellings."""
+    """A column that shows each text as it is, with no merging of spellings."""
     return Column(name, Kind.CATEGORY, np.arange(len(texts), dtype=np.int32), texts)

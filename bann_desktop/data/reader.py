@@ -53,9 +53,9 @@ def read_table(
         raise RefusedError(str(error), source, settings, sheet.sheets) from None
     strips = {name: sheet.grid.column(at, layout.rows) for name, at in layout.positions.items()}
     applied = replace(settings, separator=sheet.used.separator, kinds=_matched(settings.kinds, strips))
-    typed = read_columns(strips, applied, _matched(known, strips), progress.part(laid_out, 1))
-    formats = {name: column.format for name, column in typed.items()}
-    doubts = tuple(notice for column in typed.values() for notice in column.notices)
+    columns = read_columns(strips, applied, _matched(known, strips), progress.part(laid_out, 1))
+    formats = {name: column.format for name, column in columns.items()}
+    doubts = tuple(notice for column in columns.values() for notice in column.notices)
     used = replace(
         sheet.used,
         header_row=layout.header_row,
@@ -66,7 +66,7 @@ def read_table(
     )
     return LoadedTable(
         source=source,
-        table=Table(tuple(column.column for column in typed.values()), len(layout.rows)),
+        table=Table(tuple(column.column for column in columns.values()), len(layout.rows)),
         asked=settings,
         used=used,
         formats=formats,
@@ -74,7 +74,7 @@ def read_table(
         notices=(*sheet.notices, *layout.notices, *doubts),
         doubts=doubts,
         left_out=layout.left_out,
-        unreadable={name: column.unreadable for name, column in typed.items() if column.unreadable},
+        unreadable={name: column.unreadable for name, column in columns.items() if column.unreadable},
     )
 
 

@@ -13,8 +13,8 @@ Bytes = NDArray[np.uint8]
 Texts = NDArray[Any]  # Fixed-width bytes in whole words, or `bytes` objects if any cell is longer than `WIDEST`.
 
 WIDEST = 64  # Longer cells are no numbers or dates, and are handled one by one.
-WORD = 8
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+WORD = 8  # The bytes that numpy compares or hashes in one step.
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # An odd number whose bits have no pattern, for hashing.
 
 
 class Tag(StrEnum):
@@ -45,6 +45,7 @@ def lengths(texts: Texts) -> Ints:
 
 
 def decoded(texts: Texts) -> list[str]:
+    """All in one call, which is quickest. No cell holds a zero byte."""
     return b"\0".join(texts.tolist()).decode().split("\0") if len(texts) else []
 
 

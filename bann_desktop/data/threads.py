@@ -14,7 +14,10 @@ _MOST_THREADS = 4
 
 @contextmanager
 def in_threads(work: Callable[[_In], _Out], items: Iterable[_In], *, is_long: bool = True) -> Iterator[Iterator[_Out]]:
-    """The results in order. Leaving the block early drops the work that has not begun."""
+    """The results in order. Only work that `is_long` is worth threads.
+
+    Leaving the block early drops the work that has not begun.
+    """
     pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
     try:
         yield pool.map(work, items) if is_long else map(work, items)

@@ -20,7 +20,7 @@ class Notation(StrEnum):
 
 
 class Side(StrEnum):
-    """Of an account."""
+    """The side of an account on which an amount stands."""
 
     CREDIT = "credit"
     DEBIT = "debit"

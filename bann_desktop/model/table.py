@@ -55,15 +55,16 @@ class Column:
         """
         counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:].tolist()
         keys = [fold(text) if count else "" for text, count in zip(texts, counts, strict=True)]
-        # Only spellings that differ are handled one by one: a column of IDs has a million levels.
+        # Blank and unused texts have the empty key, which sorts first, and get no level.
         order = np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.intp)[keys.count("") :]
         ranked, spelt = np.array(keys, dtype=object)[order], np.array(texts, dtype=object)[order]
-        starts = np.ones(len(order), dtype=bool)
+        starts = np.ones(len(order), dtype=bool)  # Where in that order a new level starts.
         starts[1:] = ranked[1:] != ranked[:-1]
         recode = np.full(len(texts) + 1, -1, dtype=np.int32)
         recode[order] = np.cumsum(starts) - 1
         levels = [text.strip() for text in spelt[starts].tolist()]
         bounds = np.append(np.flatnonzero(starts), len(order))
+        # Only levels with several spellings are handled one by one: a column of IDs has a million levels.
         for level in np.flatnonzero(np.diff(bounds) > 1).tolist():
             trimmed: Counter[str] = Counter()
             for index in order[bounds[level] : bounds[level + 1]].tolist():

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from bann_desktop.data.cells.shapes import Alike, by_shape, places
+from bann_desktop.data.cells.shapes import ShapeGroup, by_shape, digit_span
 from bann_desktop.data.grid import Strip
 from bann_desktop.data.markers import is_marker
 from bann_desktop.data.texts import Tag
@@ -66,10 +66,10 @@ def clock_shape(shape: str) -> ClockShape | None:
     for pattern in _PATTERNS:
         if "9" in shape and (match := pattern.fullmatch(shape.removeprefix(Tag.MOMENT))):
             found = match.groupdict()
-            fields = {name: places(match, name) for name in _SECONDS if found.get(name)}
+            fields = {name: digit_span(match, name) for name in _SECONDS if found.get(name)}
             if "worded" in found and len(fields) == 1 and re.fullmatch(r"P?9+\s?[DHMSdm]", shape):
                 return None  # 12D is a seat, and 5m a length.
-            fraction = places(match, "fraction") if "fraction" in found else range(0)
+            fraction = digit_span(match, "fraction") if "fraction" in found else range(0)
             half = (found.get("half") or "").lower()
             return ClockShape(fields, fraction, bool(found.get("minus")), half, "either" in found, "worded" in found)
     return None
@@ -114,12 +114,12 @@ def read_clocks(strip: Strip, name: str, known: ColumnFormat | None = None, prog
     return clocks
 
 
-def _are_decades(cells: Alike) -> bool:
+def _are_decades(cells: ShapeGroup) -> bool:
     """1990s, or people in their 40s."""
     return re.fullmatch("9+s", cells.shape) is not None and not cells.digits[:, -1].any()
 
 
-def _start_with_minutes(groups: list[tuple[ClockShape, Alike]], name: str) -> bool:
+def _start_with_minutes(groups: list[tuple[ClockShape, ShapeGroup]], name: str) -> bool:
     """A stopwatch shows 59:30 and then 1:02:03, where a clock shows 09:30 and 09:30:15."""
     if not any("seconds" in shape.fields for shape, _ in groups):
         return _MINUTES_NAME.search(name) is not None
@@ -130,7 +130,7 @@ def _start_with_minutes(groups: list[tuple[ClockShape, Alike]], name: str) -> bo
     return not is_like_a_clock or any("hours" not in shape.fields for shape, _ in groups)
 
 
-def _seconds(shape: ClockShape, cells: Alike, minutes_first: bool) -> Floats:
+def _seconds(shape: ClockShape, cells: ShapeGroup, minutes_first: bool) -> Floats:
     parts = {name: cells.field(digits) for name, digits in shape.fields.items()}
     if shape.has_two_readings and minutes_first:
         parts = {"minutes": parts["hours"], "seconds": parts["minutes"]}

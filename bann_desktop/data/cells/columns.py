@@ -1,15 +1,15 @@
-"""Typing the columns of a table. A sample of each is looked at first, since one can settle how another is written."""
+"""Reading the columns of a table. A sample of each is looked at first, since one can settle how another is written."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.data.cells.clocks import Clocks, read_clocks
-from bann_desktop.data.cells.column import ColumnReader, Typed
+from bann_desktop.data.cells.clocks import read_clocks
+from bann_desktop.data.cells.column_reader import ColumnReader, ReadColumn
 from bann_desktop.data.cells.conventions import Conventions, Evidence
-from bann_desktop.data.cells.dates import Dates, read_dates
-from bann_desktop.data.cells.kinds import KindReading, read_share
+from bann_desktop.data.cells.dates import read_dates
+from bann_desktop.data.cells.kinds import Attempt, read_share
 from bann_desktop.data.cells.numbers import Numbers, read_numbers
 from bann_desktop.data.grid import BATCH_ROWS, Strip
 from bann_desktop.data.loaded import ReadSettings
@@ -24,7 +24,7 @@ _WORTH_TRYING = 0.3  # A sample with less than this share of numbers, times or d
 
 def read_columns(
     strips: Mapping[str, Strip], settings: ReadSettings, trained: Mapping[str, ColumnFormat], progress: Progress
-) -> dict[str, Typed]:
+) -> dict[str, ReadColumn]:
     """`settings.kinds` and `trained` use exactly the names of `strips`."""
     known = dict(trained)
     known |= {
@@ -32,70 +32,72 @@ def read_columns(
         for name, kind in settings.kinds.items()
         if name not in trained or trained[name].kind is not kind
     }
-    glimpses = {}
+    samples = {}
     for name, strip in strips.items():
         progress.check()
-        glimpses[name] = _glimpse(name, strip, known.get(name))
+        samples[name] = _examine_sample(name, strip, known.get(name))
     decimals = Evidence(
         settings.decimal,
-        proven={name: seen.decimal for name, seen in glimpses.items() if seen.decimal},
+        proven={name: seen.decimal for name, seen in samples.items() if seen.decimal},
         trained={name: written.decimal for name, written in trained.items() if written.decimal},
     )
     orders = Evidence(
         settings.date_order,
-        proven={name: seen.date_order for name, seen in glimpses.items() if seen.date_order},
+        proven={name: seen.date_order for name, seen in samples.items() if seen.date_order},
         trained={name: written.date_order for name, written in trained.items() if written.date_order},
     )
     conventions = Conventions(decimals, orders, settings.separator)
     readers = [
-        ColumnReader(name, strip, known.get(name), glimpses[name].readings, conventions, progress.unreported())
-        for name, strip in strips.items()
+        ColumnReader(name, strip, known.get(name), sample.attempts, sample.numbers, conventions, progress.unreported())
+        for (name, strip), sample in zip(strips.items(), samples.values(), strict=True)
     ]
-    typed = {}
-    with in_threads(ColumnReader.read, readers, is_long=any(len(s) > BATCH_ROWS for s in strips.values())) as results:
+    columns = {}
+    is_long = any(len(strip) > BATCH_ROWS for strip in strips.values())
+    with in_threads(ColumnReader.read, readers, is_long=is_long) as results:
         for name, result in zip(strips, results, strict=True):
-            typed[name] = result
-            progress(len(typed) / len(strips))
-    return typed
+            columns[name] = result
+            progress(len(columns) / len(strips))
+    return columns
 
 
 @dataclass(frozen=True)
-class _Glimpse:
+class _Sampled:
     """What a sample of one column shows."""
 
-    readings: set[KindReading]
+    attempts: set[Attempt]
+    numbers: Numbers | None  # With a decimal point, if the sample is the whole column.
     decimal: str | None = None
     date_order: DateOrder | None = None
 
 
-def _glimpse(name: str, strip: Strip, known: ColumnFormat | None) -> _Glimpse:
+def _examine_sample(name: str, strip: Strip, known: ColumnFormat | None) -> _Sampled:
     sample = _sample(strip)
     numbers = read_numbers(sample, ".")
     may_hold_numbers = known is None or known.kind is Kind.NUMBER
     decimal = numbers.proven_mark if may_hold_numbers and read_share(numbers) > 0.5 else None
+    whole = numbers if sample is strip and known is None else None
     if not numbers.unreadable.any() and not numbers.unit:
-        return _Glimpse({KindReading.NUMBERS} if known is None else _fixed_reading(known, are_clocks=False), decimal)
+        attempts = {Attempt.NUMBERS} if known is None else _fixed_attempt(known, are_clocks=False)
+        return _Sampled(attempts, whole, decimal)
     clocks, dates = read_clocks(sample, name), read_dates(sample, DateOrder.DAY_FIRST)
     date_order = dates.proven_order if read_share(numbers) <= 0.5 else None
     if known is not None:
-        return _Glimpse(_fixed_reading(known, read_share(clocks) > read_share(numbers)), decimal, date_order)
-    attempts: dict[KindReading, Numbers | Clocks | Dates] = {
-        KindReading.NUMBERS: numbers,
-        KindReading.CLOCKS: clocks,
-        KindReading.DATES: dates,
-    }
-    readings = {reading for reading, cells in attempts.items() if read_share(cells) >= _WORTH_TRYING}
+        return _Sampled(
+            _fixed_attempt(known, are_clocks=read_share(clocks) > read_share(numbers)), None, decimal, date_order
+        )
+    shares = map(read_share, (numbers, clocks, dates))
+    attempts = {attempt for attempt, share in zip(Attempt, shares, strict=True) if share >= _WORTH_TRYING}
     if dates.proofs or dates.year_spans:
-        readings.add(KindReading.DATES)
+        attempts.add(Attempt.DATES)
     if read_share(numbers) > 0 and read_share(dates) > 0:  # Some dates may have lost their format.
-        readings |= {KindReading.NUMBERS, KindReading.DATES}
-    return _Glimpse(readings, decimal, date_order)
+        attempts |= {Attempt.NUMBERS, Attempt.DATES}
+    return _Sampled(attempts, whole, decimal, date_order)
 
 
-def _fixed_reading(known: ColumnFormat, are_clocks: bool) -> set[KindReading]:
+def _fixed_attempt(known: ColumnFormat, *, are_clocks: bool) -> set[Attempt]:
     if known.kind is Kind.NUMBER:
-        return {KindReading.CLOCKS if known.notation or are_clocks else KindReading.NUMBERS}
-    return {KindReading.DATES} if known.kind is Kind.DATE else set()
+        return {Attempt.CLOCKS if known.notation or are_clocks else Attempt.NUMBERS}
+    return {Attempt.DATES} if known.kind is Kind.DATE else set()
 
 
 def _sample(strip: Strip) -> Strip:

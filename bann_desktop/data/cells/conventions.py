@@ -32,7 +32,7 @@ class Evidence(Generic[_T]):
         """`own` is what the whole of the column proves. None leaves it to be guessed."""
         saved_alike = all(self.trained.get(other) == proof for other, proof in self.proven.items())
         trained = self.trained.get(name) or _unanimous(self.trained)
-        if saved_alike:
+        if saved_alike:  # This file is written as the training table was.
             return self.asked or own or trained or self.of_file
         return self.asked or own or self.of_file or trained
 
@@ -54,7 +54,7 @@ def looks_grouped(numbers: Numbers) -> bool:
     is_money = numbers.scaled_row is None and any(
         unit not in ("", "%") and not is_measure(unit) for unit in numbers.units
     )
-    return not numbers.long and (is_money or (numbers.short > 0 and numbers.round_thousands))
+    return not numbers.ungrouped_thousands and (is_money or (numbers.under_a_thousand > 0 and numbers.round_thousands))
 
 
 def guess_decimal(numbers: Numbers, separator: str | None) -> tuple[str, bool]:
@@ -63,8 +63,8 @@ def guess_decimal(numbers: Numbers, separator: str | None) -> tuple[str, bool]:
     grouped = looks_grouped(numbers)
     if separator == ",":  # Where the comma is the decimal mark, spreadsheets separate by semicolons.
         return ".", mark == "," or grouped
-    usually_groups = separator != ";" if mark == "," else separator == ";" and numbers.short > 0
-    if grouped or (usually_groups and not numbers.long):
+    usually_groups = separator != ";" if mark == "," else separator == ";" and numbers.under_a_thousand > 0
+    if grouped or (usually_groups and not numbers.ungrouped_thousands):
         return OTHER_MARK[mark], True
     return mark, True
 

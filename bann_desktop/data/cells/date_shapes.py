@@ -1,11 +1,15 @@
-"""Dates as people write them, with or without a time of day. A time zone is ignored: the clock time is kept."""
+"""Dates as people write them, with or without a time of day. A time zone is ignored: the clock time is kept.
+
+The patterns match shapes, in which every digit is a 9. The empty group `either` marks a day and a month that may be
+the other way round.
+"""
 
 import re
 from dataclasses import dataclass
 from functools import lru_cache
 
 from bann_desktop.data.cells.calendars import is_month, is_weekday
-from bann_desktop.data.cells.shapes import places, unguarded
+from bann_desktop.data.cells.shapes import digit_span, unguarded
 from bann_desktop.data.texts import Tag
 
 _WORD = r"[^\W\d_]"
@@ -80,6 +84,6 @@ def date_shape(shape: str, packed: bool = False) -> DateShape | None:
             if ("name" not in found or is_month(found["name"])) and (
                 "weekday" not in found or is_weekday(found["weekday"])
             ):
-                fields = {name: places(match, name) for name in _FIELDS if name in found}
+                fields = {name: digit_span(match, name) for name in _FIELDS if name in found}
                 return DateShape(fields, found.get("name", ""), "either" in found, found.get("half", "").lower())
     return None

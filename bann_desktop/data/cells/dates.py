@@ -11,7 +11,7 @@ import numpy as np
 from bann_desktop.data.cells.calendars import is_widely_known, month_numbers
 from bann_desktop.data.cells.date_shapes import DateShape, date_shape
 from bann_desktop.data.cells.number_shapes import number_shape
-from bann_desktop.data.cells.shapes import Alike, by_shape
+from bann_desktop.data.cells.shapes import ShapeGroup, by_shape
 from bann_desktop.data.grid import Strip
 from bann_desktop.data.markers import is_marker
 from bann_desktop.data.texts import Tag
@@ -29,7 +29,7 @@ _SERIALS = (2_500, 80_000)  # A smaller number is more likely a year.
 _MIDNIGHT = Tag.MOMENT + "99:99:99"
 _THURSDAY = 3  # The weekday of 1970-01-01, with Monday as 0.
 
-Group = tuple[DateShape, Alike]
+_Group = tuple[DateShape, ShapeGroup]
 
 
 @dataclass(eq=False)
@@ -80,13 +80,13 @@ def read_dates(
     return dates
 
 
-def _store(dates: Dates, cells: Alike, values: Floats, are_zeros: Bools) -> None:
+def _store(dates: Dates, cells: ShapeGroup, values: Floats, are_zeros: Bools) -> None:
     dates.values[cells.rows] = np.where(are_zeros, np.nan, values)
     dates.unreadable[cells.rows] = np.isnan(values) & ~are_zeros
     dates.zeros += int(np.count_nonzero(are_zeros))
 
 
-def _months_by_name(groups: list[Group]) -> dict[str, int]:
+def _months_by_name(groups: list[_Group]) -> dict[str, int]:
     """Among so many languages, a code such as PRO-12 is some month too. One or two such names prove nothing."""
     named = [shape for shape, _ in groups if shape.month_name]
     names = {shape.month_name for shape in named}
@@ -95,22 +95,24 @@ def _months_by_name(groups: list[Group]) -> dict[str, int]:
     return month_numbers(names) if names else {}
 
 
-def _first_year(groups: list[Group], name: str) -> int:
+def _first_year(groups: list[_Group], name: str) -> int:
     """Nobody is born in the future, and years that run on from 49 to 50 stay in one century."""
     this_year = date.today().year
     if _BIRTH_NAME.search(name):
         return this_year - 99
     years = np.unique(np.concatenate([cells.field(shape.fields["year"]) for shape, cells in groups])).astype(int)
-    gaps = np.diff(years, append=years[0] + 100)  # The last one goes round from 99 to 00.
-    start, spare = int(years[(gaps.argmax() + 1) % len(years)]), int(gaps.max())
-    end = start + 100 - spare
-    if not start < _USUAL_FIRST_YEAR % 100 <= end or spare < 10:
+    # The century is cut in the middle of the widest gap between the years. The last gap goes round from 99 to 00.
+    gaps = np.diff(years, append=years[0] + 100)
+    earliest, widest_gap = int(years[(gaps.argmax() + 1) % len(years)]), int(gaps.max())
+    latest = earliest + 100 - widest_gap  # Over 99 if the years run on into the next century.
+    runs_across_the_usual_cut = earliest < _USUAL_FIRST_YEAR % 100 <= latest
+    if not runs_across_the_usual_cut or widest_gap < 10:
         return _USUAL_FIRST_YEAR
-    is_ahead = end < 100 and 2000 + start <= this_year + 5
-    return (2000 if is_ahead else 1900) + start - spare // 2
+    starts_about_now = latest < 100 and 2000 + earliest <= this_year + 5
+    return (2000 if starts_about_now else 1900) + earliest - widest_gap // 2
 
 
-def _read(dates: Dates, shape: DateShape, cells: Alike, order: DateOrder, named_month: int) -> None:
+def _read(dates: Dates, shape: DateShape, cells: ShapeGroup, order: DateOrder, named_month: int) -> None:
     def part(name: str, default: int = 0) -> Floats:
         return cells.field(shape.fields[name]) if name in shape.fields else np.full(len(cells.rows), float(default))
 
@@ -141,7 +143,7 @@ def _read(dates: Dates, shape: DateShape, cells: Alike, order: DateOrder, named_
     _store(dates, cells, np.where(is_valid, moments, np.nan), are_zeros)
 
 
-def _note_orders(dates: Dates, cells: Alike, day_first: Floats, month_first: Floats) -> None:
+def _note_orders(dates: Dates, cells: ShapeGroup, day_first: Floats, month_first: Floats) -> None:
     only_day_first = int(np.count_nonzero(np.isnan(month_first) & ~np.isnan(day_first)))
     only_month_first = int(np.count_nonzero(np.isnan(day_first) & ~np.isnan(month_first)))
     dates.proofs += Counter({DateOrder.DAY_FIRST: only_day_first, DateOrder.MONTH_FIRST: only_month_first})
@@ -171,7 +173,7 @@ def _month_starts() -> Floats:
     return np.arange("1000-01", "10000-02", dtype="datetime64[M]").astype("datetime64[D]").astype(np.float64)
 
 
-def _read_day_counts(dates: Dates, cells: Alike, is_allowed: bool) -> None:
+def _read_day_counts(dates: Dates, cells: ShapeGroup, is_allowed: bool) -> None:
     shape = number_shape(cells.shape) if is_allowed else None
     if shape is None or shape.negative or shape.unit or shape.scale or shape.exponent:
         dates.unreadable[cells.rows] = True

@@ -14,14 +14,15 @@ from bann_desktop.data.grid import Strip
 _STRAY_SHARE = 0.1
 _FEW_VALUES = 20
 _FEW_WORDS = 3
+_STRAYS_EXAMINED = 100
 _LETTERED_CODE = re.compile(r"\s*([A-Za-z]{1,3}-?\d+|\d+-?[A-Za-z]{1,2}\d*)\s*")
 _DATE_NAME = re.compile(r"(?i:datum|fecha|(?<![a-z])(date|day|dt|data|jour|dob)(?![a-z]))|[a-z]Date|^date")
 _AMOUNT_NAME = re.compile(r"to.?date|(?<![a-z])(day|data|jour)(?![a-z]).|.(?<![a-z])(day|data|jour)", re.IGNORECASE)
 _YEAR_NAME = re.compile(r"year|jahr|année|año|anno|season|saison|fiscal|(?<![a-z])fy", re.IGNORECASE)
 
 
-class KindReading(Enum):
-    """The ways in which a column is tried before it is taken for categories."""
+class Attempt(Enum):
+    """The ways in which a column is tried, in this order, before it is taken for categories."""
 
     NUMBERS = auto()
     CLOCKS = auto()
@@ -40,6 +41,7 @@ def are_codes(numbers: Numbers) -> bool:
 
 
 def are_numbers(numbers: Numbers, strip: Strip) -> bool:
+    """Whether the cells that are not numbers are strays among amounts, and not a sign of categories."""
     measures = {unit.removesuffix("s") for unit in numbers.units if is_measure(unit)}
     if are_codes(numbers) or len(measures) > 1:
         return False
@@ -51,15 +53,16 @@ def are_numbers(numbers: Numbers, strip: Strip) -> bool:
     different = np.unique(values)
     unreadable = strip.take(numbers.unreadable)
     strays = unreadable.distinct()[1]
-    count = len(unreadable)
-    whole = bool((different % 1 == 0).all())
-    labels = whole and len(different) <= min(_FEW_VALUES, len(values) / 3)
-    with_digits = any(character.isdigit() for text in strays[:100] for character in text)
-    lettered = whole and count >= _FEW_WORDS and all(_LETTERED_CODE.fullmatch(text) for text in strays[:100])
-    if lettered or (labels and with_digits and count > 1):
-        return False  # 134, 135 and 136A; or 1, 2, 3 and 4+.
-    few_words = not labels and not with_digits and len(strays) <= _FEW_WORDS < len(different)  # "pending", "sold".
-    return few_words or _few_strays(len(values), count)
+    are_whole = bool((different % 1 == 0).all())
+    are_grades = are_whole and len(different) <= min(_FEW_VALUES, len(values) / 3)
+    strays_have_digits = any(character.isdigit() for text in strays[:_STRAYS_EXAMINED] for character in text)
+    if are_whole and len(unreadable) >= _FEW_WORDS and all(map(_LETTERED_CODE.fullmatch, strays[:_STRAYS_EXAMINED])):
+        return False  # 134, 135 and 136A.
+    if are_grades and strays_have_digits and len(unreadable) > 1:
+        return False  # 1, 2, 3 and 4+.
+    # A few words such as "pending" and "sold" may stand in any number of cells.
+    are_a_few_words = not are_grades and not strays_have_digits and len(strays) <= _FEW_WORDS < len(different)
+    return are_a_few_words or _few_strays(len(values), len(unreadable))
 
 
 def are_clocks(clocks: Clocks) -> bool:
@@ -95,11 +98,11 @@ def could_be_dates(name: str, numbers: Numbers) -> bool:
     if not _DATE_NAME.search(name) or not len(values := numbers.values[np.abs(numbers.values) > 0]):
         return False
     lowest, highest = values.min(), values.max()
+    # The counts are then of days from 1913 to 2064, and most of them after 1968.
     counts_days = lowest > 5_000 and np.median(values) > 25_000 and highest < 60_000 and not _AMOUNT_NAME.search(name)
     return bool(counts_days or 1900_00_00 < lowest <= highest < 2200_00_00)
 
 
 def _few_strays(read: int, strays: int) -> bool:
-    return (
-        strays <= _STRAY_SHARE * (read + strays) or (strays == 1 and read >= 3) or (strays <= 3 and read >= 3 * strays)
-    )
+    """A short column may have up to three, if it has three values for each."""
+    return strays <= _STRAY_SHARE * (read + strays) or (strays <= 3 and read >= 3 * strays)

@@ -18,7 +18,7 @@ from bann_desktop.model.language.words import listed
 from bann_desktop.model.table import Kind
 from bann_desktop.support.arrays import Ints
 
-_SHOWN = 30
+_SHOWN_CHARACTERS = 30
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Notices:
     strip: Strip
 
     def text(self, row: int) -> str:
-        return " ".join(self.strip.take(slice(row, row + 1)).typed()[0].lstrip(TAGS).split())[:_SHOWN]
+        return " ".join(self.strip.take(slice(row, row + 1)).decoded()[0].lstrip(TAGS).split())[:_SHOWN_CHARACTERS]
 
     def of_numbers(self, numbers: Numbers, *, is_doubtful: bool, was_asked: bool) -> Iterator[str]:
         name = self.name

@@ -1,11 +1,14 @@
-"""Numbers as people write them: grouped, bracketed, in percent, in millions, with a currency, a unit or a mark."""
+"""Numbers as people write them: grouped, bracketed, in percent, in millions, with a currency, a unit or a mark.
+
+The patterns match shapes, in which every digit is a 9.
+"""
 
 import re
 import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
-from bann_desktop.data.cells.shapes import places, unguarded
+from bann_desktop.data.cells.shapes import digit_span, unguarded
 from bann_desktop.data.texts import Tag
 from bann_desktop.model.column_format import Side
 
@@ -106,7 +109,7 @@ def number_shape(shape: str) -> NumberShape | None:
         digits=body.count("9"),
         decimals=decimals,
         mark="" if native else re.sub("[^.,]", "", body)[-1:],
-        exponent=places(match, "exponent"),
+        exponent=digit_span(match, "exponent"),
         exponent_sign=1 if match["lower"] in (None, "+") else -1,
         negative=bool(brackets) or signs not in ([], ["+"]),
         unit=unit,

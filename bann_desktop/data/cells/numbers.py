@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bann_desktop.data.cells.number_shapes import SCALES, NumberShape, is_measure, number_shape
-from bann_desktop.data.cells.shapes import Alike, by_shape
+from bann_desktop.data.cells.shapes import ShapeGroup, by_shape
 from bann_desktop.data.grid import PlainNumbers, Strip
 from bann_desktop.data.markers import is_marker
 from bann_desktop.model.column_format import ColumnFormat, Side
@@ -26,8 +26,8 @@ class Numbers:
     ambiguous: Counter[str] = field(default_factory=Counter)  # Cells like 1,234, by the mark in them.
     ambiguous_row: int = 0
     round_thousands: bool = False  # An ambiguous cell ends in 0, which only a fixed number of decimals would keep.
-    short: int = 0  # Cells with no mark and at most three digits.
-    long: int = 0  # Cells with no mark and more.
+    under_a_thousand: int = 0  # Cells with no mark and at most three digits.
+    ungrouped_thousands: int = 0  # Cells with no mark and more.
     codes: int = 0  # Cells with a leading zero, or with more digits than a number keeps.
     units: Counter[str] = field(default_factory=Counter)  # Empty text counts the cells with none.
     unit_is_unknown: bool = False  # One sign, of no known currency, stands with every number.
@@ -56,23 +56,23 @@ def read_numbers(
 
     `known` is given where the column is certain to hold numbers.
     """
-    reading = _Reading(Numbers.blank(len(strip)), decimal, strict)
+    reader = _NumberReader(Numbers.blank(len(strip)), decimal, strict)
     for cells in by_shape(strip, progress, strip.text_places()):
-        reading.add(cells)
+        reader.add(cells)
     for places, plain in strip.plain_numbers():
-        if not reading.add_plain(places, plain):
+        if not reader.add_plain(places, plain):
             for cells in by_shape(strip, progress, np.arange(places.start, places.stop)):
-                reading.add(cells)
-    return reading.finish(known)
+                reader.add(cells)
+    return reader.finish(known)
 
 
 @dataclass(eq=False)
-class _Reading:
+class _NumberReader:
     numbers: Numbers
     decimal: str
     strict: bool
     # Cells whose meaning depends on the rest of the column.
-    undecided: list[tuple[NumberShape, Alike]] = field(default_factory=list)
+    undecided: list[tuple[NumberShape, ShapeGroup]] = field(default_factory=list)
     sides: defaultdict[Side, list[Ints]] = field(default_factory=lambda: defaultdict(list))
 
     def add_plain(self, places: slice, plain: PlainNumbers) -> bool:
@@ -80,14 +80,17 @@ class _Reading:
         numbers = self.numbers
         largest = np.fmax.reduce(np.abs(plain))
         point_is_settled = self.decimal == "." and bool(numbers.proofs["."] or numbers.ambiguous["."])
-        if largest == np.inf or (largest >= 10**_EXACT_DIGITS and not point_is_settled):
+        if largest == np.inf:
             return False
-        if plain.dtype.kind == "f" and not point_is_settled and (self.decimal != "." or np.any(plain % 1 > 0)):
-            return False
+        if not point_is_settled:
+            may_be_codes = largest >= 10**_EXACT_DIGITS
+            may_have_marks = plain.dtype.kind == "f" and (self.decimal != "." or np.any(plain % 1 > 0))
+            if may_be_codes or may_have_marks:
+                return False
         numbers.values[places] = plain
         return True
 
-    def add(self, cells: Alike) -> None:
+    def add(self, cells: ShapeGroup) -> None:
         shape = number_shape(cells.shape)
         if shape is None or (self.strict and self.decimal not in shape.decimals):
             self.numbers.unreadable[cells.rows] = not is_marker(cells.shape)
@@ -125,7 +128,7 @@ class _Reading:
         has_unmarked = np.count_nonzero(np.abs(self.numbers.values) > 0) > credits
         return Side.CREDIT if has_unmarked and not self.sides[Side.DEBIT] else Side.DEBIT
 
-    def _convert(self, shape: NumberShape, cells: Alike, unit: str, power: int = 0) -> None:
+    def _convert(self, shape: NumberShape, cells: ShapeGroup, unit: str, power: int = 0) -> None:
         numbers = self.numbers
         decimals = np.array([shape.decimals.get(self.decimal, max(shape.decimals.values()))])
         if shape.is_ambiguous:
@@ -149,18 +152,18 @@ class _Reading:
         values[overflowed], numbers.unreadable[cells.rows[overflowed]] = np.nan, True
         numbers.values[cells.rows] = 0.0 - values if shape.negative else values
 
-    def _note_clear(self, shape: NumberShape, cells: Alike) -> None:
+    def _note_clear(self, shape: NumberShape, cells: ShapeGroup) -> None:
         numbers, count = self.numbers, len(cells.rows)
         if len(shape.decimals) == 1:
             numbers.proofs[next(iter(shape.decimals))] += count
         elif shape.digits <= 3:
-            numbers.short += count
+            numbers.under_a_thousand += count
         else:
-            numbers.long += count
+            numbers.ungrouped_thousands += count
         if shape.bare and shape.digits > 1:
             numbers.codes += count if shape.digits > _EXACT_DIGITS else int(np.count_nonzero(cells.digits[:, 0] == 0))
 
-    def _note_ambiguous(self, shape: NumberShape, cells: Alike, are_fractions: Bools) -> None:
+    def _note_ambiguous(self, shape: NumberShape, cells: ShapeGroup, are_fractions: Bools) -> None:
         numbers, fractions = self.numbers, int(np.count_nonzero(are_fractions))
         if fractions:
             numbers.proofs[shape.mark] += fractions

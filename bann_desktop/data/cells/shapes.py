@@ -28,17 +28,17 @@ _FEW_CELLS = 4_000  # numpy has converted this many before pandas has started.
 
 
 @dataclass(frozen=True, eq=False)
-class Alike:
+class ShapeGroup:
     """Cells of one shape."""
 
     shape: str
     rows: Ints
     digits: Bytes  # A row for each cell, and a column for each 9 in the shape.
 
-    def field(self, places: range) -> Floats:
+    def field(self, span: range) -> Floats:
         """The short whole number, such as a month or an hour, that some neighbouring digits spell."""
-        powers = _PLACE_VALUES[WIDEST - len(places) :]
-        return np.asarray(self.digits[:, places.start : places.stop].astype(np.float64) @ powers)
+        powers = _PLACE_VALUES[WIDEST - len(span) :]
+        return np.asarray(self.digits[:, span.start : span.stop].astype(np.float64) @ powers)
 
     def to_floats(self, count: int, exponents: Ints) -> Floats:
         """The first `count` digits times ten to the `exponents` (one for all, or one each), correctly rounded."""
@@ -83,24 +83,26 @@ def unguarded(text: str) -> str:
     return text[1:] if text.startswith("'") and text[1:].lstrip("-")[:1].isdigit() and "'" not in text[1:] else text
 
 
-def places(match: re.Match[str], group: str) -> range:
+def digit_span(match: re.Match[str], group: str) -> range:
     """Which of a shape's digits a group of the match covers."""
     first = match.string.count("9", 0, max(match.start(group), 0))
     return range(first, first + (match[group] or "").count("9"))
 
 
-def by_shape(strip: Strip, progress: Progress, among: Ints | None = None) -> Iterator[Alike]:
+def by_shape(strip: Strip, progress: Progress, among: Ints | None = None) -> Iterator[ShapeGroup]:
     """The cells of the strip, or those at the places `among`. A long column gives each shape several times."""
     among = np.arange(len(strip)) if among is None else among
     for batch, texts in strip.take(among).batches(progress):
         cells = matrix(texts).copy()
-        cells[too_long(texts)] = ord("x")
+        cells[too_long(texts)] = ord("x")  # No shape of a value has only these.
         digits = cells - np.uint8(ord("0"))
-        cells += (np.uint8(9) - digits) * (digits < 10)
+        cells += (np.uint8(9) - digits) * (digits < 10)  # Every digit becomes a 9.
         codes, examples = factorize(row_keys(cells))
         order = np.argsort(codes.astype(np.min_scalar_type(len(examples))), kind="stable")  # Narrow codes sort fastest.
         rows, digits = among[batch][order], digits.take(order, axis=0)
         ends = np.cumsum(np.bincount(codes)).tolist()
         for shape, start, end in zip(cells[examples], [0, *ends], ends, strict=False):
             text = shape.tobytes().rstrip(b"\0").decode()
-            yield Alike(shape_of(text), rows[start:end], _with_other_digits(text, digits[start:end, shape == ord("9")]))
+            yield ShapeGroup(
+                shape_of(text), rows[start:end], _with_other_digits(text, digits[start:end, shape == ord("9")])
+            )

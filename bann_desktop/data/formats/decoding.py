@@ -52,7 +52,7 @@ class DecodedText:
 
 def guess_encoding(source: Source, usual: str | None = None) -> str:
     """`usual` is the encoding that such files had before. The choice is then between that and Unicode."""
-    legacy = [usual] if usual and _encoding_key(usual) in _LEGACY else _LEGACY
+    legacy = [usual] if usual and _encoding_key(usual) in ENCODING_NAMES and not is_unicode(usual) else _LEGACY
     encoding = chardet.detect(
         _vocabulary(source), include_encodings=[*_UNICODE, *legacy], no_match_encoding=legacy[0], compat_names=False
     )["encoding"]

@@ -10,7 +10,7 @@ from bann_desktop.data.layout.rows import Row
 from bann_desktop.data.loaded import LeftOut
 from bann_desktop.support.arrays import Ints
 
-SHOWN = 60  # Characters of a row.
+SHOWN_CHARACTERS = 60  # This much of a row is quoted in a notice.
 
 
 class Reason(StrEnum):
@@ -82,4 +82,4 @@ class Account:
         return np.concatenate(had_one)
 
     def _text(self, index: int) -> str:
-        return Row.of(self._grid, index).text[:SHOWN]
+        return Row.of(self._grid, index).text[:SHOWN_CHARACTERS]

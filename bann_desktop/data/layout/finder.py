@@ -9,7 +9,7 @@ import numpy as np
 from bann_desktop.data.formats.sheet import Sheet
 from bann_desktop.data.grid import CellGrid
 from bann_desktop.data.layout import misfits, notes
-from bann_desktop.data.layout.account import SHOWN, Account, Reason
+from bann_desktop.data.layout.account import SHOWN_CHARACTERS, Account, Reason
 from bann_desktop.data.layout.header import find_header
 from bann_desktop.data.layout.names import name_columns
 from bann_desktop.data.layout.rows import Body, Row
@@ -39,7 +39,8 @@ class _Head:
     def __init__(self, grid: CellGrid) -> None:
         self.grid, self._row = grid, cache(partial(Row.of, grid))
 
-    def of(self, rows: Ints) -> list[Row]:
+    def among(self, rows: Ints) -> list[Row]:
+        """A wide table gives fewer."""
         count = min(_MOST_HEAD_ROWS, max(_HEAD_CELLS // self.grid.width, _FEWEST_HEAD_ROWS))
         return list(map(self._row, rows[:count].tolist()))
 
@@ -59,7 +60,7 @@ def find_layout(
     ruled = notes.ruled_lines(grid, account.rows)
     account.leave_out(Reason.RULED, ruled if len(ruled) < len(account.rows) else [])
     head = _Head(grid)
-    header, start = _header(name, grid, head.of(account.rows), settings, expected)
+    header, start = _header(name, grid, head.among(account.rows), settings, expected)
     header_rows = range(header[0].index if header else start, start)
     account.leave_out(Reason.TITLE, account.rows[account.rows < header_rows.start])
     account.set_apart(header_rows)
@@ -75,8 +76,9 @@ def find_layout(
         account.bring_back(blank[(blank > account.rows[0]) & (blank < account.rows[-1])])
     notices = [*account.notices(), *_header_notices(header, settings), *name_notices]
     if doubtful_total and doubtful_total.index + 1 not in settings.kept_rows:
+        text = doubtful_total.text[:SHOWN_CHARACTERS]
         notices.append(
-            f'Row {doubtful_total.index + 1} ("{doubtful_total.text[:SHOWN]}") may be a total, but it is not the sum '
+            f'Row {doubtful_total.index + 1} ("{text}") may be a total, but it is not the sum '
             "of the rows above, so it was kept as data. If it is a total, leave it out."
         )
     header_row = header_rows.start + 1 if header else 0
@@ -84,21 +86,22 @@ def find_layout(
 
 
 def _leave_out_all_but_data(
-    account: Account, top: _Head, header: list[Row], is_scored: bool, progress: Progress
+    account: Account, head: _Head, header: list[Row], is_scored: bool, progress: Progress
 ) -> Row | None:
     """Returns the last row if it is labelled as a total, and was kept."""
-    grid, head = top.grid, top.of(account.rows)
+    grid, first_rows = head.grid, head.among(account.rows)
     if header:
-        account.leave_out(Reason.ABOUT, [row.index for row in misfits.about_the_columns(head, is_scored=is_scored)])
-    body = Body(header[-1:] + [row for row in head if row.index >= account.rows[0]])
-    if body.typed:
+        about = misfits.about_the_columns(first_rows, is_scored=is_scored)
+        account.leave_out(Reason.ABOUT, [row.index for row in about])
+    body = Body(header[-1:] + [row for row in first_rows if row.index >= account.rows[0]])
+    if body.value_columns:
         account.leave_out(Reason.HEADER, list(notes.repeated_headers(grid, account.rows, header, body)))
         account.leave_out(Reason.TABLE, notes.second_table(grid, account.rows, body, header))
     account.leave_out(Reason.FOOTNOTE, notes.footnotes(grid, account.rows, body))
-    if body.filled > 1:
+    if body.usual_cells > 1:
         lone = grid.blank_rows(account.rows, range(body.start + 1, grid.width))
         account.leave_out(Reason.NOTE, notes.inner_notes(grid, lone, body))
-        lone = lone[np.isin(lone, account.rows)] if len(lone) else lone
+        lone = lone[np.isin(lone, account.rows)] if len(lone) else lone  # The search is slow in a long table.
         account.leave_out(Reason.HEADING, misfits.headings(grid, account.rows, lone, body))
     totals, doubtful = TotalRows(grid, account.rows, body, progress).find()
     if len(totals):

@@ -25,11 +25,12 @@ def find_header(rows: Sequence[Row], expected: Collection[str]) -> tuple[list[Ro
         header = max([header, *([row] for row in rows)], key=matches)
     if header:
         return header, header[-1].index + 1
-    first_row = body.rows[0] if body.rows and body.filled > 1 else rows[0]
+    first_row = body.rows[0] if body.rows and body.usual_cells > 1 else rows[0]
     return [], first_row.index
 
 
 def _by_content(rows: Sequence[Row], body: Body) -> list[Row]:
+    # These rows are as wide as the table, and so could be its names.
     wide = [row for row in body.rows if not _is_remark(row, body)] or body.rows or list(rows)
     by_index = {row.index: row for row in rows}
     names = _row_of_names(wide, body)
@@ -57,7 +58,7 @@ def _needs_no_more(names: Row) -> bool:
 
 def _is_remark(row: Row, body: Body) -> bool:
     """A comment, or a line such as `Printed:, 3 May`."""
-    return (row.first.endswith(":") or row.first.startswith("#")) and len(row.cells) < body.filled
+    return (row.first.endswith(":") or row.first.startswith("#")) and len(row.cells) < body.usual_cells
 
 
 def _is_a_few_names(row: Row, first_data: Row, body: Body) -> bool:
@@ -80,11 +81,11 @@ def _is_better_than(found: Row | None, wide: Sequence[Row], place: int, body: Bo
     earlier, row = wide[:place], wide[place]
     most_cells = max(len(other.cells) for other in earlier)
     is_fuller, is_apart = len(row.cells) > most_cells, not row.follows(earlier[-1])
-    if not body.typed:
+    if not body.value_columns:
         return is_fuller and is_apart and not body.categories_in(row)
     if row is wide[-1] or not _reads_as_names(row, body):
         return False
-    is_first_full_row = len(row.cells) >= body.filled > most_cells and not _lacks_only_a_corner(found, row)
+    is_first_full_row = len(row.cells) >= body.usual_cells > most_cells and not _lacks_only_a_corner(found, row)
     if is_fuller and (found is None or is_apart or is_first_full_row):
         return True
     if found is earlier[-1] and _is_caption(earlier[-1], row, body):
@@ -107,11 +108,11 @@ def _are_details(earlier: Sequence[Row], row: Row, body: Body) -> bool:
 
 def _is_caption(above: Row, row: Row, body: Body) -> bool:
     """Whether a row as full as the names under it is only a caption, such as `Region:, North, Year:, 2024`."""
-    if body.words_in(row) < len(body.typed) or not row.is_all_different or body.categories_in(row):
+    if body.words_in(row) < len(body.value_columns) or not row.is_all_different or body.categories_in(row):
         return False
     if len(row.cells) < len(above.cells):  # The caption must then be wider than the whole table.
         return all(other.width < len(above.cells) for other in body.rows if other.index > above.index)
-    is_a_sentence = body.filled == 1 and len(above.first.split()) > 2
+    is_a_sentence = body.usual_cells == 1 and len(above.first.split()) > 2
     return above.first.endswith(":") or is_a_sentence or body.values_in(above) == 1
 
 
@@ -123,23 +124,25 @@ def _opens_with_names(row: Row, body: Body) -> bool:
     if values:
         return words > 0 and not categories
     is_all_categories = len(row.cells) > 1 and categories == len(row.cells)
-    is_repeated_header = bool(body.typed) and sum(other.cells == row.cells for other in body.rows) > 1
+    is_repeated_header = bool(body.value_columns) and sum(other.cells == row.cells for other in body.rows) > 1
     return not is_all_categories or is_repeated_header
 
 
 def _reads_as_names(row: Row, body: Body) -> bool:
     words = body.words_in(row)
-    return _is_series(row, body, is_first=False) or (words > body.values_in(row) and 2 * words >= len(body.typed))
+    return _is_series(row, body, is_first=False) or (
+        words > body.values_in(row) and 2 * words >= len(body.value_columns)
+    )
 
 
 def _is_series(row: Row, body: Body, *, is_first: bool) -> bool:
     """Names that are numbers: 2021, 2022, 2023. In the first row, also a single year, or 0, 1, 2."""
-    places = [at for at, kind in row.kinds.items() if kind is Kind.NUMBER]
-    own = [row.cells[at] for at in places]
+    positions = [at for at, kind in row.kinds.items() if kind is Kind.NUMBER]
+    own = [row.cells[at] for at in positions]
     later = [other for other in body.rows if other.index > row.index][:10]
     if not own or not later or body.categories_in(row):
         return False
-    below = [[other.cells.get(at, "") for at in places] for other in later]
+    below = [[other.cells.get(at, "") for at in positions] for other in later]
     if len(own) == 1:
         return is_first and _are_years(own) and all(len(cells[0]) != len(own[0]) for cells in below)
     if _are_years(own):
@@ -160,10 +163,10 @@ def _adds_to(header: list[Row], below: Row, body: Body) -> bool:
     last, words, values = header[-1], body.words_in(below), body.values_in(below)
     if below.cells == last.cells or not any(row.index > below.index for row in body.rows):
         return False
-    label_columns = body.usually_filled - body.typed.keys()
+    label_columns = body.usually_filled - body.value_columns.keys()
     fills_gaps = bool(below.cells.keys() - last.cells.keys())
     lacks_first_cell = last.start in body.usually_filled and below.start > last.start
-    if fills_gaps and body.typed and not values and lacks_first_cell:
+    if fills_gaps and body.value_columns and not values and lacks_first_cell:
         return True  # It names what had no name, and has no values, nor even the first cell that data have.
     if not values and is_units_row(below) and not body.categories_in(below):
         has_a_label = any(at in below.kinds and not is_unit(below.cells[at]) for at in label_columns)
@@ -175,8 +178,13 @@ def _adds_to(header: list[Row], below: Row, body: Body) -> bool:
         return True  # The labels' names are merged over both rows.
     if fills_gaps or not last.is_all_different:
         return words + values > 1
-    different_words = {below.cells[at] for at in body.word_places(below)}  # Data may say "pending" all along.
-    return len(header) == 1 and words == len(body.typed) and len(different_words) > 1 and not body.categories_in(below)
+    different_words = {below.cells[at] for at in body.word_positions(below)}  # Data may say "pending" all along.
+    return (
+        len(header) == 1
+        and words == len(body.value_columns)
+        and len(different_words) > 1
+        and not body.categories_in(below)
+    )
 
 
 def _groups(above: Row, names: Row) -> bool:

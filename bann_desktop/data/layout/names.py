@@ -91,7 +91,7 @@ def _has_row_names(grid: CellGrid, width: int, rows: Ints) -> bool:
     """Every row has one cell more than the header, and the first cells are all different and no measurements."""
     if not (grid.widths[rows] == width + 1).all():
         return False
-    names = grid.column(0, rows[:_SAMPLE_ROWS]).typed()
+    names = grid.column(0, rows[:_SAMPLE_ROWS]).decoded()
     return len(set(names)) == len(names) and not any(map(_DECIMAL.fullmatch, names))
 
 

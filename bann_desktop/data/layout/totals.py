@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from bann_desktop.data.grid import CellGrid
-from bann_desktop.data.layout.figures import Figures, Statistic
 from bann_desktop.data.layout.rows import Body, Row
+from bann_desktop.data.layout.sums import RowSums, Statistic
 from bann_desktop.model.table import Kind
 from bann_desktop.support.arrays import Ints
 from bann_desktop.support.progress import Progress
@@ -30,17 +30,18 @@ _STATISTICS: dict[str, Statistic] = {
 _MOST_AT_FOOT = 8
 _MOST_COLUMNS = 24
 _LABEL_CELLS = 4  # A label is among a row's first cells.
-_SEARCHED_ROWS = 2_000  # For the label of a subtotal.
+_SEARCHED_ROWS = 2_000  # The first label of a subtotal is within this many rows.
+_PATIENCE = 20  # This many labelled rows may fail to add up before the search for subtotals is given up.
 _CHEAP_ROWS = 50_000  # Up to here, reading the numbers an extra time costs too little to avoid.
 
 
 class TotalRows:
-    """Finds the rows that summarise the others. A *place* counts along `rows`."""
+    """Finds the rows that summarise the others."""
 
     def __init__(self, grid: CellGrid, rows: Ints, body: Body, progress: Progress) -> None:
         self._grid, self._rows, self._body, self._progress = grid, rows, body, progress
-        self._columns = [at for at, kind in body.typed.items() if kind is Kind.NUMBER][:_MOST_COLUMNS]
-        self._figures = Figures(grid, rows, self._columns, progress)
+        self._columns = [at for at, kind in body.value_columns.items() if kind is Kind.NUMBER][:_MOST_COLUMNS]
+        self._sums = RowSums(grid, rows, self._columns, progress)
         self._is_data = np.ones(len(rows), dtype=bool)
 
     def find(self) -> tuple[Ints, Row | None]:
@@ -66,7 +67,7 @@ class TotalRows:
     def _has_gaps(self, row: Row) -> bool:
         """Whether the row lacks a category or a date that others have."""
         body = self._body
-        return any(at not in row.cells for at in body.usually_filled if body.typed.get(at) is not Kind.NUMBER)
+        return any(at not in row.cells for at in body.usually_filled if body.value_columns.get(at) is not Kind.NUMBER)
 
     def _suspects_at_foot(self) -> list[int]:
         places = np.flatnonzero(self._is_data)[-_MOST_AT_FOOT:].tolist()
@@ -79,7 +80,7 @@ class TotalRows:
         row, is_cheap = self._row(place), len(self._rows) < _CHEAP_ROWS
         if _labels(row, _TOTAL, _OVERALL) or _statistic(row) or (is_cheap and self._has_gaps(row)):
             return True
-        return self._figures.are_mostly_largest(place, times=1 if is_cheap else 10)
+        return self._sums.are_mostly_largest(place, times=1 if is_cheap else 10)
 
     def _summarises(self, place: int, above: Ints) -> bool:
         row = self._row(place)
@@ -88,17 +89,17 @@ class TotalRows:
         if self._body.categories_in(row):
             return False
         if statistic := _statistic(row):
-            mostly_agrees = 2 * self._figures.matches(place, above, statistic) > self._figures.count(place)
+            mostly_agrees = 2 * self._sums.columns_matching(place, above, statistic) > self._sums.numbers_in(place)
             return mostly_agrees or self._has_gaps(row)
         return self._is_unlabelled_total(place, above)
 
     def _is_labelled_total(self, place: int, above: Ints) -> bool:
         row = self._row(place)
-        if any(at in self._body.typed for at in _labels(row, _TOTAL)):
+        if any(at in self._body.value_columns for at in _labels(row, _TOTAL)):
             return True  # The label is where a number or a date belongs.
         own_labels = self._own_labels(row)
         if own_labels and len(above) > 1:
-            adds_up = self._figures.sums(place, above) > 0
+            adds_up = self._sums.columns_summed(place, above) > 0
         else:
             adds_up = self._mostly_adds_up(place, above)
         says_only_total = any(_BARE_TOTAL.fullmatch(row.cells[at]) for at in own_labels)
@@ -113,19 +114,23 @@ class TotalRows:
             needed = 1 if len(above) >= 3 else 2
         else:
             needed = 2 if len(above) >= 4 else 3
-        return self._figures.sums(place, above) >= needed and self._mostly_adds_up(place, above)
+        return self._sums.columns_summed(place, above) >= needed and self._mostly_adds_up(place, above)
 
     def _is_unlike_data(self, place: int, above: Ints) -> bool:
         """A total that is out of date, or made of averages, still stands out."""
         row = self._row(place)
-        if self._has_gaps(row) or not self._body.values_in(row) or self._figures.matches(place, above, np.mean) > 1:
+        if (
+            self._has_gaps(row)
+            or not self._body.values_in(row)
+            or self._sums.columns_matching(place, above, np.mean) > 1
+        ):
             return True
         has_only_its_label = sum(kind is not Kind.NUMBER for kind in row.kinds.values()) <= 1
-        return len(above) > 2 and has_only_its_label and self._figures.are_nearly_sums(place, above)
+        return len(above) > 2 and has_only_its_label and self._sums.are_nearly_sums(place, above)
 
     def _mostly_adds_up(self, place: int, others: Ints) -> bool:
-        sums = self._figures.sums(place, others)
-        return sums > 0 and 2 * sums >= self._figures.count(place)
+        sums = self._sums.columns_summed(place, others)
+        return sums > 0 and 2 * sums >= self._sums.numbers_in(place)
 
     def _subtotals(self) -> list[int]:
         """Rows labelled as totals, if most of them are the sums of the rows since the one before."""
@@ -137,7 +142,7 @@ class TotalRows:
             self._progress.check()
             if self._mostly_adds_up(place, members):
                 agreeing.append(place)
-            elif tried > 2 * len(agreeing) + 20:  # So many have failed that Total must be a category.
+            elif tried > 2 * len(agreeing) + _PATIENCE:  # So many have failed that Total must be a category.
                 return []
         has_real_groups = any(len(members) > 1 for _, members in groups)
         return agreeing if has_real_groups and 2 * len(agreeing) > len(groups) else []

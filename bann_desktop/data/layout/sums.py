@@ -16,20 +16,21 @@ Statistic = Callable[[Floats], float]
 _SAMPLE_ROWS = 200
 _FOOT_ROWS = 8
 _FLOAT_NOISE = 1e-9
-_MOST_ROUNDING = 0.002  # Of a sum.
+_MOST_ROUNDING = 0.002  # The share of a sum by which rounded parts may miss it.
+_HALF_A_DIGIT = 0.51  # With a little room for a tie.
 
 
-class Figures:
-    """A *place* counts along `rows`. Whole columns are read only once some row is put to the test."""
+class RowSums:
+    """Whole columns are read only once some row is put to the test."""
 
     def __init__(self, grid: CellGrid, rows: Ints, columns: list[int], progress: Progress) -> None:
         self._grid, self._rows, self._columns, self._progress = grid, rows, columns, progress
 
-    def count(self, place: int) -> int:
-        """How many figures the row has, other than zeros."""
+    def numbers_in(self, place: int) -> int:
+        """How many numbers the row has, other than zeros."""
         return int(np.count_nonzero(np.abs(self._values[place]) > 0))
 
-    def sums(self, place: int, others: Ints) -> int:
+    def columns_summed(self, place: int, others: Ints) -> int:
         """In how many columns the row holds the sum of the others, give or take their rounding."""
         agreeing = 0
         for stated, values in self._pairs(place, others):
@@ -39,15 +40,16 @@ class Figures:
             agreeing += _agrees(stated, np.sum, values, rounding if (values % 1).any() else 0)
         return agreeing
 
-    def matches(self, place: int, others: Ints, statistic: Statistic) -> int:
+    def columns_matching(self, place: int, others: Ints, statistic: Statistic) -> int:
         """In how many columns the row holds that statistic of the others. That of one value is no evidence."""
         return sum(
-            int(np.count_nonzero(values)) > 1 and _agrees(stated, statistic, values, 0.51 * _last_digit(stated))
+            int(np.count_nonzero(values)) > 1
+            and _agrees(stated, statistic, values, _HALF_A_DIGIT * _last_digit(stated))
             for stated, values in self._pairs(place, others)
         )
 
     def are_mostly_largest(self, place: int, times: float) -> bool:
-        """Whether half of the row's figures are `times` as large as any in the first rows. This reads few rows."""
+        """Whether half of the row's numbers are `times` as large as any in the first rows. This reads few rows."""
         earlier = self._rows[: min(_SAMPLE_ROWS, place)]
         sizes = np.abs(self._read(np.append(earlier, self._rows[place])))
         with np.errstate(over="ignore"):
@@ -55,14 +57,14 @@ class Figures:
         return bool(larger > 0 and 2 * larger >= np.count_nonzero(~np.isnan(sizes[-1])))
 
     def are_nearly_sums(self, place: int, others: Ints) -> bool:
-        """Whether most of the row's figures exceed every other row's, and half of their sum."""
+        """Whether most of the row's numbers exceed every other row's, and half of their sum."""
         values = self._values[others]
         with np.errstate(over="ignore", invalid="ignore"):
             is_large = self._values[place] > np.maximum(np.fmax.reduce(values), np.nansum(values, axis=0) / 2)
         return 2 * int(is_large.sum()) > len(is_large)
 
     def _pairs(self, place: int, others: Ints) -> list[tuple[float, Floats]]:
-        """Each of the row's figures, with the others' in its column."""
+        """Each of the row's numbers, with the others' in its column."""
         columns = zip(self._values[place].tolist(), self._values[others].T, strict=True)
         return [(stated, values[~np.isnan(values)]) for stated, values in columns if abs(stated) > 0]
 
@@ -85,6 +87,7 @@ class Figures:
 
 
 def _last_digit(stated: float) -> float:
+    """What the last digit is worth: 0.01 for 12.25."""
     return 10.0 ** -decimal_places(stated)
 
 

@@ -1,4 +1,4 @@
-"""Typing one column: as numbers, as times, as dates, or else as categories."""
+"""Reading one column: as numbers, as times, as dates, or else as categories."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from bann_desktop.data.cells import kinds
 from bann_desktop.data.cells.clocks import read_clocks
 from bann_desktop.data.cells.conventions import Conventions, guess_decimal, guess_order, looks_grouped
 from bann_desktop.data.cells.dates import Dates, read_dates
-from bann_desktop.data.cells.kinds import KindReading
+from bann_desktop.data.cells.kinds import Attempt
 from bann_desktop.data.cells.notices import Notices
 from bann_desktop.data.cells.numbers import Numbers, read_numbers
 from bann_desktop.data.cells.shapes import unguarded
@@ -26,7 +26,7 @@ _ORDER_SAMPLE_ROWS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
-class Typed:
+class ReadColumn:
     column: Column
     format: ColumnFormat
     notices: tuple[str, ...]
@@ -38,43 +38,39 @@ class ColumnReader:
     name: str
     strip: Strip
     known: ColumnFormat | None  # From training, or with just the kind that the user set. It fixes the kind.
-    readings: Collection[KindReading]  # Those that a sample of the cells did not rule out.
+    attempts: Collection[Attempt]  # Those that a sample of the cells did not rule out.
+    sampled_numbers: Numbers | None  # The column read with a decimal point, if the sample was all of it.
     conventions: Conventions
     progress: Progress
     # Why the column is not what it nearly was, should it end up as categories.
     _near_miss: str | None = field(default=None, init=False)
 
-    def read(self) -> Typed:
-        attempts = {
-            KindReading.NUMBERS: self._as_numbers,
-            KindReading.CLOCKS: self._as_clocks,
-            KindReading.DATES: self._as_dates,
+    def read(self) -> ReadColumn:
+        methods = {
+            Attempt.NUMBERS: self._as_numbers,
+            Attempt.CLOCKS: self._as_clocks,
+            Attempt.DATES: self._as_dates,
         }
-        for reading, attempt in attempts.items():
-            if reading in self.readings and (typed := attempt()):
-                return typed
+        for attempt, method in methods.items():
+            if attempt in self.attempts and (result := method()):
+                return result
         return self._as_categories()
 
     @cached_property
     def _say(self) -> Notices:
         return Notices(self.name, self.strip)
 
-    def _as_numbers(self) -> Typed | None:
+    def _as_numbers(self) -> ReadColumn | None:
         numbers, decimal, is_doubtful = self._settled_numbers()
         if self.known is None:
-            if kinds.could_be_dates(self.name, numbers) and (typed := self._as_dates_in_numbers()):
-                return typed
-            if (
-                KindReading.DATES in self.readings
-                and numbers.unreadable.any()
-                and (typed := self._as_dates_in_numbers())
-            ):
-                return typed
+            has_some_dates = Attempt.DATES in self.attempts and numbers.unreadable.any()
+            if (has_some_dates or kinds.could_be_dates(self.name, numbers)) and (result := self._as_dates_in_numbers()):
+                return result
             if not kinds.are_numbers(numbers, self.strip):
                 self._near_miss = self._say.of_near_numbers(numbers) if kinds.read_share(numbers) >= 0.5 else None
                 return None
-        elif numbers.unreadable.any() and kinds.read_share(numbers) == 0 and (typed := self._as_truths()):
-            return typed
+        elif numbers.unreadable.any() and kinds.read_share(numbers) == 0 and (result := self._as_truths()):
+            return result
         was_asked = self.conventions.decimals.asked is not None
         notices = [
             *self._say.of_numbers(numbers, is_doubtful=is_doubtful, was_asked=was_asked),
@@ -87,7 +83,7 @@ class ColumnReader:
             scaled=numbers.scaled_row is not None,
             negative_side=numbers.negative_side,
         )
-        return self._typed(Column.of_numbers(self.name, numbers.values), written, notices, numbers.unreadable)
+        return self._result(Column.of_numbers(self.name, numbers.values), written, notices, numbers.unreadable)
 
     def _settled_numbers(self) -> tuple[Numbers, str | None, bool]:
         """Also the decimal mark, if anything shows it, and whether that is in doubt."""
@@ -101,25 +97,28 @@ class ColumnReader:
             decimal, is_doubtful = guess_decimal(numbers, self.conventions.separator)
         elif not numbers.proofs and evidence.trained.get(name) != decimal:
             # Other columns settled it. Say so if this one, taken alone, points the other way.
-            is_doubtful = (
-                looks_grouped(numbers) if decimal in numbers.ambiguous else decimal == "," and not numbers.short
-            )
+            if decimal in numbers.ambiguous:
+                is_doubtful = looks_grouped(numbers)
+            else:
+                is_doubtful = decimal == "," and not numbers.under_a_thousand
         return numbers if decimal == first_mark else self._numbers(decimal), decimal, is_doubtful
 
     def _numbers(self, decimal: str) -> Numbers:
         strict = self.conventions.decimals.asked is not None
+        if self.sampled_numbers and decimal == "." and not strict:
+            return self.sampled_numbers
         return read_numbers(self.strip, decimal, strict=strict, known=self.known, progress=self.progress)
 
-    def _as_truths(self) -> Typed | None:
+    def _as_truths(self) -> ReadColumn | None:
         """A spreadsheet turns a column of 1 and 0 into TRUE and FALSE as easily as the other way round."""
         codes, texts = self.strip.distinct(self.progress)
         truths = [np.nan if is_marker(text) else truth_of(text) for text in texts]
         if None in truths:
             return None
         column = Column.of_numbers(self.name, np.array(truths, dtype=np.float64)[codes])
-        return Typed(column, ColumnFormat(Kind.NUMBER), (self._say.of_truths(),))
+        return ReadColumn(column, ColumnFormat(Kind.NUMBER), (self._say.of_truths(),))
 
-    def _as_clocks(self) -> Typed | None:
+    def _as_clocks(self) -> ReadColumn | None:
         clocks = read_clocks(self.strip, self.name, self.known, self.progress)
         if self.known is None and not kinds.are_clocks(clocks):
             return None
@@ -127,9 +126,9 @@ class ColumnReader:
         if self.known is not None and self.known.notation is None:
             notices.append(self._say.of_notation_change(clocks.notation))
         written = ColumnFormat(Kind.NUMBER, notation=clocks.notation, minutes_first=clocks.minutes_first)
-        return self._typed(Column.of_numbers(self.name, clocks.values), written, notices, clocks.unreadable)
+        return self._result(Column.of_numbers(self.name, clocks.values), written, notices, clocks.unreadable)
 
-    def _as_dates(self) -> Typed | None:
+    def _as_dates(self) -> ReadColumn | None:
         dates, order, is_doubtful = self._settled_dates(from_numbers=self.known is not None)
         if self.known is None:
             if kinds.are_year_spans(self.name, dates):
@@ -140,17 +139,17 @@ class ColumnReader:
                 return None
             if not kinds.are_dates(dates):
                 return None
-        return self._typed_dates(dates, order, list(self._say.of_dates(dates, order if is_doubtful else None)))
+        return self._date_result(dates, order, list(self._say.of_dates(dates, order if is_doubtful else None)))
 
-    def _as_dates_in_numbers(self) -> Typed | None:
+    def _as_dates_in_numbers(self) -> ReadColumn | None:
         """Such as 20240325, or dates of which some or all have lost their format and show Excel's count of days."""
         dates, order, is_doubtful = self._settled_dates(from_numbers=True)
-        is_mixed = KindReading.DATES in self.readings and dates.day_count_row is not None
+        is_mixed = Attempt.DATES in self.attempts and dates.day_count_row is not None
         if not (kinds.are_dates(dates) if is_mixed else kinds.read_share(dates) == 1):
             return None
         example = int(np.nanargmin(dates.values)) if dates.day_count_row is None else dates.day_count_row
         notices = self._say.of_dates(dates, order if is_doubtful else None)
-        return self._typed_dates(dates, order, [self._say.of_numbers_as_dates(dates, example), *notices])
+        return self._date_result(dates, order, [self._say.of_numbers_as_dates(dates, example), *notices])
 
     def _settled_dates(self, *, from_numbers: bool) -> tuple[Dates, DateOrder | None, bool]:
         """Also the order, if anything shows it, and whether that is in doubt."""
@@ -170,23 +169,26 @@ class ColumnReader:
             order, is_doubtful = guess_order(sample, self._say.text(dates.ambiguous_row)), True
         return dates if order is None or order is first_order else read(order), order, is_doubtful
 
-    def _typed_dates(self, dates: Dates, order: DateOrder | None, notices: list[str]) -> Typed:
+    def _date_result(self, dates: Dates, order: DateOrder | None, notices: list[str]) -> ReadColumn:
         written = ColumnFormat(Kind.DATE, date_order=order, first_year=dates.first_year)
-        return self._typed(Column.of_dates(self.name, dates.values), written, notices, dates.unreadable)
+        return self._result(Column.of_dates(self.name, dates.values), written, notices, dates.unreadable)
 
-    def _as_categories(self) -> Typed:
+    def _as_categories(self) -> ReadColumn:
         codes, texts = self.strip.distinct(self.progress)
+        # Looking at the first character spares a million IDs the search for errors and guards.
         levels = [_level(text) if text.startswith(("#", "E", "=", "'")) else text for text in texts]
         notices = () if self._near_miss is None else (self._near_miss,)
-        return Typed(Column.of_codes(self.name, codes, levels), ColumnFormat(Kind.CATEGORY), notices)
+        return ReadColumn(Column.of_codes(self.name, codes, levels), ColumnFormat(Kind.CATEGORY), notices)
 
-    def _typed(self, column: Column, written: ColumnFormat, notices: list[str], unreadable: Bools) -> Typed:
+    def _result(self, column: Column, written: ColumnFormat, notices: list[str], unreadable: Bools) -> ReadColumn:
         rows = np.flatnonzero(unreadable)
         if not len(rows):
-            return Typed(column, written, tuple(notices))
+            return ReadColumn(column, written, tuple(notices))
         codes, texts = self.strip.take(rows).distinct(self.progress)
         lost = Unreadable(rows, tuple(texts[code] for code in codes.tolist()))
-        return Typed(column, written, (*notices, self._say.of_unreadable(rows, written.notation or column.kind)), lost)
+        return ReadColumn(
+            column, written, (*notices, self._say.of_unreadable(rows, written.notation or column.kind)), lost
+        )
 
 
 def _level(text: str) -> str:

@@ -293,6 +293,11 @@ def test_the_usual_encoding_settles_all_but_unicode(encoding):
     assert contents(read_table(source, usual_encoding="cp1250"))["Town"] == ["Plzeň"]
 
 
+def test_the_usual_encoding_may_be_one_that_is_never_guessed():
+    source = Source("t.csv", "Town,Size\nŠiauliai,1\nPanevėžys,2\n".encode("cp1257"))
+    assert contents(read_table(source, usual_encoding="cp1257"))["Town"] == ["Šiauliai", "Panevėžys"]
+
+
 @pytest.mark.parametrize("sign", ["£", "€", "¥"])
 @pytest.mark.parametrize("encoding", [None, "cp1250", "cp1251", "mac-roman", "cp850"])
 def test_a_currency_sign_in_any_encoding(sign, encoding):
