@@ -7,7 +7,7 @@ from bann_desktop.cli.console import progress_bar, say, say_list
 from bann_desktop.cli.reading import read_settings
 from bann_desktop.cli.scoring import check_output, read_renames, suggesting_renames
 from bann_desktop.data.sources import open_source
-from bann_desktop.export.rows import STANDARD_MARKS, is_workbook
+from bann_desktop.export.rows import STANDARD_MARKS, has_workbook_suffix
 from bann_desktop.model.language.numbers import PLAIN
 from bann_desktop.model.scoring.decision import CutOff, Top, require_suits
 from bann_desktop.model.scoring.model import ScoringModel
@@ -21,7 +21,7 @@ from bann_desktop.support.errors import UserError
 def run(arguments: Namespace) -> None:
     model, analysis = open_model(arguments.model)
     model = _with_decision(model, arguments)
-    if arguments.like_input and is_workbook(arguments.output):
+    if arguments.like_input and has_workbook_suffix(arguments.output):
         raise UserError("--like-input is for a CSV. Give an output that ends in .csv, or leave the flag out.")
     check_output(arguments, analysis)
     source, renames = open_source(arguments.file), read_renames(arguments, model)

@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from bann_desktop.export import rows
+from bann_desktop.export.rows import check_table_fits
 from bann_desktop.model.language.words import listed
 from bann_desktop.model.names import match_name
 from bann_desktop.model.scoring.model import ScoringModel
@@ -16,7 +16,7 @@ from bann_desktop.support.files import check_destination
 
 def check_output(arguments: Namespace, analysis: Analysis | None) -> None:
     """Refuse an output that cannot or must not be written, before the table is read."""
-    rows.check_destination(arguments.output, rows=0, columns=0)
+    check_table_fits(arguments.output, rows=0, columns=0)  # This checks the suffix; the size is not known yet.
     check_destination(arguments.output, arguments.model, arguments.file)
     if analysis is not None:
         analysis.state.setup.protect_source(arguments.output)
