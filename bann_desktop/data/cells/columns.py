@@ -85,7 +85,7 @@ def _examine_sample(name: str, strip: Strip, known: ColumnFormat | None) -> _Sam
         return _Sampled(
             _fixed_attempt(known, are_clocks=read_share(clocks) > read_share(numbers)), None, decimal, date_order
         )
-    shares = map(read_share, (numbers, clocks, dates))
+    shares = read_share(numbers), read_share(clocks), read_share(dates)
     attempts = {attempt for attempt, share in zip(Attempt, shares, strict=True) if share >= _WORTH_TRYING}
     if dates.proofs or dates.year_spans:
         attempts.add(Attempt.DATES)
