@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from bann_desktop.model.language.words import listed
-from bann_desktop.project.overview import left_out_counts
 from bann_desktop.project.scoring.scored_view import ScoredView
 from bann_desktop.project.scoring.summary import comparable_promise, score_words
+from bann_desktop.project.shaping.account import left_out_counts
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.predict_page.drift import Drift
 from bann_desktop.ui.predict_page.rows import ScoredRows

@@ -9,12 +9,12 @@ from PySide6.QtCore import QObject, Signal
 from bann_desktop.data.loaded import LoadedTable, ReadSettings, RefusedError, Source
 from bann_desktop.data.sources import open_source, pasted_source
 from bann_desktop.model.language.numbers import NumberStyle
-from bann_desktop.project.overview import rows_by_use, use_column
 from bann_desktop.project.scoring.matching import MissingColumnsError, match_table
 from bann_desktop.project.scoring.request import ScoringRequest
 from bann_desktop.project.scoring.scored import Scored, score_source
 from bann_desktop.project.scoring.scored_file import marks_like, write_scored
 from bann_desktop.project.scoring.scored_view import ScoredView
+from bann_desktop.project.shaping.account import rows_by_use, use_column
 from bann_desktop.project.state import State
 from bann_desktop.support.arrays import Ints
 from bann_desktop.ui.document import Document

@@ -12,7 +12,7 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import MINUS, NumberStyle
 from bann_desktop.model.language.words import amount_words, listed, start_words, target_words, words_after_amount
 from bann_desktop.model.limits import broken_limits
-from bann_desktop.model.scale import ADD, ODDS
+from bann_desktop.model.scale import ADD, ODDS, PERCENT
 from bann_desktop.model.scoring.decision import decision_words
 from bann_desktop.project.report import ReportChoices
 from bann_desktop.project.report_findings import ReportFindings
@@ -23,6 +23,11 @@ from bann_desktop.project.verdicts.limits import breach_sentence
 from bann_desktop.ui.report.blocks import Block, Heading, Paragraph, TableBlock, Voice
 
 _CURRENCY_SIGNS = frozenset("$€£¥₹₩")
+_HOW_RULES_COMBINE = {
+    ADD: "Take the start, and add every rule that applies.",
+    PERCENT: "Take the start, and change it by the percentage of every rule that applies, one after another.",
+    ODDS: "Take the start, and add the points of every rule that applies. The total gives the chance.",
+}
 _WORDY_HEADINGS = (cells.CardHeading.BAND, cells.CardHeading.EFFECT)
 
 
@@ -144,6 +149,7 @@ def rules(results: ReportFindings, certainty: Certainty, style: NumberStyle) -> 
     if any(found and found.includes_no_effect for found in ranges.values()):
         note += f" {cells.DOUBT_NOTE}"
     yield Heading("The rules")
+    yield Paragraph(_HOW_RULES_COMBINE[formula.scale], introduces=True)
     yield TableBlock(headings, lines, numeric=(1, 3, 4, 5), strong_rows=[0])
     yield Paragraph(note, Voice.SMALL)
 

@@ -14,9 +14,8 @@ from bann_desktop.model.scale import ADD, ODDS, PERCENT
 from bann_desktop.model.scoring.unseen_cells import NumberedRules, rules_for_a_blank, rules_for_a_new_category
 from bann_desktop.model.table import Table
 from bann_desktop.project.analysis import Analysis
-from bann_desktop.project.overview import split_words
 from bann_desktop.project.setup import Setup
-from bann_desktop.project.shaping.account import account, choices_in_words
+from bann_desktop.project.shaping.account import account, choices_in_words, split_words
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.limits import limit_costs
 from bann_desktop.support.progress import Progress

@@ -38,6 +38,7 @@ def test_from_a_file_to_a_ranked_call_list(user, tmp_path):
     user.pick_file(tmp_path / "coming.csv")
     user.choose("How to select rows", "The top N")
     user.enter("Number of rows to select", "100")
+    assert user.window.minimumSizeHint().height() <= 650  # What a 1080-line screen leaves at 150% scaling.
     view = user.find(QTableView, "Scored rows")
     last_reason = list(shown(user)).index("Reason 3")
     assert view.columnViewportPosition(last_reason) + view.columnWidth(last_reason) <= view.viewport().width()
