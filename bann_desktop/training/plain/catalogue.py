@@ -16,7 +16,8 @@ from bann_desktop.model.table import Kind
 from bann_desktop.training.plain import prices
 from bann_desktop.training.plain.axes.axis import Axis
 from bann_desktop.training.plain.axes.levels import LevelAxis, part_of
-from bann_desktop.training.plain.axes.numbers import NumberAxis
+from bann_desktop.training.plain.axes.numbers import NumberAxis, overlap
+from bann_desktop.training.plain.prices import Friction
 from bann_desktop.training.plain.sample import Factor, Sample, Singles, shape_of
 from bann_desktop.training.problem import Problem
 
@@ -77,9 +78,11 @@ class Catalogue:
 
     def given(self, shape: Shape) -> Candidate:
         """For a rule that is in the formula already, whatever the options allow."""
-        return Candidate(
-            shape, *self.sample.activity(shape), self.price(shape), len(shape.parts) - 1, self._sign(shape) or 0
-        )
+        activity, peak = self.sample.activity(shape)
+        factors = [factor for factor in factors_of(shape) if factor.column in self._usable]
+        few_rows = float(prices.of_few_rows(np.array(activity.sum()), self.sample.rows))
+        price = prices.of_rule(len(shape.parts), sum(map(self.factor_price, factors)) + few_rows)
+        return Candidate(shape, activity, peak, price, len(shape.parts) - 1, self._sign(shape) or 0)
 
     def new(self, shape: Shape) -> Candidate | None:
         """None for a rule that training may not add."""
@@ -96,26 +99,20 @@ class Catalogue:
             return None
         return None if any(_are_opposite(shape, kept) for kept in self._reserved_shapes) else candidate
 
-    def price(self, shape: Shape) -> float:
-        factors = [factor for factor in factors_of(shape) if factor.column in self._usable]
-        return prices.of_rule(len(shape.parts), sum(map(self.factor_price, factors)))
-
     def factor_price(self, factor: Factor) -> float:
         if factor not in self._prices:
             self._prices[factor] = self.axis(Source.of(factor)).price(factor)
         return self._prices[factor]
 
-    def friction(self, first: Shape, second: Shape) -> float:
-        """The price of having both of these in one formula."""
+    def friction(self, first: Shape, second: Shape) -> Friction:
         if _are_opposite(first, second):
-            return math.inf
-        if first.slope and second.slope and first.condition == second.condition:
-            return prices.OVERLAP * overlap(first.slope, second.slope)
+            return Friction(math.inf, math.inf)
         ours, theirs = factors_of(first), factors_of(second)
         if len(ours) == len(theirs) == 1 and Source.of(ours[0]) == Source.of(theirs[0]) and self.can_vary(first):
-            axis = self.axis(Source.of(ours[0]))
-            return math.inf if isinstance(axis, LevelAxis) and axis.cross(ours[0], theirs[0]) else 0.0
-        return 0.0
+            return self.axis(Source.of(ours[0])).friction(ours[0], theirs[0])
+        if first.slope and second.slope and first.condition == second.condition and overlap(first.slope, second.slope):
+            return Friction(prices.OVERLAP, prices.OVERLAP)
+        return Friction()
 
     def can_vary(self, shape: Shape) -> bool:
         return shape.kind is not RuleKind.SUM and self._usable.issuperset(shape.columns)
@@ -133,7 +130,12 @@ class Catalogue:
 
     def _allows(self, shape: Shape) -> bool:
         kinds = {shape.kind, *(test.kind for test in factors_of(shape) if not isinstance(test, Slope))}
-        return kinds <= self.kinds and len(shape.parts) <= self.problem.options.max_columns and self.can_vary(shape)
+        return (
+            kinds <= self.kinds
+            and len(shape.parts) <= self.problem.options.max_columns
+            and self.can_vary(shape)
+            and all(self.axis(Source.of(factor)).allows(factor) for factor in factors_of(shape))
+        )
 
 
 def _axis(problem: Problem, sample: Sample, source: Source) -> Axis:
@@ -166,9 +168,3 @@ def _basis(activities: list[Singles]) -> Singles:
 
 def _are_opposite(first: Shape, second: Shape) -> bool:
     return first.slope is None and second.slope is None and first.condition.opposite == second.condition
-
-
-def overlap(first: Slope, second: Slope) -> bool:
-    if first.column != second.column or not (first.is_closed and second.is_closed):
-        return False
-    return max(min(first.cuts), min(second.cuts)) < min(max(first.cuts), max(second.cuts))

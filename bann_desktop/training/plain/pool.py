@@ -1,6 +1,6 @@
 """Candidate rules with all their inner products, from which any choice among them is judged without the rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import combinations, groupby
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from bann_desktop.model.lines import Shape
 from bann_desktop.support.arrays import Floats
 from bann_desktop.training.plain.catalogue import Candidate, Catalogue
+from bann_desktop.training.plain.prices import Friction
 from bann_desktop.training.plain.sample import Singles
 from bann_desktop.training.plain.working import Working
 
@@ -23,8 +24,8 @@ class Pool:
         self.candidates: list[Candidate] = []
         self.numbers: dict[Shape, int] = {}
         self._refused: set[Shape] = set()
-        self._leads: list[str] = []
-        self._frictions: dict[tuple[int, int], float] = {}
+        self._first_columns: list[str] = []
+        self._frictions: dict[tuple[int, int], Friction] = {}
         self.rows: Singles = np.empty((0, working.sample.rows), dtype=np.float32)
         self.gram: Floats = np.empty((0, 0))
         self.totals: Floats = np.empty(0)  # Each row's product with the response.
@@ -42,14 +43,19 @@ class Pool:
         spreads = np.sqrt(np.maximum(variances, 0) / self.working.sample.rows)
         return np.asarray(self._ridge * np.minimum(1, 2 * spreads) ** 2 + _LEAST_RIDGE * variances + 1e-12)
 
-    def friction(self, numbers: Iterable[int]) -> float:
-        """What it costs to choose these together. Only rules that begin with one column can get in each other's way."""
+    def friction(self, amounts: Mapping[int, float]) -> float:
+        """What it costs to choose these candidates together, with these amounts.
+
+        Only rules that begin with the same column can get in each other's way.
+        """
         total = 0.0
-        for _, group in groupby(sorted(numbers, key=self._leads.__getitem__), self._leads.__getitem__):
+        first_column = self._first_columns.__getitem__
+        for _, group in groupby(sorted(amounts, key=first_column), first_column):
             for pair in combinations(sorted(group), 2):
                 if pair not in self._frictions:
                     self._frictions[pair] = self.catalogue.friction(*(self.candidates[one].shape for one in pair))
-                total += self._frictions[pair]
+                friction = self._frictions[pair]
+                total += friction.same_sign if amounts[pair[0]] * amounts[pair[1]] > 0 else friction.opposite_signs
         return total * self.working.coin
 
     def _take_in(self, candidates: Iterable[Candidate]) -> None:
@@ -57,7 +63,7 @@ class Pool:
         for candidate in candidates:
             if self.numbers.setdefault(candidate.shape, len(self.candidates)) == len(self.candidates):
                 self.candidates.append(candidate)
-                self._leads.append(candidate.shape.parts[0].column)
+                self._first_columns.append(candidate.shape.parts[0].column)
         count = len(self.candidates)
         if count > len(self.rows):
             roomier = np.empty((count + _ROOM, working.sample.rows), dtype=np.float32)

@@ -1,22 +1,29 @@
 """What a rule must earn for each thing that makes it harder to read. Prices are counted in *coins*."""
 
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from bann_desktop.support.arrays import Floats
 
-_COIN = 0.0017  # Of the remaining error.
+_COIN = 0.0017  # A coin is this share of the remaining error.
 
 DIGIT = 0.35  # Each significant digit of a cut.
 SLOPE = 1.0
 FALLING = 1.0  # For a slope that counts downward.
 RANGE = 2.0  # Also for a run of months, weekdays or hours.
+NEGATION = 0.01  # Only enough to prefer "is blank" to "is not blank".
 LEVEL = 2.0  # Each further name in a list.
 CHOICE = 0.5  # Times the logarithm of the number of levels, for each name: of many levels, some stand out by luck.
 NEIGHBOUR = 0.5  # Each further level on the named side of an order, which is said as "or higher".
 FURTHER_FACTOR = 9.0
 OVERLAP = 15.0  # Two slopes along the same stretch of a column, which a reader would have to add up.
+UNDOING = 40.0  # Two rules that pull opposite ways at one place on a column, such as a step down on a rising slope.
 STALLING = 8.0  # A step in time, or a trend that stops before the last fit row: neither can follow growth.
 _COMPOUND = 2  # In a rule of several factors, every word counts this many times.
+
+_FEW_ROWS = 5.0  # Each halving of a rule's rows below enough to be trusted.
+_ENOUGH_ROWS, _ENOUGH_SHARE = 60, 0.05  # Enough is so many rows, or this share of a short table.
 
 # A further factor also pays this share of what the latest rule gained. A rule that merely does the work of two simple
 # ones then loses to one of them, and the other comes at the next size.
@@ -27,11 +34,25 @@ LUCK = 5.0  # A new rule must gain this many times what one that knows nothing g
 _Price = TypeVar("_Price", float, Floats)
 
 
+class Friction(NamedTuple):
+    """The price of having two rules in one formula, by the signs of their amounts."""
+
+    same_sign: float = 0.0
+    opposite_signs: float = 0.0
+
+
 def coin(noise: float, remaining: float) -> float:
     """A fixed share of the remaining error however long the table, and in a short one at least what luck gains."""
     return max(noise, _COIN * remaining)
 
 
+def of_few_rows(reached: Floats, rows: int) -> Floats:
+    """The price of resting on few rows, on either side. A row that is partly up a slope is partly `reached`."""
+    smaller_side = np.maximum(np.minimum(reached, rows - reached), 1)
+    enough = min(_ENOUGH_ROWS, _ENOUGH_SHARE * rows)
+    return np.asarray(_FEW_ROWS * np.log2(np.maximum(1, enough / smaller_side)))
+
+
 def of_rule(factors: int, wording: _Price) -> _Price:
-    """`wording` is the sum of its factors' prices."""
+    """The price of a whole rule. `wording` is the sum of its factors' prices and of its price for few rows."""
     return wording if factors == 1 else FURTHER_FACTOR * (factors - 1) + _COMPOUND * wording

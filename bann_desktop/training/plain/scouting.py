@@ -7,8 +7,8 @@ from itertools import islice, pairwise
 from bann_desktop.model.lines import Shape
 from bann_desktop.model.slopes import Slope
 from bann_desktop.training.plain import prices
-from bann_desktop.training.plain.axes.numbers import NumberAxis
-from bann_desktop.training.plain.catalogue import Catalogue, Source, factors_of, overlap
+from bann_desktop.training.plain.axes.numbers import NumberAxis, overlap
+from bann_desktop.training.plain.catalogue import Catalogue, Source, factors_of
 from bann_desktop.training.plain.nudges import nudged
 from bann_desktop.training.plain.sample import shape_of
 from bann_desktop.training.plain.scan import Scan

@@ -43,7 +43,7 @@ class Selection:
     @cached_property
     def worth(self) -> float:
         """What it explains, less its prices."""
-        friction = self.pool.friction(self.members)
+        friction = self.pool.friction(dict(zip(self.members, self.amounts.tolist(), strict=True)))
         return self.explained - float(self.pool.prices[self._index].sum()) - friction
 
     @cached_property

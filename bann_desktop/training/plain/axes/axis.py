@@ -9,6 +9,7 @@ import numpy as np
 
 from bann_desktop.model.conditions import RuleKind
 from bann_desktop.support.arrays import Bools, Floats, Ints
+from bann_desktop.training.plain.prices import Friction
 from bann_desktop.training.plain.sample import Factor, Singles
 
 NO_ORDER = np.nan  # The trend of a factor that both rises and falls along its column.
@@ -71,6 +72,14 @@ class Axis(ABC):
     def plainest(self, factor: Factor) -> Factor:
         """Of a test that stands alone, itself or its opposite if that says the same and reads better."""
 
+    @abstractmethod
+    def friction(self, first: Factor, second: Factor) -> Friction:
+        """The price of having each of these as a rule of its own in one formula."""
+
+    def allows(self, factor: Factor) -> bool:
+        """Whether training may use a factor that did not come straight from the menu."""
+        return True
+
     @cached_property
     def counts(self) -> Floats:
         return np.bincount(self.bins, minlength=self.size).astype(np.float64)
@@ -84,6 +93,10 @@ class Axis(ABC):
         if self.positions is not None:
             basis[self.size + self.bins, rows] = self.positions
         return basis
+
+    @cached_property
+    def basis_totals(self) -> Singles:
+        return np.asarray(self.basis.sum(axis=1))
 
     def sums(self, values: Singles | Bools) -> Floats:
         return np.bincount(self.bins, values, self.size).astype(np.float64, copy=False)

@@ -13,6 +13,7 @@ from bann_desktop.model.table import Column
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.training.plain import prices
 from bann_desktop.training.plain.axes.axis import NO_ORDER, Axis, Menu
+from bann_desktop.training.plain.prices import Friction
 from bann_desktop.training.plain.sample import Factor, Sample
 
 _MOST_LISTED, _MOST_LISTED_IN_COMPOUND = 6, 3
@@ -140,11 +141,13 @@ class LevelAxis(Axis):
         sizes = lists.sum(axis=1)
         return np.asarray((sizes > 0) & ((sizes <= most) | self._are_runs(lists)))
 
-    def cross(self, first: Factor, second: Factor) -> bool:
-        """Whether two lists share a level though neither contains the other, so that no tidying can part them."""
-        return isinstance(second, OneOf) and bool(self.crossed_by(first, self._listed(second)[None])[0])
+    def friction(self, first: Factor, second: Factor) -> Friction:
+        """No tidying can part two lists that cross, so they never stand together."""
+        do_cross = isinstance(second, OneOf) and self.crossed_by(first, self._listed(second)[None])[0]
+        return Friction(math.inf, math.inf) if do_cross else Friction()
 
     def crossed_by(self, test: Factor, lists: Bools) -> Bools:
+        """Which of the lists share a level with the test, though neither contains the other."""
         if self.is_ordered or not isinstance(test, OneOf):
             return np.zeros(len(lists), dtype=bool)
         listed = self._listed(test)

@@ -2,23 +2,44 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from bann_desktop.model.conditions import Between, Blank, RuleKind, Test, Threshold
 from bann_desktop.model.slopes import Period, Slope
 from bann_desktop.model.table import Column
-from bann_desktop.support.arrays import Floats
+from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.training.plain import prices
 from bann_desktop.training.plain.axes.axis import NO_ORDER, Axis, Menu
 from bann_desktop.training.plain.axes.round_numbers import digits
 from bann_desktop.training.plain.axes.ruler import Cut, Ruler
+from bann_desktop.training.plain.prices import Friction
 from bann_desktop.training.plain.sample import Factor
 
 _MOST_ROWS = 2 / 3  # A step reads best as "at least", unless that makes the usual case the exception.
 _FEW_BLANKS = 0.005  # So few are no reason to word a rule from its awkward side.
 _SHORTEST_SLOPE = 1e-40  # Its unit and its amount must be numbers that a formula can hold.
 _RECENT = 0.25  # Of the time seen. A bend in so short a last stretch says too little about what comes after it.
+
+
+class _Change(NamedTuple):
+    """A stretch over which a factor rises (1) or falls (-1). At a step it has no width."""
+
+    low: float
+    high: float
+    direction: int
+
+
+class _Section(NamedTuple):
+    """The factors of one kind on a menu. Each is made of two marks, whose places are in `marks`."""
+
+    marks: list[tuple[int, int]]
+    heights: Floats | Bools
+    climbs: Floats
+    prices: Floats
+    trends: Floats
 
 
 class NumberAxis(Axis):
@@ -58,6 +79,21 @@ class NumberAxis(Axis):
         is_any = bool(self.ruler.step) and cut.value == 1  # "At least 1" reads better than "at most 0".
         return self.step(cut, above=is_any or self.ruler.is_date or share_above <= _MOST_ROWS)
 
+    def friction(self, first: Factor, second: Factor) -> Friction:
+        """One rule undoes another if it falls where the other rises, or if either is a step that comes close."""
+        ways = set()  # 1 where the two factors change the same way at one place, and -1 where they differ.
+        for one, other in product(_changes(first), _changes(second)):
+            gap_low, gap_high = min(one.high, other.high), max(one.low, other.low)
+            has_step = one.low == one.high or other.low == other.high
+            if gap_high < gap_low or (has_step and self.ruler.is_narrow(gap_low, gap_high)):
+                ways.add(one.direction * other.direction)
+        overlapping = isinstance(first, Slope) and isinstance(second, Slope) and overlap(first, second)
+        price = prices.OVERLAP * overlapping
+        return Friction(price + prices.UNDOING * (-1 in ways), price + prices.UNDOING * (1 in ways))
+
+    def allows(self, factor: Factor) -> bool:
+        return not (isinstance(factor, Between) and self.ruler.is_narrow(factor.low, factor.high))
+
     def step(self, cut: Cut, above: bool) -> Threshold:
         """Of whole numbers it reads "at least 3", and "at most 2" or "under 10", whichever is the rounder."""
         is_date, last = self.ruler.is_date, cut.value - self.ruler.step
@@ -96,60 +132,112 @@ class NumberAxis(Axis):
     def _full_menu(self) -> Menu:
         return self._menu(falling=True)
 
+    @cached_property
+    def _digit_prices(self) -> Floats:
+        """The price of saying each mark. The last is for no mark at all."""
+        return prices.DIGIT * np.array([*(digits(knot, self.ruler.is_date) for knot in self._knots.tolist()), 0])
+
+    @cached_property
+    def _ties_below(self) -> Bools:
+        return np.array([mark.ties_below for mark in self.marks], dtype=bool)
+
     def _menu(self, falling: bool) -> Menu:
-        """Each factor is made of two marks. A step's other mark is -1 or one past the last."""
-        count, knots, bins = len(self.marks), self._knots, np.arange(self.size)
-        said = prices.DIGIT * np.array([*(digits(knot, self.ruler.is_date) for knot in knots.tolist()), 0])
-        ties_below = np.array([mark.ties_below for mark in self.marks], dtype=bool)
-        present = bins < self.size - 1
-
-        lows, highs = np.array(np.triu_indices(count + 2, 1)) - 1
-        is_range = (lows >= 0) & (highs < count)
-        wanted = ((lows >= 0) | (falling & (highs < count))) & ~(is_range & np.append(ties_below, False)[lows])
-        lows, highs, is_range = lows[wanted], highs[wanted], is_range[wanted]
-        tests = (bins > lows[:, None]) & (bins <= highs[:, None])
-        test_prices = said[lows] + said[highs] + prices.RANGE * is_range + prices.STALLING * self.is_clock
-        test_trends = np.where(is_range, NO_ORDER, np.where(lows >= 0, 1.0, -1.0))
-
-        origins, ends = np.triu_indices(count, 1)
-        can_bend = np.array([self.can_bend_at(knot) for knot in knots.tolist()], dtype=bool) & ~ties_below
-        ranks = self.ruler.sorted.searchsorted(knots), self.ruler.sorted.searchsorted(knots, "right")
-        has_rows_inside = ranks[0][ends] > ranks[1][origins]  # With none, it would be a step in disguise.
-        wanted = can_bend[origins] & can_bend[ends] & has_rows_inside & (knots[ends] - knots[origins] > _SHORTEST_SLOPE)
-        origins, ends = origins[wanted], ends[wanted]
-        lengths = (knots[ends] - knots[origins])[:, None]
-        inside = (bins > origins[:, None]) & (bins <= ends[:, None])
-        slopes = np.where(inside, self._lefts - knots[origins, None], 0) / lengths + (bins > ends[:, None]) * present
-        climbs = np.where(inside, self._widths, 0) / lengths
-        slope_trends = np.ones(len(origins))
-        if falling and not (self.is_clock or self.ruler.is_date):
-            slopes, climbs = np.vstack([slopes, present - slopes]), np.vstack([climbs, -climbs])
-            origins, ends = np.append(origins, ends), np.append(ends, origins)
-            slope_trends = np.append(slope_trends, -slope_trends)
-
-        slope_prices = (
-            prices.SLOPE + said[origins] + said[ends] + prices.STALLING * (self.is_clock & (ends < count - 1))
-        )
-        slope_prices += prices.FALLING * (origins > ends)
-        blanks = np.array([~present, present][: 1 + falling])
+        """The tests, then the slopes, then `is blank`. With `falling`, also the opposite of each."""
+        tests, slopes = self._tests(falling), self._slopes(falling)
+        is_blank = np.arange(self.size) == self.size - 1
+        blanks = np.array([is_blank, ~is_blank] if falling else [is_blank])
 
         def factor(index: int) -> Factor:
-            if index < len(tests):
-                low, high = int(lows[index]), int(highs[index])
-                if is_range[index]:
-                    return self.between(self.marks[low], self.marks[high])
-                return self.step(self.marks[high if low < 0 else low], above=low >= 0)
-            index -= len(tests)
-            if index < len(slopes):
-                return self.slope(float(knots[origins[index]]), float(knots[ends[index]]))
-            return Blank(self.column, negated=index > len(slopes))
+            if index < len(tests.marks):
+                return self._test(*tests.marks[index])
+            index -= len(tests.marks)
+            if index < len(slopes.marks):
+                return self.slope(*(self.marks[place].value for place in slopes.marks[index]))
+            return Blank(self.column, negated=index > len(slopes.marks))
 
-        sections = np.repeat(np.arange(3), [len(tests), len(slopes), len(blanks)])
+        kinds = np.repeat(np.arange(3), [len(tests.marks), len(slopes.marks), len(blanks)])
         return Menu(
-            np.vstack([tests, slopes, blanks], dtype=np.float32),
-            np.vstack([np.zeros(tests.shape), climbs, np.zeros(blanks.shape)], dtype=np.float32),
-            np.concatenate([test_prices, slope_prices, 0.01 * np.arange(len(blanks))]),
-            np.concatenate([test_trends, slope_trends, np.zeros(len(blanks))]),
-            {kind: sections == at for at, kind in enumerate((RuleKind.THRESHOLD, RuleKind.SLOPE, RuleKind.BLANK))},
+            np.vstack([tests.heights, slopes.heights, blanks], dtype=np.float32),
+            np.vstack([tests.climbs, slopes.climbs, np.zeros(blanks.shape)], dtype=np.float32),
+            np.concatenate([tests.prices, slopes.prices, prices.NEGATION * np.arange(len(blanks))]),
+            np.concatenate([tests.trends, slopes.trends, np.zeros(len(blanks))]),
+            {kind: kinds == at for at, kind in enumerate((RuleKind.THRESHOLD, RuleKind.SLOPE, RuleKind.BLANK))},
             factor,
         )
+
+    def _test(self, low: int, high: int) -> Test:
+        if low < 0:
+            return self.step(self.marks[high], above=False)
+        if high == len(self.marks):
+            return self.step(self.marks[low], above=True)
+        return self.between(self.marks[low], self.marks[high])
+
+    def _tests(self, falling: bool) -> _Section:
+        """Each holds from one mark to another. A step's other mark is -1, or one past the last."""
+        count, bins = len(self.marks), np.arange(self.size)
+        lows, highs = np.array(np.triu_indices(count + 2, 1)) - 1
+        is_range = (lows >= 0) & (highs < count)
+        wanted = (lows >= 0) | (falling & (highs < count))
+        wanted[is_range] = self._are_fair_ranges(lows[is_range], highs[is_range])
+        lows, highs, is_range = lows[wanted], highs[wanted], is_range[wanted]
+        heights = (bins > lows[:, None]) & (bins <= highs[:, None])
+        cut_prices = self._digit_prices[lows] + self._digit_prices[highs]
+        return _Section(
+            list(zip(lows.tolist(), highs.tolist(), strict=True)),
+            heights,
+            np.zeros(heights.shape),
+            cut_prices + prices.RANGE * is_range + prices.STALLING * self.is_clock,
+            np.where(is_range, NO_ORDER, np.where(lows >= 0, 1.0, -1.0)),
+        )
+
+    def _are_fair_ranges(self, lows: Ints, highs: Ints) -> Bools:
+        """A range includes its ends, so it cannot begin just above a mark's value."""
+        if not len(lows):
+            return np.zeros(0, dtype=bool)
+        lasts = np.array([self.ruler.last_before(mark) for mark in self.marks])
+        return ~self._ties_below[lows] & ~self.ruler.is_narrow(self._knots[lows], lasts[highs])
+
+    def _slopes(self, falling: bool) -> _Section:
+        count, knots, bins = len(self.marks), self._knots, np.arange(self.size)
+        origins, ends = np.triu_indices(count, 1)
+        can_bend = np.array([self.can_bend_at(knot) for knot in knots.tolist()], dtype=bool) & ~self._ties_below
+        below, up_to = self.ruler.sorted.searchsorted(knots), self.ruler.sorted.searchsorted(knots, "right")
+        has_rows_inside = below[ends] > up_to[origins]  # With none, it would be a step in disguise.
+        wanted = can_bend[origins] & can_bend[ends] & has_rows_inside & (knots[ends] - knots[origins] > _SHORTEST_SLOPE)
+        origins, ends = origins[wanted], ends[wanted]
+
+        lengths = (knots[ends] - knots[origins])[:, None]
+        is_inside, is_filled = (bins > origins[:, None]) & (bins <= ends[:, None]), bins < self.size - 1
+        is_past_end = (bins > ends[:, None]) & is_filled
+        heights = np.where(is_inside, self._lefts - knots[origins, None], 0) / lengths + is_past_end
+        climbs = np.where(is_inside, self._widths, 0) / lengths
+        if falling and not (self.is_clock or self.ruler.is_date):
+            heights, climbs = np.vstack([heights, is_filled - heights]), np.vstack([climbs, -climbs])
+            origins, ends = np.append(origins, ends), np.append(ends, origins)
+
+        falls, stalls = origins > ends, self.is_clock & (ends < count - 1)
+        wording = prices.SLOPE + self._digit_prices[origins] + self._digit_prices[ends]
+        return _Section(
+            list(zip(origins.tolist(), ends.tolist(), strict=True)),
+            heights,
+            climbs,
+            wording + prices.STALLING * stalls + prices.FALLING * falls,
+            np.where(falls, -1.0, 1.0),
+        )
+
+
+def overlap(first: Slope, second: Slope) -> bool:
+    """Whether two closed slopes share a stretch of one column."""
+    if first.column != second.column or not (first.is_closed and second.is_closed):
+        return False
+    return max(min(first.cuts), min(second.cuts)) < min(max(first.cuts), max(second.cuts))
+
+
+def _changes(factor: Factor) -> list[_Change]:
+    if isinstance(factor, Slope) and factor.is_closed:
+        return [_Change(min(factor.cuts), max(factor.cuts), 1 if factor.rises else -1)]
+    if isinstance(factor, Between):
+        return [_Change(factor.low, factor.low, 1), _Change(factor.high, factor.high, -1)]
+    if isinstance(factor, Threshold):
+        return [_Change(factor.value, factor.value, 1 if factor.above else -1)]
+    return []

@@ -10,7 +10,7 @@ import numpy as np
 from bann_desktop.model.conditions import LARGEST_NUMBER
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.table import Column, Kind
-from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.training.plain.axes.round_numbers import roundest
 
 # One mark goes between each two of these quantiles. They are closer in the tails, where a few rows can differ much.
@@ -18,6 +18,8 @@ _WINDOWS = np.array([0, 0.003, 0.015, 0.04, *np.linspace(0.08, 0.92, 14), 0.96, 
 _FEW_VALUES = 26
 _HEAP = 0.01  # A value that this share of the rows has.
 _WILD = 0.5  # A value this many times the usual range beyond that range may be a slip, so no slope runs out to it.
+_FAIR_WIDTH, _FAIR_ROWS = 0.15, 0.25  # A stretch is narrow with less than these shares of the range and of the rows.
+_FEW_STEPS = 31  # In a short run of whole numbers, such as hours or days of the month, each can matter by itself.
 
 
 class Cut(NamedTuple):
@@ -81,6 +83,18 @@ class Ruler:
     def is_heap(self, value: float) -> bool:
         ties = self.sorted.searchsorted(value, "right") - self.sorted.searchsorted(value)
         return bool(ties > max(2, _HEAP * len(self.sorted)))
+
+    def is_narrow(self, low: Floats | float, high: Floats | float) -> Bools:
+        """Whether the values from `low` to `high` are too slight a stretch for an effect of its own to be believed.
+
+        A short stretch of time can be an event, so it is never too narrow.
+        """
+        lowest, highest = self.usual
+        if self.is_date or (self.step and highest - lowest <= _FEW_STEPS):
+            return np.zeros(np.shape(low), dtype=bool)
+        first, end = self.sorted.searchsorted(low), self.sorted.searchsorted(high, "right")
+        width = self.sorted.take(end - 1, mode="clip") - self.sorted.take(first, mode="clip")
+        return np.asarray((width < _FAIR_WIDTH * (highest - lowest)) & (end - first < _FAIR_ROWS * len(self.sorted)))
 
     def rank(self, cut: Cut) -> int:
         """How many values lie on its low side."""
