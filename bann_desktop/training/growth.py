@@ -14,7 +14,7 @@ from bann_desktop.training.plain.learner import PlainLearner
 from bann_desktop.training.problem import Learner, Problem
 from bann_desktop.training.reading_order import reading_order
 
-_WORTHWHILE = 1e-9  # Of the loss; a smaller fall is rounding noise.
+_WORTHWHILE = 1e-9  # A fall below this share of the loss is rounding noise.
 _ORDERING_ROWS = 5000  # Enough to tell which columns matter most.
 
 

@@ -37,7 +37,7 @@ class ScaleChoice(StrEnum):
 
 @dataclass(frozen=True)
 class Options:
-    method: Method = Method.SEARCH  # Of the network style.
+    method: Method = Method.SEARCH  # Only the network style has a choice.
     max_columns: int = 2  # In one rule.
     kinds: frozenset[RuleKind] = frozenset(RuleKind)
     max_rules: int = 20

@@ -17,6 +17,7 @@ _FEWEST_ROWS = 20
 _MOST_ROWS = 12_000
 _ENOUGH_JUDGED = 1000  # With fewer held-out rows than this, the two halves change places for a second heat.
 _USUAL, _WILD = 0.995, 2  # For the race, the target is capped at this many times that quantile.
+_LEAST_PREDICTION = 0.05  # As a share of the average.
 _SLIGHT = 0.01  # A smaller share of the error is no win.
 _CLEAR = 0.5  # Standard errors by which percentages must win, since amounts are the simpler to follow.
 
@@ -52,9 +53,10 @@ def _race(problem: Problem) -> ChosenScale:
     judged, predictions = _held_out_predictions(problem)
     target = problem.target.take(judged)
     # Amounts can predict zero or less, for which the percent scale's loss has no bound.
-    floor = 0.05 * problem.target.mean(problem.fit)
-    lead = np.zeros(len(judged))
-    for judge, seen in ((ADD, predictions), (PERCENT, np.maximum(predictions, np.minimum(floor, predictions[1])))):
+    floor = _LEAST_PREDICTION * problem.target.mean(problem.fit)
+    floored = np.maximum(predictions, np.minimum(floor, predictions[1]))  # The percentages stay as they are.
+    lead = np.zeros(len(judged))  # How much better percentages do on each row, as a share of the error.
+    for judge, seen in ((ADD, predictions), (PERCENT, floored)):
         losses = tamed(judge.loss(target.values, judge.score(seen)), target.weights)
         lead += (losses[0] - losses[1]) / (losses.sum() or 1)
     margin = max(_SLIGHT, _CLEAR * float(standard_errors(lead)))

@@ -7,7 +7,7 @@ import numpy as np
 from bann_desktop.support.arrays import Floats
 
 _NOISE = 0.5  # Standard errors within which another size is as good as the best.
-_NEGLIGIBLE = 0.0075  # Of the best size's error.
+_NEGLIGIBLE = 0.0075  # Or it is as good within this share of the best size's error.
 
 _FOUND = 1.8  # Standard errors by which some size must beat the smallest, or else it may be luck.
 _FOUND_IF_LARGE = 0.8  # A large fall is uncertain in size when a few rows carry it, but luck does not bring one.
@@ -22,7 +22,7 @@ _WILD_ROWS = 3
 _WILD = 4  # Those few rows count for at most this many times the next worst.
 
 
-def recommend(losses: Sequence[Floats], weights: Floats | None = None, pieces: Sequence[int] | None = None) -> int:
+def size_to_take(losses: Sequence[Floats], weights: Floats | None = None, pieces: Sequence[int] | None = None) -> int:
     """The index of the size to take. `losses[size]` has each held-out row's loss, from the smallest size up.
 
     Given each size's `pieces`, the best size is the best after paying for its length.
@@ -41,12 +41,13 @@ def tamed(losses: Floats, weights: Floats | None) -> Floats:
     """[model, row]: weighted losses in a common unit, with a few wild rows scaled down so that they cannot decide."""
     weighted = losses if weights is None else losses * weights
     worst = weighted.max(axis=0)
-    ceiling = _WILD * np.sort(worst)[-1 - min(_WILD_ROWS, len(worst) // 2)] or worst.max() or 1
+    worst_tame_row = np.sort(worst)[-1 - min(_WILD_ROWS, len(worst) // 2)]
+    ceiling = _WILD * worst_tame_row or worst.max() or 1
     return np.asarray(weighted / np.maximum(worst, ceiling))
 
 
 def standard_errors(differences: Floats) -> Floats:
-    """Of the sums over the rows, which are the last axis."""
+    """The standard errors of the sums over the rows, which are the last axis."""
     return np.asarray(differences.std(axis=-1) * np.sqrt(differences.shape[-1]))
 
 

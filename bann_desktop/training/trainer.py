@@ -27,6 +27,7 @@ from bann_desktop.training.step import HeldOut, Step
 
 _MOST_ROWS_FOR_FOLDS = 3000
 _MOST_CELLS_FOR_FOLDS = 1_500_000  # The folds grow side by side, and each keeps its own sorted copy of every column.
+_LARGEST_TARGET = LARGEST_NUMBER / 1e10  # An amount can be far larger than any target, and must still be held.
 _DEFAULTS = Options()
 
 
@@ -76,12 +77,12 @@ def grow(
 
 
 def last_formula(inputs: Table, target: Target, options: Options, knowledge: Knowledge = NOTHING_KNOWN) -> Formula:
-    """Fitted on all the rows, with `options.max_rules` rules or as many as help."""
+    """A formula fitted on all the rows, with `options.max_rules` rules or as many as help."""
     return deque(grow(inputs, target, options, knowledge=knowledge), maxlen=1)[0].formula
 
 
 def best_formula(inputs: Table, target: Target, options: Options, knowledge: Knowledge = NOTHING_KNOWN) -> Formula:
-    """Fitted on all the rows, at the size that does best on random folds of them, or on one random part of many."""
+    """A formula fitted on all the rows, of the size that does best on random folds, or on one random part of many."""
     rows = fit_rows(target, None)
     if wants_folds(len(rows), len(inputs.columns)):
         folds = random_folds(rows, options.seed, target=target)
@@ -99,7 +100,7 @@ def fit_rows(target: Target, fit: Ints | None) -> Ints:
     rows = target.known_rows() if fit is None else _known(target, fit)
     if not len(rows):
         raise UserError(f'There are no rows with a value of "{target.name}" to train on.')
-    if np.nanmax(np.abs(target.values)) > LARGEST_NUMBER / 1e10:
+    if np.nanmax(np.abs(target.values)) > _LARGEST_TARGET:
         raise UserError(f'"{target.name}" has values too large to train on. Divide it by a power of ten.')
     return rows
 
@@ -115,7 +116,7 @@ def recommend(steps: Sequence[Step]) -> int:
     if len(judged) < len(steps):
         return len(steps) - 1
     pieces = [one.pieces for one in judged if one.pieces is not None]
-    return sizing.recommend([one.losses for one in judged], judged[0].weights, pieces or None)
+    return sizing.size_to_take([one.losses for one in judged], judged[0].weights, pieces or None)
 
 
 def carried_rules(start: Formula, usable: Collection[str]) -> tuple[Rule, ...]:
@@ -160,7 +161,7 @@ class _Folds:
         self._weights = np.concatenate(weights) if weights else None
 
     def judged(self, step: Step) -> Step:
-        """Call it once for each size."""
+        """The step with the folds' errors. Each call moves the folds on by one size."""
         if not self._curves:
             return step
         folds = [next(curve) for curve in self._curves]

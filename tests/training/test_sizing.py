@@ -4,7 +4,7 @@ import pytest
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target
 from bann_desktop.training.options import Options, Style
-from bann_desktop.training.sizing import recommend
+from bann_desktop.training.sizing import size_to_take
 from bann_desktop.training.trainer import best_formula
 from tests.training.tables import numbers
 
@@ -18,7 +18,7 @@ def curve(effects, rows=5000):
 
 
 def test_rules_that_nobody_would_miss_are_left_out():
-    assert recommend(curve([3, 2, 1, 0.03, 0.03])) == 3
+    assert size_to_take(curve([3, 2, 1, 0.03, 0.03])) == 3
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -26,27 +26,27 @@ def test_one_wild_row_does_not_decide(sign):
     losses = curve([3, 2, 1, 0.03, 0.03])
     for size, row_losses in enumerate(losses):
         row_losses[0] = (1e7 + sign * 100 * size) ** 2
-    assert recommend(losses) == 3
+    assert size_to_take(losses) == 3
 
 
 def test_weights_count():
     losses = [np.tile(pair, 200) for pair in ([2.0, 2.0], [1.0, 2.5])]
-    assert [recommend(losses, np.tile(weights, 200)) for weights in ([1, 1], [1, 10])] == [1, 0]
+    assert [size_to_take(losses, np.tile(weights, 200)) for weights in ([1, 1], [1, 10])] == [1, 0]
 
 
 def test_a_long_formula_must_earn_more_for_each_piece():
     losses = curve([3] * 3 + [0.25] * 17)
-    assert recommend(losses) == 20
-    assert recommend(losses, pieces=range(0, 84, 4)) == 14
+    assert size_to_take(losses) == 20
+    assert size_to_take(losses, pieces=range(0, 84, 4)) == 14
 
 
 def test_every_rule_of_a_nearly_perfect_formula_is_kept():
-    assert recommend(curve([100] * 3 + [2] * 17), pieces=range(0, 84, 4)) == 20
+    assert size_to_take(curve([100] * 3 + [2] * 17), pieces=range(0, 84, 4)) == 20
 
 
 def test_no_loss_at_all_and_a_single_row():
-    assert recommend([np.zeros(9)] * 3) == 0
-    assert recommend([np.array([4.0])]) == 0
+    assert size_to_take([np.zeros(9)] * 3) == 0
+    assert size_to_take([np.array([4.0])]) == 0
 
 
 @pytest.mark.parametrize("style", Style)

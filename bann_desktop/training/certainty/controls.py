@@ -12,7 +12,7 @@ from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Floats
 from bann_desktop.support.progress import Progress
 
-_KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9)
+_KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9)  # The quantiles at which a number may bend or step.
 _MOST_LEVELS = 200
 _MOST_FEATURES = 400
 _PAIRED = 8  # Every pair among this many of the strongest features is multiplied.
@@ -49,9 +49,8 @@ class Controls:
                 if spread := values.std():
                     strength = float(np.abs(standard @ values).max() / spread / table.rows)
                     found.append(_Feature(column.name, role, values - values.mean(), strength))
-            found = sorted(found, key=lambda one: (one.role is not FeatureRole.STRAIGHT, -one.strength))[
-                :_MOST_FEATURES
-            ]
+            found.sort(key=lambda one: (one.role is not FeatureRole.STRAIGHT, -one.strength))
+            del found[_MOST_FEATURES:]
         strongest = [feature for feature in found if feature.role is FeatureRole.STRAIGHT][:_PAIRED]
         pairs = [(one, other) for one, other in combinations(strongest, 2) if one.column != other.column]
         found += [_Feature("", FeatureRole.PAIR, _standard(one.values * other.values), 0) for one, other in pairs]

@@ -21,12 +21,13 @@ from bann_desktop.training.certainty.ranges import Range
 MOST_ROWS = 50_000
 _FOLDS, _FOLDS_IF_SHORT, _SHORT = 5, 40, 5000  # On few rows, more folds make the result depend less on the dealing.
 _PRICE = 10  # In rows' worth of error: what bends, and then pairs, must earn to be used at all.
-_UNUSED = 1e9
+_UNUSED = 1e9  # So large a ridge leaves the features out.
 # Ridges are in rows. Straight effects are shrunk only as they come to outnumber the rows, since any part of them that
 # is left would show as a gap.
 _BEND_RIDGES, _PAIR_RIDGES, _CROWDED_RIDGE = (1.0, 30.0, 1e3, _UNUSED), (3.0, 100.0, _UNUSED), 50.0
-_LEAST_OVERLAP = 0.25
+_LEAST_OVERLAP = 0.25  # With less, the gap rests on few rows that are alike.
 _NO_OVERLAP = 0.01
+_MOST_LEVERAGE = 0.9
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def measure_gap(
     overlap, adjusted = min(information / variance, 1.0), None
     if overlap >= _NO_OVERLAP and (count := int(clusters.max()) + 1) > 2:
         estimate = float(weights @ (group_left * target_left)) / information
-        leverage = np.minimum(weights * group_left**2 / information, 0.9)
+        leverage = np.minimum(weights * group_left**2 / information, _MOST_LEVERAGE)
         pulls = np.bincount(clusters, weights * group_left * (target_left - estimate * group_left) / (1 - leverage))
         error = np.sqrt(pulls @ pulls * count / (count - 1)) / information
         adjusted = Range.around(estimate, float(error), min(count, len(first), len(second)) - 1)
@@ -113,7 +114,8 @@ def _left_over(controls: Controls, outcomes: Floats, weights: Floats, fold_of: I
             left[:, rows] -= np.linalg.solve(all_grams - gram + penalty, all_products - own_products).T @ part
         return left
 
-    choices, errors = np.array(list(product(_BEND_RIDGES, _PAIR_RIDGES))), list[Floats]()
+    choices = np.array(list(product(_BEND_RIDGES, _PAIR_RIDGES)))
+    errors: list[Floats] = []  # [choice, outcome]
     for ridges in choices:
         progress(len(errors) / len(choices))
         price = _PRICE * np.count_nonzero(ridges < _UNUSED) / len(weights)

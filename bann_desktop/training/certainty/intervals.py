@@ -20,7 +20,7 @@ from bann_desktop.training.certainty.ranges import Range
 
 _BLOCK_CELLS = 1_000_000
 _DEPENDENT = 1e-9  # A rule is a sum of others if they leave less than this share of its information.
-_NEWTON_STEPS = 3
+_NEWTON_STEPS, _LONGEST_STEP = 3, 2
 # A score that still moves by this much in the last step has no best value: some rule splits the answers perfectly.
 _RUNAWAY = 0.2
 _ALONE = 0.999  # A row with this leverage is fitted exactly, so its own miss says nothing.
@@ -40,7 +40,7 @@ class Estimates:
     degrees_of_freedom: int
 
     def range_of(self, contrast: Floats) -> Range | None:
-        """Of a weighted sum of the effects; None where the rows cannot give one."""
+        """The range of a weighted sum of the effects; None where the rows cannot give one."""
         involved = contrast != 0
         variance = float(max(contrast @ one @ contrast for one in (self.covariance, self.least_covariance)))
         if self.unbounded[involved].any() or self.degrees_of_freedom < 1 or not variance > 0:
@@ -81,22 +81,25 @@ def estimate(
     # Of rules that add up to each other, one that adds nothing is the natural one to measure the others from.
     preference = np.argsort([False, *(rule.effect == 0 for rule in rules)], kind="stable")
     for _ in range(1 if scale.is_linear else _NEWTON_STEPS):
-        curvature, gradient, noise = np.zeros((len(point), len(point))), np.zeros(len(point)), np.zeros(2)
+        curvature, gradient = np.zeros((len(point), len(point))), np.zeros(len(point))
+        squared_pulls = information = 0.0
         for block in blocks():
             curvature += (block.design * block.information) @ block.design.T
             gradient += block.design @ block.pulls
-            noise += block.pulls @ block.pulls, block.information.sum()
+            squared_pulls += float(block.pulls @ block.pulls)
+            information += float(block.information.sum())
         inverse = _inverse_of_independent(curvature, preference)
-        step = np.clip(inverse @ gradient, *((-np.inf, np.inf) if scale.is_linear else (-2, 2)))
+        step = inverse @ gradient
+        if not scale.is_linear:
+            step = step.clip(-_LONGEST_STEP, _LONGEST_STEP)
         point = point + step
 
-    spread, units = _spread_of_pulls(blocks(), inverse, noise[0] / noise[1], clusters)
+    spread, units = _spread_of_pulls(blocks(), inverse, squared_pulls / (information or 1), clusters)
     degrees_of_freedom = table.rows - int(np.count_nonzero(inverse.diagonal())) if clusters is None else units - 1
     unbounded = (np.abs(step) > _RUNAWAY) & (not scale.is_linear)
     # This takes the start and the active rules, in their standard units, to all the rules in their own.
-    to_rules = (
-        np.eye(1 + len(formula.rules))[[0, *(number for number, _ in formula.numbered_rules)], 1:] / spans[:, None]
-    )
+    numbers = [0, *(number for number, _ in formula.numbered_rules)]
+    to_rules = np.eye(1 + len(formula.rules))[numbers, 1:] / spans[:, None]
     covariance, of_counts = (to_rules.T @ one @ to_rules for one in (inverse @ spread @ inverse, inverse))
     least = of_counts if scale is PERCENT and _counts_events(target) else np.zeros_like(covariance)
     return Estimates(point @ to_rules, covariance, least, unbounded @ to_rules > 0, degrees_of_freedom)

@@ -13,12 +13,12 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.training.fitting.bitsets import overlaps
 from bann_desktop.training.fitting.quadratic import Bounds, Quadratic, inverse_of
-from bann_desktop.training.fitting.rows import Activity, Held, Rows
+from bann_desktop.training.fitting.rows import Activity, Rows, StepActivity
 
 _RIDGE, _RIDGE_PER_RULE = 10.0, 3.0  # In rows, if the rules explain nothing.
-_FINITE = 0.02  # Of one event. So weak a penalty moves no ordinary amount, and stops a perfect split's.
+_FINITE = 0.02  # A penalty worth this share of one event moves no ordinary amount, and stops a perfect split's.
 _SURE = 6.0  # Standard errors from zero at which an amount gets half the ridge.
-_MOST_STEPS = 100
+_MOST_STEPS, _MOST_HALVINGS = 100, 20
 _LONGEST_STEP = 5.0  # Far from the answer the quadratic is a poor guide.
 
 
@@ -39,6 +39,7 @@ class Objective:
         # Weights count rows, unless they are shares so small that a whole table would weigh less than the ridge.
         self._row_weight = min(1.0, rows.total_weight / rows.count)
         self._row_information = self._row_weight * float(self.scale.curvature(average))
+        # The last formula's activities with their places, their products with each other, and with the residuals.
         self._known: tuple[dict[Activity, int], Floats, Floats] = {}, np.zeros((1, 1)), np.zeros(1)
 
     def penalties(self, near: Quadratic, picked: Bools, bounds: Bounds) -> tuple[Floats, Floats]:
@@ -72,7 +73,7 @@ class Objective:
             # A point outside the bounds has to leave, even if the way out is uphill.
             is_outside = (bounds.matrix @ near.point < bounds.least - close).any()
             ceiling = np.inf if is_outside else near.loss + noise + penalties @ near.point**2
-            for share in min(1.0, _LONGEST_STEP / longest) * 0.5 ** np.arange(20):
+            for share in min(1.0, _LONGEST_STEP / longest) * 0.5 ** np.arange(_MOST_HALVINGS):
                 trial = self._quadratic(activities, near.point + share * move)
                 if trial.loss + penalties @ trial.point**2 <= ceiling:
                     near = trial
@@ -116,6 +117,7 @@ class Objective:
     def _least_squares(self, activities: Sequence[Activity], flat: Floats) -> Quadratic:
         """Squared error is its own quadratic, and what it needs of a rule is carried over from the last formula."""
         places, known_products, known_totals = self._known
+        # A fresh activity gets the place -1, and what that picks up is overwritten below.
         was = np.array([places.get(activity, -1) for activity in activities], dtype=np.intp)
         products, totals = known_products[np.ix_(was, was)], known_totals[was]
         if len(fresh := np.flatnonzero(was < 0).tolist()):
@@ -129,7 +131,7 @@ class Objective:
 
     def _products(self, activities: Sequence[Activity], fresh: list[int]) -> Floats:
         """[fresh, activity]: weighted sums of products about the means. For plain steps those are counts of bits."""
-        rows, steps = self.rows, [activity for activity in activities if isinstance(activity, Held)]
+        rows, steps = self.rows, [activity for activity in activities if isinstance(activity, StepActivity)]
         if rows.weights is None and len(steps) == len(activities):
             bits, means = np.array([step.bits for step in steps]), np.array([step.mean for step in steps])
             return np.asarray(overlaps(bits[fresh], bits) - rows.count * np.outer(means[fresh], means))
@@ -141,7 +143,9 @@ class Objective:
 
     def _total(self, activity: Activity) -> float:
         values = activity.between(0, self.rows.count)
-        centred = values if isinstance(activity, Held) else values - activity.mean  # A slope may be far from zero.
+        centred = (
+            values if isinstance(activity, StepActivity) else values - activity.mean
+        )  # A slope may be far from zero.
         return float(np.einsum("i,i", self._weighted_residuals, centred))
 
     @cached_property

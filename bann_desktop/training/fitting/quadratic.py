@@ -7,8 +7,8 @@ import numpy as np
 
 from bann_desktop.support.arrays import Floats
 
-_DAMPING = 1e-10  # Of each diagonal entry. It keeps the equations solvable when rules repeat each other.
-_SLACK = 1e-11
+_DAMPING = 1e-10  # This share of each diagonal entry keeps the equations solvable when rules repeat each other.
+_SLACK = 1e-11  # A bound is kept if it is broken by less than this share of the worst at first.
 
 
 class Bounds(NamedTuple):

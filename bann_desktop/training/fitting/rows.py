@@ -26,7 +26,7 @@ _CANCELLED = 1e-7  # A difference below this share of its terms has too few righ
 
 
 @dataclass(frozen=True, eq=False)
-class Held:
+class StepActivity:
     """The activity of a rule with no slope."""
 
     bits: Bits
@@ -44,7 +44,7 @@ class Held:
 
 
 @dataclass(frozen=True, eq=False)
-class Distances:
+class SlopeActivity:
     """The activity of a slope. `span` is a typical difference between two rows, which for a step is 1."""
 
     values: Floats
@@ -63,7 +63,7 @@ class Distances:
         return self.values[first:end]
 
 
-Activity = Held | Distances
+Activity = StepActivity | SlopeActivity
 
 
 class RowMisses(NamedTuple):
@@ -185,23 +185,23 @@ class Rows:
                 score += rule.adds_at(activity.between(first, end))
             yield slice(first, end), score if places is None else score.round(places)
 
-    def _step(self, shape: Shape) -> Held:
+    def _step(self, shape: Shape) -> StepActivity:
         held = np.concatenate([shape.condition.holds(table) for table in self._tables(shape)])
         bits = pack(held)
         count = float(sizes(bits))
         mean = count / self.count if self.weights is None else self.mean(held)
-        return Held(bits, self.count, mean, varies=0 < count < self.count)
+        return StepActivity(bits, self.count, mean, varies=0 < count < self.count)
 
-    def _distances(self, shape: Shape) -> Distances:
+    def _distances(self, shape: Shape) -> SlopeActivity:
         values = np.concatenate([shape.activity(table) for table in self._tables(shape)])
         mean = self.mean(values)
         if values.min() == values.max():
-            return Distances(values, mean, 0.0)
+            return SlopeActivity(values, mean, 0.0)
         # A step that touches this share of the rows has a variance of share * (1 - share), and a span of 1.
         share = min(self.mean(values != 0), 0.5)
         deviations = values - mean
         deviations *= deviations
-        return Distances(values, mean, (self.mean(deviations) / (share * (1 - share))) ** 0.5)
+        return SlopeActivity(values, mean, (self.mean(deviations) / (share * (1 - share))) ** 0.5)
 
     def _tables(self, shape: Shape) -> Iterator[Table]:
         """The shape's columns: in blocks if they hold numbers, and whole if their levels would have to be looked up."""

@@ -11,11 +11,12 @@ from bann_desktop.model.scale import Scale
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.training.fitting.objective import spans_of
 from bann_desktop.training.fitting.quadratic import Bounds, Quadratic, inverse_of, nearest_within
-from bann_desktop.training.fitting.rows import Activity, Held
+from bann_desktop.training.fitting.rows import Activity, StepActivity
 
-_ROUNDING_COST = 5e-4  # Of the loss.
-_TRIFLE = 2e-5  # Of the loss with no rules. A nearly perfect formula may give up that much, which R² would not show.
+_ROUNDING_COST = 5e-4  # Rounding may add this share of the loss.
+_TRIFLE = 2e-5  # A nearly perfect formula may give up this share of the loss with no rules, which R² would not show.
 _FAITHFUL = 0.005  # Someone who wrote a rule wants to know its amount, to this share of itself.
+_HALF_A_POINT = 0.501
 _MOST_DIGITS = 15
 
 
@@ -34,17 +35,17 @@ class Shortening:
     ) -> None:
         self._scale, self._near, self._bounds = scale, near, bounds
         self._spans, self._means = spans_of(activities), np.array([0.0, *(one.mean for one in activities)])
-        self._is_step = [True, *(isinstance(activity, Held) for activity in activities)]
+        self._is_step = [True, *(isinstance(activity, StepActivity) for activity in activities)]
         # Off the linear scale, amounts are first tried as whole percentages, or as whole points even for slopes.
-        self._coarsest, self._unnoticed = (-1, scale.effect(0.501)) if scale.has_whole_amounts else (2, _FAITHFUL / 2)
+        self._coarsest = -1 if scale.has_whole_amounts else 2
+        self._unnoticed = scale.effect(_HALF_A_POINT) if scale.has_whole_amounts else _FAITHFUL / 2
         self._system = near.system(penalties)
         self._inverse = inverse_of(self._system)
         self._free = near.lowest(penalties, Bounds(bounds.matrix[:0], bounds.least[:0]))
         self._exact = nearest_within(self._free, self._inverse, bounds)
         # The best-determined amounts go first, since the rest can make up for them most cheaply.
-        self._order: list[int] = (
-            1 + np.argsort(-self._system.diagonal()[1:].astype(np.float32), kind="stable")
-        ).tolist()
+        firmness = self._system.diagonal()[1:].astype(np.float32)  # Single precision lets near ties be ties.
+        self._order: list[int] = (1 + np.argsort(-firmness, kind="stable")).tolist()
 
     def cheap(self, flat_loss: float, written: Bools) -> Iterator[Amounts]:
         """The shortest numbers that fit about as well as exact ones, and then ever longer ones."""
@@ -89,6 +90,7 @@ class Shortening:
         return self._rounded(places)
 
     def _affordable(self, flat_loss: float) -> float:
+        """How much rounding may add to the loss."""
         loss = max(0.0, self._near.at(self._exact))
         affordable = max(_ROUNDING_COST * loss, min(_TRIFLE * flat_loss, 0.02 * loss), 1e-16 * flat_loss)
         if self._scale.has_whole_amounts:  # What whole points cost has to be paid anyway.
@@ -96,6 +98,7 @@ class Shortening:
         return affordable
 
     def _cost(self, point: Floats) -> float:
+        """How much higher the penalised loss is there than at the exact amounts."""
         move = point - self._exact
         return float(move @ self._system @ (move + 2 * (self._exact - self._free)))
 
@@ -117,14 +120,13 @@ class Shortening:
         return rounded._replace(start=start, point=point)
 
     def _rounded(self, places: Callable[[int, float], int]) -> Amounts:
-        """With the start that goes with the rounded amounts, itself not rounded."""
+        """Each amount rounded to the `places` for it, with the start that goes with them, itself not rounded."""
         scale, free, inverse = self._scale, self._free.copy(), self._inverse.copy()
         amounts, shifts = [0.0] * len(free), np.zeros(len(free))
         is_open = np.ones(len(free), dtype=bool)
         for place in self._order:
-            best = (
-                nearest_within(free, inverse, self._movable(is_open))[place] if len(self._bounds.least) else free[place]
-            )
+            within = nearest_within(free, inverse, self._movable(is_open)) if len(self._bounds.least) else free
+            best = within[place]
             is_open[place] = False
             wanted = scale.amount(float(best / self._spans[place]))
             amounts[place] = self._within_bounds(place, wanted, places(place, wanted), free, is_open)
@@ -138,6 +140,7 @@ class Shortening:
         return Amounts(start, amounts[1:], free, shifts[1:])
 
     def _movable(self, is_open: Bools) -> Bounds:
+        """The bounds that an amount not yet rounded can still mend."""
         matrix, least = self._bounds
         movable = matrix[:, is_open].any(axis=1)
         return Bounds(matrix[movable], least[movable])

@@ -30,8 +30,8 @@ from bann_desktop.training.fitting.shortening import Shortening
 _MOST_ROWS = 30_000  # Plenty to pin down a line.
 _RIDGES = 10.0 ** np.arange(-3, 5.1, 0.5)  # In rows.
 _LARGEST = 1e50  # A column beyond this size, or its inverse, would need an amount that no formula can hold.
-_FAR_FROM_ZERO = 10  # Spreads. A factor raised to such values would leave the start no digits.
-_CLOSE = 0.02
+_FAR_FROM_ZERO = 10  # A factor raised to values so many spreads from zero would leave the start no digits.
+_CLOSE = 0.02  # Newton's method stops when its next move is this short.
 
 
 class _Input(NamedTuple):
@@ -66,7 +66,7 @@ def _scale_for(target: Target) -> Scale:
 
 
 def _strongest(inputs: Table, target: Target, fit: Ints, scale: Scale) -> list[_Input]:
-    """As many as a formula can hold, in the table's order."""
+    """As many inputs as a formula can hold, in the table's order."""
     weights = target.weights_of(fit)
     residuals = (target.values[fit] - target.mean(fit)) * (1 if weights is None else weights)
     found: list[_Input] = []
@@ -99,7 +99,7 @@ def _slope(column: Column, has_blanks: bool, residuals: Floats, scale: Scale) ->
 
 
 def _levels(category: Column, part: Part | None, residuals: Floats) -> Iterator[_Input]:
-    """All but the commonest, which the start stands for."""
+    """Each level but the commonest, which the start stands for."""
     counts = category.level_counts()
     totals = np.bincount(category.codes + 1, residuals, len(counts) + 1)[1:]
     for code in np.sort(np.argsort(-counts, kind="stable")[1:MOST_RULES]).tolist():

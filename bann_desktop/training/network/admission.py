@@ -10,20 +10,18 @@ from bann_desktop.model.knowledge import NOTHING_KNOWN, Knowledge
 from bann_desktop.model.limits import allowed_sign
 from bann_desktop.model.lines import Shape
 from bann_desktop.support.arrays import Bools, Floats
+from bann_desktop.training.conventions import ALIKE_SUGGESTIONS, NEAR_DUPLICATE
 from bann_desktop.training.fitting.bitsets import Bits, overlaps, sizes
-from bann_desktop.training.network.least_squares import Fit
-from bann_desktop.training.network.sample import Sample
+from bann_desktop.training.network.least_squares import SampleFit
+from bann_desktop.training.network.sample import NetworkSample
 from bann_desktop.training.options import Options
-
-NEAR_DUPLICATE = 0.96  # Two rules this strongly correlated say the same thing.
-_DIFFERENT = 0.7  # Suggestions are less alike than this.
 
 
 @dataclass(frozen=True, eq=False)
 class Admission:
     """`reserved` are the rules that training may neither change nor repeat; `columns` are read whatever it does."""
 
-    sample: Sample
+    sample: NetworkSample
     options: Options
     reserved: Bits
     columns: frozenset[str] = frozenset()
@@ -41,30 +39,30 @@ class Admission:
         sign = allowed_sign(Shape(condition), self.knowledge)
         return np.nan if sign is None else float(sign)
 
-    def wrong_signs(self, fit: Fit) -> int:
+    def wrong_signs(self, fit: SampleFit) -> int:
         """How many of its amounts go against a limit."""
         if not self.knowledge.directions:
             return 0
         return int(np.count_nonzero(np.array([self.sign(one) for one in fit.conditions]) * fit.amounts < 0))
 
-    def admits_change(self, before: Fit, after: Fit) -> bool:
+    def admits_change(self, before: SampleFit, after: SampleFit) -> bool:
         """A new rule must not turn the others' amounts against a limit, nor only repeat what they say together."""
         keeps_limits = self.wrong_signs(after) <= self.wrong_signs(before)
         return keeps_limits and after.redundant_rules <= before.redundant_rules
 
     def allows_kinds_of(self, condition: Condition) -> bool:
-        """Whether the options allow this rule and each of its pieces, and training may read its columns."""
-        pieces = (condition, *(piece for piece in condition.parts if not isinstance(piece, Term)))
+        """Whether the options allow this rule and each of its tests, and training may read its columns."""
+        conditions = (condition, *(part for part in condition.parts if not isinstance(part, Term)))
         return (
             self.sample.usable.issuperset(condition.columns)
             and len(condition.columns) <= self.options.max_columns
-            and all(self.allows(piece.kind) for piece in pieces)
+            and all(self.allows(one.kind) for one in conditions)
         )
 
     def admits(self, bits: Bits, counts: Floats) -> Bools:
         """Which of these sets of rows are large enough, small enough, and unlike every reserved rule."""
         admitted = np.minimum(counts, self.sample.rows - counts) >= self.sample.fewest_rows
-        for rules, correlation in ((self.reserved, NEAR_DUPLICATE), (self.suggested, _DIFFERENT)):
+        for rules, correlation in ((self.reserved, NEAR_DUPLICATE), (self.suggested, ALIKE_SUGGESTIONS)):
             if rules is not None and len(rules):
                 admitted &= ~self.alike(overlaps(rules, bits), sizes(rules), counts, correlation).any(axis=0)
         return admitted

@@ -13,7 +13,7 @@ from bann_desktop.support.arrays import Bools, Floats, Ints
 
 _TIME_UNITS = (DAY, 3600, 60, 1)
 _SLACKS = (0, 0.012, 0.05)  # Moves of a threshold, in rows, as shares of its reach.
-_SHIFTS = (0.06, 0.25)
+_SHIFTS = (0.06, 0.25)  # Longer moves, in the same unit.
 
 
 def gaps(ordered: Floats, noise: float) -> Bools:
@@ -21,7 +21,7 @@ def gaps(ordered: Floats, noise: float) -> Bools:
     return ordered[..., :-1] + noise < ordered[..., 1:]
 
 
-class Ruler:
+class SortedValues:
     """The known values of a column or a weighted sum, in order. A cut at rank r has r values at or below it.
 
     Sums that differ by no more than `noise` are the same number on paper.

@@ -7,22 +7,25 @@ import numpy as np
 
 from bann_desktop.model.conditions import Condition, Term
 from bann_desktop.support.arrays import Floats, Ints
-from bann_desktop.training.network.cuts import Ruler
+from bann_desktop.training.network.cuts import SortedValues
 from bann_desktop.training.network.inputs import Levelled, Ordered
-from bann_desktop.training.network.sample import Sample
+from bann_desktop.training.network.sample import NetworkSample
 from bann_desktop.training.network.standard_form import one_of, scaled_terms, threshold, weighted_sum
 
 _CHEAP = 0.995  # A rounder number is taken if it keeps this share of the gain.
+_SLACK_PARTS = (30, 100, 300, 1000)  # A rounder number is sought within one part in so many of the rows.
 
 
-class Cut(NamedTuple):
+class ScoredCondition(NamedTuple):
+    """A condition, and the fall in squared error from splitting the residuals by it."""
+
     gain: float
     condition: Condition
 
 
 def cut_along(
-    sample: Sample, terms: Sequence[Term], residuals: Floats, digits: Sequence[int] = (1, 2, 3)
-) -> Cut | None:
+    sample: NetworkSample, terms: Sequence[Term], residuals: Floats, digits: Sequence[int] = (1, 2, 3)
+) -> ScoredCondition | None:
     """The best rule along this direction, in its shortest numbers and its plainest kind."""
     first = terms[0]
     if len(terms) == 1 and first.level is None:
@@ -35,20 +38,22 @@ def cut_along(
     return next((cut for cut in found if cut.gain >= _CHEAP * max(other.gain for other in found)), None)
 
 
-def cut_column(sample: Sample, source: Ordered, residuals: Floats, direction: int = 0) -> Cut | None:
+def cut_column(sample: NetworkSample, source: Ordered, residuals: Floats, direction: int = 0) -> ScoredCondition | None:
     """With a `direction` of 1 the high side must gain by the cut, and with -1 the low side."""
-    split = _best_split(sample, source.order, residuals, source.ruler, direction)
-    return split and Cut(split.gain, threshold(source, split.above, split.value))
+    split = _best_split(sample, source.order, residuals, source.ranked, direction)
+    return split and ScoredCondition(split.gain, threshold(source, split.above, split.value))
 
 
-def _cut_sum(sample: Sample, terms: tuple[Term, ...], residuals: Floats) -> Cut | None:
+def _cut_sum(sample: NetworkSample, terms: tuple[Term, ...], residuals: Floats) -> ScoredCondition | None:
     values = sample.sums(terms)
-    ruler = Ruler(values, noise=sample.sum_noise(terms))
-    split = _best_split(sample, np.argsort(values)[: len(ruler)], residuals, ruler)
-    return split and Cut(split.gain, weighted_sum(terms, split.above, split.value))
+    ranked = SortedValues(values, noise=sample.sum_noise(terms))
+    split = _best_split(sample, np.argsort(values)[: len(ranked)], residuals, ranked)
+    return split and ScoredCondition(split.gain, weighted_sum(terms, split.above, split.value))
 
 
-def _cut_levels(sample: Sample, source: Levelled, terms: Sequence[Term], residuals: Floats) -> Cut | None:
+def _cut_levels(
+    sample: NetworkSample, source: Levelled, terms: Sequence[Term], residuals: Floats
+) -> ScoredCondition | None:
     """A sum of one column's levels only ever picks out a set of them."""
     tests: list[Condition | None] = []
     for sign in (1, -1):
@@ -59,12 +64,12 @@ def _cut_levels(sample: Sample, source: Levelled, terms: Sequence[Term], residua
     return best_of(sample, filter(None, tests), residuals)
 
 
-def best_of(sample: Sample, conditions: Iterable[Condition], residuals: Floats) -> Cut | None:
+def best_of(sample: NetworkSample, conditions: Iterable[Condition], residuals: Floats) -> ScoredCondition | None:
     cuts = []
     for condition in conditions:
         held = sample.holds(condition)
         gain = _gains(sample, residuals[held].sum(), held.sum(), sample.weights.values[held].sum())
-        cuts.append(Cut(float(gain), condition))
+        cuts.append(ScoredCondition(float(gain), condition))
     return max((cut for cut in cuts if cut.gain > 0), key=lambda cut: cut.gain, default=None)
 
 
@@ -74,12 +79,14 @@ class _Split(NamedTuple):
     value: float
 
 
-def _best_split(sample: Sample, order: Ints, residuals: Floats, ruler: Ruler, direction: int = 0) -> _Split | None:
-    """`order` has the row of each of the ruler's values."""
-    known = len(ruler)
+def _best_split(
+    sample: NetworkSample, order: Ints, residuals: Floats, ranked: SortedValues, direction: int = 0
+) -> _Split | None:
+    """`order` has the row of each of the ranked values."""
+    known = len(ranked)
     if known < 2:
         return None
-    ranks = ruler.ends
+    ranks = ranked.ends
     totals = residuals[order].cumsum()
     weights = np.arange(1.0, known + 1) if sample.weights.are_equal else sample.weights.values[order].cumsum()
     total_below, weight_below = totals[ranks - 1], weights[ranks - 1]
@@ -90,16 +97,16 @@ def _best_split(sample: Sample, order: Ints, residuals: Floats, ruler: Ruler, di
     if not gains.any():
         return None
     side, best = divmod(int(gains.argmax()), len(ranks))
-    for slack in (known // 30, known // 100, known // 300, known // 1000, 0):
-        value = ruler.cut(int(ranks[best]), slack)
+    for slack in (*(known // parts for parts in _SLACK_PARTS), 0):
+        value = ranked.cut(int(ranks[best]), slack)
         if value is not None:
-            gain = gains[side, min(int(ranks.searchsorted(ruler.rank(value))), len(ranks) - 1)]
+            gain = gains[side, min(int(ranks.searchsorted(ranked.rank(value))), len(ranks) - 1)]
             if gain >= _CHEAP * gains[side, best]:
                 return _Split(float(gain), bool(side), value)
     return None
 
 
-def _gains(sample: Sample, totals: Floats, counts: Ints, weights: Floats) -> Floats:
+def _gains(sample: NetworkSample, totals: Floats, counts: Ints, weights: Floats) -> Floats:
     """The fall in squared error from splitting off so many rows, of this weight and this total of residuals."""
     allowed = np.minimum(counts, sample.rows - counts) >= sample.fewest_rows
     return np.where(allowed, totals**2 / np.maximum(weights * (1 - weights / sample.rows), 0.1), 0)

@@ -7,7 +7,7 @@ import numpy as np
 from bann_desktop.model.dates import Part
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.support.arrays import Floats, Ints
-from bann_desktop.training.network.cuts import Ruler
+from bann_desktop.training.network.cuts import SortedValues
 
 MOST_LISTED = 8  # Levels named in one test.
 _MOST_COMMON = 250  # Levels of one column that can be named; the rest are pooled with the rare ones.
@@ -21,25 +21,25 @@ class Ordered:
         self.name = column.name
         self.values = column.values
         self.is_date = column.kind is Kind.DATE
-        self.ruler = Ruler(self.values, is_date=self.is_date)
-        self.has_blanks = len(self.ruler) < len(column)
+        self.ranked = SortedValues(self.values, is_date=self.is_date)
+        self.has_blanks = len(self.ranked) < len(column)
 
     @cached_property
     def order(self) -> Ints:
-        """The row of each of the ruler's values."""
-        return self.values.argsort()[: len(self.ruler)]
+        """The row of each of the ranked values."""
+        return self.values.argsort()[: len(self.ranked)]
 
     @cached_property
     def summable(self) -> bool:
         """Whether it can be a term of a weighted sum."""
-        if self.is_date or not len(self.ruler):
+        if self.is_date or not len(self.ranked):
             return False
-        low, high = float(self.ruler.values[0]), float(self.ruler.values[-1])
+        low, high = float(self.ranked.values[0]), float(self.ranked.values[-1])
         return max(-low, high) < _SUMMABLE and high - low > 1 / _SUMMABLE
 
     def _tamed(self, values: Floats) -> Floats:
         """With the column's outer hundredths pulled in, so that one wild value does not set its scale."""
-        ordered = self.ruler.values
+        ordered = self.ranked.values
         edge = len(ordered) // 100 + 1
         if len(ordered) > 2 * edge and ordered[edge] < ordered[-1 - edge]:
             return values.clip(ordered[edge], ordered[-1 - edge])
@@ -47,7 +47,7 @@ class Ordered:
 
     @cached_property
     def magnitude(self) -> float:
-        return float(np.abs(self._tamed(self.ruler.values)).max(initial=0))
+        return float(np.abs(self._tamed(self.ranked.values)).max(initial=0))
 
     @cached_property
     def spread(self) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from bann_desktop.model.conditions import Term
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.training.network.inputs import Levelled
-from bann_desktop.training.network.sample import Sample
+from bann_desktop.training.network.sample import NetworkSample
 
 _TINY = 1e-9
 
@@ -51,7 +51,7 @@ def lasso_support(correlations: Floats, gram_row: Callable[[int], Floats], most:
 class Lasso:
     """The sample's numbers, standardised with blanks at the mean, and its levels as standardised 0/1 inputs."""
 
-    def __init__(self, sample: Sample, *, numbers: bool, levels: bool) -> None:
+    def __init__(self, sample: NetworkSample, *, numbers: bool, levels: bool) -> None:
         self._sample = sample
         self._numbers = [source for source in sample.ordered.values() if numbers and source.summable]
         self._levelled = list(sample.levelled.values()) if levels else []

@@ -12,9 +12,9 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.limits import allowed_sign
 from bann_desktop.model.lines import Rule, Shape
 from bann_desktop.training.network.admission import Admission
-from bann_desktop.training.network.least_squares import Fit
+from bann_desktop.training.network.least_squares import SampleFit
 from bann_desktop.training.network.paper import Paper
-from bann_desktop.training.network.sample import Sample
+from bann_desktop.training.network.sample import NetworkSample
 from bann_desktop.training.network.search.method import Search
 from bann_desktop.training.network.standard_form import easier_side
 from bann_desktop.training.options import Method
@@ -22,20 +22,20 @@ from bann_desktop.training.problem import Problem
 
 
 class _Method(Protocol):
-    def additions(self, fit: Fit) -> Iterator[Fit]:
-        """With one more rule, the best first; none if no rule helps."""
+    def additions(self, fit: SampleFit) -> Iterator[SampleFit]:
+        """The fit with one more rule, the best first; none if no rule helps."""
 
-    def improve(self, fit: Fit) -> Fit:
-        """With rules removed and replaced."""
+    def improve(self, fit: SampleFit) -> SampleFit:
+        """The fit with rules removed and replaced."""
 
 
 class NetworkLearner:
     """A slope that the user wrote stays in the formula, and the steps are chosen around it."""
 
     def __init__(self, problem: Problem, start: Formula) -> None:
-        self._problem, self._sample = problem, Sample(problem)
+        self._problem, self._sample = problem, NetworkSample(problem)
         self._method: _Method | None = None
-        self._proposed: dict[frozenset[Shape], Fit] = {}
+        self._proposed: dict[frozenset[Shape], SampleFit] = {}
         # How each condition is shown. The start's own stay as they are.
         self._wordings = {rule.condition: rule.shape for rule in start.rules if rule.slope is None}
         self._has_blanks = cache(lambda name: bool(problem.table[name].blank[problem.fit].any()))
@@ -56,7 +56,7 @@ class NetworkLearner:
             method = Paper if self._problem.options.method is Method.PAPER else Search
             self._method = method(self._admission(kept))
         self._proposed = {}
-        for added in self._method.additions(Fit.of(self._sample, conditions)):
+        for added in self._method.additions(SampleFit.of(self._sample, conditions)):
             # Swaps answer to the sample and to prices, so on all the rows the plain addition can be the better one.
             for fit in (self._method.improve(added), added):
                 shapes = tuple(map(self._readable, fit.conditions))
@@ -71,7 +71,7 @@ class NetworkLearner:
         found: list[Condition] = []
         for _ in range(count):
             search = Search(replace(admission, suggested=self._sample.bits(found)))
-            if (added := next(search.additions(Fit.of(self._sample, ())), None)) is None:
+            if (added := next(search.additions(SampleFit.of(self._sample, ())), None)) is None:
                 return
             found.append(search.improve(added).conditions[0])
             yield self._readable(found[-1])

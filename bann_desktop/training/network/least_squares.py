@@ -8,32 +8,32 @@ import numpy as np
 from bann_desktop.model.conditions import Condition
 from bann_desktop.support.arrays import Floats
 from bann_desktop.training.fitting.bitsets import Bits, overlaps, unpack
-from bann_desktop.training.network.sample import Sample
+from bann_desktop.training.network.sample import NetworkSample
 
 LEAST_RIDGE = 1e-7  # In rows. It keeps the equations solvable when a user's rules repeat each other.
-WORTHWHILE = 1e-9  # Of the response's variance; a smaller gain is rounding noise.
+WORTHWHILE = 1e-9  # A gain below this share of the response's variance is rounding noise.
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class SampleFit:
     """Rules with their ridge-regression amounts. Everything is centred, so the start needs no equation."""
 
-    sample: Sample
+    sample: NetworkSample
     conditions: tuple[Condition, ...]
     bits: Bits
     ridge: float = LEAST_RIDGE
 
     @classmethod
-    def of(cls, sample: Sample, conditions: tuple[Condition, ...], ridge: float = LEAST_RIDGE) -> "Fit":
+    def of(cls, sample: NetworkSample, conditions: tuple[Condition, ...], ridge: float = LEAST_RIDGE) -> "SampleFit":
         return cls(sample, conditions, sample.bits(conditions), ridge)
 
-    def put(self, index: int, condition: Condition) -> "Fit":
-        """With `condition` at `index`, which may be one past the end."""
+    def put(self, index: int, condition: Condition) -> "SampleFit":
+        """The fit with `condition` at `index`, which may be one past the end."""
         conditions = (*self.conditions[:index], condition, *self.conditions[index + 1 :])
         bits = np.concatenate([self.bits[:index], self.sample.bits([condition]), self.bits[index + 1 :]])
         return replace(self, conditions=conditions, bits=bits)
 
-    def without(self, index: int) -> "Fit":
+    def without(self, index: int) -> "SampleFit":
         conditions = self.conditions[:index] + self.conditions[index + 1 :]
         return replace(self, conditions=conditions, bits=np.delete(self.bits, index, axis=0))
 
@@ -105,7 +105,7 @@ class Fit:
         return self._left_by(self.amounts)
 
     def residuals(self, without: int | None = None) -> Floats:
-        """Weighted. Of all the rules, or of all but one with the others refitted."""
+        """The weighted residuals of all the rules, or of all but one with the others refitted."""
         if without is None:
             return self._residuals
         knock_on = self.inverse[without] / self.inverse[without, without]  # How the amounts move with that one.

@@ -7,9 +7,9 @@ from bann_desktop.model.conditions import Condition, RuleKind
 from bann_desktop.support.arrays import Floats
 from bann_desktop.training.fitting.bitsets import overlaps, sizes
 from bann_desktop.training.network.admission import Admission
-from bann_desktop.training.network.directions import Cut, best_of, cut_along, cut_column
+from bann_desktop.training.network.directions import ScoredCondition, best_of, cut_along, cut_column
 from bann_desktop.training.network.lasso import Lasso
-from bann_desktop.training.network.least_squares import WORTHWHILE, Fit
+from bann_desktop.training.network.least_squares import WORTHWHILE, SampleFit
 from bann_desktop.training.network.standard_form import cuts_of_order
 
 _MOST_TRIES = 100
@@ -25,11 +25,11 @@ class Paper:
         # A date cannot be weighed against other columns, so it is a direction of its own.
         self._loners = [source for source in self._sample.ordered.values() if not source.summable]
 
-    def additions(self, fit: Fit) -> Iterator[Fit]:
+    def additions(self, fit: SampleFit) -> Iterator[SampleFit]:
         if (added := self._better(fit, len(fit), fit)) is not None:
             yield added
 
-    def improve(self, fit: Fit) -> Fit:
+    def improve(self, fit: SampleFit) -> SampleFit:
         """Rebuild each rule in turn, until a whole round brings no gain."""
         fruitless = 0
         for attempt in range(_MOST_TRIES):
@@ -40,7 +40,7 @@ class Paper:
             fit, fruitless = (fit, fruitless + 1) if better is None else (better, 0)
         return fit
 
-    def _better(self, fit: Fit, index: int, others: Fit) -> Fit | None:
+    def _better(self, fit: SampleFit, index: int, others: SampleFit) -> SampleFit | None:
         """`fit` with a new rule at `index`, built on what `others` leave unexplained, if that lowers the loss."""
         self._sample.progress.check()
         for cut in self._cuts(others):
@@ -50,7 +50,7 @@ class Paper:
                     return trial if trial.loss < fit.loss - WORTHWHILE * self._sample.rows else None
         return None
 
-    def _cuts(self, others: Fit) -> Iterator[Cut]:
+    def _cuts(self, others: SampleFit) -> Iterator[ScoredCondition]:
         """The paper's rule first. Where that is not admitted: fewer terms, no limited column, or one of them alone."""
         admission, residuals = self._admission, others.residuals()
         is_full = admission.spare_columns(others.conditions) == 0
@@ -67,14 +67,14 @@ class Paper:
         lawful = (self._cut_limited(name, directions.get(name, 0), residuals) for name in sorted(limited & columns))
         yield from sorted(filter(None, lawful), key=lambda cut: -cut.gain)
 
-    def _cut_limited(self, name: str, direction: int, residuals: Floats) -> Cut | None:
+    def _cut_limited(self, name: str, direction: int, residuals: Floats) -> ScoredCondition | None:
         if name in self._sample.ordered:
             return cut_column(self._sample, self._sample.ordered[name], residuals, direction)
         tests = cuts_of_order(name, self._admission.knowledge.orders.get(name, ()))
         lawful = [test for test in tests if self._admission.sign(test) * residuals[self._sample.holds(test)].sum() >= 0]
         return best_of(self._sample, lawful, residuals)
 
-    def _admits(self, condition: Condition, others: Fit) -> bool:
+    def _admits(self, condition: Condition, others: SampleFit) -> bool:
         admission, bits = self._admission, self._sample.bits([condition])
         new_columns = set(condition.columns) - admission.columns_with(others.conditions)
         return (

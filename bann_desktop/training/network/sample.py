@@ -26,16 +26,19 @@ _EXTREME = 8  # Standard deviations from the average.
 
 
 def fewest_rows(target: Target) -> int:
-    """How many of these rows must lie on each side of a rule. A handful of rare answers can have one to themselves."""
+    """How many of these rows must lie on each side of a rule: half a percent, from 10 to 30, and at most a fifth.
+
+    A handful of rare answers can have a rule to themselves, on any scale.
+    """
     rows = len(target.values)
-    fewest = min(rows // 5, max(10, min(rows // 200, 30)))
+    fewest = min(rows // 5, int(np.clip(rows // 200, 10, 30)))
     if target.is_yes_no:
         yeses = int(target.values.sum())
         fewest = min(fewest, max(3, min(yeses, rows - yeses) // 2))
     return max(1, fewest)
 
 
-class Sample:
+class NetworkSample:
     """The sampled rows' inputs, their working response (centred and scaled), and where any condition holds."""
 
     def __init__(self, problem: Problem) -> None:
@@ -108,8 +111,8 @@ def _draw(target: Target, fit: Ints, random: np.random.Generator) -> tuple[Ints,
     deviations = np.abs(values - values.mean())
     is_extreme = deviations > _EXTREME * values.std()
     extreme, usual = fit[is_extreme], fit[~is_extreme]
-    carry_much = deviations[is_extreme] @ deviations[is_extreme] > deviations @ deviations / 2
-    if not carry_much or len(extreme) / len(fit) >= _MOST_EXTREME_ROWS / MOST_ROWS:
+    hold_most_variance = deviations[is_extreme] @ deviations[is_extreme] > deviations @ deviations / 2
+    if not hold_most_variance or len(extreme) / len(fit) >= _MOST_EXTREME_ROWS / MOST_ROWS:
         return random.choice(fit, MOST_ROWS, replace=False), None
     count = min(len(extreme), _MOST_EXTREME_ROWS)
     groups = ((extreme, count), (usual, MOST_ROWS - count))

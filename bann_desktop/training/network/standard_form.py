@@ -20,13 +20,11 @@ from bann_desktop.model.conditions import (
 )
 from bann_desktop.model.decimals import round_significant
 from bann_desktop.model.names import fold
+from bann_desktop.training.conventions import MOST_ROWS_ABOVE, NO_WORDS, YES_WORDS
 from bann_desktop.training.network.inputs import MOST_LISTED, Input, Levelled, Ordered
-from bann_desktop.training.network.sample import Sample
+from bann_desktop.training.network.sample import NetworkSample
 
 _TINY_WEIGHT = 0.005  # Rather than `a + 0.0001 * b`, write `b + 10000 * a`.
-_MOST_ROWS_ABOVE = 2 / 3  # A comparison reads best as `>`, unless that makes the usual case the exception.
-_YES = frozenset({"yes", "y", "true", "1"})
-_NO = frozenset({"no", "n", "false", "0"})
 
 
 def threshold(source: Ordered, above: bool, value: float) -> Test:
@@ -78,7 +76,7 @@ def lists_twice(tests: Sequence[Test]) -> bool:
     return len(set(listed)) < len(listed)
 
 
-def scaled_terms(sample: Sample, terms: Sequence[Term], digits: int) -> tuple[tuple[Term, ...], bool]:
+def scaled_terms(sample: NetworkSample, terms: Sequence[Term], digits: int) -> tuple[tuple[Term, ...], bool]:
     """The direction in short weights, led by its strongest column at a weight of 1; and whether it turned round."""
 
     def claim_to_lead(term: Term) -> float:
@@ -86,7 +84,7 @@ def scaled_terms(sample: Sample, terms: Sequence[Term], digits: int) -> tuple[tu
         if term.level is not None:
             return -1
         source = sample.ordered[term.column]
-        return abs(term.weight) * source.spread if len(source.ruler.ends) > 1 else 0
+        return abs(term.weight) * source.spread if len(source.ranked.ends) > 1 else 0
 
     first, *rest = sorted(terms, key=claim_to_lead, reverse=True)
     if rest and claim_to_lead(rest[0]) > 0 and abs(rest[0].weight) < _TINY_WEIGHT * abs(first.weight):
@@ -95,7 +93,7 @@ def scaled_terms(sample: Sample, terms: Sequence[Term], digits: int) -> tuple[tu
     return tuple(scaled), math.copysign(1, first.weight) < 0
 
 
-def easier_side(sample: Sample, condition: Condition, has_blanks: Callable[[str], bool]) -> Condition:
+def easier_side(sample: NetworkSample, condition: Condition, has_blanks: Callable[[str], bool]) -> Condition:
     """The condition or its opposite, whichever reads better. A blank fails both, so then they are different rules."""
     match condition:
         case Blank(column):
@@ -103,7 +101,7 @@ def easier_side(sample: Sample, condition: Condition, has_blanks: Callable[[str]
         case Threshold() | WeightedSum():
             share = float(sample.holds(condition).mean())
             share_above = share if condition.above else 1 - share
-            easier: Condition = replace(condition, above=share_above <= _MOST_ROWS_ABOVE)
+            easier: Condition = replace(condition, above=share_above <= MOST_ROWS_ABOVE)
         case OneOf():
             easier = _easier_list(sample, condition)
         case AllOf() | Always() | Between():
@@ -115,14 +113,14 @@ def easier_side(sample: Sample, condition: Condition, has_blanks: Callable[[str]
     return condition if easier == condition or any(map(has_blanks, failing)) else easier
 
 
-def _easier_list(sample: Sample, test: OneOf) -> OneOf:
+def _easier_list(sample: NetworkSample, test: OneOf) -> OneOf:
     """No negation; and of two equally long lists, the one that says yes, or else the rarer."""
     if test.negated:
         return replace(test, negated=False)
     source = sample.levelled[test.column, test.part]
     others = tuple(level for level in source.levels if level not in test.levels)
-    if source.has_unlisted or len(others) != len(test.levels) or fold(test.levels[0]) in _YES:
+    if source.has_unlisted or len(others) != len(test.levels) or fold(test.levels[0]) in YES_WORDS:
         return test
-    other_says_yes = fold(others[0]) in _YES or fold(test.levels[0]) in _NO
-    other_is_rarer = sample.holds(test).mean() > 0.5 and fold(others[0]) not in _NO
+    other_says_yes = fold(others[0]) in YES_WORDS or fold(test.levels[0]) in NO_WORDS
+    other_is_rarer = sample.holds(test).mean() > 0.5 and fold(others[0]) not in NO_WORDS
     return replace(test, levels=others) if other_says_yes or other_is_rarer else test

@@ -8,62 +8,57 @@ from typing import NamedTuple
 import numpy as np
 
 from bann_desktop.model.conditions import RuleKind
-from bann_desktop.model.dates import Part
+from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.limits import allowed_sign
 from bann_desktop.model.lines import Rule, Shape
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Kind
+from bann_desktop.training.conventions import NEAR_DUPLICATE
 from bann_desktop.training.plain import prices
 from bann_desktop.training.plain.axes.axis import Axis
 from bann_desktop.training.plain.axes.levels import LevelAxis, part_of
 from bann_desktop.training.plain.axes.numbers import NumberAxis, overlap
 from bann_desktop.training.plain.prices import Friction
-from bann_desktop.training.plain.sample import Factor, Sample, Singles, shape_of
+from bann_desktop.training.plain.sample import Factor, PlainSample, Singles, rule_shape
 from bann_desktop.training.problem import Problem
 
 _AXES_KEPT = 48
-# Of the rows, for each factor in a rule of several. With more, the rule would be a simpler one with an exception.
+# The share of the rows that may pass each factor of a longer rule. More would make a simpler rule with an exception.
 MOST_PASSING = 0.8
-NEAR_DUPLICATE = 0.96  # A rule this strongly correlated with others says the same as they do.
-
-
-class Source(NamedTuple):
-    """What an axis reads."""
-
-    column: str
-    part: Part | None = None
-
-    @classmethod
-    def of(cls, factor: Factor) -> "Source":
-        return cls(factor.column, part_of(factor))
+_FAINT = 1e-3  # A direction of a smaller size is rounding noise.
 
 
 class Candidate(NamedTuple):
     shape: Shape
     activity: Singles  # As a share of `peak`.
-    peak: float
-    price: float
+    peak: float  # The largest activity on the sample.
+    price: float  # In coins.
     further_factors: int
-    sign: int  # That its effect must have under the direction limits; 0 if either will do.
+    sign: int  # The sign that the direction limits ask of its effect; 0 if either will do.
+
+
+def subject_of(factor: Factor) -> Subject:
+    """Each subject has one axis."""
+    return Subject(factor.column, part_of(factor))
 
 
 def factors_of(shape: Shape) -> tuple[Factor, ...]:
-    """None for a weighted sum, which only a user writes."""
+    """A weighted sum, which only a user writes, has none."""
     if shape.kind is RuleKind.SUM:
         return ()
     return shape.parts  # type: ignore[return-value]
 
 
 class Catalogue:
-    """`kept` are the locked and the switched-off rules, which no new rule may repeat."""
+    """Turns shapes into candidates. `kept` are the locked and switched-off rules, which no new rule may repeat."""
 
-    def __init__(self, problem: Problem, sample: Sample, kept: Sequence[Rule] = ()) -> None:
+    def __init__(self, problem: Problem, sample: PlainSample, kept: Sequence[Rule] = ()) -> None:
         self.problem, self.sample = problem, sample
         self.kinds = problem.options.allowed_kinds
         self._usable = frozenset(problem.usable)
         # In order of name, so that the order of the table's columns never breaks a tie.
-        self.sources = [
-            Source(name, part) for name in sorted(self._usable) for part in (None, *problem.table[name].useful_parts)
+        self.subjects = [
+            Subject(name, part) for name in sorted(self._usable) for part in (None, *problem.table[name].useful_parts)
         ]
         self.axis = lru_cache(_AXES_KEPT)(partial(_axis, problem, sample))
         self._prices: dict[Factor, float] = {}
@@ -72,12 +67,12 @@ class Catalogue:
         self._reserved_shapes = [rule.shape for rule in kept]
 
     def number_axis(self, column: str) -> NumberAxis:
-        axis = self.axis(Source(column))
+        axis = self.axis(Subject(column))
         assert isinstance(axis, NumberAxis)
         return axis
 
     def given(self, shape: Shape) -> Candidate:
-        """For a rule that is in the formula already, whatever the options allow."""
+        """The candidate for a rule that is in the formula already, whatever the options allow."""
         activity, peak = self.sample.activity(shape)
         factors = [factor for factor in factors_of(shape) if factor.column in self._usable]
         few_rows = float(prices.of_few_rows(np.array(activity.sum()), self.sample.rows))
@@ -85,7 +80,7 @@ class Catalogue:
         return Candidate(shape, activity, peak, price, len(shape.parts) - 1, self._sign(shape) or 0)
 
     def new(self, shape: Shape) -> Candidate | None:
-        """None for a rule that training may not add."""
+        """The candidate for a new rule; None if training may not add it."""
         if not self._allows(shape) or self._sign(shape) is None:
             return None
         candidate = self.given(shape)
@@ -101,28 +96,30 @@ class Catalogue:
 
     def factor_price(self, factor: Factor) -> float:
         if factor not in self._prices:
-            self._prices[factor] = self.axis(Source.of(factor)).price(factor)
+            self._prices[factor] = self.axis(subject_of(factor)).price(factor)
         return self._prices[factor]
 
     def friction(self, first: Shape, second: Shape) -> Friction:
         if _are_opposite(first, second):
             return Friction(math.inf, math.inf)
         ours, theirs = factors_of(first), factors_of(second)
-        if len(ours) == len(theirs) == 1 and Source.of(ours[0]) == Source.of(theirs[0]) and self.can_vary(first):
-            return self.axis(Source.of(ours[0])).friction(ours[0], theirs[0])
+        if len(ours) == len(theirs) == 1 and subject_of(ours[0]) == subject_of(theirs[0]) and self.can_vary(first):
+            return self.axis(subject_of(ours[0])).friction(ours[0], theirs[0])
         if first.slope and second.slope and first.condition == second.condition and overlap(first.slope, second.slope):
             return Friction(prices.OVERLAP, prices.OVERLAP)
         return Friction()
 
     def can_vary(self, shape: Shape) -> bool:
+        """Whether training can make other rules like this one."""
         return shape.kind is not RuleKind.SUM and self._usable.issuperset(shape.columns)
 
     def columns_with(self, shapes: list[Shape]) -> frozenset[str]:
+        """The columns that a formula of these rules and the locked ones reads."""
         return self._locked_columns.union(*(shape.columns for shape in shapes))
 
     def _passing(self, factor: Factor) -> float:
         """The share of the rows that pass a test, or the end of a slope."""
-        return np.count_nonzero(self.sample.activity(shape_of([factor]))[0] >= 1) / self.sample.rows
+        return np.count_nonzero(self.sample.activity(rule_shape([factor]))[0] >= 1) / self.sample.rows
 
     def _sign(self, shape: Shape) -> int | None:
         knowledge = self.problem.knowledge
@@ -134,16 +131,16 @@ class Catalogue:
             kinds <= self.kinds
             and len(shape.parts) <= self.problem.options.max_columns
             and self.can_vary(shape)
-            and all(self.axis(Source.of(factor)).allows(factor) for factor in factors_of(shape))
+            and all(self.axis(subject_of(factor)).allows(factor) for factor in factors_of(shape))
         )
 
 
-def _axis(problem: Problem, sample: Sample, source: Source) -> Axis:
-    column = sample.column(source.column)
-    if source.part or column.kind is Kind.CATEGORY:
-        order = () if source.part else problem.knowledge.orders.get(source.column, ())
-        return LevelAxis(column, source.part, order, sample)
-    return NumberAxis(column, _is_clock(problem, source.column))
+def _axis(problem: Problem, sample: PlainSample, subject: Subject) -> Axis:
+    column = sample.column(subject.column)
+    if subject.part or column.kind is Kind.CATEGORY:
+        order = () if subject.part else problem.knowledge.orders.get(subject.column, ())
+        return LevelAxis(column, subject.part, order, sample)
+    return NumberAxis(column, _is_clock(problem, subject.column))
 
 
 def _is_clock(problem: Problem, name: str) -> bool:
@@ -155,7 +152,7 @@ def _is_clock(problem: Problem, name: str) -> bool:
 
 
 def _direction(activity: Singles) -> Singles:
-    """The product of two of these is the correlation of the activities."""
+    """Centred and of length 1, so that the product of two is the correlation of the activities."""
     centred: Singles = activity - activity.mean()
     return centred / (np.linalg.norm(centred) or np.float32(1))
 
@@ -163,7 +160,7 @@ def _direction(activity: Singles) -> Singles:
 def _basis(activities: list[Singles]) -> Singles:
     """[direction, row]: all that these rules can say together."""
     _, sizes, directions = np.linalg.svd(np.array([_direction(one) for one in activities]), full_matrices=False)
-    return np.asarray(directions[sizes > 1e-3])
+    return np.asarray(directions[sizes > _FAINT])
 
 
 def _are_opposite(first: Shape, second: Shape) -> bool:

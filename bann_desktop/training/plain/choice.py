@@ -8,12 +8,12 @@ from bann_desktop.support.arrays import Floats
 from bann_desktop.training.plain import prices
 from bann_desktop.training.plain.selection import Selection
 
-_MOST_TRIES = 24  # Of changes that look good and turn out to break a limit.
+_MOST_TRIES = 24  # So many changes that look good may turn out to break a limit.
 _TRIFLE = 0.02  # In coins. It keeps rounding error from swapping two equal rules for ever.
 
 
 def add_best(selection: Selection, barred: Sequence[int] = ()) -> Selection | None:
-    """With one more rule; None if none gains more than luck would."""
+    """The selection with one more rule; None if none gains more than luck would."""
     pool = selection.pool
     gains = selection.pool_gains()
     gains[:-1] = -np.inf
@@ -27,6 +27,7 @@ def add_best(selection: Selection, barred: Sequence[int] = ()) -> Selection | No
 
 
 def swap(selection: Selection, barred: Sequence[int] = ()) -> Selection:
+    """Replace one rule at a time by the best candidate, until that gains only a trifle."""
     least = _TRIFLE * selection.pool.working.coin
     while selection.members:
         gains = selection.pool_gains()
@@ -66,6 +67,7 @@ def _best(selection: Selection, gains: Floats, floor: float) -> Selection | None
 
 
 def _in_order(gains: Floats) -> Iterator[tuple[int, int]]:
+    """The places and candidates of the largest gains, the best first."""
     left = gains.flatten()
     for _ in range(min(_MOST_TRIES, len(left))):
         best = int(left.argmax())
@@ -74,6 +76,7 @@ def _in_order(gains: Floats) -> Iterator[tuple[int, int]]:
 
 
 def is_allowed(trial: Selection, before: Selection) -> bool:
+    """Whether a change keeps the limits on the whole formula, or at least breaks them no further."""
     catalogue = trial.pool.catalogue
     if trial.wrong_signs > before.wrong_signs or trial.repeats > before.repeats:
         return False

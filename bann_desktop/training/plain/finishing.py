@@ -15,6 +15,9 @@ from bann_desktop.training.plain.selection import Selection
 
 # The least and the most that an amount should read as. Rounding under 4 points could change them by over an eighth.
 _EASY_READINGS = {ADD: (0.1, math.inf), PERCENT: (0.5, 75.0), ODDS: (4.0, 60.0)}
+_WRONG_IF_SMALL = 10
+_FEWEST_STEPS = 1.5  # A slope should be at least so many of its units long.
+_ODD_POWER, _ODD_MULTIPLE = 0.1, 0.15  # The awkwardness of each power of ten away from 1, and of a 2 or a 5.
 
 
 def with_unit(shape: Shape, effect: float, scale: Scale, catalogue: Catalogue) -> Shape:
@@ -40,19 +43,19 @@ def with_unit(shape: Shape, effect: float, scale: Scale, catalogue: Catalogue) -
 
 
 def _awkwardness(slope: Slope, reading: float, steps: float, scale: Scale) -> float:
-    """In orders of magnitude: from an amount that is easy to grasp, from a handful of steps, and from a plain unit."""
+    """How many orders of magnitude it is from an easy amount, from enough steps, and from a plain unit."""
     least, most = _EASY_READINGS[scale]
     reading = max(reading, 1e-200)
     too_small, too_large = max(0, math.log10(least / reading)), math.log10(max(1, reading / most))
     if scale.has_whole_amounts:
-        too_small *= 10  # Too few points are not only awkward, but wrong once they are rounded.
-    too_few_steps = max(0, math.log10(1.5 / steps))
+        too_small *= _WRONG_IF_SMALL  # Too few points are not only awkward, but wrong once they are rounded.
+    too_few_steps = max(0, math.log10(_FEWEST_STEPS / steps))
     if slope.is_date:
-        odd_unit = 0.1 * (slope.period is not Period.YEAR)
+        odd_unit = 0 if slope.period is Period.YEAR else _ODD_POWER
     else:
         power = math.log10(slope.unit)
         is_power_of_ten = abs(power - round(power)) < 0.01
-        odd_unit = 0.1 * abs(power) + (0 if is_power_of_ten else 0.15)
+        odd_unit = _ODD_POWER * abs(power) + (0 if is_power_of_ten else _ODD_MULTIPLE)
     return too_small + too_large + 2 * too_few_steps + odd_unit
 
 

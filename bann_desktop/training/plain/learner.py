@@ -9,27 +9,29 @@ import numpy as np
 
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lines import Shape
+from bann_desktop.training.conventions import ALIKE_SUGGESTIONS
 from bann_desktop.training.plain.catalogue import Candidate, Catalogue
 from bann_desktop.training.plain.choice import add_best, shake, swap
 from bann_desktop.training.plain.finishing import opened_up, vouched_trends, with_unit
 from bann_desktop.training.plain.lists import regrouped, tidied
 from bann_desktop.training.plain.newton import pooled, settled, worth_keeping
-from bann_desktop.training.plain.pool import Pool
-from bann_desktop.training.plain.sample import Sample
+from bann_desktop.training.plain.pool import ActivityPool
+from bann_desktop.training.plain.sample import PlainSample
 from bann_desktop.training.plain.scouting import Scout
 from bann_desktop.training.plain.selection import Selection
 from bann_desktop.training.plain.staircases import smoothed
-from bann_desktop.training.plain.working import Working
+from bann_desktop.training.plain.working import WorkingProblem
 from bann_desktop.training.problem import Problem
 
 _NEW_VARIED = 3  # The most rules that are varied for the first time in one turn.
-_ALIKE = 0.7  # No two suggestions correlate more.
 
 
 class _Effort(NamedTuple):
-    pairs: int  # Of columns, looked into for new rules.
-    turns: int  # Of varying rules and swapping.
-    old_varied: int
+    """How hard the search tries at one size."""
+
+    pairs: int  # How many pairs of columns are looked into for new rules.
+    turns: int  # How often rules are varied and then swapped.
+    old_varied: int  # How many rules that were varied before are varied again.
     shakes: int
 
     @classmethod
@@ -39,23 +41,23 @@ class _Effort(NamedTuple):
             return cls(pairs=3, turns=2, old_varied=2, shakes=4)
         if size <= 12:
             return cls(pairs=2, turns=2, old_varied=2, shakes=1)
-        return cls(pairs=2 * (size % 2), turns=1, old_varied=1, shakes=0)
+        return cls(pairs=2 if size % 2 else 0, turns=1, old_varied=1, shakes=0)
 
 
 class PlainLearner:
     """It works on *drafts* of rules, whose slopes have no unit yet and are all closed."""
 
     def __init__(self, problem: Problem, start: Formula) -> None:
-        self._sample = Sample(problem)
+        self._sample = PlainSample(problem)
         kept = [rule for rule in start.rules if not rule.is_free]
         self._catalogue = Catalogue(problem, self._sample, kept)
         self._scout = Scout(self._catalogue)
         self._locked = replace(start, start=start.scale.neutral, rules=tuple(rule for rule in kept if rule.enabled))
         self._offset = self._sample.score(self._locked)
         self._given = {rule.shape for rule in start.rules}
-        self._drafts: dict[Shape, Shape] = {}  # Of each rule proposed.
-        self._loss = 0.0  # Of the formula last seen.
-        self._spares: list[Candidate] = []
+        self._drafts: dict[Shape, Shape] = {}  # The draft of each rule that was proposed.
+        self._loss = 0.0  # The loss of the formula last seen.
+        self._spares: list[Candidate] = []  # The last pool's best, which start the next.
         self._varied: dict[Shape, int] = {}  # The size at which each draft was last varied.
 
     def proposals(self, formula: Formula) -> Iterator[tuple[Shape, ...]]:
@@ -85,14 +87,17 @@ class PlainLearner:
         members = [known.get(draft) or self._catalogue.given(draft) for draft in drafts]
         score = self._sample.score(formula)
         loss = float(self._sample.weights @ formula.scale.loss(self._sample.actual, score))
-        last_fall, self._loss = max(0.0, 1 - loss / self._loss) if self._loss else 0.0, loss
-        working = Working(self._sample, formula.scale, self._offset, score, last_fall)
+        last_fall = max(0.0, 1 - loss / self._loss) if self._loss else 0.0
+        self._loss = loss
+        working = WorkingProblem(self._sample, formula.scale, self._offset, score, last_fall)
         selection = pooled(self._catalogue, working, members, self._spares)
+        # With no spares the pool is empty, and needs the effort of a first rule.
         pairs = _Effort.at(len(members) + 1 if self._spares else 1).pairs
         selection.pool.offer(self._scout.new_rules(selection, pairs))
         return selection
 
     def _improved(self, selection: Selection) -> Selection:
+        """The same number of rules, after varying and swapping. The last member is the new one."""
         size = len(selection.members)
         effort = _Effort.at(size)
         selection = smoothed(swap(selection), selection.shapes[-1].columns[0])
@@ -111,6 +116,7 @@ class PlainLearner:
         return selection
 
     def _finished(self, selection: Selection) -> tuple[Shape, ...]:
+        """The drafts with their units, and with the trends opened that the later rows vouch for."""
         trends, shapes = vouched_trends(selection, self._locked), []
         for place, (draft, effect) in enumerate(zip(selection.shapes, selection.effects.tolist(), strict=True)):
             shape = draft if draft in self._given else with_unit(draft, effect, self._locked.scale, self._catalogue)
@@ -121,7 +127,7 @@ class PlainLearner:
         return tuple(shapes)
 
 
-def _alike(pool: Pool, numbers: list[int]) -> list[int]:
+def _alike(pool: ActivityPool, numbers: list[int]) -> list[int]:
     """The candidates that are much like any of these."""
-    is_alike = pool.gram[numbers] ** 2 > _ALIKE**2 * np.outer(pool.variances[numbers], pool.variances)
+    is_alike = pool.gram[numbers] ** 2 > ALIKE_SUGGESTIONS**2 * np.outer(pool.variances[numbers], pool.variances)
     return [int(number) for number in np.flatnonzero(is_alike.any(axis=0))]

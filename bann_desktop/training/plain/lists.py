@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from bann_desktop.model.conditions import RuleKind
+from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.lines import Shape
 from bann_desktop.training.plain.axes.levels import LevelAxis
-from bann_desktop.training.plain.catalogue import Source, factors_of
+from bann_desktop.training.plain.catalogue import factors_of, subject_of
 from bann_desktop.training.plain.choice import is_allowed
-from bann_desktop.training.plain.sample import Factor, shape_of
+from bann_desktop.training.plain.sample import Factor, rule_shape
 from bann_desktop.training.plain.selection import Selection
 
 
@@ -22,14 +23,14 @@ class _Lists(NamedTuple):
 
 
 def tidied(selection: Selection, given: Collection[Shape]) -> Selection:
-    """With each category's lists in their shortest equal form."""
+    """The selection with each category's lists in their shortest equal form."""
     for axis, places, tests in _lists_by_axis(selection, given):
         selection = _replaced(selection, places, axis.tidied(tests))
     return selection
 
 
 def regrouped(selection: Selection, given: Collection[Shape]) -> Selection:
-    """With levels moved from list to list, where that is worth it."""
+    """The selection with levels moved from list to list, where that is worth it."""
     working = selection.pool.working
     for axis, places, tests in _lists_by_axis(selection, given):
         weights = axis.sums(working.weights)
@@ -42,23 +43,23 @@ def regrouped(selection: Selection, given: Collection[Shape]) -> Selection:
 
 
 def _lists_by_axis(selection: Selection, given: Collection[Shape]) -> Iterator[_Lists]:
-    """Of each axis that has several, unless one of them was `given` by the user."""
+    """The lists of each axis that has several, unless one of them was `given` by the user."""
     catalogue = selection.pool.catalogue
-    places_of: defaultdict[Source, list[int]] = defaultdict(list)
+    places_of: defaultdict[Subject, list[int]] = defaultdict(list)
     for place, shape in enumerate(selection.shapes):
         if shape.kind is RuleKind.CATEGORIES and catalogue.can_vary(shape):
-            places_of[Source.of(factors_of(shape)[0])].append(place)
-    for source, places in places_of.items():
+            places_of[subject_of(factors_of(shape)[0])].append(place)
+    for subject, places in places_of.items():
         shapes = [selection.shapes[place] for place in places]
         if len(places) > 1 and not any(shape in given for shape in shapes):
-            axis = catalogue.axis(source)
+            axis = catalogue.axis(subject)
             assert isinstance(axis, LevelAxis)
             yield _Lists(axis, places, [factors_of(shape)[0] for shape in shapes])
 
 
 def _replaced(selection: Selection, places: list[int], tests: list[Factor]) -> Selection:
-    """As it was, if training may not add one of these."""
-    pool, shapes = selection.pool, [shape_of([test]) for test in tests]
+    """The selection with these tests in those places; unchanged if training may not add one of them."""
+    pool, shapes = selection.pool, [rule_shape([test]) for test in tests]
     if set(shapes) == {selection.shapes[place] for place in places}:
         return selection
     pool.offer(shapes)

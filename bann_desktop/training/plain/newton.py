@@ -6,9 +6,9 @@ from itertools import chain
 import numpy as np
 
 from bann_desktop.training.plain.catalogue import Candidate, Catalogue
-from bann_desktop.training.plain.pool import Pool
+from bann_desktop.training.plain.pool import ActivityPool
 from bann_desktop.training.plain.selection import Selection
-from bann_desktop.training.plain.working import Working
+from bann_desktop.training.plain.working import WorkingProblem
 
 _SPARES = 40  # Candidates that were not chosen and are kept for the next pool.
 _SETTLED = 0.15  # A smaller change in the score leaves the working weights good enough.
@@ -17,9 +17,10 @@ _MOST_HALVINGS = 12
 
 
 def pooled(
-    catalogue: Catalogue, working: Working, members: Sequence[Candidate], others: Sequence[Candidate]
+    catalogue: Catalogue, working: WorkingProblem, members: Sequence[Candidate], others: Sequence[Candidate]
 ) -> Selection:
-    pool = Pool(catalogue, working, working.ridge(len(members)), chain(members, others))
+    """The members as a selection from a new pool of them and the others."""
+    pool = ActivityPool(catalogue, working, working.ridge(len(members)), chain(members, others))
     return Selection(pool, [pool.numbers[member.shape] for member in members])
 
 
@@ -32,6 +33,7 @@ def settled(selection: Selection) -> Selection:
 
 
 def repooled(selection: Selection) -> Selection:
+    """The same rules in a new pool, whose working problem has followed Newton's method to their best amounts."""
     catalogue, working = selection.pool.catalogue, selection.pool.working
     members, latest = [selection.pool.candidates[member] for member in selection.members], selection
     for _ in range(_MOST_STEPS):

@@ -10,19 +10,20 @@ from bann_desktop.model.slopes import Slope
 from bann_desktop.support.arrays import Floats
 from bann_desktop.training.plain.axes.numbers import NumberAxis
 from bann_desktop.training.plain.axes.ruler import Cut
-from bann_desktop.training.plain.sample import Factor, Singles, shape_of
-from bann_desktop.training.plain.selection import Selection
+from bann_desktop.training.plain.sample import Factor, Singles, rule_shape
+from bann_desktop.training.plain.selection import OVERLAPS, PULL, WEIGHT, Selection
 
 _TOLERANCES = (0.1, 0.8)  # In coins: how much worse than the best a rounder value may fit.
 _REACH = 0.08  # The share of the rows that one nudge may pass.
+_IMITATED = 1e-4  # If the formula leaves less of a step's weight than this, the step has no amount to go by.
 
 
 def nudged(selection: Selection, place: int, axis: NumberAxis, factor: Factor, held: Sequence[Factor]) -> list[Factor]:
     """Versions of one factor of the rule in that place, whose other factors are `held`."""
-    sample = selection.pool.working.sample
-    gate = sample.activity(shape_of(held))[0] if held else np.ones(sample.rows, dtype=np.float32)
     if not axis.marks:
         return []
+    sample = selection.pool.working.sample
+    gate = sample.activity(rule_shape(held))[0] if held else np.ones(sample.rows, dtype=np.float32)
     if isinstance(factor, Slope):
         if not factor.is_closed:
             return []
@@ -37,7 +38,7 @@ def _as_step(selection: Selection, place: int, axis: NumberAxis, slope: Slope, g
     if last - first > 2 * _REACH * len(ruler.sorted) + 2 or not len(ruler.sorted[first:last]):
         return
     step = axis.step(Cut(float(ruler.sorted[(first + last) // 2])), above=slope.rises)
-    holds = selection.pool.working.sample.activity(shape_of([step]))[0]
+    holds = selection.pool.working.sample.activity(rule_shape([step]))[0]
     activity = selection.pool.candidates[selection.members[place]].activity
     residual = (selection.residual + selection.amounts[place] * (activity - gate * holds)).astype(np.float32)
     yield from _tests(selection, place, axis, step, gate, residual)
@@ -83,9 +84,9 @@ def _slopes(selection: Selection, place: int, axis: NumberAxis, slope: Slope, ga
     for which, end in enumerate(slope.cuts):
         beyond = gate * (ruler.values > end if slope.rises else ruler.values < end)
         products = (selection.probes @ beyond).astype(np.float64)
-        overlaps, pull, weight = products[:-2], products[-2], products[-1]
+        overlaps, pull, weight = products[OVERLAPS], products[PULL], products[WEIGHT]
         own = weight - weight**2 / working.sample.rows - overlaps @ selection.inverse @ overlaps
-        if own < 1e-4 * weight or own <= 0 or not rate:
+        if own < _IMITATED * weight or own <= 0 or not rate:
             continue
         reach = abs(slope.cuts[1] - slope.cuts[0]) / 3
         best = end + float(np.clip((1 if which else -1) * pull / own / rate, -reach, reach))

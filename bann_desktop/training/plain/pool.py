@@ -10,20 +10,22 @@ from bann_desktop.support.arrays import Floats
 from bann_desktop.training.plain.catalogue import Candidate, Catalogue
 from bann_desktop.training.plain.prices import Friction
 from bann_desktop.training.plain.sample import Singles
-from bann_desktop.training.plain.working import Working
+from bann_desktop.training.plain.working import WorkingProblem
 
-_ROOM = 64
-_LEAST_RIDGE = 1e-6  # Of a candidate's own variance. It lets a user's rules repeat each other.
+_ROOM = 64  # Rows to spare, so that few offers have to copy the whole pool.
+_LEAST_RIDGE = 1e-6  # This share of a candidate's own variance lets a user's rules repeat each other.
 
 
-class Pool:
+class ActivityPool:
     """It only grows, so a candidate keeps its number. `rows` are the centred activities times the weights' roots."""
 
-    def __init__(self, catalogue: Catalogue, working: Working, ridge: float, candidates: Iterable[Candidate]) -> None:
+    def __init__(
+        self, catalogue: Catalogue, working: WorkingProblem, ridge: float, candidates: Iterable[Candidate]
+    ) -> None:
         self.catalogue, self.working, self._ridge = catalogue, working, ridge
         self.candidates: list[Candidate] = []
         self.numbers: dict[Shape, int] = {}
-        self._refused: set[Shape] = set()
+        self._offered: set[Shape] = set()
         self._first_columns: list[str] = []
         self._frictions: dict[tuple[int, int], Friction] = {}
         self.rows: Singles = np.empty((0, working.sample.rows), dtype=np.float32)
@@ -34,8 +36,8 @@ class Pool:
 
     def offer(self, shapes: Iterable[Shape]) -> None:
         """Take in those that are new and that training may add."""
-        fresh = [shape for shape in dict.fromkeys(shapes) if shape not in self.numbers and shape not in self._refused]
-        self._refused.update(fresh)
+        fresh = [shape for shape in dict.fromkeys(shapes) if shape not in self.numbers and shape not in self._offered]
+        self._offered.update(fresh)
         self._take_in(filter(None, map(self.catalogue.new, fresh)))
 
     def ridges(self, variances: Floats) -> Floats:

@@ -12,6 +12,7 @@ DIGIT = 0.35  # Each significant digit of a cut.
 SLOPE = 1.0
 FALLING = 1.0  # For a slope that counts downward.
 RANGE = 2.0  # Also for a run of months, weekdays or hours.
+RUN_LENGTH = 0.1  # Each further month, weekday or hour in a run.
 NEGATION = 0.01  # Only enough to prefer "is blank" to "is not blank".
 LEVEL = 2.0  # Each further name in a list.
 CHOICE = 0.5  # Times the logarithm of the number of levels, for each name: of many levels, some stand out by luck.

@@ -17,14 +17,14 @@ from bann_desktop.training.problem import Problem
 Singles = NDArray[np.float32]  # Whatever has a value for every row is in single precision, which is twice as quick.
 Factor = Slope | Test  # A plain rule's activity is the product of its factors, each of which reads one column.
 
-MOST_ROWS = 8192
+_MOST_ROWS = 8192
 _ORDINARY = 2  # A row is ordinary if its squared distance from the average is within this many variances.
-_COMPOUND_ROWS = 2
+_COMPOUND_ROWS = 2  # A rule of several factors needs this many times the rows of a simple one.
 _STREAM = 1  # Keeps the draw independent of a table that was made or shuffled with the same seed.
 _COLUMNS_KEPT = 96
 
 
-def shape_of(factors: Iterable[Factor]) -> Shape:
+def rule_shape(factors: Iterable[Factor]) -> Shape:
     """The rule with these factors, at most one of which is a slope. Its shortest test is said first."""
     slope, tests = None, []
     for factor in factors:
@@ -35,17 +35,18 @@ def shape_of(factors: Iterable[Factor]) -> Shape:
     return Shape(all_of(*sorted(tests, key=lambda test: (test.pieces, test.column))), slope)
 
 
-class Sample:
+class PlainSample:
     """`weights` include the correction for how the rows were drawn, and average 1."""
 
-    def __init__(self, problem: Problem, most_rows: int = MOST_ROWS) -> None:
+    def __init__(self, problem: Problem, most_rows: int = _MOST_ROWS) -> None:
         self.random = np.random.default_rng([problem.options.seed, _STREAM])
         picked, weights = _draw(problem, most_rows, self.random)
         self.rows, self.width = len(picked), len(problem.usable)
         self.actual: Floats = problem.target.values[picked]
         self.weights: Floats = weights / weights.mean()
-        self.deviation: Floats = _standardised(self.actual, self.weights)
-        self.fewest_rows = max(1, min(self.rows // 5, max(6, min(self.rows // 200, 20))))
+        self.deviation: Floats = _standardised(self.actual, self.weights)  # Of each target from the average.
+        # Each side of a rule needs half a percent of the rows, from 6 to 20, but never more than a fifth of them.
+        self.fewest_rows = max(1, min(self.rows // 5, int(np.clip(self.rows // 200, 6, 20))))
         # Columns are copied as they are needed, because a wide table's folds would otherwise each hold all of it.
         self.column = lru_cache(_COLUMNS_KEPT)(partial(_take, problem.table, picked))
 

@@ -5,19 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.training.plain.axes.levels import telling_levels
-from bann_desktop.training.plain.catalogue import Catalogue, Source
-from bann_desktop.training.plain.sample import Sample, Singles
-from bann_desktop.training.plain.selection import Selection
+from bann_desktop.training.plain.catalogue import Catalogue
+from bann_desktop.training.plain.sample import PlainSample, Singles
+from bann_desktop.training.plain.selection import PULL, WEIGHT, Selection
 
 _BINS = 16  # The last is for blanks.
 _QUANTILES = np.array([0.02, *np.linspace(0.08, 0.92, _BINS - 4), 0.98])
+_IN_REACH = 0.7  # A few rules can explain about this share of what all of a column's bins do.
 
 
-def _probes() -> Singles:
-    """[probe, bin]: a rough factor. They are each low side and high side, each bin, a few ranges, and last a slope."""
+def _rough_factors() -> Singles:
+    """[factor, bin]: each low side and high side, each bin, a few ranges, and last a slope."""
     bins = np.arange(_BINS)
     present = bins < _BINS - 1
     low = bins < np.arange(1, _BINS - 1)[:, None]
@@ -25,84 +27,91 @@ def _probes() -> Singles:
     return np.vstack([low, present & ~low, np.eye(_BINS), ranges, present * bins / _BINS], dtype=np.float32)
 
 
-_PROBES = _probes()
+_ROUGH_FACTORS = _rough_factors()
+_SLOPE = len(_ROUGH_FACTORS) - 1
 
 
 class Hunch(NamedTuple):
     """Two axes that seem to act together, with a rough test on the first."""
 
-    gated: Source
+    gated: Subject
     gate: Singles
-    other: Source
+    other: Subject
 
 
-class Screen:
+class AxisScreen:
     def __init__(self, catalogue: Catalogue) -> None:
         sample, self._progress = catalogue.sample, catalogue.problem.progress
-        self.sources: list[Source] = []
-        self._bins = np.empty((len(catalogue.sources), sample.rows), dtype=np.uint8)
-        for source in catalogue.sources:
+        self.subjects: list[Subject] = []
+        self._bins = np.empty((len(catalogue.subjects), sample.rows), dtype=np.uint8)
+        for subject in catalogue.subjects:
             self._progress.check()
-            bins = _coarse_bins(sample.column(source.column).part(source.part), sample)
+            bins = _coarse_bins(sample.column(subject.column).part(subject.part), sample)
             if bins.min() < bins.max():
-                self._bins[len(self.sources)] = bins
-                self.sources.append(source)
-        self._places = {source: place for place, source in enumerate(self.sources)}
-        self._bins = self._bins[: len(self.sources)]
+                self._bins[len(self.subjects)] = bins
+                self.subjects.append(subject)
+        self._places = {subject: place for place, subject in enumerate(self.subjects)}
+        self._bins = self._bins[: len(self.subjects)]
 
-    def ranked(self, selection: Selection) -> list[Source]:
-        """Those whose bins differ most in their residuals come first."""
-        if not self.sources:
+    def ranked(self, selection: Selection) -> list[Subject]:
+        """The subjects, with those first whose bins differ most in their residuals."""
+        if not self.subjects:
             return []
         pulls, weights = self._histograms(self._bins, _BINS, selection)
         weights += selection.pool.working.noise + 1e-9
-        one_rule = _gains(pulls @ _PROBES.T, weights @ _PROBES.T, weights @ _PROBES.T**2, weights.sum(axis=1)[:, None])
+        one_rule = _gains(
+            pulls @ _ROUGH_FACTORS.T,
+            weights @ _ROUGH_FACTORS.T,
+            weights @ _ROUGH_FACTORS.T**2,
+            weights.sum(axis=1)[:, None],
+        )
         beyond_luck = (pulls**2 / weights - selection.pool.working.noise * (pulls != 0)).sum(axis=1)
-        promise = np.maximum(one_rule.max(axis=1), 0.7 * beyond_luck)
-        return [self.sources[place] for place in np.argsort(-promise, kind="stable").tolist()]
+        promise = np.maximum(one_rule.max(axis=1), _IN_REACH * beyond_luck)
+        return [self.subjects[place] for place in np.argsort(-promise, kind="stable").tolist()]
 
-    def hunches(self, selection: Selection, pairs: Sequence[tuple[Source, Source]]) -> Iterator[Hunch]:
-        """One for each pair, the most promising first."""
+    def hunches(self, selection: Selection, pairs: Sequence[tuple[Subject, Subject]]) -> Iterator[Hunch]:
+        """A hunch for each pair, the most promising first."""
         if not pairs:
             return
-        firsts, seconds = (self._bins[[self._places[source] for source in side]] for side in zip(*pairs, strict=True))
+        firsts, seconds = (self._bins[[self._places[subject] for subject in side]] for side in zip(*pairs, strict=True))
         histograms = self._histograms(firsts * np.uint8(_BINS) + seconds, _BINS**2, selection)
         pulls, weights = (histogram.reshape(-1, _BINS, _BINS).astype(np.float32) for histogram in histograms)
         for along in (1, 2):  # What either axis explains alone is no reason to pair them.
             pulls -= weights * pulls.sum(along, keepdims=True) / (weights.sum(along, keepdims=True) + 1e-9)
-        sample, squared = selection.pool.working.sample, _PROBES**2
-        sums = _PROBES @ pulls @ _PROBES.T, _PROBES @ weights @ _PROBES.T, squared @ weights @ squared.T
+        sample, squared = selection.pool.working.sample, _ROUGH_FACTORS**2
+        sums = (
+            _ROUGH_FACTORS @ pulls @ _ROUGH_FACTORS.T,
+            _ROUGH_FACTORS @ weights @ _ROUGH_FACTORS.T,
+            squared @ weights @ squared.T,
+        )
         gains = _gains(*sums, sample.rows, sample.fewest_rows)
-        gains[:, -1, -1] = 0  # A rule has only one slope.
+        gains[:, _SLOPE, _SLOPE] = 0  # A rule has only one slope.
         gains = gains.reshape(len(pairs), -1)
         for place in np.argsort(-gains.max(axis=1), kind="stable").tolist():
-            probes = divmod(int(gains[place].argmax()), len(_PROBES))
-            side = int(probes[0] == len(_PROBES) - 1)
-            gate = _PROBES[probes[side]][(firsts, seconds)[side][place]]
+            factors = divmod(int(gains[place].argmax()), len(_ROUGH_FACTORS))
+            side = 1 if factors[0] == _SLOPE else 0  # The gate is a test, so that the other axis can have a slope.
+            gate = _ROUGH_FACTORS[factors[side]][(firsts, seconds)[side][place]]
             yield Hunch(pairs[place][side], gate, pairs[place][1 - side])
 
     def _histograms(self, bins: Ints, size: int, selection: Selection) -> tuple[Floats, Floats]:
         """[line of `bins`, bin]: the sums of weighted residuals, and of weights."""
         sums = np.empty((2, len(bins), size))
-        row_values = selection.probes[-2:].astype(np.float64)
+        pulls, weights = selection.probes[[PULL, WEIGHT]].astype(np.float64)
         for line, line_bins in enumerate(bins):
             if line % 64 == 0:
                 self._progress.check()
             cells = line_bins.astype(np.intp)
-            sums[0, line], sums[1, line] = (
-                np.bincount(cells, row_values[0], size),
-                np.bincount(cells, row_values[1], size),
-            )
+            sums[0, line], sums[1, line] = np.bincount(cells, pulls, size), np.bincount(cells, weights, size)
         return sums[0], sums[1]
 
 
 def _gains(pulls: Floats, weights: Floats, squares: Floats, total: Floats | float, damping: float = 1) -> Floats:
-    """Of rules fitted to the residual alone, given their weighted sums of it, of 1 and of themselves."""
+    """The gains of rules fitted to the residual alone, from their weighted products with it, 1 and themselves."""
     return pulls**2 / (np.maximum(squares - weights**2 / total, 0) + damping)
 
 
-def _coarse_bins(column: Column, sample: Sample) -> Ints:
-    """A number's follow its quantiles, and a category's the mean target of each level."""
+def _coarse_bins(column: Column, sample: PlainSample) -> Ints:
+    """Each row's bin. A number is binned by its quantiles, and a category by the mean target of each level."""
     if column.kind is not Kind.CATEGORY:
         blank = column.blank
         values = np.sort(column.values[~blank])

@@ -5,20 +5,23 @@ from functools import cached_property
 
 import numpy as np
 
+from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.lines import Shape
 from bann_desktop.support.arrays import Floats
-from bann_desktop.training.plain.catalogue import Source, factors_of
-from bann_desktop.training.plain.pool import Pool
+from bann_desktop.training.plain.catalogue import factors_of, subject_of
+from bann_desktop.training.plain.pool import ActivityPool
 from bann_desktop.training.plain.sample import Factor, Singles
 
 _MOST_INFLATION = 20  # A rule is redundant if the others imitate all but one part in so many of its variance.
 _ALL_BUT_REPEATED = 0.01  # The smallest eigenvalue of two rules whose correlation is 0.99.
 
+OVERLAPS, PULL, WEIGHT = slice(-2), -2, -1  # The lines of `Selection.probes`.
+
 
 class Selection:
-    """`amounts` are per peak of activity and in units of the working response."""
+    """`members` are numbers in the pool. `amounts` are per peak of activity and in units of the working response."""
 
-    def __init__(self, pool: Pool, members: Sequence[int]) -> None:
+    def __init__(self, pool: ActivityPool, members: Sequence[int]) -> None:
         self.pool, self.members = pool, list(members)
         self._index = np.array(self.members, dtype=np.intp)
         system = pool.gram[self._index[:, None], self._index]
@@ -33,11 +36,11 @@ class Selection:
         return [self.pool.candidates[member].shape for member in self.members]
 
     @cached_property
-    def factors_by_source(self) -> dict[Source, list[Factor]]:
-        found: dict[Source, list[Factor]] = {}
+    def factors_by_subject(self) -> dict[Subject, list[Factor]]:
+        found: dict[Subject, list[Factor]] = {}
         for shape in self.shapes:
             for factor in factors_of(shape):
-                found.setdefault(Source.of(factor), []).append(factor)
+                found.setdefault(subject_of(factor), []).append(factor)
         return found
 
     @cached_property
@@ -71,13 +74,13 @@ class Selection:
         """A candidate's products with these give its overlaps with the members, then its pull, then its weight."""
         working = self.pool.working
         probes = np.empty((len(self.members) + 2, working.sample.rows), dtype=np.float32)
-        np.multiply(self.pool.rows[self._index], working.roots, out=probes[:-2])
-        probes[-2], probes[-1] = working.weights * self.residual, working.weights
+        np.multiply(self.pool.rows[self._index], working.roots, out=probes[OVERLAPS])
+        probes[PULL], probes[WEIGHT] = working.weights * self.residual, working.weights
         return probes
 
     @property
     def score(self) -> Floats:
-        """After one Newton step to these amounts."""
+        """Each row's score after one Newton step to these amounts."""
         working = self.pool.working
         return working.offset + working.centre + working.spread * self._fitted.astype(np.float64)
 
@@ -95,6 +98,7 @@ class Selection:
         return Selection(self.pool, [member for place, member in enumerate(self.members) if place not in places])
 
     def pool_gains(self) -> Floats:
+        """[place, candidate]: `gains` for the whole pool, less prices. The last place is that of an addition."""
         pool = self.pool
         overlaps = pool.gram[self._index]
         gains = self.gains(overlaps, pool.totals - self.amounts @ overlaps, pool.variances, pool.shrinking, pool.signs)
@@ -106,16 +110,17 @@ class Selection:
 
         `overlaps` is [member, candidate], and a pull is a candidate's weighted product with the residual.
         """
-        # `echoes` are the amounts with which the members imitate each candidate, and `own` is what they cannot imitate.
-        echoes = self.inverse @ overlaps
-        own = variances - np.einsum("mc,mc->c", overlaps, echoes)
+        # `loadings` are the amounts with which the members imitate each candidate, and `own` is the variance left.
+        loadings = self.inverse @ overlaps
+        own = variances - np.einsum("mc,mc->c", overlaps, loadings)
         # Taking a member out hands back its part of the residual and of each candidate. The last place takes none out.
-        shares = np.zeros((len(echoes) + 1, len(pulls)))
-        np.divide(echoes, self.inverse.diagonal()[:, None], out=shares[:-1])
+        shares = np.zeros((len(loadings) + 1, len(pulls)))
+        np.divide(loadings, self.inverse.diagonal()[:, None], out=shares[:-1])
         gains = shares * self._amount_by_place
         gains += pulls
         has_wrong_sign = gains * signs < 0 if signs.any() else False
-        shares[:-1] *= echoes
+        # From here on the arrays are reused, which is much quicker: gain = pull**2 / (own + ridge) + refund.
+        shares[:-1] *= loadings
         own = np.add(shares, own, out=shares)
         is_redundant = own <= variances / _MOST_INFLATION
         np.abs(own, out=own)

@@ -10,9 +10,9 @@ from bann_desktop.training.plain.catalogue import Catalogue
 from bann_desktop.training.plain.choice import add_best, swap
 from bann_desktop.training.plain.finishing import unrounded_formula
 from bann_desktop.training.plain.newton import pooled, repooled
-from bann_desktop.training.plain.sample import Sample
+from bann_desktop.training.plain.sample import PlainSample
 from bann_desktop.training.plain.scouting import Scout
-from bann_desktop.training.plain.working import Working
+from bann_desktop.training.plain.working import WorkingProblem
 from bann_desktop.training.problem import Problem
 
 _MOST_ROWS = 2000
@@ -20,12 +20,15 @@ _ROUNDS = ((2, 0), (2, 1), (3, 0))  # The rules added in each, and the pairs of 
 
 
 def sketches(problem: Problem, scales: Sequence[Scale]) -> Iterator[Formula]:
-    sample = Sample(problem, _MOST_ROWS)
+    """A rough formula on each scale."""
+    sample = PlainSample(problem, _MOST_ROWS)
     catalogue = Catalogue(problem, sample)
     scout = Scout(catalogue)
     average = np.full(sample.rows, np.average(sample.actual, weights=sample.weights))
     for scale in scales:
-        selection = pooled(catalogue, Working(sample, scale, np.zeros(sample.rows), scale.score(average)), [], [])
+        selection = pooled(
+            catalogue, WorkingProblem(sample, scale, np.zeros(sample.rows), scale.score(average)), [], []
+        )
         for additions, pairs in _ROUNDS:
             selection.pool.offer(scout.new_rules(selection, pairs))
             for _ in range(additions):

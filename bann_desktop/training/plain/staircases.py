@@ -1,7 +1,7 @@
 """Slopes in place of a column's steps. A staircase grows a step at a time, and no single swap can undo it."""
 
 from bann_desktop.model.conditions import RuleKind
-from bann_desktop.training.plain.catalogue import Source
+from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.training.plain.choice import add_best, is_allowed, swap
 from bann_desktop.training.plain.scan import Scan
 from bann_desktop.training.plain.selection import Selection
@@ -15,13 +15,13 @@ def smoothed(selection: Selection, column: str) -> Selection:
     steps = [place for place in places if selection.shapes[place].kind is RuleKind.THRESHOLD]
     if len(steps) < 2 or not selection.pool.catalogue.can_vary(selection.shapes[steps[0]]):
         return selection
-    pool, source, trial = selection.pool, Source(column), selection.without(steps)
+    pool, subject, trial = selection.pool, Subject(column), selection.without(steps)
     for _ in range(_SLOPES):
-        if (slope := Scan(trial, source).best_slope()) is not None:
+        if (slope := Scan(trial, subject).best_slope()) is not None:
             pool.offer([slope])
             if slope in pool.numbers and pool.numbers[slope] not in trial.members:
                 trial = trial.changed(len(trial.members), pool.numbers[slope])
-    pool.offer(Scan(trial, source).best_shapes())
+    pool.offer(Scan(trial, subject).best_shapes())
     barred = [selection.members[place] for place in steps]
     trial = swap(trial, barred)
     while len(trial.members) < len(selection.members):

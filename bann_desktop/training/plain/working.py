@@ -5,23 +5,23 @@ import numpy as np
 from bann_desktop.model.scale import ODDS, Scale
 from bann_desktop.support.arrays import Floats
 from bann_desktop.training.plain import prices
-from bann_desktop.training.plain.sample import Sample, Singles
+from bann_desktop.training.plain.sample import PlainSample, Singles
 
-_LEAST_CURVATURE = 1e-3  # Of the average, so that a row predicted with certainty cannot ask for an endless step.
+_LEAST_CURVATURE = 1e-3  # As a share of the average. Without it, a certain prediction asks for an endless step.
 _RIDGE = 2.5  # Rows for each rule, where the rules explain about as much as the noise.
-_MOST_RIDGE = 0.05  # Of the rows, or nothing could be found in a dozen. A wide table may have one for each column.
-_WITHIN_REACH = 0.5  # Of a log loss. Even the true chances would leave much of it, so prices are a share of less.
+_MOST_RIDGE = 0.05  # As a share of the rows, so that a dozen can show a rule. A wide table may have a row a column.
+_WITHIN_REACH = 0.5  # Even the true chances leave much of a log loss, so prices go by this share of it.
 _PRECISION = 2e-6  # Single precision cannot see a gain below this share of the response's variance.
 
 
-class Working:
+class WorkingProblem:
     """`response` is what a Newton step would fit with the start and the free rules, under `weights` that average 1.
 
     It is centred and divided by `spread`. Gains, prices and `noise` are weighted sums of its squares.
     `last_fall` is the share of the loss that the latest rule took away.
     """
 
-    def __init__(self, sample: Sample, scale: Scale, offset: Floats, score: Floats, last_fall: float = 0) -> None:
+    def __init__(self, sample: PlainSample, scale: Scale, offset: Floats, score: Floats, last_fall: float = 0) -> None:
         self._last_fall = last_fall
         self.sample, self.scale, self.offset, self.score = sample, scale, offset, score
         prediction = scale.prediction(score)
@@ -48,8 +48,9 @@ class Working:
         self.packing = prices.PACKING * last_fall * remaining
         self._explained = float(weights @ (response - miss) ** 2) / sample.rows / self.spread**2
 
-    def at(self, score: Floats) -> "Working":
-        return Working(self.sample, self.scale, self.offset, score, self._last_fall)
+    def at(self, score: Floats) -> "WorkingProblem":
+        """The same problem near another score."""
+        return WorkingProblem(self.sample, self.scale, self.offset, score, self._last_fall)
 
     def ridge(self, rules: int) -> float:
         """How far to shrink, in rows: much where the rules explain little next to the noise."""

@@ -12,26 +12,26 @@ from bann_desktop.model.conditions import Term, Threshold, WeightedSum
 from bann_desktop.model.scale import ADD
 from bann_desktop.training.fitting.bitsets import SetTotals, overlaps, pack, stack, unpack
 from bann_desktop.training.network.admission import Admission
-from bann_desktop.training.network.cuts import Ruler
+from bann_desktop.training.network.cuts import SortedValues
 from bann_desktop.training.network.directions import cut_column
 from bann_desktop.training.network.lasso import lasso_support
-from bann_desktop.training.network.least_squares import Fit
-from bann_desktop.training.network.sample import Sample
+from bann_desktop.training.network.least_squares import SampleFit
+from bann_desktop.training.network.sample import NetworkSample
 from bann_desktop.training.network.search.choice import BARRED, Lineup
 from bann_desktop.training.network.search.histograms import MEMBERSHIP, Binned
 from bann_desktop.training.network.search.neighbours import neighbours
-from bann_desktop.training.network.search.pool import Pool
+from bann_desktop.training.network.search.pool import BitSetPool
 from bann_desktop.training.network.search.prices import price
-from bann_desktop.training.network.search.screen import Screen
+from bann_desktop.training.network.search.screen import ConditionScreen
 from bann_desktop.training.network.standard_form import threshold
 from bann_desktop.training.options import Options
 from tests.training.tables import mixed, problem, smooth
 
 TABLE = mixed(333)
-SAMPLE = Sample(problem(TABLE, smooth(TABLE)))
+SAMPLE = NetworkSample(problem(TABLE, smooth(TABLE)))
 SAMPLE.aim(ADD, np.zeros(333), np.zeros(333))
 ADMISSION = Admission(SAMPLE, Options(), SAMPLE.bits([]))
-CANDIDATES = list(dict.fromkeys(Screen(ADMISSION).candidates(SAMPLE.response, 1.0, ())))
+CANDIDATES = list(dict.fromkeys(ConditionScreen(ADMISSION).candidates(SAMPLE.response, 1.0, ())))
 RIDGE, LOSS_PER_PRICE = 3.0, 0.4
 
 
@@ -81,7 +81,7 @@ def test_histograms_give_every_tests_count_and_total(rows):
 
 
 def test_gains_of_additions_and_swaps_survive_the_pools_changes():
-    pool, chosen = Pool(ADMISSION), [CANDIDATES[0], CANDIDATES[2], CANDIDATES[20]]
+    pool, chosen = BitSetPool(ADMISSION), [CANDIDATES[0], CANDIDATES[2], CANDIDATES[20]]
     pool.offer(CANDIDATES[:25])
     Lineup(pool, pool.offer(chosen[:2]), RIDGE, LOSS_PER_PRICE)
     pool.offer(CANDIDATES[25:])
@@ -101,20 +101,20 @@ def test_gains_of_additions_and_swaps_survive_the_pools_changes():
 
 def test_weighted_gains_are_those_of_weighted_least_squares():
     wanted = np.random.default_rng(0).lognormal(size=333)
-    sample = Sample(problem(TABLE, smooth(TABLE).weighted(wanted)))
+    sample = NetworkSample(problem(TABLE, smooth(TABLE).weighted(wanted)))
     sample.aim(ADD, np.zeros(333), np.zeros(333))
     weights, chosen = sample.weights.values, [CANDIDATES[0], CANDIDATES[2], CANDIDATES[20]]
     held = np.column_stack([condition.holds(sample.table) for condition in chosen])
     peer = Ridge(alpha=RIDGE).fit(held, sample.response, weights)
     residuals = sample.response - peer.predict(held)
-    np.testing.assert_allclose(Fit.of(sample, tuple(chosen), RIDGE).residuals(), weights * residuals)
-    pool = Pool(Admission(sample, Options(), sample.bits([])))
+    np.testing.assert_allclose(SampleFit.of(sample, tuple(chosen), RIDGE).residuals(), weights * residuals)
+    pool = BitSetPool(Admission(sample, Options(), sample.bits([])))
     expected = weights @ residuals**2 + RIDGE * peer.coef_ @ peer.coef_
     assert Lineup(pool, pool.offer(chosen), RIDGE, 0).cost == pytest.approx(expected)
 
 
 def test_residuals_with_and_without_a_rule():
-    fit = Fit.of(SAMPLE, tuple(CANDIDATES[:4]), RIDGE)
+    fit = SampleFit.of(SAMPLE, tuple(CANDIDATES[:4]), RIDGE)
     _, residuals, loss = regress(CANDIDATES[:4], SAMPLE.table, SAMPLE.response, RIDGE)
     assert fit.loss == pytest.approx(loss)
     np.testing.assert_allclose(fit.residuals(), residuals)
@@ -127,7 +127,7 @@ def test_the_best_threshold(name):
         return SAMPLE.squares - regress([condition], SAMPLE.table, SAMPLE.response, 0)[2]
 
     source = SAMPLE.ordered[name]
-    every = [threshold(source, above, value) for value in np.unique(source.ruler.values) for above in (True, False)]
+    every = [threshold(source, above, value) for value in np.unique(source.ranked.values) for above in (True, False)]
     best = max(gain(test) for test in every if 10 <= test.holds(TABLE).sum() <= 323)
     cut = cut_column(SAMPLE, source, SAMPLE.response)
     assert cut.gain == pytest.approx(gain(cut.condition))
@@ -162,7 +162,7 @@ def test_the_lassos_support(seed, most):
 
 @given(st.lists(st.floats(-(2.0**40), 2.0**40, width=32), min_size=2, max_size=30))
 def test_a_cut_falls_between_its_ranks(values):
-    ruler = Ruler(np.array([*values, np.nan]))
-    assert len(ruler.ends) == len(set(values)) - 1
-    for rank in ruler.ends.tolist():
-        assert sum(value <= ruler.cut(rank) for value in values) == rank
+    ranked = SortedValues(np.array([*values, np.nan]))
+    assert len(ranked.ends) == len(set(values)) - 1
+    for rank in ranked.ends.tolist():
+        assert sum(value <= ranked.cut(rank) for value in values) == rank

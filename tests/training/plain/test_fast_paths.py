@@ -10,10 +10,10 @@ from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.training.options import Options, Style
 from bann_desktop.training.plain.axes.round_numbers import roundest
 from bann_desktop.training.plain.catalogue import Catalogue
-from bann_desktop.training.plain.pool import Pool
-from bann_desktop.training.plain.sample import Sample, shape_of
+from bann_desktop.training.plain.pool import ActivityPool
+from bann_desktop.training.plain.sample import PlainSample, rule_shape
 from bann_desktop.training.plain.selection import Selection
-from bann_desktop.training.plain.working import Working
+from bann_desktop.training.plain.working import WorkingProblem
 from tests.training.tables import mixed, problem, smooth
 
 RULES = """y = 0
@@ -30,13 +30,13 @@ def catalogue():
     table = mixed()
     target = smooth(table).weighted(np.random.default_rng(0).uniform(0.2, 3, table.rows))
     asked = problem(table, target, options=Options(style=Style.PLAIN))
-    return Catalogue(asked, Sample(asked))
+    return Catalogue(asked, PlainSample(asked))
 
 
 def test_a_menus_bins_give_each_factors_own_values(catalogue):
     random = np.random.default_rng(0)
-    for source in catalogue.sources:
-        axis = catalogue.axis(source)
+    for subject in catalogue.subjects:
+        axis = catalogue.axis(subject)
         menu = axis.menu(random.normal(size=axis.size), np.ones(axis.size), [], alone=False)
         values = menu.linear @ axis.basis
         squares = menu.quadratic @ axis.moments(np.ones(catalogue.sample.rows, dtype=np.float32))
@@ -44,17 +44,17 @@ def test_a_menus_bins_give_each_factors_own_values(catalogue):
         for index in range(0, len(values), 3):
             factor = menu.factor(index)
             # A range includes its end, where the bins of a column with fractions do not.
-            compared = catalogue.sample.column(source.column).data != (*factor.cuts, None, None)[1]
+            compared = catalogue.sample.column(subject.column).data != (*factor.cuts, None, None)[1]
             np.testing.assert_allclose(
-                values[index, compared], catalogue.sample.activity(shape_of([factor]))[0][compared], atol=1e-5
+                values[index, compared], catalogue.sample.activity(rule_shape([factor]))[0][compared], atol=1e-5
             )
             assert menu.prices[index] == pytest.approx(axis.price(factor), abs=1.5)
 
 
 def test_the_gain_of_each_change_is_that_of_fitting_afresh(catalogue):
     sample, zeros = catalogue.sample, np.zeros(catalogue.sample.rows)
-    working, shapes = Working(sample, ADD, zeros, zeros), [rule.shape for rule in parse_formula(RULES).rules]
-    pool = Pool(catalogue, working, 0.0, map(catalogue.given, shapes))
+    working, shapes = WorkingProblem(sample, ADD, zeros, zeros), [rule.shape for rule in parse_formula(RULES).rules]
+    pool = ActivityPool(catalogue, working, 0.0, map(catalogue.given, shapes))
     roots = np.sqrt(sample.weights)
 
     def worth(members):
@@ -72,7 +72,7 @@ def test_the_gain_of_each_change_is_that_of_fitting_afresh(catalogue):
 def test_a_long_tables_sample_has_every_rare_answer_and_the_right_average():
     table = mixed(100_000)
     answers = (np.arange(table.rows) % 1000 == 0) * 1.0
-    sample = Sample(problem(table, Target.of("y", answers)))
+    sample = PlainSample(problem(table, Target.of("y", answers)))
     assert sample.actual.sum() == 100
     assert np.average(sample.actual, weights=sample.weights) == pytest.approx(0.001, rel=0.05)
 

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from bann_desktop.support.arrays import Floats
-from bann_desktop.training.network.search.pool import Pool
+from bann_desktop.training.network.search.pool import BitSetPool
 
 BARRED = -np.inf
 _NEGLIGIBLE = 0.5  # As a price: enough to drop a digit, but not to chase noise.
@@ -17,7 +17,7 @@ class Lineup:
     `cost` is the loss plus the members' prices, which `loss_per_price` turns into loss.
     """
 
-    def __init__(self, pool: Pool, members: tuple[int, ...], ridge: float, loss_per_price: float) -> None:
+    def __init__(self, pool: BitSetPool, members: tuple[int, ...], ridge: float, loss_per_price: float) -> None:
         self.pool, self.members, self._ridge, self._loss_per_price = pool, members, ridge, loss_per_price
         sample, places = pool.admission.sample, np.array(members, dtype=np.intp)
         sample.progress.check()

@@ -20,6 +20,7 @@ from bann_desktop.training.network.standard_form import blank, one_of, threshold
 _SHARES = np.array([0.015, 0.05, 0.1, 0.17, 0.24, 0.31, 0.39, 0.46, 0.54, 0.61, 0.69, 0.76, 0.83, 0.9, 0.95, 0.985])
 _LIST_LENGTHS = np.array([1, 2, 3, 4, 5, 6, 7, MOST_LISTED])
 _MOST_ROWS_OF_A_PART = 4096
+_BLOCK_CELLS = 16_384
 STEADYING_ROWS = 2  # A ridge on screened gains, against splits of very few rows.
 CUTS = len(_SHARES)
 BINS = CUTS + 2
@@ -65,7 +66,7 @@ class Binned:
         self._counts = self._tally(self.slots, self.weights)
 
     def _bin(self, index: int, source: Ordered, offered: bool) -> None:
-        cuts = source.ruler.spread_cuts(_SHARES)
+        cuts = source.ranked.spread_cuts(_SHARES)
         self.cuts.append(cuts)
         passed = (source.values > np.array(cuts)[:, None]).sum(axis=0, dtype=np.uint8)
         self.slots[index] = passed + ~np.isnan(source.values)
@@ -75,7 +76,7 @@ class Binned:
     def _tally(self, slots: Ints, weights: Floats | None) -> Floats:
         """[input, slot]. Short inputs are counted several to a call."""
         tally = np.empty((len(slots), self.width))
-        block = max(1, min(len(slots), 16_384 // slots.shape[1]))
+        block = max(1, min(len(slots), _BLOCK_CELLS // slots.shape[1]))
         offsets = self.width * np.arange(block)[:, None]
         repeated = None if weights is None else np.tile(weights, block)
         for first in range(0, len(slots), block):
@@ -87,7 +88,7 @@ class Binned:
         return tally
 
     def histograms(self, residuals: Floats, rows: Ints | None = None) -> "Histograms":
-        """Of all the sample's rows, or only of `rows`; of many of those, it is an estimate."""
+        """The histograms of the whole sample, or only of `rows`. Of very many `rows` they are estimates."""
         if rows is None:
             counts, totals = self._counts, self._tally(self.slots, residuals)
         else:

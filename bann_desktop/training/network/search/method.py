@@ -13,14 +13,14 @@ from bann_desktop.training.fitting.objective import ridge_rows
 from bann_desktop.training.network.admission import Admission
 from bann_desktop.training.network.directions import cut_along
 from bann_desktop.training.network.lasso import Lasso
-from bann_desktop.training.network.least_squares import LEAST_RIDGE, WORTHWHILE, Fit
+from bann_desktop.training.network.least_squares import LEAST_RIDGE, WORTHWHILE, SampleFit
 from bann_desktop.training.network.search.choice import BARRED, Lineup
 from bann_desktop.training.network.search.neighbours import neighbours, tests_of, with_another_term
-from bann_desktop.training.network.search.pool import Pool
-from bann_desktop.training.network.search.screen import Screen
+from bann_desktop.training.network.search.pool import BitSetPool
+from bann_desktop.training.network.search.screen import ConditionScreen
 from bann_desktop.training.network.standard_form import cuts_of_order, joined
 
-_POOL_SIZE = 400
+_POOL_SIZE, _CROWDED_SIZE = 400, 520  # The pool is cut back to the first when it passes the second.
 _PRICED_ROWS = 4000  # On longer tables prices stop shrinking: a rule must still be worth reading, not just significant.
 _STEADYING = 2  # Times the fitter's ridge. Shrinking steadies the choice of rules more than it helps their amounts.
 _ADDITIONS = 3  # Offered for one size, in case the best on the sample does not help on all the rows.
@@ -32,7 +32,7 @@ _SHORT = 6  # Up to this size each rule counts for much, and the search tries ha
 class Search:
     def __init__(self, admission: Admission) -> None:
         self._admission, self._sample = admission, admission.sample
-        self._screen, self._pool = Screen(admission), Pool(admission)
+        self._screen, self._pool = ConditionScreen(admission), BitSetPool(admission)
         self._lasso = Lasso(self._sample, numbers=True, levels=admission.allows(RuleKind.CATEGORIES))
         self._polished: set[Condition] = set()
         self._partnered_at: dict[Hashable, int] = {}
@@ -41,7 +41,7 @@ class Search:
         usable = self._sample.usable
         self._ordered_cuts = [cut for name, order in orders if name in usable for cut in cuts_of_order(name, order)]
 
-    def additions(self, fit: Fit) -> Iterator[Fit]:
+    def additions(self, fit: SampleFit) -> Iterator[SampleFit]:
         if self._response is not self._sample.response:
             self._response = self._sample.response
             self._pool.reweigh()
@@ -58,8 +58,8 @@ class Search:
         longer = (fit.put(len(fit), self._pool.conditions[candidate]) for candidate in best_first)
         yield from islice((one for one in longer if self._admission.admits_change(fit, one)), _ADDITIONS)
 
-    def improve(self, fit: Fit) -> Fit:
-        """Pool the alternatives to each rule that is new, and swap, until the formula has no new rule."""
+    def improve(self, fit: SampleFit) -> SampleFit:
+        """BitSetPool the alternatives to each rule that is new, and swap, until the formula has no new rule."""
         shakes = _shakes(len(fit))
         for _ in range(_ROUNDS):
             fresh = [index for index, rule in enumerate(fit.conditions) if rule not in self._polished]
@@ -74,14 +74,14 @@ class Search:
                 fit = replace(fit, conditions=conditions, bits=self._pool.bits[list(members)])
         return fit
 
-    def _choice(self, fit: Fit) -> Lineup:
+    def _choice(self, fit: SampleFit) -> Lineup:
         return Lineup(self._pool, self._pool.offer(fit.conditions), fit.ridge, self._loss_per_price(fit))
 
-    def _loss_per_price(self, fit: Fit) -> float:
+    def _loss_per_price(self, fit: SampleFit) -> float:
         """Prices are counted in residual variances."""
         return max(fit.loss, WORTHWHILE * self._sample.rows) / min(self._sample.rows, _PRICED_ROWS)
 
-    def _lasso_rule(self, fit: Fit) -> Iterator[Condition]:
+    def _lasso_rule(self, fit: SampleFit) -> Iterator[Condition]:
         """The screen finds sums of two numbers better, but not level terms or sums of three."""
         due = self._admission.options.max_columns > 2 or len(fit) < _SHORT or len(fit) % 2 == 0
         if due and self._admission.allows(RuleKind.SUM):
@@ -91,7 +91,7 @@ class Search:
             if cut and self._admission.allows_kinds_of(cut.condition):
                 yield cut.condition
 
-    def _alternatives(self, fit: Fit, index: int) -> Iterator[Condition]:
+    def _alternatives(self, fit: SampleFit, index: int) -> Iterator[Condition]:
         """Rules that might do better in this one's place."""
         self._sample.progress.check()
         rule, admission = fit.conditions[index], self._admission
@@ -105,7 +105,7 @@ class Search:
         if admission.allows(RuleKind.AND) and (tests := tests_of(rule)):
             yield from self._partnered(fit, index, tests)
 
-    def _partnered(self, fit: Fit, index: int, tests: tuple[Test, ...]) -> Iterator[Condition]:
+    def _partnered(self, fit: SampleFit, index: int, tests: tuple[Test, ...]) -> Iterator[Condition]:
         """The rule's tests with one more, and with another in place of each."""
         for kept in (tests, *combinations(tests, len(tests) - 1)):
             if 0 < len(kept) < MOST_PARTS and self._is_due(joined(kept), len(fit)):
@@ -120,9 +120,9 @@ class Search:
         self._partnered_at[likeness] = size
         return True
 
-    def _prune(self, fit: Fit) -> None:
+    def _prune(self, fit: SampleFit) -> None:
         """Keep the candidates that come nearest to being added or swapped in."""
-        if len(self._pool) <= 1.3 * _POOL_SIZE or not len(fit):
+        if len(self._pool) <= _CROWDED_SIZE or not len(fit):
             return
         choice = self._choice(fit)
         # A swap is measured against what the member is worth, so that each member keeps some understudies.

@@ -8,7 +8,7 @@ import numpy as np
 from bann_desktop.model.conditions import Condition, OneOf, Term, Test, Threshold, WeightedSum
 from bann_desktop.support.arrays import Floats
 from bann_desktop.training.network.inputs import Levelled, Ordered
-from bann_desktop.training.network.sample import Sample
+from bann_desktop.training.network.sample import NetworkSample
 from bann_desktop.training.network.search.tilts import NearRows
 from bann_desktop.training.network.standard_form import joined, one_of, threshold
 
@@ -16,7 +16,7 @@ _FEW_VALUES = 50  # With no more, a step to the next value is worth trying too.
 _LEVEL_MOVES = 3
 
 
-def neighbours(sample: Sample, condition: Condition, inside_gains: Floats) -> Iterator[Condition]:
+def neighbours(sample: NetworkSample, condition: Condition, inside_gains: Floats) -> Iterator[Condition]:
     """`inside_gains` is how much each row would gain from being inside the rule rather than outside."""
     if isinstance(condition, WeightedSum):
         condition = condition.with_ties_below
@@ -37,7 +37,7 @@ def neighbours(sample: Sample, condition: Condition, inside_gains: Floats) -> It
             yield joined(others)
 
 
-def with_another_term(sample: Sample, condition: Condition, inside_gains: Floats) -> Iterator[Condition]:
+def with_another_term(sample: NetworkSample, condition: Condition, inside_gains: Floats) -> Iterator[Condition]:
     """A threshold is a sum of one term."""
     if isinstance(condition, WeightedSum):
         condition = condition.with_ties_below
@@ -54,14 +54,14 @@ def tests_of(condition: Condition) -> tuple[Test, ...]:
 
 
 def _nearby_thresholds(source: Ordered, test: Threshold, inside_gains: Floats) -> Iterator[Test]:
-    ruler, rank = source.ruler, source.ruler.rank(test.value)
-    reach = (rank * (len(ruler) - rank)) ** 0.5
-    cuts = ruler.shifted_cuts(rank, reach)
-    if len(ends := ruler.ends):
+    ranked, rank = source.ranked, source.ranked.rank(test.value)
+    reach = (rank * (len(ranked) - rank)) ** 0.5
+    cuts = ranked.shifted_cuts(rank, reach)
+    if len(ends := ranked.ends):
         below = inside_gains.take(source.order).cumsum()[ends - 1]
-        cuts += ruler.rounder_cuts(int(ends[below.argmin() if test.above else below.argmax()]), reach)
+        cuts += ranked.rounder_cuts(int(ends[below.argmin() if test.above else below.argmax()]), reach)
     if len(ends) <= _FEW_VALUES:
-        cuts += ruler.adjacent_cuts(rank)
+        cuts += ranked.adjacent_cuts(rank)
     yield from (threshold(source, test.above, cut) for cut in sorted({*cuts} - {test.value}))
     yield threshold(source, not test.above, test.value)
 
@@ -82,13 +82,13 @@ def _nearby_lists(source: Levelled, test: OneOf, inside_gains: Floats) -> Iterat
     yield from filter(None, [*lists, one_of(source, listed, not test.negated)])
 
 
-def _as_tests(sample: Sample, rule: WeightedSum) -> Iterator[Condition]:
+def _as_tests(sample: NetworkSample, rule: WeightedSum) -> Iterator[Condition]:
     """A number plus a level term is one threshold with the level and another without; often only one matters."""
     number, flag, *more = rule.terms
     if more or number.level is not None or number.weight != 1 or flag.test is None:
         return
     source = sample.ordered[number.column]
     for negated, value in ((False, rule.value - flag.weight), (True, rule.value)):
-        if (cut := source.ruler.cut(source.ruler.rank(value))) is not None:
+        if (cut := source.ranked.cut(source.ranked.rank(value))) is not None:
             level = replace(flag.test, negated=negated)
             yield from (joined((level, threshold(source, above, cut))) for above in (True, False))

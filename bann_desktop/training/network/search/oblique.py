@@ -7,14 +7,14 @@ import numpy as np
 
 from bann_desktop.model.conditions import Condition, Term
 from bann_desktop.support.arrays import Floats, Ints
-from bann_desktop.training.network.cuts import Ruler
-from bann_desktop.training.network.sample import Sample
+from bann_desktop.training.network.cuts import SortedValues
+from bann_desktop.training.network.sample import NetworkSample
 from bann_desktop.training.network.search.histograms import BINS, STEADYING_ROWS, Binned
 from bann_desktop.training.network.standard_form import scaled_terms, weighted_sum
 
 _ANGLES = (np.arange(12) + 0.5) * np.pi / 12
 _STRIPS = 24
-_RULER_ROWS = 2048  # Enough to place a sum's threshold by rank.
+_RANKED_ROWS = 2048  # Enough to place a sum's threshold by rank.
 _MOST_PAIRS_KEPT = 1000
 
 
@@ -30,7 +30,7 @@ class _Lines:
 
 
 class ObliqueCuts:
-    def __init__(self, sample: Sample, binned: Binned) -> None:
+    def __init__(self, sample: NetworkSample, binned: Binned) -> None:
         self._sample, self._binned = sample, binned
         self._lines: dict[tuple[int, int], _Lines | None] = {}
         self._centres: dict[int, Floats] = {}
@@ -66,8 +66,8 @@ class ObliqueCuts:
         names = [self._binned.ordered[index].name for index in pair]
         terms, turned = scaled_terms(self._sample, list(map(Term, names, weights)), digits=2)
         share = lines.below[angle, strip] / lines.below[angle, -1]
-        ruler = Ruler(self._sample.sums(terms)[:_RULER_ROWS], noise=self._sample.sum_noise(terms))
-        value = ruler.cut(round(len(ruler) * (1 - share if turned else share)), len(ruler) // 200)
+        ranked = SortedValues(self._sample.sums(terms)[:_RANKED_ROWS], noise=self._sample.sum_noise(terms))
+        value = ranked.cut(round(len(ranked) * (1 - share if turned else share)), len(ranked) // 200)
         if value is not None:
             yield weighted_sum(terms, bool(side) != turned, value)
 

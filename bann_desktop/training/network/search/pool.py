@@ -12,7 +12,7 @@ from bann_desktop.training.network.admission import Admission
 from bann_desktop.training.network.search.prices import price
 
 
-class Pool:
+class BitSetPool:
     """A candidate is known by its position, which only `keep` changes."""
 
     def __init__(self, admission: Admission) -> None:

@@ -6,8 +6,9 @@ from typing import assert_never
 
 from bann_desktop.model.conditions import AllOf, Always, Between, Blank, Condition, OneOf, Threshold, WeightedSum
 from bann_desktop.model.dates import DAY
+from bann_desktop.model.decimals import significant_digits
 from bann_desktop.training.network.inputs import Levelled
-from bann_desktop.training.network.sample import Sample
+from bann_desktop.training.network.sample import NetworkSample
 
 EXTRA_TEST = 9.0
 _EXTRA_TERM = 4.0  # Less, since a sum also pays for the digits of its weights.
@@ -16,7 +17,7 @@ _EXTRA_LEVEL = 1.0  # Times the logarithm of the number of levels to pick from.
 _DIGIT = 1.0
 
 
-def price(condition: Condition, sample: Sample) -> float:
+def price(condition: Condition, sample: NetworkSample) -> float:
     match condition:
         case Threshold() | Between():
             return _DIGIT * sum(map(_date_digits if condition.is_date else _digits, condition.cuts))
@@ -48,5 +49,5 @@ def _date_digits(seconds: float) -> float:
 @lru_cache(maxsize=4096)
 def _digits(number: float) -> float:
     """Digits past the third count extra. A column far from zero needs many, so the count stops at seven."""
-    digits = min(7, len(repr(abs(number)).partition("e")[0].replace(".", "").strip("0")))
+    digits = min(7, significant_digits(number))
     return digits + 1.5 * max(0, digits - 3)

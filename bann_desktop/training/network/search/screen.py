@@ -31,15 +31,15 @@ _CORNERS = 28
 _OBLIQUE_CUTS = 6
 _PARTNERS = 2
 _HAIR = 0.01  # Less than any row weighs.
-_BY_SIDE = np.array(
-    [[*range(CUTS), TESTS - 2], [*range(CUTS, 2 * CUTS), TESTS - 1]]
-)  # The low tests, then the high ones.
+
+# [side, test]: the low tests, then the high ones.
+_BY_SIDE = np.array([[*range(CUTS), TESTS - 2], [*range(CUTS, 2 * CUTS), TESTS - 1]])
 
 # [side, other side, test, other test]: its place in a pair's flattened table of gains.
 _BY_CORNER = TESTS * _BY_SIDE[:, None, :, None] + _BY_SIDE[None, :, None, :]
 
 
-class Screen:
+class ConditionScreen:
     def __init__(self, admission: Admission) -> None:
         self._admission, self._sample = admission, admission.sample
         self._binned = Binned(admission)
@@ -75,12 +75,9 @@ class Screen:
             yield from self._ranges(seen, loss_per_price, readable)
         if self._admission.allows(RuleKind.AND) or self._admission.allows(RuleKind.SUM):
             # Where thresholds are not allowed, a column is still a candidate for a sum.
-            strengths = np.where(np.isfinite(seen.prices), gains, unpriced - loss_per_price * prices.EXTRA_TEST).max(
-                axis=1
-            )
-            yield from self._pairs(
-                seen, residuals, loss_per_price, self._promising(np.where(readable, strengths, -np.inf), used)
-            )
+            in_a_pair = np.where(np.isfinite(seen.prices), gains, unpriced - loss_per_price * prices.EXTRA_TEST)
+            strengths = np.where(readable, in_a_pair.max(axis=1), -np.inf)
+            yield from self._pairs(seen, residuals, loss_per_price, self._promising(strengths, used))
 
     def partners(self, tests: tuple[Test, ...], residuals: Floats, loss_per_price: float) -> Iterator[Condition]:
         """`tests` and one more: from any input while the rule has room for a column, and otherwise from its own."""
@@ -136,6 +133,7 @@ class Screen:
         return gains
 
     def _promising(self, strengths: Floats, used: Collection[str]) -> list[int]:
+        """The inputs to pair: the strongest, and a few by lot."""
         ranked = [index for index in np.argsort(-strengths, kind="stable").tolist() if strengths[index] > -np.inf]
         others = ranked[_STRONGEST:]
         chances = [3 if self._names[index] in used else 1 for index in others]  # The formula's columns come first.
@@ -176,11 +174,9 @@ class Screen:
         per_side = _BY_SIDE.shape[1]
         for kind, tests in _best_of_each(corners.reshape(-1, per_side**2), _CORNERS):
             pair, sides = divmod(kind, 4)
-            (one, other), (side, other_side), (test, other_test) = (
-                pairs[pair],
-                divmod(sides, 2),
-                divmod(tests, per_side),
-            )
+            one, other = pairs[pair]
+            side, other_side = divmod(sides, 2)
+            test, other_test = divmod(tests, per_side)
             chosen, partner = int(_BY_SIDE[side, test]), int(_BY_SIDE[other_side, other_test])
             yield from _both(seen.test(one, chosen), seen.test(other, partner))
 

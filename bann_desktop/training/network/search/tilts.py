@@ -8,8 +8,8 @@ import numpy as np
 from bann_desktop.model.conditions import LARGEST_NUMBER, Condition, Term
 from bann_desktop.model.decimals import round_significant, shortest_between
 from bann_desktop.support.arrays import Floats
-from bann_desktop.training.network.cuts import Ruler, gaps
-from bann_desktop.training.network.sample import Sample
+from bann_desktop.training.network.cuts import SortedValues, gaps
+from bann_desktop.training.network.sample import NetworkSample
 from bann_desktop.training.network.standard_form import threshold, weighted_sum
 
 _BAND_ROWS = 1500
@@ -25,7 +25,7 @@ class NearRows:
     """
 
     def __init__(
-        self, sample: Sample, terms: tuple[Term, ...], above: bool, value: float, inside_gains: Floats
+        self, sample: NetworkSample, terms: tuple[Term, ...], above: bool, value: float, inside_gains: Floats
     ) -> None:
         self._sample, self._terms, self._above, self._value = sample, terms, above, value
         heights = sample.sums(terms) - value
@@ -51,13 +51,16 @@ class NearRows:
                 moved = self._moved(weights[index], spread, _TILTS)
                 lines += [[*weights[:index], weight, *weights[index + 1 :]] for weight in moved]
         yield from self._best_cuts(terms, inputs, lines, always=2)
-        ruler = Ruler(weights @ inputs, noise=self._sample.sum_noise(terms))
-        shifted = ruler.shifted_cuts(ruler.rank(self._value), self._reach)
+        ranked = SortedValues(weights @ inputs, noise=self._sample.sum_noise(terms))
+        shifted = ranked.shifted_cuts(ranked.rank(self._value), self._reach)
         yield from (weighted_sum(terms, self._above, cut) for cut in shifted)
         if self._has_blanks:
             yield weighted_sum(terms, not self._above, self._value)
         for term, values in zip(terms, inputs, strict=True):
-            if term.level is None and (middle := Ruler(values).cut(len(values) // 2, len(values) // 10)) is not None:
+            if (
+                term.level is None
+                and (middle := SortedValues(values).cut(len(values) // 2, len(values) // 10)) is not None
+            ):
                 yield threshold(self._sample.ordered[term.column], self._above == (term.weight > 0), middle)
 
     def widened(self) -> Iterator[Condition]:
@@ -105,5 +108,5 @@ class NearRows:
         best = np.argsort(-gains.max(axis=1), kind="stable")[:_BEST_LINES].tolist()
         for line in sorted({*range(always), *best}):
             tilted = tuple(replace(term, weight=weight) for term, weight in zip(terms, lines[line], strict=True))
-            cuts = Ruler(sums[line], noise=noise).rounder_cuts(int(gains[line].argmax()) + 1, self._reach)
+            cuts = SortedValues(sums[line], noise=noise).rounder_cuts(int(gains[line].argmax()) + 1, self._reach)
             yield from (weighted_sum(tilted, self._above, cut) for cut in cuts)

@@ -54,7 +54,7 @@ class Axis(ABC):
     """The last bin holds the blanks."""
 
     column: str
-    bins: Ints  # Of each row.
+    bins: Ints  # Each row's bin.
     size: int
     positions: Singles | None = None  # How far each row is across its bin, from 0 to 1.
 
@@ -70,7 +70,7 @@ class Axis(ABC):
 
     @abstractmethod
     def plainest(self, factor: Factor) -> Factor:
-        """Of a test that stands alone, itself or its opposite if that says the same and reads better."""
+        """A test that stands alone, or its opposite if that says the same and reads better."""
 
     @abstractmethod
     def friction(self, first: Factor, second: Factor) -> Friction:

@@ -11,23 +11,23 @@ from bann_desktop.model.dates import Part
 from bann_desktop.model.names import fold
 from bann_desktop.model.table import Column
 from bann_desktop.support.arrays import Bools, Floats, Ints
+from bann_desktop.training.conventions import NO_WORDS, YES_WORDS
 from bann_desktop.training.plain import prices
 from bann_desktop.training.plain.axes.axis import NO_ORDER, Axis, Menu
 from bann_desktop.training.plain.prices import Friction
-from bann_desktop.training.plain.sample import Factor, Sample
+from bann_desktop.training.plain.sample import Factor, PlainSample
 
 _MOST_LISTED, _MOST_LISTED_IN_COMPOUND = 6, 3
 _MOST_NAMED = 100  # Levels of one column that rules can name.
-_REGROUPINGS = 4
-_YES = frozenset({"yes", "y", "true", "1"})
-_NO = frozenset({"no", "n", "false", "0", "none"})
+_REGROUPINGS = 4  # Rounds of moving each level to its nearest list.
+_NO_OR_NONE = NO_WORDS | {"none"}
 
 
 def part_of(factor: Factor) -> Part | None:
     return factor.part if isinstance(factor, OneOf) else None
 
 
-def telling_levels(column: Column, sample: Sample, most: int) -> Ints:
+def telling_levels(column: Column, sample: PlainSample, most: int) -> Ints:
     """The codes of the levels that have enough rows to be named. Of too many, those furthest from the average."""
     codes = np.flatnonzero(column.level_counts() >= max(1, sample.fewest_rows // 2))
     if len(codes) <= most:
@@ -44,7 +44,7 @@ class LevelAxis(Axis):
     With an `order`, those are its levels, and it is cut only between neighbours.
     """
 
-    def __init__(self, column: Column, part: Part | None, order: Sequence[str], sample: Sample) -> None:
+    def __init__(self, column: Column, part: Part | None, order: Sequence[str], sample: PlainSample) -> None:
         self.column, self._part, self.is_ordered = column.name, part, bool(order)
         column = column.part(part)
         if order or part:
@@ -59,7 +59,7 @@ class LevelAxis(Axis):
         bin_of_code[-1] = self.size - 1
         self.bins = bin_of_code[column.codes]
         self._named = np.arange(self.size) < len(self.levels)
-        self._is_complete = not self.counts[-2:].any()
+        self._is_complete = not self.counts[-2:].any()  # Every row has a level that can be named.
         self._choosing = prices.CHOICE * math.log(max(len(self.levels) - 1, 1))
         self._level_price = prices.LEVEL + self._choosing
 
@@ -162,7 +162,7 @@ class LevelAxis(Axis):
         if self.is_ordered:
             return listed.sum(), -first
         name = fold(self.levels[first])
-        return listed.sum(), (name in _NO) - (name in _YES), self.counts[listed].sum(), first
+        return listed.sum(), (name in _NO_OR_NONE) - (name in YES_WORDS), self.counts[listed].sum(), first
 
     @cached_property
     def _fixed_lists(self) -> Bools:
@@ -194,6 +194,7 @@ class LevelAxis(Axis):
         return np.vstack([listed, listed ^ np.eye(len(self.levels), self.size, dtype=bool)])
 
     def _are_runs(self, lists: Bools) -> Bools:
+        """Which lists are of neighbours, in an order or round the calendar."""
         if self._part is None:
             return np.full(len(lists), self.is_ordered)
         named = lists[:, : len(self.levels)]
@@ -204,10 +205,11 @@ class LevelAxis(Axis):
         if self.is_ordered:
             return np.asarray(prices.NEIGHBOUR * further)
         as_list = self._choosing + self._level_price * further
-        as_run = self._choosing + prices.RANGE + 0.1 * further
+        as_run = self._choosing + prices.RANGE + prices.RUN_LENGTH * further
         return np.asarray(np.where(self._are_runs(lists), np.minimum(as_list, as_run), as_list))
 
     def _listed(self, test: OneOf) -> Bools:
+        """The bins that the test names."""
         listed = np.zeros(self.size, dtype=bool)
         listed[[self._places[key] for key in map(fold, test.levels) if key in self._places]] = True
         return listed

@@ -11,6 +11,7 @@ from bann_desktop.model.conditions import Between, Blank, RuleKind, Test, Thresh
 from bann_desktop.model.slopes import Period, Slope
 from bann_desktop.model.table import Column
 from bann_desktop.support.arrays import Bools, Floats, Ints
+from bann_desktop.training.conventions import MOST_ROWS_ABOVE
 from bann_desktop.training.plain import prices
 from bann_desktop.training.plain.axes.axis import NO_ORDER, Axis, Menu
 from bann_desktop.training.plain.axes.round_numbers import digits
@@ -18,10 +19,9 @@ from bann_desktop.training.plain.axes.ruler import Cut, Ruler
 from bann_desktop.training.plain.prices import Friction
 from bann_desktop.training.plain.sample import Factor
 
-_MOST_ROWS = 2 / 3  # A step reads best as "at least", unless that makes the usual case the exception.
 _FEW_BLANKS = 0.005  # So few are no reason to word a rule from its awkward side.
 _SHORTEST_SLOPE = 1e-40  # Its unit and its amount must be numbers that a formula can hold.
-_RECENT = 0.25  # Of the time seen. A bend in so short a last stretch says too little about what comes after it.
+_RECENT = 0.25  # A bend in this last share of the time seen says too little about what comes after it.
 
 
 class _Change(NamedTuple):
@@ -77,7 +77,7 @@ class NumberAxis(Axis):
         (cut,) = self.cuts_of(factor)
         share_above = 1 - self.ruler.rank(cut) / len(self.bins)
         is_any = bool(self.ruler.step) and cut.value == 1  # "At least 1" reads better than "at most 0".
-        return self.step(cut, above=is_any or self.ruler.is_date or share_above <= _MOST_ROWS)
+        return self.step(cut, above=is_any or self.ruler.is_date or share_above <= MOST_ROWS_ABOVE)
 
     def friction(self, first: Factor, second: Factor) -> Friction:
         """One rule undoes another if it falls where the other rises, or if either is a step that comes close."""

@@ -15,8 +15,8 @@ from bann_desktop.training.plain.axes.round_numbers import roundest
 
 # One mark goes between each two of these quantiles. They are closer in the tails, where a few rows can differ much.
 _WINDOWS = np.array([0, 0.003, 0.015, 0.04, *np.linspace(0.08, 0.92, 14), 0.96, 0.985, 0.997, 1])
-_FEW_VALUES = 26
-_HEAP = 0.01  # A value that this share of the rows has.
+_FEW_VALUES = 26  # A column with no more gets a mark at each, if they are whole or much repeated.
+_HEAP = 0.01  # A value is a heap if this share of the rows has it.
 _WILD = 0.5  # A value this many times the usual range beyond that range may be a slip, so no slope runs out to it.
 _FAIR_WIDTH, _FAIR_ROWS = 0.15, 0.25  # A stretch is narrow with less than these shares of the range and of the rows.
 _FEW_STEPS = 31  # In a short run of whole numbers, such as hours or days of the month, each can matter by itself.
@@ -56,7 +56,7 @@ class Ruler:
     @cached_property
     def usual(self) -> tuple[float, float]:
         """The lowest and highest values that are not wild."""
-        tail = len(self.sorted) // 100 + (len(self.sorted) > 20)
+        tail = len(self.sorted) // 100 + (1 if len(self.sorted) > 20 else 0)  # So many at each end may be wild.
         low, high = self.sorted[tail], self.sorted[-1 - tail]
         reach = _WILD * (high - low) or math.inf
         first, last = self.sorted.searchsorted(low - reach), self.sorted.searchsorted(high + reach, "right")
@@ -101,15 +101,15 @@ class Ruler:
         return int(self.sorted.searchsorted(cut.bound))
 
     def roundest_cut(self, first: int, last: int) -> Cut:
-        """With from `first` to `last` values on its low side."""
+        """The roundest cut that has from `first` to `last` values on its low side."""
         low, high = float(self.sorted[first - 1]), float(self.sorted[last])
         value = roundest(low + self.step, high, self.is_date)
         return Cut(value, ties_below=value == low)
 
     def roundest_value(self, low: float, high: float) -> float:
-        """A whole one if the column's are, even if none lies between these two."""
+        """The roundest from `low` to `high`. It is whole if the column's values are, even if that lies outside."""
         value = roundest(low, high, self.is_date)
-        step = self.step or self.is_date  # A date is at least a whole second.
+        step = self.step or (1 if self.is_date else 0)  # A date is at least a whole second.
         return float(round(value / step) * step) if step else value
 
     def last_before(self, cut: Cut) -> float:
