@@ -34,7 +34,8 @@ class BANNRegressor(RegressorMixin, FormulaEstimator):  # type: ignore[misc]
 
     Attributes
     ----------
-    formula_ : The model. `str(formula_)` is its text, and `formula_.rules` its rules.
+    formula_ : The model. `str(formula_)` is its text and `formula_.rules` its rules, each with `str(rule)` and
+        `rule.amount`. Nothing else of it is public.
     expected_value_ : The mean score over the rows given to `fit`. See `shap_values`.
     n_features_in_, feature_names_in_ : As in scikit-learn.
     """
@@ -58,6 +59,7 @@ class BANNRegressor(RegressorMixin, FormulaEstimator):  # type: ignore[misc]
         self.monotonic_cst = monotonic_cst
 
     def predict(self, X: Any) -> Floats:
+        """In the target's own units, on every scale. For yes and no it is the chance of a yes."""
         table = self._like_training(X)
         return self.formula_.predict(table)
 
@@ -71,7 +73,7 @@ class BANNRegressor(RegressorMixin, FormulaEstimator):  # type: ignore[misc]
 class BANNClassifier(ClassifierMixin, FormulaEstimator):  # type: ignore[misc]
     """A short card of whole points that gives the chance of `classes_[1]`, of two classes.
 
-    Its parameters and attributes are those of `BANNRegressor`, and its scale is always "odds".
+    Its parameters and attributes are those of `BANNRegressor`, but for `scale`, which is always "odds".
     """
 
     def __init__(
@@ -96,10 +98,12 @@ class BANNClassifier(ClassifierMixin, FormulaEstimator):  # type: ignore[misc]
         return self.formula_.score(table)
 
     def predict_proba(self, X: Any) -> Floats:
+        """Each row's chance of each of `classes_`."""
         score = self.decision_function(X)
         return self.formula_.scale.prediction(np.column_stack([-score, score]))
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """Each row's likelier class."""
         is_second = self.decision_function(X) > 0
         return np.asarray(self.classes_[is_second.astype(np.intp)])
 
@@ -109,9 +113,12 @@ class BANNClassifier(ClassifierMixin, FormulaEstimator):  # type: ignore[misc]
         return tags
 
     def _target(self, values: NDArray[Any], name: str) -> Target:
+        classes = given.two_classes(values)
+        positive = None if classes.tolist() == [0, 1] else str(classes[1])
+        return Target.of(name, (values == classes[1]).astype(np.float64), positive)
+
+    def _learn_labels(self, values: NDArray[Any]) -> None:
         self.classes_ = given.two_classes(values)
-        positive = None if self.classes_.tolist() == [0, 1] else str(self.classes_[1])
-        return Target.of(name, (values == self.classes_[1]).astype(np.float64), positive)
 
     def _scale(self) -> ScaleChoice:
         return ScaleChoice.ODDS

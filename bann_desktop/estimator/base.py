@@ -10,19 +10,17 @@ from numpy.typing import NDArray
 
 from bann_desktop.data.frames import table_from_frame
 from bann_desktop.estimator import inputs as given
+from bann_desktop.estimator import pickling
 from bann_desktop.estimator.scikit import Estimator, NotFittedError
 from bann_desktop.explain.shap import Explainer
 from bann_desktop.model.column_format import ColumnFormat
 from bann_desktop.model.names import unused_name
-from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
-from bann_desktop.model.text.parsing import parse_formula
 from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError
 from bann_desktop.training.options import Method, Options, ScaleChoice, Style
 from bann_desktop.training.trainer import best_formula, last_formula
-
-_AFTER_RELEASE_1 = {"style": "network", "scale": None, "monotonic_cst": None, "_weights": None}
 
 
 class FormulaEstimator(Estimator, ABC):
@@ -34,28 +32,29 @@ class FormulaEstimator(Estimator, ABC):
     monotonic_cst: Any
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Grow the formula on these rows, in place of any earlier one."""
         options, X = self._options(), given.two_dimensional(X)
         inputs, values = table_from_frame(X), given.one_column(y)
         if len(values) != inputs.rows:
             raise UserError(f"X has {inputs.rows} rows and y has {len(values)}. They must have as many.")
         name = getattr(y, "name", None)
-        target = self._target(
-            values, name if isinstance(name, str) and name.strip() else unused_name("y", inputs.names)
-        )
+        is_named = isinstance(name, str) and name.strip()
+        target = self._target(values, str(name) if is_named else unused_name("y", inputs.names))
         if sample_weight is not None:
             target = target.weighted(given.row_weights(sample_weight, inputs.rows))
         knowledge = given.knowledge_of(X, inputs, self.monotonic_cst, options.style)
         formula = (best_formula if self.n_rules is None else last_formula)(inputs, target, options, knowledge)
 
         for stale in ("feature_names_in_", "_explainer"):
-            self.__dict__.pop(stale, None)
+            vars(self).pop(stale, None)
         self.formula_ = formula
         self.expected_value_ = float(np.average(formula.score(inputs), weights=target.weights))
         self.n_features_in_ = len(inputs.columns)
         if names := given.feature_names(X):
             self.feature_names_in_ = np.array(names, dtype=object)
-        self._formats = {column.name: ColumnFormat(column.kind) for column in inputs}
-        self._background, self._weights = inputs.select(formula.columns), target.weights
+        kinds = {column.name: column.kind for column in inputs}
+        self._rows = pickling.FitRows(kinds, inputs.select(formula.columns), target.weights)
+        self._learn_labels(values)
         return self
 
     def shap_values(self, X: Any) -> Floats:
@@ -69,24 +68,19 @@ class FormulaEstimator(Estimator, ABC):
         return values
 
     def __getstate__(self) -> dict[str, Any]:
-        """Only text, numbers and arrays, so that a pickle does not depend on the package's private classes."""
-        state = {name: value for name, value in vars(self).items() if name not in ("_explainer", "_formats")}
-        if "formula_" in state:
-            state["formula_"] = str(self.formula_)
-            state["_kinds"] = {name: written.kind.value for name, written in self._formats.items()}
-            state["_background"] = self._background.rows, {one.name: (one.data, one.levels) for one in self._background}
+        state = {name: value for name, value in vars(self).items() if name not in ("formula_", "_rows", "_explainer")}
+        if hasattr(self, "formula_"):
+            state["_saved"] = pickling.encode(self.formula_, self._rows)
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Release 1 pickled its objects as they were."""
-        self.__dict__.update(state if "style" in state else _AFTER_RELEASE_1 | state)
-        if (kinds := self.__dict__.pop("_kinds", None)) is not None:
-            rows, columns = state["_background"]
-            self.formula_ = parse_formula(state["formula_"])
-            self._formats = {name: ColumnFormat(Kind(kind)) for name, kind in kinds.items()}
-            self._background = Table(
-                tuple(Column(name, Kind(kinds[name]), *held) for name, held in columns.items()), rows
-            )
+        is_from_release_1 = "style" not in state
+        vars(self).update(pickling.upgraded(state) if is_from_release_1 else state)
+        if saved := vars(self).pop("_saved", None):
+            self.formula_, self._rows = pickling.decode(saved)
+
+    def _learn_labels(self, values: NDArray[Any]) -> None:
+        """Called once a fit has succeeded, so that a failed one leaves the estimator as it was."""
 
     @abstractmethod
     def _target(self, values: NDArray[Any], name: str) -> Target: ...
@@ -96,7 +90,7 @@ class FormulaEstimator(Estimator, ABC):
 
     @cached_property
     def _explainer(self) -> Explainer:
-        return Explainer(self.formula_, self._background, self._weights)
+        return Explainer(self.formula_, self._rows.background, self._rows.weights)
 
     def _options(self) -> Options:
         return Options(
@@ -120,4 +114,5 @@ class FormulaEstimator(Estimator, ABC):
             raise UserError(
                 f"X has {X.shape[1]} features, but {estimator} is expecting {self.n_features_in_} features as input."
             )
-        return table_from_frame(pd.DataFrame(X, copy=False).set_axis(list(self._formats), axis=1), self._formats)
+        formats = {name: ColumnFormat(kind) for name, kind in self._rows.kinds.items()}
+        return table_from_frame(pd.DataFrame(X, copy=False).set_axis(list(formats), axis=1), formats)

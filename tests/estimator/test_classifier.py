@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import roc_auc_score
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
 
@@ -41,3 +42,21 @@ def test_chances_follow_the_order_of_the_classes(customers, yes, no):
     model = BANNClassifier(2).fit(X, np.where(left, yes, no))
     assert roc_auc_score(left, model.predict_proba(X)[:, model.classes_.tolist().index(yes)]) > 0.75
     assert set(model.predict(X)) == {yes, no}
+
+
+def test_a_failed_fit_leaves_the_classes_with_their_formula(customers):
+    X, left, _ = customers
+    model = BANNClassifier(1).fit(X, np.where(left, "left", "stayed"))
+    with pytest.raises(ValueError, match="sample_weight"):
+        model.fit(X, left, sample_weight=[1, 2])
+    assert set(model.predict(X)) == {"left", "stayed"}
+
+
+def test_the_public_names(customers):
+    model = BANNClassifier(1).fit(*customers[:2])
+    from_scikit_learn = {*dir(BaseEstimator), *dir(ClassifierMixin), "set_fit_request", "set_score_request"}
+    assert {name for name in dir(model) if not name.startswith("_")} - from_scikit_learn == {
+        *("n_rules", "style", "method", "max_columns", "random_state", "monotonic_cst"),
+        *("fit", "predict", "predict_proba", "decision_function", "shap_values"),
+        *("formula_", "expected_value_", "classes_", "n_features_in_", "feature_names_in_"),
+    }

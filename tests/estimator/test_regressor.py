@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
 
@@ -197,3 +198,27 @@ model.score(X, y)
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=Path(__file__).parents[2])
     assert run.stdout.strip() == "[1.] (1, 1)"
     assert "needs scikit-learn" in run.stderr
+
+
+def test_the_public_names(shop):
+    model = BANNRegressor(1).fit(*shop)
+    from_scikit_learn = {*dir(BaseEstimator), *dir(RegressorMixin), "set_fit_request", "set_score_request"}
+    assert {name for name in dir(model) if not name.startswith("_")} - from_scikit_learn == {
+        *("n_rules", "method", "max_columns", "random_state", "style", "scale", "monotonic_cst"),
+        *("fit", "predict", "shap_values"),
+        *("formula_", "expected_value_", "n_features_in_", "feature_names_in_"),
+    }
+
+
+@pytest.mark.parametrize("name", ["a]b", ' "two"\nlines ', "if", "1", "größe; off", "#"])
+def test_a_pickle_keeps_awkward_names(name):
+    X = pd.DataFrame({name: np.arange(60), "level": [name, "other"] * 30})
+    model = BANNRegressor(2).fit(X, (2.0 * (X[name] > 20) + (X.level == name)).rename(name + "!"))
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict(X), model.predict(X))
+
+
+def test_a_pickle_from_a_newer_release_is_refused(shop):
+    state = BANNRegressor(1).fit(*shop).__getstate__()
+    state["_saved"]["version"] += 1
+    with pytest.raises(ValueError, match="newer release"):
+        BANNRegressor().__setstate__(state)
