@@ -43,9 +43,8 @@ def split(table: pd.DataFrame, seed: int) -> tuple[Rows, Rows]:
     inputs, target = table.iloc[:, :-1], table.iloc[:, -1]
     encoded = pd.get_dummies(inputs).astype(float)
     numbers = encoded.fillna(encoded.iloc[fit].median()).fillna(0).to_numpy()
-    return Rows(inputs.iloc[fit], numbers[fit], target.iloc[fit]), Rows(
-        inputs.iloc[test], numbers[test], target.iloc[test]
-    )
+    fit_rows, test_rows = (Rows(inputs.iloc[rows], numbers[rows], target.iloc[rows]) for rows in (fit, test))
+    return fit_rows, test_rows
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

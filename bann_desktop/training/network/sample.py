@@ -141,5 +141,4 @@ class _RowSets:
         if not isinstance(condition, WeightedSum):
             return reduce(np.bitwise_and, map(self._test, condition.tests))
         condition = condition.with_ties_below
-        total = self.sums(condition.terms)
-        return pack(total > condition.bar if condition.above else total <= condition.bar)
+        return pack(condition.passes(self.sums(condition.terms)))

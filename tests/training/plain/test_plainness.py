@@ -267,3 +267,45 @@ def test_suggestions_are_new_and_unlike_each_other():
 
 def test_a_constant_target_has_no_rules():
     assert not trained(mixed(), Target.of("y", np.full(600, 3.0)), 3, PERCENT).rules
+
+
+def test_a_narrow_bump_loses_to_a_plainer_rule_that_gains_less():
+    random = np.random.default_rng(0)
+    x, flag = random.uniform(100, 300, 1500).round(1), random.integers(0, 2, 1500)
+    target = noisy(1.5 * ((x > 185) & (x < 195)) + 0.4 * flag, 1)
+    assert trained(numbers(np.column_stack([x, flag])), target, 1).columns == ("x1",)
+
+
+def test_one_hour_of_the_day_is_not_too_narrow():
+    hours = np.arange(2400) % 24
+    (rule,) = trained(one_column(hours), noisy(5.0 * (hours == 8), 0.3), 1).rules
+    assert rule.condition == Between("x", 8, 8)
+
+
+def test_a_short_event_is_not_too_narrow():
+    days = np.arange(1200)
+    table = Table.of(Column.of_dates("day", (FIRST_DAY + days) * DAY))
+    (rule,) = trained(table, noisy(5.0 * ((days >= 580) & (days < 720)), 0.3), 1, options={"max_columns": 1}).rules
+    assert isinstance(rule.condition, Between)
+
+
+@pytest.mark.parametrize(("jump", "columns"), [(0.9, {"x0"}), (-0.9, {"x0", "x1"}), (-8, {"x0"})])
+def test_a_step_against_a_slope_must_gain_much_more_than_one_with_it(jump, columns):
+    random = np.random.default_rng(0)
+    x, flag = random.uniform(0, 100, 3000).round(1), random.integers(0, 2, 3000)
+    target = noisy(x / 5 + jump * (x >= 50) + 0.25 * flag, 1)
+    assert set(trained(numbers(np.column_stack([x, flag])), target, 2).columns) == columns
+
+
+def test_of_two_rules_that_gain_about_alike_the_one_on_few_rows_loses():
+    rows = np.arange(2000)
+    few, many = rows < 12, rows % 2 == 0
+    table = Table.of(Column.of_numbers("few", few), Column.of_numbers("many", many))
+    target = Target.of("y", 2.1 * few + 0.3 * many + np.where(rows % 4 < 2, 1.0, -1.0))
+    assert trained(table, target, 1).columns == ("many",)
+
+
+def test_blanks_are_not_told_by_a_step_at_the_least_value():
+    age = np.where(np.arange(400) % 7 == 0, np.nan, np.arange(400) % 20)
+    (rule,) = trained(one_column(age), noisy(3.0 * np.isnan(age), 0.3), 1).rules
+    assert rule.shape.kind is RuleKind.BLANK

@@ -178,6 +178,8 @@ class NumberAxis(Axis):
         lows, highs = np.array(np.triu_indices(count + 2, 1)) - 1
         is_range = (lows >= 0) & (highs < count)
         wanted = (lows >= 0) | (falling & (highs < count))
+        if self._has_blanks and count and not self.ruler.rank(self.marks[0]):
+            wanted &= lows != 0  # "At least the least value" is a riddle for "is not blank".
         wanted[is_range] = self._are_fair_ranges(lows[is_range], highs[is_range])
         lows, highs, is_range = lows[wanted], highs[wanted], is_range[wanted]
         heights = (bins > lows[:, None]) & (bins <= highs[:, None])
