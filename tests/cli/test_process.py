@@ -38,13 +38,17 @@ def modules_loaded_by(*commands):
 import sys
 from bann_desktop.cli import main
 sockets = []
-sys.addaudithook(lambda event, _: event.startswith("socket.") and sockets.append(event))
+harmless = "socket.gethostname"  # On Windows, importing numpy asks for the machine's own name.
+sys.addaudithook(lambda event, _: event.startswith("socket.") and event != harmless and sockets.append(event))
 try:
-    assert not any(main(command.split()) for command in {commands!r}) and not sockets
+    assert not any(main(command.split()) for command in {commands!r})
+    assert not sockets, sockets
 finally:
     print(*sys.modules, file=sys.stderr)
 """
-    return set(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stderr.decode().split())
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8")
+    assert result.returncode == 0, result.stderr
+    return set(result.stderr.split())
 
 
 def test_a_command_loads_only_what_it_needs():
