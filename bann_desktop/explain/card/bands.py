@@ -99,7 +99,7 @@ class Block:
 
     @property
     def heading(self) -> str:
-        return f"{self.title} (see also {COMBINED})" if self.is_also_combined else self.title
+        return f"{self.title} (see also {COMBINED}, below)" if self.is_also_combined else self.title
 
 
 @dataclass(frozen=True, eq=False)

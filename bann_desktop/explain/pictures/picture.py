@@ -30,6 +30,11 @@ class Picture(Generic[_F]):
     sentence: str
     style: NumberStyle
 
+    @property
+    def mean_title(self) -> str:
+        """A chance is an average already."""
+        return self.target if self.rule.scale is ODDS else f"Average {self.target}"
+
     def mean_words(self, mean: float) -> str:
         return prediction_words(self.rule.scale, mean, self.style) if math.isfinite(mean) else "–"
 

@@ -1,6 +1,6 @@
 """Every step so far, with its effect and a note. Clicking one goes back to it."""
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, Qt
 
 from bann_desktop.model.metrics import Measure
 from bann_desktop.project.analysis import Entry
@@ -24,6 +24,8 @@ class History(Panel):
         self.steps = Grid("History", _headings(Measure.TYPICAL_MISS), wide=[STEP])
         self.steps.cellClicked.connect(lambda row, column: document.go_to(row) if column != NOTE else None)
         self.steps.typed.connect(lambda row, _, note: document.set_note(row, note.strip()))
+        # The rows take their heights only once their text has wrapped, which may push the present step out of view.
+        self.steps.verticalScrollBar().rangeChanged.connect(self._scroll_to_current, Qt.ConnectionType.QueuedConnection)
         self.steps.keys = {
             Qt.Key.Key_Return: self._go_to_current,
             Qt.Key.Key_Enter: self._go_to_current,
@@ -49,7 +51,6 @@ class History(Panel):
             self._put_entry(position, entry, analysis.position)
         self.steps.fit_to_text(fixed={NOTE: self.width() // 5})
         self.steps.setCurrentCell(analysis.position, STEP)
-        QTimer.singleShot(0, self, self._scroll_to_current)  # Once the rows have their heights.
 
     def _put_entry(self, row: int, entry: Entry, present: int) -> None:
         style, effect = self.document.style, entry.effect

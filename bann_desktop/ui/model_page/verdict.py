@@ -41,21 +41,23 @@ class Verdict(Panel):
             "Now", "The formula as it stands; lower is better. MSE is the mean of the squared misses."
         )
         self.change = FigureCell("This edit", "How the error changed, and how many rows got a different prediction.")
-        self._show_test = check_box(
+        # The page places this box, since the row of figures has no room for it on a small screen.
+        self.show_test = check_box(
             "Show test figures",
             "Test rows are kept for a last, honest check. If you tune the formula to them, they stop being one.",
             lambda _: self.invalidate(),
         )
         self.others = label(wrap=True)
-        figures = row(self.as_trained, self.before, self.now, self.change, STRETCH, self._show_test, spacing=12)
+        figures = row(self.as_trained, self.before, self.now, self.change, STRETCH, spacing=12)
         self._card = framed(figures, self.others, margin=6)
         column(self._card, on=self)
         document.previewed.connect(self._show_preview)
-        document.opened.connect(lambda: self._show_test.setChecked(False))
+        document.opened.connect(lambda: self.show_test.setChecked(False))
 
     def refresh(self) -> None:
         document, review, style = self.document, self.document.review, self.document.style
-        self._card.setVisible(document.formula is not None)
+        for widget in (self._card, self.show_test):
+            widget.setVisible(document.formula is not None)
         effect = self._preview or document.analysis.done[-1].effect
         if effect is None:  # It is on its way.
             return
@@ -81,7 +83,7 @@ class Verdict(Panel):
             self.change.say()
         else:
             self.change.say(cost_words(effect, style) or "–", style.count(affected, "row"))
-        self.others.setVisible(self._show_test.isChecked())
+        self.others.setVisible(self.show_test.isChecked())
         self.others.setText(_other_rows(review, style) if review else "")
 
     def _show_preview(self, effect: Effect | None) -> None:
@@ -100,7 +102,7 @@ def _other_rows(review: Review, style: NumberStyle) -> str:
         if errors is None:
             return f"{name}: none."
         figure = figure_words(errors.measure, errors.figure, style, EDIT_DIGITS)
-        return f"{name}: {errors.measure} {figure}, MSE {style.rounded(errors.mse, EDIT_DIGITS)}."
+        return f"{name}: {errors.measure} {figure}, MSE {_short(errors.mse, style)}."
 
     test = "Test rows, before the refit" if review.state.before_refit else "Test rows"
     return f"{figures(test, review.test)}\n{figures('All rows', review.all_rows)}"

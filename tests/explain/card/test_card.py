@@ -173,7 +173,7 @@ def test_a_band_on_a_lone_slope_says_just_the_slope_and_a_shared_column_says_so(
         ("20 to 30", "+5, and +2 for each 10 above 20"),
         ("over 30", "+2 for each 10 above 20"),
     ]
-    assert [block.heading for block in card.blocks] == ["area (see also Columns together)", "Columns together"]
+    assert [block.heading for block in card.blocks] == ["area (see also Columns together, below)", "Columns together"]
 
 
 def test_a_band_with_neither_rows_nor_an_effect_is_not_listed():

@@ -251,3 +251,26 @@ def test_rows_fit_their_text_when_the_width_changes(qtbot):
         qtbot.waitUntil(lambda needed=needed: grid.rowHeight(0) == needed)
         heights.append(grid.rowHeight(0))
     assert heights[0] == heights[2] < heights[1]
+
+
+def test_an_edited_formulas_figures_and_present_step_fit_a_small_screen(shops):
+    page = shops.workspace.model_page
+    shops.window.resize(1280, 660)
+    shops.document.select_rule(THRESHOLD)
+    shops.tab("History")
+    for amount in ("51,000", "52,000", "53,000", "54,000"):
+        shops.enter("Amount", amount)
+    assert shops.window.size().toTuple() == (1280, 660)
+    for cell in (page.verdict.before, page.verdict.now, page.verdict.change):
+        assert cell.width() >= cell.sizeHint().width()
+    steps = page.history.steps
+    assert steps.viewport().rect().contains(steps.visualRect(steps.currentIndex()))
+
+
+def test_the_editor_never_covers_its_own_rule(opened):
+    type_formula(opened, "Sales = 1" + "".join(f" + 1 if Area > {20 + step}" for step in range(30)))
+    opened.tab("In words")
+    opened.document.select_rule(29)
+    opened.settle()
+    rules = opened.find(Grid, "Rules")
+    assert rules.viewport().rect().contains(rules.visualRect(rules.currentIndex()))

@@ -23,8 +23,7 @@ class RuleBars(RuleChart[LevelBars]):
                 pg.BarGraphItem(x0=0, width=means, y=positions, height=0.75, brushes=fills, pen=pg.mkPen(None))
             )
         self.y_axis.show_names(figure.subject, enumerate(figure.names), _LONGEST_NAME)
-        title = f"Average {self.picture.target}"
-        self.x_axis.show_numbers(title, shares=rule.scale is ODDS, style=self.numbers.for_target)
+        self.x_axis.show_numbers(self.picture.mean_title, shares=rule.scale is ODDS, style=self.numbers.for_target)
         low, high = padded(means.min(initial=0), means.max(initial=0))
         self.set_home((low if means.min(initial=0) else 0, high), (-0.6, max(len(positions), 1) - 0.4))
         caption = "The rule holds for the coloured bars."
@@ -38,14 +37,14 @@ class RuleBars(RuleChart[LevelBars]):
         bars = self.picture.figure
         held = ["yes" if one else "no" for one in bars.held]
         rows = list(zip(bars.names, bars.counts.tolist(), bars.means.tolist(), held, strict=True))
-        return [[bars.subject, "Rows", f"Average {self.picture.target}", "The rule holds"], *reversed(rows)]
+        return [[bars.subject, "Rows", self.picture.mean_title, "The rule holds"], *reversed(rows)]
 
     def details_at(self, x: float, y: float) -> str:
         bars, index = self.picture.figure, round(y)
         if not 0 <= index < len(bars.names):
             return ""
         rows, mean = self.numbers.count(bars.counts[index], "row"), self.picture.mean_words(bars.means[index])
-        return f"{bars.names[index]}: {rows}\nAverage {self.picture.target}: {mean}"
+        return f"{bars.names[index]}: {rows}\n{self.picture.mean_title}: {mean}"
 
     def clicked_at(self, x: float, y: float) -> None:
         bars, index = self.picture.figure, round(y)

@@ -47,7 +47,7 @@ class RuleHistogram(RuleChart[Histogram]):
         bins = self.picture.figure
         edges = [date_text(edge) if bins.is_date else edge for edge in bins.edges.tolist()]
         rows = zip(edges, edges[1:], bins.counts.tolist(), bins.means.tolist(), strict=False)
-        return [[f"{bins.column} from", "To", "Rows", f"Average {self.picture.target}"], *rows]
+        return [[f"{bins.column} from", "To", "Rows", self.picture.mean_title], *rows]
 
     def details_at(self, x: float, y: float) -> str:
         bins = self.picture.figure
@@ -57,4 +57,4 @@ class RuleHistogram(RuleChart[Histogram]):
         style = self.numbers.for_column(bins.column)
         low, high = (date_text(end) if bins.is_date else style.rounded(end, 5) for end in bins.edges[index : index + 2])
         rows, mean = self.numbers.count(bins.counts[index], "row"), self.picture.mean_words(bins.means[index])
-        return f"{low} to {high}: {rows}\nAverage {self.picture.target}: {mean}"
+        return f"{low} to {high}: {rows}\n{self.picture.mean_title}: {mean}"

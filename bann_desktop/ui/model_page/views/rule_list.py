@@ -71,6 +71,8 @@ class RuleList(Grid):
             Qt.Key.Key_Backspace: commands.delete.trigger,
             Qt.Key.Key_Space: commands.switch.trigger,
         }
+        # The editor takes its room from the foot of the list, where the selected rule may be.
+        self.verticalScrollBar().rangeChanged.connect(self._scroll_to_selected, Qt.ConnectionType.QueuedConnection)
         self.currentCellChanged.connect(self._row_chosen)
         self.itemChanged.connect(self._ticked)
         self.typed.connect(self._typed)
@@ -135,6 +137,10 @@ class RuleList(Grid):
         self.put(row, ROWS, f"{style.percent(facts.share)} ({style.exact(facts.rows)})" if facts else "", color=faded)
         importance = self.put(row, IMPORTANCE, style.percent(facts.importance) if facts and rule.enabled else "")
         importance.setData(_BAR_SHARE, facts.importance / largest if facts else None)
+
+    def _scroll_to_selected(self) -> None:
+        if self.isEnabled() and self._document.selected_rule is not None:
+            self.scrollTo(self.currentIndex())
 
     def _row_chosen(self, row: int) -> None:
         if row >= 0 and not isinstance(line := self._listing[row], str):
