@@ -71,6 +71,8 @@ def to_utf8(source: Source, asked: str | None, usual: str | None, progress: Prog
         content = b"".join(map(str.encode, codecs.iterdecode(_chunks(source, progress), encoding, "replace")))
     except (LookupError, UnicodeError):
         raise UserError(f'"{source.name}" cannot be read as "{encoding}". Try utf-8 or cp1252.') from None
+    if content == source.content:
+        content = source.content  # The table keeps both, so they had better be one.
     notices = []
     if broken := content.count(_BROKEN.encode()):
         if asked and content.replace(_BROKEN.encode(), b"").isascii():
@@ -104,7 +106,8 @@ def is_unicode(encoding: str) -> bool:
 def _vocabulary(source: Source) -> bytes:
     """Each word once. chardet knows prose, and takes a few accents among a table's digits for Chinese."""
     sample = source.encoding_sample
-    if b"\0" in sample or sample.startswith(codecs.BOM_UTF8):
+    unpadded = sample.rstrip(b"\0") or sample  # Some programs fill a file's last block with zeros.
+    if b"\0" in unpadded or sample.startswith(codecs.BOM_UTF8):
         return sample  # Wide characters, and a byte order mark, must stay in their places.
     # The first space keeps a word such as BMI from being taken for the signature of a bitmap.
     return b" %s " % b" ".join(dict.fromkeys(_WORD.findall(sample)))

@@ -105,12 +105,16 @@ def open_book(source: Source, progress: Progress) -> Iterator[BookFile]:
             f'"{source.name}" could not be opened, because "{command[0]}" would not start: {error.strerror}. '
             "Check that it has not been moved or blocked, or save the sheet as CSV and open that."
         ) from None
-    # The pipes may break as they close, once the process is gone.
-    with suppress(OSError), process, ThreadPoolExecutor(1) as waiter:
-        try:
-            yield BookFile(source, process, waiter, progress)
-        finally:
-            process.kill()
+    waiter = ThreadPoolExecutor(1)
+    try:
+        yield BookFile(source, process, waiter, progress)
+    finally:
+        process.kill()  # This also frees the waiter, if it is still at a pipe.
+        waiter.shutdown()
+        process.wait()
+        for pipe in filter(None, (process.stdin, process.stdout)):
+            with suppress(OSError):  # Bytes that were never sent have nowhere to go now.
+                pipe.close()
 
 
 def _command() -> list[str]:

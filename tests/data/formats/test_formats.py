@@ -89,6 +89,11 @@ def test_too_few_words_to_tell_the_encoding_get_a_notice_and_can_be_put_right(en
     assert contents(read(content, encoding=encoding))["Town"] == words.split()
 
 
+@pytest.mark.parametrize("ending", [bytes(500), b"\x1a"], ids=["zeros", "end-of-file mark"])
+def test_padding_after_the_last_row(ending):
+    assert contents(read(b"Farm,Cows\nElm,12\nOak,31\nAsh,7\n" + ending)) == CLEAN
+
+
 def test_one_accent_among_many_digits():
     content = "Size,Größe\n" + "".join(f"{row},{row * 7.25}\n" for row in range(300))
     assert read(content.encode("cp1252")).table.names == ("Size", "Größe")
