@@ -72,7 +72,7 @@ def to_utf8(source: Source, asked: str | None, usual: str | None, progress: Prog
     except (LookupError, UnicodeError):
         raise UserError(f'"{source.name}" cannot be read as "{encoding}". Try utf-8 or cp1252.') from None
     if content == source.content:
-        content = source.content  # The table keeps both, so they had better be one.
+        content = source.content  # A long UTF-8 file is then held in memory only once.
     notices = []
     if broken := content.count(_BROKEN.encode()):
         if asked and content.replace(_BROKEN.encode(), b"").isascii():
