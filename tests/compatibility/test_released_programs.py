@@ -4,6 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,19 @@ import pytest
 HERE = Path(__file__).parent
 
 
+def declare_commands(folder):
+    """Write what installing the project would, so that the program finds the commands as they are declared now."""
+    project = tomllib.loads((HERE.parents[1] / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    installed = folder / f"{project['name'].replace('-', '_')}-0.dist-info"
+    installed.mkdir()
+    (installed / "METADATA").write_text(f"Name: {project['name']}\nVersion: 0\n", encoding="utf-8")
+    commands = [f"{name} = {function}" for name, function in project["scripts"].items()]
+    (installed / "entry_points.txt").write_text("\n".join(["[console_scripts]", *commands]), encoding="utf-8")
+
+
 def test_a_program_for_release_1(tmp_path):
-    environment = {**os.environ, "PYTHONPATH": str(HERE.parents[1])}
+    declare_commands(tmp_path)
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, [tmp_path, HERE.parents[1]]))}
     command = [sys.executable, HERE / "released_program.py"]
     run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr

@@ -18,7 +18,7 @@ NEW_ROWS = b"""Week;Region;Floor area;Staff
 
 
 def test_a_model_of_every_version_is_kept():
-    assert {path.name for path in HERE.glob("*.json")} == {f"model-v{n + 1}.json" for n in range(VERSION)}
+    assert {path.name for path in HERE.glob("*.json")} >= {f"model-v{n + 1}.json" for n in range(VERSION)}
 
 
 def test_a_version_1_model():
@@ -42,3 +42,24 @@ def test_a_version_2_model():
     assert [end[0] for end in scored.ranges] == [26.6, 48.7]
     assert scored.reasons[0].cell(0) == "Age is 20: +81.8%"
     assert scored.warnings.column.cell(2) == "new category: Town; out of range: Ratio; no exposure: Years"
+
+
+CUSTOMERS = """Joined;Spend;Balance;Minutes;Opens;Plan;Online
+01/01/26;€1,5m;12,50 DR;25:00;9:30 AM;BASIC;1
+01/05/22;ask;3,00 CR;1:00;2:00 PM;top;0
+""".encode("cp1252")
+
+
+def test_a_version_2_model_in_points_with_costs_and_cells_as_people_write_them():
+    scored = score_source(open_model(HERE / "model-v2-points.json")[0], Source("new.csv", CUSTOMERS))
+    points = [-20 + 45 - 15 + 5 + 3 + 4, -20 + 2]
+    assert scored.predictions == pytest.approx([1 / (1 + 2 ** (-total / 20)) for total in points])
+    assert scored.selected.tolist() == [True, True]
+    assert scored.reasons[0].cell(0) == "Basic (Plan is BASIC): +30 points"
+
+
+def test_a_version_2_model_in_amounts_with_a_trend_and_a_top_ten():
+    model = open_model(HERE / "model-v2-amounts.json")[0]
+    scored = score_source(model, Source("new.csv", CUSTOMERS))
+    assert scored.predictions == pytest.approx([50 + 36 + 15 + 18, 50 + 9 * 120 / 365.25 + 1])
+    assert (model.decision.count, model.error_range.is_promised) == (10, False)

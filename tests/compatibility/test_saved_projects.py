@@ -7,7 +7,9 @@ import numpy as np
 
 from bann_desktop.data.splits import SplitBy
 from bann_desktop.model.dates import to_seconds
+from bann_desktop.model.scoring.decision import Costs
 from bann_desktop.model.table import Column, Table
+from bann_desktop.project.scoring.scored import score_source
 from bann_desktop.project.storage.archive import VERSION, open_project
 from bann_desktop.project.storage.models import open_model
 from bann_desktop.project.verdicts.review import review
@@ -94,3 +96,39 @@ def test_a_version_2_formula():
     table = formula.completed(Table.of(Column.of_numbers("Age", [30, 10]), Column.of_dates("Seen", seen)))
     assert np.allclose(formula.predict(table), [2 * 2 * 1.5**4 * 0.5, 2 * 4 * 3])
     assert f"{formula}\n" == (HERE / "formula-v2.txt").read_text(encoding="utf-8")
+
+
+def test_version_2_formulas_that_use_the_rest_of_the_grammar():
+    seen = [to_seconds(datetime(2024, 3, 3)), to_seconds(datetime(2024, 3, 10, 9))]
+    table = Table.of(
+        Column.of_numbers("Age", [30, 35]),
+        Column.of_numbers("Floor [m²]", [40, np.nan]),
+        Column.of_texts("Plan", ["a", "c"]),
+        Column.of_dates("Seen", seen),
+    )
+    expected = {
+        "amounts": [-0.5 + 60 + 8 + 32 + 64 + 128 + 256 + 512 + 33 * 1024, -0.5 + 70 - 40 + 72 + 64 + 56 * 1024],
+        "points": [0.8, 1 / (1 + 2**0.5)],
+        "no-rules": [250, 250],
+        "typed": [100 * 1.5 * 0.5 * 3 * 2, 100 * 0.5**0.5 * 2],
+    }
+    for name, predictions in expected.items():
+        path = HERE / f"formula-v2-{name}.txt"
+        formula = open_model(path)[0].formula
+        assert np.allclose(formula.predict(formula.completed(table)), predictions, rtol=1e-12)
+        assert name == "typed" or f"{formula}\n" == path.read_text(encoding="utf-8")
+
+
+def test_a_version_2_project_that_uses_the_rest_of_the_format():
+    analysis = open_project(HERE / "project-v2-everything.bann")
+    state, setup = analysis.state, analysis.state.setup
+    assert (len(analysis.entries), analysis.position, state.decision) == (15, 6, Costs(5, 1))
+    assert (setup.weight, setup.plan.by, state.on_all_rows) == ("Count", SplitBy.GROUP, True)
+    assert (state.trained_with.style, analysis.entries[-3].state.trained_with.method) == ("plain", "paper")
+    measured = [entry for entry in analysis.entries if entry.effect]  # The writing release measured these.
+    figures = [review(entry.state).judging.figure for entry in measured]
+    assert len(measured) == 10
+    assert np.allclose(figures, [entry.effect.figure for entry in measured])
+    request = analysis.scoring
+    scored = score_source(state.scoring_model(), request.source, request.settings, renames=request.renames)
+    assert scored.matched.inputs["Spend"].values.tolist() == [1_500_000, 500_000]
