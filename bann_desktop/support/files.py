@@ -19,6 +19,7 @@ ON_WINDOWS = os.name == "nt"
 # Python has no test of Windows file names that is in every version from 3.11 to 3.15.
 _FORBIDDEN_ON_WINDOWS = re.compile(r'[<>:"|?*\x00-\x1f]')
 _WINDOWS_DEVICE = re.compile(r"CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[1-9¹²³]", re.IGNORECASE)
+_LONGEST_NAME = 255
 _PAUSES = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8)  # These are the seconds between tries at a file that is held.
 
 Stamp = tuple[int, int, int]
@@ -105,6 +106,8 @@ def _fault_on_windows(name: str) -> str | None:
     before_suffixes = name.partition(".")[0].rstrip(" ")
     if _FORBIDDEN_ON_WINDOWS.search(name):
         return 'Windows does not allow any of < > : " | ? * or a control character in a file name'
+    if len(name) > _LONGEST_NAME:
+        return f"a file name can have at most {_LONGEST_NAME} characters"
     if name.endswith((".", " ")):
         return "Windows does not allow a file name to end with a dot or a space"
     if _WINDOWS_DEVICE.fullmatch(before_suffixes):

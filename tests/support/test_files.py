@@ -70,6 +70,7 @@ def windows(monkeypatch):
     [
         (["a?b.csv", "x<y.sql", "sales: 2024.csv", 'the "best".txt', "a|b.csv", "*.csv", "a\tb.csv"], "any of < >"),
         (["out.csv.", "out.csv "], "end with a dot or a space"),
+        (["x" * 252 + ".csv"], "at most 255 characters"),
         (["NUL.sql", "nul", "nul .tar.gz"], "keeps the name NUL"),
         (["con.csv", "PRN.txt", "Aux.json", "COM1.bann", "lpt9.xlsx", "COM².csv", "CONOUT$"], "for a device"),
     ],
