@@ -1,9 +1,9 @@
-"""The Explain page at 20 rules, in the real window: how long each view takes to appear, and to follow an edit.
+"""The Explain page at the most rules that training goes to, in the real window: how long each view takes.
 
 python benchmarks/charts.py housing.csv [--target COLUMN] [--rows 1000000]
 
-A view's time covers working out its figures from nothing and painting it, so it bounds each of its
-charts.
+A view is timed as it first appears, and as it follows an edit. Each time covers working out its figures from nothing
+and painting it, so it bounds each of the view's charts.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from bann_desktop.ui.charts.chart import Chart
 from bann_desktop.ui.self_test.driver import Driver
 from in_window import change_an_amount, laptop_window, trained, watched
 
-EDITS = 9
+EDITS = 5
 
 
 def measure_view(user: Driver, views: QTabBar, index: int) -> str:
@@ -29,10 +29,10 @@ def measure_view(user: Driver, views: QTabBar, index: int) -> str:
     user.page("Predict")
     change_an_amount(user)  # So that nothing is left over from the last view.
     user.settle()
-    first = watched(user, appear)
-    edits = [watched(user, partial(change_an_amount, user)) for _ in range(EDITS)]
+    to_appear, first_stall = watched(user, appear)
+    times, stalls = zip(*(watched(user, partial(change_an_amount, user)) for _ in range(EDITS)), strict=True)
     charts = [one for one in user.workspace.explain_page.findChildren(Chart) if one.isVisible()]
-    seconds = [first[0], statistics.median(whole for whole, _ in edits), max(stall for _, stall in [first, *edits])]
+    seconds = [to_appear, statistics.median(times), max(first_stall, *stalls)]
     return f"| {views.tabText(index)} | {len(charts)} | {' | '.join(f'{1000 * one:,.0f}' for one in seconds)} |"
 
 

@@ -51,7 +51,7 @@ def column_ranking(shap: ShapTable, style: NumberStyle) -> Ranking:
     rows = style.count(len(shap.rows), "fit row")
     caption = f"Mean absolute SHAP value: how far a column moves a row from the {reading.centre}, over {rows}."
     if not reading.adds_up:
-        caption += " 100% is a doubling or a halving."
+        caption += " 100% is a doubling or a halving. These are moves, not shares of the whole."
     measure = f"Average move of {reading.subject}{reading.unit}"
     return Ranking(sentence, caption, reading, measure, tuple(ranks), is_of_rules=False)
 

@@ -137,6 +137,8 @@ class DotChart(FigureChart[_F]):
         if (marked := rows == self._marked).any():
             rings = (self.colors.text, 12), (self.colors.surface, 8), (self.colors.text, 4)
             self.add(*(plain_dots(dots.x[marked], dots.y[marked], color, width) for color, width in rings))
+            ringed = f"A ring marks row {self.numbers.exact(rows[marked][0] + 1)}."
+            self.explain(self.sentence.text(), f"{self.caption.text()} {ringed}")
 
     def describe(self, figure: _F, x: float, y: float) -> str:
         if (dot := self._dot_at(x, y)) is None:

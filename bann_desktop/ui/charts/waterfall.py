@@ -13,7 +13,7 @@ from bann_desktop.ui.widgets.text import shortened
 
 _HALF = 0.32  # Of a bar's thickness.
 _LONGEST = 48  # Letters of a label.
-_LONGEST_CELL = 26
+_LONGEST_CELL = 32
 _NARROWEST_PLOT, _TEXT_MARGIN = 150, 10  # Pixels.
 _WIDEST_TEXT = 0.7  # No text gets a larger share of the plot's width.
 

@@ -113,6 +113,8 @@ def test_clicking_a_dot_explains_its_row(analyst, tab, kind):
     analyst.click_chart(chart, *(point[::-1] if chart.canvas.sideways else point))
     assert analyst.document.selected_row == analyst.find(QTableView, "Rows to explain").chosen_row == row
     assert analyst.find(WaterfallChart).figure.end.value == analyst.document.review.predictions[row]
+    analyst.tab("How good" if kind is AgreementChart else "The model")
+    assert chart.caption.text().endswith(f"A ring marks row {row + 1}.")
 
 
 def test_a_row_is_picked_in_the_table_by_id_or_by_number(analyst):
