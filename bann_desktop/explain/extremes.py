@@ -92,9 +92,6 @@ def output_range_words(formula: Formula, style: NumberStyle) -> str:
     return sentence
 
 
-range_words = output_range_words
-
-
 def _cases(formula: Formula, player: Subject) -> Table:
     """A value for each way in which its tests can come out, and for each end of a straight stretch."""
     name, kind = player.column, formula.kinds().get(player.column, Kind.NUMBER)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from bann_desktop.explain.cell_words import SOUND_DIGITS, exact_texts, shortened_numbers
-from bann_desktop.explain.cell_words import cell_text as cell_text
 from bann_desktop.explain.ranks import SortedRows
 from bann_desktop.model.conditions import LARGEST_NUMBER
 from bann_desktop.model.formula import Formula

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from bann_desktop.data.loaded import ReadSettings, Source
-from bann_desktop.export.rows import check_destination, write_rows
+from bann_desktop.export.rows import check_table_fits, write_rows
 from bann_desktop.export.typed import cells_of
 from bann_desktop.model.names import unused_name
 from bann_desktop.model.table import Column
@@ -31,7 +31,7 @@ def write_explained(
     formula = state.require_formula()
     refuse_to_overwrite(path, source.path)
     state.setup.protect_source(path)
-    check_destination(path, 0, 0)  # A wrong suffix is refused before the file is read.
+    check_table_fits(path, 0, 0)  # A wrong suffix is refused before the file is read.
     matched = read_for_model(state.scoring_model(), source, settings, renames or {}, progress.unreported())
     inputs, explainer = formula.completed(matched.inputs), Explanation(state).explainer
     columns = [

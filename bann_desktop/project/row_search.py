@@ -100,4 +100,4 @@ def _dated_rows(column: Column, text: str) -> Ints:
         return np.arange(0)
     dated = np.flatnonzero(~column.blank)
     moments = column.values[dated].astype(np.int64).astype("datetime64[s]")
-    return dated[moments.astype(period.dtype) == period]
+    return np.asarray(dated[moments.astype(period.dtype) == period])

@@ -55,7 +55,7 @@ class PeriodLength(StrEnum):
         }[self]
 
 
-_LENGTHS = {
+_LENGTHS: dict[PeriodLength, np.timedelta64] = {
     PeriodLength.DAY: np.timedelta64(1, "D"),
     PeriodLength.WEEK: np.timedelta64(7, "D"),
     PeriodLength.MONTH: np.timedelta64(1, "M"),

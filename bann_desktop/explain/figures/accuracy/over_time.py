@@ -85,7 +85,9 @@ def over_time(misses: Misses, question: TimeQuestion, held_out: Mapping[str, Int
     year_before = _year_before(misses, dates.values, groups, question)
     members = {name: np.isin(misses.rows, rows) for name, rows in held_out.items()}
     members = {name: rows for name, rows in members.items() if rows.any()}
-    is_held_out = sum(members.values(), np.zeros(len(misses.rows)))
+    is_held_out = np.zeros(len(misses.rows))
+    for rows in members.values():
+        is_held_out[rows] = 1
     judged = groups.means(is_held_out) > 0.5  # The sentence is about the periods that are mostly held out.
     is_share = misses.truth.is_yes_no and question.summing is Summing.AVERAGE
     where = f"In the {' and '.join(members)} stretch" if judged.any() else "Over these rows"

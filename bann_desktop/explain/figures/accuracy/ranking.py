@@ -39,10 +39,6 @@ class Roc(Figure):
     widest: int  # The point at which KS is measured.
 
 
-def yeses_words(misses: Misses) -> str:
-    return yes_rows(misses.formula)
-
-
 def why_unranked(misses: Misses) -> str:
     """Empty if the figures here can be drawn."""
     if misses.ranked.has_both_answers:
