@@ -149,11 +149,11 @@ class State:
     def _asking_as(self, formula: Formula) -> "State":
         """With the formula's target and exposure. A formula that names no answer or exposure takes those in use."""
         setup, target = self.setup, self.setup.target
-        name = column_called(formula.target, setup.table)
+        name = column_called(formula.target, setup.table.names)
         if target is None or target.name != name or not _can_predict(formula, target):
             setup = setup.with_target(name, formula.positive, keep_numbers=formula.scale is not ODDS)
         if formula.exposure is not None:
-            setup = setup.with_weighting(setup.weight, column_called(formula.exposure, setup.table))
+            setup = setup.with_weighting(setup.weight, column_called(formula.exposure, setup.table.names))
         return self.with_setup(setup)
 
     def with_curve(self, curve: Curve, options: Options, *, carried_on: bool) -> "State":

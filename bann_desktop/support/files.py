@@ -86,6 +86,7 @@ def _beside(path: Path) -> Iterator[tuple[Path, Path]]:
     if ON_WINDOWS and (fault := _fault_on_windows(path.name)):
         raise UserError(f'"{path.name}" could not be saved: {fault}. Choose another name.')
     destination = Path(os.path.realpath(path))  # Write through a link, not over it.
+    # The stem is cut short so that this name fits wherever the destination's does.
     temporary = destination.parent / f".{destination.stem[:32]}.{secrets.token_hex(6)}{UNFINISHED}"
     try:
         if destination.exists() and not destination.is_file():

@@ -1,6 +1,6 @@
 """A place in a formula's tokens, and the names, numbers and dates that every part of the grammar is made of."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import datetime
 from typing import NoReturn, TypeVar
 
@@ -77,7 +77,7 @@ class Cursor:
 
     def column(self) -> str:
         name = self.name()
-        return name if self.table is None else column_called(name, self.table)
+        return name if self.table is None else column_called(name, self.table.names)
 
     def check_kinds(self, work_out: Callable[[Table], object]) -> None:
         """Try what was just read on the table, so that a column of the wrong kind is blamed on this line."""
@@ -119,11 +119,11 @@ class Cursor:
         return self.sign() * self.number()
 
 
-def column_called(typed: str, table: Table) -> str:
+def column_called(typed: str, names: Collection[str]) -> str:
     """The table's own spelling of a name that the user typed."""
-    name = match_name(typed, table.names)
+    name = match_name(typed, names)
     if name is None:
-        raise UserError(no_such_column(typed, table.names))
+        raise UserError(no_such_column(typed, names))
     return name
 
 
