@@ -5,8 +5,9 @@ from argparse import Namespace
 
 from bann_desktop.cli.console import progress_bar, say, say_list, write
 from bann_desktop.cli.question import say_checks, with_question
-from bann_desktop.cli.reading import column_called, read_file
+from bann_desktop.cli.reading import read_file
 from bann_desktop.model.language.numbers import PLAIN
+from bann_desktop.model.text.cursor import column_called
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.verdicts.gaps import GroupPair, compare_groups
 

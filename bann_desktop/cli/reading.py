@@ -9,8 +9,8 @@ from bann_desktop.data.loaded import LoadedTable, ReadSettings
 from bann_desktop.data.reader import read_again, read_table
 from bann_desktop.data.sources import open_source
 from bann_desktop.model.column_format import DateOrder
-from bann_desktop.model.names import match_name, no_such_column
 from bann_desktop.model.table import Kind
+from bann_desktop.model.text.cursor import column_called
 from bann_desktop.support.errors import UserError
 
 _DECIMAL_MARKS = {"point": ".", "comma": ","}
@@ -43,11 +43,3 @@ def _kinds(arguments: Namespace, names: Collection[str]) -> dict[str, Kind]:
             if kinds.setdefault(name, kind) is not kind:
                 raise UserError(f'"{name}" is given two kinds. Choose one.')
     return kinds
-
-
-def column_called(wanted: str, names: Collection[str]) -> str:
-    """The table's own spelling of a name that was typed."""
-    name = match_name(wanted, names)
-    if name is None:
-        raise UserError(no_such_column(wanted, names))
-    return name

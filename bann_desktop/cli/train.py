@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bann_desktop.cli.console import progress_bar, say, say_list, say_table, write
 from bann_desktop.cli.question import say_checks, with_question
-from bann_desktop.cli.reading import column_called, read_file
+from bann_desktop.cli.reading import read_file
 from bann_desktop.data.splits import SplitBy, SplitPlan, parse_time, time_columns
 from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.language.numbers import PLAIN
@@ -15,6 +15,7 @@ from bann_desktop.model.metrics import Errors, Measure
 from bann_desktop.model.names import match_name
 from bann_desktop.model.scale import SCALES
 from bann_desktop.model.table import Table
+from bann_desktop.model.text.cursor import column_called
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.run import Run
 from bann_desktop.project.state import State

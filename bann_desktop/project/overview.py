@@ -13,10 +13,6 @@ from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.names import fold
 from bann_desktop.model.table import Kind, Table
 from bann_desktop.project.setup import Setup
-from bann_desktop.project.shaping.account import left_out_counts as left_out_counts
-from bann_desktop.project.shaping.account import rows_by_use as rows_by_use
-from bann_desktop.project.shaping.account import split_words as split_words
-from bann_desktop.project.shaping.account import use_column as use_column
 from bann_desktop.support.progress import SILENT, Progress
 
 
