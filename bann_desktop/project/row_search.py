@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from bann_desktop.data.checks import Code
-from bann_desktop.data.checks.identifiers import is_named_like_id
+from bann_desktop.data.checks.column_names import is_named_like_id
 from bann_desktop.explain.cell_words import cell_text
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import listed
