@@ -96,7 +96,7 @@ class ScoreTable(QFrame):
         self.sentence.setText(chosen.reading(style))
         meanings = (f"{one.name}: {one.meaning.format(yes_rows=scores.yes_rows)}." for one in self._measures.values())
         self._meanings.setText(" ".join(meanings))
-        self._rivals[-1].setText(straight_line_name(chosen.formula.measure, as_label=True))
+        self._rivals[-1].setText(straight_line_name(chosen.formula.measure, as_label=True).capitalize())
         self._shown_sets = [row_set for row_set in _SETS if row_set in scores.by_set]
         for position, ((row_set, measure), cells) in enumerate(self.cells.items(), 1):
             found = scores.by_set.get(row_set)
