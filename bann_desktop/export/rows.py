@@ -45,9 +45,6 @@ def has_workbook_suffix(path: Path) -> bool:
     return path.suffix.lower() == ".xlsx"
 
 
-check_destination, is_workbook = check_table_fits, has_workbook_suffix
-
-
 def write_rows(
     names: Sequence[str],
     columns: Sequence[Iterable[object]],

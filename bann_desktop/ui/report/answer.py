@@ -89,10 +89,10 @@ def opening(results: ReportFindings, ranking: Ranking, choices: ReportChoices, s
     breaches = map(breach_sentence, broken_limits(formula, setup.knowledge))
     yield Paragraph(" ".join([*results.review.caveats, *breaches]), Voice.CAUTION)
     if results.errors.top_tenth is not None:
-        share, yeses = style.percent(results.mean_target), yes_rows(formula)
+        share, named = style.percent(results.mean_target), yes_rows(formula)
         yield Paragraph(
-            f"In all, {share} of the {results.row_set} rows are {yeses}. The top tenth is the tenth that the formula "
-            f"ranks highest; one picked at random would hold 10% of the {yeses}."
+            f"In all, {share} of the {results.row_set} rows are {named}. The top tenth is the tenth that the formula "
+            f"ranks highest; one picked at random would hold 10% of the {named}."
         )
     # The chart's average move is left to the chart: here a reader would take it for what the column is worth.
     leader = f"{ranking.ranks[0].name} matters most." if ranking.ranks and ranking.ranks[0].size else ranking.sentence
