@@ -14,8 +14,6 @@ from bann_desktop.data.checks.finding import Code, Finding, set_aside
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.support.arrays import Floats
 
-__all__ = ["is_named_like_id", "is_whole", "uninformative"]
-
 _FEWEST_ROWS = 5
 _HEAD = 2_000  # These first rows settle most questions, without a pass over a long column.
 _NEARLY_ALL = 0.9  # A few rows entered twice do not make an ID a measurement.

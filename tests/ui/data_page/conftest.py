@@ -6,7 +6,7 @@ from tests.ui.data_page.sales import sales_text
 @pytest.fixture
 def open_text(user, tmp_path):
     def open_it(text, name="table.csv", encoding="utf-8"):
-        (tmp_path / name).write_text(text, encoding=encoding)
+        (tmp_path / name).write_bytes(text.encode(encoding))
         user.open(tmp_path / name)
         if user.dialog:
             user.click("Don't save")
