@@ -9,12 +9,12 @@ from bann_desktop.support.arrays import Floats
 _NOISE = 0.5  # Standard errors within which another size is as good as the best.
 _NEGLIGIBLE = 0.0075  # Or it is as good within this share of the best size's error.
 
-_FOUND = 1.8  # Standard errors by which some size must beat the smallest, or else it may be luck.
+_FOUND = 2.3  # Standard errors by which some size must beat the smallest. Luck has many sizes to try.
 _FOUND_IF_LARGE = 0.8  # A large fall is uncertain in size when a few rows carry it, but luck does not bring one.
 _LARGE_SHARE, _LARGE_ROWS = 0.25, 12  # It is at least this share of the error, and the error of this many rows.
 
 # A piece must earn the smaller of these shares of what the rules explain and of what they leave.
-_OF_EXPLAINED, _OF_LEFT = 0.0003, 0.015
+_OF_EXPLAINED, _OF_LEFT = 0.0002, 0.015
 _AT_A_GLANCE = 57  # Pieces, or about a dozen rules.
 _PAST_A_GLANCE = 3  # Each further piece counts as this many.
 

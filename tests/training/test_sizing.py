@@ -29,6 +29,13 @@ def test_one_wild_row_does_not_decide(sign):
     assert size_to_take(losses) == 3
 
 
+@pytest.mark.parametrize(("standard_errors", "size"), [(2.0, 0), (2.6, 1)])
+def test_a_fall_that_luck_could_bring_at_one_of_many_sizes_is_no_find(standard_errors, size):
+    guessing = np.full(400, 10.0)
+    savings = np.tile([1.0, -1.0], 200) + standard_errors / 20
+    assert size_to_take([guessing, guessing - savings]) == size
+
+
 def test_weights_count():
     losses = [np.tile(pair, 200) for pair in ([2.0, 2.0], [1.0, 2.5])]
     assert [size_to_take(losses, np.tile(weights, 200)) for weights in ([1, 1], [1, 10])] == [1, 0]
@@ -37,7 +44,7 @@ def test_weights_count():
 def test_a_long_formula_must_earn_more_for_each_piece():
     losses = curve([3] * 3 + [0.25] * 17)
     assert size_to_take(losses) == 20
-    assert size_to_take(losses, pieces=range(0, 84, 4)) == 14
+    assert size_to_take(losses, pieces=range(0, 84, 4)) == 15
 
 
 def test_every_rule_of_a_nearly_perfect_formula_is_kept():
