@@ -91,7 +91,7 @@ def test_valuing_flats(user, tmp_path):
     choose_style(user, "Binary network (BANN)")
     user.click("Train")
     assert min(min(facts.rows, len(setup.split.fit) - facts.rows) for facts in document.review.rules) >= 15
-    user.click_chart(page.curve.chart, 8, document.review.fit.mse)
+    user.click_chart(page.curve.chart, 8, document.review.fit.figure)
     assert len(document.formula.rules) == 8
 
     click_rule(user, next(i for i, rule in enumerate(document.formula.rules) if rule.columns == ("Area",)))
