@@ -46,7 +46,7 @@ class FormulaEstimator(Estimator, ABC):
         formula = (best_formula if self.n_rules is None else last_formula)(inputs, target, options, knowledge)
 
         for stale in ("feature_names_in_", "_explainer"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         self.formula_ = formula
         self.expected_value_ = float(np.average(formula.score(inputs), weights=target.weights))
         self.n_features_in_ = len(inputs.columns)
@@ -75,8 +75,8 @@ class FormulaEstimator(Estimator, ABC):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         is_from_release_1 = "style" not in state
-        vars(self).update(pickling.upgraded(state) if is_from_release_1 else state)
-        if saved := vars(self).pop("_saved", None):
+        self.__dict__.update(pickling.upgraded(state) if is_from_release_1 else state)
+        if saved := self.__dict__.pop("_saved", None):
             self.formula_, self._rows = pickling.decode(saved)
 
     def _learn_labels(self, values: NDArray[Any]) -> None:

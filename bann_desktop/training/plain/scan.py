@@ -56,7 +56,7 @@ class Scan:
             allowed &= ~self._repeats(catalogue.reserved, gate)
         wording = menu.prices + sum(map(catalogue.factor_price, held))
         reached = menu.linear @ (axis.basis_totals if gate is None else axis.basis @ gate)
-        wording += prices.of_few_rows(reached, working.sample.rows)
+        wording += prices.of_few_rows(reached.astype(np.float64), working.sample.rows)
         self._gains = selection.gains(overlaps, pulls, variances, pool.ridges(variances), np.where(allowed, signs, 0))
         self._gains -= np.where(allowed, working.coin * prices.of_rule(1 + len(held), wording), np.inf)
         self._gains -= working.packing * len(held)

@@ -135,7 +135,7 @@ class NumberAxis(Axis):
     @cached_property
     def _digit_prices(self) -> Floats:
         """The price of saying each mark. The last is for no mark at all."""
-        return prices.DIGIT * np.array([*(digits(knot, self.ruler.is_date) for knot in self._knots.tolist()), 0])
+        return np.array([*(prices.DIGIT * digits(mark.value, self.ruler.is_date) for mark in self.marks), 0.0])
 
     @cached_property
     def _ties_below(self) -> Bools:
