@@ -26,8 +26,8 @@ ON_WINDOWS = sys.platform == "win32"
 LAUNCHERS = (("window", "bann-desktop", PRODUCT, False), ("bann", "bann", f"{PRODUCT} command line", True))
 
 # chardet is compiled, so its imports cannot be seen, and its shared code is in modules with made-up names.
-CHARDET = [file.name.partition(".")[0] for file in installed_files("chardet") or () if "__mypyc" in file.name]
-CHARDET += collect_submodules("chardet")
+COMPILED = [file.as_posix() for file in installed_files("chardet") or () if file.suffix in (".so", ".pyd")]
+CHARDET = [*(path.partition(".")[0].replace("/", ".") for path in COMPILED), *collect_submodules("chardet")]
 
 found = Analysis(
     [str(HERE / "launchers" / f"{script}.py") for script, *_ in LAUNCHERS],
