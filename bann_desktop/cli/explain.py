@@ -6,7 +6,7 @@ from bann_desktop.cli.console import progress_bar, say
 from bann_desktop.cli.reading import read_settings
 from bann_desktop.cli.scoring import check_output, read_renames, suggesting_renames
 from bann_desktop.data.sources import open_source
-from bann_desktop.project.explained_rows import write_explained
+from bann_desktop.project.shap_file import write_explained
 from bann_desktop.project.storage.models import open_model, require_project
 
 

@@ -12,7 +12,7 @@ from bann_desktop.model.scoring.model import ScoringModel
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
 from bann_desktop.project.card import SureCard, card_of
-from bann_desktop.project.explanation import RowSet
+from bann_desktop.project.explaining.explanation import RowSet
 from bann_desktop.project.setup import Yardsticks
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.headline import Headline, headline, straight_line_name

@@ -18,9 +18,9 @@ from bann_desktop.explain.figures.groups import (
 )
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.project.explaining.timeline import dated_columns, timeline
 from bann_desktop.project.scoring.scored import Scored
 from bann_desktop.project.state import State
-from bann_desktop.project.timeline import dated_columns, timeline
 from bann_desktop.support.arrays import Bools, Floats
 
 _MOST_SINGLE_NUMBERS = 200  # Up to this many different whole numbers are years or shops, and not amounts to band.

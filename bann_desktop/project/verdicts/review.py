@@ -10,7 +10,7 @@ from bann_desktop.model.language.numbers import PLAIN, NumberStyle
 from bann_desktop.model.language.words import listed, value_words
 from bann_desktop.model.lines import Rule
 from bann_desktop.model.metrics import Errors
-from bann_desktop.project.explained_rules import rule_importances
+from bann_desktop.project.explaining.importance import rule_importances
 from bann_desktop.project.setup import Setup, Yardsticks
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.effects import judge

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.metrics import Errors
-from bann_desktop.project.explanation import RowSet
+from bann_desktop.project.explaining.explanation import RowSet
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.headline import Standing, figure_words, standing, straight_line_name
 

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject, Signal
 
 from bann_desktop.model.editing.subjects import Subject
-from bann_desktop.project.explanation import Explanation
+from bann_desktop.project.explaining.explanation import Explanation
 from bann_desktop.ui.document import Document
 
 

@@ -5,9 +5,9 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from bann_desktop.explain.figures.waterfall import Waterfall
-from bann_desktop.project.explained_pairs import Basis, GroupBridge, bases, group_bridge, row_bridge
-from bann_desktop.project.explanation import Explanation
-from bann_desktop.project.row_search import find_row
+from bann_desktop.project.explaining.explanation import Explanation
+from bann_desktop.project.explaining.pairs import Basis, GroupBridge, bases, group_bridge, row_bridge
+from bann_desktop.project.explaining.row_search import find_row
 from bann_desktop.project.setup import Setup
 from bann_desktop.ui.charts.waterfall import WaterfallChart
 from bann_desktop.ui.explain_page.context import Context

@@ -8,7 +8,7 @@ from bann_desktop.explain.figures.network import Network, network
 from bann_desktop.explain.figures.ranking import Ranking, column_ranking, rule_ranking
 from bann_desktop.explain.figures.swarm import Swarm, swarm
 from bann_desktop.model.editing.subjects import Subject
-from bann_desktop.project.explanation import Explanation
+from bann_desktop.project.explaining.explanation import Explanation
 from bann_desktop.ui.charts.beeswarm import BeeswarmChart
 from bann_desktop.ui.charts.dependence import DependenceChart
 from bann_desktop.ui.charts.importance import ImportanceChart

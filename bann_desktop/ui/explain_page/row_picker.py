@@ -3,7 +3,7 @@
 from functools import partial
 
 from bann_desktop.model.table import Kind
-from bann_desktop.project.row_search import find_rows, naming_columns, searchable_columns
+from bann_desktop.project.explaining.row_search import find_rows, naming_columns, searchable_columns
 from bann_desktop.project.setup import Setup
 from bann_desktop.support.arrays import Ints
 from bann_desktop.ui.document import Document

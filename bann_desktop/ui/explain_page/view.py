@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 
-from bann_desktop.project.explanation import Explanation
+from bann_desktop.project.explaining.explanation import Explanation
 from bann_desktop.project.state import State
 from bann_desktop.ui.charts.chart import Chart
 from bann_desktop.ui.explain_page.context import Context

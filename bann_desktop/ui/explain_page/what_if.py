@@ -9,8 +9,8 @@ from bann_desktop.explain.figures.profiler import ChangedRow, Profiler
 from bann_desktop.explain.figures.profiles import profile, shared_outputs
 from bann_desktop.explain.probes import Cell, row_of
 from bann_desktop.model.table import Table
-from bann_desktop.project.explained_consequences import consequence_words
-from bann_desktop.project.explanation import Explanation
+from bann_desktop.project.explaining.consequences import consequence_words
+from bann_desktop.project.explaining.explanation import Explanation
 from bann_desktop.ui.explain_page.context import Context
 from bann_desktop.ui.explain_page.input_card import InputCard
 from bann_desktop.ui.explain_page.view import View

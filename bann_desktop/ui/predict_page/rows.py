@@ -5,8 +5,8 @@ from dataclasses import replace
 from PySide6.QtWidgets import QWidget
 
 from bann_desktop.model.table import Column
+from bann_desktop.project.explaining.row_search import naming_columns
 from bann_desktop.project.report import Exhibit
-from bann_desktop.project.row_search import naming_columns
 from bann_desktop.project.scoring.scored_view import ALL_ROWS, SELECTED_ROWS, Order, ScoredView
 from bann_desktop.support.arrays import Ints
 from bann_desktop.ui.document import Document

@@ -15,11 +15,11 @@ from bann_desktop.explain.figures.swarm import swarm
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.metrics import Errors, Measure
 from bann_desktop.model.table import Kind
-from bann_desktop.project.explanation import Explanation, RowSet
+from bann_desktop.project.explaining.explanation import Explanation, RowSet
+from bann_desktop.project.explaining.row_search import naming_cells, naming_columns
+from bann_desktop.project.explaining.timeline import dated_columns, timeline
 from bann_desktop.project.report_findings import ReportFindings
-from bann_desktop.project.row_search import naming_cells, naming_columns
 from bann_desktop.project.setup import Setup
-from bann_desktop.project.timeline import dated_columns, timeline
 from bann_desktop.project.verdicts.headline import figure_words
 from bann_desktop.ui.charts.accuracy.calibration import CalibrationChart
 from bann_desktop.ui.charts.accuracy.over_time import OverTimeChart

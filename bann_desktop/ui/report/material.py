@@ -7,7 +7,7 @@ from bann_desktop.explain.figures.ranking import Ranking, column_ranking
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.project.analysis import Analysis
-from bann_desktop.project.explanation import Explanation
+from bann_desktop.project.explaining.explanation import Explanation
 from bann_desktop.project.report import Cells, Exhibit, ReportChoices, ReportSection
 from bann_desktop.project.report_findings import ReportFindings
 from bann_desktop.project.verdicts.certainty import certainty_of

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QLabel, QLineEdit, QTableView, QWidget
 
 from bann_desktop.data.splits import SplitBy, SplitPlan
-from bann_desktop.project.explanation import RowSet
+from bann_desktop.project.explaining.explanation import RowSet
 from bann_desktop.ui import document as document_module
 from bann_desktop.ui.charts.beeswarm import BeeswarmChart
 from bann_desktop.ui.charts.canvas import Bars

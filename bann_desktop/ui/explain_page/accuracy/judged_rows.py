@@ -5,7 +5,7 @@ from typing import NamedTuple
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from bann_desktop.project.explanation import Explanation, RowSet
+from bann_desktop.project.explaining.explanation import Explanation, RowSet
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.widgets.controls import Choice, check_box
 from bann_desktop.ui.widgets.layouts import row

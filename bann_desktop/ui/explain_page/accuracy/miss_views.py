@@ -8,9 +8,9 @@ from PySide6.QtCore import Qt
 from bann_desktop.explain.figures.group_misses import Grouping, GroupMisses, group_misses
 from bann_desktop.explain.figures.misses import Agreement, Spread, WorstRows, agreement, level_words, spread, worst_rows
 from bann_desktop.model.table import Column
-from bann_desktop.project.explanation import Explanation, RowSet
+from bann_desktop.project.explaining.explanation import Explanation, RowSet
+from bann_desktop.project.explaining.row_search import naming_columns, row_name
 from bann_desktop.project.report import Exhibit
-from bann_desktop.project.row_search import naming_columns, row_name
 from bann_desktop.ui.charts.misses import AgreementChart, GroupMissesChart, SpreadChart
 from bann_desktop.ui.exhibits import model_exhibit, report_action
 from bann_desktop.ui.explain_page.accuracy.judged_rows import JudgedRows, Sets

@@ -2,8 +2,8 @@
 
 from functools import partial
 
+from bann_desktop.project.explaining.timeline import dated_columns
 from bann_desktop.project.state import State
-from bann_desktop.project.timeline import dated_columns
 from bann_desktop.ui.explain_page.accuracy.judged_rows import JudgedRows
 from bann_desktop.ui.explain_page.accuracy.miss_views import GroupView, SizeView, WorstView
 from bann_desktop.ui.explain_page.accuracy.time_view import TimeView

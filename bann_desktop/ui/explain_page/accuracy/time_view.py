@@ -4,8 +4,8 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 
 from bann_desktop.explain.figures.accuracy.over_time import OverTime, Summing, TimeQuestion, spans_for
 from bann_desktop.explain.figures.groups import PeriodLength
-from bann_desktop.project.explanation import Explanation
-from bann_desktop.project.timeline import dated_columns, timeline
+from bann_desktop.project.explaining.explanation import Explanation
+from bann_desktop.project.explaining.timeline import dated_columns, timeline
 from bann_desktop.ui.charts.accuracy.over_time import OverTimeChart
 from bann_desktop.ui.explain_page.accuracy.judged_rows import JudgedRows
 from bann_desktop.ui.explain_page.context import Context

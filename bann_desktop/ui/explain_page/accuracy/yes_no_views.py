@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from bann_desktop.explain.figures.accuracy.calibration import Calibration, calibration
 from bann_desktop.explain.figures.accuracy.ranking import Gains, Lift, Roc, gains, lift, roc, why_unranked
 from bann_desktop.model.table import Column
-from bann_desktop.project.explanation import Explanation, RowSet
+from bann_desktop.project.explaining.explanation import Explanation, RowSet
 from bann_desktop.project.report import Exhibit
 from bann_desktop.ui.charts.accuracy.calibration import CalibrationChart
 from bann_desktop.ui.charts.accuracy.ranking import GainsChart, LiftChart, RocChart

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 
 from bann_desktop.explain.figures.sure.bands import EffectBand
 from bann_desktop.model.language.words import amount_words, shape_words
-from bann_desktop.project.explanation import Explanation
+from bann_desktop.project.explaining.explanation import Explanation
 from bann_desktop.project.stability import band_of, columns_found_again, with_stability_checked
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.certainty import SELDOM, Certainty, certainty_of, range_words

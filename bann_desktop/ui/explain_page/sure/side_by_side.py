@@ -9,10 +9,10 @@ from bann_desktop.explain.card.bands import Card
 from bann_desktop.explain.card.cells import effect_text
 from bann_desktop.explain.cell_words import cell_text
 from bann_desktop.model.language.words import prediction_words, start_words
-from bann_desktop.project.explanation import Explanation
+from bann_desktop.project.explaining.explanation import Explanation
+from bann_desktop.project.explaining.row_search import naming_columns, row_name
 from bann_desktop.project.report import MOST_EXHIBIT_ROWS, Cells, Exhibit
 from bann_desktop.project.rivals import Rival, card_of_rival, made_current, rivals_in
-from bann_desktop.project.row_search import naming_columns, row_name
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.verdicts.comparison import Comparison, Contender, compare
 from bann_desktop.project.verdicts.headline import figure_words

@@ -15,7 +15,7 @@ from bann_desktop.explain.shap import Explainer
 from bann_desktop.model.editing.subjects import Subject
 from bann_desktop.model.split import Split
 from bann_desktop.model.table import Kind
-from bann_desktop.project.explained_rules import importances_of
+from bann_desktop.project.explaining.importance import importances_of
 from bann_desktop.project.state import State
 from bann_desktop.support.arrays import Ints
 

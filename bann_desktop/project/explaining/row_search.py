@@ -11,7 +11,7 @@ from bann_desktop.explain.cell_words import cell_text
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.language.words import listed
 from bann_desktop.model.table import Column, Kind, Table
-from bann_desktop.project.explanation import RowSet
+from bann_desktop.project.explaining.explanation import RowSet
 from bann_desktop.project.setup import Setup
 from bann_desktop.support.arrays import Ints
 from bann_desktop.support.errors import UserError

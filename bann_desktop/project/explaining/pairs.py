@@ -10,8 +10,8 @@ from bann_desktop.explain.figures.waterfall import Waterfall
 from bann_desktop.model.dates import CALENDAR_PARTS, DAY, Part
 from bann_desktop.model.language.numbers import NumberStyle
 from bann_desktop.model.table import Column, Kind
-from bann_desktop.project.explanation import Explanation
-from bann_desktop.project.row_search import id_columns, naming_columns, row_name
+from bann_desktop.project.explaining.explanation import Explanation
+from bann_desktop.project.explaining.row_search import id_columns, naming_columns, row_name
 from bann_desktop.project.setup import Setup
 from bann_desktop.support.arrays import Ints
 

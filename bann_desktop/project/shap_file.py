@@ -11,7 +11,7 @@ from bann_desktop.export.typed import cells_of
 from bann_desktop.model.names import unused_name
 from bann_desktop.model.table import Column
 from bann_desktop.project.analysis import Analysis
-from bann_desktop.project.explanation import Explanation
+from bann_desktop.project.explaining.explanation import Explanation
 from bann_desktop.project.scoring.matching import read_for_model
 from bann_desktop.support.files import refuse_to_overwrite
 from bann_desktop.support.progress import SILENT, Progress
