@@ -69,6 +69,16 @@ def test_a_nearly_empty_last_row_that_fits_no_column_is_left_out(foot):
     assert read("Day,Barn,Cows,Milk\n" + rows + foot).table.rows == 20
 
 
+def test_a_last_row_with_a_new_category_and_no_figures_is_data():
+    rows = "".join(f"x{number},{'AB'[number % 2]},{number},{number % 5}\n" for number in range(12))
+    assert read("id,city,a,b\n" + rows + "x99,C,,\n").table["city"].levels == ("A", "B", "C")
+
+
+def test_names_in_angle_brackets_are_not_a_web_page():
+    rows = "".join(f"ACME {day} {day + 0.5}\n" for day in range(12))
+    assert read("<TICKER> <DAY> <CLOSE>\n" + rows).table.names == ("<TICKER>", "<DAY>", "<CLOSE>")
+
+
 def test_the_only_cell_of_a_heading_names_no_column():
     lines = ["," + HEADER, "North,,,\n", *("," + row for row in ROWS[:9]), "South,,,\n", *("," + r for r in ROWS[9:])]
     assert contents(read("".join(lines))) == CLEAN

@@ -17,11 +17,13 @@ _OTHER_FILES = {
     **dict.fromkeys(["image/png", "image/jpeg", "image/gif"], "a picture"),
     **dict.fromkeys(["application/gzip", "application/x-7z-compressed", "application/vnd.rar"], "a compressed archive"),
 }
+_OPENING_MARKUP = rb"(?![^\n]*>[,;\t|])<[!?a-z][^>]*>"  # A tag that is not the first of a row of cells.
+_PAGE_TAG = rb"<(html|table|tr)[\s>]"
 # To chardet these are all plain text, and they would be read as a table of one column.
 _OTHER_TEXTS = {
     rb"(?is)(mime-version|from|content-type):.*multipart/related": "a web archive (MHTML)",
-    # It opens with a tag that is not in a row of cells, or has the tag of a page above any quoted cell.
-    rb'(?is)(?![^\n]*>[,;\t|])<[!?a-z][^>]*>.*<[/a-z]|[^"]*?\n\s*<(html|table|tr)[\s>]': "a web page or an XML file",
+    rb"(?is)%s.*(</|/>|%s)" % (_OPENING_MARKUP, _PAGE_TAG): "a web page or an XML file",
+    rb'(?is)[^"]*?\n\s*' + _PAGE_TAG: "a web page",  # Within a quoted cell, the tag would only be text.
     rb'(\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[': "a JSON file",
     rb"\{\\rtf": "a text document",
 }

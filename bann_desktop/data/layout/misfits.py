@@ -60,7 +60,9 @@ def is_trailer(row: Row, body: Body, *, is_apart: bool) -> bool:
     is_nearly_empty = 2 * len(row.cells) <= body.usual_cells
     kind = row.kinds.get(row.start)
     if kind in (None, Kind.CATEGORY):
-        return is_nearly_empty and not body.values_in(row) and _strangers_in(row, body) > 0
+        # A new category with its figures still blank is data. A trailer also has a word or a number out of place.
+        is_misplaced = body.words_in(row) > 0 or Kind.NUMBER in row.kinds.values()
+        return is_nearly_empty and is_misplaced and not body.values_in(row) and _strangers_in(row, body) > 0
     others = (other for other in body.rows if other.index != row.index)
     is_out_of_place = all(other.kinds.get(row.start) is not kind for other in others)
     if kind is Kind.DATE and is_out_of_place:
