@@ -21,12 +21,8 @@ _NUMBER_SIGNS = {">": "over", ">=": "at least", "<": "under", "<=": "at most"}
 _DATE_SIGNS = {">": "after", ">=": "on or after", "<": "before", "<=": "on or before"}
 _SHORTEST_RUN = 3  # Fewer neighbouring levels are quicker said one by one.
 _FEWEST_RANGE_DIGITS = 2
-_NARROW_RANGES = (
-    5,
-    50,
-    500,
-    5000,
-)  # A range takes one more digit for each of these by which its ends exceed its width.
+# A range takes one more digit for each of these by which its ends exceed its width.
+_NARROW_RANGES = (5, 50, 500, 5000)
 
 
 def listed(items: Sequence[str], joint: str = "and") -> str:
@@ -121,7 +117,9 @@ def slope_words(slope: Slope, style: NumberStyle = PLAIN, *, named: bool = True)
     origin, *end = cut_words(slope.column, slope.cuts if named else slope.cuts[:1], slope.is_date, style)
     is_time = slope.is_date or counts_calendar_years(slope)
     past, short_of = ("after", "before") if is_time else ("above", "below")
-    if slope.rises and slope.origin == 0 and not is_time and unit != "1":
+    # With no end and no "above 0", it would read like a plain product, which also counts values below 0.
+    is_bounded = bool(end) or not named
+    if slope.rises and slope.origin == 0 and is_bounded and not is_time and unit != "1":
         counting = f" of {slope.column}" if needs_name else ""
     else:
         counting = f"{f' that {slope.column} is' if needs_name else ''} {past if slope.rises else short_of} {origin}"

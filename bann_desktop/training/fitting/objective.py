@@ -143,9 +143,8 @@ class Objective:
 
     def _total(self, activity: Activity) -> float:
         values = activity.between(0, self.rows.count)
-        centred = (
-            values if isinstance(activity, StepActivity) else values - activity.mean
-        )  # A slope may be far from zero.
+        # A slope may be far from zero, and would lose digits unless it is centred.
+        centred = values if isinstance(activity, StepActivity) else values - activity.mean
         return float(np.einsum("i,i", self._weighted_residuals, centred))
 
     @cached_property

@@ -94,6 +94,7 @@ def test_names_match_by_the_closest_spelling_and_never_by_a_toss():
         ("+ 2 per day of Days from 1970-01-01 up", "+2 for each day that Days is after 1970-01-01"),
         ("+ 2 per 100 of Lot from 1500 to 15000", "+2 for each 100 that Lot is above 1,500, up to 15,000"),
         ("+ 2 per 100 of Lot from 0 to 900", "+2 for each 100 of Lot, up to 900"),
+        ("+ 2 per 100 of Lot from 0 up", "+2 for each 100 that Lot is above 0"),
         ("+ 2 per age from 30 to 18", "+2 for each 1 that age is below 30, down to 18"),
         ("+ 2 * age", "+2 for each unit of age"),
     ],

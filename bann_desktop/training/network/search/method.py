@@ -59,7 +59,7 @@ class Search:
         yield from islice((one for one in longer if self._admission.admits_change(fit, one)), _ADDITIONS)
 
     def improve(self, fit: SampleFit) -> SampleFit:
-        """BitSetPool the alternatives to each rule that is new, and swap, until the formula has no new rule."""
+        """Pool the alternatives to each rule that is new, and swap, until the formula has no new rule."""
         shakes = _shakes(len(fit))
         for _ in range(_ROUNDS):
             fresh = [index for index, rule in enumerate(fit.conditions) if rule not in self._polished]
