@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 import shutil
+import stat
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -89,10 +90,11 @@ def _beside(path: Path) -> Iterator[tuple[Path, Path]]:
     # The stem is cut short so that this name fits wherever the destination's does.
     temporary = destination.parent / f".{destination.stem[:32]}.{secrets.token_hex(6)}{UNFINISHED}"
     try:
-        if destination.exists() and not destination.is_file():
-            raise UserError(f'"{path.name}" could not be saved: it is not an ordinary file. Choose another name.')
-        if destination.exists() and not os.access(destination, os.W_OK):
-            raise PermissionError(errno.EACCES, "read-only")
+        with suppress(FileNotFoundError):  # From Python 3.14, `exists` would also hide a name that is too long.
+            if not stat.S_ISREG(destination.stat().st_mode):
+                raise UserError(f'"{path.name}" could not be saved: it is not an ordinary file. Choose another name.')
+            if not os.access(destination, os.W_OK):
+                raise PermissionError(errno.EACCES, "read-only")
         temporary.touch(exist_ok=False)
         yield temporary, destination
     except OSError as error:

@@ -141,5 +141,6 @@ def _rounder_dates(seconds: float) -> Iterator[float]:
     moment = np.datetime64(to_datetime(seconds), "s")
     for unit in "YMD":
         floor = moment.astype(f"datetime64[{unit}]")
-        ends = [float(end.astype("datetime64[s]").astype(np.int64)) for end in (floor, floor + 1)]
+        following = floor + np.array(1, f"timedelta64[{unit}]")
+        ends = [float(end.astype("datetime64[s]").astype(np.int64)) for end in (floor, following)]
         yield min((end for end in ends if EARLIEST <= end <= LATEST), key=lambda end: abs(end - seconds))

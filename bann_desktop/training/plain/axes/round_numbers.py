@@ -46,5 +46,5 @@ def _roundest_date(low: float, high: float) -> float:
 
 def _floor(seconds: float, unit: str, later: int = 0) -> float:
     """The start of that year, month, day, hour or minute, or of a `later` one."""
-    start = np.datetime64(int(seconds), "s").astype(f"datetime64[{unit}]") + later
+    start = np.datetime64(int(seconds), "s").astype(f"datetime64[{unit}]") + np.array(later, f"timedelta64[{unit}]")
     return float(start.astype("datetime64[s]").astype(np.int64))
