@@ -49,6 +49,7 @@ def display(size: str) -> Iterator[None]:
 def command_for(*arguments: str, folder: str = "", **variables: str) -> list[str]:
     """The command that runs a Windows program in a folder of drive C. Nothing that it starts outlives it."""
     mounts = ["--bind", DEBIAN, "/", "--bind", PREFIX, "/home", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]
+    mounts += ["--ro-bind", "/sys", "/sys"]  # Wine counts the processors there.
     mounts += ["--bind", "/tmp/.X11-unix", "/tmp/.X11-unix", "--chdir", f"/home/drive_c/{folder}"]
     settings = {**_ENVIRONMENT, "DISPLAY": os.environ["DISPLAY"], **variables}
     sandbox = ["bwrap", "--unshare-net", "--unshare-pid", "--die-with-parent", *map(str, mounts)]

@@ -82,7 +82,7 @@ def test_another_size_is_one_undoable_step(shops):
     shops.click("Train")
     shops.click("Start afresh")
     trained = shops.document.formula
-    shops.click_chart(shops.workspace.model_page.curve.chart, 2, 100)
+    shops.click_chart(shops.workspace.model_page.curve.chart, 2, shops.document.review.fit.figure)
     assert len(shops.document.formula.rules) == 2
     shops.choose("Size", "1 rule")
     assert len(shops.document.formula.rules) == 1
