@@ -95,5 +95,7 @@ def _working(rule: Rule, row: Table, style: NumberStyle) -> str:
     if rule.slope is None:
         return ""
     value, times = cell_text(row[rule.slope.column], 0, style), style.rounded(float(rule.activity(row)[0]), _DIGITS)
-    where = f"{rule.slope.column} is {value}" if rule.name else f"at {value}"  # A name hides the rule's column.
-    return f" ({where}, {'once' if times == '1' else f'{times} times'})"
+    how_often = "once" if times == "1" else f"{times} times"
+    if rule.name:  # A name hides the rule's column.
+        return f" ({rule.slope.column} is {value}, {how_often})"
+    return f" ({how_often})" if value == times else f" (at {value}, {how_often})"

@@ -61,6 +61,11 @@ def test_percentages_come_with_the_running_prediction():
     assert lines[0].words.endswith(" (at 25, 2 times)")
 
 
+def test_a_slope_that_counts_the_value_itself_says_it_once():
+    explainer = Explainer(parse_formula("y = 1 + 2 per a from 0 to 30"), PAIR)
+    assert receipt(explainer.reading, row_of(PAIR, 1), PLAIN).lines[0].words.endswith("up to 30 (25 times)")
+
+
 def test_points_come_with_their_chance():
     explainer, row = Explainer(parse_formula("y = -20 points + 40 if b > 0"), PAIR), row_of(PAIR, 1)
     figure = waterfall(explainer, row, PLAIN)

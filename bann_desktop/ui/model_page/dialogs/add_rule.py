@@ -39,6 +39,7 @@ class AddRuleDialog(TrialDialog):
         self.lay_out(
             self._searching,
             (self.suggestions, 1),
+            label("Those that gain most on the fit rows come first. On held-out rows, one can do worse.", "muted"),
             label("Or make your own", "strong"),
             self._editor,
             row(label("Amount"), self._amount, label("The best amount is filled in for you.", "muted"), STRETCH),
