@@ -10,6 +10,8 @@ _NOISE = 0.5  # Standard errors within which another size is as good as the best
 _NEGLIGIBLE = 0.0075  # Or it is as good within this share of the best size's error.
 
 _FOUND = 2.3  # Standard errors by which some size must beat the smallest. Luck has many sizes to try.
+_FOUND_IF_BROAD = 1.5  # Luck hardly ever saves the whole error of many rows, however uneven the rows' losses are.
+_BROAD_ROWS = 40
 _FOUND_IF_LARGE = 0.8  # A large fall is uncertain in size when a few rows carry it, but luck does not bring one.
 _LARGE_SHARE, _LARGE_ROWS = 0.25, 12  # It is at least this share of the error, and the error of this many rows.
 
@@ -54,8 +56,10 @@ def standard_errors(differences: Floats) -> Floats:
 def _has_found_something(rows: Floats) -> bool:
     savings = rows[0] - rows
     falls = savings.sum(axis=1)
-    is_large = falls > max(_LARGE_SHARE, _LARGE_ROWS / rows.shape[1]) * rows[0].sum()
-    return bool(np.any(falls > np.where(is_large, _FOUND_IF_LARGE, _FOUND) * standard_errors(savings)))
+    is_large = falls > max(_LARGE_SHARE * rows[0].sum(), _LARGE_ROWS * rows[0].mean())
+    is_broad = falls > _BROAD_ROWS * rows[0].mean()
+    needed = np.select([is_large, is_broad], [_FOUND_IF_LARGE, _FOUND_IF_BROAD], _FOUND)
+    return bool(np.any(falls > needed * standard_errors(savings)))
 
 
 def _length_prices(errors: Floats, pieces: Floats) -> Floats:

@@ -4,7 +4,7 @@ import pytest
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target
 from bann_desktop.training.options import Options, Style
-from bann_desktop.training.sizing import size_to_take
+from bann_desktop.training.sizing import size_to_take, standard_errors
 from bann_desktop.training.trainer import best_formula
 from tests.training.tables import numbers
 
@@ -29,11 +29,20 @@ def test_one_wild_row_does_not_decide(sign):
     assert size_to_take(losses) == 3
 
 
-@pytest.mark.parametrize(("standard_errors", "size"), [(2.0, 0), (2.6, 1)])
-def test_a_fall_that_luck_could_bring_at_one_of_many_sizes_is_no_find(standard_errors, size):
+@pytest.mark.parametrize(("sureness", "size"), [(2.0, 0), (2.6, 1)])
+def test_a_fall_that_luck_could_bring_at_one_of_many_sizes_is_no_find(sureness, size):
     guessing = np.full(400, 10.0)
-    savings = np.tile([1.0, -1.0], 200) + standard_errors / 20
+    savings = np.tile([1.0, -1.0], 200) + sureness / 20
     assert size_to_take([guessing, guessing - savings]) == size
+
+
+def test_a_rare_answer_that_is_well_ranked_is_a_find():
+    # A tenth of the rows have a chance of 20%, and the rest 3.3%. The few yeses make the losses very uneven.
+    is_yes = np.concatenate([np.arange(180) < 36, np.arange(1620) < 54])
+    chances = np.repeat([0.3, 0.025], [180, 1620])
+    guessing, ranked = (-np.log(np.where(is_yes, chance, 1 - chance)) for chance in (is_yes.mean(), chances))
+    assert 1.5 < (guessing - ranked).sum() / standard_errors(guessing - ranked) < 2.3
+    assert size_to_take([guessing, ranked]) == 1
 
 
 def test_weights_count():
