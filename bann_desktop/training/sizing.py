@@ -8,6 +8,7 @@ from bann_desktop.support.arrays import Floats
 
 _NOISE = 0.5  # Standard errors within which another size is as good as the best.
 _NEGLIGIBLE = 0.0075  # Or it is as good within this share of the best size's error.
+_FEW_CARRIERS = 30  # Where fewer rows than this carry that error, it is also as good within one such row's loss.
 
 _FOUND = 2.3  # Standard errors by which some size must beat the smallest. Luck has many sizes to try.
 _FOUND_IF_BROAD = 1.5  # Luck hardly ever saves the whole error of many rows, however uneven the rows' losses are.
@@ -34,7 +35,7 @@ def size_to_take(losses: Sequence[Floats], weights: Floats | None = None, pieces
     if not _has_found_something(rows):
         return 0
     best = int(np.argmin(errors if pieces is None else errors + _length_prices(errors, np.array(pieces))))
-    allowed = np.maximum(_NOISE * standard_errors(rows - rows[best]), _NEGLIGIBLE * errors[best])
+    allowed = np.maximum(_NOISE * standard_errors(rows - rows[best]), _negligible(rows[best]))
     is_as_good = errors - errors[best] <= allowed
     return 1 + int(is_as_good[1:].argmax())
 
@@ -51,6 +52,14 @@ def tamed(losses: Floats, weights: Floats | None) -> Floats:
 def standard_errors(differences: Floats) -> Floats:
     """The standard errors of the sums over the rows, which are the last axis."""
     return np.asarray(differences.std(axis=-1) * np.sqrt(differences.shape[-1]))
+
+
+def _negligible(losses: Floats) -> float:
+    """How much error makes no difference, beside these losses. A standard error means little if it rests on a few."""
+    error = float(losses.sum())
+    typical_loss = float(losses @ losses) / (error or 1)  # Each row counts by its share of the error.
+    rests_on_few_rows = error < _FEW_CARRIERS * typical_loss
+    return typical_loss if rests_on_few_rows else _NEGLIGIBLE * error
 
 
 def _has_found_something(rows: Floats) -> bool:

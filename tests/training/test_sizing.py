@@ -45,6 +45,13 @@ def test_a_rare_answer_that_is_well_ranked_is_a_find():
     assert size_to_take([guessing, ranked]) == 1
 
 
+@pytest.mark.parametrize(("carriers", "size"), [(10, 1), (100, 2)])
+def test_a_small_gain_is_luck_if_few_rows_carry_the_error(carriers, size):
+    guessing = np.where(np.arange(5000) < 4 * carriers, 1.0, 0.0)
+    short = np.where(np.arange(5000) < carriers, 1.0, 0.0)
+    assert size_to_take([guessing, short, 0.96 * short]) == size
+
+
 def test_weights_count():
     losses = [np.tile(pair, 200) for pair in ([2.0, 2.0], [1.0, 2.5])]
     assert [size_to_take(losses, np.tile(weights, 200)) for weights in ([1, 1], [1, 10])] == [1, 0]
