@@ -98,8 +98,9 @@ class TestWithTraining:
             )
             assert 1 <= len(best_formula(table, Target.of("y", values), Options(style=style)).rules) <= 4
 
-    def test_a_rare_level_that_decides_a_long_table_is_one_rule(self, style):
-        random, rows = np.random.default_rng(0), 300_000
+    @pytest.mark.parametrize("seed", range(3))
+    def test_a_rare_level_that_decides_a_long_table_is_one_rule(self, style, seed):
+        random, rows = np.random.default_rng(seed), 300_000
         hit = random.random(rows) < 0.001
         yes = random.random(rows) < np.where(hit, 0.9, 0.0001)
         table = Table.of(

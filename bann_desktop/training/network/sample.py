@@ -46,8 +46,10 @@ class NetworkSample:
         self.random = np.random.default_rng(problem.options.seed)
         drawn, stands_for = _draw(problem.target, problem.fit, self.random)
         self.rows, self._target = len(drawn), problem.target.take(drawn)
+        self.telling_rows = self.rows  # Those among which the error is spread.
         if stands_for is not None:
             self._target = self._target.weighted(stands_for)
+            self.telling_rows = int(np.count_nonzero(stands_for < stands_for.max()))  # They are the extreme ones.
         self.fewest_rows = fewest_rows(self._target)
         self.ordered: dict[str, Ordered] = {}
         self.levelled: dict[tuple[str, Part | None], Levelled] = {}

@@ -79,7 +79,7 @@ class Search:
 
     def _loss_per_price(self, fit: SampleFit) -> float:
         """Prices are counted in residual variances."""
-        return max(fit.loss, WORTHWHILE * self._sample.rows) / min(self._sample.rows, _PRICED_ROWS)
+        return max(fit.loss, WORTHWHILE * self._sample.rows) / min(self._sample.telling_rows, _PRICED_ROWS)
 
     def _lasso_rule(self, fit: SampleFit) -> Iterator[Condition]:
         """The screen finds sums of two numbers better, but not level terms or sums of three."""
