@@ -5,7 +5,9 @@ import sys
 
 from environment import ROOT, call, stop_if, working_environment
 
-IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]
+# Outside Linux the windows are real, and would take the keyboard from each other. So one process has all their tests.
+SHARING = "worksteal" if sys.platform == "linux" else "loadgroup"
+IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", f"--dist={SHARING}"]
 
 if __name__ == "__main__":
     python = working_environment("dev")

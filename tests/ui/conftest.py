@@ -9,6 +9,10 @@ from tests.ui.gestures import User
 from tests.ui.shop import FORMULA, type_formula, write_shops
 
 
+def pytest_itemcollected(item):
+    item.add_marker(pytest.mark.xdist_group("window"))
+
+
 @pytest.fixture(autouse=True)
 def own_preferences(tmp_path, qapp):
     preferences.keep_in(tmp_path / "preferences")
