@@ -209,6 +209,13 @@ class TableView(QTableView):
         if not self._showing_row and (row := self.chosen_row) is not None:
             self.row_chosen.emit(row)
 
+    def scrollTo(self, index: Index, hint: QTableView.ScrollHint = QTableView.ScrollHint.EnsureVisible) -> None:
+        """To show the last of a cell that is mostly in view, Qt would cut the leading digits off the first column."""
+        sideways, middle = self.horizontalScrollBar().value(), self.visualRect(index).center().x()
+        super().scrollTo(index, hint)
+        if 0 <= middle < self.viewport().width():
+            self.horizontalScrollBar().setValue(sideways)
+
     def keyboardSearch(self, search: str) -> None:
         """Qt would put every row in words to look for the typed letter."""
 

@@ -47,7 +47,7 @@ def test_the_notation_has_an_indicator_for_each_test(shops):
     shops.tab("As maths")
     text = shops.find(QTextBrowser).toPlainText()
     assert "1{ Area > 40 } · 1{ Age ≤ 30 }" in text
-    assert "Region ∈ {North, R&D <b>}" in text
+    assert "Region in {North, R&D <b>}" in text
 
 
 @pytest.mark.parametrize(

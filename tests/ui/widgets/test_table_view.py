@@ -89,6 +89,16 @@ def test_copying_gives_cells_with_every_digit_and_text_that_cannot_run(view, qtb
     assert QApplication.clipboard().text() == f"x\t'=Note\n{1 / 15}\t\"two\nlines\"\n-245000\t'=1+1\n\t\n"
 
 
+def test_only_a_cell_that_is_mostly_hidden_scrolls_the_table_sideways(view):
+    view.show_table(TABLE)
+    QApplication.processEvents()
+    view.setColumnWidth(1, view.viewport().width())
+    view.setCurrentIndex(view.model().index(0, 1))
+    assert view.horizontalScrollBar().value() == 0
+    view.setCurrentIndex(view.model().index(0, 3))
+    assert view.horizontalScrollBar().value() > 0
+
+
 def test_a_very_long_table_is_copied_in_part_and_says_so(view, monkeypatch):
     monkeypatch.setattr(copying, "_MOST_COPIED_CELLS", 4)
     view.show_table(TABLE)

@@ -106,7 +106,7 @@ def _indicator(condition: Condition, style: NumberStyle) -> str:
             test = f"{low} ≤ {_name(column)} ≤ {high}"
         case OneOf(column, levels, negated, part):
             subject = f"{part}({_name(column)})" if part else _name(column)
-            test = f"{subject} {'∉' if negated else '∈'} {{{escape(', '.join(levels))}}}"
+            test = f"{subject} {'not in' if negated else 'in'} {{{escape(', '.join(levels))}}}"
         case Blank(column, negated):
             test = f"{_name(column)} {'≠' if negated else '='} blank"
         case WeightedSum(terms, value=value):
