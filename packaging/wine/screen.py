@@ -1,6 +1,7 @@
 """A user at the virtual screen, who reads it with OCR and works it with the X server's own mouse and keyboard."""
 
 import csv
+import itertools
 import os
 import re
 import subprocess
@@ -8,19 +9,22 @@ import time
 from pathlib import Path
 
 _PATIENCE = 120  # Seconds.
-_WIDTH_FOR_OCR = 3400  # Pixels. Small text has to be enlarged to be read.
+# Small text is enlarged to a width in pixels, and greys past a limit are whitened, since faint borders confuse OCR.
+# A word that is missed one way is usually found another.
+_WAYS_TO_READ = ((3400, "75%"), (3400, "100%"), (2700, "75%"), (4100, "65%"), (4100, "100%"), (3000, "85%"))
 
 
 class Screen:
     def __init__(self, width: int, pictures: Path) -> None:
-        self._zoom = _WIDTH_FOR_OCR / width
+        self._width = width
         self._pictures, self._taken = pictures, 0
 
     def see(self, phrase: str) -> tuple[int, int]:
         """Wait until the phrase shows, and give the middle of its first word. Of several, take the leftmost."""
         wanted, deadline = _letters(phrase), time.monotonic() + _PATIENCE
+        ways = itertools.cycle(_WAYS_TO_READ)
         while time.monotonic() < deadline:
-            words = self._read()
+            words = self._read(*next(ways))
             texts = [text for text, _ in words]
             starts = [index for index in range(len(words)) if "".join(texts[index:]).startswith(wanted)]
             if starts:
@@ -48,17 +52,18 @@ class Screen:
         _grab(str(path))
         return path
 
-    def _read(self) -> list[tuple[str, tuple[int, int]]]:
-        picture = _grab("-colorspace", "Gray", "-resize", str(_WIDTH_FOR_OCR), "-depth", "8", "pgm:-")
+    def _read(self, width: int, white: str) -> list[tuple[str, tuple[int, int]]]:
+        picture = _grab("-colorspace", "Gray", "-resize", str(width), "-level", f"0,{white}", "-depth", "8", "pgm:-")
         scattered_words = ["tesseract", "-", "-", "--psm", "11", "--dpi", "240", "tsv"]
         one_thread = {**os.environ, "OMP_THREAD_LIMIT": "1"}
         table = subprocess.check_output(scattered_words, input=picture, env=one_thread, stderr=subprocess.DEVNULL)
         rows = csv.DictReader(table.decode().splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE)
-        return [(_letters(row["text"]), self._middle(row)) for row in rows if _letters(row["text"])]
+        return [(_letters(row["text"]), _middle(row, width / self._width)) for row in rows if _letters(row["text"])]
 
-    def _middle(self, box: dict[str, str]) -> tuple[int, int]:
-        left, top, width, height = (int(box[side]) / self._zoom for side in ("left", "top", "width", "height"))
-        return round(left + width / 2), round(top + height / 2)
+
+def _middle(box: dict[str, str], zoom: float) -> tuple[int, int]:
+    left, top, width, height = (int(box[side]) / zoom for side in ("left", "top", "width", "height"))
+    return round(left + width / 2), round(top + height / 2)
 
 
 def _letters(text: str) -> str:
