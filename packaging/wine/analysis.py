@@ -69,7 +69,7 @@ def _train(screen: Screen) -> None:
     _answer_file_dialog(screen, _TABLE)
     screen.see("Column to predict")
     screen.photograph("data")
-    screen.click("Choose a column")
+    screen.click("Choose a column", after="to predict")  # A hint nearby starts with the same words.
     screen.type("Price")
     screen.press("Return", "ctrl+t")
     screen.see("Recommended")
