@@ -21,6 +21,7 @@ from bann_desktop.training.search.sample import Singles
 Factor = Slope | Test
 
 NO_ORDER = np.nan  # The trend of a factor that both rises and falls along its column.
+_BLOCKS_IN_A_BIN = 3  # On average. With fewer, more places are to spare.
 
 
 def rule_shape(factors: Iterable[Factor]) -> Shape:
@@ -59,7 +60,7 @@ class FactorSet:
 
     @cached_property
     def linear(self) -> Singles:
-        """What turns sums over the axis's basis into sums over each factor."""
+        """What turns the bins' sums, and those times the position, into sums over each factor."""
         return self.heights if self.climbs is None else np.hstack([self.heights, self.climbs])
 
     @cached_property
@@ -90,7 +91,7 @@ class Axis(ABC):
     positions: Singles | None = None  # How far each row is across its bin, from 0 to 1.
 
     @abstractmethod
-    def factors(self, gradients: Floats, weights: Floats, in_use: Sequence[Factor], alone: bool) -> FactorSet:
+    def factors(self, gradients: Singles, weights: Singles, in_use: Sequence[Factor], alone: bool) -> FactorSet:
         """`gradients` and `weights` are each bin's sums of weighted residuals and of weights.
 
         A factor that stands `alone` in its rule says the same as its opposite, unless there are blanks.
@@ -115,26 +116,38 @@ class Axis(ABC):
     def counts(self) -> Floats:
         return np.bincount(self.bins, minlength=self.size).astype(np.float64)
 
-    @cached_property
-    def basis(self) -> Singles:
-        """[bin, row]: whether the row is in the bin. Below that, the same times the row's position."""
-        rows = np.arange(len(self.bins))
-        basis = np.zeros((self.size if self.positions is None else 2 * self.size, len(rows)), dtype=np.float32)
-        basis[self.bins, rows] = 1
-        if self.positions is not None:
-            basis[self.size + self.bins, rows] = self.positions
-        return basis
-
-    @cached_property
-    def basis_totals(self) -> Singles:
-        return np.asarray(self.basis.sum(axis=1))
-
-    def sums(self, values: Singles | Bools) -> Floats:
+    def sums(self, values: Singles) -> Floats:
         return np.bincount(self.bins, values, self.size).astype(np.float64, copy=False)
 
-    def moments(self, weights: Singles) -> Floats:
-        """Each bin's weight, and after those its weighted sums of positions and of their squares."""
-        if self.positions is None:
-            return self.sums(weights)
-        first = weights * self.positions
-        return np.concatenate([self.sums(weights), self.sums(first), self.sums(first * self.positions)])
+    def moments(self, values: Singles, gates: Singles | None = None) -> Singles:
+        """[gate, power and bin, line]: each bin's sum of [row, line] values, times each of the [gate, row].
+
+        With positions, the same sums follow times the position, and then times its square.
+        """
+        rows, powers, firsts = self._blocks
+        if gates is not None:
+            powers = (gates.take(rows, axis=1).swapaxes(0, 1)[:, :, None] * powers[:, None]).reshape(
+                len(rows), -1, rows.shape[1]
+            )
+        sums = np.add.reduceat(powers @ values.take(rows, axis=0), firsts)
+        return sums.swapaxes(0, 1).reshape(1 if gates is None else len(gates), -1, values.shape[1])
+
+    @cached_property
+    def _blocks(self) -> tuple[Ints, Singles, Ints]:
+        """The rows bin by bin, in [block, place]; their [block, power, place]; and each bin's first block.
+
+        Blocks are of one length, so that one product sums them all. A place to spare has no weight.
+        """
+        length = len(self.bins) // (_BLOCKS_IN_A_BIN * self.size) + 1
+        counts = self.counts.astype(np.intp)
+        blocks = counts // length + 1
+        firsts = blocks.cumsum() - blocks
+        order = self.bins.astype(np.min_scalar_type(self.size)).argsort(kind="stable")
+        places = np.arange(len(order)) + np.repeat(firsts * length - (counts.cumsum() - counts), counts)
+        rows = np.zeros(blocks.sum() * length, dtype=np.intp)
+        powers = np.zeros((1 if self.positions is None else 3, len(rows)), dtype=np.float32)
+        rows[places], powers[0, places] = order, 1
+        if self.positions is not None:
+            powers[1] = powers[0] * self.positions[rows]
+            powers[2] = powers[1] ** 2
+        return rows.reshape(-1, length), powers.reshape(len(powers), -1, length).swapaxes(0, 1).copy(), firsts

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.training.plain import penalties
 from bann_desktop.training.plain.factors import NO_ORDER, Axis, Factor, FactorSet
 from bann_desktop.training.search.pool import NO_WORDS, YES_WORDS, PairPenalty
-from bann_desktop.training.search.sample import Sample
+from bann_desktop.training.search.sample import Sample, Singles
 
 _MOST_LISTED, _MOST_LISTED_IN_COMPOUND = 6, 3
 _MOST_NAMED = 100  # Levels of one column that rules can name.
@@ -26,9 +27,7 @@ def telling_levels(column: Column, sample: Sample, fewest_rows: int, most: int) 
     codes = np.flatnonzero(column.level_counts() >= max(1, fewest_rows // 2))
     if len(codes) <= most:
         return codes
-    gradients, weights = (
-        np.bincount(column.codes + 1, row)[1:][codes] for row in (sample.weights * sample.deviation, sample.weights)
-    )
+    gradients, weights = (np.bincount(column.codes + 1, row)[1:][codes] for row in (sample.deviations, sample.weights))
     return np.sort(codes[np.argsort(-(gradients**2) / weights, kind="stable")[:most]])
 
 
@@ -61,29 +60,36 @@ class LevelAxis(Axis):
         per_choice = penalties.CHOICE + penalties.NAME * luck
         self._choosing = per_choice * math.log(max(len(self.levels) - 1, 1))
         self._level_penalty = penalties.LEVEL + self._choosing
+        self._tests: dict[bytes, OneOf] = {}  # By their lists, which come up again and again.
 
-    def factors(self, gradients: Floats, weights: Floats, in_use: Sequence[Factor], alone: bool) -> FactorSet:
-        lists = self._fixed_lists
-        if not self.is_ordered and self._part is not Part.HOUR and len(self.levels) > 2:
-            lists = np.vstack([lists, self._promising_lists(gradients, weights), *map(self._varied, in_use)])
+    def factors(self, gradients: Singles, weights: Singles, in_use: Sequence[Factor], alone: bool) -> FactorSet:
+        if self.is_ordered or self._part is Part.HOUR or len(self.levels) <= 2:
+            return self._fixed_factors[alone]
+        lists = [self._fixed_lists, self._promising_lists(gradients, weights), *map(self._varied, in_use)]
+        return self._factors(np.concatenate(lists), alone)
+
+    @cached_property
+    def _fixed_factors(self) -> dict[bool, FactorSet]:
+        return {alone: self._factors(self._fixed_lists, alone) for alone in (False, True)}
+
+    def _factors(self, lists: Bools, alone: bool) -> FactorSet:
+        """The lists, and then `is blank`."""
         if not (self.is_ordered or len(self.levels) < 2):
             lists = lists[self._are_sayable(lists, _MOST_LISTED if alone else _MOST_LISTED_IN_COMPOUND)]
-        blank = np.arange(self.size) == self.size - 1
-        heights = np.vstack([lists, blank])
-        is_blank = np.arange(len(heights)) == len(heights) - 1
-        trends = np.where(heights[:, 0], -1.0, 1.0) if self.is_ordered else np.full(len(heights), NO_ORDER)
+        heights = np.zeros((len(lists) + 1, self.size), dtype=np.float32)
+        heights[:-1], heights[-1, -1] = lists, 1
+        is_blank = heights[:, -1] > 0
+        wording, trends = np.zeros((2, len(heights)))
+        wording[:-1], trends[:-1] = (
+            self._penalties(lists),
+            np.where(lists[:, 0], -1, 1) if self.is_ordered else NO_ORDER,
+        )
 
         def factor(index: int) -> Factor:
             return Blank(self.column) if is_blank[index] else self._test(lists[index])
 
-        return FactorSet(
-            heights.astype(np.float32),
-            None,
-            np.append(self._penalties(lists), 0),
-            np.where(is_blank, 0, trends),
-            {RuleKind.CATEGORIES: ~is_blank, RuleKind.BLANK: is_blank},
-            factor,
-        )
+        kinds = {RuleKind.CATEGORIES: ~is_blank, RuleKind.BLANK: is_blank}
+        return FactorSet(heights, None, wording, trends, kinds, factor)
 
     def penalty(self, factor: Factor, alone: bool) -> float:
         if not isinstance(factor, OneOf):
@@ -179,7 +185,7 @@ class LevelAxis(Axis):
             [((bins - np.arange(count)[:, None]) % max(count, 1) < length) & self._named for length in lengths]
         )
 
-    def _promising_lists(self, gradients: Floats, weights: Floats) -> Bools:
+    def _promising_lists(self, gradients: Singles, weights: Singles) -> Bools:
         """The first few levels from each end, ranked by their mean residual and by how sure that is."""
         count = len(self.levels)
         gradients, weights = gradients[:count], weights[:count] + 1e-3 * weights.sum() + 1e-12
@@ -208,6 +214,8 @@ class LevelAxis(Axis):
         if self.is_ordered:
             return np.asarray(penalties.NEIGHBOUR * further)
         as_list = self._choosing + self._level_penalty * further
+        if self._part is None:
+            return np.asarray(as_list)
         as_run = self._choosing + penalties.RANGE + penalties.RUN_LENGTH * further
         return np.asarray(np.where(self._are_runs(lists), np.minimum(as_list, as_run), as_list))
 
@@ -218,5 +226,6 @@ class LevelAxis(Axis):
         return listed
 
     def _test(self, listed: Bools) -> OneOf:
-        levels = tuple(self.levels[place] for place in np.flatnonzero(listed).tolist())
-        return OneOf(self.column, levels, part=self._part)
+        if (key := listed.tobytes()) not in self._tests:
+            self._tests[key] = OneOf(self.column, tuple(compress(self.levels, listed.tolist())), part=self._part)
+        return self._tests[key]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -14,8 +14,9 @@ from bann_desktop.model.table import Column
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.training.plain import penalties
 from bann_desktop.training.plain.factors import NO_ORDER, Axis, Factor, FactorSet
-from bann_desktop.training.plain.ruler import Cut, Ruler, digits
+from bann_desktop.training.plain.ruler import Cut, Ruler, digits, quantile
 from bann_desktop.training.search.pool import MOST_ROWS_ABOVE, PairPenalty
+from bann_desktop.training.search.sample import Singles
 
 _FEW_BLANKS = 0.005  # So few are no reason to word a rule from its awkward side.
 _SHORTEST_SLOPE = 1e-40  # Its unit and its amount must be numbers that a formula can hold.
@@ -37,22 +38,21 @@ class _Change(NamedTuple):
 class _Section(NamedTuple):
     """The factors of one kind in a set. Each is made of two marks, whose places are in `marks`."""
 
-    marks: list[tuple[int, int]]
+    marks: Ints  # [factor, 2]
     heights: Floats | Bools
     climbs: Floats
     penalties: Floats
     trends: Floats
 
     def followed_by(self, other: "_Section") -> "_Section":
-        arrays: list[Floats] = [np.concatenate(pair) for pair in zip(self[1:], other[1:], strict=True)]
-        return _Section(self.marks + other.marks, *arrays)
+        return _Section._make(map(np.concatenate, zip(self, other, strict=True)))
 
 
 class NumberAxis(Axis):
     """Bin 0 lies below the first mark, and bin `i` begins at mark `i - 1`. A `clock` runs on past the fit rows."""
 
-    def __init__(self, column: Column, is_clock: bool) -> None:
-        self.column, self.is_clock = column.name, is_clock
+    def __init__(self, column: Column, deviations: Floats, is_clock: bool) -> None:
+        self.column, self._deviations, self.is_clock = column.name, deviations, is_clock
         self.ruler = Ruler(column)
         # Two values can be told apart in only one way, which takes no search.
         self._luck = penalties.luck_in_units(len(column)) if len(self.ruler.gaps) > 1 else 0.0
@@ -73,7 +73,7 @@ class NumberAxis(Axis):
         lefts[1:-1], widths[1:-2] = knots, np.diff(knots)
         return lefts, widths
 
-    def factors(self, gradients: Floats, weights: Floats, in_use: Sequence[Factor], alone: bool) -> FactorSet:
+    def factors(self, gradients: Singles, weights: Singles, in_use: Sequence[Factor], alone: bool) -> FactorSet:
         return self._lone_factors if alone else self._joined_factors
 
     def penalty(self, factor: Factor, alone: bool) -> float:
@@ -101,7 +101,7 @@ class NumberAxis(Axis):
         low, high = ruler.usual
         if high - low <= _SHORTEST_SLOPE or max(-low, high) > LARGEST_NUMBER / 10:
             return ()
-        margin = _MARGIN * (float(np.ptp(np.quantile(ruler.sorted, [0.05, 0.95]))) or high - low)
+        margin = _MARGIN * (ruler.bulk[1] - ruler.bulk[0] or high - low)
         origin = ruler.roundest_value(low - 2 * margin, low - margin / 2)
         end = ruler.roundest_value(high + margin / 2, high + 2 * margin)
         # Quantities stop at 0, and shares at 1 or 100.
@@ -110,7 +110,7 @@ class NumberAxis(Axis):
         if not self._is_size:
             return (straight,)
         sizes = ruler.sorted[ruler.sorted.searchsorted(_SHORTEST_SLOPE) :]
-        least = max(float(sizes[0]), float(np.quantile(sizes, _FEW_ZEROS)) / _LEAST_GROWTH)
+        least = max(float(sizes[0]), quantile(sizes, _FEW_ZEROS) / _LEAST_GROWTH)
         most = min(float(sizes[-1]), LARGEST_NUMBER / 10)
         origin = max(ruler.roundest_value(least / 2, least), ruler.step)
         return straight, self.slope(origin, max(end, ruler.roundest_value(most, 1.5 * most)), doubles=True)
@@ -123,7 +123,7 @@ class NumberAxis(Axis):
         whole = next((one for one in self.whole_slopes if one.doubles == slope.doubles), None)
         if whole is None or not slope.is_closed or slope in self.whole_slopes:
             return slope
-        low, high = np.quantile(self.ruler.sorted, [0.05, 0.95]).tolist()
+        low, high = self.ruler.bulk
 
         def further(cut: float) -> float:
             if low - _MARGIN * (high - low) <= cut <= self._knots[0]:
@@ -163,12 +163,13 @@ class NumberAxis(Axis):
             np.logical_and(ends > self._knots.min(initial=np.inf), ends < self._knots.max(initial=-np.inf))
         )
 
-    def trend(self, deviations: Floats) -> float:
-        """The correlation of the column's ranks with these standardised values."""
+    @cached_property
+    def trend(self) -> float:
+        """The correlation of the column's ranks with the target."""
         ranks = np.cumsum(self.counts) - self.counts / 2
         ranks[-1] = ranks[:-1] @ self.counts[:-1] / (self.counts[:-1].sum() or 1)  # A blank is neither high nor low.
         by_row = ranks[self.bins] - ranks[-1]
-        return float(by_row @ deviations / len(by_row) / (by_row.std() or 1))
+        return float(by_row @ self._deviations / len(by_row) / (by_row.std() or 1))
 
     def plainest(self, factor: Factor) -> Factor:
         if isinstance(factor, Blank):
@@ -251,13 +252,14 @@ class NumberAxis(Axis):
         """The tests, then the slopes, then `is blank`, and the opposite of each wherever that says something else."""
         falling = self._has_blanks or not alone
         tests, straight = self._tests(falling, alone), self._slopes(falling, alone)
-        slopes = straight.followed_by(self._slopes(False, alone, doubles=True))
+        slopes = straight.followed_by(self._slopes(False, alone, doubles=True)) if self._is_size else straight
         is_blank = np.arange(self.size) == self.size - 1
         blanks = np.array([is_blank, ~is_blank] if falling else [is_blank])
 
+        @cache
         def factor(index: int) -> Factor:
             if index < len(tests.marks):
-                return self._test(*tests.marks[index])
+                return self._test(*tests.marks[index].tolist())
             index -= len(tests.marks)
             if index < len(slopes.marks):
                 ends = (self.marks[place].value for place in slopes.marks[index])
@@ -284,7 +286,7 @@ class NumberAxis(Axis):
     def _tests(self, falling: bool, alone: bool) -> _Section:
         """Each holds from one mark to another. A step's other mark is -1, or one past the last."""
         count, bins = len(self.marks), np.arange(self.size)
-        lows, highs = np.array(np.triu_indices(count + 2, 1)) - 1
+        lows, highs = _pairs_among(count + 2) - 1
         is_range = (lows >= 0) & (highs < count)
         wanted = (lows >= 0) | (falling & (highs < count))
         if self._has_blanks and count and not self.ruler.rank(self.marks[0]):
@@ -295,7 +297,7 @@ class NumberAxis(Axis):
         at_marks = self._digit_penalties.copy()
         at_marks[:-1] += self._step_penalties(np.array([mark.bound for mark in self.marks]), alone) if count else 0
         return _Section(
-            list(zip(lows.tolist(), highs.tolist(), strict=True)),
+            np.array([lows, highs]).T,
             heights,
             np.zeros(heights.shape),
             at_marks[lows] + at_marks[highs] + penalties.RANGE * is_range + penalties.STALLING * self.is_clock,
@@ -312,15 +314,13 @@ class NumberAxis(Axis):
     def _slopes(self, falling: bool, alone: bool, *, doubles: bool = False) -> _Section:
         """Doublings are taken to be straight within each bin, which is close enough to choose by."""
         count, knots, bins = len(self.marks), self._knots, np.arange(self.size)
-        origins, ends = np.triu_indices(count, 1)
+        origins, ends = _pairs_among(count)
         can_bend = np.array([self.can_bend_at(knot) for knot in knots.tolist()], dtype=bool) & ~self._ties_below
         below, up_to = self.ruler.sorted.searchsorted(knots), self.ruler.sorted.searchsorted(knots, "right")
         has_rows_inside = below[ends] > up_to[origins]  # With none, it would be a step in disguise.
         wanted = can_bend[origins] & can_bend[ends] & has_rows_inside & (knots[ends] - knots[origins] > _SHORTEST_SLOPE)
         if doubles:
-            wanted &= (
-                self._is_size & (knots[origins] > _SHORTEST_SLOPE) & (knots[ends] >= _LEAST_GROWTH * knots[origins])
-            )
+            wanted &= (knots[origins] > _SHORTEST_SLOPE) & (knots[ends] >= _LEAST_GROWTH * knots[origins])
         origins, ends = origins[wanted], ends[wanted]
 
         along = np.log2(np.maximum(knots, _SHORTEST_SLOPE)) if doubles else knots
@@ -338,7 +338,7 @@ class NumberAxis(Axis):
         wording = penalties.SLOPE + self._digit_penalties[origins] + self._digit_penalties[ends]
         wording += self._slope_penalties(np.sort(knots[[origins, ends]], axis=0), alone) + penalties.DOUBLING * doubles
         return _Section(
-            list(zip(origins.tolist(), ends.tolist(), strict=True)),
+            np.array([origins, ends]).T,
             heights,
             climbs,
             wording + penalties.STALLING * stalls + penalties.FALLING * falls,
@@ -353,8 +353,14 @@ class NumberAxis(Axis):
             return False
         if self.ruler.step and values[-1] <= _LARGEST_CODE:
             return False
-        least, most = np.quantile(values, [_FEW_ZEROS, 1 - _FEW_ZEROS], method="nearest")
+        least, most = (values[round(share * (len(values) - 1))] for share in (_FEW_ZEROS, 1 - _FEW_ZEROS))
         return bool(_SHORTEST_SLOPE < least <= most / _LEAST_GROWTH)
+
+
+@cache
+def _pairs_among(count: int) -> Ints:
+    """[lower or higher, pair]"""
+    return np.array(np.triu_indices(count, 1))
 
 
 def overlap_penalty(first: Slope, second: Slope) -> float:

@@ -120,14 +120,14 @@ class _AxisScreen:
 
     def _histograms(self, bins: Ints, size: int, selection: Selection) -> tuple[Floats, Floats]:
         """[line of `bins`, bin]: the sums of weighted residuals, and of weights."""
-        sums = np.empty((2, len(bins), size))
-        gradients, weights = selection.probes[[GRADIENT, WEIGHT]].astype(np.float64)
+        # As the two parts of a complex number, both are summed in one pass.
+        sums = np.zeros((len(bins), size), dtype=np.complex128)
+        both = selection.probes[:, GRADIENT : WEIGHT + 1].astype(np.float64).view(np.complex128)[:, 0]
         for line, line_bins in enumerate(bins):
             if line % 64 == 0:
                 self._progress.check()
-            cells = line_bins.astype(np.intp)
-            sums[0, line], sums[1, line] = np.bincount(cells, gradients, size), np.bincount(cells, weights, size)
-        return sums[0], sums[1]
+            np.add.at(sums[line], line_bins.astype(np.intp), both)
+        return sums.real.copy(), sums.imag.copy()
 
 
 def _gains(gradients: Floats, weights: Floats, squares: Floats, total: Floats | float, damping: float = 1) -> Floats:
@@ -153,7 +153,7 @@ def _coarse_bins(column: Column, sample: Sample, fewest_rows: int) -> Ints:
     group_of_code = np.full(len(column.levels) + 1, len(named))
     group_of_code[named] = np.arange(len(named))
     groups = group_of_code[column.codes]
-    means = np.bincount(groups, sample.weights * sample.deviation) / (np.bincount(groups, sample.weights) + 1e-9)
+    means = np.bincount(groups, sample.deviations) / (np.bincount(groups, sample.weights) + 1e-9)
     ranks: Ints = means.argsort(kind="stable").argsort()
     return np.where(column.blank, _BINS - 1, ranks[groups])
 

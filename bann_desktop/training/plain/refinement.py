@@ -112,7 +112,7 @@ def _slopes(selection: Selection, place: int, axis: NumberAxis, slope: Slope, ga
     for which, end in enumerate(slope.cuts):
         rate = float(selection.effects[place]) / working.spread / slope.stride_at(end) * (1 if slope.rises else -1)
         beyond = gate * (ruler.values > end if slope.rises else ruler.values < end)
-        products = (selection.probes @ beyond).astype(np.float64)
+        products = (beyond @ selection.probes).astype(np.float64)
         overlaps, gradient, weight = products[OVERLAPS], products[GRADIENT], products[WEIGHT]
         own = weight - weight**2 / working.sample.rows - overlaps @ selection.inverse @ overlaps
         if own < _IMITATED * weight or own <= 0 or not rate:

@@ -66,6 +66,11 @@ class Ruler:
         return float(self.sorted[first]), float(self.sorted[last - 1])
 
     @cached_property
+    def bulk(self) -> tuple[float, float]:
+        """Where the middle nine in ten of the values begin and end."""
+        return quantile(self.sorted, 0.05), quantile(self.sorted, 0.95)
+
+    @cached_property
     def marks(self) -> list[Cut]:
         """About twenty cuts within the values seen, from low to high."""
         if not len(self.gaps):
@@ -125,6 +130,12 @@ class Ruler:
         if cut.ties_below or not (self.step or self.is_heap(cut.value)):
             return cut.value
         return cut.value - self.step if self.step else float(self.sorted[max(0, self.rank(cut) - 1)])
+
+
+def quantile(ascending: Floats, share: float) -> float:
+    place, fraction = divmod(share * (len(ascending) - 1), 1)
+    low, *high = ascending[int(place) : int(place) + 2].tolist()
+    return float(low + fraction * (max(high, default=low) - low))
 
 
 def roundest(low: float, high: float, is_date: bool = False) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from bann_desktop.training.plain.factors import Axis, Factor, factors_of, rule_s
 from bann_desktop.training.plain.level_axis import LevelAxis
 from bann_desktop.training.plain.number_axis import NumberAxis, overlap_penalty
 from bann_desktop.training.problem import Problem
-from bann_desktop.training.search.forward_selection import GRADIENT, OVERLAPS, WEIGHT, Selection
+from bann_desktop.training.search.forward_selection import COUNT, GRADIENT, OVERLAPS, WEIGHT, Selection
 from bann_desktop.training.search.pool import NEAR_DUPLICATE, Catalogue, PairPenalty, are_opposite, fewer_side
 from bann_desktop.training.search.sample import MOST_ROWS, Sample, Singles, WorkingProblem
 
@@ -28,7 +28,7 @@ _AXES_KEPT = 48
 _COMPOUND_ROWS = 2  # A rule of several factors needs this many times the rows of a simple one.
 # The share of the rows that may pass each factor of a longer rule. More would make a simpler rule with an exception.
 _MOST_PASSING = 0.8
-_WILD_ROWS, _NEARLY_ALL = 8, 0.85
+_NEARLY_ALL = 0.85
 _CONTENDER = 0.5  # A factor of another kind is worth pooling if it has this share of the best addition's gain.
 _REPLACED = 2  # Replacements are pooled for so many of the formula's rules.
 
@@ -46,7 +46,9 @@ class PlainCatalogue(Catalogue):
             Subject(name, part) for name in sorted(self.usable) for part in (None, *problem.table[name].useful_parts)
         ]
         self.axis = lru_cache(_AXES_KEPT)(partial(_axis, problem, self.sample, self.fewest_rows))
+        self.shape_of = cache(lambda *factors: rule_shape(factors))  # The same ones come up at most sizes.
         self._penalties: dict[tuple[Factor, bool], float] = {}
+        self._passing = cache(partial(_passing, self.sample))
 
     def number_axis(self, column: str) -> NumberAxis:
         axis = self.axis(Subject(column))
@@ -85,13 +87,13 @@ class PlainCatalogue(Catalogue):
 
         That sandwich estimate itself rests on few rows, so it is met halfway. What two rows alone gain is luck.
         """
-        variances = np.maximum(variances, 1e-12)
-        gradients = rows * (rows @ working.misses / variances).astype(np.float32)[:, None]
+        variances, totals = np.maximum(variances, 1e-12), rows @ working.misses
+        gradients = rows * (totals / variances).astype(np.float32)[:, None]
         np.subtract(working.misses, gradients, out=gradients)
         gradients *= rows
         own = np.einsum("cr,cr->c", gradients, gradients) / variances
         noises = np.sqrt(working.noise * np.maximum(working.noise, own)) * self.sample.design_effects(gradients)
-        return np.asarray(np.maximum(noises, _pull_of_two_rows(rows, working.misses) ** 2 / variances))
+        return np.asarray(np.maximum(noises, _pull_of_two_rows(rows, totals, working) ** 2 / variances))
 
     def least_gains(self, complexities: Floats, noises: Floats) -> Floats:
         """The longer a rule, the more like it there were to choose from, and the more the luckiest of them gains."""
@@ -115,12 +117,13 @@ class PlainCatalogue(Catalogue):
     def plain_trend(self, shape: Shape) -> float:
         if len(shape.parts) > 1 or not self.can_vary(shape):
             return 0.0
-        (factor,), deviations = factors_of(shape), self.sample.weights * self.sample.deviation
+        (factor,) = factors_of(shape)
         if isinstance(factor, Slope | Threshold):
             rises = factor.rises if isinstance(factor, Slope) else factor.above
-            return self.number_axis(factor.column).trend(deviations) * (1 if rises else -1)
+            return self.number_axis(factor.column).trend * (1 if rises else -1)
         holds = self.sample.holds(shape.condition)
-        return float(np.mean(holds * deviations) / (holds.std() or 1))
+        share = np.count_nonzero(holds) / self.sample.rows
+        return float(holds @ self.sample.deviations) / self.sample.rows / (math.sqrt(share * (1 - share)) or 1)
 
     def can_vary(self, shape: Shape) -> bool:
         """Whether training can make other rules like this one."""
@@ -144,15 +147,15 @@ class PlainCatalogue(Catalogue):
             return self.fewest_rows
         return max(1, min(self.sample.rows // 5, _COMPOUND_ROWS * self.fewest_rows))
 
-    def _passing(self, factor: Factor) -> float:
-        """The share of the rows that pass a test, or the end of a slope."""
-        return np.count_nonzero(self.sample.activity(rule_shape([factor]))[0] >= 1) / self.sample.rows
+
+def _passing(sample: Sample, factor: Factor) -> float:
+    """The share of the rows that pass a test, or the end of a slope."""
+    return np.count_nonzero(sample.activity(rule_shape([factor]))[0] >= 1) / sample.rows
 
 
-def _pull_of_two_rows(rows: Singles, misses: Singles) -> Floats:
+def _pull_of_two_rows(rows: Singles, gradients: Singles, working: WorkingProblem) -> Floats:
     """What the two rows that pull hardest add to each gradient, where that is nearly all of it; otherwise 0."""
-    wildest = np.argpartition(-np.abs(misses), min(_WILD_ROWS, len(misses)) - 1)[:_WILD_ROWS]
-    gradients = rows @ misses
+    wildest, misses = working.wildest, working.misses
     pulls = np.sort(rows[:, wildest] * misses[wildest] * np.sign(gradients)[:, None])[:, -2:].sum(axis=1)
     return np.where(pulls > _NEARLY_ALL * np.abs(gradients), pulls, 0).astype(np.float64)
 
@@ -162,7 +165,7 @@ def _axis(problem: Problem, sample: Sample, fewest_rows: int, subject: Subject) 
     if subject.part or column.kind is Kind.CATEGORY:
         order = () if subject.part else problem.knowledge.orders.get(subject.column, ())
         return LevelAxis(column, subject.part, order, sample, fewest_rows)
-    return NumberAxis(column, _is_clock(problem, subject.column))
+    return NumberAxis(column, sample.deviations, _is_clock(problem, subject.column))
 
 
 def _is_clock(problem: Problem, name: str) -> bool:
@@ -192,28 +195,24 @@ class Scan:
         self._catalogue, self._held = catalogue, held
         self._axis = axis = catalogue.axis(subject)
         if held:
-            gate = working.sample.activity(rule_shape(held))[0]
+            gate = working.sample.activity(catalogue.shape_of(*held))[0]
         self._is_alone = gate is None
-        if gate is None:
-            sums, moments, counts = axis.basis @ selection.probes.T, axis.moments(working.weights), axis.counts
-        else:
-            sums = axis.basis @ (selection.probes * gate).T
-            moments, counts = axis.moments(working.weights * gate**2), axis.sums(gate > 0)
+        moments = axis.moments(selection.probes, None if gate is None else np.array([gate, gate**2, gate > 0]))
+        sums, squares, counts = moments[0], moments[len(moments) // 2, :, WEIGHT], moments[-1, : axis.size, COUNT]
 
         on_column = (shape for shape in selection.shapes if subject.column in shape.columns)
         in_use = [one for shape in on_column for one in factors_of(shape) if subject_of(one) == subject]
-        bin_gradients, bin_weights = sums[: axis.size, GRADIENT].astype(np.float64), moments[: axis.size]
-        self._factors = factors = axis.factors(bin_gradients, bin_weights, in_use, self._is_alone)
-        products = (sums.T @ factors.linear.T).astype(np.float64)
+        bins = sums[: axis.size, GRADIENT], squares[: axis.size]
+        self._factors = factors = axis.factors(*bins, in_use, self._is_alone)
+        products = (sums[: factors.linear.shape[1]].T @ factors.linear.T).astype(np.float64)
         overlaps, gradients, weights = products[OVERLAPS], products[GRADIENT], products[WEIGHT]
-        variances = factors.quadratic @ moments.astype(np.float32) - weights**2 / working.sample.rows
+        variances = factors.quadratic @ squares - weights**2 / working.sample.rows
         signs = self._signs()
-        allowed = self._allowed(counts.astype(np.float32)) & (variances > 0) & ~np.isnan(signs)
+        allowed = self._allowed(counts) & (variances > 0) & ~np.isnan(signs)
         if catalogue.reserved is not None:
             allowed &= ~self._repeats(catalogue.reserved, gate)
         wording = factors.penalties + sum(map(catalogue.factor_penalty, held))
-        reached = factors.linear @ (axis.basis_totals if gate is None else axis.basis @ gate)
-        wording += penalties.of_few_rows(reached.astype(np.float64), working.sample.rows)
+        wording += penalties.of_few_rows(products[COUNT], working.sample.rows)
         signs = np.where(allowed, signs, 0)
         self._gains = selection.gains(overlaps, gradients, variances, pool.ridges(variances), signs)
         self._gains -= np.where(allowed, pool.penalty_unit * penalties.of_rule(1 + len(held), wording), np.inf)
@@ -247,10 +246,11 @@ class Scan:
         best_swaps = swaps.max(axis=1)
         picks += [int(swaps[at].argmax()) for at in np.argsort(-best_swaps)[:_REPLACED] if best_swaps[at] > -np.inf]
         factors = map(self._factors.factor, dict.fromkeys(picks))
-        shapes = [rule_shape([*self._held, self._axis.plainest(one) if self._is_alone else one]) for one in factors]
+        shape_with = partial(self._catalogue.shape_of, *self._held)
+        shapes = [shape_with(self._axis.plainest(one) if self._is_alone else one) for one in factors]
         if not isinstance(self._axis, NumberAxis) or any(isinstance(one, Slope) for one in self._held):
             return shapes
-        return [*shapes, *(rule_shape([*self._held, whole]) for whole in self._axis.whole_slopes)]
+        return [*shapes, *map(shape_with, self._axis.whole_slopes)]
 
     def _allowed(self, counts: Singles) -> Bools:
         """Which factors are of a kind that the options allow, with enough of the gate's rows on each side."""
@@ -277,8 +277,10 @@ class Scan:
         """Which factors would say what the reserved rules say, and so hide the best of those that would not."""
         axis, factors = self._axis, self._factors
         gate = np.ones(len(axis.bins), dtype=np.float32) if gate is None else gate
-        shared = ((factors.linear @ (axis.basis @ (reserved * gate).T)) ** 2).sum(axis=1)
-        variances = factors.quadratic @ axis.moments(gate**2) - (factors.linear @ (axis.basis @ gate)) ** 2 / len(gate)
+        sums, squares = axis.moments(np.vstack([reserved, np.ones_like(gate)]).T, np.array([gate, gate**2]))
+        products = factors.linear @ sums[: factors.linear.shape[1]]
+        shared = (products[:, :-1] ** 2).sum(axis=1)
+        variances = factors.quadratic @ squares[:, -1] - products[:, -1] ** 2 / len(gate)
         return np.asarray(shared > NEAR_DUPLICATE**2 * variances)
 
     def _signs(self) -> Floats:

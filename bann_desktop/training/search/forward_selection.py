@@ -16,7 +16,7 @@ from bann_desktop.training.search.sample import Singles, WorkingProblem
 _MOST_INFLATION = 20  # A rule is redundant if the others imitate all but one part in so many of its variance.
 _ALL_BUT_REPEATED = 0.01  # The smallest eigenvalue of two rules whose correlation is 0.99.
 
-OVERLAPS, GRADIENT, WEIGHT = slice(-2), -2, -1  # The lines of `Selection.probes`.
+OVERLAPS, GRADIENT, WEIGHT, COUNT = slice(-3), -3, -2, -1  # The lines of `Selection.probes`.
 
 _STILL_EARNED = 0.25  # The share of its penalty that a rule must still earn once others have joined it.
 _MOST_TRIES = 24  # So many changes that look good may turn out to break a limit.
@@ -90,12 +90,12 @@ class Selection:
 
     @cached_property
     def probes(self) -> Singles:
-        """A candidate's products with these give its overlaps with the members, then its gradient, then its weight."""
+        """[row, line]. Products with these give a candidate's overlaps with members, its gradient, weight and sum."""
         working = self.pool.working
-        probes = np.empty((len(self.members) + 2, working.sample.rows), dtype=np.float32)
+        probes = np.ones((len(self.members) + 3, working.sample.rows), dtype=np.float32)
         np.multiply(self.pool.rows[self._index], working.roots, out=probes[OVERLAPS])
         probes[GRADIENT], probes[WEIGHT] = working.weights * self.residual, working.weights
-        return probes
+        return np.ascontiguousarray(probes.T)
 
     @property
     def score(self) -> Floats:
@@ -139,17 +139,27 @@ class Selection:
         loadings = self.inverse @ overlaps
         own = variances - np.einsum("mc,mc->c", overlaps, loadings)
         # Taking a member out hands back its part of the residual and of each candidate. The last place takes none out.
-        shares = np.zeros((len(loadings) + 1, len(gradients)))
-        shares[:-1] = loadings / self.inverse.diagonal()[:, None]
-        gradient = gradients + shares * np.append(self.amounts, 0)[:, None]
-        shares[:-1] *= loadings
-        residual_variance = own + shares
-        refunds = np.append(self.pool.penalties[self._index] - self.removal_costs, 0)[:, None]
-        gain = gradient**2 / (np.abs(residual_variance) + ridges) + refunds
-        gain[residual_variance <= variances / _MOST_INFLATION] = -np.inf
+        shares, amounts, refunds = self._handed_back
+        gain = shares @ loadings
+        residual_variance = gain**2 + own
+        gain *= amounts
+        gain += gradients
+        is_barred = residual_variance <= variances / _MOST_INFLATION
         if signs.any():
-            gain[gradient * signs < 0] = -np.inf
+            is_barred |= gain * signs < 0
+        gain *= gain
+        gain /= np.abs(residual_variance, out=residual_variance) + ridges
+        gain += refunds
+        gain[is_barred] = -np.inf
         return np.asarray(gain)
+
+    @cached_property
+    def _handed_back(self) -> tuple[Floats, Floats, Floats]:
+        """By place: what scales loadings to the member's own direction, its amount on that, and what it refunds."""
+        size, lengths = len(self.members), np.sqrt(self.inverse.diagonal())
+        amounts, refunds = np.zeros((2, size + 1, 1))
+        amounts[:-1, 0], refunds[:-1, 0] = self.amounts / lengths, self.pool.penalties[self._index] - self.removal_costs
+        return np.eye(size + 1, size) / lengths, amounts, refunds
 
     def _too_wide(self, most: int) -> Bools:
         """[place, candidate]: whether the change brings in a column, and leaves the formula more than `most`."""

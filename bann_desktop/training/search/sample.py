@@ -22,6 +22,7 @@ MOST_ROWS = 8192
 _ORDINARY = 2  # A row is ordinary if its squared distance from the average is within this many variances.
 _STREAM = 1  # Keeps the draw independent of a table that was made or shuffled with the same seed.
 _ARRAYS_KEPT = 96
+_WILD_ROWS = 8
 _FEW_CLUSTERS = 0.8  # As a share of the rows.
 
 _LEAST_CURVATURE = 1e-3  # As a share of the average. Without it, a certain prediction asks for an endless step.
@@ -37,7 +38,7 @@ class Sample:
         self.rows, self.width, self.progress = len(picked), len(problem.usable), problem.progress
         self.actual: Floats = problem.target.values[picked]
         self.weights: Floats = weights / weights.mean()
-        self.deviation: Floats = _standardised(self.actual, self.weights)  # Of each target from the average.
+        self.deviations: Floats = self.weights * _standardised(self.actual, self.weights)  # From the average target.
         self._clusters = problem.clusters_of(picked)
         # Columns are copied as they are needed, because a wide table's folds would otherwise each hold all of it.
         self.column = column = lru_cache(_ARRAYS_KEPT)(lambda name: problem.table[name].take(picked))
@@ -125,6 +126,11 @@ class WorkingProblem:
         # The shares of the response's variance that the present rules explain and leave.
         self.unexplained = float(weights @ miss**2) / sample.rows / self.spread**2
         self.explained = float(weights @ (response - miss) ** 2) / sample.rows / self.spread**2
+
+    @cached_property
+    def wildest(self) -> Ints:
+        """The few rows that are missed by the most."""
+        return np.argpartition(-np.abs(self.misses), min(_WILD_ROWS, len(self.misses)) - 1)[:_WILD_ROWS]
 
     def at(self, score: Floats) -> "WorkingProblem":
         """The same problem near another score."""
