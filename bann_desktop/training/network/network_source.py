@@ -44,7 +44,7 @@ _TILTS = (-0.7, -0.25, -0.09, -0.03, 0.03, 0.09, 0.25, 0.7)  # As shares of the 
 
 class NetworkSource(CandidateSource):
     catalogue: NetworkCatalogue
-    revisits, thorough_size = 1, SHORT
+    thorough_size = SHORT
 
     def __init__(self, catalogue: NetworkCatalogue) -> None:
         self.catalogue, self._inputs, problem = catalogue, catalogue.inputs, catalogue.problem

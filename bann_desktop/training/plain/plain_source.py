@@ -31,11 +31,11 @@ _QUANTILES = np.array([0.02, *np.linspace(0.08, 0.92, _BINS - 4), 0.98])
 _IN_REACH = 0.7  # A few rules can explain about this share of what all of a column's bins do.
 
 _ROUGH_LUCK = 4  # The best of the rough tests gains about this many times more by luck than the one slope does.
-_AXES_SCANNED = 5
-_PAIRS_SCREENED = 40
+_AXES_SCANNED = 4
+_PAIRS_SCREENED, _PAIRS_FOLLOWED = 40, 2
 _LEADING_AXES = 10  # Every pair has one of these.
 _FURTHER_AXES = 4  # So many are tried for a third factor.
-_HOPELESS = 0.4  # A pair is not looked into if its rough version has less than this share of the gain that it needs.
+_HOPELESS = 0.7  # A pair is not looked into if its rough version has less than this share of the gain that it needs.
 
 _SKETCHED_ROWS = 2000
 _SKETCH_ROUNDS = ((2, 0), (2, 1), (3, 0))  # The rules added in each, and the pairs of columns looked into.
@@ -162,7 +162,6 @@ class PlainSource(CandidateSource):
     """Its drafts' slopes have no unit yet, and are all closed."""
 
     catalogue: PlainCatalogue
-    revisits, thorough_size = 2, LONG
 
     def __init__(self, catalogue: PlainCatalogue) -> None:
         self.catalogue, self._options = catalogue, catalogue.problem.options
@@ -170,20 +169,25 @@ class PlainSource(CandidateSource):
         self._followed: list[set[Subject]] = []  # The pairs of last time, whose results are still in the pool.
 
     def new_rules(self, selection: Selection) -> Iterator[Shape]:
-        """A long formula has most of the good pairs in its pool already, unless the pool is new."""
+        """The longer a formula, the more of the good pairs are in its pool already, unless the pool is new."""
         size = len(selection.members) + 1
-        if size <= SHORT or len(selection.pool.candidates) < size:
-            return self.best_rules(selection, pairs=3)
-        return self.best_rules(selection, pairs=2 if size <= LONG or size % 2 else 0)
+        is_due = size <= SHORT or size % (2 if size <= LONG else 4) == 1 or len(selection.pool.candidates) < size
+        return self.best_rules(selection, pairs=_PAIRS_FOLLOWED if is_due else 0)
 
-    def best_rules(self, selection: Selection, pairs: int) -> Iterator[Shape]:
+    def further_rules(self, selection: Selection) -> Iterator[Shape]:
+        self._followed = []
+        return self.best_rules(selection, pairs=2 * _PAIRS_FOLLOWED, axes=2 * _AXES_SCANNED, hopeless=_HOPELESS / 2)
+
+    def best_rules(
+        self, selection: Selection, pairs: int, axes: int = _AXES_SCANNED, hopeless: float = _HOPELESS
+    ) -> Iterator[Shape]:
         """The best rules on the most promising axes, and on so many pairs of axes."""
         ranked = self._open(selection, self._screen.ranked(selection))
-        scans = [Scan(self.catalogue, selection, subject) for subject in ranked[:_AXES_SCANNED]]
+        scans = [Scan(self.catalogue, selection, subject) for subject in ranked[:axes]]
         for scan in scans:
             yield from scan.best_shapes()
         best_alone = max([0.0, *(scan.best_gain for scan in scans)])
-        to_beat = best_alone + penalties.FURTHER_FACTOR * selection.pool.penalty_unit
+        least = hopeless * (best_alone + penalties.FURTHER_FACTOR * selection.pool.penalty_unit)
         if self._options.max_columns > 1 and pairs:
             screened = [pair for pair in self._pairs(selection, ranked) if set(pair) not in self._followed]
             interactions = list(islice(self._screen.interactions(selection, screened), pairs))
@@ -191,7 +195,7 @@ class PlainSource(CandidateSource):
             for interaction in interactions:
                 # The screen sees that two axes interact, but not on which side of the gate one rule would do.
                 for gate in (interaction.gate, 1 - interaction.gate):
-                    yield from self._follow(selection, interaction._replace(gate=gate), to_beat)
+                    yield from self._follow(selection, interaction._replace(gate=gate), least)
 
     def variations(self, selection: Selection, place: int) -> Iterator[Shape]:
         """The rule in that place, with one factor chosen afresh, moved, or left out."""
@@ -229,10 +233,10 @@ class PlainSource(CandidateSource):
         shapes = refinement.with_units(self.catalogue, selection)
         return refinement.with_open_trends(self.catalogue, shapes, held)
 
-    def _follow(self, selection: Selection, interaction: _Interaction, to_beat: float) -> Iterator[Shape]:
+    def _follow(self, selection: Selection, interaction: _Interaction, least: float) -> Iterator[Shape]:
         """Choose each of the two factors in turn, with the other held."""
         scan = Scan(self.catalogue, selection, interaction.other, gate=interaction.gate)
-        if scan.best_gain < _HOPELESS * to_beat:
+        if scan.best_gain < least:
             return
         for subject in (interaction.gated, interaction.other):
             if (factor := scan.best_factor()) is None:

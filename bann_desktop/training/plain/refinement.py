@@ -34,7 +34,7 @@ from bann_desktop.training.search.forward_selection import (
 )
 from bann_desktop.training.search.sample import Singles
 
-_TOLERANCES = (0.1, 0.8)  # In units of penalty: how much worse than the best a rounder value may fit.
+_TOLERANCE = 0.3  # In units of penalty: how much worse than the best a rounder value may fit.
 _REACH = 0.08  # The share of the rows that one move may pass.
 _IMITATED = 1e-4  # If the formula leaves less of a step's weight than this, the step has no amount to go by.
 
@@ -80,6 +80,7 @@ def _tests(
     working, ruler, cuts = selection.pool.working, axis.ruler, axis.cuts_of(test)
     holds = test.holds(working.sample.table([test.column]))
     reach = math.ceil(_REACH * len(ruler.sorted)) + 2
+    moved: list[Cut] = list(cuts)
     for which, cut in enumerate(cuts):
         rank = ruler.rank(cut)
         gaps = ruler.gaps[slice(*ruler.gaps.searchsorted([rank - reach, rank + reach]))]
@@ -90,12 +91,10 @@ def _tests(
         change = selection.amounts[place] * gate[rows] * np.where(holds[rows], -1, 1)
         running = np.append(0, np.cumsum(working.weights[rows] * change * (2 * residual[rows] - change)))
         gains = (running[gaps - gaps[0]] - running[rank - gaps[0]]) * np.sign(gaps - rank)
-        for tolerance in _TOLERANCES:
-            first, last = _plateau(gains, tolerance * selection.pool.penalty_unit)
-            moved: list[Cut] = list(cuts)
-            moved[which] = ruler.roundest_cut(int(gaps[first]), int(gaps[last]))
-            if moved == sorted(set(moved)):
-                yield axis.with_cuts(test, moved)
+        first, last = _plateau(gains, _TOLERANCE * selection.pool.penalty_unit)
+        moved[which] = ruler.roundest_cut(int(gaps[first]), int(gaps[last]))
+        if moved == sorted(set(moved)):
+            yield axis.with_cuts(test, moved)
 
 
 def _plateau(gains: Floats, tolerance: float) -> tuple[int, int]:
@@ -118,15 +117,13 @@ def _slopes(selection: Selection, place: int, axis: NumberAxis, slope: Slope, ga
         if own < _IMITATED * weight or own <= 0 or not rate:
             continue
         reach = min(abs(slope.cuts[1] - slope.cuts[0]), 1.5 * end if slope.doubles else math.inf) / 3
-        best = end + float(np.clip((1 if which else -1) * gradient / own / rate, -reach, reach))
-        for tolerance in _TOLERANCES:
-            slack = min(math.sqrt(tolerance * selection.pool.penalty_unit / own) / abs(rate), reach / 2)
-            low, high = np.clip([best - slack, best + slack], lowest, highest).tolist()
-            moved = list(slope.cuts)
-            moved[which] = ruler.roundest_value(low, high)
-            is_sound = 0 < moved[0] < moved[1] if slope.doubles else moved[0] != moved[1]
-            if is_sound and axis.can_bend_at(moved[which]):
-                yield axis.slope(*moved, doubles=slope.doubles)
+        best = end + min(max(float((1 if which else -1) * gradient / own / rate), -reach), reach)
+        slack = min(math.sqrt(_TOLERANCE * selection.pool.penalty_unit / own) / abs(rate), reach / 2)
+        moved = list(slope.cuts)
+        moved[which] = ruler.roundest_value(*(min(max(one, lowest), highest) for one in (best - slack, best + slack)))
+        is_sound = 0 < moved[0] < moved[1] if slope.doubles else moved[0] != moved[1]
+        if is_sound and axis.can_bend_at(moved[which]):
+            yield axis.slope(*moved, doubles=slope.doubles)
 
 
 def smoothed(catalogue: PlainCatalogue, selection: Selection, column: str) -> Selection:

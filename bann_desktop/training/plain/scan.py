@@ -29,8 +29,7 @@ _COMPOUND_ROWS = 2  # A rule of several factors needs this many times the rows o
 # The share of the rows that may pass each factor of a longer rule. More would make a simpler rule with an exception.
 _MOST_PASSING = 0.8
 _NEARLY_ALL = 0.85
-_CONTENDER = 0.5  # A factor of another kind is worth pooling if it has this share of the best addition's gain.
-_REPLACED = 2  # Replacements are pooled for so many of the formula's rules.
+_CONTENDER = 0.8  # A factor of another kind is worth pooling if it has this share of the best addition's gain.
 
 
 class PlainCatalogue(Catalogue):
@@ -234,17 +233,17 @@ class Scan:
         return rule_shape([*self._held, self._factors.factor(int(gains.argmax()))]) if gains.max() > -np.inf else None
 
     def best_shapes(self) -> list[Shape]:
-        """The best addition of each kind, and the best replacements for the two rules that would gain most by one.
+        """The best addition of each kind, and the best replacement for one of the rules.
 
         The whole slopes are always among them, since they are the shapes that the others must beat.
         """
-        additions, swaps = self._gains[-1], self._gains[:-1]
+        additions, swaps = self._gains[-1], self._gains[:-1].max(axis=0, initial=-np.inf)
         best = additions.max()
         least = best - (1 - _CONTENDER) * abs(best) if best > -np.inf else np.inf
         picks = [int(np.where(is_kind, additions, -np.inf).argmax()) for is_kind in self._factors.kinds.values()]
         picks = [pick for pick in picks if additions[pick] >= least]
-        best_swaps = swaps.max(axis=1)
-        picks += [int(swaps[at].argmax()) for at in np.argsort(-best_swaps)[:_REPLACED] if best_swaps[at] > -np.inf]
+        if swaps.max() > -np.inf:
+            picks.append(int(swaps.argmax()))
         factors = map(self._factors.factor, dict.fromkeys(picks))
         shape_with = partial(self._catalogue.shape_of, *self._held)
         shapes = [shape_with(self._axis.plainest(one) if self._is_alone else one) for one in factors]

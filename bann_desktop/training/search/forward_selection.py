@@ -19,10 +19,10 @@ _ALL_BUT_REPEATED = 0.01  # The smallest eigenvalue of two rules whose correlati
 OVERLAPS, GRADIENT, WEIGHT, COUNT = slice(-3), -3, -2, -1  # The lines of `Selection.probes`.
 
 _STILL_EARNED = 0.25  # The share of its penalty that a rule must still earn once others have joined it.
-_MOST_TRIES = 24  # So many changes that look good may turn out to break a limit.
+_MOST_TRIES = 12  # So many changes that look good may turn out to break a limit.
 _TRIFLE = 0.02  # In units of penalty. It keeps rounding error from swapping two equal rules for ever.
 
-_RUNNERS_UP = 40  # Candidates that were not chosen and are kept for the next pool.
+_RUNNERS_UP = 24  # Candidates that were not chosen and are kept for the next pool.
 _SETTLED = 0.15  # A smaller change in the score leaves the working weights good enough.
 _MOST_STEPS = 6
 _MOST_HALVINGS = 12
@@ -194,17 +194,6 @@ def swap(selection: Selection, barred: Sequence[int] = ()) -> Selection:
         if (better := _best(selection, gains, floor=least)) is None:
             break
         selection = better
-    return selection
-
-
-def perturb(selection: Selection, tries: int) -> Selection:
-    """Drop a rule and the one most like it, and fill their places with others. No single swap could do that."""
-    size, random = len(selection.members), selection.pool.working.sample.random
-    for _ in range(tries if size > 1 else 0):
-        first = int(random.integers(size))
-        likeness = np.abs(selection.inverse[first]) / np.sqrt(selection.inverse.diagonal())
-        places = np.argsort(-likeness)[: random.integers(2, 4)].tolist()
-        selection = refilled(selection, selection.without(places), [selection.members[place] for place in places])
     return selection
 
 

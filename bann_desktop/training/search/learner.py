@@ -12,7 +12,6 @@ from bann_desktop.model.formula import Formula, Rule, Shape
 from bann_desktop.training.search.forward_selection import (
     Selection,
     add_best,
-    perturb,
     pooled,
     settled,
     swap,
@@ -22,10 +21,8 @@ from bann_desktop.training.search.pool import Candidate, Catalogue
 from bann_desktop.training.search.sample import WorkingProblem
 
 SHORT, LONG = 6, 12  # In a short formula each choice matters much, so the search tries harder; in a long one, less.
-_PERTURBATIONS = 4
-_ADDITIONS = 3  # Tried for one size, in case the best on the sample does not help on all the rows.
 _NEW_VARIED = 3  # The most rules that are varied for the first time in one turn.
-_ADDITIONS_TRIED = 4  # If the best addition only pads the formula, the next best may not.
+_ADDITIONS_TRIED = 3  # If the best addition only pads the formula, the next best may not.
 _ALIKE_SUGGESTIONS = 0.7  # No two suggestions are more strongly correlated.
 
 
@@ -33,8 +30,7 @@ class CandidateSource(ABC):
     """Where a style's candidates come from. They are *drafts*, which get their final wording once they are chosen."""
 
     catalogue: Catalogue
-    revisits: ClassVar[int]  # How many rules that were varied before are varied again at each size.
-    thorough_size: ClassVar[int]  # Up to this size, rules get a second turn of varying and swapping.
+    thorough_size: ClassVar[int] = 0  # Up to this size, rules get a second turn of varying and swapping.
 
     @abstractmethod
     def new_rules(self, selection: Selection) -> Iterable[Shape]:
@@ -47,6 +43,10 @@ class CandidateSource(ABC):
     @abstractmethod
     def worded(self, selection: Selection, held: Formula) -> list[Shape]:
         """The selection's drafts as they are to be read, beside the `held` rules."""
+
+    def further_rules(self, selection: Selection) -> Iterable[Shape]:
+        """Less likely ones, for when none of the new rules helps."""
+        return ()
 
     def rearranged(self, selection: Selection, newest: Shape | None) -> Selection:
         """After any gainful change of several rules at once, which no single swap could make."""
@@ -72,11 +72,7 @@ class Learner:
 
         The first proposal that lowers the loss on all the rows is taken.
         """
-        selection = self._selection_of(formula)
-        selection.pool.offer(self._source.new_rules(selection))
-        tried: list[int] = []
-        while len(tried) < _ADDITIONS_TRIED and (best := add_best(selection, tried)) is not None:
-            tried.append(best.members[-1])
+        for best in self._additions(self._selection_of(formula)):
             added = settled(best)
             improved = self._source.tidied(self._improved(added))
             self._runners_up = worth_keeping(improved)
@@ -108,6 +104,17 @@ class Learner:
             found.append((best_unlike_those_found() or added).members[-1])
         return [self._finished(Selection(pool, [*selection.members, number]), formula)[-1] for number in found]
 
+    def _additions(self, selection: Selection) -> Iterator[Selection]:
+        """The best few, each in turn. Before giving up, the search is widened."""
+        tried: list[int] = []
+        for rules in (self._source.new_rules, self._source.further_rules):
+            selection.pool.offer(rules(selection))
+            for _ in range(_ADDITIONS_TRIED):
+                if (best := add_best(selection, tried)) is None:
+                    break
+                tried.append(best.members[-1])
+                yield best
+
     def _selection_of(self, formula: Formula) -> Selection:
         """The formula's replaceable rules, in a new pool with the last one's runners-up."""
         drafts = [self._drafts.get(rule.shape, rule.shape) for rule in formula.rules if self._is_replaceable(rule)]
@@ -123,19 +130,18 @@ class Learner:
     def _improved(self, selection: Selection) -> Selection:
         """The same number of rules, after varying and swapping. The last member is the new one."""
         size, newest = len(selection.members), selection.shapes[-1]
-        revisits, selection = self._source.revisits - (size > LONG), swap(selection)
+        selection = swap(selection)
         for turn in range(2 if size <= self._source.thorough_size else 1):
             selection = self._source.rearranged(selection, newest if turn == 0 else None)
             by_age = sorted(range(size), key=lambda place: self._varied.get(selection.shapes[place], -1))
             fresh = sum(shape not in self._varied for shape in selection.shapes)
-            places = by_age[: min(fresh, _NEW_VARIED) + (revisits if turn == 0 else 0)]
+            revisited = turn == 0 and size <= LONG  # The rule that has waited longest is varied again.
+            places = by_age[: min(fresh, _NEW_VARIED) + revisited]
             if not places:
                 break
             self._varied.update((selection.shapes[place], size) for place in places)
             selection.pool.offer(chain.from_iterable(self._source.variations(selection, place) for place in places))
             selection = swap(selection)
-            if turn == 0 and size <= LONG:
-                selection = perturb(selection, _PERTURBATIONS if size <= SHORT else 1)
         return selection
 
     def _finished(self, selection: Selection, formula: Formula) -> tuple[Shape, ...]:

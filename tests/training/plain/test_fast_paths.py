@@ -24,8 +24,9 @@ def test_an_axis_bins_give_each_factors_own_values(catalogue):
     for subject in catalogue.subjects:
         axis = catalogue.axis(subject)
         offered = axis.factors(random.normal(size=axis.size), np.ones(axis.size), [], alone=False)
-        values = offered.linear @ axis.basis
-        squares = offered.quadratic @ axis.moments(np.ones(catalogue.sample.rows, dtype=np.float32))
+        (moments,) = axis.moments(np.eye(catalogue.sample.rows, dtype=np.float32))
+        values = offered.linear @ moments[: offered.linear.shape[1]]
+        squares = offered.quadratic @ moments.sum(axis=1)
         np.testing.assert_allclose(squares, (values**2).sum(axis=1), rtol=1e-4)
         for index in range(0, len(values), 3):
             factor = offered.factor(index)
@@ -38,6 +39,15 @@ def test_an_axis_bins_give_each_factors_own_values(catalogue):
                 atol=0.1 if getattr(factor, "doubles", False) else 1e-5,
             )
             assert offered.penalties[index] == pytest.approx(axis.penalty(factor, alone=False), abs=1.5)
+
+
+def test_a_gate_multiplies_each_row(catalogue):
+    random, rows = np.random.default_rng(0), catalogue.sample.rows
+    values, gates = random.random((rows, 4), dtype=np.float32), random.random((2, rows), dtype=np.float32)
+    for axis in map(catalogue.axis, catalogue.subjects):
+        for gate, found in zip(gates, axis.moments(values, gates), strict=True):
+            np.testing.assert_allclose(found, axis.moments(values * gate[:, None])[0], rtol=1e-4)
+            np.testing.assert_allclose(found[: axis.size, 0], axis.sums(values[:, 0] * gate), rtol=1e-4)
 
 
 @pytest.mark.parametrize(
