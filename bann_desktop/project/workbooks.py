@@ -12,17 +12,8 @@ from bann_desktop.data.protection import protect_source
 from bann_desktop.explain.card.rate_card import rate_card
 from bann_desktop.explain.figures.figure import Pairs
 from bann_desktop.explain.figures.what_matters import Ranking
-from bann_desktop.export.rows import (
-    CLOCK,
-    HEADER,
-    CsvMarks,
-    SheetColumn,
-    cells_of,
-    has_workbook_suffix,
-    look_for,
-    measured,
-    write_rows,
-)
+from bann_desktop.export.book import CLOCK, HEADER, SheetColumn, cells_of, look_for, measured
+from bann_desktop.export.rows import CsvMarks, has_workbook_suffix, write_rows
 from bann_desktop.export.translation import sources_with_exposure
 from bann_desktop.export.workbook.forecast_sheet import MOST_PLACES, ForecastFindings
 from bann_desktop.export.workbook.looks import LEFT, RIGHT, SHADED

@@ -11,7 +11,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from bann_desktop.export.rows import HEADER, INK, RULED, Book, Look, Sheet, cells_of, number_look
+from bann_desktop.export.book import HEADER, INK, RULED, Book, Look, Sheet, cells_of, number_look
 from bann_desktop.model.decimals import decimal_places
 from bann_desktop.model.formula import Formula, Rule
 from bann_desktop.model.number_style import NumberStyle

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from bann_desktop.explain.figures.figure import Figure, Pairs
 from bann_desktop.explain.figures.what_matters import Ranking
-from bann_desktop.export.rows import HEADER, INK, RULED, Book, Sheet, SheetColumn, check_fits, write_listing
+from bann_desktop.export.book import HEADER, INK, RULED, Book, Sheet, SheetColumn, check_fits, write_listing
 from bann_desktop.export.workbook.looks import WRAPPED, Page, height_for
 from bann_desktop.model.number_style import Percentages
 from bann_desktop.support.progress import Progress

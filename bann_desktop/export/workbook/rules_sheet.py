@@ -8,7 +8,7 @@ from typing import assert_never
 import numpy as np
 from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
-from bann_desktop.export.rows import DATE, DATE_AND_TIME, MOST_COLUMNS, Book, Look, Sheet, day_number, number_look
+from bann_desktop.export.book import DATE, DATE_AND_TIME, MOST_COLUMNS, Book, Look, Sheet, day_number, number_look
 from bann_desktop.export.translation import spellings_of
 from bann_desktop.export.workbook import looks
 from bann_desktop.export.workbook.looks import Page, SheetScale, Slot, StepRole, numbers

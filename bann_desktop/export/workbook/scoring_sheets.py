@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 from xlsxwriter.utility import xl_col_to_name, xl_rowcol_to_cell
 
-from bann_desktop.export.rows import (
+from bann_desktop.export.book import (
     CLOCK,
     HEADER,
     MOST_COLUMNS,

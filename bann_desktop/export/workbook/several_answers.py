@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from bann_desktop.export.rows import number_look
+from bann_desktop.export.book import number_look
 from bann_desktop.export.translation import chance_name
 from bann_desktop.export.workbook.looks import BOLD, CHANCE, LEFT, Slot, StepRole, numbers
 from bann_desktop.export.workbook.scoring_sheets import Answers

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bann_desktop.export.rows import DATE, DATE_AND_TIME, FIRST_SOUND_DAY, Look, day_number
+from bann_desktop.export.book import DATE, DATE_AND_TIME, FIRST_SOUND_DAY, Look, day_number
 from bann_desktop.export.translation import CalculationWriter, definitions_with_exposure, sources_with_exposure
 from bann_desktop.export.workbook.looks import LEFT, Result, Slot, StepRole, Steps, numbers
 from bann_desktop.model import calculated

@@ -20,7 +20,7 @@ from bann_desktop.explain.card.cells import (
     start_cells,
 )
 from bann_desktop.explain.card.rate_card import Card, Tally
-from bann_desktop.export.rows import HEADER, MOST_ROWS, Book, Look, Sheet, new_book, number_look, width_for
+from bann_desktop.export.book import HEADER, MOST_ROWS, Book, Look, Sheet, new_book, number_look, width_for
 from bann_desktop.export.translation import sources_with_exposure, spellings_of
 from bann_desktop.export.workbook import looks, rules_sheet, scoring_sheets
 from bann_desktop.export.workbook.forecast_sheet import FORECAST, ForecastFindings, write_forecast_sheets

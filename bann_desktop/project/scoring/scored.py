@@ -22,10 +22,10 @@ from bann_desktop.explain.scored_rows import (
     rule_drift,
     top_reasons,
 )
+from bann_desktop.export.book import cells_of
 from bann_desktop.export.rows import (
     STANDARD_MARKS,
     CsvMarks,
-    cells_of,
     check_table_fits,
     has_workbook_suffix,
     with_numbers,
