@@ -23,7 +23,9 @@ _MARKERS = frozenset(
 _FLAGGED_GAP = re.compile(r": ?[a-z]{1,2}|\[[a-z]\]")  # As statistics offices write a figure that is withheld.
 _FILLERS = "-–—−?.…_*:/ "
 
-_NEGATIVE_NINES = re.compile(r"-99+(\.9+|\.0)")  # Positive nines may be a price or a cap, so they only get a warning.
+_NEGATIVE_NINES = re.compile(r"-99+(\.9+|\.0)")
+_HIGH_CODE = re.compile(r"(9+[789]|88+|77+|666+)\.0")  # As surveys write "refused" and "not known".
+_BEYOND_A_SCALE = 10  # Such a code is so many times any real value. One that is closer may be a cap.
 _DAYS_BEFORE_NEW_YEAR = 2  # Excel's zero is 1899-12-30.
 _NEVER = "2900"  # No date from this year on is real.
 _FAR_SECONDS = 20 * 365 * DAY
@@ -42,10 +44,10 @@ def is_marker(text: str) -> bool:
 
 def blank_values(values: Floats, kind: Kind) -> tuple[float, ...]:
     """The values that a system writes where it has none: they look made up, and lie far from the real ones."""
-    return _blank_dates(values) if kind is Kind.DATE else _blank_numbers(values)
+    return _blank_dates(values) if kind is Kind.DATE else (*_low_code(values), *_high_codes(values))
 
 
-def _blank_numbers(values: Floats) -> tuple[float, ...]:
+def _low_code(values: Floats) -> tuple[float, ...]:
     lowest = float(np.fmin.reduce(values))
     if not _NEGATIVE_NINES.fullmatch(str(lowest)) or np.count_nonzero(values == lowest) < 2:
         return ()
@@ -53,6 +55,20 @@ def _blank_numbers(values: Floats) -> tuple[float, ...]:
     if not len(real) or -lowest in real:  # It is then a refund.
         return ()
     return (lowest,) if real.min() >= 0 or real.min() - lowest > np.ptp(real) else ()
+
+
+def _high_codes(values: Floats) -> tuple[float, ...]:
+    """Only beside small whole numbers, and not where those are prices that end in 9."""
+    highest = float(np.fmax.reduce(values))
+    if not _HIGH_CODE.fullmatch(str(highest)):
+        return ()
+    distinct, counts = np.unique(values[values > 0], return_counts=True)
+    is_code = distinct > highest / 2
+    codes, real = distinct[is_code].tolist(), distinct[~is_code]
+    if counts[is_code].sum() < 2 or not len(real) or not all(_HIGH_CODE.fullmatch(str(code)) for code in codes):
+        return ()
+    is_a_scale = not (real % 1).any() and np.mean(real % 10 == 9) < 0.5 and real.max() * _BEYOND_A_SCALE <= codes[0]
+    return tuple(codes) if is_a_scale and counts[is_code].sum() < np.count_nonzero(values <= real.max()) else ()
 
 
 def _blank_dates(values: Floats) -> tuple[float, ...]:

@@ -124,7 +124,7 @@ def possible_answers(table: Table, target: Target) -> tuple[str, ...]:
     """What could count as yes, if there is anything to choose."""
     column = table[target.name]
     answers = sorted(answers_of(column), key=float if column.kind is Kind.NUMBER else fold)
-    return () if len(answers) < 2 or (column.is_flag and target.positive is None) else tuple(answers)
+    return tuple(answers) if len(answers) > 1 else ()
 
 
 def _learnable(target: Target) -> Target:

@@ -9,7 +9,7 @@ from bann_desktop.explain.figures.column_effect import dependence, turn_words
 from bann_desktop.explain.games import player_name
 from bann_desktop.explain.shap import ShapTable
 from bann_desktop.model.dates import DAY
-from bann_desktop.model.decimals import shortest_between
+from bann_desktop.model.decimals import round_significant, shortest_between
 from bann_desktop.model.editing.parts import Subject
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import NumberStyle, cell_text
@@ -20,6 +20,7 @@ _MOST_ROWS = 2000
 _MOST_VALUES = 24
 _FEWEST_ROWS, _LEAST_SHARE = 5, 0.02  # Of a category or of the blanks, to be singled out.
 _LEEWAY = 0.03  # The share of the rows by which a value may be off, for the sake of being round.
+_NEAR, _DIGITS = 0.25, 3
 _TRIFLING = 0.05  # Two chances within this share of each other would read as the same.
 _LARGE_RATIO = 2  # From here on, "times" is easier than a percentage.
 
@@ -64,14 +65,16 @@ def _usual_values(column: Column, share: float) -> Column:
     if column.kind is Kind.DATE:
         values = np.quantile(known, shares) // DAY * DAY
     else:
-        values = np.array([_round_value(low, high) for low, high in zip(*ends, strict=True)])
+        values = np.array([_round_value(low, high, known) for low, high in zip(*ends, strict=True)])
     return Column(column.name, column.kind, np.append(np.unique(values), [np.nan] * (has_blanks and share < 0.1)))
 
 
-def _round_value(low: float, high: float) -> float:
-    """Between two whole numbers, it is one of them."""
+def _round_value(low: float, high: float, known: Floats) -> float:
+    """Between two whole numbers, it is one of them. It never lies far out in a gap where no row does."""
     value = shortest_between(low, high) if low < high else low
-    return float(round(value) if low % 1 == high % 1 == 0 else value)
+    nearest = float(known[np.abs(known - value).argmin()])
+    value = nearest if abs(nearest - value) > _NEAR * max(abs(value), high - low) else value
+    return float(round(value) if low % 1 == high % 1 == 0 else round_significant(value, _DIGITS))
 
 
 def _averages(shap: ShapTable, values: Column) -> Floats:

@@ -16,10 +16,11 @@ from operator import mul
 import numpy as np
 
 from bann_desktop.model.conditions import TIE_MARGIN, Term, Test, WeightedSum, shaved_total
+from bann_desktop.model.dates import Part
 from bann_desktop.model.editing.parts import Subject, subject_of
 from bann_desktop.model.formula import Formula, Shape
 from bann_desktop.model.number_style import NumberStyle
-from bann_desktop.model.table import Column, Table
+from bann_desktop.model.table import Column, Table, fold
 from bann_desktop.support.arrays import Bools, Floats, Ints
 
 
@@ -33,11 +34,14 @@ def all_players(formula: Formula) -> tuple[Subject, ...]:
     return tuple(dict.fromkeys(player for rule in formula.active_rules for player in players_of(rule.shape)))
 
 
+_OWN_NAMES = {Part.MONTH: "Month of the year", Part.WEEKDAY: "Day of the week", Part.HOUR: "Hour of the day"}
+
+
 def player_name(player: Subject, among: Iterable[Subject], style: NumberStyle) -> str:
     """`Area`, `Month of Sold`, or for the date itself beside such a part, `Trend of Sold`."""
     name = style.name(player.column)
     if player.part:
-        return f"{player.part.capitalize()} of {name}"
+        return _OWN_NAMES[player.part] if fold(name) == player.part else f"{player.part.capitalize()} of {name}"
     return f"Trend of {name}" if any(other.column == player.column and other.part for other in among) else name
 
 

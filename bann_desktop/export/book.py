@@ -23,6 +23,7 @@ from xlsxwriter.utility import xl_col_to_name
 from xlsxwriter.worksheet import Worksheet
 
 from bann_desktop.model.dates import DAY, to_datetime, to_seconds
+from bann_desktop.model.decimals import exact_text
 from bann_desktop.model.number_style import Numerals
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.support.arrays import Floats
@@ -67,14 +68,19 @@ class SheetColumn:
     formula: str = ""
 
 
-def number_look(places: int, *, signed: bool = False, zero: str = "0", unit: str = "", end: str = "") -> Look:
+def number_look(places: int, *, signed: bool = False, zero: str = "", unit: str = "", end: str = "") -> Look:
     digits = "".join(f"\\{mark}" for mark in unit) + "#,##0" + ("." + "0" * min(places, 15) if places else "") + end
-    return {"num_format": f"+{digits};-{digits};{zero}" if signed else digits}
+    if not signed:
+        return {"num_format": digits}
+    least = exact_text(float(f"5e-{min(places, 15) + (3 if end == '%' else 1)}"))  # Less than this shows as nothing.
+    return {
+        "num_format": f"+{digits};-{digits};{zero}" if zero else f"[>={least}]+{digits};[<=-{least}]-{digits};0{end}"
+    }
 
 
 def look_for(numerals: Numerals) -> Look:
     if numerals.is_share:
-        return number_look(numerals.places, signed=numerals.is_signed, zero="0%", end="%")
+        return number_look(numerals.places, signed=numerals.is_signed, end="%")
     return number_look(numerals.places, signed=numerals.is_signed, unit=numerals.style.unit)
 
 

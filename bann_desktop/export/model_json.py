@@ -41,7 +41,17 @@ FORMAT, VERSION = "bann-model", 3
 LARGEST_FILE = 64 << 20
 _LARGEST_MISS = 1e300  # This leaves room to add a prediction without overflow.
 _MOST_ROWS = 2**63 - 1
-_NEWER_ERRORS = ("relative_miss", "log_loss", "auc", "top_tenth", "share_right", "is_estimate", "lifts", "ks")
+_NEWER_ERRORS = (
+    "relative_miss",
+    "log_loss",
+    "auc",
+    "top_tenth",
+    "share_right",
+    "is_estimate",
+    "lifts",
+    "ks",
+    "bottom_tenth",
+)
 
 
 def write_model(model: ScoringModel, path: Path) -> None:
@@ -183,7 +193,12 @@ def _decode_column(saved: Json) -> SeenColumn:
 def _decode_errors(saved: Json) -> Errors:
     errors = decoded(Errors, saved, *_NEWER_ERRORS)
     require(0 < errors.rows <= _MOST_ROWS and errors.typical_miss >= 0 and errors.mse >= 0)
-    require(all(0 <= (share or 0) <= 1 + 1e-9 for share in (errors.auc, errors.top_tenth, errors.share_right)))
+    require(
+        all(
+            0 <= (share or 0) <= 1 + 1e-9
+            for share in (errors.auc, errors.top_tenth, errors.bottom_tenth, errors.share_right)
+        )
+    )
     return errors
 
 

@@ -16,6 +16,7 @@ _SOUND_BITS = 40  # Predictions tie if they agree in so many bits, which is abou
 # Predictions lean only if their bias is over this many standard errors, and over this share of the typical miss.
 _CLEAR_OF_CHANCE = 3
 _WORTH_SAYING = 0.2
+_MOST = 2 / 3  # With a larger share of yeses, not even a perfect top tenth could hold many of them.
 
 
 def without_noise(predictions: Floats) -> Floats:
@@ -123,6 +124,7 @@ class Errors:
     log_loss: float | None = None
     auc: float | None = None
     top_tenth: float | None = None  # The share of the yeses among the tenth of rows that are predicted highest.
+    bottom_tenth: float | None = None  # Where most rows are yeses: the share of the noes in the lowest tenth.
     share_right: float | None = None  # With several answers, how often the likeliest is the actual one.
     ks: float | None = None
     lifts: tuple[float, float] | None = None  # For a rate, or a target that is mostly 0. See `RankedRows.lifts`.
@@ -146,7 +148,8 @@ class Errors:
         """With the figures that say how well the rows are ranked."""
         if self.log_loss is None:
             return replace(self, lifts=ranked.lifts)
-        return replace(self, auc=ranked.auc, top_tenth=ranked.caught_in_top(0.1), ks=ranked.ks)
+        bottom = 1 - float(np.interp(0.9, ranked.taken, ranked.noes) / ranked.noes[-1]) if ranked.rate > _MOST else None
+        return replace(self, auc=ranked.auc, top_tenth=ranked.caught_in_top(0.1), bottom_tenth=bottom, ks=ranked.ks)
 
     @property
     def lean(self) -> Lean | None:

@@ -86,8 +86,8 @@ class NumberStyle:
 
     def headed(self, column: str) -> str:
         """Its label and its unit, for above bare numbers."""
-        unit = self.wording(column).caption.unit
-        return self.name(column) + (f" ({unit})" if unit else "")
+        name, unit = self.name(column), self.wording(column).caption.unit
+        return f"{name} ({unit})" if unit and unit.lower() not in name.lower().split() else name
 
     def for_column(self, column: str) -> "NumberStyle":
         """The style for that column's values, or differences between them."""

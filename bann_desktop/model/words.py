@@ -9,7 +9,7 @@ from typing import assert_never
 import numpy as np
 
 from bann_desktop.model.conditions import AllOf, Always, Between, Blank, Condition, OneOf, Term, Threshold, WeightedSum
-from bann_desktop.model.dates import date_text
+from bann_desktop.model.dates import MONTHS, date_text
 from bann_desktop.model.formula import Formula, Rule, Shape
 from bann_desktop.model.number_style import MINUS, PLAIN, NumberStyle
 from bann_desktop.model.slopes import DOUBLING, Slope
@@ -17,6 +17,7 @@ from bann_desktop.model.table import Column, Kind, Table, fold
 
 _NUMBER_SIGNS = {">": "over", ">=": "at least", "<": "under", "<=": "at most"}
 _DATE_SIGNS = {">": "after", ">=": "on or after", "<": "before", "<=": "on or before"}
+_QUARTERS = [tuple(MONTHS[first : first + 3]) for first in range(0, len(MONTHS), 3)]
 _SHORTEST_RUN = 3  # Fewer neighbouring levels are quicker said one by one.
 
 
@@ -137,7 +138,8 @@ def slope_words(slope: Slope, style: NumberStyle = PLAIN, *, named: bool = True)
     past, short_of = ("after", "before") if is_time else ("above", "below")
     # With no end and no "above 0", it would read like a plain product, which also counts values below 0.
     is_bounded = bool(end) or not named
-    if slope.rises and slope.origin == 0 and is_bounded and not is_time and unit != "1":
+    if slope.rises and slope.origin == 0 and is_bounded and not is_time:
+        unit = "unit" if unit == "1" else unit
         counting = f" of {name}" if needs_name else ""
     else:
         counting = f"{f' that {name} is' if needs_name else ''} {past if slope.rises else short_of} {origin}"
@@ -180,6 +182,8 @@ def condition_words(condition: Condition, style: NumberStyle = PLAIN) -> str:
             return f"there is no {style.name(column)}"
         case OneOf(column, part=part):
             name = style.name(column)
+            if condition.levels in _QUARTERS and part and not condition.negated:
+                return f"{name} is in Q{_QUARTERS.index(condition.levels) + 1} ({levels_words(condition, style)})"
             subject = name if part is None or fold(name) == part else f"the {part} of {name}"
             return f"{subject} is {levels_words(condition, style)}"
         case Blank(column, negated):

@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bann_desktop.data.checks.lone_columns import name_words
 from bann_desktop.explain.card.cells import DOUBT_NOTE, Ranges
 from bann_desktop.explain.card.rate_card import Card, rate_card
 from bann_desktop.explain.contrasts import contrast
 from bann_desktop.explain.figures.chances import lift
 from bann_desktop.explain.figures.figure import Figure
-from bann_desktop.explain.figures.likeliest import widest_contrast
+from bann_desktop.explain.figures.likeliest import shares_by_group, widest_contrast
 from bann_desktop.explain.figures.what_matters import Ranking
 from bann_desktop.model.editing.parts import Subject
 from bann_desktop.model.knowledge import broken_limits
@@ -24,7 +25,7 @@ from bann_desktop.model.words import listed
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.explanation import Explanation
 from bann_desktop.project.forecast import Forecast, as_cells
-from bann_desktop.project.report import Exhibit, ReportChoices, ReportSection
+from bann_desktop.project.report import Cells, Exhibit, ReportChoices, ReportSection
 from bann_desktop.project.scoring.scored import Scored
 from bann_desktop.project.scoring.selection import Selector
 from bann_desktop.project.state import State
@@ -37,6 +38,20 @@ from bann_desktop.support.progress import SILENT, Progress
 _MOST_POINTS, _MOST_LEADERS = 5, 3
 _TRIFLING = 0.05  # A column that matters less than this share of the leader gets no sentence.
 _MOST_PLACES = 20
+_MANY_ZEROS = 0.1
+_PROTECTED = {
+    "sex",
+    "gender",
+    "male",
+    "female",
+    "race",
+    "ethnicity",
+    "white",
+    "black",
+    "hispanic",
+    "religion",
+    "married",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,17 +116,34 @@ def findings_of(
     is_ranked = not misses.truth.among and (misses.errors.lifts or misses.errors.top_tenth) is not None
     tenths = lift(misses, style) if is_ranked and state.require_formula().active_rules else None
     sentences = [_level_words(state, style), tenths.sentence if tenths else _leaders_words(state, ranking, style)]
-    tables: tuple[Exhibit, ...] = ()
+    tables, question, outcome = [*_answers_by_group(state, ranking, style)], "", misses.formula.outcome.said(style)
     if state.decision is not None:
         selector = Selector.of(state, scored.predictions if scored else None)
         sentences = [_selection_words(state, scored, selector, style), sentences[1]]
+        question = (
+            f"A {'scorecard for' if style.score_sign else 'shortlist by'} {outcome.words.article}{outcome.phrase}"
+        )
+        cautions += tuple(_about_people(state, style))
         if selector:
-            caption = f"Caught is the share of all the {misses.formula.outcome.yes_rows}. {misses.scope(style)}"
-            tables = (Exhibit("Other places to draw the line", (selector.by_cut_off(style),), caption=caption),)
+            caption = f"Caught is the share of all the {outcome.yes_rows}. {misses.scope(style)}"
+            tables.append(Exhibit("Where to draw the line", (selector.by_cut_off(style, state.decision),), "", caption))
     elif scored and is_new:
         sentences.insert(0, _file_words(scored, style))
+        question = f"{outcome.whole_title}, as predicted for {scored.loaded.source.name}"
     figure = tenths or (ranking if ranking.ranks else None)
-    return Findings(" ".join(filter(None, sentences)), figure, points, tables, cautions)
+    return Findings(" ".join(filter(None, sentences)), figure, points, tuple(tables), cautions, question)
+
+
+def _answers_by_group(state: State, ranking: Ranking, style: NumberStyle) -> Iterator[Exhibit]:
+    table, target = state.fit_rows()
+    leaders = dict.fromkeys(rank.key.column for rank in ranking.ranks[:_MOST_LEADERS] if isinstance(rank.key, Subject))
+    if target.among and (lines := tuple(shares_by_group(table.select(leaders), target, style))):
+        headings = ("Column", "Group", *target.among, "Rows")
+        cells, caption = (
+            Cells(headings, lines, tuple(range(2, len(headings)))),
+            "Actual shares, with nothing held equal.",
+        )
+        yield Exhibit("Each answer, by group", (cells,), caption=caption)
 
 
 def _gap(analysis: Analysis, progress: Progress) -> GroupGap | None:
@@ -158,8 +190,13 @@ def _level_words(state: State, style: NumberStyle) -> str:
         verb = "averages" if target.kind.has_units else "is"
         return f"Over {rows}, {target.kind.mean_name(target, style)} {verb} {mean}."
     ends = np.quantile(target.values, [0.1, 0.9], method="inverted_cdf", weights=target.weights)
-    low, high = map(style.for_target.rounded, ends.tolist())
-    return f"Over {rows}, {name} averages {mean}, and eight in ten lie between {low} and {high}."
+    low, high = style.for_target.brief.rounded(ends[0]), style.for_target.rounded(ends[1])
+    inside, zeros = (
+        float(np.average(rows_there, weights=target.weights))
+        for rows_there in ((target.values >= ends[0]) & (target.values <= ends[1]), target.values == 0)
+    )
+    sentence = f"Over {rows}, {name} averages {mean}, and {style.percent(inside)} lie from {low} to {high}."
+    return f"{sentence} It is 0 in {style.percent(zeros)} of them." if zeros >= _MANY_ZEROS else sentence
 
 
 def _leaders_words(state: State, ranking: Ranking, style: NumberStyle) -> str:
@@ -167,6 +204,13 @@ def _leaders_words(state: State, ranking: Ranking, style: NumberStyle) -> str:
     if not leaders:
         return f"No rule was found that predicts {style.name(state.require_formula().target)} better than its average."
     return f"{leaders[0]} matters most" + (f", followed by {listed(leaders[1:])}." if leaders[1:] else ".")
+
+
+def _about_people(state: State, style: NumberStyle) -> Iterator[str]:
+    names = [name for name in state.require_formula().source_columns if _PROTECTED.intersection(name_words(name))]
+    if names:
+        columns = listed([*map(style.name, names)])
+        yield f"The choice goes in part by {columns}. Where rows are people, the law may forbid that."
 
 
 def _selection_words(state: State, scored: Scored | None, selector: Selector | None, style: NumberStyle) -> str:
@@ -193,7 +237,10 @@ def _file_words(scored: Scored, style: NumberStyle) -> str:
         return f"{where} the predicted {name.column} comes to {words(float(known.sum()))} in all."
     mean, low, high = (words(float(figure)) for figure in (known.mean(), known.min(), known.max()))
     sentence = f"{where} the predicted {name.title} averages {mean}, from {low} to {high}."
-    if scored.outside is not None and (counts := scored.outside.level_counts()).any():
-        above, below = style.count(counts[0], "row"), style.exact(counts[1])
-        sentence += f" The actual value is above its range in {above}, and below it in {below}."
+    if scored.outside is not None and scored.model.error_range and (counts := scored.outside.level_counts()).any():
+        above, below = (style.count(count, "row") if count else "none" for count in counts.tolist())
+        sentence += (
+            f" The actual {name.title} is unusually high in {above}, and unusually low in {below}: that is, outside "
+            f"the range that holds about {style.percent(scored.model.error_range.share)} of such rows."
+        )
     return sentence

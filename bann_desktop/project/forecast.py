@@ -272,8 +272,9 @@ class Forecast:
         """It leads with the average period, since a level such as a headcount cannot be added up over time."""
         total, series, count = self.estimate(place=place), self.series, 1 if self.averages else len(self.steps)
         span = " to ".join(dict.fromkeys(map(series.name_of, self.steps[[0, -1]].tolist())))
+        whole, brief = style.for_target.rounded, style.for_target.brief.rounded
         each, added = (
-            "{} (likely {} to {})".format(*(style.for_target.rounded(end / over) for end in total[:3]))
+            f"{whole(total.value / over)} (likely {brief(total.low / over)} to {brief(total.high / over)})"
             for over in (count, 1)
         )
         words = f"For {span}, the forecast is {each}"

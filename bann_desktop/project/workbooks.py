@@ -10,14 +10,12 @@ from bann_desktop.data.checks.lone_columns import may_identify
 from bann_desktop.data.exclusions import excluded
 from bann_desktop.data.protection import protect_source
 from bann_desktop.explain.card.rate_card import rate_card
-from bann_desktop.explain.figures.figure import Pairs
-from bann_desktop.explain.figures.what_matters import Ranking
 from bann_desktop.export.book import CLOCK, HEADER, SheetColumn, cells_of, look_for, measured
 from bann_desktop.export.rows import CsvMarks, has_workbook_suffix, write_rows
 from bann_desktop.export.translation import sources_with_exposure
 from bann_desktop.export.workbook.forecast_sheet import MOST_PLACES, ForecastFindings
 from bann_desktop.export.workbook.looks import LEFT, RIGHT, SHADED
-from bann_desktop.export.workbook.result_sheet import Result
+from bann_desktop.export.workbook.result_sheet import Result, WordedTable
 from bann_desktop.export.workbook.writing import WorkbookFindings, blank_row, most_rows, write_workbook
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.number_style import PLAIN, NumberStyle, Numerals
@@ -26,11 +24,12 @@ from bann_desktop.model.table import Kind, Table
 from bann_desktop.model.target import Target
 from bann_desktop.model.words import listed
 from bann_desktop.project.analysis import Analysis, ScoringRequest
-from bann_desktop.project.explanation import Explanation, id_columns, naming_columns
+from bann_desktop.project.explanation import id_columns, naming_columns
 from bann_desktop.project.findings import card_of, findings_of
 from bann_desktop.project.forecast import Forecast
+from bann_desktop.project.report import Cells
 from bann_desktop.project.scoring.scored import Scored, protect_inputs, score_request, scored_file, typed_columns
-from bann_desktop.project.scoring.scored_view import ALL_ROWS, Listed, ScoredView, summary
+from bann_desktop.project.scoring.scored_view import ALL_ROWS, NOT_AMOUNTS, Listed, ScoredView, summary
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.review import Review, review
@@ -157,11 +156,14 @@ def _result(
 ) -> Result:
     state, style = analysis.state, scored.style
     found = findings_of(analysis, reviewed, scored, style, progress)
-    figure = found.figure
-    if figure and not isinstance(figure, Pairs | Ranking):
-        figure = Explanation(state).overall_ranking(style)
-    lead = " ".join([found.lead, *found.cautions])
-    return Result(found.title(state, analysis.report, style), lead, figure, columns, rows)
+    lead = " ".join([found.lead, *found.cautions, *[NOT_AMOUNTS] * bool(scored.reasons)])
+    tables = [
+        WordedTable(one.title, part.headings, part.rows, part.numeric, one.caption)
+        for one in found.tables
+        for part in one.parts
+        if isinstance(part, Cells)
+    ]
+    return Result(found.title(state, analysis.report, style), lead, found.figure, columns, rows, found.points, tables)
 
 
 def _result_columns(shown: ScoredView, setup: Setup | None, names: Sequence[str], rows: Ints) -> Iterator[SheetColumn]:

@@ -7,16 +7,13 @@ from functools import partial
 
 import numpy as np
 
-from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.formula import Formula, Rule, Shape
 from bann_desktop.model.knowledge import Knowledge
-from bann_desktop.model.lookups import Lookup
-from bann_desktop.model.scale import Scale
-from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.model.table import Column, Table
 from bann_desktop.training.blanks import FilledLearner
 from bann_desktop.training.fitting.edits import fitter_for, refitted
 from bann_desktop.training.fitting.fitter import SHRINKINGS, UNSHRUNK, Fitted
-from bann_desktop.training.fitting.level_amounts import expected_gain
+from bann_desktop.training.fitting.level_amounts import expected_gain, possible_lookups
 from bann_desktop.training.fitting.rows import Rows
 from bann_desktop.training.network.network_source import NetworkSource
 from bann_desktop.training.network.neurons import NetworkCatalogue
@@ -29,8 +26,6 @@ from bann_desktop.training.search.learner import Learner
 from bann_desktop.training.shared_rules import SharedLearner
 
 _WORTHWHILE = 1e-9  # A fall below this share of the loss is rounding noise.
-_MANY_LEVELS = 30  # A few lists can tell fewer apart.
-_ROWS_FOR_A_LEVEL = 5  # On average. With fewer, the amounts would be those of single rows.
 _CLEARLY = 2.5  # A lookup is long, so it must gain this many times what the best ordinary rule does.
 _UNSAID = 0.3  # As a share of the loss that is left.
 _ORDERING_ROWS = 5000  # Enough to tell which columns matter most.
@@ -62,7 +57,7 @@ class Growth:
         self._shrinkings = UNSHRUNK if problem.options.method is Method.PAPER else SHRINKINGS
         self._given = {rule.shape for rule in start.rules}
         self.is_believable = True  # Until every rule that earns its place is in. Further ones only fit more closely.
-        self._lookups = list(_possible_lookups(problem, rows, start.scale))
+        self._lookups = list(possible_lookups(problem, rows, start.scale))
 
     def sizes(self) -> Iterator[Fitted]:
         """The start, refitted, and then each size. New rules come last, in no particular order."""
@@ -144,16 +139,6 @@ class Growth:
         kept = max(own, default=-1) + 1
         others = _reading_order(formula.rules[kept:], self._ordering_rows, self._problem.knowledge)
         return replace(formula, rules=(*formula.rules[:kept], *others))
-
-
-def _possible_lookups(problem: Problem, rows: Rows, scale: Scale) -> Iterator[Lookup]:
-    """For the columns of many levels that have no order."""
-    if {RuleKind.CATEGORIES, RuleKind.SLOPE} <= problem.options.allowed_kinds and not problem.target.among:
-        for name in sorted(set(problem.usable).difference(problem.knowledge.orders)):
-            if problem.table[name].kind is Kind.CATEGORY and len(problem.table[name].levels) > _MANY_LEVELS:
-                column = rows.column(name)
-                if _MANY_LEVELS < np.count_nonzero(column.level_counts()) <= rows.count / _ROWS_FOR_A_LEVEL:
-                    yield Lookup.of(column, scale)
 
 
 def _reading_order(rules: Sequence[Rule], rows: Rows, knowledge: Knowledge) -> list[Rule]:

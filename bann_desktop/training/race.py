@@ -5,10 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bann_desktop.model.formula import Formula, Rule, Shape
 from bann_desktop.model.scale import ADD, ODDS, PERCENT, SCALES, Scale
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import UserError
 from bann_desktop.training.certainty.noise import standard_errors, tamed, totals
+from bann_desktop.training.fitting.fitter import Fitter
+from bann_desktop.training.fitting.level_amounts import expected_gain, possible_lookups
+from bann_desktop.training.fitting.rows import Rows
 from bann_desktop.training.options import Options, ScaleChoice, Style
 from bann_desktop.training.plain.plain_source import sketches
 from bann_desktop.training.problem import Problem
@@ -16,6 +20,7 @@ from bann_desktop.training.problem import Problem
 _FEWEST_ROWS = 20
 _MOST_ROWS = 12_000
 _ENOUGH_JUDGED = 2500  # With fewer held-out rows than this, the two halves change places for a second heat.
+_DECIDED = 3  # Unless one scale leads by so many standard errors already.
 _USUAL, _WILD = 0.995, 2  # For the race, the target is capped at this many times that quantile.
 _LEAST_PREDICTION = 0.05  # As a share of the average.
 _SLIGHT = 0.01  # A smaller share of the error is no win.
@@ -47,42 +52,60 @@ def choose_scale(problem: Problem) -> ChosenScale:
 
 
 def _race(problem: Problem) -> ChosenScale:
-    """Each scale's own loss would favour it, so both losses judge, with an equal say."""
     values = problem.target.values
     fitted = values[problem.fit]
     ceiling = _WILD * np.quantile(fitted[fitted > 0], _USUAL, method="lower")
     problem = replace(problem, target=replace(problem.target, values=np.minimum(values, ceiling)))
-    judged, predictions = _held_out_predictions(problem)
+    halves = np.array_split(np.random.default_rng(problem.options.seed).permutation(problem.fit)[:_MOST_ROWS], 2)
+    predictions = _held_out_predictions(problem, *halves)
+    lead, noise = _lead(problem, halves[1], predictions)
+    if len(halves[1]) < _ENOUGH_JUDGED and abs(lead) < _DECIDED * noise:
+        predictions = np.hstack([predictions, _held_out_predictions(problem, *halves[::-1])])
+        lead, noise = _lead(problem, np.concatenate(halves[::-1]), predictions)
+    if abs(lead) <= max(_SLIGHT, _CLEAR * noise):
+        return ChosenScale(ADD, "Amounts were chosen: in a short trial, percentages did no better on held-out rows.")
+    if lead < 0:
+        return ChosenScale(
+            ADD, "Amounts were chosen: in a short trial they missed held-out rows by less than percentages."
+        )
+    return ChosenScale(
+        PERCENT, "Percentages were chosen: in a short trial they missed held-out rows by less than amounts."
+    )
+
+
+def _lead(problem: Problem, judged: Ints, predictions: Floats) -> tuple[float, float]:
+    """How much better percentages do, as a share of the error, and its standard error.
+
+    Each scale's own loss would favour it, so both losses judge, with an equal say.
+    """
     target = problem.target.take(judged)
     # Amounts can predict zero or less, for which the percent scale's loss has no bound.
     floor = _LEAST_PREDICTION * problem.target.mean(problem.fit)
     floored = np.maximum(predictions, np.minimum(floor, predictions[1]))  # The percentages stay as they are.
-    lead = np.zeros(len(judged))  # How much better percentages do on each row, as a share of the error.
+    lead = np.zeros(len(judged))
     for judge, seen in ((ADD, predictions), (PERCENT, floored)):
         losses = tamed(totals(judge.loss(target.values, judge.score(seen)), target.weights, None))
         worst = losses.max(axis=0)  # A rough formula misses a few odd rows wildly, where a finished one would not.
         losses /= np.maximum(worst, np.quantile(worst, _USUAL) or 1)
         lead += (losses[0] - losses[1]) / (losses.sum() or 1)
-    margin = max(_SLIGHT, _CLEAR * float(standard_errors(lead)))
-    if lead.sum() > margin:
-        return ChosenScale(
-            PERCENT, "Percentages were chosen: in a short trial they missed held-out rows by less than amounts."
-        )
-    if lead.sum() < -margin:
-        return ChosenScale(
-            ADD, "Amounts were chosen: in a short trial they missed held-out rows by less than percentages."
-        )
-    return ChosenScale(ADD, "Amounts were chosen: in a short trial, percentages did no better on held-out rows.")
+    return float(lead.sum()), float(standard_errors(lead))
 
 
-def _held_out_predictions(problem: Problem) -> tuple[Ints, Floats]:
-    """The held-out rows, and [scale, row]: what a few rules predict for them as amounts and as percentages."""
-    shuffled = np.random.default_rng(problem.options.seed).permutation(problem.fit)[:_MOST_ROWS]
-    halves = np.array_split(shuffled, 2)
-    heats = [halves] if len(halves[1]) >= _ENOUGH_JUDGED else [halves, halves[::-1]]
+def _held_out_predictions(problem: Problem, fit: Ints, judged: Ints) -> Floats:
+    """[scale, row]: what a few rules predict as amounts and as percentages."""
     options = Options(style=Style.PLAIN, max_columns=min(2, problem.options.max_columns), seed=problem.options.seed)
-    predictions = []
-    for fit, judged in heats:
-        formulas = sketches(replace(problem, fit=fit, options=options, later=None), (ADD, PERCENT))
-        predictions.append([one.predict(problem.table.select(one.columns).take(judged)) for one in formulas])
-    return np.concatenate([judged for _, judged in heats]), np.hstack(predictions)
+    problem = replace(problem, fit=fit, options=options, later=None)
+    formulas = (_with_lookup(one, problem) for one in sketches(problem, (ADD, PERCENT)))
+    return np.array([one.predict(problem.table.select(one.columns).take(judged)) for one in formulas])
+
+
+def _with_lookup(sketch: Formula, problem: Problem) -> Formula:
+    """What hundreds of products differ by would otherwise drown the difference between the scales."""
+    rows = Rows(problem.table, problem.target, problem.fit, problem.progress)
+    gains = {one: expected_gain(one, rows.score(sketch), rows) for one in possible_lookups(problem, rows, sketch.scale)}
+    if not any(gains.values()):
+        return sketch
+    lookup = max(gains, key=gains.__getitem__)
+    others = (rule for rule in sketch.rules if lookup.column not in rule.columns)
+    rules = (*others, Rule.of(Shape(lookup=lookup), sketch.scale.neutral, sketch.scale))
+    return next(Fitter(rows).candidates(replace(sketch, rules=rules), ()))[0]

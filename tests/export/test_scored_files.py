@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 
 from bann_desktop.data.loaded import open_source
-from bann_desktop.export import rows as row_files
+from bann_desktop.export import book as row_files
 from bann_desktop.export.rows import CsvMarks, write_rows
 from bann_desktop.project.scoring.matching import match_table
 from bann_desktop.project.scoring.scored import Scored, marks_like, score_source, write_explained, write_scored

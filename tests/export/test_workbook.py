@@ -16,7 +16,9 @@ from bann_desktop.export.workbook.writing import blank_row, write_workbook
 from bann_desktop.model.conditions import OneOf, Threshold
 from bann_desktop.model.formula import MOST_RULES, Formula, Rule
 from bann_desktop.model.metrics import ranks
+from bann_desktop.model.number_style import Caption
 from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.scale import ODDS
 from bann_desktop.model.scoring.model import CutOff, ScoringModel, SeenColumn, Top, selected
 from bann_desktop.model.table import Column, Table
 from bann_desktop.project.workbooks import model_findings
@@ -157,7 +159,14 @@ WORDS, TICKS, CODES = (
     Column.of_texts("y", ["X", None, "x"]),
     Column.of_numbers("y", [2, 1, np.nan]),
 )
+SCORED = {
+    sign: replace(
+        cases.POINTS, decision=CutOff(ODDS.prediction(ODDS.effect(9))), captions={"y": Caption(score_sign=sign)}
+    )
+    for sign in (1, -1)
+}
 CASES = {
+    **{f"score {sign}": (model, cases.POINTS_ROWS, None) for sign, model in SCORED.items()},
     "awkward": (model_of(), TABLE, None),
     "typed": (model_of(), blank_row(model_of()), typed_rows),
     "edited": (SIMPLE, SIMPLE_ROWS, edit_rules),
@@ -257,9 +266,9 @@ def test_real_truth_values_and_numbers_count_as_their_categories(recalculated):
 def test_an_exposure_gives_the_rate_and_where_it_is_there_the_total(recalculated):
     assert recalculated["exposure"]["rate"] == recalculated["no exposure"]["prediction"] == [0.1, 0.2, 0.2, 0.2, 0.2]
     assert recalculated["exposure"]["prediction"] == [0.2, 0.1, 0, None, None]
-    assert recalculated["exposure"]["miss"] == [-0.8, 0.1, 0, None, None]
+    assert recalculated["exposure"]["difference"] == [0.8, -0.1, 0, None, None]
     assert recalculated["calculated exposure"]["prediction"] == [None, 0.4]
-    assert "miss" not in recalculated["no exposure"]
+    assert "difference" not in recalculated["no exposure"]
 
 
 def test_durations_are_times_in_their_cells_and_seconds_in_the_rules(recalculated):
@@ -274,15 +283,15 @@ def test_the_same_rows_are_selected_even_among_ties(recalculated, decision):
 
 
 def test_the_miss_of_a_yes_no_formula_however_the_answer_is_coded(recalculated):
-    assert recalculated["words"]["miss"] == recalculated["codes"]["miss"] == [-0.5, 0.5, None]
-    assert recalculated["ticks"]["miss"] == [-0.5, 0.5, -0.5]
+    assert recalculated["words"]["difference"] == recalculated["codes"]["difference"] == [0.5, -0.5, None]
+    assert recalculated["ticks"]["difference"] == [0.5, -0.5, 0.5]
 
 
 def test_the_calculator_scores_its_own_case_and_the_summary_follows_the_misses(books, recalculated):
     assert answer_of(books["calculator"]) == 24
-    assert recalculated["calculator"]["miss"] == [2, None, -4]
+    assert recalculated["calculator"]["difference"] == [-2, None, 4]
     summary = by_label(books["calculator"]["Accuracy"])
-    assert (summary["Average size of the miss"], summary["Average miss (+ is too high)"]) == (3, -1)
+    assert (summary["Typical miss"], summary["Average difference (+ is predicted too low)"]) == (3, 1)
 
 
 def test_predictions_follow_edits_on_the_rules_sheet(recalculated):
@@ -438,3 +447,14 @@ def test_several_answers(tmp_path):
         assert found["prediction"] == cases.LIKELIEST
         assert np.array([found[f"chance_{answer}"] for answer in model.formula.among]) == pytest.approx(chances)
         assert found["selected"] == (chances[1] >= 0.4).tolist()
+
+
+@pytest.mark.parametrize("sign", SCORED)
+def test_a_score_has_one_scale_in_every_cell(books, recalculated, sign):
+    chances, found = cases.POINTS.formula.predict(cases.POINTS_ROWS), recalculated[f"score {sign}"]
+    points = np.rint(20 * np.log2(chances / (1 - chances)))
+    assert found["prediction"] == pytest.approx(chances)
+    assert found["score"] == (487 + sign * points).tolist()
+    assert found["selected"] == (points >= 9).tolist()
+    cells = {cell for row in books[f"score {sign}"]["Rules"].values for cell in row}
+    assert {487 - 15 * sign, 487 + 9 * sign, 15 * sign} <= cells

@@ -85,8 +85,8 @@ def test_names_match_by_the_closest_spelling_and_never_by_a_toss():
     ("text", "words"),
     [
         ("* 1.073 per [Garage spaces] from 0 to 3", "+7.3% for each Garage space, up to 3"),
-        ("+ 2 per Shelves from 0 to 5", "+2 for each 1 that Shelves is above 0, up to 5"),
-        ("+ 2 per Quizzes from 0 to 5", "+2 for each 1 that Quizzes is above 0, up to 5"),
+        ("+ 2 per Shelves from 0 to 5", "+2 for each unit of Shelves, up to 5"),
+        ("+ 2 per Quizzes from 0 to 5", "+2 for each unit of Quizzes, up to 5"),
         ("+ 2 per children from 0 to 5", "+2 for each child, up to 5"),
         ("+ 2 per Bedrooms from 2 to 5", "+2 for each Bedroom above 2, up to 5"),
         ("+ 2 per 10 of [Months as customer] from 0 to 30", "+2 for each 10 Months as customer, up to 30"),
@@ -123,7 +123,8 @@ def test_a_slope_reads_aloud(text, words):
 )
 def test_a_slope_names_no_unit_that_its_column_leaves_in_doubt(name, low, high):
     rule = parse_formula(f"y = 1 + 2 per [{name}] from {low} to {high}").rules[0]
-    assert rule_words(rule) == f"+2 for each 1 that {name} is above {low}, up to {high}"
+    counting = f"1 that {name} is above {low}" if low else f"unit of {name}"
+    assert rule_words(rule) == f"+2 for each {counting}, up to {high}"
 
 
 def test_a_duration_is_counted_as_on_a_clock_whatever_its_name():

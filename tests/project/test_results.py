@@ -17,6 +17,7 @@ from bann_desktop.project.exports import export_model
 from bann_desktop.project.findings import findings_of
 from bann_desktop.project.report import ReportSection
 from bann_desktop.project.scoring.scored import scored_file
+from bann_desktop.project.scoring.selection import first_cut_off
 from bann_desktop.project.verdicts.review import review
 
 
@@ -88,7 +89,7 @@ def test_the_workbook_opens_on_the_list_ready_to_read(calls, tmp_path):
     export_model(calls.state.scoring_model(), calls, tmp_path / "calls.xlsx")
     book = openpyxl.load_workbook(tmp_path / "calls.xlsx")
     sheet, (_, _, (lead, *_), headings, *rows) = book.active, book.active.values
-    assert book.sheetnames[:4] == ["Result", "Card", "Calculator", "Rules"]
+    assert book.sheetnames[:5] == ["Result", "Findings", "Card", "Calculator", "Rules"]
     assert lead.startswith(findings(calls).lead)
     assert headings[:5] == ("Staff ID", "Chance of yes", "Total points", "Rank", "Selected")
     assert [row[3] for row in rows] == list(range(1, 201))
@@ -105,3 +106,48 @@ def test_the_projects_own_rows_come_with_ranges_and_only_the_columns_needed(pay,
     is_above = rows["Salary (£)"] > rows["High (90% range)"]
     assert is_above.any()
     assert is_above.equals(rows["Outside its range"] == "above")
+
+
+def test_the_workbook_has_the_gaps_table(pay, tmp_path):
+    export_model(pay.state.scoring_model(), pay, tmp_path / "pay.xlsx")
+    book, ((cells,),) = openpyxl.load_workbook(tmp_path / "pay.xlsx"), (one.parts for one in findings(pay).tables)
+    assert cells.rows[0] in book["Findings"].values
+    assert [name for name, _ in book["Chart data"].values][1:] == ["Like for like", "From what is held equal"]
+
+
+def test_the_chosen_line_is_among_the_places_to_draw_it(calls):
+    ((cells,),) = (one.parts for one in findings(calls).tables)
+    assert sum(row[0].startswith("Chosen") for row in cells.rows) == 1
+
+
+def test_a_choice_that_goes_by_sex_says_so(calls):
+    by_sex = calls.state.with_formula(
+        parse_formula('(Left is "yes") = -63 points + 75 if Years < 5 + 1 if Sex is "Male"')
+    )
+    cautions = (" ".join(findings(one).cautions) for one in (calls, calls.then(by_sex, "Typed")))
+    assert ["goes in part by Sex" in one for one in cautions] == [False, True]
+
+
+def test_where_most_rows_are_yeses_the_figure_is_of_the_noes():
+    state, table = analysis_of('(Left is "no") = 63 points - 75 if Years < 5').state, staff()
+    is_left, is_new = table.Left == "yes", table.Years < 5
+    share = is_left[is_new].mean() * 0.1 / is_left.mean()  # The new staff fill the bottom tenth.
+    assert state.assessment.errors.bottom_tenth == pytest.approx(share, abs=0.02)
+    assert review(state).scorecard.headline(PLAIN).figure.endswith('% of the rows that are not "no"')
+    assert np.mean(state.formula.predict(state.setup.table) >= first_cut_off(state, None).least) > 0.8
+
+
+def test_the_share_between_two_values_counts_ties():
+    visits = pd.DataFrame({"Age": np.arange(200) % 50, "Visits": [0] * 80 + [1, 2, 3] * 38 + [20] * 6})
+    analysis = Analysis.of(read_table(source_of(visits)))
+    found = findings(analysis.then(analysis.state.with_formula(parse_formula("Visits = 1 + 1 if Age > 25")), "Typed"))
+    assert "97% lie from 0 to 3. It is 0 in 40% of them." in found.lead
+
+
+def test_several_answers_are_given_by_group():
+    table = staff().assign(Grade=lambda rows: np.array(["a", "b", "c"])[rows.Years // 9])
+    analysis = Analysis.of(read_table(source_of(table)))
+    formula = parse_formula('Grade = ("a" = 0, "b" = 0, "c" = 0) points + (-9, 0, 9) if Sex is "Male"')
+    ((cells,),) = (one.parts for one in findings(analysis.then(analysis.state.with_formula(formula), "Typed")).tables)
+    shares = pd.crosstab(table.Sex, table.Grade, normalize="index")[list(cells.headings[2:5])]
+    assert [row[1:5] for row in cells.rows] == [(sex, *map(PLAIN.percent, own)) for sex, own in shares.iterrows()]

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from bann_desktop.model.scale import ADD, ODDS, PERCENT
+from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target
 from bann_desktop.support.errors import UserError
 from bann_desktop.training.options import Options, ScaleChoice, Style
@@ -50,3 +51,13 @@ def test_the_users_choice_is_taken_without_a_word_or_refused():
     assert chosen(Target.of("y", np.exp(effects(100))), Options()) == (ADD, "")
     with pytest.raises(UserError, match="negative"):
         chosen(Target.of("y", effects(100) - 2), Options(scale=ScaleChoice.PERCENT))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_many_products_do_not_hide_the_scale(seed):
+    random = np.random.default_rng(seed)
+    product, size = random.integers(80, size=1200), np.exp(random.uniform(0, 6, 1200))
+    price = 200 + random.normal(0, 30, 80)[product] + 10 * np.log2(size) + random.normal(0, 4, 1200)
+    table = Table.of(Column.of_texts("product", [f"P{one}" for one in product]), Column.of_numbers("size", size))
+    for values, scale in ((price, ADD), (np.exp(price / 80), PERCENT)):
+        assert choose_scale(problem(table, Target.of("y", values), options=PLAIN)).scale is scale

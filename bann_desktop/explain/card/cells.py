@@ -117,7 +117,7 @@ def band_for(formula: Formula, band: Band) -> Band:
 def _points_text(formula: Formula, band: Band, style: NumberStyle) -> str:
     """`+15`, or inside a slope, `+10, then +2.6 per 100`."""
     step = style.signed(net_amount(formula, band.step))
-    if band.rate is None or band.slope is None:
+    if band.rate is None or band.slope is None or not band.rate.effect:
         return step
     rate = f"{style.signed(net_amount(formula, band.rate))} per {band.slope.period or unit_text(band.slope, style)}"
     return f"{step}, then {rate}" if band.step.effect else rate

@@ -29,6 +29,7 @@ class Breakdown:
     table: Table  # A row for each group, and a last one for all the rows.
     words: Mapping[str, Callable[[float], str]]  # How to write each column of figures.
     figure: Pairs
+    scope: str  # Which rows it is of.
 
 
 def breakdown(
@@ -86,7 +87,9 @@ def breakdown(
     names = tuple(groups.names[at] for at in drawn)
     title = f"{quantity}, by {axis}"
     figure = Pairs(sentence, caption, title, "", quantity, numbers, names, actual[drawn], predicted[drawn], (*notes,))
-    return Breakdown(Table.of(*columns), {name: writer for name, (_, writer) in figures.items()}, figure)
+    return Breakdown(
+        Table.of(*columns), {name: writer for name, (_, writer) in figures.items()}, figure, misses.scope(style)
+    )
 
 
 def _crossed(misses: Misses, bases: Sequence[Basis], style: NumberStyle) -> tuple[Groups, list[list[str]]]:

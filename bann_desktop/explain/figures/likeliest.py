@@ -1,10 +1,11 @@
 """Several answers: which a formula mistakes for which, and the groups between which they differ most."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.explain.figures.figure import Figure, by_band, by_each_value
+from bann_desktop.explain.figures.figure import Basis, Figure
 from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.metrics import likeliest
@@ -13,6 +14,7 @@ from bann_desktop.model.table import Kind, Table
 from bann_desktop.model.target import Target
 
 _FEWEST_ROWS, _LEAST_SHARE = 20, 0.05  # Of a group that is singled out.
+_BANDS, _MOST_GROUPS = 4, 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +39,17 @@ def confusion(misses: Misses, style: NumberStyle) -> Confusion:
     if mistakes.any():
         share = style.percent(mistakes[was, taken] / actual[was])
         sentence = f"The commonest mistake is to take “{among[was]}” for “{among[taken]}”, as in {share} of its rows."
-    if never := [f"“{answer}”" for answer, total in zip(among, weights.sum(axis=0), strict=True) if not total]:
-        sentence += f" Never the likeliest: {', '.join(never)}. Chances still tell which rows lean that way."
+    sentence = f"{sentence} {never_likeliest(misses)}".strip()
     caption = f"Each actual answer is split by the likeliest. Expected adds up its chances. {misses.scope(style)}"
     return Confusion(
         sentence, caption, ("Actual answer", *(f"Likeliest: {one}" for one in among), "All", "Expected"), lines
     )
+
+
+def never_likeliest(misses: Misses) -> str:
+    given = np.bincount(likeliest(misses.outputs), minlength=len(misses.truth.among))
+    never = ", ".join(f"“{answer}”" for answer, count in zip(misses.truth.among, given, strict=True) if not count)
+    return never and f"Never the likeliest: {never}. Chances still tell which rows lean that way."
 
 
 def widest_contrast(formula: Formula, table: Table, target: Target, style: NumberStyle) -> str:
@@ -51,7 +58,7 @@ def widest_contrast(formula: Formula, table: Table, target: Target, style: Numbe
     for column in table.select(formula.columns):
         if column.kind is Kind.DATE:
             continue
-        groups = by_band(column, style) if column.kind is Kind.NUMBER else by_each_value(column, style)
+        groups = Basis(column.name).groups(column, style, _BANDS)
         sizeable = np.flatnonzero(groups.counts >= max(_FEWEST_ROWS, _LEAST_SHARE * table.rows))
         if len(sizeable) < 2:
             continue
@@ -66,3 +73,15 @@ def widest_contrast(formula: Formula, table: Table, target: Target, style: Numbe
             )
             found.append(((angles - doubt).max() - (angles + doubt).min(), f"“{answer}” is {most}, and {least}."))
     return max(found)[1]
+
+
+def shares_by_group(columns: Table, target: Target, style: NumberStyle) -> Iterator[tuple[str, ...]]:
+    """For each column's largest groups: their names, each answer's share of the rows, and how many those are."""
+    weights = np.ones(columns.rows) if target.weights is None else target.weights
+    for column in (one for one in columns if one.kind is not Kind.DATE):
+        groups = Basis(column.name).groups(column, style, _BANDS)
+        shares = np.array([groups.sums(truth * weights) for truth in target.truths]) / groups.sums(weights)
+        largest = np.sort(np.argsort(-groups.counts, kind="stable")[:_MOST_GROUPS])
+        for place, at in enumerate(largest[groups.counts[largest] >= _FEWEST_ROWS].tolist()):
+            figures = *map(style.percent, shares[:, at].tolist()), style.exact(groups.counts[at])
+            yield "" if place else style.name(column.name), groups.names[at], *figures

@@ -76,8 +76,9 @@ def column_ranking(shap: ShapTable, style: NumberStyle, subject: str = "") -> Ra
         usual = reading.either_way(float(shap.sizes[own[0]]), style)
         sentence = f"{ranks[0].name} matters most: on an average row it moves {subject} {usual}, up or down."
     rows = style.count(len(shap.rows), "row")
+    centre = reading.scale.words.centre
     caption = (
-        f"Mean absolute SHAP value: how far a column moves a row from the {reading.scale.words.centre}, over {rows}."
+        f"How far each column moves a row from the {centre}, on average over {rows} (its mean absolute SHAP value)."
     )
     caption = f"{caption} {reading.size_note}".strip()
     measure = f"Average move of {subject}{reading.unit}"

@@ -76,8 +76,7 @@ def _chart(book: Book, sheet: Sheet, figure: ForecastFigure, first: int) -> obje
     """`first` is the table's first row on the forecast's own sheet."""
     names, count = ("Actual", "Forecast", "Low", "High"), len(figure.names)
     past = int(np.isnan(figure.predicted).sum())
-    sheet.set_column(0, len(names), _WIDTH + 5)
-    book.put_row(sheet, 0, [figure.series.per.capitalize(), *names], book.format(HEADER))
+    book.put_row(sheet, 0, [figure.series.per.capitalize(), *names])
     for row, name in enumerate(figure.names):
         book.put_row(sheet, row + 1, [name, None if np.isnan(figure.actual[row]) else figure.actual[row]])
         for at, values in enumerate((figure.predicted, figure.low, figure.high) if row >= past else (), 1):

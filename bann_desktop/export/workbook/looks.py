@@ -45,6 +45,7 @@ LINE_HEIGHT, LINE_PADDING = 15, 5
 _TALLEST_ROW = 400
 
 _LARGEST_POWER = 1000  # A spreadsheet overflows at 2 to the power of 1024.
+_NOISE, _MOST_TYPED_PLACES = 1e-6, 6
 
 
 class StepRole(Enum):
@@ -202,10 +203,28 @@ class SheetScale:
     """As it stands, it is for amounts. `places` are those that suit a number in the target's own units."""
 
     formula: Formula
+    style: NumberStyle
 
     @staticmethod
-    def of(formula: Formula) -> "SheetScale":
-        return {ADD: SheetScale, PERCENT: _Factors, ODDS: _Points}[formula.scale](formula)
+    def of(formula: Formula, style: NumberStyle) -> "SheetScale":
+        return {ADD: SheetScale, PERCENT: _Factors, ODDS: _Points}[formula.scale](formula, style)
+
+    @property
+    def start(self) -> float:
+        """As its cell holds it."""
+        return self.formula.start
+
+    @property
+    def reading(self) -> str:
+        return self.formula.words.reading_cells
+
+    def held(self, amount: float) -> float:
+        """An amount as its cell holds it."""
+        return amount * self.formula.scale.shown_sign(self.style) + 0.0
+
+    def cut_off(self, least: float, cell: Callable[[str, float], str]) -> str:
+        """The least prediction that is selected. `cell` writes it, or a named total, and gives the reference."""
+        return cell("", least)
 
     def along_slope(self, amount: str, distance: str) -> str:
         return f"{amount}*{distance}"
@@ -214,7 +233,7 @@ class SheetScale:
         """The one of `amounts` at which the array `matches` is true, or else the neutral amount."""
         return f"SUMPRODUCT({matches}*{amounts})"
 
-    def output(self, parts: str, steps: Steps, if_readable: Callable[[str], str], style: NumberStyle) -> str:
+    def output(self, parts: str, steps: Steps, if_readable: Callable[[str], str]) -> str:
         """What the formula gives, from the range of cells that runs from the start to the last rule."""
         if self.formula.exact_places is None:
             return f"SUM({parts})"
@@ -222,7 +241,7 @@ class SheetScale:
         return f"ROUND(SUM({parts}),{self.formula.sound_places})"
 
     def given_by(self, rule: Rule, table: Table) -> Floats:
-        return rule.adds(table) * rule.scale.amount(1.0)
+        return rule.adds(table) * self.held(rule.scale.amount(1.0))
 
     def amount_look(self, amount: float) -> Look:
         return number_look(decimal_places(amount), signed=True)
@@ -231,10 +250,10 @@ class SheetScale:
         return number_look(places, signed=True, zero='"·"')
 
     def prediction_look(self, places: int) -> Look:
-        return number_look(places)
+        return number_look(places, unit=self.style.for_target.brief.unit)
 
-    def miss_look(self, places: int) -> Look:
-        return number_look(places, signed=True)
+    def difference_look(self, places: int) -> Look:
+        return number_look(places, signed=True, unit=self.style.for_target.brief.unit)
 
 
 class _Factors(SheetScale):
@@ -244,7 +263,7 @@ class _Factors(SheetScale):
     def picked(self, matches: str, amounts: str) -> str:
         return f"EXP(SUMPRODUCT({matches}*LN({amounts})))"
 
-    def output(self, parts: str, steps: Steps, if_readable: Callable[[str], str], style: NumberStyle) -> str:
+    def output(self, parts: str, steps: Steps, if_readable: Callable[[str], str]) -> str:
         return f"PRODUCT({parts})"
 
     def given_by(self, rule: Rule, table: Table) -> Floats:
@@ -258,15 +277,40 @@ class _Factors(SheetScale):
 
 
 class _Points(SheetScale):
-    def output(self, parts: str, steps: Steps, if_readable: Callable[[str], str], style: NumberStyle) -> str:
+    """Where the card shows a score, so do the cells."""
+
+    @property
+    def start(self) -> float:
+        return round(ODDS.shown_total(self.formula.start, self.style), self.formula.places)
+
+    @property
+    def reading(self) -> str:
+        if not self.style.score_sign:
+            return super().reading
+        change = "double" if self.style.score_sign > 0 else "halve"
+        return (
+            f"A row's score is the start, plus what each rule adds. {ODDS.shown_total(0.0, self.style):g} is an even "
+            f"chance, and every {POINTS_TO_DOUBLE} more {change} the odds."
+        )
+
+    def cut_off(self, least: float, cell: Callable[[str, float], str]) -> str:
+        """In points, if that is how it was typed."""
+        total = float(ODDS.total_at(np.array(least), self.style))
+        is_in_points = abs(total - round(total, 1)) < _NOISE and decimal_places(least) > _MOST_TYPED_PLACES
+        if self.formula.among or not is_in_points:
+            return super().cut_off(least, cell)
+        return self._chance(cell(ODDS.total_name(self.style).lower(), round(total, 1)))
+
+    def output(self, parts: str, steps: Steps, if_readable: Callable[[str], str]) -> str:
         look = number_look(1 if any(rule.slope for rule in self.formula.active_rules) else self.formula.places)
-        total = if_readable(f"SUM({parts})")
-        points = steps.add(StepRole.ANSWER, "points", total, numbers(self._total), look, "Total points")
-        if style.score_sign:
-            score = f'IF({points}="","",{ODDS.shown_total(0.0, style):g}{style.score_sign:+}*{points})'
-            shown = numbers(lambda table: ODDS.shown_total(self._total(table), style))
-            steps.add(StepRole.ANSWER, "score", score, shown, look, ODDS.total_name(style))
-        return f"1/(1+2^MIN(-N({points})/{POINTS_TO_DOUBLE},{_LARGEST_POWER}))"
+        heading, total = "score" if self.style.score_sign else "points", if_readable(f"SUM({parts})")
+        slot = steps.add(StepRole.ANSWER, heading, total, numbers(self._total), look, ODDS.total_name(self.style))
+        return self._chance(f"N({slot})")
+
+    def _chance(self, total: str) -> str:
+        if sign := self.style.score_sign:
+            total = f"({total}-{ODDS.shown_total(0.0, self.style):g})*{sign}"
+        return f"1/(1+2^MIN(-{total}/{POINTS_TO_DOUBLE},{_LARGEST_POWER}))"
 
     def rule_look(self, rule: Rule, places: int) -> Look:
         return super().rule_look(rule, 1 if rule.slope else self.formula.places)
@@ -274,9 +318,9 @@ class _Points(SheetScale):
     def prediction_look(self, places: int) -> Look:
         return CHANCE
 
-    def miss_look(self, places: int) -> Look:
-        return super().miss_look(2)
+    def difference_look(self, places: int) -> Look:
+        return super().difference_look(2)
 
     def _total(self, table: Table) -> Floats:
-        start = np.full(table.rows, self.formula.start)
+        start = np.full(table.rows, self.start)
         return sum((self.given_by(rule, table) for rule in self.formula.active_rules), start)

@@ -1,21 +1,37 @@
-"""The sheet on which a workbook opens: the result in a few sentences and a chart, above the scored rows."""
+"""The sheet on which a workbook opens: the result in a few sentences and a chart, above the scored rows.
 
-from collections.abc import Mapping, Sequence
+The sheet after it has the report's other findings.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
+from typing import NamedTuple
+
+from xlsxwriter.utility import xl_range
 
 from bann_desktop.explain.figures.figure import Figure, Pairs
+from bann_desktop.explain.figures.waterfalls import Waterfall
 from bann_desktop.explain.figures.what_matters import Ranking
 from bann_desktop.export.book import HEADER, INK, RULED, Book, Sheet, SheetColumn, check_fits, write_listing
-from bann_desktop.export.workbook.looks import WRAPPED, Page, height_for
+from bann_desktop.export.workbook.looks import BOLD, LEFT, MUTED, RIGHT, RULED_ABOVE, WRAPPED, Page, height_for
 from bann_desktop.model.number_style import Percentages
 from bann_desktop.support.progress import Progress
 
-RESULT, CHARTED = "Result", "Chart data"
+RESULT, FINDINGS, CHARTED = "Result", "Findings", "Chart data"
 _WORDS_WIDTH = 85  # Letters.
 _BAND_HEIGHT = 120  # Points. The band stays in view, so it leaves the rows most of a small screen.
 _MOST_BARS = 6
+_NAME_WIDTH, _FIGURE_WIDTH, _FEWEST_ACROSS = 30, 20, 5
 _PRINTED_WIDTH = 155  # Letters. Wider pages are too small to read.
+
+
+class WordedTable(NamedTuple):
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    numeric: Collection[int]
+    note: str
 
 
 @dataclass(frozen=True)
@@ -25,6 +41,8 @@ class Result:
     figure: Figure | None
     columns: Sequence[SheetColumn]
     rows: int
+    points: Sequence[str] = ()  # What the leading columns are worth.
+    tables: Sequence[WordedTable] = ()
 
 
 def write_result(book: Book, sheets: Mapping[str, Sheet], result: Result, progress: Progress) -> None:
@@ -46,6 +64,26 @@ def write_result(book: Book, sheets: Mapping[str, Sheet], result: Result, progre
     if result.figure:
         chart = _chart(book, sheets[CHARTED], result.figure)
         sheet.insert_chart(1, spanned, chart, {"x_offset": 8, "object_position": 3})
+    if FINDINGS in sheets:
+        _write_findings(book, sheets[FINDINGS], result)
+
+
+def _write_findings(book: Book, sheet: Sheet, result: Result) -> None:
+    across = max([_FEWEST_ACROSS, *(len(table.headings) for table in result.tables)])
+    page = Page(book, sheet, [_NAME_WIDTH, *[_FIGURE_WIDTH] * (across - 1)], result.title, [])
+    sheet.set_landscape()
+    for table in result.tables:
+        page.say(table.title, look=BOLD)
+        sides = [RIGHT if at in table.numeric else LEFT for at in range(len(table.headings))]
+        for place, line in enumerate((table.headings, *table.rows)):
+            page.next_line(RULED_ABOVE if place else HEADER)
+            for at, (text, side) in enumerate(zip(line, sides, strict=True)):
+                page.put_words(at, text, side)
+        page.say(table.note, look=MUTED)
+        page.next_line()
+    page.say("With the other columns held equal:" if result.points else "", look=BOLD)
+    page.say(*result.points, look={})
+    sheet.ignore_errors({"number_stored_as_text": xl_range(0, 0, page.row, across)})
 
 
 def charted_series(at: int, rows: int) -> dict[str, object]:
@@ -58,18 +96,20 @@ def _chart(book: Book, sheet: Sheet, figure: Figure) -> object:
     if isinstance(figure, Pairs):
         title, kind, is_share = figure.title, "column", isinstance(figure.numbers, Percentages)
         lines = [("", "Actual", "Predicted"), *zip(figure.names, figure.actual, figure.predicted, strict=True)]
+    elif isinstance(figure, Waterfall):
+        title, kind, is_share = f"The gap in {figure.reading.target}", "bar", False
+        lines = [("", title), *((move.name, move.size) for move in figure.moves)]
     else:
         assert isinstance(figure, Ranking)
         title, kind, is_share = figure.measure, "bar", False
         lines = [("", figure.measure), *((rank.name, rank.size) for rank in figure.ranks[:_MOST_BARS])]
-    sheet.set_column(0, 2, 28)
     for row, cells in enumerate(lines):
-        book.put_row(sheet, row, cells, None if row else book.format(HEADER))
+        book.put_row(sheet, row, cells)
     chart, last = book.chart(kind), len(lines) - 1
     for at, ink in zip(range(1, len(lines[0])), (INK, "#8FB3A0"), strict=False):
         chart.add_series({**charted_series(at, last), "fill": {"color": ink}, "gap": 50})
     small = {"size": 8, "bold": False}
-    names = {"num_font": small, "reverse": kind == "bar", "interval_unit": 1}
+    names = {"num_font": small, "reverse": kind == "bar", "interval_unit": 1, "label_position": "low"}
     values = {
         "num_font": small,
         "num_format": "0%" if is_share else "General",

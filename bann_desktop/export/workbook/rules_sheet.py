@@ -36,15 +36,16 @@ _SOME_BLANKS_COUNT = 'A blank that is not listed under Blanks fails every test e
 class RulesSheet:
     """Written a line at a time. Each method that writes a yellow cell returns the reference to it."""
 
-    def __init__(self, book: Book, sheet: Sheet, formula: Formula) -> None:
+    def __init__(self, book: Book, sheet: Sheet, formula: Formula, style: NumberStyle) -> None:
+        self.turn_to(formula, style)
         sentences = (
-            formula.words.reading_cells,
+            self.scale.reading,
             "To score new rows, type or paste them on the Predictions sheet, and fill its shaded columns down.",
             "Change a yellow cell here and the predictions follow. "
             + (_SOME_BLANKS_COUNT if formula.active_stand_ins else _BLANKS_FAIL),
         )
-        self._page = page = Page(book, sheet, _WIDTHS, f"The formula for {formula.outcome.whole_title}", sentences)
-        self._formula, self.scale = formula, SheetScale.of(formula)
+        title = f"{formula.outcome.said(style).whole_title}: the formula"
+        self._page = page = Page(book, sheet, _WIDTHS, title, sentences)
         self._is_line_used = False
         self.exported: dict[str, Sequence[object]] = {}  # The values of the yellow cells, by their reference.
         sheet.set_landscape()
@@ -54,17 +55,17 @@ class RulesSheet:
         names = ("Rule", formula.scale.words.amount, "In words (as exported)", "Weight", "Column", "Test", "Value")
         page.head([(name, looks.RIGHT if at in (_AMOUNT, _WEIGHT) else looks.LEFT) for at, name in enumerate(names)])
 
-    def turn_to(self, formula: Formula) -> None:
-        """The rules from here on are of another formula."""
-        self._formula, self.scale = formula, SheetScale.of(formula)
+    def turn_to(self, formula: Formula, style: NumberStyle) -> None:
+        """The rules from here on are of this formula."""
+        self._formula, self.scale = formula, SheetScale.of(formula, style)
 
     def start(self, label: str = "Start", words: str = "Every row starts here.") -> str:
         self.begin(label, words)
-        return self._editable(_AMOUNT, [self._formula.start], number_look(decimal_places(self._formula.start)))
+        return self._editable(_AMOUNT, [self.scale.start], number_look(decimal_places(self.scale.start)))
 
     def rule(self, number: int | str, amount: float, words: str) -> str:
         self.begin(number, words)
-        return self._editable(_AMOUNT, [amount], self.scale.amount_look(amount))
+        return self._amount(amount)
 
     def begin(self, label: int | str, words: str) -> None:
         """Start the lines of a rule, or of anything else that has cells to edit."""
@@ -101,7 +102,7 @@ class RulesSheet:
         for level, amount in amounts.items():
             self.line(subject, "is")
             self.levels([level])
-            self._editable(_AMOUNT, [amount], self.scale.amount_look(amount))
+            self._amount(amount)
             rows.append(self._page.row)
         levels, cells = (f"{NAME}!{xl_range_abs(rows[0], column, rows[-1], column)}" for column in (_VALUE, _AMOUNT))
         return levels, cells
@@ -111,8 +112,11 @@ class RulesSheet:
         cells = []
         for answer, amount in zip(self._formula.among, amounts, strict=True):
             self.line(answer, "gets these points")
-            cells.append(self._editable(_AMOUNT, [amount], self.scale.amount_look(amount)))
+            cells.append(self._amount(amount))
         return cells
+
+    def _amount(self, amount: float) -> str:
+        return self._editable(_AMOUNT, [self.scale.held(amount)], self.scale.amount_look(amount))
 
     def _editable(self, first: int, values: Sequence[object], *others: Look) -> str:
         for column, value in enumerate(values, first):
@@ -146,7 +150,7 @@ class RuleWriter:
 
     def formula(self, number: int | str, rule: Rule) -> str:
         """What the rule adds to a row, or on the percent scale, what it multiplies it by."""
-        words = rule_words(rule, self.style)
+        words = rule_words(rule, self.sheet.scale.style)
         words, clauses = f"{rule.name}: {words}" if rule.name else words, []
         if rule.lookup:
             self.sheet.begin(number, words)

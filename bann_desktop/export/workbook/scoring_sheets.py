@@ -1,9 +1,10 @@
 """The two sheets that score: `Predictions`, with a row for each case, and `Calculator`, for one case.
 
-Their steps follow the tidying: each rule, the prediction, the decision, the miss and the check.
+Their steps follow the tidying: each rule, the prediction, the decision, the difference and the check.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -35,7 +36,7 @@ from bann_desktop.model.dates import DAY, date_text
 from bann_desktop.model.decimals import decimal_places
 from bann_desktop.model.formula import Rule
 from bann_desktop.model.metrics import ranks
-from bann_desktop.model.number_style import PLAIN, NumberStyle, places_for
+from bann_desktop.model.number_style import NumberStyle, places_for
 from bann_desktop.model.scoring.model import Costs, CutOff, Top, decision_words, selected
 from bann_desktop.model.table import Column, Kind, Table, unused_name
 from bann_desktop.model.target import either
@@ -73,7 +74,7 @@ _BODIES: dict[StepRole, Look] = {
 _SECTIONS = (
     ("The answer", (StepRole.ANSWER, StepRole.CHECK)),
     ("What each rule gives", (StepRole.RULE,)),
-    ("The inputs, tidied", (StepRole.WORKING,)),
+    ("The inputs, tidied (folded away)", (StepRole.WORKING,)),
 )
 _FLUSH_RIGHT: Look = {"align": "right", "indent": 0}
 
@@ -110,8 +111,8 @@ class Answers:
         units = table[self._exposure].values
         return np.where(units >= 0, rates * units, np.nan)
 
-    def misses(self, table: Table) -> Floats:
-        return self.predictions(table) - self._actuals(table)
+    def differences(self, table: Table) -> Floats:
+        return self._actuals(table) - self.predictions(table)
 
     def _actuals(self, table: Table) -> Floats:
         return self._formula.outcome.actual(table[self._formula.target], 0.0 if self._is_blank_a_no else np.nan)
@@ -121,7 +122,7 @@ class Answers:
         model, error_range, prediction = self._model, self._model.error_range, self.prediction
         if error_range is None or (widths := error_range.widths) is None:
             return
-        self._sheet.turn_to(widths)
+        self._sheet.turn_to(widths, replace(self._style, target=None) if error_range.is_relative else self._style)
         unit = "as a share of the prediction" if error_range.is_relative else "as an amount"
         parts = [self._sheet.start("Range", f"How far the range reaches each way, {unit}, is the sum of these.")]
         parts += (self._writer.formula("Range", rule) for rule in widths.rules)
@@ -140,8 +141,13 @@ class Answers:
 
     def add_cut_off(self, decision: CutOff | Costs) -> None:
         self._sheet.begin("Selected", f"1 for {decision_words(decision, self._formula, self._style)}")
-        self._sheet.line("prediction", "is at least")
-        least, prediction = self._sheet.value(decision.least), self.prediction
+
+        def cell(total: str, value: float) -> str:
+            is_reversed = total and self._style.score_sign < 0
+            self._sheet.line(total or "prediction", "is at most" if is_reversed else "is at least")
+            return self._sheet.value(value)
+
+        least, prediction = self._scale.cut_off(decision.least, cell), self.prediction
         # The margin keeps a prediction that meets the cut-off exactly from failing on its last digit.
         margin = f"{decision.least - decision.cut_off:.1E}"
         self._add_selected(f'IF({prediction}="",0,IF({prediction}>{least}-{margin},1,0))')
@@ -178,11 +184,11 @@ class Answers:
         formulas = (f'IFERROR({formula},"")' for formula in (f"LARGE({column},{ranks_given})", row))
         return [*zip(formulas, results, strict=True)]
 
-    def add_miss(self) -> Slot:
+    def add_difference(self) -> Slot:
         target = self._formula.target
         actual = self._tidied.of(target)
         if answers := self._formula.outcome.answers:
-            self._sheet.begin("Yes", "What counts as 1 in the miss.")
+            self._sheet.begin("Yes", "What counts as 1 in the difference.")
             tests = []
             for answer in answers:
                 self._sheet.line(target, "is")
@@ -193,8 +199,8 @@ class Answers:
             is_yes, positive = f"OR({','.join(tests)})", either(answers)
             formula = f"IF({is_yes},1,0)" if self._is_blank_a_no else f'IF({actual}="","",IF({is_yes},1,0))'
             actual = self._steps.add(StepRole.WORKING, f"{target} is {positive}", formula, numbers(self._actuals))
-        formula = f'IF(COUNT({self.prediction},{actual})<2,"",{self.prediction}-{actual})'
-        return self._answer("miss", formula, self.misses, self._scale.miss_look(self._places))
+        formula = f'IF(COUNT({self.prediction},{actual})<2,"",{actual}-{self.prediction})'
+        return self._answer("difference", formula, self.differences, self._scale.difference_look(self._places))
 
     def add_check(self, lists: Mapping[str, str]) -> None:
         """The check says why there is no prediction, or that a category is one that training never saw.
@@ -245,7 +251,7 @@ class Answers:
         return f'IF({self._unreadable}>0,"",{value})' if self._unreadable else value
 
     def _add_start(self) -> Slot:
-        start = self._formula.start
+        start = self._scale.start
         result = numbers(lambda table: np.full(table.rows, start))
         return self._steps.add(StepRole.RULE, "Start", self._sheet.start(), result, number_look(decimal_places(start)))
 
@@ -257,7 +263,7 @@ class Answers:
     def _add_prediction(self, parts: str) -> Slot:
         """`parts` is the range of cells from the start to the last rule."""
         formula = self._formula
-        output = self._scale.output(parts, self._steps, self._if_readable, self._model.style(PLAIN))
+        output = self._scale.output(parts, self._steps, self._if_readable)
         total = self._if_readable(self._bounded(output))
         if self._exposure is not None:
             rate = self._answer("rate", total, formula.predict, number_look(self._rate_places), formula.outcome.title)
@@ -312,6 +318,9 @@ def write_predictions(
     columns += [_step_column(step, step.placed(places), tidied.table, sources.names) for step in steps]
     sheet.set_row(0, min(max(height_for(column.heading, column.width) for column in columns) + 4, _TALLEST_HEADER))
     book.put_table(sheet, 0, columns, sources.rows, progress)
+    # The workings would take many more pages.
+    sheet.print_area(0, 0, sources.rows, len(sources.names) + sum(step.role is StepRole.ANSWER for step in steps) - 1)
+    sheet.fit_to_pages(1, 0)
     # A wide table opens scrolled to its predictions, with its first column kept in view.
     scrolled_past = len(sources.names) - _COLUMNS_IN_VIEW
     if scrolled_past > 0:
@@ -355,6 +364,8 @@ def write_calculator(book: Book, sheet: Sheet, tidied: Tidied, lists: Mapping[st
             page.put_words(0, step.label, {"bold": step.look.get("bold", False)})
             result = next(iter(step.results(case)), "")
             page.put_formula(1, step.placed(places), result, step.look, _FLUSH_RIGHT)
+            if step.role is StepRole.WORKING:
+                sheet.set_row(page.row, None, None, {"level": 1, "hidden": True})
 
 
 def _data_column(column: Column, tidied: Tidied) -> SheetColumn:

@@ -31,14 +31,14 @@ class SeveralAnswers(Answers):
         def likeliest_answers(table: Table) -> Column:
             return Column.of_codes("", likeliest(formula.outputs(table)), formula.among)
 
-        label, look = f"Likeliest answer to {formula.target}", {**LEFT, **BOLD}
+        label, look = f"Likeliest answer to {self._style.name(formula.target)}", {**LEFT, **BOLD}
         steps.add(StepRole.ANSWER, "prediction", self._if_readable(likeliest_name), likeliest_answers, look, label)
         # The leader's own power is 1, and none is so small that it would be an error.
         powers = [f"2^MAX(({one}-MAX({every}))/{POINTS_TO_DOUBLE},-300)" for one in points]
         chances = []
         for view, power in zip(formula.by_answer, powers, strict=True):
             chance, heading = self._if_readable(f"{power}/({'+'.join(powers)})"), chance_name(str(view.positive))
-            chances.append(self._answer(heading, chance, view.predict, CHANCE, view.outcome.title))
+            chances.append(self._answer(heading, chance, view.predict, CHANCE, view.outcome.said(self._style).title))
         return chances[formula.place]
 
     def _add_points(self) -> list[Slot]:

@@ -20,12 +20,12 @@ from bann_desktop.explain.card.cells import (
     start_cells,
 )
 from bann_desktop.explain.card.rate_card import Card, Tally
-from bann_desktop.export.book import HEADER, MOST_ROWS, Book, Look, Sheet, new_book, number_look, width_for
+from bann_desktop.export.book import MOST_ROWS, Book, Look, Sheet, new_book, number_look
 from bann_desktop.export.translation import sources_with_exposure, spellings_of
 from bann_desktop.export.workbook import looks, rules_sheet, scoring_sheets
 from bann_desktop.export.workbook.forecast_sheet import FORECAST, ForecastFindings, write_forecast_sheets
 from bann_desktop.export.workbook.looks import WORKINGS, Page, SheetScale, Steps
-from bann_desktop.export.workbook.result_sheet import CHARTED, RESULT, Result, write_result
+from bann_desktop.export.workbook.result_sheet import CHARTED, FINDINGS, RESULT, Result, write_result
 from bann_desktop.export.workbook.rules_sheet import RuleWriter
 from bann_desktop.export.workbook.scoring_sheets import CALCULATOR, PREDICTIONS, Answers
 from bann_desktop.export.workbook.several_answers import SeveralAnswers
@@ -87,12 +87,12 @@ def write_card(book: Book, sheet: Sheet, findings: WorkbookFindings) -> None:
             elif heading in figures:
                 page.put(column, *figures[heading])
 
-    write_band(start_cells(card, style), _tally_figures(card, card.overall))
+    write_band(start_cells(card, style), _tally_figures(card, card.overall, style))
     for block in card.blocks:
         page.next_line({**looks.SHADED, **looks.RULED_ABOVE})
         page.put(0, block.heading, looks.BOLD)
         for band in block.listed_bands:
-            figures = _tally_figures(card, band.tally)
+            figures = _tally_figures(card, band.tally, style)
             figures[CardHeading.RELATIVITY] = card.formula.scale.relativity(band.net.effect), number_look(3)
             write_band(band_cells(card, block, band, style, findings.ranges), figures)
     for cells in closing_cells(card, style):
@@ -105,7 +105,7 @@ def write_card(book: Book, sheet: Sheet, findings: WorkbookFindings) -> None:
             page.put(1, chance, looks.CHANCE, looks.LEFT)
 
 
-def _tally_figures(card: Card, tally: Tally) -> dict[Heading, tuple[float | None, Look]]:
+def _tally_figures(card: Card, tally: Tally, style: NumberStyle) -> dict[Heading, tuple[float | None, Look]]:
     if card.formula.exposure:
         return {
             CardHeading.ROWS: (tally.rows, number_look(0)),
@@ -114,7 +114,7 @@ def _tally_figures(card: Card, tally: Tally) -> dict[Heading, tuple[float | None
             CardHeading.EXPECTED: (tally.expected_total, number_look(places_for(abs(card.overall.actual_total)))),
             CardHeading.RATIO: (tally.actual_over_expected, number_look(2)),
         }
-    look = SheetScale.of(card.formula).prediction_look(places_for(abs(card.overall.actual or 0)))
+    look = SheetScale.of(card.formula, style).prediction_look(places_for(abs(card.overall.actual or 0)))
     return {
         CardHeading.ROWS: (tally.rows, number_look(0)),
         CardHeading.ACTUAL: (tally.actual, look),
@@ -123,7 +123,7 @@ def _tally_figures(card: Card, tally: Tally) -> dict[Heading, tuple[float | None
 
 
 def write_accuracy(book: Book, sheet: Sheet, findings: WorkbookFindings, live: tuple[str, Floats] | None) -> None:
-    """`live` is the column of misses on the Predictions sheet, if there is one: its reference and its values."""
+    """`live` is the reference to the differences on the Predictions sheet, if it has any, and their values."""
     page = Page(book, sheet, (46, *[_FIGURE_WIDTH + 2] * 4), "How accurate the formula is", [])
     sheet.set_landscape()
     page.say(findings.headline, look=looks.BOLD)
@@ -161,8 +161,13 @@ def _write_live_misses(page: Page, cells: str, misses: Floats) -> None:
     size = f'IFERROR((SUMIF({cells},">0")-SUMIF({cells},"<0"))/COUNT({cells}),"")'
     lines = (
         ("Rows with an actual value", f"COUNT({cells})", len(misses), number_look(0)),
-        ("Average size of the miss", size, typical, number_look(places)),
-        ("Average miss (+ is too high)", f'IFERROR(AVERAGE({cells}),"")', lean, number_look(places, signed=True)),
+        ("Typical miss", size, typical, number_look(places)),
+        (
+            "Average difference (+ is predicted too low)",
+            f'IFERROR(AVERAGE({cells}),"")',
+            lean,
+            number_look(places, signed=True),
+        ),
     )
     page.head([("Now, on the Predictions sheet", looks.LEFT)])
     for name, formula, result, look in lines:
@@ -170,21 +175,18 @@ def _write_live_misses(page: Page, cells: str, misses: Floats) -> None:
         page.put_words(0, name)
         page.put_formula(1, formula, result, look, looks.RIGHT)
     note = (
-        "A miss is the prediction less the actual value. These three follow the workbook, and count each row once. "
-        "Rows that the formula was fitted on flatter it."
+        "A difference is the actual value less the prediction. These three follow the workbook, and count each row "
+        "once. Rows that the formula was fitted on flatter it."
     )
     page.say(note, look=looks.MUTED)
 
 
 def write_lists(book: Book, sheet: Sheet, choices: Mapping[str, Sequence[object]]) -> dict[str, str]:
     """Each column's choices, down the sheet. Returns the references to them."""
-    sheet.freeze_panes(1, 0)
-    for column, (name, values) in enumerate(choices.items()):
-        sheet.set_column(column, column, width_for([name, *values], widest=40))
-    book.put_row(sheet, 0, list(choices), book.format(HEADER, looks.LEFT))
+    book.put_row(sheet, 0, list(choices))
     for row, values in enumerate(zip_longest(*choices.values()), 1):
         for column, value in enumerate(values):
-            book.put(sheet, row, column, value, book.format(looks.LEFT, looks.TEXT if isinstance(value, str) else {}))
+            book.put(sheet, row, column, value, book.format(looks.TEXT if isinstance(value, str) else {}))
     return {
         name: f"{LISTS}!{xl_range_abs(1, column, len(values), column)}"
         for column, (name, values) in enumerate(choices.items())
@@ -194,7 +196,6 @@ def write_lists(book: Book, sheet: Sheet, choices: Mapping[str, Sequence[object]
 def write_workings(
     book: Book, sheet: Sheet, exported: Mapping[str, Sequence[object]], last_ranked: Sequence[tuple[str, object]]
 ) -> None:
-    sheet.hide()
     for column, (formula, result) in enumerate([("SUM(A:A)", 0), *last_ranked], 1):
         sheet.write_formula(0, column, formula, None, result)
     for row, (cells, values) in enumerate(exported.items(), 1):
@@ -241,6 +242,7 @@ def write_workbook(
     choices, has_miss = _choices(tidied, findings), _has_actuals(formula, sources, tidied.table)
     order = {
         RESULT: findings.result,
+        FINDINGS: findings.result and (findings.result.points or findings.result.tables),
         FORECAST: findings.forecast,
         **dict.fromkeys((CARD, CALCULATOR, rules_sheet.NAME), True),
         ACCURACY: findings.scores or has_miss,
@@ -252,11 +254,13 @@ def write_workbook(
     with new_book(path) as book:
         sheets = {name: book.sheet(name) for name in dict.fromkeys([PREDICTIONS] * rows_first + [*names, WORKINGS])}
         sheets[names[0]].activate()
+        for name in sheets.keys() & {LISTS, CHARTED, WORKINGS}:
+            sheets[name].hide()
         if findings.result:
             write_result(book, sheets, findings.result, progress.unreported())
         lists = write_lists(book, sheets[LISTS], choices) if choices else {}
-        rules = rules_sheet.RulesSheet(book, sheets[rules_sheet.NAME], formula)
-        writer = RuleWriter(rules, tidied, findings.style.in_own_points)
+        rules = rules_sheet.RulesSheet(book, sheets[rules_sheet.NAME], formula, findings.style)
+        writer = RuleWriter(rules, tidied, findings.style)
         answers = SeveralAnswers(writer) if formula.among else Answers(writer)
         if decision is not None and not isinstance(decision, Top):
             answers.add_cut_off(decision)
@@ -267,7 +271,7 @@ def write_workbook(
         # One case has no rank and no actual value, so the calculator goes without these steps.
         if isinstance(decision, Top):
             answers.add_top(decision)
-        miss = answers.add_miss() if has_miss else None
+        miss = answers.add_difference() if has_miss else None
         places = scoring_sheets.write_predictions(book, sheets[PREDICTIONS], sources, tidied, progress)
         write_card(book, sheets[CARD], findings)
         if findings.forecast:
@@ -275,7 +279,7 @@ def write_workbook(
             write_forecast_sheets(book, sheets, findings.forecast, letter)
         write_workings(book, sheets[WORKINGS], rules.exported, answers.last_ranked(places))
         if ACCURACY in sheets:
-            live = (f"{PREDICTIONS}!{places[miss].whole_column}", answers.misses(tidied.table)) if miss else None
+            live = (f"{PREDICTIONS}!{places[miss].whole_column}", answers.differences(tidied.table)) if miss else None
             write_accuracy(book, sheets[ACCURACY], findings, live)
 
 

@@ -109,8 +109,9 @@ class ScoredView:
     def own_columns(self, setup: Setup | None) -> tuple[list[str], list[str]]:
         """The file's columns in two lots: those that name a row and the target, which go first, and the others."""
         table, names, formula = self.scored.loaded.table, self.scored.matched.names, self.scored.model.formula
-        # With no ID or date, a first column that the formula does not read mostly says which row this is.
-        naming = naming_columns(setup, table) or [name for name in table.names[:1] if name not in names.values()]
+        # With no ID or date, a first column of many values that is not read mostly says which row this is.
+        first = [one.name for one in table.columns[:1] if 2 * len(np.unique(one.data)) > table.rows]
+        naming = naming_columns(setup, table) or [name for name in first if name not in names.values()]
         figures = names.get(formula.exposure or ""), names.get(formula.target)
         firsts = list(dict.fromkeys(filter(None, (*naming, *figures))))
         return firsts, [name for name in table.names if name not in firsts]

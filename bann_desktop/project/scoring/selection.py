@@ -18,6 +18,7 @@ from bann_desktop.support.arrays import Floats
 
 _FIRST_SHARE = 0.1  # A new decision takes about this share of the rows, until the user says otherwise.
 _LISTED_SHARES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+_ALL_BUT_CERTAIN = 0.999
 _ALL_DIGITS = 10  # Rounding to so many only removes the noise of arithmetic.
 
 
@@ -108,11 +109,13 @@ class Selector:
         missed = passed_over * rate * (1 - found) / (1 - share) if share < 1 else below.clip(0, 1).sum()
         return DecisionCounts.of(selected, caught, caught + missed)
 
-    def by_cut_off(self, style: NumberStyle) -> Cells:
-        """On the held-out rows, at about every tenth of them. A score is cut at whole points."""
+    def by_cut_off(self, style: NumberStyle, chosen: Decision | None = None) -> Cells:
+        """On the held-out rows, at about every tenth of them, and as `chosen`. A score is cut at whole points."""
         formula, ranked = self.held_out.formula, self.by_weight
         has_points, lines = formula.scale is ODDS and not formula.among, {}
-        for least in (self.cut_off_at(share).least for share in _LISTED_SHARES):
+        own = [] if chosen is None else [self.cut_off_at(self.share(chosen)) if isinstance(chosen, Top) else chosen]
+        for cut_off in (*map(self.cut_off_at, _LISTED_SHARES), *own):
+            least = cut_off.least
             total = float(ODDS.total_at(np.array(least), style)) if has_points else 0.0
             if has_points and style.score_sign:
                 least = ODDS.chance_at(total := round(total), style)
@@ -122,12 +125,21 @@ class Selector:
                 left = 1 - share, (1 - caught) * ranked.rate / (1 - share)
                 points = [style.fixed(total, int(not style.score_sign))] if has_points else []
                 written = Numerals(style, 1, is_share=True)
-                lines[share] = (written(least), *points, *map(written, taken + left))
-        yes = f"Of them, {either(formula.outcome.answers) or 'yes'}"
+                chance = style.percent(least) if least > _ALL_BUT_CERTAIN else written(least)
+                lines[share] = ("Chosen: " * (cut_off in own) + chance, *points, *map(written, taken + left))
+        yes = f"“{either(formula.outcome.answers) or 'yes'}”"
         side = "at least" if ODDS.shown_sign(style) > 0 else "at most"
         points = [f"{'Score' if style.score_sign else 'Points'} {side}"] if has_points else []
-        headings = ("Chance at least", *points, "Selected", yes, "Caught", "Not selected", yes)
-        return Cells(headings, tuple(lines.values()), tuple(range(len(headings))))
+        headings = (
+            "Chance at least",
+            *points,
+            "Selected",
+            f"Of those, {yes}",
+            "Caught",
+            "The rest",
+            f"Of the rest, {yes}",
+        )
+        return Cells(headings, tuple(lines[share] for share in sorted(lines)), tuple(range(len(headings))))
 
     def yield_words(self, decision: Decision, style: NumberStyle) -> str:
         """What it should come to among the candidates."""
@@ -174,7 +186,9 @@ def first_top(state: State, candidates: Floats | None) -> Top:
 
 
 def first_cut_off(state: State, candidates: Floats | None) -> CutOff:
-    low, high = np.nanquantile(_candidates_or_own(candidates, state), [1 - 1.5 * _FIRST_SHARE, 1 - _FIRST_SHARE])
+    """Where most rows are yeses, as in approving loans, it leaves out the few."""
+    passed_over = _FIRST_SHARE if state.assessment.errors.bottom_tenth is not None else 1 - _FIRST_SHARE
+    low, high = np.nanquantile(_candidates_or_own(candidates, state), [passed_over - _FIRST_SHARE / 2, passed_over])
     return CutOff(round_significant(shortest_between(low, high), _ALL_DIGITS))
 
 

@@ -16,6 +16,7 @@ from bann_desktop.project.verdicts.effects import held_out_change
 from bann_desktop.training.certainty.noise import Standing
 
 _AUC_PLACES = 3
+AUC_MEANING = "AUC is how often a yes is ranked above a no, from 0.5 for a coin to 1."
 
 _MEANINGS = {
     Measure.TYPICAL_MISS: (
@@ -24,7 +25,8 @@ _MEANINGS = {
     ),
     Measure.LOG_LOSS: (
         "Rank the rows by their chance, and take the top tenth: picked at random, it would hold 10% of the "
-        '"yes" rows. AUC is how often a yes is ranked above a no, from 0.5 for a coin to 1. Logistic regression is the '
+        '"yes" rows. Where most rows are yeses, the bottom tenth and its "no" rows tell more. '
+        f"{AUC_MEANING} Logistic regression is the "
         "usual rival, and reads all the inputs, so it is far longer. Log loss is the error of the chances themselves."
     ),
 }
@@ -87,6 +89,9 @@ def figure_clause(errors: Errors, formula: Formula, style: NumberStyle, *, is_fo
     """The start of a sentence on the figure that a reader goes by."""
     if errors.share_right is not None:
         return f"The likeliest answer is right {share_right_words(errors, style)} of the time"
+    if errors.bottom_tenth is not None:
+        share = _about(errors) + style.percent(errors.bottom_tenth)
+        return f'The bottom tenth holds {share} of the rows that are not "{formula.outcome.answer_names[1]}"'
     if errors.top_tenth is not None:
         return f"The top tenth holds {top_tenth_words(errors, style)} of the {formula.outcome.yes_rows}"
     if errors.lifts is not None and not is_forecast:

@@ -5,24 +5,30 @@ eliminated first. The ridge is the ratio of the noise's variance to the levels',
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.decimals import round_significant
 from bann_desktop.model.formula import Formula, Shape
 from bann_desktop.model.lookups import Lookup
+from bann_desktop.model.scale import Scale
+from bann_desktop.model.table import Kind
 from bann_desktop.support.arrays import Floats
 from bann_desktop.training.fitting.objective import inverse_of
 from bann_desktop.training.fitting.rows import Activity, Rows
+from bann_desktop.training.problem import Problem
 
 _MOST_STEPS, _RIDGE_STEPS = 12, 15
 _CLOSE = 0.01  # Newton's method stops when no score moves by more than this share of their spread.
 _LEAST_RIDGE, _MOST_RIDGE = 1e-6, 1e6  # As shares of a level's mean weight.
 _DAMPING = 1e-8
 _BEYOND_LUCK = 12  # A lookup must be expected to gain this many times the noise's variance.
+_MANY_LEVELS = 30  # A few lists can tell fewer apart.
+_ROWS_FOR_A_LEVEL = 5  # On average. With fewer, the amounts would be those of single rows.
 _FEWEST_DIGITS, _MOST_DIGITS = 2, 5  # Of the largest amount.
 
 
@@ -90,14 +96,13 @@ class _Levels:
         places = int(np.clip(math.ceil(-math.log10(error)), leading + _FEWEST_DIGITS, leading + _MOST_DIGITS))
         if scale.has_whole_amounts and self._is_plain:
             places = 0
-        return replace(self._lookup, amounts=tuple(_short(amount, places, scale.neutral) for amount in amounts))
+        places = max(places, _FEWEST_DIGITS) if scale.neutral else places
+        return replace(self._lookup, amounts=tuple(to_places(amount, places, scale) for amount in amounts))
 
 
-def _short(amount: float, places: int, neutral: float) -> float:
-    if not neutral:
-        return round(amount, places) + 0.0
-    places = max(places, _FEWEST_DIGITS)
-    return round(amount, places) if amount >= 0.1 else round_significant(amount, places)  # A factor is never 0.
+def to_places(amount: float, places: int, scale: Scale) -> float:
+    """A small factor keeps its digits, and is never 0."""
+    return round(amount, places) + 0.0 if not scale.neutral or amount >= 0.1 else round_significant(amount, places)
 
 
 def with_level_amounts(formula: Formula, rows: Rows) -> Formula:
@@ -121,6 +126,16 @@ def with_level_amounts(formula: Formula, rows: Rows) -> Formula:
     for place, one in levels.items():
         formula = formula.with_rule(place, replace(free[place], lookup=one.rounded()))
     return formula
+
+
+def possible_lookups(problem: Problem, rows: Rows, scale: Scale) -> Iterator[Lookup]:
+    """For the columns of many levels that have no order."""
+    if {RuleKind.CATEGORIES, RuleKind.SLOPE} <= problem.options.allowed_kinds and not problem.target.among:
+        for name in sorted(set(problem.usable).difference(problem.knowledge.orders)):
+            if problem.table[name].kind is Kind.CATEGORY and len(problem.table[name].levels) > _MANY_LEVELS:
+                column = rows.column(name)
+                if _MANY_LEVELS < np.count_nonzero(column.level_counts()) <= rows.count / _ROWS_FOR_A_LEVEL:
+                    yield Lookup.of(column, scale)
 
 
 def expected_gain(lookup: Lookup, score: Floats, rows: Rows) -> float:

@@ -23,6 +23,7 @@ from bann_desktop.model.table import Column, Table
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import CancelledError
 from bann_desktop.training.blanks import typical_values
+from bann_desktop.training.fitting.level_amounts import to_places
 from bann_desktop.training.fitting.rows import Rows
 from bann_desktop.training.forecast import inputs
 from bann_desktop.training.forecast.regression import (
@@ -178,7 +179,7 @@ class Forecaster:
         def rule(effects: Floats, condition: Condition = ALWAYS, slope: Slope | None = None, finer: int = 0) -> Rule:
             if slope and np.ptp(effects) < (_ALIKE if slope.rises else 1) * tested.noise:
                 effects = effects.mean(keepdims=True)
-            amounts = [_rounded(scale.amount(effect), places + finer, scale) for effect in effects.tolist()]
+            amounts = [to_places(scale.amount(effect), places + finer, scale) for effect in effects.tolist()]
             if series.place is None or (len(set(amounts)) == 1 and (slope or condition.parts)):
                 return Rule(condition, amounts[0], slope=slope, scale=scale)
             return Rule.of(
@@ -293,8 +294,3 @@ def at_level_of(old: Formula, new: Formula, table: Table, layout: Layout) -> For
     if abs(shift) <= 1e-9 * (1 + abs(new.scale.effect(new.start))):
         return new
     return replace(new, start=round_significant(new.scale.amount(new.scale.effect(new.start) + shift), 4))
-
-
-def _rounded(amount: float, places: int, scale: Scale) -> float:
-    """A small factor keeps its digits, and is never 0."""
-    return round(amount, places) + 0.0 if scale.is_linear or amount >= 0.1 else round_significant(amount, places)

@@ -107,7 +107,7 @@ def _plateau(gains: Floats, tolerance: float) -> tuple[int, int]:
 def _slopes(selection: Selection, place: int, axis: NumberAxis, slope: Slope, gate: Singles) -> Iterator[Slope]:
     """Moving an end a little adds a step there, so the amount that such a step would get says how far to move it."""
     working, ruler = selection.pool.working, axis.ruler
-    lowest, highest = ruler.usual
+    lowest, highest = (ruler.shortened(Cut(end)).value for end in ruler.usual)
     for which, end in enumerate(slope.cuts):
         rate = float(selection.effects[place]) / working.spread / slope.stride_at(end) * (1 if slope.rises else -1)
         beyond = gate * (ruler.values > end if slope.rises else ruler.values < end)

@@ -23,6 +23,7 @@ _FEW_STEPS = 31  # In a short run of whole numbers, such as hours or days of the
 
 _DATE_UNITS = ("Y", "M", "D", "h", "m")
 _MOST_DIGITS = 16
+_SAYABLE_DIGITS, _CLOSE_BY = 4, 0.03  # A year has four. The second is a share of the value.
 
 
 class Cut(NamedTuple):
@@ -77,7 +78,7 @@ class Ruler:
             return []
         distinct = self.sorted[[0, *self.gaps]] if len(self.gaps) < _FEW_VALUES else None
         if distinct is not None and (self.step or 3 * len(distinct) <= len(self.sorted)):
-            return [Cut(value) for value in distinct.tolist()]
+            return sorted({self.shortened(Cut(value)) for value in distinct.tolist()})
         ends = self.sorted[np.rint(_WINDOWS * (len(self.sorted) - 1)).astype(np.intp)].clip(*self.usual).tolist()
         if self.is_date:
             ends[-2] = ends[-1]  # A trend runs to the very last date.
@@ -86,7 +87,18 @@ class Ruler:
             marks.add(Cut(roundest(low, high, self.is_date)))
             if low == high < self.sorted[-1] and self.is_heap(low):
                 marks.add(Cut(low + self.step, ties_below=not self.step))
-        return sorted(marks)
+        return sorted({*map(self.shortened, marks)})
+
+    def shortened(self, cut: Cut) -> Cut:
+        """A cut at a value such as 51.285714 moves to a round one close by, with the same rows on each side."""
+        if self.is_date or significant_digits(cut.value) <= _SAYABLE_DIGITS:
+            return cut
+        rank, reach = self.rank(cut), _CLOSE_BY * abs(cut.value)
+        below = float(self.sorted[rank - 1]) if rank else -math.inf
+        above = float(self.sorted[rank]) if rank < len(self.sorted) else math.inf
+        low = max(math.nextafter(below + self.step / 2, math.inf), cut.value - reach)
+        value = self.roundest_value(low, min(above, cut.value + reach))
+        return Cut(value) if below < value <= above else cut
 
     @property
     def is_smooth(self) -> bool:
@@ -107,7 +119,10 @@ class Ruler:
             return np.zeros(np.shape(low), dtype=bool)
         first, end = self.sorted.searchsorted(low), self.sorted.searchsorted(high, "right")
         width = self.sorted.take(end - 1, mode="clip") - self.sorted.take(first, mode="clip")
-        return np.asarray((width < _FAIR_WIDTH * (highest - lowest)) & (end - first < _FAIR_ROWS * len(self.sorted)))
+        # Heaps can put many rows in a stretch that is slight even beside the middle half of the values.
+        middle = quantile(self.sorted, 0.75) - quantile(self.sorted, 0.25)
+        has_few_rows = end - first < _FAIR_ROWS * len(self.sorted)
+        return np.asarray(width < _FAIR_WIDTH * np.where(has_few_rows, highest - lowest, middle))
 
     def rank(self, cut: Cut) -> int:
         """How many values lie on its low side."""

@@ -68,7 +68,8 @@ class AnswersCard(QFrame):
             options = _options(setup.table, target) if target else []
             self._choice.offer(options, None, _option_words)
             self.setVisible(bool(options))
-        self._choice.show_value(target and (_Way.EACH if target.among else target.positive or _Way.NUMBER))
+        unnamed = "1" if target and setup.table[target.name].is_flag else _Way.NUMBER
+        self._choice.show_value(target and (_Way.EACH if target.among else target.positive or unnamed))
 
     def _chosen(self, choice: Positive | _Way) -> None:
         document, target = self._document, self._document.setup.require_target()

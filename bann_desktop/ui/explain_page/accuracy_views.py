@@ -101,8 +101,8 @@ class AccuracyView(View[None, _Accuracy]):
                 self._grid.put(place, place + 1, line[place + 1], bold=True)
 
     def _exhibit(self) -> Exhibit:
-        exhibit = model_exhibit("Actual against likeliest answers", self._grid.model(), self._sentence.text())
-        return replace(exhibit, caption=self._caption.text())
+        title = "Actual against likeliest answers"
+        return model_exhibit(title, self._grid.model(), self._sentence.text(), caption=self._caption.text())
 
 
 class _Grouping(NamedTuple):
@@ -174,8 +174,10 @@ class GroupsView(View[_Grouping, tuple[Breakdown, Figure] | None]):
         )
 
     def _exhibit(self) -> Exhibit:
-        figure = self._found and self._found.figure
-        return model_exhibit(figure.title if figure else "", self.table.model(), figure.sentence if figure else "")
+        if self._found is None:
+            return model_exhibit("", self.table.model())
+        figure = self._found.figure
+        return model_exhibit(figure.title, self.table.model(), figure.sentence, caption=self._found.scope)
 
 
 class StandingOutView(View[None, ScoredView]):

@@ -33,7 +33,7 @@ from bann_desktop.ui.widgets.text import label, say, shortened, tooltip
 
 _NOT_DATA = "These rows of the file are not data. If the table starts at the wrong row, change the reading."
 _LONGEST_LINE, _LONGEST_WARNING = 500, 150
-_MOST_REPORTED = 20  # Rows. A whole list belongs in the workbook.
+_MOST_REPORTED = 40  # Rows. A whole list belongs in the workbook.
 
 _DRIFT_HEADINGS = ("Rule", "In training", "Now", "")
 _RULE, _THEN, _NOW, _VERDICT = range(4)
@@ -181,7 +181,7 @@ class ScoredRows(QWidget):
         sentence = f"{self._subset.value}, {self._order.value.lower()}. {self._shown.selection}".strip()
         # A page has no room for the reasons, or for the columns after them.
         last = max(at for at, one in enumerate(self.view.columns) if one.tone is Tone.TINTED)
-        return model_exhibit(title, self.view.model(), sentence, range(last + 1), _MOST_REPORTED)
+        return model_exhibit(title, self.view.model(), sentence, range(last + 1), _MOST_REPORTED, numbered=True)
 
 
 class Drift(QWidget):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bann_desktop.explain.card import cells
 from bann_desktop.explain.card.cells import CardHeading, how_to_read
-from bann_desktop.explain.card.rate_card import Band
+from bann_desktop.explain.card.rate_card import COMBINED, Band
 from bann_desktop.explain.card.rate_card import Block as CardBlock
 from bann_desktop.explain.extremes import output_range_words
 from bann_desktop.explain.figures.breakdown import breakdown
@@ -18,11 +18,13 @@ from bann_desktop.explain.figures.chances import accuracy_figures
 from bann_desktop.explain.figures.column_effect import dependence
 from bann_desktop.explain.figures.figure import Figure, Pairs
 from bann_desktop.explain.figures.forecasts import ForecastFigure
-from bann_desktop.explain.figures.likeliest import confusion
+from bann_desktop.explain.figures.likeliest import confusion, never_likeliest
 from bann_desktop.explain.figures.over_time import Summing, TimeQuestion, easy_span
 from bann_desktop.explain.figures.waterfalls import Waterfall
 from bann_desktop.explain.figures.what_matters import Ranking, swarm
 from bann_desktop.model import words
+from bann_desktop.model.conditions import Blank
+from bann_desktop.model.formula import Rule
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.scale import ODDS
 from bann_desktop.project.analysis import Analysis
@@ -34,6 +36,7 @@ from bann_desktop.project.report import Drawing, ReportChoices, ReportSection
 from bann_desktop.project.scoring.scored import scored_file
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.certainty import Certainty, certainty_of
+from bann_desktop.project.verdicts.headline import AUC_MEANING
 from bann_desktop.project.verdicts.review import Review, review
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import write_bytes
@@ -62,6 +65,10 @@ _MOST_BANDS = 14  # Of one column on the card.
 _CHART_HEIGHT, _LINE_HEIGHT = 230, 19
 _ABOUT_AVERAGES = "Actual is the plain average of a band's rows, with nothing held equal."
 _ABOUT_TOTALS = "Actual is a band's total, and A/E is that over what the formula expects."
+_ABOUT_HOLDING_OUT = "Each of those rows was predicted by a training that had not seen it."
+_FOR_GROUPS = "Single rows differ far more than it can tell, so use it for the averages of groups."
+_LITTLE_EXPLAINED = 0.2  # Of the variation.
+_MOST_PLACES_ACROSS = 8
 _CHARTS = {**ACCURACY_CHARTS, ForecastFigure: ForecastChart, Ranking: ImportanceChart, Waterfall: BridgeChart}
 
 
@@ -161,10 +168,13 @@ def _trust_words(reviewed: Review, style: NumberStyle) -> str:
     if forecast := Forecast.of(state):
         return forecast.record_words(None, style)
     rules = style.count(len(state.require_formula().active_rules), "rule")
+    errors, is_weak = state.assessment.errors, (state.assessment.errors.r2 or 0) < _LITTLE_EXPLAINED
     sentences = (
         f"The formula has {rules}. {said.clause} {said.detail}",
-        said.verdict,
-        "It shows what goes together, and not what causes what.",
+        _ABOUT_HOLDING_OUT if state.assessment.folds.holds_out else "",
+        never_likeliest(state.assessment) if state.assessment.truth.among else AUC_MEANING * (errors.auc is not None),
+        said.verdict or _FOR_GROUPS * (is_weak and errors.log_loss is None),
+        "The formula shows what goes together, and not what causes what.",
     )
     return " ".join(filter(None, sentences))
 
@@ -200,14 +210,17 @@ def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[B
     lines, starts, notes = [("", cells.start_cells(card, style))], [0], []
     for block in card.blocks:
         starts.append(len(lines))
+        title = block.title + " *" * block.is_also_combined
         for place, band in enumerate(bands := _main_bands(block)):
-            lines.append(("" if place else block.title, cells.band_cells(card, block, band, style, sure.ranges)))
+            lines.append(("" if place else title, cells.band_cells(card, block, band, style, sure.ranges)))
         if not any(band.rate for band in bands) and (others := len(block.listed_bands) - len(bands)):
             lines.append(("", {CardHeading.BAND: f"{others} rarer ones", shown[1]: "See the workbook"}))
+    if any(block.is_also_combined for block in card.blocks):
+        notes.append(f"* It has a further effect under “{COMBINED}”.")
     if any(band.rate for block in card.blocks for band in block.bands):
         notes.append("Past the end of its last band, a column's effect stays as it is there.")
-    if any(state.setup.table[name].blank.any() for name in formula.columns):
-        notes.append(words.stand_ins_sentence(formula, style))
+    stand_ins = {name: value for name, value in formula.stand_ins if state.setup.table[name].blank.any()}
+    notes.append(words.stand_ins_sentence(formula.with_stand_ins(stand_ins), style))
     notes.append(words.bounds_sentence(formula, style))
     if CardHeading.ACTUAL in shown:
         notes.append(_ABOUT_TOTALS if formula.exposure else _ABOUT_AVERAGES)
@@ -215,9 +228,6 @@ def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[B
         notes.append(cells.DOUBT_NOTE)
     yield Heading("The card")
     yield Paragraph(how_to_read(card), introduces=True)
-    if card.chances:
-        points, chances = zip(*cells.chance_cells(card, style), strict=True)
-        yield TableBlock([ODDS.total_name(style), *points], [["Chance", *chances]], numeric=range(1, len(points) + 1))
     yield TableBlock(
         ["Column", *map(str, shown)],
         [[name, *(line.get(heading, "") for heading in shown)] for name, line in lines],
@@ -226,13 +236,18 @@ def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[B
         group_starts=starts,
     )
     yield Paragraph(" ".join(filter(None, notes)), Voice.SMALL)
+    if card.chances:
+        points, chances = zip(*cells.chance_cells(card, style), strict=True)
+        yield Heading("From the total to the chance", 3)
+        yield TableBlock([ODDS.total_name(style), *points], [["Chance", *chances]], numeric=range(1, len(points) + 1))
 
 
 def _main_bands(block: CardBlock) -> Sequence[Band]:
     """Without the level stretch past a slope that no row is in. Of a long lookup, the categories with most rows."""
-    bands = block.listed_bands
-    if len(bands) > 1 and block.subject and bands[-2].rate and not (bands[-1].rate or bands[-1].tally.rows):
-        return bands[:-1]
+    bands = list(block.listed_bands)
+    last = len(bands) - 1 - bool(bands and isinstance(bands[-1].condition, Blank))
+    if last > 0 and block.subject and bands[last - 1].rate and not (bands[last].rate or bands[last].tally.rows):
+        return bands[:last] + bands[last + 1 :]
     if len(bands) <= _MOST_BANDS or not block.subject or not any(band.step.entry for band in bands):
         return bands
     commonest = sorted(bands, key=lambda band: -band.tally.rows)[: _MOST_BANDS - 2]
@@ -267,16 +282,34 @@ def rules_section(reviewed: Review, certainty: Certainty, style: NumberStyle) ->
     yield Paragraph(" ".join(filter(None, reading)), introduces=True)
     if state.series:  # Its amounts have no ranges, and its rows are yet to come.
         headings, lines, note = headings[:3], [line[:3] for line in lines], ""
+    lookups = [rule.lookup for rule in formula.active_rules if rule.lookup]
+    places = tuple(dict.fromkeys(level for lookup in lookups for level in lookup.levels))
+    across, amounts = formula.among, list[Iterable[str]]()
     if formula.among:
         amounts = [
             map(style.exact, formula.starts),
-            *(map(style.signed, rule.by_answer) for rule in formula.active_rules),
+            *(map(style.signed, one.by_answer) for one in formula.active_rules),
         ]
+        note = note.removesuffix(cells.DOUBT_NOTE)
+    elif state.series and 0 < len(places) <= _MOST_PLACES_ACROSS and len({one.column for one in lookups}) == 1:
+        start = words.start_words(formula, style.uncaptioned)
+        across, amounts = (
+            places,
+            [[start] * len(places), *(_by_place(one, places, style) for one in formula.active_rules)],
+        )
+    elif lookups:
+        note += " The workbook has each amount of a rule that says “depending on”."
+    if across:
         lines = [[line[0], line[2], *own, *line[4:]] for line, own in zip(lines, amounts, strict=True)]
-        headings, note = ["No.", "Rule", *formula.among, *headings[4:]], note.removesuffix(cells.DOUBT_NOTE)
-    numeric = [place for place in range(1, len(headings)) if place != (1 if formula.among else 2)]
+        headings = ["No.", "Rule", *across, *headings[4:]]
+    numeric = [place for place in range(1, len(headings)) if place != (1 if across else 2)]
     yield TableBlock(headings, lines, numeric=numeric, strong_rows=[0])
-    yield Paragraph(note, Voice.SMALL)
+    yield Paragraph(note.strip(), Voice.SMALL)
+
+
+def _by_place(rule: Rule, places: Sequence[str], style: NumberStyle) -> list[str]:
+    own = dict(zip(rule.lookup.levels, rule.amounts, strict=True)) if rule.lookup else {}
+    return [rule.scale.amount_figure(own.get(place, rule.amount), style) for place in places]
 
 
 def what_matters(explanation: Explanation, style: NumberStyle) -> Iterator[Block | Plot]:

@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime
 from io import BytesIO
+from itertools import pairwise
 
 import docx
 from docx.document import Document
@@ -48,12 +49,14 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 def word_document(report: Report) -> bytes:
     document = _blank(report.title)
-    for block in report.blocks:
+    for before, block in pairwise([Heading(""), *report.blocks]):
         if isinstance(block, Heading):
             document.add_heading(_text(block.text), block.level)
         elif isinstance(block, Drawing):
             document.add_picture(BytesIO(block.png), Emu(_PIXEL * size_on_page(block)[0]))
         elif isinstance(block, TableBlock):
+            if isinstance(before, TableBlock):  # Word would join the two.
+                document.add_paragraph()
             _add_table(document, block)
         else:
             paragraph = document.add_paragraph(_text(block.text), _VOICES[block.voice])

@@ -91,6 +91,9 @@ def model_exhibit(
     sentence: str = "",
     columns: Sequence[int] | None = None,
     most_rows: int = MOST_EXHIBIT_ROWS,
+    caption: str = "",
+    *,
+    numbered: bool = False,
 ) -> Exhibit:
     """As many of a table's first rows and `columns` as suit a page, in the order on screen."""
     wanted = range(model.columnCount()) if columns is None else columns
@@ -100,7 +103,10 @@ def model_exhibit(
         tuple(tuple(_text(model, row, column) for column in shown) for row in range(rows)),
         tuple(place for place, column in enumerate(shown) if rows and _is_aligned_right(model, column)),
     )
-    style, notes = local_style(), []
+    if numbered:
+        lines = ((str(model.headerData(at, Qt.Orientation.Vertical)), *line) for at, line in enumerate(cells.rows))
+        cells = Cells(("Row", *cells.headings), tuple(lines), (0, *(place + 1 for place in cells.numeric)))
+    style, notes = local_style(), [caption] if caption else []
     if rows < model.rowCount():
         notes.append(f"These are the first {style.exact(rows)} of {style.count(model.rowCount(), 'row')}.")
     if len(shown) < len(wanted):

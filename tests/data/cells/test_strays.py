@@ -31,6 +31,14 @@ def test_one_repeated_stand_in_is_blank_however_common(real, stand_in, count):
     assert f'"{stand_in}" in row 32' in notices
 
 
+@pytest.mark.parametrize("codes", [[99, 99], [97, 98, 99], [666, 666], [777, 888, 999, 999]])
+def test_a_surveys_codes_beside_a_short_scale_are_blanks(codes):
+    answers = [1, 2, 3, 4, 5] * 6
+    values, notices = column_of([*answers, *codes])
+    assert values == [*answers, *[None] * len(codes)]
+    assert f"{len(codes)} cells" in notices
+
+
 def test_a_stand_in_among_times_and_among_packed_dates():
     assert column_of([f"1:{row}:00" for row in range(10, 20)] + ["did not finish"] * 9)[0][9:11] == [4740, None]
     packed = [day.replace("-", "") for day in DAYS]
@@ -47,6 +55,9 @@ def test_a_stand_in_among_times_and_among_packed_dates():
         [*AMOUNTS, 99, -99, -99],
         [*AMOUNTS, -98, -99, -99],
         [*AMOUNTS, 999, 999],
+        [9, 19, 29, 49, 999] * 6,
+        [*range(1, 6), 99] + [*range(1, 6)] * 4,
+        [0.5, 1.5, 2.25, 99] * 6,
     ],
 )
 def test_far_values_that_may_be_real_are_kept(values):

@@ -14,6 +14,7 @@ from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target
 from bann_desktop.training.growth import learner_for
 from bann_desktop.training.options import Options, ScaleChoice, Style
+from bann_desktop.training.plain.ruler import Ruler
 from bann_desktop.training.trainer import grow
 from tests.training.tables import FIRST_DAY, drawn, mixed, noisy, numbers, problem, smooth
 
@@ -318,3 +319,16 @@ def test_a_columns_slopes_have_one_unit():
     score = 3 + 0.0007 * np.minimum(x, 3500) + 0.0002 * np.maximum(x - 3500, 0)
     rules = trained(one_column(x), noisy(np.exp(score), 10), 2, PERCENT).rules
     assert [rule.slope.unit for rule in rules] in ([10, 10], [100, 100])
+
+
+def test_a_cut_at_a_heap_is_said_in_few_digits():
+    weeks = np.random.default_rng(0).choice(np.float32([92, 180, 359, 547, 727]) / np.float32(7), 2000).astype(float)
+    for target in (5.0 * (weeks > 50), np.maximum(weeks - 51.3, 0)):
+        (rule,) = trained(one_column(weeks), noisy(target, 0.3), 1).rules
+        assert all(cut == round(cut, 1) for cut in rule.shape.parts[0].cuts)
+        assert np.corrcoef(rule.adds(one_column(weeks)), target)[0, 1] > 0.999
+
+
+def test_the_stretch_between_two_heaps_is_narrow_however_many_rows_they_hold():
+    ruler = Ruler(Column.of_numbers("x", np.repeat([80, 170, 212, 214, 340, 528, 1000], [10, 10, 15, 15, 20, 20, 10])))
+    assert (ruler.is_narrow(211, 214), ruler.is_narrow(170, 340)) == (True, False)

@@ -84,6 +84,16 @@ def test_a_column_found_by_name_becomes_the_target_and_a_bad_one_is_refused(user
     assert user.document.setup.target.values.sum() == 40
 
 
+def test_a_column_of_ones_and_zeros_can_be_turned_round(user, tmp_path):
+    (tmp_path / "gave.csv").write_text("Age,Gave\n" + "".join(f"{20 + row},{int(row % 4 > 0)}\n" for row in range(40)))
+    user.open(tmp_path / "gave.csv")
+    user.choose("Column to predict", "Gave")
+    assert user.find(QComboBox, "Answer that counts as yes").currentText() == "1"
+    for answer, yeses in (("0", 10), ("1", 30)):
+        user.choose("Answer that counts as yes", answer)
+        assert user.document.setup.target.values.sum() == yeses
+
+
 def test_an_unreadable_cell_is_listed_and_leads_to_its_row(user, page):
     user.tab("Unreadable cells (1)")
     view = user.find(QTableView, "Unreadable cells")

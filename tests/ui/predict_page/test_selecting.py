@@ -149,4 +149,6 @@ def test_numbers_get_a_top_n_once_they_are_scored(user, tmp_path):
     assert shown(user)["Shop"][0] == frame.Shop[user.document.review.predictions.argmax()]
     table_action(user, "Copy the scored rows", "Add to report")
     cells = user.document.analysis.report.exhibits[0].parts[0]
-    assert (len(cells.rows), cells.rows[0][cells.headings.index("Rank")]) == (20, "1")
+    assert (len(cells.rows), cells.rows[0][cells.headings.index("Rank")]) == (40, "1")
+    assert cells.headings[0] == "Row"
+    assert len({row[0] for row in cells.rows}) == 40
