@@ -31,7 +31,7 @@ _QUANTILES = np.array([0.02, *np.linspace(0.08, 0.92, _BINS - 4), 0.98])
 _IN_REACH = 0.7  # A few rules can explain about this share of what all of a column's bins do.
 
 _ROUGH_LUCK = 4  # The best of the rough tests gains about this many times more by luck than the one slope does.
-_AXES_SCANNED = 4
+_AXES_SCANNED, _FEWER_AXES = 5, 3  # For a short formula, and for a long one or a sketch.
 _PAIRS_SCREENED, _PAIRS_FOLLOWED = 40, 2
 _LEADING_AXES = 10  # Every pair has one of these.
 _FURTHER_AXES = 4  # So many are tried for a third factor.
@@ -172,15 +172,15 @@ class PlainSource(CandidateSource):
         """The longer a formula, the more of the good pairs are in its pool already, unless the pool is new."""
         size = len(selection.members) + 1
         is_due = size <= SHORT or size % (2 if size <= LONG else 4) == 1 or len(selection.pool.candidates) < size
-        return self.best_rules(selection, pairs=_PAIRS_FOLLOWED if is_due else 0)
+        return self.best_rules(selection, _PAIRS_FOLLOWED * is_due, _AXES_SCANNED if size <= SHORT else _FEWER_AXES)
 
     def further_rules(self, selection: Selection) -> Iterator[Shape]:
         self._followed = []
-        return self.best_rules(selection, pairs=2 * _PAIRS_FOLLOWED, axes=2 * _AXES_SCANNED, hopeless=_HOPELESS / 2)
+        return self.best_rules(
+            selection, pairs=2 * _PAIRS_FOLLOWED, axes=_AXES_SCANNED + _FEWER_AXES, hopeless=_HOPELESS / 2
+        )
 
-    def best_rules(
-        self, selection: Selection, pairs: int, axes: int = _AXES_SCANNED, hopeless: float = _HOPELESS
-    ) -> Iterator[Shape]:
+    def best_rules(self, selection: Selection, pairs: int, axes: int, hopeless: float = _HOPELESS) -> Iterator[Shape]:
         """The best rules on the most promising axes, and on so many pairs of axes."""
         ranked = self._open(selection, self._screen.ranked(selection))
         scans = [Scan(self.catalogue, selection, subject) for subject in ranked[:axes]]
@@ -284,7 +284,7 @@ def sketches(problem: Problem, scales: Sequence[Scale]) -> Iterator[Formula]:
         working = WorkingProblem(sample, scale, np.zeros(sample.rows), scale.score(average))
         selection = pooled(catalogue, working, [], [])
         for additions, pairs in _SKETCH_ROUNDS:
-            selection.pool.offer(source.best_rules(selection, pairs))
+            selection.pool.offer(source.best_rules(selection, pairs, _FEWER_AXES))
             for _ in range(additions):
                 selection = add_best(selection) or selection
             selection = repooled(swap(selection))

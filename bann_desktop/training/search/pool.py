@@ -68,7 +68,8 @@ class Catalogue(ABC):
         self._held_columns = frozenset(name for rule in held for name in rule.columns)
         self.reserved = _basis([self.sample.activity(rule.shape)[0] for rule in kept]) if kept else None
         self._reserved_shapes = [rule.shape for rule in kept]
-        self._met: dict[Shape, Candidate | None] = {}  # The same shapes are offered again at most sizes.
+        # The same shapes are offered at most sizes. An `lru_cache` would refer to the catalogue, and keep it alive.
+        self._met: dict[Shape, Candidate | None] = {}
 
     @abstractmethod
     def complexity(self, shape: Shape, activity: Singles) -> float:
