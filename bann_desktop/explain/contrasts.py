@@ -22,6 +22,7 @@ _FEWEST_ROWS, _LEAST_SHARE = 5, 0.02  # Of a category or of the blanks, to be si
 _LEEWAY = 0.03  # The share of the rows by which a value may be off, for the sake of being round.
 _NEAR, _DIGITS = 0.25, 3
 _TRIFLING = 0.05  # Two chances within this share of each other would read as the same.
+_ON_AVERAGE = " That is an average, since it depends on other columns too."
 _LARGE_RATIO = 2  # From here on, "times" is easier than a percentage.
 
 
@@ -49,7 +50,8 @@ def contrast(shap: ShapTable, player: Subject, style: NumberStyle) -> str:
         return ""
     sentence = _compared(formula.by_answer[answer], curve[places[0]], curve[places[1]], wheres, style)
     turn = turn_words(curve[~values.blank]) if column.kind is not Kind.CATEGORY else ""
-    return f"{sentence} Along the way it {turn}." if turn else sentence
+    is_shared = any(player.column in rule.columns and rule.columns[1:] for rule in formula.active_rules)
+    return f"{sentence}{f' Along the way it {turn}.' if turn else ''}{_ON_AVERAGE * is_shared}"
 
 
 def _usual_values(column: Column, share: float) -> Column:
@@ -65,15 +67,18 @@ def _usual_values(column: Column, share: float) -> Column:
     if column.kind is Kind.DATE:
         values = np.quantile(known, shares) // DAY * DAY
     else:
-        values = np.array([_round_value(low, high, known) for low, high in zip(*ends, strict=True)])
+        distinct = np.unique(known)
+        values = np.array([_round_value(low, high, distinct) for low, high in zip(*ends, strict=True)])
     return Column(column.name, column.kind, np.append(np.unique(values), [np.nan] * (has_blanks and share < 0.1)))
 
 
 def _round_value(low: float, high: float, known: Floats) -> float:
-    """Between two whole numbers, it is one of them. It never lies far out in a gap where no row does."""
+    """Of a few `known` values it is one, and of many it is near one. Between two whole numbers it is whole."""
     value = shortest_between(low, high) if low < high else low
     nearest = float(known[np.abs(known - value).argmin()])
-    value = nearest if abs(nearest - value) > _NEAR * max(abs(value), high - low) else value
+    value = (
+        nearest if len(known) <= _MOST_VALUES or abs(nearest - value) > _NEAR * max(abs(value), high - low) else value
+    )
     return float(round(value) if low % 1 == high % 1 == 0 else round_significant(value, _DIGITS))
 
 

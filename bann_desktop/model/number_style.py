@@ -30,6 +30,10 @@ _MOST_MEASURED = 20_000
 LONGEST_LABEL, LONGEST_UNIT = 100, 20
 _PLAIN_SIZES = 1e-4, 1e15  # Python writes a number outside these with an exponent.
 
+_IRREGULAR_PLURALS = {"children": "child", "people": "person"}
+# A word with one of these endings is no plural ("Status", "Class"), or its singular is not just without the "s".
+_DOUBTFUL_ENDINGS = ("as", "is", "os", "ss", "us", "hes", "ies", "ses", "xes", "ics", "ngs", "oes", "ves", "zes")
+
 
 @dataclass(frozen=True)
 class Caption:
@@ -86,8 +90,7 @@ class NumberStyle:
 
     def headed(self, column: str) -> str:
         """Its label and its unit, for above bare numbers."""
-        name, unit = self.name(column), self.wording(column).caption.unit
-        return f"{name} ({unit})" if unit and unit.lower() not in name.lower().split() else name
+        return _with_unit_after(self.name(column), self.wording(column).caption.unit)
 
     def for_column(self, column: str) -> "NumberStyle":
         """The style for that column's values, or differences between them."""
@@ -129,11 +132,23 @@ class NumberStyle:
             return self.unit + digits
         if self._unit_wraps:
             return self.unit[0] + digits + self.unit[1:]
-        return digits + self.unit if self.unit == "%" else f"{digits} {self.unit}"
+        if self.unit == "%":
+            return digits + self.unit
+        if re.match(r"[^\w\s]?\d", self.unit):  # As $1,000 is, which would run into the digits.
+            return f"{digits} × {self.unit}"
+        return f"{digits} {self.one_unit if digits == '1' else self.unit}"
+
+    @property
+    def one_unit(self) -> str:
+        return singular(self.unit) or self.unit
+
+    def per(self, exposure: str) -> str:
+        """What a rate is per: `day`, or with no unit, the column's name."""
+        return self.for_column(exposure).one_unit or self.name(exposure)
 
     def heading(self, title: str) -> str:
         """For numbers in the `brief` style."""
-        return f"{title} ({self.unit})" if title and self.unit and not self._unit_leads else title
+        return _with_unit_after(title, "" if self._unit_leads else self.unit)
 
     @property
     def _unit_leads(self) -> bool:
@@ -233,7 +248,9 @@ class NumberStyle:
 
     def parse(self, text: str) -> float:
         """A number as typed. Thousands marks must stand where thousands marks do, so `1,5` is never taken for 15."""
-        bare = re.sub(r"\s", "", text.replace(self.unit, "", 1)).replace(MINUS, "-")
+        bare = re.sub(
+            r"\s|(?<=\d )×", "", text.replace(self.unit if self.unit in text else self.one_unit, "", 1)
+        ).replace(MINUS, "-")
         if self._unit_wraps and bare.endswith(self.unit[1:]):
             bare = bare.removesuffix(self.unit[1:]).replace(self.unit[0], "", 1)
         if self.notation:
@@ -282,6 +299,18 @@ class Numerals:
         else:
             text = self.style.fixed(number, self.places)
         return "+" + text if self.is_signed and number > 0 else text
+
+
+def _with_unit_after(title: str, unit: str) -> str:
+    return f"{title} ({unit})" if title and unit and unit.lower() not in title.lower().split() else title
+
+
+def singular(word: str) -> str:
+    """Nothing, unless it is surely a plural."""
+    lower = word.lower()
+    if lower in _IRREGULAR_PLURALS:
+        return word[0] + _IRREGULAR_PLURALS[lower][1:]
+    return word[:-1] if re.fullmatch("[a-z]{3,}s", lower) and not lower.endswith(_DOUBTFUL_ENDINGS) else ""
 
 
 def typical_size(numbers: Floats | float) -> float:
@@ -364,6 +393,8 @@ def exact_texts(numbers: Floats, style: NumberStyle, grouped_from: float) -> lis
     joined = "\n".join(texts).replace(",", "_").replace(".", style.decimal).replace("_", style.group)
     texts = joined.replace("-", MINUS).split("\n")
     if style.unit:
+        if style.brief.unit:  # Money has cents.
+            texts = [text + "0" * (text[-2:-1] == style.decimal) for text in texts]
         texts = [MINUS * text.startswith(MINUS) + style.with_unit(text.removeprefix(MINUS)) for text in texts]
     sizes = np.abs(numbers)
     for place in np.flatnonzero((sizes > 0) & (sizes < _PLAIN_SIZES[0]) | (sizes >= _PLAIN_SIZES[1])).tolist():

@@ -96,7 +96,7 @@ class TargetKind:
 
     def mean_name(self, target: "Target", style: NumberStyle) -> str:
         """What a mean of its values is, for the middle of a sentence."""
-        return " per ".join(map(style.name, filter(None, (target.name, target.exposure))))
+        return style.name(target.name) + (f" per {style.per(target.exposure)}" if target.exposure else "")
 
     def meaning(self, words: ScaleWords) -> str:
         """What a prediction is, where it is not simply the target."""
@@ -316,7 +316,7 @@ class Outcome:
 
     def said(self, style: NumberStyle) -> "Outcome":
         """With its columns' labels in place of their names."""
-        return replace(self, column=style.name(self.column), exposure=self.exposure and style.name(self.exposure))
+        return replace(self, column=style.name(self.column), exposure=self.exposure and style.per(self.exposure))
 
     @property
     def text(self) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from bann_desktop.model.conditions import AllOf, Always, Between, Blank, Condition, OneOf, Term, Threshold, WeightedSum
 from bann_desktop.model.dates import MONTHS, date_text
 from bann_desktop.model.formula import Formula, Rule, Shape
-from bann_desktop.model.number_style import MINUS, PLAIN, NumberStyle
+from bann_desktop.model.number_style import MINUS, PLAIN, NumberStyle, singular
 from bann_desktop.model.slopes import DOUBLING, Slope
 from bann_desktop.model.table import Column, Kind, Table, fold
 
@@ -27,9 +27,6 @@ _STATED_UNIT = re.compile(rf"(?:[ _]in[ _]|\()({_TIME_UNITS})\)?$", re.IGNORECAS
 _CALENDAR_YEARS = range(1700, 2201)
 _SMALL_COUNTS = range(21)
 
-_IRREGULAR_PLURALS = {"children": "child", "people": "person"}
-# A word with one of these endings is no plural ("Status", "Class"), or its singular is not just without the "s".
-_DOUBTFUL_ENDINGS = ("as", "is", "os", "ss", "us", "hes", "ies", "ses", "xes", "ics", "ngs", "oes", "ves", "zes")
 # These are usually sums of money, which are as small as counts when they are given in thousands or millions.
 _MONEY = {"assets", "charges", "costs", "debts", "fees", "payments", "profits", "revenues", "sales", "wages"}
 # After one of these, the last word is not what the column counts: "Sales in stores".
@@ -140,7 +137,8 @@ def slope_words(slope: Slope, style: NumberStyle = PLAIN, *, named: bool = True)
     is_bounded = bool(end) or not named
     if slope.rises and slope.origin == 0 and is_bounded and not is_time:
         unit = "unit" if unit == "1" else unit
-        counting = f" of {name}" if needs_name else ""
+        is_said = fold(name) == fold(style.for_column(slope.column).unit)  # As in "for each child".
+        counting = f" of {name}" if needs_name and not is_said else ""
     else:
         counting = f"{f' that {name} is' if needs_name else ''} {past if slope.rises else short_of} {origin}"
     onward = "up to" if slope.rises else "back to" if is_time else "down to"
@@ -155,7 +153,7 @@ def unit_words(slope: Slope, style: NumberStyle = PLAIN) -> str:
     numbers = style.for_column(slope.column)
     if numbers.notation or numbers.unit:
         is_one_word = slope.unit == 1 and numbers.unit != numbers.brief.unit and numbers.unit != "%"
-        return (_singular(numbers.unit) or numbers.unit) if is_one_word else size
+        return numbers.one_unit if is_one_word else size
     if thing := _counted(slope, style):
         return thing if slope.unit == 1 else f"{size} {style.name(slope.column)}"
     if noun := time_unit(slope):
@@ -312,8 +310,8 @@ def counted_thing(slope: Slope) -> str:
     is_small_count = bool(slope.cuts) and all(cut in _SMALL_COUNTS for cut in slope.cuts)
     if not is_small_count or _LINKS.intersection(word.lower() for word in before):
         return ""
-    singular = _singular(last)
-    return " ".join([*before, singular]) if singular else ""
+    one = "" if last.lower() in _MONEY else singular(last)
+    return " ".join([*before, one]) if one else ""
 
 
 def time_unit(slope: Slope) -> str:
@@ -328,14 +326,6 @@ def counts_calendar_years(slope: Slope) -> bool:
     is_named_so = "year" in re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", slope.column).lower())
     is_told = slope.is_closed or (bool(slope.cuts) and fold(slope.column) == "year")
     return is_named_so and is_told and all(cut in _CALENDAR_YEARS for cut in slope.cuts)
-
-
-def _singular(word: str) -> str:
-    lower = word.lower()
-    if lower in _IRREGULAR_PLURALS:
-        return word[0] + _IRREGULAR_PLURALS[lower][1:]
-    is_plural = re.fullmatch("[a-z]{3,}s", lower) and not lower.endswith(_DOUBTFUL_ENDINGS)
-    return word[:-1] if is_plural and lower not in _MONEY else ""
 
 
 def describe_change(old: Formula, new: Formula, style: NumberStyle = PLAIN) -> str:

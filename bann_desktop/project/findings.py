@@ -13,13 +13,16 @@ from bann_desktop.data.checks.lone_columns import name_words
 from bann_desktop.explain.card.cells import DOUBT_NOTE, Ranges
 from bann_desktop.explain.card.rate_card import Card, rate_card
 from bann_desktop.explain.contrasts import contrast
+from bann_desktop.explain.figures.breakdown import breakdown
 from bann_desktop.explain.figures.chances import lift
-from bann_desktop.explain.figures.figure import Figure
-from bann_desktop.explain.figures.likeliest import shares_by_group, widest_contrast
+from bann_desktop.explain.figures.figure import Basis, Figure
+from bann_desktop.explain.figures.likeliest import shares_by_group, widest_contrasts
+from bann_desktop.explain.figures.over_time import Summing
 from bann_desktop.explain.figures.what_matters import Ranking
 from bann_desktop.model.editing.parts import Subject
 from bann_desktop.model.knowledge import broken_limits
 from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.scale import ODDS
 from bann_desktop.model.scoring.model import Top, decision_words, selected
 from bann_desktop.model.words import listed
 from bann_desktop.project.analysis import Analysis
@@ -35,9 +38,10 @@ from bann_desktop.project.verdicts.review import Review, breach_sentence
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import SILENT, Progress
 
-_MOST_POINTS, _MOST_LEADERS = 5, 3
+_MOST_POINTS, _MOST_LEADERS, _MOST_ANSWERS_TOLD = 5, 3, 4
 _TRIFLING = 0.05  # A column that matters less than this share of the leader gets no sentence.
 _MOST_PLACES = 20
+_MOST_RATE_TABLES, _MOST_LINES = 2, 13
 _MANY_ZEROS = 0.1
 _PROTECTED = {
     "sex",
@@ -116,13 +120,12 @@ def findings_of(
     is_ranked = not misses.truth.among and (misses.errors.lifts or misses.errors.top_tenth) is not None
     tenths = lift(misses, style) if is_ranked and state.require_formula().active_rules else None
     sentences = [_level_words(state, style), tenths.sentence if tenths else _leaders_words(state, ranking, style)]
-    tables, question, outcome = [*_answers_by_group(state, ranking, style)], "", misses.formula.outcome.said(style)
+    tables, question, outcome = [*_by_group(state, ranking, style)], "", misses.formula.outcome.said(style)
     if state.decision is not None:
         selector = Selector.of(state, scored.predictions if scored else None)
         sentences = [_selection_words(state, scored, selector, style), sentences[1]]
-        question = (
-            f"A {'scorecard for' if style.score_sign else 'shortlist by'} {outcome.words.article}{outcome.phrase}"
-        )
+        is_scorecard = misses.formula.scale is ODDS and not isinstance(state.decision, Top)
+        question = f"{'Scorecard' if is_scorecard else 'Shortlist'}: {outcome.title}"
         cautions += tuple(_about_people(state, style))
         if selector:
             caption = f"Caught is the share of all the {outcome.yes_rows}. {misses.scope(style)}"
@@ -134,9 +137,16 @@ def findings_of(
     return Findings(" ".join(filter(None, sentences)), figure, points, tuple(tables), cautions, question)
 
 
-def _answers_by_group(state: State, ranking: Ranking, style: NumberStyle) -> Iterator[Exhibit]:
-    table, target = state.fit_rows()
-    leaders = dict.fromkeys(rank.key.column for rank in ranking.ranks[:_MOST_LEADERS] if isinstance(rank.key, Subject))
+def _by_group(state: State, ranking: Ranking, style: NumberStyle) -> Iterator[Exhibit]:
+    """By the leading columns: the share of each of several answers, or a rate's actual against expected."""
+    (table, target), misses = state.fit_rows(), state.assessment
+    leaders = [*dict.fromkeys(one.key.column for one in ranking.ranks[:_MOST_LEADERS] if isinstance(one.key, Subject))]
+    for name in leaders[:_MOST_RATE_TABLES] if target.is_rate and state.decision is None else ():
+        summing = Summing.TOTAL if target.exposure else Summing.AVERAGE
+        basis, clusters = Basis.all_of(table[name])[:1], state.setup.folds.clusters_of(misses.rows)
+        if basis and len((found := breakdown(misses, basis, summing, style, clusters)).lines) <= _MOST_LINES:
+            cells = Cells(found.table.names, found.lines, tuple(map(found.table.names.index, found.words)))
+            yield Exhibit(found.figure.title, (cells,), found.figure.sentence, found.scope)
     if target.among and (lines := tuple(shares_by_group(table.select(leaders), target, style))):
         headings = ("Column", "Group", *target.among, "Rows")
         cells, caption = (
@@ -157,7 +167,8 @@ def _gap(analysis: Analysis, progress: Progress) -> GroupGap | None:
 
 def _of_forecast(forecast: Forecast, style: NumberStyle) -> Findings:
     figure = forecast.figure(None, style)
-    caption = " ".join(forecast.remarks(style))
+    unit = "" if style.for_target.brief.unit else style.for_target.unit
+    caption = " ".join([*[f"Figures are in {unit}."] * bool(unit), *forecast.remarks(style)])
     tables = [Exhibit("", (as_cells(forecast.by_period(briefly=True), style),), caption=caption)]
     if place := forecast.series.place:
         cells, caption = as_cells(forecast.by_place(), style), ""
@@ -184,7 +195,8 @@ def _level_words(state: State, style: NumberStyle) -> str:
     if target.among:
         shares = np.average(target.truths, axis=1, weights=target.weights)
         named = [f"“{target.among[at]}” in {style.percent(shares[at])}" for at in np.argsort(-shares).tolist()]
-        return f"Over {rows}, {name} is {listed(named)}. {widest_contrast(formula, table, target, style)}".strip()
+        contrasts = " ".join(widest_contrasts(formula, table, target, style)[:_MOST_ANSWERS_TOLD])
+        return f"Over {rows}, {name} is {listed(named)}. {contrasts}".strip()
     mean = target.kind.level_words(float(np.average(target.values, weights=target.weights)), style)
     if not target.kind.has_units or target.is_rate:
         verb = "averages" if target.kind.has_units else "is"

@@ -20,7 +20,7 @@ from bann_desktop.model.scoring.model import ScoringModel, SeenColumn
 from bann_desktop.model.scoring.ranges import range_headings
 from bann_desktop.model.series import Layout, Series
 from bann_desktop.model.table import Column, Kind, Table, fold, unused_name
-from bann_desktop.model.words import listed
+from bann_desktop.model.words import listed, words_after_amount
 from bann_desktop.project.assessment import repeated_on
 from bann_desktop.project.report import Cells
 from bann_desktop.project.series import UNFINISHED, layout_of
@@ -30,13 +30,14 @@ from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import UserError
 from bann_desktop.training.forecast.forecaster import calendar_roles
 from bann_desktop.training.forecast.inputs import moves_in_step
-from bann_desktop.training.forecast.regression import GROWTH
+from bann_desktop.training.forecast.regression import GROWTH, LEVEL, TREND
 
 _MOST_PERIODS_LISTED = 26  # Days or weeks beyond this are gathered by month, where room is short.
 _HISTORY_SHOWN = 4  # Times the length of the forecast.
 _FOR_THE_USUAL = 0.6  # Another default for an input must miss by less than this share of what its usual value does.
 _EVERY = slice(None)
 _MONTH_DAYS = 31
+_MOST_PLACES_ACROSS = 8
 
 
 class Estimate(NamedTuple):
@@ -296,6 +297,32 @@ class Forecast:
         """For beside the formula."""
         recent = " Recent rows count more." if self.state.favours_recent else ""
         return f"{self.formula_words(None, style)}{recent} The forecast is on the Predict page."
+
+    def amounts_by_place(self, style: NumberStyle) -> Cells | None:
+        """Each place's level at the last date, and the rules that bear on later ones. None if there are too many."""
+        formula, scale, roles = self.formula, self.formula.scale, calendar_roles(self.formula, self.series)
+        others = [rule for rule in formula.active_rules if rule not in (roles.get(LEVEL), roles.get(TREND))]
+        if len(self.places) > _MOST_PLACES_ACROSS or any(
+            one.lookup and one.lookup.column != self.series.place for one in others
+        ):
+            return None
+
+        def amounts(rule: Rule) -> list[float]:
+            own = dict(zip(map(fold, rule.lookup.levels), rule.amounts, strict=True)) if rule.lookup else {}
+            return [own.get(fold(place), rule.amount) for place in self.places]
+
+        levels = amounts(roles[LEVEL]) if LEVEL in roles else [scale.neutral] * len(self.places)
+        starts = [scale.amount(scale.effect(formula.start) + scale.effect(level)) for level in levels]
+        lines = [("Start", *(style.for_target.brief.rounded(start, 4) for start in starts))]
+        for rule in others:
+            words = (
+                words_after_amount(Shape(rule.condition, rule.slope), style)
+                if rule.slope or rule.condition.parts
+                else "always"
+            )
+            lines.append((words, *(scale.amount_figure(amount, style) for amount in amounts(rule))))
+        headings = ("Rule", *(self.places if self.series.place else ["Amount"]))
+        return Cells(headings, tuple(lines), tuple(range(1, len(headings))))
 
     def figure(self, place: int | None, style: NumberStyle) -> ForecastFigure:
         layout, series, assessment = self.layout, self.series, self.state.assessment

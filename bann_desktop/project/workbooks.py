@@ -156,14 +156,16 @@ def _result(
 ) -> Result:
     state, style = analysis.state, scored.style
     found = findings_of(analysis, reviewed, scored, style, progress)
-    lead = " ".join([found.lead, *found.cautions, *[NOT_AMOUNTS] * bool(scored.reasons)])
+    is_study = bool(found.tables) and scored.uses is not None and state.decision is None
+    lead = " ".join([found.lead, *found.cautions, *[NOT_AMOUNTS] * bool(scored.reasons and not is_study)])
     tables = [
-        WordedTable(one.title, part.headings, part.rows, part.numeric, one.caption)
+        WordedTable(one.title, part.headings, part.rows, part.numeric, f"{one.sentence} {one.caption}".strip())
         for one in found.tables
         for part in one.parts
         if isinstance(part, Cells)
     ]
-    return Result(found.title(state, analysis.report, style), lead, found.figure, columns, rows, found.points, tables)
+    title = found.title(state, analysis.report, style)
+    return Result(title, lead, found.figure, columns, rows, found.points, tables, is_study)
 
 
 def _result_columns(shown: ScoredView, setup: Setup | None, names: Sequence[str], rows: Ints) -> Iterator[SheetColumn]:

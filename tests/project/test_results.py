@@ -11,7 +11,7 @@ from bann_desktop.data.loaded import Source
 from bann_desktop.data.reader import read_table
 from bann_desktop.model.number_style import PLAIN, Caption
 from bann_desktop.model.parsing import parse_formula
-from bann_desktop.model.scoring.model import Top
+from bann_desktop.model.scoring.model import CutOff, Top
 from bann_desktop.project.analysis import Analysis, ScoringRequest
 from bann_desktop.project.exports import export_model
 from bann_desktop.project.findings import findings_of
@@ -100,7 +100,7 @@ def test_the_workbook_opens_on_the_list_ready_to_read(calls, tmp_path):
 
 def test_the_projects_own_rows_come_with_ranges_and_only_the_columns_needed(pay, tmp_path):
     export_model(pay.state.scoring_model(), pay, tmp_path / "pay.xlsx")
-    rows = pd.read_excel(tmp_path / "pay.xlsx", header=3)
+    rows = pd.read_excel(tmp_path / "pay.xlsx", "Result", header=2)
     assert "Left" not in rows
     assert (rows["Difference"] == rows["Salary (£)"] - rows["Prediction"]).all()
     is_above = rows["Salary (£)"] > rows["High (90% range)"]
@@ -108,16 +108,20 @@ def test_the_projects_own_rows_come_with_ranges_and_only_the_columns_needed(pay,
     assert is_above.equals(rows["Outside its range"] == "above")
 
 
-def test_the_workbook_has_the_gaps_table(pay, tmp_path):
+def test_a_pay_studys_workbook_opens_on_the_gaps_table(pay, tmp_path):
     export_model(pay.state.scoring_model(), pay, tmp_path / "pay.xlsx")
     book, ((cells,),) = openpyxl.load_workbook(tmp_path / "pay.xlsx"), (one.parts for one in findings(pay).tables)
-    assert cells.rows[0] in book["Findings"].values
+    assert cells.rows[0] in book.active.values
+    assert len(book.active._charts) == 1
     assert [name for name, _ in book["Chart data"].values][1:] == ["Like for like", "From what is held equal"]
 
 
-def test_the_chosen_line_is_among_the_places_to_draw_it(calls):
-    ((cells,),) = (one.parts for one in findings(calls).tables)
-    assert sum(row[0].startswith("Chosen") for row in cells.rows) == 1
+def test_the_places_to_draw_the_line_can_be_reached_and_include_the_chosen_one(calls):
+    found = findings(calls.then(replace(calls.state, decision=CutOff(0.3)), "Selected"))
+    ((cells,),) = (one.parts for one in found.tables)
+    assert found.question == "Scorecard: Chance that Left is yes"
+    assert [row[0] for row in cells.rows if row[0].startswith("Chosen")] == ["Chosen: 30.0%"]
+    assert max(PLAIN.parse(row[1]) for row in cells.rows) <= -63 + 75
 
 
 def test_a_choice_that_goes_by_sex_says_so(calls):
@@ -151,3 +155,22 @@ def test_several_answers_are_given_by_group():
     ((cells,),) = (one.parts for one in findings(analysis.then(analysis.state.with_formula(formula), "Typed")).tables)
     shares = pd.crosstab(table.Sex, table.Grade, normalize="index")[list(cells.headings[2:5])]
     assert [row[1:5] for row in cells.rows] == [(sex, *map(PLAIN.percent, own)) for sex, own in shares.iterrows()]
+
+
+def test_a_rate_is_per_its_exposures_unit_and_is_checked_by_group():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"Cylinders": random.choice([4, 6, 8], 900), "Cover": random.integers(100, 365, 900)})
+    table["Claims"] = random.poisson(table.Cover * table.Cylinders / 1000)
+    analysis = Analysis.of(read_table(source_of(table)))
+    state = analysis.state.with_formula(parse_formula("Claims per Cover = 0.002 * 1.19 per Cylinders from 0 to 10"))
+    found = findings(analysis.then(state.with_captions({"Cover": Caption(unit="days")}), "Typed"))
+    ((cells,),) = (one.parts for one in found.tables)
+    assert "Claims per day averages" in found.lead
+    assert found.points[0].endswith("where Cylinders is 8 as where it is 4.")
+    assert [PLAIN.parse(row[3]) for row in cells.rows[:-1]] == table.groupby("Cylinders").Claims.sum().tolist()
+
+
+@pytest.mark.parametrize(("unit", "number", "text"), [("visits", 1, "1 visit"), ("$1,000", 6, "6 × $1,000")])
+def test_a_unit_suits_its_number_and_can_be_typed_back(unit, number, text):
+    style = replace(PLAIN, unit=unit)
+    assert (style.exact(number), style.parse(text)) == (text, number)

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from bann_desktop.data.checks import Code
 from bann_desktop.data.targets import TooManyAnswersError, answers_keeping
 from bann_desktop.explain.figures.bridges import Side, differences
-from bann_desktop.explain.figures.likeliest import confusion, widest_contrast
+from bann_desktop.explain.figures.likeliest import confusion, widest_contrasts
 from bann_desktop.explain.figures.waterfalls import waterfall
 from bann_desktop.export.model_json import read_model, write_model
 from bann_desktop.model.knowledge import Direction
@@ -119,7 +119,7 @@ def test_the_figure_is_the_same_whichever_answer_is_in_view():
     assert first.figure == f"Right {PLAIN.percent(right)} of the time"
     table = confusion(state.assessment, PLAIN)
     assert sum(int(line[place + 1]) for place, line in enumerate(table.lines)) == round(900 * right)
-    assert widest_contrast(state.formula, *state.fit_rows(), PLAIN).startswith(f"“{ANSWERS[2]}” is")
+    assert widest_contrasts(state.formula, *state.fit_rows(), PLAIN)[0].startswith(f"“{ANSWERS[2]}” is")
 
 
 def test_an_edit_to_an_answer_out_of_view_is_judged():

@@ -83,6 +83,12 @@ def headings(card: Card, *, with_ranges: bool = False) -> list[Heading]:
     return [*shown, CardHeading.ACTUAL, CardHeading.PREDICTED]
 
 
+def brief_headings(card: Card) -> list[Heading]:
+    """A rate has so many figures that they would leave its effects no room. Its exposure and A/E tell the rest."""
+    left_out = (CardHeading.ROWS, CardHeading.EXPECTED) if card.formula.exposure else ()
+    return [heading for heading in headings(card, with_ranges=True) if heading not in left_out]
+
+
 def net_amount(formula: Formula, net: Net) -> float:
     """The net effect as the formula would print an amount: exact where that is short, and otherwise to a few digits."""
     if net.only_rule is not None:
@@ -219,6 +225,8 @@ def _along(block: Block, band: Band, style: NumberStyle) -> str:
 
 def how_to_read(card: Card) -> str:
     sentences = [card.formula.words.reading_card]
+    if card.formula.exposure:
+        sentences.append("That gives the rate. Multiply it by the exposure for a total.")
     if card.formula.among and any(rule.slope for rule in card.formula.active_rules):
         sentences.append("“Per” counts along the band from where it starts.")
     sentences += [f"Under “{block.title}”, take every line that fits." for block in card.blocks if not block.subject]

@@ -3,7 +3,7 @@
 It also says which groups the formula has missed by more than chance would.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -30,6 +30,14 @@ class Breakdown:
     words: Mapping[str, Callable[[float], str]]  # How to write each column of figures.
     figure: Pairs
     scope: str  # Which rows it is of.
+
+    @property
+    def lines(self) -> tuple[tuple[str, ...], ...]:
+        def texts(column: Column) -> Iterator[str]:
+            for cell in map(column.cell, range(len(column))):
+                yield self.words[column.name](cell) if isinstance(cell, float) else cell or ""
+
+        return tuple(zip(*map(texts, self.table), strict=True))
 
 
 def breakdown(

@@ -71,7 +71,7 @@ def lift(misses: Misses, style: NumberStyle) -> Pairs:
     )
     return Pairs(
         sentence,
-        f"Rows that tie are shared out. {misses.scope(style)}",
+        f"Each figure is the tenth's actual value, and its multiple of the overall average. {misses.scope(style)}",
         "Actual and expected, by tenth",
         "Tenth, by prediction",
         misses.target(style),

@@ -52,9 +52,13 @@ def never_likeliest(misses: Misses) -> str:
     return never and f"Never the likeliest: {never}. Chances still tell which rows lean that way."
 
 
-def widest_contrast(formula: Formula, table: Table, target: Target, style: NumberStyle) -> str:
-    """The answer whose share of the actual rows differs most between two groups of a column that the formula reads."""
-    weights, found = np.ones(table.rows) if target.weights is None else target.weights, [(0.0, "")]
+def widest_contrasts(formula: Formula, table: Table, target: Target, style: NumberStyle) -> list[str]:
+    """For each answer, the two groups of one of the formula's columns between which its actual share differs most.
+
+    The widest comes first, and an answer that differs by no more than noise has none.
+    """
+    weights = np.ones(table.rows) if target.weights is None else target.weights
+    found = dict.fromkeys(target.among, (0.0, ""))
     for column in table.select(formula.columns):
         if column.kind is Kind.DATE:
             continue
@@ -67,12 +71,10 @@ def widest_contrast(formula: Formula, table: Table, target: Target, style: Numbe
             # On the arcsine scale a share's noise depends only on its rows. Two standard errors are taken off.
             angles = np.arcsin(np.sqrt(shares.clip(0, 1)))
             ends = (angles - doubt).argmax(), (angles + doubt).argmin()
-            most, least = (
-                f"{style.percent(shares[at])} where {style.name(column.name)} is {groups.names[sizeable[at]]}"
-                for at in ends
-            )
-            found.append(((angles - doubt).max() - (angles + doubt).min(), f"“{answer}” is {most}, and {least}."))
-    return max(found)[1]
+            (most, high), (least, low) = ((style.percent(shares[at]), groups.names[sizeable[at]]) for at in ends)
+            sentence = f"“{answer}” is {most} where {style.name(column.name)} is {high}, and {least} where it is {low}."
+            found[answer] = max(found[answer], ((angles - doubt).max() - (angles + doubt).min(), sentence))
+    return [sentence for _, sentence in sorted(found.values(), reverse=True) if sentence]
 
 
 def shares_by_group(columns: Table, target: Target, style: NumberStyle) -> Iterator[tuple[str, ...]]:

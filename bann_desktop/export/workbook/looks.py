@@ -250,7 +250,8 @@ class SheetScale:
         return number_look(places, signed=True, zero='"·"')
 
     def prediction_look(self, places: int) -> Look:
-        return number_look(places, unit=self.style.for_target.brief.unit)
+        currency = self.style.for_target.brief.unit
+        return number_look(2 if currency and places in (1, 3) else places, unit=currency)
 
     def difference_look(self, places: int) -> Look:
         return number_look(places, signed=True, unit=self.style.for_target.brief.unit)

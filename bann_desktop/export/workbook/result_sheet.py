@@ -43,17 +43,19 @@ class Result:
     rows: int
     points: Sequence[str] = ()  # What the leading columns are worth.
     tables: Sequence[WordedTable] = ()
+    opens_on_findings: bool = False  # The tables are the result, and the rows only stand behind it.
 
 
 def write_result(book: Book, sheets: Mapping[str, Sheet], result: Result, progress: Progress) -> None:
     sheet, edges = sheets[RESULT], list(accumulate(column.width for column in result.columns))
     spanned = max(sum(edge <= _WORDS_WIDTH for edge in edges), 2)
     page = Page(book, sheet, [], result.title, [])
-    page.next_line()
-    width = edges[min(spanned, len(edges)) - 1]
-    sheet.set_row(page.row, max(height_for(result.lead, width), _BAND_HEIGHT if result.figure else 0))
-    sheet.merge_range(page.row, 0, page.row, spanned - 1, "", book.format(WRAPPED))
-    page.put(0, result.lead, WRAPPED, {"valign": "top"})
+    if not result.opens_on_findings:
+        page.next_line()
+        width = edges[min(spanned, len(edges)) - 1]
+        sheet.set_row(page.row, max(height_for(result.lead, width), _BAND_HEIGHT if result.figure else 0))
+        sheet.merge_range(page.row, 0, page.row, spanned - 1, "", book.format(WRAPPED))
+        page.put(0, result.lead, WRAPPED, {"valign": "top"})
     top = page.row + 1
     check_fits(top + result.rows, len(result.columns))
     sheet.set_row(top, max(height_for(column.heading, column.width) for column in result.columns))
@@ -61,17 +63,23 @@ def write_result(book: Book, sheets: Mapping[str, Sheet], result: Result, progre
     write_listing(book, sheet, top, columns, result.rows, progress)
     if edges[-1] > _PRINTED_WIDTH:
         sheet.print_area(0, 0, top + result.rows, sum(edge <= _PRINTED_WIDTH for edge in edges))
-    if result.figure:
-        chart = _chart(book, sheets[CHARTED], result.figure)
+    chart = result.figure and _chart(book, sheets[CHARTED], result.figure)
+    if chart and not result.opens_on_findings:
         sheet.insert_chart(1, spanned, chart, {"x_offset": 8, "object_position": 3})
     if FINDINGS in sheets:
-        _write_findings(book, sheets[FINDINGS], result)
+        _write_findings(book, sheets[FINDINGS], result, chart if result.opens_on_findings else None)
 
 
-def _write_findings(book: Book, sheet: Sheet, result: Result) -> None:
+def _write_findings(book: Book, sheet: Sheet, result: Result, chart: object) -> None:
     across = max([_FEWEST_ACROSS, *(len(table.headings) for table in result.tables)])
     page = Page(book, sheet, [_NAME_WIDTH, *[_FIGURE_WIDTH] * (across - 1)], result.title, [])
     sheet.set_landscape()
+    page.say(result.lead if result.opens_on_findings else "", look={})
+    if chart:
+        page.next_line()
+        sheet.set_row(page.row, _BAND_HEIGHT + 25)
+        page.put(0, " ")  # A row with no cell is not written, and nor is its height.
+        sheet.insert_chart(page.row, 0, chart, {"object_position": 3})
     for table in result.tables:
         page.say(table.title, look=BOLD)
         sides = [RIGHT if at in table.numeric else LEFT for at in range(len(table.headings))]

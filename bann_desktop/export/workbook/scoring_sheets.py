@@ -74,7 +74,7 @@ _BODIES: dict[StepRole, Look] = {
 _SECTIONS = (
     ("The answer", (StepRole.ANSWER, StepRole.CHECK)),
     ("What each rule gives", (StepRole.RULE,)),
-    ("The inputs, tidied (folded away)", (StepRole.WORKING,)),
+    ("The inputs, tidied (click the + in the margin to see them)", (StepRole.WORKING,)),
 )
 _FLUSH_RIGHT: Look = {"align": "right", "indent": 0}
 
@@ -262,15 +262,14 @@ class Answers:
 
     def _add_prediction(self, parts: str) -> Slot:
         """`parts` is the range of cells from the start to the last rule."""
-        formula = self._formula
+        formula, outcome = self._formula, self._formula.outcome.said(self._style)
         output = self._scale.output(parts, self._steps, self._if_readable)
         total = self._if_readable(self._bounded(output))
         if self._exposure is not None:
-            rate = self._answer("rate", total, formula.predict, number_look(self._rate_places), formula.outcome.title)
+            rate = self._answer("rate", total, formula.predict, number_look(self._rate_places), outcome.title)
             units = self._tidied.of(self._exposure)
             total = f'IF(AND(COUNT({rate},{units})=2,{units}>=0),{rate}*{units},"")'
         look = self._scale.prediction_look(self._places)
-        outcome = formula.outcome.said(self._style)
         label = f"Prediction: {outcome.column if self._exposure else outcome.title}"
         return self._answer("prediction", total, self.predictions, {**look, **looks.BOLD}, label)
 

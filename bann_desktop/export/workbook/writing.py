@@ -93,7 +93,8 @@ def write_card(book: Book, sheet: Sheet, findings: WorkbookFindings) -> None:
         page.put(0, block.heading, looks.BOLD)
         for band in block.listed_bands:
             figures = _tally_figures(card, band.tally, style)
-            figures[CardHeading.RELATIVITY] = card.formula.scale.relativity(band.net.effect), number_look(3)
+            look = number_look(3, end='" each"' if band.rate else "")
+            figures[CardHeading.RELATIVITY] = card.formula.scale.relativity(band.net.effect), look
             write_band(band_cells(card, block, band, style, findings.ranges), figures)
     for cells in closing_cells(card, style):
         write_band(cells, {})
@@ -240,24 +241,26 @@ def write_workbook(
     for name in sorted(formula.source_columns, key=sources.names.index):
         tidied.of(name)  # This puts the tidied columns in the order of the data.
     choices, has_miss = _choices(tidied, findings), _has_actuals(formula, sources, tidied.table)
+    result = findings.result
     order = {
-        RESULT: findings.result,
-        FINDINGS: findings.result and (findings.result.points or findings.result.tables),
+        RESULT: result,
+        FINDINGS: result and (result.points or result.tables),
         FORECAST: findings.forecast,
         **dict.fromkeys((CARD, CALCULATOR, rules_sheet.NAME), True),
         ACCURACY: findings.scores or has_miss,
         PREDICTIONS: True,
         LISTS: choices,
-        CHARTED: findings.forecast or (findings.result and findings.result.figure),
+        CHARTED: findings.forecast or (result and result.figure),
     }
     names = [name for name, applies in order.items() if applies]
+    names.sort(key=lambda name: not (name == FINDINGS and result and result.opens_on_findings))
     with new_book(path) as book:
         sheets = {name: book.sheet(name) for name in dict.fromkeys([PREDICTIONS] * rows_first + [*names, WORKINGS])}
         sheets[names[0]].activate()
         for name in sheets.keys() & {LISTS, CHARTED, WORKINGS}:
             sheets[name].hide()
-        if findings.result:
-            write_result(book, sheets, findings.result, progress.unreported())
+        if result:
+            write_result(book, sheets, result, progress.unreported())
         lists = write_lists(book, sheets[LISTS], choices) if choices else {}
         rules = rules_sheet.RulesSheet(book, sheets[rules_sheet.NAME], formula, findings.style)
         writer = RuleWriter(rules, tidied, findings.style)

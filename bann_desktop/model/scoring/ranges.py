@@ -22,6 +22,7 @@ _CLEAR_CUT = 16  # A chi-squared of two degrees, which the best of many cuts sel
 _CLEAR_GROUPS = 5  # Standard deviations of a chi-squared, which the best of many columns seldom reaches.
 _CLEARLY_BETTER = 0.97  # A rival must bring the interval score below this share of the usual one.
 _SMALL_COUNT = 20  # Above this median, whole numbers are as smooth as any other amount.
+_MANY_ZEROS = 0.2
 _WIDTH_DIGITS = 3  # The ends of a range are as finely written as its width is with this many digits.
 _POWERS = (0.0, 0.5, 1.0)  # Misses grow as the prediction to one of these: not at all, as counts do, or in proportion.
 
@@ -136,14 +137,16 @@ class ErrorRange:
 
     def _best_spread(self, misses: HeldOutMisses) -> Spread:
         power = self._best_power(misses)
-        bands = self._bands(misses, power, _edges(misses, power, misses.fewest_apart, _MOST_HALVINGS))
-        if not (self.is_whole and self.never_negative and np.median(misses.actual) <= _SMALL_COUNT):
-            return bands
-        means = np.maximum(misses.predicted, 0)
-        excess = misses.weights @ ((misses.actual - means) ** 2 - means)
-        counts = Counts(max(float(excess / (misses.weights @ means**2 or 1)), 0.0))
-        to_beat = _CLEARLY_BETTER * self._interval_score(counts, misses)
-        return bands if self._interval_score(bands, misses) < to_beat else counts
+        if self.is_whole and self.never_negative and np.median(misses.actual) <= _SMALL_COUNT:
+            means = np.maximum(misses.predicted, 0)
+            excess = misses.weights @ ((misses.actual - means) ** 2 - means)
+            counts = Counts(max(float(excess / (misses.weights @ means**2 or 1)), 0.0))
+            band, to_beat = self._bands(misses, power, []), _CLEARLY_BETTER * self._interval_score(counts, misses)
+            if self._interval_score(band, misses) >= to_beat:
+                return counts
+            if np.mean(misses.actual == 0) > _MANY_ZEROS:  # Their misses follow the prediction, and would feign bands.
+                return band
+        return self._bands(misses, power, _edges(misses, power, misses.fewest_apart, _MOST_HALVINGS))
 
     def _best_power(self, misses: HeldOutMisses) -> float:
         if misses.predicted.min() <= 0:

@@ -113,13 +113,14 @@ class Selector:
         """On the held-out rows, at about every tenth of them, and as `chosen`. A score is cut at whole points."""
         formula, ranked = self.held_out.formula, self.by_weight
         has_points, lines = formula.scale is ODDS and not formula.among, {}
-        own = [] if chosen is None else [self.cut_off_at(self.share(chosen)) if isinstance(chosen, Top) else chosen]
+        own = [] if chosen is None or isinstance(chosen, Top) else [chosen]
         for cut_off in (*map(self.cut_off_at, _LISTED_SHARES), *own):
             least = cut_off.least
             total = float(ODDS.total_at(np.array(least), style)) if has_points else 0.0
             if has_points and style.score_sign:
                 least = ODDS.chance_at(total := round(total), style)
-            if 0 < (share := ranked.share_over(CutOff(least).cut_off)) < 1:
+            # A fold's formula can give a row more than this one gives any.
+            if 0 < (share := ranked.share_over(CutOff(least).cut_off)) < 1 and least <= np.nanmax(self.candidates):
                 caught = ranked.caught_in_top(share)
                 taken = share, caught * ranked.rate / share, caught
                 left = 1 - share, (1 - caught) * ranked.rate / (1 - share)
@@ -150,7 +151,7 @@ class Selector:
         rate, overall = map(style.percent, (expected.caught / expected.selected, self.by_weight.rate))
         return (
             f"Expect about {found} of them to be {formula.outcome.yes_rows} "
-            f"({rate}, against {overall} overall), out of about {yeses} in all."
+            f"({rate}, against {overall} overall). The whole file has about {yeses}."
         )
 
     def reading(self, decision: Decision, style: NumberStyle) -> str:

@@ -87,7 +87,7 @@ class GroupGap:
 
     def disclaimer(self, style: NumberStyle) -> str:
         column, _, second = self._names(style)
-        shares = f"Percentages are of the average for {second}. " if self._has_shares else ""
+        shares = f"Percentages are of the average where {column} is {second}. " if self._has_shares else ""
         return (
             f"{shares}A gap does not show a cause. What the table lacks is not held equal, and holding equal a column "
             f"that {column} itself affects hides a part of the gap. It is measured apart from the formula, whose own "
@@ -110,7 +110,8 @@ class GroupGap:
 
     def figure(self, explainer: Explainer, style: NumberStyle) -> Waterfall | None:
         """From the second group's average to the first's."""
-        gap, (_, first, second), table = self.gap, self._names(style), explainer.background.emptied()
+        gap, (column, *names), table = self.gap, self._names(style), explainer.background.emptied()
+        first, second = (f"{column}: {name}" for name in names)
         if gap.estimate is None:
             return None
         averages = gap.second_average, gap.second_average + gap.raw

@@ -103,7 +103,7 @@ def _in_full(errors: Errors, formula: Formula, style: NumberStyle) -> str:
     words = errors_words(errors, style)
     if errors.measure is Measure.TYPICAL_MISS and errors.relative_miss is not None:
         words += formula.scale.relative_miss_words(errors.relative_miss, style)
-    return words + (f" per {style.name(formula.exposure)}" if formula.exposure else "")
+    return words + (f" per {style.per(formula.exposure)}" if formula.exposure else "")
 
 
 def _about(errors: Errors) -> str:

@@ -15,6 +15,7 @@ from bann_desktop.explain.figures.figure import Figure, Pairs
 from bann_desktop.explain.figures.forecasts import ForecastFigure
 from bann_desktop.explain.figures.misses import Agreement, Spread
 from bann_desktop.explain.figures.over_time import OverTime
+from bann_desktop.model.number_style import Percentages
 from bann_desktop.support.arrays import Floats
 from bann_desktop.ui.charts.canvas import Band, Bars, Key, Line, Text, faint, guide, plain_dots
 from bann_desktop.ui.charts.chart import Rows, padded
@@ -98,6 +99,8 @@ class PairsChart(FigureChart[Pairs]):
             *map(Text, places.tolist(), tips.tolist(), figure.notes, repeat(colors.text)), Key(lines, colors.muted)
         )
         low, high = min(sides.min(), 0), tips.max()
+        if isinstance(figure.numbers, Percentages):  # The room for the notes is no part of the scale.
+            self.value_axis.last_tick = max(high, 1)
         self.frame((first - max(0.1 * len(places), 0.5), last), (low, high + _ROOM_FOR_NOTES * (high - low or 1)))
 
     def describe(self, figure: Pairs, x: float, y: float) -> str:

@@ -53,7 +53,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
     def __init__(self, side: str) -> None:
         self._style = self._locale = local_style()
         self._dates = self._whole = False
-        self._title = ""
+        self._title, self._unit, self.last_tick = "", "", math.inf
         self._reading: Reading | None = None
         super().__init__(side)
         self.enableAutoSIPrefix(False)
@@ -73,6 +73,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         style = style or self._locale
         self._dates, self._whole, self._style = dates, whole, style.brief
         self._title, self._reading = " ".join(style.heading(title).split()), None
+        self._unit, self.last_tick = "" if style.brief.unit else style.unit, math.inf
         self.setTicks(None)
         self._fit_title()
         self.showLabel(bool(title))
@@ -113,7 +114,10 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         if self._reading:
             return [(1.0, self._move_ticks(self._reading, *sorted((low, high)), size=size))]
         if not self._dates:
-            return super().tickValues(low, high, size)
+            levels = super().tickValues(low, high, size)
+            return [
+                (spacing, [one for one in ticks if one <= self.last_tick + spacing / 9]) for spacing, ticks in levels
+            ]
         low, high = (min(max(end, EARLIEST), LATEST) for end in sorted((low, high)))
         spacing = (high - low) * _PIXELS_PER_DATE / max(size, 1)
         if spacing > _YEAR:  # A year alone takes half the room of a whole date.
@@ -148,10 +152,14 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         return [tick for tick in ticks if low <= tick <= high]
 
     def _fit_title(self) -> None:
-        """A title longer than the axis loses its middle, where it would otherwise lose both ends."""
+        """A title longer than the axis gives way to its unit, or else loses its middle and not both its ends."""
         length = self.height() if self.orientation == "left" else self.width()
         metrics = QFontMetrics(self.label.font())
-        text = html.escape(metrics.elidedText(self._title, Qt.TextElideMode.ElideMiddle, int(max(length, _SHORTEST))))
+        titles = (self._title, self._unit or self._title)
+        own, short = (
+            metrics.elidedText(one, Qt.TextElideMode.ElideMiddle, int(max(length, _SHORTEST))) for one in titles
+        )
+        text = html.escape(own if own == self._title else short)
         if text != self.labelText:
             self.setLabel(text)
 

@@ -207,7 +207,7 @@ class GapCard(QFrame):
         say(self.sentence, f"{gap.adjusted_sentence(style)} {gap.range_sentence(style)}")
         self.sentence.setToolTip(tooltip(gap.disclaimer(style)))
         self.notice.say(" ".join(gap.cautions(style)), Severity.WARNING)
-        self.table.set_headings(cells.headings, cells.numeric, wide=range(len(cells.headings)))
+        self.table.set_headings(cells.headings, cells.numeric)
         self.table.fill(cells.rows)
 
     def _show_whether_it_leads(self) -> None:

@@ -69,7 +69,7 @@ class CardView(Panel):
     def _show(self, sure: SureCard) -> None:
         self._sure, self._bands = sure, {}
         card, grid, style = sure.card, self.grid, self.document.style
-        self._headings, closing = cells.headings(card, with_ranges=True), cells.closing_cells(card, style)
+        self._headings, closing = cells.brief_headings(card), cells.closing_cells(card, style)
         with QSignalBlocker(grid):
             grid.clearSpans()
             numeric = [index for index, heading in enumerate(self._headings) if not cells.is_wordy(heading)]

@@ -69,6 +69,7 @@ class Voice(StrEnum):
 class Heading:
     text: str
     level: int = 2
+    starts_page: bool = False
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,10 @@ class TableBlock:
     @classmethod
     def of(cls, cells: Cells) -> "TableBlock":
         return cls(cells.headings, cells.rows, cells.numeric)
+
+    @property
+    def is_dense(self) -> bool:
+        return len(self.headings) > _MOST_ROOMY_COLUMNS
 
     def is_strong(self, row: int, column: int) -> bool:
         return row in self.strong_rows or (row in self.group_starts and not column)
@@ -189,7 +194,7 @@ def _table(table: TableBlock) -> str:
 
     head = "".join(cell("th", column, text) for column, text in enumerate(table.headings))
     rows = "\n".join(map(line, range(len(table.rows))))
-    look = ' class="dense"' if len(table.headings) > _MOST_ROOMY_COLUMNS else ""
+    look = ' class="dense"' if table.is_dense else ""
     return f'<table{look} width="100%" cellspacing="0"><thead><tr>{head}</tr></thead>\n{rows}</table>'
 
 

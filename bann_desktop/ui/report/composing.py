@@ -24,7 +24,6 @@ from bann_desktop.explain.figures.waterfalls import Waterfall
 from bann_desktop.explain.figures.what_matters import Ranking, swarm
 from bann_desktop.model import words
 from bann_desktop.model.conditions import Blank
-from bann_desktop.model.formula import Rule
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.scale import ODDS
 from bann_desktop.project.analysis import Analysis
@@ -68,7 +67,6 @@ _ABOUT_TOTALS = "Actual is a band's total, and A/E is that over what the formula
 _ABOUT_HOLDING_OUT = "Each of those rows was predicted by a training that had not seen it."
 _FOR_GROUPS = "Single rows differ far more than it can tell, so use it for the averages of groups."
 _LITTLE_EXPLAINED = 0.2  # Of the variation.
-_MOST_PLACES_ACROSS = 8
 _CHARTS = {**ACCURACY_CHARTS, ForecastFigure: ForecastChart, Ranking: ImportanceChart, Waterfall: BridgeChart}
 
 
@@ -90,7 +88,7 @@ class Material:
         state, reviewed = analysis.state, review(analysis.state)
         card, explanation = card_of(state, style, progress.unreported()), Explanation(state)
         findings = findings_of(analysis, reviewed, scored_file(analysis, style, progress.unreported()), style, progress)
-        rules = list(rules_section(reviewed, certainty_of(state), style))
+        rules, forecast = list(rules_section(reviewed, certainty_of(state), style)), Forecast.of(state)
         parts: dict[ReportSection, Iterable[Block | Plot]] = {
             ReportSection.RULES: rules,
             ReportSection.SURE: [Paragraph(card.doubts), Paragraph(card.notes, Voice.SMALL)],
@@ -104,20 +102,24 @@ class Material:
             progress.check()
             sections[section] = list(parts[section])
         plot = _plot(findings.figure, style) if findings.figure else None
-        on_card = [] if ReportSection.CARD in analysis.report.left_out else list(card_section(state, card, style))
+        on_card = list(forecast_section(forecast, style) if forecast else card_section(state, card, style)) or rules
+        on_card = [] if ReportSection.CARD in analysis.report.left_out else on_card
         return cls(state, findings, plot, on_card, rules, _trust_words(reviewed, style), sections, style)
 
     def report(self, choices: ReportChoices) -> Report:
         title, formula = self.findings.title(self.state, choices, self.style), self.state.require_formula()
         opening, card = [*self._result(title, choices)], self.card
         trust: list[Block] = [Heading("How far to trust it"), Paragraph(self.trust)]
-        # A forecast's card would have a line for each place and month. The rules say the same more briefly.
-        if card and (self.state.series or len(Pages(_report("", [*opening, *card, *trust]))) > MOST_PAGES):
+        if card and _pages(*opening, *card, *trust) > MOST_PAGES:
             card = self.rules
         blocks = [*opening, *([Heading("A closer look")] if choices.exhibits else [])]
         for exhibit in choices.exhibits:
             blocks += exhibit_blocks(exhibit, OUTDATED if exhibit.is_outdated_by(formula) else "")
-        blocks += [*card, *trust]
+        closing = [*card, *trust]
+        if card and isinstance(heading := card[0], Heading) and _pages(*blocks, *card) < _pages(*blocks, *closing):
+            # The last paragraph would have a page to itself.
+            closing[0] = replace(heading, starts_page=_pages(*closing) == 1)
+        blocks += closing
         for section, own in self.sections.items():
             for block in () if section is ReportSection.RULES and card is self.rules else own:
                 blocks += exhibit_blocks(block.exhibit) if isinstance(block, Plot) else [block]
@@ -152,6 +154,10 @@ class Material:
 
 def _report(title: str, blocks: Iterable[Block]) -> Report:
     return Report(title, [block for block in blocks if not isinstance(block, Paragraph) or block.text])
+
+
+def _pages(*blocks: Block) -> int:
+    return len(Pages(_report("", blocks)))
 
 
 def _plot(figure: Figure, style: NumberStyle) -> Plot:
@@ -205,14 +211,16 @@ def save_report(report: Report, path: Path) -> None:
 def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[Block]:
     """Fewer columns than in the window, so that the effects have room."""
     card, formula = sure.card, sure.card.formula
-    left_out = {CardHeading.PREDICTED, CardHeading.EXPECTED, CardHeading.ROWS if formula.exposure else None}
-    shown = [one for one in cells.headings(card, with_ranges=state.series is None) if one not in left_out]
+    shown = [one for one in cells.brief_headings(card) if one is not CardHeading.PREDICTED]
     lines, starts, notes = [("", cells.start_cells(card, style))], [0], []
     for block in card.blocks:
         starts.append(len(lines))
         title = block.title + " *" * block.is_also_combined
         for place, band in enumerate(bands := _main_bands(block)):
-            lines.append(("" if place else title, cells.band_cells(card, block, band, style, sure.ranges)))
+            line = cells.band_cells(card, block, band, style, sure.ranges)
+            if band.rate and CardHeading.RELATIVITY in line:
+                line[CardHeading.RELATIVITY] += " each"
+            lines.append(("" if place else title, line))
         if not any(band.rate for band in bands) and (others := len(block.listed_bands) - len(bands)):
             lines.append(("", {CardHeading.BAND: f"{others} rarer ones", shown[1]: "See the workbook"}))
     if any(block.is_also_combined for block in card.blocks):
@@ -240,6 +248,17 @@ def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[B
         points, chances = zip(*cells.chance_cells(card, style), strict=True)
         yield Heading("From the total to the chance", 3)
         yield TableBlock([ODDS.total_name(style), *points], [["Chance", *chances]], numeric=range(1, len(points) + 1))
+
+
+def forecast_section(forecast: Forecast, style: NumberStyle) -> Iterator[Block]:
+    """Its card would have a line for each place and month. This has nothing if the places do not fit side by side."""
+    if table := forecast.amounts_by_place(style):
+        yield Heading("How it is worked out")
+        yield Paragraph(
+            f"{forecast.formula.words.reading_rules} {words.bounds_sentence(forecast.formula, style)}".strip(),
+            introduces=True,
+        )
+        yield replace(TableBlock.of(table), strong_rows=[0])
 
 
 def _main_bands(block: CardBlock) -> Sequence[Band]:
@@ -282,34 +301,18 @@ def rules_section(reviewed: Review, certainty: Certainty, style: NumberStyle) ->
     yield Paragraph(" ".join(filter(None, reading)), introduces=True)
     if state.series:  # Its amounts have no ranges, and its rows are yet to come.
         headings, lines, note = headings[:3], [line[:3] for line in lines], ""
-    lookups = [rule.lookup for rule in formula.active_rules if rule.lookup]
-    places = tuple(dict.fromkeys(level for lookup in lookups for level in lookup.levels))
-    across, amounts = formula.among, list[Iterable[str]]()
+    if any(rule.lookup for rule in formula.active_rules):
+        note += " The workbook has each amount of a rule that says “depending on”."
     if formula.among:
         amounts = [
             map(style.exact, formula.starts),
             *(map(style.signed, one.by_answer) for one in formula.active_rules),
         ]
-        note = note.removesuffix(cells.DOUBT_NOTE)
-    elif state.series and 0 < len(places) <= _MOST_PLACES_ACROSS and len({one.column for one in lookups}) == 1:
-        start = words.start_words(formula, style.uncaptioned)
-        across, amounts = (
-            places,
-            [[start] * len(places), *(_by_place(one, places, style) for one in formula.active_rules)],
-        )
-    elif lookups:
-        note += " The workbook has each amount of a rule that says “depending on”."
-    if across:
         lines = [[line[0], line[2], *own, *line[4:]] for line, own in zip(lines, amounts, strict=True)]
-        headings = ["No.", "Rule", *across, *headings[4:]]
-    numeric = [place for place in range(1, len(headings)) if place != (1 if across else 2)]
+        headings, note = ["No.", "Rule", *formula.among, *headings[4:]], note.removesuffix(cells.DOUBT_NOTE)
+    numeric = [place for place in range(1, len(headings)) if place != (1 if formula.among else 2)]
     yield TableBlock(headings, lines, numeric=numeric, strong_rows=[0])
     yield Paragraph(note.strip(), Voice.SMALL)
-
-
-def _by_place(rule: Rule, places: Sequence[str], style: NumberStyle) -> list[str]:
-    own = dict(zip(rule.lookup.levels, rule.amounts, strict=True)) if rule.lookup else {}
-    return [rule.scale.amount_figure(own.get(place, rule.amount), style) for place in places]
 
 
 def what_matters(explanation: Explanation, style: NumberStyle) -> Iterator[Block | Plot]:

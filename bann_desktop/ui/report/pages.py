@@ -29,8 +29,8 @@ from bann_desktop.ui.report.blocks import (
 )
 from bann_desktop.ui.theme import LIGHT
 
-_FEWEST_LINES, _FEWEST_ROWS = 2, 5  # Of a paragraph and of a table, on either side of a page's end.
-_MOST_ROWS_KEPT = 12  # A table, or a group in one, of up to this many rows is never split.
+_FEWEST_LINES, _FEWEST_ROWS = 4, 5  # Of a paragraph and of a table, on either side of a page's end.
+_MOST_ROWS_KEPT = 14  # A table, or a group in one, of up to this many rows is never split.
 _TALLEST_ROW = 600  # A taller row is cut into strips, so that it can go over a page's end.
 _MOST_PADDING = 2  # The pixels above a cell's text.
 
@@ -50,6 +50,7 @@ class PageStrip:
     paint: Callable[[QtGui.QPainter], None]  # With its top left corner at the origin.
     clings: bool = False  # It belongs on the same page as the next strip.
     header: "PageStrip | None" = None  # What goes above it, should it be the first on a page.
+    starts_page: bool = False
 
 
 def strips_of(block: Block) -> list[PageStrip]:
@@ -63,6 +64,7 @@ def strips_of(block: Block) -> list[PageStrip]:
     lines = [_slice(text, top, bottom) for top, bottom in pairwise(_line_edges(text))]
     clings = [_is_near_an_end(place, len(lines), _FEWEST_LINES) for place in range(len(lines) - 1)]
     clings.append(isinstance(block, Heading) or block.introduces)
+    lines[0] = replace(lines[0], starts_page=isinstance(block, Heading) and block.starts_page)
     return [replace(line, clings=does) for line, does in zip(lines, clings, strict=True)]
 
 
@@ -75,7 +77,7 @@ def _typeset(block: Heading | Paragraph | TableBlock) -> QtGui.QTextDocument:
     text.setUseDesignMetrics(True)
     text.setDocumentMargin(0)
     text.setDefaultStyleSheet(STYLE)
-    markup = re.sub(r"±(?=\D)", "±\N{WORD JOINER}", text_markup(block))  # Or a line may end between ± and $.
+    markup = re.sub(r"[±−+](?=[$£€¥₹])", "\\g<0>\N{WORD JOINER}", text_markup(block))  # Or a line may end after it.
     text.setHtml(f"<body>{markup}</body>")
     text.setTextWidth(WIDTH)
     return text
@@ -253,7 +255,7 @@ class Pages:
         """On one page, unless it is taller than a page."""
         height = sum(one.space_above + one.strip.height for one in run)
         only_fits_overleaf = self._room - self._filled < height <= self._room
-        if self._filled and only_fits_overleaf:
+        if self._filled and (only_fits_overleaf or run[0].strip.starts_page):
             self._turn(run[0].strip)
         for one in run:
             if self._filled and self._filled + one.space_above + one.strip.height > self._room:

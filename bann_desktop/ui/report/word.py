@@ -22,7 +22,7 @@ from bann_desktop.ui.theme import LIGHT
 _PIXEL = 9525  # In Word's own unit.
 _MARGIN = 46  # Pixels.
 _CELL_PADDING = 50  # Twentieths of a point.
-_CELL = "Table Text"
+_CELL, _DENSE_CELL = "Table Text", "Small Table Text"
 _VOICES = {
     Voice.PLAIN: "Normal",
     Voice.POINT: "List Bullet",
@@ -40,6 +40,7 @@ _LOOKS = {
     "Small Print": (8, LIGHT.muted, 4),
     "Formula": (8, LIGHT.text, 4),
     _CELL: (8.5, LIGHT.text, 1),
+    _DENSE_CELL: (7.5, LIGHT.text, 1),
     "Heading 1": (17, LIGHT.text, 0),
     "Heading 2": (12, LIGHT.accent, 10),
     "Heading 3": (9.5, LIGHT.text, 8),
@@ -51,7 +52,8 @@ def word_document(report: Report) -> bytes:
     document = _blank(report.title)
     for before, block in pairwise([Heading(""), *report.blocks]):
         if isinstance(block, Heading):
-            document.add_heading(_text(block.text), block.level)
+            heading = document.add_heading(_text(block.text), block.level)
+            heading.paragraph_format.page_break_before = block.starts_page or None
         elif isinstance(block, Drawing):
             document.add_picture(BytesIO(block.png), Emu(_PIXEL * size_on_page(block)[0]))
         elif isinstance(block, TableBlock):
@@ -61,6 +63,7 @@ def word_document(report: Report) -> bytes:
         else:
             paragraph = document.add_paragraph(_text(block.text), _VOICES[block.voice])
             paragraph.paragraph_format.keep_with_next = block.introduces or None
+            paragraph.paragraph_format.keep_together = block.voice is Voice.PLAIN or None
     document.save(file := BytesIO())
     return file.getvalue()
 
@@ -95,7 +98,10 @@ def _element(tag: str, content: str = "", attributes: str = "") -> BaseOxmlEleme
 
 
 def _add_table(document: Document, block: TableBlock) -> None:
-    table, style = document.add_table(0, len(block.headings)), document.styles[_CELL].style_id
+    table, style = (
+        document.add_table(0, len(block.headings)),
+        document.styles[_DENSE_CELL if block.is_dense else _CELL].style_id,
+    )
     table.autofit, clings = False, [True, *rows_that_cling(block)]
     sides = "".join(f'<w:{side} w:w="{_CELL_PADDING}" w:type="dxa"/>' for side in ("left", "right"))
     table._tbl.tblPr.insert_element_before(_element("tblCellMar", sides), "w:tblLook")

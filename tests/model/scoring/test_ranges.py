@@ -88,6 +88,14 @@ def test_a_few_customers_do_not_make_a_group():
     assert not range_of(actual, np.zeros(720), towns, rows_per_cluster=12).groups
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_the_range_of_a_count_with_many_zeros_grows_with_the_prediction(seed):
+    random = np.random.default_rng(seed)
+    means = random.lognormal(0.4, 0.4, 1000)
+    error_range = range_of(random.poisson(means * random.lognormal(-0.6, 1.1, 1000)) * 1.0, means)
+    assert (np.diff(error_range.around(np.sort(means))[1]) >= 0).all()
+
+
 def test_counts_get_whole_ends_that_hold_however_small_or_large_the_count():
     random = np.random.default_rng(0)
     held_out, new = random.lognormal(-2, 1.5, (2, 20_000))

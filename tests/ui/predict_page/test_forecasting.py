@@ -3,13 +3,17 @@
 import html
 import re
 import threading
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QCheckBox, QLabel, QLineEdit
 
+from bann_desktop.model.number_style import PLAIN
+from bann_desktop.model.words import words_after_amount
 from bann_desktop.project.forecast import Forecast
 from bann_desktop.ui.charts.effect_charts import BridgeChart
 from bann_desktop.ui.widgets.grid import Grid
@@ -169,12 +173,24 @@ def test_columns_of_months_are_turned_in_one_step(user, opening):
     assert user.document.state.series.place == "City"
 
 
+def test_the_reports_amounts_give_each_places_forecast(forecasting):
+    forecast = Forecast.of(forecasting.document.state)
+    (_, *starts), *rules = forecast.amounts_by_place(PLAIN).rows
+    formula, rows = forecast.formula, forecast.rows.take(np.arange(len(forecast.places)))
+    by_words = {words_after_amount(replace(rule.shape, lookup=None)): rule for rule in formula.rules[1:]}
+    score = formula.scale.score(np.array([*map(PLAIN.parse, starts)]))
+    for said, *amounts in rules:
+        effects = [formula.scale.effect(formula.scale.parse_amount(one, PLAIN)) for one in amounts]
+        score += by_words[said].shape.times(rows) * effects
+    assert formula.scale.prediction(score) == pytest.approx(formula.predict(rows), rel=1e-3)
+
+
 def test_the_report_opens_on_the_forecast_and_every_view_works(forecasting, tmp_path):
     user = forecasting
     user.save_report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     total = f"{shown(user)[-1]:,.0f}"
-    assert page.index("Forecast of Sales</h1>") < page.index(total) < page.index("The rules")
+    assert page.index("Forecast of Sales</h1>") < page.index(total) < page.index("How it is worked out")
     assert ("<b></td>" in page, html.escape("=R&D <b>") in page) == (False, True)
     user.document.select_row(5)
     for title in ("Model", "Predict", "Explain"):

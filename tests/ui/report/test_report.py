@@ -177,6 +177,13 @@ def test_the_appendix_gives_the_options_of_training_and_not_those_set_since(shop
     assert "Seed of the training" not in settings(None)
 
 
+def test_the_last_paragraph_never_has_a_page_to_itself(shops):
+    material = Material.gather(shops.document.analysis, PLAIN)
+    for lines in range(0, 40, 2):
+        *before, _, _ = blocks = material.report(ReportChoices(conclusion="word\n" * lines)).blocks
+        assert len(Pages(Report("", before))) == len(Pages(Report("", blocks)))
+
+
 def test_a_card_that_would_pass_three_pages_gives_way_to_the_rules(shops):
     type_formula(
         shops, "\n".join(["Sales = 5", *(f"+ 1 if Area between {20 + n}.1 and {20 + n}.6" for n in range(85))])
