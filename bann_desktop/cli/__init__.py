@@ -1,5 +1,7 @@
 """The `bann` command. A subcommand's module is imported only when it is called, for a quick start."""
 
+import atexit
+import gc
 import os
 import pkgutil
 import sys
@@ -33,7 +35,7 @@ def main(words: Sequence[str] | None = None) -> int:
     try:
         arguments = parse_arguments(sys.argv[1:] if words is None else words)
         if words is None:  # It is the program itself, and not a part of another.
-            _share_the_cores(arguments)
+            _tune_the_process(arguments)
         run = pkgutil.resolve_name(f"{__name__}.{_COMMANDS[arguments.command]}")
         status: int = run(arguments) or 0
     except UserError as error:
@@ -53,8 +55,11 @@ def main(words: Sequence[str] | None = None) -> int:
     return status
 
 
-def _share_the_cores(arguments: Namespace) -> None:
+def _tune_the_process(arguments: Namespace) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads only get in the way, on products this small.
+    # A command is short, and makes few cycles. Looking for them takes a tenth of its start, and most of its exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     retrains = arguments.command == "export" and arguments.output.suffix.lower() == ".csv"
     if retrains or arguments.command == "self-test" or (arguments.command == "train" and arguments.rules is None):
         from bann_desktop.support.workers import start_workers

@@ -60,6 +60,8 @@ def _kind(series: "pd.Series[Any]") -> Kind:
     if inferred in _NUMBERS | _DURATIONS:
         return Kind.NUMBER
     if inferred == "string":
+        if any(isinstance(text, str) and text[:1].isalpha() for text in series.iloc[:1]):  # No date begins so.
+            return Kind.CATEGORY
         texts = _without_blanks(series.drop_duplicates()).dropna()
         are_dates = len(texts) and texts.str.fullmatch(_ISO_DATE).all() and _moments(texts, "coerce").notna().all()
         return Kind.DATE if are_dates else Kind.CATEGORY

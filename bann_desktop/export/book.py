@@ -69,6 +69,7 @@ class SheetColumn:
 
 
 def number_look(places: int, *, signed: bool = False, zero: str = "", unit: str = "", end: str = "") -> Look:
+    places = 2 if unit and places in (1, 3) else places  # Money has cents.
     digits = "".join(f"\\{mark}" for mark in unit) + "#,##0" + ("." + "0" * min(places, 15) if places else "") + end
     if not signed:
         return {"num_format": digits}

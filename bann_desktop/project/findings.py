@@ -249,10 +249,16 @@ def _file_words(scored: Scored, style: NumberStyle) -> str:
         return f"{where} the predicted {name.column} comes to {words(float(known.sum()))} in all."
     mean, low, high = (words(float(figure)) for figure in (known.mean(), known.min(), known.max()))
     sentence = f"{where} the predicted {name.title} averages {mean}, from {low} to {high}."
-    if scored.outside is not None and scored.model.error_range and (counts := scored.outside.level_counts()).any():
-        above, below = (style.count(count, "row") if count else "none" for count in counts.tolist())
-        sentence += (
-            f" The actual {name.title} is unusually high in {above}, and unusually low in {below}: that is, outside "
-            f"the range that holds about {style.percent(scored.model.error_range.share)} of such rows."
-        )
-    return sentence
+    if (offs := scored.relative_differences) is not None and not np.isnan(offs).all():
+        least, most = (style.signed(round(100 * float(end(offs)))) for end in (np.nanmin, np.nanmax))
+        sentence += f" Against its prediction, the actual value runs from {least}% to {most}%."
+    if scored.outside is None or scored.model.error_range is None:
+        return sentence
+    counts, share = scored.outside.level_counts().tolist(), style.percent(scored.model.error_range.share)
+    if not any(counts):
+        return f"{sentence} None is unusual: all lie within the range that holds about {share} of such rows."
+    above, below = (style.count(count, "row") if count else "none" for count in counts)
+    return (
+        f"{sentence} The actual {name.title} is unusually high in {above}, and unusually low in {below}: that is, "
+        f"outside the range that holds about {share} of such rows."
+    )

@@ -210,7 +210,8 @@ class Forecast:
 
     def _listing(self, heading: str, estimates: dict[str, Estimate]) -> list[Column]:
         figures = np.array(list(estimates.values())).T
-        before = f"{self.series.before[0].upper()}{self.series.before[1:]}"
+        is_further = self.series.has_two_years and self.steps[-1] > self.series.lag  # A year before is still to come.
+        before = "The latest year" if is_further else self.series.before.capitalize()
         headings = "Forecast", *range_headings(), before
         return [Column.verbatim(heading, estimates), *map(Column.of_numbers, headings, figures)]
 

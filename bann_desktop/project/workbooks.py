@@ -29,7 +29,7 @@ from bann_desktop.project.findings import card_of, findings_of
 from bann_desktop.project.forecast import Forecast
 from bann_desktop.project.report import Cells
 from bann_desktop.project.scoring.scored import Scored, protect_inputs, score_request, scored_file, typed_columns
-from bann_desktop.project.scoring.scored_view import ALL_ROWS, NOT_AMOUNTS, Listed, ScoredView, summary
+from bann_desktop.project.scoring.scored_view import ALL_ROWS, NOT_AMOUNTS, Listed, Order, ScoredView, summary
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.review import Review, review
@@ -73,7 +73,9 @@ def export_workbook(
     shown = ScoredView.of(scored if scored.style == style else replace(scored, style=style))
     names, remarks = list(scored.loaded.table.names), list(scored.loaded.doubts)
     if rows is None:
-        rows = shown.rows(ALL_ROWS, shown.usual_order)
+        # New rows that have actual values are there to be told dear or cheap.
+        is_compared = Order.ABOVE_IN_PERCENT in shown.keys and not shown.is_own_table and scored.selected is None
+        rows = shown.rows(ALL_ROWS, Order.ABOVE_IN_PERCENT if is_compared else shown.usual_order)
         rows = rows[np.isin(rows, rows_in_use(analysis.state.setup))] if analysis and shown.is_own_table else rows
     if analysis and shown.is_own_table:
         state = analysis.state
@@ -157,7 +159,7 @@ def _result(
     state, style = analysis.state, scored.style
     found = findings_of(analysis, reviewed, scored, style, progress)
     is_study = bool(found.tables) and scored.uses is not None and state.decision is None
-    lead = " ".join([found.lead, *found.cautions, *[NOT_AMOUNTS] * bool(scored.reasons and not is_study)])
+    lead, note = " ".join([found.lead, *found.cautions]), NOT_AMOUNTS if scored.reasons else ""
     tables = [
         WordedTable(one.title, part.headings, part.rows, part.numeric, f"{one.sentence} {one.caption}".strip())
         for one in found.tables
@@ -165,7 +167,7 @@ def _result(
         if isinstance(part, Cells)
     ]
     title = found.title(state, analysis.report, style)
-    return Result(title, lead, found.figure, columns, rows, found.points, tables, is_study)
+    return Result(title, lead, found.figure, columns, rows, found.points, tables, is_study, note)
 
 
 def _result_columns(shown: ScoredView, setup: Setup | None, names: Sequence[str], rows: Ints) -> Iterator[SheetColumn]:

@@ -4,6 +4,7 @@ Only the app's own entry points start them, since a new process imports the main
 work is done in place, with the same results.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -108,6 +109,7 @@ def _prepare() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=outlive_no_one, daemon=True).start()
     import_module("bann_desktop.training.trainer")
+    gc.freeze()  # The cycle collector need not go over what has been loaded.
 
 
 def _begin(key: int, make: Callable[[], Iterator[Any]]) -> None:

@@ -143,7 +143,12 @@ def best_formula(
     inputs: Table, target: Target, options: Options, folds: Folds, knowledge: Knowledge = NOTHING_KNOWN
 ) -> Formula:
     """A formula of the size that does best on the folds."""
-    steps = list(grow(inputs, target, options, folds=folds, knowledge=knowledge))
+    steps, is_clear = [], False
+    for step in grow(inputs, target, options, folds=folds, knowledge=knowledge):
+        steps.append(step)
+        is_clear = is_clear or bool(step.evidence and step.evidence.beats_luck)
+        if is_clear and step.evidence and not step.evidence.is_believable:
+            break  # Further sizes would only lengthen a curve, which nobody sees here.
     return steps[recommend(steps, options)].formula
 
 

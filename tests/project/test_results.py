@@ -100,7 +100,7 @@ def test_the_workbook_opens_on_the_list_ready_to_read(calls, tmp_path):
 
 def test_the_projects_own_rows_come_with_ranges_and_only_the_columns_needed(pay, tmp_path):
     export_model(pay.state.scoring_model(), pay, tmp_path / "pay.xlsx")
-    rows = pd.read_excel(tmp_path / "pay.xlsx", "Result", header=2)
+    rows = pd.read_excel(tmp_path / "pay.xlsx", "Result", header=3)
     assert "Left" not in rows
     assert (rows["Difference"] == rows["Salary (£)"] - rows["Prediction"]).all()
     is_above = rows["Salary (£)"] > rows["High (90% range)"]
@@ -174,3 +174,13 @@ def test_a_rate_is_per_its_exposures_unit_and_is_checked_by_group():
 def test_a_unit_suits_its_number_and_can_be_typed_back(unit, number, text):
     style = replace(PLAIN, unit=unit)
     assert (style.exact(number), style.parse(text)) == (text, number)
+
+
+def test_listings_are_told_dear_or_cheap_and_listed_so(pay, tmp_path):
+    listings = staff(20, 1)
+    shares = listings.Pay / (30_000 + 1000 * listings.Years - 2000 * (listings.Sex == "Female")) - 1
+    left_out = pay.report.including({ReportSection.GAP}, False)
+    analysis = replace(pay, report=left_out, scoring=ScoringRequest(source_of(listings, "new.csv")))
+    assert f"runs from {shares.min():.0%} to {shares.max():+.0%}.".replace("-", "−") in findings(analysis).lead
+    export_model(analysis.state.scoring_model(), analysis, tmp_path / "new.xlsx")
+    assert pd.read_excel(tmp_path / "new.xlsx", header=3)["In percent"].tolist() == pytest.approx(sorted(shares)[::-1])

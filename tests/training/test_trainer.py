@@ -15,7 +15,7 @@ from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.target import Target
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import Progress
-from bann_desktop.training.options import Method, Options
+from bann_desktop.training.options import Method, Options, Style
 from bann_desktop.training.trainer import Evidence, Step, grow, recommend
 from tests.training.tables import last, mixed, noisy, numbers, sized, smooth
 
@@ -245,3 +245,12 @@ def test_carrying_on_from_odd_rules_drops_those_on_a_column_set_aside(method):
     *_, step = grow(table, smooth(table), Options(method, max_rules=9), start=start, usable=["b", "c", "shop"])
     assert len(step.formula.rules) == 9
     assert "a" not in step.formula.all_columns
+
+
+@pytest.mark.parametrize("rows", [60, 300])
+def test_the_best_formula_is_the_one_that_the_whole_curve_recommends(rows):
+    table, options = mixed(rows), Options(style=Style.PLAIN)
+    target = noisy(smooth(table).values, 0.3 * smooth(table).values.std())
+    steps = list(grow(table, target, options, folds=make_folds(table, target, table.names, FoldPlan(seed=0))))
+    assert not steps[-1].evidence.is_believable
+    assert sized(table, target, options) == steps[recommend(steps, options)].formula

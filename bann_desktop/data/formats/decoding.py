@@ -23,13 +23,14 @@ _OTHER_FILES = {
 }
 _OPENING_MARKUP = rb"(?![^\n]*>[,;\t|])<[!?a-z][^>]*>"  # A tag that is not the first of a row of cells.
 _PAGE_TAG = rb"<(html|table|tr)[\s>]"
-# To chardet these are all plain text, and they would be read as a table of one column.
+# These can be plain text, and they would be read as a table of one column.
 _OTHER_TEXTS = {
     rb"(?is)(mime-version|from|content-type):.*multipart/related": "a web archive (MHTML)",
     rb"(?is)%s.*(</|/>|%s)" % (_OPENING_MARKUP, _PAGE_TAG): "a web page or an XML file",
     rb'(?is)[^"]*?\n\s*' + _PAGE_TAG: "a web page",  # Within a quoted cell, the tag would only be text.
     rb'(\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[': "a JSON file",
     rb"\{\\rtf": "a text document",
+    rb"%PDF-": _OTHER_FILES["application/pdf"],
 }
 
 ENCODING_NAMES = {
@@ -73,7 +74,14 @@ class NotATableError(UserError):
         )
 
 
+def _is_ascii_text(source: Source) -> bool:
+    """Most tables are. chardet would take longer to load its models than they take to read."""
+    return source.encoding_sample.isascii() and b"\0" not in source.encoding_sample
+
+
 def refuse_other_files(source: Source) -> None:
+    if _is_ascii_text(source):
+        return
     found = chardet.detect(source.content[:_SIGNATURE_BYTES], include_encodings=["utf-8"], no_match_encoding="utf-8")
     if what := _OTHER_FILES.get(found["mime_type"] or ""):
         raise NotATableError(source.name, what)
@@ -87,6 +95,8 @@ def refuse_other_text(name: str, utf8: bytes) -> None:
 
 def guess_encoding(source: Source, usual: str | None = None) -> str:
     """`usual` is the encoding that such files had before. The choice is then between that and Unicode."""
+    if _is_ascii_text(source):
+        return "utf-8"
     legacy = [usual] if usual and _encoding_key(usual) in ENCODING_NAMES and not is_unicode(usual) else _LEGACY
     encoding = chardet.detect(
         _vocabulary(source), include_encodings=[*_UNICODE, *legacy], no_match_encoding=legacy[0], compat_names=False
@@ -101,15 +111,13 @@ def to_utf8(
 ) -> tuple[bytes, str, tuple[str, ...]]:
     """The text, the encoding that it was read in, which is guessed unless the user `asked` for one, and notices."""
     encoding = asked or guess_encoding(source, usual)
-    if encoding == "utf-8" and source.encoding_sample.isascii():
-        return source.content, encoding, ()  # ASCII is UTF-8 already, and a long file is spared a copy.
+    if encoding == "utf-8" and (source.encoding_sample.isascii() or _is_sound_utf8(source, progress)):
+        return source.content.removeprefix(codecs.BOM_UTF8), encoding, ()  # A long file is spared a copy.
     try:
         "".encode(encoding)  # Codecs that are not for text, such as hex, fail here.
         content = b"".join(map(str.encode, codecs.iterdecode(_chunks(source, progress), encoding, "replace")))
     except (LookupError, UnicodeError):
         raise UserError(f'"{source.name}" cannot be read as "{encoding}". Try utf-8 or cp1252.') from None
-    if content == source.content:
-        content = source.content  # A long UTF-8 file is then held in memory only once.
     notices = []
     if broken := content.count(_BROKEN.encode()):
         if asked and content.replace(_BROKEN.encode(), b"").isascii():
@@ -124,6 +132,10 @@ def to_utf8(
             f'"{sample_word(source, encoding)}". If that looks wrong, choose another encoding.'
         )
     return content.removeprefix(codecs.BOM_UTF8), encoding.removesuffix("-sig"), tuple(notices)
+
+
+def _is_sound_utf8(source: Source, progress: Progress) -> bool:
+    return not any(_BROKEN in text for text in codecs.iterdecode(_chunks(source, progress), "utf-8", "replace"))
 
 
 def sample_word(source: Source, encoding: str) -> str:

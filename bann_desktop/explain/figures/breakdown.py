@@ -15,11 +15,12 @@ from bann_desktop.explain.figures.over_time import Summing, quantity_name
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.table import Column, Kind, Table, unused_name
 from bann_desktop.model.words import listed
-from bann_desktop.support.arrays import Bools, Floats, Ints
+from bann_desktop.support.arrays import Floats, Ints
 
 _BANDS = {1: 10, 2: 4}  # Of a number, by how many columns make the groups.
 _FEWEST_ROWS = 10  # A smaller group is not singled out.
 _CLEAR_OF_CHANCE = 3  # Standard errors. With fewer, some group of a long table would always stand out.
+_WORTH_A_LOOK = 2
 _MOST_NAMED = 2
 _MOST_DRAWN = 20
 
@@ -64,7 +65,8 @@ def breakdown(
     words = partial(kind.level_words, style=style) if numbers == style.for_shares else numbers.aligned(predicted[:-1])
     gaps = actual / predicted if is_ratio else actual - predicted
     gap_words = partial(style.fixed, places=2) if is_ratio else words
-    is_off = _clearly_off(misses, groups, clusters) if is_known else np.zeros(len(groups.names), dtype=bool)
+    surprises = _surprises(misses, groups, clusters) if is_known else np.zeros(len(groups.names))
+    is_off = surprises > _CLEAR_OF_CHANCE
 
     figures: dict[str, tuple[Floats, Callable[[float], str]]] = {"Rows": (counts, style.exact)}
     if misses.truth.exposure:
@@ -83,7 +85,7 @@ def breakdown(
 
     quantity = quantity_name(misses, summing, style)
     if is_known:
-        sentence = _sentence(bases, naming, is_off, actual, predicted, is_ratio, words, style)
+        sentence = _sentence(bases, naming, surprises, actual, predicted, is_ratio, words, style)
     else:
         sentence = f"Over all the rows, the prediction is {words(predicted[-1])}."
     drawn = np.sort(np.argsort(-np.where(is_off, np.inf, weights[:-1]), kind="stable")[:_MOST_DRAWN])
@@ -114,35 +116,42 @@ def _crossed(misses: Misses, bases: Sequence[Basis], style: NumberStyle) -> tupl
     return Groups(tuple(map("; ".join, zip(*naming, strict=True))), codes), naming
 
 
-def _clearly_off(misses: Misses, groups: Groups, clusters: Ints | None) -> Bools:
-    """A group's own misses understate its noise if it happens to have no claim, so the scale's is the least taken."""
+def _surprises(misses: Misses, groups: Groups, clusters: Ints | None) -> Floats:
+    """By how many standard errors each sizeable group is missed.
+
+    A group's own misses understate its noise if it happens to have no claim, so the scale's is the least taken.
+    """
     misses_weighed = np.nan_to_num(misses.values) * misses.weights
     expected = misses.weights * misses.formula.scale.curvature(misses.predicted).clip(1e-9)
     by_scale = groups.sums(expected) * (misses_weighed @ misses_weighed) / expected.sum()
     units = np.arange(len(misses.rows)) if clusters is None else clusters * len(groups.names) + groups.codes
     _, first, places = np.unique(units, return_index=True, return_inverse=True)
     own = np.bincount(groups.codes[first], np.bincount(places, misses_weighed) ** 2, len(groups.names))
+    # A group that is one cluster, such as one shop, is what is being asked about, and its rows are the evidence.
+    own = np.where(np.bincount(groups.codes[first], minlength=len(own)) > 1, own, groups.sums(misses_weighed**2))
     is_large = (groups.counts >= _FEWEST_ROWS) & ~np.isnan(groups.sums(misses.actual))
     noise = np.sqrt(np.maximum(own, by_scale))
-    return np.asarray(is_large & (np.abs(groups.sums(misses_weighed)) > _CLEAR_OF_CHANCE * noise))
+    return np.where(is_large, np.abs(groups.sums(misses_weighed)) / np.maximum(noise, 1e-300), 0.0)
 
 
 def _sentence(
     bases: Sequence[Basis],
     naming: Sequence[Sequence[str]],
-    is_off: Bools,
+    surprises: Floats,
     actual: Floats,
     predicted: Floats,
     is_ratio: bool,
     words: Callable[[float], str],
     style: NumberStyle,
 ) -> str:
-    if not is_off.any():
-        return f"No group of {_FEWEST_ROWS} rows or more is missed by more than chance would explain."
-    off = np.flatnonzero(is_off)
+    off = np.flatnonzero(surprises > _CLEAR_OF_CHANCE)
     sizes = actual[off] / predicted[off] - 1 if is_ratio else actual[off] - predicted[off]
     named = off[np.argsort(-np.abs(sizes), kind="stable")[:_MOST_NAMED]]
     sentences = [f"The formula misses {style.count(len(off), 'group')} by more than chance would explain."]
+    if not len(off):
+        named = np.argsort(-surprises, kind="stable")[: min(np.count_nonzero(surprises > _WORTH_A_LOOK), _MOST_NAMED)]
+        sentences = [f"No group of {_FEWEST_ROWS} rows or more is missed by clearly more than chance."]
+        sentences += ["Some come close."] * bool(len(named))
     for at in named.tolist():
         where = listed([f"{style.name(one.column)} is {names[at]}" for one, names in zip(bases, naming, strict=True)])
         if is_ratio:

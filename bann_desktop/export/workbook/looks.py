@@ -250,8 +250,7 @@ class SheetScale:
         return number_look(places, signed=True, zero='"·"')
 
     def prediction_look(self, places: int) -> Look:
-        currency = self.style.for_target.brief.unit
-        return number_look(2 if currency and places in (1, 3) else places, unit=currency)
+        return number_look(places, unit=self.style.for_target.brief.unit)
 
     def difference_look(self, places: int) -> Look:
         return number_look(places, signed=True, unit=self.style.for_target.brief.unit)

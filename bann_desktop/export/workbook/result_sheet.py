@@ -44,18 +44,20 @@ class Result:
     points: Sequence[str] = ()  # What the leading columns are worth.
     tables: Sequence[WordedTable] = ()
     opens_on_findings: bool = False  # The tables are the result, and the rows only stand behind it.
+    note: str = ""  # On how to read the rows.
 
 
 def write_result(book: Book, sheets: Mapping[str, Sheet], result: Result, progress: Progress) -> None:
     sheet, edges = sheets[RESULT], list(accumulate(column.width for column in result.columns))
     spanned = max(sum(edge <= _WORDS_WIDTH for edge in edges), 2)
     page = Page(book, sheet, [], result.title, [])
-    if not result.opens_on_findings:
-        page.next_line()
-        width = edges[min(spanned, len(edges)) - 1]
-        sheet.set_row(page.row, max(height_for(result.lead, width), _BAND_HEIGHT if result.figure else 0))
-        sheet.merge_range(page.row, 0, page.row, spanned - 1, "", book.format(WRAPPED))
-        page.put(0, result.lead, WRAPPED, {"valign": "top"})
+    words = result.note if result.opens_on_findings else f"{result.lead} {result.note}".strip()
+    has_chart_here = result.figure and not result.opens_on_findings
+    page.next_line()
+    width = edges[min(spanned, len(edges)) - 1]
+    sheet.set_row(page.row, max(height_for(words, width), _BAND_HEIGHT if has_chart_here else 0))
+    sheet.merge_range(page.row, 0, page.row, spanned - 1, "", book.format(WRAPPED))
+    page.put(0, words, WRAPPED, {"valign": "top"})
     top = page.row + 1
     check_fits(top + result.rows, len(result.columns))
     sheet.set_row(top, max(height_for(column.heading, column.width) for column in result.columns))
@@ -64,7 +66,7 @@ def write_result(book: Book, sheets: Mapping[str, Sheet], result: Result, progre
     if edges[-1] > _PRINTED_WIDTH:
         sheet.print_area(0, 0, top + result.rows, sum(edge <= _PRINTED_WIDTH for edge in edges))
     chart = result.figure and _chart(book, sheets[CHARTED], result.figure)
-    if chart and not result.opens_on_findings:
+    if has_chart_here:
         sheet.insert_chart(1, spanned, chart, {"x_offset": 8, "object_position": 3})
     if FINDINGS in sheets:
         _write_findings(book, sheets[FINDINGS], result, chart if result.opens_on_findings else None)

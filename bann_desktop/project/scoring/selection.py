@@ -151,7 +151,7 @@ class Selector:
         rate, overall = map(style.percent, (expected.caught / expected.selected, self.by_weight.rate))
         return (
             f"Expect about {found} of them to be {formula.outcome.yes_rows} "
-            f"({rate}, against {overall} overall). The whole file has about {yeses}."
+            f"({rate}, against {overall} overall). The whole file has about {yeses} such rows."
         )
 
     def reading(self, decision: Decision, style: NumberStyle) -> str:

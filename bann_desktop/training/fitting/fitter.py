@@ -158,7 +158,8 @@ class Fitter:
 
     def _bounds(self, shapes: list[Shape], spans: Floats, held: tuple[Rule, ...]) -> Bounds:
         asked = requirements([*shapes, *(rule.shape for rule in held)], self._knowledge)
-        asked = asked[asked[:, : len(shapes)].any(axis=1)]
+        if not len(asked := asked[asked[:, : len(shapes)].any(axis=1)]):
+            return Bounds(np.empty((0, len(spans))), np.empty(0))
         matrix = np.column_stack([np.zeros(len(asked)), asked[:, : len(shapes)]]) / spans
         least = -asked[:, len(shapes) :] @ np.array([rule.effect for rule in held])
         sizes = np.abs(matrix).max(axis=1)

@@ -131,7 +131,7 @@ class Objective:
         # An amount that stands far clear of its noise was not picked by luck, and is spared.
         noise = self._flat_dispersion * unexplained * inverse_of(near.system(least)).diagonal()
         with np.errstate(all="ignore"):
-            doubt = np.nan_to_num(1 / (1 + (unshrunk**2 / (_SURE**2 * noise)) ** 2))
+            doubt = np.fmax(1 / (1 + (unshrunk**2 / (_SURE**2 * noise)) ** 2), 0)
         return least, np.append(0, picked) * doubt * ridge_rows(len(picked), unexplained) * self._row_information
 
     def near_lowest(

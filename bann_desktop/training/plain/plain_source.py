@@ -280,11 +280,13 @@ def sketches(problem: Problem, scales: Sequence[Scale]) -> Iterator[Formula]:
     catalogue = PlainCatalogue(problem, most_rows=_SKETCHED_ROWS)
     sample, source = catalogue.sample, PlainSource(catalogue)
     average = np.full(sample.rows, np.average(sample.actual, weights=sample.weights))
+    openers: list[Shape] = []  # With no rule yet, every scale poses the same problem.
     for scale in scales:
         working = WorkingProblem(sample, scale, np.zeros(sample.rows), scale.score(average))
         selection = pooled(catalogue, working, [], [])
-        for additions, pairs in _SKETCH_ROUNDS:
-            selection.pool.offer(source.best_rules(selection, pairs, _FEWER_AXES))
+        openers = openers or [*source.best_rules(selection, 0, _FEWER_AXES)]
+        for turn, (additions, pairs) in enumerate(_SKETCH_ROUNDS):
+            selection.pool.offer(source.best_rules(selection, pairs, _FEWER_AXES) if turn else openers)
             for _ in range(additions):
                 selection = add_best(selection) or selection
             selection = repooled(swap(selection))

@@ -84,6 +84,23 @@ def test_noise_is_seldom_called_a_miss():
     assert sum(flagged) <= 5
 
 
+def test_a_group_that_is_one_cluster_can_be_singled_out():
+    shops = np.arange(200) % 5
+    actual = np.random.default_rng(0).normal(100, 5, 200) + 30 * (shops == 2)
+    misses = misses_of(actual, Column.of_texts("shop", [f"S{shop}" for shop in shops]))
+    found = breakdown(misses, [Basis("shop")], Summing.AVERAGE, PLAIN, clusters=shops)
+    assert found.figure.sentence.startswith(
+        "The formula misses 1 group by more than chance would explain. Where shop is S2"
+    )
+
+
+def test_a_group_that_comes_close_to_a_clear_miss_is_named():
+    towns = Column.of_texts("town", [*["Ash"] * 100, *["Elm"] * 100])
+    found = by(misses_of([92.5, 112.5] * 50 + [90, 110] * 50, towns), "town")
+    assert "Note" not in found.table
+    assert found.figure.sentence.endswith("Some come close. Where town is Ash, actual is 1.02 of predicted.")
+
+
 def test_a_handful_of_rows_is_not_singled_out():
     towns = Column.of_texts("town", [*["Ash"] * 3, *["Elm"] * 200])
     assert by(misses_of([0] * 3 + [99, 101] * 100, towns), "town").figure.sentence.startswith("No group of 10 rows")
