@@ -43,19 +43,7 @@ _TRIFLING = 0.05  # A column that matters less than this share of the leader get
 _MOST_PLACES = 20
 _MOST_RATE_TABLES, _MOST_LINES = 2, 13
 _MANY_ZEROS = 0.1
-_PROTECTED = {
-    "sex",
-    "gender",
-    "male",
-    "female",
-    "race",
-    "ethnicity",
-    "white",
-    "black",
-    "hispanic",
-    "religion",
-    "married",
-}
+_PROTECTED = {"sex", "gender", "male", "female", "race", "ethnicity", "white", "black", "hispanic", "religion"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,11 +137,8 @@ def _by_group(state: State, ranking: Ranking, style: NumberStyle) -> Iterator[Ex
             yield Exhibit(found.figure.title, (cells,), found.figure.sentence, found.scope)
     if target.among and (lines := tuple(shares_by_group(table.select(leaders), target, style))):
         headings = ("Column", "Group", *target.among, "Rows")
-        cells, caption = (
-            Cells(headings, lines, tuple(range(2, len(headings)))),
-            "Actual shares, with nothing held equal.",
-        )
-        yield Exhibit("Each answer, by group", (cells,), caption=caption)
+        cells = Cells(headings, lines, tuple(range(2, len(headings))))
+        yield Exhibit("Each answer, by group", (cells,), caption="Actual shares, with nothing held equal.")
 
 
 def _gap(analysis: Analysis, progress: Progress) -> GroupGap | None:

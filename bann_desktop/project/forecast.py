@@ -303,9 +303,8 @@ class Forecast:
         """Each place's level at the last date, and the rules that bear on later ones. None if there are too many."""
         formula, scale, roles = self.formula, self.formula.scale, calendar_roles(self.formula, self.series)
         others = [rule for rule in formula.active_rules if rule not in (roles.get(LEVEL), roles.get(TREND))]
-        if len(self.places) > _MOST_PLACES_ACROSS or any(
-            one.lookup and one.lookup.column != self.series.place for one in others
-        ):
+        looked_up = {rule.lookup.column for rule in others if rule.lookup}
+        if len(self.places) > _MOST_PLACES_ACROSS or looked_up - {self.series.place}:
             return None
 
         def amounts(rule: Rule) -> list[float]:
@@ -316,11 +315,8 @@ class Forecast:
         starts = [scale.amount(scale.effect(formula.start) + scale.effect(level)) for level in levels]
         lines = [("Start", *(style.for_target.brief.rounded(start, 4) for start in starts))]
         for rule in others:
-            words = (
-                words_after_amount(Shape(rule.condition, rule.slope), style)
-                if rule.slope or rule.condition.parts
-                else "always"
-            )
+            is_plain = not (rule.slope or rule.condition.parts)
+            words = "always" if is_plain else words_after_amount(Shape(rule.condition, rule.slope), style)
             lines.append((words, *(scale.amount_figure(amount, style) for amount in amounts(rule))))
         headings = ("Rule", *(self.places if self.series.place else ["Amount"]))
         return Cells(headings, tuple(lines), tuple(range(1, len(headings))))
