@@ -126,10 +126,11 @@ def findings_of(
 
 
 def _by_group(state: State, ranking: Ranking, style: NumberStyle) -> Iterator[Exhibit]:
-    """By the leading columns: the share of each of several answers, or a rate's actual against expected."""
+    """By the leading columns: each of several answers' share, or actual against expected of a rate or a count."""
     (table, target), misses = state.fit_rows(), state.assessment
     leaders = [*dict.fromkeys(one.key.column for one in ranking.ranks[:_MOST_LEADERS] if isinstance(one.key, Subject))]
-    for name in leaders[:_MOST_RATE_TABLES] if target.is_rate and state.decision is None else ():
+    is_a_count = target.kind.are_counts(target.values) and np.mean(target.values == 0) >= _MANY_ZEROS
+    for name in leaders[:_MOST_RATE_TABLES] if (target.is_rate or is_a_count) and state.decision is None else ():
         summing = Summing.TOTAL if target.exposure else Summing.AVERAGE
         basis, clusters = Basis.all_of(table[name])[:1], state.setup.folds.clusters_of(misses.rows)
         if basis and len((found := breakdown(misses, basis, summing, style, clusters)).lines) <= _MOST_LINES:

@@ -146,6 +146,7 @@ def test_the_share_between_two_values_counts_ties():
     analysis = Analysis.of(read_table(source_of(visits)))
     found = findings(analysis.then(analysis.state.with_formula(parse_formula("Visits = 1 + 1 if Age > 25")), "Typed"))
     assert "97% lie from 0 to 3. It is 0 in 40% of them." in found.lead
+    assert [table.title for table in found.tables] == ["Average Visits, by Age"]
 
 
 def test_several_answers_are_given_by_group():
