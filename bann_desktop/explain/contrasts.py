@@ -76,9 +76,8 @@ def _round_value(low: float, high: float, known: Floats) -> float:
     """Of a few `known` values it is one, and of many it is near one. Between two whole numbers it is whole."""
     value = shortest_between(low, high) if low < high else low
     nearest = float(known[np.abs(known - value).argmin()])
-    value = (
-        nearest if len(known) <= _MOST_VALUES or abs(nearest - value) > _NEAR * max(abs(value), high - low) else value
-    )
+    if len(known) <= _MOST_VALUES or abs(nearest - value) > _NEAR * max(abs(value), high - low):
+        value = nearest
     return float(round(value) if low % 1 == high % 1 == 0 else round_significant(value, _DIGITS))
 
 

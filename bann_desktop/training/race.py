@@ -102,7 +102,10 @@ def _held_out_predictions(problem: Problem, fit: Ints, judged: Ints) -> Floats:
 def _with_lookup(sketch: Formula, problem: Problem) -> Formula:
     """What hundreds of products differ by would otherwise drown the difference between the scales."""
     rows = Rows(problem.table, problem.target, problem.fit, problem.progress)
-    gains = {one: expected_gain(one, rows.score(sketch), rows) for one in possible_lookups(problem, rows, sketch.scale)}
+    if not (lookups := possible_lookups(problem, rows, sketch.scale)):
+        return sketch
+    score = rows.score(sketch)
+    gains = {one: expected_gain(one, score, rows) for one in lookups}
     if not any(gains.values()):
         return sketch
     lookup = max(gains, key=gains.__getitem__)

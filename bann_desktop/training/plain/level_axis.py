@@ -77,13 +77,12 @@ class LevelAxis(Axis):
         if not (self.is_ordered or len(self.levels) < 2):
             lists = lists[self._are_sayable(lists, _MOST_LISTED if alone else _MOST_LISTED_IN_COMPOUND)]
         heights = np.zeros((len(lists) + 1, self.size), dtype=np.float32)
-        heights[:-1], heights[-1, -1] = lists, 1
+        heights[:-1] = lists
+        heights[-1, -1] = 1
         is_blank = heights[:, -1] > 0
         wording, trends = np.zeros((2, len(heights)))
-        wording[:-1], trends[:-1] = (
-            self._penalties(lists),
-            np.where(lists[:, 0], -1, 1) if self.is_ordered else NO_ORDER,
-        )
+        wording[:-1] = self._penalties(lists)
+        trends[:-1] = np.where(lists[:, 0], -1, 1) if self.is_ordered else NO_ORDER
 
         def factor(index: int) -> Factor:
             return Blank(self.column) if is_blank[index] else self._test(lists[index])
