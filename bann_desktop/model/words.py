@@ -105,7 +105,7 @@ def words_after_amount(shape: Shape, style: NumberStyle = PLAIN) -> str:
 
 
 def shape_words(shape: Shape, style: NumberStyle = PLAIN) -> str:
-    """`Area is over 1850`, or `for each 1 that bmi is above 30, if smoker is yes`."""
+    """`Area is over 1850`, or `for each unit that bmi is above 30, if smoker is yes`."""
     condition = condition_words(shape.condition, style)
     if shape.is_step:
         return condition
@@ -125,7 +125,7 @@ def slope_words(slope: Slope, style: NumberStyle = PLAIN, *, named: bool = True)
     unit, name = unit_words(slope, style), style.name(slope.column)
     needs_name = named and not _counted(slope, style)
     if slope.origin is None:
-        return f"for each {'unit' if unit == '1' else unit}" + (f" of {name}" if needs_name else "")
+        return f"for each {unit}" + (f" of {name}" if needs_name else "")
     cuts = slope.cuts if named else slope.cuts[:1]
     origin, *end = cut_words(slope.column, cuts, slope.is_date, style, briefly=not slope.doubles)
     if slope.doubles:
@@ -136,7 +136,6 @@ def slope_words(slope: Slope, style: NumberStyle = PLAIN, *, named: bool = True)
     # With no end and no "above 0", it would read like a plain product, which also counts values below 0.
     is_bounded = bool(end) or not named
     if slope.rises and slope.origin == 0 and is_bounded and not is_time:
-        unit = "unit" if unit == "1" else unit
         is_said = fold(name) == fold(style.for_column(slope.column).unit)  # As in "for each child".
         counting = f" of {name}" if needs_name and not is_said else ""
     else:
@@ -146,7 +145,7 @@ def slope_words(slope: Slope, style: NumberStyle = PLAIN, *, named: bool = True)
 
 
 def unit_words(slope: Slope, style: NumberStyle = PLAIN) -> str:
-    """What follows "for each": `100`, `year`, `10 days` or `Fireplace`."""
+    """What follows "for each": `100`, `unit`, `year`, `10 days` or `Fireplace`."""
     if slope.period or slope.doubles:
         return slope.period or DOUBLING
     size = cut_words(slope.column, (*slope.cuts, slope.unit), False, style)[-1]
@@ -158,7 +157,7 @@ def unit_words(slope: Slope, style: NumberStyle = PLAIN) -> str:
         return thing if slope.unit == 1 else f"{size} {style.name(slope.column)}"
     if noun := time_unit(slope):
         return noun if slope.unit == 1 else f"{size} {noun}s"
-    return size
+    return "unit" if size == "1" else size
 
 
 def overlap_words(formula: Formula, rule: Rule) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 from bann_desktop.data.checks.lone_columns import name_words
 from bann_desktop.explain.card.cells import DOUBT_NOTE, Ranges
 from bann_desktop.explain.card.rate_card import Card, rate_card
+from bann_desktop.explain.card.typical_row import from_typical_row
 from bann_desktop.explain.contrasts import contrast
 from bann_desktop.explain.figures.breakdown import breakdown
 from bann_desktop.explain.figures.chances import lift
@@ -58,7 +59,8 @@ def card_of(state: State, style: NumberStyle, progress: Progress = SILENT) -> Su
     """It counts the rows that the amounts were fitted on."""
     formula, setup, rows = state.require_formula(), state.setup, state.background
     misses = state.assessment.over(rows, setup.require_target())
-    card = rate_card(formula, setup.table.select(formula.columns).take(rows), misses.truth, style, misses.predicted)
+    table = setup.table.select(formula.columns).take(rows)
+    card = from_typical_row(rate_card(formula, table, misses.truth, style, misses.predicted), table)
     certainty = certainty_of(state, progress)
     figures = "totals, and A/E is their ratio," if formula.exposure else "averages"
     counted = style.count(len(rows), "row")

@@ -100,7 +100,7 @@ def test_names_match_by_the_closest_spelling_and_never_by_a_toss():
         ("+ 2 per 100 of Lot from 1500 to 15000", "+2 for each 100 that Lot is above 1,500, up to 15,000"),
         ("+ 2 per 100 of Lot from 0 to 900", "+2 for each 100 of Lot, up to 900"),
         ("+ 2 per 100 of Lot from 0 up", "+2 for each 100 that Lot is above 0"),
-        ("+ 2 per age from 30 to 18", "+2 for each 1 that age is below 30, down to 18"),
+        ("+ 2 per age from 30 to 18", "+2 for each unit that age is below 30, down to 18"),
         ("+ 2 * age", "+2 for each unit of age"),
     ],
 )
@@ -123,7 +123,7 @@ def test_a_slope_reads_aloud(text, words):
 )
 def test_a_slope_names_no_unit_that_its_column_leaves_in_doubt(name, low, high):
     rule = parse_formula(f"y = 1 + 2 per [{name}] from {low} to {high}").rules[0]
-    counting = f"1 that {name} is above {low}" if low else f"unit of {name}"
+    counting = f"unit that {name} is above {low}" if low else f"unit of {name}"
     assert rule_words(rule) == f"+2 for each {counting}, up to {high}"
 
 

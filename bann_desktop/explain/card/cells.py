@@ -9,11 +9,19 @@ from typing import Protocol
 import numpy as np
 
 from bann_desktop.explain.card.rate_card import Band, Block, Card, Net, Tally
+from bann_desktop.model.decimals import round_significant, significant_digits
 from bann_desktop.model.editing.parts import unit_text
 from bann_desktop.model.formula import Formula, Shape
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.scale import ODDS, Scale
-from bann_desktop.model.words import closing_lines, shape_words, slope_words, start_words
+from bann_desktop.model.words import (
+    closing_lines,
+    listed,
+    shape_words,
+    slope_words,
+    unit_words,
+    value_words,
+)
 
 
 class Interval(Protocol):
@@ -33,7 +41,7 @@ Ranges = Callable[[Net], Interval | None]
 
 DOUBT = "?"  # Marks a range that includes no effect.
 DOUBT_NOTE = f"{DOUBT} marks an amount that could be zero."
-_SHOWN_DIGITS = 3
+_SHOWN_DIGITS, _MOST_START_DIGITS = 3, 10
 _COLUMN, _RATE, _PER = "Column", "Rate", "Counted"
 _RANGE = ("95% low", "95% high", "Includes no effect")
 
@@ -106,7 +114,7 @@ def effect_text(formula: Formula, block: Block, band: Band, style: NumberStyle) 
     if band.rate is None:
         return step
     rate = net_words(formula, band.rate, style)
-    if (index := band.rate.only_rule) is not None and band.step.rules == (index,):
+    if (index := band.rate.only_rule) is not None and band.step.rules == (index,) and not block.base:
         # The band lies partway along one slope and has no other effect, so that slope's own words say it all.
         return f"{rate} {_along(block, replace(band, slope=formula.rules[index].slope), style)}"
     rate = f"{rate} {_along(block, band, style)}"
@@ -157,8 +165,26 @@ def band_cells(
     return cells | tally_cells(formula, band.tally, style)
 
 
+def start_amount(card: Card) -> float:
+    if not card.based:
+        return card.formula.start
+    scale = card.formula.scale
+    start = round_significant(scale.amount(scale.effect(card.formula.start) + card.based), _MOST_START_DIGITS)
+    return start if significant_digits(start) < _MOST_START_DIGITS - 1 else round_significant(start, _SHOWN_DIGITS + 1)
+
+
+def base_sentence(card: Card, style: NumberStyle) -> str:
+    bases = [
+        f"{block.title} is {value_words(block.subject.column, block.base.value, False, style)}"
+        for block in card.blocks
+        if block.subject and block.base
+    ]
+    return f"The card starts from a typical row, where {listed(bases)}." if bases else ""
+
+
 def start_cells(card: Card, style: NumberStyle) -> dict[Heading, str]:
-    start: dict[Heading, str] = {CardHeading.BAND: "Start", CardHeading.EFFECT: start_words(card.formula, style)}
+    words = card.formula.scale.start_words(start_amount(card), style)
+    start: dict[Heading, str] = {CardHeading.BAND: "Start", CardHeading.EFFECT: words}
     start |= zip(map(AnswerHeading, card.formula.among), map(style.exact, card.formula.starts), strict=False)
     return start | tally_cells(card.formula, card.overall, style)
 
@@ -220,14 +246,20 @@ def card_cells(card: Card, style: NumberStyle, ranges: Ranges) -> list[list[str]
 
 
 def _along(block: Block, band: Band, style: NumberStyle) -> str:
-    return slope_words(band.slope, style, named=block.subject is None) if band.slope else ""
+    if band.slope is None:
+        return ""
+    if band.pivot is None:
+        return slope_words(band.slope, style, named=block.subject is None)
+    pivot = value_words(band.slope.column, band.pivot, False, style)
+    onward, back = ("above", "below") if band.slope.rises else ("below", "above")
+    return f"for each {unit_words(band.slope, style)} {onward} {pivot} (the reverse {back})"
 
 
-def how_to_read(card: Card) -> str:
-    sentences = [card.formula.words.reading_card]
+def how_to_read(card: Card, style: NumberStyle) -> str:
+    sentences = [card.formula.words.reading_card, base_sentence(card, style)]
     if card.formula.exposure:
         sentences.append("That gives the rate. Multiply it by the exposure for a total.")
     if card.formula.among and any(rule.slope for rule in card.formula.active_rules):
         sentences.append("“Per” counts along the band from where it starts.")
     sentences += [f"Under “{block.title}”, take every line that fits." for block in card.blocks if not block.subject]
-    return " ".join([*sentences, "Whatever is not listed has no effect."])
+    return " ".join([*filter(None, sentences), "Whatever is not listed has no effect."])

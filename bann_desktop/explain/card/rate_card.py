@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from bann_desktop.support.arrays import Bools, Floats
 COMBINED = "Columns together"
 
 _MOST_LISTED_LEVELS = 12  # Past this, the levels that no rule names share a band.
+_CANCELLED = 1e-9  # What is left of two activities that cancel is less.
 
 Edge = tuple[float, bool]  # A value, and whether the edge lies just above it (True) or just below it (False).
 
@@ -48,6 +50,11 @@ class Net:
     def only_rule(self) -> int | None:
         """The index of the rule whose own amount it is, if it is just that."""
         return self.rules[0] if len(self.rules) == 1 and self.contrast.sum() == 1 and not self.entry else None
+
+    def plus(self, other: "Net", times: float) -> "Net":
+        contrast = self.contrast + times * other.contrast
+        contrast[np.abs(contrast) < _CANCELLED] = 0
+        return Net(self.effect + times * other.effect if contrast.any() else 0.0, contrast)
 
 
 @dataclass(frozen=True)
@@ -82,6 +89,7 @@ class Band:
     tally: Tally
     slope: Slope | None = None
     rate: Net | None = None  # There is one exactly when there is a slope.
+    pivot: float | None = None  # The distance counts from here, and is negative on the side of the slope's origin.
 
     @property
     def net(self) -> Net:
@@ -99,6 +107,13 @@ class Band:
         return self.step.effect * self.net.effect < 0
 
 
+class Base(NamedTuple):
+    """The value that a block's effects are measured from, and what its rules add there."""
+
+    value: float
+    net: Net
+
+
 @dataclass(frozen=True, eq=False)
 class Block:
     """Each row is in one band of a subject's block. With no subject, each band is a rule on several."""
@@ -107,6 +122,7 @@ class Block:
     subject: Subject | None
     bands: tuple[Band, ...]
     is_also_combined: bool = False  # Rules on several columns read its subject too, so it is not the whole story.
+    base: Base | None = None
 
     @property
     def listed_bands(self) -> tuple[Band, ...]:
@@ -122,12 +138,17 @@ class Block:
 
 @dataclass(frozen=True, eq=False)
 class Card:
-    """A row's score is the formula's start, plus what it gets from each band that it is in."""
+    """A row's score is the card's start, plus what it gets from each band that it is in."""
 
     formula: Formula
     blocks: tuple[Block, ...]
     overall: Tally
     chances: Chances = ()
+
+    @property
+    def based(self) -> float:
+        """What the blocks' bases add to the score, which the card counts in its start."""
+        return math.fsum(block.base.net.effect for block in self.blocks if block.base)
 
 
 @dataclass(frozen=True)
@@ -317,7 +338,7 @@ def _tallier(target: Target, predicted: Floats) -> Callable[[Bools], Tally]:
     return tally
 
 
-def _net(formula: Formula, activities: dict[int, float]) -> Net:
+def net_of(formula: Formula, activities: dict[int, float]) -> Net:
     """What the rules at these indices add together, each with that activity."""
     contrast = np.zeros(len(formula.rules))
     contrast[list(activities)] = list(activities.values())
@@ -333,7 +354,7 @@ def _band(formula: Formula, indices: Sequence[int], division: Division, tally: T
         (index, one.levels[at]) for index, one in lookups.items() for at in one.places_in(division.sample) if at >= 0
     )
     band = Band(
-        division.label, division.condition, replace(_net(formula, activities), entry=next(entries, None)), tally
+        division.label, division.condition, replace(net_of(formula, activities), entry=next(entries, None)), tally
     )
     if division.span is None or division.span.low == division.span.high:
         return band
@@ -350,7 +371,7 @@ def _band(formula: Formula, indices: Sequence[int], division: Division, tally: T
     rates = {
         index: slope.stride / one.stride * (1 if one.rises == slope.rises else -1) for index, one in moving.items()
     }
-    return replace(band, step=_net(formula, activities | at_origin), slope=slope, rate=_net(formula, rates))
+    return replace(band, step=net_of(formula, activities | at_origin), slope=slope, rate=net_of(formula, rates))
 
 
 def _moves_in(slope: Slope, span: Span) -> bool:
@@ -371,9 +392,9 @@ def _combined_bands(
 ) -> Iterator[Band]:
     lookup = formula.rules[index].lookup
     for place, rule in enumerate(formula.rules[index].by_level()):
-        own = _net(formula, {index: rule.effect if lookup else 1.0})
+        own = net_of(formula, {index: rule.effect if lookup else 1.0})
         own = replace(own, entry=(index, lookup.levels[place]) if lookup else None)
         band = Band(
             condition_words(rule.condition, style) or "every row", rule.condition, own, tally(rule.holds(table))
         )
-        yield replace(band, step=_net(formula, {}), slope=rule.slope, rate=own) if rule.slope else band
+        yield replace(band, step=net_of(formula, {}), slope=rule.slope, rate=own) if rule.slope else band

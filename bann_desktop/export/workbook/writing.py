@@ -68,7 +68,7 @@ def write_card(book: Book, sheet: Sheet, findings: WorkbookFindings) -> None:
     shown = headings(card, with_ranges=findings.ranges is not None)
     if not card.overall.rows:
         shown = shown[: shown.index(CardHeading.ROWS)]
-    sentences = (how_to_read(card), findings.card_note)
+    sentences = (how_to_read(card, style), findings.card_note)
     wordy = {
         heading: _WIDTHS.get(heading, _ANSWER_WIDTH) for heading in shown if is_wordy(heading) or heading in _WIDTHS
     }

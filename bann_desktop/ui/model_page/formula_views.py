@@ -93,7 +93,7 @@ class CardView(Panel):
         grid.fit_to_text(fixed={BAND: min(needed, grid.width_for([_WIDEST_BAND]))})
         grid.setEditTriggers(Grid.EditTrigger.DoubleClicked | Grid.EditTrigger.AnyKeyPressed)
         self.note.setText(
-            f"{cells.how_to_read(card)} {_TO_CHANGE}" if card.formula.among else f"{_HOW_TO_READ} {sure.doubts}"
+            f"{cells.how_to_read(card, style)} {_TO_CHANGE}" if card.formula.among else f"{_HOW_TO_READ} {sure.doubts}"
         )
         self.note.setToolTip(tooltip(sure.notes))
 

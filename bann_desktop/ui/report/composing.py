@@ -226,7 +226,7 @@ def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[B
     if any(block.is_also_combined for block in card.blocks):
         notes.append(f"* It has a further effect under “{COMBINED}”.")
     if any(band.rate for block in card.blocks for band in block.bands):
-        notes.append("Past the end of its last band, a column's effect stays as it is there.")
+        notes.append("Beyond its bands, a column's effect stays as it is at their end.")
     stand_ins = {name: value for name, value in formula.stand_ins if state.setup.table[name].blank.any()}
     notes.append(words.stand_ins_sentence(formula.with_stand_ins(stand_ins), style))
     notes.append(words.bounds_sentence(formula, style))
@@ -235,7 +235,7 @@ def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[B
     if any(line.get(CardHeading.RANGE, "").endswith(cells.DOUBT) for _, line in lines):
         notes.append(cells.DOUBT_NOTE)
     yield Heading("The card")
-    yield Paragraph(how_to_read(card), introduces=True)
+    yield Paragraph(how_to_read(card, style), introduces=True)
     yield TableBlock(
         ["Column", *map(str, shown)],
         [[name, *(line.get(heading, "") for heading in shown)] for name, line in lines],
@@ -262,11 +262,13 @@ def forecast_section(forecast: Forecast, style: NumberStyle) -> Iterator[Block]:
 
 
 def _main_bands(block: CardBlock) -> Sequence[Band]:
-    """Without the level stretch past a slope that no row is in. Of a long lookup, the categories with most rows."""
+    """Without the level stretches beside a slope that no row is in. Of a long lookup, the categories with most rows."""
     bands = list(block.listed_bands)
-    last = len(bands) - 1 - bool(bands and isinstance(bands[-1].condition, Blank))
-    if last > 0 and block.subject and bands[last - 1].rate and not (bands[last].rate or bands[last].tally.rows):
-        return bands[:last] + bands[last + 1 :]
+    if block.subject and any(band.rate for band in bands):
+        filled = [band for band in bands if not isinstance(band.condition, Blank)]
+        ends = (filled[:2], filled[:-3:-1]) if len(filled) > 1 else ()
+        idle = [end for end, inner in ends if inner.rate and not (end.rate or end.tally.rows)]
+        return [band for band in bands if band not in idle]
     if len(bands) <= _MOST_BANDS or not block.subject or not any(band.step.entry for band in bands):
         return bands
     commonest = sorted(bands, key=lambda band: -band.tally.rows)[: _MOST_BANDS - 2]

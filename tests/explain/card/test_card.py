@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from bann_desktop.explain.card.band_edits import Banding, whole_column, with_band_amount
-from bann_desktop.explain.card.cells import card_cells, effect_text, net_amount
+from bann_desktop.explain.card.cells import card_cells, effect_text, how_to_read, net_amount, start_amount
 from bann_desktop.explain.card.rate_card import rate_card
+from bann_desktop.explain.card.typical_row import from_typical_row
 from bann_desktop.model.dates import DAY, Part
 from bann_desktop.model.editing.parts import Subject
 from bann_desktop.model.number_style import PLAIN
@@ -46,12 +47,17 @@ def card_of(text, target=TARGET):
 
 
 def score_from(card):
-    score = np.full(ROWS, card.formula.scale.effect(card.formula.start))
+    score = np.full(ROWS, card.formula.scale.effect(card.formula.start) + card.based)
     for block in card.blocks:
         for band in block.bands:
-            along = band.rate.effect * band.slope.distance(TABLE) if band.slope else 0
+            along = band.rate.effect * distance_in(band) if band.slope else 0
             score += band.condition.holds(TABLE) * (band.step.effect + along)
     return score
+
+
+def distance_in(band):
+    at_pivot = 0 if band.pivot is None else band.slope.distance_at(np.array([band.pivot]))
+    return band.slope.distance(TABLE) - at_pivot
 
 
 def lines(card):
@@ -108,6 +114,36 @@ def test_bands_read_aloud():
         ("4 or more", "+21%"),
         ("blank", "0%"),
     ]
+
+
+FAR_STARTS = [
+    "y = 2 * 9 per doubling of rooms from 0.01 to 5 * 1.01 per area from -900 to 50 * 1.5 if area > 70",
+    "y = -900 + 1 per area from -1000 to -5 + 2 per area from 80 down + 3 * rooms + 4 if rooms > 1",
+    "y = -900 + 1 per area from -1000 up + 2 per area from 10 to 20 + 3 per rooms from 9 to 5 + 1 if area is blank",
+]
+
+
+@pytest.mark.parametrize("text", FAR_STARTS)
+def test_a_card_whose_start_no_row_is_near_counts_from_a_typical_row(text):
+    table = TABLE.take(np.flatnonzero(~TABLE["area"].blank & (TABLE["rooms"].values > 0)))
+    card = from_typical_row(card_of(text), table)
+    np.testing.assert_allclose(score_from(card), card.formula.score(TABLE), atol=1e-9)
+    low, high = np.quantile(card.formula.predict(table), [0.1, 0.9])
+    assert low < start_amount(card) < high
+    effects = [rule.effect for rule in card.formula.rules]
+    for band in (band for block in card.blocks for band in block.bands):
+        assert band.step.contrast @ effects == pytest.approx(band.step.effect)
+
+
+def test_a_card_from_a_typical_row_reads_aloud():
+    card = from_typical_row(card_of("y = 5 + 1 per rooms from -50 to 3 + 2 per 10 of area from -900 to 95"), TABLE)
+    assert lines(card)[1:3] == [("−50 to 3", "−1 for each unit below 3"), ("over 3", "0")]
+    assert "The card starts from a typical row, where rooms is 3 and area is 50." in how_to_read(card, PLAIN)
+
+
+def test_a_believable_start_is_kept():
+    card = card_of("y = 5 + 1 per rooms from 0 to 3")
+    assert from_typical_row(card, TABLE) is card
 
 
 def test_tallies_are_weighted_and_an_exposure_gives_totals():
@@ -190,5 +226,5 @@ def test_a_card_of_several_answers_names_the_slope_of_a_rule_on_two_columns():
     formula = parse_formula('y = ("a" = 0, "b" = 0, "c" = 0) points + (1, 2, -3) per area from 20 to 60 if rooms > 2')
     card = rate_card(formula, TABLE, Target.several("y", np.arange(ROWS) % 3, "abc"))
     line = card_cells(card, PLAIN, lambda _: None)[2]
-    assert line[1].startswith("for each 1 that area is above 20, up to 60, if rooms")
+    assert line[1].startswith("for each unit that area is above 20, up to 60, if rooms")
     assert line[2:5] == ["+1 per 1", "+2 per 1", "−3 per 1"]
