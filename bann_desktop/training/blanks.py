@@ -70,6 +70,9 @@ class FilledLearner:
     def relax(self) -> None:
         self._learner.relax()
 
+    def clash(self, first: Shape, second: Shape) -> float:
+        return self._learner.clash(*(_with_blank_tests_on(shape, self._markers) for shape in (first, second)))
+
     def suggestions(self, formula: Formula, count: int) -> list[Shape]:
         return self._as_written(self._learner.suggestions(self._as_searched(formula), count))
 

@@ -79,12 +79,17 @@ class SharedLearner:
         return Formula(formula.target, start, tuple(alone), scale=ODDS, stand_ins=formula.stand_ins)
 
     def _ranked(self, formula: Formula, offers: Sequence[Shape]) -> list[Shape]:
-        """Those that are worth adding, the best first."""
+        """Those that are worth adding, the best first. One that clashes is still better than none."""
         taken = {rule.shape for rule in formula.rules}
         offers = [shape for shape in dict.fromkeys(offers) if shape not in taken]
         worth = _Worth(self._fitter, formula, offers, self._problem.options.style)
-        gains = {shape: worth.gain([shape]) for shape in offers}
-        return sorted((shape for shape in offers if gains[shape] > 0), key=gains.__getitem__, reverse=True)
+        gains = {shape: gain for shape in offers if (gain := worth.gain([shape])) > 0}
+        return sorted(gains, key=lambda shape: worth.unit * self._clashes(shape, formula.rules) - gains[shape])
+
+    def _clashes(self, shape: Shape, rules: Sequence[Rule]) -> float:
+        """Where two rules on a column go the same way for one answer, they go opposite ways for another."""
+        learner = next(iter(self._learners.values()))
+        return sum(learner.clash(shape, rule.shape) for rule in rules if rule.enabled and rule.columns == shape.columns)
 
     def _with_replacement(self, formula: Formula, added: Shape) -> tuple[Shape, ...]:
         """With the addition, and a better rule in place of the one that has waited longest, if there is one."""
@@ -99,8 +104,9 @@ class SharedLearner:
         taken = {rule.shape for rule in (old, *longer.rules)}
         offers = [shape for shape in self._suggested(longer, answer) if shape not in taken]
         worth = _Worth(self._fitter, formula, [added, *offers], self._problem.options.style)
-        gains = {shape: worth.gain([added, shape], old.shape) for shape in offers}
-        if not offers or max(gains.values()) <= worth.gain([added]):
+        clashes = {shape: worth.unit * self._clashes(shape, longer.rules) for shape in (old.shape, *offers)}
+        gains = {shape: worth.gain([added, shape], old.shape) - clashes[shape] for shape in offers}
+        if not offers or max(gains.values()) <= worth.gain([added]) - clashes[old.shape]:
             return ()
         self._revisited[best := max(offers, key=gains.__getitem__)] = len(formula.rules)
         return *(rule.shape for rule in others if rule.is_free), added, best
@@ -122,6 +128,7 @@ class _Worth:
         self._ridges = fitter.ridges(np.append(0, np.full(len(activities), 0.5)), near.loss)
         self._luck = (len(formula.among) - 1) * rows.total_weight / rows.count
         self._for_a_piece = (style is Style.PLAIN) * penalties.UNIT_SHARE * ODDS.within_reach * near.loss / 2
+        self.unit = max(self._for_a_piece, rows.total_weight / rows.count / 2)  # That of the style's own penalties.
         self._present = self._explained(self._members)
 
     def gain(self, added: Sequence[Shape], removed: Shape | None = None) -> float:

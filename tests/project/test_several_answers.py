@@ -13,6 +13,7 @@ from bann_desktop.explain.figures.bridges import Side, differences
 from bann_desktop.explain.figures.likeliest import confusion, widest_contrasts
 from bann_desktop.explain.figures.waterfalls import waterfall
 from bann_desktop.export.model_json import read_model, write_model
+from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.knowledge import Direction
 from bann_desktop.model.number_style import PLAIN
 from bann_desktop.model.parsing import parse_formula
@@ -109,6 +110,19 @@ def test_noise_gets_no_rule():
         run = Run(State(asked(frame)), OPTIONS)
         sizes.append(len(run.outcome(list(run.steps())).formula.rules))
     assert np.count_nonzero(sizes) <= 1
+
+
+def test_a_smooth_swing_of_opinion_is_told_by_slopes_and_not_by_steps_on_top_of_them():
+    def kinds(seed):
+        random = np.random.default_rng(seed)
+        mood = random.normal(size=2500).round(4)
+        swing = 3 * np.tanh(1.5 * mood)
+        scores = np.array([swing, -swing, 1.2 * np.exp(-2 * mood**2)])
+        view = np.array(ANSWERS)[(scores + random.gumbel(size=scores.shape)).argmax(axis=0)]
+        run = Run(State(asked(pd.DataFrame({"Mood": mood, "View": view}))), replace(OPTIONS, max_rules=7))
+        return {rule.shape.kind for rule in list(run.steps())[-1].formula.rules}
+
+    assert [kinds(seed) for seed in range(4)] == [{RuleKind.SLOPE}] * 4
 
 
 def test_the_figure_is_the_same_whichever_answer_is_in_view():

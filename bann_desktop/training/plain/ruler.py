@@ -9,7 +9,7 @@ import numpy as np
 
 from bann_desktop.model.conditions import LARGEST_NUMBER
 from bann_desktop.model.dates import DAY
-from bann_desktop.model.decimals import significant_digits
+from bann_desktop.model.decimals import shortest_between, significant_digits
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.support.arrays import Bools, Floats, Ints
 
@@ -144,7 +144,10 @@ class Ruler:
         """Where a range that stops at this cut ends, given that it includes its end."""
         if cut.ties_below or not (self.step or self.is_heap(cut.value)):
             return cut.value
-        return cut.value - self.step if self.step else float(self.sorted[max(0, self.rank(cut) - 1)])
+        if self.step:
+            return cut.value - self.step
+        last = float(self.sorted[max(0, self.rank(cut) - 1)])
+        return last if self.is_date or last >= cut.value else shortest_between(last, cut.value)
 
 
 def quantile(ascending: Floats, share: float) -> float:

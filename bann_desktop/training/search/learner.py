@@ -89,6 +89,10 @@ class Learner:
         """From now on, propose rules that are beyond luck even if they are hard to believe."""
         self._catalogue.is_strict = False
 
+    def clash(self, first: Shape, second: Shape) -> float:
+        """The style's penalty for having both, whatever the signs of their amounts."""
+        return max(self._catalogue.pair_penalty(first, second))
+
     def suggestions(self, formula: Formula, count: int) -> list[Shape]:
         """The best rules to add to the formula as it stands, the best first, and unlike each other."""
         selection = self._selection_of(formula)
