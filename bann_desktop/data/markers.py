@@ -1,4 +1,4 @@
-"""How people and programs write a blank, and what they leave blank though it has a value."""
+"""How people and programs write a blank or fence a table, and what they leave blank though it has a value."""
 
 import re
 
@@ -22,6 +22,8 @@ _MARKERS = frozenset(
 )
 _FLAGGED_GAP = re.compile(r": ?[a-z]{1,2}|\[[a-z]\]")  # As statistics offices write a figure that is withheld.
 _FILLERS = "-–—−?.…_*:/ "
+
+FENCE = re.compile(r"\s*(```+ ?[\w+-]*|~~~+)\s*")  # Markdown's line above and below a block, such as ```csv.
 
 _NEGATIVE_NINES = re.compile(r"-99+(\.9+|\.0)")
 _HIGH_CODE = re.compile(r"(9+[789]|88+|77+|666+)\.0")  # As surveys write "refused" and "not known".

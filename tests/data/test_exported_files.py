@@ -159,6 +159,31 @@ def test_columns_that_line_up(text):
 
 
 @pytest.mark.parametrize(
+    ("above", "below"), [("", "```"), ("```\n", "```\n"), ("```csv\r\n", "```\r\n"), ("~~~\n", "~~~")]
+)
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + BODY,
+        "| Farm name | Cows |\n|---|---|\n| Big Elm | 12 |\n| Oak | 3 |\n",
+        "Farm name   Cows  Milk\nBig Elm       12  40.5\nOak                9.5\n",
+        "Farm Cows\nElm 12\nOak 3\n",
+        "Farm\nBig Elm\nOak\n",
+        "Milk\n1,5\n2,5\n3,25\n",
+    ],
+)
+def test_markdown_fences_are_no_rows(text, above, below):
+    fenced, plain = read(above + text + below), read(text)
+    assert (contents(fenced), as_typed(fenced), fenced.notices) == (contents(plain), as_typed(plain), plain.notices)
+    assert (fenced.left_out[-1].reason, fenced.left_out[-1].text) == ("ruled line", below.strip())
+
+
+def test_backticks_within_a_row_are_data():
+    loaded = read('Note,Cows\n"Run:\n```\nmilk\n```",12\n```,3\n')
+    assert contents(loaded) == {"Note": ["Run:\n```\nmilk\n```", "```"], "Cows": [12, 3]}
+
+
+@pytest.mark.parametrize(
     ("texts", "numbers", "words"),
     [
         (["$56.7M", "$43.7K", "$1.2bn", "$900"], [56.7e6, 43_700, 1.2e9, 900], "short form"),

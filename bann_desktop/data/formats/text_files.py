@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import pairwise
 
@@ -13,6 +13,7 @@ from bann_desktop.data.formats.decoding import refuse_other_files, refuse_other_
 from bann_desktop.data.formats.delimited import split_cells
 from bann_desktop.data.grid import TAGS, CellGrid, Sheet
 from bann_desktop.data.loaded import ReadSettings, Source
+from bann_desktop.data.markers import FENCE
 from bann_desktop.model.table import match_name
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import SILENT, Progress
@@ -54,7 +55,7 @@ def split_lone_column(name: str, sheet: Sheet, asked: str | None, names: Collect
     if sheet.grid.width != 1:
         return sheet
     column = sheet.grid.column(0, np.arange(sheet.grid.height))
-    lines = list(filter(None, column.take(slice(_SAMPLE_LINES)).decoded()))
+    lines = _unfenced(filter(None, column.take(slice(_SAMPLE_LINES)).decoded()))
     separator = asked or _guess_separator(name, "\n".join(lines).encode(), names)
     if separator == " " or 2 * sum(separator in line for line in lines) <= len(lines) or separator not in lines[0]:
         return sheet
@@ -70,9 +71,14 @@ def _split(name: str, content: bytes, separator: str, progress: Progress) -> Cel
     return split_cells(name, content, separator, progress)
 
 
+def _unfenced(lines: Iterable[str]) -> list[str]:
+    """A fence says nothing of how the table's lines are split, and would mislead in a short one."""
+    return [line for line in lines if not FENCE.fullmatch(line)]
+
+
 def _guess_separator(name: str, content: bytes, names: Collection[str]) -> str:
     lines = content[:_SAMPLE_BYTES].splitlines(keepends=True)[:_SAMPLE_LINES]
-    sample = b"".join(lines).decode(errors="ignore")
+    sample = "".join(_unfenced(line.decode(errors="ignore") for line in lines))
     filled = [line for line in sample.splitlines() if line.strip()]
     if not filled or match_name(filled[0], names) or _is_one_column(filled):
         return NO_SEPARATOR
@@ -120,7 +126,7 @@ def _fit(name: str, sample: str, separator: str) -> float:
 def spaces_to_tabs(content: bytes, progress: Progress) -> bytes:
     """Where the columns line up, a cell may hold spaces or be blank. Otherwise every space ends a cell."""
     lines = content.splitlines()
-    cuts = _cuts([line.decode().rstrip() for line in lines[:_SAMPLE_LINES] if line.strip()])
+    cuts = _cuts(_unfenced(line.decode().rstrip() for line in lines[:_SAMPLE_LINES] if line.strip()))
     tabbed = []
     for line in lines:
         progress.check()

@@ -8,6 +8,7 @@ import numpy as np
 
 from bann_desktop.data.grid import WIDEST, CellGrid, dtype_for
 from bann_desktop.data.layout.typical_rows import Body, Row
+from bann_desktop.data.markers import FENCE
 from bann_desktop.model.table import Kind
 from bann_desktop.support.arrays import Ints
 
@@ -170,18 +171,20 @@ def _is_note(row: Row, body: Body) -> bool:
 
 
 def ruled_lines(grid: CellGrid, rows: Ints) -> list[int]:
-    """Dashes under the header, between sections or over the totals."""
+    """Dashes under the header, between sections or over the totals, and the fences of a table pasted from Markdown."""
     examined = np.union1d(rows[:_MOST_EXAMINED], rows[-_FOOT_ROWS:])
     dashed: set[int] = set()
     for at in range(min(grid.width, 2)):
         strip = grid.column(at, examined)
         strip = strip.take(strip.text_places())
-        dashed.update(row for row, cell in zip(strip.rows, strip.decoded(), strict=True) if _RULE_PIECE.fullmatch(cell))
+        cells = zip(strip.rows, strip.decoded(), strict=True)
+        dashed.update(row for row, cell in cells if _RULE_PIECE.fullmatch(cell) or FENCE.fullmatch(cell))
     return [index for index in dashed if _is_ruled(Row.of(grid, index))]
 
 
 def _is_ruled(row: Row) -> bool:
-    return bool(_RULE_PIECE.fullmatch(row.text) and _LONG_STROKE.search(row.text))
+    is_fence = len(row.cells) == 1 and FENCE.fullmatch(row.first)
+    return bool(is_fence or (_RULE_PIECE.fullmatch(row.text) and _LONG_STROKE.search(row.text)))
 
 
 def repeated_headers(grid: CellGrid, rows: Ints, header: Sequence[Row], body: Body) -> Iterator[int]:
