@@ -51,14 +51,14 @@ class ShapeGroup:
 
     def to_floats(self, count: int, exponents: Ints) -> Floats:
         """The first `count` digits times ten to the `exponents` (one for all, or one each), correctly rounded."""
-        import pandas as pd  # Slow to import, and not needed by commands that read no table.
-
         lines = np.empty((len(self.rows), count + _EXPONENTS.itemsize), dtype=np.uint8)
         lines[:, :count] = self.digits[:, :count] + np.uint8(ord("0"))
         lines[:, count:] = matrix(_EXPONENTS[exponents + _FARTHEST_EXPONENT])
         if len(lines) <= _FEW_CELLS:
             with np.errstate(over="ignore"):
                 return lines.view(f"S{lines.shape[1]}").ravel().astype(np.float64)
+        import pandas as pd  # Slow to import, and not needed for a short table.
+
         frame = pd.read_csv(BytesIO(lines.tobytes()), header=None, dtype=np.float64, na_filter=False)
         return frame[0].to_numpy(copy=True)
 
