@@ -100,17 +100,16 @@ def read_clocks(strip: Strip, name: str, known: ColumnFormat | None = None, prog
             clocks.store(cells, np.where(cells.digits.any(axis=1), np.nan, 0.0))
         else:
             clocks.unreadable[cells.rows] = not is_marker(cells.shape)
-    if all(_are_decades(cells) for _, cells in groups) and not (known and known.notation):
-        groups = []
-    shapes = [shape for shape, _ in groups]
     trained = known if known is not None and known.notation else None
+    if not trained and all(_are_decades(cells) for _, cells in groups):
+        groups = []
     short = [cells for shape, cells in groups if shape.has_two_readings]
     clocks.minutes_first = trained.minutes_first if trained else bool(short) and _start_with_minutes(groups, name)
     for shape, cells in groups:
         clocks.store(cells, _seconds(shape, cells, clocks.minutes_first))
     if trained and trained.notation:
         clocks.notation = trained.notation
-    elif not clocks.minutes_first and _are_times_of_day(shapes, clocks.real, name):
+    elif not clocks.minutes_first and _are_times_of_day([shape for shape, _ in groups], clocks.real, name):
         clocks.notation = Notation.TIME_OF_DAY
     elif short:
         clocks.ambiguous_row = int(short[0].rows[0])

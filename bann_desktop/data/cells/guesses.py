@@ -134,9 +134,12 @@ def looks_grouped(numbers: Numbers) -> bool:
 
 def hinted_decimal(numbers: Numbers) -> str | None:
     """What the cells beside the ambiguous ones suggest."""
-    for mark, _ in numbers.ambiguous.most_common(1):
-        return mark if numbers.ungrouped_thousands else OTHER_MARK[mark] if looks_grouped(numbers) else None
-    return None
+    if not numbers.ambiguous:
+        return None
+    mark, _ = numbers.ambiguous.most_common(1)[0]
+    if numbers.ungrouped_thousands:
+        return mark
+    return OTHER_MARK[mark] if looks_grouped(numbers) else None
 
 
 def guess_decimal(numbers: Numbers, hints: Mapping[str, str], separator: str | None) -> tuple[str, bool]:
