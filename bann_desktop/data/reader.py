@@ -117,11 +117,10 @@ def read_cells(loaded: LoadedTable, rows: Ints | None = None) -> TypedCells | No
 def _sheet(
     source: Source, settings: ReadSettings, expected: Collection[str], usual_encoding: str | None, progress: Progress
 ) -> Sheet:
-    if source.is_workbook:
-        sheet = read_workbook(source, settings, expected, progress)
+    # A workbook gives its own refusals, which name its sheets.
+    sheet = read_workbook(source, settings, expected, progress) if source.is_workbook else None
     try:
-        if not source.is_workbook:
-            sheet = read_text(source, settings, expected, usual_encoding, progress)
+        sheet = sheet or read_text(source, settings, expected, usual_encoding, progress)
         return split_lone_column(source.name, sheet, settings.separator, expected, progress.unreported())
     except NotATableError:
         raise

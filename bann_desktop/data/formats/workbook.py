@@ -12,12 +12,12 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, cast
 from weakref import WeakKeyDictionary
 from zipfile import BadZipFile
 
@@ -46,6 +46,7 @@ from bann_desktop.support.saved import DAMAGE, checked_texts
 _PATIENCE = 0.1  # Seconds between two looks for a cancel.
 
 Corner = tuple[int, int]  # A row and a column, from 0.
+Titles = tuple[str, ...]
 
 _NUMBER = Tag.NUMBER.value  # Looked up once, not for every cell.
 _SAMPLE_ROWS = 60
@@ -76,25 +77,46 @@ class Worksheet:
     rows: Iterator[list[Any]]  # To be taken before another sheet is asked for.
 
 
-class BookFile:
-    def __init__(
-        self, source: Source, process: "subprocess.Popen[bytes]", waiter: ThreadPoolExecutor, progress: Progress
-    ) -> None:
-        assert process.stdin is not None
-        assert process.stdout is not None
-        self._name, self._process, self._waiter, self._progress = source.name, process, waiter, progress
-        self._requests, self._answers = process.stdin, process.stdout
-        self._send(source.content)
-        self.is_visible: dict[str, bool] = self._receive()  # By title.
+class _Book:
+    """A workbook in the loader's process. It goes there through a pipe, so no command line has to spell its path."""
+
+    def __init__(self, name: str, progress: Progress) -> None:
+        self._name, self._progress, command = name, progress, _command()
+        try:
+            # A windowed program on Windows has no streams for a child to inherit, and its child would open a console.
+            self._process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+        except OSError as error:
+            raise UserError(
+                f'"{name}" could not be opened, because "{command[0]}" would not start: {error.strerror}. '
+                "Check that it has not been moved or blocked, or save the sheet as CSV and open that."
+            ) from None
+        self._requests, self._answers = cast(BinaryIO, self._process.stdin), cast(BinaryIO, self._process.stdout)
+        self._waiter = ThreadPoolExecutor(1)
+
+    def load(self, content: bytes) -> dict[str, bool]:
+        """Each worksheet's title, with whether it is visible."""
+        return dict(self._ask(content))
 
     def sheet(self, title: str, first_rows: int | None = None) -> Worksheet:
-        self._send((title, first_rows))
-        height, width, merged = self._receive()
-        return Worksheet(height, width, merged, (row for rows in iter(self._receive, []) for row in rows))
+        height, width, merged = self._ask((title, first_rows))
+        return Worksheet(height, width, merged, chain.from_iterable(iter(self._receive, [])))
 
-    def _send(self, request: object) -> None:
+    def close(self) -> None:
+        self._process.kill()  # This also frees the waiter, if it is still at a pipe.
+        self._waiter.shutdown()
+        with suppress(OSError), self._process:  # Leaving closes the pipes, in which unsent bytes have nowhere to go.
+            self._process.wait()
+
+    def _ask(self, request: object) -> Any:
         self._patiently(lambda: pickle.dump(request, self._requests))
         self._patiently(self._requests.flush)
+        return self._receive()
 
     def _receive(self) -> Any:
         answer = self._patiently(lambda: pickle.load(self._answers))
@@ -122,34 +144,6 @@ class BookFile:
         )
 
 
-@contextmanager
-def open_book(source: Source, progress: Progress) -> Iterator[BookFile]:
-    """The workbook goes through a pipe, so its path never has to be spelt on a command line."""
-    command = _command()
-    try:
-        # A windowed program on Windows has no streams for a child to inherit, and its child would open a console.
-        process = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
-    except OSError as error:
-        raise UserError(
-            f'"{source.name}" could not be opened, because "{command[0]}" would not start: {error.strerror}. '
-            "Check that it has not been moved or blocked, or save the sheet as CSV and open that."
-        ) from None
-    waiter = ThreadPoolExecutor(1)
-    try:
-        yield BookFile(source, process, waiter, progress)
-    finally:
-        process.kill()  # This also frees the waiter, if it is still at a pipe.
-        waiter.shutdown()
-        with suppress(OSError), process:  # Leaving closes the pipes, in which unsent bytes now have nowhere to go.
-            process.wait()
-
-
 def _command() -> list[str]:
     if getattr(sys, "frozen", False):
         return [str(Path(sys.executable).with_stem("bann")), loader.FLAG]
@@ -164,13 +158,14 @@ def read_workbook(source: Source, settings: ReadSettings, names: Collection[str]
         tidied, notices = survey(source, progress.part(0, 0.2)) if source.content.startswith(ZIP) else (source, [])
     except (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeError, OverflowError) as error:
         raise damaged(source.name, error) from error
-    with open_book(tidied, progress) as book:
-        titles = tuple(book.is_visible)
-        if not titles:
+    with closing(_Book(source.name, progress)) as book:
+        is_visible = book.load(tidied.content)
+        if not (titles := tuple(is_visible)):
             raise damaged(source.name, "it has no worksheet")
         head = f"BANN sheet {source.checksum} {len(source.content)}"
         if settings.sheet is None:
-            title, others = _likeliest(book, names, progress.part(0.2, 0.4))
+            visible = tuple(filter(is_visible.get, titles))
+            title, others = _likeliest(book, visible or titles, names, progress.part(0.2, 0.4))
         else:
             title, others = _title_asked_for(source, settings, titles), []
         lines = [head.encode(), json.dumps([title, *notices]).encode()]
@@ -208,7 +203,7 @@ def _read_lone_sheet(source: Source, settings: ReadSettings, progress: Progress)
     return Sheet(grid, ReadSettings(sheet=title), tuple(notices), (title,))
 
 
-def _title_asked_for(source: Source, settings: ReadSettings, titles: tuple[str, ...]) -> str:
+def _title_asked_for(source: Source, settings: ReadSettings, titles: Titles) -> str:
     if (title := match_name(settings.sheet or "", titles)) is None:
         message = f'"{source.name}" has no sheet called "{settings.sheet}". It has {_quoted(titles)}.'
         raise RefusedError(message, source, settings, titles)
@@ -271,9 +266,8 @@ def _glimpse(sheet: Worksheet, name_keys: set[str]) -> tuple[int, float]:
     return max(matches, default=0), values * sheet.height / max(len(rows), 1)
 
 
-def _likeliest(book: BookFile, names: Collection[str], progress: Progress) -> tuple[str, list[str]]:
+def _likeliest(book: _Book, titles: Titles, names: Collection[str], progress: Progress) -> tuple[str, list[str]]:
     """The sheet with most of the expected names, or else most values; and the other sheets that are not empty."""
-    titles = [title for title, is_visible in book.is_visible.items() if is_visible] or list(book.is_visible)
     if len(titles) == 1:
         return titles[0], []
     best, matches, sizes = titles[0], {}, {}
