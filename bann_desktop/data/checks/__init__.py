@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+import numpy as np
+
 from bann_desktop.data.checks.disguises import twins
 from bann_desktop.data.checks.finding import Code, Finding
 from bann_desktop.data.checks.leaks import leaks, made_from, sources_of_target
@@ -24,7 +26,7 @@ def check_table(
     `quantities` are columns known to measure something, such as durations and prices, which are never IDs or codes.
     """
     findings = _check_columns(table, table.names, answers, definitions, quantities=quantities)
-    return _in_order([*findings, *row_cautions(table, answers, answers, None, findings)])
+    return _in_order([*findings, *row_cautions(table, answers, answers, np.zeros(table.rows, dtype=bool), findings)])
 
 
 def check_added_columns(
@@ -42,7 +44,7 @@ def check_rows_again(
     table: Table,
     answers: Target | None,
     learnt: Target | None,
-    left_out: Bools | None,
+    left_out: Bools,
     so_far: Sequence[Finding],
     counts: Floats | None,
 ) -> tuple[Finding, ...]:

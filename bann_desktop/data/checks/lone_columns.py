@@ -215,7 +215,7 @@ def uninformative(column: Column, is_quantity: bool, is_index: bool = False) -> 
     if not filled:
         return set_aside(column.name, Code.CONSTANT, "it is blank in every row")
     # One value and blanks is a tick box, which does tell rows apart.
-    if filled == len(column) and filled > 1 and _is_constant(column):
+    if filled == len(column) and filled > 1 and (column.data == column.data[0]).all():
         return set_aside(column.name, Code.CONSTANT, "it is constant, with the same value in every row")
     if filled < _FEWEST_ROWS:
         return None
@@ -224,11 +224,6 @@ def uninformative(column: Column, is_quantity: bool, is_index: bool = False) -> 
     if column.kind is Kind.NUMBER and not is_quantity and _is_whole(column.values[:_HEAD]):
         return _number_finding(column.name, column.values if filled == len(column) else column.values[~blank], is_index)
     return None
-
-
-def _is_constant(column: Column) -> bool:
-    first = column.data[0]
-    return bool((column.data[:_HEAD] == first).all() and (column.data == first).all())
 
 
 def _text_finding(column: Column, filled: int) -> Finding | None:

@@ -33,7 +33,7 @@ def row_cautions(
     table: Table,
     answers: Target | None,
     learnt: Target | None,
-    left_out: Bools | None,
+    left_out: Bools,
     findings: Sequence[Finding],
     counts: Floats | None = None,
 ) -> Iterator[Finding]:
@@ -95,7 +95,7 @@ def _answer_cautions(answers: Target, learnt: Target, counts: Floats | None) -> 
         yield Finding(name, Code.FEW_ROWS, message)
 
 
-def _far_answers(table: Table, answers: Target, learnt: Target, left_out: Bools | None) -> Iterator[Finding]:
+def _far_answers(table: Table, answers: Target, learnt: Target, left_out: Bools) -> Iterator[Finding]:
     name, rows = answers.name, learnt.known_rows()
     actual = answers.values[rows]
     middle = float(np.median(actual))
@@ -105,7 +105,7 @@ def _far_answers(table: Table, answers: Target, learnt: Target, left_out: Bools 
         return f"as far out as {PLAIN.rounded(furthest, 9)} where {PLAIN.rounded(middle)} is typical"
 
     slips = slip_rows(table, answers)
-    if left_out is not None and len(slips := slips[left_out[slips]]):
+    if len(slips := slips[left_out[slips]]):
         message = (
             f'"{name}" has {PLAIN.count(len(slips), "likely typing slip")}, {beside_typical(slips)}. Such rows are '
             "left out of training and of the figures, and still get predictions."
@@ -126,13 +126,11 @@ def _far_answers(table: Table, answers: Target, learnt: Target, left_out: Bools 
         yield Finding(name, Code.LONG_TAIL, message)
 
 
-def _amounts_with_no_exposure(
-    table: Table, answers: Target, learnt: Target, left_out: Bools | None
-) -> Iterator[Finding]:
+def _amounts_with_no_exposure(table: Table, answers: Target, learnt: Target, left_out: Bools) -> Iterator[Finding]:
     if learnt.exposure is None:
         return
     is_lost = (table[learnt.exposure].values == 0) & (np.abs(answers.values) > 0)
-    if lost := int(np.count_nonzero(is_lost if left_out is None else is_lost & ~left_out)):
+    if lost := int(np.count_nonzero(is_lost & ~left_out)):
         message = (
             f'"{learnt.exposure}" is 0 in {PLAIN.count(lost, "row")} where "{answers.name}" is not. Such rows have no '
             "rate and are not learnt from, so predicted totals will fall short by that much."
@@ -146,10 +144,10 @@ def _without_ids(table: Table, findings: Sequence[Finding]) -> Table:
     return table.select(name for name in table.names if name not in ids)
 
 
-def _duplicates(table: Table, left_out: Bools | None, findings: Sequence[Finding]) -> Iterator[Finding]:
+def _duplicates(table: Table, left_out: Bools, findings: Sequence[Finding]) -> Iterator[Finding]:
     compared = _without_ids(table, findings)
     has_ids = len(compared.columns) < len(table.columns)
-    repeats = count_repeats(compared, None if left_out is None else ~left_out)
+    repeats = count_repeats(compared, ~left_out)
     if repeats and _expected_repeats(compared) <= (_MOST_BY_CHANCE_WITH_IDS if has_ids else _MOST_BY_CHANCE) * repeats:
         message = (
             f"The table has {PLAIN.count(repeats, 'duplicate row')}, the same as an earlier row in every column"
