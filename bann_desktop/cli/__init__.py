@@ -16,18 +16,6 @@ from bann_desktop.cli.console import complain, prepare_streams
 from bann_desktop.support.errors import UserError
 
 BAD_INPUT, BUG, INTERRUPTED, PIPE_CLOSED = 1, 70, 130, 141  # Bad usage is argparse's 2.
-_COMMANDS = {
-    "inspect": "table_commands:run_inspect",
-    "gap": "table_commands:run_gap",
-    "train": "train:run",
-    "forecast": "forecast:run",
-    "show": "model_commands:run_show",
-    "predict": "model_commands:run_predict",
-    "explain": "model_commands:run_explain",
-    "export": "model_commands:run_export",
-    "window": "window_commands:run_window",
-    "self-test": "window_commands:run_self_test",
-}
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -36,7 +24,7 @@ def main(words: Sequence[str] | None = None) -> int:
         arguments = parse_arguments(sys.argv[1:] if words is None else words)
         if words is None:  # It is the program itself, and not a part of another.
             _tune_the_process(arguments)
-        run = pkgutil.resolve_name(f"{__name__}.{_COMMANDS[arguments.command]}")
+        run = pkgutil.resolve_name(f"{__name__}.{arguments.run}")
         status: int = run(arguments) or 0
     except UserError as error:
         complain(str(error))

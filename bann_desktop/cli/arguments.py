@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from bann_desktop import __version__
 from bann_desktop.cli.console import complain
@@ -29,16 +29,12 @@ class _Parser(argparse.ArgumentParser):
         self.exit(_BAD_USAGE)
 
 
-class _Command(NamedTuple):
-    required: str  # What follows its name in the usage line.
-    summary: str
-    add_flags: Callable[[_Parser], None]
+# Adds a command, given its usage line and its summary.
+_NewCommand = Callable[[str, str], _Parser]
 
 
 def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
-    """The result's `command` names the module that carries it out."""
-    if len(words) == 1 and _is_file_name(words[0]):
-        return argparse.Namespace(command="window", file=Path(words[0]))
+    """The result's `run` names the module and the function that carry it out."""
     # An abbreviated flag would stop working as soon as a new flag began the same way.
     parser = _Parser(
         prog="bann",
@@ -49,15 +45,21 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     )
     parser.add_argument("--version", action="version", version=f"BANN Desktop {__version__}")
     commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", prog="bann", required=True)
-    for name, (required, summary, add_flags) in _COMMANDS.items():
-        usage, description = f"%(prog)s {required}", _sentence(summary)
-        add_flags(commands.add_parser(name, usage=usage, help=summary, description=description, allow_abbrev=False))
+
+    def command(usage: str, summary: str) -> _Parser:
+        name, about = usage.split()[0], _sentence(summary)
+        return commands.add_parser(name, usage=f"bann {usage}", help=summary, description=about, allow_abbrev=False)
+
+    for declare in (_inspect, _train, _forecast, _show, _predict, _explain, _export, _gap, _self_test):
+        declare(command)
+    if len(words) == 1 and words[0] not in commands.choices and _is_file_name(words[0]):
+        return argparse.Namespace(command="window", run="window_commands:run_window", file=Path(words[0]))
     return parser.parse_args(words)
 
 
 def _is_file_name(word: str) -> bool:
     """A file that is dropped on the program arrives as its only word. No command has a dot in its name."""
-    if word in _COMMANDS or word.startswith("-"):
+    if word.startswith("-"):
         return False
     return "." in word or os.path.isfile(word)  # noqa: PTH113  # Path.is_file raises on a name that is too long.
 
@@ -66,14 +68,18 @@ def _sentence(clause: str) -> str:
     return f"{clause[0].upper()}{clause[1:]}{'' if clause.endswith('?') else '.'}"
 
 
-def _inspect(parser: _Parser) -> None:
+def _inspect(command: _NewCommand) -> None:
+    parser = command("inspect FILE [options]", "show how a table is read, and which columns would be used")
+    parser.set_defaults(run="table_commands:run_inspect")
     parser.add_argument("file", metavar="FILE", type=Path, help=_TABLE)
     parser.add_argument("--json", action="store_true", help="print JSON")
     _add_question(parser, needs_target=False)
     _add_reading(parser)
 
 
-def _train(parser: _Parser) -> None:
+def _train(command: _NewCommand) -> None:
+    parser = command("train FILE --target COL [options]", "grow a formula, print it, and save it as a project")
+    parser.set_defaults(run="train:run")
     parser.add_argument("file", metavar="FILE", type=Path, help=_TABLE)
     parser.add_argument("-o", "--output", metavar="PROJECT.bann", type=Path, help="save the project to this file")
     _add_question(parser, needs_target=True)
@@ -115,7 +121,9 @@ def _train(parser: _Parser) -> None:
     _add_reading(parser)
 
 
-def _forecast(parser: _Parser) -> None:
+def _forecast(command: _NewCommand) -> None:
+    parser = command("forecast FILE --target COL --periods N -o OUT [options]", "forecast a series, with ranges")
+    parser.set_defaults(run="forecast:run")
     add = parser.add_argument
     add("file", metavar="FILE", type=Path, help=_TABLE)
     add("--periods", metavar="N", type=_whole, required=True, help="how many days, weeks, months, quarters or years")
@@ -131,7 +139,9 @@ def _forecast(parser: _Parser) -> None:
     _add_reading(parser)
 
 
-def _show(parser: _Parser) -> None:
+def _show(command: _NewCommand) -> None:
+    parser = command("show MODEL", "print a model's formula")
+    parser.set_defaults(run="model_commands:run_show")
     parser.add_argument("model", metavar="MODEL", type=Path, help=_MODEL)
     parser.epilog = (
         'To keep the formula in a file, use "bann export MODEL -o FORMULA.txt". PowerShell garbles accents in text '
@@ -139,7 +149,9 @@ def _show(parser: _Parser) -> None:
     )
 
 
-def _predict(parser: _Parser) -> None:
+def _predict(command: _NewCommand) -> None:
+    parser = command("predict MODEL FILE -o OUT [options]", "add predictions to every row of a table")
+    parser.set_defaults(run="model_commands:run_predict")
     parser.add_argument("model", metavar="MODEL", type=Path, help=_MODEL)
     _add_scoring(parser)
     add = parser.add_mutually_exclusive_group().add_argument
@@ -148,12 +160,18 @@ def _predict(parser: _Parser) -> None:
     parser.add_argument("--like-input", action="store_true", help="write a CSV with FILE's separator and decimal mark")
 
 
-def _explain(parser: _Parser) -> None:
+def _explain(command: _NewCommand) -> None:
+    parser = command(
+        "explain PROJECT FILE -o OUT [options]", "write how far each column moves each prediction (SHAP values)"
+    )
+    parser.set_defaults(run="model_commands:run_explain")
     parser.add_argument("model", metavar="PROJECT", type=Path, help="a .bann project")
     _add_scoring(parser)
 
 
-def _export(parser: _Parser) -> None:
+def _export(command: _NewCommand) -> None:
+    parser = command("export MODEL -o OUT [options]", "write a model as JSON, text, SQL, a workbook, a CSV or a report")
+    parser.set_defaults(run="model_commands:run_export")
     add = parser.add_argument
     add("model", metavar="MODEL", type=Path, help=f"{_MODEL}; a report or a CSV needs a project")
     _add_output(
@@ -167,7 +185,9 @@ def _export(parser: _Parser) -> None:
     add("--data", metavar="FILE", type=Path, help="for a workbook: the rows that it holds (default: the project's)")
 
 
-def _gap(parser: _Parser) -> None:
+def _gap(command: _NewCommand) -> None:
+    parser = command("gap FILE --target COL --between COL A B [options]", "compare two groups, with other things equal")
+    parser.set_defaults(run="table_commands:run_gap")
     add = parser.add_argument
     add("file", metavar="FILE", type=Path, help=_TABLE)
     meaning = "a column and two of its values; the gap is A minus B"
@@ -178,23 +198,9 @@ def _gap(parser: _Parser) -> None:
     _add_reading(parser)
 
 
-_COMMANDS = {
-    "inspect": _Command("FILE [options]", "show how a table is read, and which columns would be used", _inspect),
-    "train": _Command("FILE --target COL [options]", "grow a formula, print it, and save it as a project", _train),
-    "forecast": _Command("FILE --target COL --periods N -o OUT [options]", "forecast a series, with ranges", _forecast),
-    "show": _Command("MODEL", "print a model's formula", _show),
-    "predict": _Command("MODEL FILE -o OUT [options]", "add predictions to every row of a table", _predict),
-    "explain": _Command(
-        "PROJECT FILE -o OUT [options]", "write how far each column moves each prediction (SHAP values)", _explain
-    ),
-    "export": _Command(
-        "MODEL -o OUT [options]", "write a model as JSON, text, SQL, a workbook, a CSV or a report", _export
-    ),
-    "gap": _Command(
-        "FILE --target COL --between COL A B [options]", "compare two groups, with other things equal", _gap
-    ),
-    "self-test": _Command("", "check that the app works here, by driving its window", lambda parser: None),
-}
+def _self_test(command: _NewCommand) -> None:
+    parser = command("self-test", "check that the app works here, by driving its window")
+    parser.set_defaults(run="window_commands:run_self_test")
 
 
 def _add_output(parser: _Parser, meaning: str) -> None:

@@ -40,9 +40,9 @@ def run_predict(arguments: Namespace) -> None:
     model = _with_decision(model, arguments)
     if arguments.like_input and has_workbook_suffix(arguments.output):
         raise UserError("--like-input is for a CSV. Give an output that ends in .csv, or leave the flag out.")
-    check_output(arguments, model, analysis)
-    source, settings, renames = open_source(arguments.file), read_settings(arguments), read_renames(arguments, model)
-    with progress_bar("Scoring") as progress, suggesting_renames():
+    _check_output(arguments, model, analysis)
+    source, settings, renames = open_source(arguments.file), read_settings(arguments), _renames(arguments, model)
+    with progress_bar("Scoring") as progress, _suggesting_renames():
         scored = score_source(model, source, settings, renames=renames, style=model.style(PLAIN), progress=progress)
     marks = marks_like(scored.loaded) if arguments.like_input else STANDARD_MARKS
     with progress_bar("Writing") as progress:
@@ -67,9 +67,9 @@ def run_explain(arguments: Namespace) -> None:
     """Each row's SHAP values."""
     model, analysis = open_model(arguments.model)
     analysis = require_project(analysis, "SHAP values are measured against the training rows")
-    check_output(arguments, model, analysis)
-    source, settings, renames = open_source(arguments.file), read_settings(arguments), read_renames(arguments, model)
-    with progress_bar("Explaining") as progress, suggesting_renames():
+    _check_output(arguments, model, analysis)
+    source, settings, renames = open_source(arguments.file), read_settings(arguments), _renames(arguments, model)
+    with progress_bar("Explaining") as progress, _suggesting_renames():
         write_explained(analysis, source, arguments.output, settings=settings, renames=renames, progress=progress)
     say(f'Saved "{arguments.output}".')
 
@@ -105,14 +105,14 @@ def run_export(arguments: Namespace) -> None:
     say(*remarks, f'Saved "{output}".')
 
 
-def check_output(arguments: Namespace, model: ScoringModel, analysis: Analysis | None) -> None:
+def _check_output(arguments: Namespace, model: ScoringModel, analysis: Analysis | None) -> None:
     """Refuse an output that cannot or must not be written, before the table is read."""
     check_table_fits(arguments.output, rows=0, columns=0)  # This checks the suffix; the size is not known yet.
     check_destination(arguments.output, arguments.model, arguments.file)
     protect_inputs(arguments.output, model, analysis)
 
 
-def read_renames(arguments: Namespace, model: ScoringModel) -> dict[str, str]:
+def _renames(arguments: Namespace, model: ScoringModel) -> dict[str, str]:
     formula, renames = model.formula, {}
     names = [*formula.source_columns, formula.target, *filter(None, [formula.exposure])]
     for old, new in arguments.rename:
@@ -125,7 +125,7 @@ def read_renames(arguments: Namespace, model: ScoringModel) -> dict[str, str]:
 
 
 @contextmanager
-def suggesting_renames() -> Iterator[None]:
+def _suggesting_renames() -> Iterator[None]:
     """Adds the flag that would mend it to the message for a missing column."""
     try:
         yield
