@@ -17,7 +17,7 @@ from bann_desktop.estimator.scikit import ClassifierMixin, Estimator, NotFittedE
 from bann_desktop.explain.shap import Explainer
 from bann_desktop.model.codes import respelt
 from bann_desktop.model.scale import softmax
-from bann_desktop.model.table import ColumnFormat, Table, unused_name
+from bann_desktop.model.table import Table, unused_name
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError
@@ -127,8 +127,7 @@ class FormulaEstimator(Estimator, ABC):
             raise UserError(
                 f"X has {X.shape[1]} features, but {estimator} is expecting {self.n_features_in_} features as input."
             )
-        formats = {name: ColumnFormat(kind) for name, kind in self._rows.kinds.items()}
-        table = table_from_frame(pd.DataFrame(X, copy=False).set_axis(list(formats), axis=1), formats)
+        table = table_from_frame(pd.DataFrame(X, copy=False).set_axis(list(self._rows.kinds), axis=1), self._rows.kinds)
         levels = {column.name: column.levels for column in self._rows.background if column.levels}
         columns = (respelt(column, levels[column.name])[0] if column.name in levels else column for column in table)
         return Table(tuple(columns), table.rows)

@@ -19,7 +19,7 @@ from bann_desktop.data.targets import make_target
 from bann_desktop.estimator.scikit import DataConversionWarning
 from bann_desktop.model.decimals import exact_text
 from bann_desktop.model.knowledge import Direction, Knowledge
-from bann_desktop.model.table import Column, ColumnFormat, Kind, Table, fold, unused_name
+from bann_desktop.model.table import Column, Kind, Table, fold, unused_name
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError
@@ -34,20 +34,13 @@ _OFFSET = r"(:\d\d(?:\.\d+)?) ?(?:Z|[-+]\d\d(?::?\d\d)?)$"
 _Choice = TypeVar("_Choice", bound=StrEnum)
 
 
-def table_from_frame(frame: Any, known: Mapping[str, ColumnFormat] | None = None) -> Table:
-    """Columns with no name are called x0, x1... `known` gives the kinds that columns had in training."""
-    if not isinstance(frame, pd.DataFrame):
-        array = np.asarray(frame, dtype=object if isinstance(frame, list | tuple) else None)
-        if array.ndim != 2:
-            raise UserError(
-                f"Expected a table with rows and columns (a 2D array), not {array.ndim}D. Reshape your data."
-            )
-        frame = pd.DataFrame(array)
+def table_from_frame(frame: Any, known: Mapping[str, Kind] | None = None) -> Table:
+    """Of a frame or a 2D array. Columns with no name are called x0, x1... `known` are their kinds in training."""
     columns: dict[str, Column] = {}
-    for index, (label, series) in enumerate(frame.items()):
+    for index, (label, series) in enumerate(pd.DataFrame(frame, copy=False).items()):
         name = label if isinstance(label, str) and label.strip() else f"x{index}"
         name = unused_name(name, columns) if name in columns else name
-        columns[name] = _column(name, series, known[name].kind if known and name in known else _kind(series))
+        columns[name] = _column(name, series, known[name] if known else _kind(series))
     return Table(tuple(columns.values()), len(frame))
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from bann_desktop.data.targets import answers_of, make_target
-from bann_desktop.estimator.inputs import table_from_frame
-from bann_desktop.model.table import ColumnFormat, Kind
+from bann_desktop.estimator.inputs import table_from_frame, two_dimensional
+from bann_desktop.model.table import Kind
 from bann_desktop.support.errors import UserError
 from tests.data.tables import cells
 
@@ -99,7 +99,7 @@ def test_a_frame_keeps_its_types_and_blanks():
 
 
 def test_known_kinds_hold_for_new_rows():
-    known = {"x0": ColumnFormat(Kind.CATEGORY), "x1": ColumnFormat(Kind.NUMBER)}
+    known = {"x0": Kind.CATEGORY, "x1": Kind.NUMBER}
     assert [cells(column) for column in table_from_frame([[1.0, "2.5"], [np.nan, None]], known)] == [
         ["1", None],
         [2.5, None],
@@ -108,7 +108,9 @@ def test_known_kinds_hold_for_new_rows():
         table_from_frame([[1, "many"]], known)
 
 
-@pytest.mark.parametrize(("array", "words"), [([1, 2], "2D"), ([[np.inf]], "infinity"), (np.array([[1j]]), "Complex")])
+@pytest.mark.parametrize(
+    ("array", "words"), [([1, 2], "2 dimensions"), ([[np.inf]], "infinity"), (np.array([[1j]]), "Complex")]
+)
 def test_arrays_that_are_refused(array, words):
     with pytest.raises(UserError, match=words):
-        table_from_frame(array)
+        table_from_frame(two_dimensional(array))
