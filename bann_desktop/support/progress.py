@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 
 from bann_desktop.support.errors import CancelledError
@@ -17,16 +17,14 @@ _MOST_THREADS = 4
 
 @dataclass(frozen=True)
 class Progress:
-    """Covers the stretch from `start` to `end` of the whole job."""
+    """Called with the share of a job that is done."""
 
     report: Callable[[float], None] = lambda share_done: None
     cancelled: Callable[[], bool] = lambda: False
-    start: float = 0.0
-    end: float = 1.0
 
     def __call__(self, share: float) -> None:
         self.check()
-        self.report(self._overall(share))
+        self.report(share)
 
     def check(self) -> None:
         """The one way in which work notices a cancel."""
@@ -34,7 +32,8 @@ class Progress:
             raise CancelledError
 
     def part(self, start: float, end: float) -> "Progress":
-        return replace(self, start=self._overall(start), end=self._overall(end))
+        """For a step that covers this stretch of the job."""
+        return Progress(lambda share: self.report(round(start + share * (end - start), 9)), self.cancelled)
 
     def unreported(self) -> "Progress":
         """For a short step of a longer job: it can be cancelled, and does not move the bar."""
@@ -43,9 +42,6 @@ class Progress:
     def __reduce__(self) -> tuple[type["Progress"], tuple[()]]:
         """Work in another process goes unwatched."""
         return Progress, ()
-
-    def _overall(self, share: float) -> float:
-        return round(self.start + share * (self.end - self.start), 9)
 
 
 SILENT = Progress()
