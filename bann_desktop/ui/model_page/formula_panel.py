@@ -16,7 +16,8 @@ from bann_desktop.ui import theme
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.model_page.commands import Commands
 from bann_desktop.ui.model_page.formula_views import CardView, ChanceStrip, MathsView
-from bann_desktop.ui.model_page.rule_list import RuleEditor, RuleList, RuleOrder
+from bann_desktop.ui.model_page.rule_list import RuleList, RuleOrder
+from bann_desktop.ui.model_page.selected_rule import RuleEditor
 from bann_desktop.ui.panel import Draft, Panel
 from bann_desktop.ui.training import Training
 from bann_desktop.ui.widgets.controls import Choice, action, button, button_for, menu_button
@@ -190,12 +191,6 @@ class TextView(Draft):
     def _is_applied(self) -> bool:
         return self._applied_to is not None and self._applied_to is not self.document.state
 
-    @property
-    def _target(self) -> str:
-        """What a formula that names no column predicts."""
-        target = self.document.setup.target
-        return target.name if target else ""
-
     def refresh(self) -> None:
         if self._is_applied:
             self.discard_draft()
@@ -219,7 +214,7 @@ class TextView(Draft):
     def apply_draft(self) -> None:
         document = self.document
         try:
-            formula = parse_formula(self.editor.toPlainText(), document.setup.table, self._target)
+            formula = parse_formula(self.editor.toPlainText(), document.setup.table, document.setup.target_name or "")
         except FormulaTextError as error:
             self._point_at(error)
             return

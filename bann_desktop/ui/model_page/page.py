@@ -14,7 +14,7 @@ from bann_desktop.ui.charts.model_charts import TrainingCurve
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.model_page.commands import Commands
 from bann_desktop.ui.model_page.formula_panel import FormulaPanel
-from bann_desktop.ui.model_page.rule_list import RulePicture
+from bann_desktop.ui.model_page.selected_rule import RulePicture
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.theme import Icon
 from bann_desktop.ui.training import Training
