@@ -163,13 +163,6 @@ def with_cut(part: RulePart, which: int, value: float) -> RulePart:
     return replace(part, value=value) if isinstance(part, Threshold) else part
 
 
-def with_ties_flipped(part: RulePart) -> RulePart | None:
-    """`over` becomes `at least`, and `under` becomes `at most`. None for `between`, which always has its ends."""
-    if isinstance(part, Between):
-        return None
-    return replace(part, ties_above=not part.ties_above) if isinstance(part, Threshold) else part
-
-
 def shape_from(parts: Iterable[RulePart]) -> Shape:
     """The shape that these tests make, with the slope and the lookup if they are among them."""
     parts = tuple(parts)
@@ -179,11 +172,6 @@ def shape_from(parts: Iterable[RulePart]) -> Shape:
 
 def tests_in(parts: Iterable[RulePart]) -> list[Test]:
     return [part for part in parts if not isinstance(part, Slope | Term | Lookup)]
-
-
-def with_part(shape: Shape, index: int, part: RulePart) -> Shape:
-    """`index` is a position in the parts of a shape that is not a sum."""
-    return shape_from((*shape.parts[:index], part, *shape.parts[index + 1 :]))
 
 
 def reshaped(rule: Rule, shape: Shape) -> Rule:

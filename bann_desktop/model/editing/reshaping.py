@@ -11,21 +11,11 @@ from enum import Enum
 
 import numpy as np
 
-from bann_desktop.model.conditions import Condition, WeightedSum, all_of
+from bann_desktop.model.conditions import Between, Condition, Threshold, WeightedSum, all_of
 from bann_desktop.model.dates import DAY, EARLIEST, LATEST, to_datetime
 from bann_desktop.model.decimals import round_significant, shortest_between, significant_digits
-from bann_desktop.model.editing.parts import (
-    RulePart,
-    levels_of,
-    reshaped,
-    shape_from,
-    tests_in,
-    with_cut,
-    with_levels,
-    with_part,
-    with_ties_flipped,
-)
-from bann_desktop.model.editing.starters import sum_in, with_rounder_weights
+from bann_desktop.model.editing.parts import RulePart, levels_of, reshaped, shape_from, tests_in, with_cut, with_levels
+from bann_desktop.model.editing.starters import sum_in, with_part, with_rounder_weights
 from bann_desktop.model.formula import Formula, Rule, Shape
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Kind, Table, fold
@@ -215,20 +205,25 @@ def _has_cut(part: RulePart, column: str, cut: float) -> bool:
 
 
 def _moved(shapes: dict[int, Shape], column: str, cut: float, value: float, flipped: bool) -> dict[int, Shape]:
-    """The shapes with that cut at `value`; nothing if one of them cannot have it there."""
+    """The shapes with that cut at `value`; nothing if one of them cannot have it there.
 
-    def moved(part: RulePart) -> RulePart | None:
+    When `flipped`, `over` becomes `at least`, and `under` becomes `at most`.
+    """
+
+    def moved(part: RulePart) -> RulePart:
         if not _has_cut(part, column, cut):
             return part
-        part = with_cut(part, part.cuts.index(cut), value)
-        return with_ties_flipped(part) if flipped else part
+        if flipped and isinstance(part, Threshold):
+            part = replace(part, ties_above=not part.ties_above)
+        return with_cut(part, part.cuts.index(cut), value)
 
+    parts = (part for shape in shapes.values() for part in shape.parts if _has_cut(part, column, cut))
+    if flipped and any(isinstance(part, Between) for part in parts):  # That always has its ends.
+        return {}
     try:
-        parts = {index: [moved(part) for part in shape.parts] for index, shape in shapes.items()}
+        return {index: shape_from(map(moved, shape.parts)) for index, shape in shapes.items()}
     except UserError:  # Two ends met or crossed.
         return {}
-    is_possible = all(None not in each for each in parts.values())
-    return {index: shape_from(filter(None, each)) for index, each in parts.items()} if is_possible else {}
 
 
 def _worst_cost(old: dict[int, Shape], new: dict[int, Shape], column: str, table: Table) -> float:

@@ -11,6 +11,7 @@ from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import round_significant, shortest_between, significant_digits
 from bann_desktop.model.editing.parts import (
     Comparator,
+    RulePart,
     Subject,
     comparison_of,
     levels_of,
@@ -57,10 +58,10 @@ def compared(test: Test, subject: Subject, comparison: Comparator, table: Table)
         levels = levels_of(test) or [subject.commonest(table)]
         return levels_test(subject, levels, negated=comparison is Comparator.NONE_OF)
     is_date = column.kind is Kind.DATE
-    cuts = test.cuts or (round_quantile(column.values, is_date=is_date),)
+    cuts = test.cuts or (_round_quantile(column.values, is_date=is_date),)
     if comparison is Comparator.BETWEEN and len(cuts) == 1:
         higher = column.values[column.values > cuts[0]]
-        cuts = cuts[0], max(cuts[0], round_quantile(higher, is_date=is_date) if len(higher) else cuts[0])
+        cuts = cuts[0], max(cuts[0], _round_quantile(higher, is_date=is_date) if len(higher) else cuts[0])
     elif comparison in (Comparator.UNDER, Comparator.AT_MOST):
         cuts = cuts[-1:]
     return value_test(subject.column, comparison, cuts, is_date)
@@ -73,10 +74,10 @@ def slope_columns(table: Table) -> list[str]:
 def first_slope(table: Table, name: str) -> Slope:
     """A slope across nearly all of the column's values, in a unit that gives an amount of a readable size."""
     column = table[name]
-    is_date, values = column.kind is Kind.DATE, filled_sample(column.values)
-    low = round_quantile(values, _END_SHARE, is_date=is_date)
+    is_date, values = column.kind is Kind.DATE, _filled_sample(column.values)
+    low = _round_quantile(values, _END_SHARE, is_date=is_date)
     # Counted from the top, so that the largest value can be the end. Subtracting from 0 never gives -0.
-    high = 0 - round_quantile(-values, _END_SHARE, is_date=is_date)
+    high = 0 - _round_quantile(-values, _END_SHARE, is_date=is_date)
     length = high - low
     if is_date:
         period = next((one for one in (Period.YEAR, Period.MONTH) if length >= 2 * one.days * DAY), Period.DAY)
@@ -99,13 +100,20 @@ def as_slope(shape: Shape, table: Table) -> Shape:
     return Shape(all_of(*tests[: MOST_PARTS - 1]), first_slope(table, name))
 
 
+def with_part(shape: Shape, index: int, part: RulePart) -> Shape:
+    """`index` is a position in the shape's parts."""
+    if (total := sum_in(shape)) and isinstance(part, Term):
+        return Shape(_with_term(total, index, part))
+    return shape_from((*shape.parts[:index], part, *shape.parts[index + 1 :]))
+
+
 def with_another_part(shape: Shape, table: Table) -> Shape:
     """One more test or term, on a column that the rule does not read yet if there is one."""
     total = sum_in(shape)
     choices = summable(table) if total else list(subjects(table))
     subject = min(choices, key=lambda one: (one.column in shape.columns, one.kind(table) is not Kind.NUMBER))
     if total:
-        return Shape(with_term_on(total, len(total.terms), subject, table))
+        return with_term_on(shape, len(total.terms), subject, table)
     return shape_from([*shape.parts, first_test(table, subject)])
 
 
@@ -114,8 +122,8 @@ def without_part(shape: Shape, index: int, table: Table) -> Shape:
     if total := sum_in(shape):
         terms = total.terms[:index] + total.terms[index + 1 :]
         if len(terms) > 1:
-            return Shape(centred(replace(total, terms=terms), table))
-        return Shape(as_tests(total, table)[1 - index])
+            return _centred(replace(total, terms=terms), table)
+        return Shape(_as_tests(total, table)[1 - index])
     parts = shape.parts[:index] + shape.parts[index + 1 :]
     return shape_from(parts or [first_test(table, subject_of(shape.parts[index]))])
 
@@ -123,8 +131,8 @@ def without_part(shape: Shape, index: int, table: Table) -> Shape:
 def with_sum_toggled(shape: Shape, table: Table) -> Shape:
     """From separate tests to a weighted sum, or back."""
     if total := sum_in(shape):
-        return shape_from(as_tests(total, table))
-    return Shape(as_sum(tests_in(shape.parts), table))
+        return shape_from(_as_tests(total, table))
+    return _as_sum(tests_in(shape.parts), table)
 
 
 def sum_in(shape: Shape) -> WeightedSum | None:
@@ -141,23 +149,25 @@ def with_sign(total: WeightedSum, comparison: Comparator) -> WeightedSum:
     return replace(total, above=above, ties_above=ties_above)
 
 
-def with_term(total: WeightedSum, index: int, term: Term) -> WeightedSum:
+def _with_term(total: WeightedSum, index: int, term: Term) -> WeightedSum:
     return replace(total, terms=(*total.terms[:index], term, *total.terms[index + 1 :]))
 
 
-def with_term_on(total: WeightedSum, index: int, subject: Subject, table: Table) -> WeightedSum:
+def with_term_on(shape: Shape, index: int, subject: Subject, table: Table) -> Shape:
     """Term `index` reads `subject`, weighted to matter as much as its neighbour. The threshold moves to the middle."""
+    total = sum_in(shape)
+    assert total is not None
     term = _balanced(_unit_term(table, subject), total.terms[1 if index == 0 else 0], table)
-    return centred(with_term(total, index, term), table)
+    return _centred(_with_term(total, index, term), table)
 
 
-def centred(total: WeightedSum, table: Table) -> WeightedSum:
+def _centred(total: WeightedSum, table: Table) -> Shape:
     """The sum with its threshold near the middle of the rows."""
     sums = np.sum([term.weight * term.inputs(table) for term in total.terms], axis=0)
-    return replace(total, value=round_quantile(sums))
+    return Shape(replace(total, value=_round_quantile(sums)))
 
 
-def as_sum(tests: Sequence[Test], table: Table) -> WeightedSum:
+def _as_sum(tests: Sequence[Test], table: Table) -> Shape:
     """A sum of two of the tests' columns, each pulling the way that it did. Other columns make up any lack."""
     possible = sorted(summable(table), key=lambda one: one.kind(table) is not Kind.NUMBER)
     own = {subject_of(test): test for test in tests if subject_of(test) in possible}
@@ -165,10 +175,10 @@ def as_sum(tests: Sequence[Test], table: Table) -> WeightedSum:
     if len(chosen) < 2:
         raise UserError("A weighted sum needs two columns of numbers or categories.")
     first, second = (_term_like(own[one], table) if one in own else _unit_term(table, one) for one in chosen)
-    return centred(WeightedSum((first, _balanced(second, first, table)), above=True, value=0), table)
+    return _centred(WeightedSum((first, _balanced(second, first, table)), above=True, value=0), table)
 
 
-def as_tests(total: WeightedSum, table: Table) -> list[Test]:
+def _as_tests(total: WeightedSum, table: Table) -> list[Test]:
     """A test for each term, on the side that the term pulls toward, near the rows that the sum holds for."""
     held = total.holds(table)
     tests = []
@@ -178,7 +188,7 @@ def as_tests(total: WeightedSum, table: Table) -> list[Test]:
             tests.append(levels_test(subject_of(term), [term.level], negated=not wants_more))
             continue
         values = term.inputs(table)[held] if held.any() else term.inputs(table)
-        cut = round_quantile(values, 1 - _KEPT_SHARE if wants_more else _KEPT_SHARE)
+        cut = _round_quantile(values, 1 - _KEPT_SHARE if wants_more else _KEPT_SHARE)
         comparison = Comparator.OVER if wants_more else Comparator.AT_MOST
         tests.append(value_test(term.column, comparison, (cut,), is_date=False))
     return tests
@@ -215,19 +225,19 @@ def _term_like(test: Test, table: Table) -> Term:
 
 def _balanced(term: Term, other: Term, table: Table) -> Term:
     """The term with a round weight that makes it vary about as much as the other."""
-    spread, wanted = (float(filled_sample(one.weight * one.inputs(table)).std()) for one in (term, other))
+    spread, wanted = (float(_filled_sample(one.weight * one.inputs(table)).std()) for one in (term, other))
     return replace(term, weight=term.weight * round_significant(wanted / spread, 1)) if spread and wanted else term
 
 
-def filled_sample(values: Floats) -> Floats:
+def _filled_sample(values: Floats) -> Floats:
     """Enough of the values that are not blank; a single 0 if all are."""
     filled = values[~np.isnan(values)]
     return filled[:: len(filled) // _MOST_VALUES + 1] if len(filled) else np.zeros(1)
 
 
-def round_quantile(values: Floats, share: float = 0.5, *, is_date: bool = False) -> float:
+def _round_quantile(values: Floats, share: float = 0.5, *, is_date: bool = False) -> float:
     """A round value that about that share of the values are not over. Some are over it, unless all are the same."""
-    filled = filled_sample(values)
+    filled = _filled_sample(values)
     if is_date:
         return float(np.quantile(filled, share) // DAY * DAY)
     leeway = min(_LEEWAY, share, 1 - share)

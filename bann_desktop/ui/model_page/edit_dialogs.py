@@ -26,24 +26,20 @@ from bann_desktop.ui.widgets.grid import Grid
 from bann_desktop.ui.widgets.layouts import STRETCH, boxed, form, row, scrolling
 from bann_desktop.ui.widgets.text import label, option_text, shortened
 
-_SUGGESTING, _TRYING = "suggest", "try a rule"
-
-_COLUMN_LANE = "whole column"
+_SUGGESTING, _TRYING = "suggest", "try an edit"  # Lanes of jobs.
 _MEANING = (
     "Each category, or each band of values, gets a rule with its best amount. The others are measured from the base, "
     "so that needs none."
 )
-
-_ROUNDING_LANE = "rounding"
 _HOW = {"a little": Boldness.GENTLE, "moderately": Boldness.MEDIUM, "a lot": Boldness.BOLD}
 
 
 class TrialDialog(DecisionDialog):
-    """Accepting makes the edit that is on offer. `lanes` are those of its jobs, which end with it."""
+    """Accepting makes the edit that is on offer. Its jobs end with it."""
 
-    def __init__(self, document: Document, parent: QWidget, title: str, verb: str, *lanes: str) -> None:
+    def __init__(self, document: Document, parent: QWidget, title: str, verb: str) -> None:
         super().__init__(parent, title, verb)
-        self.document, self.state, self._lanes = document, document.state, lanes
+        self.document, self.state = document, document.state
         self._offered: tuple[Trial, str] | None = None
 
     def offer(self, trial: Trial, description: str) -> None:
@@ -55,7 +51,7 @@ class TrialDialog(DecisionDialog):
         self.confirm.setEnabled(False)
 
     def done(self, result: int) -> None:
-        for lane in self._lanes:
+        for lane in (_SUGGESTING, _TRYING):
             self.document.jobs.cancel(lane)
         if result == QDialog.DialogCode.Accepted and self._offered and self.document.state is self.state:
             trial, description = self._offered
@@ -65,7 +61,7 @@ class TrialDialog(DecisionDialog):
 
 class AddRuleDialog(TrialDialog):
     def __init__(self, document: Document, parent: QWidget) -> None:
-        super().__init__(document, parent, "Add a rule", "Add", _SUGGESTING, _TRYING)
+        super().__init__(document, parent, "Add a rule", "Add")
         self._suggested: list[NewRule] = []
         self._searching = label("Looking for the best next rules…", "strong")
         headings = ["Amount", "Rule", "Holds for", self.state.setup.require_target().kind.measure.capitalize()]
@@ -160,7 +156,7 @@ class AddRuleDialog(TrialDialog):
 
 class AddColumnDialog(TrialDialog):
     def __init__(self, document: Document, parent: QWidget) -> None:
-        super().__init__(document, parent, "Add a whole column", "Add", _COLUMN_LANE)
+        super().__init__(document, parent, "Add a whole column", "Add")
         setup = self.state.setup
         offered = [(str(one), one) for one in subjects(setup.readable) if one.column not in setup.weighting]
         self._subject = Choice[Subject]("Column", lambda _: self._try(Banding()), offered)
@@ -189,7 +185,7 @@ class AddColumnDialog(TrialDialog):
         self.problem.clear()
         self.outcome.setText("Fitting the amounts…")
         self.document.jobs.start(
-            _COLUMN_LANE,
+            _TRYING,
             lambda job: trials.try_whole_column(state, subject, banding, style, job.progress),
             self._show,
             refused=self._refuse,
@@ -218,7 +214,7 @@ class AddColumnDialog(TrialDialog):
 
 class RoundDialog(TrialDialog):
     def __init__(self, document: Document, parent: QWidget) -> None:
-        super().__init__(document, parent, "Round to friendlier numbers", "Round", _ROUNDING_LANE)
+        super().__init__(document, parent, "Round to friendlier numbers", "Round")
         scopes: dict[str, tuple[int] | None] = {"all unlocked rules": None}
         if (index := document.selected_rule) is not None:
             scopes[f"rule {index + 1} only"] = (index,)
@@ -236,7 +232,7 @@ class RoundDialog(TrialDialog):
         state, boldness, only = self.state, self._boldness.value, self._scope.value
         self.withdraw()
         self.cost.setText("Working out the cost…")
-        self.document.compute(_ROUNDING_LANE, lambda: trials.try_rounding(state, boldness, only), self._show)
+        self.document.compute(_TRYING, lambda: trials.try_rounding(state, boldness, only), self._show)
 
     def _show(self, rounding: Rounding) -> None:
         style = self.document.style

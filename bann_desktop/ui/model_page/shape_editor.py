@@ -3,28 +3,28 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Generic, TypeVar
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QSizePolicy, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QLineEdit, QListWidgetItem, QSizePolicy, QWidget
 
 from bann_desktop.model.conditions import MOST_PARTS, Term, Test
 from bann_desktop.model.editing import parts, starters
 from bann_desktop.model.editing.parts import Comparator, RulePart, Subject
 from bann_desktop.model.formula import Shape
-from bann_desktop.model.number_style import PLAIN, NumberStyle
+from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.slopes import Period, Slope
 from bann_desktop.model.table import Column, Kind, Table, fold
 from bann_desktop.model.words import listed, sign_words, value_words
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui.theme import Icon
-from bann_desktop.ui.widgets.controls import Choice, Field, button, icon_button
+from bann_desktop.ui.widgets.controls import Choice, Field, TickList, button, icon_button
 from bann_desktop.ui.widgets.dialogs import DecisionDialog, present
 from bann_desktop.ui.widgets.layouts import STRETCH, boxed, column, row
 from bann_desktop.ui.widgets.text import label, menu_text, shortened, tooltip
 
-_Edited = Callable[[Callable[[], RulePart]], None]
-_LEVEL = Qt.ItemDataRole.UserRole
-THRESHOLD_FIELD = "Threshold"
+_Part = TypeVar("_Part", bound=RulePart)
+_Reshape = Callable[[Callable[[Shape, Table], Shape]], None]
 _SIGNS = (Comparator.OVER, Comparator.AT_LEAST, Comparator.UNDER, Comparator.AT_MOST)
 _LEAD = "for each"  # The widest word that a line begins with.
 
@@ -44,8 +44,7 @@ class LevelsPicker(DecisionDialog):
         search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         search.setAccessibleName("Search the categories")
         search.textChanged.connect(self._fill)
-        self._list = QListWidget()
-        self._list.setAccessibleName("Categories")
+        self._list = TickList("Categories")
         self._list.itemChanged.connect(self._ticked)
         self._more = label(f"The {parts.MOST_OFFERED} commonest are listed. Search for others.", "muted")
         self.lay_out(search, self._list, self._more)
@@ -60,19 +59,14 @@ class LevelsPicker(DecisionDialog):
         places = {fold(level): place for place, level in enumerate(style.wording(self._categories.name).order)}
         # A chosen level may be rare, or typed in and never seen, and it must still be possible to untick it.
         others = [level for key, level in self._chosen.items() if key not in listed and fold(wanted) in key]
-        with QSignalBlocker(self._list):
-            self._list.clear()
-            for level in (*others, *sorted(counts, key=lambda one: places.get(fold(one), len(places)))):
-                item = QListWidgetItem(
-                    f"{level}  ({style.exact(counts[level])})" if level in counts else level, self._list
-                )
-                item.setData(_LEVEL, level)
-                item.setCheckState(Qt.CheckState.Checked if fold(level) in self._chosen else Qt.CheckState.Unchecked)
+        in_order = sorted(counts, key=lambda level: places.get(fold(level), len(places)))
+        words = {level: level for level in others} | {one: f"{one}  ({style.exact(counts[one])})" for one in in_order}
+        self._list.offer(words, {level for level in words if fold(level) in self._chosen})
         self._list.setCurrentRow(0)
         self._more.setVisible(len(counts) == parts.MOST_OFFERED)
 
     def _ticked(self, item: QListWidgetItem) -> None:
-        level = item.data(_LEVEL)
+        level = self._list.offered[self._list.row(item)]
         if item.checkState() == Qt.CheckState.Checked:
             self._chosen[fold(level)] = level
         else:
@@ -80,7 +74,7 @@ class LevelsPicker(DecisionDialog):
         self.confirm.setEnabled(bool(self._chosen))
 
 
-def sign_options(is_date: bool) -> list[tuple[str, Comparator]]:
+def _sign_options(is_date: bool) -> list[tuple[str, Comparator]]:
     return [(f"is {sign_words(sign.value, is_date)}", sign) for sign in _SIGNS]
 
 
@@ -88,53 +82,61 @@ def _comparison_options(kind: Kind) -> list[tuple[str, Comparator]]:
     if kind is Kind.CATEGORY:
         own = [("is one of", Comparator.ONE_OF), ("is not one of", Comparator.NONE_OF)]
     else:
-        own = [*sign_options(kind is Kind.DATE), ("is between", Comparator.BETWEEN)]
+        own = [*_sign_options(kind is Kind.DATE), ("is between", Comparator.BETWEEN)]
     return [*own, ("is blank", Comparator.BLANK), ("is not blank", Comparator.FILLED)]
 
 
-class PartRow(QWidget):
-    """`edited` gets a way to make the new part, so that its owner can show why one cannot be made."""
+class PartRow(QWidget, Generic[_Part]):
+    """`reshape` gets a way to make the new shape, so that its owner can show why one cannot be made."""
 
-    def __init__(self, edited: _Edited, removed: Callable[[], None]) -> None:
+    def __init__(self, reshape: _Reshape, lead: str) -> None:
         super().__init__()
-        self._edited = edited
-        self._table, self._style = Table((), 0), PLAIN
-        self.lead = label("", "muted")
-        self.lead.setFixedWidth(lead_width(self))
-        self.remove = icon_button(Icon.CLOSE, "Remove this part", "Remove this part of the rule.", removed)
+        self._reshape = reshape
+        self._lead = label(lead, "muted")
+        self._lead.setFixedWidth(lead_width(self))
+        self._remove = icon_button(Icon.CLOSE, "Remove this part", "Remove this part of the rule.", self._remove_part)
 
-    def offer(self, table: Table, style: NumberStyle) -> None:
-        """`table` has the columns to choose from."""
-        self._table, self._style = table, style
+    def show_part(self, part: _Part, index: int, shape: Shape, table: Table, style: NumberStyle) -> None:
+        """`index` is its place among the shape's parts, and `table` has the columns to choose from."""
+        self._part, self._index, self._table, self._style = part, index, table, style
+        self._remove.setEnabled(len(shape.parts) > 1 or not shape.is_step)
+        self._fill(part)
+
+    def _fill(self, part: _Part) -> None:
+        raise NotImplementedError
+
+    def _change(self, make: Callable[[], RulePart]) -> None:
+        self._reshape(lambda shape, _: starters.with_part(shape, self._index, make()))
 
     def _typed(self, part: RulePart) -> None:
         """A typed value is parsed before this, so that a mistake in it stays in its field."""
-        self._edited(lambda: part)
+        self._change(lambda: part)
+
+    def _remove_part(self) -> None:
+        self._reshape(lambda shape, table: starters.without_part(shape, self._index, table))
 
 
-class SlopeRow(PartRow):
-    def __init__(self, edited: _Edited, removed: Callable[[], None]) -> None:
-        super().__init__(edited, removed)
+class SlopeRow(PartRow[Slope]):
+    def __init__(self, reshape: _Reshape) -> None:
+        super().__init__(reshape, _LEAD)
         tip = 'The step that earns the amount. Type "doubling" to count in proportion.'
         self._unit = Field("Unit of the slope", partial(self._enter, parts.with_typed_unit), tip=tip)
         periods = ((period, period) for period in Period)
         self._period = Choice[Period](
-            "Unit of the trend", lambda period: edited(lambda: replace(self._slope, period=period)), periods, letters=4
+            "Unit of the trend", lambda one: self._change(lambda: replace(self._part, period=one)), periods, letters=4
         )
         self._column = Choice[str](
-            "Column of the slope", lambda name: edited(lambda: starters.first_slope(self._table, name))
+            "Column of the slope", lambda name: self._change(lambda: starters.first_slope(self._table, name))
         )
         tip = "Where the counting starts. Leave it empty to count the whole value."
         self._origin = Field("From", partial(self._enter, parts.with_typed_origin), tip=tip, hint="any value")
         tip = 'Where the counting stops, which may be the lower. Type "up" or "down" for no end.'
         self._end = Field("To", partial(self._enter, parts.with_typed_end), tip=tip)
-        self.lead.setText(_LEAD)
         subject = ((self._unit, 1), (self._period, 1), label("of"), (self._column, 4))
         ends = (label("from"), (self._origin, 2), label("to"), (self._end, 2))
-        row(self.lead, *subject, *ends, self.remove, on=self)
+        row(self._lead, *subject, *ends, self._remove, on=self)
 
-    def show_slope(self, slope: Slope) -> None:
-        self._slope = slope
+    def _fill(self, slope: Slope) -> None:
         self._unit.setVisible(not slope.is_date)
         self._unit.show_text(parts.unit_text(slope, self._style))
         self._period.setVisible(slope.is_date)
@@ -144,25 +146,26 @@ class SlopeRow(PartRow):
             field.show_text(text)
 
     def _enter(self, change: Callable[[Slope, str, NumberStyle], Slope], text: str) -> None:
-        self._typed(change(self._slope, text, self._style))
+        self._typed(change(self._part, text, self._style))
 
 
-class TestRow(PartRow):
-    def __init__(self, edited: _Edited, removed: Callable[[], None]) -> None:
-        super().__init__(edited, removed)
-        self._subject = Choice[Subject]("Column", lambda one: edited(lambda: starters.first_test(self._table, one)))
+class TestRow(PartRow[Test]):
+    def __init__(self, reshape: _Reshape, lead: str) -> None:
+        super().__init__(reshape, lead)
+        self._subject = Choice[Subject](
+            "Column", lambda subject: self._change(lambda: starters.first_test(self._table, subject))
+        )
         self._comparison = Choice[Comparator]("Comparison", self._compare)
-        self._cuts = [Field(name, partial(self._enter_cut, i)) for i, name in enumerate((THRESHOLD_FIELD, "Upper end"))]
+        self._cuts = [Field(name, partial(self._enter_cut, i)) for i, name in enumerate(("Threshold", "Upper end"))]
         self._and = label("and")
         self._levels = button("", "", self._pick_levels)
         self._levels.setAccessibleName("Choose categories")
         self._levels.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         values = boxed(row(self._cuts[0], self._and, self._cuts[1], self._levels))
         values.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        row(self.lead, (self._subject, 4), (self._comparison, 3), (values, 4), self.remove, on=self)
+        row(self._lead, (self._subject, 4), (self._comparison, 3), (values, 4), self._remove, on=self)
 
-    def show_test(self, test: Test) -> None:
-        self._test = test
+    def _fill(self, test: Test) -> None:
         subject, levels = parts.subject_of(test), parts.levels_of(test)
         self._subject.offer(parts.subjects(self._table), subject)
         self._comparison.set_options(_comparison_options(subject.kind(self._table)))
@@ -178,41 +181,36 @@ class TestRow(PartRow):
             self._levels.setToolTip(tooltip(listed(levels, "or")))
 
     def _compare(self, comparison: Comparator) -> None:
-        self._edited(lambda: starters.compared(self._test, parts.subject_of(self._test), comparison, self._table))
+        self._change(lambda: starters.compared(self._part, parts.subject_of(self._part), comparison, self._table))
 
     def _enter_cut(self, which: int, text: str) -> None:
-        test = self._test
-        self._typed(
-            parts.with_cut(test, which, parts.parse_value(test.column, text, test.needs is Kind.DATE, self._style))
-        )
+        value = parts.parse_value(self._part.column, text, self._part.needs is Kind.DATE, self._style)
+        self._typed(parts.with_cut(self._part, which, value))
 
     def _pick_levels(self) -> None:
-        test = self._test
+        test, categories = self._part, parts.subject_of(self._part).values(self._table)
 
         def picked(levels: tuple[str, ...]) -> None:
             if set(levels) != set(parts.levels_of(test)):
-                self._edited(lambda: parts.with_levels(test, levels))
+                self._change(lambda: parts.with_levels(test, levels))
 
-        present(
-            LevelsPicker(self, parts.subject_of(test).values(self._table), parts.levels_of(test), picked, self._style)
-        )
+        present(LevelsPicker(self, categories, parts.levels_of(test), picked, self._style))
 
 
-class TermRow(PartRow):
-    def __init__(self, edited: _Edited, moved: Callable[[Subject], None], removed: Callable[[], None]) -> None:
-        super().__init__(edited, removed)
-        self._weight = Field("Weight", lambda text: self._typed(replace(self._term, weight=self._style.parse(text))))
-        self._subject = Choice[Subject]("Column", moved)
+class TermRow(PartRow[Term]):
+    def __init__(self, reshape: _Reshape, lead: str) -> None:
+        super().__init__(reshape, lead)
+        self._weight = Field("Weight", lambda text: self._typed(replace(self._part, weight=self._style.parse(text))))
+        self._subject = Choice[Subject]("Column", self._move)
         tip = "This category counts as 1, and every other as 0."
         self._level = Choice[str](
-            "Category that counts as 1", lambda level: edited(lambda: replace(self._term, level=level)), tip=tip
+            "Category that counts as 1", lambda level: self._change(lambda: replace(self._part, level=level)), tip=tip
         )
         self._gap = QWidget()
         fields = ((self._weight, 2), label("×"), (self._subject, 4), (self._level, 3), (self._gap, 3))
-        row(self.lead, *fields, self.remove, on=self)
+        row(self._lead, *fields, self._remove, on=self)
 
-    def show_term(self, term: Term) -> None:
-        self._term = term
+    def _fill(self, term: Term) -> None:
         self._weight.show_text(self._style.exact(term.weight))
         self._subject.offer(starters.summable(self._table), parts.subject_of(term))
         self._level.setVisible(term.level is not None)
@@ -221,6 +219,9 @@ class TermRow(PartRow):
             common = parts.commonest_levels(parts.subject_of(term).values(self._table))
             levels = {fold(level): level for level in (*common, term.level)}
             self._level.offer(levels.values(), term.level, lambda level: f"is {level}")
+
+    def _move(self, subject: Subject) -> None:
+        self._reshape(lambda shape, table: starters.with_term_on(shape, self._index, subject, table))
 
 
 def lead_width(widget: QWidget) -> int:
@@ -236,18 +237,11 @@ class ShapeEditor(QWidget):
     def __init__(self, edited: Callable[[Shape], None], *extras: QWidget) -> None:
         super().__init__()
         self._edited = edited
-        places = range(MOST_PARTS)
-        self._slope = SlopeRow(partial(self._set_part, 0), partial(self._remove, 0))
-        self._tests = [TestRow(partial(self._set_test, at), partial(self._remove_test, at)) for at in places]
-        self._terms = [
-            TermRow(partial(self._set_part, at), partial(self._move_term, at), partial(self._remove, at))
-            for at in places
-        ]
-        for place in places:
-            self._tests[place].lead.setText("and" if place else "if")
-            self._terms[place].lead.setText("+" if place else "if")
-        self._sign = Choice[Comparator]("Comparison", self._set_sign, sign_options(is_date=False))
-        self._threshold = Field(THRESHOLD_FIELD, self._enter_threshold)
+        self._slope = SlopeRow(self._reshape)
+        self._tests = [TestRow(self._reshape, "and" if place else "if") for place in range(MOST_PARTS)]
+        self._terms = [TermRow(self._reshape, "+" if place else "if") for place in range(MOST_PARTS)]
+        self._sign = Choice[Comparator]("Comparison", self._set_sign, _sign_options(is_date=False))
+        self._threshold = Field("Threshold", self._enter_threshold)
         self._threshold_row = QWidget()
         threshold_line = row((self._sign, 2), (self._threshold, 4), (QWidget(), 4), on=self._threshold_row)
         self._add = button("", "", lambda: self._reshape(starters.with_another_part))
@@ -260,7 +254,7 @@ class ShapeEditor(QWidget):
         last_line = row(self._add, self._make_slope, self._toggle_sum, STRETCH, *extras)
         for line in (threshold_line, last_line):
             line.setContentsMargins(lead_width(self) + line.spacing(), 0, 0, 0)
-        lines = (self._slope, *self._tests, *self._terms, self._threshold_row)
+        lines: Sequence[QWidget] = (self._slope, *self._tests, *self._terms, self._threshold_row)
         column(*lines, last_line, on=self, spacing=4)
         for unused in lines:  # Or the editor would first open at the height of them all.
             unused.hide()
@@ -270,26 +264,22 @@ class ShapeEditor(QWidget):
     def show_shape(self, shape: Shape, table: Table, style: NumberStyle) -> None:
         """`table` has the columns to offer."""
         self._shape, self._table, self._style = shape, table, style
-        total, tests = starters.sum_in(shape), parts.tests_in(shape.parts)
-        terms = total.terms if total else ()
-        for line in (self._slope, *self._tests, *self._terms):
-            line.offer(table, style)
-        if shape.slope:
-            self._slope.show_slope(shape.slope)
-        for test_row, test in zip(self._tests, tests, strict=False):
-            test_row.show_test(test)
-            test_row.remove.setEnabled(len(shape.parts) > 1)
-        for term_row, term in zip(self._terms, terms, strict=False):
-            term_row.show_term(term)
+        total = starters.sum_in(shape)
+        self._show_parts([self._slope], [shape.slope] if shape.slope else [])
+        self._show_parts(self._tests, parts.tests_in(shape.parts), first=1 if shape.slope else 0)
+        self._show_parts(self._terms, total.terms if total else ())
         if total:
             self._sign.show_value(Comparator(total.sign))
             self._threshold.show_text(style.threshold(total.value))
-        self._slope.setVisible(shape.slope is not None)
-        for place in range(MOST_PARTS):
-            self._tests[place].setVisible(place < len(tests))
-            self._terms[place].setVisible(place < len(terms))
         self._threshold_row.setVisible(total is not None)
         self._show_buttons(is_sum=total is not None)
+
+    def _show_parts(self, lines: Sequence[PartRow[_Part]], shown: Sequence[_Part], first: int = 0) -> None:
+        """`first` is the place of the first of these among all the shape's parts."""
+        for place, line in enumerate(lines):
+            if place < len(shown):
+                line.show_part(shown[place], first + place, self._shape, self._table, self._style)
+            line.setVisible(place < len(shown))
 
     def _show_buttons(self, *, is_sum: bool) -> None:
         self._add.setEnabled(len(self._shape.parts) < MOST_PARTS)
@@ -302,30 +292,6 @@ class ShapeEditor(QWidget):
             "Test each column on its own." if is_sum else "Let more of one column make up for less of another."
         )
 
-    @property
-    def _first_test(self) -> int:
-        """The first test's place among the shape's parts, where a slope comes first."""
-        return 1 if self._shape.slope else 0
-
-    def _set_test(self, place: int, make: Callable[[], RulePart]) -> None:
-        self._set_part(self._first_test + place, make)
-
-    def _remove_test(self, place: int) -> None:
-        self._remove(self._first_test + place)
-
-    def _set_part(self, index: int, make: Callable[[], RulePart]) -> None:
-        def changed(shape: Shape, _table: Table) -> Shape:
-            part, total = make(), starters.sum_in(shape)
-            if total and isinstance(part, Term):
-                return Shape(starters.with_term(total, index, part))
-            return parts.with_part(shape, index, part)
-
-        self._reshape(changed)
-
-    def _move_term(self, index: int, subject: Subject) -> None:
-        if total := starters.sum_in(self._shape):
-            self._reshape(lambda _, table: Shape(starters.with_term_on(total, index, subject, table)))
-
     def _set_sign(self, comparison: Comparator) -> None:
         if total := starters.sum_in(self._shape):
             self._edited(Shape(starters.with_sign(total, comparison)))
@@ -333,9 +299,6 @@ class ShapeEditor(QWidget):
     def _enter_threshold(self, text: str) -> None:
         if total := starters.sum_in(self._shape):
             self._edited(Shape(replace(total, value=self._style.parse(text))))
-
-    def _remove(self, index: int) -> None:
-        self._reshape(lambda shape, table: starters.without_part(shape, index, table))
 
     def _reshape(self, change: Callable[[Shape, Table], Shape]) -> None:
         problem = ""
