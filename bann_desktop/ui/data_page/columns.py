@@ -11,7 +11,9 @@ from bann_desktop.data.category_orders import MOST_ORDERED_LEVELS
 from bann_desktop.model.knowledge import Direction
 from bann_desktop.model.table import Kind, fold
 from bann_desktop.project.overview import ColumnProfile, Role
+from bann_desktop.project.setup import Setup, with_direction
 from bann_desktop.project.shaping.account import bad_weights
+from bann_desktop.support.errors import UserError
 from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.data_page.answers import choose_target
 from bann_desktop.ui.data_page.column_model import DIRECTIONS, HEADINGS, ColumnDelegate, ColumnModel, Fact
@@ -20,7 +22,7 @@ from bann_desktop.ui.document import Document
 from bann_desktop.ui.widgets.controls import Choice, action, button
 from bann_desktop.ui.widgets.dialogs import ask, present
 from bann_desktop.ui.widgets.layouts import column, row
-from bann_desktop.ui.widgets.table_view import RIGHT, make_plain
+from bann_desktop.ui.widgets.table_view import RIGHT, make_plain, selected_lines
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
 _WIDEST_TEXTS = {Fact.ROLE: "To predict", Fact.KIND: "Category", Fact.BLANKS: "0000", Fact.SHAPE: "0" * 11}
@@ -66,6 +68,7 @@ class Columns(QWidget):
         super().__init__()
         self._document = document
         self._profiles: Mapping[str, ColumnProfile] = {}
+        self._names: list[str] = []  # Of the selected columns.
         self._model = ColumnModel(self, document.style)
         self.view = self._make_view()
         self._search = QLineEdit(placeholderText="Find a column", clearButtonEnabled=True)
@@ -75,9 +78,20 @@ class Columns(QWidget):
         self._search.textEdited.connect(self._list_columns)
         self._selected = label(role="muted", wrap=True)
         self._selected.setAlignment(RIGHT)
-        self._controls = ColumnControls(document, self._model)
-        top = row(self._search, (self._selected, 1), self._controls)
-        column(top, (self.view, 1), on=self)
+        self._role = Choice[Role]("Role", self._set_role, tip=HEADINGS[Fact.ROLE][1], hint="Role", letters=8)
+        kinds = ((kind.capitalize(), kind) for kind in Kind)
+        self._kind = Choice[Kind]("Kind", self._set_kind, kinds, tip=HEADINGS[Fact.KIND][1], hint="Kind", letters=8)
+        ways = ((text, way) for way, text in DIRECTIONS.items())
+        self._direction = Choice[Direction | None](
+            "Direction", self._set_direction, ways, tip=_DIRECTION_TIP, hint="Direction", letters=8
+        )
+        self._order = button("Order…", "Say which categories are low and which are high.", self._edit_order)
+        self._change = button("Change…", "Change how this column is calculated.", self._edit_calculation)
+        self._remove = button("Remove", "Remove this calculated column.", self._remove_calculated)
+        controls = (self._role, self._kind, self._order, self._direction, self._change, self._remove)
+        column(row(self._search, (self._selected, 1), *controls), (self.view, 1), on=self)
+        for control in controls:
+            control.hide()
         self.setContentsMargins(0, 6, 0, 0)
         document.opened.connect(self._search.clear)
         document.opened.connect(self.view.clearSelection)
@@ -119,63 +133,45 @@ class Columns(QWidget):
         width = self.fontMetrics().horizontalAdvance(shortened(longest, 100)) + _NAME_PADDING
         self.view.setColumnWidth(Fact.NAME, min(max(width, _NARROWEST_NAMES), _WIDEST_NAMES))
 
-    def _selection(self) -> list[str]:
-        spans = self.view.selectionModel().selection()
-        places = {place for span in spans.toList() for place in range(span.top(), span.bottom() + 1)}
-        return [self._model.names[place] for place in sorted(places)]
-
     def _show_selection(self) -> None:
-        names, model = self._selection(), self._model
+        model = self._model
+        self._names = names = [model.names[line] for line in selected_lines(self.view)]
         if len(names) == 1:
             self._selected.setText(f"{shortened(names[0], 32)}:")
         elif names:
             self._selected.setText(f"{self._document.style.count(len(names), 'column')}:")
         else:
             self._selected.setText("Select columns to change them." if model.names else "No column has that name.")
-        self._controls.show_columns(names)
+        self._role.set_options((role.value, role) for role in self._roles_offered)
+        for choice, known in ((self._role, model.roles), (self._kind, model.kinds)):
+            values = {known[name] for name in names}
+            choice.show_value(values.pop() if len(values) == 1 else None)
+        self._role.setVisible(bool(names))
+        self._kind.setVisible(bool(names) and not self._any_calculated)
+        for calculated_only in (self._change, self._remove):
+            calculated_only.setVisible(len(names) == 1 and self._any_calculated)
+        self._show_knowledge(names)
 
     def _offer_menu(self, index: QModelIndex) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        controls = self._controls
         if index.column() == Fact.ROLE:
-            offered = controls.roles_offered
-            menu.addActions([action(menu, role.value, partial(controls.set_role, role)) for role in offered])
+            offered = self._roles_offered
+            menu.addActions([action(menu, role.value, partial(self._set_role, role)) for role in offered])
             if offered == [Role.TARGET]:
                 menu.addAction("To change this, choose another column to predict").setEnabled(False)
-        elif controls.any_calculated:
+        elif self._any_calculated:
             menu.addAction("A calculated column always holds numbers").setEnabled(False)
         else:
-            menu.addActions([action(menu, kind.capitalize(), partial(controls.set_kind, kind)) for kind in Kind])
+            menu.addActions([action(menu, kind.capitalize(), partial(self._set_kind, kind)) for kind in Kind])
         menu.popup(self.view.viewport().mapToGlobal(self.view.visualRect(index).bottomLeft() + QPoint(0, 1)))
 
     def _toggle(self) -> None:
-        any_input = any(self._model.roles[name] is Role.INPUT for name in self._selection())
-        self._controls.set_role(Role.IGNORED if any_input else Role.INPUT)
-
-
-class ColumnControls(QWidget):
-    def __init__(self, document: Document, model: ColumnModel) -> None:
-        super().__init__()
-        self._document, self._model = document, model
-        self._names: list[str] = []
-        self._role = Choice[Role]("Role", self.set_role, tip=HEADINGS[Fact.ROLE][1], hint="Role", letters=8)
-        kinds = ((kind.capitalize(), kind) for kind in Kind)
-        self._kind = Choice[Kind]("Kind", self.set_kind, kinds, tip=HEADINGS[Fact.KIND][1], hint="Kind", letters=8)
-        ways = ((text, way) for way, text in DIRECTIONS.items())
-        self._direction = Choice[Direction | None](
-            "Direction", self._set_direction, ways, tip=_DIRECTION_TIP, hint="Direction", letters=8
-        )
-        self._order = button("Order…", "Say which categories are low and which are high.", self._edit_order)
-        self._change = button("Change…", "Change how this column is calculated.", self._edit_calculation)
-        self._remove = button("Remove", "Remove this calculated column.", self._remove_calculated)
-        controls = (self._role, self._kind, self._order, self._direction, self._change, self._remove)
-        row(*controls, on=self)
-        for control in controls:
-            control.hide()
+        any_input = any(self._model.roles[name] is Role.INPUT for name in self._names)
+        self._set_role(Role.IGNORED if any_input else Role.INPUT)
 
     @property
-    def roles_offered(self) -> list[Role]:
+    def _roles_offered(self) -> list[Role]:
         if len(self._names) != 1:
             return [Role.INPUT, Role.IGNORED]
         if self._model.roles[self._names[0]] is Role.TARGET:
@@ -184,33 +180,21 @@ class ColumnControls(QWidget):
         return [Role.INPUT, Role.TARGET, Role.IGNORED, *weighing]
 
     @property
-    def any_calculated(self) -> bool:
+    def _any_calculated(self) -> bool:
         return any(one.name in self._names for one in self._document.setup.definitions)
 
-    def show_columns(self, names: list[str]) -> None:
-        self._names = names
-        self._role.set_options((role.value, role) for role in self.roles_offered)
-        for choice, known in ((self._role, self._model.roles), (self._kind, self._model.kinds)):
-            values = {known[name] for name in names}
-            choice.show_value(values.pop() if len(values) == 1 else None)
-        self._role.setVisible(bool(names))
-        self._kind.setVisible(bool(names) and not self.any_calculated)
-        for calculated_only in (self._change, self._remove):
-            calculated_only.setVisible(len(names) == 1 and self.any_calculated)
-        self._show_knowledge(names)
-
-    def set_role(self, role: Role) -> None:
+    def _set_role(self, role: Role) -> None:
         names = self._names
         if role in (Role.INPUT, Role.IGNORED):
             changes.set_used(self._document, names, role)
         elif role is self._model.roles[names[0]]:
             return
         elif role is Role.TARGET:
-            choose_target(self, self._document, names[0], lambda: self.show_columns(self._names))
+            choose_target(self, self._document, names[0], self._show_selection)
         else:
             self._weigh_by(role, names[0])
 
-    def set_kind(self, kind: Kind) -> None:
+    def _set_kind(self, kind: Kind) -> None:
         changes.set_kind(self._document, self._names, kind)
 
     def _show_knowledge(self, names: list[str]) -> None:
@@ -233,13 +217,15 @@ class ColumnControls(QWidget):
         if problem is None:
             changes.set_weighting(document, name, role)
             return
-        self.show_columns(self._names)  # The pick-list goes back to what is true, in case the answer is Cancel.
+        self._show_selection()  # The pick-list goes back to what is true, in case the answer is Cancel.
         go_on = partial(changes.set_weighting, document, name, role, problem.rows)
         rows = document.style.count(len(problem.rows), "row")
         ask(self, f"Leave out {rows} with no usable {role.lower()}?", str(problem), {"Leave them out": go_on})
 
     def _set_direction(self, direction: Direction | None) -> None:
-        changes.set_direction(self._document, self._names, direction)
+        names, moves = self._names, {Direction.UP: "only raise", Direction.DOWN: "only lower", None: "raise or lower"}
+        description = f"Let {changes.named(names)} {moves[direction]} the prediction"
+        changes.change_setup(self._document, lambda setup: with_direction(setup, names, direction), description)
 
     def _edit_order(self) -> None:
         present(OrderDialog(self, self._document, self._names[0]))
@@ -249,4 +235,11 @@ class ColumnControls(QWidget):
         present(CalculationDialog(self, self._document, next(one for one in definitions if one.name == name)))
 
     def _remove_calculated(self) -> None:
-        changes.remove_calculated(self._document, self._names[0])
+        name = self._names[0]
+
+        def work(setup: Setup) -> Setup:
+            if reader := next((one.name for one in setup.definitions if name in one.reads), None):
+                raise UserError(f'"{reader}" is calculated from "{name}". Change or remove that column first.')
+            return setup.with_definitions([one for one in setup.definitions if one.name != name])
+
+        changes.change_setup(self._document, work, f"Removed the calculated column {name}")

@@ -20,8 +20,9 @@ from bann_desktop.model.words import listed
 from bann_desktop.project.overview import Overview, Role, overview
 from bann_desktop.project.series import has_period_columns, offered_summary
 from bann_desktop.project.setup import Setup
-from bann_desktop.project.shaping.account import WARNED_ROWS, offered_cap
-from bann_desktop.project.shaping.carrying_over import new_data_words, set_back_between
+from bann_desktop.project.shaping.account import WARNED_ROWS, offered_cap, with_slips_brought_back, without_warned_rows
+from bann_desktop.project.shaping.carrying_over import new_data_words, set_back_between, with_new_data
+from bann_desktop.project.shaping.reshaping import with_columns_turned
 from bann_desktop.project.state import State
 from bann_desktop.support.files import Stamp, stamp_of
 from bann_desktop.ui import preferences
@@ -31,6 +32,7 @@ from bann_desktop.ui.data_page.columns import Columns
 from bann_desktop.ui.data_page.row_uses import LeftOutList, RowsCard, RowsPreview
 from bann_desktop.ui.data_page.shaping_dialogs import CalculationDialog, CaptionsDialog, FilterDialog, SummaryDialog
 from bann_desktop.ui.document import Document
+from bann_desktop.ui.jobs import Job
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.widgets.controls import action, button, button_for, menu_button
 from bann_desktop.ui.widgets.dialogs import Notice, Severity, ask_to_open, present
@@ -61,9 +63,7 @@ class DataPage(Panel):
         self.stale = Notice(button_for(self.commands.reload, "Reload"), closable=True)
         self.news = Notice(closable=True)
         self._summary: Summary | None = None
-        self.wide = Notice(
-            button("Turn them into rows", _FOR_A_FORECAST, partial(changes.turn_columns, document)), closable=True
-        )
+        self.wide = Notice(button("Turn them into rows", _FOR_A_FORECAST, self._turn_columns), closable=True)
         self.reading = ReadingBar(document.style, partial(changes.set_reading, document))
         self.set_back = Notice(button("Undo", "Take that change back.", document.undo))
         self.columns = Columns(document)
@@ -128,6 +128,12 @@ class DataPage(Panel):
             "This table has a column for each period. A forecast needs a row for each." * is_wide, Severity.INFO
         )
         self._show_notes()
+
+    def _turn_columns(self) -> None:
+        description = "Turned the columns of periods into rows"
+        self.document.change_setup(
+            lambda setup, job: with_columns_turned(setup, job.progress), description, "Reshaping"
+        )
 
     def _show_notes(self) -> None:
         notes = advice(self.document)
@@ -220,16 +226,20 @@ def _is_answered(finding: Finding, setup: Setup) -> bool:
 
 
 def _remedy(document: Document, warning: Finding) -> Remedy | None:
+    def step(work: Callable[[Setup], Setup], description: str) -> Callable[[], None]:
+        return partial(changes.change_setup, document, work, description)
+
     if warning.code in WARNED_ROWS:
         tip = "Stop learning from these rows. They are listed under Left out, and still get predictions."
-        return Remedy("Leave them out", tip, partial(changes.leave_out_warned, document, warning.code))
+        leave_out = step(partial(without_warned_rows, code=warning.code), f"Left out each {WARNED_ROWS[warning.code]}")
+        return Remedy("Leave them out", tip, leave_out)
     if warning.code is Code.SLIPS:
-        return Remedy("Bring back", "Learn from these rows after all.", partial(changes.bring_back_slips, document))
+        bring_back = step(with_slips_brought_back, "Brought back each likely typing slip")
+        return Remedy("Bring back", "Learn from these rows after all.", bring_back)
     if warning.code is Code.LONG_TAIL and (cap := offered_cap(document.setup)) is not None:
-        text = f"Cap at {document.style.for_target.exact(cap)}"
-        return Remedy(
-            text, "Predict a copy of the column that stops there.", partial(changes.cap_target, document, cap)
-        )
+        figure = document.style.for_target.exact(cap)
+        capping = step(lambda setup: setup.with_cap(cap), f"Capped {document.setup.target_name} at {figure}")
+        return Remedy(f"Cap at {figure}", "Predict a copy of the column that stops there.", capping)
     if warning.code in _ANSWERED_BY_IGNORING and warning.column is not None:
         ignore = partial(changes.set_used, document, [warning.column], Role.IGNORED)
         return Remedy("Ignore it", f'Stop using "{warning.column}".', ignore)
@@ -368,11 +378,14 @@ class DataCommands(QObject):
         return action(self, text, run, keys, tip)
 
     def _reload(self) -> None:
-        if (path := self.watch.path) is not None:
-            changes.take_new_data(self._document, path, f"Reloaded {path.name}")
+        if self.watch.path is not None:
+            self._take("Reloaded", self.watch.path)
 
     def _swap(self) -> None:
-        def chosen(path: Path) -> None:
-            changes.take_new_data(self._document, path, f"Swapped in {path.name}")
+        ask_to_open(self._page, "Swap in new data", {"Tables": TABLE_SUFFIXES}, partial(self._take, "Swapped in"))
 
-        ask_to_open(self._page, "Swap in new data", {"Tables": TABLE_SUFFIXES}, chosen)
+    def _take(self, verb: str, path: Path) -> None:
+        def work(state: State, job: Job) -> State:
+            return with_new_data(state, open_source(path), job.progress)
+
+        self._document.change(work, f"{verb} {path.name}", f"Reading {path.name}")

@@ -1,6 +1,8 @@
 """What each row is used for: the table as it was read, the rows left out, their account, and the way of testing."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -13,6 +15,7 @@ from bann_desktop.project.setup import Setup
 from bann_desktop.project.shaping import account
 from bann_desktop.project.shaping.account import AccountLine, RowUse
 from bann_desktop.support.arrays import Ints
+from bann_desktop.support.errors import UserError
 from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.panel import Panel
@@ -49,15 +52,17 @@ class RowsPreview(Panel):
         self._setup: Setup | None = None
         self._use: RowUse | None = None
         self.view = TableView("Rows")
-        self._listed: Ints = np.arange(0)  # The table's rows, as they stand on screen.
         self._left_out: Ints = np.arange(0)
         self.view.setSelectionMode(TableView.SelectionMode.ExtendedSelection)
         self.view.row_chosen.connect(document.select_row)
         self.view.selectionModel().selectionChanged.connect(self._offer_commands)
+        leave_out = partial(account.with_rows_left_out, reason=account.BY_HAND)
         self._leave_out, self._bring_back, self._drop = commands = (
-            button("Leave out selected", _LEAVE_TIP, lambda: changes.leave_out_rows(document, self._selection())),
-            button("Bring back", _BRING_TIP, lambda: changes.bring_back_rows(document, self._selection())),
-            button("Not data", _DROP_TIP, lambda: changes.drop_rows(document, self._selection())),
+            button("Leave out selected", _LEAVE_TIP, partial(self._change_rows, "Left out", leave_out)),
+            button(
+                "Bring back", _BRING_TIP, partial(self._change_rows, "Brought back", account.with_rows_brought_back)
+            ),
+            button("Not data", _DROP_TIP, self._drop_rows),
         )
         tip = "Show only the rows that have one use."
         self._filter = Choice[RowUse | None]("Rows to show", self._choose, tip=tip, letters=18)
@@ -112,15 +117,27 @@ class RowsPreview(Panel):
         if _has_uses(setup):
             columns.insert(0, ShownColumn(account.use_column(uses, setup.table.rows), tone=Tone.MUTED))
         self._left_out = uses.get(RowUse.LEFT_OUT, np.arange(0))
-        self._listed = np.arange(setup.table.rows) if self._use is None else uses[self._use]
-        self.view.show_columns(columns, self._listed)
+        self.view.show_columns(columns, None if self._use is None else uses[self._use])
 
-    def _selection(self) -> Ints:
-        spans = self.view.selectionModel().selection().toList()
-        return np.concatenate([np.arange(0), *(self._listed[span.top() : span.bottom() + 1] for span in spans)])
+    def _change_rows(self, verb: str, work: Callable[[Setup, Ints], Setup]) -> None:
+        """Row numbers are those of the table on screen, which a change that is still queued may replace."""
+        shown, rows = self.document.setup.loaded, self.view.selected_rows
+
+        def checked(setup: Setup) -> Setup:
+            if setup.loaded is not shown:
+                raise UserError("The table changed in the meantime. Select the rows again.")
+            return work(setup, rows)
+
+        changes.change_setup(self.document, checked, f"{verb} {self.document.style.count(len(rows), 'row')}")
+
+    def _drop_rows(self) -> None:
+        """As if they were not in the file, so that they no longer sway what kind a column is."""
+        in_file = self.document.setup.loaded.file_rows()[self.view.selected_rows] + 1
+        description = f"Marked {self.document.style.count(len(in_file), 'row')} as not data"
+        changes.set_reading(self.document, lambda asked: asked.dropping(in_file), description)
 
     def _offer_commands(self) -> None:
-        rows = self._selection()
+        rows = self.view.selected_rows
         is_left_out = np.isin(rows, self._left_out, kind="table")
         self._leave_out.setVisible(not is_left_out.all())
         self._bring_back.setVisible(bool(is_left_out.any()))
@@ -159,7 +176,12 @@ class LeftOutList(Listing):
         if setup is None or line is None:
             return
         if line < len(setup.exclusions):
-            changes.remove_exclusion(self._document, setup.exclusions[line])
+            gone = setup.exclusions[line]
+            changes.change_setup(
+                self._document,
+                lambda now: now.with_exclusions(one for one in now.exclusions if one is not gone),
+                f"Brought back the rows left out ({gone.words(self._document.style)})",
+            )
         else:
             run = setup.loaded.left_out[line - len(setup.exclusions)]
             description = f"Took {self._document.style.count(run.count, 'row')} ({run.reason}) as data"
@@ -186,9 +208,9 @@ class RowsCard(QFrame):
         self._complaint.hide()
         self._seal.complained.connect(lambda message: say(self._complaint, message))
         choices = row(label("Test"), (self._way, 1), (self._column, 1))
-        self._sealing = sealing = boxed(row(label("Sealed test"), (self._seal, 1)))
-        sealing.hide()
-        framed(self._heading, self._grid, choices, self._meaning, sealing, self._complaint, on=self)
+        self._sealing = boxed(row(label("Sealed test"), (self._seal, 1)))
+        self._sealing.hide()
+        framed(self._heading, self._grid, choices, self._meaning, self._sealing, self._complaint, on=self)
 
     def show_overview(self, overview: Overview | None) -> None:
         """Also shows the document's present folds."""

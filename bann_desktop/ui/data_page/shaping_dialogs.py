@@ -17,11 +17,12 @@ from bann_desktop.model.spelling import FormulaTextError, name_text
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.words import listed
 from bann_desktop.project.series import date_columns, place_columns
-from bann_desktop.project.setup import order_to_edit
+from bann_desktop.project.setup import order_to_edit, with_order
 from bann_desktop.project.shaping import drafts
 from bann_desktop.project.shaping.drafts import DraftResult, Recipe
+from bann_desktop.project.shaping.reshaping import with_summary
 from bann_desktop.support.errors import UserError
-from bann_desktop.ui.data_page import changes
+from bann_desktop.ui.data_page.changes import change_setup
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.widgets.controls import Choice, button, leave_field
 from bann_desktop.ui.widgets.dialogs import DecisionDialog, Notice, Severity
@@ -124,7 +125,12 @@ class CalculationDialog(DraftDialog):
         self._name.setText(existing.name if existing else "Calculated")
         self._name.textChanged.connect(self.review)
         self.text.setText(str(existing.expression) if existing else "")
-        self.accepted.connect(lambda: changes.calculate(document, self._definition()))
+
+    def carry_out(self) -> None:
+        new = self._definition()
+        change_setup(
+            self.document, lambda setup: setup.with_definitions((*setup.definitions, new)), f"Calculated {new}"
+        )
 
     def draft(self) -> Callable[[], DraftResult]:
         return partial(drafts.preview_definition, self.setup, self._definition(), self.document.style)
@@ -180,7 +186,11 @@ class FilterDialog(DraftDialog):
         self._level.hide()
         self.form.addRow("Rows where", row((self._name, 1), (self._test, 1), (self._value, 1), (self._level, 1)))
         self.form.addRow("or type", self.text)
-        self.accepted.connect(lambda: changes.add_filter(document, self._filter()))
+
+    def carry_out(self) -> None:
+        chosen = self._filter()
+        description = f"Left out rows where {chosen.words(self.document.style)}"
+        change_setup(self.document, lambda setup: setup.leaving_out(chosen), description)
 
     def draft(self) -> Callable[[], DraftResult]:
         return partial(drafts.preview_filter, self.setup, self._filter(), self.document.style)
@@ -225,6 +235,7 @@ class OrderDialog(DecisionDialog):
     def __init__(self, parent: QWidget, document: Document, name: str) -> None:
         super().__init__(parent, f"Order of {shortened(name, 40)}", "Use this order")
         self.resize(440, 420)
+        self._document, self._name = document, name
         self.list = QListWidget()
         self.list.setAccessibleName("Categories, the lowest first")
         self.list.setDragDropMode(QListWidget.DragDropMode.InternalMove)
@@ -242,17 +253,22 @@ class OrderDialog(DecisionDialog):
         )
         if name in document.setup.knowledge.orders:
             remove = button("No order", "Let rules group the categories in any way.", self.reject)
-            remove.clicked.connect(lambda: changes.set_order(document, name, ()))
+            remove.clicked.connect(lambda: self._set_order(()))
             self.buttons.addButton(remove, QDialogButtonBox.ButtonRole.ResetRole)
         advice = label(_ORDER_ADVICE, "muted", wrap=True)
         self.lay_out(advice, self.notice, (row((self.list, 1), moves), 1))
         self.list.itemChanged.connect(lambda: self.confirm.setEnabled(len(self.levels) > 1))
-        self.accepted.connect(lambda: changes.set_order(document, name, self.levels))
+        self.accepted.connect(lambda: self._set_order(self.levels))
 
     @property
     def levels(self) -> list[str]:
         items = map(self.list.item, range(self.list.count()))
         return [item.text() for item in items if item.checkState() == _TICKED]
+
+    def _set_order(self, levels: Sequence[str]) -> None:
+        name = self._name
+        description = f"Ordered {name} from {levels[0]} to {levels[-1]}" if levels else f"Removed the order of {name}"
+        change_setup(self._document, lambda setup: with_order(setup, name, levels), description)
 
     def _move(self, step: int) -> None:
         place = self.list.currentRow()
@@ -285,9 +301,12 @@ class SummaryDialog(DecisionDialog):
         per.show_value(offer.per)
         hint = "An unfinished first or last period is left out. The file is not changed, and Undo brings its rows back."
         self.lay_out(form(dates, per, place, averages), label(hint, "muted", wrap=True))
-        self.accepted.connect(
-            lambda: changes.summarise(document, Summary(dates.value, per.value, place.value, averages.value))
-        )
+
+        def gather() -> None:
+            summary = Summary(dates.value, per.value, place.value, averages.value)
+            document.change_setup(lambda old, job: with_summary(old, summary, job.progress), summary.words, "Reshaping")
+
+        self.accepted.connect(gather)
 
 
 class CaptionsDialog(DecisionDialog):
@@ -310,7 +329,6 @@ class CaptionsDialog(DecisionDialog):
                 self._put(line, 2, wording.caption.unit)
             else:
                 self.grid.put(line, 2, "–")
-        self.grid.typed.connect(self._put)
         self._typed: dict[str, dict[str, Any]] = {}
         self.grid.typed.connect(self._keep)
         about = (
@@ -324,6 +342,7 @@ class CaptionsDialog(DecisionDialog):
         self.grid.put(line, place, text, typed_from=text)
 
     def _keep(self, line: int, place: int, text: str) -> None:
+        self._put(line, place, text)
         self._typed.setdefault(self._names[line], {})["label" if place == 1 else "unit"] = " ".join(text.split())
 
     def carry_out(self) -> None:

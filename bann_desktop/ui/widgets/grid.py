@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 
 from bann_desktop.ui.theme import Icon, icon
 from bann_desktop.ui.widgets.controls import action
-from bann_desktop.ui.widgets.handing_on import copy_cells
+from bann_desktop.ui.widgets.handing_on import cells_of, copy_cells
 from bann_desktop.ui.widgets.table_view import LEFT, RIGHT, Index
 from bann_desktop.ui.widgets.text import tooltip
 
@@ -36,7 +36,8 @@ class Grid(QTableWidget):
     def __init__(self, name: str, headings: Sequence[str], *, wide: Sequence[int], numeric: Sequence[int] = ()) -> None:
         super().__init__()
         self.keys: dict[int, Callable[[], object]] = {}  # What each key does, as the owner sets it.
-        self.cells: Callable[[], Sequence[Sequence[str]]] = self._cells_shown  # What copying gives, headings first.
+        # What copying gives, headings first.
+        self.cells: Callable[[], Sequence[Sequence[str | float | None]]] = lambda: list(cells_of(self))
         self._wide = wide
         self._wrapping = set(wide)
         self.setAccessibleName(name)
@@ -157,12 +158,6 @@ class Grid(QTableWidget):
         font = self.font()
         font.setWeight(QFont.Weight.DemiBold)
         return font
-
-    def _cells_shown(self) -> list[list[str]]:
-        in_order = map(self.horizontalHeader().logicalIndex, range(self.columnCount()))
-        columns = [column for column in in_order if not self.isColumnHidden(column)]
-        headings = [str(self.model().headerData(column, Qt.Orientation.Horizontal)) for column in columns]
-        return [headings, *([self.text_at(row, column) for column in columns] for row in range(self.rowCount()))]
 
     def _rewrap(self, column: int) -> None:
         if column in self._wide:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QAbstractItemModel, QBuffer, QObject, Qt
+from PySide6.QtCore import QAbstractItemModel, QBuffer, Qt
 from PySide6.QtGui import QAction, QImage, QKeySequence
 from PySide6.QtWidgets import QApplication, QTableView, QToolButton, QWidget
 
@@ -25,7 +25,7 @@ _MOST_COPIED_CELLS = 200_000
 
 def offer_copying(view: QTableView) -> None:
     """By the Copy key, and from a right click, which also offers any other action that is added to the view."""
-    copy = action(view, "Copy as cells", lambda: copy_cells(_cells_of(view.model())), QKeySequence.StandardKey.Copy)
+    copy = action(view, "Copy as cells", lambda: copy_cells(cells_of(view)), QKeySequence.StandardKey.Copy)
     copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
     view.addAction(copy)
     view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
@@ -53,14 +53,15 @@ def _copied(cell: str | float | None, decimal: str) -> str:
     return "" if cell is None or math.isnan(cell) else exact_text(cell).replace(".", decimal)
 
 
-def _cells_of(model: QAbstractItemModel) -> Iterator[list[str | float | None]]:
-    """The headings and the rows. A very long table is cut short, and its last line says so."""
+def cells_of(view: QTableView) -> Iterator[list[str | float | None]]:
+    """The headings and the rows, as they stand on screen. A very long table is cut short, and its last line says so."""
 
     def value(read: Callable[[int], Any]) -> Any:
         exact = read(VALUE_ROLE)
         return read(Qt.ItemDataRole.DisplayRole) if exact is None else exact
 
-    places = range(model.columnCount())
+    model, header = view.model(), view.horizontalHeader()
+    places = [place for place in map(header.logicalIndex, range(header.count())) if not view.isColumnHidden(place)]
     copied = min(model.rowCount(), _MOST_COPIED_CELLS // max(len(places), 1))
     yield [value(partial(model.headerData, place, Qt.Orientation.Horizontal)) for place in places]
     for line in range(copied):
@@ -73,7 +74,7 @@ def report_action(widget: QWidget, make: Callable[[], Exhibit]) -> QAction:
     """An action that adds an exhibit to the report of whichever window the widget is in by then."""
 
     def add() -> None:
-        if (document := _document_of(widget)) is not None:
+        if (document := widget.window().findChild(Document)) is not None:
             document.add_to_report(make())
 
     return action(widget, "Add to report", add, tip="Keep this, as it is now, for the report.")
@@ -122,12 +123,3 @@ def _text(model: QAbstractItemModel, row: int, column: int) -> str:
 def _is_aligned_right(model: QAbstractItemModel, column: int) -> bool:
     alignment = model.index(0, column).data(Qt.ItemDataRole.TextAlignmentRole)
     return bool(Qt.AlignmentFlag(alignment or 0) & Qt.AlignmentFlag.AlignRight)
-
-
-def _document_of(widget: QWidget) -> Document | None:
-    holder: QObject | None = widget
-    while holder is not None:
-        if document := holder.findChild(Document, options=Qt.FindChildOption.FindDirectChildrenOnly):
-            return document
-        holder = holder.parent()
-    return None

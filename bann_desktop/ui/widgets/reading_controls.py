@@ -139,13 +139,12 @@ class ReadingBar(QFrame):
         super().__init__()
         self._style = style
         self.name, self.summary = label(role="strong"), label(role="muted", wrap=True)
-        self._toggle = button(
-            "Change the reading", "Show what was guessed about the file, and correct it.", self._show_settings
-        )
+        tip = "Show what was guessed about the file, and correct it."
+        self._toggle = button("Change the reading", tip, lambda: self.set_open(self._toggle.isChecked()))
         self._toggle.setCheckable(True)
         self._settings = ReadingControls(changed)
         framed(row(self.name, (self.summary, 1), self._toggle, *controls, spacing=8), self._settings, on=self)
-        self._show_settings()
+        self.set_open(False)
 
     def show_reading(self, loaded: LoadedTable) -> None:
         self.name.setText(shortened(loaded.source.name, 40))
@@ -155,15 +154,12 @@ class ReadingBar(QFrame):
 
     def set_open(self, is_open: bool) -> None:
         self._toggle.setChecked(is_open)
-        self._show_settings()
+        self._settings.setVisible(is_open)
 
     def set_changeable(self, is_changeable: bool) -> None:
         self._toggle.setVisible(is_changeable)
         if not is_changeable:
             self.set_open(False)
-
-    def _show_settings(self) -> None:
-        self._settings.setVisible(self._toggle.isChecked())
 
 
 def _summary(loaded: LoadedTable, style: NumberStyle) -> list[str]:

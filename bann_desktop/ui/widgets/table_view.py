@@ -167,6 +167,10 @@ class TableView(QTableView):
         return None if ranges.isEmpty() else int(self._rows.rows[ranges.first().top()])
 
     @property
+    def selected_rows(self) -> Ints:
+        return self._rows.rows[selected_lines(self)]
+
+    @property
     def columns(self) -> Sequence[ShownColumn]:
         return self._rows.columns
 
@@ -246,6 +250,14 @@ def make_plain(view: QTableView) -> None:
     for header in (view.horizontalHeader(), view.verticalHeader()):
         header.setHighlightSections(False)
     offer_copying(view)
+
+
+def selected_lines(view: QTableView) -> Ints:
+    """From the top down. Qt's `selectedRows` would make an index for each, of which there may be a million."""
+    is_selected = np.zeros(view.model().rowCount(), dtype=bool)
+    for span in view.selectionModel().selection().toList():
+        is_selected[span.top() : span.bottom() + 1] = True
+    return np.flatnonzero(is_selected)
 
 
 def _alignment(shown: ShownColumn) -> Qt.AlignmentFlag:
