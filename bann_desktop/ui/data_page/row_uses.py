@@ -111,6 +111,7 @@ class RowsPreview(Panel):
                 _TONES.get(role, Tone.PLAIN),
                 setup.loaded.unreadable.get(name),
                 style=style,
+                is_aligned=True,
             )
             for name, role in roles(setup).items()
         ]
@@ -161,7 +162,11 @@ class LeftOutList(Listing):
 
     def show_setup(self, setup: Setup, tabs: QTabWidget) -> None:
         shown, style = self._shown, self._document.style
-        if shown is not None and shown.table is setup.table and shown.exclusions == setup.exclusions:
+        if (
+            shown
+            and shown.table is setup.table
+            and (shown.exclusions, shown.captions) == (setup.exclusions, setup.captions)
+        ):
             return
         self._shown = setup
         self._bring_back.setEnabled(False)

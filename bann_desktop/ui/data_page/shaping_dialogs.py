@@ -28,7 +28,7 @@ from bann_desktop.ui.widgets.controls import Choice, button, leave_field
 from bann_desktop.ui.widgets.dialogs import DecisionDialog, Notice, Severity
 from bann_desktop.ui.widgets.grid import Grid
 from bann_desktop.ui.widgets.layouts import STRETCH, column, form, row
-from bann_desktop.ui.widgets.table_view import TableView
+from bann_desktop.ui.widgets.table_view import ShownColumn, TableView
 from bann_desktop.ui.widgets.text import label, option_text, shortened
 
 _T = TypeVar("_T")
@@ -100,7 +100,8 @@ class DraftDialog(DecisionDialog):
     def _show(self, preview: DraftResult) -> None:
         self.summary.setText(preview.summary)
         self.notice.say(preview.warning, Severity.WARNING)
-        self.view.show_table(preview.table, preview.rows, self.document.style)
+        columns = [ShownColumn(one, style=self.document.style, is_aligned=True) for one in preview.table]
+        self.view.show_columns(columns, preview.rows)
 
 
 class CalculationDialog(DraftDialog):

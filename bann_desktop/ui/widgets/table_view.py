@@ -12,10 +12,10 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from bann_desktop.data.loaded import Unreadable
-from bann_desktop.model.decimals import significant_digits
-from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.decimals import decimal_places, significant_digits
+from bann_desktop.model.number_style import SOUND_DIGITS, NumberStyle, places_for, shortened_numbers
 from bann_desktop.model.table import Column, Kind, Table
-from bann_desktop.support.arrays import Ints
+from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.ui import theme
 from bann_desktop.ui.numbers import local_style
 from bann_desktop.ui.widgets.handing_on import VALUE_ROLE, offer_copying
@@ -30,10 +30,11 @@ LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LONGEST_HEADING, _LONGEST_TEXT, _LONGEST_TIP = 48, 200, 1000  # In characters.
 _ROWS_MEASURED, _CELLS_MEASURED = 100, 3000  # At most, to choose the columns' widths.
-_ROWS_SIZED = 1000  # So many of a column's numbers decide whether it has thousands marks.
+_ROWS_SIZED = 1000  # So many of a column's numbers decide its thousands marks and its precision.
 _WIDEST, _PADDING = 340, 22  # Of a column, in pixels.
 _MOST_TYPED_DIGITS = 10  # A number with more was worked out by a machine, and shows with fewer.
 _SHOWN_DIGITS = 4
+_KEPT_PLACES = 4  # A number with no more decimal places than this is never cut short.
 
 
 class Tone(Enum):
@@ -52,6 +53,7 @@ class ShownColumn:
     style: NumberStyle | None = None  # One that knows the column, if it may hold durations.
     is_name: bool = False  # An ID is not a quantity, so it has no thousands marks.
     words: Callable[[float], str] | None = None  # How to write its numbers, if not as a table's own are.
+    is_aligned: bool = False  # Its numbers share one precision, and a cell's tip has every digit.
 
     @cached_property
     def _style(self) -> NumberStyle:
@@ -59,6 +61,12 @@ class ShownColumn:
         first_values = self.column.values[:_ROWS_SIZED] if is_quantity else np.zeros(0)
         largest = np.fmax.reduce(np.abs(first_values), initial=0)
         return (self.style or local_style()).for_column(self.column.name).bare.for_size(largest)
+
+    @cached_property
+    def _places(self) -> int | None:
+        return (
+            _shared_places(self.column.values[:_ROWS_SIZED]) if self.is_aligned and not self._style.notation else None
+        )
 
     @property
     def heading(self) -> str:
@@ -72,10 +80,16 @@ class ShownColumn:
             return self._style.value(value, self.column.kind)
         if self.words is not None:
             return self.words(value)
+        if self._places is not None and not _hides(value, self._places):
+            return self._style.fixed(value, self._places)
         if significant_digits(value) <= _MOST_TYPED_DIGITS:
             return self._style.exact(value)
         is_large = abs(value) >= 10 ** (_SHOWN_DIGITS - 1)
         return self._style.exact(round(value)) if is_large else self._style.rounded(value, _SHOWN_DIGITS)
+
+    def whole_text(self, row: int) -> str:
+        value = self.value(row)
+        return self._style.exact(value) if self.is_aligned and not isinstance(value, str) else self.text(row)
 
     def value(self, row: int) -> float | str:
         """A number with all its digits, or else the whole text."""
@@ -90,6 +104,33 @@ class ShownColumn:
         rows = self.unreadable.rows
         place = int(np.searchsorted(rows, row))
         return self.unreadable.texts[place] if place < len(rows) and rows[place] == row else None
+
+
+def _shared_places(values: Floats) -> int | None:
+    """The fewest decimal places that suit these numbers; None if they are all whole.
+
+    Those worked out by a machine get a few digits. Typed ones are cut only where they still differ from each other and
+    from whole numbers, so that a share of 0.090909 is short and a latitude is not.
+    """
+    fractions = values[values % 1 > 0]
+    if not len(fractions):
+        return None
+    is_typed = shortened_numbers(fractions, _MOST_TYPED_DIGITS) == fractions
+    typed, worked_out = fractions[is_typed], fractions[~is_typed]
+    landmarks = np.union1d(typed, typed.round())
+    cut_from = max(_KEPT_PLACES, places_for(typed, digits=3))
+    fewest = places_for(worked_out, _SHOWN_DIGITS) if len(worked_out) else 0
+    for places in range(fewest, SOUND_DIGITS):
+        rounded = landmarks.round(places)
+        if np.array_equal(rounded, landmarks) or (places >= cut_from and len(np.unique(rounded)) == len(landmarks)):
+            return places
+    return None
+
+
+def _hides(value: float, places: int) -> bool:
+    """Whether so few places would cut a short number, or make a small one look like 0."""
+    shown = round(value, places)
+    return shown != value and (not shown or decimal_places(value) <= _KEPT_PLACES)
 
 
 class _Rows(QAbstractTableModel):
@@ -118,7 +159,7 @@ class _Rows(QAbstractTableModel):
         is_unreadable = shown.typed(row) is not None
         if role == _TIP:
             note = f"\nThis is not a {shown.column.kind}, so it counts as a blank." if is_unreadable else ""
-            return tooltip(shown.text(row)[:_LONGEST_TIP] + note)
+            return tooltip(shown.whole_text(row)[:_LONGEST_TIP] + note)
         if role == _FILL:
             if is_unreadable:
                 return QColor(theme.colors().warning_fill)

@@ -113,6 +113,14 @@ def test_the_rows_say_what_they_are_used_for(user, page):
     ]
 
 
+def test_a_column_of_the_rows_has_one_short_precision(user, open_text):
+    open_text("Share,Price\n0.090909,12.5\n0.5,7\n1,3.25")
+    user.tab("Rows")
+    rows = user.find(QTableView, "Rows")
+    assert cells(rows) == [["0.0909", "12.50"], ["0.5000", "7.00"], ["1.0000", "3.25"]]
+    assert ">0.090909<" in rows.model().index(0, 0).data(Qt.ItemDataRole.ToolTipRole)
+
+
 def test_the_user_can_choose_other_folds_and_let_the_app_choose_again(user, page):
     chosen = user.document.setup.folds
     user.choose("How to test", "By time")

@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox, QLineEdit, QListWidget, QPushButton, QTableView
 
 from bann_desktop.model.knowledge import Direction
+from bann_desktop.model.number_style import Caption
 from bann_desktop.ui.data_page.column_model import Fact
 from tests.project.shaping.loans import loans
 from tests.ui.data_page.sales import account, cells, click_cell, facts, give_formula, notes
@@ -102,6 +103,14 @@ def test_rows_are_left_out_by_a_condition_and_brought_back(user, page):
     click_row(user, "Left out", 0)
     user.click("Bring back")
     assert left_out(page) == []
+
+
+def test_the_list_of_rows_left_out_follows_a_new_label(user, page):
+    user.menu("Leave out rows…")
+    type_in(user, "Condition", "Year < 2007")
+    user.click("Leave them out")
+    user.document.step(lambda state: state.with_captions({"Year": Caption("Vintage")}), "Labelled a column")
+    assert cells(page.left_out.view)[0][2] == "Vintage is under 2007"
 
 
 def test_selected_rows_are_left_out_or_taken_for_no_data(user, page):

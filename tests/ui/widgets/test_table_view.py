@@ -72,6 +72,28 @@ def test_a_worked_out_number_shows_short_and_a_typed_one_whole(view):
     assert cells(view) == [["0.06667"], ["48.856613"], ["333,333"], ["123,456,789,012,345"]]
 
 
+@pytest.mark.parametrize(
+    ("values", "texts"),
+    [
+        ([1960, np.nan], ["1960", ""]),
+        ([1 / 11, 0.5, 0.75], ["0.09091", "0.50000", "0.75000"]),
+        ([1e6 / 3, 20], ["333,333", "20"]),
+        ([16884.9245, -2], ["16,884.9245", "−2.0000"]),
+        ([42.054035, 42.054036, 42.1], ["42.054035", "42.054036", "42.100000"]),
+        ([0.999999, 0.5, 1], ["0.999999", "0.500000", "1.000000"]),
+        ([0.00012345678, 0.00045], ["0.000123", "0.000450"]),
+    ],
+)
+def test_one_precision_keeps_typed_numbers_apart(view, values, texts):
+    view.show_columns([ShownColumn(Column.of_numbers("x", values), is_aligned=True)])
+    assert [text for (text,) in cells(view)] == texts
+
+
+def test_one_precision_gives_way_to_a_later_number_that_it_would_hide():
+    shown = ShownColumn(Column.of_numbers("x", [*[1.5] * 2000, 2.25, 1e-7]), is_aligned=True)
+    assert [shown.text(row) for row in (0, 2000, 2001)] == ["1.5", "2.25", "0.0000001"]
+
+
 def test_a_duration_shows_as_on_a_clock(view):
     style = PLAIN.about({"Call": Wording(notation=Notation.DURATION)}, None)
     view.show_table(Table.of(Column.of_numbers("Call", [3725])), style=style)
