@@ -283,13 +283,8 @@ def _network_sentence(columns: tuple[Node, ...], rules: tuple[Node, ...], shares
     )
 
 
-@dataclass(frozen=True)
-class Hallmark:
-    name: str
-    finding: str
-
-
-def hallmarks(reading: Reading, inputs: tuple[str, ...], style: NumberStyle) -> tuple[Hallmark, ...]:
+def hallmarks(reading: Reading, inputs: tuple[str, ...], style: NumberStyle) -> dict[str, str]:
+    """What is found of each mark of interpretability, by its name."""
     formula = reading.formula
     rules = formula.active_rules
     widths, kinds = [len(rule.columns) for rule in rules], [rule.shape.kind for rule in rules]
@@ -300,9 +295,9 @@ def hallmarks(reading: Reading, inputs: tuple[str, ...], style: NumberStyle) -> 
     ]
     using = [style.count(count, *nouns) for kind, nouns in _KINDS.items() if (count := kinds.count(kind))]
     offered = style.count(len({*inputs, *formula.columns}), "input column")
-    return (
-        Hallmark("Additive", f"A start and {style.count(len(rules), 'rule')}. {reading.scale.words.combining}"),
-        Hallmark("Simple interactions", f"{listed(reads) or 'No rule reads a column'}."),
-        Hallmark("Simple manipulations", f"{listed(using) or 'None'}."),
-        Hallmark("Few features", f"The formula reads {len(formula.columns)} of {offered}."),
-    )
+    return {
+        "Additive": f"A start and {style.count(len(rules), 'rule')}. {reading.scale.words.combining}",
+        "Simple interactions": f"{listed(reads) or 'No rule reads a column'}.",
+        "Simple manipulations": f"{listed(using) or 'None'}.",
+        "Few features": f"The formula reads {len(formula.columns)} of {offered}.",
+    }

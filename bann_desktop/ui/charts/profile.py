@@ -1,26 +1,32 @@
-"""The prediction as one input moves, with a line to drag."""
+"""The prediction as one input moves, with a line to drag and a box for another value."""
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 
 from bann_desktop.explain.figures.profiles import Profile
-from bann_desktop.model.dates import date_text
+from bann_desktop.explain.probes import Cell
+from bann_desktop.model.dates import DAY, date_text
+from bann_desktop.model.editing.parts import parse_date
 from bann_desktop.model.number_style import quantity_text
 from bann_desktop.model.table import Kind
 from bann_desktop.ui.charts.canvas import Bars, Labels, Line, Text, faint, guide, plain_dots
 from bann_desktop.ui.charts.chart import Range, Rows, padded
 from bann_desktop.ui.charts.figure_chart import FigureChart
-from bann_desktop.ui.widgets.text import shortened, tooltip
+from bann_desktop.ui.widgets.controls import Choice, Field
+from bann_desktop.ui.widgets.text import option_text, set_role, shortened, tooltip
 
 _SNAP_PIXELS = 1.5
 _AXIS_LETTERS = 32  # The names of the categories stand under the plot if they fit in about this many.
 _MOST_LABELS = 200
 _LONGEST_TITLE = 28  # Letters, on up to two lines.
+_LONGEST_SENTENCE = 130  # Letters. The tooltip has all of it.
+_EDITOR_WIDTH, _TIME_WIDTH = 18, 21  # Letters.
 
 
 class ProfileChart(FigureChart[Profile]):
-    moved = Signal(str, object)  # The column's name, and the cell that it was dragged to.
+    moved = Signal(str, object)  # The column's name, and the cell that it was given.
+    complained = Signal(str)
     usual_title = "What if"
 
     def __init__(self) -> None:
@@ -31,15 +37,28 @@ class ProfileChart(FigureChart[Profile]):
         self._line.sigDragged.connect(lambda: self.clicked_at(self._line.value(), 0))
         self._line.sigPositionChangeFinished.connect(lambda: self.redraw(keep_zoom=True))
         self.plot.vb.addItem(self._line, ignoreBounds=True)  # Not to the plot, which is emptied during a drag.
+        tip = "Type another value and press Enter. An empty box is a blank."
+        self._field = Field("Value", self._entered, tip=tip, hint="blank")
+        self._field.complained.connect(self.complained)
+        self._choice = Choice[Cell]("Value", self._set, tip="Try another value.")
+        self.add_control(self._field)
+        self.add_control(self._choice)
+        self.view.setMinimumHeight(70)
 
-    def show_profile(self, profile: Profile, outputs: Range) -> None:
+    def show_profile(self, profile: Profile, outputs: Range, *, changed: bool) -> None:
         """`outputs` is the range of predictions, which the plots of one row share so that they can be compared."""
         same_input = self.figure is not None and self.figure.subject == profile.subject
         self.figure, self._outputs = profile, outputs
         self.title.setText(shortened(profile.name, _LONGEST_TITLE))
         self.title.setToolTip(tooltip(profile.name))
         self.view.setAccessibleName(f"What if {profile.name} changed")
+        self._show_editor(profile)
+        set_role(self, "changed card" if changed else "card")
         self.redraw(keep_zoom=same_input)
+
+    def explain(self, sentence: str, caption: str = "") -> None:
+        super().explain(shortened(sentence, _LONGEST_SENTENCE), caption)
+        self.sentence.setToolTip(tooltip(sentence))
 
     def draw_figure(self, figure: Profile) -> None:
         colors, places, place = self.colors, figure.curve.places, figure.place
@@ -84,7 +103,31 @@ class ProfileChart(FigureChart[Profile]):
 
     def pick(self, figure: Profile, x: float, y: float) -> None:
         if (cell := figure.cell_at(x, self._leeway())) != figure.cell:
-            self.moved.emit(figure.subject.column, cell)
+            self._set(cell)
+
+    def _show_editor(self, profile: Profile) -> None:
+        is_category = profile.kind is Kind.CATEGORY
+        editor, other = (self._choice, self._field) if is_category else (self._field, self._choice)
+        other.hide()
+        editor.show()
+        has_times = profile.kind is Kind.DATE and profile.unit < DAY
+        editor.setFixedWidth((_TIME_WIDTH if has_times else _EDITOR_WIDTH) * self.fontMetrics().averageCharWidth())
+        editor.setAccessibleName(f"Value of {profile.name}")
+        if is_category:
+            names = map(option_text, profile.levels)
+            self._choice.set_options([*zip(names, profile.cells, strict=True), ("(blank)", None)])
+            self._choice.show_value(None if profile.place is None else profile.cells[int(profile.place)])
+        self._field.show_text("" if is_category or profile.place is None else self._words(profile, profile.place))
+
+    def _entered(self, text: str) -> None:
+        assert self.figure is not None
+        style = self.numbers.for_column(self.figure.subject.column)
+        parse = parse_date if self.figure.kind is Kind.DATE else style.parse
+        self._set(parse(text) if text.strip() else None)
+
+    def _set(self, cell: Cell) -> None:
+        assert self.figure is not None
+        self.moved.emit(self.figure.subject.column, cell)
 
     def _draw_levels(self, figure: Profile) -> None:
         """Dots, since there is nothing between two categories for a line to follow."""

@@ -1,7 +1,7 @@
 """The views of how good the formula is: over all the rows, group by group, and row by row."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -19,7 +19,7 @@ from bann_desktop.project.report import Cells, Exhibit
 from bann_desktop.project.scoring.scored import Scored, score_request
 from bann_desktop.project.scoring.scored_view import Order, ScoredView
 from bann_desktop.project.verdicts.headline import Scorecard
-from bann_desktop.ui.explain_page.views import Charts, Context, View
+from bann_desktop.ui.explain_page.views import Charts, Context, Show, View
 from bann_desktop.ui.predict_page.results import ScoredRows
 from bann_desktop.ui.widgets.controls import Choice, action, button
 from bann_desktop.ui.widgets.grid import Grid, LabelGrid
@@ -29,6 +29,7 @@ from bann_desktop.ui.widgets.table_view import ShownColumn, TableView
 from bann_desktop.ui.widgets.text import label, option_text
 
 _HELD_OUT = "Held-out rows"
+_Grouping = tuple[Scored | None, tuple[Basis, ...], Summing]  # With no scored file, it is of the held-out rows.
 
 
 class ScoreTable(QFrame):
@@ -39,7 +40,8 @@ class ScoreTable(QFrame):
         self.sentence, self._key = label(wrap=True), label(role="muted", wrap=True)
         self.cells = Cells((), ())
         self._grid = LabelGrid(self._cell)
-        self.addActions([action(self, "Copy as cells", self._copy), report_action(self, self._exhibit)])
+        copy = action(self, "Copy as cells", lambda: copy_cells([self.cells.headings, *self.cells.rows]))
+        self.addActions([copy, report_action(self, self._exhibit)])
         heading = row((self.sentence, 1), actions_button(self, "the scores"))
         framed(heading, self._grid, self._key, on=self, spacing=4)
 
@@ -54,20 +56,11 @@ class ScoreTable(QFrame):
         cell.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         return cell
 
-    def _copy(self) -> None:
-        copy_cells([self.cells.headings, *self.cells.rows])
-
     def _exhibit(self) -> Exhibit:
         return Exhibit("The formula beside two yardsticks", (self.cells,), self.sentence.text(), self._key.text())
 
 
-class _Accuracy(NamedTuple):
-    figures: list[Figure]
-    confusion: Confusion | None
-    scores: Scorecard
-
-
-class AccuracyView(View[None, _Accuracy]):
+class AccuracyView(View[None]):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._charts, self._scores = Charts(context), ScoreTable()
@@ -81,18 +74,19 @@ class AccuracyView(View[None, _Accuracy]):
     def question(self) -> None:
         self._charts.mark(self.document.selected_row)
 
-    def answer(self, explanation: Explanation, _: None) -> _Accuracy:
+    def answer(self, explanation: Explanation, _: None) -> Show:
         misses, style = explanation.state.assessment, self.numbers
         table = confusion(misses, style) if misses.truth.among else None
-        return _Accuracy([] if table else accuracy_figures(misses, style), table, Scorecard.of(explanation.state))
+        figures = [] if table else accuracy_figures(misses, style)
+        return partial(self._show, figures, table, Scorecard.of(explanation.state))
 
-    def show_answer(self, answer: _Accuracy) -> None:
-        self._charts.show_figures(answer.figures, self.numbers)
+    def _show(self, figures: list[Figure], table: Confusion | None, scores: Scorecard) -> None:
+        self._charts.show_figures(figures, self.numbers)
         self._charts.mark(self.document.selected_row)
-        self._scores.show_scores(answer.scores, self.numbers)
-        self._likeliest.setVisible(answer.confusion is not None)
-        self._charts.setVisible(answer.confusion is None)
-        if table := answer.confusion:
+        self._scores.show_scores(scores, self.numbers)
+        self._likeliest.setVisible(table is not None)
+        self._charts.setVisible(table is None)
+        if table:
             self._sentence.setText(table.sentence)
             self._caption.setText(table.caption)
             self._grid.set_headings(table.headings, range(1, len(table.headings)))
@@ -105,13 +99,7 @@ class AccuracyView(View[None, _Accuracy]):
         return model_exhibit(title, self._grid.model(), self._sentence.text(), caption=self._caption.text())
 
 
-class _Grouping(NamedTuple):
-    scored: Scored | None  # None for the held-out rows.
-    bases: tuple[Basis, ...]
-    summing: Summing
-
-
-class GroupsView(View[_Grouping, tuple[Breakdown, Figure] | None]):
+class GroupsView(View[_Grouping]):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._rows = Choice[bool]("Rows to add up", lambda _: self.refresh(), letters=16)
@@ -150,28 +138,25 @@ class GroupsView(View[_Grouping, tuple[Breakdown, Figure] | None]):
             usual = easy
         first = self._bases[0].offer_again(offered or [None], usual, words)
         second = self._bases[1].offer_again([None, *(one for one in offered if one != first)], None, words)
-        return _Grouping(scored, tuple(filter(None, (first, second))), self._summing.value)
+        return scored, tuple(filter(None, (first, second))), self._summing.value
 
-    def answer(self, explanation: Explanation, question: _Grouping) -> tuple[Breakdown, Figure] | None:
+    def answer(self, explanation: Explanation, question: _Grouping) -> Show:
         (scored, by, summing), state = question, explanation.state
         if not by:  # The table has nothing but the target.
-            return None
-        if scored:
-            found = breakdown(scored.misses, by, summing, self.numbers)
-            return found, found.figure
-        found = breakdown(
-            state.assessment, by, summing, self.numbers, state.setup.folds.clusters_of(state.assessment.rows)
-        )
-        if len(by) == 1 and by[0].span and by[0].column in dated_columns(state.setup):
-            return found, explanation.timeline(TimeQuestion(by[0].column, by[0].span, summing), self.numbers)
-        return found, found.figure
+            return partial(self._show, None)
+        misses = scored.misses if scored else state.assessment
+        clusters = None if scored else state.setup.folds.clusters_of(misses.rows)
+        found = breakdown(misses, by, summing, self.numbers, clusters)
+        if not scored and len(by) == 1 and by[0].span and by[0].column in dated_columns(state.setup):
+            timeline = explanation.timeline(TimeQuestion(by[0].column, by[0].span, summing), self.numbers)
+            return partial(self._show, found, timeline)
+        return partial(self._show, found, found.figure)
 
-    def show_answer(self, answer: tuple[Breakdown, Figure] | None) -> None:
-        self._charts.show_figures(answer[1:] if answer else (), self.numbers)
-        self._found = found = answer[0] if answer else None
-        self.table.show_columns(
-            [ShownColumn(one, words=found.words.get(one.name)) for one in found.table] if found else []
-        )
+    def _show(self, found: Breakdown | None, *figures: Figure) -> None:
+        self._found = found
+        self._charts.show_figures(figures, self.numbers)
+        columns = [ShownColumn(one, words=found.words.get(one.name)) for one in found.table] if found else []
+        self.table.show_columns(columns)
 
     def _exhibit(self) -> Exhibit:
         if self._found is None:
@@ -180,7 +165,7 @@ class GroupsView(View[_Grouping, tuple[Breakdown, Figure] | None]):
         return model_exhibit(figure.title, self.table.model(), figure.sentence, caption=self._found.scope)
 
 
-class StandingOutView(View[None, ScoredView]):
+class StandingOutView(View[None]):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.rows = ScoredRows(self.document, Order.ABOVE)
@@ -189,16 +174,17 @@ class StandingOutView(View[None, ScoredView]):
         explain = button("Explain this row", "See why the selected row gets its prediction.", self._explain)
         column(row((self.sentence, 1), explain), (self.rows, 1), on=self)
 
-    def answer(self, explanation: Explanation, _: None) -> ScoredView:
+    def answer(self, explanation: Explanation, _: None) -> Show:
         """Sealed rows stay unseen."""
         state = explanation.state
         shown = ScoredView.of(score_request(ScoringRequest(), state, self.numbers))
         is_open = np.isin(np.arange(shown.scored.rows), state.setup.folds.sealed, invert=True)
-        return replace(shown, subsets={name: members & is_open for name, members in shown.subsets.items()})
+        subsets = {name: members & is_open for name, members in shown.subsets.items()}
+        return partial(self._show, replace(shown, subsets=subsets))
 
-    def show_answer(self, answer: ScoredView) -> None:
-        self.sentence.setText(answer.outside_words())
-        self.rows.show_scored(answer)
+    def _show(self, shown: ScoredView) -> None:
+        self.sentence.setText(shown.outside_words())
+        self.rows.show_scored(shown)
 
     def _explain(self) -> None:
         if self.is_current:

@@ -25,7 +25,7 @@ from bann_desktop.project.verdicts.gaps import GroupGap, compare_groups, held_eq
 from bann_desktop.ui.charts.effect_charts import BridgeChart
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.explain_page.side_by_side import SideBySideView
-from bann_desktop.ui.explain_page.views import Context, View
+from bann_desktop.ui.explain_page.views import Context, Show, View
 from bann_desktop.ui.widgets.controls import Choice, Field, TickList, check_box
 from bann_desktop.ui.widgets.dialogs import Notice, Severity
 from bann_desktop.ui.widgets.grid import Grid
@@ -45,7 +45,7 @@ _CHOICE_WIDTH = 14  # Letters.
 _LANE = "compare groups"
 
 
-class DifferenceView(View[_Question, GroupBridge | Waterfall | None]):
+class DifferenceView(View[_Question]):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._setup: Setup | None = None
@@ -93,21 +93,23 @@ class DifferenceView(View[_Question, GroupBridge | Waterfall | None]):
                 field.setPlaceholderText(f"Row {style.exact(index + 1)}")
         return basis, self._pair, summing, asked
 
-    def answer(self, explanation: Explanation, question: _Question) -> GroupBridge | Waterfall | None:
+    def answer(self, explanation: Explanation, question: _Question) -> Show:
         basis, pair, summing, asked = question
         if isinstance(basis, Basis):
-            return group_bridge(explanation, basis, pair, self.numbers, summing, asked)
-        return row_bridge(explanation, pair, self.numbers) if pair and basis is _Other.ROWS else None
+            found = group_bridge(explanation, basis, pair, self.numbers, summing, asked)
+            return partial(self._show_groups, basis, found)
+        if pair and basis is _Other.ROWS:
+            return partial(self._show, row_bridge(explanation, pair, self.numbers), None)
+        return partial(self.gap.show_for, None)  # Two formulas are a view of their own.
 
-    def show_answer(self, answer: GroupBridge | Waterfall | None) -> None:
-        groups, basis = None, self._basis.value
-        if isinstance(answer, GroupBridge) and isinstance(basis, Basis):
-            for choice, code in zip(self._choices, answer.pair, strict=True):
-                choice.offer(answer.choices, code, lambda one: option_text(answer.choices[one]))
-            groups = answer.values and GroupPair(basis.column, answer.values[1], answer.values[0])
+    def _show_groups(self, basis: Basis, found: GroupBridge) -> None:
+        for choice, code in zip(self._choices, found.pair, strict=True):
+            choice.offer(found.choices, code, lambda one: option_text(found.choices[one]))
+        self._show(found.figure, found.values and GroupPair(basis.column, found.values[1], found.values[0]))
+
+    def _show(self, figure: Waterfall, groups: GroupPair | None) -> None:
         self.gap.show_for(groups)
-        if answer is not None:
-            self._chart.show_figure(answer.figure if isinstance(answer, GroupBridge) else answer)
+        self._chart.show_figure(figure)
 
     def _offer(self, setup: Setup, asked: GroupPair | None) -> None:
         """What was chosen lasts as long as the table does."""

@@ -9,9 +9,8 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.explain_page.accuracy_views import AccuracyView, GroupsView, StandingOutView
 from bann_desktop.ui.explain_page.comparing import DifferenceView
-from bann_desktop.ui.explain_page.model_views import DependenceView, ImportanceView, NetworkView
+from bann_desktop.ui.explain_page.model_views import AmountsView, DependenceView, ImportanceView, NetworkView
 from bann_desktop.ui.explain_page.row_views import WhatIfView, WhyView, with_row_picker
-from bann_desktop.ui.explain_page.sure_views import AmountsView
 from bann_desktop.ui.explain_page.views import Context
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.widgets.controls import side_list

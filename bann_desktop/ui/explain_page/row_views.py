@@ -2,18 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
 from bann_desktop.explain.extremes import output_range_words
-from bann_desktop.explain.figures.profiles import ChangedRow, Profile, Profiler, profile, shared_outputs
+from bann_desktop.explain.figures.profiles import ChangedRow, Profiler, profile, shared_outputs
 from bann_desktop.explain.figures.waterfalls import Receipt, ReceiptLine, Waterfall, receipt, waterfall
 from bann_desktop.explain.probes import Cell, row_of
-from bann_desktop.model.dates import DAY
-from bann_desktop.model.editing.parts import parse_date
-from bann_desktop.model.number_style import quantity_text
 from bann_desktop.model.table import Kind, Table
 from bann_desktop.project.explanation import (
     Explanation,
@@ -27,11 +23,10 @@ from bann_desktop.project.report import Cells, Exhibit
 from bann_desktop.project.setup import Setup
 from bann_desktop.support.arrays import Ints
 from bann_desktop.ui import theme
-from bann_desktop.ui.charts.chart import Range
 from bann_desktop.ui.charts.effect_charts import WaterfallChart
 from bann_desktop.ui.charts.profile import ProfileChart
 from bann_desktop.ui.document import Document
-from bann_desktop.ui.explain_page.views import Context, View
+from bann_desktop.ui.explain_page.views import Context, Show, View
 from bann_desktop.ui.panel import Panel
 from bann_desktop.ui.theme import Icon
 from bann_desktop.ui.widgets.controls import Choice, Field, button, icon_button
@@ -40,15 +35,12 @@ from bann_desktop.ui.widgets.grid import Grid
 from bann_desktop.ui.widgets.handing_on import actions_button, report_action
 from bann_desktop.ui.widgets.layouts import STRETCH, column, framed, row, splitter
 from bann_desktop.ui.widgets.table_view import TableView
-from bann_desktop.ui.widgets.text import label, say, set_role, shortened, tooltip
+from bann_desktop.ui.widgets.text import label, say, shortened, tooltip
 
 _HEADINGS = "Rule", "Amount", "So far"
 _RULE, _AMOUNT, _RUNNING = range(3)
 _START, _TOTAL = "The formula's start", "Prediction"
 _LONGEST_RULE = 300  # Letters of a rule.
-
-_EDITOR_WIDTH, _TIME_WIDTH = 18, 21  # Letters.
-_LONGEST_ON_A_CARD = 130  # Letters. The tooltip has all of it.
 
 _ACROSS, _CARDS = 3, 6  # Further inputs are on later pages, so that a drag redraws only a few plots.
 _LONGEST_SENTENCE, _LONGEST_WARNINGS = 200, 260  # Letters. Long names must not squeeze out the cards.
@@ -184,13 +176,7 @@ class ReceiptCard(QFrame):
         return Exhibit("Receipt", (cells,), self._subject, self._receipt.sentence)
 
 
-class _Why(NamedTuple):
-    description: str
-    waterfall: Waterfall
-    receipt: Receipt
-
-
-class WhyView(View[int, _Why]):
+class WhyView(View[int]):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._description = label(role="strong", wrap=True)
@@ -202,78 +188,27 @@ class WhyView(View[int, _Why]):
     def question(self) -> int:
         return self.document.selected_row or 0
 
-    def answer(self, explanation: Explanation, index: int) -> _Why:
+    def answer(self, explanation: Explanation, index: int) -> Show:
         setup, explainer = explanation.state.setup, explanation.explainer
         row = row_of(setup.table.select(explainer.columns), index)
         prediction = float(explainer.formula.predict(row)[0])
         consequence = consequence_words(explanation.state, index, prediction, self.numbers)
         description = f"{describe_row(setup, index, self.numbers)} {consequence}".strip()
-        return _Why(description, waterfall(explainer, row, self.numbers), receipt(explainer.reading, row, self.numbers))
+        figure, lines = waterfall(explainer, row, self.numbers), receipt(explainer.reading, row, self.numbers)
+        return partial(self._show, description, figure, lines)
 
-    def show_answer(self, answer: _Why) -> None:
-        self._description.setText(shortened(answer.description, 300))
-        self._chart.subject = answer.description
-        self._chart.show_figure(answer.waterfall)
-        self._receipt.show_receipt(answer.receipt, answer.description)
+    def _show(self, description: str, figure: Waterfall, lines: Receipt) -> None:
+        self._description.setText(shortened(description, 300))
+        self._chart.subject = description
+        self._chart.show_figure(figure)
+        self._receipt.show_receipt(lines, description)
 
     def _point_at(self, index: int | None) -> None:
         if self.is_current:
             self.document.point_at_rule(index)
 
 
-class InputCard(ProfileChart):
-    complained = Signal(str)
-
-    def __init__(self) -> None:
-        super().__init__()
-        tip = "Type another value and press Enter. An empty box is a blank."
-        self._field = Field("Value", self._entered, tip=tip, hint="blank")
-        self._field.complained.connect(self.complained)
-        self._choice = Choice[Cell]("Value", self._set, tip="Try another value.")
-        for editor in (self._field, self._choice):
-            self.add_control(editor)
-        self.view.setMinimumHeight(70)
-
-    def show_input(self, profile: Profile, outputs: Range, *, changed: bool) -> None:
-        is_category = profile.kind is Kind.CATEGORY
-        editor, other = (self._choice, self._field) if is_category else (self._field, self._choice)
-        other.hide()
-        editor.show()
-        has_times = profile.kind is Kind.DATE and profile.unit < DAY
-        editor.setFixedWidth((_TIME_WIDTH if has_times else _EDITOR_WIDTH) * self.fontMetrics().averageCharWidth())
-        editor.setAccessibleName(f"Value of {profile.name}")
-        if is_category:
-            names = (shortened(level, 60) for level in profile.levels)
-            self._choice.set_options([*zip(names, profile.cells, strict=True), ("(blank)", None)])
-            self._choice.show_value(None if profile.place is None else profile.cells[int(profile.place)])
-        typed = None if is_category else profile.place
-        name = profile.subject.column
-        self._field.show_text("" if typed is None else quantity_text(name, profile.kind, typed, self.numbers))
-        set_role(self, "changed card" if changed else "card")
-        self.show_profile(profile, outputs)
-
-    def explain(self, sentence: str, caption: str = "") -> None:
-        super().explain(shortened(sentence, _LONGEST_ON_A_CARD), caption)
-        self.sentence.setToolTip(tooltip(sentence))
-
-    def _entered(self, text: str) -> None:
-        assert self.figure is not None
-        style = self.numbers.for_column(self.figure.subject.column)
-        parse = parse_date if self.figure.kind is Kind.DATE else style.parse
-        self._set(parse(text) if text.strip() else None)
-
-    def _set(self, cell: Cell) -> None:
-        assert self.figure is not None
-        self.moved.emit(self.figure.subject.column, cell)
-
-
-class _Answer(NamedTuple):
-    profiler: Profiler
-    row: int
-    output_range: str
-
-
-class WhatIfView(View[int, _Answer]):
+class WhatIfView(View[int]):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._profiler: Profiler | None = None
@@ -289,7 +224,7 @@ class WhatIfView(View[int, _Answer]):
             Icon.PREVIOUS, "Previous inputs", "Inputs that matter more.", lambda: self._turn(-_CARDS)
         )
         self._later = icon_button(Icon.NEXT, "Next inputs", "Inputs that matter less.", lambda: self._turn(_CARDS))
-        self._cards = [InputCard() for _ in range(_CARDS)]
+        self._cards = [ProfileChart() for _ in range(_CARDS)]
         self._grid = QGridLayout()
         self._grid.setSpacing(6)
         for position, card in enumerate(self._cards):
@@ -303,15 +238,16 @@ class WhatIfView(View[int, _Answer]):
     def question(self) -> int:
         return self.document.selected_row or 0
 
-    def answer(self, explanation: Explanation, index: int) -> _Answer:
-        return _Answer(explanation.profiler, index, output_range_words(explanation.profiler.formula, self.numbers))
+    def answer(self, explanation: Explanation, index: int) -> Show:
+        profiler = explanation.profiler
+        return partial(self._take_row, profiler, index, output_range_words(profiler.formula, self.numbers))
 
-    def show_answer(self, answer: _Answer) -> None:
-        self._profiler, index, output_range = answer
+    def _take_row(self, profiler: Profiler, index: int, output_range: str) -> None:
+        self._profiler = profiler
         table_and_row = self.document.setup.table, index
         if table_and_row != self._table_and_row:
             self._table_and_row, self._changes = table_and_row, {}
-        if self._first >= len(self._profiler.inputs):
+        if self._first >= len(profiler.inputs):
             self._first = 0
         self._footnote.setText(shortened(output_range, _LONGEST_SENTENCE))
         self._show()
@@ -325,7 +261,7 @@ class WhatIfView(View[int, _Answer]):
         profiles = [profile(profiler, trial, subject, self.numbers) for subject in shown]
         outputs = shared_outputs(profiles, trial)
         for card, plotted in zip(self._cards, profiles, strict=False):
-            card.show_input(plotted, outputs, changed=trial.has_changed(plotted.subject))
+            card.show_profile(plotted, outputs, changed=trial.has_changed(plotted.subject))
         self._arrange(len(shown), len(profiler.inputs))
         self._report(trial, index)
 

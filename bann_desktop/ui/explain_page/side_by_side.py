@@ -1,7 +1,7 @@
 """Keeping a formula under a name, and two side by side: their errors, their cards, and where they disagree most."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
@@ -14,12 +14,11 @@ from bann_desktop.model.table import unused_name
 from bann_desktop.model.words import closing_lines, start_words
 from bann_desktop.project.explanation import Explanation, naming_columns, row_name
 from bann_desktop.project.report import MOST_EXHIBIT_ROWS, Cells, Exhibit
-from bann_desktop.project.setup import Setup
 from bann_desktop.project.verdicts.headline import errors_words
 from bann_desktop.project.verdicts.review import Comparison, Contender, Rival, compare, made_current, rivals_of
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui.document import Document
-from bann_desktop.ui.explain_page.views import Context, View
+from bann_desktop.ui.explain_page.views import Context, Show, View
 from bann_desktop.ui.widgets.controls import Choice, action, button, button_for
 from bann_desktop.ui.widgets.dialogs import DecisionDialog, Notice, Severity, ask, present
 from bann_desktop.ui.widgets.grid import Grid
@@ -54,12 +53,6 @@ class _KeepDialog(DecisionDialog):
 
     def carry_out(self) -> None:
         self._document.amend(lambda analysis: analysis.keeping(self._name.text()))
-
-
-class _Answer(NamedTuple):
-    setup: Setup
-    comparison: Comparison
-    cards: tuple[Card, ...]
 
 
 class _Pane(QFrame):
@@ -116,10 +109,10 @@ class _Pane(QFrame):
         ask(self, f"Forget “{name}”?", "Undo does not bring a kept formula back.", forget)
 
 
-class SideBySideView(View[tuple[Rival, Rival], _Answer | str]):
+class SideBySideView(View[tuple[Rival, Rival]]):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._shown: _Answer | None = None
+        self._shown: Comparison | None = None
         self.sentence, self.notice = label(role="strong", wrap=True), Notice()
         self.panes = [_Pane(self.document, name, self.invalidate) for name in ("First formula", "Second formula")]
         headings = ["Row", "Actual", "First", "Second", "Difference"]
@@ -137,54 +130,52 @@ class SideBySideView(View[tuple[Rival, Rival], _Answer | str]):
         present, likeliest, *_ = rivals
         return self.panes[0].offer(rivals, present), self.panes[1].offer(rivals, likeliest)
 
-    def answer(self, explanation: Explanation, question: tuple[Rival, Rival]) -> _Answer | str:
-        """The comparison, or why these two cannot be compared."""
+    def answer(self, explanation: Explanation, question: tuple[Rival, Rival]) -> Show:
         try:
             comparison = compare(explanation.state, *question)
-        except UserError as error:
-            return str(error)
-        return _Answer(explanation.state.setup, comparison, tuple(side.card(self.numbers) for side in comparison.sides))
+        except UserError as error:  # These two cannot be compared.
+            return partial(self._refuse, str(error))
+        return partial(self._show, comparison, [side.card(self.numbers) for side in comparison.sides])
 
-    def show_answer(self, answer: _Answer | str) -> None:
-        self._report.setEnabled(not isinstance(answer, str))
-        if isinstance(answer, str):
-            self.sentence.clear()
-            self.notice.say(answer)
-            self.rows.setRowCount(0)
-            for pane in self.panes:
-                pane.clear()
-            return
-        self._shown, comparison = answer, answer.comparison
+    def _refuse(self, message: str) -> None:
+        self._report.setEnabled(False)
+        self.sentence.clear()
+        self.notice.say(message)
+        self.rows.setRowCount(0)
+        for pane in self.panes:
+            pane.clear()
+
+    def _show(self, comparison: Comparison, cards: list[Card]) -> None:
+        self._shown = comparison
+        self._report.setEnabled(True)
         self.sentence.setText(comparison.sentence(self.numbers))
         self.notice.say(comparison.caveat, Severity.WARNING)
-        for pane, side, card in zip(self.panes, comparison.sides, answer.cards, strict=True):
+        for pane, side, card in zip(self.panes, comparison.sides, cards, strict=True):
             pane.show_side(side, card)
         self.rows.setHorizontalHeaderLabels(["Row", "Actual", *(side.name for side in comparison.sides), "Difference"])
-        self.rows.fill([self._disagreement(answer, at) for at in comparison.disagreements.tolist()])
+        self.rows.fill([self._disagreement(comparison, at) for at in comparison.disagreements.tolist()])
 
-    def _disagreement(self, answer: _Answer, at: int) -> tuple[str, ...]:
-        setup, style = answer.setup, self.numbers
+    def _disagreement(self, comparison: Comparison, at: int) -> tuple[str, ...]:
+        setup, style = self.document.setup, self.numbers
         target = setup.require_target()
         actual = style.rounded(target.values[at]) if target.exposure else cell_text(setup.table[target.name], at, style)
-        predictions = (
-            side.formula.scale.prediction_words(side.predictions[at], style, 4) for side in answer.comparison.sides
-        )
-        difference = answer.comparison.difference_words(at, style)
+        predictions = (side.formula.scale.prediction_words(side.predictions[at], style, 4) for side in comparison.sides)
+        difference = comparison.difference_words(at, style)
         return row_name(setup.table, naming_columns(setup), at, style), actual, *predictions, difference
 
     def _explain(self, line: int) -> None:
         if self._shown and self.is_current:
-            self.context.explain_row(int(self._shown.comparison.disagreements[line]))
+            self.context.explain_row(int(self._shown.disagreements[line]))
 
     def _exhibit(self) -> Exhibit:
         assert self._shown is not None
-        comparison, parts = self._shown.comparison, []
-        for pane, side in zip(self.panes, comparison.sides, strict=True):
-            parts.append(Cells((side.name, "Band", "Effect"), _texts(pane.card)))
-        headings = ("Where they disagree most", "Actual", *(side.name for side in comparison.sides), "Difference")
+        names = [side.name for side in self._shown.sides]
+        parts = [
+            Cells((name, "Band", "Effect"), _texts(pane.card)) for pane, name in zip(self.panes, names, strict=True)
+        ]
+        headings = ("Where they disagree most", "Actual", *names, "Difference")
         parts.append(Cells(headings, _texts(self.rows)[:_REPORTED_ROWS], numeric=(1, 2, 3, 4)))
-        title = "Side by side: " + " and ".join(side.name for side in comparison.sides)
-        return Exhibit(title, tuple(parts), self.sentence.text(), comparison.caveat)
+        return Exhibit(f"Side by side: {' and '.join(names)}", tuple(parts), self.sentence.text(), self._shown.caveat)
 
 
 def _texts(grid: Grid) -> tuple[tuple[str, ...], ...]:

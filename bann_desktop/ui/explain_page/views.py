@@ -1,6 +1,6 @@
 """The page's parts: what its views share, and a view. Only the view that shows does any work."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Generic, TypeVar, cast
 
@@ -24,7 +24,7 @@ from bann_desktop.ui.widgets.layouts import row
 from bann_desktop.ui.widgets.text import label
 
 _Q = TypeVar("_Q")
-_A = TypeVar("_A")
+Show = Callable[[], None]  # Puts an answer on the screen.
 
 
 class Context(QObject):
@@ -62,8 +62,8 @@ class Context(QObject):
         self.column_wanted.emit()
 
 
-class View(Panel, Generic[_Q, _A]):
-    """The controls put a question (`_Q`), whose answer (`_A`) is worked out from the state and then shown."""
+class View(Panel, Generic[_Q]):
+    """The controls put a question (`_Q`), whose answer is worked out from the state and then shown."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context.document)
@@ -85,11 +85,8 @@ class View(Panel, Generic[_Q, _A]):
         """Bring the controls in step with the state, and say what they ask for. With no controls, that is None."""
         return cast(_Q, None)
 
-    def answer(self, explanation: Explanation, question: _Q) -> _A:
-        """May run in the background, so it touches no widget."""
-        raise NotImplementedError
-
-    def show_answer(self, answer: _A) -> None:
+    def answer(self, explanation: Explanation, question: _Q) -> Show:
+        """May run in the background, so it touches no widget. What it returns is called on the window's thread."""
         raise NotImplementedError
 
     def refresh(self) -> None:
@@ -107,7 +104,7 @@ class View(Panel, Generic[_Q, _A]):
         super().resizeEvent(event)
         self._veil.setGeometry(self.rect())
 
-    def _take(self, state: State, answer: _A) -> None:
+    def _take(self, state: State, show: Show) -> None:
         if state is not self.document.state:  # It changed while this view was hidden.
             self._asked = None
             return
@@ -115,7 +112,7 @@ class View(Panel, Generic[_Q, _A]):
         self._veil.hide()
         for chart in self.findChildren(Chart):
             chart.numbers = self.numbers
-        self.show_answer(answer)
+        show()
 
 
 class Charts(QWidget):

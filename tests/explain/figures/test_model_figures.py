@@ -163,7 +163,7 @@ def test_a_large_network_pools_its_smallest_parts():
 
 def test_the_four_marks_are_counts():
     formula = parse_formula("y = 1\n + 1 if a > 1\n + 1 if a + b > 1\n + 1 if a > 2 and b > 2\n + 1 if c > 1; off")
-    assert [mark.finding for mark in hallmarks(Reading.of(formula), ("a", "b", "c", "d"), PLAIN)] == [
+    assert list(hallmarks(Reading.of(formula), ("a", "b", "c", "d"), PLAIN).values()) == [
         "A start and 3 rules. The rules' amounts add up.",
         "1 rule reads one column and 2 rules read two columns.",
         '1 plain threshold, 1 rule with "and" and 1 weighted sum.',

@@ -189,7 +189,7 @@ def test_every_chart_survives_and_exports(user, tmp_path, case):
                 check_chart(chart, tmp_path)
         assert user.window.size().toTuple() == (1366, 700)
     assert kinds >= {ImportanceChart, BeeswarmChart, DependenceChart, NetworkChart, WaterfallChart}
-    assert (ProfileChart in {kind.__base__ for kind in kinds}) == bool(user.document.formula.columns)
+    assert (ProfileChart in kinds) == bool(user.document.formula.columns)
 
 
 def check_chart(chart, folder):

@@ -8,8 +8,8 @@ from bann_desktop.project.report import GroupPair
 from bann_desktop.project.storage.archive import open_project
 from bann_desktop.training.certainty.intervals import RETRAININGS
 from bann_desktop.ui.explain_page.comparing import GapCard
+from bann_desktop.ui.explain_page.model_views import FOUND, RANGE, AmountsView
 from bann_desktop.ui.explain_page.side_by_side import SideBySideView
-from bann_desktop.ui.explain_page.sure_views import FOUND, RANGE, AmountsView
 from bann_desktop.ui.theme import DARK
 from bann_desktop.ui.widgets.controls import TickList
 from tests.ui.shop import BLANK, THRESHOLD
