@@ -22,6 +22,7 @@ from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import write_bytes
 from bann_desktop.ui import theme
+from bann_desktop.ui.charts.canvas import Canvas, Mark
 from bann_desktop.ui.numbers import local_style
 from bann_desktop.ui.theme import Colors
 from bann_desktop.ui.widgets.controls import action, more_button
@@ -202,6 +203,7 @@ class Chart(QFrame):
         self.plot.ctrlMenu.setParent(self.view, Qt.WindowType.Popup)
         self.plot.disableAutoRange()
         self.plot.layout.setContentsMargins(2, 6, 10, 2)
+        self.canvas = Canvas(self.plot.vb)
         self._problem = Notice(closable=True)
         self._reset = QToolButton(autoRaise=True)
         self._reset.setText("Reset zoom")
@@ -213,7 +215,7 @@ class Chart(QFrame):
         self._wipe()
 
     def draw(self) -> None:
-        """Add items to the emptied `plot`, then call `set_home` and `explain`."""
+        """Add marks, or items to the emptied `plot`, then call `set_home` and `explain`."""
         raise NotImplementedError
 
     def details_at(self, x: float, y: float) -> str:
@@ -234,6 +236,9 @@ class Chart(QFrame):
         if zoom is not None:
             self.plot.vb.setRange(zoom, padding=0)
             self._reset.show()
+
+    def add(self, *marks: Mark) -> None:
+        self.canvas.marks += marks
 
     def explain(self, sentence: str, caption: str = "") -> None:
         say(self.sentence, sentence)
@@ -305,6 +310,8 @@ class Chart(QFrame):
 
     def _wipe(self) -> None:
         self.plot.clear()
+        self.canvas.marks, self.canvas.sideways = [], False
+        self.canvas.update()
         if self.view.backgroundBrush() != QBrush(QColor(self.colors.surface)):  # Setting it costs a second painting.
             self.view.setBackground(self.colors.surface)
         self.x_axis.reset(self.colors)

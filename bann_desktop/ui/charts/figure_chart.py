@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from bann_desktop.explain.figures.figure import Figure
 from bann_desktop.support.arrays import Floats, Ints
-from bann_desktop.ui.charts.canvas import BLUE_TO_RED, Canvas, ColorScale, Dots, Mark, dot_pen, faint, plain_dots
+from bann_desktop.ui.charts.canvas import BLUE_TO_RED, ColorScale, Dots, dot_pen, faint, plain_dots
 from bann_desktop.ui.charts.chart import Axis, Chart, Range, Rows
 from bann_desktop.ui.widgets.text import shortened
 
@@ -23,7 +23,6 @@ class FigureChart(Chart, Generic[_F]):
         super().__init__()
         self.figure: _F | None = None
         self.marked: int | None = None
-        self.canvas = Canvas(self.plot.vb)
         self.plot.vb.sigYRangeChanged.connect(self._fit_numbers)
 
     def draw_figure(self, figure: _F) -> None:
@@ -51,12 +50,10 @@ class FigureChart(Chart, Generic[_F]):
             self.redraw(keep_zoom=True)
 
     def draw(self) -> None:
-        self.canvas.marks, self.canvas.sideways = [], False
         self.plot.vb.invertY(False)
         if self.figure is not None:
             self.explain(self.figure.sentence, self.figure.caption)
             self.draw_figure(self.figure)
-        self.canvas.update()
 
     def details_at(self, x: float, y: float) -> str:
         return self.describe(self.figure, *self._turned(x, y)) if self.figure else ""
@@ -71,9 +68,6 @@ class FigureChart(Chart, Generic[_F]):
     def add_control(self, control: QWidget) -> None:
         """Put a control beside the title."""
         self.header.insertWidget(self.header.count() - 1, control)
-
-    def add(self, *marks: Mark) -> None:
-        self.canvas.marks += marks
 
     def list_down(self, title: str, names: Sequence[str], longest: int = 30) -> Range:
         """Lay the chart sideways, with these names down its left at x = 0, 1, 2... Returns the range of x."""

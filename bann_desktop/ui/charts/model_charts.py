@@ -45,7 +45,6 @@ class TrainingCurve(Chart):
         self._taken: int | None = None
         self._recommended: int | None = None
         self._widest = 0
-        self._canvas = Canvas(self.plot.vb)
         self.redraw()
 
     def show_steps(
@@ -66,20 +65,18 @@ class TrainingCurve(Chart):
         return series
 
     def draw(self) -> None:
-        colors, series, marks = self.colors, self.series(), self._canvas.marks
+        colors, series = self.colors, self.series()
         self.x_axis.show_numbers("Number of rules", whole=True)
         self.y_axis.show_numbers("MSE")
         tints = {_LEARNT: colors.neutral, _HELD_OUT: colors.accent}
         highest = max((error for errors in series.values() for error in errors.values()), default=0) or 1
-        marks.clear()
         if self._taken is not None:
             size = len(self._steps[self._taken].formula.rules)
-            marks.append(Line(size, [0, highest], colors.text, dashed=True))
+            self.add(Line(size, [0, highest], colors.text, dashed=True))
         lines = {name: Line(list(mses), list(mses.values()), tints[name], 1.5) for name, mses in series.items()}
         for line in lines.values():
-            marks += line, plain_dots(line.x, line.y, line.color, _DOT)
-        marks.append(Key(lines, colors.muted))
-        self._canvas.update()
+            self.add(line, plain_dots(line.x, line.y, line.color, _DOT))
+        self.add(Key(lines, colors.muted))
         reached = series.get(_LEARNT, {0: 0})
         self.set_home(padded(min(reached), max(*reached, self._widest, 1), 0.03), (0, _HEADROOM * highest))
         self.explain(self._reading())

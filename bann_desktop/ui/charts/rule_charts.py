@@ -40,26 +40,11 @@ class RuleChart(Chart, Generic[_F]):
     dragged = Signal(object)  # The rule as it would be if the mouse were let go now.
     dropped = Signal(object)
     usual_title = "The selected rule"
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._picture: Picture[_F] | None = None
+    picture: Picture[_F]  # It is given one as soon as it is made.
 
     def show_rule(self, picture: Picture[_F], *, keep_zoom: bool) -> None:
-        self._picture, self.numbers = picture, picture.style
+        self.picture, self.numbers = picture, picture.style
         self.redraw(keep_zoom=keep_zoom)
-
-    def draw(self) -> None:
-        if self._picture is not None:
-            self.draw_rule(self._picture.rule, self._picture.figure)
-
-    def draw_rule(self, rule: Rule, figure: _F) -> None:
-        raise NotImplementedError
-
-    @property
-    def picture(self) -> Picture[_F]:
-        assert self._picture is not None
-        return self._picture
 
     def leeway(self) -> tuple[float, float]:
         """How far a dragged number may be from the mouse, across and up, in the data's own units."""
@@ -127,13 +112,13 @@ class RuleChart(Chart, Generic[_F]):
 
 
 class RuleBars(RuleChart[LevelBars]):
-    def draw_rule(self, rule: Rule, figure: LevelBars) -> None:
+    def draw(self) -> None:
+        rule, figure = self.picture.rule, self.picture.figure
         means, positions = np.nan_to_num(figure.means), np.arange(len(figure.names))
         fills = [self.colors.accent if held else self.colors.line for held in figure.held]
         if figure.names:
-            self.plot.addItem(
-                pg.BarGraphItem(x0=0, width=means, y=positions, height=0.75, brushes=fills, pen=pg.mkPen(None))
-            )
+            bars = pg.BarGraphItem(x0=0, width=means, y=positions, height=0.75, brushes=fills, pen=pg.mkPen(None))
+            self.plot.addItem(bars)
         self.y_axis.show_names(self.numbers.name(figure.subject), enumerate(figure.names), _LONGEST_NAME)
         self.x_axis.show_numbers(self.picture.mean_title, style=rule.scale.prediction_style(self.numbers))
         low, high = padded(means.min(initial=0), means.max(initial=0))
@@ -175,7 +160,8 @@ class RuleHistogram(RuleChart[Histogram]):
         super().__init__()
         self._scale = ColorScale(self.plot, DARK_TO_BRIGHT)
 
-    def draw_rule(self, rule: Rule, figure: Histogram) -> None:
+    def draw(self) -> None:
+        rule, figure = self.picture.rule, self.picture.figure
         picture, edges = self.picture, figure.edges
         cuts = reshaping.cuts_to_drag(rule.shape)
         low, high = (np.nanmin(figure.means), np.nanmax(figure.means)) if figure.counts.any() else (0, 0)
@@ -224,7 +210,8 @@ class RuleScatter(RuleChart[Plane]):
         self._cut_lines: dict[Cut, pg.InfiniteLine] = {}
         self._sum_line: pg.InfiniteLine | None = None
 
-    def draw_rule(self, rule: Rule, figure: Plane) -> None:
+    def draw(self) -> None:
+        rule, figure = self.picture.rule, self.picture.figure
         self._draw_dots(figure)
         across, up = self._view = [
             padded(*rule_plots.axis_range(axis, *reshaping.cuts_to_drag(rule.shape, axis.parts).values()), 0.07)
@@ -336,13 +323,13 @@ class RuleScatter(RuleChart[Plane]):
 
 
 class RuleSlope(RuleChart[SlopeDots]):
-    def draw_rule(self, rule: Rule, figure: SlopeDots) -> None:
+    def draw(self) -> None:
+        rule, figure = self.picture.rule, self.picture.figure
         assert rule.slope is not None
         self._across = padded(*figure.across, 0.06)
         values, readings = rule_plots.slope_line(rule, *self._across)
-        self.plot.addItem(
-            pg.ScatterPlotItem(figure.values, figure.readings, size=7, pen=None, brush=self.colors.neutral)
-        )
+        dots = pg.ScatterPlotItem(figure.values, figure.readings, size=7, pen=None, brush=self.colors.neutral)
+        self.plot.addItem(dots)
         self._line = pg.PlotCurveItem(values, readings, pen=pg.mkPen(self.colors.accent, width=3), antialias=True)
         self.plot.addItem(self._line)
         ends = reshaping.cuts_to_drag(rule.shape, (0,))
