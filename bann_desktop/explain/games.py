@@ -23,6 +23,8 @@ from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.table import Column, Table, fold
 from bann_desktop.support.arrays import Bools, Floats, Ints
 
+_OWN_NAMES = {Part.MONTH: "Month of the year", Part.WEEKDAY: "Day of the week", Part.HOUR: "Hour of the day"}
+
 
 def players_of(shape: Shape) -> tuple[Subject, ...]:
     """The players of one rule. If it has a slope, the slope's player comes first."""
@@ -32,9 +34,6 @@ def players_of(shape: Shape) -> tuple[Subject, ...]:
 def all_players(formula: Formula) -> tuple[Subject, ...]:
     """The players of all the active rules, in order of first use."""
     return tuple(dict.fromkeys(player for rule in formula.active_rules for player in players_of(rule.shape)))
-
-
-_OWN_NAMES = {Part.MONTH: "Month of the year", Part.WEEKDAY: "Day of the week", Part.HOUR: "Hour of the day"}
 
 
 def player_name(player: Subject, among: Iterable[Subject], style: NumberStyle) -> str:
@@ -226,21 +225,18 @@ class SumGame:
         if coalition == self._everyone:
             return condition.holds(rows.table).astype(np.float64)
         # Each different value is looked up once, and in order, which is several times faster on a long table.
-        terms = _terms_of(condition, coalition)
+        terms = terms_of(condition, coalition)
         if coalition.bit_count() == 1:
             distinct, positions = rows.distinct(terms[0].column)
             totals = shaved_total(terms, distinct)
         else:
             totals, positions = np.unique(shaved_total(terms, rows.table), return_inverse=True)
-        weight = lone_weight(_terms_of(condition, self._everyone ^ coalition))
+        weight = lone_weight(terms_of(condition, self._everyone ^ coalition))
         return self.ranks[coalition - 1].share(condition.bar - totals, condition.above, weight).take(positions)
 
     def values(self, rows: SortedRows, effect: float) -> Iterator[Floats]:
         worths = [self.worth(coalition, rows) for coalition in range(self._everyone + 1)]
         return shapley_values(self.players, worths, effect)
-
-    def terms(self, coalition: int) -> list[Term]:
-        return _terms_of(self.condition, coalition)
 
 
 Game = PatternGame | SumGame
@@ -249,19 +245,11 @@ Game = PatternGame | SumGame
 def game_of(shape: Shape, background: SortedRows) -> Game:
     condition, everyone = shape.condition, 2 ** len(players_of(shape)) - 1
     if isinstance(condition, WeightedSum):
-        outsiders = (_terms_of(condition.with_ties_below, everyone ^ coalition) for coalition in range(1, everyone))
+        outsiders = (terms_of(condition.with_ties_below, everyone ^ coalition) for coalition in range(1, everyone))
         mean = background.mean(condition.holds(background.table))
         return SumGame(condition, mean, [background.ranks(terms) for terms in outsiders])
     factors = factors_of(shape, background.table)
     return PatternGame(shape, [background.mean(product(factors, everyone ^ inside)) for inside in range(everyone)])
-
-
-def restored_game(shape: Shape, means: Sequence[float], ranks: Sequence[Ranks]) -> Game | None:
-    """From what a game kept of its background; None if that is not all that this shape's game keeps."""
-    everyone = 2 ** len(players_of(shape)) - 1
-    if isinstance(shape.condition, WeightedSum):
-        return SumGame(shape.condition, means[0], ranks) if (len(means), len(ranks)) == (1, everyone - 1) else None
-    return PatternGame(shape, means) if (len(means), len(ranks)) == (everyone, 0) else None
 
 
 def factor_of(shape: Shape, player: Subject, table: Table) -> Floats | Bools:
@@ -289,6 +277,6 @@ def _tests_of(shape: Shape) -> tuple[Test, ...]:
     return shape.condition.tests
 
 
-def _terms_of(condition: WeightedSum, coalition: int) -> list[Term]:
+def terms_of(condition: WeightedSum, coalition: int) -> list[Term]:
     players = list(dict.fromkeys(map(subject_of, condition.terms)))
     return [term for term in condition.terms if coalition >> players.index(subject_of(term)) & 1]

@@ -49,10 +49,10 @@ def row_of(table: Table, index: int) -> Table:
 def changed_row(row: Table, name: str, value: Cell) -> Table:
     """The row with one cell replaced. A date is in seconds, and None is a blank."""
     kind = row[name].kind
-    if kind is Kind.CATEGORY:
-        changed = Column.of_texts(name, [None if value is None else str(value)])
-    elif value is None:
-        changed = Column(name, kind, np.array([np.nan]))
+    if value is None:
+        changed = Column.of_a_blank(name, kind)
+    elif kind is Kind.CATEGORY:
+        changed = Column.of_texts(name, [str(value)])
     else:
         require_finite(float(value))
         changed = Column(name, kind, np.array([round(float(value)) if kind is Kind.DATE else value], dtype=np.float64))

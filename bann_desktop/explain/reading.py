@@ -44,6 +44,7 @@ class Reading:
     places: int
     names: NumberStyle = PLAIN  # It gives the columns their labels.
 
+    fixed_places: ClassVar[int | None] = None  # Otherwise they follow the size of the moves.
     receipt_method: ClassVar = "Each ticked rule adds its amount."
     waterfall_method: ClassVar = (
         "They start from the average prediction over the rows, which is not the formula's start."
@@ -54,26 +55,15 @@ class Reading:
     @staticmethod
     def of(formula: Formula, background: SortedRows | None = None) -> "Reading":
         """Only the background tells how far a slope moves rows."""
-        if formula.among:
-            return _AmongAnswers.against(formula, background)
-        return Reading.with_places(formula, _READINGS[formula.scale]._usual_places(formula, background))
+        if formula.among and background:
+            scores = np.array([background.mean(line) for line in formula.scores(background.table)])
+            return _AmongAnswers(formula, 0, rivals=_rivals(scores, formula.place))
+        kind = _AmongAnswers if formula.among else _READINGS[formula.scale]
+        return kind(formula, _usual_places(formula, background) if kind.fixed_places is None else kind.fixed_places)
 
     @staticmethod
     def with_places(formula: Formula, places: int) -> "Reading":
         return _READINGS[formula.scale](formula, places)
-
-    @staticmethod
-    def _usual_places(formula: Formula, background: SortedRows | None) -> int:
-        sizes = [_usual_size(rule, background) for rule in formula.active_rules]
-        largest = max(sizes, default=0) or abs(formula.start) or 1
-        leading = -math.floor(math.log10(max(largest, 1 / LARGEST_NUMBER)))  # The decimal place of its first digit.
-        if any(rule.slope for rule in formula.active_rules):
-            return max(leading + _FEWEST_DIGITS - 1, 0)
-        # Steps are read as finely as the formula is written, within reason.
-        written = formula.numbers
-        choices = range(leading + _FEWEST_DIGITS - 1, leading + _MOST_DIGITS)
-        exact = (places for places in choices if all(round(number, places) == number for number in written))
-        return next(exact, choices[-1])
 
     @property
     def scale(self) -> Scale:
@@ -230,13 +220,10 @@ class _Linked(Reading):
 class _InPercent(_Linked):
     """Percentages multiply, so nothing is rounded to make them add up."""
 
+    fixed_places = 1
     receipt_method = "Each percentage applies to the figure above it."
     waterfall_method = f"Each percentage applies to the figure below it. {_FROM_TYPICAL}"
     size_note = "100% is a doubling or a halving. These are moves, not shares of the whole."
-
-    @staticmethod
-    def _usual_places(formula: Formula, background: SortedRows | None) -> int:
-        return 1
 
     def unrounded(self, moves: Floats) -> Floats:
         return np.asarray(100 * np.expm1(moves.clip(max=LARGEST_LOG)))
@@ -273,12 +260,9 @@ class _InPercent(_Linked):
 class _InPoints(_Linked):
     """Points come before the chance that they give, so that they can be added up."""
 
+    fixed_places = 0
     waterfall_method = f"The points add up. {_FROM_TYPICAL}"
     gap_note = "The parts are in percentage points."
-
-    @staticmethod
-    def _usual_places(formula: Formula, background: SortedRows | None) -> int:
-        return 0
 
     @property
     def subject(self) -> str:
@@ -314,11 +298,6 @@ class _AmongAnswers(_InPoints):
 
     rivals: float = 0.0  # The one score that would then stand for all the other answers.
 
-    @classmethod
-    def against(cls, formula: Formula, background: SortedRows | None) -> "Reading":
-        scores = [background.mean(line) for line in formula.scores(background.table)] if background else [0, 0]
-        return cls(formula, 0, rivals=_rivals(np.array(scores), formula.place if background else 0))
-
     @property
     def subject(self) -> str:
         return f"the score of “{self.formula.positive}”"
@@ -348,6 +327,19 @@ def rounded_to_total(parts: Floats, total: float, places: int) -> list[float]:
     missing = max(round(total * 10.0**places - whole.sum()), 0)
     whole[np.argsort(whole - steps, kind="stable")[:missing]] += 1
     return [round(count / 10.0**places, places) + 0.0 for count in whole.tolist()]
+
+
+def _usual_places(formula: Formula, background: SortedRows | None) -> int:
+    sizes = [_usual_size(rule, background) for rule in formula.active_rules]
+    largest = max(sizes, default=0) or abs(formula.start) or 1
+    leading = -math.floor(math.log10(max(largest, 1 / LARGEST_NUMBER)))  # The decimal place of its first digit.
+    if any(rule.slope for rule in formula.active_rules):
+        return max(leading + _FEWEST_DIGITS - 1, 0)
+    # Steps are read as finely as the formula is written, within reason.
+    written = formula.numbers
+    choices = range(leading + _FEWEST_DIGITS - 1, leading + _MOST_DIGITS)
+    exact = (places for places in choices if all(round(number, places) == number for number in written))
+    return next(exact, choices[-1])
 
 
 def _usual_size(rule: Rule, background: SortedRows | None) -> float:

@@ -6,7 +6,6 @@ Those tell where new rows are unlike the training rows: in single cells, in pred
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 from functools import partial, reduce
 
 import numpy as np
@@ -40,15 +39,6 @@ _FALSE_ALARM_ODDS = 10_000  # Against a warning about one rule when nothing has 
 _LARGE_SHIFT = 0.3  # In Cohen's h: from 50% to 65%, or from 5% to 14%.
 
 
-@dataclass(frozen=True, eq=False)
-class _Chosen:
-    """The reasons chosen so far. Each array is `[_REASONS, rows]`."""
-
-    topics: Ints  # `_NONE` where a row has no more reasons.
-    moves: Floats
-    rules: Ints  # The active rule whose name the reason takes, or `_NONE`.
-
-
 def top_reasons(
     formula: Formula,
     background: Background,
@@ -66,23 +56,24 @@ def top_reasons(
     """
     reading, moves = Reading.with_places(formula, background.places), _Moves(formula, background, seen)
     table, shape = table.select(formula.columns), (_REASONS, table.rows)
-    chosen = _Chosen(np.full(shape, _NONE, np.int16), np.zeros(shape), np.full(shape, _NONE, np.int16))
+    topics, sizes, leaders = np.full(shape, _NONE, np.int16), np.zeros(shape), np.full(shape, _NONE, np.int16)
     for first in range(0, table.rows if moves.topics else 0, _BLOCK):
         progress.check()
         block = np.arange(first, min(first + _BLOCK, table.rows))
-        moves.choose(table.take(block), None if selected is None else selected[block], chosen, block)
-    numbers = reading.numbers(chosen.moves)
-    chosen.topics[numbers == 0] = _NONE
+        chosen = moves.strongest(table.take(block), None if selected is None else selected[block])
+        topics[:, block], sizes[:, block], leaders[:, block] = chosen
+    numbers = reading.numbers(sizes)
+    topics[numbers == 0] = _NONE
 
     codes, texts = np.full(shape, -1, dtype=np.int32), list[str]()
     names = [rule.name for rule in formula.active_rules]
     for position, topic in enumerate(moves.topics):
         progress.check()
-        ranks, rows = np.nonzero(chosen.topics == position)
+        ranks, rows = np.nonzero(topics == position)
         facts = reduce(partial(_paired, "{} and {}"), (_facts(player, table, rows, style) for player in topic))
         distinct, places = np.unique(numbers[ranks, rows], return_inverse=True)
         amounts = places, reading.texts(distinct, style)
-        among_found, found = _paired("{}: {}", _named(facts, chosen.rules[ranks, rows], names), amounts)
+        among_found, found = _paired("{}: {}", _named(facts, leaders[ranks, rows], names), amounts)
         codes[ranks, rows] = len(texts) + among_found
         texts += found
     levels = tuple(texts)
@@ -132,8 +123,11 @@ class _Moves:
             place for rule, places in zip(self._rules, self._places, strict=True) if rule.name for place in places
         }
 
-    def choose(self, table: Table, selected: Bools | None, chosen: _Chosen, block: Ints) -> None:
-        """Fill in `chosen` for the `block` of rows that `table` holds."""
+    def strongest(self, table: Table, selected: Bools | None) -> tuple[Ints, Floats, Ints]:
+        """`[_REASONS, rows]`: the topics, their moves, and the active rules whose names they take.
+
+        A topic is `_NONE` where a row has no more reasons, and a rule where none leads.
+        """
         moves, leaders = self._moves(table)
         strengths = np.abs(moves) if selected is None else np.where(selected, moves, -moves)
         for name in self._levels.keys() & set(table.names):
@@ -141,39 +135,31 @@ class _Moves:
             strengths[np.ix_(np.array([Subject(name) in topic for topic in self.topics]), is_new)] = 0
         strengths[strengths < _TRIFLING * strengths.max(axis=0)] = 0
         sizes = np.ascontiguousarray(strengths.T)  # With a row's topics side by side, `argmax` is far quicker.
-        rows = np.arange(table.rows)
+        rows, topics = np.arange(table.rows), np.empty((_REASONS, table.rows), np.intp)
         for rank in range(_REASONS):
             largest = sizes.argmax(axis=1)
-            chosen.topics[rank, block] = np.where(sizes[rows, largest] > 0, largest, _NONE)
-            chosen.moves[rank, block] = moves[largest, rows]
-            chosen.rules[rank, block] = leaders[largest, rows]
+            topics[rank] = np.where(sizes[rows, largest] > 0, largest, _NONE)
             np.putmask(sizes, self._overlaps[largest], 0)  # No player is named twice.
+        return topics, moves[topics, rows], leaders[topics, rows]
 
     def _moves(self, table: Table) -> tuple[Floats, Ints]:
         """`[topics, rows]`: the moves, and of the rules that hold, the one that does most toward each."""
-        moves = np.zeros((len(self.topics), table.rows))
-        named = []
-        for position, place, connection in self._connections(table):
-            moves[place] += connection
-            if place in self._named:
-                named.append((position, place, connection * self._rules[position].holds(table)))
+        moves, rows, named = np.zeros((len(self.topics), table.rows)), SortedRows(table), []
+        for position, (rule, game) in enumerate(zip(self._rules, self._games, strict=True)):
+            if game:
+                connections = list(game.values(rows, rule.effect))
+            else:
+                connections = [rule.adds_at(rule.activity(table) - self._means[position])]
+            for place, connection in zip(self._places[position], connections, strict=True):
+                moves[place] += connection
+                if place in self._named:
+                    named.append((position, place, connection * rule.holds(table)))
         leaders, most = np.full(moves.shape, _NONE, np.int16), {place: np.zeros(table.rows) for place in self._named}
         for position, place, connection in named:
             toward = connection * np.sign(moves[place])
             leaders[place, toward > most[place]] = position
             np.maximum(most[place], toward, out=most[place])
         return moves, leaders
-
-    def _connections(self, table: Table) -> Iterator[tuple[int, int, Floats]]:
-        """Each rule's position, with each of its topics and what it gives to that."""
-        rows = SortedRows(table)
-        for position, (rule, game) in enumerate(zip(self._rules, self._games, strict=True)):
-            if game:
-                values = list(game.values(rows, rule.effect))
-            else:
-                values = [rule.adds_at(rule.activity(table) - self._means[position])]
-            for place, connection in zip(self._places[position], values, strict=True):
-                yield position, place, connection
 
 
 def _facts(player: Subject, table: Table, rows: Ints, style: NumberStyle) -> _Texts:
@@ -205,15 +191,6 @@ def _paired(pattern: str, first: _Texts, second: _Texts) -> _Texts:
     ]
 
 
-class _Problem(StrEnum):
-    NEW_CATEGORY = "new category"
-    OUT_OF_RANGE = "out of range"
-    UNREADABLE = "unreadable cell"
-    UNEXPECTED_BLANK = "unexpected blank"
-    NO_EXPOSURE = "no exposure"
-    IMPOSSIBLE = "impossible prediction"
-
-
 @dataclass(frozen=True, eq=False)
 class RowWarnings:
     column: Column  # Each row's warnings in words; blank for none.
@@ -223,7 +200,7 @@ class RowWarnings:
 
 @dataclass(frozen=True, eq=False)
 class _Flag:
-    problem: _Problem
+    problem: str  # As the warnings column has it.
     column: str
     rows: Bools = field(repr=False)
     what: str  # Completes '"Area" ... in 3 rows'.
@@ -232,6 +209,9 @@ class _Flag:
     @property
     def words(self) -> str:
         return f"{self.problem}: {self.column}"
+
+    def message(self, style: NumberStyle) -> str:
+        return f'"{self.column}" {self.what} in {style.count(int(np.count_nonzero(self.rows)), "row")}{self.sequel}'
 
 
 def row_warnings(
@@ -246,12 +226,12 @@ def row_warnings(
     flags = [flag for column in table for flag in _cell_flags(model, column, unreadable.get(column.name), style)]
     if model.formula.exposure is not None and exposures is not None:
         sequel = ". Such rows get a rate, but no total."
-        flags.append(
-            _Flag(_Problem.NO_EXPOSURE, model.formula.exposure, np.isnan(exposures), "is blank or negative", sequel)
-        )
-    flags.append(_impossible_flag(model, predictions))
+        flags.append(_Flag("no exposure", model.formula.exposure, np.isnan(exposures), "is blank or negative", sequel))
+    least, most = model.possible
+    is_impossible = (predictions < least) | (predictions > most)
+    flags.append(_Flag("impossible prediction", model.formula.target, is_impossible, *model.kind.impossible))
     flags = [flag for flag in flags if flag.rows.any()]
-    messages, flagged = tuple(_message(flag, style) for flag in flags), {flag.words: flag.rows for flag in flags}
+    messages, flagged = tuple(flag.message(style) for flag in flags), {flag.words: flag.rows for flag in flags}
     return RowWarnings(_in_words(flags, table.rows), messages, flagged)
 
 
@@ -259,7 +239,7 @@ def _cell_flags(model: ScoringModel, column: Column, unreadable: Ints | None, st
     name, lost = column.name, np.zeros(len(column), dtype=bool)
     if unreadable is not None:
         lost[unreadable] = True
-        yield _Flag(_Problem.UNREADABLE, name, lost, f"is not a {column.kind}", ". Such cells count as blanks.")
+        yield _Flag("unreadable cell", name, lost, f"is not a {column.kind}", ". Such cells count as blanks.")
     if model.is_bare or name not in model.columns:
         return
     seen = model.columns[name]
@@ -270,15 +250,13 @@ def _cell_flags(model: ScoringModel, column: Column, unreadable: Ints | None, st
         elif name not in model.formula.columns:
             meaning = "Whatever is calculated from it is blank too."
         sequel = f", and never was in training. {meaning}"
-        yield _Flag(_Problem.UNEXPECTED_BLANK, name, column.blank & ~lost, "is blank", sequel)
+        yield _Flag("unexpected blank", name, column.blank & ~lost, "is blank", sequel)
     if _is_read_by_value(model.formula, name):
-        if new := _new_categories(column, seen):
-            yield _new_category_flag(column, new, style)
+        if column.kind is Kind.CATEGORY:
+            yield _new_category_flag(column, seen, style)
         elif (until := _forecast_until(model, name)) is not None:
             what = f"is after {style.lone_value(until, column.kind)}"
-            yield _Flag(
-                _Problem.OUT_OF_RANGE, name, column.values > until, what, ", which is too far ahead to forecast."
-            )
+            yield _Flag("out of range", name, column.values > until, what, ", which is too far ahead to forecast.")
         elif seen.low is not None and seen.high is not None:
             yield _range_flag(model.formula, column, seen.low, seen.high, style)
 
@@ -296,21 +274,16 @@ def _is_read_by_value(formula: Formula, name: str) -> bool:
     return any(part.needs in (Kind.NUMBER, Kind.CATEGORY) or part.cuts for part in parts)
 
 
-def _new_categories(column: Column, seen: SeenColumn) -> list[str]:
-    """The categories that training never saw, the commonest first."""
-    if column.kind is not Kind.CATEGORY:
-        return []
-    counts = column.take(~column.is_one_of(seen.levels)).level_counts()
-    commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    return [column.levels[code] for code in commonest.tolist()]
-
-
-def _new_category_flag(column: Column, levels: Sequence[str], style: NumberStyle) -> _Flag:
-    examples = [f'"{level[:_EXAMPLE_LENGTH]}"' for level in levels[:_EXAMPLES]]
-    if len(levels) > _EXAMPLES:
-        examples.append(style.count(len(levels) - _EXAMPLES, "other"))
-    sequel = f": {listed(examples)}. The formula has learnt nothing about {'them' if len(levels) > 1 else 'it'}."
-    return _Flag(_Problem.NEW_CATEGORY, column.name, column.is_one_of(levels), "has a new category", sequel)
+def _new_category_flag(column: Column, seen: SeenColumn, style: NumberStyle) -> _Flag:
+    """The commonest of the categories that training never saw are given as examples."""
+    is_new = ~column.is_one_of(seen.levels) & ~column.blank
+    counts = column.take(is_new).level_counts()
+    codes = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    examples = [f'"{column.levels[code][:_EXAMPLE_LENGTH]}"' for code in codes[:_EXAMPLES].tolist()]
+    if len(codes) > _EXAMPLES:
+        examples.append(style.count(len(codes) - _EXAMPLES, "other"))
+    sequel = f": {listed(examples)}. The formula has learnt nothing about {'them' if len(codes) > 1 else 'it'}."
+    return _Flag("new category", column.name, is_new, "has a new category", sequel)
 
 
 def _range_flag(formula: Formula, column: Column, low: float, high: float, style: NumberStyle) -> _Flag:
@@ -320,7 +293,7 @@ def _range_flag(formula: Formula, column: Column, low: float, high: float, style
     sides = [upward for upward, rows in ((False, below), (True, above)) if rows.any()]
     sequel = _beyond(formula, column, sides, style)
     what = f"is outside its range in training ({span})"
-    return _Flag(_Problem.OUT_OF_RANGE, column.name, below | above, what, f". {sequel}")
+    return _Flag("out of range", column.name, below | above, what, f". {sequel}")
 
 
 def _beyond(formula: Formula, column: Column, sides: Sequence[bool], style: NumberStyle) -> str:
@@ -342,17 +315,6 @@ def _beyond(formula: Formula, column: Column, sides: Sequence[bool], style: Numb
         where = "at the other end" if stops else "out there"
         sentences.append(f"Its slope carries on {where}, past all that it was fitted on.")
     return " ".join(sentences)
-
-
-def _impossible_flag(model: ScoringModel, predictions: Floats) -> _Flag:
-    least, most = model.possible
-    what, sequel = model.kind.impossible
-    rows = (predictions < least) | (predictions > most)
-    return _Flag(_Problem.IMPOSSIBLE, model.formula.target, rows, what, sequel)
-
-
-def _message(flag: _Flag, style: NumberStyle) -> str:
-    return f'"{flag.column}" {flag.what} in {style.count(int(np.count_nonzero(flag.rows)), "row")}{flag.sequel}'
 
 
 def _in_words(flags: Sequence[_Flag], rows: int) -> Column:

@@ -15,9 +15,9 @@ from functools import cached_property
 import numpy as np
 
 from bann_desktop.explain import games
-from bann_desktop.explain.games import Game, Ranks, SortedRows, SumGame
+from bann_desktop.explain.games import Game, PatternGame, Ranks, SortedRows, SumGame
 from bann_desktop.explain.reading import Reading
-from bann_desktop.model.conditions import LARGEST_NUMBER, RuleKind, shaved_total
+from bann_desktop.model.conditions import LARGEST_NUMBER, RuleKind, WeightedSum, shaved_total
 from bann_desktop.model.decimals import shortest_between
 from bann_desktop.model.editing.parts import Subject
 from bann_desktop.model.formula import Formula, Rule, Shape, StandIns
@@ -126,8 +126,12 @@ def summary_from_shares(formula: Formula, shares: Sequence[float]) -> Background
 
 def game_from(rule: Rule, kept: RuleBackground) -> Game | None:
     """None where only the rule's mean was kept, and that is too little to divide it among its columns."""
+    shape, means = rule.shape, kept.means
+    everyone = 2 ** len(games.players_of(shape)) - 1
     ranks = [Ranks(np.array(one.values), np.array(one.below), one.known) for one in kept.percentiles]
-    return games.restored_game(rule.shape, kept.means, ranks)
+    if isinstance(shape.condition, WeightedSum):
+        return SumGame(shape.condition, means[0], ranks) if (len(means), len(ranks)) == (1, everyone - 1) else None
+    return PatternGame(shape, means) if (len(means), len(ranks)) == (everyone, 0) else None
 
 
 def summary_to_json(summary: Background) -> Json:
@@ -177,10 +181,8 @@ def _thinned(ranks: Ranks) -> Percentiles:
         ends = (values.take(places + reach, mode="clip") for reach in (-(_NEIGHBOURS // 2), _NEIGHBOURS // 2))
         common = values[counts > max(_COMMON * len(ascending), _NEIGHBOURS)]
         values = np.union1d(common, [*map(shortest_between, *ends)])
-    before, through = (
-        below[np.searchsorted(ascending, values, "left")],
-        below[np.searchsorted(ascending, values, "right")],
-    )
+    before = below[np.searchsorted(ascending, values, "left")]
+    through = below[np.searchsorted(ascending, values, "right")]
     halfway = (np.append(0, through) + np.append(before, ranks.known)) / 2
     shares = np.append(halfway, ranks.known).round(_SHARE_PLACES).tolist()
     return Percentiles(tuple(values.tolist()), tuple(shares[:-1]), shares[-1])
@@ -304,8 +306,8 @@ def _flips_in_pairs(game: SumGame, rows: SortedRows, before: int, after: int) ->
     mine, theirs, everyone = table.take(first), table.take(second), 2 ** len(game.players) - 1
 
     def passes(coalition: int) -> Bools:
-        total = shaved_total(game.terms(coalition), mine) + shaved_total(game.terms(everyone ^ coalition), theirs)
-        return game.condition.passes(total)
+        inside, outside = (games.terms_of(game.condition, side) for side in (coalition, everyone ^ coalition))
+        return game.condition.passes(shaved_total(inside, mine) + shaved_total(outside, theirs))
 
     return float(np.average(passes(before) != passes(after), weights=counts))
 

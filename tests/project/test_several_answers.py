@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from bann_desktop.data.checks import Code
 from bann_desktop.data.targets import TooManyAnswersError, answers_keeping
-from bann_desktop.explain.figures.bridges import Side, differences
+from bann_desktop.explain.figures.bridges import BridgeEnd, differences
 from bann_desktop.explain.figures.likeliest import confusion, widest_contrasts
 from bann_desktop.explain.figures.waterfalls import waterfall
 from bann_desktop.export.model_json import read_model, write_model
@@ -162,7 +162,7 @@ def test_a_waterfall_and_a_bridge_end_at_the_true_chances():
     figure = waterfall(state.explainer(), one, PLAIN)
     assert figure.moves[0].name == "The other answers"
     assert figure.moves[0].running == PLAIN.percent(formula.predict(one)[0])
-    parts = differences(Side.of(formula, one, None), Side.of(formula, other, None))
+    parts = differences(formula, BridgeEnd("", one, None, None), BridgeEnd("", other, None, None))
     assert parts.sum() == pytest.approx(formula.predict(other)[0] - formula.predict(one)[0])
 
 

@@ -4,12 +4,14 @@ The second set is explained with the first as its background. Subtracting SHAP v
 do: in a rule on two columns, it gives a part to a column that is the same on both sides.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from bann_desktop.explain.figures.figure import MOST_LINES, ranked
+from bann_desktop.explain.figures.figure import MOST_LINES, ranked_lines
 from bann_desktop.explain.figures.waterfalls import Level, Move, Waterfall
 from bann_desktop.explain.games import player_name
 from bann_desktop.explain.reading import Reading, rounded_to_total
@@ -42,6 +44,11 @@ class BridgeEnd:
         """What turns its mean into its total."""
         return float(self.table.rows if self.weights is None else self.weights.sum())
 
+    @cached_property
+    def shares(self) -> Floats:
+        """How much each row counts. They add up to 1."""
+        return (np.ones(self.table.rows) if self.weights is None else self.weights) / self.size
+
 
 class _Part(NamedTuple):
     name: str
@@ -51,45 +58,19 @@ class _Part(NamedTuple):
     is_unexplained: bool = False
 
 
-@dataclass(frozen=True)
-class _Units:
-    """The target's own, to a fixed number of places."""
-
-    reading: Reading
-    places: int
-    style: NumberStyle
-
-    def text(self, value: float) -> str:
-        return self.reading.gap_figure(value, self.places, self.style)
-
-    def signed(self, value: float) -> str:
-        return _plus(value) + self.text(value)
-
-    def gap(self, value: float) -> str:
-        return self.reading.gap_words(value, self.places, self.style)
-
-    def signed_gap(self, value: float) -> str:
-        return _plus(value) + self.gap(value)
-
-
-def _plus(value: float) -> str:
-    return "+" if value > 0 else ""
-
-
 def bridge(
     explainer: Explainer, first: BridgeEnd, second: BridgeEnd, style: NumberStyle, *, totals: bool = False
 ) -> Waterfall:
     """The parts are rounded so that they add up as printed."""
-    reading = explainer.reading
-    before, after = (Side.of(explainer.formula, side.table, side.weights) for side in (first, second))
-    parts = _parts(explainer, differences(before, after), first, second, style)
-    predicted = before.mean_prediction, after.mean_prediction
-    if pull := after.mean_pull_of_bounds - before.mean_pull_of_bounds:
+    reading, formula = explainer.reading, explainer.formula
+    parts = _parts(explainer.players, first, second, differences(formula, first, second), style)
+    (before, pull_before), (after, pull_after) = (_mean_prediction(formula, side) for side in (first, second))
+    if pull := pull_after - pull_before:
         parts.append(_Part("Bounds", None, pull, is_column=False))
-    left = predicted[1] - predicted[0] - sum(part.size for part in parts)
-    if explainer.formula.among and abs(left) > _TINY_MOVE:
+    left = after - before - sum(part.size for part in parts)
+    if formula.among and abs(left) > _TINY_MOVE:
         parts.append(_Part("How the rows are spread", None, left, is_column=False))
-    (start, end), has_actual = predicted, False
+    start, end, has_actual = before, after, False
     if first.actual is not None and second.actual is not None:
         start, end, has_actual = first.actual, second.actual, True
         parts.append(_Part("The formula's misses", None, end - start - sum(part.size for part in parts), False, True))
@@ -101,9 +82,9 @@ def bridge(
             counts = f"{style.exact(first.table.rows)} to {style.exact(second.table.rows)}"
             parts.insert(0, _Part("Number of rows", counts, more * start, is_column=False))
         subject = f"In total, {reading.outcome}"
-        predicted = predicted[0] * first.size, predicted[1] * second.size
+        before, after = before * first.size, after * second.size
         first, second = (replace(side, actual=side.actual and side.actual * side.size) for side in (first, second))
-    return _waterfall(reading, parts, (first, second), predicted, subject, caption, style)
+    return _waterfall(reading, parts, (first, second), (before, after), subject, caption, style)
 
 
 def bridge_by(
@@ -116,14 +97,10 @@ def bridge_by(
 ) -> Waterfall:
     """From one side's total to the other's, level by level. `totals` is `[side, level]`, with the blanks last."""
     names, sizes = (*groups.levels, "(blank)"), totals[1] - totals[0]
-    present = np.flatnonzero(totals.any(axis=0))
-    own, pooled = (present[places] for places in ranked(np.abs(sizes[present])))
-    parts = [
-        _Part(names[at], " to ".join(map(style.for_target.rounded, totals[:, at].tolist())), float(sizes[at]))
-        for at in own
-    ]
-    if len(pooled):
-        parts.append(_Part(style.count(len(pooled), "other"), None, float(sizes[pooled].sum()), is_column=False))
+    present, parts = np.flatnonzero(totals.any(axis=0)), []
+    for name, at, places in ranked_lines(present.tolist(), names.__getitem__, np.abs(sizes[present]), "other", style):
+        cell = None if at is None else " to ".join(map(style.for_target.rounded, totals[:, at].tolist()))
+        parts.append(_Part(name, cell, float(sizes[present[places]].sum()), is_column=at is not None))
     first, second = (replace(side, actual=float(total)) for side, total in zip(ends, totals.sum(axis=1), strict=True))
     caption = (
         f"Each bar is the change in one {groups.name}'s total. A side with no actual values is taken as predicted."
@@ -153,41 +130,57 @@ def _waterfall(
     first, second = ends
     start, end = predicted if first.actual is None or second.actual is None else (first.actual, second.actual)
     has_actual = first.actual is not None and second.actual is not None
-    units = _Units(reading, reading.gap_places([part.size for part in parts], max(abs(start), abs(end))), style)
-    start, end = round(start, units.places), round(end, units.places)
-    sizes = rounded_to_total(np.array([part.size for part in parts]), end - start, units.places)
-    reached = (end - np.cumsum([0, *sizes])).round(units.places).tolist()
+    places = reading.gap_places([part.size for part in parts], max(abs(start), abs(end)))
+    text, words = (partial(write, places=places, style=style) for write in (reading.gap_figure, reading.gap_words))
+    start, end = round(start, places), round(end, places)
+    sizes = rounded_to_total(np.array([part.size for part in parts]), end - start, places)
+    reached = (end - np.cumsum([0, *sizes])).round(places).tolist()
     moves = tuple(
-        Move(part.name, part.cell, size, units.signed(size), level, is_column=part.is_column)
+        Move(part.name, part.cell, size, _signed(text, size), level, is_column=part.is_column)
         for part, size, level in zip(parts, sizes, reached, strict=False)
     )
-    bottom, top = _end_level(first, start, predicted[0], units), _end_level(second, end, predicted[1], units)
-    unexplained = sizes[-1] if parts and parts[-1].is_unexplained else 0
-    return Waterfall(
-        sentence=_bridge_sentence(subject, bottom, top, moves, unexplained, units, kind),
-        caption=caption,
-        reading=reading,
-        measure=f"{reading.target}, {'actual' if has_actual else 'predicted'}",
-        start=bottom,
-        moves=moves,
-        end=top,
-        joint=": ",
-    )
+
+    gap = round(end - start, places)
+    side = f"{words(abs(gap))} {'higher' if gap > 0 else 'lower'}" if gap else "the same"
+    sentence = f"{subject} is {side} for {second.name} {'than' if gap else 'as'} for {first.name}."
+    if (leader := next((move for move in moves if move.is_column), None)) and leader.size:
+        sentence += f" Of the {kind}, {leader.name} counts most: {_signed(words, leader.size)}."
+    if parts and parts[-1].is_unexplained and sizes[-1]:
+        sentence += f" The formula's misses make up {_signed(words, sizes[-1])}."
+
+    def end_level(side: BridgeEnd, value: float, prediction: float) -> Level:
+        actual = "" if side.actual is None else f"\nActual: {text(side.actual)}"
+        details = f"{side.name}: {style.count(side.table.rows, 'row')}{actual}\nPredicted: {text(prediction)}"
+        return Level(side.name, value, text(value), details)
+
+    bottom, top = map(end_level, ends, (start, end), predicted)
+    measure = f"{reading.target}, {'actual' if has_actual else 'predicted'}"
+    return Waterfall(sentence, caption, reading, measure, bottom, moves, top, joint=": ")
 
 
-def _parts(explainer: Explainer, sizes: Floats, first: BridgeEnd, second: BridgeEnd, style: NumberStyle) -> list[_Part]:
-    players, parts = explainer.players, []
-    own, pooled = ranked(np.abs(sizes), MOST_LINES - 1)
-    for place in own:
-        before, after = (_usual(players[place].values(side.table), side, style) for side in (first, second))
-        parts.append(_Part(player_name(players[place], players, style), _contrast(before, after), float(sizes[place])))
-    if pooled:
-        parts.append(_Part(style.count(len(pooled), "other column"), None, float(sizes[pooled].sum()), is_column=False))
+def _signed(write: Callable[[float], str], value: float) -> str:
+    return ("+" if value > 0 else "") + write(value)
+
+
+def _mean_prediction(formula: Formula, side: BridgeEnd) -> tuple[float, float]:
+    """And how much of it is due to the bounds."""
+    predicted = formula.predict(side.table)
+    return float(side.shares @ predicted), float(side.shares @ (predicted - formula.before_bounds(side.table)))
+
+
+def _parts(
+    players: tuple[Subject, ...], first: BridgeEnd, second: BridgeEnd, sizes: Floats, style: NumberStyle
+) -> list[_Part]:
+    name_of, parts = partial(player_name, among=players, style=style), []
+    for name, player, places in ranked_lines(players, name_of, np.abs(sizes), "other column", style, MOST_LINES - 1):
+        cell = _contrast(*(_usual(player, side, style) for side in (first, second))) if player else None
+        parts.append(_Part(name, cell, float(sizes[places].sum()), is_column=player is not None))
     return parts
 
 
-def _usual(column: Column, side: BridgeEnd, style: NumberStyle) -> str | None:
+def _usual(player: Subject, side: BridgeEnd, style: NumberStyle) -> str | None:
     """A side's value of a column in words: the one that its rows share, or the mean of their numbers."""
+    column = player.values(side.table)
     blank = column.blank
     if blank.all() or np.all(column.data == column.data[0]):
         return cell_text(column, 0, style)
@@ -197,10 +190,10 @@ def _usual(column: Column, side: BridgeEnd, style: NumberStyle) -> str | None:
     if style.wording(column.name).is_flag:
         return f"{style.percent(mean)} yes"
     if column.kind is Kind.DATE:
-        return quantity_text(column.name, column.kind, mean // DAY * DAY, style)
-    return quantity_text(
-        column.name, column.kind, round(mean) if abs(mean) >= 100 else round_significant(mean, 3), style
-    )
+        value = mean // DAY * DAY
+    else:
+        value = round(mean) if abs(mean) >= 100 else round_significant(mean, 3)
+    return quantity_text(column.name, column.kind, value, style)
 
 
 def _contrast(before: str | None, after: str | None) -> str | None:
@@ -209,31 +202,10 @@ def _contrast(before: str | None, after: str | None) -> str | None:
     return before if before == after else f"{before} to {after}"
 
 
-def _end_level(side: BridgeEnd, value: float, predicted: float, units: _Units) -> Level:
-    rows = units.style.count(side.table.rows, "row")
-    actual = "" if side.actual is None else f"\nActual: {units.text(side.actual)}"
-    return Level(
-        side.name, value, units.text(value), f"{side.name}: {rows}{actual}\nPredicted: {units.text(predicted)}"
-    )
-
-
 def _subject(reading: Reading, first: BridgeEnd, second: BridgeEnd, has_actual: bool) -> str:
     if not has_actual:
         return f"The predicted {reading.outcome}"
     return f"On average, {reading.outcome}" if first.table.rows + second.table.rows > 2 else reading.target
-
-
-def _bridge_sentence(
-    subject: str, start: Level, end: Level, moves: tuple[Move, ...], unexplained: float, units: _Units, kind: str
-) -> str:
-    gap = round(end.value - start.value, units.places)
-    side = f"{units.gap(abs(gap))} {'higher' if gap > 0 else 'lower'}" if gap else "the same"
-    sentences = [f"{subject} is {side} for {end.name} {'than' if gap else 'as'} for {start.name}."]
-    if (leader := next((move for move in moves if move.is_column), None)) and leader.size:
-        sentences.append(f"Of the {kind}, {leader.name} counts most: {units.signed_gap(leader.size)}.")
-    if unexplained:
-        sentences.append(f"The formula's misses make up {units.signed_gap(unexplained)}.")
-    return " ".join(sentences)
 
 
 def _caption(
@@ -251,66 +223,40 @@ def _caption(
     return " ".join(filter(None, sentences))
 
 
-@dataclass(frozen=True, eq=False)
-class Side:
-    """One of the two sets of rows."""
-
-    explainer: Explainer  # Its background is these rows.
-    shares: Floats  # How much each row counts. They add up to 1.
-
-    @classmethod
-    def of(cls, formula: Formula, table: Table, weights: Floats | None) -> "Side":
-        shares = np.full(table.rows, 1 / table.rows) if weights is None else weights / weights.sum()
-        return cls(Explainer(formula, table, weights), shares)
-
-    @property
-    def rows(self) -> Table:
-        return self.explainer.background
-
-    @property
-    def mean_prediction(self) -> float:
-        return float(self.shares @ self.explainer.formula.predict(self.rows))
-
-    @property
-    def mean_pull_of_bounds(self) -> float:
-        formula = self.explainer.formula
-        return float(self.shares @ (formula.predict(self.rows) - formula.before_bounds(self.rows)))
-
-
-def differences(first: Side, second: Side) -> Floats:
+def differences(formula: Formula, first: BridgeEnd, second: BridgeEnd) -> Floats:
     """`[players]`, adding up to the second mean prediction less the first, before any bounds.
 
     On the linear scale, each is the player's shift of the mean score. On the others, that is turned into the target's
     units at the rate that holds while a side's scores all shift to the other's mean. What remains comes of the sides
     being spread differently about their means, and is divided by each player's part in that spread.
     """
-    if first.explainer.formula.among:
-        return _differences_among(first, second)
-    scale = first.explainer.formula.scale
-    shifts = np.asarray(second.shares @ first.explainer.player_values(second.rows))
+    if formula.among:
+        return _differences_among(formula, first, second)
+    scale = formula.scale
+    before, after = (Explainer(formula, side.table, side.weights) for side in (first, second))
+    shifts = np.asarray(second.shares @ before.player_values(second.table))
     if scale.is_linear:
         return shifts
     parts = np.zeros(len(shifts))
-    for own, other, sign in ((first, second, 1), (second, first, -1)):
-        departures = own.explainer.player_values(own.rows)  # Of each row from its own side's mean score.
-        start, end = own.explainer.baseline, other.explainer.baseline
+    for side, own, other, sign in ((first, before, after, 1), (second, after, before, -1)):
+        departures = own.player_values(side.table)  # Of each row from its own side's mean score.
+        start, end = own.baseline, other.baseline
         scores = start + departures.sum(axis=1)
-        parts += shifts * (own.shares @ _chords(scale, scores, np.full(len(scores), end - start)))
-        parts -= sign * sum(_spread_effects(scale, own.shares, departures, mean) for mean in (start, end))
-    return _to_those_that_differ(parts / 2, first, second)
+        parts += shifts * (side.shares @ _chords(scale, scores, np.full(len(scores), end - start)))
+        parts -= sign * sum(_spread_effects(scale, side.shares, departures, mean) for mean in (start, end))
+    return _to_those_that_differ(parts / 2, before.players, first, second)
 
 
-def _differences_among(first: Side, second: Side) -> Floats:
+def _differences_among(formula: Formula, first: BridgeEnd, second: BridgeEnd) -> Floats:
     """A player shifts every answer's mean score, and each shift moves the chance in view as they all go along.
 
     What comes of the sides being spread differently is left over.
     """
-    formula = first.explainer.formula
-    explainers = (Explainer(one, first.rows, first.explainer.weights) for one in formula.by_answer)
-    shifts = np.array([second.shares @ one.player_values(second.rows) for one in explainers])  # [answer, player]
+    explainers = (Explainer(one, first.table, first.weights) for one in formula.by_answer)
+    shifts = np.array([second.shares @ one.player_values(second.table) for one in explainers])  # [answer, player]
     rates, (nodes, weights) = np.zeros(len(shifts)), np.polynomial.legendre.leggauss(_NODES)
     for side, sign in ((first, 1), (second, -1)):
-        scores = formula.scores(side.rows)
+        scores = formula.scores(side.table)
         for node, weight in zip(nodes, weights, strict=True):
             chances = softmax(scores + sign * (node + 1) / 2 * shifts.sum(axis=1, keepdims=True))
             own = side.shares * chances[formula.place]
@@ -318,16 +264,15 @@ def _differences_among(first: Side, second: Side) -> Floats:
     return np.asarray(rates @ shifts)
 
 
-def _to_those_that_differ(parts: Floats, first: Side, second: Side) -> Floats:
+def _to_those_that_differ(parts: Floats, players: tuple[Subject, ...], first: BridgeEnd, second: BridgeEnd) -> Floats:
     """A player that is the same on both sides only magnifies the others, so they get its part."""
 
     def is_alike(player: Subject) -> bool:
-        _, codes = np.unique(
-            np.append(player.values(first.rows).data, player.values(second.rows).data), return_inverse=True
-        )
+        both = np.append(player.values(first.table).data, player.values(second.table).data)
+        _, codes = np.unique(both, return_inverse=True)
         return bool(np.abs(np.bincount(codes, np.append(first.shares, -second.shares))).max() < _TINY_SHARE)
 
-    alike = np.array([*map(is_alike, first.explainer.players)], dtype=bool)
+    alike = np.array([*map(is_alike, players)], dtype=bool)
     sizes = np.abs(parts) * ~alike
     return np.asarray(parts * ~alike + parts[alike].sum() * sizes / sizes.sum()) if sizes.any() else parts
 

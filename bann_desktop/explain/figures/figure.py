@@ -1,8 +1,9 @@
 """What figures share, such as rows gathered by a column: into its categories, bands or periods."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,6 +21,8 @@ NO_RULES = "No rule is switched on, so every row gets the same prediction."
 _MOST_LEVELS = 16
 _BANDS = 10
 _CUT_LEEWAY = 0.2  # A cut may move by this share of a band, for the sake of being round.
+
+_K = TypeVar("_K")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +47,20 @@ class Pairs(Figure):
     notes: tuple[str, ...]  # What is written beside each group's bars.
 
 
-def ranked(sizes: Floats, most: int = MOST_LINES) -> tuple[list[int], list[int]]:
-    """Positions, the largest first: those with a line of their own, and those pooled in the last line."""
+class RankedLine(NamedTuple, Generic[_K]):
+    name: str
+    key: _K | None  # None for the pooled rest.
+    places: list[int]  # Of the keys that it stands for.
+
+
+def ranked_lines(
+    keys: Sequence[_K], name: Callable[[_K], str], sizes: Floats, noun: str, style: NumberStyle, most: int = MOST_LINES
+) -> list[RankedLine[_K]]:
+    """The largest first. Where there are more than `most`, the last line pools the rest, and counts them by `noun`."""
     order = np.argsort(-sizes, kind="stable").tolist()
-    return (order, []) if len(order) <= most else (order[: most - 1], order[most - 1 :])
+    own, pooled = (order, []) if len(order) <= most else (order[: most - 1], order[most - 1 :])
+    lines = [RankedLine(name(keys[place]), keys[place], [place]) for place in own]
+    return [*lines, RankedLine(style.count(len(pooled), noun), None, pooled)] if pooled else lines
 
 
 def dot_sample(count: int, most: int, *spreads: Floats) -> Ints:
@@ -118,13 +131,12 @@ class Groups:
 def by_level(column: Column, values: Floats, style: NumberStyle) -> Groups:
     """Categories in order of their mean value, the highest first. Those whose values come to least are pooled."""
     groups = _with_blanks(column.levels, column.codes)
-    own, pooled = ranked(groups.sums(np.abs(values)), _MOST_LEVELS)
-    means = groups.means(values)
-    own.sort(key=lambda code: -means[code])
-    recode = np.full(len(groups.names), len(own))
-    recode[own] = np.arange(len(own))
-    rest = [style.count(len(pooled), "other")] if pooled else []
-    return Groups((*(groups.names[code] for code in own), *rest), recode[groups.codes])
+    lines = ranked_lines(groups.names, str, groups.sums(np.abs(values)), "other", style, _MOST_LEVELS)
+    means, recode = groups.means(values), np.zeros(len(groups.names), dtype=np.intp)
+    lines.sort(key=lambda line: np.inf if line.key is None else -means[line.places[0]])
+    for code, line in enumerate(lines):
+        recode[line.places] = code
+    return Groups(tuple(line.name for line in lines), recode[groups.codes])
 
 
 def in_order(groups: Groups, order: Sequence[str]) -> Groups:

@@ -216,10 +216,10 @@ def _level_profile(profiler: Profiler, trial: ChangedRow, subject: Subject, styl
     rules = (rule for rule in formula.active_rules if subject.part is None or subject in players_of(rule.shape))
     its_own = replace(formula, rules=tuple(rules))
     moves = its_own.score(rows) - its_own.score(formula.completed(trial.row))[0]
-    phrases = list(level_phrases(profiler.reading, levels, moves, style))
+    phrases = list(_level_phrases(profiler.reading, levels, moves, style))
     has_trend = subject.part is not None and Subject(subject.column) in profiler.inputs
     return Profile(
-        sentence=card_sentence(profiler, trial.row, subject, phrases, style),
+        sentence=_card_sentence(profiler, trial.row, subject, phrases, style),
         caption="The date moves too, with its trend." if has_trend else "",
         reading=profiler.reading,
         subject=subject,
@@ -266,9 +266,11 @@ def _curve_profile(profiler: Profiler, trial: ChangedRow, subject: Subject, styl
             curve = probes.curve_over(formula, row, name, low, high)
     phrases = [] if place is None else list(_phrases(profiler, row, name, curve, style))
     if not phrases and not curve.is_flat:
-        phrases = [span_phrase(profiler.reading, curve, style)]
+        ends = curve.predictions.min(), curve.predictions.max()
+        lowest, highest = (profiler.reading.prediction(float(end), style) for end in ends)
+        phrases = [f"Over this plot, the prediction runs from {lowest} to {highest}"]
     return Profile(
-        sentence=card_sentence(profiler, row, subject, phrases, style),
+        sentence=_card_sentence(profiler, row, subject, phrases, style),
         caption=f"On the row's own {listed(kept)}." if kept else "",
         reading=profiler.reading,
         subject=subject,
@@ -288,12 +290,12 @@ def _phrases(profiler: Profiler, row: Table, name: str, curve: Sweep, style: Num
     """The slope that the row is on, and the nearest steps among the values that training saw."""
     formula, column, seen = probes.without_parts(profiler.formula, name), row[name], profiler.seen[name]
     if rate := probes.rate_at(profiler.formula, row, name):
-        yield rate_phrase(profiler.reading, rate, column, style)
+        yield _rate_phrase(profiler.reading, rate, column, style)
     known = [end for end in (float(column.values[0]), seen.low, seen.high) if end is not None]
     low, high = max(min(known), float(curve.places[0])), min(max(known), float(curve.places[-1]))
     candidates = probes.step_candidates(formula, row, name, low, high, profiler.units[name])
     for step in probes.nearest_steps(formula, row, name, *candidates):
-        phrase = step_phrase(profiler.reading, step, column, style)
+        phrase = _step_phrase(profiler.reading, step, column, style)
         yield f"a step of {phrase}" if rate else phrase
 
 
@@ -310,14 +312,18 @@ def _reach(seen: tuple[float, float] | None, place: float | None, kind: Kind) ->
     return (max(low, EARLIEST), min(high, LATEST)) if kind is Kind.DATE else (low, high)
 
 
-def card_sentence(profiler: Profiler, row: Table, subject: Subject, phrases: list[str], style: NumberStyle) -> str:
-    phrases = [*phrases, *_if_blank(profiler, row, subject.column, style)]
+def _card_sentence(profiler: Profiler, row: Table, subject: Subject, phrases: list[str], style: NumberStyle) -> str:
+    formula, reading, name = profiler.formula, profiler.reading, subject.column
+    if profiler.seen[name].has_blanks:
+        now, then = (formula.score(formula.completed(one))[0] for one in (row, probes.changed_row(row, name, None)))
+        if number := reading.number(float(then - now)):
+            phrases = [*phrases, f"{reading.text(number, style)} if blank"]
     sentence = "; ".join(phrases) or "No value seen in training changes this prediction."
-    through = probes.calculated_from(profiler.formula, subject.column) if subject.part is None else []
+    through = probes.calculated_from(formula, name) if subject.part is None else []
     return f"Part of {listed(through)}. {sentence}" if through else sentence
 
 
-def level_phrases(reading: Reading, levels: Sequence[str], moves: Floats, style: NumberStyle) -> Iterator[str]:
+def _level_phrases(reading: Reading, levels: Sequence[str], moves: Floats, style: NumberStyle) -> Iterator[str]:
     """The categories that raise the prediction most, and those that lower it most."""
     numbers = reading.numbers(moves)
     for end in (numbers.max(initial=0), numbers.min(initial=0)):
@@ -328,7 +334,7 @@ def level_phrases(reading: Reading, levels: Sequence[str], moves: Floats, style:
             yield f"{reading.text(float(end), style)} if {listed(names, 'or')}"
 
 
-def rate_phrase(reading: Reading, rate: Rate, column: Column, style: NumberStyle) -> str:
+def _rate_phrase(reading: Reading, rate: Rate, column: Column, style: NumberStyle) -> str:
     """`+2.6% for each 100, from 720 to 2940`; or off the slopes, where the formula stops following the input."""
     low, high = (
         quantity_text(column.name, column.kind, end, style) if math.isfinite(end) else ""
@@ -347,7 +353,7 @@ def rate_phrase(reading: Reading, rate: Rate, column: Column, style: NumberStyle
     return f"{amount} for each {unit_words(rate.slope, style)}, {stretch}"
 
 
-def step_phrase(reading: Reading, step: Jump, column: Column, style: NumberStyle) -> str:
+def _step_phrase(reading: Reading, step: Jump, column: Column, style: NumberStyle) -> str:
     """`+50 if over 1850`, or `−8 if on or before 2024-03-01`."""
     if column.kind is Kind.DATE:
         side = "on or after" if step.rising else "on or before"
@@ -357,18 +363,3 @@ def step_phrase(reading: Reading, step: Jump, column: Column, style: NumberStyle
         side = reached if step.value == step.boundary else passed
         value = style.for_column(column.name).threshold(step.boundary)
     return f"{reading.move(step.move, style)} if {side} {value}"
-
-
-def span_phrase(reading: Reading, curve: Sweep, style: NumberStyle) -> str:
-    lowest, highest = (
-        reading.prediction(float(end), style) for end in (curve.predictions.min(), curve.predictions.max())
-    )
-    return f"Over this plot, the prediction runs from {lowest} to {highest}"
-
-
-def _if_blank(profiler: Profiler, row: Table, name: str, style: NumberStyle) -> Iterator[str]:
-    if profiler.seen[name].has_blanks:
-        formula, reading = profiler.formula, profiler.reading
-        now, then = (formula.score(formula.completed(one))[0] for one in (row, probes.changed_row(row, name, None)))
-        if number := reading.number(float(then - now)):
-            yield f"{reading.text(number, style)} if blank"

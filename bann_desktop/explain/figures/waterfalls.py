@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.explain.figures.figure import NO_RULES, Figure, ranked, rule_in_full, rule_label
+from bann_desktop.explain.figures.figure import NO_RULES, Figure, ranked_lines, rule_in_full, rule_label
 from bann_desktop.explain.games import player_name
 from bann_desktop.explain.reading import Reading
 from bann_desktop.explain.shap import Explainer
@@ -76,15 +76,10 @@ def waterfall(explainer: Explainer, row: Table, style: NumberStyle) -> Waterfall
 
 def _moves(explainer: Explainer, row: Table, style: NumberStyle) -> list[Move]:
     reading, players, values = explainer.reading, explainer.players, explainer.player_values(row)[0]
-    own, pooled = ranked(np.abs(values))
-    parts: list[tuple[str, str | None, float]] = [
-        (player_name(players[i], players, style), cell_text(players[i].values(row), 0, style), float(values[i]))
-        for i in own
-    ]
-    if pooled:
-        parts.append((style.count(len(pooled), "other column"), None, float(values[pooled].sum())))
+    lines = ranked_lines(players, lambda one: player_name(one, players, style), np.abs(values), "other column", style)
     score, moves = explainer.baseline, list[Move]()
-    for name, cell, value in reversed(parts):
+    for name, player, places in reversed(lines):
+        value, cell = float(values[places].sum()), cell_text(player.values(row), 0, style) if player else None
         score += value
         size, reached = reading.number(value), reading.predicted(score)
         running = reading.after_move(score, style)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bann_desktop.explain.figures import figure
-from bann_desktop.explain.figures.figure import Figure
+from bann_desktop.explain.figures.figure import Figure, ranked_lines
 from bann_desktop.explain.games import player_name, players_of
 from bann_desktop.explain.reading import Reading
 from bann_desktop.explain.shap import MOST_PAIRS, Importances, ShapTable
@@ -61,19 +61,15 @@ class Ranking(Figure):
 
 
 def column_ranking(shap: ShapTable, style: NumberStyle, subject: str = "") -> Ranking:
-    reading, (own, pooled), subject = shap.reading, figure.ranked(shap.sizes), subject or shap.reading.subject
-
-    def rank(name: str, size: float, player: Subject | None) -> Rank:
+    reading, subject, ranks = shap.reading, subject or shap.reading.subject, []
+    for name, player, places in ranked_lines(shap.players, shap.name, shap.sizes, "other column", style):
+        size = float(shap.sizes[places].sum())
         text = reading.size(size, style)
         details = f"Moves {subject} by {text} on average." if player else f"Their moves come to {text}."
-        return Rank(name, float(reading.unrounded(np.array(size))), text, f"{name}\n{details}", player)
-
-    ranks = [rank(shap.name(shap.players[i]), float(shap.sizes[i]), shap.players[i]) for i in own]
-    if pooled:
-        ranks.append(rank(style.count(len(pooled), "other column"), float(shap.sizes[pooled].sum()), None))
+        ranks.append(Rank(name, float(reading.unrounded(np.array(size))), text, f"{name}\n{details}", player))
     sentence = _ALIKE if ranks else figure.NO_RULES
     if shap.sizes.any():
-        usual = reading.either_way(float(shap.sizes[own[0]]), style)
+        usual = reading.either_way(float(shap.sizes.max()), style)
         sentence = f"{ranks[0].name} matters most: on an average row it moves {subject} {usual}, up or down."
     rows = style.count(len(shap.rows), "row")
     centre = reading.scale.words.centre
@@ -86,24 +82,16 @@ def column_ranking(shap: ShapTable, style: NumberStyle, subject: str = "") -> Ra
 
 
 def rule_ranking(reading: Reading, found: Importances, style: NumberStyle) -> Ranking:
-    shares, rules = found.rule_shares, reading.formula.numbered_rules
-    own, pooled = figure.ranked(shares)
-
-    def rank(name: str, full_name: str, share: float, index: int | None) -> Rank:
+    shares, rules, ranks = found.rule_shares, reading.formula.numbered_rules, []
+    lines = ranked_lines(rules, lambda numbered: figure.rule_label(*numbered, style), shares, "other rule", style)
+    for name, numbered, places in lines:
+        full_name, index = (figure.rule_in_full(*numbered, style), numbered[0] - 1) if numbered else (name, None)
+        share = float(shares[places].sum())
         text = style.percent(share)
-        return Rank(name, 100 * share, text, f"{full_name}\n{text} of the formula's effect.", index)
-
-    ranks = []
-    for place in own:
-        number, rule = rules[place]
-        name, full_name = figure.rule_label(number, rule, style), figure.rule_in_full(number, rule, style)
-        ranks.append(rank(name, full_name, float(shares[place]), number - 1))
-    if pooled:
-        rest = style.count(len(pooled), "other rule")
-        ranks.append(rank(rest, rest, float(shares[pooled].sum()), None))
+        ranks.append(Rank(name, 100 * share, text, f"{full_name}\n{text} of the formula's effect.", index))
     sentence = _ALIKE if ranks else figure.NO_RULES
     if shares.any():
-        number, _ = rules[own[0]]
+        number, _ = rules[shares.argmax()]
         sentence = f"Rule {number} matters most: it has {ranks[0].text} of the formula's effect."
     caption = "1-BANN SHAP: how far a rule sets two rows apart, as a share of all. The list of rules gives the same."
     return Ranking(sentence, caption, reading, "Share of the formula's effect, in %", tuple(ranks), is_of_rules=True)
@@ -136,34 +124,33 @@ class Swarm(Figure):
 
 
 def swarm(shap: ShapTable, style: NumberStyle) -> Swarm:
-    own, pooled = figure.ranked(shap.sizes)
-    if not own:
+    if not shap.players:
         return Swarm(figure.NO_RULES, "", shap.reading, shap.rows[:0], ())
-    drawn = figure.dot_sample(len(shap.rows), _MOST_DOTS, *(shap.values[:, position] for position in own))
+    ranked = ranked_lines(shap.players, shap.name, shap.sizes, "other column", style)
+    drawn = figure.dot_sample(len(shap.rows), _MOST_DOTS, *(shap.effects(line.key) for line in ranked if line.key))
     values = shap.values[drawn]
     span = float(np.ptp(values)) or 1.0
 
-    def line(name: str, column: Column | None, effects: Floats) -> SwarmLine:
+    def swarm_line(name: str, player: Subject | None, places: list[int]) -> SwarmLine:
+        effects = values[:, places].sum(axis=1)
         offsets = _offsets(effects / span)
-        if column is None:
+        if player is None:
             return SwarmLine(name, None, effects, offsets, np.full(len(drawn), np.nan), ())
+        column = shap.column(player)
         shown = column.take(drawn)
         if column.kind is not Kind.CATEGORY:
-            return SwarmLine(
-                name, shown, effects, offsets, figure.color_shares(shown.values, *figure.color_span(column.values)), ()
-            )
+            tints = figure.color_shares(shown.values, *figure.color_span(column.values))
+            return SwarmLine(name, shown, effects, offsets, tints, ())
         # The dots make room for the names above them.
         lowered = offsets * _LABELLED_REACH / _REACH + (_REACH - _LABELLED_REACH)
         return SwarmLine(name, shown, effects, lowered, _level_tints(shown, style), _labels(shown, effects, span))
 
-    lines = [line(shap.name(shap.players[i]), shap.column(shap.players[i]), values[:, i]) for i in own]
-    if pooled:
-        lines.append(line(style.count(len(pooled), "other column"), None, values[:, pooled].sum(axis=1)))
+    lines = tuple(swarm_line(*line) for line in ranked)
     caption = "SHAP values. "
     if not all(np.isnan(one.tints).all() for one in lines):
         caption += "Larger, redder dots are higher values; blanks are grey, and categories are named. "
     caption += figure.dots_note(len(drawn), len(shap.rows), "row", style)
-    return Swarm(_sentence(shap, shap.players[own[0]], style), caption, shap.reading, shap.rows[drawn], tuple(lines))
+    return Swarm(_swarm_sentence(shap, style), caption, shap.reading, shap.rows[drawn], lines)
 
 
 def _level_tints(column: Column, style: NumberStyle) -> Floats:
@@ -203,7 +190,8 @@ def _offsets(positions: Floats) -> Floats:
     return np.asarray((places - (counts[stacks] - 1) / 2) * gaps[stacks])
 
 
-def _sentence(shap: ShapTable, player: Subject, style: NumberStyle) -> str:
+def _swarm_sentence(shap: ShapTable, style: NumberStyle) -> str:
+    player = shap.players[shap.sizes.argmax()]
     effects, reading = shap.effects(player), shap.reading
     if effects.min() == effects.max():
         return f"No column moves {reading.subject} from one row to another."
@@ -233,12 +221,12 @@ class Network(Figure):
 def network(reading: Reading, found: Importances, style: NumberStyle) -> Network:
     formula, names = reading.formula, [player_name(player, found.players, style) for player in found.players]
     every_column = [Node(name, name, player) for name, player in zip(names, found.players, strict=True)]
-    columns, into_columns = _layer(every_column, found.features, "column", style)
+    columns, into_columns = _layer(every_column, found.features, "other column", style)
     every_rule = [
         Node(_rule_name(number, rule, style), figure.rule_in_full(number, rule, style), number - 1, rule.effect)
         for number, rule in formula.numbered_rules
     ]
-    rules, into_rules = _layer(every_rule, found.neurons, "rule", style)
+    rules, into_rules = _layer(every_rule, found.neurons, "other rule", style)
     reads = [[player in players_of(rule.shape) for rule in formula.active_rules] for player in found.players]
     shares = into_columns @ found.connections @ into_rules.T / (found.total or 1)
     connected = into_columns @ np.reshape(reads, found.connections.shape) @ into_rules.T > 0
@@ -261,13 +249,11 @@ def _rule_name(number: int, rule: Rule, style: NumberStyle) -> str:
 
 def _layer(nodes: list[Node], sizes: Floats, noun: str, style: NumberStyle) -> tuple[tuple[Node, ...], Floats]:
     """The nodes to draw, and which of `nodes` each stands for, as ones and zeros."""
-    own, pooled = figure.ranked(sizes, _MOST_NODES)
-    shown, members = [nodes[position] for position in own], np.eye(len(nodes))[own]
-    if pooled:
-        rest = style.count(len(pooled), f"other {noun}")
-        shown.append(Node(rest, rest, None))
-        members = np.vstack([members, 1 - members.sum(axis=0)])
-    return tuple(shown), members
+    lines = ranked_lines(nodes, lambda node: node.name, sizes, noun, style, _MOST_NODES)
+    members = np.zeros((len(lines), len(nodes)))
+    for position, line in enumerate(lines):
+        members[position, line.places] = 1
+    return tuple(line.key or Node(line.name, line.name, None) for line in lines), members
 
 
 def _network_sentence(columns: tuple[Node, ...], rules: tuple[Node, ...], shares: Floats, style: NumberStyle) -> str:

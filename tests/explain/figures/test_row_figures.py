@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bann_desktop.explain.figures.bridges import BridgeEnd, Side, bridge, differences
+from bann_desktop.explain.figures.bridges import BridgeEnd, bridge, differences
 from bann_desktop.explain.figures.waterfalls import receipt, waterfall
 from bann_desktop.explain.probes import row_of
 from bann_desktop.explain.scored_rows import top_reasons
@@ -80,10 +80,10 @@ def test_differences_add_up_to_the_gap_in_the_targets_units(scale, rows):
     explainer, weights = Explainer(SLOPED[scale], MIXED), np.arange(1.0, rows + 1)
     tables = mixed_table(rows, 1), mixed_table(rows, 2)
     before, after = (np.average(explainer.formula.predict(table), weights=weights) for table in tables)
-    first, second = (Side.of(explainer.formula, table, weights) for table in tables)
-    parts = differences(first, second)
+    first, second = (BridgeEnd("", table, weights, None) for table in tables)
+    parts = differences(explainer.formula, first, second)
     assert parts.sum() == pytest.approx(after - before, abs=1e-9)
-    assert differences(second, first) == pytest.approx(-parts)
+    assert differences(explainer.formula, second, first) == pytest.approx(-parts)
 
 
 @pytest.mark.parametrize("text", ["y = 9 * 5 if a > 0 * 1.1 if b > 0", "y = -30 points + 70 if a > 0 + 9 if b > 0"])
@@ -91,8 +91,8 @@ def test_a_column_that_is_alike_on_both_sides_explains_nothing(text):
     formula = parse_formula(text)
     tables = [Table.of(Column.of_numbers("a", [0, 0, 1]), Column.of_numbers("b", [b] * 3)) for b in (0, 1)]
     gap = formula.predict(tables[1]).mean() - formula.predict(tables[0]).mean()
-    sides = (Side.of(formula, table, None) for table in tables)
-    assert differences(*sides) == pytest.approx([0, gap])
+    sides = (BridgeEnd("", table, None, None) for table in tables)
+    assert differences(formula, *sides) == pytest.approx([0, gap])
 
 
 @pytest.mark.parametrize(
