@@ -19,7 +19,7 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import NumberStyle, cell_text, cell_texts, quantity_text
 from bann_desktop.model.scoring.model import SeenColumn
 from bann_desktop.model.table import Column, Kind, Table, fold, place_in
-from bann_desktop.model.words import listed, unit_words
+from bann_desktop.model.words import listed, unit_words, value_words
 from bann_desktop.support.arrays import Floats
 
 _LONGEST = 170  # If the sentence would have more letters, the rules that change are only counted.
@@ -132,9 +132,12 @@ class Profiler:
             cell = row[name].cell(0)
             if cell is None:
                 if not seen.has_blanks:
-                    yield f'{name} was never blank in training. A blank fails every test except "is blank".'
+                    meaning = 'A blank fails every test except "is blank".'
+                    if (stand_in := self.formula.active_stand_ins.get(name)) is not None:
+                        meaning = f"A blank counts as {value_words(name, stand_in, False, style)}."
+                    yield f"{name} was never blank in training. {meaning}"
             elif isinstance(cell, str):
-                if cell not in seen.levels:
+                if not row[name].is_one_of(seen.levels)[0]:
                     yield f'{name} was never "{cell}" in training, so the formula has learnt nothing about that.'
             elif seen.low is not None and seen.high is not None and seen.excludes(cell):
                 low, high = (quantity_text(name, seen.kind, end, style) for end in (seen.low, seen.high))

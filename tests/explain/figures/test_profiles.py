@@ -168,3 +168,15 @@ def test_a_calculated_column_follows_its_inputs():
 def test_a_value_out_of_range_says_where_the_formula_stops(rule, value, words):
     warnings = trial(f"y = 0 {rule}", Area=float(value)).warnings
     assert warnings == ("Area is outside its range in training (300 to 4000).", words)
+
+
+def test_a_blank_that_counts_as_a_number_is_not_said_to_fail_its_tests():
+    tried = trial("y = 5; blanks count as (Area = 1500) + 20 if Area > 1000", Area=None)
+    assert tried.prediction == 25
+    assert tried.warnings == ("Area was never blank in training. A blank counts as 1500.",)
+
+
+def test_a_category_in_the_formulas_own_spelling_is_not_taken_for_a_new_one():
+    text = 'y = 5 + 20 if Town is "ELM" + 1 if Town is "ELM" and Area > 1000'
+    assert [trial(text, Town=town).warnings for town in card(text, "Town").cells] == [()] * 4
+    assert 'never "Fir"' in trial(text, Town="Fir").warnings[0]
