@@ -42,16 +42,18 @@ def contrast(shap: ShapTable, player: Subject, style: NumberStyle) -> str:
     curve = averages[answer]
     places = [int(curve.argmax()), int(curve.argmin())]
     if column.kind is not Kind.CATEGORY:
-        places = [len(curve) - 1 - int(curve[::-1].argmax()), places[1]] if curve[-1] > curve[0] else places
+        if curve[-1] > curve[0]:  # Of the values that share the top, the last is named.
+            places[0] = int(np.flatnonzero(curve == curve.max())[-1])
         places.sort(reverse=True)
     first, second = (cell_text(values, at, style) for at in places)
     wheres = f"where {player_name(player, (), style)} is {first}", f"where it is {second}"
     if not formula.outcome.kind(formula.scale.made_for).has_units and np.ptp(curve) < _TRIFLING * curve.max():
         return ""
     sentence = _compared(formula.by_answer[answer], curve[places[0]], curve[places[1]], wheres, style)
-    turn = turn_words(curve[~values.blank]) if column.kind is not Kind.CATEGORY else ""
+    if column.kind is not Kind.CATEGORY and (turn := turn_words(curve[~values.blank])):
+        sentence += f" Along the way it {turn}."
     is_shared = any(player.column in rule.columns and rule.columns[1:] for rule in formula.active_rules)
-    return f"{sentence}{f' Along the way it {turn}.' if turn else ''}{_ON_AVERAGE * is_shared}"
+    return sentence + _ON_AVERAGE if is_shared else sentence
 
 
 def _usual_values(column: Column, share: float) -> Column:

@@ -63,7 +63,9 @@ def naming_columns(setup: Setup | None, table: Table | None = None) -> list[str]
     dates = [setup.forecast_column] if setup and setup.forecast_column else []
     dates += (column.name for column in table if column.kind is Kind.DATE)
     name, date = (next((name for name in names if name in table), None) for names in (ids, dates))
-    return list(dict.fromkeys(filter(None, (name or (date and _place_column(table, date)), date))))
+    if date and not name:
+        name = _place_column(table, date)
+    return list(dict.fromkeys(filter(None, (name, date))))
 
 
 def _place_column(table: Table, date: str) -> str | None:
@@ -175,8 +177,7 @@ class Explanation:
         """The predictions beside the truth, over time."""
         setup, assessment = self.state.setup, self.state.assessment
         misses = assessment.over(setup.unsealed_rows, setup.require_target())
-        later = assessment.later_rows(question.column)
-        return over_time(misses, question, later, style)
+        return over_time(misses, question, assessment.later_rows(question.column), style)
 
 
 def dated_columns(setup: Setup) -> list[str]:
@@ -235,7 +236,10 @@ def gaps_offered(state: State) -> list[GapIn]:
         return [_AVERAGES]
     names = dict.fromkeys([*(series.columns if series else ()), *setup.inputs])
     totals = [GapIn(True), *(GapIn(True, name) for name in names if setup.table[name].kind is Kind.CATEGORY)]
-    return [totals.pop(bool(series.place)), *totals, _AVERAGES] if series else [_AVERAGES, *totals]
+    if not series:
+        return [_AVERAGES, *totals]
+    likeliest = totals.pop(1 if series.place else 0)
+    return [likeliest, *totals, _AVERAGES]
 
 
 @dataclass(frozen=True, eq=False)
@@ -293,17 +297,13 @@ def group_bridge(
         usual = sorted(offered, key=lambda code: code in cut_short)[:2]
         wanted = min(usual), max(usual)
     names = [f"{name} (in part)" if code in cut_short else name for code, name in enumerate(groups.names)]
-
-    def end(code: int) -> BridgeEnd:
-        name, speaks_for_itself = names[code], is_in_time or basis.part in CALENDAR_PARTS
-        full_name = name if speaks_for_itself else f'{basis.part or style.name(basis.column)} "{name}"'
-        return _end(explanation, full_name, np.flatnonzero(groups.codes == code))
-
-    first, second = map(end, wanted)
+    rows, labels = [np.flatnonzero(groups.codes == code) for code in wanted], [names[code] for code in wanted]
+    if not is_in_time and basis.part not in CALENDAR_PARTS:  # Only a period's name speaks for itself.
+        labels = [f'{basis.part or style.name(basis.column)} "{label}"' for label in labels]
+    first, second = (_end(explanation, label, own) for label, own in zip(labels, rows, strict=True))
     choices = {code: names[code] for code in sorted(offered)}
     held = (values[wanted[0]], values[wanted[1]]) if set(wanted) <= values.keys() else None
     if gap.by is not None:
-        rows = [np.flatnonzero(groups.codes == code) for code in wanted]
         return GroupBridge(choices, wanted, _bridge_by(explanation, gap.by, rows, (first, second), style), held)
     figure = bridge(explanation.explainer, first, second, style, totals=gap.totals)
     if basis.column not in explanation.state.require_formula().source_columns:

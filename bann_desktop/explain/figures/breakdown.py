@@ -71,9 +71,11 @@ def breakdown(
     figures: dict[str, tuple[Floats, Callable[[float], str]]] = {"Rows": (counts, style.exact)}
     if misses.truth.exposure:
         figures["Exposure"] = weights, style.aligned(weights[:-1])
-    figures |= {"Actual": (actual, words)} if is_known else {}
+    if is_known:
+        figures["Actual"] = actual, words
     figures["Predicted"] = predicted, words
-    figures |= {"Actual ÷ predicted" if is_ratio else "Actual − predicted": (gaps, gap_words)} if is_known else {}
+    if is_known:
+        figures["Actual ÷ predicted" if is_ratio else "Actual − predicted"] = gaps, gap_words
     columns = [
         Column.of_texts(unused_name(basis.words(style), [*figures, "Note"]), [*names, None if at else "All rows"])
         for at, (basis, names) in enumerate(zip(bases, naming, strict=True))
@@ -92,14 +94,13 @@ def breakdown(
     caption = misses.scope(style)
     if len(drawn) < len(groups.names):
         caption += f" The chart has {len(drawn)} of {style.count(len(groups.names), 'group')}, the largest."
-    notes = (gap_words(gaps[at]) + " !" * int(is_off[at]) if is_known else words(predicted[at]) for at in drawn)
+    notes = (gap_words(gaps[at]) + (" !" if is_off[at] else "") if is_known else words(predicted[at]) for at in drawn)
     axis = listed([basis.words(style) for basis in bases])
     names = tuple(groups.names[at] for at in drawn)
     title = f"{quantity}, by {axis}"
     figure = Pairs(sentence, caption, title, "", quantity, numbers, names, actual[drawn], predicted[drawn], (*notes,))
-    return Breakdown(
-        Table.of(*columns), {name: writer for name, (_, writer) in figures.items()}, figure, misses.scope(style)
-    )
+    writers = {name: writer for name, (_, writer) in figures.items()}
+    return Breakdown(Table.of(*columns), writers, figure, misses.scope(style))
 
 
 def _crossed(misses: Misses, bases: Sequence[Basis], style: NumberStyle) -> tuple[Groups, list[list[str]]]:
@@ -151,7 +152,8 @@ def _sentence(
     if not len(off):
         named = np.argsort(-surprises, kind="stable")[: min(np.count_nonzero(surprises > _WORTH_A_LOOK), _MOST_NAMED)]
         sentences = [f"No group of {_FEWEST_ROWS} rows or more is missed by clearly more than chance."]
-        sentences += ["Some come close."] * bool(len(named))
+        if len(named):
+            sentences.append("Some come close.")
     for at in named.tolist():
         where = listed([f"{style.name(one.column)} is {names[at]}" for one, names in zip(bases, naming, strict=True)])
         if is_ratio:

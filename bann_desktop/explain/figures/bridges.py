@@ -102,12 +102,10 @@ def bridge_by(
         cell = None if at is None else " to ".join(map(style.for_target.rounded, totals[:, at].tolist()))
         parts.append(_Part(name, cell, float(sizes[present[places]].sum()), is_column=at is not None))
     first, second = (replace(side, actual=float(total)) for side, total in zip(ends, totals.sum(axis=1), strict=True))
-    caption = (
-        f"Each bar is the change in one {groups.name}'s total. A side with no actual values is taken as predicted."
-    )
-    return _waterfall(
-        reading, parts, (first, second), tuple(predicted), f"In total, {reading.outcome}", caption, style, "parts"
-    )
+    caption = f"Each bar is the change in one {groups.name}'s total. "
+    caption += "A side with no actual values is taken as predicted."
+    subject = f"In total, {reading.outcome}"
+    return _waterfall(reading, parts, (first, second), tuple(predicted), subject, caption, style, "parts")
 
 
 def gap_bridge(reading: Reading, ends: tuple[BridgeEnd, BridgeEnd], adjusted: float, style: NumberStyle) -> Waterfall:
@@ -141,8 +139,8 @@ def _waterfall(
     )
 
     gap = round(end - start, places)
-    side = f"{words(abs(gap))} {'higher' if gap > 0 else 'lower'}" if gap else "the same"
-    sentence = f"{subject} is {side} for {second.name} {'than' if gap else 'as'} for {first.name}."
+    comparison = f"{words(abs(gap))} {'higher' if gap > 0 else 'lower'}" if gap else "the same"
+    sentence = f"{subject} is {comparison} for {second.name} {'than' if gap else 'as'} for {first.name}."
     if (leader := next((move for move in moves if move.is_column), None)) and leader.size:
         sentence += f" Of the {kind}, {leader.name} counts most: {_signed(words, leader.size)}."
     if parts and parts[-1].is_unexplained and sizes[-1]:
@@ -163,7 +161,7 @@ def _signed(write: Callable[[float], str], value: float) -> str:
 
 
 def _mean_prediction(formula: Formula, side: BridgeEnd) -> tuple[float, float]:
-    """And how much of it is due to the bounds."""
+    """The side's mean prediction, and how much of that is due to the bounds."""
     predicted = formula.predict(side.table)
     return float(side.shares @ predicted), float(side.shares @ (predicted - formula.before_bounds(side.table)))
 

@@ -7,7 +7,7 @@ import numpy as np
 from bann_desktop.explain.figures.figure import Figure
 from bann_desktop.model.conditions import OneOf
 from bann_desktop.model.dates import MONTHS, WEEKDAYS, Part
-from bann_desktop.model.formula import Formula
+from bann_desktop.model.formula import Formula, Rule
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.series import Series
 from bann_desktop.model.table import Table
@@ -63,21 +63,19 @@ def in_a_sentence(
     words = f"{subject} is at {style.for_target.rounded(level)} in a typical {series.per}, "
     words += "with no trend" if is_flat else trend
     for part, names in ((Part.MONTH, MONTHS), (Part.WEEKDAY, WEEKDAYS)):
-        changes = {}
+        changes, always = {}, OneOf(series.date, names, part=part)
         for name in names:
-            own = [
-                replace(rule, condition=OneOf(series.date, names, part=part))
-                for rule in seasonal
-                if isinstance(test := rule.condition, OneOf)
-                and test.part is part
-                and (name in test.levels) != test.negated
-            ]
+            own = [replace(rule, condition=always) for rule in seasonal if _holds_in(rule, part, name)]
             changes[name] = change(total(replace(plain, rules=(*plain.rules, *own)), series.last))
-        ends = [end for end in (pick(changes, key=changes.__getitem__) for pick in (max, min)) if changes[end]]
+        ends = dict.fromkeys([max(changes, key=changes.__getitem__), min(changes, key=changes.__getitem__)])
         span = max(series.per.months, 1) if part is Part.MONTH else 1
-        said = [
-            f"{end if span == 1 else f'Q{names.index(end) // span + 1}'} is {signed(changes[end])}"
-            for end in dict.fromkeys(ends)
-        ]
+        periods = {end: end if span == 1 else f"Q{names.index(end) // span + 1}" for end in ends if changes[end]}
+        said = [f"{period} is {signed(changes[end])}" for end, period in periods.items()]
         words += f"; {' and '.join(said)}" if said else ""
     return words + "."
+
+
+def _holds_in(rule: Rule, part: Part, level: str) -> bool:
+    """Whether its only test is of this part of the date, and passes in this month or on this weekday."""
+    test = rule.condition
+    return isinstance(test, OneOf) and test.part is part and (level in test.levels) != test.negated

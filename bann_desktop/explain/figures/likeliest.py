@@ -49,7 +49,7 @@ def confusion(misses: Misses, style: NumberStyle) -> Confusion:
 def never_likeliest(misses: Misses) -> str:
     given = np.bincount(likeliest(misses.outputs), minlength=len(misses.truth.among))
     never = ", ".join(f"“{answer}”" for answer, count in zip(misses.truth.among, given, strict=True) if not count)
-    return never and f"Never the likeliest: {never}. Chances still tell which rows lean that way."
+    return f"Never the likeliest: {never}. Chances still tell which rows lean that way." if never else ""
 
 
 def widest_contrasts(formula: Formula, table: Table, target: Target, style: NumberStyle) -> list[str]:

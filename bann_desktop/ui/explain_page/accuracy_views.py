@@ -122,9 +122,8 @@ class GroupsView(View[_Grouping]):
         document, style = self.document, self.document.style
         request = document.analysis.scoring
         name = request.source.name if request and request.source else ""
-        is_of_file = self._rows.offer_again(
-            [False, True][: 1 + bool(name)], False, lambda of: name if of else _HELD_OUT
-        )
+        sources = [False, True] if name else [False]
+        is_of_file = self._rows.offer_again(sources, False, lambda is_file: name if is_file else _HELD_OUT)
         self._rows.setVisible(bool(name))
         scored = self.context.scored_file if is_of_file else None
         table = scored.loaded.table if scored else document.setup.table
