@@ -1,7 +1,8 @@
-"""A forecast: the formula scored on rows that the app makes, with its totals, its record and what it takes as given."""
+"""A forecast for reading: its totals and their ranges, its record on earlier stretches, its chart and its sentences."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,30 +12,25 @@ from bann_desktop.data.checks.lone_columns import is_named_like_ratio
 from bann_desktop.data.exclusions import PickedRows
 from bann_desktop.explain.figures.forecasts import ForecastFigure, in_a_sentence
 from bann_desktop.model.dates import PeriodLength
-from bann_desktop.model.editing.parts import parse_date
-from bann_desktop.model.formula import Formula, Rule, Shape
-from bann_desktop.model.lookups import Lookup
+from bann_desktop.model.formula import Rule, Shape
 from bann_desktop.model.number_style import PLAIN, NumberStyle
 from bann_desktop.model.scoring.horizons import ForecastMisses
 from bann_desktop.model.scoring.model import ScoringModel, SeenColumn
 from bann_desktop.model.scoring.ranges import range_headings
-from bann_desktop.model.series import Layout, Series
-from bann_desktop.model.table import Column, Kind, Table, fold, unused_name
+from bann_desktop.model.table import Column, Table, fold, unused_name
 from bann_desktop.model.words import listed, words_after_amount
 from bann_desktop.project.assessment import repeated_on
+from bann_desktop.project.future import Future
 from bann_desktop.project.report import Cells
-from bann_desktop.project.series import UNFINISHED, layout_of
-from bann_desktop.project.state import FutureValue, State
+from bann_desktop.project.series import UNFINISHED
 from bann_desktop.project.verdicts.headline import Scorecard
 from bann_desktop.support.arrays import Floats, Ints
-from bann_desktop.support.errors import UserError
 from bann_desktop.training.forecast.forecaster import calendar_roles
 from bann_desktop.training.forecast.inputs import moves_in_step
-from bann_desktop.training.forecast.regression import GROWTH, LEVEL, TREND
+from bann_desktop.training.forecast.regression import LEVEL, TREND
 
 _MOST_PERIODS_LISTED = 26  # Days or weeks beyond this are gathered by month, where room is short.
 _HISTORY_SHOWN = 4  # Times the length of the forecast.
-_FOR_THE_USUAL = 0.6  # Another default for an input must miss by less than this share of what its usual value does.
 _EVERY = slice(None)
 _MONTH_DAYS = 31
 _MOST_PLACES_ACROSS = 8
@@ -49,44 +45,8 @@ class Estimate(NamedTuple):
     before: float  # What the rival would repeat, or NaN if the table lacks any of it.
 
 
-@dataclass(frozen=True, eq=False)
-class Forecast:
-    """Arrays are `[period, place]`, and `rows` runs through the places within each period. A `place` of None is all."""
-
-    state: State
-    series: Series
-    periods: int
-
-    @classmethod
-    def of(cls, state: State) -> "Forecast | None":
-        series = state.series
-        if series is None:
-            return None
-        return cls(state, series, min(state.outlook.periods or series.usual_ahead, series.most_ahead))
-
-    def with_periods(self, periods: float) -> State:
-        self.series.require_ahead(periods)
-        return replace(self.state, outlook=replace(self.state.outlook, periods=int(periods)))
-
-    @property
-    def formula(self) -> Formula:
-        return self.state.require_formula()
-
-    @cached_property
-    def layout(self) -> Layout:
-        return layout_of(self.state.setup, self.series)
-
-    @cached_property
-    def steps(self) -> Ints:
-        return self.layout.ahead(self.periods)
-
-    @cached_property
-    def _going(self) -> Ints:
-        return np.flatnonzero(~self.layout.ended)
-
-    @cached_property
-    def places(self) -> tuple[str, ...]:
-        return tuple(self.layout.places[place] for place in self._going.tolist())
+class Forecast(Future):
+    """What the formula gives for the rows to come."""
 
     @cached_property
     def averages(self) -> bool:
@@ -97,69 +57,6 @@ class Forecast:
     @property
     def total_name(self) -> str:
         return "Average" if self.averages else "Total"
-
-    @cached_property
-    def inputs(self) -> tuple[str, ...]:
-        """The other columns whose future values the formula needs."""
-        return tuple(name for name in self.formula.source_columns if name not in self.series.columns)
-
-    @cached_property
-    def _defaults(self) -> dict[str, tuple[str, Floats]]:
-        """For each input, whichever guess would best have told its latest values: in words, and for the future."""
-        layout, defaults = self.layout, {}
-        count = len(layout.steps)
-        start = max(count - self.series.rhythm.usual, (count + 1) // 2)
-        for name in self.inputs:
-            column = self.state.setup.table[name]
-            values = np.where(layout.known & ~column.blank[layout.rows], column.data[layout.rows], np.nan)
-            guesses = _guesses(layout, values, layout.steps[start:], start, column)
-            gaps = np.nan_to_num(np.abs([guess - values[start:] for guess in guesses.values()]))
-            misses = np.sum(gaps > 0 if column.kind is Kind.CATEGORY else gaps, axis=(1, 2)) * [_FOR_THE_USUAL, 1, 1]
-            best = list(guesses)[int(misses.argmin())]
-            defaults[name] = best, _guesses(layout, values, self.steps, count, column)[best][:, self._going]
-        return defaults
-
-    @cached_property
-    def rows(self) -> Table:
-        """An input has what was typed for it, or else what the table's own later rows have, or else its default."""
-        series, table, count = self.series, self.state.setup.table, len(self.places)
-        columns = [series.column(np.repeat(self.steps, count))]
-        if series.place:
-            a_row_of_each = self.layout.rows.max(axis=0)[self._going]
-            columns.append(table[series.place].take(np.tile(a_row_of_each, len(self.steps))))
-        places = {fold(place): index for index, place in enumerate(self.places)}
-        periods = {step: index for index, step in enumerate(self.steps.tolist())}
-        for name in self.inputs:
-            column, values = table[name], self._defaults[name][1].copy()
-            for cell in (*self._planned(column), *(one for one in self.state.outlook.values if one.column == name)):
-                period, place = periods.get(int(series.steps(np.array([cell.time]))[0])), places.get(fold(cell.place))
-                value = column.level_codes.get(fold(cell.value)) if isinstance(cell.value, str) else cell.value
-                if None not in (period, place, value) and isinstance(cell.value, str) == (column.kind is Kind.CATEGORY):
-                    values[period, place] = value
-            blank = -1 if column.kind is Kind.CATEGORY else np.nan
-            columns.append(replace(column, data=np.nan_to_num(values.ravel(), nan=blank).astype(column.data.dtype)))
-        return Table.of(*columns)
-
-    def _planned(self, column: Column) -> Iterator[FutureValue]:
-        series, table = self.series, self.state.setup.table
-        for row in np.flatnonzero((table[series.date].values > series.last) & ~column.blank).tolist():
-            place, value = table[series.place].cell(row) if series.place else "", column.cell(row)
-            if isinstance(place, str) and value is not None:
-                yield FutureValue(column.name, float(table[series.date].values[row]), place, value)
-
-    def rows_in(self, periods: slice, place: int | None) -> Ints:
-        rows = np.arange(self.rows.rows).reshape(len(self.steps), -1)[periods]
-        return rows.ravel() if place is None else rows[:, place]
-
-    def with_input(self, name: str, rows: Ints, text: str, style: NumberStyle) -> State:
-        """`text` is what was typed for these `rows`. Nothing brings the default back."""
-        column, times = self.state.setup.table[name], self.rows[self.series.date].values
-        cells = {(float(times[row]), self.places[row % len(self.places)]) for row in rows.tolist()}
-        values = [one for one in self.state.outlook.values if one.column != name or (one.time, one.place) not in cells]
-        if text.strip():
-            value = _typed(column, text, style)
-            values += (FutureValue(name, time, place, value) for time, place in sorted(cells))
-        return replace(self.state, outlook=replace(self.state.outlook, values=tuple(values)))
 
     @cached_property
     def _misses(self) -> ForecastMisses:
@@ -185,7 +82,7 @@ class Forecast:
         # A place adds nothing to a total until it begins.
         values = np.where(np.logical_or.accumulate(layout.known) | self.averages, layout.values, 0)
         begun = replace(layout, rows=np.where(np.isnan(values), -1, 0))
-        before = begun.repeated(values, self.steps, len(layout.steps), exactly=True)[:, self._going]
+        before = begun.repeated(values, self.steps, len(layout.steps), exactly=True)[:, self.going]
         return np.array([*(one.values.reshape(before.shape) for one in self.scored.columns[first : first + 3]), before])
 
     def estimate(self, periods: slice = _EVERY, place: int | None = None) -> Estimate:
@@ -201,11 +98,12 @@ class Forecast:
             return {self.series.name_of(step): slice(at, at + 1) for at, step in enumerate(self.steps.tolist())}
         around = self.layout.on_open_days(np.arange(-_MONTH_DAYS, self.steps[-1] + _MONTH_DAYS))
         starts, whole = (PeriodLength.MONTH.bounds(self.series.times(steps))[0] for steps in (self.steps, around))
-        spans = {}
-        for start, first, count in zip(*(one.tolist() for one in np.unique(starts, True, False, True)), strict=True):
+        spans, first = {}, 0
+        for start, count in Counter(starts.tolist()).items():
             is_whole = self.series.per is PeriodLength.DAY and count == np.sum(whole == start)
             part = "" if is_whole else f" ({self.series.words(count, PLAIN)})"
             spans[PeriodLength.MONTH.name_of(start) + part] = slice(first, first + count)
+            first += count
         return spans
 
     def _listing(self, heading: str, estimates: dict[str, Estimate]) -> list[Column]:
@@ -243,12 +141,15 @@ class Forecast:
         stretches = {}
         for rows in filter(len, (one.held_out for one in reversed(own.folds.folds))):
             steps = series.steps(own.table[series.date].values[rows])
-            name = " to ".join(dict.fromkeys(map(series.name_of, (steps.min(), steps.max()))))
-            stretches[name] = is_judged & np.isin(own.rows, rows)
+            stretches[self._span_words(steps)] = is_judged & np.isin(own.rows, rows)
         stretches = {name: rows for name, rows in (stretches | {"All": is_judged}).items() if rows.any()}
         misses = {"This method": own.values, f"Same as {series.before}": repeated_on(own, setup).values}
         typical = ([np.abs(one[rows]).mean() for rows in stretches.values()] for one in misses.values())
         return [Column.verbatim("Stretch", stretches), *map(Column.of_numbers, misses, typical)]
+
+    def _span_words(self, steps: Ints) -> str:
+        first, last = self.series.name_of(steps.min()), self.series.name_of(steps.max())
+        return first if first == last else f"{first} to {last}"
 
     def record_words(self, place: int | None, style: NumberStyle) -> str:
         stretches, *misses = self.record(place)
@@ -273,7 +174,7 @@ class Forecast:
     def outlook_words(self, place: int | None, style: NumberStyle) -> str:
         """It leads with the average period, since a level such as a headcount cannot be added up over time."""
         total, series, count = self.estimate(place=place), self.series, 1 if self.averages else len(self.steps)
-        span = " to ".join(dict.fromkeys(map(series.name_of, self.steps[[0, -1]].tolist())))
+        span = self._span_words(self.steps)
         whole, brief = style.for_target.rounded, style.for_target.brief.rounded
         each, added = (
             f"{whole(total.value / over)} (likely {brief(total.low / over)} to {brief(total.high / over)})"
@@ -323,7 +224,7 @@ class Forecast:
 
     def figure(self, place: int | None, style: NumberStyle) -> ForecastFigure:
         layout, series, assessment = self.layout, self.series, self.state.assessment
-        chosen = self._going if place is None else self._going[[place]]
+        chosen = self.going if place is None else self.going[[place]]
         shown = layout.steps > -_HISTORY_SHOWN * max(self.periods, series.rhythm.usual)
         held_out = np.full(assessment.table.rows + 1, np.nan)
         held_out[assessment.rows] = assessment.predicted
@@ -359,35 +260,12 @@ class Forecast:
         for name in (name for name in state.setup.inputs if name not in self.formula.source_columns):
             if moves_in_step(state.setup.table[name], self.layout):
                 yield f'"{name}" is not used: it moves in step with the target, so it is no easier to know in advance.'
-        if defaults := listed([f'"{name}" is {words}' for name, (words, _) in self._defaults.items()]):
+        if defaults := listed([f'"{name}" is {words}' for name, (words, _) in self.defaults.items()]):
             yield f"Unless a future value is given, {defaults}. The ranges take those values as known."
         if self.periods > (tested := self._misses.actual.shape[1]):
             yield f"Beyond the {series.words(tested, style)} that could be tested, the ranges are less sure."
         if state.favours_recent:
             yield "Recent rows count more, so the formula describes the present, and not the distant past."
-
-    def growth(self, place: int | None) -> float | None:
-        """The amount for each year to come, if these places have just one."""
-        rule = calendar_roles(self.formula, self.series).get(GROWTH)
-        if rule is None or rule.slope is None or rule.slope.stride != self.series.slope().stride:
-            return None
-        if rule.lookup is None or place is None:
-            return rule.amounts[0] if len(set(rule.amounts)) == 1 else None
-        found = rule.lookup.places.get(fold(self.places[place]))
-        return None if found is None else rule.amounts[found]
-
-    def with_growth(self, place: int | None, amount: float) -> Formula:
-        """The rule is locked, so that refitting keeps the user's word."""
-        formula, series, scale = self.formula, self.series, self.formula.scale
-        old = calendar_roles(formula, series).get(GROWTH)
-        new = Rule.of(Shape(slope=series.slope()), amount, scale)
-        if place is not None and series.place:
-            own = (amount if one == place else self.growth(one) for one in range(len(self.places)))
-            amounts = tuple(scale.neutral if one is None else one for one in own)
-            lookup = Lookup(series.place, self.places, amounts, scale)
-            new = Rule.of(Shape(slope=series.slope(), lookup=lookup), scale.neutral, scale)
-        new = replace(new, locked=True)
-        return formula.with_rule(formula.rules.index(old), new) if old else formula.plus_rule(new)
 
 
 def _among(place: int | None) -> slice:
@@ -398,29 +276,3 @@ def as_cells(columns: Sequence[Column], style: NumberStyle) -> Cells:
     words = style.for_target.aligned(columns[1].values)
     rows = zip(columns[0].levels, *(map(words, column.values.tolist()) for column in columns[1:]), strict=True)
     return Cells(tuple(column.name for column in columns), tuple(rows), tuple(range(1, len(columns))))
-
-
-def _guesses(layout: Layout, values: Floats, steps: Ints, periods: int, column: Column) -> dict[str, Floats]:
-    """Future values of an input from its first so many periods, by their words."""
-    recent = np.ma.masked_invalid(values[:periods][-max(layout.series.rhythm.usual, layout.series.rhythm.year) :])
-    if column.kind is Kind.CATEGORY or column.is_flag:
-        codes = np.unique(recent.compressed())
-        counts = [(recent == code).sum(axis=0).filled(0) for code in codes]
-        usual = codes[np.argmax(counts, axis=0)] if len(codes) else np.nan
-    else:
-        usual = np.sort(recent.filled(np.nan), axis=0)[(recent.count(axis=0) - 1) // 2, np.arange(values.shape[1])]
-    guesses = {"its usual value of late": np.broadcast_to(usual, (len(steps), values.shape[1]))}
-    for words, lag in (("its latest value", 1), (f"the same as {layout.series.before}", 0)):
-        repeated = layout.repeated(values, steps, periods, lag)
-        guesses[words] = np.where(np.isnan(repeated), usual, repeated)
-    return guesses
-
-
-def _typed(column: Column, text: str, style: NumberStyle) -> float | str:
-    if column.kind is Kind.CATEGORY:
-        if fold(text) not in column.level_codes:
-            raise UserError(f'"{text.strip()}" is not a value of "{column.name}". Type one like "{column.levels[0]}".')
-        return column.levels[column.level_codes[fold(text)]]
-    if column.is_flag and fold(text) in ("yes", "no"):
-        return float(fold(text) == "yes")
-    return parse_date(text) if column.kind is Kind.DATE else style.for_column(column.name).parse(text)
