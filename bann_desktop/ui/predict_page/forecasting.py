@@ -30,6 +30,7 @@ from bann_desktop.ui.widgets.table_view import ShownColumn, TableView, Tone
 from bann_desktop.ui.widgets.text import label, menu_text, option_text, tooltip
 
 SAVED_TYPES: FileTypes = {"Excel workbook": [".xlsx"], "CSV file": [".csv"]}
+_TABLES = ("By period", "By place", "By period and place", "Earlier stretches")
 _INPUTS_HINT = (
     "Double-click a cell to type its value, or empty it for the default. The first line sets every period. "
     "If there are places, a value is for the one that is chosen above, or else for all."
@@ -40,15 +41,16 @@ class _Shown(NamedTuple):
     forecast: Forecast
     place: int | None
     figure: ForecastFigure
-    tables: tuple[list[Column], ...]  # By period, by place, and the record.
+    tables: tuple[list[Column], ...]  # One for each of `_TABLES`.
     record: str
     remarks: str
 
     @classmethod
     def of(cls, forecast: Forecast, name: str | None, style: NumberStyle) -> "_Shown":
         place = forecast.places.index(name) if name in forecast.places else None
-        by_period = forecast.by_period(place) + (forecast.each_place() if place is None else [])
-        tables = by_period, forecast.by_place(), forecast.record(place)
+        # Beside the ranges, even a few places would not fit on a small screen.
+        by_both = forecast.by_period()[:2] + forecast.each_place()
+        tables = forecast.by_period(place), forecast.by_place(), by_both, forecast.record(place)
         words = forecast.record_words(place, style), " ".join(forecast.remarks(style))
         return cls(forecast, place, forecast.figure(place, style), tables, *words)
 
@@ -72,7 +74,7 @@ class ForecastView(QWidget):
         tip = "As a workbook with live formulas and a chart, or as a CSV file."
         save = button("Save forecast…", tip, self._ask_where_to_save, primary=True)
         self.chart, self.record, self.remarks = ForecastChart(), label(role="strong", wrap=True), label(wrap=True)
-        self.tables = [TableView(name) for name in ("By period", "By place", "Earlier stretches")]
+        self.tables = [TableView(name) for name in _TABLES]
         for view in self.tables:
             view.verticalHeader().hide()
             view.addAction(report_action(view, partial(model_exhibit, view.accessibleName(), view.model())))
@@ -88,7 +90,7 @@ class ForecastView(QWidget):
         column(
             row(row(*question), row(*growth), self._recent, STRETCH, row(others, save), spacing=18),
             self.problem,
-            (splitter("forecast", Qt.Orientation.Horizontal, (left, 6), (self.tabs, 5)), 1),
+            (splitter("forecast", Qt.Orientation.Horizontal, (left, 1), (self.tabs, 1)), 1),
             on=self,
         )
 
@@ -101,19 +103,19 @@ class ForecastView(QWidget):
 
     def _show(self, shown: _Shown) -> None:
         self._shown, (forecast, place, *_), style = shown, shown, self._document.style
-        series, scale = forecast.series, forecast.formula.scale
+        series, scale, place_name = forecast.series, forecast.formula.scale, style.name(forecast.series.place or "")
         self.problem.clear()
         self._ahead.show_text(str(forecast.periods))
         self._ahead.setToolTip(tooltip(f"From 1 to {series.most_ahead}."))
         self._unit.setText(f"{series.per}s ahead")
         places = [(option_text(name), name) for name in forecast.places] if series.place else []
-        self._place.set_options([(option_text(f"Every {style.name(series.place or '')}"), None), *places])
+        self._place.set_options([(option_text(f"Every {place_name}"), None), *places])
         self._place.show_value(None if place is None else forecast.places[place])
         self._place.setVisible(bool(places))
         growth = forecast.growth(place)
         self._growth.show_text("" if growth is None else scale.amount_figure(growth, style))
         is_of_each = place is None and len(places) > 1 and scale.is_linear
-        self._growth_unit.setText(f"a year for each {style.name(series.place or '')}" if is_of_each else "a year")
+        self._growth_unit.setText(f"a year for each {place_name}" if is_of_each else "a year")
         self._recent.setChecked(forecast.state.favours_recent)
         self.chart.numbers = style
         self.chart.show_figure(shown.figure)
@@ -124,8 +126,9 @@ class ForecastView(QWidget):
             view.show_columns(
                 [ShownColumn(one, tone=tones.get(at, Tone.PLAIN), words=words) for at, one in enumerate(columns)]
             )
-        self.tabs.setTabText(1, menu_text(option_text(f"By {style.name(series.place or '')}")))
-        self.tabs.setTabVisible(1, bool(places))
+        for at, title in ((1, f"By {place_name}"), (2, f"By period and {place_name}")):
+            self.tabs.setTabText(at, menu_text(option_text(title)))
+            self.tabs.setTabVisible(at, bool(places))
         self.tabs.setTabVisible(len(self.tables), bool(forecast.inputs))
         self._show_inputs(forecast, place, style)
 
@@ -168,8 +171,9 @@ class ForecastView(QWidget):
         assert self._shown is not None
         (forecast, place, *_), style = self._shown, self._document.style
         name, periods = forecast.inputs[at - 1], slice(line - 1, line) if line else slice(None)
+        when = self.inputs.text_at(line, 0) if line else f"every {forecast.series.per}"
+        words = f"Set {name} for {when} to {text.strip() or 'its default'}"
         try:
-            words = f"Set {name} for {self.inputs.text_at(line, 0).lower()} to {text.strip() or 'its default'}"
             self._step(lambda one: one.with_input(name, one.rows_in(periods, place), text, style), words)
         except UserError as error:
             self.problem.say(str(error))

@@ -12,6 +12,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QCheckBox, QLabel, QLineEdit
 
+from bann_desktop.bundled import EXAMPLES
 from bann_desktop.model.number_style import PLAIN
 from bann_desktop.model.words import words_after_amount
 from bann_desktop.project.forecast import Forecast
@@ -42,6 +43,13 @@ def shown(user, heading="Forecast", table="By period"):
     return next(one.column for one in user.find(TableView, table).columns if one.column.name == heading).values
 
 
+def of_place(user, place):
+    user.tab(user.workspace.predict_page.forecast.tabs.tabText(2))
+    values = shown(user, place, "By period and place")
+    user.tab("By period")
+    return values
+
+
 def words(user):
     return " ".join(label.text() for label in user.window.findChildren(QLabel) if label.isVisible())
 
@@ -62,10 +70,33 @@ def test_from_a_file_to_a_saved_forecast_in_five_actions(user, opening, tmp_path
     assert len(saved) == 36
     assert saved.prediction.sum() == pytest.approx(truth.Sales.sum(), rel=0.02)
     assert shown(user)[-1] == pytest.approx(saved.prediction.sum())
-    assert shown(user, "=R&D <b>")[:-1] == pytest.approx(saved.query("City == '=R&D <b>'").prediction.values)
+    assert of_place(user, "=R&D <b>")[:-1] == pytest.approx(saved.query("City == '=R&D <b>'").prediction.values)
     view = user.find(TableView, "By period")
     assert view.viewport().height() // view.rowHeight(0) >= 13
     assert "same as a year before" in user.workspace.headline.detail.text()
+
+
+def test_every_column_of_the_example_shows_on_a_small_screen(user):
+    user.click(EXAMPLES[3].title)
+    user.click("Train")
+    user.page("Predict")
+    forecast, headings = user.workspace.predict_page.forecast, set()
+    for _ in user.each_tab(forecast):
+        view = user.find(TableView)
+        assert view.horizontalScrollBar().maximum() == 0
+        headings |= {one.column.name for one in view.columns}
+    assert headings >= {"A year before", *Forecast.of(user.document.state).places}
+
+
+def test_a_quarter_keeps_its_capital_in_the_history(user, opening):
+    frame = with_price_and_offer(sales(180))
+    opening(frame[pd.to_datetime(frame.Date).dt.month % 3 == 1])
+    user.train("Sales")
+    user.page("Predict")
+    user.tab("Future inputs")
+    user.find(Grid, "Future inputs").typed.emit(1, 1 + Forecast.of(user.document.state).inputs.index("Price"), "30")
+    user.settle()
+    assert re.fullmatch(r"Set Price for \d{4} Q1 to 30", user.document.analysis.done[-1].description)
 
 
 def test_how_far_ahead_is_a_step_and_has_a_limit(forecasting):
@@ -81,13 +112,13 @@ def test_how_far_ahead_is_a_step_and_has_a_limit(forecasting):
 
 def test_growth_is_an_edit_of_one_place_or_of_all(forecasting):
     user = forecasting
-    austin, waco = shown(user, "Austin"), shown(user, "Waco")
+    austin, waco = of_place(user, "Austin"), of_place(user, "Waco")
     user.choose("Place", "Waco")
     assert shown(user).tolist() == pytest.approx(waco.tolist())
     user.enter("Growth", "50%")
     user.choose("Place", "Every City")
-    assert shown(user, "Austin").tolist() == austin.tolist()
-    assert shown(user, "Waco")[11] / waco[11] == pytest.approx(1.5 / 1.06, rel=0.02)
+    assert of_place(user, "Austin").tolist() == austin.tolist()
+    assert of_place(user, "Waco")[11] / waco[11] == pytest.approx(1.5 / 1.06, rel=0.02)
     user.enter("Growth", "3")
     assert "growing 3% a year" in words(user)
     user.enter("Growth", "much")
@@ -162,7 +193,7 @@ def test_a_ledger_is_told_what_to_do_and_summed_in_one_step(user, opening):
     user.menu("Redo")
     user.page("Predict")
     user.click("Forecast")
-    assert len(shown(user, "North")) == 13
+    assert len(of_place(user, "North")) == 13
 
 
 def test_columns_of_months_are_turned_in_one_step(user, opening):
