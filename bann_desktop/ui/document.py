@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,17 +26,9 @@ from bann_desktop.ui.jobs import Job, Jobs
 from bann_desktop.ui.numbers import local_style
 
 _T = TypeVar("_T")
+_Description = str | Callable[[State, State], str]  # Of a step, for the history. It may depend on before and after.
 _MOST_ROWS_AT_ONCE = 60_000  # Past this, figures are worked out in the background.
 _CHANGE, _REVIEW, _PREVIEW = "change", "review", "preview"  # Lanes of jobs.
-
-
-@dataclass(frozen=True)
-class _Change:
-    """A slow step that waits its turn. `label` is for the status bar, and `describe` writes the history's entry."""
-
-    work: Callable[[State, Job], State]
-    describe: Callable[[State, State], str]
-    label: str
 
 
 class Document(QObject):
@@ -62,11 +55,10 @@ class Document(QObject):
         self.revision = 0  # Counts the changes that saving would keep.
         self._saved_revision: int | None = 0  # None for work that is saved nowhere.
         self._analysis: Analysis | None = None
-        self._queue: deque[_Change] = deque()
+        self._queue: deque[Callable[[], None]] = deque()  # Each begins a slow step.
         self._waiting: deque[Callable[[], object]] = deque()  # For the queue to empty.
         self.jobs.refused.connect(self.refused)
-        self.jobs.changed.connect(self._start_next_change)
-        self.jobs.changed.connect(self._release_waiting)
+        self.jobs.changed.connect(self._carry_on)
 
     @property
     def is_open(self) -> bool:
@@ -128,9 +120,10 @@ class Document(QObject):
         self.path, self._saved_revision = path, revision
         self.changed.emit()
 
-    def commit(self, state: State, description: str) -> None:
+    def commit(self, state: State, description: _Description) -> None:
         """One undoable step."""
-        self._replace(self.analysis.then(state, description))
+        words = description(self.state, state) if callable(description) else description
+        self._replace(self.analysis.then(state, words))
 
     def commit_reviewed(self, reviewed: Review, effect: Effect, description: str) -> None:
         """A step that brings a whole new formula, whose figures were worked out with it in the background."""
@@ -140,31 +133,56 @@ class Document(QObject):
     def edit(self, change: Callable[[Formula], Formula], description: str = "") -> None:
         """A quick edit of the formula, which describes itself. A bad one raises UserError and changes nothing."""
 
-        def work(state: State) -> State:
-            return state.with_edit(change(state.require_formula()))
-
         def describe(old: State, new: State) -> str:
-            return description or describe_change(old.require_formula(), new.require_formula(), self.style)
+            return describe_change(old.require_formula(), new.require_formula(), self.style)
 
-        self._step_soon(work, describe)
+        self.step(lambda state: state.with_edit(change(state.require_formula())), description or describe)
 
     def edit_rule(self, index: int, change: Callable[[Rule], Rule]) -> None:
-        self.edit(lambda formula: formula.with_rule(index, change(_rule_at(formula, index))))
+        def edited(formula: Formula) -> Formula:
+            if index >= len(formula.rules):  # The edit waited behind a change that removed its rule.
+                raise UserError("That rule is no longer in the formula.")
+            return formula.with_rule(index, change(formula.rules[index]))
+
+        self.edit(edited)
 
     def delete_rule(self, index: int) -> None:
         self.edit(lambda formula: formula.without_rule(index))
 
-    def change(
-        self, work: Callable[[State, Job], State], describe: str | Callable[[State, State], str], label: str
-    ) -> None:
+    def change(self, work: Callable[[State, Job], State], description: _Description, label: str) -> None:
         """A step that takes time. Such steps queue, so that each starts from the result of the last."""
-        self._queue.append(_Change(work, describe if callable(describe) else lambda *_: describe, label))
-        self._start_next_change()
+
+        def begin() -> None:
+            self.jobs.start(_CHANGE, partial(run, self.state), partial(done, self.state), label=label, refused=refused)
+
+        def run(state: State, job: Job) -> State:
+            changed = work(state, job)
+            if changed.formula is not None:  # Fits the straight line here, and not in the window's thread.
+                Scorecard.of(changed)
+            return changed
+
+        def done(state: State, changed: State) -> None:
+            if self.state is not state:  # Training ended meanwhile, so the change is made again on its formula.
+                self._queue.appendleft(begin)
+            elif changed is state:
+                self.announced.emit("That changed nothing.")
+            else:
+                for kept in self.analysis.put_by_for(changed):
+                    self.announced.emit(f"The formula that you had is kept as “{kept.name}”.")
+                self.overtaking.emit()
+                self.commit(changed, description)
+
+        def refused(message: str) -> None:
+            self.changed.emit()  # The control that asked goes back to what is true.
+            self.refused.emit(message)
+
+        self._queue.append(begin)
+        self._carry_on()
 
     def when_settled(self, proceed: Callable[[], object]) -> None:
         """Once the changes that were asked for have been made, refused or cancelled."""
         self._waiting.append(proceed)
-        self._release_waiting()
+        self._carry_on()
 
     def change_setup(self, work: Callable[[Setup, Job], Setup], description: str, label: str) -> None:
         self.change(lambda state, job: state.with_setup(work(state.setup, job)), description, label)
@@ -172,9 +190,12 @@ class Document(QObject):
     def set_decision(self, decision: Decision | None, description: str) -> None:
         self.step(lambda state: state if decision == state.decision else replace(state, decision=decision), description)
 
-    def step(self, work: Callable[[State], State], description: str) -> None:
-        """A quick change that is not of the formula alone."""
-        self._step_soon(work, lambda *_: description)
+    def step(self, work: Callable[[State], State], description: _Description) -> None:
+        """A quick change. It is made at once, unless it must wait its turn behind slow ones."""
+        if self.is_changing:
+            self.change(lambda state, _: work(state), description, "Editing")
+        elif (changed := work(self.state)) is not self.state:
+            self.commit(changed, description)
 
     def undo(self) -> None:
         self.go_to(self.analysis.undo_position or 0)
@@ -212,11 +233,7 @@ class Document(QObject):
     def preview(self, formula: Formula) -> None:
         """Announce what an edit would do, without making it."""
         state = self.state
-
-        def measure() -> Effect:
-            return effect_of(state, state.with_formula(formula))
-
-        self.compute(_PREVIEW, measure, self.previewed.emit)
+        self.compute(_PREVIEW, lambda: effect_of(state, state.with_formula(formula)), self.previewed.emit)
 
     def end_preview(self) -> None:
         self.jobs.cancel(_PREVIEW)
@@ -246,42 +263,9 @@ class Document(QObject):
             self.jobs.cancel(lane)
         done(work())
 
-    def _step_soon(self, work: Callable[[State], State], describe: Callable[[State, State], str]) -> None:
-        """A quick step is made at once, unless it must wait its turn behind slow ones."""
-        if self.is_changing:
-            self.change(lambda state, _: work(state), describe, "Editing")
-        elif (changed := work(self.state)) is not self.state:
-            self.commit(changed, describe(self.state, changed))
-
-    def _start_next_change(self) -> None:
-        if not self._queue or self.jobs.is_busy(_CHANGE):
-            return
-        change, state = self._queue.popleft(), self.state
-
-        def work(job: Job) -> State:
-            changed = change.work(state, job)
-            if changed.formula is not None:  # Fits the straight line here, and not in the window's thread.
-                Scorecard.of(changed)
-            return changed
-
-        def done(changed: State) -> None:
-            if self.state is not state:  # Training ended meanwhile, so the change is made again on its formula.
-                self._queue.appendleft(change)
-            elif changed is state:
-                self.announced.emit("That changed nothing.")
-            else:
-                for kept in self.analysis.put_by_for(changed):
-                    self.announced.emit(f"The formula that you had is kept as “{kept.name}”.")
-                self.overtaking.emit()
-                self.commit(changed, change.describe(state, changed))
-
-        def refused(message: str) -> None:
-            self.changed.emit()  # The control that asked goes back to what is true.
-            self.refused.emit(message)
-
-        self.jobs.start(_CHANGE, work, done, label=change.label, refused=refused)
-
-    def _release_waiting(self) -> None:
+    def _carry_on(self) -> None:
+        if self._queue and not self.jobs.is_busy(_CHANGE):
+            self._queue.popleft()()
         while self._waiting and not self.is_changing:
             self._waiting.popleft()()
 
@@ -319,9 +303,3 @@ class Document(QObject):
         self.review, effects = result
         self._analysis = self.analysis.with_effects(effects)
         self.changed.emit()
-
-
-def _rule_at(formula: Formula, index: int) -> Rule:
-    if index >= len(formula.rules):  # The edit waited behind a change that removed its rule.
-        raise UserError("That rule is no longer in the formula.")
-    return formula.rules[index]

@@ -1,7 +1,6 @@
 """Training from the window: a run in the background, whose steps so far can be shown as they come."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -26,12 +25,6 @@ _LANE = "train"
 _FIRST_LOOK_MS, _REDRAW_MS = 20, 150  # The first rule shows at once. Redrawing takes time from training.
 
 
-@dataclass(frozen=True)
-class _Ending:
-    stopped: bool
-    figures: tuple[Review, Effect] | None = None  # Those of the new formula, if the run came to one.
-
-
 class Training(QObject):
     started = Signal()
     progressed = Signal()  # There are new steps, or the run is over.
@@ -50,7 +43,8 @@ class Training(QObject):
             return partial(when_up_to_date, document, window, start)
 
         self.train = action(self, "&Train", when_ready(self._train), "Ctrl+T", "Grow a formula, one rule at a time.")
-        self.stop = action(self, "&Stop", self._stop, "Ctrl+.", "Stop training, and keep the rules found so far.")
+        tip = "Stop training, and keep the rules found so far."
+        self.stop = action(self, "&Stop", lambda: document.jobs.stop(_LANE), "Ctrl+.", tip)
         tip = f"Add up to {MORE_RULES} rules. Locked rules stay as they are."
         self.more = action(self, "&More rules", when_ready(self._more), "Ctrl+M", tip)
         document.changed.connect(self._follow)
@@ -83,9 +77,6 @@ class Training(QObject):
     def _more(self) -> None:
         self._start(carry_on=True, keep_largest=True)
 
-    def _stop(self) -> None:
-        self._document.jobs.stop(_LANE)
-
     def _start(self, *, carry_on: bool = False, keep_largest: bool = False) -> None:
         document = self._document
         state, options = document.state, document.analysis.options
@@ -96,18 +87,20 @@ class Training(QObject):
             return
         reached: list[Step] = []
 
-        def work(job: Job) -> _Ending:
+        def work(job: Job) -> Callable[[], None]:
+            """Returns what the window is then to do."""
             for step in run.steps(job.progress):
                 reached.append(step)
             stopped = job.stop.is_set()
             has_new_rule = len(reached) > 1  # The first step is the formula that the run began from.
             if not has_new_rule and (stopped or keep_largest):
-                return _Ending(stopped)
+                cause = "Training was stopped" if stopped else "No further rule helps, so training ended"
+                return partial(document.announced.emit, f"{cause} before it added a rule. Nothing changed.")
             # The figures are worked out here too, so that the window has only to draw them.
             outcome = run.outcome(reached)
-            return _Ending(stopped, (review(outcome), effect_of(state, outcome)))
+            return partial(self._finish, review(outcome), effect_of(state, outcome), run.description(outcome, stopped))
 
-        document.jobs.start(_LANE, work, lambda ending: self._finish(run, ending))
+        document.jobs.start(_LANE, work, lambda finish: finish())
         self.run, self.steps, self._reached = run, run.earlier_steps(), reached
         self._timer.start(_FIRST_LOOK_MS)
         self._follow()
@@ -122,14 +115,9 @@ class Training(QObject):
             self.steps = steps
             self.progressed.emit()
 
-    def _finish(self, run: Run, ending: _Ending) -> None:
-        if ending.figures is None:
-            cause = "Training was stopped" if ending.stopped else "No further rule helps, so training ended"
-            self._document.announced.emit(f"{cause} before it added a rule. Nothing changed.")
-            return
-        reviewed, effect = ending.figures
+    def _finish(self, reviewed: Review, effect: Effect, description: str) -> None:
         self.run = None
-        self._document.commit_reviewed(reviewed, effect, run.description(reviewed.state, ending.stopped))
+        self._document.commit_reviewed(reviewed, effect, description)
         self.finished.emit()
 
     def _follow(self) -> None:
