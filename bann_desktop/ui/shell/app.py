@@ -25,7 +25,7 @@ from bann_desktop import __version__
 from bann_desktop.bundled import EXAMPLES, resource
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui import preferences
-from bann_desktop.ui.shell.start_page import StartPage, show_help
+from bann_desktop.ui.shell.start_page import StartPage
 from bann_desktop.ui.theme import apply_theme
 from bann_desktop.ui.widgets.controls import button
 from bann_desktop.ui.widgets.dialogs import Notice, Severity, dropped_file, present, withdraw_dialogs
@@ -38,7 +38,6 @@ if TYPE_CHECKING:
 _FIRST_SIZE = QSize(1440, 860)
 _FRAME = QSize(16, 48)  # Room for the borders and the title bar, which the window's size leaves out.
 _REMARK_MS = 8000
-
 _LARGEST_LOG = 1 << 20
 
 
@@ -46,7 +45,7 @@ class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self._may_close = False
-        self.start_page = StartPage()
+        self.start_page = StartPage(lambda: self.workspace.filing)
         self.notice = Notice(closable=True)
         self._stack = stacked(self.start_page)
         self.setCentralWidget(QWidget())
@@ -59,13 +58,6 @@ class MainWindow(QMainWindow):
         if not self.restoreGeometry(preferences.layout("window")):
             self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize() - _FRAME))
 
-        # These are lambdas so that the workspace is not loaded until one of them is needed.
-        self.start_page.open_asked.connect(lambda: self.workspace.filing.choose_file())
-        self.start_page.paste_asked.connect(lambda: self.workspace.filing.paste())
-        self.start_page.example_chosen.connect(lambda example: self.workspace.filing.open_example(example))
-        self.start_page.recent_chosen.connect(lambda path: self.workspace.filing.open_path(path))
-        self.start_page.help_asked.connect(lambda: show_help(self))
-
     @cached_property
     def workspace(self) -> "Workspace":
         # These bring in numpy, pandas and pyqtgraph, which take longer to load than everything before them.
@@ -76,7 +68,7 @@ class MainWindow(QMainWindow):
         self._stack.addWidget(workspace)
         self._body.insertWidget(0, workspace.recovery.offer)
         self.statusBar().addPermanentWidget(Activity(document.jobs))
-        Menus(self, workspace).fill(*self._menus)
+        Menus(self, workspace, self._menus)
         document.opened.connect(lambda: self._stack.setCurrentWidget(workspace))
         document.overtaking.connect(self._withdraw_dialogs)
         document.changed.connect(self._show_title)
@@ -89,10 +81,6 @@ class MainWindow(QMainWindow):
     @property
     def _has_workspace(self) -> bool:
         return "workspace" in vars(self)
-
-    def keep_work_safe(self) -> None:
-        if self._has_workspace:
-            self.workspace.recovery.keep_now()
 
     def close_without_asking(self) -> None:
         self._may_close = True
@@ -116,6 +104,23 @@ class MainWindow(QMainWindow):
         if path := dropped_file(event.mimeData()):
             event.acceptProposedAction()
             self.workspace.filing.open_path(path)
+
+    def show_error(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        """An exception hook. A UserError that nothing caught is bad input, and is shown like any other refusal."""
+        if isinstance(error, KeyboardInterrupt):
+            self.close()
+            return
+        if isinstance(error, UserError):
+            self.notice.say(str(error))
+            return
+        heading = f"BANN Desktop {__version__} on {platform.platform()}, {datetime.now():%Y-%m-%d %H:%M:%S}"
+        details = f"{heading}\n{''.join(traceback.format_exception(kind, error, trace))}"
+        _log(details)
+        # An error in painting comes again and again, and one message is enough.
+        if not any(dialog.isVisible() for dialog in self.findChildren(ErrorDialog)):
+            if self._has_workspace:
+                self.workspace.recovery.keep_now()
+            present(ErrorDialog(self, details), lasting=True)
 
     def _announce(self, remark: str) -> None:
         self.statusBar().showMessage(remark, _REMARK_MS)
@@ -172,7 +177,7 @@ def _say_unless_routine(kind: QtMsgType, context: QMessageLogContext, message: s
 def run(file: Path | None, example: bool) -> int:
     app = application()
     window = main_window(file, example)
-    sys.excepthook = CrashGuard(window)
+    sys.excepthook = window.show_error
     window.show()
     return app.exec()
 
@@ -208,28 +213,6 @@ def log_path() -> Path:
     return preferences.app_folder() / "errors.log"
 
 
-class CrashGuard:
-    """An exception hook. A UserError that nothing caught is bad input, and is shown like any other refusal."""
-
-    def __init__(self, window: MainWindow) -> None:
-        self._window = window
-
-    def __call__(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-        if isinstance(error, KeyboardInterrupt):
-            self._window.close()
-            return
-        if isinstance(error, UserError):
-            self._window.notice.say(str(error))
-            return
-        heading = f"BANN Desktop {__version__} on {platform.platform()}, {datetime.now():%Y-%m-%d %H:%M:%S}"
-        details = f"{heading}\n{''.join(traceback.format_exception(kind, error, trace))}"
-        _log(details)
-        # An error in painting comes again and again, and one message is enough.
-        if not any(dialog.isVisible() for dialog in self._window.findChildren(ErrorDialog)):
-            self._window.keep_work_safe()
-            present(ErrorDialog(self._window, details), lasting=True)
-
-
 class ErrorDialog(QDialog):
     def __init__(self, parent: QWidget, details: str) -> None:
         super().__init__(parent)
@@ -242,9 +225,8 @@ class ErrorDialog(QDialog):
         advice.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         text = QPlainTextEdit(details, readOnly=True, tabChangesFocus=True)
         text.setAccessibleName("Details")
-        copy = button(
-            "Copy details", "Put the details on the clipboard.", lambda: QApplication.clipboard().setText(details)
-        )
+        tip = "Put the details on the clipboard."
+        copy = button("Copy details", tip, lambda: QApplication.clipboard().setText(details))
         carry_on = button("Carry on", "Go back to your work.", self.accept, primary=True)
         carry_on.setDefault(True)
         heading = label("The last action could not be finished", "heading")

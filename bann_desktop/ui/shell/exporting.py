@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject
+from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from bann_desktop.export.sql.dialects import DIALECTS
@@ -27,7 +27,9 @@ from bann_desktop.ui.workbook_dialog import WorkbookDialog
 _T = TypeVar("_T")
 
 
-class Exporting(QObject):
+class Exporting(QActionGroup):
+    """They are enabled while there is a formula."""
+
     def __init__(self, document: Document, window: QWidget) -> None:
         super().__init__(document)
         self._document, self._window = document, window
@@ -43,9 +45,10 @@ class Exporting(QObject):
             ("&Model file…", model_file, "For scoring elsewhere. It holds no rows, but does name categories."),
             ("Formula as &text…", formula_text, "The formula alone, to keep or to paste back."),
         ]
-        self.actions = [action(self, text, partial(self._begin, export), tip=tip) for text, export, tip in offers]
-        document.changed.connect(self._follow)
-        self._follow()
+        for text, export, tip in offers:
+            action(self, text, partial(self._begin, export), tip=tip)
+        self.setEnabled(False)
+        document.changed.connect(lambda: self.setEnabled(document.formula is not None))
 
     def _begin(self, export: Callable[[], None]) -> None:
         def proceed() -> None:
@@ -55,10 +58,6 @@ class Exporting(QObject):
                 export()
 
         when_up_to_date(self._document, self._window, proceed)
-
-    def _follow(self) -> None:
-        for offer in self.actions:
-            offer.setEnabled(self._document.formula is not None)
 
     def _ask_for_file(self, kind: str, suffix: str, write: Callable[[Path], None], noun: str = "formula") -> None:
         """The suggested name is the target's and the `noun`: "Price formula"."""

@@ -1,7 +1,8 @@
 """What shows before a table is open, and the offline help. It needs only Qt, so it shows while the rest loads."""
 
-from functools import partial
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal, qVersion
 from PySide6.QtGui import QIcon, QPaintEvent, QTextCursor
@@ -15,21 +16,20 @@ from bann_desktop.ui.widgets.dialogs import present
 from bann_desktop.ui.widgets.layouts import STRETCH, column, framed, row, tabbed
 from bann_desktop.ui.widgets.text import label, tooltip
 
-_WIDTH = 720
+if TYPE_CHECKING:
+    from bann_desktop.ui.shell.filing import Filing
 
+_WIDTH = 720
 _TOPICS = {"first-analysis": "First analysis", "glossary": "Glossary", "keys": "Keyboard"}
 
 
 class StartPage(QWidget):
     first_painted = Signal()
-    open_asked = Signal()
-    paste_asked = Signal()
-    help_asked = Signal()
-    example_chosen = Signal(object)
-    recent_chosen = Signal(object)
 
-    def __init__(self) -> None:
+    def __init__(self, filing: Callable[[], "Filing"]) -> None:
+        """`filing` is slow to load, so it is not asked for until something is to be opened."""
         super().__init__()
+        self._filing = filing
         self._painted = False
         icon = QLabel()
         icon.setPixmap(QIcon(str(resource("icon.png"))).pixmap(64))
@@ -62,23 +62,24 @@ class StartPage(QWidget):
             self.first_painted.emit()
 
     def _opening_card(self) -> QWidget:
+        tip = "Open a table, or a project that you saved."
         return framed(
             label("Open a table, pick the column to predict, and press Train.", "heading"),
             label("CSV, Excel and OpenDocument files all work. You can also drop one on this window.", "muted"),
             label("Your data never leaves this computer.", "muted"),
             row(
+                button("Open a file…", tip, lambda: self._filing().choose_file(), primary=True),
                 button(
-                    "Open a file…", "Open a table, or a project that you saved.", self.open_asked.emit, primary=True
+                    "Paste cells", "Use the cells that you copied in a spreadsheet.", lambda: self._filing().paste()
                 ),
-                button("Paste cells", "Use the cells that you copied in a spreadsheet.", self.paste_asked.emit),
                 STRETCH,
-                button("Five-minute tour", "Read how to make a first analysis.", self.help_asked.emit),
+                button("Five-minute tour", "Read how to make a first analysis.", lambda: show_help(self.window())),
             ),
             margin=18,
         )
 
     def _example_card(self, example: Example) -> QWidget:
-        opener = button(example.title, "Open this example.", partial(self.example_chosen.emit, example))
+        opener = button(example.title, "Open this example.", lambda: self._filing().open_example(example))
         return framed(
             row(opener, STRETCH),
             label(example.summary, wrap=True),
@@ -95,7 +96,7 @@ class StartPage(QWidget):
             widget.setVisible(self.recent.count() > 0)
 
     def _open_recent(self, item: QListWidgetItem) -> None:
-        self.recent_chosen.emit(Path(item.data(Qt.ItemDataRole.UserRole)))
+        self._filing().open_path(Path(item.data(Qt.ItemDataRole.UserRole)))
 
 
 class HelpWindow(QDialog):

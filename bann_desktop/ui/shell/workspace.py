@@ -1,5 +1,6 @@
 """The four pages around one document, with the menu bar and the status bar's sign of work. Wiring only."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QObject, QSize, Qt, QTimer
@@ -46,7 +47,7 @@ class Workspace(QWidget):
         self.recovery = Recovery(document, self.filing.when_safe)
         self.training = Training(document, window)
         self.page_list = side_list("Pages", _PAGES, QSize(42, 26))
-        self.headline = HeadlineStrip(document, self.training, self.exporting.actions)
+        self.headline = HeadlineStrip(document, self.training, self.exporting.actions())
         self.data_page = DataPage(document)
         self.model_page = ModelPage(document, self.training)
         self.explain_page = ExplainPage(document)
@@ -66,17 +67,15 @@ class Workspace(QWidget):
 
 
 class Menus(QObject):
-    def __init__(self, window: QWidget, workspace: Workspace) -> None:
+    def __init__(self, window: QWidget, workspace: Workspace, menus: Sequence[QMenu]) -> None:
         super().__init__(window)
         self._window, self._workspace, self._document = window, workspace, workspace.document
         self._undo = action(self, "&Undo", self._document.undo, _Keys.Undo)
         self._redo = action(self, "&Redo", self._document.redo, _Keys.Redo)
         self._redo.setShortcuts(list(dict.fromkeys([*self._redo.shortcuts(), QKeySequence("Ctrl+Y")])))
-        self._need_a_table: list[QAction] = []
+        self._need_a_table = QActionGroup(self)
         self._document.changed.connect(self._follow)
-
-    def fill(self, file: QMenu, edit: QMenu, formula: QMenu, view: QMenu, help_menu: QMenu) -> None:
-        workspace, window = self._workspace, self._window
+        file, edit, formula, view, help_menu = menus
         training, commands = workspace.training, workspace.model_page.commands
         self._fill_file(file)
         paste = action(self, "&Paste cells as a new table", workspace.filing.paste, _Keys.Paste)
@@ -95,13 +94,9 @@ class Menus(QObject):
         examples = [action(self, example.title, partial(filing.open_example, example)) for example in EXAMPLES]
         menu.addMenu("Open an e&xample").addActions(examples)
         _add_groups(menu, self._workspace.data_page.commands.file)
-        saving = [
-            action(self, "&Save", filing.save, _Keys.Save),
-            action(self, "Save &as…", filing.save_as, "Ctrl+Shift+S"),
-        ]
-        self._need_a_table += saving
-        _add_groups(menu, saving)
-        menu.addMenu("&Export").addActions(self._workspace.exporting.actions)
+        save = action(self._need_a_table, "&Save", filing.save, _Keys.Save)
+        _add_groups(menu, [save, action(self._need_a_table, "Save &as…", filing.save_as, "Ctrl+Shift+S")])
+        menu.addMenu("&Export").addActions(self._workspace.exporting.actions())
         leave = action(self, "&Quit", self._window.close, "Ctrl+Q")
         leave.setMenuRole(QAction.MenuRole.QuitRole)
         _add_groups(menu, [leave])
@@ -117,9 +112,8 @@ class Menus(QObject):
     def _fill_view(self, menu: QMenu) -> None:
         pages = self._workspace.page_list
         for index, title in enumerate(_PAGES):
-            page = action(self, f"&{title}", partial(pages.setCurrentRow, index), f"Ctrl+{index + 1}")
-            self._need_a_table.append(page)
-            menu.addAction(page)
+            show = partial(pages.setCurrentRow, index)
+            menu.addAction(action(self._need_a_table, f"&{title}", show, f"Ctrl+{index + 1}"))
         menu.addSeparator()
         themes = QActionGroup(self)
         for theme in Theme:
@@ -139,8 +133,7 @@ class Menus(QObject):
 
     def _follow(self) -> None:
         document = self._document
-        for command in self._need_a_table:
-            command.setEnabled(document.is_open)
+        self._need_a_table.setEnabled(document.is_open)
         analysis = document.analysis if document.is_open else None
         # The first entry is the opening of the table, which stays.
         for command, verb, position in (

@@ -13,7 +13,7 @@ from bann_desktop.bundled import EXAMPLES
 from bann_desktop.project.storage.archive import open_project, save_project
 from bann_desktop.ui import preferences
 from bann_desktop.ui.self_test import Driver
-from bann_desktop.ui.shell.app import CrashGuard, ErrorDialog, MainWindow, log_path
+from bann_desktop.ui.shell.app import ErrorDialog, MainWindow, log_path
 from tests.ui.gestures import User
 from tests.ui.shop import FORMULA, write_shops
 
@@ -187,7 +187,7 @@ def test_an_unexpected_error_is_logged_and_shown_once_and_the_work_survives(shop
     with qtbot.captureExceptions() as raised:
         shops.document.jobs.start("faulty", lambda _: 1 / 0, print)
         shops.settle()
-    guard = CrashGuard(shops.window)
+    guard = shops.window.show_error
     for _ in range(2):
         guard(*raised[0])
     assert len(shops.window.findChildren(ErrorDialog)) == 1

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from bann_desktop.support.errors import UserError
-from bann_desktop.ui.shell.app import CrashGuard, log_path
+from bann_desktop.ui.shell.app import log_path
 
 
 def change_the_target_beneath(user, entry):
@@ -44,6 +44,6 @@ def test_a_dialog_that_asks_nothing_stays(shops):
 
 
 def test_bad_input_that_nothing_caught_is_shown_in_place_and_not_as_a_fault(user):
-    CrashGuard(user.window)(UserError, UserError("There is no formula yet."), None)
+    user.window.show_error(UserError, UserError("There is no formula yet."), None)
     assert (user.window.notice.text, user.dialog) == ("There is no formula yet.", None)
     assert not log_path().exists()
