@@ -1,10 +1,10 @@
 """What a decision would do: counted on held-out rows, and expected of the rows that it is applied to."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from bann_desktop.explain.figures.chances import Gains, gains
 from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.model.decimals import round_significant, shortest_between
 from bann_desktop.model.metrics import RankedRows
@@ -22,10 +22,10 @@ _ALL_BUT_CERTAIN = 0.999
 _ALL_DIGITS = 10  # Rounding to so many only removes the noise of arithmetic.
 
 
-@dataclass(frozen=True)
-class DecisionCounts:
+class DecisionCounts(NamedTuple):
     """How many rows a decision gets right, and how many it gets wrong in each way."""
 
+    selected: int
     caught: int
     missed: int
     wrongly_taken: int
@@ -34,15 +34,7 @@ class DecisionCounts:
     def of(cls, selected: float, caught: float, yeses: float) -> "DecisionCounts":
         """Rounded so that the figures still add up."""
         whole_caught = min(round(caught), round(selected))
-        return cls(whole_caught, max(round(yeses) - whole_caught, 0), round(selected) - whole_caught)
-
-    @property
-    def selected(self) -> int:
-        return self.caught + self.wrongly_taken
-
-    @property
-    def figures(self) -> tuple[int, ...]:
-        return self.selected, self.caught, self.missed, self.wrongly_taken
+        return cls(round(selected), whole_caught, max(round(yeses) - whole_caught, 0), round(selected) - whole_caught)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +57,6 @@ class Selector:
         once_each = 1 / np.bincount(misses.rows)[misses.rows]
         by_weight, by_count = (RankedRows.of(misses.actual, misses.predicted, one) for one in (weights, once_each))
         return cls(misses, np.sort(_candidates_or_own(candidates, state)), by_weight, by_count)
-
-    def gains(self, style: NumberStyle) -> Gains:
-        return gains(self.held_out, style)
 
     def share(self, decision: Decision) -> float:
         """How much of the held-out rows it takes. A top N takes the same share of them as of the candidates."""
@@ -131,15 +120,8 @@ class Selector:
         yes = f"“{either(formula.outcome.answers) or 'yes'}”"
         side = "at least" if ODDS.shown_sign(style) > 0 else "at most"
         points = [f"{'Score' if style.score_sign else 'Points'} {side}"] if has_points else []
-        headings = (
-            "Chance at least",
-            *points,
-            "Selected",
-            f"Of those, {yes}",
-            "Caught",
-            "The rest",
-            f"Of the rest, {yes}",
-        )
+        of_taken, of_left = ("Selected", f"Of those, {yes}", "Caught"), ("The rest", f"Of the rest, {yes}")
+        headings = ("Chance at least", *points, *of_taken, *of_left)
         return Cells(headings, tuple(lines[share] for share in sorted(lines)), tuple(range(len(headings))))
 
     def yield_words(self, decision: Decision, style: NumberStyle) -> str:

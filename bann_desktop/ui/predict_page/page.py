@@ -32,7 +32,6 @@ from bann_desktop.ui.widgets.text import label, option_text, shortened
 from bann_desktop.ui.workbook_dialog import WorkbookDialog
 
 _MOST_NAMED = 12
-
 _QUESTION_WIDTH = 420
 
 
@@ -40,19 +39,15 @@ class PredictPage(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.scorer = scorer = Scorer(document)
-        self._save = button(
-            "Save predictions…",
-            "The listed rows in their order: as a workbook that also has the live formula, or as a CSV file.",
-            self._ask_what_to_save,
-            primary=True,
-        )
+        tip = "The listed rows in their order: as a workbook that also has the live formula, or as a CSV file."
+        self._save = button("Save predictions…", tip, self._ask_what_to_save, primary=True)
         tip = "For a table with a row for each day, week, month, quarter or year: what comes next."
         self._to_forecast, self._at_once, offer = (button("Forecast", tip, self._forecast) for _ in range(3))
         self.forecast = ForecastView(document, self._sources_button())
         controls = self._sources_button(), self._to_forecast, self._save
         self.reading = ReadingBar(document.style, lambda adjust, _: scorer.change_reading(adjust), *controls)
         self.problem, self.selecting = Notice(), Selecting(document)
-        self.results = Results(document, self.selecting.cut_offs, scorer.forget_renames)
+        self.results = Results(document, self.selecting.cut_offs, lambda: scorer.score_again(renames={}))
         self.renames = Renames(scorer.rename)
         self._untrained = Placeholder(
             "There is no formula yet",
@@ -215,13 +210,13 @@ class Renames(QWidget):
 
     def __init__(self, answered: Callable[[Mapping[str, str]], object]) -> None:
         super().__init__()
-        self._answered = answered
         self._error: MissingColumnsError | None = None
         self._choices: dict[str, Choice[str]] = {}
         self.heading, self.advice = label(role="heading", wrap=True), label(role="muted", wrap=True)
         self._area = scrolling(QWidget())
         self._clash = label("Each needs a column of its own.", "error")
-        self._score = button("Score the rows", "Use these columns in place of the missing.", self._answer, primary=True)
+        tip = "Use these columns in place of the missing."
+        self._score = button("Score the rows", tip, lambda: answered(self._chosen()), primary=True)
         self._rows = TableView("Rows of the file")
         question = framed(
             self.heading, self.advice, self._area, row(self._score, self._clash, STRETCH), STRETCH, margin=14
@@ -241,31 +236,24 @@ class Renames(QWidget):
             "If not, add it to the file and choose the file again. If this is the wrong sheet or header row, "
             "change the reading."
         )
-        self._choices = {name: self._choice(name, error) for name in error.missing}
-        content = QWidget()
+        self._choices, content = {}, QWidget()
         grid = QGridLayout(content)
         grid.setContentsMargins(0, 6, 0, 6)
-        for line, (name, choice) in enumerate(self._choices.items()):
+        grid.setColumnStretch(1, 1)
+        hint = "Choose a column" if error.available else "No column is left"
+        for line, name in enumerate(error.missing):
+            tip = f'The column of this file that holds what "{name}" held.'
+            choice = Choice[str](f"New name of {name}", lambda _: self._check(), tip=tip, hint=hint)
+            self._choices[name] = choice
+            choice.offer(error.available, error.suggestions.get(name), option_text)
             grid.addWidget(label(f"{shortened(name, 22)} is now"), line, 0)
             grid.addWidget(choice, line, 1)
-        grid.setColumnStretch(1, 1)
         self._area.setWidget(content)
         self._area.setMaximumHeight(content.sizeHint().height())
         content.setAutoFillBackground(False)
         table = error.loaded.table
         self._rows.show_table(table.select(dict.fromkeys((*error.available, *table.names))))
         self._check()
-
-    def _choice(self, name: str, error: MissingColumnsError) -> Choice[str]:
-        tip = f'The column of this file that holds what "{name}" held.'
-        choice = Choice[str](
-            f"New name of {name}",
-            lambda _: self._check(),
-            tip=tip,
-            hint="Choose a column" if error.available else "No column is left",
-        )
-        choice.offer(error.available, error.suggestions.get(name), option_text)
-        return choice
 
     def _chosen(self) -> dict[str, str]:
         return {name: choice.value for name, choice in self._choices.items() if choice.currentIndex() >= 0}
@@ -275,6 +263,3 @@ class Renames(QWidget):
         clashes = len(set(chosen.values())) < len(chosen)
         self._clash.setVisible(clashes)
         self._score.setEnabled(len(chosen) == len(self._choices) and not clashes)
-
-    def _answer(self) -> None:
-        self._answered(self._chosen())

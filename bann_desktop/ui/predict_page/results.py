@@ -2,16 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import (
-    QHeaderView,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-    QTableWidget,
-    QTableWidgetItem,
-    QWidget,
-)
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from bann_desktop.explain.scored_rows import RuleDrift, follows_calendar
 from bann_desktop.model.words import listed, rule_words
@@ -22,14 +15,15 @@ from bann_desktop.project.shaping.account import left_out_counts
 from bann_desktop.support.arrays import Ints
 from bann_desktop.ui import theme
 from bann_desktop.ui.document import Document
-from bann_desktop.ui.theme import Icon, icon
+from bann_desktop.ui.theme import Icon
 from bann_desktop.ui.widgets.controls import Choice
 from bann_desktop.ui.widgets.dialogs import Severity
+from bann_desktop.ui.widgets.grid import Grid
 from bann_desktop.ui.widgets.handing_on import actions_button, model_exhibit, report_action
 from bann_desktop.ui.widgets.layouts import STRETCH, boxed, column, row, tabbed
 from bann_desktop.ui.widgets.reading_controls import Listing, Note, Notes, Remedy, reading_notes
-from bann_desktop.ui.widgets.table_view import RIGHT, Index, ShownColumn, TableView, Tone, make_plain
-from bann_desktop.ui.widgets.text import label, say, shortened, tooltip
+from bann_desktop.ui.widgets.table_view import RIGHT, Index, ShownColumn, TableView, Tone
+from bann_desktop.ui.widgets.text import label, say, shortened
 
 _NOT_DATA = "These rows of the file are not data. If the table starts at the wrong row, change the reading."
 _LONGEST_LINE, _LONGEST_WARNING = 500, 150
@@ -71,10 +65,8 @@ class Results(QWidget):
         self.left_out.show_count(self.tabs, left_out_counts(scored.loaded).total(), style)
         self.left_out.show_table(shown.left_out)
         say(self.figure, scored_view.error_words(scored, is_fresh=not shown.is_own_table))
-        say(
-            self.remarks,
-            " ".join([*shown.remarks, "" if shown.is_own_table else scored_view.stability_words(scored)]).strip(),
-        )
+        stability = "" if shown.is_own_table else scored_view.stability_words(scored)
+        say(self.remarks, " ".join([*shown.remarks, stability]).strip())
         notes = [Note(text, Severity.WARNING) for text in shown.cautions]
         if taken := [f'"{new}" as "{old}"' for old, new in renames.items() if old in scored.matched.names]:
             notes.append(Note(f"Using {listed(taken)}.", remedy=self._match_again))
@@ -189,19 +181,10 @@ class Drift(QWidget):
         super().__init__()
         self._document = document
         self.drifts: Sequence[RuleDrift] = ()
-        self.view = view = QTableWidget(0, len(_DRIFT_HEADINGS))
-        make_plain(view)
-        view.setAccessibleName("Rules then and now")
-        view.setHorizontalHeaderLabels(_DRIFT_HEADINGS)
-        view.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        view.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        self.view = view = Grid("Rules then and now", _DRIFT_HEADINGS, wide=[_RULE])
         view.setItemDelegate(_Bars(self))
         view.verticalHeader().setDefaultAlignment(RIGHT)
-        view.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        view.horizontalHeader().setSectionResizeMode(_RULE, QHeaderView.ResizeMode.Stretch)
-        for place in (_THEN, _NOW):
-            view.setColumnWidth(place, view.fontMetrics().horizontalAdvance("0" * 17))
-        view.horizontalHeader().setSectionResizeMode(_VERDICT, QHeaderView.ResizeMode.ResizeToContents)
+        view.verticalHeader().show()
         view.activated.connect(lambda index: self._document.point_at_rule(self.drifts[index.row()].number - 1))
         column(label(_DRIFT_MEANING, "muted", wrap=True), (view, 1), on=self)
 
@@ -210,22 +193,14 @@ class Drift(QWidget):
         self.view.setRowCount(len(drifts))
         self.view.setVerticalHeaderLabels([str(drift.number) for drift in drifts])
         for line, drift in enumerate(drifts):
-            words = shortened(rule_words(drift.rule, style), 600)
-            verdict, why = _drift_verdict(drift)
-            texts = (words, style.percent(drift.then), style.percent(drift.now), verdict)
-            for place, text in enumerate(texts):
-                item = QTableWidgetItem(text)
-                item.setToolTip(tooltip(words if place == _RULE else why))
-                if place == _VERDICT and drift.warning:
-                    item.setIcon(icon(Icon.WARNING))
-                self.view.setItem(line, place, item)
-
-
-def _drift_verdict(drift: RuleDrift) -> tuple[str, str]:
-    """A word for the cell, and the reason for its tooltip."""
-    if follows_calendar(drift.rule):
-        return "Moves with the date", "This rule reads a date, so its share is expected to change."
-    return "Changed" if drift.warning else "", drift.warning
+            verdict, why = "Changed" if drift.warning else "", drift.warning
+            if follows_calendar(drift.rule):
+                verdict, why = "Moves with the date", "This rule reads a date, so its share is expected to change."
+            self.view.put(line, _RULE, shortened(rule_words(drift.rule, style), 600))
+            self.view.put(line, _THEN, style.percent(drift.then), tip=why)
+            self.view.put(line, _NOW, style.percent(drift.now), tip=why)
+            self.view.put(line, _VERDICT, verdict, tip=why, picture=Icon.WARNING if drift.warning else None)
+        self.view.fit_to_text(dict.fromkeys((_THEN, _NOW), self.fontMetrics().horizontalAdvance("0" * 17)))
 
 
 class _Bars(QStyledItemDelegate):
@@ -243,7 +218,8 @@ class _Bars(QStyledItemDelegate):
         share, ink = drift.then, colors.neutral
         if index.column() == _NOW:
             share, ink = drift.now, colors.warning if drift.warning else colors.accent
-        track = QRectF(option.rect.adjusted(option.fontMetrics.horizontalAdvance(">99.9%") + 10, 8, -12, -8))
+        track = QRectF(option.rect.adjusted(option.fontMetrics.horizontalAdvance(">99.9%") + 10, 0, -12, 0))
+        track = QRectF(track.left(), track.center().y() - 3, track.width(), 6)  # A long rule makes its row taller.
         painter.fillRect(track, QColor(colors.window))
         track.setWidth(track.width() * share)
         painter.fillRect(track, QColor(ink))

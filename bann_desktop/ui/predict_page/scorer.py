@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
 from bann_desktop.data.loaded import LoadedTable, ReadSettings, RefusedError, Source, open_source, pasted_source
 from bann_desktop.export.rows import has_workbook_suffix
-from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.project.analysis import ScoringRequest
 from bann_desktop.project.scoring.matching import MissingColumnsError
 from bann_desktop.project.scoring.scored import marks_like, score_request, write_scored
@@ -77,25 +77,23 @@ class Scorer(QObject):
     def score_open_table(self) -> None:
         self._start(ScoringRequest)
 
-    def score_again(self) -> None:
-        self._amend(lambda request: request)
+    def score_again(self, **changes: Any) -> None:
+        """With any `changes` to the last request."""
+        assert self.outcome is not None
+        request = replace(self.outcome.request, **changes) if changes else self.outcome.request
+        self._start(lambda: request)
 
     def change_reading(self, adjust: Adjustment) -> None:
-        def amended(request: ScoringRequest) -> ScoringRequest:
-            settings = adjust(request.settings)
-            # Any setting but these two may change the columns' names.
-            keeps_names = settings == replace(
-                request.settings, decimal=settings.decimal, date_order=settings.date_order
-            )
-            return ScoringRequest(request.source, settings, request.renames if keeps_names else {})
-
-        self._amend(amended)
+        assert self.outcome is not None
+        request = self.outcome.request
+        old, new = request.settings, adjust(request.settings)
+        # Any setting but these two may change the columns' names.
+        keeps_names = new == replace(old, decimal=new.decimal, date_order=new.date_order)
+        self.score_again(settings=new, renames=request.renames if keeps_names else {})
 
     def rename(self, renames: Mapping[str, str]) -> None:
-        self._amend(lambda request: replace(request, renames={**request.renames, **renames}))
-
-    def forget_renames(self) -> None:
-        self._amend(lambda request: replace(request, renames={}))
+        assert self.outcome is not None
+        self.score_again(renames={**self.outcome.request.renames, **renames})
 
     def keep_up(self) -> None:
         """Score again if the formula has changed, or if a project was opened that had a file scored."""
@@ -139,11 +137,6 @@ class Scorer(QObject):
             f"save {path}", work, done, label=f"Saving {path.name}", refused=self._refused, exports=True
         )
 
-    def _amend(self, change: Callable[[ScoringRequest], ScoringRequest]) -> None:
-        assert self.outcome is not None
-        request = change(self.outcome.request)
-        self._start(lambda: request)
-
     def _start(self, make_request: Callable[[], ScoringRequest], *, is_new_file: bool = False) -> None:
         state, style, last = self._document.state, self._document.style, self.outcome
         self._tried, self.problem = state, ""
@@ -151,9 +144,13 @@ class Scorer(QObject):
         def work(job: Job) -> Outcome | RefusedError:
             request = make_request()
             if last and last.request is request and last.predicts_as(state) and isinstance(last.result, ScoredView):
-                return Outcome(request, state, _decide_again(last.result, state, job))
+                scored = last.result.scored  # Only the decision is new, so the file need not be read a second time.
+                scored = replace(scored, model=replace(scored.model, decision=state.decision), progress=job.progress)
+                return Outcome(request, state, ScoredView.of(scored))
             try:
-                return Outcome(request, state, _score(request, state, style, job))
+                return Outcome(request, state, ScoredView.of(score_request(request, state, style, job.progress)))
+            except MissingColumnsError as error:  # The traceback would keep the reader's working data alive.
+                return Outcome(request, state, error.with_traceback(None))
             except RefusedError as refusal:
                 if is_new_file:
                     return refusal
@@ -180,16 +177,3 @@ class Scorer(QObject):
     def _forget(self) -> None:
         self.outcome, self.problem, self._tried = None, "", None
         self.cancel()
-
-
-def _score(request: ScoringRequest, state: State, style: NumberStyle, job: Job) -> ScoredView | MissingColumnsError:
-    try:
-        return ScoredView.of(score_request(request, state, style, job.progress))
-    except MissingColumnsError as error:
-        return error.with_traceback(None)  # The traceback would keep the reader's working data alive.
-
-
-def _decide_again(shown: ScoredView, state: State, job: Job) -> ScoredView:
-    """The file need not be read a second time."""
-    model = replace(shown.scored.model, decision=state.decision)
-    return ScoredView.of(replace(shown.scored, model=model, progress=job.progress))
