@@ -130,9 +130,8 @@ def _forecasting(setup: Setup, series: Series, plan: FoldPlan, inputs: Sequence[
     if series.place and setup.table[series.place].kind is not Kind.CATEGORY:
         asked = replace(asked, kinds={**asked.kinds, series.place: Kind.CATEGORY})
     if plan.by and plan.column != series.date:  # It named the year.
-        sealed = plan.sealed_from and float(
-            np.datetime64(int(plan.sealed_from) - 1970, "Y").astype("M8[s]").astype(float)
-        )
+        year = plan.sealed_from
+        sealed = year and float(np.datetime64(int(year) - 1970, "Y").astype("M8[s]").astype(float))
         plan = replace(plan, column=series.date, sealed_from=sealed)
     setup = setup if asked is setup.loaded.asked else reading(setup, asked)
     if missing := [name for name in inputs if name not in setup.inputs]:
@@ -140,12 +139,18 @@ def _forecasting(setup: Setup, series: Series, plan: FoldPlan, inputs: Sequence[
     if (plan := replace(plan, forecasts=True)) != setup.plan or not setup.folds.series:
         setup = setup.with_plan(plan)
     # Only the first time, so that rows which the user brings back stay.
-    if is_new and (found := setup.folds.series) and (count := (layout := layout_of(setup, found)).unfinished):
-        rows = setup.folds.learnt[setup.table[found.date].values[setup.folds.learnt] <= found.last]
-        rows = rows[found.steps(setup.table[found.date].values[rows]) >= layout.steps[-count]]
-        shorter = setup.leaving_out(PickedRows(UNFINISHED, rows))
-        return shorter if shorter.folds.series else setup
-    return setup
+    return _without_unfinished_periods(setup) if is_new else setup
+
+
+def _without_unfinished_periods(setup: Setup) -> Setup:
+    series, rows = setup.folds.series, setup.folds.learnt
+    if series is None or not (layout := layout_of(setup, series)).unfinished:
+        return setup
+    times = setup.table[series.date].values
+    rows = rows[times[rows] <= series.last]
+    rows = rows[series.steps(times[rows]) >= layout.steps[-layout.unfinished]]
+    shorter = setup.leaving_out(PickedRows(UNFINISHED, rows))
+    return shorter if shorter.folds.series else setup
 
 
 def _why_no_series(setup: Setup, date: str | None) -> str:

@@ -77,7 +77,11 @@ def match_table(model: ScoringModel, loaded: LoadedTable, renames: Mapping[str, 
         column, changes = respelt(found[name], model.columns[name].levels if name in model.columns else ())
         sources.append(replace(column, name=name))
         if changes:
-            loaded = loaded.with_doubt(_respelling_notice(column.name, changes))
+            written, trained = next(iter(changes.items()))
+            example = f'"{written}" was taken for "{trained}"'
+            loaded = loaded.with_doubt(
+                f'The codes in "{column.name}" are written differently from training: {example}.'
+            )
     return Matched(
         loaded,
         names,
@@ -142,11 +146,6 @@ def _match(wanted: Sequence[str], available: Sequence[str], renames: Mapping[str
         if found := match_name(name, [other for other in available if other not in names.values()]):
             names[name] = found
     return names
-
-
-def _respelling_notice(name: str, changes: Mapping[str, str]) -> str:
-    written, trained = next(iter(changes.items()))
-    return f'The codes in "{name}" are written differently from training: "{written}" was taken for "{trained}".'
 
 
 def _numbers(column: Column | None) -> Floats | None:

@@ -324,11 +324,10 @@ def write_scored(
         added = Table((*added, numbers), added.rows)
     check_table_fits(path, own.rows, len(own.names) + len(added.names))
     names, columns = typed_columns(loaded, rows, for_workbook=has_workbook_suffix(path))
-    in_units = ("prediction", "prediction_low", "prediction_high", "difference")
-    numerals = {
-        unused_name(name, own.names): scored.numerals for name in in_units if not scored.numerals.style.notation
-    }
-    numerals |= {unused_name(chance_name(one), own.names): scored.numerals for one in scored.model.formula.among}
+    figures = [*map(chance_name, scored.model.formula.among)]
+    if not scored.numerals.style.notation:
+        figures += ["prediction", "prediction_low", "prediction_high", "difference"]
+    numerals = {unused_name(name, own.names): scored.numerals for name in figures}
     write_rows([*names, *added.names], [*columns, *map(cells_of, added)], own.rows, path, progress, marks, numerals)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from bann_desktop.data.loaded import left_out_listing
 from bann_desktop.data.targets import answers_of
-from bann_desktop.model.metrics import Errors, highest_first
+from bann_desktop.model.metrics import highest_first
 from bann_desktop.model.number_style import NumberStyle, Numerals, Wording
 from bann_desktop.model.scale import ODDS
 from bann_desktop.model.scoring.model import Top, decision_words, least_selected, tied_with_last
@@ -292,26 +292,20 @@ def stability_words(scored: Scored) -> str:
     if scored.model.bands is None or scored.rows < _FEWEST_FOR_AN_INDEX or scored.model.formula.active_rules == ():
         return ""
     index = scored.model.bands.stability_index(scored.outputs)
-    verdict = (
-        "much as" if index < _STEADY else "a little otherwise than" if index < _SHIFTED else "quite otherwise than"
-    )
+    otherwise = "a little otherwise than" if index < _SHIFTED else "quite otherwise than"
+    verdict = "much as" if index < _STEADY else otherwise
     return (
         f"The predictions are spread {verdict} in training: their population stability index (PSI) is "
         f"{scored.style.fixed(index, 3)}, where up to {scored.style.exact(_STEADY)} is steady."
     )
 
 
-def comparable_promise(scored: Scored) -> Errors | None:
-    """The held-out errors, if they hold the same figure as this file's. A model of version 1 has no AUC."""
-    now, then = scored.errors, scored.model.promised
-    is_alike = now is None or then is None or (now.measure, now.auc is None) == (then.measure, then.auc is None)
-    return then if is_alike else None
-
-
 def error_words(scored: Scored, *, is_fresh: bool = True) -> str:
     """Each figure says which rows it is of. Rows that the formula learnt from are not fresh, and test nothing."""
     now, style, formula = scored.errors if is_fresh else None, scored.style, scored.model.formula
-    then, sentences = comparable_promise(scored) if now else scored.model.promised, []
+    then, sentences = scored.model.promised, []
+    if now and then and (now.measure, now.auc is None) != (then.measure, then.auc is None):
+        then = None  # It does not hold the same figure as this file's. A model of version 1 has no AUC.
     is_forecast = bool(scored.model.error_range and scored.model.error_range.widths)
     if now:
         auc = "" if now.auc is None or now.share_right is not None else f" (AUC {style.fixed(now.auc, 3)})"

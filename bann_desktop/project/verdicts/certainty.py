@@ -77,24 +77,27 @@ class Certainty:
     def sentence(self, style: NumberStyle) -> str:
         if self.state.series:
             return self.note
-        rules = self.state.require_formula().numbered_rules
+        formula = self.state.require_formula()
+        rules = formula.numbered_rules
         ranges = {number: self.of_rule(number - 1) for number, rule in rules if not rule.lookup}
         if not ranges:
             return "The formula has no single amount to be sure or unsure of."
         doubtful = [number for number, found in ranges.items() if found and found.includes_no_effect]
         unknown = [number for number, found in ranges.items() if found is None]
         clear = len(ranges) - len(doubtful) - len(unknown)
-        formula = self.state.require_formula()
         sentences = [f'This is for the answer "{formula.positive}".'] if formula.among else []
         which = "" if len(ranges) == len(rules) else " with a single amount"
         if clear == len(ranges):
             sentences.append(f"Every rule{which} has a clear effect: none of the 95% ranges includes no effect.")
         elif clear:
-            sentences.append(
-                f"{clear} of the {len(ranges)} rules{which} {'have' if clear > 1 else 'has'} a clear effect."
-            )
+            have = "have" if clear > 1 else "has"
+            sentences.append(f"{clear} of the {len(ranges)} rules{which} {have} a clear effect.")
         if doubtful:
-            sentences.append(f"The effect of {self._named(doubtful, style)} could be zero, by the 95% range.")
+            named = _rule_numbers(doubtful, style)
+            if len(doubtful) == 1:  # It is also put in words, for a reader who has no list of numbers at hand.
+                rule = formula.rules[doubtful[0] - 1]
+                named += f" ({rule.name or shape_words(rule.shape, style)})"
+            sentences.append(f"The effect of {named} could be zero, by the 95% range.")
         if unknown:
             sentences.append(f"The rows cannot give a range for {_rule_numbers(unknown, style)}.")
         if count := len(self.state.retrainings):
@@ -105,13 +108,6 @@ class Certainty:
             else:
                 sentences.append(f"{again} every rule came up at least half the time.")
         return " ".join(sentences)
-
-    def _named(self, numbers: list[int], style: NumberStyle) -> str:
-        """One rule is also put in words, for a reader who has no list of numbers at hand."""
-        if len(numbers) > 1:
-            return _rule_numbers(numbers, style)
-        rule = self.state.require_formula().rules[numbers[0] - 1]
-        return f"rule {numbers[0]} ({rule.name or shape_words(rule.shape, style)})"
 
 
 def certainty_of(state: State, progress: Progress = SILENT) -> Certainty:

@@ -45,11 +45,6 @@ class Change:
             return f"slightly {self.standing}"
         return f"{style.rounded(percent)}% {self.standing}"
 
-    def sentence(self, style: NumberStyle) -> str:
-        if self.standing is not Standing.LEVEL:
-            return f"The formula will be {self.words(style)}, beyond noise."
-        return "No prediction changes." if self.ratio == 1 else "The change in accuracy is within noise."
-
 
 @dataclass(frozen=True)
 class Effect:
@@ -65,7 +60,11 @@ class Effect:
         return self.change.words(style) if self.change else ""
 
     def sentence(self, style: NumberStyle) -> str:
-        return self.change.sentence(style) if self.change else ""
+        if self.change is None:
+            return ""
+        if self.change.standing is not Standing.LEVEL:
+            return f"The formula will be {self.words(style)}, beyond noise."
+        return "No prediction changes." if self.change.ratio == 1 else "The change in accuracy is within noise."
 
 
 def effect_of(before: State | None, after: State) -> Effect:

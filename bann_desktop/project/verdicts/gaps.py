@@ -39,10 +39,6 @@ class GroupGap:
     gap: Gap
     within: dict[str, Gap | None]  # For each level of `groups.within`; None where a group has too few rows.
 
-    def raw_sentence(self, style: NumberStyle) -> str:
-        first, second = (style.count(count, "row") for count in self.gap.rows)
-        return f"With nothing held equal, it is {self._difference(self.gap.raw, style)} ({first} against {second})."
-
     def adjusted_sentence(self, style: NumberStyle) -> str:
         target, estimate = self.setup.require_target(), self.gap.estimate
         subject, (column, first, second) = target.kind.mean_name(target, style), self._names(style)
@@ -71,8 +67,9 @@ class GroupGap:
         return f"It could be anywhere from {low} to {high} (95% range), {meaning}."
 
     def sentences(self, style: NumberStyle) -> str:
-        sentences = self.adjusted_sentence(style), self.range_sentence(style), self.raw_sentence(style)
-        return " ".join(filter(None, sentences))
+        first, second = (style.count(count, "row") for count in self.gap.rows)
+        raw = f"With nothing held equal, it is {self._difference(self.gap.raw, style)} ({first} against {second})."
+        return " ".join(filter(None, (self.adjusted_sentence(style), self.range_sentence(style), raw)))
 
     def cautions(self, style: NumberStyle) -> tuple[str, ...]:
         gap, cautions = self.gap, []
@@ -120,7 +117,8 @@ class GroupGap:
 
     def _names(self, style: NumberStyle) -> tuple[str, str, str]:
         column, first, second = self.groups.column, self.groups.first, self.groups.second
-        return style.name(column), group_words(column, first, style), group_words(column, second, style)
+        said = {"0": "no", "1": "yes"} if style.wording(column).is_flag else {}
+        return style.name(column), said.get(first, first), said.get(second, second)
 
     @property
     def _has_shares(self) -> bool:
@@ -154,16 +152,6 @@ class GroupGap:
         return f"{words} {'lower' if size < 0 else 'higher'}"
 
 
-def group_words(column: str, name: str, style: NumberStyle) -> str:
-    return {"0": "no", "1": "yes"}.get(name, name) if style.wording(column).is_flag else name
-
-
-def usual_pair(setup: Setup, column: str) -> GroupPair | None:
-    """The second commonest group against the commonest."""
-    names = group_names(setup.table[column]) if column != setup.target_name else ()
-    return GroupPair(column, names[1], names[0]) if names else None
-
-
 def pair_in_question(setup: Setup, asked: GroupPair | None) -> GroupPair | None:
     """The pair that was asked about, if the table still has it. A study of pay is taken to be asking about sex."""
     names = group_names(setup.table[asked.column]) if asked and asked.column in setup.readable else ()
@@ -171,14 +159,19 @@ def pair_in_question(setup: Setup, asked: GroupPair | None) -> GroupPair | None:
         return asked if asked.within is None or asked.within in setup.readable else replace(asked, within=None)
     if not _PAY.intersection(name_words(setup.target_name or "")) or setup.folds.series:
         return None
-    pair = next((usual_pair(setup, name) for name in setup.inputs if _SEX.intersection(name_words(name))), None)
-    if pair and fold(pair.second)[0] in "fw":  # The gap is usually given for women, against men.
-        return replace(pair, first=pair.second, second=pair.first)
-    return pair
+    column = next((name for name in setup.inputs if _SEX.intersection(name_words(name))), None)
+    if column is None or not (names := group_names(setup.table[column])):
+        return None
+    commonest, next_commonest = names[:2]
+    if fold(commonest)[0] in "fw":  # The gap is usually given for women, against men.
+        return GroupPair(column, commonest, next_commonest)
+    return GroupPair(column, next_commonest, commonest)
 
 
 def held_equal_on_offer(setup: Setup, column: str) -> tuple[str, ...]:
-    return tuple(name for name in setup.inputs if not _is_made_from(name, column, setup))
+    """The other inputs, without those that are calculated from this column."""
+    others = {name: needed_definitions(setup.definitions, [name]) for name in setup.inputs if name != column}
+    return tuple(name for name, definitions in others.items() if not any(column in one.reads for one in definitions))
 
 
 def group_names(column: Column) -> tuple[str, ...]:
@@ -236,7 +229,3 @@ def members_of(column: Column, name: str) -> Bools:
     if column.kind is Kind.DATE:
         raise UserError(f'"{column.name}" holds dates. Compare two categories, or two values of a number.')
     return column.is_one_of([name]) if column.kind is Kind.CATEGORY else column.values == PLAIN.parse(name)
-
-
-def _is_made_from(name: str, source: str, setup: Setup) -> bool:
-    return name == source or any(source in one.reads for one in needed_definitions(setup.definitions, [name]))

@@ -18,6 +18,11 @@ from bann_desktop.training.certainty.noise import Standing
 _AUC_PLACES = 3
 AUC_MEANING = "AUC is how often a yes is ranked above a no, from 0.5 for a coin to 1."
 
+_BESIDE = {
+    Standing.BETTER: "It does better than {}.",
+    Standing.LEVEL: "It is within noise of {}.",
+    Standing.WORSE: "It does worse than {}.",
+}
 _MEANINGS = {
     Measure.TYPICAL_MISS: (
         "The typical miss is how far a prediction is from the truth, on average. Beside it are the misses of two "
@@ -232,8 +237,8 @@ class Scorecard:
         return " ".join(f"{one.name}: {one.meaning.format(yes_rows=named)}." for one in self._measures)
 
     def reading(self) -> str:
-        line = self.rival()
-        return f"{_beside(self.beside_average, 'guessing the average')} {_beside(self.beside_line, line)}"
+        average = _BESIDE[self.beside_average].format("guessing the average")
+        return f"{average} {_BESIDE[self.beside_line].format(self.rival())}"
 
     def headline(self, style: NumberStyle) -> Headline:
         formula, errors, folds = self.own.formula, self.own.errors, self.own.folds
@@ -277,14 +282,4 @@ class Scorecard:
             return ""
         if not formula.active_rules:
             return f"No rule was found that predicts {style.name(formula.target)} better than its average."
-        return _beside(self.beside_average, "guessing the average")
-
-
-def _beside(standing: Standing, rival: str) -> str:
-    match standing:
-        case Standing.BETTER:
-            return f"It does better than {rival}."
-        case Standing.LEVEL:
-            return f"It is within noise of {rival}."
-        case Standing.WORSE:
-            return f"It does worse than {rival}."
+        return _BESIDE[self.beside_average].format("guessing the average")

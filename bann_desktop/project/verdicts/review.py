@@ -36,7 +36,6 @@ from bann_desktop.training.options import Options
 from bann_desktop.training.suggest import try_lifting
 
 _VERBS = {Direction.UP: "raise", Direction.DOWN: "lower"}
-
 _MOST_DISAGREEMENTS = 50
 
 
@@ -98,22 +97,19 @@ def _rule_facts(state: State) -> tuple[RuleFacts, ...]:
             checksum = zlib.crc32(np.packbits(holds).data if rule.shape.is_step else activity.data)
             twin = first_numbers.setdefault(checksum, number)
             is_to_come = state.series and state.series.date in rule.columns and not holds.any()
-            warning = ("" if is_to_come else _idleness(activity) or _likeness(twin, number)) or _suspicion(rule, setup)
+            warning = ("" if is_to_come else _needlessness(activity, twin, number)) or _suspicion(rule, setup)
         share = float(np.average(holds, weights=weights))
         facts.append(RuleFacts(int(np.count_nonzero(holds)), share, importance, warning))
     return tuple(facts)
 
 
-def _idleness(activity: Floats) -> str:
+def _needlessness(activity: Floats, twin: int, number: int) -> str:
+    """`twin` is the number of the first rule with this activity."""
     if activity.min() < activity.max():
-        return ""
+        return "" if twin == number else f"It holds for the same rows as rule {twin}, so the two could be one."
     if activity[0]:
         return "It gives all rows the same, so it only moves the start."
     return "It holds for no rows, so it does nothing."
-
-
-def _likeness(twin: int, number: int) -> str:
-    return "" if twin == number else f"It holds for the same rows as rule {twin}, so the two could be one."
 
 
 def _suspicion(rule: Rule, setup: Setup) -> str:
