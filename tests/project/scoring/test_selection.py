@@ -18,7 +18,7 @@ def test_the_counts_are_those_of_the_held_out_rows(decision):
     chances, left = held_out(leaving())
     taken = selected(decision, chances)
     counts = (taken, taken & left, ~taken & left, taken & ~left)
-    assert Selector.of(leaving(), None).counted(decision).figures == tuple(map(np.count_nonzero, counts))
+    assert Selector.of(leaving(), None).counted(decision) == tuple(map(np.count_nonzero, counts))
 
 
 @pytest.mark.parametrize("decision", [Top(2000), CutOff(0.45)])
