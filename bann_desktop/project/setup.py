@@ -196,17 +196,18 @@ class Setup:
 
     def _without_slips(self, old: "Setup") -> "Setup":
         """Its target's typing slips are left out, unless the user has chosen to learn from those of `old`."""
-        same = old.answers if old.answers and self.answers and old.answers.name == self.answers.name else None
-        if same and not excluded(old.table, old.exclusions)[slip_rows(old.table, same)].all():
+        is_same = old.answers and self.answers and old.answers.name == self.answers.name
+        if is_same and len(old._slips_learnt_from()):
             return self
         setup = replace(self, exclusions=tuple(one for one in self.exclusions if not is_of_slips(one)))
-        if self.answers is None:
-            return setup
-        rows = slip_rows(self.table, self.answers)
-        if not len(rows := rows[~excluded(self.table, setup.exclusions)[rows]]):
+        if not len(rows := setup._slips_learnt_from()):
             return setup
         slips = PickedRows("likely typing slip", rows, are_slips=True)
         return setup._if_possible(replace(setup, exclusions=(*setup.exclusions, slips)))
+
+    def _slips_learnt_from(self) -> Ints:
+        rows = slip_rows(self.table, self.answers) if self.answers else np.arange(0)
+        return rows[~excluded(self.table, self.exclusions)[rows]] if len(rows) else rows
 
     def with_weighting(self, weight: str | None, exposure: str | None) -> "Setup":
         if (weight, exposure) == (self.weight, self.exposure):

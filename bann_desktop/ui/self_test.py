@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -89,9 +89,8 @@ class Driver:
         for _ in range(2):
             self.wait_until(lambda: self.document.jobs.is_idle)
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-        if (
-            QtWidgets.QApplication.activeWindow() is None
-        ):  # With no window manager, nothing else hands the keyboard back.
+        # With no window manager, nothing else hands the keyboard back.
+        if QtWidgets.QApplication.activeWindow() is None:
             (self.dialog or self.window).activateWindow()
             QtWidgets.QApplication.processEvents()
 
@@ -131,10 +130,9 @@ class Driver:
 
     def _menus(self) -> list[QtWidgets.QMenu]:
         """Those of the menu bar, and then those that drop down from the buttons that are showing."""
-        buttons = [
-            button for button in self.window.findChildren(QtWidgets.QPushButton) if button.isVisible() and button.menu()
-        ]
-        return [*self.window.menuBar().findChildren(QtWidgets.QMenu), *(button.menu() for button in buttons)]
+        buttons = filter(QtWidgets.QPushButton.isVisible, self.window.findChildren(QtWidgets.QPushButton))
+        dropping = [button.menu() for button in buttons if button.menu()]
+        return [*self.window.menuBar().findChildren(QtWidgets.QMenu), *dropping]
 
     def choose(self, name: str, option: str, index: int = 0) -> None:
         box = self.find(QtWidgets.QComboBox, name, index)
@@ -342,6 +340,9 @@ def try_kind(user: Driver, folder: Path, style: str, scale: str) -> None:
 
 
 def run() -> int:
+    steps: dict[str, Callable[[Driver, Path], None]] = {str(step.__doc__): step for step in STEPS}
+    for scale, style in product(SCALES, STYLES):
+        steps[f"{style}: {scale.lower()}"] = partial(try_kind, style=style, scale=scale)
     faults: list[BaseException] = []
     usual_hook, sys.excepthook = sys.excepthook, lambda _kind, error, _trace: faults.append(error)
     with tempfile.TemporaryDirectory(prefix="bann-self-test-", ignore_cleanup_errors=True) as folder:
@@ -351,7 +352,7 @@ def run() -> int:
         user = Driver(window)
         user.document.refused.connect(lambda message: faults.append(DriverError(message)))
         try:
-            for title, step in _steps():
+            for title, step in steps.items():
                 step(user, Path(folder))
                 if faults:
                     break
@@ -365,10 +366,3 @@ def run() -> int:
         traceback.print_exception(fault)
     print("The self-test failed." if faults else "The self-test passed.")
     return 1 if faults else 0
-
-
-def _steps() -> Iterator[tuple[str, Callable[[Driver, Path], None]]]:
-    for step in STEPS:
-        yield str(step.__doc__), step
-    for scale, style in product(SCALES, STYLES):
-        yield f"{style}: {scale.lower()}", partial(try_kind, style=style, scale=scale)

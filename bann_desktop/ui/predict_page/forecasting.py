@@ -98,11 +98,14 @@ class ForecastView(QWidget):
         name, style, last = self._place.value_if_any, self._document.style, self._shown
         if (state, name) == self._asked or (forecast := Forecast.of(state)) is None:
             return
-        self._asked, forecast = (state, name), last.forecast if last and last.forecast.state is state else forecast
+        self._asked = state, name
+        if last and last.forecast.state is state:  # Only the place is new, so what was worked out still holds.
+            forecast = last.forecast
         self._document.compute("forecast", lambda: _Shown.of(forecast, name, style), self._show)
 
     def _show(self, shown: _Shown) -> None:
-        self._shown, (forecast, place, *_), style = shown, shown, self._document.style
+        self._shown = shown
+        forecast, place, style = shown.forecast, shown.place, self._document.style
         series, scale, place_name = forecast.series, forecast.formula.scale, style.name(forecast.series.place or "")
         self.problem.clear()
         self._ahead.show_text(str(forecast.periods))
@@ -154,13 +157,12 @@ class ForecastView(QWidget):
 
     def _set_ahead(self, text: str) -> None:
         periods = self._document.style.parse(text)
-        self._step(
-            lambda forecast: forecast.with_periods(periods), f"Chose to forecast {text.strip()} {self._unit.text()}"
-        )
+        words = f"Chose to forecast {text.strip()} {self._unit.text()}"
+        self._step(lambda forecast: forecast.with_periods(periods), words)
 
     def _set_growth(self, text: str) -> None:
         assert self._shown is not None
-        (forecast, place, *_), style = self._shown, self._document.style
+        forecast, place, style = self._shown.forecast, self._shown.place, self._document.style
         amount = forecast.formula.scale.parse_amount(text, style)
         rate = forecast.formula.scale.amount_words(amount, style)
         subject = forecast.formula.target if place is None else forecast.subject(place)
@@ -169,7 +171,7 @@ class ForecastView(QWidget):
 
     def _set_input(self, line: int, at: int, text: str) -> None:
         assert self._shown is not None
-        (forecast, place, *_), style = self._shown, self._document.style
+        forecast, place, style = self._shown.forecast, self._shown.place, self._document.style
         name, periods = forecast.inputs[at - 1], slice(line - 1, line) if line else slice(None)
         when = self.inputs.text_at(line, 0) if line else f"every {forecast.series.per}"
         words = f"Set {name} for {when} to {text.strip() or 'its default'}"
