@@ -75,9 +75,9 @@ class Scale(ABC):
     def loss(self, actual: Floats, score: Floats) -> Floats:
         """Each row's deviance: zero for a perfect prediction, and near the best fit, a weighted squared error."""
 
-    @abstractmethod
     def shifted_loss(self, actual: Floats, score: Floats, prediction: Floats) -> Floats:
-        """`loss` less a part that no score can change. Given the prediction too, it is much the quicker."""
+        """`loss` less a part that no score can change. Given the prediction too, it can be much the quicker."""
+        return self.loss(actual, score)
 
     @abstractmethod
     def curvature(self, prediction: Floats) -> Floats:
@@ -234,9 +234,6 @@ class _Add(Scale):
 
     def loss(self, actual: Floats, score: Floats) -> Floats:
         return (actual - score) ** 2
-
-    def shifted_loss(self, actual: Floats, score: Floats, prediction: Floats) -> Floats:
-        return self.loss(actual, score)
 
     def curvature(self, prediction: Floats) -> Floats:
         return np.ones_like(prediction)

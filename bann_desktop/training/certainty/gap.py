@@ -17,7 +17,7 @@ from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.support.progress import SILENT, Progress
-from bann_desktop.training.certainty.noise import Range
+from bann_desktop.training.certainty.noise import Range, standardised
 
 _KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9)  # The quantiles at which a number may bend or step.
 _MOST_LEVELS = 200
@@ -36,84 +36,71 @@ _NO_OVERLAP = 0.01
 _MOST_LEVERAGE = 0.9
 
 
-class FeatureRole(Enum):
+class _Role(Enum):
     CONSTANT = auto()
     STRAIGHT = auto()  # A number, a level or a blank.
     BEND = auto()
     PAIR = auto()
 
 
-class _Feature(NamedTuple):
+class _Control(NamedTuple):
     column: str
-    role: FeatureRole
+    role: _Role
     values: Floats  # With a mean of 0, and for a number a spread of 1.
-    strength: float  # Its largest correlation with an outcome.
+    strength: float = 0.0  # Its largest correlation with an outcome.
 
 
-@dataclass(frozen=True, eq=False)
-class Controls:
-    features: Floats  # [feature, row]
-    roles: tuple[FeatureRole, ...]
-    columns: tuple[str, ...]
-
-    @classmethod
-    def of(cls, table: Table, outcomes: Floats, progress: Progress) -> "Controls":
-        """Where there are too many features, those that go most with an outcome are kept, straight ones first."""
-        standard = np.array([_standard(outcome) for outcome in outcomes])
-        found: list[_Feature] = []
-        for done, column in enumerate(table):
-            progress(done / len(table.columns))
-            for role, values in _spread_out(column):
-                if spread := values.std():
-                    strength = float(np.abs(standard @ values).max() / spread / table.rows)
-                    found.append(_Feature(column.name, role, values - values.mean(), strength))
-            found.sort(key=lambda one: (one.role is not FeatureRole.STRAIGHT, -one.strength))
-            del found[_MOST_FEATURES:]
-        strongest = [feature for feature in found if feature.role is FeatureRole.STRAIGHT][:_PAIRED]
-        pairs = [(one, other) for one, other in combinations(strongest, 2) if one.column != other.column]
-        found += [_Feature("", FeatureRole.PAIR, _standard(one.values * other.values), 0) for one, other in pairs]
-        found.append(_Feature("", FeatureRole.CONSTANT, np.ones(table.rows), 0))
-        columns, roles, features, _ = zip(*found, strict=True)
-        return cls(np.array(features), roles, columns)
-
-    def most_like(self, outcome: Floats) -> str | None:
-        """The column whose straight features go most with it."""
-        likeness: dict[str, float] = {}
-        for column, role, values in zip(self.columns, self.roles, self.features, strict=True):
-            if role is FeatureRole.STRAIGHT:
-                likeness[column] = likeness.get(column, 0) + float(_standard(values) @ outcome) ** 2
-        return max(likeness, key=likeness.__getitem__, default=None)
+def _controls(table: Table, outcomes: Floats, progress: Progress) -> list[_Control]:
+    """Where there are too many features, those that go most with an outcome are kept, straight ones first."""
+    standard = np.array([standardised(outcome) for outcome in outcomes])
+    found: list[_Control] = []
+    for done, column in enumerate(table):
+        progress(done / len(table.columns))
+        for role, values in _spread_out(column):
+            if spread := values.std():
+                strength = float(np.abs(standard @ values).max() / spread / table.rows)
+                found.append(_Control(column.name, role, values - values.mean(), strength))
+        found.sort(key=lambda one: (one.role is not _Role.STRAIGHT, -one.strength))
+        del found[_MOST_FEATURES:]
+    strongest = [control for control in found if control.role is _Role.STRAIGHT][:_PAIRED]
+    pairs = [(one, other) for one, other in combinations(strongest, 2) if one.column != other.column]
+    found += [_Control("", _Role.PAIR, standardised(one.values * other.values)) for one, other in pairs]
+    return [*found, _Control("", _Role.CONSTANT, np.ones(table.rows))]
 
 
-def _spread_out(column: Column) -> Iterator[tuple[FeatureRole, Floats]]:
+def _most_like(outcome: Floats, controls: Sequence[_Control]) -> str | None:
+    """The column whose straight features go most with it."""
+    likeness: dict[str, float] = {}
+    for column, role, values, _ in controls:
+        if role is _Role.STRAIGHT:
+            likeness[column] = likeness.get(column, 0) + float(standardised(values) @ outcome) ** 2
+    return max(likeness, key=likeness.__getitem__, default=None)
+
+
+def _spread_out(column: Column) -> Iterator[tuple[_Role, Floats]]:
     blank = column.blank
-    yield FeatureRole.STRAIGHT, blank.astype(np.float64)
+    yield _Role.STRAIGHT, blank.astype(np.float64)
     if blank.all():
         return
     if column.kind is Kind.CATEGORY:
-        yield from ((FeatureRole.STRAIGHT, level) for level in _levels(column))
+        yield from ((_Role.STRAIGHT, level) for level in _levels(column))
         return
     # One wild value would otherwise set the column's scale, and be predicted wildly from the other folds.
     low, high = np.nanquantile(column.values, [0.02, 0.98])
     reach = 3 * (high - low) or np.inf
-    values = _standard(np.where(blank, np.nanmedian(column.values), column.values.clip(low - reach, high + reach)))
-    yield FeatureRole.STRAIGHT, values
+    values = standardised(np.where(blank, np.nanmedian(column.values), column.values.clip(low - reach, high + reach)))
+    yield _Role.STRAIGHT, values
     for knot in np.unique(np.quantile(values, _KNOTS)):
-        yield FeatureRole.BEND, np.maximum(values - knot, 0)
-        yield FeatureRole.BEND, (values > knot) / 2
+        yield _Role.BEND, np.maximum(values - knot, 0)
+        yield _Role.BEND, (values > knot) / 2
     for part in column.useful_parts:
-        yield from ((FeatureRole.BEND, level) for level in _levels(column.part(part)))
+        yield from ((_Role.BEND, level) for level in _levels(column.part(part)))
 
 
 def _levels(column: Column) -> Iterator[Floats]:
     counts = column.level_counts()
     for code in np.argsort(-counts, kind="stable")[: min(_MOST_LEVELS, np.count_nonzero(counts > 1))]:
         yield (column.codes == code).astype(np.float64)
-
-
-def _standard(values: Floats) -> Floats:
-    scaled = values / (np.abs(values).max() or 1)  # The squares of very large numbers do not fit in a double.
-    return np.asarray((scaled - scaled.mean()) / (scaled.std() or 1))
 
 
 @dataclass(frozen=True)
@@ -153,7 +140,7 @@ def measure_gap(
     clusters = np.arange(len(rows)) if clusters is None else np.unique(clusters[rows], return_inverse=True)[1]
 
     outcomes = np.array([target.values[rows], in_first[rows]])
-    controls = Controls.of(others.take(rows), outcomes, progress.part(0, 0.3))
+    controls = _controls(others.take(rows), outcomes, progress.part(0, 0.3))
     folds = _FOLDS_IF_SHORT if len(rows) < _SHORT else _FOLDS
     fold_of = (random.permutation(clusters.max() + 1) % folds)[clusters]
     target_left, group_left = _left_over(controls, outcomes, weights, fold_of, progress.part(0.3, 1))
@@ -167,35 +154,26 @@ def measure_gap(
         pulls = np.bincount(clusters, weights * group_left * (target_left - estimate * group_left) / (1 - leverage))
         error = np.sqrt(pulls @ pulls * count / (count - 1)) / information
         adjusted = Range.around(estimate, float(error), min(count, len(first), len(second)) - 1)
-    return Gap(
-        raw,
-        adjusted,
-        target.mean(second),
-        (len(first), len(second)),
-        len(rows),
-        overlap,
-        controls.most_like(outcomes[1]),
-    )
+    most_telling = _most_like(outcomes[1], controls)
+    return Gap(raw, adjusted, target.mean(second), (len(first), len(second)), len(rows), overlap, most_telling)
 
 
-def _left_over(controls: Controls, outcomes: Floats, weights: Floats, fold_of: Ints, progress: Progress) -> Floats:
+def _left_over(
+    controls: list[_Control], outcomes: Floats, weights: Floats, fold_of: Ints, progress: Progress
+) -> Floats:
     """[outcome, row]: each outcome less its prediction from the other folds."""
     centred = outcomes - np.average(outcomes, axis=1, weights=weights)[:, None]
     folds = [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
-    features = [controls.features[:, rows] for rows in folds]
+    features = [np.array([control.values[rows] for control in controls]) for rows in folds]
     grams = [(part * weights[rows]) @ part.T for part, rows in zip(features, folds, strict=True)]
     products = [(part * weights[rows]) @ centred[:, rows].T for part, rows in zip(features, folds, strict=True)]
     all_grams, all_products = sum(grams), sum(products)
-    straight_ridge = _CROWDED_RIDGE * (controls.roles.count(FeatureRole.STRAIGHT) / len(weights)) ** 2 + 1e-6
+    roles = [control.role for control in controls]
+    straight_ridge = _CROWDED_RIDGE * (roles.count(_Role.STRAIGHT) / len(weights)) ** 2 + 1e-6
 
     def left_by(ridges: Sequence[float]) -> Floats:
-        by_role = {
-            FeatureRole.CONSTANT: 1e-9,
-            FeatureRole.STRAIGHT: straight_ridge,
-            FeatureRole.BEND: ridges[0],
-            FeatureRole.PAIR: ridges[1],
-        }
-        penalty, left = np.diag([by_role[role] for role in controls.roles]), centred.copy()
+        by_role = {_Role.CONSTANT: 1e-9, _Role.STRAIGHT: straight_ridge, _Role.BEND: ridges[0], _Role.PAIR: ridges[1]}
+        penalty, left = np.diag([by_role[role] for role in roles]), centred.copy()
         for rows, part, gram, own_products in zip(folds, features, grams, products, strict=True):
             left[:, rows] -= np.linalg.solve(all_grams - gram + penalty, all_products - own_products).T @ part
         return left

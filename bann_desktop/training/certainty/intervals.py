@@ -18,13 +18,12 @@ from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.support.progress import SILENT, Progress
-from bann_desktop.training.certainty.noise import Range, totals
+from bann_desktop.training.certainty.noise import Range, standardised, totals
 from bann_desktop.training.fitting.answers import AnswersFitter, expansion, with_ridges
 from bann_desktop.training.fitting.edits import refit
 from bann_desktop.training.fitting.objective import spans_of
 from bann_desktop.training.fitting.rows import Rows
 
-_BLOCK_CELLS = 1_000_000
 _DEPENDENT = 1e-9  # A rule is a sum of others if they leave less than this share of its information.
 _NEWTON_STEPS, _LONGEST_STEP = 3, 2
 # A score that still moves by this much in the last step has no best value: some rule splits the answers perfectly.
@@ -60,7 +59,7 @@ class Estimates:
 
 
 class _Block(NamedTuple):
-    rows: Ints
+    rows: slice
     design: Floats  # [1 + active rule, row]: ones for the start, and then each rule's activity, standardised.
     pulls: Floats  # Each row's weighted miss.
     information: Floats
@@ -79,23 +78,19 @@ def estimate(
 ) -> Estimates:
     """`formula` has amounts near their best, and every row has a target. `clusters` numbers each row's from 0."""
     rules, scale = formula.active_rules, formula.scale
-    means, spans = np.zeros(1 + len(rules)), np.ones(1 + len(rules))
-    for place, rule in enumerate(rules, 1):
-        activity = rule.activity(table)
-        means[place], spans[place] = activity.mean(), np.ptp(activity) or 1
+    rows = Rows(table, target, progress=progress)
+    activities = [rows.activity(rule.shape) for rule in rules]
+    means = np.array([0.0, *(activity.mean for activity in activities)])
+    spans = np.array([1.0, *(1 if one.is_step else np.ptp(one.kept) or 1 for one in activities)])
     effects = np.array([scale.effect(formula.start), *(rule.effect for rule in rules)])
     point = np.append(effects[0] + effects @ means, (effects * spans)[1:])
 
     def blocks() -> Iterator[_Block]:
-        for rows in np.array_split(np.arange(table.rows), table.rows * len(point) // _BLOCK_CELLS + 1):
-            progress.check()
-            part, weights = table.take(rows), np.ones(len(rows)) if target.weights is None else target.weights[rows]
-            design = np.array([np.ones(len(rows)), *(rule.activity(part) for rule in rules)])
-            design = (design - means[:, None]) / spans[:, None]
+        for part, design in rows.blocks(activities):
+            design /= spans[:, None]
             predicted = scale.prediction(point @ design)
-            yield _Block(
-                rows, design, weights * (target.values[rows] - predicted), weights * scale.curvature(predicted)
-            )
+            pulls = rows.weighted(rows.actual[part] - predicted, part)
+            yield _Block(part, design, pulls, rows.weighted(scale.curvature(predicted), part))
 
     # Of rules that add up to each other, one that adds nothing is the natural one to measure the others from.
     preference = np.argsort([False, *(rule.effect == 0 for rule in rules)], kind="stable")
@@ -130,7 +125,7 @@ def estimate_points(formula: Formula, rows: Rows, clusters: Ints | None) -> Esti
     found = {place: rows.activity(rule.shape) for place, rule in enumerate(formula.rules) if rule.enabled}
     found = {place: activity for place, activity in found.items() if activity.varies}
     activities, fitter, offset = [*found.values()], AnswersFitter(rows), np.zeros(rows.truths.shape)
-    none, spans = np.zeros(1 + len(found)), spans_of([*found.values()])
+    none, spans = np.zeros(1 + len(found)), spans_of(activities)
     point = fitter.best(activities, offset, none)
     near = expansion(rows, activities, offset, point)
     centring = np.kron(np.eye(len(point))[formula.place] - fitter.shares, np.eye(len(spans)))
@@ -138,15 +133,13 @@ def estimate_points(formula: Formula, rows: Rows, clusters: Ints | None) -> Esti
     pulls = []  # [coordinate, row]: how far each row moves the estimates.
     for part, block in rows.blocks(activities):
         block /= spans[:, None]
-        misses = (rows.truths[:, part] - softmax(point @ block)) * (1 if rows.weights is None else rows.weights[part])
-        pulls.append(
-            sum(own.T @ block * miss for own, miss in zip(np.split(responses, len(point)), misses, strict=True))
-        )
+        misses = rows.weighted(rows.truths[:, part] - softmax(point @ block), part)
+        by_answer = zip(np.split(responses, len(point)), misses, strict=True)
+        pulls.append(sum(own.T @ block * miss for own, miss in by_answer))
     by_unit = totals(np.hstack(pulls), None, clusters)
     to_rules = np.eye(1 + len(formula.rules))[[0, *(place + 1 for place in found)], 1:] / spans[:, None]
-    covariance, least = (
-        to_rules.T @ one @ to_rules for one in (by_unit @ by_unit.T, fitter.row_weight * centring @ responses)
-    )
+    covariance = to_rules.T @ (by_unit @ by_unit.T) @ to_rules
+    least = to_rules.T @ (fitter.row_weight * centring @ responses) @ to_rules
     is_runaway = np.abs(point).max(axis=0) @ (to_rules > 0) > _PERFECT_SPLIT
     return Estimates(point[formula.place] @ to_rules, covariance, least, is_runaway, by_unit.shape[1] - 1)
 
@@ -203,11 +196,12 @@ def rules_found_again(rules: Sequence[Rule], retrainings: Sequence[Formula], tab
     found = np.zeros((len(retrainings), len(rules)), dtype=bool)
     for columns in {frozenset(rule.columns) for rule in rules}:
         places = [place for place, rule in enumerate(rules) if {*rule.columns} == columns]
-        own = np.array([_standard(rules[place].adds(table)) for place in places])
+        own = np.array([standardised(rules[place].adds(table)) for place in places])
         are_lists = all(rules[place].shape.kind is RuleKind.CATEGORIES for place in places)
         for again, retraining in zip(found, retrainings, strict=True):
             if theirs := [rule.adds(table) for rule in retraining.active_rules if {*rule.columns} == columns]:
-                again[places] = (own @ np.array([*map(_standard, theirs)]).T >= _MUCH_THE_SAME).any(axis=1)
+                correlations = own @ np.array([*map(standardised, theirs)]).T / table.rows
+                again[places] = (correlations >= _MUCH_THE_SAME).any(axis=1)
                 if are_lists:
                     again[places] |= _said_from_another_base(own, theirs)
     return [float(share) for share in found.mean(axis=0)]
@@ -215,17 +209,11 @@ def rules_found_again(rules: Sequence[Rule], retrainings: Sequence[Formula], tab
 
 def _said_from_another_base(own: Floats, theirs: Sequence[Floats]) -> Bools:
     """Of three levels, any two can be named. So a list is also found if theirs together set it apart the same way."""
-    basis = np.array([*map(_standard, theirs)]).T
-    likeness = np.linalg.norm(basis @ np.linalg.lstsq(basis, own.T)[0], axis=0)
-    parts = np.linalg.lstsq(own.T, _standard(np.sum(theirs, axis=0)))[0]
+    basis = np.array([*map(standardised, theirs)]).T
+    likeness = (basis @ np.linalg.lstsq(basis, own.T)[0]).std(axis=0)
+    parts = np.linalg.lstsq(own.T, standardised(np.sum(theirs, axis=0)))[0]
     return np.asarray((likeness >= _MUCH_THE_SAME) & (parts > _LEAST_PART))
 
 
 def column_found_again(name: str, retrainings: Sequence[Formula]) -> float:
     return sum(name in retraining.columns for retraining in retrainings) / len(retrainings)
-
-
-def _standard(values: Floats) -> Floats:
-    """Centred and of length 1, so that the product of two is their correlation."""
-    centred = (values - values.mean()) / (np.ptp(values) or 1)
-    return np.asarray(centred / (np.linalg.norm(centred) or 1))

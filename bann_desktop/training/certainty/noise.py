@@ -77,6 +77,12 @@ def standard_errors(differences: Floats) -> Floats:
     return np.asarray(differences.std(axis=-1) * np.sqrt(differences.shape[-1]))
 
 
+def standardised(values: Floats) -> Floats:
+    """With a mean of 0 and a spread of 1, so that the mean product of two is their correlation."""
+    scaled = values / (np.abs(values).max() or 1)  # The squares of very large numbers do not fit in a double.
+    return np.asarray((scaled - scaled.mean()) / (scaled.std() or 1))
+
+
 def t_quantile(share: float, degrees_of_freedom: int) -> float:
     """A quantile of Student's t. Past two degrees it is the Cornish-Fisher series, which is right to three digits."""
     if degrees_of_freedom == 1:

@@ -16,7 +16,7 @@ from bann_desktop.model.decimals import round_significant
 from bann_desktop.model.formula import Formula, Rule, Shape
 from bann_desktop.model.scale import ODDS, losses_of, softmax
 from bann_desktop.support.arrays import Floats
-from bann_desktop.training.fitting.fitter import SHRINKINGS, SLOPE_RIDGE, UNSHRUNK, Fitted
+from bann_desktop.training.fitting.fitter import SHRINKINGS, UNSHRUNK, Fitted, ridge_shares
 from bann_desktop.training.fitting.objective import ridge_rows, spans_of
 from bann_desktop.training.fitting.rows import Activity, Rows
 
@@ -40,12 +40,11 @@ def expansion(rows: Rows, activities: Sequence[Activity], offset: Floats, point:
     for part, block in rows.blocks(activities):
         block /= spans[:, None]
         chances = softmax(offset[:, part] + point @ block)
-        weights = 1 if rows.weights is None else rows.weights[part]
         loss += rows.total(losses_of(ODDS, rows.truths[:, part], chances), part)
-        descent += (weights * (rows.truths[:, part] - chances)) @ block.T
+        descent += rows.weighted(rows.truths[:, part] - chances, part) @ block.T
         # The chances add up to 1, so an answer's own block is minus the sum of those that it shares.
         for one, other in combinations(range(answers), 2):
-            shared = (block * (weights * chances[one] * chances[other])) @ block.T
+            shared = (block * (rows.weighted(chances[one], part) * chances[other])) @ block.T
             curvature[[one, other], :, [other, one]] -= shared
             curvature[[one, other], :, [one, other]] += shared
     return Expansion(loss, descent, curvature)
@@ -77,8 +76,9 @@ class AnswersFitter:
         shapes, activities = [formula.rules[place].shape for place in places], [found[place] for place in places]
         held = tuple(rule for place, rule in enumerate(formula.rules) if place not in places)
         offset = self.rows.scores(replace(formula, rules=held).with_starts([0.0] * len(self.shares)))
-        shares = np.array([0, *((shape in picked) * (1 if shape.is_step else SLOPE_RIDGE) for shape in shapes)])
-        for shrinking in shrinkings[:: len(shrinkings) - 1 or 1] if shares.any() else UNSHRUNK:
+        shares = np.append(0, ridge_shares(shapes, picked))
+        most_and_least = dict.fromkeys((shrinkings[0], shrinkings[-1]))
+        for shrinking in most_and_least if shares.any() else UNSHRUNK:
             point, rules = self.best(activities, offset, shrinking * shares), list(formula.rules)
             start = point[:, 0].copy()
             for place, activity, effects in zip(places, activities, point.T[1:], strict=True):

@@ -19,11 +19,11 @@ from bann_desktop.model.scale import Scale
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.training.fitting.level_amounts import with_level_amounts
 from bann_desktop.training.fitting.objective import Bounds, Objective, Quadratic, inverse_of, nearest_within, spans_of
-from bann_desktop.training.fitting.rows import Activity, Rows, StepActivity
+from bann_desktop.training.fitting.rows import Activity, Rows
 
 SHRINKINGS = (1.0, 0.8, 0.5, 0.0)  # Shares of the full penalty, in the order in which they are tried.
 UNSHRUNK = (0.0,)
-SLOPE_RIDGE = 0.3  # A slope is the best of far fewer than a step is, so it gets only this share of the ridge.
+_SLOPE_RIDGE = 0.3  # A slope is the best of far fewer than a step is, so it gets only this share of the ridge.
 _LENGTHS = 3  # How many ever longer roundings are tried with each.
 _REHEARSAL_ROWS = 20_000  # A long table is first fitted on about so many rows, which saves passes over all of them.
 # Newton's method stops when its next move is this short. That move is still made, and leaves about its square.
@@ -91,14 +91,13 @@ class Fitter:
         Each comes with its mean loss, unless only a pass over the rows can tell.
         """
         unknowns = self._unknowns(with_level_amounts(formula, self.rows))
-        is_picked = np.array([shape in picked for shape in unknowns.shapes], dtype=bool)
-        ridge_shares = is_picked * np.array([1 if shape.is_step else SLOPE_RIDGE for shape in unknowns.shapes])
-        objective, near = self._objective(self.rows, unknowns.held), self._near_lowest(unknowns, ridge_shares)
-        least, for_picking = objective.penalties(near, ridge_shares, unknowns.bounds)
-        for shrinking in shrinkings if is_picked.any() else UNSHRUNK:
+        shares = ridge_shares(unknowns.shapes, picked)
+        objective, near = self._objective(self.rows, unknowns.held), self._near_lowest(unknowns, shares)
+        least, for_picking = objective.penalties(near, shares, unknowns.bounds)
+        for shrinking in shrinkings if shares.any() else UNSHRUNK:
             penalties = least + shrinking * for_picking
             shortening = Shortening(formula.scale, unknowns.activities, near, penalties, unknowns.bounds)
-            for rounded in islice(shortening.cheap(objective.flat_loss, written=~is_picked), _LENGTHS):
+            for rounded in islice(shortening.cheap(objective.flat_loss, written=shares == 0), _LENGTHS):
                 loss = near.at(rounded.point)
                 noise = _RELIABLE * objective.flat_loss + _FLOAT_NOISE * self.rows.total_weight * rounded.start**2
                 is_exact = formula.scale.is_linear and loss > noise
@@ -137,7 +136,7 @@ class Fitter:
         held = Formula(formula.target, formula.scale.neutral, others, scale=formula.scale, stand_ins=formula.stand_ins)
         return _Unknowns(formula, places, shapes, activities, held, self._bounds(shapes, spans_of(activities), others))
 
-    def _near_lowest(self, unknowns: _Unknowns, ridge_shares: Floats) -> Quadratic:
+    def _near_lowest(self, unknowns: _Unknowns, shares: Floats) -> Quadratic:
         first, close = None, _CLOSE
         if self._rehearsal_rows and not unknowns.held.scale.is_linear:
             # The rehearsal keeps the means and spans of all the rows, so that its points mean the same.
@@ -146,10 +145,10 @@ class Fitter:
                 for shape, whole in zip(unknowns.shapes, unknowns.activities, strict=True)
             ]
             rehearsal = self._objective(self._rehearsal_rows, unknowns.held)
-            first = rehearsal.near_lowest(few, ridge_shares, unknowns.bounds, _CLOSE).point
+            first = rehearsal.near_lowest(few, shares, unknowns.bounds, _CLOSE).point
             close = _CLOSE_AFTER_REHEARSAL
         objective = self._objective(self.rows, unknowns.held)
-        return objective.near_lowest(unknowns.activities, ridge_shares, unknowns.bounds, close, first)
+        return objective.near_lowest(unknowns.activities, shares, unknowns.bounds, close, first)
 
     def _objective(self, rows: Rows, held: Formula) -> Objective:
         if rows not in self._objectives or self._objectives[rows][0] != held:
@@ -159,7 +158,7 @@ class Fitter:
     def _bounds(self, shapes: list[Shape], spans: Floats, held: tuple[Rule, ...]) -> Bounds:
         asked = requirements([*shapes, *(rule.shape for rule in held)], self._knowledge)
         if not len(asked := asked[asked[:, : len(shapes)].any(axis=1)]):
-            return Bounds(np.empty((0, len(spans))), np.empty(0))
+            return Bounds.none(len(spans))
         matrix = np.column_stack([np.zeros(len(asked)), asked[:, : len(shapes)]]) / spans
         least = -asked[:, len(shapes) :] @ np.array([rule.effect for rule in held])
         sizes = np.abs(matrix).max(axis=1)
@@ -171,6 +170,11 @@ class Fitter:
         return Bounds(matrix, least)
 
 
+def ridge_shares(shapes: Sequence[Shape], picked: Collection[Shape]) -> Floats:
+    """How much of the ridge for being picked each shape gets."""
+    return np.array([(shape in picked) * (1.0 if shape.is_step else _SLOPE_RIDGE) for shape in shapes])
+
+
 class Shortening:
     """The amounts at the lowest point of `near` under these penalties and bounds, in fewer or more digits."""
 
@@ -179,13 +183,13 @@ class Shortening:
     ) -> None:
         self._scale, self._near, self._bounds = scale, near, bounds
         self._spans, self._means = spans_of(activities), np.array([0.0, *(one.mean for one in activities)])
-        self._is_step = [True, *(isinstance(activity, StepActivity) for activity in activities)]
+        self._is_step = [True, *(activity.is_step for activity in activities)]
         # Off the linear scale, amounts are first tried as whole percentages, or as whole points even for slopes.
         self._coarsest = -1 if scale.has_whole_amounts else 2
         self._unnoticed = scale.effect(_HALF_A_POINT) if scale.has_whole_amounts else _FAITHFUL / 2
         self._system = near.system(penalties)
         self._inverse = inverse_of(self._system)
-        self._free = near.lowest(penalties, Bounds(bounds.matrix[:0], bounds.least[:0]))
+        self._free = near.lowest(penalties, Bounds.none(len(penalties)))
         self._exact = nearest_within(self._free, self._inverse, bounds)
         # The best-determined amounts go first, since the rest can make up for them most cheaply.
         firmness = self._system.diagonal()[1:].astype(np.float32)  # Single precision lets near ties be ties.
@@ -200,7 +204,7 @@ class Shortening:
         last, finest = None, None
         for level in range(coarsest, coarsest + _MOST_DIGITS):
             rounded = self._with_short_start(self._rounded(partial(self._places, level=level)), level)
-            if not _keeps(self._bounds, rounded.point):
+            if not self._bounds.kept_by(rounded.point):
                 continue
             finest = rounded
             vanishes = (rounded.point[1:] == 0) & (sizes > 1e-9 * largest) & (not self._scale.has_whole_amounts)
@@ -285,9 +289,7 @@ class Shortening:
 
     def _movable(self, is_open: Bools) -> Bounds:
         """The bounds that an amount not yet rounded can still mend."""
-        matrix, least = self._bounds
-        movable = matrix[:, is_open].any(axis=1)
-        return Bounds(matrix[movable], least[movable])
+        return self._bounds.only(np.asarray(self._bounds.matrix[:, is_open].any(axis=1)))
 
     def _within_bounds(self, place: int, wanted: float, places: int, point: Floats, is_open: Bools) -> float:
         """The nearest short amount that keeps the bounds which no later amount can mend."""
@@ -295,14 +297,13 @@ class Shortening:
         matrix, least = self._bounds
         if not len(least):
             return nearest
-        settled = (matrix[:, place] != 0) & ~matrix[:, is_open].any(axis=1)
-        matrix, least, point = matrix[settled], least[settled], point.copy()
+        settled, point = self._bounds.only((matrix[:, place] != 0) & ~matrix[:, is_open].any(axis=1)), point.copy()
         for finer in range(places, places + _MOST_DIGITS):
             near = round(wanted, finer)
             for amount in (near, round(near + math.copysign(10.0**-finer, wanted - near), finer)):
                 if self._scale.allows(amount):
                     point[place] = self._scale.effect(amount) * self._spans[place]
-                    if _keeps(Bounds(matrix, least), point):
+                    if settled.kept_by(point):
                         return amount + 0.0
         return nearest
 
@@ -314,11 +315,6 @@ def _with_short_lookup(rule: Rule, digits: int) -> Rule:
     short = (scale.amount_read_as(round_significant(scale.reading(amount), digits)) for amount in amounts)
     kept = (new if scale.allows(new) else old for new, old in zip(short, amounts, strict=True))
     return replace(rule, lookup=replace(rule.lookup, amounts=tuple(kept)))
-
-
-def _keeps(bounds: Bounds, point: Floats) -> bool:
-    matrix, least = bounds
-    return not len(least) or bool((matrix @ point - least >= -1e-13 * (np.abs(matrix) @ np.abs(point))).all())
 
 
 def _leading_zeros(factor: float) -> int:

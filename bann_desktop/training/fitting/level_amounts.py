@@ -51,8 +51,9 @@ class _Levels:
     def step(self, score: Floats, others: Sequence[Activity]) -> _Step:
         """One Newton step of these effects, of the start, and of the `others`."""
         rows, scale, count = self._rows, self._lookup.scale, len(self._effects)
-        predicted, weights = scale.prediction(score), 1 if rows.weights is None else rows.weights
-        gradients, curvatures = weights * (rows.actual - predicted), weights * scale.curvature(predicted) + 1e-300
+        predicted = scale.prediction(score)
+        gradients = rows.weighted(rows.actual - predicted)
+        curvatures = rows.weighted(scale.curvature(predicted)) + 1e-300
         own_gradient = np.bincount(self._places, gradients * self._times, count)
         own = np.bincount(self._places, curvatures * self._times**2, count)
         gradient, system = np.zeros(1 + len(others)), np.zeros((1 + len(others),) * 2)
@@ -73,9 +74,8 @@ class _Levels:
             fall += own_moves @ (2 * own_gradient - own * own_moves)
             freedom, effects = float(own @ (1 / stiffness)), self._effects + own_moves
             noise = max(float(misfit - fall), 0) / max(rows.count - freedom - len(moves), 1)
-            ridge = float(
-                np.clip(noise * freedom / (effects @ effects or 1), _LEAST_RIDGE * usual, _MOST_RIDGE * usual)
-            )
+            ridge = noise * freedom / float(effects @ effects or 1)
+            ridge = min(max(ridge, _LEAST_RIDGE * usual), _MOST_RIDGE * usual)
         move = own_moves[self._places] * self._times
         for part, block in rows.blocks(others):
             move[part] += moves @ block
@@ -88,10 +88,11 @@ class _Levels:
         """To about the usual standard error."""
         scale = self._lookup.scale
         amounts = [scale.amount(effect) for effect in self._effects[:-1].tolist()]
-        largest, error = (
-            abs(one - scale.neutral) or 1e-300
-            for one in (scale.amount(float(np.abs(self._effects).max())), scale.amount(float(np.median(self._errors))))
-        )
+
+        def size(effect: float) -> float:
+            return abs(scale.amount(effect) - scale.neutral) or 1e-300
+
+        largest, error = size(float(np.abs(self._effects).max())), size(float(np.median(self._errors)))
         leading = -math.floor(math.log10(largest)) - 1
         places = int(np.clip(math.ceil(-math.log10(error)), leading + _FEWEST_DIGITS, leading + _MOST_DIGITS))
         if scale.has_whole_amounts and self._is_plain:

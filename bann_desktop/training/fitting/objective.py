@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bann_desktop.model.formula import Formula
-from bann_desktop.support.arrays import Floats
-from bann_desktop.training.fitting.rows import Activity, Rows, StepActivity, overlaps
+from bann_desktop.support.arrays import Bools, Floats
+from bann_desktop.training.fitting.rows import Activity, Rows, overlaps
 
 _DAMPING = 1e-10  # This share of each diagonal entry keeps the equations solvable when rules repeat each other.
 _SLACK = 1e-11  # A bound is kept if it is broken by less than this share of the worst at first.
@@ -30,6 +30,18 @@ class Bounds(NamedTuple):
 
     matrix: Floats
     least: Floats
+
+    @classmethod
+    def none(cls, coordinates: int) -> "Bounds":
+        return cls(np.empty((0, coordinates)), np.empty(0))
+
+    def only(self, chosen: Bools) -> "Bounds":
+        return Bounds(self.matrix[chosen], self.least[chosen])
+
+    def kept_by(self, point: Floats) -> bool:
+        """Apart from the noise of arithmetic."""
+        matrix, least = self
+        return not len(least) or bool((matrix @ point - least >= -1e-13 * (np.abs(matrix) @ np.abs(point))).all())
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +73,7 @@ class Quadratic:
 def inverse_of(system: Floats) -> Floats:
     """Its entries may be of very different sizes, so it is inverted with a diagonal of ones."""
     sizes = np.sqrt(system.diagonal())
-    inverse: Floats = np.linalg.inv(system / sizes / sizes[:, None]) / sizes / sizes[:, None]
-    return inverse
+    return np.asarray(np.linalg.inv(system / sizes / sizes[:, None]) / sizes / sizes[:, None])
 
 
 def nearest_within(free: Floats, inverse: Floats, bounds: Bounds) -> Floats:
@@ -94,8 +105,7 @@ def nearest_within(free: Floats, inverse: Floats, bounds: Bounds) -> Floats:
             multipliers[taken] = np.maximum(present + reach.min() * (wanted - present), 0)
             multipliers[taken[reach.argmin()]] = 0
             taken = taken[multipliers[taken] > 0]
-    nearest: Floats = free + multipliers @ responses
-    return nearest
+    return np.asarray(free + multipliers @ responses)
 
 
 def ridge_rows(rules: int, unexplained: float) -> float:
@@ -182,13 +192,9 @@ class Objective:
         for part, block in rows.blocks(activities):
             score = (point / spans) @ block + self._offset[part]
             predicted = scale.prediction(score)
-            losses = scale.shifted_loss(rows.actual[part], score, predicted)
-            residuals, information = rows.actual[part] - predicted, scale.curvature(predicted)
-            if rows.weights is not None:
-                losses, residuals, information = (rows.weights[part] * one for one in (losses, residuals, information))
-            loss += float(losses.sum())
-            descent += block @ residuals
-            block *= np.sqrt(information)
+            loss += float(rows.weighted(scale.shifted_loss(rows.actual[part], score, predicted), part).sum())
+            descent += block @ rows.weighted(rows.actual[part] - predicted, part)
+            block *= np.sqrt(rows.weighted(scale.curvature(predicted), part))
             curvature += block @ block.T
         curvature[0, 0] = max(curvature[0, 0], self._least_penalty)  # It vanishes if every prediction is certain.
         return Quadratic(point, max(loss, 0.0), descent / spans, curvature / spans / spans[:, None])
@@ -210,27 +216,25 @@ class Objective:
 
     def _products(self, activities: Sequence[Activity], fresh: list[int]) -> Floats:
         """[fresh, activity]: weighted sums of products about the means. For plain steps those are counts of bits."""
-        rows, steps = self.rows, [activity for activity in activities if isinstance(activity, StepActivity)]
-        if rows.weights is None and len(steps) == len(activities):
-            bits, means = np.array([step.bits for step in steps]), np.array([step.mean for step in steps])
+        rows = self.rows
+        if rows.weights is None and all(activity.is_step for activity in activities):
+            bits, means = np.array([step.kept for step in activities]), np.array([step.mean for step in activities])
             return np.asarray(overlaps(bits[fresh], bits) - rows.count * np.outer(means[fresh], means))
         products = np.zeros((len(fresh), len(activities)))
         for part, block in rows.blocks(activities):
-            weighed = block[1:][fresh] if rows.weights is None else block[1:][fresh] * rows.weights[part]
-            products += weighed @ block[1:].T
+            products += rows.weighted(block[1:][fresh], part) @ block[1:].T
         return products
 
     def _total(self, activity: Activity) -> float:
         values = activity.between(0, self.rows.count)
         # A slope may be far from zero, and would lose digits unless it is centred.
-        centred = values if isinstance(activity, StepActivity) else values - activity.mean
+        centred = values if activity.is_step else values - activity.mean
         return float(np.einsum("i,i", self._weighted_residuals, centred))
 
     @cached_property
     def _weighted_residuals(self) -> Floats:
         residuals = self.rows.actual - self._offset - self._flat_score
-        residuals -= self.rows.mean(residuals)
-        return residuals if self.rows.weights is None else residuals * self.rows.weights
+        return self.rows.weighted(residuals - self.rows.mean(residuals))
 
 
 def spans_of(activities: Sequence[Activity]) -> Floats:

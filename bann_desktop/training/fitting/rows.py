@@ -5,9 +5,9 @@ A shape lasts for many sizes of a growing formula, so its activity is worked out
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from bann_desktop.model.formula import MOST_RULES, Formula, Shape
 from bann_desktop.model.metrics import squared_misses
 from bann_desktop.model.scale import Scale, losses_of
-from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.support.progress import SILENT, Progress
@@ -25,48 +25,27 @@ Bits = NDArray[np.uint64]  # The last axis holds the words of one set of rows.
 _BLOCK_ROWS = 8192  # Several passes over a block this long stay in the processor's cache. A multiple of 64.
 _MOST_KEPT_BYTES = 250e6
 _CANCELLED = 1e-7  # A difference below this share of its terms has too few right digits left.
-_BLOCK_WORDS = 32_768  # Temporaries of this size stay in the processor's cache.
 
 
 @dataclass(frozen=True, eq=False)
-class StepActivity:
-    """The activity of a rule with no slope."""
+class Activity:
+    """`span` is a typical difference between two rows. For a step it is 1, and it is 0 if all rows are alike."""
 
-    bits: Bits
-    rows: int
-    mean: float
-    varies: bool
-    span: float = 1.0
-
-    @property
-    def nbytes(self) -> int:
-        return self.bits.nbytes
-
-    def between(self, first: int, end: int) -> Bools:
-        return unpack(self.bits[first // 64 :], min(end, self.rows) - first)
-
-
-@dataclass(frozen=True, eq=False)
-class SlopeActivity:
-    """The activity of a slope. `span` is a typical difference between two rows, which for a step is 1."""
-
-    values: Floats
+    kept: NDArray[Any]  # A step's bits, or else each row's value.
     mean: float
     span: float
+
+    @property
+    def is_step(self) -> bool:
+        return bool(self.kept.dtype == np.uint64)
 
     @property
     def varies(self) -> bool:
         return self.span > 0
 
-    @property
-    def nbytes(self) -> int:
-        return self.values.nbytes
-
-    def between(self, first: int, end: int) -> Floats:
-        return self.values[first:end]
-
-
-Activity = StepActivity | SlopeActivity
+    def between(self, first: int, end: int) -> Bools | Floats:
+        """On these rows, of which the first is a multiple of 64."""
+        return unpack(self.kept[first // 64 :], end - first) if self.is_step else self.kept[first:end]
 
 
 class RowMisses(NamedTuple):
@@ -81,7 +60,7 @@ class Rows:
     def __init__(self, table: Table, target: Target, rows: Ints | None = None, progress: Progress = SILENT) -> None:
         self._table, self._target, self.progress = table, target, progress
         self._rows = target.known_rows() if rows is None else rows
-        self.count = len(self._rows)
+        self.count, self.among = len(self._rows), target.among
         self.actual, self.weights = target.values[self._rows], target.weights_of(self._rows)
         self.total_weight = float(self.count if self.weights is None else self.weights.sum())
         self._is_whole_table = np.array_equal(self._rows, np.arange(table.rows))
@@ -93,6 +72,10 @@ class Rows:
     def every(self, stride: int) -> "Rows":
         return Rows(self._table, self._target, self._rows[::stride], self.progress)
 
+    def weighted(self, values: Floats, part: slice = slice(None)) -> Floats:
+        """The last axis of `values` is this part of the rows."""
+        return values if self.weights is None else values * self.weights[part]
+
     def total(self, values: Floats | Bools, part: slice = slice(None)) -> float:
         return float(values.sum() if self.weights is None else np.einsum("i,i", self.weights[part], values))
 
@@ -102,10 +85,6 @@ class Rows:
     @cached_property
     def truths(self) -> Floats:
         return self._target.take(self._rows).truths
-
-    @property
-    def among(self) -> tuple[str, ...]:
-        return self._target.among
 
     @cached_property
     def average(self) -> float:
@@ -124,10 +103,10 @@ class Rows:
         activity = self._activities.pop(shape, None)
         if activity is None:
             activity = self._step(shape) if shape.is_step else self._distances(shape)
-            self._kept_bytes += activity.nbytes
+            self._kept_bytes += activity.kept.nbytes
         self._activities[shape] = activity
         while len(self._activities) > 2 * MOST_RULES or self._kept_bytes > _MOST_KEPT_BYTES:
-            self._kept_bytes -= self._activities.pop(next(iter(self._activities))).nbytes
+            self._kept_bytes -= self._activities.pop(next(iter(self._activities))).kept.nbytes
         return activity
 
     def blocks(self, activities: Sequence[Activity]) -> Iterator[tuple[slice, Floats]]:
@@ -136,14 +115,12 @@ class Rows:
         The matrix is filled afresh for each block, so the caller may overwrite it.
         """
         matrix = np.empty((1 + len(activities), min(self.count, _BLOCK_ROWS)))
-        for first in range(0, self.count, _BLOCK_ROWS):
-            self.progress.check()
-            end = min(first + _BLOCK_ROWS, self.count)
-            block = matrix[:, : end - first]
+        for part in self._parts(_BLOCK_ROWS):
+            block = matrix[:, : part.stop - part.start]
             block[0] = 1
             for line, activity in zip(block[1:], activities, strict=True):
-                np.subtract(activity.between(first, end), activity.mean, out=line)
-            yield slice(first, end), block
+                np.subtract(activity.between(part.start, part.stop), activity.mean, out=line)
+            yield part, block
 
     def score(self, formula: Formula) -> Floats:
         return np.concatenate([score for _, score in self._scores(formula)])
@@ -190,41 +167,33 @@ class Rows:
     def _scores(self, formula: Formula) -> Iterator[tuple[slice, Floats]]:
         activities = [self.activity(rule.shape) for rule in formula.active_rules]
         start, places = float(formula.scale.effect(formula.start)), formula.exact_places
-        for first in range(0, self.count, 4 * _BLOCK_ROWS):
-            self.progress.check()
-            end = min(first + 4 * _BLOCK_ROWS, self.count)
-            score = np.full(end - first, start)
+        for part in self._parts(4 * _BLOCK_ROWS):
+            score = np.full(part.stop - part.start, start)
             for rule, activity in zip(formula.active_rules, activities, strict=True):
-                score += rule.adds_at(activity.between(first, end))
-            yield slice(first, end), score if places is None else score.round(places)
+                score += rule.adds_at(activity.between(part.start, part.stop))
+            yield part, score if places is None else score.round(places)
 
-    def _step(self, shape: Shape) -> StepActivity:
-        held = np.concatenate([shape.condition.holds(table) for table in self._tables(shape)])
-        bits = pack(held)
-        count = float(sizes(bits))
+    def _parts(self, length: int) -> Iterator[slice]:
+        for first in range(0, self.count, length):
+            self.progress.check()
+            yield slice(first, min(first + length, self.count))
+
+    def _step(self, shape: Shape) -> Activity:
+        held = shape.condition.holds(self.table(shape.columns))
+        count = int(np.count_nonzero(held))
         mean = count / self.count if self.weights is None else self.mean(held)
-        return StepActivity(bits, self.count, mean, varies=0 < count < self.count)
+        return Activity(pack(held), mean, span=1.0 if 0 < count < self.count else 0.0)
 
-    def _distances(self, shape: Shape) -> SlopeActivity:
-        values = np.concatenate([shape.activity(table) for table in self._tables(shape)])
+    def _distances(self, shape: Shape) -> Activity:
+        values = shape.activity(self.table(shape.columns))
         mean = self.mean(values)
         if values.min() == values.max():
-            return SlopeActivity(values, mean, 0.0)
+            return Activity(values, mean, 0.0)
         # A step that touches this share of the rows has a variance of share * (1 - share), and a span of 1.
         share = min(self.mean(values != 0), 0.5)
         deviations = values - mean
         deviations *= deviations
-        return SlopeActivity(values, mean, (self.mean(deviations) / (share * (1 - share))) ** 0.5)
-
-    def _tables(self, shape: Shape) -> Iterator[Table]:
-        """The shape's columns: in blocks if they hold numbers, and whole if their levels would have to be looked up."""
-        columns = [self.column(name) for name in shape.columns]
-        length = 4 * _BLOCK_ROWS if all(column.kind is Kind.NUMBER for column in columns) else self.count
-        if length >= self.count:
-            yield Table.of(*columns)
-            return
-        for first in range(0, self.count, length):
-            yield Table.of(*(replace(column, data=column.data[first : first + length]) for column in columns))
+        return Activity(values, mean, (self.mean(deviations) / (share * (1 - share))) ** 0.5)
 
 
 def pack(held: Bools) -> Bits:
@@ -235,18 +204,6 @@ def unpack(bits: Bits, rows: int) -> Bools:
     return np.unpackbits(bits.view(np.uint8), axis=-1, count=rows).view(np.bool_)
 
 
-def sizes(sets: Bits) -> Floats:
-    # A product with ones is the quickest sum of short rows, and single precision counts exactly up to 2**24.
-    exact = np.float32 if sets.shape[-1] <= 2**24 // 64 else np.float64
-    words = np.bitwise_count(sets).reshape(-1, sets.shape[-1]).astype(exact)
-    counts: Floats = (words @ np.ones(sets.shape[-1], exact)).astype(np.float64)
-    return counts.reshape(sets.shape[:-1])
-
-
 def overlaps(few: Bits, many: Bits) -> Floats:
     """[few, many]: how many rows each pair of sets shares."""
-    shared = np.empty((len(few), len(many)))
-    block = max(1, _BLOCK_WORDS // max(1, few.size))
-    for first in range(0, len(many), block):
-        shared[:, first : first + block] = sizes(few[:, None] & many[first : first + block])
-    return shared
+    return np.array([np.bitwise_count(one & many).sum(axis=1, dtype=np.uint32) for one in few], dtype=np.float64)

@@ -14,10 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bann_desktop.model.bounds import UNBOUNDED
-from bann_desktop.model.conditions import OneOf
+from bann_desktop.model.conditions import Blank, OneOf
 from bann_desktop.model.dates import DAY, Part
 from bann_desktop.model.decimals import shortest_between
-from bann_desktop.model.editing.parts import Subject, blank_test, levels_of, levels_test, subject_of
+from bann_desktop.model.editing.parts import levels_of, subject_of
 from bann_desktop.model.formula import MOST_RULES, Formula, Rule, Shape
 from bann_desktop.model.lookups import Lookup
 from bann_desktop.model.scale import ADD, ODDS, PERCENT, Scale
@@ -119,7 +119,7 @@ def _slope(column: Column, residuals: Floats, scale: Scale) -> Iterator[_Input]:
     strength = np.abs(residuals[:, known] @ (values - mean)).max() / (spread * math.sqrt(len(values)))
     yield _Input(float(strength), Shape(slope=slope))
     if slope.is_date and not known.all():  # A date has no stand-in, so its blanks need an amount of their own.
-        yield _Input(float(strength), Shape(blank_test(column.name)))
+        yield _Input(float(strength), Shape(Blank(column.name)))
 
 
 def _levels(category: Column, part: Part | None, residuals: Floats) -> Iterator[_Input]:
@@ -129,21 +129,20 @@ def _levels(category: Column, part: Part | None, residuals: Floats) -> Iterator[
     for code in np.sort(np.argsort(-counts, kind="stable")[1:MOST_RULES]).tolist():
         if counts[code]:
             strength = totals[code] / math.sqrt(counts[code] * (1 - counts[code] / len(category)))
-            yield _Input(float(strength), Shape(levels_test(Subject(category.name, part), [category.levels[code]])))
+            yield _Input(float(strength), Shape(OneOf(category.name, (category.levels[code],), part=part)))
 
 
 def _ridge(bare: Formula, shapes: list[Shape], rows: Rows) -> Formula:
     shapes = [shape for shape in shapes if rows.activity(shape).varies]
     activities, objective = [rows.activity(shape) for shape in shapes], Objective(rows, bare)
-    unbounded, every = Bounds(np.empty((0, 1 + len(shapes))), np.empty(0)), np.ones(len(shapes))
+    unbounded, every = Bounds.none(1 + len(shapes)), np.ones(len(shapes))
     near = objective.near_lowest(activities, every, unbounded, _CLOSE)
     # An answer of yes or no has a known variance, which the weights scale.
     variance = rows.total_weight / rows.count if bare.scale is ODDS else None
     penalties = objective.penalties(near, every, unbounded)[0]
     penalties[1:] += _best_ridge(near, rows.count, variance)
-    rounded = next(
-        Shortening(bare.scale, activities, near, penalties, unbounded).cheap(objective.flat_loss, every == 0)
-    )
+    shortening = Shortening(bare.scale, activities, near, penalties, unbounded)
+    rounded = next(shortening.cheap(objective.flat_loss, written=every == 0))
     rules = (Rule.of(shape, amount, bare.scale) for shape, amount in zip(shapes, rounded.amounts, strict=True))
     return replace(bare, start=rounded.start, rules=tuple(rules))
 

@@ -9,7 +9,6 @@ from bann_desktop.data.reader import read_table
 from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target
-from bann_desktop.training.certainty import intervals
 from bann_desktop.training.certainty.intervals import estimate
 from bann_desktop.training.certainty.noise import t_quantile
 
@@ -64,15 +63,15 @@ def test_rows_of_one_group_are_not_separate_evidence():
 
 
 def test_the_covariance_is_that_of_leaving_each_row_out(monkeypatch):
-    monkeypatch.setattr(intervals, "_BLOCK_CELLS", 50)
-    truth, table, target = drawn("add", 0, rows=60)
-    weights = np.random.default_rng(0).uniform(0.5, 3, 60)
-    design = np.column_stack([np.ones(60), *(rule.activity(table) for rule in truth.rules)]) * weights[:, None] ** 0.5
+    monkeypatch.setattr("bann_desktop.training.fitting.rows._BLOCK_ROWS", 64)
+    truth, table, target = drawn("add", 0, rows=150)
+    weights = np.random.default_rng(0).uniform(0.5, 3, 150)
+    design = np.column_stack([np.ones(150), *(rule.activity(table) for rule in truth.rules)]) * weights[:, None] ** 0.5
 
     def fit(rows):
         return np.linalg.lstsq(design[rows], (target.values * weights**0.5)[rows])[0][1:]
 
-    moves = np.array([fit(np.arange(60) != row) for row in range(60)]) - fit(slice(None))
+    moves = np.array([fit(np.arange(150) != row) for row in range(150)]) - fit(slice(None))
     found = estimate(truth, table, target.weighted(weights))
     assert found.effects == pytest.approx(fit(slice(None)))
     assert found.covariance == pytest.approx(moves.T @ moves)

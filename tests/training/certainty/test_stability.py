@@ -28,3 +28,9 @@ def test_levels_are_found_again_whichever_of_them_is_the_base():
     rules = parse_formula('y = 0 - 40 if Rank is "a" - 25 if Rank is "b"').rules
     retrainings = ['+ 15 if Rank is "b" + 40 if Rank is "c"', '+ 15 if Rank is "a" - 40 if Rank is "c"']
     assert rules_found_again(rules, [parse_formula(f"y = 0 {text}") for text in retrainings], table) == [0.5, 0.5]
+
+
+def test_a_rule_that_adds_the_same_to_every_row_is_not_found_again_by_rounding_noise():
+    table = Table.of(Column.of_numbers("Age", np.arange(150)))
+    formula = parse_formula("y = 0 + 0.1 if Age >= 0")
+    assert rules_found_again(formula.rules, [formula], table) == [0]
