@@ -10,7 +10,7 @@ import numpy as np
 
 from bann_desktop.model.bounds import PredictionBounds
 from bann_desktop.model.conditions import ALWAYS, Condition, OneOf
-from bann_desktop.model.dates import MONTHS, WEEKDAYS, Part, PeriodLength
+from bann_desktop.model.dates import Part, PeriodLength
 from bann_desktop.model.decimals import round_significant
 from bann_desktop.model.folds import Folds
 from bann_desktop.model.formula import Formula, Rule, Shape
@@ -68,8 +68,8 @@ class Forecaster:
         self._layout = Layout.of(folds.series, problem.table, problem.target.values, open_rows)
         spans = [self._layout.span_of(fold.held_out) for fold in folds.folds]
         self._ends, self._stretch = [span.start for span in spans], max(span.stop - span.start for span in spans)
-        others = problem.table.select(name for name in problem.usable if name not in self._series.columns)
-        self._stand_ins = typical_values(others, problem.target, folds.learnt)
+        self._others = problem.table.select(name for name in problem.usable if name not in self._series.columns)
+        self._stand_ins = typical_values(self._others, problem.target, folds.learnt)
         self._tested: dict[_Recipe, Backtest] = {}
 
     def steps(self, day_of_month: Column | None, insisted: Collection[str]) -> Iterator[Step]:
@@ -94,9 +94,8 @@ class Forecaster:
             longer = recipe._replace(shapes=tuple(self._clear(recipe, found)[1]))
             if self._test(longer).miss < self._test(recipe).miss:
                 yield (recipe := longer)
-        names = (name for name in self._problem.usable if name not in self._series.columns)
-        usable = (name for name in names if name in insisted or not inputs.moves_in_step(table[name], self._layout))
-        offers = [shapes for name in usable if (shapes := inputs.shapes_of(table[name].take(rows)))]
+        usable = (one for one in self._others if one.name in insisted or not inputs.moves_in_step(one, self._layout))
+        offers = [shapes for column in usable if (shapes := inputs.shapes_of(column.take(rows)))]
         offers = [shapes for shapes in offers if not self._follows_calendar(recipe, shapes[0])]
         for _ in range(min(len(offers), _MOST_INPUTS)):
             clear = [self._clear(recipe, shapes) for shapes in offers]
@@ -107,11 +106,8 @@ class Forecaster:
             longer = recipe._replace(shapes=(*recipe.shapes, *clear[best][1]))
             new, old = self._test(longer), self._test(recipe)
             is_safe = is_insisted or new.blind_miss <= _LEEWAY * old.blind_miss
-            if (
-                new.miss <= _LEEWAY * old.miss
-                and is_safe
-                and not broken_limits(self._formula(longer), self._problem.knowledge)
-            ):
+            is_harmless = new.miss <= _LEEWAY * old.miss and is_safe
+            if is_harmless and not broken_limits(self._formula(longer), self._problem.knowledge):
                 yield (recipe := longer)
 
     @property
@@ -182,16 +178,11 @@ class Forecaster:
             amounts = [to_places(scale.amount(effect), places + finer, scale) for effect in effects.tolist()]
             if series.place is None or (len(set(amounts)) == 1 and (slope or condition.parts)):
                 return Rule(condition, amounts[0], slope=slope, scale=scale)
-            return Rule.of(
-                Shape(condition, slope, Lookup(series.place, levels, tuple(amounts), scale)), scale.neutral, scale
-            )
+            lookup = Lookup(series.place, levels, tuple(amounts), scale)
+            return Rule(condition, scale.neutral, slope=slope, scale=scale, lookup=lookup)
 
         calendar, level = [], terms[:, LEVEL].copy()
-        span = max(series.per.months, 1)
-        for part, columns, names, run in (
-            (Part.MONTH, BY_MONTH, MONTHS, span),
-            (Part.WEEKDAY, BY_WEEKDAY, WEEKDAYS, 1),
-        ):
+        for part, columns in ((Part.MONTH, BY_MONTH), (Part.WEEKDAY, BY_WEEKDAY)):
             if len(codes := recipe.regression.seen(columns)):
                 effects = terms[:, columns][:, codes]
                 if not recipe.seasons.by_place:
@@ -199,20 +190,19 @@ class Forecaster:
                 typical = scale.score(scale.prediction(effects).mean(axis=1))
                 level += typical
                 for code, own in zip(codes.tolist(), effects.T, strict=True):
-                    calendar.append(rule(own - typical, OneOf(series.date, names[code : code + run], part=part)))
+                    names = part.levels[code : code + _levels_in_a_period(series, part)]
+                    calendar.append(rule(own - typical, OneOf(series.date, names, part=part)))
         start = scale.amount(float(scale.score(scale.prediction(level).mean())))
         start = round(start, places) + 0.0 if scale.is_linear else round_significant(start, places + 1)
-        is_finer = not scale.is_linear and places == 2
-        rules = [rule(level - scale.effect(start), finer=is_finer)] if len(levels) > 1 else []
+        finer = 1 if not scale.is_linear and places == 2 else 0
+        rules = [rule(level - scale.effect(start), finer=finer)] if len(levels) > 1 else []
         if recipe.seasons.trend:
             now = replace(series, last=float(series.times(layout.steps[end - 1 : end])[0]))
-            rules.append(rule(terms[:, GROWTH], slope=now.slope(), finer=is_finer))
-            calendar.insert(0, rule(-terms[:, TREND], slope=now.slope(DOWN), finer=is_finer))
+            rules.append(rule(terms[:, GROWTH], slope=now.slope(), finer=finer))
+            calendar.insert(0, rule(-terms[:, TREND], slope=now.slope(DOWN), finer=finer))
         rules += (one for one in calendar if set(one.amounts) != {scale.neutral})
-        effects = tested.fits[end].effects
-        rules += (
-            Rule.of(one, short_amount(effect, scale), scale) for one, effect in zip(recipe.shapes, effects, strict=True)
-        )
+        for shape, effect in zip(recipe.shapes, tested.fits[end].effects, strict=True):
+            rules.append(Rule.of(shape, short_amount(effect, scale), scale))
         formula = Formula(self._problem.target.name, start, (*rules, *recipe.held), scale=scale, bounds=self._bounds)
         return formula.with_stand_ins(self._stand_ins).without_idle_stand_ins()
 
@@ -221,10 +211,9 @@ class Forecaster:
         table, target, folds = self._problem.table, self._problem.target, self._folds
         formulas = tuple(self._formula(recipe, end) for end in self._ends)
         own = Rows(table, target, folds.held_out).misses(formula)
-        misses = [
-            Rows(table, target, fold.held_out).misses(one) for fold, one in zip(folds.folds, formulas, strict=True)
-        ]
-        sizes = [len(fold.held_out) for fold in folds.folds]
+        held_out = [Rows(table, target, fold.held_out) for fold in folds.folds]
+        misses = [rows.misses(one) for rows, one in zip(held_out, formulas, strict=True)]
+        sizes = [rows.count for rows in held_out]
         mse, figure = np.average([(one.mse, one.figure) for one in misses], axis=0, weights=sizes).tolist()
         written = tuple(place for place, rule in enumerate(formula.rules) if rule.locked)
         return Step(formula, own.mse, own.figure, mse, figure, formulas, written, reason)
@@ -247,10 +236,8 @@ class Forecaster:
         fitted |= {roles[role]: new for role, new in calendar_roles(fresh, series).items() if roles.get(role) in fitted}
         fitted |= zip(free, fresh.rules[len(fresh.rules) - len(others) :], strict=False)
         rules = tuple(replace(fitted[rule], name=rule.name) if rule in fitted else rule for rule in formula.rules)
-        refitted = at_level_of(
-            fresh, replace(formula, start=fresh.start, rules=rules), self._problem.table, self._layout
-        )
-        return self._step(recipe, refitted)
+        refitted = replace(formula, start=fresh.start, rules=rules)
+        return self._step(recipe, at_level_of(fresh, refitted, self._problem.table, self._layout))
 
 
 def _shut_times(problem: Problem, series: Series, rows: Ints) -> tuple[tuple[Rule, ...], Ints]:
@@ -259,15 +246,20 @@ def _shut_times(problem: Problem, series: Series, rows: Ints) -> tuple[tuple[Rul
     rules, is_open = [], ~dates.blank
     if problem.options.scale_choice is ScaleChoice.ADD or values.min() < 0 or series.per is PeriodLength.YEAR:
         return (), rows
-    for part in (Part.WEEKDAY,) * (series.per is PeriodLength.DAY) + (Part.MONTH,) * series.has_two_years:
+    recurs = {Part.WEEKDAY: series.per is PeriodLength.DAY, Part.MONTH: series.has_two_years}
+    for part in (part for part in recurs if recurs[part]):
         codes = dates.part(part).codes
         if len(shut := np.setdiff1d(codes[is_open], codes[values > 0])):
-            rules.append(
-                Rule(OneOf(series.date, tuple(part.levels[code] for code in shut), part=part), SHUT, scale=PERCENT)
-            )
+            test = OneOf(series.date, tuple(part.levels[code] for code in shut), part=part)
+            rules.append(Rule(test, SHUT, scale=PERCENT))
             is_open &= ~np.isin(codes, shut)
     has_enough = 2 * is_open.sum() >= len(rows) and np.mean(values[is_open] == 0) <= _MOST_ZEROS
     return (tuple(rules), rows[is_open]) if rules and has_enough else ((), rows)
+
+
+def _levels_in_a_period(series: Series, part: Part | None) -> int:
+    """A quarter's rule names its three months."""
+    return max(series.per.months, 1) if part is Part.MONTH else 1
 
 
 def calendar_roles(formula: Formula, series: Series) -> dict[Hashable, Rule]:
@@ -280,8 +272,8 @@ def calendar_roles(formula: Formula, series: Series) -> dict[Hashable, Rule]:
         if not test.parts and (slope is None or (slope.column == series.date and slope.cuts and not slope.is_closed)):
             roles.setdefault(LEVEL if slope is None else GROWTH if slope.rises else TREND, rule)
         elif slope is None and isinstance(test, OneOf) and test.column == series.date and not test.negated:
-            run = max(series.per.months, 1) if test.part is Part.MONTH else 1
-            if len(test.levels) == run and test.part is not Part.HOUR:
+            is_one_period = len(test.levels) == _levels_in_a_period(series, test.part)
+            if is_one_period and test.part is not Part.HOUR:
                 roles.setdefault(test, rule)
     return roles
 

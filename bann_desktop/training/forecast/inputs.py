@@ -34,19 +34,18 @@ def holidays(layout: Layout, scores: Floats, day_of_month: Column, table: Table)
         return
     recent = layout.steps > -_HOLIDAY_YEARS * series.rhythm.year
     rows, dates = layout.rows.max(axis=1)[recent], table[series.date]
-    cells = (
-        dates.part(Part.MONTH).codes[rows],
-        day_of_month.values[rows].astype(int),
-        dates.part(Part.WEEKDAY).codes[rows],
-    )
+    months, weekdays = (dates.part(part).codes[rows] for part in (Part.MONTH, Part.WEEKDAY))
+    cells = months, day_of_month.values[rows].astype(int), weekdays
     odd = _beside_neighbours(layout, scores)[recent]
     variance = (np.median(np.abs(odd)) / 0.675) ** 2 + 1e-300
-    is_daily = series.per is PeriodLength.DAY
-    choices = np.array([np.ones(7), np.arange(7) < _WORKDAYS, *np.eye(7)] if is_daily else [np.ones(7)])
     lengths = np.arange(32) - np.arange(32)[:, None]  # [the day before the first, the last]
-    is_allowed = np.dstack(
-        [(lengths > 0) & (lengths <= _LONGEST_HOLIDAY)] * 2 * is_daily + [lengths == 7] * (7 if is_daily else 1)
-    )
+    is_short, is_a_week = (lengths > 0) & (lengths <= _LONGEST_HOLIDAY), lengths == 7
+    # Each choice is some weekdays, and allows some spans. A span of a week has a single weekday just once.
+    if series.per is PeriodLength.DAY:
+        choices = np.array([np.ones(7), np.arange(7) < _WORKDAYS, *np.eye(7)])
+        is_allowed = np.dstack([is_short, is_short, *[is_a_week] * 7])
+    else:
+        choices, is_allowed = np.ones((1, 7)), np.dstack([is_a_week])
     is_free = np.ones(len(odd), dtype=bool)
     for _ in range(_MOST_HOLIDAYS):
         tallies = np.zeros((3, len(MONTHS), 32, 7))
@@ -59,10 +58,8 @@ def holidays(layout: Layout, scores: Floats, day_of_month: Column, table: Table)
         month, before, last, choice = map(int, np.unravel_index(gains.argmax(), gains.shape))
         if gains.max() < _CLEAR_HOLIDAY * variance:
             return
-        tests: list[Test] = [
-            OneOf(series.date, (MONTHS[month],), part=Part.MONTH),
-            Between(day, before + 1.0, float(last)),
-        ]
+        in_month = OneOf(series.date, (MONTHS[month],), part=Part.MONTH)
+        tests: list[Test] = [in_month, Between(day, before + 1.0, float(last))]
         if choice:
             names = tuple(name for name, taken in zip(WEEKDAYS, choices[choice], strict=True) if taken)
             tests.append(OneOf(series.date, names, part=Part.WEEKDAY))
@@ -77,9 +74,8 @@ def _beside_neighbours(layout: Layout, scores: Floats) -> Floats:
     weekdays, reach = Part.WEEKDAY.codes(layout.series.times(layout.steps)), _NEIGHBOURS[layout.series.per]
     for weekday in np.unique(weekdays):
         own = means[weekdays == weekday]
-        odd[weekdays == weekday] = own - np.median(
-            sliding_window_view(np.pad(own, reach, "edge"), 2 * reach + 1), axis=1
-        )
+        neighbours = sliding_window_view(np.pad(own, reach, "edge"), 2 * reach + 1)
+        odd[weekdays == weekday] = own - np.median(neighbours, axis=1)
     return odd
 
 
@@ -125,9 +121,8 @@ def clear_shapes(products: Floats, freedom: float, given: int, shapes: Sequence[
 
     for place in range(given):
         sweep(place)
-    bars = np.array(
-        [_CLEAR_BEND if len(shape.parts) > 1 or (shape.slope and shape.slope.cuts) else _CLEAR for shape in shapes]
-    )
+    is_best_of_several = [len(shape.parts) > 1 or bool(shape.slope and shape.slope.cuts) for shape in shapes]
+    bars = np.where(is_best_of_several, _CLEAR_BEND, _CLEAR)
     before, taken = products[-1, -1], []
     while products[-1, -1] > least[-1]:
         spreads = products.diagonal()[given:-1]

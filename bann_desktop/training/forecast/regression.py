@@ -94,10 +94,13 @@ class Regression:
         design = self._calendar.copy()
         years = (design[:, TREND] - design[end - 1, TREND]) * seasons.trend
         design[:, TREND], design[:, GROWTH] = years.clip(max=0), years.clip(0)
-        steps = self.layout.steps
-        design[:, BY_MONTH] *= seasons.months and steps[end - 1] - steps[0] > self.layout.series.rhythm.year
+        design[:, BY_MONTH] *= seasons.months and self._steps_in(end) > self.layout.series.rhythm.year
         design[:, BY_WEEKDAY] *= seasons.weekdays
         return design
+
+    def _steps_in(self, end: int) -> int:
+        """From the first period to the last of the first `end`, gaps included."""
+        return int(self.layout.steps[end - 1] - self.layout.steps[0])
 
     def _weights(self, half_life: float, end: int) -> Floats:
         """[place, period]"""
@@ -129,10 +132,8 @@ class Regression:
             moments = (weights * _quasi_differences(scores, share).T) @ rows
             # Each place's level is eliminated, so that the places can pool the rest.
             means = grams[:, 0, 1:] / (grams[:, :1, 0] + 1e-300)
-            grams, moments = (
-                grams[:, 1:, 1:] - means[:, :, None] * grams[:, :1, 1:],
-                moments[:, 1:] - means * moments[:, :1],
-            )
+            grams = grams[:, 1:, 1:] - means[:, :, None] * grams[:, :1, 1:]
+            moments = moments[:, 1:] - means * moments[:, :1]
             identity = np.eye(len(used) - 1)
             pooled = np.linalg.solve(grams.sum(axis=0) + _RIDGE * identity, moments.sum(axis=0))
             own = np.linalg.solve(grams + ridges[:, :, None] * identity, (moments + ridges * pooled)[..., None])[..., 0]
@@ -175,19 +176,12 @@ class Regression:
         for end in self._origins():
             self.progress.check()
             # In under two years an input cannot be told from the months, so its effect is taken from all the rows.
-            is_early = (
-                seasons.months
-                and self.layout.steps[end - 1] - self.layout.steps[0] < 2 * self.layout.series.rhythm.year
-            )
+            is_early = seasons.months and self._steps_in(end) < 2 * self.layout.series.rhythm.year
             effects = self._effects(self.scores - offsets, inputs, seasons, count if is_early else end)
             moves, design = offsets + inputs @ effects, self.design(seasons, end)
             scores, later = (self.scores - moves)[:end], slice(end, end + self.stretch)
             terms, levels = self._fits(scores, seasons, design[:end])
-            known = [one[..., : end - start] for start, one in record.items()][-_MOST_STRETCHES:]
-            earlier, evidence = (one.sum(axis=-1) for one in known), sum(one.shape[-1] for one in known) / self.stretch
-            total = np.sum([np.full((*levels.shape[:2], len(_CARRIED)), 1e-12), *earlier], axis=0)
-            weights = (total.min() / total) ** (_SHARPNESS * np.sqrt(evidence))
-            weights /= weights.sum()
+            weights, evidence = self._trust(record, end, (*levels.shape[:2], len(_CARRIED)))
             combined = np.tensordot(weights.sum(axis=(1, 2)), terms, 1)
             combined[:, LEVEL] = np.tensordot(weights.sum(axis=2), levels)
             # Percentages compound, so a year to come may add no more than a shorter history did in all.
@@ -211,14 +205,21 @@ class Regression:
         by_place = np.nansum(sizes, axis=1) / np.maximum(np.isfinite(sizes).sum(axis=1), 1)
         return Backtest(fits, misses[0], misses[1:].min(), float(np.quantile(by_place, 0.25)))
 
+    def _trust(self, record: dict[int, Floats], end: int, shape: tuple[int, ...]) -> tuple[Floats, float]:
+        """The weights `[fit, half-life, share carried]` by the misses known at `end`, and how many stretches tell."""
+        known = [misses[..., : end - start] for start, misses in record.items()][-_MOST_STRETCHES:]
+        evidence = sum(misses.shape[-1] for misses in known) / self.stretch
+        total = np.sum([np.full(shape, 1e-12), *(misses.sum(axis=-1) for misses in known)], axis=0)
+        weights = (total.min() / total) ** (_SHARPNESS * np.sqrt(evidence))
+        return weights / weights.sum(), evidence
+
     def _origins(self) -> list[int]:
         """The folds', those halfway between, some earlier and later ones for the record, and the present."""
         count, series = len(self.layout.steps), self.layout.series
         a_year_in = np.searchsorted(self.layout.steps, self.layout.steps[0] + series.rhythm.year + 2)
         earliest = min(int(a_year_in) if series.has_two_years else _FEWEST_PERIODS, *self.ends)
-        steps = (
-            count - math.ceil(share * self.stretch) for share in (*_LATEST, *np.arange(1, len(self.ends) + 4, 0.5))
-        )
+        stretches_back = (*_LATEST, *np.arange(1, len(self.ends) + 4, 0.5))
+        steps = (count - math.ceil(share * self.stretch) for share in stretches_back)
         return sorted({count, *self.ends, *(max(end, earliest) for end in steps)})
 
     def _guesses(self, moves: Floats, end: int) -> Iterator[Floats]:
