@@ -13,6 +13,7 @@ from bann_desktop import __version__
 from bann_desktop.explain.shap import summary_from_json, summary_from_shares, summary_to_json
 from bann_desktop.model.conditions import LARGEST_NUMBER
 from bann_desktop.model.dates import EARLIEST, LATEST
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.metrics import Errors
 from bann_desktop.model.number_style import Caption
 from bann_desktop.model.parsing import parse_condition, parse_formula
@@ -41,17 +42,6 @@ FORMAT, VERSION = "bann-model", 3
 LARGEST_FILE = 64 << 20
 _LARGEST_MISS = 1e300  # This leaves room to add a prediction without overflow.
 _MOST_ROWS = 2**63 - 1
-_NEWER_ERRORS = (
-    "relative_miss",
-    "log_loss",
-    "auc",
-    "top_tenth",
-    "share_right",
-    "is_estimate",
-    "lifts",
-    "ks",
-    "bottom_tenth",
-)
 
 
 def write_model(model: ScoringModel, path: Path) -> None:
@@ -129,7 +119,7 @@ def _encode_range(error_range: ErrorRange) -> Json:
 def _decode(saved: Json) -> ScoringModel:
     """The keys that version 1 lacks are read with `get`."""
     model = ScoringModel(
-        formula=parse_formula("\n".join(checked_texts(saved["formula"]))),
+        formula=_decode_formula(saved["formula"]),
         columns={name: _decode_column(column) for name, column in saved["columns"].items()},
         target=maybe(_decode_column, saved["target"]),
         rows=checked(int, saved["rows"]),
@@ -169,6 +159,10 @@ def _decode(saved: Json) -> ScoringModel:
     return replace(model, kind=SEVERAL if model.formula.among else YES_NO if is_yes_no else NUMBER, summary=summary)
 
 
+def _decode_formula(lines: object) -> Formula:
+    return parse_formula("\n".join(checked_texts(lines)))
+
+
 def _was_yes_no(model: ScoringModel) -> bool:
     """Version 1 does not say. It gave no range to a target of zeros and ones."""
     spans_one = model.target is not None and (model.target.low, model.target.high) == (0, 1)
@@ -191,14 +185,10 @@ def _decode_column(saved: Json) -> SeenColumn:
 
 
 def _decode_errors(saved: Json) -> Errors:
-    errors = decoded(Errors, saved, *_NEWER_ERRORS)
+    errors = msgspec.convert(saved, Errors)  # An older file lacks some of the fields that have defaults.
     require(0 < errors.rows <= _MOST_ROWS and errors.typical_miss >= 0 and errors.mse >= 0)
-    require(
-        all(
-            0 <= (share or 0) <= 1 + 1e-9
-            for share in (errors.auc, errors.top_tenth, errors.bottom_tenth, errors.share_right)
-        )
-    )
+    shares = errors.auc, errors.top_tenth, errors.bottom_tenth, errors.share_right
+    require(all(0 <= (share or 0) <= 1 + 1e-9 for share in shares))
     return errors
 
 
@@ -212,7 +202,7 @@ def _decode_range(saved: Json) -> ErrorRange:
         never_negative=checked(bool, saved["never_negative"]),
         is_whole=checked(bool, saved.get("is_whole", False)),
         is_promised=checked(bool, saved.get("is_promised", True)),
-        widths=maybe(lambda lines: parse_formula("\n".join(checked_texts(lines))), saved.get("widths")),
+        widths=maybe(_decode_formula, saved.get("widths")),
         until=maybe(checked_number, saved.get("until")),
     )
 

@@ -33,7 +33,7 @@ from bann_desktop.model.scale_words import IN_POINTS_BY_ANSWER, ScaleWords
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.spelling import condition_text, name_text, quoted, slope_text
 from bann_desktop.model.table import Kind, Table
-from bann_desktop.model.target import Outcome, Positive, Target
+from bann_desktop.model.target import Outcome, Positive, Target, answers_in
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.support.errors import UserError
 
@@ -190,10 +190,9 @@ class Rule:
 
     def with_amounts(self, by_answer: Sequence[float], place: int) -> "Rule":
         rule = self.with_amount(by_answer[place])
-        if len(by_answer) > 1:
-            require_finite(*by_answer)
-            vars(rule).update(others=(*by_answer[:place], *by_answer[place + 1 :]), place=place)
-        return rule
+        require_finite(*by_answer)
+        others = (*by_answer[:place], *by_answer[place + 1 :])
+        return rule._with(others=others, place=place) if others else rule
 
     def by_level(self) -> tuple["Rule", ...]:
         """Ordinary rules that together do the same: one for each level of its lookup, or else itself."""
@@ -204,19 +203,20 @@ class Rule:
         return tuple(replace(self, condition=one, amount=amount, lookup=None) for one, amount in pairs)
 
     def with_amount(self, amount: float) -> "Rule":
-        """Much quicker than `replace`, because the shape is shared, and not built and checked again."""
         if self.lookup:
             return self
         self.scale.require_amount(amount)
-        rule = object.__new__(Rule)
-        vars(rule).update(vars(self), amount=amount)
-        return rule
+        return self._with(amount=amount)
 
     def with_shape(self, shape: Shape) -> "Rule":
         if shape is self.shape:
             return self
+        return self._with(shape=shape, condition=shape.condition, slope=shape.slope, lookup=shape.lookup)
+
+    def _with(self, **changes: object) -> "Rule":
+        """Much quicker than `replace`, because the shape is shared, and not built and checked again."""
         rule = object.__new__(Rule)
-        vars(rule).update(vars(self), shape=shape, condition=shape.condition, slope=shape.slope, lookup=shape.lookup)
+        vars(rule).update(vars(self), **changes)
         return rule
 
     def activity(self, table: Table) -> Floats:
@@ -323,7 +323,7 @@ class Formula:
 
     @property
     def outcome(self) -> Outcome:
-        return Outcome.of(self.target, self.positive, self.exposure, self.scale.words, self.among)
+        return Outcome(self.target, answers_in(self.positive), self.exposure, self.scale.words, self.among)
 
     @property
     def active_rules(self) -> tuple[Rule, ...]:

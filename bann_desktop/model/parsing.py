@@ -38,7 +38,6 @@ class _Parser:
     def __init__(self, cursor: Cursor) -> None:
         self._cursor = cursor
         self._scale: Scale | None = None  # It is unknown until the start or the first rule shows it.
-        self._adding_scale: Scale = ADD  # "points" need only be said once.
         self._start: float | None = None
         self._rules: list[Rule] = []
         self._stand_ins: dict[str, float] = {}
@@ -74,7 +73,7 @@ class _Parser:
         return formula.with_stand_ins(self._stand_ins)
 
     def _read_starts(self) -> None:
-        cursor, self._scale, self._adding_scale, self._start = self._cursor, ODDS, ODDS, 0.0
+        cursor, self._scale, self._start = self._cursor, ODDS, 0.0
         answers, starts = self._entries(ODDS)
         if not 2 < len(answers) == len({*map(fold, answers)}):
             raise UserError("List three or more different answers here. For two, begin like this: Left = -40 points")
@@ -115,7 +114,7 @@ class _Parser:
         cursor.position = begin
         definitions: list[Definition] = []
         while cursor.accept("where"):
-            definition = read_definition(cursor)
+            definition = _definition(cursor)
             if any(definition.name == earlier.name or definition.name in earlier.reads for earlier in definitions):
                 raise UserError(f'"{definition.name}" must be defined once, before the columns that are made from it.')
             if len(definitions) == calculated.MOST_DEFINITIONS:
@@ -149,8 +148,9 @@ class _Parser:
             self._add_rule_for_answers()
             return
         if cursor.at_lookup:
-            lookup = self._lookup()
-            self._add_rule(lookup.scale.neutral, lookup)
+            scale = self._settle_by_sign(multiplies=cursor.at("*"))
+            cursor.position += 3
+            self._add_rule(scale.neutral, Lookup(cursor.column(), *self._entries(scale), scale))
             return
         multiplies = cursor.accept("*")
         amount = cursor.number() if multiplies else cursor.sign() * cursor.number()
@@ -158,9 +158,8 @@ class _Parser:
             multiplies, amount = True, PERCENT.amount_read_as(amount)
         elif not multiplies and cursor.accept("points"):
             self._settle(ODDS)
-            self._adding_scale = ODDS
         if cursor.at("if", "per") or (self._at_product and not multiplies):
-            self._settle(PERCENT if multiplies else self._adding_scale)
+            self._settle_by_sign(multiplies)
             self._add_rule(amount)
         elif multiplies or self._start is not None:
             cursor.fail('"if" or "per"')
@@ -189,13 +188,6 @@ class _Parser:
         cursor.expect(")")
         self._add_rule(amounts[0])
         self._rules[-1] = self._rules[-1].with_amounts(amounts, 0)
-
-    def _lookup(self) -> Lookup:
-        cursor = self._cursor
-        scale = PERCENT if cursor.at("*") else self._adding_scale
-        self._settle(scale)
-        cursor.position += 3
-        return Lookup(cursor.column(), *self._entries(scale), scale)
 
     def _entries(self, scale: Scale) -> tuple[tuple[str, ...], tuple[float, ...]]:
         cursor = self._cursor
@@ -229,17 +221,22 @@ class _Parser:
     def _at_product(self) -> bool:
         return self._cursor.at("*") and self._cursor.ahead(1).is_name and not self._cursor.at_lookup
 
-    def _settle(self, scale: Scale) -> None:
+    def _settle_by_sign(self, multiplies: bool) -> Scale:
+        adding = ODDS if self._scale is ODDS else ADD  # "points" need only be said once.
+        return self._settle(PERCENT if multiplies else adding)
+
+    def _settle(self, scale: Scale) -> Scale:
         if self._scale not in (None, scale):
             raise UserError("A formula is all in amounts (+ 500), all in factors (* 1.15 or + 15%), or all in points.")
         self._scale = scale
+        return scale
 
     def _add_rule(self, amount: float, lookup: Lookup | None = None) -> None:
         cursor = self._cursor
         if len(self._rules) == MOST_RULES:
             raise UserError(f"A formula can have at most {MOST_RULES} rules.")
         slope = self._slope()
-        condition = read_condition(cursor) if cursor.accept("if") else conditions.ALWAYS
+        condition = _condition(cursor) if cursor.accept("if") else conditions.ALWAYS
         rule = Rule(condition, amount, slope=slope, scale=self._scale or ADD, lookup=lookup)
         cursor.check_kinds(rule.activity)
         while cursor.accept(";"):
@@ -292,25 +289,19 @@ class _Parser:
 
 def parse_condition(text: str, table: Table | None = None) -> conditions.Condition:
     """With a table, an unknown column or one of the wrong kind is a mistake."""
-    return read_whole(text, table, read_condition)
+    return read_whole(text, table, _condition)
 
 
-def read_condition(cursor: Cursor) -> conditions.Condition:
-    condition = _joined_comparisons(cursor)
-    cursor.check_kinds(condition.holds)
-    return condition
-
-
-def _joined_comparisons(cursor: Cursor) -> conditions.Condition:
+def _condition(cursor: Cursor) -> conditions.Condition:
     comparisons = [_comparison(cursor)]
     while cursor.accept("and"):
         comparisons.append(_comparison(cursor))
-    if len(comparisons) == 1:
-        return comparisons[0]
     tests = [one for one in comparisons if not isinstance(one, conditions.WeightedSum)]
-    if len(tests) < len(comparisons):
+    if len(comparisons) > 1 and tests != comparisons:
         raise UserError('A weighted sum cannot be joined to another test with "and".')
-    return conditions.all_of(*tests)
+    condition = conditions.all_of(*tests) if tests else comparisons[0]
+    cursor.check_kinds(condition.holds)
+    return condition
 
 
 def _comparison(cursor: Cursor) -> conditions.Test | conditions.WeightedSum:
@@ -399,10 +390,10 @@ def parse_definition(text: str, table: Table | None = None) -> Definition:
     """`DTI = Debt / Income`. With a table, an unknown column or one of the wrong kind is a mistake."""
     if spaced := _SPACED_NAME.match(text):
         text = name_text(spaced["name"].strip()) + text[spaced.end() :]
-    return read_whole(text, table, read_definition)
+    return read_whole(text, table, _definition)
 
 
-def read_definition(cursor: Cursor) -> Definition:
+def _definition(cursor: Cursor) -> Definition:
     name = cursor.name()
     cursor.expect("=")
     cursor.accept("=")  # A spreadsheet's formula is typed with one of its own.

@@ -29,6 +29,7 @@ _TOKEN = re.compile(
     | (?P<number>  (?: [0-9]+ \.? [0-9]* | \.[0-9]+ ) (?: [eE][-+]?[0-9]+ )? )
     | (?P<word>    {PLAIN_WORD} )
     | (?P<symbol>  <= | >= | [-+*/%=<>(),;−×·÷≤≥] )
+    | (?P<stray>   . )
     """,
     re.VERBOSE,
 )
@@ -123,20 +124,16 @@ class Token(NamedTuple):
 
 
 def tokenize(text: str) -> Iterator[Token]:
-    position, line, last_line = 0, 1, 1
-    while position < len(text):
-        found = _TOKEN.match(text, position)
-        if found is None:
-            character = text[position]
-            if character in _OPENS:
-                raise FormulaTextError(line, _UNCLOSED[_OPENS[character]])
-            raise FormulaTextError(line, f"{character!r} does not belong in a formula.")
+    line, last_line = 1, 1
+    for found in _TOKEN.finditer(text):
         kind, source = str(found.lastgroup), found.group()
+        if kind == "stray":
+            problem = _UNCLOSED[_OPENS[source]] if source in _OPENS else f"{source!r} does not belong in a formula."
+            raise FormulaTextError(line, problem)
         if kind != "space":
             last_line = line
             yield Token(kind, _content(kind, source), line)
         line += len(_LINE_BREAK.findall(source))
-        position = found.end()
     yield Token("end", "", last_line)
 
 

@@ -299,20 +299,17 @@ class Target:
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a formula predicts, as far as the formula itself tells. As it stands, it is a column's own numbers."""
+    """What a formula predicts, as far as the formula itself tells.
+
+    With no `answers` it is a column's own numbers. Otherwise it is whether the column has any of them, and `among`
+    several, they are the one in view.
+    """
 
     column: str
-    answers: tuple[str, ...]  # Those that it names, which count as 1.
+    answers: tuple[str, ...]
     exposure: str | None
     words: ScaleWords
-    among: tuple[str, ...] = ()
-
-    @staticmethod
-    def of(column: str, positive: Positive, exposure: str | None, words: ScaleWords, among: Sequence[str]) -> "Outcome":
-        answers = answers_in(positive)
-        if among:
-            return _OneOfSeveral(column, answers, exposure, words, tuple(among))
-        return (_Answer if answers else Outcome)(column, answers, exposure, words)
+    among: tuple[str, ...]
 
     def said(self, style: NumberStyle) -> "Outcome":
         """With its columns' labels in place of their names."""
@@ -320,8 +317,10 @@ class Outcome:
 
     @property
     def text(self) -> str:
-        """As the formula's text has it, before any exposure."""
-        return name_text(self.column)
+        """As the formula's text has it, before any exposure. The first of several answers is in view unless it says."""
+        if not self.answers or self.answers == self.among[:1]:
+            return name_text(self.column)
+        return f"({condition_text(OneOf(self.column, self.answers))})"
 
     @property
     def phrase(self) -> str:
@@ -336,16 +335,20 @@ class Outcome:
     @property
     def whole_title(self) -> str:
         """The same for all that the formula gives, whichever answer is in view."""
-        return self.title
+        return f"Chance of each answer to {self.column}" if self.among else self.title
 
     @property
     def question(self) -> str:
+        if self.among:
+            return f"What goes with each answer to {self.column}?"
+        if self.answers:
+            return f"What goes with {self.column} being “{either(self.answers)}”?"
         return f"What goes with {self.title if self.exposure else self.column}?"
 
     @property
     def answer_names(self) -> tuple[str, str]:
         """What 0 and 1 stand for, if the target is yes/no."""
-        return "no", "yes"
+        return (f"not {either(self.answers)}", either(self.answers)) if self.answers else ("no", "yes")
 
     @property
     def yes_rows(self) -> str:
@@ -354,72 +357,25 @@ class Outcome:
 
     def kind(self, usual: TargetKind) -> TargetKind:
         """That of its target, given the one that the formula's scale is made for."""
-        return usual
+        return SEVERAL if self.among else YES_NO if self.answers else usual
 
     def is_told_by(self, column: Column) -> bool:
-        return column.kind is Kind.NUMBER
+        if column.kind is Kind.CATEGORY:
+            return bool(self.answers)
+        return column.kind is Kind.NUMBER and all(map(PLAIN_NUMBER.fullmatch, self.answers))
 
     def actual(self, column: Column, blank: float) -> Floats:
         """From a column that tells it. A blank among answers counts as `blank`."""
-        return column.values
+        if self.among:
+            codes = codes_among(column, self.among)
+            return np.where(codes < 0, blank, codes == self.among.index(self.answers[0]))
+        return np.where(column.blank, blank, has_answer(column, self.answers)) if self.answers else column.values
 
     @property
     def _pattern(self) -> str:
-        return self.words.of_column
+        return self.words.of_answer if self.answers else self.words.of_column
 
     def _filled(self, pattern: str) -> str:
         if self.exposure is not None:
             return f"{self.column} per {self.exposure}"
         return pattern.format(column=self.column, answer=either(self.answers))
-
-
-class _Answer(Outcome):
-    """Whether a column has one answer, or any of a few."""
-
-    @property
-    def text(self) -> str:
-        return f"({condition_text(OneOf(self.column, self.answers))})"
-
-    @property
-    def question(self) -> str:
-        return f"What goes with {self.column} being “{either(self.answers)}”?"
-
-    @property
-    def answer_names(self) -> tuple[str, str]:
-        return f"not {either(self.answers)}", either(self.answers)
-
-    def kind(self, usual: TargetKind) -> TargetKind:
-        return YES_NO
-
-    def is_told_by(self, column: Column) -> bool:
-        is_a_code = all(map(PLAIN_NUMBER.fullmatch, self.answers))
-        return column.kind is Kind.CATEGORY or (column.kind is Kind.NUMBER and is_a_code)
-
-    def actual(self, column: Column, blank: float) -> Floats:
-        return np.where(column.blank, blank, has_answer(column, self.answers))
-
-    @property
-    def _pattern(self) -> str:
-        return self.words.of_answer
-
-
-class _OneOfSeveral(_Answer):
-    @property
-    def text(self) -> str:
-        """The first answer is in view unless the text says otherwise."""
-        return name_text(self.column) if self.answers == self.among[:1] else super().text
-
-    @property
-    def whole_title(self) -> str:
-        return f"Chance of each answer to {self.column}"
-
-    @property
-    def question(self) -> str:
-        return f"What goes with each answer to {self.column}?"
-
-    def kind(self, usual: TargetKind) -> TargetKind:
-        return SEVERAL
-
-    def actual(self, column: Column, blank: float) -> Floats:
-        codes = codes_among(column, self.among)
-        return np.where(codes < 0, blank, codes == self.among.index(self.answers[0]))

@@ -85,3 +85,10 @@ def test_another_amount_gives_the_rule_that_would_be_built_afresh():
     assert (rule.with_amount(1.5), rule.amount) == (replace(rule, amount=1.5), 2)
     with pytest.raises(UserError, match="more than 0"):
         rule.with_amount(-1)
+
+
+def test_giving_a_rule_other_amounts_never_changes_the_rule_itself():
+    text = 'y = 1 points + depending on shop ("a" = 2, "b" = 3)'
+    formula = parse_formula(text)
+    formula.rules[0].with_amounts([4, 5, 6], 1)
+    assert formula == parse_formula(text)

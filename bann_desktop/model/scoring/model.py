@@ -30,7 +30,6 @@ from bann_desktop.support.saved import Json, checked_number, require
 
 MOST_TOP = 10**9
 _CUT_OFF_DIGITS = 10  # Far more than anyone means, and far fewer than the engines agree on.
-
 _TYPED_DIGITS = 6  # A chance with more was worked out from a total of points.
 
 NumberedRules = list[tuple[int, Rule]]

@@ -122,10 +122,10 @@ class ErrorRange:
             reach = self.widths.score(inputs) * (np.abs(predictions) if self.is_relative else 1)
             return np.maximum(predictions - reach, 0 if self.never_negative else -np.inf), predictions + reach
         lows, highs = self.spread.ends(predictions, self.share)
-        for group, spread in self.groups if grouper is not None else ():
-            assert grouper is not None
-            members = group.holds(Table.of(grouper))
-            lows[members], highs[members] = spread.ends(predictions[members], self.share)
+        if grouper is not None:
+            for group, spread in self.groups:
+                members = group.holds(Table.of(grouper))
+                lows[members], highs[members] = spread.ends(predictions[members], self.share)
         # A bare minus could give -0.
         lows, highs = _rounded_down(lows, highs - lows), 0.0 - _rounded_down(-highs, highs - lows)
         if self.never_negative:
