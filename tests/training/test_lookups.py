@@ -3,10 +3,13 @@
 import numpy as np
 import pytest
 
+from bann_desktop.model.lookups import Lookup
 from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.scale import ADD, ODDS, PERCENT
 from bann_desktop.model.table import Column, Table
 from bann_desktop.training.fitting.edits import refit
+from bann_desktop.training.fitting.level_amounts import expected_gain
+from bann_desktop.training.fitting.rows import Rows
 from bann_desktop.training.options import Options, ScaleChoice, Style
 from tests.training.tables import drawn, noisy, sized
 
@@ -68,3 +71,9 @@ def test_a_few_huge_levels_among_many_get_no_lists_beside_the_lookup():
     target = noisy(own[products] + 20.0 * (products < 4), 0.5)
     formula = sized(table, target, Options(style=Style.PLAIN, max_rules=6, scale=ScaleChoice.ADD))
     assert [bool(rule.lookup) for rule in formula.rules if "Product" in rule.columns] == [True]
+
+
+def test_it_is_not_taken_only_to_mend_the_rounding_of_the_start():
+    table, _, _ = sales()
+    rows = Rows(table, noisy(np.full(table.rows, 10.004), 0.001))
+    assert expected_gain(Lookup.of(table["Product"], ADD), np.full(table.rows, 10.0), rows) == 0

@@ -142,4 +142,7 @@ def possible_lookups(problem: Problem, rows: Rows, scale: Scale) -> Iterator[Loo
 def expected_gain(lookup: Lookup, score: Floats, rows: Rows) -> float:
     """How far adding it to these scores should lower the mean loss on other rows; 0 if luck could do as much."""
     step = _Levels(Shape(lookup=lookup), lookup, rows).step(score, ())
-    return step.gain / rows.total_weight if step.gain > _BEYOND_LUCK * step.noise else 0.0
+    # The step also moves the start. On a nearly perfect fit, undoing the start's rounding could be all that it gains.
+    predicted = lookup.scale.prediction(score)
+    by_start = rows.total(rows.actual - predicted) ** 2 / (rows.total(lookup.scale.curvature(predicted)) + 1e-300)
+    return step.gain / rows.total_weight if step.gain - by_start > _BEYOND_LUCK * step.noise else 0.0
