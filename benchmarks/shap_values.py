@@ -18,7 +18,7 @@ import shap
 
 from bann_desktop.estimator import BANNRegressor
 from bann_desktop.estimator.inputs import table_from_frame
-from bann_desktop.explain.scored_rows import top_reasons
+from bann_desktop.explain.reasons import top_reasons
 from bann_desktop.explain.shap import Explainer, summarise
 from bann_desktop.model.conditions import WeightedSum
 from bann_desktop.model.formula import Formula

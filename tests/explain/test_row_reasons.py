@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from bann_desktop.explain import scored_rows
+import bann_desktop.explain.reasons
 from bann_desktop.explain.games import SortedRows, player_name
-from bann_desktop.explain.scored_rows import top_reasons
+from bann_desktop.explain.reasons import top_reasons
 from bann_desktop.explain.shap import (
     STEPS,
     Explainer,
@@ -37,7 +37,7 @@ def reasons_of(formula, table, summary=None, style=PLAIN, selected=None):
 
 @pytest.mark.parametrize("formula", [EVERY_RULE, *SLOPED.values()], ids=["steps", *SLOPED])
 def test_reasons_from_a_saved_summary_are_the_largest_shap_values(formula, monkeypatch):
-    monkeypatch.setattr(scored_rows, "_BLOCK", 16)
+    monkeypatch.setattr(bann_desktop.explain.reasons, "_BLOCK", 16)
     explainer, table = Explainer(formula, mixed_table(200), np.arange(200.0)), mixed_table(60, seed=1)
     summary = summary_from_json(json.loads(json.dumps(summary_to_json(summarise(explainer)))), formula)
     assert summary == summarise(explainer)

@@ -14,14 +14,8 @@ from bann_desktop.data.loaded import PASTED, LoadedTable, ReadSettings, Source
 from bann_desktop.data.protection import protect_source, protect_tables
 from bann_desktop.data.reader import read_cells
 from bann_desktop.explain.figures.misses import Misses
-from bann_desktop.explain.scored_rows import (
-    RowWarnings,
-    RuleDrift,
-    reasons_by_answer,
-    row_warnings,
-    rule_drift,
-    top_reasons,
-)
+from bann_desktop.explain.reasons import reasons_by_answer, top_reasons
+from bann_desktop.explain.row_warnings import RowWarnings, RuleDrift, row_warnings, rule_drift
 from bann_desktop.export.book import cells_of
 from bann_desktop.export.rows import (
     STANDARD_MARKS,

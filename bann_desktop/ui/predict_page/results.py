@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from bann_desktop.explain.scored_rows import RuleDrift, follows_calendar
+from bann_desktop.explain.row_warnings import RuleDrift, follows_calendar
 from bann_desktop.model.words import listed, rule_words
 from bann_desktop.project.report import Exhibit
 from bann_desktop.project.scoring import scored_view

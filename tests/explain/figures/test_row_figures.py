@@ -4,7 +4,7 @@ import pytest
 from bann_desktop.explain.figures.bridges import BridgeEnd, bridge, differences
 from bann_desktop.explain.figures.waterfalls import receipt, waterfall
 from bann_desktop.explain.probes import row_of
-from bann_desktop.explain.scored_rows import top_reasons
+from bann_desktop.explain.reasons import top_reasons
 from bann_desktop.explain.shap import Explainer, summarise
 from bann_desktop.model.number_style import PLAIN
 from bann_desktop.model.parsing import parse_formula

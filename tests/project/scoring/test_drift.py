@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bann_desktop.explain.scored_rows import rule_drift
+from bann_desktop.explain.row_warnings import rule_drift
 from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.scoring.model import ScoringModel
 from bann_desktop.model.table import Column, Table
