@@ -8,11 +8,12 @@ import numpy as np
 from bann_desktop.explain.figures.column_effect import dependence, turn_words
 from bann_desktop.explain.games import player_name
 from bann_desktop.explain.shap import ShapTable
+from bann_desktop.model.cell_texts import cell_text
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import round_significant, shortest_between
 from bann_desktop.model.editing.parts import Subject
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.number_style import NumberStyle, cell_text
+from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Floats
 

@@ -9,9 +9,10 @@ import numpy as np
 from bann_desktop.explain.games import SortedRows, player_name, players_of
 from bann_desktop.explain.reading import Reading
 from bann_desktop.explain.shap import game_from
+from bann_desktop.model.cell_texts import cell_texts
 from bann_desktop.model.editing.parts import Subject
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.number_style import PLAIN, NumberStyle, cell_texts
+from bann_desktop.model.number_style import PLAIN, NumberStyle
 from bann_desktop.model.scoring.model import Background, ScoringModel, SeenColumn
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Bools, Floats, Ints

@@ -1,7 +1,4 @@
-"""Numbers, times and cells as a person reads and types them, in their own locale.
-
-Whole columns are put in words at once, quickly enough for the million rows of a scored file.
-"""
+"""Numbers, times and cells as a person reads and types them, in their own locale."""
 
 import math
 import re
@@ -15,20 +12,18 @@ from bann_desktop.model.conditions import require_finite
 from bann_desktop.model.dates import date_text
 from bann_desktop.model.decimals import exact_text, round_significant
 from bann_desktop.model.table import PERCENT_POINTS, Column, ColumnFormat, Kind, Notation
-from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError
 
 MINUS = "−"
-_LEAST_GROUPED = 10_000  # Thousands marks would spoil a year.
+LEAST_GROUPED = 10_000  # Thousands marks would spoil a year.
 _SHARE_DIGITS = 10  # Rounding to so many only removes the noise of multiplying by 100.
 
 _CLOCK = re.compile(r"([-+]?)([0-9]{1,9}):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+)?))?")
 
 SOUND_DIGITS = 15  # A double's later digits are noise.
-_CELL_DIGITS = 6
 _MOST_MEASURED = 20_000
 LONGEST_LABEL, LONGEST_UNIT = 100, 20
-_PLAIN_SIZES = 1e-4, 1e15  # Python writes a number outside these with an exponent.
 
 _IRREGULAR_PLURALS = {"children": "child", "people": "person"}
 # A word with one of these endings is no plural ("Status", "Class"), or its singular is not just without the "s".
@@ -170,7 +165,7 @@ class NumberStyle:
 
     def for_size(self, largest: float) -> "NumberStyle":
         """The style for a column's own values, up to that size: thousands marks help with prices, and spoil years."""
-        return self if largest >= _LEAST_GROUPED or self.unit else replace(self, group="")
+        return self if largest >= LEAST_GROUPED or self.unit else replace(self, group="")
 
     def exact(self, number: float) -> str:
         """Every digit: for the formula's own numbers, which are the model."""
@@ -346,57 +341,3 @@ def parse_clock(text: str) -> float:
     sign, hours, minutes, seconds = found.groups()
     whole, point, fraction = (seconds or "0").partition(".")
     return float(f"{sign}{3600 * int(hours) + 60 * int(minutes) + int(whole)}{point}{fraction}")
-
-
-def cell_texts(column: Column, style: NumberStyle) -> tuple[Ints, list[str]]:
-    """Each row's place in a list of the column's different values in words. Long decimals are cut short."""
-    if column.kind is Kind.CATEGORY:
-        codes, places = np.unique(column.codes, return_inverse=True)
-        return places, [column.levels[code] if code >= 0 else "blank" for code in codes.tolist()]
-    values, places = np.unique(shortened_numbers(column.values, _CELL_DIGITS), return_inverse=True)
-    known = values[~np.isnan(values)]
-    if column.kind is Kind.DATE:
-        texts = list(map(date_text, known.tolist()))
-    else:
-        numbers = style.for_column(column.name)
-        texts = exact_texts(known, numbers, grouped_from=0 if numbers.unit else _LEAST_GROUPED)
-        if style.wording(column.name).is_flag:
-            texts = [{0: "no", 1: "yes"}.get(value, text) for value, text in zip(known.tolist(), texts, strict=True)]
-    return places, [*texts, "blank"]
-
-
-def cell_text(column: Column, row: int, style: NumberStyle) -> str:
-    return cell_texts(column.take(np.array([row])), style)[1][0]
-
-
-def quantity_text(name: str, kind: Kind, value: float, style: NumberStyle) -> str:
-    """A number or a date that this column could hold."""
-    return cell_text(Column(name, kind, np.array([value], dtype=np.float64)), 0, style)
-
-
-def shortened_numbers(values: Floats, digits: int) -> Floats:
-    """To this many significant digits, but never short of the whole part."""
-    sizes = np.abs(values)
-    places = digits - 1 - np.floor(np.log10(np.where(sizes > 0, sizes, 1)))
-    steps = 10.0 ** places.clip(0, 22)  # Larger powers of ten are not exact.
-    return np.asarray(np.rint(values * steps) / steps + 0.0)
-
-
-def exact_texts(numbers: Floats, style: NumberStyle, grouped_from: float) -> list[str]:
-    """As `style.exact` writes them, which is too slow for so many."""
-    if style.notation:
-        return list(map(style.exact, numbers.tolist()))
-    if not len(numbers):
-        return []
-    texts = [f"{number:,.15g}" if abs(number) >= grouped_from else f"{number:.15g}" for number in numbers.tolist()]
-    # The marks change in two steps, because a locale may swap them.
-    joined = "\n".join(texts).replace(",", "_").replace(".", style.decimal).replace("_", style.group)
-    texts = joined.replace("-", MINUS).split("\n")
-    if style.unit:
-        if style.brief.unit:  # Money has cents.
-            texts = [text + "0" * (text[-2:-1] == style.decimal) for text in texts]
-        texts = [MINUS * text.startswith(MINUS) + style.with_unit(text.removeprefix(MINUS)) for text in texts]
-    sizes = np.abs(numbers)
-    for place in np.flatnonzero((sizes > 0) & (sizes < _PLAIN_SIZES[0]) | (sizes >= _PLAIN_SIZES[1])).tolist():
-        texts[place] = style.rounded(float(numbers[place]), SOUND_DIGITS)
-    return texts

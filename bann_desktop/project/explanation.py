@@ -19,10 +19,11 @@ from bann_desktop.explain.figures.profiles import Profiler
 from bann_desktop.explain.figures.waterfalls import Waterfall
 from bann_desktop.explain.figures.what_matters import Ranking, column_ranking
 from bann_desktop.explain.shap import Explainer, Importances, Measured, ShapTable, importances
+from bann_desktop.model.cell_texts import cell_text
 from bann_desktop.model.dates import CALENDAR_PARTS, DAY
 from bann_desktop.model.decimals import exact_text
 from bann_desktop.model.editing.parts import Subject
-from bann_desktop.model.number_style import NumberStyle, cell_text
+from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.scoring.model import Top, selected
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.words import listed

@@ -16,7 +16,8 @@ from bann_desktop.explain.shap import (
     summary_from_shares,
     summary_to_json,
 )
-from bann_desktop.model.number_style import PLAIN, NumberStyle, Wording, cell_text
+from bann_desktop.model.cell_texts import cell_text
+from bann_desktop.model.number_style import PLAIN, NumberStyle, Wording
 from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.table import Column, Notation, Table
 from bann_desktop.support.saved import DAMAGE

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bann_desktop.explain.card.rate_card import Band, Block
+from bann_desktop.explain.card.rate_card import Band, Block, Card
 from bann_desktop.model.conditions import ALWAYS, Conjunction
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import round_significant, shortest_between
@@ -32,8 +32,30 @@ _MOST_VALUES = 8  # Up to this many, each value has a band of its own.
 def with_band_amount(formula: Formula, block: Block, band: Band, amount: float) -> Formula:
     """The band's `net` figure becomes `amount`. The rules that are there change if they can; otherwise one is added.
 
-    A slope has no jumps, so a new rate carries the bands beyond it along.
+    A slope has no jumps, so a new rate carries the bands beyond it along. It turns about the block's base.
     """
+    changed = _with_figure(formula, block, band, amount)
+    if not (band.slope and block.base):
+        return changed
+    row = Table.of(Column.of_numbers(band.slope.column, np.array([block.base.value])))
+    was, now = (
+        math.fsum(rule.adds(row)[0] for rule in one.active_rules if rule.columns == row.names)
+        for one in (formula, changed)
+    )
+    return _with_start_moved(changed, was - now)
+
+
+def with_start_amount(formula: Formula, card: Card, amount: float) -> Formula:
+    """So that the card's start becomes `amount`."""
+    return _with_start_moved(replace(formula, start=amount), -card.based)
+
+
+def _with_start_moved(formula: Formula, by: float) -> Formula:
+    scale = formula.scale
+    return replace(formula, start=_tidy(scale, scale.effect(formula.start) + by)) if by else formula
+
+
+def _with_figure(formula: Formula, block: Block, band: Band, amount: float) -> Formula:
     scale = formula.scale
     scale.require_amount(amount)
     shift = scale.effect(amount) - band.net.effect
@@ -66,6 +88,7 @@ def _shares(formula: Formula, block: Block, band: Band) -> dict[int, float]:
         name = block.subject and block.subject.column
         follows = blank_test(name) if name and name in formula.active_stand_ins else None
         nets += [one.step for one in block.bands if one.condition == band.condition or one.condition != follows]
+        nets += [block.base.net] if block.base else []
     contrasts = np.array([net.contrast for net in nets])
     free = [
         index

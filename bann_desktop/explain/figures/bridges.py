@@ -16,11 +16,12 @@ from bann_desktop.explain.figures.waterfalls import Level, Move, Waterfall
 from bann_desktop.explain.games import player_name
 from bann_desktop.explain.reading import Reading, rounded_to_total
 from bann_desktop.explain.shap import Explainer
+from bann_desktop.model.cell_texts import cell_text, quantity_text
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import round_significant
 from bann_desktop.model.editing.parts import Subject
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.number_style import NumberStyle, cell_text, quantity_text
+from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.scale import Scale, softmax
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Floats

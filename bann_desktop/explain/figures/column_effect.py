@@ -12,13 +12,14 @@ from bann_desktop.explain.games import players_of
 from bann_desktop.explain.probes import calculated_from, written_cuts
 from bann_desktop.explain.reading import Reading
 from bann_desktop.explain.shap import ShapTable
+from bann_desktop.model.cell_texts import quantity_text
 from bann_desktop.model.conditions import Term, Test
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import round_significant
 from bann_desktop.model.editing.parts import Subject, subject_of
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lookups import Lookup
-from bann_desktop.model.number_style import NumberStyle, quantity_text
+from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.scale import Scale
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Column, Kind, Table, place_in

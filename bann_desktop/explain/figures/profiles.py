@@ -12,11 +12,12 @@ from bann_desktop.explain.games import player_name, players_of
 from bann_desktop.explain.probes import Cell, Jump, Rate, Sweep
 from bann_desktop.explain.reading import Reading
 from bann_desktop.explain.shap import Importances
+from bann_desktop.model.cell_texts import cell_text, cell_texts, quantity_text
 from bann_desktop.model.dates import DAY, EARLIEST, LATEST, Part
 from bann_desktop.model.decimals import shortest_between
 from bann_desktop.model.editing.parts import Subject
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.number_style import NumberStyle, cell_text, cell_texts, quantity_text
+from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.scoring.model import SeenColumn
 from bann_desktop.model.table import Column, Kind, Table, fold, place_in
 from bann_desktop.model.words import listed, unit_words, value_words
@@ -110,7 +111,7 @@ class Profiler:
         for name in self.formula.columns:
             if name not in self.seen and before[name].cell(0) != after[name].cell(0):
                 was, now = (cell_text(one[name], 0, style) for one in (before, after))
-                yield f"{name} goes from {was} to {now}."
+                yield f"{style.name(name)} goes from {was} to {now}."
 
     def _rules_words(self, moved: Mapping[int, float], after: Table, style: NumberStyle) -> Iterator[str]:
         """`Rule 1 (+20) now holds. Rule 3 moves it by +4.`"""
@@ -135,14 +136,14 @@ class Profiler:
                     meaning = 'A blank fails every test except "is blank".'
                     if (stand_in := self.formula.active_stand_ins.get(name)) is not None:
                         meaning = f"A blank counts as {value_words(name, stand_in, False, style)}."
-                    yield f"{name} was never blank in training. {meaning}"
+                    yield f"{style.name(name)} was never blank in training. {meaning}"
             elif isinstance(cell, str):
                 if not row[name].is_one_of(seen.levels)[0]:
-                    yield f'{name} was never "{cell}" in training, so the formula has learnt nothing about that.'
+                    yield f'{style.name(name)} was never "{cell}" in training, so the formula learnt nothing of that.'
             elif seen.low is not None and seen.high is not None and seen.excludes(cell):
                 low, high = (quantity_text(name, seen.kind, end, style) for end in (seen.low, seen.high))
                 edge = seen.high if cell > seen.high else seen.low
-                yield f"{name} is outside its range in training ({low} to {high})."
+                yield f"{style.name(name)} is outside its range in training ({low} to {high})."
                 yield self._beyond(row, name, edge, style)
 
     def _beyond(self, row: Table, name: str, edge: float, style: NumberStyle) -> str:
@@ -274,7 +275,7 @@ def _curve_profile(profiler: Profiler, trial: ChangedRow, subject: Subject, styl
         phrases = [f"Over this plot, the prediction runs from {lowest} to {highest}"]
     return Profile(
         sentence=_card_sentence(profiler, row, subject, phrases, style),
-        caption=f"On the row's own {listed(kept)}." if kept else "",
+        caption=f"On the row's own {listed([*map(style.name, kept)])}." if kept else "",
         reading=profiler.reading,
         subject=subject,
         name=player_name(subject, profiler.inputs, profiler.reading.names),
@@ -323,7 +324,7 @@ def _card_sentence(profiler: Profiler, row: Table, subject: Subject, phrases: li
             phrases = [*phrases, f"{reading.text(number, style)} if blank"]
     sentence = "; ".join(phrases) or "No value seen in training changes this prediction."
     through = probes.calculated_from(formula, name) if subject.part is None else []
-    return f"Part of {listed(through)}. {sentence}" if through else sentence
+    return f"Part of {listed([*map(style.name, through)])}. {sentence}" if through else sentence
 
 
 def _level_phrases(reading: Reading, levels: Sequence[str], moves: Floats, style: NumberStyle) -> Iterator[str]:

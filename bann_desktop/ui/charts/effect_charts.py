@@ -7,8 +7,8 @@ from PySide6.QtGui import QFontMetrics
 from bann_desktop.explain.figures.column_effect import Dependence, EffectBand
 from bann_desktop.explain.figures.waterfalls import Move, Waterfall
 from bann_desktop.explain.figures.what_matters import Ranking, Swarm
+from bann_desktop.model.cell_texts import cell_text, quantity_text
 from bann_desktop.model.dates import date_text
-from bann_desktop.model.number_style import cell_text, quantity_text
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.support.arrays import Floats
 from bann_desktop.ui.charts.canvas import Band, Bars, Labels, Line, Text, faint, guide, plain_dots

@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt, Signal
 
 from bann_desktop.explain.figures.profiles import Profile
 from bann_desktop.explain.probes import Cell
+from bann_desktop.model.cell_texts import quantity_text
 from bann_desktop.model.dates import DAY, date_text
 from bann_desktop.model.editing.parts import parse_date
-from bann_desktop.model.number_style import quantity_text
 from bann_desktop.model.table import Kind
 from bann_desktop.ui.charts.canvas import Bars, Labels, Line, Text, faint, guide, plain_dots
 from bann_desktop.ui.charts.chart import Range, Rows, padded

@@ -299,6 +299,7 @@ class SummaryDialog(DecisionDialog):
         names = [("Nothing else", None), *((option_text(name), name) for name in place_columns(table))]
         place = Choice[str | None]("And for each", options=names)
         averages = Choice[bool]("Numbers are", options=[("Summed", False), ("Averaged", True)])
+        dates.show_value(offer.date)
         per.show_value(offer.per)
         hint = "An unfinished first or last period is left out. The file is not changed, and Undo brings its rows back."
         self.lay_out(form(dates, per, place, averages), label(hint, "muted", wrap=True))

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 
 from bann_desktop.explain.card.cells import effect_text
 from bann_desktop.explain.card.rate_card import Card
-from bann_desktop.model.number_style import cell_text
+from bann_desktop.model.cell_texts import cell_text
 from bann_desktop.model.table import unused_name
 from bann_desktop.model.words import closing_lines, start_words
 from bann_desktop.project.explanation import Explanation, naming_columns, row_name

@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 from bann_desktop.explain.card.band_edits import Banding
 from bann_desktop.model import words
 from bann_desktop.model.bounds import PredictionBounds
+from bann_desktop.model.cell_texts import quantity_text
 from bann_desktop.model.conditions import Conjunction
 from bann_desktop.model.editing.parts import Subject, parse_date, subjects
 from bann_desktop.model.editing.reshaping import Boldness
 from bann_desktop.model.editing.starters import first_test
 from bann_desktop.model.formula import Formula, Rule, Shape
-from bann_desktop.model.number_style import NumberStyle, quantity_text
+from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.table import Kind
 from bann_desktop.project import trials
 from bann_desktop.project.trials import NewColumn, NewRule, Rounding, Trial

@@ -1,6 +1,5 @@
 """The formula as a rate card, whose effects can be edited in place, and in mathematical notation."""
 
-from dataclasses import replace
 from html import escape
 from itertools import count
 from typing import assert_never
@@ -9,7 +8,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
 from bann_desktop.explain.card import cells
-from bann_desktop.explain.card.band_edits import with_band_amount
+from bann_desktop.explain.card.band_edits import with_band_amount, with_start_amount
 from bann_desktop.explain.card.cells import AnswerHeading, CardHeading, Heading
 from bann_desktop.explain.card.rate_card import Band, Block
 from bann_desktop.model.conditions import AllOf, Always, Between, Blank, Condition, OneOf, Term, Threshold, WeightedSum
@@ -92,9 +91,10 @@ class CardView(Panel):
         needed = grid.width_for(grid.text_at(row, BAND) for row in (0, *self._bands))
         grid.fit_to_text(fixed={BAND: min(needed, grid.width_for([_WIDEST_BAND]))})
         grid.setEditTriggers(Grid.EditTrigger.DoubleClicked | Grid.EditTrigger.AnyKeyPressed)
-        self.note.setText(
-            f"{cells.how_to_read(card, style)} {_TO_CHANGE}" if card.formula.among else f"{_HOW_TO_READ} {sure.doubts}"
-        )
+        if card.formula.among:
+            self.note.setText(f"{cells.how_to_read(card, style)} {_TO_CHANGE}")
+        else:
+            self.note.setText(f"{cells.base_sentence(card, style)} {_HOW_TO_READ} {sure.doubts}".strip())
         self.note.setToolTip(tooltip(sure.notes))
 
     def _put_band(self, row: int, sure: SureCard, block: Block, band: Band, style: NumberStyle) -> None:
@@ -104,7 +104,8 @@ class CardView(Panel):
         indented = texts | {CardHeading.BAND: indent + texts[CardHeading.BAND]}
         self._put(row, indented, color="" if band.tally.rows else colors.muted)
         rules = [str(index + 1) for index in band.rules]
-        tip = f"From {'rules' if rules[1:] else 'rule'} {', '.join(rules)}." if rules else "No rule applies here."
+        tip = "The other bands are measured from here." if block.base else "No rule applies here."
+        tip = f"From {'rules' if rules[1:] else 'rule'} {', '.join(rules)}." if rules else tip
         for index, view in enumerate(sure.card.formula.by_answer, EFFECT):
             own = cells.band_for(view, band) if view.among else band
             color = "" if own.pulls_both_ways else colors.of_effect(own.net.effect)
@@ -135,9 +136,8 @@ class CardView(Panel):
         formula = formula.for_answer(heading.answer) if isinstance(heading, AnswerHeading) else formula
         try:
             if row not in self._bands:
-                document.edit(
-                    lambda _: replace(formula, start=formula.scale.parse_start(text, style)).for_answer(in_view)
-                )
+                changed = with_start_amount(formula, self._sure.card, formula.scale.parse_start(text, style))
+                document.edit(lambda _: changed.for_answer(in_view))
                 return
             block, band = self._bands[row]
             band = cells.band_for(formula, band) if formula.among else band

@@ -11,7 +11,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from bann_desktop.explain.figures.forecasts import ForecastFigure
-from bann_desktop.model.number_style import NumberStyle, cell_text
+from bann_desktop.model.cell_texts import cell_text
+from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.table import Column
 from bann_desktop.project.forecast import Forecast
 from bann_desktop.project.scoring.scored import marks_like

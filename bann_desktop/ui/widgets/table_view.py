@@ -12,8 +12,9 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from bann_desktop.data.loaded import Unreadable
+from bann_desktop.model.cell_texts import shortened_numbers
 from bann_desktop.model.decimals import decimal_places, significant_digits
-from bann_desktop.model.number_style import SOUND_DIGITS, NumberStyle, places_for, shortened_numbers
+from bann_desktop.model.number_style import SOUND_DIGITS, NumberStyle, places_for
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.ui import theme

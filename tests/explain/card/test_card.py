@@ -141,6 +141,22 @@ def test_a_card_from_a_typical_row_reads_aloud():
     assert "The card starts from a typical row, where rooms is 3 and area is 50." in how_to_read(card, PLAIN)
 
 
+@pytest.mark.parametrize("text", FAR_STARTS)
+def test_an_edit_to_a_card_from_a_typical_row_moves_that_band_alone(text):
+    card = from_typical_row(
+        card_of(text), TABLE.take(np.flatnonzero(~TABLE["area"].blank & (TABLE["rooms"].values > 0)))
+    )
+    formula = card.formula
+    for block in card.blocks:
+        for band in block.bands:
+            moved = with_band_amount(formula, block, band, 1.25).score(TABLE) - formula.score(TABLE)
+            change, held = formula.scale.effect(1.25) - band.net.effect, band.condition.holds(TABLE)
+            if band.slope:
+                np.testing.assert_allclose(moved[held], change * distance_in(band)[held], atol=1e-3)
+            else:
+                np.testing.assert_allclose(moved, change * held, atol=1e-3)
+
+
 def test_a_believable_start_is_kept():
     card = card_of("y = 5 + 1 per rooms from 0 to 3")
     assert from_typical_row(card, TABLE) is card

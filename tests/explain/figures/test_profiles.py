@@ -82,11 +82,11 @@ def test_the_nearest_step_changes_the_prediction_and_nothing_nearer_does(name):
         ("y = 0 + 9 if Area + 2 * Year > 2946", "Area", "No value seen in training changes this prediction."),
         ("y = 9 * 1.026 per 100 of Area from 720 to 2940", "Area", "+2.6% for each 100, from 720 to 2940"),
         ("y = 0 + 5 per Area from 0 to 1000", "Area", "The slope stops at 1000"),
-        ("y = 0 + 5 per Area from 0 to 1800", "Area", "+5 for each 1, from 0 to 1800"),
+        ("y = 0 + 5 per Area from 0 to 1800", "Area", "+5 for each unit, from 0 to 1800"),
         (
             "y = 0 + 5 per Area from 2000 down + 10 per 10 of Area from 900 up",
             "Area",
-            "−4 for each 1, from 900 to 2000",
+            "−4 for each unit, from 900 to 2000",
         ),
         ("y = 0 + 3 per year of Sold from 2015-01-01 up", "Sold", "+3 for each year, from 2015-01-01 on"),
         ("y = 0 + 3 if Sold > 2020-06-30", "Sold", "+3 if on or after 2020-07-01"),

@@ -85,7 +85,7 @@ def test_a_profile_plots_slopes_and_steps_and_shades_what_was_never_seen(user):
     line, shade = drawn(chart, Line)[-1], drawn(chart, Bars)[0]
     assert np.interp([5, 15, 29.9, 30.1], line.x, line.y) == pytest.approx([1, 11, 21, 26])
     assert (shade.x1[0], shade.x0[1]) == (0, 39)
-    assert chart.sentence.text() == "+2 for each 1, from 10 to 20; a step of +5 if over 30"
+    assert chart.sentence.text() == "+2 for each unit, from 10 to 20; a step of +5 if over 30"
 
 
 def test_percentages_stand_at_their_factors(user):

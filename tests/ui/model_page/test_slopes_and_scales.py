@@ -116,6 +116,22 @@ def test_the_card_is_edited_in_place_and_copied_as_cells(factors):
     assert int(north["Rows"]) == table["Region"].is_one_of(["North"]).sum()
 
 
+def test_a_card_that_starts_from_a_typical_row_keeps_its_other_figures_through_an_edit(opened):
+    type_formula(opened, "Sales = 0.1 * 2 per doubling of Area from 0.05 to 90 * 1.1 if Area > 80")
+    opened.tab("Card")
+    card = opened.find(Grid, "Rate card")
+
+    def effects():
+        return [card.text_at(row, formula_views.EFFECT) for row in (0, 3, 4)]
+
+    start, slope, beyond = effects()
+    assert (start, slope) == ("120", "+100% for each doubling above 60 (the reverse below)")
+    type_in_card(opened, "Start", "150")
+    assert effects() == ["150", slope, beyond]
+    type_in_card(opened, "0.05 to 80", "80")
+    assert effects()[:2] == ["150", slope.replace("100%", "80%")]
+
+
 def test_the_card_marks_a_range_that_includes_no_effect(shops):
     shops.tab("Card")
     card = shops.find(Grid, "Rate card")
