@@ -62,7 +62,9 @@ class NumberAxis(Axis):
         self._knots = np.array([mark.value for mark in self.marks])
         values, blank = self.ruler.values, column.blank
         self._has_blanks = bool(blank.mean() > _FEW_BLANKS)
-        self.bins = np.searchsorted([mark.bound for mark in self.marks], values, "right") + blank
+        bounds = np.array([mark.bound for mark in self.marks])
+        # Among so few marks, comparing with each is quicker than bisecting.
+        self.bins = np.where(blank, self.size - 1, (values >= bounds[:, None]).sum(axis=0, dtype=np.uint8)).astype(int)
         lefts, widths = self._bins_along(self._knots)
         positions = (values - lefts[self.bins]) / np.where(widths > 0, widths, np.inf)[self.bins]
         self.positions = np.where(blank, 0, positions).astype(np.float32)

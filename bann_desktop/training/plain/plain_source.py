@@ -132,7 +132,12 @@ class _AxisScreen:
 
 def _gains(gradients: Floats, weights: Floats, squares: Floats, total: Floats | float, damping: float = 1) -> Floats:
     """The gains of rules fitted to the residual alone, from their weighted products with it, 1 and themselves."""
-    return gradients**2 / (np.maximum(squares - weights**2 / total, 0) + damping)
+    variances = np.square(weights)  # The pairs' arrays are large, so this works in place.
+    variances /= -total
+    variances += squares
+    np.maximum(variances, 0, out=variances)
+    variances += damping
+    return np.divide(np.square(gradients), variances, out=variances)
 
 
 def _coarse_bins(column: Column, sample: Sample, fewest_rows: int) -> Ints:

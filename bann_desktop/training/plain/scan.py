@@ -28,6 +28,7 @@ _AXES_KEPT = 48
 _COMPOUND_ROWS = 2  # A rule of several factors needs this many times the rows of a simple one.
 # The share of the rows that may pass each factor of a longer rule. More would make a simpler rule with an exception.
 _MOST_PASSING = 0.8
+_ANY_SIGN = np.zeros(1)
 _NEARLY_ALL = 0.85
 _CONTENDER = 0.8  # A factor of another kind is worth pooling if it has this share of the best addition's gain.
 
@@ -178,7 +179,7 @@ def _is_clock(problem: Problem, name: str) -> bool:
 class Scan:
     """The gains of one axis's factors, each multiplied by the `held` ones, as an addition and in each rule's place.
 
-    In place of `held` factors, a `gate` can give a rough second factor's value on each row.
+    In place of `held` factors, a `gate` can give a rough test's value on each row.
     """
 
     def __init__(
@@ -196,7 +197,10 @@ class Scan:
         if held:
             gate = working.sample.activity(catalogue.shape_of(*held))[0]
         self._is_alone = gate is None
-        moments = axis.moments(selection.probes, None if gate is None else np.array([gate, gate**2, gate > 0]))
+        gates = None if gate is None else gate[None]
+        if gate is not None and any(isinstance(factor, Slope) for factor in held):
+            gates = np.array([gate, gate**2, gate > 0])  # For a test, these three are the same.
+        moments = axis.moments(selection.probes, gates)
         sums, squares, counts = moments[0], moments[len(moments) // 2, :, WEIGHT], moments[-1, : axis.size, COUNT]
 
         on_column = (shape for shape in selection.shapes if subject.column in shape.columns)
@@ -206,16 +210,17 @@ class Scan:
         products = (sums[: factors.linear.shape[1]].T @ factors.linear.T).astype(np.float64)
         overlaps, gradients, weights = products[OVERLAPS], products[GRADIENT], products[WEIGHT]
         variances = factors.quadratic @ squares - weights**2 / working.sample.rows
-        signs = self._signs()
-        allowed = self._allowed(counts) & (variances > 0) & ~np.isnan(signs)
+        allowed, signs = self._allowed(counts) & (variances > 0), _ANY_SIGN
+        if catalogue.problem.knowledge.directions:
+            allowed &= ~np.isnan(signs := self._signs())
+            signs = np.where(allowed, signs, 0)
         if catalogue.reserved is not None:
             allowed &= ~self._repeats(catalogue.reserved, gate)
         wording = factors.penalties + sum(map(catalogue.factor_penalty, held))
         wording += penalties.of_few_rows(products[COUNT], working.sample.rows)
-        signs = np.where(allowed, signs, 0)
         self._gains = selection.gains(overlaps, gradients, variances, pool.ridges(variances), signs)
-        self._gains -= np.where(allowed, pool.penalty_unit * penalties.of_rule(1 + len(held), wording), np.inf)
-        self._gains -= pool.packing_penalty * len(held)
+        penalty = pool.penalty_unit * penalties.of_rule(1 + len(held), wording) + pool.packing_penalty * len(held)
+        self._gains -= np.where(allowed, penalty, np.inf)
         if self._is_alone and isinstance(axis, LevelAxis) and in_use:
             self._gains[self._crossings(selection, axis, subject)] = -np.inf
 
@@ -287,7 +292,7 @@ class Scan:
         knowledge, trends = self._catalogue.problem.knowledge, self._factors.trends
         direction = knowledge.directions.get(self._axis.column)
         signs = direction * trends if direction else np.zeros(len(trends))
-        held = allowed_sign(rule_shape(self._held), knowledge) if self._held and knowledge.directions else 0
+        held = allowed_sign(rule_shape(self._held), knowledge) if self._held else 0
         if held is None:
             return np.full(len(signs), np.nan)
         return np.where(signs * held >= 0, np.sign(signs + held), np.nan) if held else signs
