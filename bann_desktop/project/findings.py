@@ -4,7 +4,7 @@ The result is the first of these that the analysis has: a forecast, a gap betwee
 or else what the target is like and what it goes with. The card follows it, with how sure each figure is.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +14,7 @@ from bann_desktop.explain.card.cells import DOUBT_NOTE, Ranges
 from bann_desktop.explain.card.rate_card import Card, rate_card
 from bann_desktop.explain.card.typical_row import from_typical_row
 from bann_desktop.explain.contrasts import contrast
-from bann_desktop.explain.figures.breakdown import breakdown
+from bann_desktop.explain.figures.breakdown import Breakdown, breakdown
 from bann_desktop.explain.figures.chances import lift
 from bann_desktop.explain.figures.figure import Basis, Figure
 from bann_desktop.explain.figures.likeliest import shares_by_group, widest_contrasts
@@ -43,7 +43,8 @@ _MOST_POINTS, _MOST_LEADERS, _MOST_ANSWERS_TOLD = 5, 3, 4
 _TRIFLING = 0.05  # A column that matters less than this share of the leader gets no sentence.
 _MOST_PLACES = 20
 _MOST_RATE_TABLES, _MOST_LINES = 2, 13
-_MANY_ZEROS = 0.1
+_MANY_ZEROS, _COMMON = 0.1, 0.25  # Shares of the rows.
+_MISSES_CANCEL = "Misses partly cancel, so the last line's range is narrower than its column would make it."
 _PROTECTED = {"sex", "gender", "male", "female", "race", "ethnicity", "white", "black", "hispanic", "religion"}
 
 
@@ -103,6 +104,9 @@ def findings_of(
     if gap:
         column, target = style.name(gap.groups.column), state.require_formula().outcome.said(style).title
         table = Exhibit("", (gap.cells(style),), caption=gap.disclaimer(style))
+        if gap.groups.column not in state.require_formula().source_columns:
+            unlisted = f"The card leaves out {column}, which adds too little to the prediction of single rows."
+            table = replace(table, caption=f"{table.caption} {unlisted}")
         bridge = gap.figure(explanation.explainer, style)
         question = f"Does {target} differ by {column}, like for like?"
         return Findings(gap.sentences(style), bridge, points, (table,), (*cautions, *gap.cautions(style)), question)
@@ -110,7 +114,14 @@ def findings_of(
     is_ranked = not misses.truth.among and (misses.errors.lifts or misses.errors.top_tenth) is not None
     tenths = lift(misses, style) if is_ranked and state.require_formula().active_rules else None
     sentences = [_level_words(state, style), tenths.sentence if tenths else _leaders_words(state, ranking, style)]
-    tables, question, outcome = [*_by_group(state, ranking, style)], "", misses.formula.outcome.said(style)
+    figure: Figure | None = tenths or (ranking if ranking.ranks else None)
+    leaders = [*dict.fromkeys(one.key.column for one in ranking.ranks[:_MOST_LEADERS] if isinstance(one.key, Subject))]
+    tables, question, outcome = [*_shares_table(state, leaders, style)], "", misses.formula.outcome.said(style)
+    if groups := _rates_by_group(state, leaders, style):
+        tables = [Exhibit(one.figure.title, (_cells(one),), one.figure.sentence, one.scope) for one in groups]
+        sentences[1:1], figure = [one.levels.sentence for one in groups], groups[0].levels
+    if scored and is_new:
+        cautions += tuple(_common_warnings(scored))
     if state.decision is not None:
         selector = Selector.of(state, scored.predictions if scored else None)
         sentences = [_selection_words(state, scored, selector, style), sentences[1]]
@@ -123,25 +134,40 @@ def findings_of(
     elif scored and is_new:
         sentences.insert(0, _file_words(scored, style))
         question = f"{outcome.whole_title}, as predicted for {scored.loaded.source.name}"
-    figure = tenths or (ranking if ranking.ranks else None)
     return Findings(" ".join(filter(None, sentences)), figure, points, tuple(tables), cautions, question)
 
 
-def _by_group(state: State, ranking: Ranking, style: NumberStyle) -> Iterator[Exhibit]:
-    """By the leading columns: each of several answers' share, or actual against expected of a rate or a count."""
+def _rates_by_group(state: State, leaders: Sequence[str], style: NumberStyle) -> list[Breakdown]:
+    """Of a rate or a count, the question is which groups have most, unless rows are being selected."""
     (table, target), misses = state.fit_rows(), state.assessment
-    leaders = [*dict.fromkeys(one.key.column for one in ranking.ranks[:_MOST_LEADERS] if isinstance(one.key, Subject))]
     is_a_count = target.kind.are_counts(target.values) and np.mean(target.values == 0) >= _MANY_ZEROS
-    for name in leaders[:_MOST_RATE_TABLES] if (target.is_rate or is_a_count) and state.decision is None else ():
-        summing = Summing.TOTAL if target.exposure else Summing.AVERAGE
-        basis, clusters = Basis.all_of(table[name])[:1], state.setup.folds.clusters_of(misses.rows)
-        if basis and len((found := breakdown(misses, basis, summing, style, clusters)).lines) <= _MOST_LINES:
-            cells = Cells(found.table.names, found.lines, tuple(map(found.table.names.index, found.words)))
-            yield Exhibit(found.figure.title, (cells,), found.figure.sentence, found.scope)
+    if not (target.is_rate or is_a_count) or state.decision is not None:
+        return []
+    summing, clusters = (
+        Summing.TOTAL if target.exposure else Summing.AVERAGE,
+        state.setup.folds.clusters_of(misses.rows),
+    )
+    bases = filter(None, (Basis.all_of(table[name])[:1] for name in leaders[:_MOST_RATE_TABLES]))
+    found = (breakdown(misses, basis, summing, style, clusters) for basis in bases)
+    return [one for one in found if len(one.lines) <= _MOST_LINES]
+
+
+def _cells(found: Breakdown) -> Cells:
+    return Cells(found.table.names, found.lines, tuple(map(found.table.names.index, found.words)))
+
+
+def _shares_table(state: State, leaders: Sequence[str], style: NumberStyle) -> Iterator[Exhibit]:
+    table, target = state.fit_rows()
     if target.among and (lines := tuple(shares_by_group(table.select(leaders), target, style))):
         headings = ("Column", "Group", *target.among, "Rows")
         cells = Cells(headings, lines, tuple(range(2, len(headings))))
         yield Exhibit("Each answer, by group", (cells,), caption="Actual shares, with nothing held equal.")
+
+
+def _common_warnings(scored: Scored) -> Iterator[str]:
+    """One that few rows have is about those rows, and stays beside them."""
+    warnings = zip(scored.warnings.messages, scored.warnings.flagged.values(), strict=True)
+    yield from (message for message, rows in warnings if rows.mean() >= _COMMON and rows.sum() > 1)
 
 
 def _gap(analysis: Analysis, progress: Progress) -> GroupGap | None:
@@ -156,7 +182,7 @@ def _gap(analysis: Analysis, progress: Progress) -> GroupGap | None:
 def _of_forecast(forecast: Forecast, style: NumberStyle) -> Findings:
     figure = forecast.figure(None, style)
     unit = "" if style.for_target.brief.unit else style.for_target.unit
-    caption = " ".join([*[f"Figures are in {unit}."] * bool(unit), *forecast.remarks(style)])
+    caption = " ".join([*[f"Figures are in {unit}."] * bool(unit), _MISSES_CANCEL, *forecast.remarks(style)])
     tables = [Exhibit("", (as_cells(forecast.by_period(briefly=True), style),), caption=caption)]
     if place := forecast.series.place:
         cells, caption = as_cells(forecast.by_place(), style), ""
@@ -239,14 +265,15 @@ def _file_words(scored: Scored, style: NumberStyle) -> str:
     sentence = f"{where} the predicted {name.title} averages {mean}, from {low} to {high}."
     if (offs := scored.relative_differences) is not None and not np.isnan(offs).all():
         least, most = (style.signed(round(100 * float(end(offs)))) for end in (np.nanmin, np.nanmax))
-        sentence += f" Against its prediction, the actual value runs from {least}% to {most}%."
+        sentence += f" Against its prediction, {scored.compared or 'the actual value'} runs from {least}% to {most}%."
     if scored.outside is None or scored.model.error_range is None:
         return sentence
     counts, share = scored.outside.level_counts().tolist(), style.percent(scored.model.error_range.share)
     if not any(counts):
         return f"{sentence} None is unusual: all lie within the range that holds about {share} of such rows."
+    subject = scored.compared or f"The actual {name.title}"
     above, below = (style.count(count, "row") if count else "none" for count in counts)
     return (
-        f"{sentence} The actual {name.title} is unusually high in {above}, and unusually low in {below}: that is, "
+        f"{sentence} {subject} is unusually high in {above}, and unusually low in {below}: that is, "
         f"outside the range that holds about {share} of such rows."
     )

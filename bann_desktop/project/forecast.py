@@ -215,7 +215,7 @@ class Forecast(Future):
         levels = amounts(roles[LEVEL]) if LEVEL in roles else [scale.neutral] * len(self.places)
         starts = [scale.amount(scale.effect(formula.start) + scale.effect(level)) for level in levels]
         lines = [("Start", *(style.for_target.brief.rounded(start, 4) for start in starts))]
-        for rule in others:
+        for rule in (rule for rule in others if rule.effects.any()):  # Growth has a rule even where there is none.
             is_plain = not (rule.slope or rule.condition.parts)
             words = "always" if is_plain else words_after_amount(Shape(rule.condition, rule.slope), style)
             lines.append((words, *(scale.amount_figure(amount, style) for amount in amounts(rule))))

@@ -78,6 +78,7 @@ class ReportChoices:
     left_out: frozenset[ReportSection] = FOR_A_REVIEWER
     gap: GroupPair | None = None  # The groups that were last compared.
     exhibits: tuple[Exhibit, ...] = ()
+    names_rows: bool = False  # Those of the scored file. No other part of a report names a row.
 
     def including(self, sections: Set[ReportSection], is_included: bool) -> "ReportChoices":
         return replace(self, left_out=self.left_out - sections if is_included else self.left_out | sections)

@@ -29,7 +29,7 @@ from bann_desktop.project.findings import card_of, findings_of
 from bann_desktop.project.forecast import Forecast
 from bann_desktop.project.report import Cells
 from bann_desktop.project.scoring.scored import Scored, protect_inputs, score_request, scored_file, typed_columns
-from bann_desktop.project.scoring.scored_view import ALL_ROWS, NOT_AMOUNTS, Listed, Order, ScoredView, summary
+from bann_desktop.project.scoring.scored_view import ALL_ROWS, NOT_AMOUNTS, Listed, ScoredView, summary
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.review import Review, review
@@ -73,9 +73,7 @@ def export_workbook(
     shown = ScoredView.of(scored if scored.style == style else replace(scored, style=style))
     names, remarks = list(scored.loaded.table.names), list(scored.loaded.doubts)
     if rows is None:
-        # New rows that have actual values are there to be told dear or cheap.
-        is_compared = Order.ABOVE_IN_PERCENT in shown.keys and not shown.is_own_table and scored.selected is None
-        rows = shown.rows(ALL_ROWS, Order.ABOVE_IN_PERCENT if is_compared else shown.usual_order)
+        rows = shown.rows(ALL_ROWS, shown.sent_order)
         rows = rows[np.isin(rows, rows_in_use(analysis.state.setup))] if analysis and shown.is_own_table else rows
     if analysis and shown.is_own_table:
         state = analysis.state
@@ -209,7 +207,7 @@ def _result_columns(shown: ScoredView, setup: Setup | None, names: Sequence[str]
 def _sources(scored: Scored, names: Sequence[str]) -> Table:
     """Those of the file's columns, with the model's names and codes for the ones that it reads."""
     matched, read = scored.matched, scored.model.formula.source_columns
-    known = {found: name for name, found in matched.names.items()}
+    known = {found: name for name, found in matched.names.items() if found != scored.compared}
     renamed = (replace(one, name=known.get(one.name, one.name)) for one in scored.loaded.table.select(names))
     return Table(tuple(matched.inputs[one.name] if one.name in read else one for one in renamed), scored.rows)
 

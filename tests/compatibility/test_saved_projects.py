@@ -252,3 +252,8 @@ def test_a_project_and_a_model_with_forecasts():
     expected = pytest.approx([1715.00517, 1634.62167, 1795.38867])
     assert [one[0] for one in (scored.predictions, *scored.ranges)] == expected
     assert [one.values[2] for one in months.scored.columns[2:5]] == expected
+
+
+def test_a_report_names_rows_only_if_its_project_said_so():
+    assert open_project(HERE / "project-v3-listed.bann").report.names_rows
+    assert not open_project(HERE / "project-v2-everything.bann").report.names_rows

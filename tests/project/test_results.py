@@ -82,7 +82,7 @@ def test_a_list_opens_on_its_yield_in_the_scored_file(calls):
     assert findings(calls).lead.startswith("The list holds 20 of the 200 rows of next.csv: those predicted highest.")
     table = staff()
     rate = (table.Left[table.Years < 5] == "yes").mean()
-    assert f"Expect about {round(20 * rate)} of them" in findings(calls).lead
+    assert f"Expect Left to be “yes” in about {round(20 * rate)} of them" in findings(calls).lead
 
 
 def test_the_workbook_opens_on_the_list_ready_to_read(calls, tmp_path):
@@ -91,11 +91,31 @@ def test_the_workbook_opens_on_the_list_ready_to_read(calls, tmp_path):
     sheet, (_, _, (lead, *_), headings, *rows) = book.active, book.active.values
     assert book.sheetnames[:5] == ["Result", "Findings", "Card", "Calculator", "Rules"]
     assert lead.startswith(findings(calls).lead)
-    assert headings[:5] == ("Staff ID", "Chance of yes", "Total points", "Rank", "Selected")
+    assert headings[:5] == ("Staff ID", "Chance of yes", "Total points", "Rank", "Top 20")
     assert [row[3] for row in rows] == list(range(1, 201))
     assert rows[0][0] == staff(200, 1).query("Years < 5")["Staff ID"].iloc[0]
     assert (sheet.freeze_panes, sheet.auto_filter.ref[:2], sheet["B5"].number_format) == ("A5", "A4", "#,##0.0%")
     assert (len(sheet._charts), sheet.sheet_properties.pageSetUpPr.fitToPage) == (1, True)
+
+
+def test_a_cut_off_flags_rows_as_the_answer_that_they_risk(tmp_path):
+    loans = staff().assign(Left=lambda frame: frame.Left.map({"yes": "Default", "no": "Repaid"}))
+    analysis = Analysis.of(read_table(source_of(loans)))
+    state = analysis.state.with_formula(parse_formula('(Left is "Default") = -63 points + 75 if Years < 5'))
+    analysis = analysis.then(replace(state, decision=CutOff(0.3)), "Selected")
+    export_model(analysis.state.scoring_model(), analysis, tmp_path / "loans.xlsx")
+    rows = pd.read_excel(tmp_path / "loans.xlsx", "Result", header=3)
+    assert (rows["Flagged as Default"] == "yes").equals(rows["Years"] < 5)
+
+
+def test_a_warning_that_many_scored_rows_have_stands_in_the_findings(pay):
+    def cautions(blanks):
+        coming = staff(40, 1).drop(columns="Pay").assign(Years=lambda frame: frame.Years.mask(frame.index < blanks))
+        scoring = replace(pay, scoring=ScoringRequest(source_of(coming, "next.csv")))
+        return findings(replace(scoring, report=pay.report.including({ReportSection.GAP}, False))).cautions
+
+    assert cautions(2) == cautions(0)
+    assert cautions(30)[-1].startswith('"Years" is blank in 30 rows')
 
 
 def test_the_projects_own_rows_come_with_ranges_and_only_the_columns_needed(pay, tmp_path):
@@ -168,7 +188,13 @@ def test_a_rate_is_per_its_exposures_unit_and_is_checked_by_group():
     ((cells,),) = (one.parts for one in found.tables)
     assert "Claims per day averages" in found.lead
     assert found.points[0].endswith("where Cylinders is 8 as where it is 4.")
-    assert [PLAIN.parse(row[3]) for row in cells.rows[:-1]] == table.groupby("Cylinders").Claims.sum().tolist()
+    sums = table.groupby("Cylinders").sum()
+    rates = (sums.Claims / sums.Cover).round(5).tolist()
+    assert [[*map(PLAIN.parse, row[3:5])] for row in cells.rows[:-1]] == [
+        *map(list, zip(rates, sums.Claims, strict=True))
+    ]
+    assert f"By Cylinders, it is highest for 8 ({rates[2]}) and lowest for 4 ({rates[0]})." in found.lead
+    assert found.figure.actual == pytest.approx(rates, abs=1e-5)
 
 
 @pytest.mark.parametrize(("unit", "number", "text"), [("visits", 1, "1 visit"), ("$1,000", 6, "6 × $1,000")])

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from bann_desktop.data.checks import Code
 from bann_desktop.data.targets import TooManyAnswersError, answers_keeping
 from bann_desktop.explain.figures.bridges import BridgeEnd, differences
-from bann_desktop.explain.figures.likeliest import confusion, widest_contrasts
+from bann_desktop.explain.figures.likeliest import confusion, shares_by_group, widest_contrasts
 from bann_desktop.explain.figures.waterfalls import waterfall
 from bann_desktop.export.model_json import read_model, write_model
 from bann_desktop.model.conditions import RuleKind
@@ -110,6 +110,18 @@ def test_noise_gets_no_rule():
         run = Run(State(asked(frame)), OPTIONS)
         sizes.append(len(run.outcome(list(run.steps())).formula.rules))
     assert np.count_nonzero(sizes) <= 1
+
+
+def test_the_groups_of_a_column_add_up_and_its_blanks_make_no_headline():
+    frame = survey()
+    frame["Town"] = np.random.default_rng(1).choice([f"T{code}" for code in range(14)], len(frame))
+    frame.loc[(frame.View == "Rows") & (frame.index % 2 == 0), "Country"] = None
+    table, target = (state := typed(frame)).fit_rows()
+    lines = list(shares_by_group(state.setup.table.select(["Town"]), target, PLAIN))
+    assert (lines[-1][1], sum(int(line[-1]) for line in lines)) == ("5 others", len(frame))
+    sentences = widest_contrasts(state.formula, table, target, PLAIN)
+    assert sentences
+    assert "blank" not in " ".join(sentences)
 
 
 def test_a_smooth_swing_of_opinion_is_told_by_slopes_and_not_by_steps_on_top_of_them():

@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from bann_desktop.explain.card.rate_card import Band, Block, Card, Net, Tally
+from bann_desktop.model.conditions import Blank
 from bann_desktop.model.decimals import round_significant, significant_digits
 from bann_desktop.model.editing.parts import unit_text
 from bann_desktop.model.formula import Formula, Shape
@@ -179,7 +180,9 @@ def base_sentence(card: Card, style: NumberStyle) -> str:
         for block in card.blocks
         if block.subject and block.base
     ]
-    return f"The card starts from a typical row, where {listed(bases)}." if bases else ""
+    sentence = f"The card starts from a typical row, where {listed(bases)}." if bases else ""
+    runs_both_ways = any(band.pivot is not None for block in card.blocks for band in block.bands)
+    return sentence + " A step the other way from there has the reverse effect." * runs_both_ways
 
 
 def start_cells(card: Card, style: NumberStyle) -> dict[Heading, str]:
@@ -251,8 +254,27 @@ def _along(block: Block, band: Band, style: NumberStyle) -> str:
     if band.pivot is None:
         return slope_words(band.slope, style, named=block.subject is None)
     pivot = value_words(band.slope.column, band.pivot, False, style)
-    onward, back = ("above", "below") if band.slope.rises else ("below", "above")
-    return f"for each {unit_words(band.slope, style)} {onward} {pivot} (the reverse {back})"
+    return f"for each {unit_words(band.slope, style)} {'above' if band.slope.rises else 'below'} {pivot}"
+
+
+def telling_bands(card: Card, block: Block) -> list[Band]:
+    """For a card that is sent: without the bands that `how_to_read` and the closing lines speak for."""
+    bands, formula = list(block.listed_bands), card.formula
+    if block.subject is None:
+        return bands
+    if formula.among:  # Such a card has no averages, so a band with no points says nothing.
+        bands = [band for band in bands if band.rules]
+    filled = [band for band in bands if not isinstance(band.condition, Blank)]
+    ends = (filled[:2], filled[:-3:-1]) if len(filled) > 1 else ()
+    idle = [end for end, inner in ends if inner.rate and not (end.rate or end.tally.rows)] if card.overall.rows else []
+    is_tested = any(
+        isinstance(part, Blank) and part.column == block.subject.column
+        for rule in formula.active_rules
+        for part in rule.shape.parts
+    )
+    if block.subject.column in formula.active_stand_ins and not is_tested:
+        bands = filled
+    return [band for band in bands if band not in idle]
 
 
 def how_to_read(card: Card, style: NumberStyle) -> str:
@@ -261,5 +283,7 @@ def how_to_read(card: Card, style: NumberStyle) -> str:
         sentences.append("That gives the rate. Multiply it by the exposure for a total.")
     if card.formula.among and any(rule.slope for rule in card.formula.active_rules):
         sentences.append("“Per” counts along the band from where it starts.")
+    if any(band.rate for block in card.blocks if block.subject for band in block.bands):
+        sentences.append("Beyond its bands, a slope stays where it ended.")
     sentences += [f"Under “{block.title}”, take every line that fits." for block in card.blocks if not block.subject]
     return " ".join([*filter(None, sentences), "Whatever is not listed has no effect."])

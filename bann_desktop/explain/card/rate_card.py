@@ -267,12 +267,12 @@ def _span_label(column: Column, spoken: Span, span: Span, style: NumberStyle) ->
     span = spoken if len(span.ends) == 2 else span
     low, high = cut_words(column.name, (span.ends[0], span.ends[-1]), is_date, style)
     over, under, more = ("after", "before", "later") if is_date else ("over", "under", "more")
-    if span.high == math.inf:
-        return f"{low} or {more}" if span.has_low else f"{over} {low}"
+    if span.high == math.inf:  # Its one end is both, and the second has the unit.
+        return f"{high} or {more}" if span.has_low else f"{over} {high}"
     if span.low == -math.inf:
         return f"up to {high}" if span.has_high else f"{under} {high}"
     if span.low == span.high:
-        return low
+        return high
     first = low if span.has_low else f"{over} {low}"
     last = high if span.has_high else f"{under} {high}"
     return f"{first} to {last}"

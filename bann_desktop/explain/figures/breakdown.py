@@ -4,12 +4,12 @@ It also says which groups the formula has missed by more than chance would.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from bann_desktop.explain.figures.figure import Basis, Groups, Pairs, with_parts_marked
+from bann_desktop.explain.figures.figure import BLANKS, Basis, Groups, Pairs, with_parts_marked
 from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.explain.figures.over_time import Summing, quantity_name
 from bann_desktop.model.number_style import NumberStyle
@@ -23,6 +23,8 @@ _CLEAR_OF_CHANCE = 3  # Standard errors. With fewer, some group of a long table 
 _WORTH_A_LOOK = 2
 _MOST_NAMED = 2
 _MOST_DRAWN = 20
+_SIZEABLE = 0.03  # The least share of the weight for a group to be called the highest or the lowest.
+_HEADINGS = ("Rows", "Actual rate", "Actual", "Predicted", "Actual ÷ predicted", "Actual − predicted", "Note")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,7 @@ class Breakdown:
     words: Mapping[str, Callable[[float], str]]  # How to write each column of figures.
     figure: Pairs
     scope: str  # Which rows it is of.
+    levels: Pairs  # The groups' averages or rates, whatever the table has, and which are highest and lowest.
 
     @property
     def lines(self) -> tuple[tuple[str, ...], ...]:
@@ -59,6 +62,8 @@ def breakdown(
     is_ratio = bool(np.all(predicted[weights > 0] > 0) and not np.any(actual < 0))
     if misses.formula.exposure and not misses.truth.exposure:  # They are rates, which do not add up.
         summing = Summing.AVERAGE
+    means = [side / np.where(weights, weights, np.nan) for side in (actual, predicted)]
+    mean_words = partial(kind.level_words, style=style) if misses.answers else style.for_target.aligned(means[1])
     divisors = np.where(weights, weights if summing is Summing.AVERAGE else 1, np.nan)
     actual, predicted = actual / divisors, predicted / divisors
     numbers = style.for_shares if misses.answers and summing is Summing.AVERAGE else style.for_target
@@ -70,7 +75,9 @@ def breakdown(
 
     figures: dict[str, tuple[Floats, Callable[[float], str]]] = {"Rows": (counts, style.exact)}
     if misses.truth.exposure:
-        figures["Exposure"] = weights, style.aligned(weights[:-1])
+        figures[unused_name(style.name(misses.truth.exposure), _HEADINGS)] = weights, style.aligned(weights[:-1])
+        if is_known and summing is Summing.TOTAL:
+            figures["Actual rate"] = means[0], mean_words
     if is_known:
         figures["Actual"] = actual, words
     figures["Predicted"] = predicted, words
@@ -100,7 +107,27 @@ def breakdown(
     title = f"{quantity}, by {axis}"
     figure = Pairs(sentence, caption, title, "", quantity, numbers, names, actual[drawn], predicted[drawn], (*notes,))
     writers = {name: writer for name, (_, writer) in figures.items()}
-    return Breakdown(Table.of(*columns), writers, figure, misses.scope(style))
+    mean = quantity_name(misses, Summing.AVERAGE, style)
+    levels = replace(
+        figure,
+        sentence=_contrast(axis, groups.names, means[0], weights, mean_words) if is_known else "",
+        title=f"{mean}, by {axis}",
+        quantity=mean,
+        numbers=style.for_shares if misses.answers else style.for_target,
+        actual=means[0][drawn],
+        predicted=means[1][drawn],
+        notes=tuple(map(mean_words, means[0][drawn])),
+    )
+    return Breakdown(Table.of(*columns), writers, figure, misses.scope(style), levels)
+
+
+def _contrast(axis: str, names: Sequence[str], means: Floats, weights: Floats, words: Callable[[float], str]) -> str:
+    """The last of the `weights` is that of all the rows."""
+    sizeable = [at for at, name in enumerate(names) if weights[at] >= _SIZEABLE * weights[-1] and name != BLANKS]
+    if len(sizeable) < 2:
+        return ""
+    low, *_, high = (f"{names[at]} ({words(means[at])})" for at in sorted(sizeable, key=means.__getitem__))
+    return f"By {axis}, it is highest for {high} and lowest for {low}."
 
 
 def _crossed(misses: Misses, bases: Sequence[Basis], style: NumberStyle) -> tuple[Groups, list[list[str]]]:
@@ -109,7 +136,7 @@ def _crossed(misses: Misses, bases: Sequence[Basis], style: NumberStyle) -> tupl
     for basis in bases:
         column = misses.table[basis.column].take(misses.rows)
         groups = basis.groups(column, style, _BANDS[len(bases)])
-        levels.append([*(with_parts_marked(groups, column) if column.kind is Kind.DATE else groups).names, "(blank)"])
+        levels.append([*(with_parts_marked(groups, column) if column.kind is Kind.DATE else groups).names, BLANKS])
         codes = codes * len(levels[-1]) + groups.codes % len(levels[-1])
     present, codes = np.unique(codes, return_inverse=True)
     places = np.unravel_index(present, [len(names) for names in levels])
@@ -151,7 +178,9 @@ def _sentence(
     sentences = [f"The formula misses {style.count(len(off), 'group')} by more than chance would explain."]
     if not len(off):
         named = np.argsort(-surprises, kind="stable")[: min(np.count_nonzero(surprises > _WORTH_A_LOOK), _MOST_NAMED)]
-        sentences = [f"No group of {_FEWEST_ROWS} rows or more is missed by clearly more than chance."]
+        sentences = [
+            f"In each group of {_FEWEST_ROWS} rows or more, actual and predicted differ by no more than chance could."
+        ]
         if len(named):
             sentences.append("Some come close.")
     for at in named.tolist():

@@ -18,6 +18,7 @@ from bann_desktop.support.arrays import Floats, Ints
 MOST_LINES = 10  # A ranked chart has no more, counting the line of the pooled rest.
 NO_RULES = "No rule is switched on, so every row gets the same prediction."
 
+BLANKS = "(blank)"  # The name of the group of rows that have no value.
 _MOST_LEVELS = 16
 _BANDS = 10
 _CUT_LEEWAY = 0.2  # A cut may move by this share of a band, for the sake of being round.
@@ -234,6 +235,6 @@ def _round_cut(ordered: Floats, distinct: Floats, share: float) -> float:
 
 def _with_blanks(names: Sequence[str], codes: Ints) -> Groups:
     """A code of -1 is a blank, and they make the last group."""
-    names, codes = [*names, "(blank)"], np.where(codes < 0, len(names), codes)
+    names, codes = [*names, BLANKS], np.where(codes < 0, len(names), codes)
     present = np.bincount(codes, minlength=len(names)) > 0
     return Groups(tuple(name for name, kept in zip(names, present, strict=True) if kept), np.cumsum(present)[codes] - 1)

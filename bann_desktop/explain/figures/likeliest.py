@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bann_desktop.explain.figures.figure import Basis, Figure
+from bann_desktop.explain.figures.figure import BLANKS, Basis, Figure
 from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.metrics import likeliest
@@ -14,7 +14,7 @@ from bann_desktop.model.table import Kind, Table
 from bann_desktop.model.target import Target
 
 _FEWEST_ROWS, _LEAST_SHARE = 20, 0.05  # Of a group that is singled out.
-_BANDS, _MOST_GROUPS = 4, 6
+_BANDS, _MOST_GROUPS = 4, 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,8 @@ def widest_contrasts(formula: Formula, table: Table, target: Target, style: Numb
         if column.kind is Kind.DATE:
             continue
         groups = Basis(column.name).groups(column, style, _BANDS)
-        sizeable = np.flatnonzero(groups.counts >= max(_FEWEST_ROWS, _LEAST_SHARE * table.rows))
+        is_sizeable = groups.counts >= max(_FEWEST_ROWS, _LEAST_SHARE * table.rows)
+        sizeable = np.flatnonzero(is_sizeable & (np.array(groups.names) != BLANKS))
         if len(sizeable) < 2:
             continue
         members, doubt = (groups.codes == sizeable[:, None]) * weights, groups.counts[sizeable] ** -0.5
@@ -78,12 +79,18 @@ def widest_contrasts(formula: Formula, table: Table, target: Target, style: Numb
 
 
 def shares_by_group(columns: Table, target: Target, style: NumberStyle) -> Iterator[tuple[str, ...]]:
-    """For each column's largest groups: their names, each answer's share of the rows, and how many those are."""
+    """For each column's groups: their names, each answer's share of the rows, and how many those are.
+
+    The smallest are pooled.
+    """
     weights = np.ones(columns.rows) if target.weights is None else target.weights
     for column in (one for one in columns if one.kind is not Kind.DATE):
         groups = Basis(column.name).groups(column, style, _BANDS)
-        shares = np.array([groups.sums(truth * weights) for truth in target.truths]) / groups.sums(weights)
+        sums = np.array([groups.sums(truth * weights) for truth in target.truths])
         largest = np.sort(np.argsort(-groups.counts, kind="stable")[:_MOST_GROUPS])
-        for place, at in enumerate(largest[groups.counts[largest] >= _FEWEST_ROWS].tolist()):
-            figures = *map(style.percent, shares[:, at].tolist()), style.exact(groups.counts[at])
-            yield "" if place else style.name(column.name), groups.names[at], *figures
+        lots = [[at] for at in largest[groups.counts[largest] >= _FEWEST_ROWS].tolist()]
+        rest = [at for at in range(len(groups.names)) if [at] not in lots]
+        for place, lot in enumerate(filter(None, [*lots, rest]) if lots else ()):
+            own, name = sums[:, lot].sum(axis=1), groups.names[lot[0]] if len(lot) == 1 else f"{len(lot)} others"
+            figures = *map(style.percent, (own / (own.sum() or 1)).tolist()), style.exact(groups.counts[lot].sum())
+            yield "" if place else style.name(column.name), name, *figures

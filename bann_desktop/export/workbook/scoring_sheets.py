@@ -37,7 +37,7 @@ from bann_desktop.model.decimals import decimal_places
 from bann_desktop.model.formula import Rule
 from bann_desktop.model.metrics import ranks
 from bann_desktop.model.number_style import NumberStyle, places_for
-from bann_desktop.model.scoring.model import Costs, CutOff, Top, decision_words, selected
+from bann_desktop.model.scoring.model import Costs, CutOff, Decision, Top, decision_words, selected, selected_heading
 from bann_desktop.model.table import Column, Kind, Table, unused_name
 from bann_desktop.model.target import either
 from bann_desktop.model.words import bounds_sentence, shape_words
@@ -150,7 +150,7 @@ class Answers:
         least, prediction = self._scale.cut_off(decision.least, cell), self.prediction
         # The margin keeps a prediction that meets the cut-off exactly from failing on its last digit.
         margin = f"{decision.least - decision.cut_off:.1E}"
-        self._add_selected(f'IF({prediction}="",0,IF({prediction}>{least}-{margin},1,0))')
+        self._add_selected(decision, f'IF({prediction}="",0,IF({prediction}>{least}-{margin},1,0))')
 
     def add_top(self, decision: Top) -> None:
         chosen = decision_words(decision, self._formula, self._style)
@@ -165,7 +165,7 @@ class Answers:
         is_ranked = f"OR({level}>{looks.LOWEST_RANKED},{is_early_tie})"
         place = f"RANK({level},{level.whole_column})+SUMPRODUCT(--({level.down_to_here}={level}))-1"
         rank = self._answer("rank", f'IF({level}="","",IF({is_ranked},{place},""))', self._ranks, number_look(0))
-        self._add_selected(f'IF({rank}="",0,IF({rank}<={count},1,0))')
+        self._add_selected(decision, f'IF({rank}="",0,IF({rank}<={count},1,0))')
 
     def last_ranked(self, places: Mapping[Slot, Place]) -> list[tuple[str, object]]:
         """For a top N, the prediction and the row at which the ranks end: each a formula and its result."""
@@ -285,13 +285,13 @@ class Answers:
             held = f"{'MAX' if side == 'below' else 'MIN'}({held},{self._sheet.value(end)})"
         return held
 
-    def _add_selected(self, formula: str) -> None:
+    def _add_selected(self, decision: Decision, formula: str) -> None:
         def chosen(table: Table) -> Floats:
-            assert self._model.decision is not None
             predictions = self.predictions(table)
-            return (selected(self._model.decision, predictions) & ~np.isnan(predictions)).astype(np.float64)
+            return (selected(decision, predictions) & ~np.isnan(predictions)).astype(np.float64)
 
-        self._answer("selected", formula, chosen, looks.BOLD, "Selected (1 is yes, 0 is no)")
+        heading = selected_heading(decision, self._formula, self._style)
+        self._answer("selected", formula, chosen, looks.BOLD, f"{heading} (1 is yes, 0 is no)")
 
     def _ranks(self, table: Table) -> Floats:
         assert self._top is not None

@@ -18,6 +18,7 @@ from bann_desktop.explain.card.cells import (
     how_to_read,
     is_wordy,
     start_cells,
+    telling_bands,
 )
 from bann_desktop.explain.card.rate_card import Card, Tally
 from bann_desktop.export.book import MOST_ROWS, Book, Look, Sheet, new_book, number_look
@@ -91,7 +92,7 @@ def write_card(book: Book, sheet: Sheet, findings: WorkbookFindings) -> None:
     for block in card.blocks:
         page.next_line({**looks.SHADED, **looks.RULED_ABOVE})
         page.put(0, block.heading, looks.BOLD)
-        for band in block.listed_bands:
+        for band in telling_bands(card, block):
             figures = _tally_figures(card, band.tally, style)
             look = number_look(3, end='" each"' if band.rate else "")
             figures[CardHeading.RELATIVITY] = card.formula.scale.relativity(band.net.effect), look

@@ -12,6 +12,7 @@ from dataclasses import asdict, dataclass, field
 import numpy as np
 
 from bann_desktop.model.bounds import UNBOUNDED, PredictionBounds
+from bann_desktop.model.codes import truth_of
 from bann_desktop.model.conditions import Blank, Term, require_finite
 from bann_desktop.model.decimals import round_significant
 from bann_desktop.model.editing.parts import RulePart, levels_of
@@ -23,7 +24,7 @@ from bann_desktop.model.scale import ODDS
 from bann_desktop.model.scoring.ranges import ErrorRange
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Column, ColumnFormat, Kind, Table, fold, unused_name
-from bann_desktop.model.target import NUMBER, Target, TargetKind
+from bann_desktop.model.target import NUMBER, Target, TargetKind, either
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.saved import Json, checked_number, require
@@ -127,6 +128,16 @@ def decision_words(decision: Decision, formula: Formula, style: NumberStyle = PL
         return rows
     missed, wrongly_taken = style.exact(decision.missed), style.exact(decision.wrongly_taken)
     return f"{rows}, as missing one costs {missed} and wrongly taking one costs {wrongly_taken}"
+
+
+def selected_heading(decision: Decision, formula: Formula, style: NumberStyle) -> str:
+    """A lender would read "Selected" as approved, beside the riskiest rows."""
+    if isinstance(decision, Top):
+        return f"Top {style.bare.exact(decision.count)}"
+    answer = either(formula.outcome.answers)
+    if answer and truth_of(answer) is None:
+        return f"Flagged as {answer}"
+    return "Flagged" if answer or formula.scale is ODDS else "Reaches the cut-off"
 
 
 def decision_to_json(decision: Decision) -> Json:

@@ -70,6 +70,13 @@ class Scored:
         return None if self.lacks_exposure else self.matched.actual
 
     @property
+    def compared(self) -> str | None:
+        """The file's column that the user has set against the predictions, in the target's place."""
+        target = self.model.formula.target
+        found = self.matched.names.get(target)
+        return None if found is None or match_name(target, [found]) else found
+
+    @property
     def lacks_exposure(self) -> bool:
         return self.model.formula.exposure is not None and self.exposures is None
 

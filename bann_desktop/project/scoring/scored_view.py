@@ -8,15 +8,17 @@ import numpy as np
 
 from bann_desktop.data.loaded import left_out_listing
 from bann_desktop.data.targets import answers_of
+from bann_desktop.model.cell_texts import cell_text
 from bann_desktop.model.metrics import highest_first
-from bann_desktop.model.number_style import NumberStyle, Numerals, Wording
+from bann_desktop.model.number_style import NumberStyle, Numerals, Wording, typical_size
 from bann_desktop.model.scale import ODDS
-from bann_desktop.model.scoring.model import Top, decision_words, least_selected, tied_with_last
+from bann_desktop.model.scoring.model import Top, decision_words, least_selected, selected_heading, tied_with_last
 from bann_desktop.model.scoring.ranges import Counts, range_headings
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import MOST_ANSWERS, either, has_answer
 from bann_desktop.model.words import listed
 from bann_desktop.project.explanation import naming_columns
+from bann_desktop.project.report import MOST_EXHIBIT_ROWS, Cells, Exhibit
 from bann_desktop.project.scoring.scored import Scored
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.verdicts.headline import figure_clause, figure_words
@@ -24,6 +26,9 @@ from bann_desktop.support.arrays import Bools, Floats, Ints
 
 ALL_ROWS, SELECTED_ROWS = "All rows", "Selected rows"
 _DIGITS_OF_A_SUM, _DIGITS_OF_AN_ESTIMATE = 12, 4
+
+_COMPARABLE = 3  # Values that are this many times the predictions measure something else.
+_LISTED_COLUMNS = 8  # Of figures, across a page.
 
 _MUCH_WORSE = 1.5  # An error of this many times that on the held-out rows draws a warning.
 _FEWEST_JUDGED_ROWS = 30
@@ -52,6 +57,10 @@ class Listed:
     column: Column
     tip: str = ""
     numerals: Numerals | None = None
+
+    def text(self, row: int) -> str:
+        cell = self.column.cell(row)
+        return self.numerals(cell) if self.numerals and isinstance(cell, float) else str(cell or "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +112,8 @@ class ScoredView:
         wordings = {name: Wording(notation=one.notation) for name, one in scored.loaded.formats.items()}
         labels = {name: scored.style.wording(name).caption for name in scored.loaded.table.names}
         labels |= {found: scored.style.wording(name).caption for name, found in scored.matched.names.items()}
+        if compared := scored.compared:
+            labels[compared] = replace(labels[compared], label="")
         captioned = {name: replace(wordings.get(name, Wording()), caption=one) for name, one in labels.items()}
         return scored.style.about(captioned, None)
 
@@ -121,15 +132,31 @@ class ScoredView:
         """A decision turns the rows into a list to work down."""
         return Order.FILE if self.scored.selected is None else Order.HIGHEST
 
+    @property
+    def sent_order(self) -> Order:
+        """New rows that have actual values are there to be told dear or cheap."""
+        is_compared = Order.ABOVE_IN_PERCENT in self.keys and not self.is_own_table and self.scored.selected is None
+        return Order.ABOVE_IN_PERCENT if is_compared else self.usual_order
+
     def counts(self) -> dict[str, int]:
         return {name: int(np.count_nonzero(members)) for name, members in self.subsets.items()}
+
+    @property
+    def comparable(self) -> list[str]:
+        """In a file that lacks the target, the columns that could be set against the predictions: an asking price."""
+        scored = self.scored
+        if not scored.model.kind.has_units or scored.lacks_exposure or not (scored.actual is None or scored.compared):
+            return []
+        taken, usual = set(scored.matched.names.values()) - {scored.compared}, typical_size(scored.predictions)
+        numbers = (one for one in scored.loaded.table if one.kind is Kind.NUMBER and one.name not in taken)
+        return [one.name for one in numbers if 1 / _COMPARABLE < typical_size(one.values) / usual < _COMPARABLE]
 
     def outside_words(self) -> str:
         scored, style = self.scored, self.scored.style
         if scored.outside is None or scored.model.error_range is None:
             return "These rows are set against the formula's own predictions."
         above, below = scored.outside.take(np.flatnonzero(self.subsets[ALL_ROWS])).level_counts().tolist()
-        name, share = style.name(scored.model.formula.target), scored.model.error_range.share
+        name, share = scored.compared or style.name(scored.model.formula.target), scored.model.error_range.share
         return (
             f"{name} is above its {style.percent(share)} range in {style.count(above, 'row')}, and below it in "
             f"{style.exact(below)}. Even a good formula leaves about {style.percent(1 - share)} of rows outside."
@@ -198,9 +225,16 @@ def _answers(scored: Scored) -> Iterator[Listed]:
         yield figures("In percent", scored.relative_differences, tip, written)
     if (outside := scored.outside) is not None:
         yield Listed(outside, "Whether the actual value is above or below its range.")
-    if scored.selected is not None:
+    if scored.selected is not None and (decision := scored.model.decision):
         yield figures("Rank", scored.ranks.astype(np.float64), "", Numerals(style, 0))
-        yield Listed(Column("Selected", Kind.CATEGORY, scored.selected.astype(np.int32), ("no", "yes")))
+        yield Listed(
+            Column(
+                selected_heading(decision, formula, style),
+                Kind.CATEGORY,
+                scored.selected.astype(np.int32),
+                ("no", "yes"),
+            )
+        )
 
 
 def _subsets(scored: Scored) -> dict[str, Bools]:
@@ -218,6 +252,27 @@ def _subsets(scored: Scored) -> dict[str, Bools]:
     if len(flagged) > 1:
         subsets |= {words[0].upper() + words[1:]: rows for words, rows in flagged.items()}
     return subsets
+
+
+def listing(shown: ScoredView, setup: Setup) -> Exhibit:
+    """For a report: the selected rows or else all, with as many columns as suit a page."""
+    scored, style, table = shown.scored, shown.file_style, shown.scored.loaded.table
+    every = shown.rows(ALL_ROWS if scored.selected is None else SELECTED_ROWS, shown.sent_order)
+    rows, firsts = every[:MOST_EXHIBIT_ROWS], shown.own_columns(setup)[0]
+    columns: list[tuple[str, list[str], bool]] = []  # Each one's heading and cells, and whether those are figures.
+    if set(firsts) <= set(scored.matched.names.values()):
+        columns.append(("Row", [style.exact(row + 1) for row in rows.tolist()], False))
+    for name in firsts:
+        is_figure = name in scored.matched.names.values()
+        columns.append((style.name(name), [cell_text(table[name], row, style) for row in rows], is_figure))
+    answers = shown.answers if scored.selected is None else shown.answers[:-2]  # The list's order shows the rank.
+    reasons = shown.reasons[: max(0, _LISTED_COLUMNS - len(columns) - len(answers)) // 2]  # Each is twice as wide.
+    columns += ((one.column.name, [*map(one.text, rows)], bool(one.numerals)) for one in (*answers, *reasons))
+    headings, texts, are_figures = zip(*columns, strict=True)
+    cells = Cells(headings, tuple(zip(*texts, strict=True)), tuple(np.flatnonzero(are_figures).tolist()))
+    cut = f"These are the first {len(rows)} of {style.count(len(every), 'row')}." if len(rows) < len(every) else ""
+    caption = f"{cut} {NOT_AMOUNTS if reasons else ''}".strip()
+    return Exhibit("The rows" if scored.selected is None else "The list", (cells,), f"{shown.sent_order}.", caption)
 
 
 def summary(scored: Scored) -> list[str]:

@@ -102,7 +102,7 @@ class Selector:
         """On the held-out rows, at about every tenth of them, and as `chosen`. A score is cut at whole points."""
         formula, ranked = self.held_out.formula, self.by_weight
         has_points, lines = formula.scale is ODDS and not formula.among, {}
-        own = [] if chosen is None or isinstance(chosen, Top) else [chosen]
+        own = [self.cut_off_at(self.share(chosen)) if isinstance(chosen, Top) else chosen] if chosen else []
         for cut_off in (*map(self.cut_off_at, _LISTED_SHARES), *own):
             least = cut_off.least
             total = float(ODDS.total_at(np.array(least), style)) if has_points else 0.0
@@ -120,7 +120,7 @@ class Selector:
         yes = f"“{either(formula.outcome.answers) or 'yes'}”"
         side = "at least" if ODDS.shown_sign(style) > 0 else "at most"
         points = [f"{'Score' if style.score_sign else 'Points'} {side}"] if has_points else []
-        of_taken, of_left = ("Selected", f"Of those, {yes}", "Caught"), ("The rest", f"Of the rest, {yes}")
+        of_taken, of_left = ("On the list", f"{yes} on it", "Caught"), ("Off it", f"{yes} off it")
         headings = ("Chance at least", *points, *of_taken, *of_left)
         return Cells(headings, tuple(lines[share] for share in sorted(lines)), tuple(range(len(headings))))
 
@@ -131,9 +131,10 @@ class Selector:
             return ""
         found, yeses = style.exact(expected.caught), style.exact(expected.caught + expected.missed)
         rate, overall = map(style.percent, (expected.caught / expected.selected, self.by_weight.rate))
+        outcome = formula.outcome.said(style)
         return (
-            f"Expect about {found} of them to be {formula.outcome.yes_rows} "
-            f"({rate}, against {overall} overall). The whole file has about {yeses} such rows."
+            f"Expect {outcome.column} to be “{outcome.answer_names[1]}” in about {found} of them ({rate}, against "
+            f"{overall} overall), and in about {yeses} of all {style.exact(len(self.candidates))}."
         )
 
     def reading(self, decision: Decision, style: NumberStyle) -> str:

@@ -47,7 +47,7 @@ class PredictPage(Panel):
         controls = self._sources_button(), self._to_forecast, self._save
         self.reading = ReadingBar(document.style, lambda adjust, _: scorer.change_reading(adjust), *controls)
         self.problem, self.selecting = Notice(), Selecting(document)
-        self.results = Results(document, self.selecting.cut_offs, lambda: scorer.score_again(renames={}))
+        self.results = Results(document, self.selecting.cut_offs, scorer)
         self.renames = Renames(scorer.rename)
         self._untrained = Placeholder(
             "There is no formula yet",

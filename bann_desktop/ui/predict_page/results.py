@@ -1,6 +1,6 @@
 """A scored file: its rows, across the whole page, and the checks on them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
@@ -15,6 +15,7 @@ from bann_desktop.project.shaping.account import left_out_counts
 from bann_desktop.support.arrays import Ints
 from bann_desktop.ui import theme
 from bann_desktop.ui.document import Document
+from bann_desktop.ui.predict_page.scorer import Scorer
 from bann_desktop.ui.theme import Icon
 from bann_desktop.ui.widgets.controls import Choice
 from bann_desktop.ui.widgets.dialogs import Severity
@@ -23,7 +24,7 @@ from bann_desktop.ui.widgets.handing_on import actions_button, model_exhibit, re
 from bann_desktop.ui.widgets.layouts import STRETCH, boxed, column, row, tabbed
 from bann_desktop.ui.widgets.reading_controls import Listing, Note, Notes, Remedy, reading_notes
 from bann_desktop.ui.widgets.table_view import RIGHT, Index, ShownColumn, TableView, Tone
-from bann_desktop.ui.widgets.text import label, say, shortened
+from bann_desktop.ui.widgets.text import label, option_text, say, shortened
 
 _NOT_DATA = "These rows of the file are not data. If the table starts at the wrong row, change the reading."
 _LONGEST_LINE, _LONGEST_WARNING = 500, 150
@@ -38,12 +39,16 @@ _DRIFT_MEANING = (
 
 
 class Results(QWidget):
-    def __init__(self, document: Document, cut_offs: QWidget, match_again: Callable[[], object]) -> None:
+    def __init__(self, document: Document, cut_offs: QWidget, scorer: Scorer) -> None:
         super().__init__()
-        self._match_again = Remedy("Change that", "Point to the missing columns again.", match_again)
+        tip = "Point to the missing columns again."
+        self._match_again = Remedy("Change that", tip, lambda: scorer.score_again(renames={}))
         self._shown: ScoredView | None = None
         self._cut_offs = cut_offs
         self.rows, self.drift, self.left_out = ScoredRows(document), Drift(document), Listing("Left out", _NOT_DATA)
+        tip = "Set one of this file's columns, such as an asking price, against the predictions."
+        self._compared = Choice[str | None]("Column to compare", scorer.compare_with, tip=tip, letters=24)
+        self.rows.choices.insertWidget(2, self._compared)
         self.figure, self.warning = label(role="muted", wrap=True), label(role="caution", shrinks=True)
         self.remarks = label(wrap=True)
         self.notes = Notes("Worth a look", "No warnings: these rows look like those that the formula learnt from.")
@@ -61,14 +66,22 @@ class Results(QWidget):
             self.clear()
         self._shown = shown
         self.rows.show_scored(shown)
+        offers = [(f"Compare with {option_text(name)}", name) for name in shown.comparable]
+        self._compared.set_options([("Compare with nothing" if scored.compared else "Compare with…", None), *offers])
+        self._compared.show_value(scored.compared if scored.compared in shown.comparable else None)
+        self._compared.setVisible(bool(offers))
         self.drift.show_drifts(scored.drift)
         self.left_out.show_count(self.tabs, left_out_counts(scored.loaded).total(), style)
         self.left_out.show_table(shown.left_out)
-        say(self.figure, scored_view.error_words(scored, is_fresh=not shown.is_own_table))
+        say(self.figure, scored_view.error_words(scored, is_fresh=not (shown.is_own_table or scored.compared)))
         stability = "" if shown.is_own_table else scored_view.stability_words(scored)
         say(self.remarks, " ".join([*shown.remarks, stability]).strip())
         notes = [Note(text, Severity.WARNING) for text in shown.cautions]
-        if taken := [f'"{new}" as "{old}"' for old, new in renames.items() if old in scored.matched.names]:
+        if taken := [
+            f'"{new}" as "{old}"'
+            for old, new in renames.items()
+            if old in scored.matched.names and new != scored.compared
+        ]:
             notes.append(Note(f"Using {listed(taken)}.", remedy=self._match_again))
         notes += [] if shown.is_own_table else reading_notes(scored.loaded)
         self.notes.show_notes(notes)
@@ -98,8 +111,8 @@ class ScoredRows(QWidget):
         self._order = Choice[Order]("Order of the rows", lambda _: self._list_rows(), tip=tip, letters=28)
         self.detail = label(wrap=True)
         menu = actions_button(self.view, "the scored rows")
-        choices = row(self._subset, self._order, STRETCH, menu, spacing=8)
-        column(choices, (self.view, 1), self.detail, on=self)
+        self.choices = row(self._subset, self._order, STRETCH, menu, spacing=8)
+        column(self.choices, (self.view, 1), self.detail, on=self)
         self.setContentsMargins(0, 6, 0, 0)
 
     @property
@@ -118,7 +131,9 @@ class ScoredRows(QWidget):
     def show_scored(self, shown: ScoredView) -> None:
         """The filter, the order and the selected row stay, for the same file under an edited formula."""
         order = self._order.value_if_any
-        if self._shown is None or order not in shown.keys or shown.usual_order is not self._shown.usual_order:
+        if self._shown and shown.scored.compared not in (None, self._shown.scored.compared):
+            order = shown.sent_order
+        elif self._shown is None or order not in shown.keys or shown.usual_order is not self._shown.usual_order:
             order = self._usual_order if self._usual_order in shown.keys else shown.usual_order
         self._order.offer(shown.keys, order)
         self._shown, subset, chosen = shown, self._subset.value, self.view.chosen_row

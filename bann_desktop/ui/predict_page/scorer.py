@@ -95,6 +95,13 @@ class Scorer(QObject):
         assert self.outcome is not None
         self.score_again(renames={**self.outcome.request.renames, **renames})
 
+    def compare_with(self, column: str | None) -> None:
+        """The column stands in for the target."""
+        assert self.outcome is not None
+        target = self.outcome.state.require_formula().target
+        others = {old: new for old, new in self.outcome.request.renames.items() if old != target}
+        self.score_again(renames=others | ({target: column} if column else {}))
+
     def keep_up(self) -> None:
         """Score again if the formula has changed, or if a project was opened that had a file scored."""
         state, request = self._document.state, self._document.analysis.scoring

@@ -23,7 +23,6 @@ from bann_desktop.explain.figures.over_time import Summing, TimeQuestion, easy_s
 from bann_desktop.explain.figures.waterfalls import Waterfall
 from bann_desktop.explain.figures.what_matters import Ranking, swarm
 from bann_desktop.model import words
-from bann_desktop.model.conditions import Blank
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.scale import ODDS
 from bann_desktop.project.analysis import Analysis
@@ -33,6 +32,7 @@ from bann_desktop.project.findings import Findings, SureCard, card_of, findings_
 from bann_desktop.project.forecast import Forecast, as_cells
 from bann_desktop.project.report import Drawing, ReportChoices, ReportSection
 from bann_desktop.project.scoring.scored import scored_file
+from bann_desktop.project.scoring.scored_view import ScoredView, listing
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.certainty import Certainty, certainty_of
 from bann_desktop.project.verdicts.headline import AUC_MEANING
@@ -66,6 +66,8 @@ _ABOUT_AVERAGES = "Actual is the plain average of a band's rows, with nothing he
 _ABOUT_TOTALS = "Actual is a band's total, and A/E is that over what the formula expects."
 _ABOUT_HOLDING_OUT = "Each of those rows was predicted by a training that had not seen it."
 _FOR_GROUPS = "Single rows differ far more than it can tell, so use it for the averages of groups."
+_ONLY_CHANCES = "Use it for how the shares differ between groups, and not to tell a single row's answer."
+_HARDLY_MORE = 0.02  # Of the rows, to be right about beyond a guess.
 _LITTLE_EXPLAINED = 0.2  # Of the variation.
 _CHARTS = {**ACCURACY_CHARTS, ForecastFigure: ForecastChart, Ranking: ImportanceChart, Waterfall: BridgeChart}
 
@@ -87,7 +89,10 @@ class Material:
     def gather(cls, analysis: Analysis, style: NumberStyle, progress: Progress = SILENT) -> "Material":
         state, reviewed = analysis.state, review(analysis.state)
         card, explanation = card_of(state, style, progress.unreported()), Explanation(state)
-        findings = findings_of(analysis, reviewed, scored_file(analysis, style, progress.unreported()), style, progress)
+        scored = scored_file(analysis, style, progress.unreported())
+        findings = findings_of(analysis, reviewed, scored, style, progress)
+        if scored and analysis.report.names_rows:
+            findings = replace(findings, tables=(listing(ScoredView.of(scored), state.setup), *findings.tables))
         rules, forecast = list(rules_section(reviewed, certainty_of(state), style)), Forecast.of(state)
         parts: dict[ReportSection, Iterable[Block | Plot]] = {
             ReportSection.RULES: rules,
@@ -110,7 +115,7 @@ class Material:
         title, formula = self.findings.title(self.state, choices, self.style), self.state.require_formula()
         opening, card = [*self._result(title, choices)], self.card
         trust: list[Block] = [Heading("How far to trust it"), Paragraph(self.trust)]
-        if card and _pages(*opening, *card, *trust) > MOST_PAGES:
+        if card and not choices.names_rows and _pages(*opening, *card, *trust) > MOST_PAGES:
             card = self.rules
         blocks = [*opening, *([Heading("A closer look")] if choices.exhibits else [])]
         for exhibit in choices.exhibits:
@@ -175,10 +180,12 @@ def _trust_words(reviewed: Review, style: NumberStyle) -> str:
         return forecast.record_words(None, style)
     rules = style.count(len(state.require_formula().active_rules), "rule")
     errors, is_weak = state.assessment.errors, (state.assessment.errors.r2 or 0) < _LITTLE_EXPLAINED
+    guessed = reviewed.scorecard.average.share_right or 0
     sentences = (
         f"The formula has {rules}. {said.clause} {said.detail}",
         _ABOUT_HOLDING_OUT if state.assessment.folds.holds_out else "",
         never_likeliest(state.assessment) if state.assessment.truth.among else AUC_MEANING * (errors.auc is not None),
+        _ONLY_CHANCES * (errors.share_right is not None and errors.share_right < guessed + _HARDLY_MORE),
         said.verdict or _FOR_GROUPS * (is_weak and errors.log_loss is None),
         "The formula shows what goes together, and not what causes what.",
     )
@@ -216,17 +223,16 @@ def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[B
     for block in card.blocks:
         starts.append(len(lines))
         title = block.title + " *" * block.is_also_combined
-        for place, band in enumerate(bands := _main_bands(block)):
+        telling = cells.telling_bands(card, block)
+        for place, band in enumerate(bands := _main_bands(telling, block)):
             line = cells.band_cells(card, block, band, style, sure.ranges)
             if band.rate and CardHeading.RELATIVITY in line:
                 line[CardHeading.RELATIVITY] += " each"
             lines.append(("" if place else title, line))
-        if not any(band.rate for band in bands) and (others := len(block.listed_bands) - len(bands)):
+        if others := len(telling) - len(bands):
             lines.append(("", {CardHeading.BAND: f"{others} rarer ones", shown[1]: "See the workbook"}))
     if any(block.is_also_combined for block in card.blocks):
         notes.append(f"* It has a further effect under “{COMBINED}”.")
-    if any(band.rate for block in card.blocks for band in block.bands):
-        notes.append("Beyond its bands, a column's effect stays as it is at their end.")
     stand_ins = {name: value for name, value in formula.stand_ins if state.setup.table[name].blank.any()}
     notes.append(words.stand_ins_sentence(formula.with_stand_ins(stand_ins), style))
     notes.append(words.bounds_sentence(formula, style))
@@ -261,14 +267,8 @@ def forecast_section(forecast: Forecast, style: NumberStyle) -> Iterator[Block]:
         yield replace(TableBlock.of(table), strong_rows=[0])
 
 
-def _main_bands(block: CardBlock) -> Sequence[Band]:
-    """Without the level stretches beside a slope that no row is in. Of a long lookup, the categories with most rows."""
-    bands = list(block.listed_bands)
-    if block.subject and any(band.rate for band in bands):
-        filled = [band for band in bands if not isinstance(band.condition, Blank)]
-        ends = (filled[:2], filled[:-3:-1]) if len(filled) > 1 else ()
-        idle = [end for end, inner in ends if inner.rate and not (end.rate or end.tally.rows)]
-        return [band for band in bands if band not in idle]
+def _main_bands(bands: Sequence[Band], block: CardBlock) -> Sequence[Band]:
+    """Of a long lookup, the categories with most rows."""
     if len(bands) <= _MOST_BANDS or not block.subject or not any(band.step.entry for band in bands):
         return bands
     commonest = sorted(bands, key=lambda band: -band.tally.rows)[: _MOST_BANDS - 2]

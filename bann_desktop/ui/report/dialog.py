@@ -95,6 +95,10 @@ class ReportDialog(QDialog):
 
     def _section_boxes(self) -> list[QWidget]:
         widgets: list[QWidget] = [label("Sections", "strong")]
+        if (request := self._document.analysis.scoring) and request.source:
+            tip = "The selected rows, or else all of them. Without this, the report names no row."
+            widgets.append(box := check_box("List the scored rows, by name", tip, self._name_rows))
+            box.setChecked(self._choices.names_rows)
         for sections, (name, tip) in _SECTIONS.items():
             if sections is not _GAP or pair_in_question(self._document.setup, self._choices.gap):
                 widgets.append(box := check_box(name, tip, partial(self._include, sections)))
@@ -164,6 +168,10 @@ class ReportDialog(QDialog):
 
     def _include(self, sections: frozenset[ReportSection], is_included: bool) -> None:
         self._document.set_report(self._choices.including(sections, is_included))
+        self._gather()
+
+    def _name_rows(self, names_rows: bool) -> None:
+        self._document.set_report(replace(self._choices, names_rows=names_rows))
         self._gather()
 
     def _offer_moves(self, selected: int) -> None:

@@ -2,7 +2,14 @@ import numpy as np
 import pytest
 
 from bann_desktop.explain.card.band_edits import Banding, whole_column, with_band_amount
-from bann_desktop.explain.card.cells import card_cells, effect_text, how_to_read, net_amount, start_amount
+from bann_desktop.explain.card.cells import (
+    card_cells,
+    effect_text,
+    how_to_read,
+    net_amount,
+    start_amount,
+    telling_bands,
+)
 from bann_desktop.explain.card.rate_card import rate_card
 from bann_desktop.explain.card.typical_row import from_typical_row
 from bann_desktop.model.dates import DAY, Part
@@ -160,6 +167,12 @@ def test_an_edit_to_a_card_from_a_typical_row_moves_that_band_alone(text):
 def test_a_believable_start_is_kept():
     card = card_of("y = 5 + 1 per rooms from 0 to 3")
     assert from_typical_row(card, TABLE) is card
+
+
+def test_a_card_that_is_sent_leaves_out_the_bands_that_its_notes_speak_for():
+    card = card_of("y = 5; blanks count as (area = 40)\n + 1 per area from -50 to 500")
+    assert [band.label for band in card.blocks[0].listed_bands] == ["−50 to 500", "over 500", "blank"]
+    assert [band.label for band in telling_bands(card, card.blocks[0])] == ["−50 to 500"]
 
 
 def test_tallies_are_weighted_and_an_exposure_gives_totals():

@@ -72,6 +72,6 @@ def test_only_a_period_that_the_rows_do_not_fill_is_marked(first, step, count, n
 def test_with_an_exposure_a_group_gets_its_rate():
     scored = score(claiming(), {"Age": [20, 40, 40], "Years": [10, 30, None], "Town": ["A", "A", "B"]})
     table = totals(scored, Basis("Town"), Summing.AVERAGE).table
-    assert table["Exposure"].values.tolist() == [40, 0, 40]
+    assert table["Years"].values.tolist() == [40, 0, 40]
     np.testing.assert_allclose(table["Predicted"].values, [0.25, np.nan, 0.25])
     assert totals(scored, Basis("Town")).table["Predicted"].cell(1) is None

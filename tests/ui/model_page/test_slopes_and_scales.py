@@ -125,7 +125,7 @@ def test_a_card_that_starts_from_a_typical_row_keeps_its_other_figures_through_a
         return [card.text_at(row, formula_views.EFFECT) for row in (0, 3, 4)]
 
     start, slope, beyond = effects()
-    assert (start, slope) == ("120", "+100% for each doubling above 60 (the reverse below)")
+    assert (start, slope) == ("160", "+100% for each doubling above 80")
     type_in_card(opened, "Start", "150")
     assert effects() == ["150", slope, beyond]
     type_in_card(opened, "0.05 to 80", "80")

@@ -1,4 +1,5 @@
 import csv
+import re
 import threading
 
 import numpy as np
@@ -263,3 +264,37 @@ def test_nothing_is_left_of_the_last_analysis(user, page, score, held_back):
     user.page("Predict")
     assert page.start.isVisible()
     assert not page.reading.isVisible()
+
+
+LISTINGS = "Flat ID,Town,Area,Asking,Floor\nF1,Ash,100,170,2\nF2,Oak,40,150,1\nF3,Oak,120,120,5\n"
+
+
+def test_an_asking_price_is_set_against_the_predictions_under_its_own_name(user, score, tmp_path):
+    score(LISTINGS)
+    choice = user.find(QComboBox, "Column to compare")
+    assert [choice.itemText(place) for place in range(choice.count())] == ["Compare with…", "Compare with Asking"]
+    user.choose("Column to compare", "Compare with Asking")
+    assert (shown(user)["Flat ID"], shown(user)["Difference"]) == (["F2", "F1", "F3"], ["+50", "0", "−30"])
+    user.menu("Excel workbook")
+    user.pick_file(tmp_path / "flats.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "flats.xlsx")
+    assert "Against its prediction, Asking runs from −20% to +50%." in book["Result"]["A3"].value
+    assert "Price" not in next(book["Predictions"].values)
+    user.choose("Column to compare", "Compare with nothing")
+    assert "Difference" not in shown(user)
+
+
+def test_a_report_names_the_scored_rows_only_on_request(user, score, tmp_path):
+    def report(*ticks):
+        user.menu("Report…")
+        for tick in ticks:
+            user.click(tick)
+        user.click("Save as web page…")
+        user.pick_file(path := tmp_path / f"{len(ticks)}.html")
+        return re.findall(">(F[0-9])<", path.read_text(encoding="utf-8"))
+
+    score(LISTINGS)
+    user.choose("How to select rows", "The top N")
+    user.enter("Number of rows to select", "2")
+    assert report() == []
+    assert report("List the scored rows, by name") == ["F1", "F3"]

@@ -104,7 +104,7 @@ def test_the_counts_follow_a_drag_which_is_one_step(user, selecting):
     count = user.document.state.decision.count
     assert (count, during, len(user.document.analysis.done)) == (pytest.approx(500, abs=10), [str(count)], steps + 1)
     user.tab("Predictions")
-    assert shown(user)["Selected"] == ["yes"] * count + ["no"] * (1000 - count)
+    assert shown(user)[f"Top {count}"] == ["yes"] * count + ["no"] * (1000 - count)
 
 
 def test_costs_set_the_cut_off(user, selecting):
