@@ -7,9 +7,11 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import date, time
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +44,7 @@ _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 # What a project keeps of a workbook starts with this line, which gives the workbook's checksum and size.
 LONE_SHEET = re.compile(rb"BANN sheet ([0-9a-f]{64}) ([0-9]{1,18})\n")
 _BLOCK_BYTES, _SAMPLE_BYTES = 1 << 12, 1 << 18
+_SURELY_LONG = 10_000_000  # Bytes.
 _BETWEEN_WORDS = re.compile(rb"[\x00-\x2f]")  # A sample that ends before one of these cuts no UTF-8 character.
 
 
@@ -132,9 +135,13 @@ class Source:
 
 def open_source(path: Path) -> Source:
     with open_for_reading(path) as file:
-        require_file_size(path.name, os.fstat(file.fileno()).st_size)
+        require_file_size(path.name, size := os.fstat(file.fileno()).st_size)
         try:
-            return Source(path.name, file.read(), path)
+            with ThreadPoolExecutor(1) as reading:
+                content = reading.submit(file.read)
+                if size > _SURELY_LONG:
+                    import_module("pandas")  # A long table needs it, and it loads while the disk is read.
+                return Source(path.name, content.result(), path)
         except OSError as error:
             raise UserError(f'"{path.name}" could not be read: {error.strerror}.') from None
 

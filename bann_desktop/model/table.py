@@ -28,6 +28,12 @@ def fold(level: str) -> str:
     return folded if folded.isascii() else unicodedata.normalize("NFC", folded.replace("\xa0", " "))
 
 
+def _fold_all(levels: Sequence[str]) -> list[str]:
+    """A million IDs are spared a call of `fold` each."""
+    folded = list(map(str.casefold, map(str.strip, levels)))
+    return folded if all(map(str.isascii, folded)) else list(map(fold, levels))
+
+
 def place_in(order: Sequence[str]) -> Callable[[str], int]:
     """A key for sorting categories into their own order. Any that is not in it goes last."""
     places = {fold(level): place for place, level in enumerate(order)}
@@ -112,24 +118,24 @@ class Column:
 
         Spellings of one level are merged under the commonest, and levels are sorted.
         """
-        counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:].tolist()
-        keys = [fold(text) if count else "" for text, count in zip(texts, counts, strict=True)]
-        # Blank and unused texts have the empty key, which sorts first, and get no level.
-        order = np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.intp)[keys.count("") :]
-        ranked, spelt = np.array(keys, dtype=object)[order], np.array(texts, dtype=object)[order]
+        counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:]
+        keys = np.fromiter(_fold_all(texts), dtype=object, count=len(texts))
+        order = np.flatnonzero((counts > 0) & keys.astype(bool))  # Blank and unused texts get no level.
+        order = order[keys[order].argsort(kind="stable")]
+        ranked, spelt = keys[order], np.fromiter(texts, dtype=object, count=len(texts))[order]
         starts = np.ones(len(order), dtype=bool)  # Where in that order a new level starts.
         starts[1:] = ranked[1:] != ranked[:-1]
         recode = np.full(len(texts) + 1, -1, dtype=np.int32)
         recode[order] = np.cumsum(starts) - 1
-        levels = [text.strip() for text in spelt[starts].tolist()]
+        levels = list(map(str.strip, spelt[starts].tolist()))
         bounds = np.append(np.flatnonzero(starts), len(order))
         # Only levels with several spellings are handled one by one: a column of IDs has a million levels.
         for level in np.flatnonzero(np.diff(bounds) > 1).tolist():
             trimmed: Counter[str] = Counter()
             for index in order[bounds[level] : bounds[level + 1]].tolist():
-                trimmed[texts[index].strip()] += counts[index]
+                trimmed[texts[index].strip()] += int(counts[index])
             levels[level] = trimmed.most_common(1)[0][0]
-        spellings = sorted(set(spelt[spelt != np.array(levels, dtype=object)[recode[order]]]))
+        spellings = sorted(set(spelt[spelt != np.fromiter(levels, dtype=object, count=len(levels))[recode[order]]]))
         return cls(name, Kind.CATEGORY, recode[codes], tuple(levels), tuple(spellings))
 
     @classmethod

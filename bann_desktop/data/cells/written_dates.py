@@ -24,6 +24,7 @@ from bann_desktop.data.cells.written_numbers import number_shape
 from bann_desktop.data.grid import Strip, Tag
 from bann_desktop.data.markers import is_marker
 from bann_desktop.model.dates import DAY, LATEST
+from bann_desktop.model.decimals import PLAIN_NUMBER
 from bann_desktop.model.table import DateOrder
 from bann_desktop.support.arrays import Floats
 from bann_desktop.support.progress import SILENT, Progress
@@ -148,7 +149,9 @@ def date_shape(shape: str, packed: bool = False) -> DateShape | None:
     shape = unguarded(shape.lstrip(Tag.MOMENT + Tag.NUMBER))
     if "99" not in shape or (shape.count("9") < 3 and sum(map(str.isalpha, shape)) < 3):
         return None
-    for pattern in (*_PATTERNS, _PACKED) if packed else _PATTERNS:
+    # The patterns are slow to compile, and a table of plain numbers needs none of them.
+    usual = () if PLAIN_NUMBER.fullmatch(shape) else _PATTERNS
+    for pattern in (*usual, _PACKED) if packed else usual:
         if match := re.fullmatch(pattern, shape, re.IGNORECASE):
             found = {name: text for name, text in match.groupdict().items() if text is not None}
             has_real_month = "name" not in found or is_month(found["name"])

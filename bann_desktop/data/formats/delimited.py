@@ -29,9 +29,9 @@ _LONGEST_LINE = 1 << 24
 _LONGEST_QUOTE = 8 * MAX_CELL_BYTES  # Well past the limit, so that a cell that is too long is refused as such.
 _QUOTE, _CR, _LF = b'"\r\n'
 
-_RUN_BYTES = 1 << 21
+_RUN_BYTES = 1 << 22
 _RUN_BYTES_PER_COLUMN = 2_500  # Each run costs pandas some time per column, so a wide table has longer runs.
-_FIRST_RUN_SHARE = 16  # The first run is this many times shorter than the others.
+_FIRST_RUN_SHARE = 32  # The first run is this many times shorter than the others.
 _SAMPLE_BYTES, _SAMPLE_ROWS = 1 << 17, 100
 _CACHED_BYTES = 1 << 17  # Steps over this much stay in the processor's cache.
 
