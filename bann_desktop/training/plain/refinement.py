@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import combinations
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
@@ -240,19 +241,23 @@ def with_units(catalogue: PlainCatalogue, selection: Selection) -> list[Shape]:
 def _in_each_unit(slope: Slope, effect: float, scale: Scale, is_whole: bool) -> dict[float, tuple[float, Slope]]:
     """By its stride, how awkward it is, and the slope. `effect` is for each of its present units."""
     length = abs(slope.cuts[1] - slope.cuts[0])
-    if slope.is_date:
-        options = [replace(slope, period=period) for period in Period]
-    else:
-        largest = math.floor(math.log10(length))
-        powers = range(0 if is_whole else min(0, largest - 3), largest + 1)
-        units = [float(f"{multiple}e{power}") for power in powers for multiple in scale.unit_multiples]
-        options = [replace(slope, unit=unit) for unit in units if unit <= length]
 
     def awkwardness(option: Slope) -> float:
         reading = abs(scale.reading(scale.amount(effect * option.stride / slope.stride)))
         return _awkwardness(option, reading, length / option.stride, scale)
 
-    return {option.stride: (awkwardness(option), option) for option in options or [slope]}
+    return {option.stride: (awkwardness(option), option) for option in _unit_options(slope, scale, is_whole)}
+
+
+@lru_cache(256)  # A slope stays in the formula for many sizes.
+def _unit_options(slope: Slope, scale: Scale, is_whole: bool) -> list[Slope]:
+    if slope.is_date:
+        return [replace(slope, period=period) for period in Period]
+    length = abs(slope.cuts[1] - slope.cuts[0])
+    largest = math.floor(math.log10(length))
+    powers = range(0 if is_whole else min(0, largest - 3), largest + 1)
+    units = [float(f"{multiple}e{power}") for power in powers for multiple in scale.unit_multiples]
+    return [replace(slope, unit=unit) for unit in units if unit <= length] or [slope]
 
 
 def _awkwardness(slope: Slope, reading: float, steps: float, scale: Scale) -> float:

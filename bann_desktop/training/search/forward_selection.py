@@ -60,13 +60,15 @@ class Selection:
     @property
     def is_padded(self) -> bool:
         """Whether a new rule explains no more than luck would, once it has paid for the clashes that it brings."""
-        gains = self.removal_costs.copy()
-        catalogue = self.pool.catalogue
-        for place in range(len(gains) if catalogue.is_strict and 0 < self.clashes < np.inf else 0):
-            gains[place] -= max(self.clashes - self.without([place]).clashes, 0)
-        is_new = [shape not in catalogue.start_shapes for shape in self.shapes]
-        complexities = _STILL_EARNED * self.pool.complexities[self._index]
-        return bool(np.any(is_new & (gains < catalogue.least_gains(complexities, self.pool.noises[self._index]))))
+        catalogue, complexities = self.pool.catalogue, _STILL_EARNED * self.pool.complexities[self._index]
+        spare = self.removal_costs - catalogue.least_gains(complexities, self.pool.noises[self._index])
+        clashes = self.clashes if catalogue.is_strict and self.clashes < np.inf else 0.0
+        # A rule that could pay for every clash need not be taken out to learn its own part.
+        return any(
+            spare[place] < 0 or spare[place] < clashes - self.without([place]).clashes
+            for place in np.flatnonzero(spare < clashes).tolist()
+            if self.shapes[place] not in catalogue.start_shapes
+        )
 
     @cached_property
     def removal_costs(self) -> Floats:
