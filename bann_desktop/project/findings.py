@@ -38,6 +38,7 @@ from bann_desktop.project.verdicts.gaps import GroupGap, compare_groups, pair_in
 from bann_desktop.project.verdicts.review import Review, breach_sentence
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import SILENT, Progress
+from bann_desktop.training.certainty.noise import Standing
 
 _MOST_POINTS, _MOST_LEADERS, _MOST_ANSWERS_TOLD = 5, 3, 4
 _TRIFLING = 0.05  # A column that matters less than this share of the leader gets no sentence.
@@ -45,6 +46,7 @@ _MOST_PLACES = 20
 _MOST_RATE_TABLES, _MOST_LINES = 2, 13
 _MANY_ZEROS, _COMMON = 0.1, 0.25  # Shares of the rows.
 _MISSES_CANCEL = "Misses partly cancel, so the last line's range is narrower than its column would make it."
+_MAY_BE_CHANCE = "The formula does not clearly beat guessing the average, so the differences here may be chance."
 _PROTECTED = {"sex", "gender", "male", "female", "race", "ethnicity", "white", "black", "hispanic", "religion"}
 
 
@@ -118,8 +120,10 @@ def findings_of(
     leaders = [*dict.fromkeys(one.key.column for one in ranking.ranks[:_MOST_LEADERS] if isinstance(one.key, Subject))]
     tables, question, outcome = [*_shares_table(state, leaders, style)], "", misses.formula.outcome.said(style)
     if groups := _rates_by_group(state, leaders, style):
-        tables = [Exhibit(one.figure.title, (_cells(one),), one.figure.sentence, one.scope) for one in groups]
-        sentences[1:1], figure = [one.levels.sentence for one in groups], groups[0].levels
+        tables = [Exhibit(one.figure.title, (_cells(one),), one.verdict, one.scope) for one in groups]
+        sentences[1:], figure = [one.levels.sentence for one in groups], groups[0].levels
+    if points and review.scorecard.beside_average is not Standing.BETTER:
+        cautions += (_MAY_BE_CHANCE,)
     if scored and is_new:
         cautions += tuple(_common_warnings(scored))
     if state.decision is not None:

@@ -80,9 +80,8 @@ def test_without_the_gap_it_says_what_each_column_is_worth(pay):
 
 def test_a_list_opens_on_its_yield_in_the_scored_file(calls):
     assert findings(calls).lead.startswith("The list holds 20 of the 200 rows of next.csv: those predicted highest.")
-    table = staff()
-    rate = (table.Left[table.Years < 5] == "yes").mean()
-    assert f"Expect Left to be “yes” in about {round(20 * rate)} of them" in findings(calls).lead
+    chance = 1 / (1 + 2 ** (-(-63 + 75) / 20))
+    assert f"Expect Left to be “yes” in about {round(20 * chance)} of them" in findings(calls).lead
 
 
 def test_the_workbook_opens_on_the_list_ready_to_read(calls, tmp_path):
@@ -133,7 +132,7 @@ def test_a_pay_studys_workbook_opens_on_the_gaps_table(pay, tmp_path):
     book, ((cells,),) = openpyxl.load_workbook(tmp_path / "pay.xlsx"), (one.parts for one in findings(pay).tables)
     assert cells.rows[0] in book.active.values
     assert len(book.active._charts) == 1
-    assert [name for name, _ in book["Chart data"].values][1:] == ["Like for like", "From what is held equal"]
+    assert [name for name, _ in book["Chart data"].values][1:] == ["Like for like", "From the other columns"]
 
 
 def test_the_places_to_draw_the_line_can_be_reached_and_include_the_chosen_one(calls):
@@ -193,7 +192,7 @@ def test_a_rate_is_per_its_exposures_unit_and_is_checked_by_group():
     assert [[*map(PLAIN.parse, row[3:5])] for row in cells.rows[:-1]] == [
         *map(list, zip(rates, sums.Claims, strict=True))
     ]
-    assert f"By Cylinders, it is highest for 8 ({rates[2]}) and lowest for 4 ({rates[0]})." in found.lead
+    assert f"By Cylinders, the average is highest for 8 ({rates[2]}) and lowest for 4 ({rates[0]})." in found.lead
     assert found.figure.actual == pytest.approx(rates, abs=1e-5)
 
 

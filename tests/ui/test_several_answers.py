@@ -108,7 +108,7 @@ def test_several_answers_can_together_count_as_yes(user, tmp_path):
     tick(user, 3, 4)
     user.click("Predict them")
     assert user.document.setup.target.values.tolist() == (frame.Shoe >= 4).tolist()
-    user.choose("Answer that counts as yes", "None: give each answer its chance")
+    user.choose("Answer that counts as yes", "None: a chance for each")
     assert user.document.setup.target.among == tuple("12345")
 
 

@@ -15,7 +15,9 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Column, Kind, Table
 
-_FAR = 3  # Standard deviations of the rows' scores. A nearer start is believable, and the rules' own is then kept.
+# Short of both of these, the rules' own start is believable, and is kept.
+_FAR = 3  # Standard deviations of the rows' scores, from the start to their mean.
+_LONG_CLIMB = 3  # A factor, along one column to its typical value.
 _MIDDLE, _MIDDLE_HALF = (0.4, 0.6), (0.25, 0.75)
 
 
@@ -24,10 +26,11 @@ def from_typical_row(card: Card, table: Table) -> Card:
     formula = card.formula
     if formula.scale.has_whole_amounts or not table.rows:
         return card
-    scores = formula.score(table)
-    if abs(formula.scale.effect(formula.start) - scores.mean()) <= _FAR * scores.std():
-        return card
-    return replace(card, blocks=tuple(_rebased(formula, block, table) for block in card.blocks))
+    scores, blocks = formula.score(table), tuple(_rebased(formula, block, table) for block in card.blocks)
+    is_start_far = abs(formula.scale.effect(formula.start) - scores.mean()) > _FAR * scores.std()
+    factors = (formula.scale.relativity(abs(block.base.net.effect)) or 1 for block in blocks if block.base)
+    has_long_climb = max(factors, default=1) > _LONG_CLIMB
+    return replace(card, blocks=blocks) if is_start_far or has_long_climb else card
 
 
 def _rebased(formula: Formula, block: Block, table: Table) -> Block:

@@ -12,7 +12,7 @@ import numpy as np
 from bann_desktop.explain.figures.figure import BLANKS, Basis, Groups, Pairs, with_parts_marked
 from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.explain.figures.over_time import Summing, quantity_name
-from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.number_style import NumberStyle, Numerals
 from bann_desktop.model.table import Column, Kind, Table, unused_name
 from bann_desktop.model.words import listed
 from bann_desktop.support.arrays import Floats, Ints
@@ -33,6 +33,7 @@ class Breakdown:
     words: Mapping[str, Callable[[float], str]]  # How to write each column of figures.
     figure: Pairs
     scope: str  # Which rows it is of.
+    verdict: str  # Which groups the formula misses.
     levels: Pairs  # The groups' averages or rates, whatever the table has, and which are highest and lowest.
 
     @property
@@ -69,6 +70,7 @@ def breakdown(
     numbers = style.for_shares if misses.answers and summing is Summing.AVERAGE else style.for_target
     words = partial(kind.level_words, style=style) if numbers == style.for_shares else numbers.aligned(predicted[:-1])
     gaps = actual / predicted if is_ratio else actual - predicted
+    gap_name = "Actual ÷ predicted" if is_ratio else "Actual − predicted"
     gap_words = partial(style.fixed, places=2) if is_ratio else words
     surprises = _surprises(misses, groups, clusters) if is_known else np.zeros(len(groups.names))
     is_off = surprises > _CLEAR_OF_CHANCE
@@ -79,10 +81,10 @@ def breakdown(
         if is_known and summing is Summing.TOTAL:
             figures["Actual rate"] = means[0], mean_words
     if is_known:
-        figures["Actual"] = actual, words
+        figures["Actual"] = actual, words if np.any(actual % 1) or misses.answers else Numerals(numbers.brief, 0)
     figures["Predicted"] = predicted, words
     if is_known:
-        figures["Actual ÷ predicted" if is_ratio else "Actual − predicted"] = gaps, gap_words
+        figures[gap_name] = gaps, gap_words
     columns = [
         Column.of_texts(unused_name(basis.words(style), [*figures, "Note"]), [*names, None if at else "All rows"])
         for at, (basis, names) in enumerate(zip(bases, naming, strict=True))
@@ -98,36 +100,44 @@ def breakdown(
     else:
         sentence = f"Over all the rows, the prediction is {words(predicted[-1])}."
     drawn = np.sort(np.argsort(-np.where(is_off, np.inf, weights[:-1]), kind="stable")[:_MOST_DRAWN])
-    caption = misses.scope(style)
+    scope = misses.scope(style)
     if len(drawn) < len(groups.names):
-        caption += f" The chart has {len(drawn)} of {style.count(len(groups.names), 'group')}, the largest."
+        scope += f" The chart has {len(drawn)} of {style.count(len(groups.names), 'group')}, the largest."
     notes = (gap_words(gaps[at]) + (" !" if is_off[at] else "") if is_known else words(predicted[at]) for at in drawn)
     axis = listed([basis.words(style) for basis in bases])
     names = tuple(groups.names[at] for at in drawn)
     title = f"{quantity}, by {axis}"
-    figure = Pairs(sentence, caption, title, "", quantity, numbers, names, actual[drawn], predicted[drawn], (*notes,))
+    contrast = _contrast(axis, groups.names, means[0], weights, mean_words)
+    caption = f"Beside the bars is {gap_name.lower()}. {scope}" if is_known else scope
+    reading = f"{sentence} {contrast}" if is_off.any() else f"{contrast} {sentence}"
+    figure = Pairs(
+        reading.strip(), caption, title, "", quantity, numbers, names, actual[drawn], predicted[drawn], (*notes,)
+    )
     writers = {name: writer for name, (_, writer) in figures.items()}
     mean = quantity_name(misses, Summing.AVERAGE, style)
     levels = replace(
         figure,
-        sentence=_contrast(axis, groups.names, means[0], weights, mean_words) if is_known else "",
+        sentence=contrast,
+        caption=scope,
         title=f"{mean}, by {axis}",
         quantity=mean,
         numbers=style.for_shares if misses.answers else style.for_target,
         actual=means[0][drawn],
         predicted=means[1][drawn],
-        notes=tuple(map(mean_words, means[0][drawn])),
+        notes=tuple(f"actual {mean_words(one)}" for one in means[0][drawn]),
     )
-    return Breakdown(Table.of(*columns), writers, figure, misses.scope(style), levels)
+    return Breakdown(Table.of(*columns), writers, figure, misses.scope(style), sentence, levels)
 
 
 def _contrast(axis: str, names: Sequence[str], means: Floats, weights: Floats, words: Callable[[float], str]) -> str:
     """The last of the `weights` is that of all the rows."""
-    sizeable = [at for at, name in enumerate(names) if weights[at] >= _SIZEABLE * weights[-1] and name != BLANKS]
-    if len(sizeable) < 2:
+    ranked = sorted((at for at, name in enumerate(names) if name != BLANKS and weights[at]), key=means.__getitem__)
+    sizeable = [at for at in ranked if weights[at] >= _SIZEABLE * weights[-1]]
+    if len(sizeable) < 2 or np.isnan(means[ranked]).any():
         return ""
-    low, *_, high = (f"{names[at]} ({words(means[at])})" for at in sorted(sizeable, key=means.__getitem__))
-    return f"By {axis}, it is highest for {high} and lowest for {low}."
+    low, *_, high = (f"{names[at]} ({words(means[at])})" for at in sizeable)
+    aside = "" if (sizeable[0], sizeable[-1]) == (ranked[0], ranked[-1]) else ", small groups aside"
+    return f"By {axis}{aside}, the average is highest for {high} and lowest for {low}."
 
 
 def _crossed(misses: Misses, bases: Sequence[Basis], style: NumberStyle) -> tuple[Groups, list[list[str]]]:
@@ -178,9 +188,7 @@ def _sentence(
     sentences = [f"The formula misses {style.count(len(off), 'group')} by more than chance would explain."]
     if not len(off):
         named = np.argsort(-surprises, kind="stable")[: min(np.count_nonzero(surprises > _WORTH_A_LOOK), _MOST_NAMED)]
-        sentences = [
-            f"In each group of {_FEWEST_ROWS} rows or more, actual and predicted differ by no more than chance could."
-        ]
+        sentences = [f"The formula gets each group of {_FEWEST_ROWS} rows or more right, within chance."]
         if len(named):
             sentences.append("Some come close.")
     for at in named.tolist():

@@ -112,7 +112,7 @@ def bridge_by(
 def gap_bridge(reading: Reading, ends: tuple[BridgeEnd, BridgeEnd], adjusted: float, style: NumberStyle) -> Waterfall:
     """The gap between two averages in two parts, of which `adjusted` is left with other things equal."""
     start, end = (side.actual or 0.0 for side in ends)
-    parts = [_Part("Like for like", None, adjusted), _Part("From what is held equal", None, end - start - adjusted)]
+    parts = [_Part("Like for like", None, adjusted), _Part("From the other columns", None, end - start - adjusted)]
     return replace(_waterfall(reading, parts, ends, (start, end), "", "", style), sentence="")
 
 

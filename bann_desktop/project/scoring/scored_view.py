@@ -264,7 +264,8 @@ def listing(shown: ScoredView, setup: Setup) -> Exhibit:
         columns.append(("Row", [style.exact(row + 1) for row in rows.tolist()], False))
     for name in firsts:
         is_figure = name in scored.matched.names.values()
-        columns.append((style.name(name), [cell_text(table[name], row, style) for row in rows], is_figure))
+        written = style if is_figure else replace(style, group="")  # An account number is no amount.
+        columns.append((style.name(name), [cell_text(table[name], row, written) for row in rows], is_figure))
     answers = shown.answers if scored.selected is None else shown.answers[:-2]  # The list's order shows the rank.
     reasons = shown.reasons[: max(0, _LISTED_COLUMNS - len(columns) - len(answers)) // 2]  # Each is twice as wide.
     columns += ((one.column.name, [*map(one.text, rows)], bool(one.numerals)) for one in (*answers, *reasons))

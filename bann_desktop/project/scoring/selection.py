@@ -1,5 +1,6 @@
 """What a decision would do: counted on held-out rows, and expected of the rows that it is applied to."""
 
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from bann_desktop.model.decimals import round_significant, shortest_between
 from bann_desktop.model.metrics import RankedRows
 from bann_desktop.model.number_style import NumberStyle, Numerals
 from bann_desktop.model.scale import ODDS
-from bann_desktop.model.scoring.model import Costs, CutOff, Decision, Top
+from bann_desktop.model.scoring.model import Costs, CutOff, Decision, Top, least_selected
 from bann_desktop.model.target import Quality, either
 from bann_desktop.project.report import Cells
 from bann_desktop.project.state import State
@@ -18,6 +19,7 @@ from bann_desktop.support.arrays import Floats
 
 _FIRST_SHARE = 0.1  # A new decision takes about this share of the rows, until the user says otherwise.
 _LISTED_SHARES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+_BEYOND_NOISE = 2  # Standard errors.
 _ALL_BUT_CERTAIN = 0.999
 _ALL_DIGITS = 10  # Rounding to so many only removes the noise of arithmetic.
 
@@ -39,12 +41,17 @@ class DecisionCounts(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Selector:
-    """Tries decisions on a yes/no formula. It answers at once, however long the table, so it can follow a drag."""
+    """Tries decisions on a yes/no formula. It answers at once, however long the table, so it can follow a drag.
+
+    Each fold's formula has chances of its own, so a cut-off would take other rows of theirs. The share that it takes
+    is therefore this formula's, and what that share catches is theirs.
+    """
 
     held_out: Misses
     candidates: Floats = field(repr=False)  # The predictions of the rows to select from, ascending.
     by_weight: RankedRows  # The held-out rows, with weights that read as counts of rows.
     by_count: RankedRows  # The same rows, each counting once.
+    by_own: RankedRows  # As `by_weight`, but ranked by this formula's own predictions.
 
     @classmethod
     def of(cls, state: State, candidates: Floats | None) -> "Selector | None":
@@ -56,22 +63,24 @@ class Selector:
         weights = misses.weights / min(misses.weights.mean(), 1)
         once_each = 1 / np.bincount(misses.rows)[misses.rows]
         by_weight, by_count = (RankedRows.of(misses.actual, misses.predicted, one) for one in (weights, once_each))
-        return cls(misses, np.sort(_candidates_or_own(candidates, state)), by_weight, by_count)
+        own = _candidates_or_own(None, state)
+        by_own = RankedRows.of(misses.actual, own[misses.rows], weights)
+        return cls(misses, np.sort(own if candidates is None else candidates), by_weight, by_count, by_own)
 
     def share(self, decision: Decision) -> float:
         """How much of the held-out rows it takes. A top N takes the same share of them as of the candidates."""
         if isinstance(decision, Top):
             return float(np.interp(decision.count / len(self.candidates), self.by_count.taken, self.by_weight.taken))
-        return self.by_weight.share_over(decision.cut_off)
+        return self.by_own.share_over(decision.cut_off)
 
     def top_at(self, share: float) -> Top:
         rows = np.interp(share, self.by_weight.taken, self.by_count.taken) * len(self.candidates)
         return Top(max(round(float(rows)), 1))
 
     def cut_off_at(self, share: float) -> CutOff:
-        """A short number, between two of the held-out predictions, that takes about this share."""
-        predictions = self.by_weight.predictions
-        taken = max(int(np.abs(self.by_weight.taken - share).argmin()), 1)
+        """A short number, between two of the formula's predictions, that takes about this share."""
+        predictions = self.by_own.predictions
+        taken = max(int(np.abs(self.by_own.taken - share).argmin()), 1)
         lowest_taken = predictions[taken - 1]
         next_below = predictions[taken] if taken < len(predictions) else lowest_taken - abs(lowest_taken) / 2
         margin = (lowest_taken - next_below) / 100  # A cut-off that equals the next prediction would take it too.
@@ -84,39 +93,46 @@ class Selector:
         return DecisionCounts.of(share * total, self.by_weight.caught_in_top(share) * yeses, yeses)
 
     def expected(self, decision: Decision) -> DecisionCounts:
-        """Among the candidates, if those on each side of the decision turn out as the held-out rows there did."""
-        rows, share, rate = len(self.candidates), self.share(decision), self.by_weight.rate
+        """Among the candidates."""
+        rows, share = len(self.candidates), self.share(decision)
         if isinstance(decision, Top):
             selected = min(decision.count, rows)
         else:
             selected = rows - int(np.searchsorted(self.candidates, decision.cut_off, "right"))
-        found = self.by_weight.caught_in_top(share)
-        passed_over = rows - selected
-        below, above = np.split(self.candidates, [passed_over])
-        # Where no held-out row is on one side, the rows' own predictions are the best guide.
-        caught = selected * rate * found / share if share > 0 else above.clip(0, 1).sum()
-        missed = passed_over * rate * (1 - found) / (1 - share) if share < 1 else below.clip(0, 1).sum()
-        return DecisionCounts.of(selected, caught, caught + missed)
+        below, above = np.split(self.candidates.clip(0, 1), [rows - selected])
+        caught = self._yeses_among(above, 0, share)
+        return DecisionCounts.of(selected, caught, caught + self._yeses_among(below, share, 1))
+
+    def _yeses_among(self, chances: Floats, first: float, last: float) -> float:
+        """The chances' sum; or the rate of the held-out rows between these shares, if that clearly belies them."""
+        ranked, own = self.by_weight, self.by_own
+        if last <= first:
+            return float(chances.sum())
+        total = ranked.yeses[-1] + ranked.noes[-1]
+        running = np.append(0, np.cumsum(np.diff(own.taken) * own.predictions.clip(0, 1)))
+        promised = float(np.ptp(np.interp([first, last], own.taken, running))) / (last - first)
+        found = (ranked.caught_in_top(last) - ranked.caught_in_top(first)) * ranked.rate / (last - first)
+        noise = math.sqrt(max(promised * (1 - promised), 0) / (total * (last - first)))
+        return found * len(chances) if abs(found - promised) > _BEYOND_NOISE * noise else float(chances.sum())
 
     def by_cut_off(self, style: NumberStyle, chosen: Decision | None = None) -> Cells:
         """On the held-out rows, at about every tenth of them, and as `chosen`. A score is cut at whole points."""
         formula, ranked = self.held_out.formula, self.by_weight
         has_points, lines = formula.scale is ODDS and not formula.among, {}
-        own = [self.cut_off_at(self.share(chosen)) if isinstance(chosen, Top) else chosen] if chosen else []
-        for cut_off in (*map(self.cut_off_at, _LISTED_SHARES), *own):
-            least = cut_off.least
+        for decision in (*map(self.cut_off_at, _LISTED_SHARES), *([chosen] if chosen else [])):
+            least = least_selected(decision, self.candidates)
             total = float(ODDS.total_at(np.array(least), style)) if has_points else 0.0
-            if has_points and style.score_sign:
+            if has_points and style.score_sign and decision is not chosen:
                 least = ODDS.chance_at(total := round(total), style)
-            # A fold's formula can give a row more than this one gives any.
-            if 0 < (share := ranked.share_over(CutOff(least).cut_off)) < 1 and least <= np.nanmax(self.candidates):
+                decision = CutOff(least)
+            if 0 < (share := self.share(decision)) < 1:
                 caught = ranked.caught_in_top(share)
                 taken = share, caught * ranked.rate / share, caught
                 left = 1 - share, (1 - caught) * ranked.rate / (1 - share)
                 points = [style.fixed(total, int(not style.score_sign))] if has_points else []
                 written = Numerals(style, 1, is_share=True)
                 chance = style.percent(least) if least > _ALL_BUT_CERTAIN else written(least)
-                lines[share] = ("Chosen: " * (cut_off in own) + chance, *points, *map(written, taken + left))
+                lines[share] = ("Chosen: " * (decision is chosen) + chance, *points, *map(written, taken + left))
         yes = f"“{either(formula.outcome.answers) or 'yes'}”"
         side = "at least" if ODDS.shown_sign(style) > 0 else "at most"
         points = [f"{'Score' if style.score_sign else 'Points'} {side}"] if has_points else []
@@ -130,7 +146,10 @@ class Selector:
         if not expected.selected:
             return ""
         found, yeses = style.exact(expected.caught), style.exact(expected.caught + expected.missed)
-        rate, overall = map(style.percent, (expected.caught / expected.selected, self.by_weight.rate))
+        rate, overall = map(
+            style.percent,
+            (expected.caught / expected.selected, (expected.caught + expected.missed) / len(self.candidates)),
+        )
         outcome = formula.outcome.said(style)
         return (
             f"Expect {outcome.column} to be “{outcome.answer_names[1]}” in about {found} of them ({rate}, against "

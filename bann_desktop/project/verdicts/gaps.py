@@ -102,7 +102,8 @@ class GroupGap:
             range_words = " to ".join(self._signed(end, style) for end in ends) or "–"
             return name, " / ".join(map(style.exact, gap.rows)), raw, adjusted, range_words
 
-        headings = style.name(self.groups.within or ""), "Rows", "Raw gap", "Like for like", "95% range"
+        rows = f"Rows, {' / '.join(self._names(style)[1:])}"
+        headings = style.name(self.groups.within or ""), rows, "Raw gap", "Like for like", "95% range"
         return Cells(headings, tuple(starmap(line, [("All", self.gap), *self.within.items()])), (1, 2, 3, 4))
 
     def figure(self, explainer: Explainer, style: NumberStyle) -> Waterfall | None:

@@ -20,7 +20,7 @@ _MOST_KEPT = MOST_ANSWERS - 1
 
 class _Way(Enum):
     NUMBER = "None: predict the number"
-    EACH = "None: give each answer its chance"
+    EACH = "None: a chance for each"
     SOME = "Several of them…"
 
 

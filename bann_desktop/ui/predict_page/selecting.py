@@ -162,7 +162,7 @@ class Selecting(QWidget):
         applied = scored.selection if scored and scored.scored.model.decision == decision else ""
         self.sentence.setText(f"{applied} {selector.reading(decision, style)}".strip())
         counted = f"Counted on {style.count(len(selector.held_out.rows), selector.held_out.noun)}"
-        expected = f"Scaled to {style.count(len(selector.candidates), 'scored row' if scored else 'row')}"
+        expected = f"Expected of {style.count(len(selector.candidates), 'scored row' if scored else 'row')}"
         tallies = {counted: selector.counted(decision), expected: selector.expected(decision)}
         lines = ((name, *map(style.exact, tally)) for name, tally in tallies.items())
         self._tally_grid.fill([("", *_OUTCOMES), *lines], numeric=range(1, 1 + len(_OUTCOMES)))

@@ -33,6 +33,7 @@ from bann_desktop.project.forecast import Forecast, as_cells
 from bann_desktop.project.report import Drawing, ReportChoices, ReportSection
 from bann_desktop.project.scoring.scored import scored_file
 from bann_desktop.project.scoring.scored_view import ScoredView, listing
+from bann_desktop.project.shaping.account import RowUse, rows_by_use
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.certainty import Certainty, certainty_of
 from bann_desktop.project.verdicts.headline import AUC_MEANING
@@ -133,12 +134,15 @@ class Material:
     def _result(self, title: str, choices: ReportChoices) -> Iterator[Block]:
         findings, setup, conclusion = self.findings, self.state.setup, choices.conclusion.strip()
         rows, name, asked = self.style.count(setup.table.rows, "row"), setup.loaded.source.name, setup.loaded.asked
+        others = ""
         if (used := len(self.state.background)) < setup.table.rows and not asked.changes_rows:
             rows = f"{self.style.exact(used)} of the {rows}"
+            uses = (use for use in rows_by_use(setup) if use not in (RowUse.LEARNT, RowUse.HELD_OUT))
+            others = f" The others: {', '.join(use.lower() for use in uses)}."
         made = asked.summary.words if asked.summary else "Turned"
         origin = f"{name}, {made[0].lower()}{made[1:]} into {rows}" if asked.changes_rows else f"{rows} of {name}"
         yield Heading(title, 1)
-        yield Paragraph(f"From {origin}. {date.today()}.", Voice.SMALL)
+        yield Paragraph(f"From {origin}.{others} {date.today()}.", Voice.SMALL)
         yield Paragraph(conclusion, Voice.LEAD)
         yield Paragraph(findings.lead, Voice.PLAIN if conclusion else Voice.LEAD)
         yield Paragraph(" ".join(findings.cautions), Voice.CAUTION)

@@ -164,6 +164,11 @@ def test_an_edit_to_a_card_from_a_typical_row_moves_that_band_alone(text):
                 np.testing.assert_allclose(moved, change * held, atol=1e-3)
 
 
+def test_a_long_climb_is_counted_from_a_typical_value_although_another_rule_offsets_it():
+    card = card_of('y = 5 * 1.2 per rooms from -9 to 3 * 0.1 if town is not "Ely"')
+    assert from_typical_row(card, TABLE.take(np.flatnonzero(~TABLE["town"].blank))).blocks[0].base.value == 3
+
+
 def test_a_believable_start_is_kept():
     card = card_of("y = 5 + 1 per rooms from 0 to 3")
     assert from_typical_row(card, TABLE) is card

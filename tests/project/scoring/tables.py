@@ -8,6 +8,7 @@ import pandas as pd
 from bann_desktop.data.loaded import Source
 from bann_desktop.data.reader import read_table
 from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.scoring.model import selected
 from bann_desktop.project.scoring.scored import score_source
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
@@ -63,3 +64,15 @@ def leaving():
 @cache
 def claiming():
     return state_of(claims(3000, 0), CLAIMS)
+
+
+def naive_counts(state, decision, weights):
+    """As much weight as the formula itself takes, from the top of the held-out chances, with a tie shared out."""
+    chances, left = state.assessment.predicted, state.assessment.actual == 1
+    taken = weights[selected(decision, state.formula.predict(state.setup.table)[state.assessment.rows])].sum()
+    caught, room = 0, taken
+    for chance in np.unique(chances)[::-1]:
+        tied = weights[chances == chance].sum()
+        caught += min(room, tied) / tied * weights[(chances == chance) & left].sum()
+        room -= min(room, tied)
+    return taken, round(caught), weights[left].sum() - round(caught), taken - round(caught)

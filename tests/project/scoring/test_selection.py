@@ -1,12 +1,16 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from bann_desktop.model.number_style import PLAIN
-from bann_desktop.model.scoring.model import Costs, CutOff, Top, selected
+from bann_desktop.model.scoring.model import Costs, CutOff, Top
+from bann_desktop.project.run import Run
 from bann_desktop.project.scoring.selection import Selector
-from tests.project.scoring.tables import LEAVERS, leavers, leaving, priced, score, state_of
+from bann_desktop.project.state import State
+from bann_desktop.training.options import Options, Style
+from tests.project.scoring.tables import LEAVERS, leavers, leaving, naive_counts, priced, score, state_of
 
 
 def held_out(state):
@@ -15,10 +19,8 @@ def held_out(state):
 
 @pytest.mark.parametrize("decision", [CutOff(0), CutOff(0.3), CutOff(0.5), CutOff(1), Costs(4, 1)])
 def test_the_counts_are_those_of_the_held_out_rows(decision):
-    chances, left = held_out(leaving())
-    taken = selected(decision, chances)
-    counts = (taken, taken & left, ~taken & left, taken & ~left)
-    assert Selector.of(leaving(), None).counted(decision) == tuple(map(np.count_nonzero, counts))
+    weights = np.ones(len(leaving().assessment.rows))
+    assert Selector.of(leaving(), None).counted(decision) == naive_counts(leaving(), decision, weights)
 
 
 @pytest.mark.parametrize("decision", [Top(2000), CutOff(0.45)])
@@ -45,8 +47,8 @@ def test_rows_count_by_their_weights():
     frame = leavers(1000, 0).assign(Count=lambda rows: 1 + 4 * (rows.Plan == "Monthly"))
     state = state_of(frame, LEAVERS)
     state = state.with_setup(state.setup.with_weighting("Count", None))
-    (chances, left), weights = held_out(state), frame.Count.to_numpy()[state.assessment.rows]
-    assert Selector.of(state, None).counted(CutOff(0.4)).caught == weights[(chances >= 0.4) & left].sum()
+    weights = frame.Count.to_numpy()[state.assessment.rows]
+    assert Selector.of(state, None).counted(CutOff(0.4)) == naive_counts(state, CutOff(0.4), weights)
 
 
 def test_costs_are_set_against_taking_none():
@@ -58,3 +60,33 @@ def test_costs_are_set_against_taking_none():
 
 def test_a_number_has_no_yeses_to_count():
     assert Selector.of(priced(), None) is None
+
+
+def trained_on_two_flags():
+    random = np.random.default_rng(0)
+    late, new = random.random((2, 3000)) < [[0.2], [0.3]]
+    left = random.random(3000) < 0.1 + 0.4 * late + 0.15 * new
+    frame = pd.DataFrame({"Late": late, "New": new, "Left": np.where(left, "yes", "no")})
+    state = state_of(frame, '(Left is "yes") = 0 points')
+    run = Run(State(state.setup), Options(style=Style.PLAIN))
+    return run.outcome(list(run.steps()))
+
+
+def test_each_listed_cut_off_takes_the_share_that_the_formula_itself_would():
+    state = trained_on_two_flags()
+    chances = state.formula.predict(state.setup.table)[state.assessment.rows]
+    rows = Selector.of(state, None).by_cut_off(PLAIN).rows
+    assert len(rows) == len(np.unique(chances)) - 1
+    for least, _, share, *_ in rows:
+        assert PLAIN.for_shares.parse(share) == round(np.mean(chances >= PLAIN.for_shares.parse(least)), 3)
+
+
+def test_a_sound_formula_expects_the_sum_of_its_chances_and_a_belied_one_the_held_out_rate():
+    state = trained_on_two_flags()
+    chances = np.random.default_rng(0).uniform(0.05, 0.45, 1000)
+    sums = np.sort(chances)[-100:].sum(), chances.sum()
+    expected = Selector.of(state, chances).expected(Top(100))
+    assert (expected.caught, expected.caught + expected.missed) == tuple(map(round, sums))
+    gloomy = state.with_formula(replace(state.formula, start=state.formula.start + 60))
+    expected = Selector.of(gloomy, None).expected(Top(1000))
+    assert expected.caught + expected.missed == pytest.approx(state.setup.target.values.sum(), rel=0.05)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QTableView, QToolBut
 
 from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.scoring.model import Costs, CutOff, Top
-from tests.project.scoring.tables import LEAVERS, PRICES, leavers, prices
+from tests.project.scoring.tables import LEAVERS, PRICES, leavers, naive_counts, prices
 from tests.ui.predict_page.test_predict_page import shown
 
 
@@ -128,12 +128,13 @@ def test_a_scorecard_is_shown_and_cut_in_the_usual_points(user, selecting):
 
     table_action(user, "Copy the cut-offs", "Add to report")
     misses, cells = user.document.state.assessment, user.document.analysis.report.exhibits[0].parts[0]
-    scores = 487 - 20 * np.log2(misses.predicted / (1 - misses.predicted))
     assert cells.rows
-    for _, most, selected, among_them, _, _, among_the_rest in cells.rows:
-        taken = scores <= int(most) + 1e-6
-        shares = taken.mean(), misses.actual[taken].mean(), misses.actual[~taken].mean()
-        assert (selected, among_them, among_the_rest) == tuple(f"{share:.1%}" for share in shares)
+    for _, most, *shares in cells.rows:
+        cut_off, rows = CutOff(1 / (1 + 2 ** ((int(most) - 487) / 20))), len(misses.rows)
+        taken, caught, missed, _ = naive_counts(user.document.state, cut_off, np.ones(rows))
+        assert shares[0] == f"{taken / rows:.1%}"
+        among_them, among_the_rest = (float(shares[at].rstrip("%")) / 100 for at in (1, 4))
+        assert (among_them * taken, among_the_rest * (rows - taken)) == pytest.approx((caught, missed), abs=1.5)
     user.tab("Predictions")
     chance = user.document.review.predictions.max()
     assert float(shown(user)["Score"][0]) == pytest.approx(487 - 20 * np.log2(chance / (1 - chance)), abs=0.05)
