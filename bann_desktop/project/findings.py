@@ -24,7 +24,7 @@ from bann_desktop.model.editing.parts import Subject
 from bann_desktop.model.knowledge import broken_limits
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.scale import ODDS
-from bann_desktop.model.scoring.model import Top, decision_words, selected
+from bann_desktop.model.scoring.model import Top, decision_words, flagged_words, selected
 from bann_desktop.model.words import listed
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.explanation import Explanation
@@ -87,6 +87,7 @@ class Findings:
     tables: tuple[Exhibit, ...] = ()
     cautions: tuple[str, ...] = ()
     question: str = ""  # What it answers, where that is not the formula's own question.
+    is_of_a_gap: bool = False
 
     def title(self, state: State, choices: ReportChoices, style: NumberStyle) -> str:
         return choices.title.strip() or self.question or state.require_formula().outcome.said(style).question
@@ -107,11 +108,12 @@ def findings_of(
         column, target = style.name(gap.groups.column), state.require_formula().outcome.said(style).title
         table = Exhibit("", (gap.cells(style),), caption=gap.disclaimer(style))
         if gap.groups.column not in state.require_formula().source_columns:
-            unlisted = f"The card leaves out {column}, which adds too little to the prediction of single rows."
+            unlisted = f"The formula leaves out {column}, which adds too little to the prediction of single rows."
             table = replace(table, caption=f"{table.caption} {unlisted}")
         bridge = gap.figure(explanation.explainer, style)
         question = f"Does {target} differ by {column}, like for like?"
-        return Findings(gap.sentences(style), bridge, points, (table,), (*cautions, *gap.cautions(style)), question)
+        cautions += gap.cautions(style)
+        return Findings(gap.sentences(style), bridge, points, (table,), cautions, question, is_of_a_gap=True)
     misses, is_new = state.assessment, scored is not None and scored.uses is None
     is_ranked = not misses.truth.among and (misses.errors.lifts or misses.errors.top_tenth) is not None
     tenths = lift(misses, style) if is_ranked and state.require_formula().active_rules else None
@@ -128,7 +130,7 @@ def findings_of(
         cautions += tuple(_common_warnings(scored))
     if state.decision is not None:
         selector = Selector.of(state, scored.predictions if scored else None)
-        sentences = [_selection_words(state, scored, selector, style), sentences[1]]
+        sentences = [_selection_words(state, scored, selector, style), _leaders_words(state, ranking, style)]
         is_scorecard = misses.formula.scale is ODDS and not isinstance(state.decision, Top)
         question = f"{'Scorecard' if is_scorecard else 'Shortlist'}: {outcome.title}"
         cautions += tuple(_about_people(state, style))
@@ -251,6 +253,8 @@ def _selection_words(state: State, scored: Scored | None, selector: Selector | N
     count = style.exact(int(np.count_nonzero(selected(decision, predictions))))
     which = "those predicted highest" if isinstance(decision, Top) else decision_words(decision, formula, style)
     expected = selector.yield_words(decision, style) if selector else ""
+    if not isinstance(decision, Top) and (flag := flagged_words(formula, style)):
+        return f"Of the {rows} of {name}, the cut-off flags {count} {flag}: {which}. {expected}".strip()
     return f"The list holds {count} of the {rows} of {name}: {which}. {expected}".strip()
 
 

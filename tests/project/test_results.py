@@ -7,7 +7,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from bann_desktop.data.loaded import Source
+from bann_desktop.data.loaded import Source, open_source
 from bann_desktop.data.reader import read_table
 from bann_desktop.model.number_style import PLAIN, Caption
 from bann_desktop.model.parsing import parse_formula
@@ -16,9 +16,10 @@ from bann_desktop.project.analysis import Analysis, ScoringRequest
 from bann_desktop.project.exports import export_model
 from bann_desktop.project.findings import findings_of
 from bann_desktop.project.report import ReportSection
-from bann_desktop.project.scoring.scored import scored_file
+from bann_desktop.project.scoring.scored import score_request, scored_file
 from bann_desktop.project.scoring.selection import first_cut_off
 from bann_desktop.project.verdicts.review import review
+from bann_desktop.project.workbooks import rows_still_no
 
 
 def source_of(frame, name="staff.csv"):
@@ -82,6 +83,22 @@ def test_a_list_opens_on_its_yield_in_the_scored_file(calls):
     assert findings(calls).lead.startswith("The list holds 20 of the 200 rows of next.csv: those predicted highest.")
     chance = 1 / (1 + 2 ** (-(-63 + 75) / 20))
     assert f"Expect Left to be “yes” in about {round(20 * chance)} of them" in findings(calls).lead
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_the_rows_that_are_still_no_are_scored_as_in_the_table_without_their_other_columns(tmp_path, suffix):
+    table = staff().assign(Years=lambda frame: frame.Years + 0.125, Began=pd.date_range("2020-01-01", periods=600))
+    path = tmp_path / f"staff{suffix}"
+    if suffix == ".csv":
+        table.to_csv(path, index=False, sep=";", decimal=",", date_format="%d.%m.%Y")
+    else:
+        table.to_excel(path, index=False)
+    formula = parse_formula('(Left is "yes") = 9 points - 8 per Years from 0 to 30 + 5 if Began > 2020-09-03')
+    state = Analysis.of(read_table(open_source(path))).state.with_formula(formula)
+    scored, current = score_request(rows_still_no(state), state, PLAIN), (table.Left == "no").to_numpy()
+    assert scored.loaded.table.names == ("Staff ID", "Years", "Began")
+    assert scored.loaded.table["Staff ID"].values.tolist() == table["Staff ID"][current].tolist()
+    assert scored.predictions.tolist() == formula.predict(state.setup.table)[current].tolist()
 
 
 def test_the_workbook_opens_on_the_list_ready_to_read(calls, tmp_path):
@@ -192,7 +209,7 @@ def test_a_rate_is_per_its_exposures_unit_and_is_checked_by_group():
     assert [[*map(PLAIN.parse, row[3:5])] for row in cells.rows[:-1]] == [
         *map(list, zip(rates, sums.Claims, strict=True))
     ]
-    assert f"By Cylinders, the average is highest for 8 ({rates[2]}) and lowest for 4 ({rates[0]})." in found.lead
+    assert f"highest where Cylinders is 8 ({rates[2]}), and lowest where it is 4 ({rates[0]})." in found.lead
     assert found.figure.actual == pytest.approx(rates, abs=1e-5)
 
 

@@ -286,4 +286,4 @@ def how_to_read(card: Card, style: NumberStyle) -> str:
     if any(band.rate for block in card.blocks if block.subject for band in block.bands):
         sentences.append("Beyond its bands, a slope stays where it ended.")
     sentences += [f"Under “{block.title}”, take every line that fits." for block in card.blocks if not block.subject]
-    return " ".join([*filter(None, sentences), "Whatever is not listed has no effect."])
+    return " ".join([*filter(None, sentences), "Whatever is not listed adds nothing."])

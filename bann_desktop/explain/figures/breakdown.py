@@ -15,7 +15,7 @@ from bann_desktop.explain.figures.over_time import Summing, quantity_name
 from bann_desktop.model.number_style import NumberStyle, Numerals
 from bann_desktop.model.table import Column, Kind, Table, unused_name
 from bann_desktop.model.words import listed
-from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.support.arrays import Bools, Floats, Ints
 
 _BANDS = {1: 10, 2: 4}  # Of a number, by how many columns make the groups.
 _FEWEST_ROWS = 10  # A smaller group is not singled out.
@@ -23,7 +23,7 @@ _CLEAR_OF_CHANCE = 3  # Standard errors. With fewer, some group of a long table 
 _WORTH_A_LOOK = 2
 _MOST_NAMED = 2
 _MOST_DRAWN = 20
-_SIZEABLE = 0.03  # The least share of the weight for a group to be called the highest or the lowest.
+_SIZEABLE, _ENOUGH_ROWS = 0.03, 30  # A group needs this share of the weight, or these rows, to be called the highest.
 _HEADINGS = ("Rows", "Actual rate", "Actual", "Predicted", "Actual ÷ predicted", "Actual − predicted", "Note")
 
 
@@ -107,7 +107,8 @@ def breakdown(
     axis = listed([basis.words(style) for basis in bases])
     names = tuple(groups.names[at] for at in drawn)
     title = f"{quantity}, by {axis}"
-    contrast = _contrast(axis, groups.names, means[0], weights, mean_words)
+    is_sizeable = (weights >= _SIZEABLE * weights[-1]) | (counts >= _ENOUGH_ROWS)
+    contrast = _contrast(axis, groups, means[0], is_sizeable, mean_words)
     caption = f"Beside the bars is {gap_name.lower()}. {scope}" if is_known else scope
     reading = f"{sentence} {contrast}" if is_off.any() else f"{contrast} {sentence}"
     figure = Pairs(
@@ -129,15 +130,14 @@ def breakdown(
     return Breakdown(Table.of(*columns), writers, figure, misses.scope(style), sentence, levels)
 
 
-def _contrast(axis: str, names: Sequence[str], means: Floats, weights: Floats, words: Callable[[float], str]) -> str:
-    """The last of the `weights` is that of all the rows."""
-    ranked = sorted((at for at, name in enumerate(names) if name != BLANKS and weights[at]), key=means.__getitem__)
-    sizeable = [at for at in ranked if weights[at] >= _SIZEABLE * weights[-1]]
-    if len(sizeable) < 2 or np.isnan(means[ranked]).any():
+def _contrast(axis: str, groups: Groups, means: Floats, is_sizeable: Bools, words: Callable[[float], str]) -> str:
+    named = (at for at, name in enumerate(groups.names) if name != BLANKS and not np.isnan(means[at]))
+    ranked = sorted(named, key=means.__getitem__)
+    if len(sizeable := [at for at in ranked if is_sizeable[at]]) < 2:
         return ""
-    low, *_, high = (f"{names[at]} ({words(means[at])})" for at in sizeable)
-    aside = "" if (sizeable[0], sizeable[-1]) == (ranked[0], ranked[-1]) else ", small groups aside"
-    return f"By {axis}{aside}, the average is highest for {high} and lowest for {low}."
+    low, *_, high = (f"{groups.names[at]} ({words(means[at])})" for at in sizeable)
+    opening = "The" if (sizeable[0], sizeable[-1]) == (ranked[0], ranked[-1]) else "Small groups aside, the"
+    return f"{opening} average is highest where {axis} is {high}, and lowest where it is {low}."
 
 
 def _crossed(misses: Misses, bases: Sequence[Basis], style: NumberStyle) -> tuple[Groups, list[list[str]]]:

@@ -164,7 +164,7 @@ def by_band(column: Column, style: NumberStyle, bands: int = _BANDS) -> Groups:
         return by_each_value(column, style)
     cuts = np.unique([_round_cut(ordered, distinct, band / bands) for band in range(1, bands)])
     ends = [style.for_column(column.name).brief.for_size(np.abs(cuts).max()).exact(cut) for cut in cuts]
-    between = [f"over {low}, to {high}" for low, high in pairwise(ends)]
+    between = [f"over {low} to {high}" for low, high in pairwise(ends)]
     names = [f"up to {ends[0]}", *between, f"over {ends[-1]}"]
     return _with_blanks(names, np.where(blank, -1, np.searchsorted(cuts, column.values)))
 

@@ -134,10 +134,15 @@ def selected_heading(decision: Decision, formula: Formula, style: NumberStyle) -
     """A lender would read "Selected" as approved, beside the riskiest rows."""
     if isinstance(decision, Top):
         return f"Top {style.bare.exact(decision.count)}"
+    return f"Flagged {flag}" if (flag := flagged_words(formula, style)) else "Reaches the cut-off"
+
+
+def flagged_words(formula: Formula, style: NumberStyle) -> str:
+    """`as Default`, or `for Overdrawn` where the answer is only a yes. Nothing for a target of numbers."""
     answer = either(formula.outcome.answers)
-    if answer and truth_of(answer) is None:
-        return f"Flagged as {answer}"
-    return "Flagged" if answer or formula.scale is ODDS else "Reaches the cut-off"
+    if answer and not truth_of(answer):
+        return f"as {answer}"
+    return f"for {style.name(formula.target)}" if answer or formula.scale is ODDS else ""
 
 
 def decision_to_json(decision: Decision) -> Json:

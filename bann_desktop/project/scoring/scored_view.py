@@ -266,8 +266,8 @@ def listing(shown: ScoredView, setup: Setup) -> Exhibit:
         is_figure = name in scored.matched.names.values()
         written = style if is_figure else replace(style, group="")  # An account number is no amount.
         columns.append((style.name(name), [cell_text(table[name], row, written) for row in rows], is_figure))
-    answers = shown.answers if scored.selected is None else shown.answers[:-2]  # The list's order shows the rank.
-    reasons = shown.reasons[: max(0, _LISTED_COLUMNS - len(columns) - len(answers)) // 2]  # Each is twice as wide.
+    answers = shown.answers if scored.selected is None else shown.answers[:-1]  # Every listed row is selected.
+    reasons = shown.reasons[: max(0, _LISTED_COLUMNS - len(columns) - len(answers)) // 3]  # Each is as wide as 3.
     columns += ((one.column.name, [*map(one.text, rows)], bool(one.numerals)) for one in (*answers, *reasons))
     headings, texts, are_figures = zip(*columns, strict=True)
     cells = Cells(headings, tuple(zip(*texts, strict=True)), tuple(np.flatnonzero(are_figures).tolist()))

@@ -120,12 +120,11 @@ class Selector:
         formula, ranked = self.held_out.formula, self.by_weight
         has_points, lines = formula.scale is ODDS and not formula.among, {}
         for decision in (*map(self.cut_off_at, _LISTED_SHARES), *([chosen] if chosen else [])):
-            least = least_selected(decision, self.candidates)
+            least = min(least_selected(decision, self.candidates), 1.0)
             total = float(ODDS.total_at(np.array(least), style)) if has_points else 0.0
             if has_points and style.score_sign and decision is not chosen:
                 least = ODDS.chance_at(total := round(total), style)
-                decision = CutOff(least)
-            if 0 < (share := self.share(decision)) < 1:
+            if 0 < (share := self.share(CutOff(least))) < 1:
                 caught = ranked.caught_in_top(share)
                 taken = share, caught * ranked.rate / share, caught
                 left = 1 - share, (1 - caught) * ranked.rate / (1 - share)

@@ -13,7 +13,7 @@ from bann_desktop.explain.shap import Explainer
 from bann_desktop.model.calculated import needed_definitions
 from bann_desktop.model.number_style import MINUS, PLAIN, NumberStyle, places_for
 from bann_desktop.model.table import Column, Kind, fold
-from bann_desktop.model.words import listed
+from bann_desktop.model.words import listed, some_listed
 from bann_desktop.project.report import Cells, GroupPair
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.verdicts.headline import difference_words
@@ -26,6 +26,7 @@ _FEWEST_ROWS = 5
 _MOST_GROUPS = 50
 MOST_WITHIN = 12
 _MOST_NAMED = 8
+_MOST_IN_SMALL_PRINT = 30
 _MOST_SUGGESTED = 4
 _ONLY_JUST = 0.2  # A range that ends within this share of the gap from zero could reach zero by another method.
 _PAY, _SEX = {"salary", "salaries", "pay", "wage", "wages", "earnings", "compensation"}, {"sex", "gender", "female"}
@@ -85,10 +86,12 @@ class GroupGap:
     def disclaimer(self, style: NumberStyle) -> str:
         column, _, second = self._names(style)
         shares = f"Percentages are of the average where {column} is {second}. " if self._has_shares else ""
+        others = [*map(style.name, self.accounted_for[_MOST_NAMED:])]
+        held = f"Also held equal: {some_listed(others, _MOST_IN_SMALL_PRINT)}. " if others else ""
         return (
-            f"{shares}A gap does not show a cause. What the table lacks is not held equal, and holding equal a column "
-            f"that {column} itself affects hides a part of the gap. It is measured apart from the formula, whose own "
-            f"amount for {column} may differ."
+            f"{held}{shares}A gap does not show a cause. What the table lacks is not held equal, and holding equal a "
+            f"column that {column} itself affects hides a part of the gap. It is measured apart from the formula, "
+            f"whose own amount for {column} may differ."
         )
 
     def cells(self, style: NumberStyle) -> Cells:

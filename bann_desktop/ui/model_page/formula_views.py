@@ -30,7 +30,7 @@ from bann_desktop.ui.widgets.text import label, tooltip
 
 BAND, EFFECT = range(2)
 _TO_CHANGE = "Double-click an effect to change it."
-_HOW_TO_READ = f"Whatever is not listed has no effect. {_TO_CHANGE} The ranges take the rules as given."
+_HOW_TO_READ = f"Whatever is not listed adds nothing. {_TO_CHANGE} The ranges take the rules as given."
 _INDENT = "    "
 _WIDEST_BAND = f"{_INDENT}2004-01-01 to 2011-12-18"  # Longer names wrap, and leave the room to the effects.
 

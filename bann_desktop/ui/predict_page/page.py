@@ -5,12 +5,13 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QHideEvent, QKeyEvent, QKeySequence, QShowEvent
+from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QHideEvent, QKeyEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QApplication, QGridLayout, QPushButton, QWidget
 
 from bann_desktop.data.loaded import TABLE_SUFFIXES, RefusedError
 from bann_desktop.export.rows import has_workbook_suffix
 from bann_desktop.model.formula import Formula
+from bann_desktop.model.target import YES_NO
 from bann_desktop.model.words import listed
 from bann_desktop.project.run import forecasting
 from bann_desktop.project.scoring.matching import MissingColumnsError
@@ -31,6 +32,7 @@ from bann_desktop.ui.widgets.table_view import TableView
 from bann_desktop.ui.widgets.text import label, option_text, shortened
 from bann_desktop.ui.workbook_dialog import WorkbookDialog
 
+_STILL_NO = "Score those that are not a yes yet"
 _MOST_NAMED = 12
 _QUESTION_WIDTH = 420
 
@@ -39,6 +41,7 @@ class PredictPage(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.scorer = scorer = Scorer(document)
+        self._for_yes_no: list[QAction | QWidget] = []
         tip = "The listed rows in their order: as a workbook that also has the live formula, or as a CSV file."
         self._save = button("Save predictions…", tip, self._ask_what_to_save, primary=True)
         tip = "For a table with a row for each day, week, month, quarter or year: what comes next."
@@ -55,6 +58,7 @@ class PredictPage(Panel):
             self._at_once,
         )
         starters = [button(*source, primary=not place) for place, source in enumerate(self._sources())]
+        self._for_yes_no.append(starters[-1])
         self.start = Placeholder("Predict for new rows", "", *starters, offer)
         self._working = Placeholder("Scoring…", "", button("Cancel", "Stop scoring.", scorer.cancel))
         self._behind = Placeholder(
@@ -77,6 +81,8 @@ class PredictPage(Panel):
         self._stack.setCurrentWidget(self._fill_view(formula) if formula else self._untrained)
         self.problem.say(scorer.problem if formula else "")
         self._at_once.setVisible(self.document.setup.forecast_column is not None)
+        for offer in self._for_yes_no:
+            offer.setVisible(formula is not None and self.document.setup.require_target().kind is YES_NO)
         self._to_forecast.setVisible(self.document.state.series is not None)
         self.reading.setVisible(bool(formula and scorer.outcome))
         scored = scorer.result if isinstance(scorer.result, ScoredView) else None
@@ -150,10 +156,12 @@ class PredictPage(Panel):
             ("Choose a file…", "Score the rows of a CSV file or a workbook.", self._ask_for_file),
             ("Paste cells", "Score the cells that you copied, with their header.", self._paste),
             ("Score the open table", tip, self.scorer.score_open_table),
+            (_STILL_NO, "For a call list: the open table's rows that are not a yes.", self.scorer.score_rows_still_no),
         ]
 
     def _sources_button(self) -> QPushButton:
         sources = [action(self, text, chosen, tip=tip) for text, tip, chosen in self._sources()]
+        self._for_yes_no.append(sources[-1])
         return menu_button("Score other rows", "Choose another file, paste cells, or score the open table.", sources)
 
     def _ask_for_file(self) -> None:

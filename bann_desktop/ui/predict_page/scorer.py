@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from bann_desktop.project.scoring.matching import MissingColumnsError
 from bann_desktop.project.scoring.scored import marks_like, score_request, write_scored
 from bann_desktop.project.scoring.scored_view import ScoredView
 from bann_desktop.project.state import State
-from bann_desktop.project.workbooks import USUAL_LIVE_ROWS, export_workbook
+from bann_desktop.project.workbooks import USUAL_LIVE_ROWS, export_workbook, rows_still_no
 from bann_desktop.support.arrays import Ints
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.jobs import Job
@@ -76,6 +77,9 @@ class Scorer(QObject):
 
     def score_open_table(self) -> None:
         self._start(ScoringRequest)
+
+    def score_rows_still_no(self) -> None:
+        self._start(partial(rows_still_no, self._document.state))
 
     def score_again(self, **changes: Any) -> None:
         """With any `changes` to the last request."""

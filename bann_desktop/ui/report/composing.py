@@ -70,6 +70,12 @@ _FOR_GROUPS = "Single rows differ far more than it can tell, so use it for the a
 _ONLY_CHANCES = "Use it for how the shares differ between groups, and not to tell a single row's answer."
 _HARDLY_MORE = 0.02  # Of the rows, to be right about beyond a guess.
 _LITTLE_EXPLAINED = 0.2  # Of the variation.
+_WHY_UNUSED = {
+    RowUse.SEALED: "are sealed for a test",
+    RowUse.BLANK_TARGET: "have no value of {target}",
+    RowUse.NO_WEIGHT: "have a weight of 0",
+    RowUse.LEFT_OUT: "were left out",
+}
 _CHARTS = {**ACCURACY_CHARTS, ForecastFigure: ForecastChart, Ranking: ImportanceChart, Waterfall: BridgeChart}
 
 
@@ -109,7 +115,8 @@ class Material:
             sections[section] = list(parts[section])
         plot = _plot(findings.figure, style) if findings.figure else None
         on_card = list(forecast_section(forecast, style) if forecast else card_section(state, card, style)) or rules
-        on_card = [] if ReportSection.CARD in analysis.report.left_out else on_card
+        # A gap is measured apart from the formula, whose amounts would read as a second answer.
+        on_card = [] if ReportSection.CARD in analysis.report.left_out or findings.is_of_a_gap else on_card
         return cls(state, findings, plot, on_card, rules, _trust_words(reviewed, style), sections, style)
 
     def report(self, choices: ReportChoices) -> Report:
@@ -137,8 +144,10 @@ class Material:
         others = ""
         if (used := len(self.state.background)) < setup.table.rows and not asked.changes_rows:
             rows = f"{self.style.exact(used)} of the {rows}"
-            uses = (use for use in rows_by_use(setup) if use not in (RowUse.LEARNT, RowUse.HELD_OUT))
-            others = f" The others: {', '.join(use.lower() for use in uses)}."
+            why = (_WHY_UNUSED[use] for use in rows_by_use(setup) if use in _WHY_UNUSED)
+            others = (" The others " + " or ".join(why) + ".").format(
+                target=self.style.name(setup.require_target().name)
+            )
         made = asked.summary.words if asked.summary else "Turned"
         origin = f"{name}, {made[0].lower()}{made[1:]} into {rows}" if asked.changes_rows else f"{rows} of {name}"
         yield Heading(title, 1)

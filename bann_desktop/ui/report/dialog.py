@@ -24,10 +24,10 @@ _LANE = "report preview"
 _TYPING_PAUSE = 300  # Milliseconds.
 _LONGEST_TITLE = 200
 _HOW_TO_ADD = 'Choose "Add to report" from the three-dot menu of any chart or comparison.'
-_GAP = frozenset({ReportSection.GAP})
+_GAP, _CARD = frozenset({ReportSection.GAP}), frozenset({ReportSection.CARD})
 _SECTIONS = {
     _GAP: ("Lead with the gap between groups", "It is chosen under Explain, “Why do two differ?”."),
-    frozenset({ReportSection.CARD}): ("The card", "The formula by column, with each effect's 95% range."),
+    _CARD: ("The card", "The formula by column, with each effect's 95% range."),
     FOR_A_REVIEWER: (
         "Appendix for a reviewer",
         "The rules, the charts of what matters and of the misses, how to repeat it, and every step of the history.",
@@ -42,6 +42,7 @@ class ReportDialog(QDialog):
         super().__init__(parent)
         self._document, self._state = document, document.state
         self._material: Material | None = None
+        self._boxes: dict[frozenset[ReportSection], QWidget] = {}
         self.setWindowTitle("Report")
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE)
         self._pause.timeout.connect(self._keep_words)
@@ -103,6 +104,7 @@ class ReportDialog(QDialog):
             if sections is not _GAP or pair_in_question(self._document.setup, self._choices.gap):
                 widgets.append(box := check_box(name, tip, partial(self._include, sections)))
                 box.setChecked(bool(sections - self._choices.left_out))
+                self._boxes[sections] = box
         return widgets
 
     def _exhibit_list(self) -> QWidget:
@@ -135,6 +137,7 @@ class ReportDialog(QDialog):
         def gathered(material: Material) -> None:
             self._material = material
             self._title.setPlaceholderText(material.findings.title(material.state, ReportChoices(), style))
+            self._boxes[_CARD].setVisible(not material.findings.is_of_a_gap)
             self._notice.clear()
             self._follow()
 

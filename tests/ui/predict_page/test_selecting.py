@@ -153,3 +153,10 @@ def test_numbers_get_a_top_n_once_they_are_scored(user, tmp_path):
     assert (len(cells.rows), cells.rows[0][cells.headings.index("Rank")]) == (40, "1")
     assert cells.headings[0] == "Row"
     assert len({row[0] for row in cells.rows}) == 40
+
+
+def test_a_call_list_can_be_of_those_who_have_not_left_yet(user, selecting):
+    user.click("Score those that are not a yes yet")
+    current = np.flatnonzero(user.document.setup.target.values == 0)
+    assert shown(user)["Row of the table"] == [str(row + 1) for row in current]
+    assert "Left" not in shown(user)

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QLineEdit, QListWidget, QPlainTextEdit
 
 from bann_desktop.model.number_style import PLAIN, Caption
 from bann_desktop.model.scoring.model import Top
-from bann_desktop.project.report import FOR_A_REVIEWER, Cells, Drawing, Exhibit, ReportChoices
+from bann_desktop.project.report import FOR_A_REVIEWER, Cells, Drawing, Exhibit, GroupPair, ReportChoices
 from bann_desktop.project.storage.archive import open_project, save_project
 from bann_desktop.project.verdicts.certainty import certainty_of
 from bann_desktop.support.progress import SILENT
@@ -121,6 +121,12 @@ def test_the_report_has_the_result_then_the_card_then_the_one_figure(shops):
         "+10",
         "+5",
     ]
+
+
+def test_a_report_on_a_gap_has_no_card_to_give_a_second_answer(shops):
+    shops.document.set_report(ReportChoices(gap=GroupPair("Region", "North", "South")))
+    assert [one for one in headings_of(blocks_of(shops)) if one in ("The card", "The rules")] == []
+    assert "The rules" in headings_of(blocks_of(shops, appendix=True))
 
 
 def test_the_word_document_has_the_same_content_as_real_headings_and_tables(shops, tmp_path):
