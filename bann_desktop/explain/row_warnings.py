@@ -216,8 +216,11 @@ def _warning(number: int, rule: Rule, then: float, now: float, style: NumberStyl
         )
     names = listed([f'"{name}"' for name in rule.columns])
     numeric = any(part.needs is Kind.NUMBER for part in rule.shape.parts)
+    subject, way = (
+        "it is" if len(rule.columns) == 1 else "they are",
+        "in the same units" if numeric else "filled in the same way",
+    )
     return (
-        f"Rule {number} ({shape_words(rule.shape, style)}) {change}. "
-        f"Check that {names} {'is' if len(rule.columns) == 1 else 'are'} "
-        f"{'in the same units' if numeric else 'filled in the same way'} as before."
+        f"These rows differ from those of training in {names}. Unless you expect that, check that {subject} {way} as "
+        f"before. Rule {number} ({shape_words(rule.shape, style)}) {change}."
     )

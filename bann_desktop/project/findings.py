@@ -119,8 +119,12 @@ def findings_of(
     tenths = lift(misses, style) if is_ranked and state.require_formula().active_rules else None
     sentences = [_level_words(state, style), tenths.sentence if tenths else _leaders_words(state, ranking, style)]
     figure: Figure | None = tenths or (ranking if ranking.ranks else None)
-    leaders = [*dict.fromkeys(one.key.column for one in ranking.ranks[:_MOST_LEADERS] if isinstance(one.key, Subject))]
-    tables, question, outcome = [*_shares_table(state, leaders, style)], "", misses.formula.outcome.said(style)
+    leaders = [*dict.fromkeys(one.key.column for one in ranking.ranks[:_MOST_POINTS] if isinstance(one.key, Subject))]
+    tables, question, outcome = (
+        [*_shares_table(state, leaders[:_MOST_LEADERS], style)],
+        "",
+        misses.formula.outcome.said(style),
+    )
     if groups := _rates_by_group(state, leaders, style):
         tables = [Exhibit(one.figure.title, (_cells(one),), one.verdict, one.scope) for one in groups]
         sentences[1:], figure = [one.levels.sentence for one in groups], groups[0].levels
@@ -153,9 +157,10 @@ def _rates_by_group(state: State, leaders: Sequence[str], style: NumberStyle) ->
         Summing.TOTAL if target.exposure else Summing.AVERAGE,
         state.setup.folds.clusters_of(misses.rows),
     )
-    bases = filter(None, (Basis.all_of(table[name])[:1] for name in leaders[:_MOST_RATE_TABLES]))
+    bases = filter(None, (Basis.all_of(table[name])[:1] for name in leaders))
     found = (breakdown(misses, basis, summing, style, clusters) for basis in bases)
-    return [one for one in found if len(one.lines) <= _MOST_LINES]
+    short = (one for one in found if len(one.lines) <= _MOST_LINES)
+    return sorted(short, key=lambda one: -one.spread)[:_MOST_RATE_TABLES]
 
 
 def _cells(found: Breakdown) -> Cells:

@@ -35,6 +35,7 @@ class Breakdown:
     scope: str  # Which rows it is of.
     verdict: str  # Which groups the formula misses.
     levels: Pairs  # The groups' averages or rates, whatever the table has, and which are highest and lowest.
+    spread: float  # Between those two.
 
     @property
     def lines(self) -> tuple[tuple[str, ...], ...]:
@@ -108,7 +109,7 @@ def breakdown(
     names = tuple(groups.names[at] for at in drawn)
     title = f"{quantity}, by {axis}"
     is_sizeable = (weights >= _SIZEABLE * weights[-1]) | (counts >= _ENOUGH_ROWS)
-    contrast = _contrast(axis, groups, means[0], is_sizeable, mean_words)
+    contrast, spread = _contrast(axis, groups, means[0], is_sizeable, mean_words)
     caption = f"Beside the bars is {gap_name.lower()}. {scope}" if is_known else scope
     reading = f"{sentence} {contrast}" if is_off.any() else f"{contrast} {sentence}"
     figure = Pairs(
@@ -127,17 +128,21 @@ def breakdown(
         predicted=means[1][drawn],
         notes=tuple(f"actual {mean_words(one)}" for one in means[0][drawn]),
     )
-    return Breakdown(Table.of(*columns), writers, figure, misses.scope(style), sentence, levels)
+    return Breakdown(Table.of(*columns), writers, figure, misses.scope(style), sentence, levels, spread)
 
 
-def _contrast(axis: str, groups: Groups, means: Floats, is_sizeable: Bools, words: Callable[[float], str]) -> str:
+def _contrast(
+    axis: str, groups: Groups, means: Floats, is_sizeable: Bools, words: Callable[[float], str]
+) -> tuple[str, float]:
+    """Which groups are the highest and the lowest, and how far apart those are."""
     named = (at for at, name in enumerate(groups.names) if name != BLANKS and not np.isnan(means[at]))
     ranked = sorted(named, key=means.__getitem__)
     if len(sizeable := [at for at in ranked if is_sizeable[at]]) < 2:
-        return ""
+        return "", 0.0
     low, *_, high = (f"{groups.names[at]} ({words(means[at])})" for at in sizeable)
     opening = "The" if (sizeable[0], sizeable[-1]) == (ranked[0], ranked[-1]) else "Small groups aside, the"
-    return f"{opening} average is highest where {axis} is {high}, and lowest where it is {low}."
+    sentence = f"{opening} average is highest where {axis} is {high}, and lowest where it is {low}."
+    return sentence, float(np.ptp(means[sizeable]))
 
 
 def _crossed(misses: Misses, bases: Sequence[Basis], style: NumberStyle) -> tuple[Groups, list[list[str]]]:

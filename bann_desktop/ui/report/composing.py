@@ -165,6 +165,8 @@ class Material:
             yield from (part for part in exhibit.parts if isinstance(part, Drawing))
             yield Paragraph(exhibit.caption, Voice.SMALL)
         for block in (block for table in findings.tables for block in exhibit_blocks(table)):
+            if self.plot and block == Heading(self.plot.exhibit.title, 3):
+                continue  # The table of the chart above it.
             if isinstance(block, TableBlock) and isinstance(findings.figure, ForecastFigure):
                 block = replace(block, strong_rows=[len(block.rows) - 1])
             yield block

@@ -31,7 +31,7 @@ def test_a_change_of_units_under_a_slope_is_noticed_although_the_same_rows_are_t
     frame = prices(200, 1)
     scored = score(priced(), frame.assign(Age=frame.Age * 12))
     assert [bool(drift.warning) for drift in scored.drift] == [False, True]
-    assert 'Check that "Age" is in the same units' in scored.drift[1].warning
+    assert 'in "Age". Unless you expect that, check that it is in the same units' in scored.drift[1].warning
 
 
 def test_points_give_chances_and_are_judged_by_their_ranking():

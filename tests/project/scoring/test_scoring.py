@@ -106,7 +106,8 @@ def test_a_change_of_units_is_noticed():
     drift = scored.drift[0]
     assert [drift.number for drift in scored.drift] == [1, 3, 4, 5]
     assert (drift.then, drift.now) == (pytest.approx(0.33, abs=0.03), 1)
-    assert 'now holds for all. Check that "Floor area" is in the same units' in drift.warning
+    assert 'in "Floor area". Unless you expect that, check that it is in the same units' in drift.warning
+    assert drift.warning.endswith("now holds for all.")
     assert drift.warning in cautions(scored)
 
 
