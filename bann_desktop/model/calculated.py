@@ -209,7 +209,7 @@ class Definition:
         return {one.column: one.kind for one in walk(self.expression) if isinstance(one, Reference)}
 
     def column(self, table: Table) -> Column:
-        return Column.of_numbers(self.name, _rounded(self.expression.values(table)))
+        return Column.of_numbers(self.name, rounded(self.expression.values(table)))
 
     def rows_divided_by_zero(self, table: Table) -> int:
         divided_by_zero = np.zeros(table.rows, dtype=bool)
@@ -263,7 +263,7 @@ def with_calculated(table: Table, definitions: Iterable[Definition]) -> Table:
     return table
 
 
-def _rounded(values: Floats) -> Floats:
+def rounded(values: Floats) -> Floats:
     """To `SIGNIFICANT_DIGITS`. Only positive powers of ten can be exact, so large values are divided by them."""
     with np.errstate(all="ignore"):
         # Zeros and blanks have no exponent, and `fmax` gives them the smallest.

@@ -31,7 +31,7 @@ from bann_desktop.export.workbook import looks
 from bann_desktop.export.workbook.looks import Page, Place, SheetStep, Slot, StepRole, height_for, numbers
 from bann_desktop.export.workbook.rules_sheet import RuleWriter, is_listed
 from bann_desktop.export.workbook.tidying import FIRST_SOUND_SECOND, Tidied, date_look, is_among, significant
-from bann_desktop.model.calculated import SIGNIFICANT_DIGITS
+from bann_desktop.model.calculated import SIGNIFICANT_DIGITS, rounded
 from bann_desktop.model.dates import DAY, date_text
 from bann_desktop.model.decimals import decimal_places
 from bann_desktop.model.formula import Rule
@@ -157,7 +157,7 @@ class Answers:
         self._sheet.begin("Selected", f"1 for {chosen}. Only those, or the highest {_RANKED:,}, are given a rank.")
         self._sheet.line("rank", "is at most")
         heading = f"prediction, to {SIGNIFICANT_DIGITS} digits"
-        level = self._steps.add(StepRole.WORKING, heading, significant(self.prediction), numbers(self.predictions))
+        level = self._steps.add(StepRole.WORKING, heading, significant(self.prediction), numbers(self._levels))
         count = self._sheet.value(decision.count)
         self._top = level, count, max(decision.count, _RANKED)
         # Of rows that tie, the earlier go first.
@@ -174,9 +174,7 @@ class Answers:
         level, count, _ = self._top
         column, ranked = f"{PREDICTIONS}!{places[level].whole_column}", self._ranks(self._table)
         last = np.argmax(np.nan_to_num(ranked)) if len(ranked) else None
-        results = (
-            ("", "") if last is None or np.isnan(ranked[last]) else (self.predictions(self._table)[last], last + 2)
-        )
+        results = ("", "") if last is None or np.isnan(ranked[last]) else (self._levels(self._table)[last], last + 2)
         ranks_given = f"MIN(MAX({count},{_RANKED}),COUNT({column}))"
         filled = f"INDEX({column},1):INDEX({column},MATCH(1E+307,{column}))"
         ties_given = f"{ranks_given}-RANK({looks.LOWEST_RANKED},{column})+1"
@@ -292,6 +290,10 @@ class Answers:
 
         heading = selected_heading(decision, self._formula, self._style)
         self._answer("selected", formula, chosen, looks.BOLD, f"{heading} (1 is yes, 0 is no)")
+
+    def _levels(self, table: Table) -> Floats:
+        """Rounded as in their cells, since LibreOffice recalculates only some of those that it compares."""
+        return rounded(self.predictions(table))
 
     def _ranks(self, table: Table) -> Floats:
         assert self._top is not None

@@ -12,7 +12,7 @@ from bann_desktop.data.loaded import TABLE_SUFFIXES, RefusedError
 from bann_desktop.export.rows import has_workbook_suffix
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.target import YES_NO
-from bann_desktop.model.words import listed
+from bann_desktop.model.words import some_listed
 from bann_desktop.project.run import forecasting
 from bann_desktop.project.scoring.matching import MissingColumnsError
 from bann_desktop.project.scoring.scored_view import ScoredView
@@ -200,12 +200,10 @@ class PredictPage(Panel):
 def _needs(formula: Formula) -> str:
     """What the start of the page says of the file to choose."""
     names = [shortened(name) for name in formula.source_columns]
-    if len(names) > _MOST_NAMED:
-        names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} more"]
     sentences = ["Choose a file or drop one here."]
     if names:
         which = "this column" if len(names) == 1 else "these columns, in any order"
-        sentences.append(f"It needs {which}: {listed(names)}.")
+        sentences.append(f"It needs {which}: {some_listed(names, _MOST_NAMED)}.")
     else:
         sentences.append("The formula has no rules, so any columns will do.")
     if formula.exposure:

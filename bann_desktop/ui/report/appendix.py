@@ -15,7 +15,7 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.scoring.model import NumberedRules, rules_for_a_blank, rules_for_a_new_category
 from bann_desktop.model.table import Table
-from bann_desktop.model.words import listed, stand_ins_sentence
+from bann_desktop.model.words import listed, some_listed, stand_ins_sentence
 from bann_desktop.project.analysis import Analysis, Entry
 from bann_desktop.project.exports import private_columns
 from bann_desktop.project.setup import Setup
@@ -83,8 +83,12 @@ def _rows(setup: Setup, private: Collection[str], style: NumberStyle) -> Iterato
 def _columns(setup: Setup, formula: Formula, private: Collection[str], style: NumberStyle) -> Iterator[Block]:
     used = {*formula.columns, *formula.source_columns}
     unneeded = [name for name in setup.inputs if name not in used]
-    reads = f"The formula reads {_named(list(formula.columns)) or 'no column'}."
-    spares = f" It does without {style.count(len(unneeded), 'input')}: {_named(unneeded)}." if unneeded else ""
+    reads = f"The formula reads {some_listed(formula.columns, _MOST_NAMED) or 'no column'}."
+    spares = (
+        f" It does without {style.count(len(unneeded), 'input')}: {some_listed(unneeded, _MOST_NAMED)}."
+        if unneeded
+        else ""
+    )
     yield Paragraph(reads + spares)
     yield from map(Paragraph, choices_in_words(setup, private))
     reasons = {finding.column: _reason(finding) for finding in setup.findings if finding.sets_aside}
@@ -94,7 +98,7 @@ def _columns(setup: Setup, formula: Formula, private: Collection[str], style: Nu
         Paragraph(f'"{name}" is set aside: {reasons[name]}.') for name in aside[:_MOST_NAMED] if name in reasons
     )
     if by_choice := [name for name in aside if name not in reasons]:
-        yield Paragraph(f"Ignored by choice: {_named(by_choice)}.")
+        yield Paragraph(f"Ignored by choice: {some_listed(by_choice, _MOST_NAMED)}.")
     for finding in setup.standing_findings:
         if finding.code is Code.YES_NO and formula.scale.is_made_for(setup.require_target()):
             continue  # It is advice on choosing a scale.
@@ -181,11 +185,6 @@ def _blanks_and_new_categories(formula: Formula, table: Table, style: NumberStyl
     )
     if lines:
         yield TableBlock(("Column", "If it is blank", "If the category is new"), lines)
-
-
-def _named(names: list[str]) -> str:
-    others = len(names) - _MOST_NAMED
-    return listed(names if others <= 1 else [*names[:_MOST_NAMED], f"{others} others"])
 
 
 def steps_taken(analysis: Analysis, style: NumberStyle) -> Iterator[Block]:
