@@ -61,7 +61,7 @@ class SureCard:
 def card_of(state: State, style: NumberStyle, progress: Progress = SILENT) -> SureCard:
     """It counts the rows that the amounts were fitted on."""
     formula, setup, rows = state.require_formula(), state.setup, state.background
-    misses = state.assessment.over(rows, setup.require_target())
+    misses = state.misses_of_all_rows()
     table = setup.table.select(formula.columns).take(rows)
     card = from_typical_row(rate_card(formula, table, misses.truth, style, misses.predicted), table)
     certainty = certainty_of(state, progress)
@@ -87,7 +87,11 @@ class Findings:
     tables: tuple[Exhibit, ...] = ()
     cautions: tuple[str, ...] = ()
     question: str = ""  # What it answers, where that is not the formula's own question.
-    is_of_a_gap: bool = False
+    on_the_card: str = ""  # A gap is measured apart from the formula, whose amounts could read as a second answer.
+
+    @property
+    def is_of_a_gap(self) -> bool:
+        return bool(self.on_the_card)
 
     def title(self, state: State, choices: ReportChoices, style: NumberStyle) -> str:
         return choices.title.strip() or self.question or state.require_formula().outcome.said(style).question
@@ -107,13 +111,12 @@ def findings_of(
     if gap:
         column, target = style.name(gap.groups.column), state.require_formula().outcome.said(style).title
         table = Exhibit("", (gap.cells(style),), caption=gap.disclaimer(style))
-        if gap.groups.column not in state.require_formula().source_columns:
-            unlisted = f"The formula leaves out {column}, which adds too little to the prediction of single rows."
-            table = replace(table, caption=f"{table.caption} {unlisted}")
         bridge = gap.figure(explanation.explainer, style)
         question = f"Does {target} differ by {column}, like for like?"
         cautions += gap.cautions(style)
-        return Findings(gap.sentences(style), bridge, points, (table,), cautions, question, is_of_a_gap=True)
+        return Findings(
+            gap.sentences(style), bridge, points, (table,), cautions, question, gap.beside_the_formula(style)
+        )
     misses, is_new = state.assessment, scored is not None and scored.uses is None
     is_ranked = not misses.truth.among and (misses.errors.lifts or misses.errors.top_tenth) is not None
     tenths = lift(misses, style) if is_ranked and state.require_formula().active_rules else None
@@ -149,7 +152,7 @@ def findings_of(
 
 def _rates_by_group(state: State, leaders: Sequence[str], style: NumberStyle) -> list[Breakdown]:
     """Of a rate or a count, the question is which groups have most, unless rows are being selected."""
-    (table, target), misses = state.fit_rows(), state.assessment
+    (table, target), misses = state.fit_rows(), state.misses_of_all_rows()
     is_a_count = target.kind.are_counts(target.values) and np.mean(target.values == 0) >= _MANY_ZEROS
     if not (target.is_rate or is_a_count) or state.decision is not None:
         return []
@@ -255,11 +258,13 @@ def _selection_words(state: State, scored: Scored | None, selector: Selector | N
     assert decision is not None
     predictions = scored.predictions if scored else formula.predict(setup.table)
     rows, name = style.count(len(predictions), "row"), (scored or setup).loaded.source.name
-    count = style.exact(int(np.count_nonzero(selected(decision, predictions))))
+    taken = int(np.count_nonzero(selected(decision, predictions)))
+    count, rest = style.exact(taken), style.exact(len(predictions) - taken)
     which = "those predicted highest" if isinstance(decision, Top) else decision_words(decision, formula, style)
     expected = selector.yield_words(decision, style) if selector else ""
     if not isinstance(decision, Top) and (flag := flagged_words(formula, style)):
-        return f"Of the {rows} of {name}, the cut-off flags {count} {flag}: {which}. {expected}".strip()
+        flags = f"Of the {rows} of {name}, the cut-off flags {count} {flag}: {which}."
+        return f"{flags} The other {rest} are not flagged. {expected}".strip()
     return f"The list holds {count} of the {rows} of {name}: {which}. {expected}".strip()
 
 

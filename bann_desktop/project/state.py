@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.explain.shap import Explainer, summarise
 from bann_desktop.model.calculated import needed_definitions
 from bann_desktop.model.formula import Formula, Shape
@@ -157,6 +158,10 @@ class State:
         """The rows to learn from, with the formula's columns and `columns`, and their target."""
         names, rows = dict.fromkeys((*self.require_formula().all_columns, *columns)), self.background
         return self.setup.table.select(names).take(rows), self.setup.require_target().take(rows)
+
+    def misses_of_all_rows(self) -> Misses:
+        """For figures by group, whose actual values must match a pivot table's. Most are predicted as held out."""
+        return self.assessment.over(self.background, self.setup.require_target())
 
     def fit_cases(self, *columns: str) -> tuple[Table, Target]:
         """The same as training saw them, for whatever weighs evidence. They differ only in a table of counts."""

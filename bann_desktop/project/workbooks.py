@@ -28,7 +28,7 @@ from bann_desktop.model.target import Target
 from bann_desktop.model.words import listed
 from bann_desktop.project.analysis import Analysis, ScoringRequest
 from bann_desktop.project.explanation import id_columns, naming_columns
-from bann_desktop.project.findings import card_of, findings_of
+from bann_desktop.project.findings import Findings, card_of, findings_of
 from bann_desktop.project.forecast import Forecast
 from bann_desktop.project.report import Cells
 from bann_desktop.project.scoring.scored import (
@@ -100,8 +100,10 @@ def export_workbook(
         findings = model_findings(model, sources)
     else:
         reviewed = review(analysis.state)
-        result = _result(analysis, reviewed, shown.scored, columns, len(rows), progress.unreported())
+        found = findings_of(analysis, reviewed, shown.scored, style, progress.unreported())
+        result = _result(analysis, found, shown.scored, columns, len(rows))
         findings = _project_findings(reviewed, style, progress.unreported())
+        findings = replace(findings, card_caution=found.on_the_card)
     write_workbook(model, sources, replace(findings, result=result, rows_note=note), path, progress=progress)
     return (*remarks, note) if note else tuple(remarks)
 
@@ -181,11 +183,8 @@ def model_findings(model: ScoringModel, sources: Table) -> WorkbookFindings:
     return WorkbookFindings(card, scores=[(f"This formula, on {rows}", errors)] if errors else [], style=style)
 
 
-def _result(
-    analysis: Analysis, reviewed: Review, scored: Scored, columns: Sequence[SheetColumn], rows: int, progress: Progress
-) -> Result:
+def _result(analysis: Analysis, found: Findings, scored: Scored, columns: Sequence[SheetColumn], rows: int) -> Result:
     state, style = analysis.state, scored.style
-    found = findings_of(analysis, reviewed, scored, style, progress)
     is_study = bool(found.tables) and scored.uses is not None and state.decision is None
     lead, note = " ".join([found.lead, *found.cautions]), NOT_AMOUNTS if scored.reasons else ""
     tables = [

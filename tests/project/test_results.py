@@ -152,6 +152,24 @@ def test_a_pay_studys_workbook_opens_on_the_gaps_table(pay, tmp_path):
     assert [name for name, _ in book["Chart data"].values][1:] == ["Like for like", "From the other columns"]
 
 
+def test_a_pay_studys_card_says_which_figure_to_quote(pay, tmp_path):
+    export_model(pay.state.scoring_model(), pay, tmp_path / "pay.xlsx")
+    lines = [str(first) for first, *_ in openpyxl.load_workbook(tmp_path / "pay.xlsx")["Card"].values]
+    assert any(
+        line.startswith("Quote the like-for-like gap, and not the formula's own amount for Sex") for line in lines
+    )
+
+
+def test_the_groups_of_a_count_match_a_pivot_table_although_not_every_row_was_held_out():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"Plan": random.choice(["A", "B", "C"], 6000)})
+    table["Visits"] = random.poisson(table.Plan.map({"A": 0.5, "B": 1, "C": 2}))
+    analysis = Analysis.of(read_table(source_of(table)))
+    state = analysis.state.with_formula(parse_formula('Visits = 0.75 * 2.7 if Plan is "C"'))
+    assert len(state.assessment.rows) < len(table)
+    assert findings(analysis.then(state, "Typed")).figure.actual == pytest.approx(table.groupby("Plan").Visits.mean())
+
+
 def test_the_places_to_draw_the_line_can_be_reached_and_include_the_chosen_one(calls):
     found = findings(calls.then(replace(calls.state, decision=CutOff(0.3)), "Selected"))
     ((cells,),) = (one.parts for one in found.tables)

@@ -193,7 +193,7 @@ def _sentence(
     sentences = [f"The formula misses {style.count(len(off), 'group')} by more than chance would explain."]
     if not len(off):
         named = np.argsort(-surprises, kind="stable")[: min(np.count_nonzero(surprises > _WORTH_A_LOOK), _MOST_NAMED)]
-        sentences = [f"The formula gets each group of {_FEWEST_ROWS} rows or more right, within chance."]
+        sentences = [f"In groups of {_FEWEST_ROWS} rows or more, any gap between actual and predicted could be chance."]
         if len(named):
             sentences.append("Some come close.")
     for at in named.tolist():

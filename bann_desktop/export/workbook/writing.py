@@ -62,6 +62,7 @@ class WorkbookFindings:
     rows_note: str = ""  # Which rows the workbook holds, if it is not all of them.
     forecast: ForecastFindings | None = None  # If its rows are those of a forecast.
     result: Result | None = None
+    card_caution: str = ""
 
 
 def write_card(book: Book, sheet: Sheet, findings: WorkbookFindings) -> None:
@@ -75,6 +76,7 @@ def write_card(book: Book, sheet: Sheet, findings: WorkbookFindings) -> None:
     }
     widths = [wordy.get(heading, _FIGURE_WIDTH) for heading in shown]
     page = Page(book, sheet, widths, f"The card for {card.formula.outcome.said(style).whole_title}", sentences)
+    page.say(findings.card_caution, look=looks.BOLD)
     sheet.set_landscape()
     page.head([(str(heading), looks.LEFT if heading in wordy else looks.RIGHT) for heading in shown])
     if not card.chances:

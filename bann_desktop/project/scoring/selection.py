@@ -94,17 +94,23 @@ class Selector:
 
     def expected(self, decision: Decision) -> DecisionCounts:
         """Among the candidates."""
-        rows, share = len(self.candidates), self.share(decision)
-        if isinstance(decision, Top):
-            selected = min(decision.count, rows)
-        else:
-            selected = rows - int(np.searchsorted(self.candidates, decision.cut_off, "right"))
-        below, above = np.split(self.candidates.clip(0, 1), [rows - selected])
+        below, above = self._sides(decision)
+        # Held-out rows of like chances, which need not be a like share: the candidates may be a safer lot.
+        share = self.share(CutOff(min(least_selected(decision, self.candidates), 1.0)))
         caught = self._yeses_among(above, 0, share)
-        return DecisionCounts.of(selected, caught, caught + self._yeses_among(below, share, 1))
+        return DecisionCounts.of(len(above), caught, caught + self._yeses_among(below, share, 1))
+
+    def _sides(self, decision: Decision) -> list[Floats]:
+        """The chances of the candidates that it passes over, and of those that it takes."""
+        rows = len(self.candidates)
+        if isinstance(decision, Top):
+            passed_over = max(rows - decision.count, 0)
+        else:
+            passed_over = int(np.searchsorted(self.candidates, decision.cut_off, "right"))
+        return np.split(self.candidates.clip(0, 1), [passed_over])
 
     def _yeses_among(self, chances: Floats, first: float, last: float) -> float:
-        """The chances' sum; or the rate of the held-out rows between these shares, if that clearly belies them."""
+        """The chances' sum, corrected if the held-out rows between these shares clearly belie such chances."""
         ranked, own = self.by_weight, self.by_own
         if last <= first:
             return float(chances.sum())
@@ -113,7 +119,8 @@ class Selector:
         promised = float(np.ptp(np.interp([first, last], own.taken, running))) / (last - first)
         found = (ranked.caught_in_top(last) - ranked.caught_in_top(first)) * ranked.rate / (last - first)
         noise = math.sqrt(max(promised * (1 - promised), 0) / (total * (last - first)))
-        return found * len(chances) if abs(found - promised) > _BEYOND_NOISE * noise else float(chances.sum())
+        correction = found - promised if abs(found - promised) > _BEYOND_NOISE * noise else 0.0
+        return float((chances + correction).clip(0, 1).sum())
 
     def by_cut_off(self, style: NumberStyle, chosen: Decision | None = None) -> Cells:
         """On the held-out rows, at about every tenth of them, and as `chosen`. A score is cut at whole points."""
@@ -149,10 +156,13 @@ class Selector:
             style.percent,
             (expected.caught / expected.selected, (expected.caught + expected.missed) / len(self.candidates)),
         )
-        outcome = formula.outcome.said(style)
+        outcome, promised, why = formula.outcome.said(style), round(float(self._sides(decision)[1].sum())), ""
+        if promised != expected.caught:
+            lean = "high" if promised > expected.caught else "low"
+            why = f" Their chances add up to {style.exact(promised)}, but such chances ran too {lean} on held-out rows."
         return (
             f"Expect {outcome.column} to be “{outcome.answer_names[1]}” in about {found} of them ({rate}, against "
-            f"{overall} overall), and in about {yeses} of all {style.exact(len(self.candidates))}."
+            f"{overall} overall), and in about {yeses} of all {style.exact(len(self.candidates))}.{why}"
         )
 
     def reading(self, decision: Decision, style: NumberStyle) -> str:

@@ -1,5 +1,6 @@
 """The gap between two groups with other things equal, in sentences that claim no more than that."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import starmap
 
@@ -49,7 +50,8 @@ class GroupGap:
                 f"No like-for-like gap can be given: no rows where {column} is {first} are like any where it is "
                 f"{second}."
             )
-        named, others = [*map(style.name, self.accounted_for[:_MOST_NAMED])], self.accounted_for[_MOST_NAMED:]
+        others = self._unnamed
+        named = [style.name(name) for name in self.accounted_for if name not in others]
         held = listed([*named, style.count(len(others), "other column")] if others else named)
         alike = f"With {held} held equal" if held else "Over these rows"
         return f"{alike}, {subject} is {self._difference(estimate, style)} {sides}."
@@ -66,6 +68,12 @@ class GroupGap:
         else:
             meaning = "so chance alone is unlikely to explain it"
         return f"It could be anywhere from {low} to {high} (95% range), {meaning}."
+
+    @property
+    def _unnamed(self) -> Sequence[str]:
+        """The columns held equal that the first sentence only counts. One is as soon named."""
+        others = self.accounted_for[_MOST_NAMED:]
+        return others if len(others) > 1 else ()
 
     def sentences(self, style: NumberStyle) -> str:
         first, second = (style.count(count, "row") for count in self.gap.rows)
@@ -86,12 +94,17 @@ class GroupGap:
     def disclaimer(self, style: NumberStyle) -> str:
         column, _, second = self._names(style)
         shares = f"Percentages are of the average where {column} is {second}. " if self._has_shares else ""
-        others = [*map(style.name, self.accounted_for[_MOST_NAMED:])]
+        others = [*map(style.name, self._unnamed)]
         held = f"Also held equal: {some_listed(others, _MOST_IN_SMALL_PRINT)}. " if others else ""
         return (
             f"{held}{shares}A gap does not show a cause. What the table lacks is not held equal, and holding equal a "
-            f"column that {column} itself affects hides a part of the gap. It is measured apart from the formula, "
-            f"whose own amount for {column} may differ."
+            f"column that {column} itself affects hides a part of the gap. {self.beside_the_formula(style)}"
+        )
+
+    def beside_the_formula(self, style: NumberStyle) -> str:
+        return (
+            f"Quote the like-for-like gap, and not the formula's own amount for {self._names(style)[0]}: the formula "
+            "holds equal only the few columns that help it to predict."
         )
 
     def cells(self, style: NumberStyle) -> Cells:

@@ -143,7 +143,8 @@ class GroupsView(View[_Grouping]):
         (scored, by, summing), state = question, explanation.state
         if not by:  # The table has nothing but the target.
             return partial(self._show, None)
-        misses = scored.misses if scored else state.assessment
+        is_by_time = state.assessment.folds.time_column is not None  # Only its later rows can show a drift.
+        misses = scored.misses if scored else state.assessment if is_by_time else state.misses_of_all_rows()
         clusters = None if scored else state.setup.folds.clusters_of(misses.rows)
         found = breakdown(misses, by, summing, self.numbers, clusters)
         if not scored and len(by) == 1 and by[0].span and by[0].column in dated_columns(state.setup):

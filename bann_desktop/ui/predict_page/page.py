@@ -29,10 +29,10 @@ from bann_desktop.ui.widgets.dialogs import Notice, Placeholder, ask, ask_to_ope
 from bann_desktop.ui.widgets.layouts import STRETCH, column, framed, row, scrolling, stacked
 from bann_desktop.ui.widgets.reading_controls import ReadingBar, RefusalDialog
 from bann_desktop.ui.widgets.table_view import TableView
-from bann_desktop.ui.widgets.text import label, option_text, shortened
+from bann_desktop.ui.widgets.text import label, menu_text, option_text, shortened
 from bann_desktop.ui.workbook_dialog import WorkbookDialog
 
-_STILL_NO = "Score those that are not a yes yet"
+_STILL_NO = "Score those not yet {}"
 _MOST_NAMED = 12
 _QUESTION_WIDTH = 420
 
@@ -41,7 +41,7 @@ class PredictPage(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.scorer = scorer = Scorer(document)
-        self._for_yes_no: list[QAction | QWidget] = []
+        self._for_yes_no: list[QAction | QPushButton] = []
         tip = "The listed rows in their order: as a workbook that also has the live formula, or as a CSV file."
         self._save = button("Save predictions…", tip, self._ask_what_to_save, primary=True)
         tip = "For a table with a row for each day, week, month, quarter or year: what comes next."
@@ -81,7 +81,9 @@ class PredictPage(Panel):
         self._stack.setCurrentWidget(self._fill_view(formula) if formula else self._untrained)
         self.problem.say(scorer.problem if formula else "")
         self._at_once.setVisible(self.document.setup.forecast_column is not None)
+        yes = menu_text(f"“{shortened(formula.outcome.answer_names[1], 20)}”") if formula else ""
         for offer in self._for_yes_no:
+            offer.setText(_STILL_NO.format(yes))
             offer.setVisible(formula is not None and self.document.setup.require_target().kind is YES_NO)
         self._to_forecast.setVisible(self.document.state.series is not None)
         self.reading.setVisible(bool(formula and scorer.outcome))

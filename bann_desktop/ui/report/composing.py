@@ -66,6 +66,7 @@ _CHART_HEIGHT, _LINE_HEIGHT = 230, 19
 _ABOUT_AVERAGES = "Actual is the plain average of a band's rows, with nothing held equal."
 _ABOUT_TOTALS = "Actual is a band's total, and A/E is that over what the formula expects."
 _ABOUT_HOLDING_OUT = "Each of those rows was predicted by a training that had not seen it."
+_FROM_THE_FORMULA = "The gap has its own range, above. The points on the other columns come from a formula. "
 _FOR_GROUPS = "Single rows differ far more than it can tell, so use it for the averages of groups."
 _ONLY_CHANCES = "Use it for how the shares differ between groups, and not to tell a single row's answer."
 _HARDLY_MORE = 0.02  # Of the rows, to be right about beyond a guess.
@@ -115,9 +116,9 @@ class Material:
             sections[section] = list(parts[section])
         plot = _plot(findings.figure, style) if findings.figure else None
         on_card = list(forecast_section(forecast, style) if forecast else card_section(state, card, style)) or rules
-        # A gap is measured apart from the formula, whose amounts would read as a second answer.
         on_card = [] if ReportSection.CARD in analysis.report.left_out or findings.is_of_a_gap else on_card
-        return cls(state, findings, plot, on_card, rules, _trust_words(reviewed, style), sections, style)
+        trust = _FROM_THE_FORMULA * bool(findings.is_of_a_gap and findings.points) + _trust_words(reviewed, style)
+        return cls(state, findings, plot, on_card, rules, trust, sections, style)
 
     def report(self, choices: ReportChoices) -> Report:
         title, formula = self.findings.title(self.state, choices, self.style), self.state.require_formula()

@@ -87,6 +87,16 @@ def test_a_sound_formula_expects_the_sum_of_its_chances_and_a_belied_one_the_hel
     sums = np.sort(chances)[-100:].sum(), chances.sum()
     expected = Selector.of(state, chances).expected(Top(100))
     assert (expected.caught, expected.caught + expected.missed) == tuple(map(round, sums))
+    assert "add up to" not in Selector.of(state, chances).yield_words(Top(100), PLAIN)
     gloomy = state.with_formula(replace(state.formula, start=state.formula.start + 60))
     expected = Selector.of(gloomy, None).expected(Top(1000))
     assert expected.caught + expected.missed == pytest.approx(state.setup.target.values.sum(), rel=0.05)
+    assert "ran too high on held-out rows" in Selector.of(gloomy, None).yield_words(Top(1000), PLAIN)
+
+
+def test_a_top_n_of_safer_rows_expects_what_the_same_cut_off_does():
+    state = trained_on_two_flags()
+    gloomy = state.with_formula(replace(state.formula, start=state.formula.start + 20))
+    chances = np.linspace(0.15, 0.35, 500)
+    selector = Selector.of(gloomy, chances)
+    assert selector.expected(Top(25)) == selector.expected(CutOff(chances[-25]))

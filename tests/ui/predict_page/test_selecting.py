@@ -156,7 +156,7 @@ def test_numbers_get_a_top_n_once_they_are_scored(user, tmp_path):
 
 
 def test_a_call_list_can_be_of_those_who_have_not_left_yet(user, selecting):
-    user.click("Score those that are not a yes yet")
+    user.click("Score those not yet “Yes”")
     current = np.flatnonzero(user.document.setup.target.values == 0)
     assert shown(user)["Row of the table"] == [str(row + 1) for row in current]
     assert "Left" not in shown(user)
