@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QLocale
 
 from bann_desktop.bundled import EXAMPLES
-from bann_desktop.model.scoring.model import Top
+from bann_desktop.model.scoring.decisions import Top
 from bann_desktop.ui import preferences
 from bann_desktop.ui.self_test import Driver
 from bann_desktop.ui.shell.app import MainWindow, application

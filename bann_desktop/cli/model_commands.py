@@ -10,7 +10,8 @@ from bann_desktop.cli.table_commands import read_settings
 from bann_desktop.data.loaded import open_source
 from bann_desktop.export.rows import STANDARD_MARKS, check_table_fits, has_workbook_suffix
 from bann_desktop.model.number_style import PLAIN
-from bann_desktop.model.scoring.model import CutOff, ScoringModel, Top, require_suits
+from bann_desktop.model.scoring.decisions import CutOff, Top, require_suits
+from bann_desktop.model.scoring.model import ScoringModel
 from bann_desktop.model.table import match_name
 from bann_desktop.model.words import listed
 from bann_desktop.project.analysis import Analysis

@@ -17,7 +17,7 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.metrics import Errors
 from bann_desktop.model.number_style import Caption
 from bann_desktop.model.parsing import parse_condition, parse_formula
-from bann_desktop.model.scoring import model as scoring
+from bann_desktop.model.scoring.decisions import decision_from_json, decision_to_json
 from bann_desktop.model.scoring.model import PredictionBands, ScoringModel, SeenColumn
 from bann_desktop.model.scoring.ranges import Bands, Counts, ErrorRange, Group, Spread
 from bann_desktop.model.spelling import condition_text
@@ -88,7 +88,7 @@ def _encode(model: ScoringModel) -> Json:
         "held_out_errors": maybe(_if_finite, model.promised),
         "range": maybe(_encode_range, model.error_range),
         "range_columns": dict(model.range_formats),
-        "decision": maybe(scoring.decision_to_json, model.decision),
+        "decision": maybe(decision_to_json, model.decision),
         "background": maybe(summary_to_json, model.summary),
     }
 
@@ -128,7 +128,7 @@ def _decode(saved: Json) -> ScoringModel:
         promised=maybe(_decode_errors, saved["held_out_errors"]),
         error_range=maybe(_decode_range, saved["range"]),
         range_formats={name: decode_format(written) for name, written in saved.get("range_columns", {}).items()},
-        decision=maybe(scoring.decision_from_json, saved.get("decision")),
+        decision=maybe(decision_from_json, saved.get("decision")),
         exposure=maybe(_decode_column, saved.get("exposure")),
         weight=maybe(partial(checked, str), saved.get("weight")),
         encoding=maybe(_encoding, saved.get("encoding")),

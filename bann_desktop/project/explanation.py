@@ -24,7 +24,7 @@ from bann_desktop.model.dates import CALENDAR_PARTS, DAY
 from bann_desktop.model.decimals import exact_text
 from bann_desktop.model.editing.parts import Subject
 from bann_desktop.model.number_style import NumberStyle
-from bann_desktop.model.scoring.model import Top, selected
+from bann_desktop.model.scoring.decisions import Top, selected
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.words import listed
 from bann_desktop.project.report import GroupPair

@@ -24,7 +24,7 @@ from bann_desktop.model.editing.parts import Subject
 from bann_desktop.model.knowledge import broken_limits
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.scale import ODDS
-from bann_desktop.model.scoring.model import Top, decision_words, flagged_words, selected
+from bann_desktop.model.scoring.decisions import Top, decision_words, flagged_words, selected
 from bann_desktop.model.words import listed
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.explanation import Explanation

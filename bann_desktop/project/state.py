@@ -13,7 +13,8 @@ from bann_desktop.model.calculated import needed_definitions
 from bann_desktop.model.formula import Formula, Shape
 from bann_desktop.model.number_style import PLAIN, Caption
 from bann_desktop.model.scale import ODDS
-from bann_desktop.model.scoring.model import Decision, ScoringModel, make_scoring_model
+from bann_desktop.model.scoring.decisions import Decision
+from bann_desktop.model.scoring.model import ScoringModel, make_scoring_model
 from bann_desktop.model.series import Layout, Series
 from bann_desktop.model.spelling import column_called
 from bann_desktop.model.table import Table, fold

@@ -22,7 +22,8 @@ from bann_desktop.export.workbook.result_sheet import Result, WordedTable
 from bann_desktop.export.workbook.writing import WorkbookFindings, blank_row, most_rows, write_workbook
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.number_style import PLAIN, NumberStyle, Numerals
-from bann_desktop.model.scoring.model import ScoringModel, Top
+from bann_desktop.model.scoring.decisions import Top
+from bann_desktop.model.scoring.model import ScoringModel
 from bann_desktop.model.table import Kind, Table, unused_name
 from bann_desktop.model.target import Target
 from bann_desktop.model.words import listed

@@ -7,7 +7,7 @@ import pytest
 
 from bann_desktop.cli import main
 from bann_desktop.export.model_json import write_model
-from bann_desktop.model.scoring.model import Top
+from bann_desktop.model.scoring.decisions import Top
 from tests.project.scoring.tables import CLAIMS, LEAVERS, leavers, leaving
 
 

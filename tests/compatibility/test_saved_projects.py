@@ -12,7 +12,7 @@ from bann_desktop.data.loaded import Source, pasted_source
 from bann_desktop.data.reader import read_again
 from bann_desktop.model.dates import to_seconds
 from bann_desktop.model.folds import FoldsBy
-from bann_desktop.model.scoring.model import Costs
+from bann_desktop.model.scoring.decisions import Costs
 from bann_desktop.model.table import Column, Table
 from bann_desktop.project.forecast import Forecast
 from bann_desktop.project.run import Run

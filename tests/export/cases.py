@@ -7,7 +7,8 @@ import numpy as np
 
 from bann_desktop.model.dates import to_seconds
 from bann_desktop.model.parsing import parse_formula
-from bann_desktop.model.scoring.model import Costs, CutOff, ScoringModel, SeenColumn, Top
+from bann_desktop.model.scoring.decisions import Costs, CutOff, Top
+from bann_desktop.model.scoring.model import ScoringModel, SeenColumn
 from bann_desktop.model.table import Column, ColumnFormat, Kind, Notation, Table
 
 

@@ -11,7 +11,8 @@ from bann_desktop.data.reader import read_table
 from bann_desktop.export import model_json
 from bann_desktop.export.model_json import read_model, write_model
 from bann_desktop.export.workbook import writing
-from bann_desktop.model.scoring.model import ScoringModel, Top, selected
+from bann_desktop.model.scoring.decisions import Top, selected
+from bann_desktop.model.scoring.model import ScoringModel
 from bann_desktop.project.exports import export_model
 from bann_desktop.project.scoring.scored import score_source
 from bann_desktop.project.scoring.scored_view import cautions, summary

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from bann_desktop.export.model_json import read_model, write_model
-from bann_desktop.model.scoring.model import Costs, CutOff, ScoringModel, Top
+from bann_desktop.model.scoring.decisions import Costs, CutOff, Top
+from bann_desktop.model.scoring.model import ScoringModel
 from bann_desktop.support.errors import UserError
 from tests.project.scoring.tables import claiming, leaving, priced, prices, state_of
 

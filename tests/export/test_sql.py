@@ -18,7 +18,8 @@ from bann_desktop.export.sql.query import sql_remarks, sql_text
 from bann_desktop.model.conditions import OneOf, Threshold
 from bann_desktop.model.formula import MOST_RULES, Formula, Rule
 from bann_desktop.model.parsing import DEEPEST, parse_formula
-from bann_desktop.model.scoring.model import CutOff, ScoringModel, SeenColumn, Top, selected
+from bann_desktop.model.scoring.decisions import CutOff, Top, selected
+from bann_desktop.model.scoring.model import ScoringModel, SeenColumn
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.project.scoring.scored import score_source
 from bann_desktop.support.errors import UserError

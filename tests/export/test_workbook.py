@@ -19,7 +19,8 @@ from bann_desktop.model.metrics import ranks
 from bann_desktop.model.number_style import Caption
 from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.scale import ODDS
-from bann_desktop.model.scoring.model import CutOff, ScoringModel, SeenColumn, Top, selected
+from bann_desktop.model.scoring.decisions import CutOff, Top, selected
+from bann_desktop.model.scoring.model import ScoringModel, SeenColumn
 from bann_desktop.model.table import Column, Table
 from bann_desktop.project.workbooks import model_findings
 from bann_desktop.support.errors import CancelledError, UserError

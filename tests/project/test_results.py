@@ -11,7 +11,7 @@ from bann_desktop.data.loaded import Source, open_source
 from bann_desktop.data.reader import read_table
 from bann_desktop.model.number_style import PLAIN, Caption
 from bann_desktop.model.parsing import parse_formula
-from bann_desktop.model.scoring.model import CutOff, Top
+from bann_desktop.model.scoring.decisions import CutOff, Top
 from bann_desktop.project.analysis import Analysis, ScoringRequest
 from bann_desktop.project.exports import export_model
 from bann_desktop.project.findings import findings_of

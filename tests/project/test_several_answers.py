@@ -18,7 +18,7 @@ from bann_desktop.model.knowledge import Direction
 from bann_desktop.model.number_style import PLAIN
 from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.scale import ODDS
-from bann_desktop.model.scoring.model import CutOff
+from bann_desktop.model.scoring.decisions import CutOff
 from bann_desktop.project.run import Run
 from bann_desktop.project.scoring.scored import score_source
 from bann_desktop.project.scoring.scored_view import cautions

@@ -12,7 +12,8 @@ from bann_desktop.model.decimals import exact_text
 from bann_desktop.model.editing.parts import levels_of
 from bann_desktop.model.metrics import TIE
 from bann_desktop.model.scale_words import POINTS_TO_DOUBLE
-from bann_desktop.model.scoring.model import ScoringModel, SeenColumn, Top, decision_words
+from bann_desktop.model.scoring.decisions import Top, decision_words
+from bann_desktop.model.scoring.model import ScoringModel, SeenColumn
 from bann_desktop.model.table import PERCENT_POINTS, ColumnFormat, DateOrder, Kind, unused_name
 from bann_desktop.model.words import listed
 from bann_desktop.support.errors import UserError

@@ -37,7 +37,15 @@ from bann_desktop.model.decimals import decimal_places
 from bann_desktop.model.formula import Rule
 from bann_desktop.model.metrics import ranks
 from bann_desktop.model.number_style import NumberStyle, places_for
-from bann_desktop.model.scoring.model import Costs, CutOff, Decision, Top, decision_words, selected, selected_heading
+from bann_desktop.model.scoring.decisions import (
+    Costs,
+    CutOff,
+    Decision,
+    Top,
+    decision_words,
+    selected,
+    selected_heading,
+)
 from bann_desktop.model.table import Column, Kind, Table, unused_name
 from bann_desktop.model.target import either
 from bann_desktop.model.words import bounds_sentence, shape_words

@@ -35,7 +35,8 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.metrics import Errors
 from bann_desktop.model.number_style import PLAIN, NumberStyle, places_for
 from bann_desktop.model.scale import ODDS
-from bann_desktop.model.scoring.model import ScoringModel, Top
+from bann_desktop.model.scoring.decisions import Top
+from bann_desktop.model.scoring.model import ScoringModel
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Measure
 from bann_desktop.support.arrays import Floats

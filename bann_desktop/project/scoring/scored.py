@@ -29,7 +29,8 @@ from bann_desktop.export.translation import chance_name
 from bann_desktop.model.metrics import Errors, likeliest, measure, ranks
 from bann_desktop.model.number_style import PLAIN, NumberStyle, Numerals
 from bann_desktop.model.scale import ODDS
-from bann_desktop.model.scoring.model import ScoringModel, selected
+from bann_desktop.model.scoring.decisions import selected
+from bann_desktop.model.scoring.model import ScoringModel
 from bann_desktop.model.table import Column, Kind, Table, match_name, unused_name
 from bann_desktop.model.target import Target
 from bann_desktop.project.analysis import Analysis, ScoringRequest

@@ -12,7 +12,7 @@ from bann_desktop.model.cell_texts import cell_text
 from bann_desktop.model.metrics import highest_first
 from bann_desktop.model.number_style import NumberStyle, Numerals, Wording, typical_size
 from bann_desktop.model.scale import ODDS
-from bann_desktop.model.scoring.model import Top, decision_words, least_selected, selected_heading, tied_with_last
+from bann_desktop.model.scoring.decisions import Top, decision_words, least_selected, selected_heading, tied_with_last
 from bann_desktop.model.scoring.ranges import Counts, range_headings
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import MOST_ANSWERS, either, has_answer

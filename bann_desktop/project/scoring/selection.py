@@ -11,7 +11,7 @@ from bann_desktop.model.decimals import round_significant, shortest_between
 from bann_desktop.model.metrics import RankedRows
 from bann_desktop.model.number_style import NumberStyle, Numerals
 from bann_desktop.model.scale import ODDS
-from bann_desktop.model.scoring.model import Costs, CutOff, Decision, Top, least_selected
+from bann_desktop.model.scoring.decisions import Costs, CutOff, Decision, Top, least_selected
 from bann_desktop.model.target import Quality, either
 from bann_desktop.project.report import Cells
 from bann_desktop.project.state import State

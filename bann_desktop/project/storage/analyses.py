@@ -15,7 +15,7 @@ from bann_desktop.model.dates import EARLIEST, LATEST
 from bann_desktop.model.folds import Folds
 from bann_desktop.model.formula import Formula, Rule
 from bann_desktop.model.parsing import parse_formula
-from bann_desktop.model.scoring.model import decision_from_json, decision_to_json
+from bann_desktop.model.scoring.decisions import decision_from_json, decision_to_json
 from bann_desktop.project.analysis import Analysis, Entry
 from bann_desktop.project.assessment import CrossValidation
 from bann_desktop.project.report import MOST_EXHIBITS, Cells, Drawing, Exhibit, GroupPair, ReportChoices, ReportSection

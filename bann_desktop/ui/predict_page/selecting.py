@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 from bann_desktop.explain.figures.chances import gains
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.scale import ODDS
-from bann_desktop.model.scoring.model import Costs, CutOff, Decision, Top, decision_words, require_suits
+from bann_desktop.model.scoring.decisions import Costs, CutOff, Decision, Top, decision_words, require_suits
 from bann_desktop.model.words import listed
 from bann_desktop.project.report import Exhibit
 from bann_desktop.project.scoring.scored_view import ScoredView

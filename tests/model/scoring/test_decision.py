@@ -3,7 +3,7 @@ import pytest
 
 from bann_desktop.model.metrics import ranks
 from bann_desktop.model.scale import ODDS
-from bann_desktop.model.scoring.model import (
+from bann_desktop.model.scoring.decisions import (
     Costs,
     CutOff,
     Top,

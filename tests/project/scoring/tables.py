@@ -8,7 +8,7 @@ import pandas as pd
 from bann_desktop.data.loaded import Source
 from bann_desktop.data.reader import read_table
 from bann_desktop.model.parsing import parse_formula
-from bann_desktop.model.scoring.model import selected
+from bann_desktop.model.scoring.decisions import selected
 from bann_desktop.project.scoring.scored import score_source
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bann_desktop.model.scoring.model import Top
+from bann_desktop.model.scoring.decisions import Top
 from bann_desktop.project.scoring.scored_view import cautions, summary
 from tests.project.scoring.tables import CLAIMS, claiming, claims, leavers, leaving, priced, prices, score, state_of
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from bann_desktop.model.number_style import PLAIN
-from bann_desktop.model.scoring.model import Costs, CutOff, Top
+from bann_desktop.model.scoring.decisions import Costs, CutOff, Top
 from bann_desktop.project.run import Run
 from bann_desktop.project.scoring.selection import Selector
 from bann_desktop.project.state import State

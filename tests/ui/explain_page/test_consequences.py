@@ -1,7 +1,7 @@
 import numpy as np
 from PySide6.QtWidgets import QLabel
 
-from bann_desktop.model.scoring.model import CutOff
+from bann_desktop.model.scoring.decisions import CutOff
 from tests.ui.explained import explain, flats
 
 

@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QTableView, QToolButton
 
 from bann_desktop.model.parsing import parse_formula
-from bann_desktop.model.scoring.model import Costs, CutOff, Top
+from bann_desktop.model.scoring.decisions import Costs, CutOff, Top
 from tests.project.scoring.tables import LEAVERS, PRICES, leavers, naive_counts, prices
 from tests.ui.predict_page.test_predict_page import shown
 

@@ -14,7 +14,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QLineEdit, QListWidget, QPlainTextEdit
 
 from bann_desktop.model.number_style import PLAIN, Caption
-from bann_desktop.model.scoring.model import Top
+from bann_desktop.model.scoring.decisions import Top
 from bann_desktop.project.report import FOR_A_REVIEWER, Cells, Drawing, Exhibit, GroupPair, ReportChoices
 from bann_desktop.project.storage.archive import open_project, save_project
 from bann_desktop.project.verdicts.certainty import certainty_of
