@@ -39,7 +39,7 @@ def tour(user: Driver) -> None:
     snap("gap")
 
     user.page("Predict")
-    user.click("Score the open table")
+    user.click("Score those not yet “yes”")
     user.document.set_decision(Top(200), "Selected the top 200")
     snap("predict")
 
