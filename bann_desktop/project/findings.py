@@ -264,7 +264,7 @@ def _selection_words(state: State, scored: Scored | None, selector: Selector | N
     expected = selector.yield_words(decision, style) if selector else ""
     if not isinstance(decision, Top) and (flag := flagged_words(formula, style)):
         flags = f"Of the {rows} of {name}, the cut-off flags {count} {flag}: {which}."
-        return f"{flags} The other {rest} are not flagged. {expected}".strip()
+        return " ".join(filter(None, (flags, expected, f"The other {rest} are not flagged.")))
     return f"The list holds {count} of the {rows} of {name}: {which}. {expected}".strip()
 
 

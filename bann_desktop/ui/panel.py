@@ -17,7 +17,7 @@ from bann_desktop.ui.widgets.controls import Choice, Field, leave_field
 from bann_desktop.ui.widgets.dialogs import ask
 from bann_desktop.ui.widgets.text import shortened
 
-_POINTS_AS = {"Plain points": 0, "Score: a yes is bad, and low": -1, "Score: a yes is good, and high": 1}
+_POINTS_AS = {"Plain points": 0, "Score: lower for a yes": -1, "Score: higher for a yes": 1}
 
 
 class Panel(QWidget):

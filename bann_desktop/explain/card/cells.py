@@ -192,8 +192,24 @@ def start_cells(card: Card, style: NumberStyle) -> dict[Heading, str]:
     return start | tally_cells(card.formula, card.overall, style)
 
 
+def with_untold_blanks(card: Card) -> Formula:
+    """With only the stand-ins that a reader needs. Where a blank has a rule of its own, its band is the net of both."""
+    formula = card.formula
+    told = {
+        block.subject.column
+        for block in card.blocks
+        if block.subject and not block.is_also_combined and _has_own_blank_rule(formula, block)
+    }
+    return formula.with_stand_ins({name: value for name, value in formula.stand_ins if name not in told})
+
+
+def _has_own_blank_rule(formula: Formula, block: Block) -> bool:
+    parts = (part for rule in formula.active_rules for part in rule.shape.parts if isinstance(part, Blank))
+    return block.subject is not None and any(part.column == block.subject.column for part in parts)
+
+
 def closing_cells(card: Card, style: NumberStyle) -> list[dict[Heading, str]]:
-    lines = closing_lines(card.formula, style).items()
+    lines = closing_lines(with_untold_blanks(card), style).items()
     return [{CardHeading.BAND: heading, headings(card)[1]: words} for heading, words in lines]
 
 
@@ -267,12 +283,7 @@ def telling_bands(card: Card, block: Block) -> list[Band]:
     filled = [band for band in bands if not isinstance(band.condition, Blank)]
     ends = (filled[:2], filled[:-3:-1]) if len(filled) > 1 else ()
     idle = [end for end, inner in ends if inner.rate and not (end.rate or end.tally.rows)] if card.overall.rows else []
-    is_tested = any(
-        isinstance(part, Blank) and part.column == block.subject.column
-        for rule in formula.active_rules
-        for part in rule.shape.parts
-    )
-    if block.subject.column in formula.active_stand_ins and not is_tested:
+    if block.subject.column in formula.active_stand_ins and not _has_own_blank_rule(formula, block):
         bands = filled
     return [band for band in bands if band not in idle]
 

@@ -135,14 +135,16 @@ class Selector:
                 caught = ranked.caught_in_top(share)
                 taken = share, caught * ranked.rate / share, caught
                 left = 1 - share, (1 - caught) * ranked.rate / (1 - share)
-                points = [style.fixed(total, int(not style.score_sign))] if has_points else []
+                points = (
+                    [style.fixed(total, int(not style.score_sign or round(total, 1) % 1 > 0))] if has_points else []
+                )
                 written = Numerals(style, 1, is_share=True)
                 chance = style.percent(least) if least > _ALL_BUT_CERTAIN else written(least)
                 lines[share] = ("Chosen: " * (decision is chosen) + chance, *points, *map(written, taken + left))
         yes = f"“{either(formula.outcome.answers) or 'yes'}”"
         side = "at least" if ODDS.shown_sign(style) > 0 else "at most"
         points = [f"{'Score' if style.score_sign else 'Points'} {side}"] if has_points else []
-        of_taken, of_left = ("On the list", f"{yes} on it", "Caught"), ("Off it", f"{yes} off it")
+        of_taken, of_left = ("Flagged", f"Their {yes} rate", "Caught"), ("The rest", f"The rest's {yes} rate")
         headings = ("Chance at least", *points, *of_taken, *of_left)
         return Cells(headings, tuple(lines[share] for share in sorted(lines)), tuple(range(len(headings))))
 

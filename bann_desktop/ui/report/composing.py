@@ -249,7 +249,8 @@ def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[B
             lines.append(("", {CardHeading.BAND: f"{others} rarer ones", shown[1]: "See the workbook"}))
     if any(block.is_also_combined for block in card.blocks):
         notes.append(f"* It has a further effect under “{COMBINED}”.")
-    stand_ins = {name: value for name, value in formula.stand_ins if state.setup.table[name].blank.any()}
+    untold = cells.with_untold_blanks(card).stand_ins
+    stand_ins = {name: value for name, value in untold if state.setup.table[name].blank.any()}
     notes.append(words.stand_ins_sentence(formula.with_stand_ins(stand_ins), style))
     notes.append(words.bounds_sentence(formula, style))
     if CardHeading.ACTUAL in shown:

@@ -4,6 +4,7 @@ import pytest
 from bann_desktop.explain.card.band_edits import Banding, whole_column, with_band_amount
 from bann_desktop.explain.card.cells import (
     card_cells,
+    closing_cells,
     effect_text,
     how_to_read,
     net_amount,
@@ -172,6 +173,13 @@ def test_a_long_climb_is_counted_from_a_typical_value_although_another_rule_offs
 def test_a_believable_start_is_kept():
     card = card_of("y = 5 + 1 per rooms from 0 to 3")
     assert from_typical_row(card, TABLE) is card
+
+
+def test_a_blank_with_a_rule_of_its_own_is_told_once_by_its_band():
+    rules = "+ 1 per area from 0 to 90 - 30 if area is blank + 2 per rooms from 0 to 9"
+    card = card_of(f"y = 5; blanks count as (area = 40, rooms = 3)\n {rules}")
+    assert telling_bands(card, card.blocks[0])[-1].step.effect == 10
+    assert [[*cells.values()] for cells in closing_cells(card, PLAIN)] == [["Blanks", "count as 3 for rooms"]]
 
 
 def test_a_card_that_is_sent_leaves_out_the_bands_that_its_notes_speak_for():

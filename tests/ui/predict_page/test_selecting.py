@@ -121,7 +121,7 @@ def test_costs_set_the_cut_off(user, selecting):
 def test_a_scorecard_is_shown_and_cut_in_the_usual_points(user, selecting):
     user.click("Score the open table")
     user.tab("Cut-offs")
-    user.choose("Show points as", "Score: a yes is bad, and low")
+    user.choose("Show points as", "Score: lower for a yes")
     user.choose("How to select rows", "From a cut-off")
     user.enter("Cut-off in points", "600")
     assert user.document.state.decision.least == pytest.approx(1 / 51, rel=0.01)
