@@ -18,7 +18,7 @@ from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Floats
 
 _MOST_ROWS = 2000
-_MOST_VALUES = 24
+_MOST_VALUES, _MOST_LEVELS = 24, 100
 _FEWEST_ROWS, _LEAST_SHARE = 5, 0.02  # Of a category or of the blanks, to be singled out.
 _LEEWAY = 0.03  # The share of the rows by which a value may be off, for the sake of being round.
 _NEAR, _DIGITS = 0.25, 3
@@ -63,7 +63,10 @@ def _usual_values(column: Column, share: float) -> Column:
     has_blanks = int(np.count_nonzero(column.blank)) >= fewest
     if column.kind is Kind.CATEGORY:
         counts = column.level_counts()
-        codes = np.argsort(-counts, kind="stable")[: np.clip(np.count_nonzero(counts >= fewest), 2, _MOST_VALUES)]
+        # Of fifty states none has a large share, so a category as common as most will do.
+        if np.count_nonzero(counts) > _MOST_VALUES:
+            fewest = min(fewest, max(_FEWEST_ROWS, float(np.median(counts[counts > 0]))))
+        codes = np.argsort(-counts, kind="stable")[: np.clip(np.count_nonzero(counts >= fewest), 2, _MOST_LEVELS)]
         return Column(column.name, column.kind, np.append(codes, [-1] * has_blanks).astype(np.int32), column.levels)
     known, shares = column.values[~column.blank], np.linspace(share, 1 - share, 9)
     ends = (np.quantile(known, (shares + side * _LEEWAY).clip(0, 1), method="nearest") for side in (-1, 1))

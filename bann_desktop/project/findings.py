@@ -129,8 +129,10 @@ def findings_of(
         misses.formula.outcome.said(style),
     )
     if groups := _rates_by_group(state, leaders, style):
-        tables = [Exhibit(one.figure.title, (_cells(one),), one.verdict, one.scope) for one in groups]
-        sentences[1:], figure = [one.levels.sentence for one in groups], groups[0].levels
+        sentences[1:] = [one.levels.sentence for one in groups[:_MOST_RATE_TABLES]]
+        short = [one for one in groups if len(one.lines) <= _MOST_LINES][:_MOST_RATE_TABLES]
+        tables = [Exhibit(one.figure.title, (_cells(one),), one.verdict, one.scope) for one in short]
+        figure = short[0].levels if short else figure
     if points and review.scorecard.beside_average is not Standing.BETTER:
         cautions += (_MAY_BE_CHANCE,)
     if scored and is_new:
@@ -151,7 +153,10 @@ def findings_of(
 
 
 def _rates_by_group(state: State, leaders: Sequence[str], style: NumberStyle) -> list[Breakdown]:
-    """Of a rate or a count, the question is which groups have most, unless rows are being selected."""
+    """Of a rate or a count, the question is which groups have most, unless rows are being selected.
+
+    The column whose groups differ most comes first.
+    """
     (table, target), misses = state.fit_rows(), state.misses_of_all_rows()
     is_a_count = target.kind.are_counts(target.values) and np.mean(target.values == 0) >= _MANY_ZEROS
     if not (target.is_rate or is_a_count) or state.decision is not None:
@@ -162,8 +167,7 @@ def _rates_by_group(state: State, leaders: Sequence[str], style: NumberStyle) ->
     )
     bases = filter(None, (Basis.all_of(table[name])[:1] for name in leaders))
     found = (breakdown(misses, basis, summing, style, clusters) for basis in bases)
-    short = (one for one in found if len(one.lines) <= _MOST_LINES)
-    return sorted(short, key=lambda one: -one.spread)[:_MOST_RATE_TABLES]
+    return sorted(found, key=lambda one: -one.spread)
 
 
 def _cells(found: Breakdown) -> Cells:

@@ -160,6 +160,18 @@ def test_a_pay_studys_card_says_which_figure_to_quote(pay, tmp_path):
     )
 
 
+def test_of_many_equally_common_groups_the_highest_and_the_lowest_are_named():
+    table = pd.DataFrame({"State": np.repeat([f"S{code:02}" for code in range(60)], 10), "Miles": 1000})
+    rates = {state: 0.02 + (code * 7 + 3) % 60 / 1000 for code, state in enumerate(table.State.unique())}
+    table["Claims"] = (table.State.map(rates) * table.Miles).round()
+    factors = ", ".join(f'"{state}" = {rate / 0.05:.2f}' for state, rate in rates.items())
+    analysis = Analysis.of(read_table(source_of(table)))
+    state = analysis.state.with_formula(parse_formula(f"Claims per Miles = 0.05 * depending on State ({factors})"))
+    found, (low, *_, high) = findings(analysis.then(state, "Typed")), sorted(rates, key=rates.get)
+    assert f"highest where State is {high} (0.0790)" in found.lead
+    assert found.points[0].endswith(f"where State is {high} as where it is {low}.")
+
+
 def test_the_groups_of_a_count_match_a_pivot_table_although_not_every_row_was_held_out():
     random = np.random.default_rng(0)
     table = pd.DataFrame({"Plan": random.choice(["A", "B", "C"], 6000)})

@@ -109,6 +109,8 @@ def breakdown(
     names = tuple(groups.names[at] for at in drawn)
     title = f"{quantity}, by {axis}"
     is_sizeable = (weights >= _SIZEABLE * weights[-1]) | (counts >= _ENOUGH_ROWS)
+    if misses.truth.exposure:  # A rate is as sure as its events are many, however few rows count them.
+        is_sizeable |= means[1] * weights >= _ENOUGH_ROWS
     contrast, spread = _contrast(axis, groups, means[0], is_sizeable, mean_words)
     caption = f"Beside the bars is {gap_name.lower()}. {scope}" if is_known else scope
     reading = f"{sentence} {contrast}" if is_off.any() else f"{contrast} {sentence}"

@@ -65,8 +65,8 @@ def lift(misses: Misses, style: NumberStyle) -> Pairs:
     words = partial(misses.truth.kind.level_words, style=style)
     quantity = misses.truth.kind.mean_name(misses.truth, style)
     sentence = (
-        f"In the tenth that the formula ranks highest, {quantity} is {words(actual[0])}: "
-        f"{style.fixed(actual[0] / overall, 1)} times the average. "
+        f"In the tenth of the {misses.noun}s that the formula ranks highest, {quantity} is {words(actual[0])}: "
+        f"{style.fixed(actual[0] / overall, 1)} times their average of {words(overall)}. "
         f"In the lowest, it is {words(actual[-1])}."
     )
     return Pairs(

@@ -246,7 +246,7 @@ def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[B
                 line[CardHeading.RELATIVITY] += " each"
             lines.append(("" if place else title, line))
         if others := len(telling) - len(bands):
-            lines.append(("", {CardHeading.BAND: f"{others} rarer ones", shown[1]: "See the workbook"}))
+            lines.append(("", {CardHeading.BAND: f"{others} in between", shown[1]: "See the workbook"}))
     if any(block.is_also_combined for block in card.blocks):
         notes.append(f"* It has a further effect under “{COMBINED}”.")
     untold = cells.with_untold_blanks(card).stand_ins
@@ -285,11 +285,11 @@ def forecast_section(forecast: Forecast, style: NumberStyle) -> Iterator[Block]:
 
 
 def _main_bands(bands: Sequence[Band], block: CardBlock) -> Sequence[Band]:
-    """Of a long lookup, the categories with most rows."""
+    """Of a long lookup, the categories with the highest and the lowest effects."""
     if len(bands) <= _MOST_BANDS or not block.subject or not any(band.step.entry for band in bands):
         return bands
-    commonest = sorted(bands, key=lambda band: -band.tally.rows)[: _MOST_BANDS - 2]
-    return sorted(commonest, key=lambda band: -band.net.effect)
+    ranked, each = sorted(bands, key=lambda band: -band.net.effect), (_MOST_BANDS - 2) // 2
+    return [*ranked[:each], *ranked[-each:]]
 
 
 def rules_section(reviewed: Review, certainty: Certainty, style: NumberStyle) -> Iterator[Block]:

@@ -42,7 +42,7 @@ def test_gains_and_lift_count_the_top_tenth():
     assert gains(misses, PLAIN).sentence == 'The top tenth holds 40% of the "Yes" rows, and the top half 60%.'
     assert lift(misses, PLAIN).actual == pytest.approx(np.array([4, 0, 1, 1, 0, 0, 1, 1, 1, 1]) / 10)
     assert lift(misses, PLAIN).predicted == pytest.approx(misses.predicted.reshape(10, 10).mean(axis=1))
-    assert lift(misses, PLAIN).sentence.endswith("is 40%: 4.0 times the average. In the lowest, it is 10%.")
+    assert lift(misses, PLAIN).sentence.endswith("is 40%: 4.0 times their average of 10%. In the lowest, it is 10%.")
 
 
 def test_a_weight_of_two_is_the_row_twice():

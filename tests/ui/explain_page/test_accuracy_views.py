@@ -18,7 +18,7 @@ def explain(user, folder, frame, formula):
 def test_yes_no_is_judged_by_ranking_and_calibration(user, tmp_path):
     explain(user, tmp_path, leavers(1500, 0), LEAVERS)
     errors, cells = user.document.state.assessment.errors, user.find(ScoreTable).cells
-    assert f"{10 * errors.top_tenth:.1f} times the average" in user.find(PairsChart).sentence.text()
+    assert f"{10 * errors.top_tenth:.1f} times their average" in user.find(PairsChart).sentence.text()
     figures = dict(zip(cells.headings, cells.rows[0], strict=True))
     assert [figures[name] for name in ("AUC", "Gini", "KS")] == [
         f"{one:.3f}" for one in (errors.auc, errors.gini, errors.ks)
