@@ -267,8 +267,8 @@ def _selection_words(state: State, scored: Scored | None, selector: Selector | N
     which = "those predicted highest" if isinstance(decision, Top) else decision_words(decision, formula, style)
     expected = selector.yield_words(decision, style) if selector else ""
     if not isinstance(decision, Top) and (flag := flagged_words(formula, style)):
-        flags = f"Of the {rows} of {name}, the cut-off flags {count} {flag}: {which}."
-        return " ".join(filter(None, (flags, expected, f"The other {rest} are not flagged.")))
+        flags = f"the cut-off leaves {rest} unflagged, and flags {count} {flag}"
+        return f"Of the {rows} of {name}, {flags}: {which}. {expected}".strip()
     return f"The list holds {count} of the {rows} of {name}: {which}. {expected}".strip()
 
 

@@ -104,7 +104,9 @@ def breakdown(
     scope = misses.scope(style)
     if len(drawn) < len(groups.names):
         scope += f" The chart has {len(drawn)} of {style.count(len(groups.names), 'group')}, the largest."
-    notes = (gap_words(gaps[at]) + (" !" if is_off[at] else "") if is_known else words(predicted[at]) for at in drawn)
+    notes = [words(predicted[at]) for at in drawn]
+    if is_known:
+        notes = [f"{words(actual[at])} ({gap_words(gaps[at])}){' !' if is_off[at] else ''}" for at in drawn]
     axis = listed([basis.words(style) for basis in bases])
     names = tuple(groups.names[at] for at in drawn)
     title = f"{quantity}, by {axis}"
@@ -112,7 +114,9 @@ def breakdown(
     if misses.truth.exposure:  # A rate is as sure as its events are many, however few rows count them.
         is_sizeable |= means[1] * weights >= _ENOUGH_ROWS
     contrast, spread = _contrast(axis, groups, means[0], is_sizeable, mean_words)
-    caption = f"Beside the bars is {gap_name.lower()}. {scope}" if is_known else scope
+    caption = (
+        f"Beside each bar is its actual value, with {gap_name.lower()} in brackets. {scope}" if is_known else scope
+    )
     reading = f"{sentence} {contrast}" if is_off.any() else f"{contrast} {sentence}"
     figure = Pairs(
         reading.strip(), caption, title, "", quantity, numbers, names, actual[drawn], predicted[drawn], (*notes,)

@@ -140,9 +140,9 @@ def write_accuracy(book: Book, sheet: Sheet, findings: WorkbookFindings, live: t
             page.put_words(0, name)
             for column, (heading, (figure, _)) in enumerate(own.items(), 1):
                 page.put(column, figure, figures[0][heading][1])
-    if live is not None:
+    page.say(findings.rows_note, look=looks.MUTED)
+    if live is not None and not findings.rows_note:  # The first rows of a sorted file would feign a bias.
         _write_live_misses(page, *live)
-        page.say(findings.rows_note, look=looks.MUTED)
         if exposure := findings.card.formula.exposure:
             note = f"These misses are of each row's total. Those above are of the rate per {exposure}."
             page.say(note, look=looks.MUTED)

@@ -287,6 +287,8 @@ def test_a_long_tables_workbook_has_a_thousand_live_rows_unless_all_are_asked_fo
     predictions = pd.read_excel(tmp_path / "live.xlsx", "Predictions", engine="calamine")["prediction"]
     assert list(predictions) == list(user.document.review.predictions[:rows])
     assert ("the first 1,000" in user.window.notice.text) == (rows == 1000)
+    accuracy = pd.read_excel(tmp_path / "live.xlsx", "Accuracy", engine="calamine").iloc[:, 0].tolist()
+    assert ("Now, on the Predictions sheet" in accuracy) == (rows == 1050)
     listed = pd.read_excel(tmp_path / "live.xlsx", header=3, engine="calamine")["Prediction"]
     assert list(listed) == list(user.document.review.predictions)
 
