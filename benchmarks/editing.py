@@ -14,7 +14,7 @@ from pathlib import Path
 
 from bann_desktop.model.editing.reshaping import cuts_to_drag, with_cut_near
 from bann_desktop.model.editing.starters import sum_in
-from bann_desktop.model.formula import Rule
+from bann_desktop.model.rules import Rule
 from bann_desktop.ui.self_test import Driver
 from in_window import change_an_amount, laptop_window, trained, watched
 

@@ -15,8 +15,8 @@ import pandas as pd
 from bann_desktop.bundled import EXAMPLES
 from bann_desktop.data.loaded import Source, open_source
 from bann_desktop.data.reader import read_table
-from bann_desktop.model.formula import MOST_RULES
 from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.rules import MOST_RULES
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target
 from bann_desktop.project.analysis import Analysis

@@ -12,8 +12,9 @@ from typing import Any
 
 from bann_desktop.model.conditions import AllOf, Blank, OneOf, Term, Threshold, WeightedSum
 from bann_desktop.model.dates import Part
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.table import Column, ColumnFormat, DateOrder, Kind, Table
 from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError

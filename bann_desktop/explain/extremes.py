@@ -18,8 +18,9 @@ from bann_desktop.explain.reading import Reading
 from bann_desktop.model.bounds import PredictionBounds
 from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.editing.parts import Subject
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.table import Column, Kind, Table, unused_name
 from bann_desktop.model.words import listed
 from bann_desktop.support.arrays import Floats

@@ -18,8 +18,9 @@ import numpy as np
 from bann_desktop.model.conditions import TIE_MARGIN, Term, Test, WeightedSum, shaved_total
 from bann_desktop.model.dates import Part
 from bann_desktop.model.editing.parts import Subject, subject_of
-from bann_desktop.model.formula import Formula, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.rules import Shape
 from bann_desktop.model.table import Column, Table, fold
 from bann_desktop.support.arrays import Bools, Floats, Ints
 

@@ -11,8 +11,9 @@ from bann_desktop.explain.games import SortedRows
 from bann_desktop.model.cell_texts import exact_texts, shortened_numbers
 from bann_desktop.model.conditions import LARGEST_NUMBER
 from bann_desktop.model.decimals import decimal_places
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import PLAIN, SOUND_DIGITS, NumberStyle
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.scale import ADD, LARGEST_LOG, ODDS, PERCENT, Scale
 from bann_desktop.model.table import Table
 from bann_desktop.model.words import bounds_words, listed

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import PLAIN, NumberStyle
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.scoring.model import ScoringModel, SeenColumn, share_taken
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.words import listed, shape_words, value_words

@@ -12,9 +12,10 @@ import numpy as np
 from bann_desktop.model.conditions import Term, Test
 from bann_desktop.model.editing.parts import Comparator, comparison_of, levels_of, subject_of, tests_in
 from bann_desktop.model.editing.starters import sum_in
-from bann_desktop.model.formula import Formula, Rule, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.lookups import Lookup
 from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.scale import Scale
 from bann_desktop.model.table import Column, Kind, Table, fold, place_in
 from bann_desktop.model.target import Target

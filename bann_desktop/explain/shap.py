@@ -20,8 +20,9 @@ from bann_desktop.explain.reading import Reading
 from bann_desktop.model.conditions import LARGEST_NUMBER, RuleKind, WeightedSum, shaved_total
 from bann_desktop.model.decimals import shortest_between
 from bann_desktop.model.editing.parts import Subject
-from bann_desktop.model.formula import Formula, Rule, Shape, StandIns
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import PLAIN, NumberStyle
+from bann_desktop.model.rules import Rule, Shape, StandIns
 from bann_desktop.model.scoring.model import Background, Percentiles, RuleBackground
 from bann_desktop.model.table import Column, Table
 from bann_desktop.support.arrays import Bools, Floats, Ints

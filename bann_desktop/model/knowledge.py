@@ -16,8 +16,9 @@ import numpy as np
 from bann_desktop.model.calculated import Calculation, Constant, Definition, Expression, Operation, Reference
 from bann_desktop.model.conditions import OneOf, Term, Test, Threshold, WeightedSum
 from bann_desktop.model.dates import Part
-from bann_desktop.model.formula import Formula, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.lookups import Lookup
+from bann_desktop.model.rules import Shape
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Column, Kind, Table, fold, unused_name
 from bann_desktop.support.arrays import Bools, Floats

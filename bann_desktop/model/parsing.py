@@ -7,8 +7,9 @@ from bann_desktop.model import calculated, conditions
 from bann_desktop.model.bounds import PredictionBounds
 from bann_desktop.model.calculated import BINDING, Definition, Expression, Operation
 from bann_desktop.model.dates import Part
-from bann_desktop.model.formula import MOST_RULES, Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.lookups import Lookup
+from bann_desktop.model.rules import MOST_RULES, Rule
 from bann_desktop.model.scale import ADD, ODDS, PERCENT, Scale
 from bann_desktop.model.slopes import DOUBLING, DOWN, UP, Period, Slope
 from bann_desktop.model.spelling import LONGEST_QUOTE, Cursor, FormulaTextError, name_text, read_whole

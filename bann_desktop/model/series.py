@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bann_desktop.model.dates import DAY, EARLIEST, LATEST, PeriodLength
-from bann_desktop.model.formula import Rule
 from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.slopes import UP, Period, Slope
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.words import some_listed

@@ -10,8 +10,9 @@ import numpy as np
 
 from bann_desktop.model.conditions import AllOf, Always, Between, Blank, Condition, OneOf, Term, Threshold, WeightedSum
 from bann_desktop.model.dates import MONTHS, date_text
-from bann_desktop.model.formula import Formula, Rule, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import MINUS, PLAIN, NumberStyle, singular
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.slopes import DOUBLING, Slope
 from bann_desktop.model.table import Column, Kind, Table, fold
 

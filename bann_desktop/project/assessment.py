@@ -14,8 +14,9 @@ import numpy as np
 from bann_desktop.data.exclusions import places_in
 from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.model.folds import Fold, Folds
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.metrics import Errors, RankedRows
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.scoring.horizons import ForecastMisses
 from bann_desktop.model.scoring.ranges import ErrorRange, HeldOutMisses
 from bann_desktop.model.series import Layout

@@ -157,14 +157,13 @@ def _rates_by_group(state: State, leaders: Sequence[str], style: NumberStyle) ->
 
     The column whose groups differ most comes first.
     """
-    (table, target), misses = state.fit_rows(), state.misses_of_all_rows()
+    table, target = state.fit_rows()
     is_a_count = target.kind.are_counts(target.values) and np.mean(target.values == 0) >= _MANY_ZEROS
     if not (target.is_rate or is_a_count) or state.decision is not None:
         return []
-    summing, clusters = (
-        Summing.TOTAL if target.exposure else Summing.AVERAGE,
-        state.setup.folds.clusters_of(misses.rows),
-    )
+    misses = state.misses_of_all_rows()
+    summing = Summing.TOTAL if target.exposure else Summing.AVERAGE
+    clusters = state.setup.folds.clusters_of(misses.rows)
     bases = filter(None, (Basis.all_of(table[name])[:1] for name in leaders))
     found = (breakdown(misses, basis, summing, style, clusters) for basis in bases)
     return sorted(found, key=lambda one: -one.spread)

@@ -12,8 +12,8 @@ from bann_desktop.data.checks.lone_columns import is_named_like_ratio
 from bann_desktop.data.exclusions import PickedRows
 from bann_desktop.explain.figures.forecasts import ForecastFigure, in_a_sentence
 from bann_desktop.model.dates import PeriodLength
-from bann_desktop.model.formula import Rule, Shape
 from bann_desktop.model.number_style import PLAIN, NumberStyle
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.scoring.horizons import ForecastMisses
 from bann_desktop.model.scoring.model import ScoringModel, SeenColumn
 from bann_desktop.model.scoring.ranges import range_headings

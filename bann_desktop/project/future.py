@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 
 from bann_desktop.model.editing.parts import parse_date
-from bann_desktop.model.formula import Formula, Rule, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.lookups import Lookup
 from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.series import Layout, Series
 from bann_desktop.model.table import Column, Kind, Table, fold
 from bann_desktop.project.series import layout_of

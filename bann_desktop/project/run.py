@@ -10,8 +10,9 @@ from bann_desktop.explain.extremes import bounds_in_reach
 from bann_desktop.model.bounds import UNBOUNDED, PredictionBounds
 from bann_desktop.model.calculated import Calculation, Definition, Operation, Reference
 from bann_desktop.model.conditions import RuleKind
-from bann_desktop.model.formula import MOST_RULES, Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import PLAIN
+from bann_desktop.model.rules import MOST_RULES, Rule
 from bann_desktop.model.table import Kind, Table, unused_name
 from bann_desktop.project.series import for_forecasting, for_training
 from bann_desktop.project.setup import Setup

@@ -10,8 +10,9 @@ import numpy as np
 from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.explain.shap import Explainer, summarise
 from bann_desktop.model.calculated import needed_definitions
-from bann_desktop.model.formula import Formula, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import PLAIN, Caption
+from bann_desktop.model.rules import Shape
 from bann_desktop.model.scale import ODDS
 from bann_desktop.model.scoring.decisions import Decision
 from bann_desktop.model.scoring.model import ScoringModel, make_scoring_model

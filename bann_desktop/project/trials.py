@@ -9,9 +9,10 @@ from bann_desktop.explain.card.band_edits import Banding, WholeColumn, whole_col
 from bann_desktop.explain.card.rate_card import rules_by_subject
 from bann_desktop.model.editing.parts import Subject, reshaped
 from bann_desktop.model.editing.reshaping import Boldness, with_rounder_shapes
-from bann_desktop.model.formula import Formula, Rule, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.knowledge import Knowledge, broken_limits, limits_kept
 from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.table import Table
 from bann_desktop.project.run import problem_of
 from bann_desktop.project.state import State

@@ -12,7 +12,8 @@ import numpy as np
 
 from bann_desktop.model.conditions import LARGEST_NUMBER, Blank, RuleKind, Test, WeightedSum, all_of, filled
 from bann_desktop.model.decimals import shortest_between
-from bann_desktop.model.formula import Formula, Shape
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.rules import Shape
 from bann_desktop.model.table import Column, Kind, Table, unused_name
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Ints

@@ -7,8 +7,9 @@ from functools import partial
 
 import numpy as np
 
-from bann_desktop.model.formula import Formula, Rule, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.knowledge import Knowledge
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.table import Column, Table
 from bann_desktop.training.blanks import FilledLearner
 from bann_desktop.training.fitting.edits import fitter_for, refitted

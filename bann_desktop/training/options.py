@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from bann_desktop.model.conditions import MOST_PARTS, RuleKind
-from bann_desktop.model.formula import MOST_RULES
+from bann_desktop.model.rules import MOST_RULES
 from bann_desktop.support.errors import UserError
 
 LARGEST_SEED = 2**32 - 1

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bann_desktop.model.formula import Formula, Rule, Shape
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.scale import ADD, ODDS, PERCENT, SCALES, Scale
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import UserError

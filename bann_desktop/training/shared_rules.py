@@ -11,7 +11,8 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from bann_desktop.model.formula import Formula, Rule, Shape
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.scale import ODDS, softmax
 from bann_desktop.training.blanks import FilledLearner
 from bann_desktop.training.fitting.answers import AnswersFitter, expansion, with_ridges

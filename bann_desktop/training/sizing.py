@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bann_desktop.model.formula import Shape
+from bann_desktop.model.rules import Shape
 from bann_desktop.support.arrays import Floats
 from bann_desktop.training.certainty.noise import standard_errors, t_quantile, tamed
 

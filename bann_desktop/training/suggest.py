@@ -4,8 +4,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from bann_desktop.model.formula import MOST_RULES, Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.knowledge import limits_kept
+from bann_desktop.model.rules import MOST_RULES, Rule
 from bann_desktop.support.errors import CancelledError
 from bann_desktop.training.fitting.edits import fitter_for, with_best_amount
 from bann_desktop.training.fitting.fitter import Fitted, Fitter

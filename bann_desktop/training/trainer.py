@@ -12,8 +12,9 @@ import numpy as np
 from bann_desktop.model.bounds import UNBOUNDED, PredictionBounds
 from bann_desktop.model.conditions import LARGEST_NUMBER
 from bann_desktop.model.folds import Fold, Folds
-from bann_desktop.model.formula import Formula, Rule, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.knowledge import NOTHING_KNOWN, Knowledge
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Floats

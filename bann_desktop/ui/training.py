@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from bann_desktop.model.formula import MOST_RULES
+from bann_desktop.model.rules import MOST_RULES
 from bann_desktop.model.words import listed
 from bann_desktop.project.run import MORE_RULES, Run
 from bann_desktop.project.state import State

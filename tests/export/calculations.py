@@ -8,7 +8,8 @@ import numpy as np
 from bann_desktop.model.calculated import Calculation, Constant, Definition, Operation, Reference
 from bann_desktop.model.conditions import Blank
 from bann_desktop.model.dates import to_seconds
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.table import Column, Kind, Table
 
 _NUMBERS = [0.0, 0.0, None, 1.0, -1.0, 2.0, 0.1, -3.2, 8.2, 1000.0, 123456.78]

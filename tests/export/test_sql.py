@@ -16,8 +16,9 @@ from bann_desktop.data.reader import read_table
 from bann_desktop.export.sql.dialects import DIALECTS
 from bann_desktop.export.sql.query import sql_remarks, sql_text
 from bann_desktop.model.conditions import OneOf, Threshold
-from bann_desktop.model.formula import MOST_RULES, Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.parsing import DEEPEST, parse_formula
+from bann_desktop.model.rules import MOST_RULES, Rule
 from bann_desktop.model.scoring.decisions import CutOff, Top, selected
 from bann_desktop.model.scoring.model import ScoringModel, SeenColumn
 from bann_desktop.model.table import Column, Kind, Table

@@ -14,10 +14,11 @@ from bann_desktop.data.reader import read_table
 from bann_desktop.export.workbook import writing
 from bann_desktop.export.workbook.writing import blank_row, write_workbook
 from bann_desktop.model.conditions import OneOf, Threshold
-from bann_desktop.model.formula import MOST_RULES, Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.metrics import ranks
 from bann_desktop.model.number_style import Caption
 from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.rules import MOST_RULES, Rule
 from bann_desktop.model.scale import ODDS
 from bann_desktop.model.scoring.decisions import CutOff, Top, selected
 from bann_desktop.model.scoring.model import ScoringModel, SeenColumn

@@ -19,8 +19,9 @@ from bann_desktop.model.conditions import (
     WeightedSum,
 )
 from bann_desktop.model.dates import DAY, Part, to_seconds
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.lookups import Lookup
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.scale import ADD, PERCENT, SCALES
 from bann_desktop.model.slopes import DOWN, UP, Period, Slope
 from bann_desktop.model.spelling import KEYWORDS

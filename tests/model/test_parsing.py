@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from bann_desktop.model.conditions import AllOf, Blank, OneOf, Term, Threshold, WeightedSum
 from bann_desktop.model.dates import Part, to_seconds
-from bann_desktop.model.formula import MOST_RULES, Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.rules import MOST_RULES, Rule
 from bann_desktop.model.spelling import KEYWORDS, LONGEST_TEXT, FormulaTextError
 from tests.model.strategies import formulas, homes
 

@@ -13,8 +13,8 @@ from bann_desktop.explain.card.band_edits import with_band_amount
 from bann_desktop.explain.card.rate_card import rate_card
 from bann_desktop.explain.shap import Explainer, importances
 from bann_desktop.model.conditions import Blank, RuleKind, Threshold
-from bann_desktop.model.formula import Shape
 from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.rules import Shape
 from bann_desktop.model.spelling import FormulaTextError
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target

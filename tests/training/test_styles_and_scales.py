@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from bann_desktop.model.dates import DAY
-from bann_desktop.model.formula import Rule
 from bann_desktop.model.knowledge import Direction, Knowledge, allowed_sign, broken_limits
 from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.scale import ADD, SCALES
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target

@@ -13,9 +13,10 @@ from bann_desktop.model.conditions import ALWAYS, Conjunction
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import round_significant, shortest_between
 from bann_desktop.model.editing.parts import Span, Subject, blank_test, levels_test, span_condition
-from bann_desktop.model.formula import Formula, Rule, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.lookups import Lookup
 from bann_desktop.model.number_style import PLAIN, NumberStyle
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.scale import ADD, Scale
 from bann_desktop.model.table import Column, Kind, Table, place_in
 from bann_desktop.support.arrays import Floats

@@ -12,8 +12,9 @@ from bann_desktop.explain.card.rate_card import Band, Block, Card, Net, Tally
 from bann_desktop.model.conditions import Blank
 from bann_desktop.model.decimals import round_significant, significant_digits
 from bann_desktop.model.editing.parts import unit_text
-from bann_desktop.model.formula import Formula, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.rules import Shape
 from bann_desktop.model.scale import ODDS, Scale
 from bann_desktop.model.words import (
     closing_lines,

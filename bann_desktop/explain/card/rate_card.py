@@ -13,8 +13,9 @@ from bann_desktop.explain.probes import with_each_level
 from bann_desktop.model.conditions import Blank, Condition, Conjunction, RuleKind
 from bann_desktop.model.editing import parts
 from bann_desktop.model.editing.parts import Span, Subject
-from bann_desktop.model.formula import Formula, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import PLAIN, NumberStyle
+from bann_desktop.model.rules import Shape
 from bann_desktop.model.scale import Chances
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Column, Kind, Table, fold

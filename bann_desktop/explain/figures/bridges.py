@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bann_desktop.explain.figures.figure import MOST_LINES, ranked_lines
+from bann_desktop.explain.figures.figure import BLANKS, MOST_LINES, ranked_lines
 from bann_desktop.explain.figures.waterfalls import Level, Move, Waterfall
 from bann_desktop.explain.games import player_name
 from bann_desktop.explain.reading import Reading, rounded_to_total
@@ -97,7 +97,7 @@ def bridge_by(
     style: NumberStyle,
 ) -> Waterfall:
     """From one side's total to the other's, level by level. `totals` is `[side, level]`, with the blanks last."""
-    names, sizes = (*groups.levels, "(blank)"), totals[1] - totals[0]
+    names, sizes = (*groups.levels, BLANKS), totals[1] - totals[0]
     present, parts = np.flatnonzero(totals.any(axis=0)), []
     for name, at, places in ranked_lines(present.tolist(), names.__getitem__, np.abs(sizes[present]), "other", style):
         cell = None if at is None else " to ".join(map(style.for_target.rounded, totals[:, at].tolist()))

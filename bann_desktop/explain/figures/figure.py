@@ -9,8 +9,8 @@ import numpy as np
 
 from bann_desktop.model.dates import DAY, Part, PeriodLength, date_text
 from bann_desktop.model.decimals import shortest_between
-from bann_desktop.model.formula import Rule
 from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.table import Column, Kind, place_in
 from bann_desktop.model.words import rule_words, shape_words
 from bann_desktop.support.arrays import Floats, Ints

@@ -7,8 +7,9 @@ import numpy as np
 from bann_desktop.explain.figures.figure import Figure
 from bann_desktop.model.conditions import OneOf
 from bann_desktop.model.dates import MONTHS, WEEKDAYS, Part
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.series import Series
 from bann_desktop.model.table import Table
 from bann_desktop.support.arrays import Floats

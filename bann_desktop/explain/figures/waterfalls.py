@@ -9,8 +9,8 @@ from bann_desktop.explain.games import player_name
 from bann_desktop.explain.reading import Reading
 from bann_desktop.explain.shap import Explainer
 from bann_desktop.model.cell_texts import cell_text
-from bann_desktop.model.formula import Rule
 from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.table import Table
 from bann_desktop.model.words import amount_words, bounds_sentence, start_words, value_words
 from bann_desktop.support.arrays import Floats

@@ -15,8 +15,8 @@ from bann_desktop.explain.reading import Reading
 from bann_desktop.explain.shap import MOST_PAIRS, Importances, ShapTable
 from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.editing.parts import Subject
-from bann_desktop.model.formula import Rule
 from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.model.words import amount_words, listed, rule_words
 from bann_desktop.support.arrays import Bools, Floats, Ints

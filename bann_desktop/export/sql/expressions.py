@@ -16,9 +16,10 @@ from bann_desktop.model import conditions
 from bann_desktop.model.calculated import Constant, Definition, Operation, Reference
 from bann_desktop.model.dates import Part
 from bann_desktop.model.decimals import exact_text
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.lookups import Lookup
 from bann_desktop.model.number_style import PLAIN
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.scale import ADD, LARGEST_LOG, ODDS, PERCENT, Scale
 from bann_desktop.model.scale_words import POINTS_TO_DOUBLE
 from bann_desktop.model.scoring.model import ScoringModel

@@ -8,9 +8,9 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from bann_desktop.explain.figures.forecasts import ForecastFigure
 from bann_desktop.export.book import HEADER, INK, Book, Sheet, number_look
+from bann_desktop.export.workbook.answers import PREDICTIONS
 from bann_desktop.export.workbook.looks import BOLD, LEFT, MUTED, RIGHT, RULED_ABOVE, SHADED, Page, height_for
 from bann_desktop.export.workbook.result_sheet import CHARTED, charted_series
-from bann_desktop.export.workbook.scoring_sheets import PREDICTIONS
 from bann_desktop.model.number_style import places_for
 from bann_desktop.model.table import Column
 

@@ -13,8 +13,9 @@ import numpy as np
 
 from bann_desktop.export.book import HEADER, INK, RULED, Book, Look, Sheet, cells_of, number_look
 from bann_desktop.model.decimals import decimal_places
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.scale import ADD, ODDS, PERCENT
 from bann_desktop.model.scale_words import POINTS_TO_DOUBLE
 from bann_desktop.model.table import Column, Table

@@ -16,9 +16,10 @@ from bann_desktop.export.workbook.tidying import Tidied
 from bann_desktop.model import conditions
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import decimal_places
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.lookups import Lookup
 from bann_desktop.model.number_style import NumberStyle, typical_size
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Table, fold
 from bann_desktop.model.words import condition_words, rule_words, sign_words, terms_words

@@ -6,8 +6,8 @@ import numpy as np
 
 from bann_desktop.export.book import number_look
 from bann_desktop.export.translation import chance_name
+from bann_desktop.export.workbook.answers import Answers
 from bann_desktop.export.workbook.looks import BOLD, CHANCE, LEFT, Slot, StepRole, numbers
-from bann_desktop.export.workbook.scoring_sheets import Answers
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.metrics import TIE, likeliest
 from bann_desktop.model.scale import ODDS

@@ -24,11 +24,11 @@ from bann_desktop.explain.card.rate_card import Card, Tally
 from bann_desktop.export.book import MOST_ROWS, Book, Look, Sheet, new_book, number_look
 from bann_desktop.export.translation import sources_with_exposure, spellings_of
 from bann_desktop.export.workbook import looks, rules_sheet, scoring_sheets
+from bann_desktop.export.workbook.answers import CALCULATOR, PREDICTIONS, Answers
 from bann_desktop.export.workbook.forecast_sheet import FORECAST, ForecastFindings, write_forecast_sheets
 from bann_desktop.export.workbook.looks import WORKINGS, Page, SheetScale, Steps
 from bann_desktop.export.workbook.result_sheet import CHARTED, FINDINGS, RESULT, Result, write_result
 from bann_desktop.export.workbook.rules_sheet import RuleWriter
-from bann_desktop.export.workbook.scoring_sheets import CALCULATOR, PREDICTIONS, Answers
 from bann_desktop.export.workbook.several_answers import SeveralAnswers
 from bann_desktop.export.workbook.tidying import Tidied
 from bann_desktop.model.formula import Formula

@@ -11,9 +11,9 @@ import numpy as np
 
 from bann_desktop.model.conditions import SIGNS, Between, Blank, Conjunction, OneOf, Term, Test, Threshold, all_of
 from bann_desktop.model.dates import Part, to_seconds
-from bann_desktop.model.formula import Rule, Shape
 from bann_desktop.model.lookups import Lookup
 from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.slopes import DOUBLING, DOWN, UP, Slope
 from bann_desktop.model.table import Column, Kind, Table, fold
 from bann_desktop.model.words import value_words

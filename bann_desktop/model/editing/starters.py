@@ -22,7 +22,7 @@ from bann_desktop.model.editing.parts import (
     tests_in,
     value_test,
 )
-from bann_desktop.model.formula import Shape
+from bann_desktop.model.rules import Shape
 from bann_desktop.model.slopes import UP, Period, Slope
 from bann_desktop.model.table import Kind, Table
 from bann_desktop.support.arrays import Floats

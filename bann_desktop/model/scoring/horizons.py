@@ -9,8 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from bann_desktop.model.decimals import round_significant
-from bann_desktop.model.formula import Formula, Rule, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.lookups import Lookup
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.scale import ADD
 from bann_desktop.model.scoring.ranges import Bands, ErrorRange
 from bann_desktop.model.series import SHUT, Series, shuts

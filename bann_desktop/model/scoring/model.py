@@ -12,13 +12,12 @@ import numpy as np
 from bann_desktop.model.bounds import UNBOUNDED, PredictionBounds
 from bann_desktop.model.conditions import Blank, Term
 from bann_desktop.model.editing.parts import RulePart, levels_of
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.lookups import Lookup
 from bann_desktop.model.metrics import Errors, measure, without_noise
 from bann_desktop.model.number_style import NO_CAPTION, Caption, NumberStyle, Wording
-from bann_desktop.model.scoring.decisions import (
-    Decision,
-)
+from bann_desktop.model.rules import Rule
+from bann_desktop.model.scoring.decisions import Decision
 from bann_desktop.model.scoring.ranges import ErrorRange
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Column, ColumnFormat, Kind, Table, fold, unused_name

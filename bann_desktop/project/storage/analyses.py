@@ -13,8 +13,9 @@ from typing import Generic, TypeVar
 from bann_desktop.data.loaded import LoadedTable
 from bann_desktop.model.dates import EARLIEST, LATEST
 from bann_desktop.model.folds import Folds
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.scoring.decisions import decision_from_json, decision_to_json
 from bann_desktop.project.analysis import Analysis, Entry
 from bann_desktop.project.assessment import CrossValidation

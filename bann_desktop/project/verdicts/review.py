@@ -15,10 +15,11 @@ from bann_desktop.data.checks import Code, Finding
 from bann_desktop.data.exclusions import is_of_slips
 from bann_desktop.explain.card.rate_card import Card, rate_card
 from bann_desktop.model.calculated import workable
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.knowledge import Breach, Direction, broken_limits, limits_kept
 from bann_desktop.model.metrics import Errors
 from bann_desktop.model.number_style import PLAIN, NumberStyle
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.table import unused_name
 from bann_desktop.model.words import listed
 from bann_desktop.project.assessment import line_validation

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bann_desktop.model.conditions import RuleKind
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.scale import PERCENT, softmax
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target

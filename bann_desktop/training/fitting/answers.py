@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bann_desktop.model.decimals import round_significant
-from bann_desktop.model.formula import Formula, Rule, Shape
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.scale import ODDS, losses_of, softmax
 from bann_desktop.support.arrays import Floats
 from bann_desktop.training.fitting.fitter import SHRINKINGS, UNSHRUNK, Fitted, ridge_shares

@@ -7,8 +7,9 @@ chose, whose amounts are shrunk as they were in training.
 from collections.abc import Collection
 from dataclasses import replace
 
-from bann_desktop.model.formula import Formula, Rule, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.knowledge import NOTHING_KNOWN, Knowledge
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.scale import Scale
 from bann_desktop.model.table import Table
 from bann_desktop.model.target import Target

@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bann_desktop.model.decimals import round_significant
-from bann_desktop.model.formula import Formula, Rule, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.knowledge import NOTHING_KNOWN, Knowledge, requirements, unmet
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.scale import Scale
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.training.fitting.level_amounts import with_level_amounts

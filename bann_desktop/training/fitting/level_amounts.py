@@ -13,8 +13,9 @@ import numpy as np
 
 from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.decimals import round_significant
-from bann_desktop.model.formula import Formula, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.lookups import Lookup
+from bann_desktop.model.rules import Shape
 from bann_desktop.model.scale import Scale
 from bann_desktop.model.table import Kind
 from bann_desktop.support.arrays import Floats

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bann_desktop.model.formula import MOST_RULES, Formula, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.metrics import squared_misses
+from bann_desktop.model.rules import MOST_RULES, Shape
 from bann_desktop.model.scale import Scale, losses_of
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target

@@ -18,8 +18,9 @@ from bann_desktop.model.conditions import Blank, OneOf
 from bann_desktop.model.dates import DAY, Part
 from bann_desktop.model.decimals import shortest_between
 from bann_desktop.model.editing.parts import levels_of, subject_of
-from bann_desktop.model.formula import MOST_RULES, Formula, Rule, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.lookups import Lookup
+from bann_desktop.model.rules import MOST_RULES, Rule, Shape
 from bann_desktop.model.scale import ADD, ODDS, PERCENT, Scale
 from bann_desktop.model.slopes import Period, Slope
 from bann_desktop.model.table import Column, Kind, Table

@@ -13,9 +13,10 @@ from bann_desktop.model.conditions import ALWAYS, Condition, OneOf
 from bann_desktop.model.dates import Part, PeriodLength
 from bann_desktop.model.decimals import round_significant
 from bann_desktop.model.folds import Folds
-from bann_desktop.model.formula import Formula, Rule, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.knowledge import broken_limits
 from bann_desktop.model.lookups import Lookup
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.scale import ADD, PERCENT, Scale
 from bann_desktop.model.series import SHUT, Layout, Series, shuts
 from bann_desktop.model.slopes import DOWN, Slope

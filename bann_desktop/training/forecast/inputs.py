@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from bann_desktop.model.conditions import Between, OneOf, Test, Threshold, all_of
 from bann_desktop.model.dates import MONTHS, WEEKDAYS, Part, PeriodLength
 from bann_desktop.model.decimals import shortest_between
-from bann_desktop.model.formula import Shape
+from bann_desktop.model.rules import Shape
 from bann_desktop.model.series import Layout
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Column, Kind, Table

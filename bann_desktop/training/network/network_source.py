@@ -21,7 +21,8 @@ from bann_desktop.model.conditions import (
     WeightedSum,
 )
 from bann_desktop.model.decimals import round_significant, shortest_between
-from bann_desktop.model.formula import Formula, Shape
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.rules import Shape
 from bann_desktop.support.arrays import Floats
 from bann_desktop.training.network.directions import Lasso, cut_along
 from bann_desktop.training.network.neurons import (

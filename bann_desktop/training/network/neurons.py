@@ -26,7 +26,7 @@ from bann_desktop.model.conditions import (
 )
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import round_significant, significant_digits
-from bann_desktop.model.formula import Rule, Shape
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.table import fold
 from bann_desktop.support.arrays import Floats
 from bann_desktop.training.fitting.objective import ridge_rows

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from bann_desktop.model.conditions import RuleKind
-from bann_desktop.model.formula import Formula, Shape
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.rules import Shape
 from bann_desktop.training.network.directions import Lasso, ScoredCondition, best_of, cut_along, cut_column
 from bann_desktop.training.network.network_source import NetworkSource
 from bann_desktop.training.network.neurons import cuts_of_order

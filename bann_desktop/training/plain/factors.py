@@ -12,7 +12,7 @@ import numpy as np
 
 from bann_desktop.model.conditions import OneOf, RuleKind, Test, all_of
 from bann_desktop.model.editing.parts import Subject
-from bann_desktop.model.formula import Shape
+from bann_desktop.model.rules import Shape
 from bann_desktop.model.slopes import Slope
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.training.search.pool import PairPenalty

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bann_desktop.model.editing.parts import Subject
-from bann_desktop.model.formula import Formula, Shape
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.rules import Shape
 from bann_desktop.model.scale import Scale
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Column, Kind

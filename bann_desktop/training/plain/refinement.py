@@ -13,7 +13,8 @@ import numpy as np
 
 from bann_desktop.model.conditions import RuleKind, Test
 from bann_desktop.model.editing.parts import Subject
-from bann_desktop.model.formula import Formula, Rule, Shape
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.scale import Scale
 from bann_desktop.model.slopes import UP, Period, Slope
 from bann_desktop.support.arrays import Floats

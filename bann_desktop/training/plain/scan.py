@@ -8,8 +8,8 @@ import numpy as np
 
 from bann_desktop.model.conditions import RuleKind, Threshold
 from bann_desktop.model.editing.parts import Subject
-from bann_desktop.model.formula import Rule, Shape
 from bann_desktop.model.knowledge import allowed_sign
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Kind
 from bann_desktop.support.arrays import Bools, Floats

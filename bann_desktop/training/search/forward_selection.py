@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bann_desktop.model.formula import Shape
+from bann_desktop.model.rules import Shape
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.training.search.pool import Candidate, Catalogue, Pool
 from bann_desktop.training.search.sample import Singles, WorkingProblem

@@ -8,7 +8,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from bann_desktop.model.formula import Formula, Rule, Shape
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.training.search.forward_selection import (
     Selection,
     add_best,

@@ -8,8 +8,8 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from bann_desktop.model.conditions import RuleKind, WeightedSum
-from bann_desktop.model.formula import Rule, Shape
 from bann_desktop.model.knowledge import allowed_sign
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.training.problem import Problem
 from bann_desktop.training.search.sample import MOST_ROWS, Sample, Singles, WorkingProblem

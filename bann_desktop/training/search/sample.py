@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bann_desktop.model.conditions import Condition, Term, Test, WeightedSum
-from bann_desktop.model.formula import Formula, Shape
+from bann_desktop.model.formula import Formula
+from bann_desktop.model.rules import Shape
 from bann_desktop.model.scale import Scale
 from bann_desktop.model.table import Table
 from bann_desktop.support.arrays import Bools, Floats, Ints

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QWidget
 
 from bann_desktop.explain.figures.figure import Figure
 from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.ui.charts.axis import Axis
 from bann_desktop.ui.charts.canvas import BLUE_TO_RED, ColorScale, Dots, dot_pen, faint, plain_dots
-from bann_desktop.ui.charts.chart import Axis, Chart, Range, Rows
+from bann_desktop.ui.charts.chart import Chart, Range, Rows
 from bann_desktop.ui.widgets.text import shortened
 
 _F = TypeVar("_F", bound=Figure)

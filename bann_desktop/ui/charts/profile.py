@@ -4,6 +4,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 
+from bann_desktop.explain.figures.figure import BLANKS
 from bann_desktop.explain.figures.profiles import Profile
 from bann_desktop.explain.probes import Cell
 from bann_desktop.model.cell_texts import quantity_text
@@ -115,7 +116,7 @@ class ProfileChart(FigureChart[Profile]):
         editor.setAccessibleName(f"Value of {profile.name}")
         if is_category:
             names = map(option_text, profile.levels)
-            self._choice.set_options([*zip(names, profile.cells, strict=True), ("(blank)", None)])
+            self._choice.set_options([*zip(names, profile.cells, strict=True), (BLANKS, None)])
             self._choice.show_value(None if profile.place is None else profile.cells[int(profile.place)])
         self._field.show_text("" if is_category or profile.place is None else self._words(profile, profile.place))
 

@@ -18,7 +18,7 @@ from bann_desktop.model.editing import reshaping
 from bann_desktop.model.editing.parts import passing_range
 from bann_desktop.model.editing.reshaping import Boundary, Cut, Point
 from bann_desktop.model.editing.starters import sum_in
-from bann_desktop.model.formula import Rule
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.table import Kind
 from bann_desktop.model.words import condition_words, rule_words, trade_off
 from bann_desktop.support.errors import UserError

@@ -9,7 +9,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QDialog, QFormLayout, QSpinBox, QWidget
 
 from bann_desktop.model.conditions import MOST_PARTS, RuleKind
-from bann_desktop.model.formula import MOST_RULES
+from bann_desktop.model.rules import MOST_RULES
 from bann_desktop.model.words import describe_change
 from bann_desktop.project.state import State
 from bann_desktop.project.trials import with_best_replacement

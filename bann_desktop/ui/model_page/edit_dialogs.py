@@ -14,8 +14,9 @@ from bann_desktop.model.conditions import Conjunction
 from bann_desktop.model.editing.parts import Subject, parse_date, subjects
 from bann_desktop.model.editing.reshaping import Boldness
 from bann_desktop.model.editing.starters import first_test
-from bann_desktop.model.formula import Formula, Rule, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.table import Kind
 from bann_desktop.project import trials
 from bann_desktop.project.trials import NewColumn, NewRule, Rounding, Trial

@@ -12,8 +12,9 @@ from bann_desktop.explain.card.band_edits import with_band_amount, with_start_am
 from bann_desktop.explain.card.cells import AnswerHeading, CardHeading, Heading
 from bann_desktop.explain.card.rate_card import Band, Block
 from bann_desktop.model.conditions import AllOf, Always, Between, Blank, Condition, OneOf, Term, Threshold, WeightedSum
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import MINUS, NumberStyle
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.scale import ODDS, PERCENT, Chances
 from bann_desktop.model.scale_words import POINTS_TO_DOUBLE
 from bann_desktop.model.slopes import Slope

@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableW
 
 from bann_desktop.model import words
 from bann_desktop.model.bounds import UNBOUNDED
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.rules import Rule
 from bann_desktop.project.verdicts.review import RuleFacts
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui import theme

@@ -12,7 +12,7 @@ from PySide6.QtCore import Qt
 from bann_desktop.explain.rule_plots import Figure, Histogram, LevelBars, Picture, Plane, SlopeDots, picture_of
 from bann_desktop.model import words
 from bann_desktop.model.editing.parts import reshaped
-from bann_desktop.model.formula import Rule, Shape
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.project.trials import needs_new_amount, with_shape_fitted
 from bann_desktop.ui.charts.rule_charts import RuleBars, RuleChart, RuleHistogram, RuleScatter, RuleSlope
 from bann_desktop.ui.document import Document

@@ -9,9 +9,10 @@ import pytest
 
 from bann_desktop.data.loaded import Source
 from bann_desktop.data.reader import read_table
-from bann_desktop.model.formula import Formula, Rule, Shape
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import PLAIN
 from bann_desktop.model.parsing import parse_condition, parse_formula
+from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.scale import ADD, ODDS, PERCENT
 from bann_desktop.model.scale_words import POINTS_TO_DOUBLE
 from bann_desktop.model.slopes import Slope

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor
 
-from bann_desktop.model.formula import MOST_RULES
 from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.rules import MOST_RULES
 from bann_desktop.model.scale import ADD, ODDS, PERCENT
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target

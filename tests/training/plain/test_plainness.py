@@ -6,9 +6,10 @@ import pytest
 from bann_desktop.model.conditions import Between, OneOf, RuleKind, Threshold
 from bann_desktop.model.dates import DAY, Part
 from bann_desktop.model.folds import Folds, FoldsBy
-from bann_desktop.model.formula import Formula, Rule
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.knowledge import Direction, Knowledge, allowed_sign
 from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.rules import Rule
 from bann_desktop.model.scale import ADD, ODDS, PERCENT
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target
