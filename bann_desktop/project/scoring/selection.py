@@ -144,7 +144,7 @@ class Selector:
         yes = f"“{either(formula.outcome.answers) or 'yes'}”"
         side = "at least" if ODDS.shown_sign(style) > 0 else "at most"
         points = [f"{'Score' if style.score_sign else 'Points'} {side}"] if has_points else []
-        of_taken, of_left = ("Flagged", f"{yes} rate", "Caught"), ("The rest", f"Their {yes} rate")
+        of_taken, of_left = ("Flagged", f"{yes} rate", "Caught"), ("The rest", f"{yes} rate")
         headings = ("Chance at least", *points, *of_taken, *of_left)
         return Cells(headings, tuple(lines[share] for share in sorted(lines)), tuple(range(len(headings))))
 

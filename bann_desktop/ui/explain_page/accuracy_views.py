@@ -28,8 +28,8 @@ from bann_desktop.ui.widgets.layouts import STRETCH, column, framed, row, splitt
 from bann_desktop.ui.widgets.table_view import ShownColumn, TableView
 from bann_desktop.ui.widgets.text import label, option_text
 
-_HELD_OUT = "Held-out rows"
-_Grouping = tuple[Scored | None, tuple[Basis, ...], Summing]  # With no scored file, it is of the held-out rows.
+_OWN_ROWS = "This table"
+_Grouping = tuple[Scored | None, tuple[Basis, ...], Summing]  # With no scored file, it is of the table's rows.
 
 
 class ScoreTable(QFrame):
@@ -123,7 +123,7 @@ class GroupsView(View[_Grouping]):
         request = document.analysis.scoring
         name = request.source.name if request and request.source else ""
         sources = [False, True] if name else [False]
-        is_of_file = self._rows.offer_again(sources, False, lambda is_file: name if is_file else _HELD_OUT)
+        is_of_file = self._rows.offer_again(sources, False, lambda is_file: name if is_file else _OWN_ROWS)
         self._rows.setVisible(bool(name))
         scored = self.context.scored_file if is_of_file else None
         table = scored.loaded.table if scored else document.setup.table
