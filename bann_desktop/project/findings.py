@@ -145,7 +145,8 @@ def findings_of(
         cautions += tuple(_about_people(state, style))
         if selector:
             caption = f"Caught is the share of all the {outcome.yes_rows}. {misses.scope(style)}"
-            tables.append(Exhibit("Where to draw the line", (selector.by_cut_off(style, state.decision),), "", caption))
+            cells, remark = selector.by_cut_off(style, state.decision), selector.unlike_words(state.decision, style)
+            tables.append(Exhibit("Where to draw the line", (cells,), remark, caption))
     elif scored and is_new:
         sentences.insert(0, _file_words(scored, style))
         question = f"{outcome.whole_title}, as predicted for {scored.loaded.source.name}"

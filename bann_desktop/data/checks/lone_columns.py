@@ -65,6 +65,7 @@ _POWER_SLACK = 0.25  # In proportion means a slope of 1 between the logarithms, 
 _FEWEST_ROWS = 5
 _HEAD = 2_000  # These first rows settle most questions, without a pass over a long column.
 _NEARLY_ALL = 0.9  # A few rows entered twice do not make an ID a measurement.
+_MOST = 0.75
 
 _SENTENCE_WORDS = 4
 _FEWEST_SENTENCES = 10
@@ -227,18 +228,22 @@ def uninformative(column: Column, is_quantity: bool, is_index: bool = False) -> 
 
 
 def _text_finding(column: Column, filled: int) -> Finding | None:
-    name, distinct = column.name, int(np.count_nonzero(column.level_counts()))
+    name, counts = column.name, column.level_counts()
+    distinct = int(np.count_nonzero(counts))
     sample = column.levels[:: len(column.levels) // _HEAD + 1]
     words = np.mean([len(level.split()) for level in sample])
     if words >= _SENTENCE_WORDS and distinct >= max(filled / 2, _FEWEST_SENTENCES):
         return set_aside(name, Code.FREE_TEXT, "it is free text, which seldom repeats, so no rule can rest on it")
     if distinct < _NEARLY_ALL * filled:
-        return _repeated_id(name, distinct, filled, is_serial=False)
-    if is_named_like_id(name, or_subject=True):
+        finding = _repeated_id(name, distinct, filled, is_serial=False)
+        # Some houses are sold twice, but addresses still name rows, and no group of them.
+        if finding or distinct < max(_MOST * filled, _FEWEST_SUBJECTS) or counts.max() >= FEW_ROWS_EACH:
+            return finding
+    elif is_named_like_id(name, or_subject=True):
         return _identifier(name, "an ID, by its name and because it is different in nearly every row")
     # It may be a name, a code, or a figure written in a way that could not be read. Only the user knows which.
     example = sample[0] if len(sample[0]) <= _LONGEST_EXAMPLE else sample[0][:_LONGEST_EXAMPLE] + "…"
-    reason = f'it is read as text, such as "{example}", that differs in nearly every row, so no rule can rest on it'
+    reason = f'it is read as text, such as "{example}", that seldom repeats, so no rule can rest on it'
     return set_aside(name, Code.IDENTIFIER, reason)
 
 

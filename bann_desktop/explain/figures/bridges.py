@@ -130,7 +130,13 @@ def _waterfall(
     start, end = predicted if first.actual is None or second.actual is None else (first.actual, second.actual)
     has_actual = first.actual is not None and second.actual is not None
     places = reading.gap_places([part.size for part in parts], max(abs(start), abs(end)))
-    text, words = (partial(write, places=places, style=style) for write in (reading.gap_figure, reading.gap_words))
+    text = partial(reading.gap_figure, places=places, style=style)
+
+    def words(size: float) -> str:
+        """The chart's figures must add up. A sentence on groups needs no more digits than any other."""
+        is_of_two_rows = first.table.rows == second.table.rows == 1
+        return reading.gap_words(size if is_of_two_rows else round_significant(size, 3), places, style)
+
     start, end = round(start, places), round(end, places)
     sizes = rounded_to_total(np.array([part.size for part in parts]), end - start, places)
     reached = (end - np.cumsum([0, *sizes])).round(places).tolist()

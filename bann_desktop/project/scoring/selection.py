@@ -20,6 +20,7 @@ from bann_desktop.support.arrays import Floats
 _FIRST_SHARE = 0.1  # A new decision takes about this share of the rows, until the user says otherwise.
 _LISTED_SHARES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 _BEYOND_NOISE = 2  # Standard errors.
+_ALIKE = 0.1  # Average chances within this share of each other need no remark.
 _ALL_BUT_CERTAIN = 0.999
 _ALL_DIGITS = 10  # Rounding to so many only removes the noise of arithmetic.
 
@@ -111,42 +112,67 @@ class Selector:
 
     def _yeses_among(self, chances: Floats, first: float, last: float) -> float:
         """The chances' sum, corrected if the held-out rows between these shares clearly belie such chances."""
-        ranked, own = self.by_weight, self.by_own
+        ranked = self.by_weight
         if last <= first:
             return float(chances.sum())
         total = ranked.yeses[-1] + ranked.noes[-1]
-        running = np.append(0, np.cumsum(np.diff(own.taken) * own.predictions.clip(0, 1)))
-        promised = float(np.ptp(np.interp([first, last], own.taken, running))) / (last - first)
+        promised = self._mean_chance(first, last)
         found = (ranked.caught_in_top(last) - ranked.caught_in_top(first)) * ranked.rate / (last - first)
         noise = math.sqrt(max(promised * (1 - promised), 0) / (total * (last - first)))
         correction = found - promised if abs(found - promised) > _BEYOND_NOISE * noise else 0.0
         return float((chances + correction).clip(0, 1).sum())
 
+    def _mean_chance(self, first: float, last: float) -> float:
+        """Of the held-out rows between these shares."""
+        own = self.by_own
+        running = np.append(0, np.cumsum(np.diff(own.taken) * own.predictions.clip(0, 1)))
+        return float(np.ptp(np.interp([first, last], own.taken, running))) / (last - first)
+
     def by_cut_off(self, style: NumberStyle, chosen: Decision | None = None) -> Cells:
         """On the held-out rows, at about every tenth of them, and as `chosen`. A score is cut at whole points."""
-        formula, ranked = self.held_out.formula, self.by_weight
-        has_points, lines = formula.scale is ODDS and not formula.among, {}
-        for decision in (*map(self.cut_off_at, _LISTED_SHARES), *([chosen] if chosen else [])):
-            least = min(least_selected(decision, self.candidates), 1.0)
-            total = float(ODDS.total_at(np.array(least), style)) if has_points else 0.0
-            if has_points and style.score_sign and decision is not chosen:
-                least = ODDS.chance_at(total := round(total), style)
-            if 0 < (share := self.share(CutOff(least))) < 1:
-                caught = ranked.caught_in_top(share)
-                taken = share, caught * ranked.rate / share, caught
-                left = 1 - share, (1 - caught) * ranked.rate / (1 - share)
-                points = (
-                    [style.fixed(total, int(not style.score_sign or round(total, 1) % 1 > 0))] if has_points else []
-                )
-                written = Numerals(style, 1, is_share=True)
-                chance = style.percent(least) if least > _ALL_BUT_CERTAIN else written(least)
-                lines[share] = ("Chosen: " * (decision is chosen) + chance, *points, *map(written, taken + left))
+        formula, written = self.held_out.formula, Numerals(style, 1, is_share=True)
+        has_points = formula.scale is ODDS and not formula.among
+
+        def cut_at(least: float) -> list[str]:
+            chance = style.percent(least) if least > _ALL_BUT_CERTAIN else written(least)
+            if not has_points:
+                return [chance]
+            total = float(ODDS.total_at(np.array(least), style))
+            return [chance, style.fixed(total, int(not style.score_sign or round(total, 1) % 1 > 0))]
+
+        cuts = {}
+        for least in (self.cut_off_at(share).least for share in _LISTED_SHARES):
+            if has_points and style.score_sign:
+                least = ODDS.chance_at(round(float(ODDS.total_at(np.array(least), style))), style)
+            cuts[self.share(CutOff(least))] = cut_at(least)
+        if isinstance(chosen, Top):
+            cuts[self.share(chosen)] = [f"Chosen: top {style.bare.exact(chosen.count)}", *["–"] * has_points]
+        elif chosen:
+            chance, *points = cut_at(chosen.least)
+            cuts[self.share(chosen)] = [f"Chosen: {chance}", *points]
+        lines = ((*cuts[share], *map(written, self._outcome_of(share))) for share in sorted(cuts) if 0 < share < 1)
         yes = f"“{either(formula.outcome.answers) or 'yes'}”"
         side = "at least" if ODDS.shown_sign(style) > 0 else "at most"
-        points = [f"{'Score' if style.score_sign else 'Points'} {side}"] if has_points else []
-        of_taken, of_left = ("Flagged", f"{yes} rate", "Caught"), ("The rest", f"{yes} rate")
-        headings = ("Chance at least", *points, *of_taken, *of_left)
-        return Cells(headings, tuple(lines[share] for share in sorted(lines)), tuple(range(len(headings))))
+        points = [f"{'Score' if style.score_sign else 'Points'} {side}"] * has_points
+        headings = ("Chance at least", *points, "Flagged", f"{yes} in flagged", "Caught", "Rest", f"{yes} in rest")
+        return Cells(headings, tuple(lines), tuple(range(len(headings))))
+
+    def _outcome_of(self, share: float) -> tuple[float, ...]:
+        """The share taken, its rate of yeses and the share of them that it catches; then the rest, and their rate."""
+        caught, rate = self.by_weight.caught_in_top(share), self.by_weight.rate
+        return share, caught * rate / share, caught, 1 - share, (1 - caught) * rate / (1 - share)
+
+    def unlike_words(self, decision: Decision, style: NumberStyle) -> str:
+        """Why a top N will not yield what the same share of the held-out rows did; nothing if it should."""
+        if not isinstance(decision, Top) or not (share := self.share(decision)):
+            return ""
+        ours, theirs = float(self._sides(decision)[1].mean()), self._mean_chance(0, share)
+        if math.isclose(ours, theirs, rel_tol=_ALIKE) or style.percent(ours) == style.percent(theirs):
+            return ""
+        return (
+            f"The list's chances average {style.percent(ours)}, against {style.percent(theirs)} in the same share of "
+            f"the held-out rows, so expect {'fewer' if ours < theirs else 'more'} than there."
+        )
 
     def yield_words(self, decision: Decision, style: NumberStyle) -> str:
         """What it should come to among the candidates."""
@@ -186,7 +212,7 @@ class Selector:
                 f" Its mistakes there cost {style.rounded(cost, _ALL_DIGITS)}, "
                 f"against {style.rounded(of_nothing, _ALL_DIGITS)} for taking none."
             )
-        return words
+        return f"{words} {self.unlike_words(decision, style)}".strip()
 
 
 def decisions_for(state: State) -> tuple[type[Decision], ...]:

@@ -47,8 +47,11 @@ class PredictPage(Panel):
         tip = "For a table with a row for each day, week, month, quarter or year: what comes next."
         self._to_forecast, self._at_once, offer = (button("Forecast", tip, self._forecast) for _ in range(3))
         self.forecast = ForecastView(document, self._sources_button())
-        controls = self._sources_button(), self._to_forecast, self._save
+        sources = self._sources_button()
+        controls = sources, self._to_forecast, self._save
         self.reading = ReadingBar(document.style, lambda adjust, _: scorer.change_reading(adjust), *controls)
+        sources.menu().addSeparator()
+        sources.menu().addAction(self.reading.opening)
         self.problem, self.selecting = Notice(), Selecting(document)
         self.results = Results(document, self.selecting.cut_offs, scorer)
         self.renames = Renames(scorer.rename)
@@ -94,8 +97,10 @@ class PredictPage(Panel):
         else:
             self.selecting.show_for(scored)
         if scorer.outcome and not scorer.is_busy:
-            self.reading.show_reading(scorer.outcome.loaded)
-            self.reading.set_changeable(scorer.outcome.request.source is not None)
+            loaded = scorer.outcome.loaded
+            self.reading.show_reading(loaded)
+            is_doubtful = scored is None or bool(loaded.doubts) or len(loaded.sheets) > 1
+            self.reading.set_changeable(scorer.outcome.request.source is not None, is_prominent=is_doubtful)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         """Anything else goes on to the window, which opens it."""

@@ -12,7 +12,7 @@ from bann_desktop.data.formats.decoding import ENCODING_NAMES, encoding_name, is
 from bann_desktop.data.loaded import LoadedTable, ReadSettings, RefusedError, Source
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.table import DateOrder, Kind, Table
-from bann_desktop.ui.widgets.controls import Choice, button
+from bann_desktop.ui.widgets.controls import Choice, action, button
 from bann_desktop.ui.widgets.dialogs import DecisionDialog, Severity
 from bann_desktop.ui.widgets.layouts import STRETCH, boxed, column, framed, row, scrolling
 from bann_desktop.ui.widgets.table_view import TableView
@@ -142,7 +142,8 @@ class ReadingBar(QFrame):
         tip = "Show what was guessed about the file, and correct it."
         self._toggle = button("Change the reading", tip, lambda: self.set_open(self._toggle.isChecked()))
         self._toggle.setCheckable(True)
-        self._settings = ReadingControls(changed)
+        self.opening = action(self, self._toggle.text(), lambda: self.set_open(True), tip=tip)  # For a menu.
+        self._settings, self._is_prominent = ReadingControls(changed), True
         framed(row(self.name, (self.summary, 1), self._toggle, *controls, spacing=8), self._settings, on=self)
         self.set_open(False)
 
@@ -154,12 +155,14 @@ class ReadingBar(QFrame):
 
     def set_open(self, is_open: bool) -> None:
         self._toggle.setChecked(is_open)
+        self._toggle.setVisible(is_open or self._is_prominent)
         self._settings.setVisible(is_open)
 
-    def set_changeable(self, is_changeable: bool) -> None:
-        self._toggle.setVisible(is_changeable)
-        if not is_changeable:
-            self.set_open(False)
+    def set_changeable(self, is_changeable: bool, *, is_prominent: bool) -> None:
+        """Unless it `is_prominent`, the way in is by `opening`."""
+        self.opening.setVisible(is_changeable)
+        self._is_prominent = is_changeable and is_prominent
+        self.set_open(is_changeable and self._toggle.isChecked())
 
 
 def _summary(loaded: LoadedTable, style: NumberStyle) -> list[str]:

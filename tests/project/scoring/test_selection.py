@@ -100,3 +100,23 @@ def test_a_top_n_of_safer_rows_expects_what_the_same_cut_off_does():
     chances = np.linspace(0.15, 0.35, 500)
     selector = Selector.of(gloomy, chances)
     assert selector.expected(Top(25)) == selector.expected(CutOff(chances[-25]))
+
+
+@pytest.mark.parametrize(
+    ("highest", "remark"), [(0.3, "so expect fewer than there"), (0.95, "so expect more than there")]
+)
+def test_a_top_n_has_one_share_in_the_sentence_and_the_table_however_unlike_the_file_is(highest, remark):
+    selector, top = Selector.of(trained_on_two_flags(), np.linspace(0.1, highest, 1500)), Top(200)
+    (chosen,) = (line for line in selector.by_cut_off(PLAIN, top).rows if line[0] == "Chosen: top 200")
+    flagged, rate, caught = chosen[2:5]
+    rate, caught = (PLAIN.percent(PLAIN.for_shares.parse(cell)) for cell in (rate, caught))
+    reading = selector.reading(top, PLAIN)
+    assert flagged == "13.3%"
+    assert f"the top 13.3% catches {caught} of the" in reading
+    assert f"{rate} of those taken" in reading
+    assert remark in reading
+
+
+def test_a_file_like_the_table_needs_no_remark():
+    scored = score(leaving(), leavers(1500, 1))
+    assert Selector.of(leaving(), scored.predictions).unlike_words(Top(200), PLAIN) == ""

@@ -168,6 +168,15 @@ def test_another_sheet_can_be_scored(user, page, tmp_path):
     assert shown(user)["Prediction"] == ["100", "100"]
 
 
+def test_a_file_that_is_read_without_doubt_keeps_its_reading_in_the_menu(user, page, tmp_path):
+    (tmp_path / "new.csv").write_text("Town,Area\nOak,100\nAsh,50\n")
+    choose(user, page, tmp_path / "new.csv")
+    assert "Change the reading" not in [one.text() for one in page.findChildren(QPushButton) if one.isVisible()]
+    user.menu("Change the reading")
+    user.choose("Header row", "No header")
+    assert page.renames.isVisible()
+
+
 def test_pasting_and_dropping_score_rather_than_open(user, page, tmp_path):
     state = user.document.state
     QApplication.clipboard().setText("Town\tArea\nAsh\t50\n")
