@@ -91,7 +91,7 @@ def main() -> None:
     parser.add_argument("table", type=Path)
     parser.add_argument("--rows", type=int, help="repeat the table's rows to this many, and time only the edits")
     arguments = parser.parse_args()
-    analysis = trained(arguments.table, None, arguments.rows)
+    analysis = trained(arguments.table, arguments.rows)
     size = f"{analysis.state.setup.table.rows:,} rows, {len(analysis.state.require_formula().rules)} rules"
     print(f"| {size} | Runs | Median, ms | Slowest, ms | Longest stall, ms |\n|---|--:|--:|--:|--:|")
     with laptop_window() as user:

@@ -1,6 +1,6 @@
 """Forecasts of each series in a folder beside "same as a year before", and the time that many places take.
 
-python benchmarks/forecasts.py FOLDER [--peer PYTHON] [--speed]
+python benchmarks/forecasts.py FOLDER [--peer PYTHON] [--reach N] [--speed]
 
 Each file has Date, Value and perhaps Place. PYTHON has statsforecast, which needs an older pandas than the app's.
 """

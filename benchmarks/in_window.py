@@ -67,10 +67,10 @@ def watched(user: Driver, begin: Callable[[], object]) -> tuple[float, float]:
     return turns[-1] - turns[0], max(later - earlier for earlier, later in pairwise(turns))
 
 
-def trained(path: Path, target: str | None, rows: int | None) -> Analysis:
-    """At the most rules that training goes to. With `rows`, the table is then repeated to that length."""
+def trained(path: Path, rows: int | None) -> Analysis:
+    """For the last column, at the most rules that training goes to. With `rows`, the table is repeated to so many."""
     loaded = read_table(open_source(path))
-    setup = Setup.of(loaded).with_target(target or loaded.table.names[-1])
+    setup = Setup.of(loaded).with_target(loaded.table.names[-1])
     *_, step = Run(State(setup), Options(), keep_largest=True).steps()
     if rows:
         setup = setup.with_table(replace(loaded, table=loaded.table.take(np.arange(rows) % loaded.table.rows)))

@@ -1,4 +1,4 @@
-"""What the accuracy and speed benchmarks share: the tables, their splits, and Markdown output."""
+"""What the benchmarks share: the tables, their splits, and Markdown output."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -16,7 +16,7 @@ from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
-REPEATS, POOL = 3, 100_000
+COLUMNS, REPEATS, POOL = 20, 3, 100_000
 PANDAS = "import pandas, sys; pandas.read_csv(sys.argv[1])"
 PANDAS_ON_A_WORKBOOK = "import pandas, sys; pandas.read_excel(sys.argv[1], engine='calamine')"
 EUROPEAN = str.maketrans(",.", ".,")
@@ -112,7 +112,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"any of {', '.join(TABLES)}; all by default")
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--columns", type=int, default=20, help="at least 11")
+    parser.add_argument("--columns", type=int, default=COLUMNS, help="at least 11")
     arguments = parser.parse_args()
     shape = arguments.rows, arguments.columns
     print(f"| {shape[0]:,} x {shape[1]:,} | File | pandas | bann | Ratio | CPU ratio | Peak | Longest stall | Cancel |")

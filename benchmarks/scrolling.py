@@ -53,7 +53,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         with ProcessPoolExecutor(1) as apart:  # So that the window's process starts with a clean heap.
-            apart.submit(write_table, "mixed", rows, path).result()
+            apart.submit(write_table, "mixed", rows, COLUMNS, path).result()
         with laptop_window() as user:
             measure(user, path, rows)
 

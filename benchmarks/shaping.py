@@ -16,7 +16,7 @@ from bann_desktop.data.reader import read_table
 from bann_desktop.model.parsing import parse_definition, parse_formula
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
-from reading import write_table
+from reading import COLUMNS, write_table
 
 REPEATS = 3
 MOST_SHARE = 0.1
@@ -46,7 +46,7 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "long.csv"
-        write_table("mixed", arguments.rows, path)
+        write_table("mixed", arguments.rows, COLUMNS, path)
         start = clock()
         setup = Setup.of(read_table(open_source(path)))
         opening = clock() - start
