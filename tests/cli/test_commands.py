@@ -20,12 +20,14 @@ from bann_desktop.model.conditions import RuleKind
 from bann_desktop.model.folds import FoldsBy
 from bann_desktop.model.number_style import PLAIN
 from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.scale import ADD
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.run import Run
 from bann_desktop.project.setup import Setup, with_sure_orders
 from bann_desktop.project.state import State
 from bann_desktop.project.storage.archive import open_project, save_project
 from bann_desktop.training.options import Method, Options, Style
+from tests.data.tables import workbook
 from tests.project.analyses import flats_csv, opened, trained
 
 HOUSING = Path(__file__).parents[3] / "shared" / "tables" / "housing.csv"
@@ -108,12 +110,8 @@ def test_reading_can_be_corrected(bann):
 
 
 def test_a_sheet_can_be_chosen(bann):
-    book = openpyxl.Workbook()
-    for title, rows in (("Long", 9), ("Short", 3)):
-        sheet = book.create_sheet(title)
-        for row in [["a", "b"], *([n, n * n] for n in range(rows))]:
-            sheet.append(row)
-    book.save("two.xlsx")
+    rows = [["a", "b"], *([n, n * n] for n in range(9))]
+    Path("two.xlsx").write_bytes(workbook({"Long": rows, "Short": rows[:4]}))
     assert json.loads(bann("inspect", "two.xlsx", "--json", "--sheet", "Short").out)["rows"] == 3
 
 
@@ -180,7 +178,9 @@ def test_training_flags_reach_the_project(bann):
 def test_a_yes_no_target_is_a_rate(bann):
     out = bann("train", "flats.csv", "--target=Lift", "--positive=NO", "--rules=1", "-o", "new.bann").out
     assert out.startswith('(Lift is "no") = ')
-    assert "rate" in out
+    formula, setup = saved().state.formula, saved().state.setup
+    assert formula.scale is ADD
+    assert formula.predict(setup.table).mean() == pytest.approx(setup.target.values.mean(), abs=0.01)
 
 
 def test_every_form_of_a_model_shows_and_predicts_the_same(bann):
@@ -245,8 +245,8 @@ BAD_FILES = {
         ("train flats.csv -o p.bann", "required: --target"),
         ("train flats.csv --targ Price -o p.bann", "--target"),
         ("train gone.csv --target y -o p.bann", 'no file called "gone.csv"'),
-        ("train empty.csv --target y -o p.bann", "empty"),
-        ("train binary.csv --target y -o p.bann", "binary.csv"),
+        ("train empty.csv --target y -o p.bann", "is empty"),
+        ("train binary.csv --target y -o p.bann", '"binary.csv" is a binary file'),
         ("train few.csv --target y -o p.bann", "too few rows"),
         ("train flat.csv --target same -o p.bann", "constant"),
         ("train flat.csv --target blank -o p.bann", "blank in every row"),
@@ -269,11 +269,11 @@ BAD_FILES = {
         ("inspect flats.csv --as-number Floor --as-date floor", "two kinds"),
         ("inspect flats.csv --encoding klingon", "klingon"),
         ("inspect flats.csv --separator ;;", "one character"),
-        ("inspect flats.csv --header-row 5000", "row"),
+        ("inspect flats.csv --header-row 5000", "cannot be at row 5000"),
         ("show flats.csv", "is not a model"),
         ("show wrong.txt", "Line 2"),
         ("show cut.bann", "damaged"),
-        ("show other.json", "other.json"),
+        ("show other.json", '"other.json" is damaged, or is not a BANN model'),
         ("show untrained.bann", "no formula yet"),
         ("predict p.bann few.csv -o out.csv", '"Living area"'),
         ("predict p.bann flats.csv -o flats.csv", "made from"),

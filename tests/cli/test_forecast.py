@@ -17,8 +17,9 @@ def bann(tmp_path, monkeypatch, capsys):
         frame.to_csv(f"{name}.csv", index=False)
 
     def run(line, fails=False):
-        assert main(line.split()) == fails
-        return capsys.readouterr()[fails]
+        assert main(line.split()) == (1 if fails else 0)
+        out, err = capsys.readouterr()
+        return err if fails else out
 
     return run
 
@@ -57,7 +58,7 @@ def test_a_ledger_is_gathered_first(bann, flags, rows, level):
         ("sales.csv --periods 3 -o out.csv --per week", "not a series"),
         ("sales.csv --periods 3 -o out.txt", "must end in .csv or .xlsx"),
         ("sales.csv --periods 3 -o out.csv --save out.json", "must end in .bann"),
-        ("sales.csv --periods 3 -o sales.csv", "sales.csv"),
+        ("sales.csv --periods 3 -o sales.csv", '"sales.csv" is a file that this was made from'),
         ("ledger.csv --periods 3 -o out.csv", "--per month"),
     ],
 )
