@@ -32,6 +32,11 @@ def said(loaded):
     return " ".join(loaded.notices)
 
 
+def read_column(texts):
+    """A file whose column `Value` holds the texts, without quotes."""
+    return read("Item;Value\n" + "".join(f"item;{text}\n" for text in texts))
+
+
 def column_of(texts, separator=";", name="Value", **options):
     rows = "".join(f'item{separator}"{text}"\n' for text in texts)
     loaded = read(f"Item{separator}{name}\n{rows}", **options)

@@ -7,7 +7,7 @@ import pytest
 from bann_desktop.data.loaded import ReadSettings
 from bann_desktop.data.reader import read_again
 from bann_desktop.model.table import Kind, Notation
-from tests.data.tables import as_typed, cells, column_of, contents, read, said, workbook
+from tests.data.tables import as_typed, cells, column_of, contents, read, read_column, said, workbook
 
 HEADER = "Farm,Cows,Milk\n"
 ROWS = [f"{('Elm', 'Oak', 'Ash')[row % 3]},{7 + row * 5 % 23},{40 + row * 13 % 31}.5\n" for row in range(18)]
@@ -189,7 +189,7 @@ def test_backticks_within_a_row_are_data():
         (["$56.7M", "$43.7K", "$1.2bn", "$900"], [56.7e6, 43_700, 1.2e9, 900], "short form"),
         (["12K", "3M", "850"], [12_000, 3e6, 850], "short form"),
         (["2.5T", "310.5B"], [2.5e12, 310.5e9], "short form"),
-        (["12.50+", "7.25-"], [12.5, -7.25], ""),
+        (["12.50+", "7.25-"], [12.5, -7.25], None),
         (["92.5p", "22.25r", "3.5ᴱ", "4.5"], [92.5, 22.25, 3.5, 4.5], "marks"),
         (["1.2m", "300k"], [1.2e6, 300_000], "short form"),
         (["2,5 Mio. €", "800 Tsd. €"], [2.5e6, 800_000], "short form"),
@@ -202,13 +202,13 @@ def test_backticks_within_a_row_are_data():
         (["Ł1,200.50", "-Ł3.25"], [1200.5, -3.25], '"Ł"'),
         (["Â£5", "Â£7"], [5, 7], '"Â£"'),
         (["5 Ђ", "7 Ђ"], [5, 7], '"Ђ"'),
-        (["₿5", "₿7"], [5, 7], ""),
+        (["₿5", "₿7"], [5, 7], None),
     ],
 )
 def test_amounts_with_letters_and_marks(texts, numbers, words):
     values, notices = column_of(texts)
     assert values == numbers
-    assert words in notices
+    assert words in notices if words else not notices
 
 
 @pytest.mark.parametrize(
@@ -249,7 +249,7 @@ def test_codes_are_not_taken_for_amounts_or_times(texts):
     ],
 )
 def test_durations_and_times_of_day_are_seconds(texts, seconds, notation):
-    loaded = read("Item;Value\n" + "".join(f"item;{text}\n" for text in texts))
+    loaded = read_column(texts)
     assert (contents(loaded)["Value"], loaded.formats["Value"].notation) == (seconds, notation)
 
 
@@ -349,5 +349,5 @@ def test_a_midnight_that_falls_a_hair_short_is_on_its_own_day():
     ],
 )
 def test_a_file_of_one_row_is_read_as_the_whole_column_was(trained, one):
-    loaded = read("Item;Value\n" + "".join(f"item;{text}\n" for text in trained))
+    loaded = read_column(trained)
     assert column_of([one], known=loaded.formats)[0] == contents(loaded)["Value"][:1]

@@ -47,9 +47,9 @@ def test_scikit_learn_check_of_column_names():
     check_dataframe_column_names_consistency("BANNRegressor", BANNRegressor(n_rules=1))
 
 
-def test_chooses_its_size_from_text_dates_and_blanks(shop):
-    models = [BANNRegressor(random_state=seed).fit(*shop) for seed in range(3)]
-    model = min(models, key=lambda one: len(one.formula_.rules))
+@pytest.mark.parametrize("seed", range(3))
+def test_chooses_its_size_from_text_dates_and_blanks(shop, seed):
+    model = BANNRegressor(random_state=seed).fit(*shop)
     assert len(model.formula_.rules) == 3
     assert model.score(*shop) > 0.99
     truth = parse_formula('sales = 5 + 4 if size > 50 + 3 if region is "north" + 2 if day > 2024-07-01')
@@ -92,7 +92,7 @@ def test_cross_validation(shop):
         ({"method": "best"}, "search"),
         ({"n_rules": 2.5}, "whole"),
         ({"n_rules": -1}, "0 to"),
-        ({"max_columns": 4}, "3"),
+        ({"max_columns": 4}, "1, 2 or 3"),
         ({"style": "fancy"}, "plain"),
         ({"scale": "log"}, "percent"),
         ({"scale": "odds"}, "yes/no"),

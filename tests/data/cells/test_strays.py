@@ -5,14 +5,14 @@ from datetime import timedelta
 import pytest
 
 from bann_desktop.model.table import ColumnFormat, Kind
-from tests.data.tables import as_typed, column_of, contents, read, said, workbook
+from tests.data.tables import as_typed, column_of, contents, read, read_column, said, workbook
 
 AMOUNTS = [11 + 37 * row % 290 for row in range(30)]
 DAYS = [f"{2021 + row % 3}-{1 + row % 11:02}-{2 + row % 27:02}" for row in range(30)]
 
 
 def format_of(texts):
-    return read("Item;Value\n" + "".join(f"item;{text}\n" for text in texts)).formats["Value"]
+    return read_column(texts).formats["Value"]
 
 
 @pytest.mark.parametrize("count", [2, 12, 200])

@@ -36,6 +36,18 @@ def zipped(members):
     return saved.getvalue()
 
 
+def with_saved_results(formula, results):
+    """A workbook whose column b has the formula, in which {0} is the row's number, and these results for it."""
+    saved = io.BytesIO()
+    with xlsxwriter.Workbook(saved) as written:
+        sheet = written.add_worksheet()
+        sheet.write_row(0, 0, ["a", "b"])
+        for row, result in enumerate(results, 1):
+            sheet.write(row, 0, row)
+            sheet.write_formula(row, 1, formula.format(row + 1), None, result)
+    return saved.getvalue()
+
+
 def ods(rows):
     spaces = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
     return zipped(
@@ -191,14 +203,7 @@ def test_formulas_that_were_never_calculated_get_a_notice():
 
 @pytest.mark.parametrize(("results", "read_as"), [([0, 0], [None, None]), ([0, 4], [0, 4])])
 def test_the_zeros_that_a_library_stores_for_formulas_are_no_results(results, read_as):
-    saved = io.BytesIO()
-    with xlsxwriter.Workbook(saved) as written:
-        sheet = written.add_worksheet()
-        sheet.write_row(0, 0, ["a", "b"])
-        for row, result in enumerate(results, 1):
-            sheet.write(row, 0, row)
-            sheet.write_formula(row, 1, f"=(A{row + 1}-1)*4", None, result)
-    loaded = read(saved.getvalue())
+    loaded = read(with_saved_results("=(A{0}-1)*4", results))
     assert (contents(loaded)["b"], "no saved result" in said(loaded)) == (read_as, None in read_as)
 
 
@@ -360,26 +365,17 @@ def test_a_stray_cell_in_a_far_corner_is_left_out():
 
 
 def test_formulas_that_give_empty_text_were_calculated():
-    saved = io.BytesIO()
-    with xlsxwriter.Workbook(saved) as written:
-        sheet = written.add_worksheet()
-        sheet.write_row(0, 0, ["a", "b"])
-        for row, result in enumerate([2, "", 6], 1):
-            sheet.write(row, 0, row)
-            sheet.write_formula(row, 1, f'=IF(A{row + 1}=2,"",A{row + 1}*2)', None, result)
-    loaded = read(saved.getvalue())
+    loaded = read(with_saved_results('=IF(A{0}=2,"",A{0}*2)', [2, "", 6]))
     assert (contents(loaded)["b"], loaded.notices) == ([2, None, 6], ())
 
 
 def test_a_workbook_with_its_parts_at_the_top_of_the_archive():
+    def without_folders(text):
+        return text.replace("xl/", "").replace("worksheets/", "")
+
     with zipfile.ZipFile(io.BytesIO(workbook({"S": TABLE}))) as archive:
-        moved = {
-            name: archive.read(name).replace(b"xl/", b"").replace(b"worksheets/", b"") for name in archive.namelist()
-        }
-    assert (
-        contents(read(zipped({name.replace("xl/", "").replace("worksheets/", ""): xml for name, xml in moved.items()})))
-        == CLEAN
-    )
+        moved = {without_folders(name): without_folders(archive.read(name).decode()) for name in archive.namelist()}
+    assert contents(read(zipped(moved))) == CLEAN
 
 
 def test_a_binary_workbook():

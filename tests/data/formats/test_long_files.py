@@ -41,7 +41,7 @@ def test_runs_change_nothing(seed, monkeypatch):
     in_runs = read(text)
     assert contents(in_runs) == contents(whole)
     assert (in_runs.left_out, in_runs.formats) == (whole.left_out, whole.formats)
-    assert len(in_runs.notices) == len(whole.notices)
+    assert len(in_runs.notices) == len(whole.notices)  # A notice may quote another cell as its example.
     assert as_typed(in_runs) == as_typed(whole)
 
 
