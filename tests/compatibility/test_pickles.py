@@ -1,4 +1,4 @@
-"""Estimators that release 2 pickled. They are never regenerated: a new version of the pickle adds files beside them."""
+"""Estimators that earlier releases pickled. They are never regenerated: a new version adds files beside them."""
 
 import io
 import pickle
@@ -21,6 +21,17 @@ def loaded(name):
 
 def test_a_pickle_of_every_version_is_kept():
     assert {path.name for path in HERE.glob("regressor-*")} == {f"regressor-v{n + 1}.pickle" for n in range(VERSION)}
+
+
+def test_a_version_1_regressor():
+    model = loaded("regressor-v1.pickle")
+    assert model.predict(HOMES).tolist() == [125.0, -0.5]
+    explained = [[23.925, 6.796333, 17.043, 31.200667], [-16.4585, -11.991167, -4.186, -13.899333]]
+    assert model.shap_values(HOMES) == pytest.approx(np.array(explained), abs=1e-6)
+    assert model.expected_value_ == pytest.approx(46.035)
+    assert str(model.formula_).startswith("Price = -0.1\n  + 50.1 if Area - Age > 70\n")
+    assert model.get_params()["n_rules"] == 6
+    assert len(model.fit(pd.concat([HOMES] * 10), [1, 5] * 10).formula_.rules) == 1
 
 
 def test_a_version_2_regressor():
