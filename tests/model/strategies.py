@@ -110,7 +110,7 @@ def rules_on(scale):
     return steps | st.builds(Rule, tests, *rest, slopes, st.just(scale)) | looked_up
 
 
-def expressions_over(number_names, date_names, constants, dates=moments):
+def _expressions():
     """Short enough to be within the limits on typed calculations."""
 
     def calculations(kind, arguments):
@@ -121,14 +121,14 @@ def expressions_over(number_names, date_names, constants, dates=moments):
 
         return st.sampled_from([one for one in Operation if one.takes is kind]).flatmap(of)
 
-    days = st.builds(Reference, date_names, st.just(Kind.DATE)) | st.builds(Constant, dates, st.just(Kind.DATE))
-    expressions = st.builds(Reference, number_names) | st.builds(Constant, constants) | calculations(Kind.DATE, days)
+    days = st.builds(Reference, names, st.just(Kind.DATE)) | st.builds(Constant, moments, st.just(Kind.DATE))
+    expressions = st.builds(Reference, names) | st.builds(Constant, positives) | calculations(Kind.DATE, days)
     for _ in range(2):
         expressions |= calculations(Kind.NUMBER, expressions)
     return expressions
 
 
-definitions = st.builds(Definition, st.just("made up"), expressions_over(names, names, positives))
+definitions = st.builds(Definition, st.just("made up"), _expressions())
 rules = scales.flatmap(rules_on)
 formulas = scales.flatmap(
     lambda scale: st.builds(
@@ -146,9 +146,9 @@ formulas = scales.flatmap(
 )
 
 
-def homes(rows=400, seed=0):
+def homes():
     """A table, and prices that depend on it."""
-    random = np.random.default_rng(seed)
+    random, rows = np.random.default_rng(0), 400
     area, age = random.uniform(20, 200, rows).round(1), random.integers(0, 90, rows).astype(float)
     heating = random.choice(["gas", "oil", "electric", ""], rows)
     table = Table.of(

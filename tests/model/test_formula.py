@@ -1,4 +1,4 @@
-"""What slopes, scales and the newer tests give, against values worked out on paper."""
+"""What slopes, scales, bands and calculated columns give, against values worked out on paper."""
 
 import pickle
 from dataclasses import replace

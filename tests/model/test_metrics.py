@@ -6,9 +6,8 @@ from bann_desktop.model.target import Target
 
 
 def test_errors_skip_rows_with_no_truth():
-    assert measure(Target.of("y", np.array([1, 5, np.nan])), np.array([2.0, 2, 99])) == Errors(
-        2, 2, 5, 1 - 5 / 4, -1, 2 / 3
-    )
+    errors = measure(Target.of("y", np.array([1, 5, np.nan])), np.array([2.0, 2, 99]))
+    assert errors == Errors(2, 2, 5, 1 - 5 / 4, -1, 2 / 3)
     assert measure(Target.of("y", np.array([np.nan])), np.ones(1)) is None
 
 
