@@ -47,8 +47,13 @@ def test_some_targets_need_no_race():
     assert chosen(Target.of("y", values[:8])).scale is ADD
 
 
+def test_a_network_adds_without_a_race():
+    assert chosen(Target.of("y", np.exp(effects(100))), Options(style=Style.NETWORK)) == (ADD, "")
+
+
 def test_the_users_choice_is_taken_without_a_word_or_refused():
-    assert chosen(Target.of("y", np.exp(effects(100))), Options()) == (ADD, "")
+    multiplying = Target.of("y", np.exp(effects(100)))
+    assert chosen(multiplying, Options(style=Style.PLAIN, scale=ScaleChoice.ADD)) == (ADD, "")
     with pytest.raises(UserError, match="negative"):
         chosen(Target.of("y", effects(100) - 2), Options(scale=ScaleChoice.PERCENT))
 

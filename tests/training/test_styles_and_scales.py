@@ -127,7 +127,7 @@ def test_suggestions_are_on_the_formulas_scale(options):
 def test_five_levels_need_four_rules(way):
     levels = np.random.default_rng(0).integers(0, 5, 150)
     table, options = Table.of(Column.of_texts("rating", map(str, levels))), replace(WAYS[way], scale=ScaleChoice.ADD)
-    assert len(list(grow(table, drawn(2.0 * levels, ADD), options))[-1].formula.rules) <= 4
+    assert len(list(grow(table, drawn(2.0 * levels, ADD), options))[-1].formula.rules) == 4
 
 
 @pytest.mark.parametrize("way", WAYS)

@@ -68,9 +68,13 @@ def test_a_shape_that_the_rows_prove_is_still_found(signal, is_right):
     assert all(any(map(is_right, on_x(formula))) for formula in formulas(signal, 100, count=5))
 
 
-def test_a_curve_is_told_as_slopes_that_meet_and_never_overlap():
-    for formula in formulas(lambda x: 30 * np.sqrt(x), 40, count=8):
+@pytest.mark.parametrize(
+    ("signal", "fewest"), [(lambda x: 30 * np.sqrt(x), 1), (lambda x: x**2 / 2, 2)], ids=["a root", "a square"]
+)
+def test_a_curve_is_told_as_slopes_that_meet_and_never_overlap(signal, fewest):
+    for formula in formulas(signal, 40, count=8):
         spans = sorted(sorted(rule.slope.cuts) for rule in on_x(formula) if rule.slope)
+        assert len(spans) >= fewest
         assert all(before[1] <= after[0] for before, after in pairwise(spans))
 
 
