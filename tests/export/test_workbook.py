@@ -113,6 +113,7 @@ def type_times(book):
 def type_blank_values(book):
     rows = [[datetime(9999, 12, 31), -999], [99991231, 3], [datetime(2024, 1, 1), -998]]
     fill_down(book["Predictions"], rows)
+    book["Predictions"]["A4"].number_format = "0"  # In a date's format, openpyxl would turn the digits into an error.
 
 
 def type_days(book):
@@ -313,7 +314,7 @@ def test_a_long_list_ranks_only_its_head_even_where_that_ends_among_ties(tmp_pat
     table = Table.of(Column.of_numbers("x", np.random.default_rng(0).integers(7, size=1500)))
     places = ranks(model.formula.predict(table)).tolist()
     stored = columns_of(stored_results(path := write(model, table, tmp_path / "list.xlsx")))
-    lowest_ranked = openpyxl.load_workbook(path, data_only=True)["Workings"]["C1"].value
+    lowest_ranked = stored_results(path)["Workings"]["C1"].value
     assert lowest_ranked == float(f"{lowest_ranked:.11e}")  # Or a rank that alone is recalculated would not match it.
     for columns in (stored, columns_of(recalculate(path)["list"])):
         assert columns["rank"] == [place if place <= max(count, 1000) else None for place in places]
