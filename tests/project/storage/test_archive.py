@@ -214,4 +214,6 @@ def test_a_wrong_value_in_the_manifest_is_refused_on_opening_or_harmless(path):
         node[key] = chance.choice(wrong)
         repack(path, {**members, MANIFEST: json.dumps(manifest)})
         messages.add(refusal(path))
-    assert all(path.name in message for message in messages - {None})
+    refusals = messages - {None}
+    assert refusals
+    assert all(path.name in message for message in refusals)
