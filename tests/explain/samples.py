@@ -48,7 +48,7 @@ _LOOKUPS = """
       {0} depending on kind ("red" = {1}, "Green" = {2}, "pink" = {1})
       {0} depending on kind ("blue" = {1}, "green" = {2}) per b from 0 to 0.5 if c >= 1
 """
-# One formula of slopes and the other newer rules for each scale.
+# One formula of slopes, ranges and lookups for each scale.
 SLOPED = {
     name: parse_formula(first + _SLOPES.format(*amounts.split(",")) + _LOOKUPS.format(*entries.split()))
     for name, first, amounts, entries in [

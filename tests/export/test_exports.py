@@ -19,12 +19,13 @@ from bann_desktop.project.scoring.scored_view import cautions, summary
 from bann_desktop.project.storage.archive import open_model
 from bann_desktop.support.errors import UserError
 from tests.export.awkward import FORMULA, awkward_cells, model_of, table_of
+from tests.export.libreoffice import stored_results
 from tests.export.shops import NAMES, shop_analysis, shop_model, shop_rows, source_of
 from tests.model.strategies import formulas
 
 
 def sheet_rows(path):
-    return list(openpyxl.load_workbook(path, data_only=True)["Predictions"].values)
+    return list(stored_results(path)["Predictions"].values)
 
 
 @pytest.mark.parametrize("suffix", [".json", ".txt"])
@@ -37,10 +38,10 @@ def test_an_exported_model_scores_an_awkward_file_as_the_app_does(tmp_path, suff
     assert score_source(card, source).predictions.tolist() == FORMULA.predict(table_of(cells)).tolist()
 
 
-@pytest.mark.parametrize("make_scoring_model", [shop_model, model_of, lambda: ScoringModel.bare(FORMULA)])
-def test_json_loses_nothing(tmp_path, make_scoring_model):
-    write_model(make_scoring_model(), tmp_path / "model.json")
-    assert read_model(tmp_path / "model.json") == make_scoring_model()
+@pytest.mark.parametrize("make", [shop_model, model_of, lambda: ScoringModel.bare(FORMULA)])
+def test_json_loses_nothing(tmp_path, make):
+    write_model(make(), tmp_path / "model.json")
+    assert read_model(tmp_path / "model.json") == make()
 
 
 @given(formulas)

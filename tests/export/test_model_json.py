@@ -53,7 +53,7 @@ def test_a_column_with_what_json_cannot_hold_is_reported(tmp_path, damage):
     "damage",
     [{"decision": {"top": -1}}, {"encoding": "no such"}, {"encoding": "hex"}, {"is_yes_no": "no"}, {"background": {}}],
 )
-def test_damage_to_a_newer_key_is_reported(tmp_path, damage):
+def test_damage_outside_the_formula_and_its_columns_is_reported(tmp_path, damage):
     path = tmp_path / "model.json"
     write_model(leaving().scoring_model(), path)
     path.write_text(json.dumps(json.loads(path.read_text()) | damage))

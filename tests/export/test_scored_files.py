@@ -9,7 +9,6 @@ import openpyxl
 import pytest
 
 from bann_desktop.data.loaded import open_source
-from bann_desktop.export import book as row_files
 from bann_desktop.export.rows import CsvMarks, write_rows
 from bann_desktop.project.scoring.matching import match_table
 from bann_desktop.project.scoring.scored import Scored, marks_like, score_source, write_explained, write_scored
@@ -133,7 +132,7 @@ def test_the_source_is_never_overwritten(tmp_path):
     [("out.pdf", ".csv or .xlsx"), ("gone/out.csv", "does not exist"), ("out.xlsx", "at most 1 rows")],
 )
 def test_a_destination_that_will_not_do_is_refused(tmp_path, monkeypatch, name, cause):
-    monkeypatch.setattr(row_files, "MOST_ROWS", 1)
+    monkeypatch.setattr("bann_desktop.export.book.MOST_ROWS", 1)
     with pytest.raises(UserError, match=cause):
         scored_into(tmp_path / name)
     assert not list(tmp_path.iterdir())

@@ -35,8 +35,7 @@ def lookups(formula):
 def test_products_with_their_own_amounts_get_one_line(scale):
     table, products, own = sales(6000)
     target = drawn(own[products] + 2 * table["Size"].values - 1, scale)
-    choice = {ADD: ScaleChoice.ADD, PERCENT: ScaleChoice.PERCENT, ODDS: ScaleChoice.ODDS}[scale]
-    formula = sized(table, target, Options(style=Style.PLAIN, max_rules=4, scale=choice))
+    formula = sized(table, target, Options(style=Style.PLAIN, max_rules=4, scale=ScaleChoice(scale.name)))
     (lookup,) = lookups(formula)
     found = [scale.effect(lookup.amounts[lookup.levels.index(f"P{one}")]) for one in range(PRODUCTS)]
     assert np.corrcoef(found, own)[0, 1] > 0.9

@@ -129,14 +129,14 @@ FAR_STARTS = [
     "y = -900 + 1 per area from -1000 to -5 + 2 per area from 80 down + 3 * rooms + 4 if rooms > 1",
     "y = -900 + 1 per area from -1000 up + 2 per area from 10 to 20 + 3 per rooms from 9 to 5 + 1 if area is blank",
 ]
+FAR_ROWS = TABLE.take(np.flatnonzero(~TABLE["area"].blank & (TABLE["rooms"].values > 0)))
 
 
 @pytest.mark.parametrize("text", FAR_STARTS)
 def test_a_card_whose_start_no_row_is_near_counts_from_a_typical_row(text):
-    table = TABLE.take(np.flatnonzero(~TABLE["area"].blank & (TABLE["rooms"].values > 0)))
-    card = from_typical_row(card_of(text), table)
+    card = from_typical_row(card_of(text), FAR_ROWS)
     np.testing.assert_allclose(score_from(card), card.formula.score(TABLE), atol=1e-9)
-    low, high = np.quantile(card.formula.predict(table), [0.1, 0.9])
+    low, high = np.quantile(card.formula.predict(FAR_ROWS), [0.1, 0.9])
     assert low < start_amount(card) < high
     effects = [rule.effect for rule in card.formula.rules]
     for band in (band for block in card.blocks for band in block.bands):
@@ -151,9 +151,7 @@ def test_a_card_from_a_typical_row_reads_aloud():
 
 @pytest.mark.parametrize("text", FAR_STARTS)
 def test_an_edit_to_a_card_from_a_typical_row_moves_that_band_alone(text):
-    card = from_typical_row(
-        card_of(text), TABLE.take(np.flatnonzero(~TABLE["area"].blank & (TABLE["rooms"].values > 0)))
-    )
+    card = from_typical_row(card_of(text), FAR_ROWS)
     formula = card.formula
     for block in card.blocks:
         for band in block.bands:

@@ -1,5 +1,3 @@
-from datetime import datetime
-
 import numpy as np
 import pytest
 
@@ -7,14 +5,12 @@ from bann_desktop.explain.figures.breakdown import breakdown
 from bann_desktop.explain.figures.figure import Basis, by_band, by_level
 from bann_desktop.explain.figures.misses import Misses, agreement, spread
 from bann_desktop.explain.figures.over_time import Summing
-from bann_desktop.model.dates import Part, PeriodLength, date_text, to_datetime, to_seconds
+from bann_desktop.model.dates import Part, PeriodLength, date_text, to_datetime
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import PLAIN, Wording
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target
 from tests.explain.samples import EVERY_RULE, mixed_table
-
-NEW_YEAR = to_seconds(datetime(2023, 1, 1))
 
 
 def misses_of(actual, *columns):

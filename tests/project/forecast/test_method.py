@@ -77,8 +77,8 @@ def test_with_rows_counted_alike_it_is_least_squares_for_each_place():
 def test_a_fold_never_sees_the_stretch_that_it_forecasts():
     frame = one_place()
     changed = frame.assign(Sales=frame.Sales * np.where(frame.Date >= "2023", 1.02, 1))
-    one, other = (train(setup_of(table)).validation for table in (frame, changed))
-    rows = train(setup_of(frame)).setup.table
+    state = train(setup_of(frame))
+    one, other, rows = state.validation, train(setup_of(changed)).validation, state.setup.table
     assert one.fold_formulas[0].predict(rows) == pytest.approx(other.fold_formulas[0].predict(rows), rel=0.006)
     assert other.formula.start / one.formula.start > 1.012
 
@@ -95,7 +95,7 @@ def test_the_level_follows_the_latest_rows_unless_that_is_switched_off():
     assert not alike.state.is_edited
 
 
-def test_places_get_their_by_place_only_where_they_differ():
+def test_places_get_their_own_months_only_where_they_differ():
     frame = sales()
     assert sum(rule.lookup is not None for rule in forecast_of(frame).formula.rules) <= 3
     frame.loc[(frame.City == "Austin") & (frame.Date.dt.month == 1), "Sales"] *= 2

@@ -53,7 +53,7 @@ def test_a_scored_file_of_future_dates_has_the_same_numbers(forecast, future, tm
     assert list(future)[:5] == ["Date", "City", *FIGURES]
     assert future.Price.tolist().count(14) == 2
     write_model(forecast.state.scoring_model(), tmp_path / "model.json")
-    rows = future.drop(columns=list(FIGURES)).assign(Price=future.Price)
+    rows = future.drop(columns=list(FIGURES))
     scored = score_source(read_model(tmp_path / "model.json"), source_of(rows))
     assert pytest.approx(future[list(FIGURES)].values, rel=1e-12) == np.array([scored.predictions, *scored.ranges]).T
     assert not any("Date" in message for message in scored.warnings.messages)

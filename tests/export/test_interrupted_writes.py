@@ -1,4 +1,4 @@
-"""A workbook that is cut short leaves nothing behind, in its own folder or among the temporary files."""
+"""A file of rows that is cut short leaves nothing behind, in its own folder or among the temporary files."""
 
 import gc
 import os
