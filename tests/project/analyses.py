@@ -1,4 +1,4 @@
-"""An untidy table of flats, and analyses of it."""
+"""An untidy table of flats, analyses of it, and short ways to set up and train any table."""
 
 from dataclasses import replace
 from datetime import date, timedelta
@@ -14,17 +14,26 @@ from bann_desktop.model.metrics import measure
 from bann_desktop.model.parsing import parse_formula
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.run import Run
+from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
 from bann_desktop.training.options import Options
 
 OPTIONS = Options(max_rules=4, seed=3)
 
 
-def flats_csv(rows=200):
+def setup_for_y(frame):
+    return Setup.of(read_table(Source("t.csv", frame.to_csv(index=False).encode()))).with_target("y")
+
+
+def finished(run):
+    return run.outcome(list(run.steps()))
+
+
+def flats_csv():
     """With a title, a total, an ID, a column that gives the price away, blanks and an unreadable cell."""
     random = np.random.default_rng(0)
     lines, total = ["Ventes 2024;;;;;;;", "ID;Living area;Floor;Heating;Sold;Lift;Commission;Price"], 0
-    for row in range(rows):
+    for row in range(200):
         area, floor = round(random.uniform(20, 150), 1), random.choice(["", "1", "2", "3", "4", "5"])
         heating, lift = random.choice(["gas", "Gas ", "fioul", "électrique"]), random.choice(["yes", "no"])
         sold = date(2024, 1, 1) + timedelta(int(random.integers(360)))
@@ -45,8 +54,7 @@ def opened():
 def trained():
     analysis = replace(opened(), options=OPTIONS)
     analysis = analysis.then(State(analysis.state.setup.with_target("Price")), "Chose Price")
-    run = Run(analysis.state, OPTIONS)
-    return analysis.then(run.outcome(list(run.steps())), "Trained")
+    return analysis.then(finished(Run(analysis.state, OPTIONS)), "Trained")
 
 
 def with_rule(state, text):

@@ -11,6 +11,7 @@ from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.run import Run
 from bann_desktop.project.state import State
 from bann_desktop.training.options import Options, Style
+from tests.project.analyses import finished
 
 ANSWERS = ("Too little", "Rows", "Too <b>much")  # The second is also a heading of the card.
 OPTIONS = Options(style=Style.PLAIN, max_rules=4)
@@ -38,5 +39,4 @@ def asked(frame, *positive, **how):
 @cache
 def trained(options=OPTIONS):
     analysis = Analysis.of(read_table(source_of(survey())), options)
-    run = Run(State(analysis.state.setup.with_target("View")), options)
-    return analysis.then(run.outcome(list(run.steps())), "Trained")
+    return analysis.then(finished(Run(State(analysis.state.setup.with_target("View")), options)), "Trained")

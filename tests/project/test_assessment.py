@@ -7,14 +7,11 @@ import pandas as pd
 import pytest
 
 from bann_desktop.data.fold_plans import FoldPlan
-from bann_desktop.data.loaded import Source
-from bann_desktop.data.reader import read_table
 from bann_desktop.model.folds import FoldsBy
 from bann_desktop.model.number_style import PLAIN
 from bann_desktop.model.parsing import parse_formula
 from bann_desktop.project.findings import card_of
 from bann_desktop.project.run import Run
-from bann_desktop.project.setup import Setup
 from bann_desktop.project.shaping.account import with_rows_left_out
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.effects import effect_of
@@ -25,22 +22,18 @@ from bann_desktop.training.certainty.noise import Standing
 from bann_desktop.training.fitting.straight_line import straight_line
 from bann_desktop.training.options import Method, Options, Style
 from bann_desktop.training.trainer import last_formula
-from tests.project.analyses import OPTIONS, opened, trained, with_rule
+from tests.project.analyses import OPTIONS, finished, opened, setup_for_y, trained, with_rule
 
 PLAIN_STYLE = Options(style=Style.PLAIN, max_rules=8)
 OVERFITTING = Options(method=Method.PAPER, max_columns=1, max_rules=8)
 
 
-def setup_of(frame):
-    return Setup.of(read_table(Source("t.csv", frame.to_csv(index=False).encode()))).with_target("y")
-
-
-def outcome(run):
-    return run.outcome(list(run.steps()))
-
-
 def noise(rows, seed=0):
     return pd.DataFrame(np.random.default_rng(seed).normal(size=(rows, 6)).round(2), columns=list("abcdey"))
+
+
+def overfitted():
+    return finished(Run(State(setup_for_y(noise(100))), OVERFITTING, keep_largest=True))
 
 
 def test_each_row_is_predicted_by_a_training_that_never_saw_it():
@@ -77,7 +70,7 @@ def test_the_yardsticks_are_judged_on_the_same_folds():
 
 
 def test_an_edit_keeps_the_optimism_that_the_folds_measured_and_says_about():
-    state = outcome(Run(State(setup_of(noise(100))), OVERFITTING, keep_largest=True))
+    state = overfitted()
     nudged = state.with_formula(replace(state.formula, start=state.formula.start + 0.001))
     on_own_rows = np.mean((state.formula.predict(state.setup.table) - state.setup.target.values) ** 2)
     assert nudged.assessment.errors.mse == pytest.approx(state.assessment.errors.mse, rel=0.01)
@@ -88,14 +81,16 @@ def test_an_edit_keeps_the_optimism_that_the_folds_measured_and_says_about():
 
 
 def test_deleting_the_rules_takes_their_optimism_with_them():
-    state = outcome(Run(State(setup_of(noise(100))), OVERFITTING, keep_largest=True))
+    state = overfitted()
     emptied = state.with_formula(replace(state.formula, rules=())).refitted()
     average = Scorecard.of(state).average.mse
     assert abs(emptied.assessment.errors.mse - average) < (state.assessment.errors.mse - average) / 4
 
 
 def test_a_whole_column_of_noise_makes_the_figure_worse_and_not_better():
-    state = outcome(Run(State(setup_of(noise(200).assign(Code=[f"k{row % 40}" for row in range(200)]))), PLAIN_STYLE))
+    state = finished(
+        Run(State(setup_for_y(noise(200).assign(Code=[f"k{row % 40}" for row in range(200)]))), PLAIN_STYLE)
+    )
     longer = with_rule(state, "\n".join(f'+ 0 if Code is "k{code}"' for code in range(1, 40))).refitted()
     assert longer.assessment.errors.mse > 1.1 * state.assessment.errors.mse
     assert effect_of(state, longer).change.standing is Standing.WORSE
@@ -103,17 +98,17 @@ def test_a_whole_column_of_noise_makes_the_figure_worse_and_not_better():
 
 @pytest.mark.parametrize("locks", [False, True])
 def test_more_rules_do_not_let_the_folds_keep_what_was_found_on_all_rows(locks):
-    state = outcome(Run(State(setup_of(noise(100))), OVERFITTING, keep_largest=True))
+    state = overfitted()
     rules = tuple(replace(rule, locked=locks) for rule in state.formula.rules)
     run = Run.carrying_on(state.with_formula(replace(state.formula, rules=rules)), OVERFITTING, keep_largest=True)
-    assert outcome(run).assessment.errors.r2 < 0
+    assert finished(run).assessment.errors.r2 < 0
 
 
 def test_nothing_learns_from_sealed_rows_and_they_get_a_figure_of_their_own():
     setup = trained().state.setup.with_plan(FoldPlan(sealed_share=0.2))
-    state, values = outcome(Run(State(setup), OPTIONS)), setup.target.values.copy()
+    state, values = finished(Run(State(setup), OPTIONS)), setup.target.values.copy()
     values[setup.folds.sealed] *= -7
-    spoilt = outcome(Run(State(replace(setup, target=replace(setup.target, values=values))), OPTIONS))
+    spoilt = finished(Run(State(replace(setup, target=replace(setup.target, values=values))), OPTIONS))
     assert spoilt.curve == state.curve
     assert spoilt.scoring_model().error_range == state.scoring_model().error_range
     misses = (state.formula.predict(setup.table) - setup.target.values)[setup.folds.sealed]
@@ -121,7 +116,7 @@ def test_nothing_learns_from_sealed_rows_and_they_get_a_figure_of_their_own():
 
 
 def test_rows_that_were_learnt_from_cannot_be_sealed_without_training_again():
-    sealed = outcome(Run(State(trained().state.setup.with_plan(FoldPlan(sealed_share=0.2))), OPTIONS))
+    sealed = finished(Run(State(trained().state.setup.with_plan(FoldPlan(sealed_share=0.2))), OPTIONS))
     unsealed = sealed.with_setup(sealed.setup.with_plan(FoldPlan())).refitted()
     for state in (trained().state, unsealed):
         late = state.with_setup(state.setup.with_plan(sealed.setup.plan))
@@ -136,7 +131,7 @@ def test_another_way_of_testing_keeps_the_formula_and_its_figure_until_it_is_tra
     state = before.with_setup(before.setup.with_plan(FoldPlan(FoldsBy.TIME, "Sold")))
     assert (state.formula, state.curve, state.assessment.errors) == (before.formula, None, before.assessment.errors)
     assert "Train again" in state.caveat
-    again = outcome(Run(state, OPTIONS))
+    again = finished(Run(state, OPTIONS))
     assert (again.caveat, again.assessment.folds.by) == ("", FoldsBy.TIME)
 
 
@@ -165,13 +160,13 @@ def test_customers_and_copies_are_not_memorised(seed):
     months = each.loc[each.index.repeat(12)].assign(Customer=lambda rows: "C" + rows.index.astype(str))
     months["y"] += np.random.default_rng(seed).normal(0, 0.2, len(months)).round(2)
     for frame in (months, pd.concat([each] * 4)):
-        state = outcome(Run(State(setup_of(frame)), PLAIN_STYLE))
+        state = finished(Run(State(setup_for_y(frame)), PLAIN_STYLE))
         assert len(state.formula.rules) <= 1
         assert state.assessment.errors.r2 < 0.2
 
 
 def test_the_card_sets_actual_against_held_out_predictions():
-    state = outcome(Run(State(setup_of(noise(100))), OVERFITTING, keep_largest=True))
+    state = overfitted()
     assessment, band = state.assessment, card_of(state, PLAIN).card.blocks[0].bands[0]
     members = band.condition.holds(state.setup.table)[assessment.rows]
     assert band.tally.predicted == pytest.approx(assessment.predicted[members].mean())
@@ -182,9 +177,9 @@ def test_on_a_series_no_verdict_on_an_edit_goes_against_the_figure():
     frame = pd.DataFrame(
         {"Month": pd.date_range("2000-01-01", periods=240, freq="MS"), "x": (months / 9 + wave / 9).round(1)}
     )
-    state = outcome(
-        Run(State(setup_of(frame.assign(y=(300 + months + 3 * wave).round()))), PLAIN_STYLE, keep_largest=True)
-    )
+    setup = setup_for_y(frame.assign(y=(300 + months + 3 * wave).round()))
+    state = finished(Run(State(setup), PLAIN_STYLE, keep_largest=True))
+    assert state.formula.rules
     for place in range(len(state.formula.rules)):
         edited = state.with_formula(state.formula.without_rule(place))
         is_lower = edited.assessment.errors.mse < state.assessment.errors.mse
@@ -195,6 +190,6 @@ def test_a_formula_with_no_rule_ranks_as_a_coin_does_on_any_folds():
     frame = pd.DataFrame(
         {"Day": pd.date_range("2020-01-01", periods=300), "y": (np.arange(300) % 9 < np.arange(300) // 60) * 1}
     )
-    scorecard = Scorecard.of(State(setup_of(frame)).with_formula(parse_formula("y = 0.3")))
+    scorecard = Scorecard.of(State(setup_for_y(frame)).with_formula(parse_formula("y = 0.3")))
     for errors in (scorecard.own.errors, scorecard.average):
         assert (errors.auc, errors.top_tenth) == pytest.approx((0.5, 0.1))

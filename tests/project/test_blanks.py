@@ -26,6 +26,7 @@ from bann_desktop.project.storage.archive import open_project, save_project
 from bann_desktop.project.trials import best_rule, try_rule
 from bann_desktop.training.blanks import typical_values
 from bann_desktop.training.options import Options, ScaleChoice, Style
+from tests.project.analyses import finished
 
 RULES = "+ 2 per a from 1 to 8 if b < 5 + 3 if a between 3 and 6 + 5 if a + 2 * b > 9 - 1 * b + 7 if a > 3 and b >= 2"
 FORMULA = parse_formula(f"y = 1; blanks count as (a = 4, b = 3) {RULES}")
@@ -37,10 +38,6 @@ OPTIONS = Options(max_rules=4, style=Style.PLAIN, scale=ScaleChoice.ADD)
 
 def source_of(**columns):
     return Source("table.csv", pd.DataFrame(columns).to_csv(index=False).encode())
-
-
-def finished(run):
-    return run.outcome(list(run.steps()))
 
 
 @cache

@@ -26,6 +26,7 @@ from bann_desktop.project.scoring.scored import score_source
 from bann_desktop.project.state import State
 from bann_desktop.project.storage.archive import open_project, save_project
 from bann_desktop.training.options import Options, ScaleChoice, Style
+from tests.project.analyses import finished
 
 RANDOM = np.random.default_rng(0)
 INPUTS = pd.DataFrame(RANDOM.uniform(0, 1, (500, 3)).round(2), columns=list("abc"))
@@ -42,10 +43,6 @@ ROWS = Table.of(Column.of_numbers("x", [-4, 0, 1, 9]))
 
 def source_of(target):
     return Source("table.csv", INPUTS.assign(**{target: TARGETS[target]}).to_csv(index=False).encode())
-
-
-def finished(run):
-    return run.outcome(list(run.steps()))
 
 
 @cache

@@ -23,7 +23,7 @@ from bann_desktop.project.verdicts.effects import change_between, shared_rows
 from bann_desktop.project.verdicts.headline import Scorecard
 from bann_desktop.training.certainty.noise import Standing
 from bann_desktop.training.options import Options, Style
-from tests.project.analyses import with_rule
+from tests.project.analyses import finished, with_rule
 from tests.project.shaping.loans import source_of
 
 OPTIONS = Options(style=Style.PLAIN, max_rules=6)
@@ -47,8 +47,7 @@ def setup_of(frame):
 
 
 def trained(setup):
-    run = Run(State(setup), OPTIONS)
-    return run.outcome(list(run.steps()))
+    return finished(Run(State(setup), OPTIONS))
 
 
 @pytest.fixture(scope="module")

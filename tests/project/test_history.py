@@ -19,7 +19,7 @@ from bann_desktop.project.verdicts.review import review
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import SILENT
 from bann_desktop.training.options import Style
-from tests.project.analyses import OPTIONS, flats_csv, opened, own_errors, trained, with_rule
+from tests.project.analyses import OPTIONS, finished, flats_csv, opened, own_errors, trained, with_rule
 
 HOUSING = Path(__file__).parents[3] / "shared" / "tables" / "housing.csv"
 
@@ -102,8 +102,7 @@ def test_ignoring_a_column_after_training_is_no_edit():
 
 def test_no_size_keeps_an_old_definition_that_gives_the_same_values():
     state = opened().state.with_formula(parse_formula("Price = 1 + 1 if Size > 70; locked where Size = [Living area]"))
-    run = Run.carrying_on(state, OPTIONS, keep_largest=False)
-    state = run.outcome(list(run.steps()))
+    state = finished(Run.carrying_on(state, OPTIONS, keep_largest=False))
     state = state.with_setup(state.setup.with_definitions([parse_definition("Size = MIN([Living area], 500)")]))
     assert (state.curve, state.is_edited) == (None, False)
     assert str(state.trained).endswith("where Size = MIN([Living area], 500)")
@@ -118,8 +117,7 @@ def test_the_options_of_training_outlast_edits_and_are_those_that_check_stabilit
 
 def test_carrying_on_leaves_locked_rules_alone():
     state = edited().state
-    run = Run.carrying_on(state, OPTIONS, keep_largest=True)
-    outcome = run.outcome(list(run.steps()))
+    outcome = finished(Run.carrying_on(state, OPTIONS, keep_largest=True))
     assert state.formula.rules[-1] in outcome.formula.rules
     assert own_errors(outcome).mse <= own_errors(state).mse
     assert outcome.curve.steps[0] == state.curve.steps[0]

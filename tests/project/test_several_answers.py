@@ -33,6 +33,7 @@ from bann_desktop.project.verdicts.headline import Scorecard
 from bann_desktop.support.errors import UserError
 from bann_desktop.training.certainty.noise import Standing
 from bann_desktop.training.options import Method, Options
+from tests.project.analyses import finished
 from tests.project.surveys import ANSWERS, OPTIONS, TYPED, asked, source_of, survey, trained
 
 
@@ -107,8 +108,7 @@ def test_noise_gets_no_rule():
     sizes = []
     for seed in range(6):
         frame = survey(300, seed).assign(View=np.random.default_rng(seed + 99).choice(list("abcd"), 300))
-        run = Run(State(asked(frame)), OPTIONS)
-        sizes.append(len(run.outcome(list(run.steps())).formula.rules))
+        sizes.append(len(finished(Run(State(asked(frame)), OPTIONS)).formula.rules))
     assert np.count_nonzero(sizes) <= 1
 
 
@@ -271,8 +271,7 @@ def test_answers_that_drift_with_time_share_a_trend():
     random = np.random.default_rng(0)
     scores = np.outer([-2, 0, 2], np.linspace(-0.5, 0.5, 900)) + random.gumbel(size=(3, 900))
     frame = survey().assign(Day=pd.date_range("2020-01-01", periods=900), View=np.array(ANSWERS)[scores.argmax(axis=0)])
-    run = Run(State(asked(frame)), OPTIONS)
-    state = run.outcome(list(run.steps()))
+    state = finished(Run(State(asked(frame)), OPTIONS))
     assert (state.setup.folds.time_column, state.formula.columns) == ("Day", ("Day",))
     assert not state.formula.rules[0].slope.is_closed
 

@@ -19,6 +19,7 @@ from bann_desktop.project.state import State
 from bann_desktop.project.storage.archive import open_project, save_project
 from bann_desktop.support.errors import UserError
 from bann_desktop.training.options import Options
+from tests.project.analyses import finished
 from tests.project.shaping.loans import calculating, leaving_out, loans, setup_of, source_of
 
 
@@ -79,8 +80,7 @@ def test_kinds_hold_though_the_new_cells_would_be_guessed_otherwise():
 
 
 def test_the_figure_follows_its_rows_into_a_new_file_or_is_owned_up_to():
-    run = Run(State(setup_of(loans()).with_plan(FoldPlan(FoldsBy.RANDOM))), Options(max_rules=3))
-    state = run.outcome(list(run.steps()))
+    state = finished(Run(State(setup_of(loans()).with_plan(FoldPlan(FoldsBy.RANDOM))), Options(max_rules=3)))
     longer = with_new_data(state, source_of(pd.concat([loans(seed=1), loans()])))
     assert (longer.assessment.rows - 200).tolist() == state.assessment.rows.tolist()
     assert longer.assessment.errors == state.assessment.errors

@@ -5,13 +5,10 @@ import pandas as pd
 import pytest
 
 from bann_desktop.data.fold_plans import FoldPlan
-from bann_desktop.data.loaded import Source
-from bann_desktop.data.reader import read_table
 from bann_desktop.model.folds import FoldsBy
 from bann_desktop.model.number_style import PLAIN
 from bann_desktop.model.parsing import parse_formula
 from bann_desktop.project.run import Run
-from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.effects import edit_change, effect_of
 from bann_desktop.project.verdicts.headline import Scorecard
@@ -19,7 +16,7 @@ from bann_desktop.project.verdicts.review import Rival, compare, made_current, r
 from bann_desktop.support.errors import UserError
 from bann_desktop.training.certainty.noise import Standing
 from bann_desktop.training.options import Method, Options
-from tests.project.analyses import opened, trained, with_rule
+from tests.project.analyses import finished, opened, setup_for_y, trained, with_rule
 
 
 def beside(other):
@@ -43,9 +40,8 @@ def test_the_rows_listed_are_those_that_differ_the_largest_first():
 def overfitted(rows, plan):
     """Twelve rules on pure noise, and none, from one table."""
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 13)).round(2), columns=list("abcdefghijkly"))
-    setup = Setup.of(read_table(Source("t.csv", frame.to_csv(index=False).encode()))).with_target("y")
-    run = Run(State(setup.with_plan(plan)), Options(method=Method.PAPER, max_rules=12), keep_largest=True)
-    state = run.outcome(list(run.steps()))
+    setup = setup_for_y(frame)
+    state = finished(Run(State(setup.with_plan(plan)), Options(method=Method.PAPER, max_rules=12), keep_largest=True))
     return state, state.at_step(0)
 
 

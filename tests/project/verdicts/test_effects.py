@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bann_desktop.data.loaded import Source
-from bann_desktop.data.reader import read_table
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import PLAIN
 from bann_desktop.model.parsing import parse_condition, parse_formula
@@ -16,19 +14,14 @@ from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.scale import ADD, ODDS, PERCENT
 from bann_desktop.model.scale_words import POINTS_TO_DOUBLE
 from bann_desktop.model.slopes import Slope
-from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.effects import change_between, effect_of
 from bann_desktop.project.verdicts.review import Rival, compare
 from bann_desktop.training.certainty.noise import Standing
-from tests.project.analyses import trained, with_rule
+from tests.project.analyses import setup_for_y, trained, with_rule
 
 SCALES = pytest.mark.parametrize("scale", [ADD, PERCENT, ODDS])
 SEEDS = range(30)
-
-
-def setup_of(frame):
-    return Setup.of(read_table(Source("t.csv", frame.to_csv(index=False).encode()))).with_target("y")
 
 
 @cache
@@ -44,7 +37,7 @@ def lacking_a_rule(scale, seed):
         ODDS: 1 * (random.random(400) < 1 / (1 + np.exp(1.5 - 1.4 * signal))),
     }[scale]
     formula = Formula("y", scale.neutral, (Rule.of(Shape(slope=Slope("Size")), scale.neutral, scale),), scale=scale)
-    return State(setup_of(frame)).with_formula(formula).refitted()
+    return State(setup_for_y(frame)).with_formula(formula).refitted()
 
 
 def standings(scale, edit):
@@ -84,7 +77,7 @@ def test_a_start_cut_to_a_quarter_is_always_worse(scale):
 def test_predicting_too_few_claims_is_worse_although_the_typical_miss_falls():
     random = np.random.default_rng(0)
     years = random.uniform(0.2, 1, 3000).round(2)
-    setup = setup_of(pd.DataFrame({"Years": years, "y": random.poisson(0.2 * years)})).with_weighting(None, "Years")
+    setup = setup_for_y(pd.DataFrame({"Years": years, "y": random.poisson(0.2 * years)})).with_weighting(None, "Years")
     right, low = (State(setup).with_formula(Formula("y", start, scale=PERCENT)) for start in (0.2, 0.05))
     assert low.assessment.errors.typical_miss < right.assessment.errors.typical_miss
     assert effect_of(right, low).words(PLAIN).endswith("% worse")
@@ -97,7 +90,7 @@ def test_a_customers_rows_are_one_piece_of_evidence():
         random = np.random.default_rng(seed)
         each = pd.DataFrame({"Customer": [f"C{n}" for n in range(60)], "Town": [f"T{n % 20}" for n in range(60)]})
         frame = each.assign(y=random.normal(size=60)).loc[each.index.repeat(12)]
-        state = State(setup_of(frame.assign(y=(frame.y + random.normal(0, 0.1, 720)).round(2))))
+        state = State(setup_for_y(frame.assign(y=(frame.y + random.normal(0, 0.1, 720)).round(2))))
         state = state.with_formula(parse_formula("y = 0")).refitted()
         towns = with_rule(state, "\n".join(f'+ 0 if Town is "T{n}"' for n in range(1, 20))).refitted()
         better += change_between(towns, state).standing is Standing.BETTER

@@ -4,18 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bann_desktop.data.loaded import Source
-from bann_desktop.data.reader import read_table
 from bann_desktop.model.number_style import PLAIN
 from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.target import Measure
-from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.effects import effect_of
 from bann_desktop.project.verdicts.headline import Scorecard, difference_words
 from bann_desktop.project.verdicts.review import review
 from bann_desktop.training.certainty.noise import Standing
-from tests.project.analyses import opened, trained, with_rule
+from tests.project.analyses import opened, setup_for_y, trained, with_rule
 
 X, NOISE = np.arange(100.0), np.random.default_rng(0).normal(0, 10, 100)
 
@@ -23,7 +20,7 @@ X, NOISE = np.arange(100.0), np.random.default_rng(0).normal(0, 10, 100)
 def said(y, text=None):
     """The headline for a target of x, with a formula that is typed or else has no rule."""
     frame = pd.DataFrame({"x": X + 0.5, "y": y.round(2)})
-    state = State(Setup.of(read_table(Source("t.csv", frame.to_csv(index=False).encode()))).with_target("y"))
+    state = State(setup_for_y(frame))
     return Scorecard.of(state.with_formula(parse_formula(text or "y = 1")).refitted()).headline(PLAIN)
 
 
