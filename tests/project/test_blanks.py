@@ -55,7 +55,7 @@ def test_every_kind_of_rule_and_shap_read_a_blank_as_its_stand_in():
     plain = parse_formula(f"y = 1 {RULES}")
     assert np.array_equal(FORMULA.predict(TABLE), plain.predict(FILLED))
     assert np.allclose(Explainer(FORMULA, TABLE).values(TABLE), Explainer(plain, FILLED).values(FILLED))
-    known = {}
+    known = {}  # What was measured without the stand-ins must not be reused with them.
     importances(plain, TABLE, known=known)
     assert np.allclose(importances(FORMULA, TABLE, known=known).connections, importances(plain, FILLED).connections)
     assert np.array_equal(FORMULA.with_stand_ins({}).predict(TABLE), plain.predict(TABLE))

@@ -34,8 +34,8 @@ def analysis_of(frame, text, plan=FoldPlan()):  # noqa: B008 (it is frozen)
     return analysis.then(State(setup).with_formula(parse_formula(text, setup.table)), "Typed a formula")
 
 
-def explain(user, frame, text, **split):
-    user.document.open(analysis_of(frame, text, **split))
+def explain(user, frame, text, **how):
+    user.document.open(analysis_of(frame, text, **how))
     user.page("Explain")
     return user
 

@@ -249,7 +249,10 @@ class Monkey:
             (left, right), (low, high) = chart.plot.vb.viewRange()
             start, end = ((self.random.uniform(left, right), self.random.uniform(low, high)) for _ in range(2))
             assert isinstance(chart.details_at(*start), str)
-            self.user.click_chart(chart, *start) if self.random.random() < 0.7 else self.user.drag(chart, start, end)
+            if self.random.random() < 0.7:
+                self.user.click_chart(chart, *start)
+            else:
+                self.user.drag(chart, start, end)
 
     def choose_sales(self):
         document = self.user.document
@@ -272,13 +275,16 @@ def test_a_random_walk_raises_no_error_and_leaks_no_thread(shops, tmp_path, qtbo
     for step in range(STEPS):
         with qtbot.captureExceptions() as errors:
             move = monkey.act()
-            # Often the next move comes while work is still under way.
-            shops.settle() if monkey.random.random() < 0.7 else QApplication.processEvents()
+            if monkey.random.random() < 0.7:
+                shops.settle()
+            else:  # The next move comes while work is still under way.
+                QApplication.processEvents()
         if errors:
             raise AssertionError(f"Step {step}: {move}") from errors[0][1]
         moves[move] += 1
         if document.jobs.is_idle and document.formula is not None:
-            assert document.review.scorecard.own.errors == replace(document.state).assessment.errors
+            uncached = replace(document.state)
+            assert document.review.scorecard.own.errors == uncached.assessment.errors
     shops.settle()
     assert threading.active_count() <= threads
     assert len(moves) >= 9

@@ -12,9 +12,9 @@ from bann_desktop.project.storage.archive import read_formula
 from bann_desktop.support.progress import SILENT
 
 
-def source_of(columns, encoding="utf-8"):
+def source_of(columns):
     rows = [columns, *zip(*columns.values(), strict=True)]
-    return Source("t.csv", "\n".join(map(";".join, rows)).encode(encoding))
+    return Source("t.csv", "\n".join(map(";".join, rows)).encode())
 
 
 def match(text, trained, new):

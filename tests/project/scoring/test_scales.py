@@ -1,4 +1,4 @@
-"""Scoring with slopes, percentages, points, an exposure and a split by time."""
+"""Scoring with slopes, percentages, points, an exposure, weights and a series."""
 
 from dataclasses import replace
 

@@ -17,8 +17,8 @@ from tests.export.shops import FORMULA, NAMES, shop_model, shop_rows, source_of
 HEADER = "Week;Region;Floor area;Staff\n"
 
 
-def score(text, card=None, **options):
-    return score_source(card or shop_model(), Source("next.csv", text.encode()), **options)
+def score(text, model=None, **options):
+    return score_source(model or shop_model(), Source("next.csv", text.encode()), **options)
 
 
 def score_rows(rows):
@@ -54,16 +54,16 @@ def test_a_missing_column_is_named_and_can_be_pointed_to():
 
 
 def test_one_column_never_stands_for_two():
-    card = ScoringModel.bare(parse_formula("y = 0 + 1 if [a b] > 0 + 2 if A_B > 0"))
+    model = ScoringModel.bare(parse_formula("y = 0 + 1 if [a b] > 0 + 2 if A_B > 0"))
     with pytest.raises(MissingColumnsError) as raised:
-        score("A_B,c\n1,1\n", card)
+        score("A_B,c\n1,1\n", model)
     assert raised.value.missing == ("a b",)
-    assert score("A_B,a b\n1,0\n", card, renames={"a b": "A_B", "A_B": "a b"}).predictions.tolist() == [1]
+    assert score("A_B,a b\n1,0\n", model, renames={"a b": "A_B", "A_B": "a b"}).predictions.tolist() == [1]
 
 
 def test_a_column_that_only_resembles_the_target_keeps_its_own_kind():
-    card = ScoringModel.bare(parse_formula('Total_Sales = 0 + 1 if [total sales] is "high"'))
-    scored = score("total sales,c\nhigh,1\nlow,2\n", card)
+    model = ScoringModel.bare(parse_formula('Total_Sales = 0 + 1 if [total sales] is "high"'))
+    scored = score("total sales,c\nhigh,1\nlow,2\n", model)
     assert (scored.predictions.tolist(), scored.errors) == ([1, 0], None)
 
 
@@ -134,8 +134,8 @@ def test_a_target_that_is_not_filled_in_yet_does_no_harm():
 def test_a_yes_no_target_is_judged_as_one_and_zero_and_has_no_range():
     loaded = read_table(source_of([["x", "Left"], *([x, "Yes" if x > 49 else "No"] for x in range(100))]))
     formula = parse_formula('(Left is "Yes") = 0.1 + 0.8 if x > 49')
-    card = State(Setup.of(loaded)).with_formula(formula).scoring_model()
-    scored = score("x,Left\n60,yes \n10,YES\n20,no\n30,\n40,maybe\n", card)
+    model = State(Setup.of(loaded)).with_formula(formula).scoring_model()
+    scored = score("x,Left\n60,yes \n10,YES\n20,no\n30,\n40,maybe\n", model)
     np.testing.assert_array_equal(scored.actual, [1, 1, 0, np.nan, np.nan])
     assert scored.ranges is None
     assert "estimated rate" in " ".join(summary(scored))
@@ -153,7 +153,7 @@ def test_a_formula_without_rules_scores_any_file():
     assert (scored.predictions.tolist(), cells(scored.reasons[0])) == ([7, 7], [None, None])
 
 
-def test_a_model_fitted_on_all_rows_says_why_it_has_no_ranges():
+def test_a_model_with_no_rows_held_out_says_why_it_has_no_ranges():
     setup = Setup.of(read_table(source_of([NAMES, *shop_rows(100, seed=0)]))).with_plan(None)
     scored = score(HEADER + "03/04/2024;South;100;1\n", State(setup).with_formula(FORMULA).scoring_model())
     assert "prediction_low" not in scored.added

@@ -52,7 +52,8 @@ def test_saying_no_to_every_row_is_judged_worse():
     fair = opened().state.with_formula(parse_formula('(Lift is "no") = 0.5'))
     effect = effect_of(fair, fair.with_formula(parse_formula('(Lift is "no") = 0')))
     assert (effect.measure, effect.change.standing) == (Measure.LOG_LOSS, Standing.WORSE)
-    assert effect.figure > 2 * fair.assessment.errors.figure == pytest.approx(2 * np.log(2), rel=0.01)
+    assert fair.assessment.errors.figure == pytest.approx(np.log(2), rel=0.01)
+    assert effect.figure > 2 * fair.assessment.errors.figure
     assert Scorecard.of(fair).headline(PLAIN).figure == 'The top tenth holds about 10% of the "no" rows'
 
 

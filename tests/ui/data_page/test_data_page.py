@@ -72,7 +72,7 @@ def test_a_cell_opens_a_menu_for_the_whole_selection_and_space_switches_it(user,
     assert user.document.setup.inputs == ("Shop", "Day", "Area", "Rooms", "Sold")
 
 
-def test_a_column_found_by_name_becomes_the_target_and_a_bad_one_is_refused(user, page):
+def test_a_column_becomes_the_target_by_its_role_and_a_bad_one_is_refused(user, page):
     click_cell(user, "Day")
     user.choose("Role", "To predict")
     assert "holds dates" in user.window.notice.text

@@ -27,6 +27,6 @@ def test_undo_in_a_field_takes_back_typing_that_is_not_entered(shops, amount):
     assert (amount.text(), shops.document.rule.amount) == (entered, 75)
 
 
-def test_a_menus_shortcut_works_from_a_field(shops, amount):
+def test_a_menus_shortcut_wins_over_the_fields_own_use_of_that_key(shops, amount):
     QTest.keySequence(amount, QKeySequence("Ctrl+U"))
     assert shops.dialog is not None
