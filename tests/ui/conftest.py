@@ -33,14 +33,6 @@ def user(qtbot):
 
 
 @pytest.fixture
-def houses(user):
-    """The user, with the house prices example open and trained."""
-    user.click("House prices")
-    user.click("Train")
-    return user
-
-
-@pytest.fixture
 def shops(user, tmp_path):
     """The user, with the shops table open and its formula typed in."""
     user.open(write_shops(tmp_path / "shops.csv"))

@@ -1,7 +1,5 @@
 """Reading the formula, typing it, judging an edit, and the history."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 from PySide6.QtCore import QLocale, Qt
@@ -12,10 +10,7 @@ from bann_desktop.ui.charts.rule_charts import RuleBars, RuleChart, RuleHistogra
 from bann_desktop.ui.model_page import rule_list
 from bann_desktop.ui.model_page.page import CHANGE, STEP
 from bann_desktop.ui.widgets.grid import Grid
-from tests.project.analyses import own_errors
 from tests.ui.shop import FORMULA, LEVELS, SUM, THRESHOLD, type_formula
-
-HOUSING = Path(__file__).parents[4] / "shared" / "tables" / "housing.csv"
 
 
 def listed(user, column=rule_list.WORDS):
@@ -96,22 +91,14 @@ def test_copying_the_formula(shops):
     assert QApplication.clipboard().text() == FORMULA
 
 
-@pytest.mark.skipif(not HOUSING.exists(), reason="The housing table is not part of the project.")
-def test_the_slides_formula_typed_in_gives_its_published_error(user):
-    user.open(HOUSING)
-    type_formula(
-        user,
-        """MedValue = 1.00
-          + 1.27 if 0.08 * MedAge + MedInc > 65.46
-          + 1.01 if 0.59 * MedAge + MedInc > 63.56
-          + 0.60 if MedInc > 28.20
-          + 0.36 if TotalBed > 622
-          + 0.27 if MedAge > 20""",
-    )
-    assert own_errors(user.document.state).mse == pytest.approx(0.6696, abs=5e-5)
-    user.menu("Refit amounts")
-    assert own_errors(user.document.state).mse == pytest.approx(0.666, abs=5e-4)
-    assert float(user.workspace.model_page.verdict.mse.figure.text()) == pytest.approx(0.666, abs=0.04)
+def test_the_mse_shown_is_that_of_the_held_out_rows_and_follows_a_refit(shops):
+    document, shown = shops.document, shops.workspace.model_page.verdict.mse.figure
+    typed = document.state.assessment.errors.mse
+    assert document.style.parse(shown.text()) == pytest.approx(typed, rel=0.005)
+    shops.menu("Refit amounts")
+    refitted = document.state.assessment.errors.mse
+    assert document.style.parse(shown.text()) == pytest.approx(refitted, rel=0.005)
+    assert refitted < 0.9 * typed
 
 
 def test_an_edit_is_judged_beside_the_last_and_beside_training(shops):

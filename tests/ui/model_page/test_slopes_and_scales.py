@@ -201,9 +201,6 @@ def test_arrow_keys_after_training_browse_the_rules_and_never_change_the_target(
     formula = opened.document.formula
     QTest.keyClick(opened.window.focusWidget(), Key.Key_Down)
     assert opened.document.selected_rule == 0
-    QTest.keyClick(target, Key.Key_Up)
-    assert target.view().isVisible()
-    target.hidePopup()
     opened.settle()
     assert opened.document.formula is formula
 

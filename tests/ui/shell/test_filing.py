@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLabel, QListWidget, QMenu, QPlainTextEdit
+from PySide6.QtWidgets import QApplication, QLabel, QListWidget, QMenu, QPlainTextEdit, QPushButton
 
 from bann_desktop.bundled import EXAMPLES
 from bann_desktop.project.storage.archive import open_project, save_project
@@ -55,6 +55,7 @@ def test_dropping_a_file_opens_it(user, tmp_path):
 def test_a_refused_file_can_be_read_another_way_however_it_came(user, tmp_path, route):
     (tmp_path / "names.csv").write_text("Area,Price\n", encoding="utf-8")
     route(user, tmp_path / "names.csv")
+    assert not user.find(QPushButton, "Try again").isEnabled()
     user.choose("Header row", "No header")
     user.click("Try again")
     assert user.document.setup.table.rows == 1

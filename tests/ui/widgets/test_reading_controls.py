@@ -1,17 +1,8 @@
 """Choosing how a file is read, in the real window."""
 
-from PySide6.QtWidgets import QComboBox, QPushButton
+from PySide6.QtWidgets import QComboBox
 
 from tests.data.tables import workbook
-
-
-def test_a_refused_file_can_be_read_another_way(user, tmp_path):
-    (tmp_path / "names.csv").write_text("Elm,Oak,Ash\n")
-    user.open(tmp_path / "names.csv")
-    assert not user.find(QPushButton, "Try again").isEnabled()
-    user.choose("Header row", "No header")
-    user.click("Try again")
-    assert user.document.setup.table.rows == 1
 
 
 def test_a_refused_workbook_offers_its_other_sheets(user, tmp_path):
