@@ -1,14 +1,16 @@
-"""The driver, with the mouse gestures that only tests make."""
+"""The driver, with the gestures that only tests make."""
 
 import time
 
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QTabBar
+from PySide6.QtWidgets import QApplication, QLineEdit, QTabBar, QTableView
 
 from bann_desktop.ui.explain_page.page import QUESTIONS
+from bann_desktop.ui.model_page.formula_views import BAND
 from bann_desktop.ui.self_test import Driver
+from bann_desktop.ui.widgets.grid import Grid
 
 _LEFT = Qt.MouseButton.LeftButton
 
@@ -32,6 +34,34 @@ class User(Driver):
             done.add(left[0])
             self.tab(bar.tabText(index))
             yield bar.tabText(index)
+
+    def type_in(self, name, text):
+        """Replace a field's text key by key, without pressing Enter."""
+        field = self.find(QLineEdit, name)
+        field.setFocus()
+        field.selectAll()
+        QTest.keyClicks(field, text)
+
+    def type_in_card(self, band, text):
+        card = self.find(Grid, "Rate card")
+        bands = [card.text_at(row, BAND).strip() for row in range(card.rowCount())]
+        card.setFocus()
+        card.setCurrentCell(bands.index(band), 0)
+        QTest.keyClick(card, Qt.Key.Key_Return)
+        QTest.keyClicks(card.focusWidget(), text)
+        QTest.keyClick(card.focusWidget(), Qt.Key.Key_Return)
+        self.settle()
+
+    def click_row(self, name, row, modifier=Qt.KeyboardModifier.NoModifier):
+        view = self.find(QTableView, name)
+        QTest.mouseClick(view.viewport(), _LEFT, modifier, view.visualRect(view.model().index(row, 1)).center())
+        return view
+
+    def pick_beside_train(self, text):
+        """A style or a scale."""
+        (option,) = (one for one in self.workspace.headline.chooser.menu().actions() if one.text() == text)
+        option.trigger()
+        self.settle()
 
     def save_report(self, path, *sections):
         """`sections` are the boxes to tick or untick first."""

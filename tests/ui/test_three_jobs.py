@@ -36,11 +36,6 @@ def notes(listing):
     return " ".join(note.text for note in listing.notes)
 
 
-def choose_style(user, title):
-    next(one for one in user.workspace.headline.chooser.menu().actions() if one.text().startswith(title)).trigger()
-    user.settle()
-
-
 def click_rule(user, index):
     rules = user.find(Grid, "Rules")
     rules.scrollToItem(cell := rules.item(index + 1, 2))
@@ -89,7 +84,7 @@ def test_valuing_flats(user, tmp_path):
     assert set(setup.inputs) == {"Postcode", "District", "Area", "Floor"}
     assert all(f'"{name}"' in notes(user.workspace.data_page.notes) for name in ("Deed number", "Commission"))
 
-    choose_style(user, "Binary network (BANN)")
+    user.pick_beside_train("Binary network (BANN)")
     user.click("Train")
     assert min(min(facts.rows, len(setup.folds.learnt) - facts.rows) for facts in document.review.rules) >= 15
     user.click_chart(page.curve.chart, 8, own_errors(document.state).mse)
@@ -123,10 +118,7 @@ def test_valuing_flats(user, tmp_path):
     user.open(tmp_path / "flats.bann")
     assert document.formula == refitted
 
-    user.menu("Report…")
-    user.click("Appendix for a reviewer")
-    user.click("Save as web page…")
-    user.pick_file(tmp_path / "report.html")
+    user.save_report(tmp_path / "report.html", "Appendix for a reviewer")
     user.menu("Excel workbook")
     user.choose("Rows with live formulas", "All 1,500 rows")
     user.click("Choose a file…")

@@ -84,9 +84,8 @@ def test_a_column_becomes_the_target_by_its_role_and_a_bad_one_is_refused(user, 
     assert user.document.setup.target.values.sum() == 40
 
 
-def test_a_column_of_ones_and_zeros_can_be_turned_round(user, tmp_path):
-    (tmp_path / "gave.csv").write_text("Age,Gave\n" + "".join(f"{20 + row},{int(row % 4 > 0)}\n" for row in range(40)))
-    user.open(tmp_path / "gave.csv")
+def test_a_column_of_ones_and_zeros_can_be_turned_round(user, open_text):
+    open_text("Age,Gave\n" + "".join(f"{20 + row},{int(row % 4 > 0)}\n" for row in range(40)))
     user.choose("Column to predict", "Gave")
     assert user.find(QComboBox, "Answer that counts as yes").currentText() == "1"
     for answer, yeses in (("0", 10), ("1", 30)):
@@ -245,8 +244,7 @@ def test_what_may_be_misread_stands_out_from_what_was_left_out(open_text):
     assert severities == {"ambiguous": Severity.WARNING, "title": None}
 
 
-def test_a_wide_tables_columns_can_be_searched(user, tmp_path):
-    (tmp_path / "wide.csv").write_text(",".join(f"Q{at}" for at in range(21)) + "\n" + f"{'1,' * 20}2\n" * 5)
-    user.open(tmp_path / "wide.csv")
+def test_a_wide_tables_columns_can_be_searched(user, open_text):
+    open_text(",".join(f"Q{at}" for at in range(21)) + "\n" + f"{'1,' * 20}2\n" * 5)
     QTest.keyClicks(user.find(QLineEdit, "Find a column"), "q2")
     assert list(facts(user, Fact.ROLE)) == ["Q2", "Q20"]

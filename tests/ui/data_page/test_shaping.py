@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import QModelIndex, Qt
-from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox, QLineEdit, QListWidget, QPushButton, QTableView
 
 from bann_desktop.model.knowledge import Direction
@@ -29,19 +28,6 @@ def page(open_loans):
     return open_loans(loans())
 
 
-def type_in(user, name, text):
-    field = user.find(QLineEdit, name)
-    field.selectAll()
-    QTest.keyClicks(field, text)
-
-
-def click_row(user, name, row, modifier=Qt.KeyboardModifier.NoModifier):
-    view = user.find(QTableView, name)
-    QTest.mouseClick(
-        view.viewport(), Qt.MouseButton.LeftButton, modifier, view.visualRect(view.model().index(row, 1)).center()
-    )
-
-
 def left_out(page):
     return [(int(count), why) for name, count, why in account(page) if name == "Left out"]
 
@@ -63,7 +49,7 @@ def test_a_column_is_calculated_from_pick_lists_changed_and_removed(user, page):
 
     click_cell(user, "Debt per Income")
     user.click("Change…")
-    type_in(user, "Calculation", "Debt / (Count - 1)")
+    user.type_in("Calculation", "Debt / (Count - 1)")
     zeros = f"divides by zero in {(loans().Count == 1).sum()} rows"
     assert zeros in user.dialog.notice.text
     user.click("Change")
@@ -78,10 +64,10 @@ def test_mistakes_and_leaks_show_while_typing(user, page):
         ("Debt / Incme", 'Did you mean "Income"', False),
         ("Loss + Debt", 'gives "Loss" away', True),
     ):
-        type_in(user, "Calculation", text)
+        user.type_in("Calculation", text)
         assert words in user.dialog.notice.text
         assert user.find(QPushButton, "Add the column").isEnabled() == can_add
-    type_in(user, "Name", "income")
+    user.type_in("Name", "income")
     assert "already" in user.dialog.notice.text
     user.click("Cancel")
 
@@ -93,21 +79,21 @@ def test_rows_are_left_out_by_a_condition_and_brought_back(user, page):
     user.choose("Category", "Poor")
     assert len(cells(user.find(QTableView, "Preview"))) == (loans().Grade == "Poor").sum()
     user.choose("Column", "Year")
-    type_in(user, "Value", "2007")
+    user.type_in("Value", "2007")
     assert user.dialog.summary.text() == "Year is under 2007: 20 of 200 rows."
     user.click("Leave them out")
     assert left_out(page) == [(20, "Year is under 2007")]
-    click_row(user, "Rows", 3)
+    user.click_row("Rows", 3)
     user.click("Bring back")
     user.tab("Left out (19)")
-    click_row(user, "Left out", 0)
+    user.click_row("Left out", 0)
     user.click("Bring back")
     assert left_out(page) == []
 
 
 def test_the_list_of_rows_left_out_follows_a_new_label(user, page):
     user.menu("Leave out rows…")
-    type_in(user, "Condition", "Year < 2007")
+    user.type_in("Condition", "Year < 2007")
     user.click("Leave them out")
     user.document.step(lambda state: state.with_captions({"Year": Caption("Vintage")}), "Labelled a column")
     assert cells(page.left_out.view)[0][2] == "Vintage is under 2007"
@@ -115,15 +101,15 @@ def test_the_list_of_rows_left_out_follows_a_new_label(user, page):
 
 def test_selected_rows_are_left_out_or_taken_for_no_data(user, page):
     user.tab("Rows")
-    click_row(user, "Rows", 2)
-    click_row(user, "Rows", 4, Qt.KeyboardModifier.ShiftModifier)
+    user.click_row("Rows", 2)
+    user.click_row("Rows", 4, Qt.KeyboardModifier.ShiftModifier)
     user.click("Leave out selected")
-    click_row(user, "Rows", 0)
+    user.click_row("Rows", 0)
     user.click("Not data")
     assert left_out(page) == [(3, "picked by hand"), (1, "your choice")]
     assert list(user.document.setup.left_out[0][1]) == [1, 2, 3]
     user.tab("Left out (4)")
-    click_row(user, "Left out", 1)
+    user.click_row("Left out", 1)
     user.click("Bring back")
     assert (user.document.setup.table.rows, list(user.document.setup.left_out[0][1])) == (200, [2, 3, 4])
 

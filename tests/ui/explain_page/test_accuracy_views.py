@@ -2,21 +2,14 @@ import numpy as np
 import pandas as pd
 from PySide6.QtWidgets import QTableView
 
-from bann_desktop.model.parsing import parse_formula
 from bann_desktop.ui.charts.accuracy_charts import CalibrationChart, OverTimeChart, PairsChart
 from bann_desktop.ui.explain_page.accuracy_views import ScoreTable
 from tests.project.scoring.tables import LEAVERS, leavers
+from tests.ui.explained import explain
 
 
-def explain(user, folder, frame, formula):
-    frame.to_csv(folder / "table.csv", index=False)
-    user.open(folder / "table.csv")
-    user.document.commit(user.document.state.with_formula(parse_formula(formula)), "Typed a formula")
-    user.ask("How good is it?")
-
-
-def test_yes_no_is_judged_by_ranking_and_calibration(user, tmp_path):
-    explain(user, tmp_path, leavers(1500, 0), LEAVERS)
+def test_yes_no_is_judged_by_ranking_and_calibration(user):
+    explain(user, leavers(1500, 0), LEAVERS).ask("How good is it?")
     errors, cells = user.document.state.assessment.errors, user.find(ScoreTable).cells
     assert f"{10 * errors.top_tenth:.1f} times their average" in user.find(PairsChart).sentence.text()
     figures = dict(zip(cells.headings, cells.rows[0], strict=True))
@@ -26,15 +19,10 @@ def test_yes_no_is_judged_by_ranking_and_calibration(user, tmp_path):
     assert sum(line[-1] for line in user.find(CalibrationChart).cells()[1:]) == errors.rows
 
 
-def test_dated_rows_are_shown_over_time_and_named_by_their_date(user, tmp_path):
+def test_dated_rows_are_shown_over_time_and_named_by_their_date(user):
     days = pd.date_range("2020-01-01", periods=1400)
     sales = 100 + np.arange(1400) // 10 + 500 * (np.arange(1400) == 1100)
-    explain(
-        user,
-        tmp_path,
-        pd.DataFrame({"Day": days, "Sales": sales}),
-        "Sales = 100 + 0.1 per day of Day from 2020-01-01 up",
-    )
+    explain(user, pd.DataFrame({"Day": days, "Sales": sales}), "Sales = 100 + 0.1 per day of Day from 2020-01-01 up")
     user.ask("What about each group?")
     user.choose("Averages or totals", "Totals")
     user.choose("Group by", "Years of Day")
@@ -48,7 +36,7 @@ def test_dated_rows_are_shown_over_time_and_named_by_their_date(user, tmp_path):
 
 def test_a_scored_file_is_added_up_by_group(user, tmp_path):
     frame = pd.DataFrame({"Town": ["Ash", "Elm"] * 30, "Area": np.arange(60), "Rent": 100 + np.arange(60) % 7})
-    explain(user, tmp_path, frame, "Rent = 100 + 50 if Area > 10")
+    explain(user, frame, "Rent = 100 + 50 if Area > 10")
     frame[8:14].drop(columns="Rent").to_csv(tmp_path / "new.csv", index=False)
     user.page("Predict")
     user.click("Choose a file…")

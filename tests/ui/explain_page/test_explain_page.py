@@ -43,14 +43,6 @@ def double_first_amount(user):
     user.document.edit_rule(0, lambda rule: replace(rule, amount=2 * rule.amount))
 
 
-def click_line(user, name, line):
-    view = user.find(QTableView, name)
-    QTest.mouseClick(
-        view.viewport(), Qt.MouseButton.LeftButton, pos=view.visualRect(view.model().index(line, 1)).center()
-    )
-    return view
-
-
 def test_an_empty_page_says_what_to_do(analyst):
     analyst.menu("Undo")
     assert "press Train" in analyst.find(Placeholder).advice.text()
@@ -116,7 +108,7 @@ def test_clicking_a_dot_explains_its_row(analyst, tab, kind):
 
 def test_a_row_is_picked_in_the_table_by_id_or_by_number(analyst):
     analyst.ask("Why this row?")
-    table = click_line(analyst, "Rows to explain", 3)
+    table = analyst.click_row("Rows to explain", 3)
     assert analyst.document.selected_row == 3
     analyst.enter("Find a row", "7200")
     assert analyst.document.selected_row == table.chosen_row == 199
@@ -133,7 +125,7 @@ def test_a_row_is_picked_in_the_table_by_id_or_by_number(analyst):
 
 def test_the_receipt_ticks_the_rules_that_hold(analyst):
     analyst.ask("Why this row?")
-    click_line(analyst, "Rows to explain", 0)
+    analyst.click_row("Rows to explain", 0)
     receipt = analyst.find(ReceiptCard)
     lines = [(receipt.lines.item(line, 0), receipt.lines.text_at(line, 1)) for line in range(2)]
     assert [(not rule.icon().isNull(), rule.text(), amount) for rule, amount in lines] == [
@@ -143,7 +135,7 @@ def test_the_receipt_ticks_the_rules_that_hold(analyst):
     receipt.lines.copy_cells()
     assert QApplication.clipboard().text().splitlines()[1::2] == ["The formula's start\t100", "Prediction\t80"]
     assert (receipt.start.text(), receipt.total.text()) == ("100", "80")
-    QTest.keyClick(click_line(analyst, "Receipt", 0), Qt.Key.Key_Return)
+    QTest.keyClick(analyst.click_row("Receipt", 0), Qt.Key.Key_Return)
     assert analyst.document.selected_rule == 1
 
 
@@ -169,7 +161,7 @@ def test_what_if_refuses_a_bad_value_and_takes_a_blank(analyst, what_if):
     assert what_if.prediction.text().endswith(": 80")
     analyst.enter("Value of Floor", "")
     assert (what_if.prediction.text()[-5:], what_if.notice.text) == (": 100", "")
-    click_line(analyst, "Rows to explain", 1)
+    analyst.click_row("Rows to explain", 1)
     assert what_if.prediction.text() == f"Prediction for row 2: {analyst.document.review.predictions[1]:.0f}"
 
 
@@ -224,7 +216,7 @@ def test_dear_and_cheap_rows_are_sorted_either_way_and_explained(analyst):
         f"{shares[differences.idxmax()]:+.0%}"
     )
     analyst.choose("Order of the rows", "Furthest below, in percent, first")
-    click_line(analyst, "Scored rows", 1)
+    analyst.click_row("Scored rows", 1)
     analyst.click("Explain this row")
     assert analyst.document.selected_row == shares.nsmallest(2).index[1]
     assert analyst.find(WaterfallChart).isVisible()

@@ -7,7 +7,6 @@ import pytest
 from bann_desktop.project.storage.archive import open_project, save_project
 from bann_desktop.ui.model_page import rule_list
 from bann_desktop.ui.widgets.grid import Grid
-from tests.ui.model_page.test_slopes_and_scales import type_in_card
 from tests.ui.shop import type_formula
 
 
@@ -37,7 +36,7 @@ def test_training_finds_both_and_they_outlast_a_refit_and_saving(products, tmp_p
 def test_a_levels_amount_is_changed_on_the_card_and_undone(products):
     before = products.document.formula
     products.tab("Card")
-    type_in_card(products, "<P7>", "99")
+    products.type_in_card("<P7>", "99")
     old, new = (
         dict(zip(one.rules[0].lookup.levels, one.rules[0].amounts, strict=True))
         for one in (before, products.document.formula)

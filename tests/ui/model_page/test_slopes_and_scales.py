@@ -30,24 +30,6 @@ def factors(opened):
     return opened
 
 
-def pick(user, text):
-    (option,) = (one for one in user.workspace.headline.chooser.menu().actions() if one.text() == text)
-    option.trigger()
-    user.settle()
-
-
-def type_in_card(user, label, text):
-    card = user.find(Grid, "Rate card")
-    card.setFocus()
-    card.setCurrentCell(
-        [card.text_at(row, formula_views.BAND).strip() for row in range(card.rowCount())].index(label), 0
-    )
-    QTest.keyClick(card, Key.Key_Return)
-    QTest.keyClicks(card.focusWidget(), text)
-    QTest.keyClick(card.focusWidget(), Key.Key_Return)
-    user.settle()
-
-
 def test_a_formula_that_names_no_target_predicts_the_chosen_column(opened):
     type_formula(opened, "70 + 0.9 * [Area] + 58 * staff")
     assert "Choose the column" in opened.workspace.model_page.formula.text.problem.text
@@ -100,12 +82,12 @@ def test_a_step_becomes_a_slope_with_its_best_amount_and_back(shops):
 
 def test_the_card_is_edited_in_place_and_copied_as_cells(factors):
     factors.tab("Card")
-    type_in_card(factors, "North", "-20")
-    type_in_card(factors, "South", "15%")
-    type_in_card(factors, "30 to 90", "4")
+    factors.type_in_card("North", "-20")
+    factors.type_in_card("South", "15%")
+    factors.type_in_card("30 to 90", "4")
     assert [rule.amount for rule in factors.document.formula.rules] == [1.04, 0.8, 1.1, 1.15]
     assert factors.document.analysis.done[-2].description == "Changed “Region: South” from 0% to +15%"
-    type_in_card(factors, "East", "-100")
+    factors.type_in_card("East", "-100")
     assert "more than 0" in factors.workspace.model_page.formula.card.problem.text
 
     QTest.keyClick(factors.find(Grid, "Rate card"), Key.Key_C, Qt.KeyboardModifier.ControlModifier)
@@ -126,9 +108,9 @@ def test_a_card_that_starts_from_a_typical_row_keeps_its_other_figures_through_a
 
     start, slope, beyond = effects()
     assert (start, slope) == ("160", "+100% for each doubling above 80")
-    type_in_card(opened, "Start", "150")
+    opened.type_in_card("Start", "150")
     assert effects() == ["150", slope, beyond]
-    type_in_card(opened, "0.05 to 80", "80")
+    opened.type_in_card("0.05 to 80", "80")
     assert effects()[:2] == ["150", slope.replace("100%", "80%")]
 
 
@@ -174,8 +156,8 @@ def test_the_chooser_shows_what_was_taken_and_leads_to_the_papers_network(opened
     opened.train("Sales")
     assert (chooser.text(), document.formula.scale) == ("Plain, amounts", ADD)
     assert "Amounts were chosen" in opened.workspace.model_page.formula.reason.text()
-    pick(opened, "The paper's method")
-    pick(opened, "Percentages that multiply")
+    opened.pick_beside_train("The paper's method")
+    opened.pick_beside_train("Percentages that multiply")
     opened.click("Train")
     assert (document.analysis.options.style, document.analysis.options.method) == (Style.NETWORK, Method.PAPER)
     assert (chooser.text(), document.formula.scale) == ("Paper's BANN, percentages", PERCENT)

@@ -23,13 +23,6 @@ def path(shops, tmp_path):
     return tmp_path / "shops.bann"
 
 
-def type_in(user, name, text):
-    field = user.find(QLineEdit, name)
-    field.setFocus()
-    field.selectAll()
-    QTest.keyClicks(field, text)
-
-
 def type_draft(user, text=DRAFT):
     user.tab("As text")
     user.find(QPlainTextEdit, "The formula as text").setPlainText(text)
@@ -58,7 +51,7 @@ def question(user):
     ],
 )
 def test_saving_enters_a_field(shops, path, name, text, line):
-    type_in(shops, name, text)
+    shops.type_in(name, text)
     press_save(shops)
     assert str(saved_rule(path)).strip() == line
     assert not shops.window.isWindowModified()
@@ -81,20 +74,20 @@ def test_saving_waits_for_a_change_that_is_under_way(shops, path):
 
 @pytest.mark.parametrize("leave", [lambda user: user.tab("Card"), lambda user: user.menu("Data")], ids=["tab", "page"])
 def test_hiding_a_field_enters_it(shops, path, leave):
-    type_in(shops, "Amount", "25")
+    shops.type_in("Amount", "25")
     leave(shops)
     assert shops.document.formula.rules[THRESHOLD].amount == 25
 
 
 def test_closing_enters_a_field_and_so_asks_about_saving(shops, path):
-    type_in(shops, "Amount", "25")
+    shops.type_in("Amount", "25")
     assert not shops.window.close()
     shops.click("Save")
     assert (saved_rule(path).amount, shops.window.isVisible()) == (25, False)
 
 
 def test_a_refused_value_is_asked_about(shops, path):
-    type_in(shops, "Amount", "lots")
+    shops.type_in("Amount", "lots")
     press_save(shops)
     assert '"lots" could not be entered in Amount' in question(shops)
     shops.click("Go on without it")

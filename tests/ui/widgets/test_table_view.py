@@ -9,6 +9,7 @@ from bann_desktop.model.number_style import PLAIN, Wording
 from bann_desktop.model.table import Column, Notation, Table
 from bann_desktop.ui.widgets import handing_on
 from bann_desktop.ui.widgets.table_view import ShownColumn, TableView
+from tests.ui.data_page.sales import cells
 
 TABLE = Table.of(
     Column.of_numbers("Price", [245000, np.nan, 1e-6]),
@@ -24,11 +25,6 @@ def view(qtbot):
     qtbot.addWidget(made)
     made.show()
     return made
-
-
-def cells(view):
-    model = view.model()
-    return [[model.index(row, at).data() for at in range(model.columnCount())] for row in range(model.rowCount())]
 
 
 def test_cells_read_as_in_a_spreadsheet(view):
