@@ -88,9 +88,8 @@ def test_deleting_the_rules_takes_their_optimism_with_them():
 
 
 def test_a_whole_column_of_noise_makes_the_figure_worse_and_not_better():
-    state = finished(
-        Run(State(setup_for_y(noise(200).assign(Code=[f"k{row % 40}" for row in range(200)]))), PLAIN_STYLE)
-    )
+    frame = noise(200).assign(Code=[f"k{row % 40}" for row in range(200)])
+    state = finished(Run(State(setup_for_y(frame)), PLAIN_STYLE))
     longer = with_rule(state, "\n".join(f'+ 0 if Code is "k{code}"' for code in range(1, 40))).refitted()
     assert longer.assessment.errors.mse > 1.1 * state.assessment.errors.mse
     assert effect_of(state, longer).change.standing is Standing.WORSE
