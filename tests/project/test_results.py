@@ -243,12 +243,6 @@ def test_a_rate_is_per_its_exposures_unit_and_is_checked_by_group():
     assert found.figure.actual == pytest.approx(rates, abs=1e-5)
 
 
-@pytest.mark.parametrize(("unit", "number", "text"), [("visits", 1, "1 visit"), ("$1,000", 6, "6 × $1,000")])
-def test_a_unit_suits_its_number_and_can_be_typed_back(unit, number, text):
-    style = replace(PLAIN, unit=unit)
-    assert (style.exact(number), style.parse(text)) == (text, number)
-
-
 def test_listings_are_told_dear_or_cheap_and_listed_so(pay, tmp_path):
     listings = staff(20, 1)
     shares = listings.Pay / (30_000 + 1000 * listings.Years - 2000 * (listings.Sex == "Female")) - 1

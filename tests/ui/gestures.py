@@ -7,6 +7,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QTabBar, QTableView
 
+from bann_desktop.model.parsing import parse_formula
 from bann_desktop.ui.explain_page.page import QUESTIONS
 from bann_desktop.ui.model_page.formula_views import BAND
 from bann_desktop.ui.self_test import Driver
@@ -34,6 +35,20 @@ class User(Driver):
             done.add(left[0])
             self.tab(bar.tabText(index))
             yield bar.tabText(index)
+
+    def give_formula(self, text, wait=True):
+        self.document.commit(self.document.state.with_formula(parse_formula(text)), "Typed a formula")
+        if wait:
+            self.settle()
+
+    def columns_of(self, name="Scored rows"):
+        model = self.find(QTableView, name).model()
+        return {
+            model.headerData(at, Qt.Orientation.Horizontal): [
+                model.index(row, at).data() for row in range(model.rowCount())
+            ]
+            for at in range(model.columnCount())
+        }
 
     def type_in(self, name, text):
         """Replace a field's text key by key, without pressing Enter."""

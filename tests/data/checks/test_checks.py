@@ -41,6 +41,7 @@ def but(values, changes):
         ("Entry", np.sort(RANDOM.choice(ROWS + 100, ROWS, replace=False)), "identifier"),
         *((name, RANDOM.choice(10**6, ROWS), "identifier") for name in ("ID", "No.", "Deed number", "orderId", "Deed")),
         ("Label", [f"K-{row:04}" for row in COUNT], "identifier"),
+        ("Address", [f"{row * 5 // 6} Elm Street" for row in COUNT], "identifier"),
         ("Customer ID", COUNT // 4, "identifier"),
         ("Customer", [f"C{row // 4}" for row in COUNT], "identifier"),
         *((name, 5_200_000 + 7 * (COUNT // 2), "identifier") for name in ("Transaction number", "Belegnr", "Receipt")),

@@ -123,3 +123,10 @@ def test_a_bridge_joins_two_averages_and_shows_the_rest():
     )
     to_come = bridge(explainer, first, BridgeEnd("July", row_of(PAIR, 1), None, None), PLAIN)
     assert (to_come.start.text, [move.name for move in to_come.moves], to_come.end.text) == ("100", ["a", "b"], "140")
+
+
+def test_a_sentence_on_groups_is_rounded_though_its_chart_adds_up():
+    explainer = Explainer(parse_formula("y = 100 + 2 * a"), PAIR)
+    figure = bridge(explainer, BridgeEnd("May", PAIR, None, 75_174.0), BridgeEnd("June", PAIR, None, 122_628.0), PLAIN)
+    assert figure.sentence.startswith("On average, y is 47,500 higher for June than for May.")
+    assert sum(move.size for move in figure.moves) == 47_454

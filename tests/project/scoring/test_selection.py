@@ -10,6 +10,7 @@ from bann_desktop.project.run import Run
 from bann_desktop.project.scoring.selection import Selector
 from bann_desktop.project.state import State
 from bann_desktop.training.options import Options, Style
+from tests.project.analyses import finished
 from tests.project.scoring.tables import LEAVERS, leavers, leaving, naive_counts, priced, score, state_of
 
 
@@ -68,8 +69,7 @@ def trained_on_two_flags():
     left = random.random(3000) < 0.1 + 0.4 * late + 0.15 * new
     frame = pd.DataFrame({"Late": late, "New": new, "Left": np.where(left, "yes", "no")})
     state = state_of(frame, '(Left is "yes") = 0 points')
-    run = Run(State(state.setup), Options(style=Style.PLAIN))
-    return run.outcome(list(run.steps()))
+    return finished(Run(State(state.setup), Options(style=Style.PLAIN)))
 
 
 def test_each_listed_cut_off_takes_the_share_that_the_formula_itself_would():

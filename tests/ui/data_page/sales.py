@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QGridLayout, QTableView
 
-from bann_desktop.model.parsing import parse_formula
 from bann_desktop.ui.data_page.column_model import Fact
 
 
@@ -40,11 +39,6 @@ def click_cell(user, name, fact=Fact.NAME, modifier=Qt.KeyboardModifier.NoModifi
 
 def notes(page):
     return " ".join(note.text for note in page.notes.notes)
-
-
-def give_formula(user, text="Price = 100000\n + 50000 if Area > 90"):
-    user.document.commit(user.document.state.with_formula(parse_formula(text)), "Typed a formula")
-    user.settle()
 
 
 def account(page):

@@ -11,7 +11,7 @@ from bann_desktop.model.table import Kind
 from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.data_page.column_model import Fact
 from bann_desktop.ui.widgets.dialogs import Severity
-from tests.ui.data_page.sales import account, cells, click_cell, facts, give_formula, notes, sales_text
+from tests.ui.data_page.sales import account, cells, click_cell, facts, notes, sales_text
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 
@@ -149,7 +149,7 @@ def test_a_way_of_testing_chosen_before_the_target_outlasts_a_new_reading(user, 
 )
 def test_a_costly_change_says_so_and_undo_brings_all_back(user, page, name, said):
     user.choose("How to test", "By time")
-    give_formula(user)
+    user.give_formula("Price = 100000\n + 50000 if Area > 90")
     before = user.document.state
     click_cell(user, name)
     user.choose("Kind", "Category")
@@ -160,7 +160,7 @@ def test_a_costly_change_says_so_and_undo_brings_all_back(user, page, name, said
 
 
 def test_ignoring_a_column_keeps_the_formula_and_says_that_it_still_reads_it(user, page):
-    give_formula(user)
+    user.give_formula("Price = 100000\n + 50000 if Area > 90")
     click_cell(user, "Area")
     user.choose("Role", "Ignored")
     assert 'The formula still reads "Area"' in notes(page)

@@ -10,7 +10,7 @@ from bann_desktop.model.knowledge import Direction
 from bann_desktop.model.number_style import Caption
 from bann_desktop.ui.data_page.column_model import Fact
 from tests.project.shaping.loans import loans
-from tests.ui.data_page.sales import account, cells, click_cell, facts, give_formula, notes
+from tests.ui.data_page.sales import account, cells, click_cell, facts, notes
 
 
 @pytest.fixture
@@ -215,7 +215,7 @@ def test_a_sealed_test_starts_at_a_typed_date_or_takes_a_share(user, page):
 
 
 def test_a_changed_file_is_noticed_and_reloaded_in_one_step(user, page, tmp_path):
-    give_formula(user, "Loss = 20 + 100 * DTI where DTI = Debt / Income")
+    user.give_formula("Loss = 20 + 100 * DTI where DTI = Debt / Income")
     before = user.document.state
     pd.concat([loans(), loans(30, seed=1)]).to_csv(tmp_path / "loans.csv", index=False)
     user.wait_until(lambda: page.stale.text)
@@ -239,7 +239,7 @@ def test_a_change_is_noticed_after_reopening_the_project(user, page, tmp_path):
 
 
 def test_another_file_is_swapped_in(user, page, tmp_path):
-    give_formula(user, "Loss = 20 + 1 * Debt + 1 * Months")
+    user.give_formula("Loss = 20 + 1 * Debt + 1 * Months")
     loans(seed=1).drop(columns="Months").to_csv(tmp_path / "next.csv", index=False)
     user.menu("Swap in new data")
     user.pick_file(tmp_path / "next.csv")

@@ -10,7 +10,6 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QMenu, QPushButton, QTableView
 
-from bann_desktop.model.parsing import parse_formula
 from bann_desktop.ui.predict_page import scorer
 
 FORMULA = 'Price = 100\n + 50 if Area > 90\n + 20 if Town is one of ("Ash")'
@@ -31,7 +30,7 @@ def flats(rows, shift=0, scale=1):
 def page(user, tmp_path):
     (tmp_path / "flats.csv").write_text(flats(300))
     user.open(tmp_path / "flats.csv")
-    give_formula(user, FORMULA)
+    user.give_formula(FORMULA)
     user.page("Predict")
     return user.workspace.predict_page
 
@@ -63,20 +62,6 @@ def choose(user, page, path):
     user.pick_file(path)
 
 
-def give_formula(user, text):
-    user.document.commit(user.document.state.with_formula(parse_formula(text)), "Typed a formula")
-
-
-def shown(user, name="Scored rows"):
-    model = user.find(QTableView, name).model()
-    return {
-        model.headerData(at, Qt.Orientation.Horizontal): [
-            model.index(row, at).data() for row in range(model.rowCount())
-        ]
-        for at in range(model.columnCount())
-    }
-
-
 def notes(page):
     return " ".join(note.text for note in page.results.notes.notes)
 
@@ -90,7 +75,7 @@ def test_without_a_formula_the_page_says_what_to_do(user):
 def test_every_row_gets_a_prediction_a_range_reasons_and_warnings(user, page, score):
     assert "Area and Town" in page.start.advice.text()
     score(NEW_ROWS)
-    rows = shown(user)
+    rows = user.columns_of()
     assert rows["Ref"] == ["r1", "r2", "r3", "r4"]
     assert rows["Prediction"] == ["170", "100", "100", "170"]
     assert float(rows["Low (90% range)"][0]) < 170 < float(rows["High (90% range)"][0])
@@ -106,11 +91,11 @@ def test_rows_can_be_filtered_and_ordered(user, score):
     score(NEW_ROWS)
     user.choose("Rows to show", "Rows with warnings (3)")
     user.choose("Order of the rows", "Highest prediction first")
-    assert shown(user)["Ref"] == ["r4", "r2", "r3"]
+    assert user.columns_of()["Ref"] == ["r4", "r2", "r3"]
     user.choose("Rows to show", "New category: Town (1)")
-    assert shown(user)["Ref"] == ["r2"]
+    assert user.columns_of()["Ref"] == ["r2"]
     score(NEW_ROWS)
-    assert shown(user)["Ref"] == ["r1", "r2", "r3", "r4"]
+    assert user.columns_of()["Ref"] == ["r1", "r2", "r3", "r4"]
 
 
 def test_missing_columns_are_asked_about_and_never_guessed(user, page, score):
@@ -122,7 +107,7 @@ def test_missing_columns_are_asked_about_and_never_guessed(user, page, score):
     assert not user.find(QPushButton, "Save predictions…").isEnabled()
     user.choose("New name of Town", "Place")
     user.click("Score the rows")
-    assert shown(user)["Prediction"] == ["170", "100"]
+    assert user.columns_of()["Prediction"] == ["170", "100"]
     user.tab("Checks")
     user.click("Change that")
     assert page.renames.isVisible()
@@ -137,7 +122,7 @@ def test_drift_and_a_larger_error_are_shown_and_lead_to_the_rule(user, page, sco
     assert "See Checks for" in page.results.warning.text()
     assert page.results.tabs.tabText(3) == "Left out (2)"
     user.tab(page.results.tabs.tabText(2))
-    assert shown(user, "Rules then and now")["Now"] == ["100%", "50%"]
+    assert user.columns_of("Rules then and now")["Now"] == ["100%", "50%"]
     view = user.find(QTableView, "Rules then and now")
     view.setCurrentIndex(view.model().index(1, 0))
     for click in (QTest.mouseClick, QTest.mouseDClick):
@@ -148,11 +133,11 @@ def test_drift_and_a_larger_error_are_shown_and_lead_to_the_rule(user, page, sco
 def test_the_open_table_fills_its_blank_targets_and_claims_no_fresh_test(user, page):
     user.click("Score the open table")
     user.choose("Rows to show", "Rows with a blank target (2)")
-    assert shown(user)["Price"] == ["", ""]
-    assert all(shown(user)["Prediction"])
+    assert user.columns_of()["Price"] == ["", ""]
+    assert all(user.columns_of()["Prediction"])
     assert "this file" not in page.results.figure.text()
     user.choose("Rows to show", "All rows (300)")
-    assert shown(user)["Used for"].count("Learnt from") == 298
+    assert user.columns_of()["Used for"].count("Learnt from") == 298
 
 
 def test_another_sheet_can_be_scored(user, page, tmp_path):
@@ -162,10 +147,10 @@ def test_another_sheet_can_be_scored(user, page, tmp_path):
             sheet.append(line)
     book.save(tmp_path / "new.xlsx")
     choose(user, page, tmp_path / "new.xlsx")
-    assert shown(user)["Prediction"] == ["150", "150"]
+    assert user.columns_of()["Prediction"] == ["150", "150"]
     user.click("Change the reading")
     user.choose("Sheet", "June")
-    assert shown(user)["Prediction"] == ["100", "100"]
+    assert user.columns_of()["Prediction"] == ["100", "100"]
 
 
 def test_a_file_that_is_read_without_doubt_keeps_its_reading_in_the_menu(user, page, tmp_path):
@@ -183,7 +168,7 @@ def test_pasting_and_dropping_score_rather_than_open(user, page, tmp_path):
     user.workspace.page_list.setFocus()
     QTest.keyClick(user.window.windowHandle(), Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
     user.settle()
-    assert shown(user)["Prediction"] == ["120"]
+    assert user.columns_of()["Prediction"] == ["120"]
     (tmp_path / "new.csv").write_text(NEW_ROWS)
     dragged = QMimeData()
     dragged.setUrls([QUrl.fromLocalFile(str(tmp_path / "new.csv"))])
@@ -192,7 +177,7 @@ def test_pasting_and_dropping_score_rather_than_open(user, page, tmp_path):
     for event in (QDragEnterEvent(where, *how), QDropEvent(where, *how)):
         QApplication.sendEvent(user.window.windowHandle(), event)
     user.settle()
-    assert len(shown(user)["Prediction"]) == 4
+    assert len(user.columns_of()["Prediction"]) == 4
     assert user.document.state is state
     assert not user.dialog
 
@@ -201,7 +186,7 @@ def test_a_bad_file_is_refused_in_place_and_loses_nothing(user, page, score):
     score(NEW_ROWS)
     score("")
     assert "new.csv" in page.problem.text
-    assert len(shown(user)["Prediction"]) == 4
+    assert len(user.columns_of()["Prediction"]) == 4
 
 
 def test_a_file_that_is_refused_at_first_can_be_read_another_way(user, page, score):
@@ -238,35 +223,35 @@ def test_saving_writes_the_listed_rows_and_never_over_a_source(user, page, score
 def test_the_rows_follow_edits_and_undo(user, score):
     score(NEW_ROWS)
     user.page("Data")
-    give_formula(user, "Price = 1\n + 2 if Area > 90")
+    user.give_formula("Price = 1\n + 2 if Area > 90")
     user.page("Predict")
-    assert shown(user)["Prediction"] == ["3", "1", "1", "3"]
+    assert user.columns_of()["Prediction"] == ["3", "1", "1", "3"]
     user.menu("Undo")
-    assert shown(user)["Prediction"][0] == "170"
-    give_formula(user, "Price = 7")
+    assert user.columns_of()["Prediction"][0] == "170"
+    user.give_formula("Price = 7")
     user.settle()
-    assert shown(user)["Prediction"] == ["7"] * 4
+    assert user.columns_of()["Prediction"] == ["7"] * 4
 
 
 def test_cancelled_scoring_shows_no_old_figures(user, page, score, held_back):
     score(NEW_ROWS)
     held_back.clear()
-    give_formula(user, "Price = 1\n + 2 if Area > 90")
+    user.give_formula("Price = 1\n + 2 if Area > 90", wait=False)
     user.click("Cancel", wait=False)
     held_back.set()
     user.settle()
     assert not page.results.isVisible()
     assert not user.find(QPushButton, "Save predictions…").isEnabled()
     user.click("Score them again")
-    assert shown(user)["Prediction"][0] == "3"
+    assert user.columns_of()["Prediction"][0] == "3"
 
 
 def test_nothing_is_left_of_the_last_analysis(user, page, score, held_back):
     analysis = user.document.analysis
     score(NEW_ROWS)
     held_back.clear()
-    give_formula(user, "Price = 1")
-    give_formula(user, "Price = 2")
+    user.give_formula("Price = 1", wait=False)
+    user.give_formula("Price = 2", wait=False)
     user.document.open(analysis)
     held_back.set()
     user.settle()
@@ -283,23 +268,19 @@ def test_an_asking_price_is_set_against_the_predictions_under_its_own_name(user,
     choice = user.find(QComboBox, "Column to compare")
     assert [choice.itemText(place) for place in range(choice.count())] == ["Compare with…", "Compare with Asking"]
     user.choose("Column to compare", "Compare with Asking")
-    assert (shown(user)["Flat ID"], shown(user)["Difference"]) == (["F2", "F1", "F3"], ["+50", "0", "−30"])
+    assert (user.columns_of()["Flat ID"], user.columns_of()["Difference"]) == (["F2", "F1", "F3"], ["+50", "0", "−30"])
     user.menu("Excel workbook")
     user.pick_file(tmp_path / "flats.xlsx")
     book = openpyxl.load_workbook(tmp_path / "flats.xlsx")
     assert "Against its prediction, Asking runs from −20% to +50%." in book["Result"]["A3"].value
     assert "Price" not in next(book["Predictions"].values)
     user.choose("Column to compare", "Compare with nothing")
-    assert "Difference" not in shown(user)
+    assert "Difference" not in user.columns_of()
 
 
 def test_a_report_names_the_scored_rows_only_on_request(user, score, tmp_path):
     def report(*ticks):
-        user.menu("Report…")
-        for tick in ticks:
-            user.click(tick)
-        user.click("Save as web page…")
-        user.pick_file(path := tmp_path / f"{len(ticks)}.html")
+        path = user.save_report(tmp_path / f"{len(ticks)}.html", *ticks)
         return re.findall(">(F[0-9])<", path.read_text(encoding="utf-8"))
 
     score(LISTINGS)

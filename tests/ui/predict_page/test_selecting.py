@@ -5,16 +5,14 @@ import pandas as pd
 import pytest
 from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QTableView, QToolButton
 
-from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.scoring.decisions import Costs, CutOff, Top
 from tests.project.scoring.tables import LEAVERS, PRICES, leavers, naive_counts, prices
-from tests.ui.predict_page.test_predict_page import shown
 
 
 def start(user, folder, frame, formula):
     frame.to_csv(folder / "table.csv", index=False)
     user.open(folder / "table.csv")
-    user.document.commit(user.document.state.with_formula(parse_formula(formula)), "Typed a formula")
+    user.give_formula(formula)
     user.page("Predict")
     return user.workspace.predict_page
 
@@ -50,7 +48,7 @@ def test_from_a_file_to_a_ranked_call_list(user, tmp_path):
     assert user.window.minimumSizeHint().height() <= 650  # What a 1080-line screen leaves at 150% scaling.
     view = user.find(QTableView, "Scored rows")
     assert view.viewport().height() >= 12 * view.rowHeight(0)
-    last_reason = list(shown(user)).index("Reason 3")
+    last_reason = list(user.columns_of()).index("Reason 3")
     assert view.columnViewportPosition(last_reason) + view.columnWidth(last_reason) <= view.viewport().width()
     user.click("Save predictions…")
     user.click("The 100 selected rows")
@@ -66,8 +64,8 @@ def test_from_a_file_to_a_ranked_call_list(user, tmp_path):
     assert calls.prediction.round(9).is_monotonic_decreasing
     assert calls.prediction.between(0, 1).all()
     assert calls.reason_1.str.contains(r": \+.* point").all()
-    assert calls["Customer ID"].astype(str).tolist() == shown(user)["Customer ID"]
-    assert "Selected" not in shown(user)
+    assert calls["Customer ID"].astype(str).tolist() == user.columns_of()["Customer ID"]
+    assert "Selected" not in user.columns_of()
     left = coming.set_index("Customer ID").Left == user.document.formula.positive
     selected, caught, _, _ = tallies(user.workspace.predict_page.selecting)[1]
     assert (selected, int(caught)) == ("100", pytest.approx(left[calls["Customer ID"]].sum(), abs=12))
@@ -78,7 +76,7 @@ def test_from_a_file_to_a_ranked_call_list(user, tmp_path):
     user.open(tmp_path / "calls.bann")
     user.page("Predict")
     assert user.document.state.decision == Top(100)
-    assert shown(user)["Customer ID"][:100] == calls["Customer ID"].astype(str).tolist()
+    assert user.columns_of()["Customer ID"][:100] == calls["Customer ID"].astype(str).tolist()
     assert not user.document.is_modified
 
 
@@ -104,7 +102,7 @@ def test_the_counts_follow_a_drag_which_is_one_step(user, selecting):
     count = user.document.state.decision.count
     assert (count, during, len(user.document.analysis.done)) == (pytest.approx(500, abs=10), [str(count)], steps + 1)
     user.tab("Predictions")
-    assert shown(user)[f"Top {count}"] == ["yes"] * count + ["no"] * (1000 - count)
+    assert user.columns_of()[f"Top {count}"] == ["yes"] * count + ["no"] * (1000 - count)
 
 
 def test_costs_set_the_cut_off(user, selecting):
@@ -137,7 +135,7 @@ def test_a_scorecard_is_shown_and_cut_in_the_usual_points(user, selecting):
         assert (among_them * taken, among_the_rest * (rows - taken)) == pytest.approx((caught, missed), abs=1.5)
     user.tab("Predictions")
     chance = user.document.review.predictions.max()
-    assert float(shown(user)["Score"][0]) == pytest.approx(487 - 20 * np.log2(chance / (1 - chance)), abs=0.05)
+    assert float(user.columns_of()["Score"][0]) == pytest.approx(487 - 20 * np.log2(chance / (1 - chance)), abs=0.05)
 
 
 def test_numbers_get_a_top_n_once_they_are_scored(user, tmp_path):
@@ -145,9 +143,9 @@ def test_numbers_get_a_top_n_once_they_are_scored(user, tmp_path):
     page = start(user, tmp_path, frame, PRICES)
     assert not page.selecting.isVisible()
     user.click("Score the open table")
-    assert (list(shown(user))[-1], shown(user)["ID"][0]) == ("Shop", "80000")
+    assert (list(user.columns_of())[-1], user.columns_of()["ID"][0]) == ("Shop", "80000")
     user.choose("How to select rows", "The top N")
-    assert shown(user)["Shop"][0] == frame.Shop[user.document.review.predictions.argmax()]
+    assert user.columns_of()["Shop"][0] == frame.Shop[user.document.review.predictions.argmax()]
     table_action(user, "Copy the scored rows", "Add to report")
     cells = user.document.analysis.report.exhibits[0].parts[0]
     assert (len(cells.rows), cells.rows[0][cells.headings.index("Rank")]) == (40, "1")
@@ -158,5 +156,5 @@ def test_numbers_get_a_top_n_once_they_are_scored(user, tmp_path):
 def test_a_call_list_can_be_of_those_who_have_not_left_yet(user, selecting):
     user.click("Score those not yet “Yes”")
     current = np.flatnonzero(user.document.setup.target.values == 0)
-    assert shown(user)["Row of the table"] == [str(row + 1) for row in current]
-    assert "Left" not in shown(user)
+    assert user.columns_of()["Row of the table"] == [str(row + 1) for row in current]
+    assert "Left" not in user.columns_of()

@@ -273,7 +273,7 @@ def test_what_is_on_screen_can_be_added_moved_and_removed_and_says_when_it_is_ol
 def test_the_pdf_takes_the_pages_that_it_needs(shops, tmp_path, formula, pages):
     type_formula(shops, formula)
     content = shops.save_report(tmp_path / "report.pdf").read_bytes()
-    assert pages - 1 <= len(re.findall(rb"/Type /Page\b", content)) <= pages
+    assert max(pages - 1, 1) <= len(re.findall(rb"/Type /Page\b", content)) <= pages
 
 
 @pytest.mark.parametrize(("answer", "rows"), [("1,000 rows", 1000), ("All 1,050 rows", 1050)])
