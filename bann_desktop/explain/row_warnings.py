@@ -75,12 +75,7 @@ def _cell_flags(model: ScoringModel, column: Column, unreadable: Ints | None, st
         return
     seen = model.columns[name]
     if not seen.has_blanks:
-        meaning = 'A blank fails every test except "is blank", and a slope adds nothing for it.'
-        if (stand_in := model.formula.active_stand_ins.get(name)) is not None:
-            meaning = f"A blank counts as {value_words(name, stand_in, False, style)}."
-        elif name not in model.formula.columns:
-            meaning = "Whatever is calculated from it is blank too."
-        sequel = f", and never was in training. {meaning}"
+        sequel = f", and never was in training. {blank_words(model.formula, name, style)}"
         yield _Flag("unexpected blank", name, column.blank & ~lost, "is blank", sequel)
     if _is_read_by_value(model.formula, name):
         if column.kind is Kind.CATEGORY:
@@ -90,6 +85,15 @@ def _cell_flags(model: ScoringModel, column: Column, unreadable: Ints | None, st
             yield _Flag("out of range", name, column.values > until, what, ", which is too far ahead to forecast.")
         elif seen.low is not None and seen.high is not None:
             yield _range_flag(model.formula, column, seen.low, seen.high, style)
+
+
+def blank_words(formula: Formula, name: str, style: NumberStyle) -> str:
+    """What the formula makes of a blank in that column."""
+    if (stand_in := formula.active_stand_ins.get(name)) is not None:
+        return f"A blank counts as {value_words(name, stand_in, False, style)}."
+    if name not in formula.columns:
+        return "Whatever is calculated from it is blank too."
+    return 'A blank fails every test except "is blank", and a slope adds nothing for it.'
 
 
 def _forecast_until(model: ScoringModel, name: str) -> float | None:
@@ -217,10 +221,8 @@ def _warning(number: int, rule: Rule, then: float, now: float, style: NumberStyl
         )
     names = listed([f'"{name}"' for name in rule.columns])
     numeric = any(part.needs is Kind.NUMBER for part in rule.shape.parts)
-    subject, way = (
-        "it is" if len(rule.columns) == 1 else "they are",
-        "in the same units" if numeric else "filled in the same way",
-    )
+    subject = "it is" if len(rule.columns) == 1 else "they are"
+    way = "in the same units" if numeric else "filled in the same way"
     return (
         f"These rows differ from those of training in {names}. Unless you expect that, check that {subject} {way} as "
         f"before. Rule {number} ({shape_words(rule.shape, style)}) {change}."

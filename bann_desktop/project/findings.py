@@ -109,48 +109,62 @@ def findings_of(
     ranking = explanation.overall_ranking(style)
     points = tuple(_points(explanation, ranking, gap.groups.column if gap else None, style))
     if gap:
-        column, target = style.name(gap.groups.column), state.require_formula().outcome.said(style).title
-        table = Exhibit("", (gap.cells(style),), caption=gap.disclaimer(style))
-        bridge = gap.figure(explanation.explainer, style)
-        question = f"Does {target} differ by {column}, like for like?"
-        cautions += gap.cautions(style)
-        return Findings(
-            gap.sentences(style), bridge, points, (table,), cautions, question, gap.beside_the_formula(style)
-        )
-    misses, is_new = state.assessment, scored is not None and scored.uses is None
-    is_ranked = not misses.truth.among and (misses.errors.lifts or misses.errors.top_tenth) is not None
-    tenths = lift(misses, style) if is_ranked and state.require_formula().active_rules else None
-    sentences = [_level_words(state, style), tenths.sentence if tenths else _leaders_words(state, ranking, style)]
-    figure: Figure | None = tenths or (ranking if ranking.ranks else None)
-    leaders = [*dict.fromkeys(one.key.column for one in ranking.ranks[:_MOST_POINTS] if isinstance(one.key, Subject))]
-    tables, question, outcome = (
-        [*_shares_table(state, leaders[:_MOST_LEADERS], style)],
-        "",
-        misses.formula.outcome.said(style),
-    )
-    if groups := _rates_by_group(state, leaders, style):
-        sentences[1:] = [one.levels.sentence for one in groups[:_MOST_RATE_TABLES]]
-        short = [one for one in groups if len(one.lines) <= _MOST_LINES][:_MOST_RATE_TABLES]
-        tables = [Exhibit(one.figure.title, (_cells(one),), one.verdict, one.scope) for one in short]
-        figure = short[0].levels if short else figure
+        return replace(_of_gap(gap, explanation, style), points=points, cautions=cautions + gap.cautions(style))
+    found, outcome = _of_target(state, ranking, style), state.require_formula().outcome.said(style)
+    new_rows = scored if scored and scored.uses is None else None
     if points and review.scorecard.beside_average is not Standing.BETTER:
         cautions += (_MAY_BE_CHANCE,)
-    if scored and is_new:
-        cautions += tuple(_common_warnings(scored))
+    if new_rows:
+        cautions += tuple(_common_warnings(new_rows))
     if state.decision is not None:
-        selector = Selector.of(state, scored.predictions if scored else None)
-        sentences = [_selection_words(state, scored, selector, style), _leaders_words(state, ranking, style)]
-        is_scorecard = misses.formula.scale is ODDS and not isinstance(state.decision, Top)
-        question = f"{'Scorecard' if is_scorecard else 'Shortlist'}: {outcome.title}"
+        found = _with_selection(found, state, scored, ranking, style)
         cautions += tuple(_about_people(state, style))
-        if selector:
-            caption = f"Caught is the share of all the {outcome.yes_rows}. {misses.scope(style)}"
-            cells, remark = selector.by_cut_off(style, state.decision), selector.unlike_words(state.decision, style)
-            tables.append(Exhibit("Where to draw the line", (cells,), remark, caption))
-    elif scored and is_new:
-        sentences.insert(0, _file_words(scored, style))
-        question = f"{outcome.whole_title}, as predicted for {scored.loaded.source.name}"
-    return Findings(" ".join(filter(None, sentences)), figure, points, tuple(tables), cautions, question)
+    elif new_rows:
+        question = f"{outcome.whole_title}, as predicted for {new_rows.loaded.source.name}"
+        found = replace(found, lead=f"{_file_words(new_rows, style)} {found.lead}", question=question)
+    return replace(found, points=points, cautions=cautions)
+
+
+def _of_gap(gap: GroupGap, explanation: Explanation, style: NumberStyle) -> Findings:
+    target = explanation.explainer.formula.outcome.said(style).title
+    return Findings(
+        gap.sentences(style),
+        gap.figure(explanation.explainer, style),
+        tables=(Exhibit("", (gap.cells(style),), caption=gap.disclaimer(style)),),
+        question=f"Does {target} differ by {style.name(gap.groups.column)}, like for like?",
+        on_the_card=gap.beside_the_formula(style),
+    )
+
+
+def _of_target(state: State, ranking: Ranking, style: NumberStyle) -> Findings:
+    """What the target is like, and what it goes with."""
+    misses, level = state.assessment, _level_words(state, style)
+    is_ranked = not misses.truth.among and (misses.errors.lifts or misses.errors.top_tenth) is not None
+    tenths = lift(misses, style) if is_ranked and state.require_formula().active_rules else None
+    figure = tenths or (ranking if ranking.ranks else None)
+    leaders = [*dict.fromkeys(one.key.column for one in ranking.ranks[:_MOST_POINTS] if isinstance(one.key, Subject))]
+    if groups := _rates_by_group(state, leaders, style):
+        lead = " ".join(filter(None, [level, *(one.levels.sentence for one in groups[:_MOST_RATE_TABLES])]))
+        short = [one for one in groups if len(one.lines) <= _MOST_LINES][:_MOST_RATE_TABLES]
+        tables = tuple(Exhibit(one.figure.title, (_cells(one),), one.verdict, one.scope) for one in short)
+        return Findings(lead, short[0].levels if short else figure, tables=tables)
+    lead = f"{level} {tenths.sentence if tenths else _leaders_words(state, ranking, style)}"
+    return Findings(lead, figure, tables=tuple(_shares_table(state, leaders[:_MOST_LEADERS], style)))
+
+
+def _with_selection(
+    found: Findings, state: State, scored: Scored | None, ranking: Ranking, style: NumberStyle
+) -> Findings:
+    decision, formula, tables = state.decision, state.require_formula(), found.tables
+    assert decision is not None
+    outcome, selector = formula.outcome.said(style), Selector.of(state, scored.predictions if scored else None)
+    if selector:
+        caption = f"Caught is the share of all the {outcome.yes_rows}. {state.assessment.scope(style)}"
+        cells, remark = selector.by_cut_off(style, decision), selector.unlike_words(decision, style)
+        tables += (Exhibit("Where to draw the line", (cells,), remark, caption),)
+    lead = f"{_selection_words(state, scored, selector, style)} {_leaders_words(state, ranking, style)}"
+    kind = "Scorecard" if formula.scale is ODDS and not isinstance(decision, Top) else "Shortlist"
+    return replace(found, lead=lead, tables=tables, question=f"{kind}: {outcome.title}")
 
 
 def _rates_by_group(state: State, leaders: Sequence[str], style: NumberStyle) -> list[Breakdown]:

@@ -1,21 +1,15 @@
 """The one workbook: which rows and columns it holds, and what it says of the result and of the formula."""
 
-import csv
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from io import StringIO
 from pathlib import Path
 
 import numpy as np
 
-from bann_desktop.data.checks.lone_columns import may_identify
-from bann_desktop.data.exclusions import excluded
-from bann_desktop.data.loaded import ReadSettings, Source
 from bann_desktop.data.protection import protect_source
 from bann_desktop.explain.card.rate_card import rate_card
 from bann_desktop.export.book import CLOCK, HEADER, SheetColumn, cells_of, look_for, measured
 from bann_desktop.export.rows import CsvMarks, has_workbook_suffix, write_rows
-from bann_desktop.export.translation import sources_with_exposure
 from bann_desktop.export.workbook.forecast_sheet import MOST_PLACES, ForecastFindings
 from bann_desktop.export.workbook.looks import LEFT, RIGHT, SHADED
 from bann_desktop.export.workbook.result_sheet import Result, WordedTable
@@ -24,17 +18,17 @@ from bann_desktop.model.dates import DAY
 from bann_desktop.model.number_style import PLAIN, NumberStyle, Numerals
 from bann_desktop.model.scoring.decisions import Top
 from bann_desktop.model.scoring.model import ScoringModel
-from bann_desktop.model.table import Kind, Table, unused_name
+from bann_desktop.model.table import Kind, Table
 from bann_desktop.model.target import Target
 from bann_desktop.model.words import listed
 from bann_desktop.project.analysis import Analysis, ScoringRequest
-from bann_desktop.project.explanation import id_columns, naming_columns
+from bann_desktop.project.explanation import naming_columns
 from bann_desktop.project.findings import Findings, card_of, findings_of
 from bann_desktop.project.forecast import Forecast
+from bann_desktop.project.own_rows import identifying_columns, needed_columns, rows_in_use
 from bann_desktop.project.report import Cells
 from bann_desktop.project.scoring.scored import (
     Scored,
-    marks_like,
     protect_inputs,
     score_request,
     scored_file,
@@ -42,7 +36,6 @@ from bann_desktop.project.scoring.scored import (
 )
 from bann_desktop.project.scoring.scored_view import ALL_ROWS, NOT_AMOUNTS, Listed, ScoredView, summary
 from bann_desktop.project.setup import Setup
-from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.review import Review, review
 from bann_desktop.support.arrays import Ints
 from bann_desktop.support.errors import UserError
@@ -120,44 +113,6 @@ def write_forecast(
     else:
         rows = forecast.scored
         write_rows(rows.names, [*map(cells_of, rows)], rows.rows, path, progress, marks)
-
-
-def needed_columns(state: State) -> list[str]:
-    """The file's columns without which a workbook could not work out each row's prediction and its miss."""
-    setup, formula = state.setup, state.require_formula()
-    needed = {*sources_with_exposure(formula), formula.target}
-    return [name for name in setup.loaded.table.names if name in needed]
-
-
-def identifying_columns(state: State) -> list[str]:
-    """At most one, by which a colleague can find a row. Never one that would give away more than which row it is."""
-    table = state.setup.loaded.table
-    names = (name for name in id_columns(state.setup) if name in table and may_identify(name))
-    return [name for name in names if state.setup.overrides.get(name, True)][:1]
-
-
-def rows_still_no(state: State) -> ScoringRequest:
-    """Of a yes/no target, the rows to which it has not happened yet, such as the current customers.
-
-    Their "no" is not final, so they are scored as a file with no target. It has the columns that a workbook would.
-    """
-    loaded, formula = state.setup.loaded, state.require_formula()
-    rows = np.intersect1d(np.flatnonzero(state.setup.require_target().values == 0), rows_in_use(state.setup))
-    wanted, separator = (
-        {*needed_columns(state), *identifying_columns(state)} - {formula.target},
-        marks_like(loaded).separator,
-    )
-    _, columns = typed_columns(loaded, rows, for_workbook=False)
-    kept = [[name, *cells] for name, cells in zip(loaded.table.names, columns, strict=False) if name in wanted]
-    if not identifying_columns(state):
-        kept.insert(0, [unused_name("Row of the table", wanted), *(rows + 1).tolist()])
-    csv.writer(text := StringIO(), delimiter=separator).writerows(zip(*kept, strict=True))
-    name = f"{loaded.source.name} where {formula.target} is {formula.outcome.answer_names[0]}"
-    return ScoringRequest(Source(name, text.getvalue().encode()), ReadSettings(separator=separator, header_row=1))
-
-
-def rows_in_use(setup: Setup) -> Ints:
-    return np.flatnonzero(~excluded(setup.table, setup.exclusions))
 
 
 def _write_forecast(forecast: Forecast, path: Path, progress: Progress, rows_first: bool = False) -> None:

@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from bann_desktop.export.workbook.writing import most_rows
 from bann_desktop.model.words import listed
-from bann_desktop.project.workbooks import USUAL_LIVE_ROWS, identifying_columns, needed_columns, rows_in_use
+from bann_desktop.project.own_rows import identifying_columns, needed_columns, rows_in_use
+from bann_desktop.project.workbooks import USUAL_LIVE_ROWS
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.widgets.controls import Choice, TickList
 from bann_desktop.ui.widgets.dialogs import DecisionDialog

@@ -15,11 +15,11 @@ from bann_desktop.model.scoring.decisions import CutOff, Top
 from bann_desktop.project.analysis import Analysis, ScoringRequest
 from bann_desktop.project.exports import export_model
 from bann_desktop.project.findings import findings_of
+from bann_desktop.project.own_rows import rows_still_no
 from bann_desktop.project.report import ReportSection
 from bann_desktop.project.scoring.scored import score_request, scored_file
 from bann_desktop.project.scoring.selection import first_cut_off
 from bann_desktop.project.verdicts.review import review
-from bann_desktop.project.workbooks import rows_still_no
 
 
 def source_of(frame, name="staff.csv"):

@@ -4,7 +4,7 @@ It also says which groups the formula has missed by more than chance would.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -15,7 +15,7 @@ from bann_desktop.explain.figures.over_time import Summing, quantity_name
 from bann_desktop.model.number_style import NumberStyle, Numerals
 from bann_desktop.model.table import Column, Kind, Table, unused_name
 from bann_desktop.model.words import listed
-from bann_desktop.support.arrays import Bools, Floats, Ints
+from bann_desktop.support.arrays import Floats, Ints
 
 _BANDS = {1: 10, 2: 4}  # Of a number, by how many columns make the groups.
 _FEWEST_ROWS = 10  # A smaller group is not singled out.
@@ -50,105 +50,139 @@ def breakdown(
     misses: Misses, bases: Sequence[Basis], summing: Summing, style: NumberStyle, clusters: Ints | None = None
 ) -> Breakdown:
     """A row's actual value may be unknown. Its group then has none, since a part would look like a shortfall."""
-    groups, naming = _crossed(misses, bases, style)
-
-    def summed(values: Floats) -> Floats:
-        sums = groups.sums(values)
-        return np.append(sums, sums.sum())
-
-    kind, weights = misses.truth.kind, summed(misses.weights)
-    # A row that counts cases is there once for each answer and fold.
-    counts = summed(1 / np.bincount(misses.rows)[misses.rows]).round()
-    actual, predicted = (summed(side * misses.weights) for side in (misses.actual, misses.predicted))
-    is_known = not np.isnan(actual).all()
-    is_ratio = bool(np.all(predicted[weights > 0] > 0) and not np.any(actual < 0))
     if misses.formula.exposure and not misses.truth.exposure:  # They are rates, which do not add up.
         summing = Summing.AVERAGE
-    means = [side / np.where(weights, weights, np.nan) for side in (actual, predicted)]
-    mean_words = partial(kind.level_words, style=style) if misses.answers else style.for_target.aligned(means[1])
-    divisors = np.where(weights, weights if summing is Summing.AVERAGE else 1, np.nan)
-    actual, predicted = actual / divisors, predicted / divisors
-    numbers = style.for_shares if misses.answers and summing is Summing.AVERAGE else style.for_target
-    words = partial(kind.level_words, style=style) if numbers == style.for_shares else numbers.aligned(predicted[:-1])
-    gaps = actual / predicted if is_ratio else actual - predicted
-    gap_name = "Actual ÷ predicted" if is_ratio else "Actual − predicted"
-    gap_words = partial(style.fixed, places=2) if is_ratio else words
-    surprises = _surprises(misses, groups, clusters) if is_known else np.zeros(len(groups.names))
-    is_off = surprises > _CLEAR_OF_CHANCE
-
-    figures: dict[str, tuple[Floats, Callable[[float], str]]] = {"Rows": (counts, style.exact)}
-    if misses.truth.exposure:
-        figures[unused_name(style.name(misses.truth.exposure), _HEADINGS)] = weights, style.aligned(weights[:-1])
-        if is_known and summing is Summing.TOTAL:
-            figures["Actual rate"] = means[0], mean_words
-    if is_known:
-        figures["Actual"] = actual, words if np.any(actual % 1) or misses.answers else Numerals(numbers.brief, 0)
-    figures["Predicted"] = predicted, words
-    if is_known:
-        figures[gap_name] = gaps, gap_words
-    columns = [
-        Column.of_texts(unused_name(basis.words(style), [*figures, "Note"]), [*names, None if at else "All rows"])
-        for at, (basis, names) in enumerate(zip(bases, naming, strict=True))
-    ]
-    columns += (Column.of_numbers(name, values) for name, (values, _) in figures.items())
-    if is_off.any():
-        leans = np.where(actual > predicted, "predicted too low", "predicted too high").tolist()
-        columns.append(Column.of_texts("Note", [*(leans[at] if off else None for at, off in enumerate(is_off)), None]))
-
-    quantity = quantity_name(misses, summing, style)
-    if is_known:
-        sentence = _sentence(bases, naming, surprises, actual, predicted, is_ratio, words, style)
-    else:
-        sentence = f"Over all the rows, the prediction is {words(predicted[-1])}."
-    drawn = np.sort(np.argsort(-np.where(is_off, np.inf, weights[:-1]), kind="stable")[:_MOST_DRAWN])
-    scope = misses.scope(style)
-    if len(drawn) < len(groups.names):
-        scope += f" The chart has {len(drawn)} of {style.count(len(groups.names), 'group')}, the largest."
-    notes = [words(predicted[at]) for at in drawn]
-    if is_known:
-        notes = [f"{words(actual[at])} ({gap_words(gaps[at])}){' !' if is_off[at] else ''}" for at in drawn]
-    axis = listed([basis.words(style) for basis in bases])
-    names = tuple(groups.names[at] for at in drawn)
-    title = f"{quantity}, by {axis}"
-    is_sizeable = (weights >= _SIZEABLE * weights[-1]) | (counts >= _ENOUGH_ROWS)
-    if misses.truth.exposure:  # A rate is as sure as its events are many, however few rows count them.
-        is_sizeable |= means[1] * weights >= _ENOUGH_ROWS
-    contrast, spread = _contrast(axis, groups, means[0], is_sizeable, mean_words)
-    caption = (
-        f"Beside each bar is its actual value, with {gap_name.lower()} in brackets. {scope}" if is_known else scope
-    )
-    reading = f"{sentence} {contrast}" if is_off.any() else f"{contrast} {sentence}"
-    figure = Pairs(
-        reading.strip(), caption, title, "", quantity, numbers, names, actual[drawn], predicted[drawn], (*notes,)
-    )
-    writers = {name: writer for name, (_, writer) in figures.items()}
-    mean = quantity_name(misses, Summing.AVERAGE, style)
-    levels = replace(
-        figure,
-        sentence=contrast,
-        caption=scope,
-        title=f"{mean}, by {axis}",
-        quantity=mean,
-        numbers=style.for_shares if misses.answers else style.for_target,
-        actual=means[0][drawn],
-        predicted=means[1][drawn],
-        notes=tuple(f"actual {mean_words(one)}" for one in means[0][drawn]),
-    )
-    return Breakdown(Table.of(*columns), writers, figure, misses.scope(style), sentence, levels, spread)
+    tally = _Tally(misses, bases, summing, style, clusters)
+    verdict, (contrast, spread) = tally.verdict(), tally.contrast()
+    figure = tally.figure(f"{verdict} {contrast}" if tally.is_off.any() else f"{contrast} {verdict}")
+    return Breakdown(*tally.table(), figure, misses.scope(style), verdict, tally.levels(contrast), spread)
 
 
-def _contrast(
-    axis: str, groups: Groups, means: Floats, is_sizeable: Bools, words: Callable[[float], str]
-) -> tuple[str, float]:
-    """Which groups are the highest and the lowest, and how far apart those are."""
-    named = (at for at, name in enumerate(groups.names) if name != BLANKS and not np.isnan(means[at]))
-    ranked = sorted(named, key=means.__getitem__)
-    if len(sizeable := [at for at in ranked if is_sizeable[at]]) < 2:
-        return "", 0.0
-    low, *_, high = (f"{groups.names[at]} ({words(means[at])})" for at in sizeable)
-    opening = "The" if (sizeable[0], sizeable[-1]) == (ranked[0], ranked[-1]) else "Small groups aside, the"
-    sentence = f"{opening} average is highest where {axis} is {high}, and lowest where it is {low}."
-    return sentence, float(np.ptp(means[sizeable]))
+class _Tally:
+    """Each array of figures has one for every group, and a last one for all the rows."""
+
+    def __init__(
+        self, misses: Misses, bases: Sequence[Basis], summing: Summing, style: NumberStyle, clusters: Ints | None
+    ) -> None:
+        self.misses, self.bases, self.summing, self.style = misses, bases, summing, style
+        self.groups, self.naming = _crossed(misses, bases, style)
+        self.axis = listed([basis.words(style) for basis in bases])
+        self.weights = weights = self._summed(misses.weights)
+        # A row that counts cases is there once for each answer and fold.
+        self.counts = self._summed(1 / np.bincount(misses.rows)[misses.rows]).round()
+        sums = [self._summed(side * misses.weights) for side in (misses.actual, misses.predicted)]
+        self.means: list[Floats] = [side / np.where(weights, weights, np.nan) for side in sums]
+        totals: list[Floats] = [np.where(weights, side, np.nan) for side in sums]
+        self.actual, self.predicted = self.means if summing is Summing.AVERAGE else totals
+        self.is_known = not np.isnan(sums[0]).all()
+        self.is_ratio = bool(np.all(sums[1][weights > 0] > 0) and not np.any(sums[0] < 0))
+        self.gaps = self.actual / self.predicted if self.is_ratio else self.actual - self.predicted
+        self.gap_name = "Actual ÷ predicted" if self.is_ratio else "Actual − predicted"
+        self.surprises = _surprises(misses, self.groups, clusters)
+        self.is_off = self.surprises > _CLEAR_OF_CHANCE
+        self.drawn = np.sort(np.argsort(-np.where(self.is_off, np.inf, weights[:-1]), kind="stable")[:_MOST_DRAWN])
+
+        are_shares = misses.answers and summing is Summing.AVERAGE
+        share_words = partial(misses.truth.kind.level_words, style=style)
+        self.numbers = style.for_shares if are_shares else style.for_target
+        self.words = share_words if are_shares else style.for_target.aligned(self.predicted[:-1])
+        self.mean_words = share_words if misses.answers else style.for_target.aligned(self.means[1])
+        self.gap_words = partial(style.fixed, places=2) if self.is_ratio else self.words
+
+    def _summed(self, values: Floats) -> Floats:
+        sums = self.groups.sums(values)
+        return np.append(sums, sums.sum())
+
+    def table(self) -> tuple[Table, dict[str, Callable[[float], str]]]:
+        """With how to write each column of figures."""
+        style, exposure = self.style, self.misses.truth.exposure
+        figures: dict[str, tuple[Floats, Callable[[float], str]]] = {"Rows": (self.counts, style.exact)}
+        if exposure:
+            figures[unused_name(style.name(exposure), _HEADINGS)] = self.weights, style.aligned(self.weights[:-1])
+            if self.is_known and self.summing is Summing.TOTAL:
+                figures["Actual rate"] = self.means[0], self.mean_words
+        if self.is_known:
+            is_whole = not (np.any(self.actual % 1) or self.misses.answers)
+            figures["Actual"] = self.actual, Numerals(self.numbers.brief, 0) if is_whole else self.words
+        figures["Predicted"] = self.predicted, self.words
+        if self.is_known:
+            figures[self.gap_name] = self.gaps, self.gap_words
+        columns = [
+            Column.of_texts(unused_name(basis.words(style), [*figures, "Note"]), [*names, None if at else "All rows"])
+            for at, (basis, names) in enumerate(zip(self.bases, self.naming, strict=True))
+        ]
+        columns += (Column.of_numbers(name, values) for name, (values, _) in figures.items())
+        if self.is_off.any():
+            leans = np.where(self.actual > self.predicted, "predicted too low", "predicted too high").tolist()
+            notes = (leans[at] if is_off else None for at, is_off in enumerate(self.is_off))
+            columns.append(Column.of_texts("Note", [*notes, None]))
+        return Table.of(*columns), {name: writer for name, (_, writer) in figures.items()}
+
+    def figure(self, sentence: str) -> Pairs:
+        notes, opening = [self.words(self.predicted[at]) for at in self.drawn], ""
+        if self.is_known:
+            opening = f"Beside each bar is its actual value, with {self.gap_name.lower()} in brackets. "
+            notes = [
+                f"{self.words(self.actual[at])} ({self.gap_words(self.gaps[at])}){' !' if self.is_off[at] else ''}"
+                for at in self.drawn
+            ]
+        return self._pairs(sentence.strip(), opening, self.summing, self.numbers, (self.actual, self.predicted), notes)
+
+    def levels(self, sentence: str) -> Pairs:
+        numbers = self.style.for_shares if self.misses.answers else self.style.for_target
+        notes = [f"actual {self.mean_words(mean)}" for mean in self.means[0][self.drawn]]
+        return self._pairs(sentence, "", Summing.AVERAGE, numbers, self.means, notes)
+
+    def _pairs(
+        self,
+        sentence: str,
+        opening: str,
+        summing: Summing,
+        numbers: NumberStyle,
+        bars: Sequence[Floats],
+        notes: list[str],
+    ) -> Pairs:
+        quantity, caption = quantity_name(self.misses, summing, self.style), opening + self.misses.scope(self.style)
+        if len(self.drawn) < (count := len(self.groups.names)):
+            caption += f" The chart has {len(self.drawn)} of {self.style.count(count, 'group')}, the largest."
+        title, names = f"{quantity}, by {self.axis}", tuple(self.groups.names[at] for at in self.drawn)
+        actual, predicted = (side[self.drawn] for side in bars)
+        return Pairs(sentence, caption, title, "", quantity, numbers, names, actual, predicted, (*notes,))
+
+    def contrast(self) -> tuple[str, float]:
+        """Which groups are the highest and the lowest, and how far apart those are."""
+        names, (means, predicted) = self.groups.names, self.means
+        is_sizeable = (self.weights >= _SIZEABLE * self.weights[-1]) | (self.counts >= _ENOUGH_ROWS)
+        if self.misses.truth.exposure:  # A rate is as sure as its events are many, however few rows count them.
+            is_sizeable |= predicted * self.weights >= _ENOUGH_ROWS
+        named = (at for at, name in enumerate(names) if name != BLANKS and not np.isnan(means[at]))
+        ranked = sorted(named, key=means.__getitem__)
+        if len(sizeable := [at for at in ranked if is_sizeable[at]]) < 2:
+            return "", 0.0
+        low, *_, high = (f"{names[at]} ({self.mean_words(means[at])})" for at in sizeable)
+        opening = "The" if (sizeable[0], sizeable[-1]) == (ranked[0], ranked[-1]) else "Small groups aside, the"
+        sentence = f"{opening} average is highest where {self.axis} is {high}, and lowest where it is {low}."
+        return sentence, float(np.ptp(means[sizeable]))
+
+    def verdict(self) -> str:
+        """Which groups the formula misses."""
+        if not self.is_known:
+            return f"Over all the rows, the prediction is {self.words(self.predicted[-1])}."
+        if len(off := np.flatnonzero(self.is_off)):
+            named = off[np.argsort(-np.abs(self.gaps[off] - self.is_ratio), kind="stable")]
+            opening = f"The formula misses {self.style.count(len(off), 'group')} by more than chance would explain."
+        else:
+            named = np.argsort(-self.surprises, kind="stable")[: np.count_nonzero(self.surprises > _WORTH_A_LOOK)]
+            opening = f"In groups of {_FEWEST_ROWS} rows or more, any gap between actual and predicted could be chance."
+            opening += " Some come close." if len(named) else ""
+        return " ".join([opening, *map(self._miss_words, named[:_MOST_NAMED].tolist())])
+
+    def _miss_words(self, at: int) -> str:
+        sides = zip(self.bases, self.naming, strict=True)
+        where = listed([f"{self.style.name(basis.column)} is {names[at]}" for basis, names in sides])
+        if self.is_ratio:
+            return f"Where {where}, actual is {self.gap_words(self.gaps[at])} of predicted."
+        return f"Where {where}, actual is {self.words(self.actual[at])} and predicted {self.words(self.predicted[at])}."
 
 
 def _crossed(misses: Misses, bases: Sequence[Basis], style: NumberStyle) -> tuple[Groups, list[list[str]]]:
@@ -181,31 +215,3 @@ def _surprises(misses: Misses, groups: Groups, clusters: Ints | None) -> Floats:
     is_large = (groups.counts >= _FEWEST_ROWS) & ~np.isnan(groups.sums(misses.actual))
     noise = np.sqrt(np.maximum(own, by_scale))
     return np.where(is_large, np.abs(groups.sums(misses_weighed)) / np.maximum(noise, 1e-300), 0.0)
-
-
-def _sentence(
-    bases: Sequence[Basis],
-    naming: Sequence[Sequence[str]],
-    surprises: Floats,
-    actual: Floats,
-    predicted: Floats,
-    is_ratio: bool,
-    words: Callable[[float], str],
-    style: NumberStyle,
-) -> str:
-    off = np.flatnonzero(surprises > _CLEAR_OF_CHANCE)
-    sizes = actual[off] / predicted[off] - 1 if is_ratio else actual[off] - predicted[off]
-    named = off[np.argsort(-np.abs(sizes), kind="stable")[:_MOST_NAMED]]
-    sentences = [f"The formula misses {style.count(len(off), 'group')} by more than chance would explain."]
-    if not len(off):
-        named = np.argsort(-surprises, kind="stable")[: min(np.count_nonzero(surprises > _WORTH_A_LOOK), _MOST_NAMED)]
-        sentences = [f"In groups of {_FEWEST_ROWS} rows or more, any gap between actual and predicted could be chance."]
-        if len(named):
-            sentences.append("Some come close.")
-    for at in named.tolist():
-        where = listed([f"{style.name(one.column)} is {names[at]}" for one, names in zip(bases, naming, strict=True)])
-        if is_ratio:
-            sentences.append(f"Where {where}, actual is {style.fixed(actual[at] / predicted[at], 2)} of predicted.")
-        else:
-            sentences.append(f"Where {where}, actual is {words(actual[at])} and predicted {words(predicted[at])}.")
-    return " ".join(sentences)

@@ -11,6 +11,7 @@ from bann_desktop.explain.figures.figure import NO_RULES, Figure, rule_in_full
 from bann_desktop.explain.games import player_name, players_of
 from bann_desktop.explain.probes import Cell, Jump, Rate, Sweep
 from bann_desktop.explain.reading import Reading
+from bann_desktop.explain.row_warnings import blank_words
 from bann_desktop.explain.shap import Importances
 from bann_desktop.model.cell_texts import cell_text, cell_texts, quantity_text
 from bann_desktop.model.dates import DAY, EARLIEST, LATEST, Part
@@ -20,7 +21,7 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.scoring.model import SeenColumn
 from bann_desktop.model.table import Column, Kind, Table, fold, place_in
-from bann_desktop.model.words import listed, unit_words, value_words
+from bann_desktop.model.words import listed, unit_words
 from bann_desktop.support.arrays import Floats
 
 _LONGEST = 170  # If the sentence would have more letters, the rules that change are only counted.
@@ -133,10 +134,7 @@ class Profiler:
             cell = row[name].cell(0)
             if cell is None:
                 if not seen.has_blanks:
-                    meaning = 'A blank fails every test except "is blank".'
-                    if (stand_in := self.formula.active_stand_ins.get(name)) is not None:
-                        meaning = f"A blank counts as {value_words(name, stand_in, False, style)}."
-                    yield f"{style.name(name)} was never blank in training. {meaning}"
+                    yield f"{style.name(name)} was never blank in training. {blank_words(self.formula, name, style)}"
             elif isinstance(cell, str):
                 if not row[name].is_one_of(seen.levels)[0]:
                     yield f'{style.name(name)} was never "{cell}" in training, so the formula learnt nothing of that.'

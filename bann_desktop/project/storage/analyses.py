@@ -245,11 +245,8 @@ def _decode_report(saved: Json) -> ReportChoices:
     require(len(exhibits) <= MOST_EXHIBITS)
     title, conclusion = checked_texts([saved["title"], saved["conclusion"]])
     left_out = frozenset(map(ReportSection, checked(list, saved["left_out"])))
-    gap, names_rows = (
-        maybe(partial(decoded, GroupPair), saved.get("gap")),
-        checked(bool, saved.get("names_rows", False)),
-    )
-    return ReportChoices(title, conclusion, left_out, gap, exhibits, names_rows)
+    gap = maybe(partial(decoded, GroupPair), saved.get("gap"))
+    return ReportChoices(title, conclusion, left_out, gap, exhibits, checked(bool, saved.get("names_rows", False)))
 
 
 def _decode_exhibit(saved: Json) -> Exhibit:

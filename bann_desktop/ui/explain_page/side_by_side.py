@@ -14,8 +14,8 @@ from bann_desktop.model.table import unused_name
 from bann_desktop.model.words import closing_lines, start_words
 from bann_desktop.project.explanation import Explanation, naming_columns, row_name
 from bann_desktop.project.report import MOST_EXHIBIT_ROWS, Cells, Exhibit
+from bann_desktop.project.verdicts.comparison import Comparison, Contender, Rival, compare, made_current, rivals_of
 from bann_desktop.project.verdicts.headline import errors_words
-from bann_desktop.project.verdicts.review import Comparison, Contender, Rival, compare, made_current, rivals_of
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.explain_page.views import Context, Show, View

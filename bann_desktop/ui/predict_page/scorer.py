@@ -11,11 +11,12 @@ from PySide6.QtCore import QObject, Signal
 from bann_desktop.data.loaded import LoadedTable, ReadSettings, RefusedError, Source, open_source, pasted_source
 from bann_desktop.export.rows import has_workbook_suffix
 from bann_desktop.project.analysis import ScoringRequest
+from bann_desktop.project.own_rows import rows_still_no
 from bann_desktop.project.scoring.matching import MissingColumnsError
 from bann_desktop.project.scoring.scored import marks_like, score_request, write_scored
 from bann_desktop.project.scoring.scored_view import ScoredView
 from bann_desktop.project.state import State
-from bann_desktop.project.workbooks import USUAL_LIVE_ROWS, export_workbook, rows_still_no
+from bann_desktop.project.workbooks import USUAL_LIVE_ROWS, export_workbook
 from bann_desktop.support.arrays import Ints
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.jobs import Job

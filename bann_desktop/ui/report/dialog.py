@@ -42,7 +42,6 @@ class ReportDialog(QDialog):
         super().__init__(parent)
         self._document, self._state = document, document.state
         self._material: Material | None = None
-        self._boxes: dict[frozenset[ReportSection], QWidget] = {}
         self.setWindowTitle("Report")
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE)
         self._pause.timeout.connect(self._keep_words)
@@ -100,12 +99,15 @@ class ReportDialog(QDialog):
             tip = "The selected rows, or else all of them. Without this, the report names no row."
             widgets.append(box := check_box("List the scored rows, by name", tip, self._name_rows))
             box.setChecked(self._choices.names_rows)
-        for sections, (name, tip) in _SECTIONS.items():
-            if sections is not _GAP or pair_in_question(self._document.setup, self._choices.gap):
-                widgets.append(box := check_box(name, tip, partial(self._include, sections)))
-                box.setChecked(bool(sections - self._choices.left_out))
-                self._boxes[sections] = box
-        return widgets
+        if pair_in_question(self._document.setup, self._choices.gap):
+            widgets.append(self._section_box(_GAP))
+        self._card = self._section_box(_CARD)
+        return [*widgets, self._card, self._section_box(FOR_A_REVIEWER)]
+
+    def _section_box(self, sections: frozenset[ReportSection]) -> QWidget:
+        box = check_box(*_SECTIONS[sections], partial(self._include, sections))
+        box.setChecked(bool(sections - self._choices.left_out))
+        return box
 
     def _exhibit_list(self) -> QWidget:
         self._exhibits = QListWidget()
@@ -137,7 +139,7 @@ class ReportDialog(QDialog):
         def gathered(material: Material) -> None:
             self._material = material
             self._title.setPlaceholderText(material.findings.title(material.state, ReportChoices(), style))
-            self._boxes[_CARD].setVisible(not material.findings.is_of_a_gap)
+            self._card.setVisible(not material.findings.is_of_a_gap)
             self._notice.clear()
             self._follow()
 

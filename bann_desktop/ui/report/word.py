@@ -98,10 +98,8 @@ def _element(tag: str, content: str = "", attributes: str = "") -> BaseOxmlEleme
 
 
 def _add_table(document: Document, block: TableBlock) -> None:
-    table, style = (
-        document.add_table(0, len(block.headings)),
-        document.styles[_DENSE_CELL if block.is_dense else _CELL].style_id,
-    )
+    table = document.add_table(0, len(block.headings))
+    style = document.styles[_DENSE_CELL if block.is_dense else _CELL].style_id
     table.autofit, clings = False, [True, *rows_that_cling(block)]
     sides = "".join(f'<w:{side} w:w="{_CELL_PADDING}" w:type="dxa"/>' for side in ("left", "right"))
     table._tbl.tblPr.insert_element_before(_element("tblCellMar", sides), "w:tblLook")

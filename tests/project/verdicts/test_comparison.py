@@ -10,9 +10,9 @@ from bann_desktop.model.number_style import PLAIN
 from bann_desktop.model.parsing import parse_formula
 from bann_desktop.project.run import Run
 from bann_desktop.project.state import State
+from bann_desktop.project.verdicts.comparison import Rival, compare, made_current, rivals_of
 from bann_desktop.project.verdicts.effects import edit_change, effect_of
 from bann_desktop.project.verdicts.headline import Scorecard
-from bann_desktop.project.verdicts.review import Rival, compare, made_current, rivals_of
 from bann_desktop.support.errors import UserError
 from bann_desktop.training.certainty.noise import Standing
 from bann_desktop.training.options import Method, Options

@@ -15,8 +15,8 @@ from bann_desktop.model.scale import ADD, ODDS, PERCENT
 from bann_desktop.model.scale_words import POINTS_TO_DOUBLE
 from bann_desktop.model.slopes import Slope
 from bann_desktop.project.state import State
+from bann_desktop.project.verdicts.comparison import Rival, compare
 from bann_desktop.project.verdicts.effects import change_between, effect_of
-from bann_desktop.project.verdicts.review import Rival, compare
 from bann_desktop.training.certainty.noise import Standing
 from tests.project.analyses import setup_for_y, trained, with_rule
 
