@@ -79,7 +79,7 @@ class Shape:
     @cached_property
     def stand_ins(self) -> StandIns:
         """For each part that reads numbers, its column and what it takes a blank for."""
-        parts = (part for part in self.parts if not isinstance(part, OneOf | Blank | Lookup))
+        parts = (part for part in self.parts if not isinstance(part, (OneOf, Blank, Lookup)))
         return tuple((part.column, part.stand_in) for part in parts if part.needs is Kind.NUMBER)
 
     def with_stand_ins(self, values: Mapping[str, float]) -> "Shape":

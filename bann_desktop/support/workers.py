@@ -8,6 +8,7 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -25,6 +26,7 @@ _T = TypeVar("_T")
 _MOST_WORKERS = 5  # One for each fold.
 _MOST_CELLS = 2_000_000  # Each stream takes a copy of the table.
 _AHEAD = 2  # So many items of a stream are asked for before they are needed.
+_NICENESS = 5  # Where cores are few, the process that the user waits on goes first.
 _PATIENCE = 0.02  # Seconds between two checks for a cancel.
 
 _workers: dict[ProcessPoolExecutor, Future[None]] = {}  # Each with the sign that it has started.
@@ -106,6 +108,8 @@ def _prepare() -> None:
             parent.join()
             os._exit(0)
 
+    if sys.platform != "win32":
+        os.nice(_NICENESS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=outlive_no_one, daemon=True).start()
     import_module("bann_desktop.training.trainer")

@@ -136,8 +136,10 @@ def problem_on(
 
 
 def last_formula(inputs: Table, target: Target, options: Options, knowledge: Knowledge = NOTHING_KNOWN) -> Formula:
-    """A formula with `options.max_rules` rules, or as many as help."""
-    return deque(grow(inputs, target, options, knowledge=knowledge), maxlen=1)[0].formula
+    """A formula with `options.max_rules` rules, or as many as help. It is `grow`'s last, with no work on the others."""
+    problem = problem_on(inputs, target, options, None, None, knowledge, SILENT)
+    growth = Growth(problem, with_typical_blanks(_base(problem, None)[0], problem))
+    return growth.in_reading_order(deque(growth.sizes(), maxlen=1)[0].formula)
 
 
 def best_formula(

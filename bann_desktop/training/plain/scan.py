@@ -79,8 +79,8 @@ class PlainCatalogue(Catalogue):
         # It fades fast as the fit improves, because a ridge rewards spreading one large effect over several rules.
         rows = _RIDGE * (rules + 3) * noisiness * min(1, noisiness)
         rows = min(rows, max(_MOST_RIDGE * self.sample.rows, self.sample.width))
-        spreads = np.sqrt(np.maximum(variances, 0) / self.sample.rows)
-        return np.asarray(rows * np.minimum(1, 2 * spreads) ** 2)
+        # A test that half the rows pass has the largest variance, of a quarter for each row.
+        return np.asarray(np.minimum(np.maximum(variances * (4 * rows / self.sample.rows), 0), rows))
 
     def noises(self, working: WorkingProblem, rows: Singles, variances: Floats) -> Floats:
         """Luck is larger where a rule's own rows are missed by more, so that a few odd rows cannot buy it a place.
@@ -99,7 +99,7 @@ class PlainCatalogue(Catalogue):
         """The longer a rule, the more like it there were to choose from, and the more the luckiest of them gains."""
         rows, width = self.sample.rows, self.sample.width
         # With about as many columns as rows, some whole slope always fits, and folds are too short to show it up.
-        luck = penalties.LUCK + 2 * math.log(max(width, 1)) * np.clip(2 * width / rows - 1, 0, 2)
+        luck = penalties.LUCK + 2 * math.log(max(width, 1)) * min(max(2 * width / rows - 1, 0), 2)
         if not self.is_strict:
             complexities = np.minimum(complexities, penalties.BEYOND_LUCK)
         return np.asarray(np.minimum(luck + complexities, max(rows / 2, width)) * noises)

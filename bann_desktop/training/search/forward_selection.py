@@ -147,7 +147,7 @@ class Selection:
         gain *= amounts
         gain += gradients
         is_barred = residual_variance <= variances / _MOST_INFLATION
-        if signs.any():
+        if np.count_nonzero(signs):
             is_barred |= gain * signs < 0
         gain *= gain
         gain /= np.abs(residual_variance, out=residual_variance) + ridges
