@@ -83,6 +83,10 @@ class Scale(ABC):
     def curvature(self, prediction: Floats) -> Floats:
         """Half the loss's second derivative in the score: how much a row says about the amounts."""
 
+    def least_curvature(self, predictions: Floats) -> Floats | float:
+        """What the search takes at least for each of a table's rows, where `curvature` would mislead it."""
+        return 0.0
+
     def refusal(self, target: Target) -> str:
         """Why this scale cannot fit that target; empty if it can."""
         return target.kind.needs_points.format(name=target.name)
@@ -348,6 +352,13 @@ class _Odds(Scale):
 
     def curvature(self, prediction: Floats) -> Floats:
         return prediction * (1 - prediction)
+
+    def least_curvature(self, predictions: Floats) -> Floats:
+        """A rule whose rows are all yeses flattens the loss there, and so seems worthless (the Hauck-Donner effect).
+
+        This is about the curvature on the way back to the average, which is what taking the rule out would meet.
+        """
+        return np.asarray((predictions - predictions.mean()) ** 2 / 10)
 
     def refusal(self, target: Target) -> str:
         return target.kind.points_refusal.format(name=target.name)

@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 import numpy as np
 import pytest
 
+from bann_desktop.data.fold_plans import FoldPlan, make_folds
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.knowledge import Direction, Knowledge, allowed_sign, broken_limits
 from bann_desktop.model.parsing import parse_formula
@@ -16,7 +17,7 @@ from bann_desktop.model.target import Target
 from bann_desktop.training.fitting.edits import refit, round_amounts
 from bann_desktop.training.options import Method, Options, ScaleChoice, Style
 from bann_desktop.training.suggest import suggest_rules
-from bann_desktop.training.trainer import grow
+from bann_desktop.training.trainer import best_formula, grow
 from tests.training.tables import FIRST_DAY, drawn, mixed, problem, unfitted
 
 WAYS = {"search": Options(), "paper": Options(Method.PAPER), "plain": Options(style=Style.PLAIN)}
@@ -128,6 +129,21 @@ def test_five_levels_need_four_rules(way):
     levels = np.random.default_rng(0).integers(0, 5, 150)
     table, options = Table.of(Column.of_texts("rating", map(str, levels))), replace(WAYS[way], scale=ScaleChoice.ADD)
     assert len(list(grow(table, drawn(2.0 * levels, ADD), options))[-1].formula.rules) == 4
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rule_whose_rows_are_all_yeses_does_not_end_the_search(seed):
+    random = np.random.default_rng(seed)
+    a, b, c = random.normal(size=(3, 3000)).round(2)
+    plan, calls, minutes = random.random(3000) < 0.1, random.integers(0, 10, 3000), random.integers(0, 20, 3000)
+    left = (random.logistic(size=3000) < -3.5 + 1.2 * a + 0.8 * b + 0.6 * c) | plan & ((calls < 2) | (minutes > 15))
+    table = Table.of(
+        *map(Column.of_numbers, ("a", "b", "c", "plan", "calls", "minutes"), (a, b, c, plan, calls, minutes))
+    )
+    target, options = Target("left", left * 1.0, "yes", True), Options(style=Style.PLAIN)
+    formula = best_formula(table, target, options, make_folds(table, target, table.names, FoldPlan()))
+    found = {" ".join(sorted(rule.columns)) for rule in formula.rules}
+    assert found >= {"a", "b", "c", "calls plan", "minutes plan"}
 
 
 @pytest.mark.parametrize("way", WAYS)

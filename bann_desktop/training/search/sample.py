@@ -106,7 +106,7 @@ class WorkingProblem:
     def __init__(self, sample: Sample, scale: Scale, offset: Floats, score: Floats, last_fall: float = 0) -> None:
         self.sample, self.scale, self.offset, self.score, self.last_fall = sample, scale, offset, score, last_fall
         prediction = scale.prediction(score)
-        curvature = scale.curvature(prediction)
+        curvature = np.maximum(scale.curvature(prediction), scale.least_curvature(prediction))
         curvature = np.maximum(curvature, _LEAST_CURVATURE * curvature.mean() or 1.0)
         information = sample.weights * curvature
         weights = information / information.mean()
