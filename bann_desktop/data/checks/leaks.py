@@ -91,8 +91,11 @@ def _how_it_gives_away(column: Column, actual: Floats, sides: Sides | None, targ
     if sides is not None and sides.are_the_only_values:
         return "its value alone tells the answer" if value_tells_side(column, sides) else None
     # A shop that is shut sells nothing, and is known to be shut. But a rare amount comes with its own count.
-    if sides is not None and sides.is_usual.mean() > 0.5 and value_tells_side(column, sides):
-        return f'its value alone tells whether "{target}" is 0'
+    if sides is not None and sides.is_usual.mean() > 0.5:
+        if value_tells_side(column, sides):
+            return f'its value alone tells whether "{target}" is 0'
+        if _counts_the_cases(column, sides):
+            return f'"{target}" is 0 wherever it is 0, and seldom elsewhere'
     filled = ~column.blank
     if filled.sum() < FEWEST_POINTS or column.kind is Kind.DATE:
         return None
@@ -179,6 +182,16 @@ def value_tells_side(column: Column, sides: Sides) -> bool:
         has_commonest_value = codes == counts.argmax()
         exceptions = _rows_on_rarer_side(has_commonest_value == is_usual)
     return bool(exceptions <= _MOST_EXCEPTIONS * rarer)
+
+
+def _counts_the_cases(column: Column, sides: Sides) -> bool:
+    """As the number of claims does beside their cost, although some claims cost nothing."""
+    if column.kind is not Kind.NUMBER:
+        return False
+    has_any, has_amount = column.values != 0, ~sides.is_usual
+    both, amounts = np.count_nonzero(has_any & has_amount), np.count_nonzero(has_amount)
+    is_needed = amounts - both <= _MOST_EXCEPTIONS * amounts and both >= _FEWEST_EACH_FOR_A_CUT
+    return bool(is_needed and has_any.mean() < 0.5 and both >= _MOST * np.count_nonzero(has_any))
 
 
 def deciding_cut(column: Column, sides: Sides, target: str) -> Finding | None:

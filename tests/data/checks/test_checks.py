@@ -97,6 +97,14 @@ def test_columns_that_raise_no_alarm(name, values):
     assert codes({name: values}) == set()
 
 
+@pytest.mark.parametrize(("unpaid", "gives_away"), [(0, True), (0.15, True), (0.7, False)])
+def test_a_count_of_claims_gives_their_cost_away_although_some_cost_nothing(unpaid, gives_away):
+    random = np.random.default_rng(1)
+    claims = random.poisson(0.3, ROWS)
+    cost = claims * random.lognormal(7, 1, ROWS).round() * (random.random(ROWS) >= unpaid)
+    assert (("Claims", "gives-away") in codes({"Claims": claims}, cost)) == gives_away
+
+
 @pytest.mark.parametrize(
     ("values", "gives_away"),
     [
