@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> None:
     forecast = replace(forecast, state=forecast.with_periods(arguments.periods), periods=arguments.periods)
     rules = PLAIN.count(len(forecast.formula.rules), "rule")
     analysis = analysis.then(forecast.state, f"Trained a forecast of {rules}")
-    write_forecast(analysis, output, STANDARD_MARKS, rows_first=True)
+    write_forecast(analysis, output, STANDARD_MARKS, for_a_program=True)
     if project is not None:
         save_project(analysis.measured(), project)
     style = forecast.state.setup.style(PLAIN)

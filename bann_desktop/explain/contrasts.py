@@ -47,11 +47,15 @@ def contrast(shap: ShapTable, player: Subject, style: NumberStyle) -> str:
             places[0] = int(np.flatnonzero(curve == curve.max())[-1])
         places.sort(reverse=True)
     first, second = (cell_text(values, at, style) for at in places)
+    if is_only_of_blanks := values.blank.any() and np.ptp(curve[~values.blank]) <= 1e-9 * np.abs(curve).max():
+        first, second = ("blank" if values.blank[at] else "filled in" for at in places)
     wheres = f"where {player_name(player, (), style)} is {first}", f"where it is {second}"
     if not formula.outcome.kind(formula.scale.made_for).has_units and np.ptp(curve) < _TRIFLING * curve.max():
         return ""
     sentence = _compared(formula.by_answer[answer], curve[places[0]], curve[places[1]], wheres, style)
-    if column.kind is not Kind.CATEGORY and (turn := turn_words(curve[~values.blank])):
+    if is_only_of_blanks:
+        sentence += " What it holds makes no difference."
+    elif column.kind is not Kind.CATEGORY and (turn := turn_words(curve[~values.blank])):
         sentence += f" Along the way it {turn}."
     is_shared = any(player.column in rule.columns and rule.columns[1:] for rule in formula.active_rules)
     return sentence + _ON_AVERAGE if is_shared else sentence

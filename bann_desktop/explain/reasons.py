@@ -13,6 +13,7 @@ from bann_desktop.model.cell_texts import cell_texts
 from bann_desktop.model.editing.parts import Subject
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import PLAIN, NumberStyle
+from bann_desktop.model.scale import softmax
 from bann_desktop.model.scoring.model import Background, ScoringModel, SeenColumn
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Bools, Floats, Ints
@@ -41,7 +42,7 @@ def top_reasons(
     """The strongest first, such as `Income is blank: +18 points`. `table` has all of `formula.columns`.
 
     With `selected`, they are reasons for that decision: what raises a selected row, and what lowers any other.
-    A category that is not among those `seen` in training is no reason, since nothing was learnt of it.
+    A category, or its blank, that is not among those `seen` in training is no reason, since nothing was learnt of it.
     """
     reading, moves = Reading.with_places(formula, background.places), _Moves(formula, background, seen)
     table, shape = table.select(formula.columns), (_REASONS, table.rows)
@@ -70,11 +71,17 @@ def top_reasons(
 
 
 def reasons_by_answer(
-    model: ScoringModel, background: Background, table: Table, answers: Ints, style: NumberStyle, progress: Progress
+    model: ScoringModel, background: Background, table: Table, style: NumberStyle, progress: Progress
 ) -> tuple[Column, ...]:
-    """What raises each row's own answer most."""
+    """For the answer whose chance is furthest above the typical row's. The likeliest is the same for most rows."""
+    formula = model.formula
+    typical = np.array([*map(formula.scale.effect, formula.starts)])
+    typical += sum(
+        rule.effects * kept.means[0] for rule, kept in zip(formula.active_rules, background.rules, strict=True)
+    )
+    answers = (formula.outputs(table) - softmax(typical[:, None])).argmax(axis=0)
     codes, texts = np.full((_REASONS, table.rows), -1, dtype=np.int32), list[str]()
-    for code, view in enumerate(model.formula.by_answer):
+    for code, view in enumerate(formula.by_answer):
         rows = np.flatnonzero(answers == code)
         found = top_reasons(
             view,
@@ -86,7 +93,7 @@ def reasons_by_answer(
             progress=progress,
         )
         codes[:, rows] = [np.where(one.blank, -1, one.codes + len(texts)) for one in found]
-        texts += found[0].levels
+        texts += (f"{text} for “{view.positive}”" for text in found[0].levels)
     levels, places = np.unique(texts, return_inverse=True)
     codes = np.append(places, -1).astype(np.int32)[codes]
     return tuple(
@@ -98,7 +105,7 @@ class _Moves:
     """How far each topic moves a row."""
 
     def __init__(self, formula: Formula, background: Background, seen: Mapping[str, SeenColumn]) -> None:
-        self._rules, self._levels = formula.active_rules, {name: one.levels for name, one in seen.items() if one.levels}
+        self._rules, self._seen = formula.active_rules, {name: one for name, one in seen.items() if one.levels}
         self._means = [kept.means[0] for kept in background.rules]
         self._games = list(map(game_from, self._rules, background.rules))
         about = [
@@ -119,8 +126,9 @@ class _Moves:
         """
         moves, leaders = self._moves(table)
         strengths = np.abs(moves) if selected is None else np.where(selected, moves, -moves)
-        for name in self._levels.keys() & set(table.names):
-            is_new = ~table[name].is_one_of(self._levels[name]) & ~table[name].blank
+        for name in self._seen.keys() & set(table.names):
+            seen = self._seen[name]
+            is_new = ~table[name].is_one_of(seen.levels) & ~(table[name].blank & seen.has_blanks)
             strengths[np.ix_(np.array([Subject(name) in topic for topic in self.topics]), is_new)] = 0
         strengths[strengths < _TRIFLING * strengths.max(axis=0)] = 0
         sizes = np.ascontiguousarray(strengths.T)  # With a row's topics side by side, `argmax` is far quicker.

@@ -151,7 +151,7 @@ class Folds:
             case FoldsBy.TIME:
                 return f"on {style.count(rows, self.noun)}, predicted from earlier ones"
             case FoldsBy.GROUP:
-                return f"on {style.count(rows, 'row')} held out by {self.column}"
+                return f"on {style.count(rows, 'row')} held out by {style.name(self.column or '')}"
 
     @property
     def evidence_note(self) -> str:

@@ -31,6 +31,11 @@ _MOST_RANGE_ROWS = 30_000  # Plenty to pin down a range.
 # Every edit is set beside the same straight lines. They are kept by the folds that they were fitted on.
 _FOLD_LINES: WeakKeyDictionary[Setup, dict[Folds, tuple[Formula, ...]]] = WeakKeyDictionary()
 
+_AS_HELD_OUT = (
+    "For a fair test, a row that was held out is predicted by a training that had not seen it. The final formula's own "
+    "predictions add up differently."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class CrossValidation:
@@ -84,7 +89,7 @@ class Assessment(Misses):
         own = Misses.of(self.formula, self.table, target, rows, "row")
         outputs = np.full((*self.outputs.shape[:-1], self.table.rows), np.nan)
         outputs[..., rows], outputs[..., self.rows] = own.outputs, self.outputs
-        return replace(own, outputs=outputs[..., rows])
+        return replace(own, outputs=outputs[..., rows], note=_AS_HELD_OUT if self.folds.holds_out else "")
 
     def later_rows(self, column: str) -> Ints | None:
         """Those that were predicted from earlier ones by this column's dates, if any were."""

@@ -60,13 +60,18 @@ def naming_columns(setup: Setup | None, table: Table | None = None) -> list[str]
         table = setup.table
     ids = id_columns(setup) if setup else []
     if not setup or table is not setup.table:
-        ids += filter(is_named_like_id, table.names)
+        ids += (one.name for one in table if is_named_like_id(one.name) and mostly_differs(one))
     dates = [setup.forecast_column] if setup and setup.forecast_column else []
     dates += (column.name for column in table if column.kind is Kind.DATE)
     name, date = (next((name for name in names if name in table), None) for names in (ids, dates))
     if date and not name:
         name = _place_column(table, date)
     return list(dict.fromkeys(filter(None, (name, date))))
+
+
+def mostly_differs(column: Column) -> bool:
+    """Whether it tells most rows apart, as an area code does not."""
+    return 2 * len(np.unique(column.data)) > len(column)
 
 
 def _place_column(table: Table, date: str) -> str | None:

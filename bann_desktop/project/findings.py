@@ -56,6 +56,7 @@ class SureCard:
     ranges: Ranges
     doubts: str  # Which rules may have no effect.
     notes: str  # What the rows and the ranges are.
+    holding_out: str = ""  # The one of those notes that says whose predictions are counted.
 
 
 def card_of(state: State, style: NumberStyle, progress: Progress = SILENT) -> SureCard:
@@ -70,13 +71,13 @@ def card_of(state: State, style: NumberStyle, progress: Progress = SILENT) -> Su
     if formula.among:
         return SureCard(card, lambda _: None, "", f"Rows are counted over all {counted}.")
     notes = [f"Actual and {'expected' if formula.exposure else 'predicted'} are {figures} over the {counted}."]
-    if np.isin(rows, state.assessment.folds.held_out).any():
-        notes.append("A row that was held out counts as it was predicted then, without having been learnt from.")
+    notes += filter(None, [misses.note])
     ranges = (certainty.range_of(band.net.contrast) for block in card.blocks for band in block.bands if band.net.rules)
     if any(found and found.includes_no_effect for found in ranges):
         notes.append(DOUBT_NOTE)
     notes.append(certainty.note)
-    return SureCard(card, lambda net: certainty.range_of(net.contrast), certainty.sentence(style), " ".join(notes))
+    doubts = certainty.sentence(style)
+    return SureCard(card, lambda net: certainty.range_of(net.contrast), doubts, " ".join(notes), misses.note)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,11 +88,7 @@ class Findings:
     tables: tuple[Exhibit, ...] = ()
     cautions: tuple[str, ...] = ()
     question: str = ""  # What it answers, where that is not the formula's own question.
-    on_the_card: str = ""  # A gap is measured apart from the formula, whose amounts could read as a second answer.
-
-    @property
-    def is_of_a_gap(self) -> bool:
-        return bool(self.on_the_card)
+    gap: GroupGap | None = None
 
     def title(self, state: State, choices: ReportChoices, style: NumberStyle) -> str:
         return choices.title.strip() or self.question or state.require_formula().outcome.said(style).question
@@ -132,7 +129,7 @@ def _of_gap(gap: GroupGap, explanation: Explanation, style: NumberStyle) -> Find
         gap.figure(explanation.explainer, style),
         tables=(Exhibit("", (gap.cells(style),), caption=gap.disclaimer(style)),),
         question=f"Does {target} differ by {style.name(gap.groups.column)}, like for like?",
-        on_the_card=gap.beside_the_formula(style),
+        gap=gap,
     )
 
 

@@ -33,6 +33,7 @@ from bann_desktop.project.scoring.scored import (
     score_request,
     scored_file,
     typed_columns,
+    with_few_digits,
 )
 from bann_desktop.project.scoring.scored_view import ALL_ROWS, NOT_AMOUNTS, Listed, ScoredView, summary
 from bann_desktop.project.setup import Setup
@@ -97,21 +98,21 @@ def export_workbook(
         found = findings_of(analysis, reviewed, shown.scored, style, progress.unreported())
         result = _result(analysis, found, shown.scored, columns, len(rows))
         findings = _project_findings(reviewed, style, progress.unreported())
-        findings = replace(findings, card_caution=found.on_the_card)
+        findings = replace(findings, card_caution=found.gap.beside(model.formula, style) if found.gap else "")
     write_workbook(model, sources, replace(findings, result=result, rows_note=note), path, progress=progress)
     return (*remarks, note) if note else tuple(remarks)
 
 
 def write_forecast(
-    analysis: Analysis, path: Path, marks: CsvMarks, progress: Progress = SILENT, *, rows_first: bool = False
+    analysis: Analysis, path: Path, marks: CsvMarks, progress: Progress = SILENT, *, for_a_program: bool = False
 ) -> None:
     if (forecast := Forecast.of(analysis.state)) is None:
         raise UserError("The formula is no longer a forecast. Train again.")
     analysis.state.setup.protect_source(path)
     if has_workbook_suffix(path):
-        _write_forecast(forecast, path, progress, rows_first)
+        _write_forecast(forecast, path, progress, rows_first=for_a_program)
     else:
-        rows = forecast.scored
+        rows = forecast.scored if for_a_program else with_few_digits(forecast.scored, forecast.formula)
         write_rows(rows.names, [*map(cells_of, rows)], rows.rows, path, progress, marks)
 
 
@@ -206,4 +207,4 @@ def _live_rows(scored: Scored, rows: Ints, wanted: int | None) -> tuple[Ints, st
     which = f"the first {count:,}"
     if isinstance(scored.model.decision, Top):  # Among the highest, each row has the rank that it has among all.
         rows, which = rows[np.argsort(scored.ranks[rows])], f"the {count:,} that are predicted highest"
-    return np.sort(rows[:count]), f"Of its {len(rows):,} rows, {which} also have live formulas{reason}."
+    return np.sort(rows[:count]), f"Of the {len(rows):,} rows on Result, {which} also have live formulas{reason}."

@@ -19,6 +19,7 @@ from bann_desktop.explain.shap import (
 from bann_desktop.model.cell_texts import cell_text
 from bann_desktop.model.number_style import PLAIN, NumberStyle, Wording
 from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.scoring.model import SeenColumn
 from bann_desktop.model.table import Column, Notation, Table
 from bann_desktop.support.saved import DAMAGE
 from tests.explain.samples import EVERY_RULE, SLOPED, mixed_table
@@ -34,6 +35,14 @@ def reasons_of(formula, table, summary=None, style=PLAIN, selected=None):
     formula = parse_formula(formula) if isinstance(formula, str) else formula
     reasons = top_reasons(formula, summary or summarise(Explainer(formula, table)), table, style, selected=selected)
     return [[text for column in reasons if (text := column.cell(row))] for row in range(table.rows)]
+
+
+@pytest.mark.parametrize("towns", [["Ash", "Elm"], ["Ash", "Elm", None]])
+def test_a_blank_category_is_a_reason_only_if_training_had_one(towns):
+    formula, known = parse_formula('y = 0 - 20 if Town is "Ash"'), Table.of(Column.of_texts("Town", towns))
+    seen, new = {"Town": SeenColumn.of(known["Town"])}, Table.of(Column.of_texts("Town", [None]))
+    first, *_ = top_reasons(formula, summarise(Explainer(formula, known)), new, seen=seen)
+    assert (first.cell(0) is not None) == (None in towns)
 
 
 @pytest.mark.parametrize("formula", [EVERY_RULE, *SLOPED.values()], ids=["steps", *SLOPED])

@@ -125,7 +125,7 @@ def test_a_long_project_gives_its_first_rows_and_says_so(tmp_path, monkeypatch):
     monkeypatch.setattr(writing, "MOST_FORMULAS", 60)
     _, remark = export_model(shop_model(), shop_analysis(), tmp_path / "model.xlsx")
     first = read_table(source_of([NAMES, *shop_rows(10, seed=0)])).table
-    assert "Of its 4,000 rows, the first 10 also have live formulas" in remark
+    assert "Of the 4,000 rows on Result, the first 10 also have live formulas" in remark
     assert remark in [row[0] for row in openpyxl.load_workbook(tmp_path / "model.xlsx")["Accuracy"].values]
     header, *rows = sheet_rows(tmp_path / "model.xlsx")
     assert [row[header.index("prediction")] for row in rows] == shop_model().formula.predict(first).tolist()

@@ -18,6 +18,7 @@ from bann_desktop.project.findings import findings_of
 from bann_desktop.project.own_rows import rows_still_no
 from bann_desktop.project.report import ReportSection
 from bann_desktop.project.scoring.scored import score_request, scored_file
+from bann_desktop.project.scoring.scored_view import ScoredView, listing
 from bann_desktop.project.scoring.selection import first_cut_off
 from bann_desktop.project.verdicts.review import review
 
@@ -152,12 +153,30 @@ def test_a_pay_studys_workbook_opens_on_the_gaps_table(pay, tmp_path):
     assert [name for name, _ in book["Chart data"].values][1:] == ["Like for like", "From the other columns"]
 
 
-def test_a_pay_studys_card_says_which_figure_to_quote(pay, tmp_path):
+@pytest.mark.parametrize("rule", [' - 2000 if Sex is "Female"', ""])
+def test_a_pay_studys_card_says_which_figure_to_quote_if_it_has_one_of_its_own(rule, tmp_path):
+    pay = analysis_of("Pay = 30000 + 1000 per Years from 0 to 30" + rule)
     export_model(pay.state.scoring_model(), pay, tmp_path / "pay.xlsx")
     lines = [str(first) for first, *_ in openpyxl.load_workbook(tmp_path / "pay.xlsx")["Card"].values]
-    assert any(
-        line.startswith("Quote the like-for-like gap, and not the formula's own amount for Sex") for line in lines
+    assert any(line.startswith("The formula's own amount for Sex differs") for line in lines) == bool(rule)
+
+
+def test_a_column_that_counts_only_by_its_blanks_is_told_so():
+    table = staff().assign(Hours=lambda rows: rows.Years.where(rows.Years % 3 > 0)).drop(columns="Sex")
+    analysis = Analysis.of(read_table(source_of(table)))
+    analysis = analysis.then(analysis.state.with_formula(parse_formula("Pay = 40000 - 500 if Hours is blank")), "Typed")
+    assert findings(analysis).points == (
+        "Pay is 500 lower where Hours is blank than where it is filled in. What it holds makes no difference.",
     )
+
+
+def test_a_list_is_not_named_by_a_code_that_many_rows_share():
+    state = analysis_of('(Left is "yes") = 0 points - 10 per Years from 0 to 9').state
+    new = staff(60, 1).drop(columns="Staff ID").assign(**{"Area code": ["North", "South"] * 30})
+    scored = score_request(ScoringRequest(source_of(new, "new.csv")), state, PLAIN)
+    (cells,) = listing(ScoredView.of(scored), state.setup).parts
+    assert (cells.headings[0], cells.rows[0][0]) == ("Row", "1")
+    assert "Area code" not in cells.headings
 
 
 def test_of_many_equally_common_groups_the_highest_and_the_lowest_are_named():

@@ -189,7 +189,7 @@ def test_a_project_and_a_model_file_keep_every_answer_and_the_one_in_view(tmp_pa
     assert read_model(tmp_path / "survey.json") == model
 
 
-def test_scoring_gives_the_likeliest_answer_each_chance_and_what_raises_that_answer():
+def test_scoring_gives_the_likeliest_answer_each_chance_and_reasons_for_the_answer_that_is_raised_most():
     frame = survey(200, seed=5)
     scored = score_source(typed().scoring_model(), source_of(frame))
     added = scored.added
@@ -199,9 +199,13 @@ def test_scoring_gives_the_likeliest_answer_each_chance_and_what_raises_that_ans
     answers = [added["prediction"].cell(row) for row in range(200)]
     assert answers == [ANSWERS[code] for code in chances.argmax(axis=0)]
     assert scored.errors.share_right == np.mean(frame.View == answers)
-    reasons = {added["reason_1"].cell(row).split(":")[0] for row in range(200) if answers[row] == ANSWERS[2]}
-    assert "Country is USA" in reasons
-    assert not {"Country is Sweden", "Country is Norway"} & reasons
+    for row, (country, age) in enumerate(zip(frame.Country, frame.Age, strict=True)):
+        reason = added["reason_1"].cell(row)
+        if country == "USA":
+            assert reason.startswith("Country is USA: +")
+            assert reason.endswith(f" points for “{ANSWERS[2]}”")
+        elif age < 30:
+            assert reason.endswith(f" for “{ANSWERS[0]}”")
 
 
 def test_an_answer_that_training_never_saw_is_named():

@@ -27,6 +27,7 @@ from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Floats
 
 _NODES = 24  # Of the quadrature along the way from one side to the other.
+_SAID_DIGITS = 3  # Of a gap in a sentence.
 _TINY_SHARE = 1e-12
 _TINY_MOVE = 1e-6  # Over a shorter move, the chord of the scale's curve is taken to be its tangent.
 
@@ -112,6 +113,7 @@ def bridge_by(
 def gap_bridge(reading: Reading, ends: tuple[BridgeEnd, BridgeEnd], adjusted: float, style: NumberStyle) -> Waterfall:
     """The gap between two averages in two parts, of which `adjusted` is left with other things equal."""
     start, end = (side.actual or 0.0 for side in ends)
+    adjusted = round_significant(adjusted, _SAID_DIGITS)
     parts = [_Part("Like for like", None, adjusted), _Part("From the other columns", None, end - start - adjusted)]
     return replace(_waterfall(reading, parts, ends, (start, end), "", "", style), sentence="")
 
@@ -135,9 +137,9 @@ def _waterfall(
     def words(size: float) -> str:
         """The chart's figures must add up. A sentence on groups needs no more digits than any other."""
         is_of_two_rows = first.table.rows == second.table.rows == 1
-        return reading.gap_words(size if is_of_two_rows else round_significant(size, 3), places, style)
+        return reading.gap_words(size if is_of_two_rows else round_significant(size, _SAID_DIGITS), places, style)
 
-    start, end = round(start, places), round(end, places)
+    exact_gap, start, end = end - start, round(start, places), round(end, places)
     sizes = rounded_to_total(np.array([part.size for part in parts]), end - start, places)
     reached = (end - np.cumsum([0, *sizes])).round(places).tolist()
     moves = tuple(
@@ -145,8 +147,8 @@ def _waterfall(
         for part, size, level in zip(parts, sizes, reached, strict=False)
     )
 
-    gap = round(end - start, places)
-    comparison = f"{words(abs(gap))} {'higher' if gap > 0 else 'lower'}" if gap else "the same"
+    gap = round(exact_gap, places)
+    comparison = f"{words(abs(exact_gap))} {'higher' if gap > 0 else 'lower'}" if gap else "the same"
     sentence = f"{subject} is {comparison} for {second.name} {'than' if gap else 'as'} for {first.name}."
     if (leader := next((move for move in moves if move.is_column), None)) and leader.size:
         sentence += f" Of the {kind}, {leader.name} counts most: {_signed(words, leader.size)}."

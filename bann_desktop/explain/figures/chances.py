@@ -109,7 +109,7 @@ def calibration(misses: Misses, style: NumberStyle) -> Calibration:
     overshoots = np.abs(predicted - predicted.clip(least, most))
     overshoots[np.abs(predicted - actual) * sizes < _FEWEST_MISJUDGED] = 0
     is_off = bool(overshoots.max() > _NOISE)
-    band = int(overshoots.argmax()) if is_off else len(totals) - 1
+    band = int(np.argmax(np.abs(predicted - actual) * (overshoots > _NOISE))) if is_off else len(totals) - 1
     example = f"of the rows given about {style.percent(predicted[band])}, {style.percent(actual[band])} were {yeses}"
     if is_off:
         sentence = f"Some chances run {'low' if predicted[band] < actual[band] else 'high'}: {example}."

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -163,9 +163,17 @@ def by_band(column: Column, style: NumberStyle, bands: int = _BANDS) -> Groups:
     if len(distinct) <= _MOST_LEVELS * bands / _BANDS:
         return by_each_value(column, style)
     cuts = np.unique([_round_cut(ordered, distinct, band / bands) for band in range(1, bands)])
-    ends = [style.for_column(column.name).brief.for_size(np.abs(cuts).max()).exact(cut) for cut in cuts]
-    between = [f"over {low} to {high}" for low, high in pairwise(ends)]
-    names = [f"up to {ends[0]}", *between, f"over {ends[-1]}"]
+    cuts = cuts[np.unique(np.searchsorted(distinct, cuts, "right"), return_index=True)[1]]  # No band is left empty.
+    is_whole = not np.any(distinct % 1)
+    cuts = np.floor(cuts) if is_whole else cuts
+    write = style.for_column(column.name).brief.for_size(np.abs(cuts).max()).exact
+
+    def between(low: float, high: float) -> str:
+        if not is_whole:
+            return f"over {write(low)} to {write(high)}"
+        return write(high) if high == low + 1 else f"{write(low + 1)} to {write(high)}"
+
+    names = [f"up to {write(cuts[0])}", *starmap(between, pairwise(cuts.tolist())), f"over {write(cuts[-1])}"]
     return _with_blanks(names, np.where(blank, -1, np.searchsorted(cuts, column.values)))
 
 

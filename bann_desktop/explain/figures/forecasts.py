@@ -14,6 +14,8 @@ from bann_desktop.model.series import Series
 from bann_desktop.model.table import Table
 from bann_desktop.support.arrays import Floats
 
+_SLIGHT_GROWTH = 0.0025  # In a year. So little is swamped by how the last year happened to go.
+
 
 @dataclass(frozen=True, eq=False)
 class ForecastFigure(Figure):
@@ -60,9 +62,9 @@ def in_a_sentence(
     growth = change(total(plain, series.last + series.slope().stride))
     size = f"{numbers.rounded(round(abs(growth), 1), 2)}{unit}" if unit else f"by {numbers.rounded(abs(growth), 2)}"
     trend = f"{'growing' if growth > 0 else 'falling'} {size} a year"
-    is_flat = abs(growth) <= (5e-4 * abs(level) if formula.scale.is_linear else 0.05)
+    is_flat = abs(growth) <= _SLIGHT_GROWTH * (abs(level) if formula.scale.is_linear else 100)
     words = f"{subject} is at {style.for_target.rounded(level)} in a typical {series.per}, "
-    words += "with no trend" if is_flat else trend
+    words += "with no trend to speak of" if is_flat else trend
     for part, names in ((Part.MONTH, MONTHS), (Part.WEEKDAY, WEEKDAYS)):
         changes, always = {}, OneOf(series.date, names, part=part)
         for name in names:

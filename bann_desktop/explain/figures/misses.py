@@ -1,7 +1,7 @@
 """Predictions beside the truth: as a scatter, and as a spread."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -30,6 +30,7 @@ class Misses:
     noun: str  # What one of them is called: "held-out row".
     truth: Target  # Of those rows.
     outputs: Floats  # As `Formula.outputs`.
+    note: str = field(default="", kw_only=True)  # Whose predictions these are, where the noun does not say.
 
     @classmethod
     def of(cls, formula: Formula, table: Table, target: Target, rows: Ints, noun: str) -> "Misses":
@@ -85,8 +86,10 @@ class Misses:
         """A caption's sentence on which rows a figure is of."""
         rows = style.count(len(self.rows), self.noun)
         if self.truth.exposure is not None:
-            return f"Over {rows}, weighted by {style.name(self.truth.exposure)}."
-        return f"Over {rows}." if self.truth.weights is None else f"Over {rows}, weighted."
+            rows += f", weighted by {style.name(self.truth.exposure)}"
+        elif self.truth.weights is not None:
+            rows += ", weighted"
+        return f"Over {rows}. {self.note}".strip()
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 The rows are written to a CSV file or a workbook with those, or with their SHAP values.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +26,8 @@ from bann_desktop.export.rows import (
     write_rows,
 )
 from bann_desktop.export.translation import chance_name
+from bann_desktop.model.cell_texts import shortened_numbers
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.metrics import Errors, likeliest, measure, ranks
 from bann_desktop.model.number_style import PLAIN, NumberStyle, Numerals
 from bann_desktop.model.scale import ODDS
@@ -42,6 +44,7 @@ from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import SILENT, Progress
 
 _POINTS_PLACES = 8  # Later ones are the noise of arithmetic.
+_READ_DIGITS = 6
 _SEPARATORS = (",", ";", "\t", "|")
 
 
@@ -180,7 +183,7 @@ class Scored:
         if model.summary is None:
             return ()
         if model.formula.among and self.selected is None:
-            return reasons_by_answer(model, model.summary, inputs, likeliest(self.chances), self.style, self.progress)
+            return reasons_by_answer(model, model.summary, inputs, self.style, self.progress)
         return top_reasons(
             model.formula,
             model.summary,
@@ -313,9 +316,13 @@ def write_scored(
     *,
     rows: Ints | None = None,
     marks: CsvMarks = STANDARD_MARKS,
+    firsts: Collection[str] | None = None,
     progress: Progress = SILENT,
 ) -> None:
-    """The file's data rows as they were typed, with the added columns. `rows` picks and orders them."""
+    """The file's data rows as they were typed, with the added columns. `rows` picks and orders them.
+
+    With `firsts` it is for a person to read: the added columns follow those, and have the digits that matter.
+    """
     loaded = scored.loaded
     protect_source(path, loaded)
     protect_inputs(path, scored.model)
@@ -330,7 +337,23 @@ def write_scored(
     if not scored.numerals.style.notation:
         figures += ["prediction", "prediction_low", "prediction_high", "difference"]
     numerals = {unused_name(name, own.names): scored.numerals for name in figures}
-    write_rows([*names, *added.names], [*columns, *map(cells_of, added)], own.rows, path, progress, marks, numerals)
+    answers = added if firsts is None else with_few_digits(added, scored.model.formula)
+    names, columns = [*names, *added.names], [*columns, *map(cells_of, answers)]
+    if firsts is not None:
+        lots = [0 if name in firsts else 2 for name in own.names] + [1] * len(added.names)
+        order = np.argsort(lots, kind="stable").tolist()
+        names, columns = [names[at] for at in order], [columns[at] for at in order]
+    write_rows(names, columns, own.rows, path, progress, marks, numerals)
+
+
+def with_few_digits(figures: Table, formula: Formula) -> Table:
+    """Never short of the whole part, nor of a sum of printed amounts."""
+
+    def shortened(column: Column) -> Column:
+        is_sum = column.values.round(formula.exact_places or 0) == column.values
+        return replace(column, data=np.where(is_sum, column.values, shortened_numbers(column.values, _READ_DIGITS)))
+
+    return Table.of(*(shortened(one) if one.kind is Kind.NUMBER else one for one in figures))
 
 
 def typed_columns(

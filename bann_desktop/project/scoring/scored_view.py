@@ -17,7 +17,7 @@ from bann_desktop.model.scoring.ranges import Counts, range_headings
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import MOST_ANSWERS, either, has_answer
 from bann_desktop.model.words import listed
-from bann_desktop.project.explanation import naming_columns
+from bann_desktop.project.explanation import mostly_differs, naming_columns
 from bann_desktop.project.report import MOST_EXHIBIT_ROWS, Cells, Exhibit
 from bann_desktop.project.scoring.scored import Scored
 from bann_desktop.project.setup import Setup
@@ -87,6 +87,7 @@ class ScoredView:
         if (shares := scored.relative_differences) is not None:
             keys |= {Order.ABOVE_IN_PERCENT: shares, Order.BELOW_IN_PERCENT: -shares}
         tip = f"{_REASON if scored.selected is None else _DECIDING_REASON} {NOT_AMOUNTS}"
+        reasons = (one for one in scored.reasons if not one.blank.all())
         warned = cautions(scored)  # This also measures the errors and the drift, which the window then only reads.
         return cls(
             scored,
@@ -94,7 +95,7 @@ class ScoredView:
             subsets=_subsets(scored),
             keys=keys,
             answers=tuple(_answers(scored)),
-            reasons=tuple(Listed(replace(one, name=f"Reason {at}"), tip) for at, one in enumerate(scored.reasons, 1)),
+            reasons=tuple(Listed(replace(one, name=f"Reason {at}"), tip) for at, one in enumerate(reasons, 1)),
             remarks=tuple(filter(None, (meaning_words(scored), coverage_words(scored, is_fresh=not is_own_table)))),
             selection=selection_words(scored),
             cautions=scored.warnings.messages if is_own_table else tuple(warned),
@@ -121,7 +122,7 @@ class ScoredView:
         """The file's columns in two lots: those that name a row and the target, which go first, and the others."""
         table, names, formula = self.scored.loaded.table, self.scored.matched.names, self.scored.model.formula
         # With no ID or date, a first column of many values that is not read mostly says which row this is.
-        first = [one.name for one in table.columns[:1] if 2 * len(np.unique(one.data)) > table.rows]
+        first = [one.name for one in table.columns[:1] if mostly_differs(one)]
         naming = naming_columns(setup, table) or [name for name in first if name not in names.values()]
         figures = names.get(formula.exposure or ""), names.get(formula.target)
         firsts = list(dict.fromkeys(filter(None, (*naming, *figures))))

@@ -12,6 +12,7 @@ from bann_desktop.explain.figures.figure import Basis
 from bann_desktop.explain.figures.waterfalls import Waterfall
 from bann_desktop.explain.shap import Explainer
 from bann_desktop.model.calculated import needed_definitions
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import MINUS, PLAIN, NumberStyle, places_for
 from bann_desktop.model.table import Column, Kind, fold
 from bann_desktop.model.words import listed, some_listed
@@ -97,14 +98,18 @@ class GroupGap:
         others = [*map(style.name, self._unnamed)]
         held = f"Also held equal: {some_listed(others, _MOST_IN_SMALL_PRINT)}. " if others else ""
         return (
-            f"{held}{shares}A gap does not show a cause. What the table lacks is not held equal, and holding equal a "
-            f"column that {column} itself affects hides a part of the gap. {self.beside_the_formula(style)}"
+            f"{held}{shares}The like-for-like gap is from a regression that allows for curved and joint effects. It "
+            "does not show a cause. What the table lacks is not held equal, and holding equal a column that "
+            f"{column} itself affects hides a part of the gap."
         )
 
-    def beside_the_formula(self, style: NumberStyle) -> str:
+    def beside(self, formula: Formula, style: NumberStyle) -> str:
+        """Empty unless the formula has an amount of its own for the groups, which could read as a second answer."""
+        if self.groups.column not in formula.columns or self.gap.estimate is None:
+            return ""
         return (
-            f"Quote the like-for-like gap, and not the formula's own amount for {self._names(style)[0]}: the formula "
-            "holds equal only the few columns that help it to predict."
+            f"The formula's own amount for {self._names(style)[0]} differs from the like-for-like gap, since it holds "
+            "equal only the few columns that help it to predict. The gap is the figure to quote."
         )
 
     def cells(self, style: NumberStyle) -> Cells:

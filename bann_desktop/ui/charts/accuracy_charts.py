@@ -25,6 +25,7 @@ from bann_desktop.ui.widgets.text import shortened
 
 _ROOM_FOR_NOTES = 0.4  # As a share of the bars' span.
 _MOST_DOTTED_PERIODS = 60
+_LONGEST_TITLE = 240  # Room for two whole labels. A title wraps.
 _SERIES = ("Actual", "Predicted", "Same as a year before")
 _TEXT_ROOM = 0.14  # This share of the values' span is kept free for the key above and the stretch's name below.
 
@@ -86,7 +87,7 @@ class PairsChart(FigureChart[Pairs]):
 
     def draw_figure(self, figure: Pairs) -> None:
         colors, places = self.colors, np.arange(len(figure.names))
-        self.title.setText(shortened(figure.title, 50))
+        self.title.setText(shortened(figure.title, _LONGEST_TITLE))
         first, last = self.list_down(figure.axis, figure.names, 40)
         self.value_axis.show_numbers(figure.quantity, style=figure.numbers)
         sides, lines = np.nan_to_num([figure.actual, figure.predicted]), {}

@@ -206,10 +206,11 @@ class GapCard(QFrame):
     def _show(self, gap: GroupGap) -> None:
         style = self._document.style
         cells = gap.cells(style)
-        say(self.sentence, f"{gap.adjusted_sentence(style)} {gap.range_sentence(style)}")
+        beside = gap.beside(self._document.formula, style) if self._document.formula else ""
+        say(self.sentence, " ".join(filter(None, (gap.adjusted_sentence(style), gap.range_sentence(style), beside))))
         self.sentence.setToolTip(tooltip(gap.disclaimer(style)))
         self.notice.say(" ".join(gap.cautions(style)), Severity.WARNING)
-        self.table.set_headings(cells.headings, cells.numeric)
+        self.table.set_headings(cells.headings, cells.numeric, wide=[len(cells.headings) - 1])
         self.table.fill(cells.rows)
 
     def _show_whether_it_leads(self) -> None:

@@ -139,7 +139,8 @@ class Scorer(QObject):
             if has_workbook_suffix(path):
                 export_workbook(view.scored.model, analysis, path, view.scored, rows, live, extras, job.progress)
             else:
-                write_scored(view.scored, path, rows=rows, marks=marks, progress=job.progress)
+                firsts = view.own_columns(analysis.state.setup)[0]
+                write_scored(view.scored, path, rows=rows, marks=marks, firsts=firsts, progress=job.progress)
 
         def done(_: None) -> None:
             document.announced.emit(f"Saved {count} in {path}")

@@ -4,6 +4,7 @@ Every string in a block is plain text.
 """
 
 import base64
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -21,7 +22,8 @@ WIDTH = 680  # In CSS pixels: an A4 or a Letter page, less its margins.
 
 _TALLEST_PICTURE = 640
 _MOST_ROOMY_COLUMNS = 6
-_LONGEST_FIGURE = 30  # Characters. A longer cell may wrap, even in a column of numbers.
+_LONGEST_FIGURE = 18  # Characters. A longer cell, such as a range, may wrap, even in a column of numbers.
+_LONG_NAME = re.compile(r"\S{33,}")
 # Qt knows the general name only on Linux, so Windows and macOS need theirs spelt out.
 _CODE_FONTS = 'Consolas, Menlo, "DejaVu Sans Mono", "Courier New", monospace'
 
@@ -167,6 +169,11 @@ def size_on_page(drawing: Drawing) -> tuple[int, int]:
     return round(scale * drawing.width), round(scale * drawing.height)
 
 
+def breakable(text: str) -> str:
+    """For a cell. A name that is too long for a column then breaks between its words, and not inside one."""
+    return _LONG_NAME.sub(lambda name: name[0].replace("_", "_\N{ZERO WIDTH SPACE}"), text)
+
+
 def _for_browser(block: Block) -> str:
     if isinstance(block, Heading):
         return f'<h{block.level} class="h{block.level}">{_text(block.text)}</h{block.level}>'
@@ -182,7 +189,7 @@ def _table(table: TableBlock) -> str:
         classes = ["ruled"] if ruled else []
         if is_number and tag == "td" and len(text) <= _LONGEST_FIGURE:
             classes.append("figure")
-        content = f"<b>{_text(text)}</b>" if strong else _text(text)
+        content = f"<b>{_text(breakable(text))}</b>" if strong else _text(breakable(text))
         return f'<{tag} align="{"right" if is_number else "left"}" class="{" ".join(classes)}">{content}</{tag}>'
 
     def line(row: int) -> str:

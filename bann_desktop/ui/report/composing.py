@@ -64,7 +64,7 @@ MOST_PAGES = 3  # Without what the user adds, and the appendix.
 _MOST_BANDS = 14  # Of one column on the card.
 _CHART_HEIGHT, _LINE_HEIGHT = 230, 19
 _ABOUT_AVERAGES = "Actual is the plain average of a band's rows, with nothing held equal."
-_ABOUT_TOTALS = "Actual is a band's total, and A/E is that over what the formula expects."
+_ABOUT_TOTALS = "Actual is a band's total, and A/E is that over what is expected."
 _ABOUT_HOLDING_OUT = "Each of those rows was predicted by a training that had not seen it."
 _FROM_THE_FORMULA = "The gap has its own range, above. The points on the other columns come from a formula. "
 _FOR_GROUPS = "Single rows differ far more than it can tell, so use it for the averages of groups."
@@ -116,8 +116,8 @@ class Material:
             sections[section] = list(parts[section])
         plot = _plot(findings.figure, style) if findings.figure else None
         on_card = list(forecast_section(forecast, style) if forecast else card_section(state, card, style)) or rules
-        on_card = [] if ReportSection.CARD in analysis.report.left_out or findings.is_of_a_gap else on_card
-        trust = _FROM_THE_FORMULA * bool(findings.is_of_a_gap and findings.points) + _trust_words(reviewed, style)
+        on_card = [] if ReportSection.CARD in analysis.report.left_out or findings.gap else on_card
+        trust = _FROM_THE_FORMULA * bool(findings.gap and findings.points) + _trust_words(reviewed, style)
         return cls(state, findings, plot, on_card, rules, trust, sections, style)
 
     def report(self, choices: ReportChoices) -> Report:
@@ -254,7 +254,7 @@ def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[B
     notes.append(words.stand_ins_sentence(formula.with_stand_ins(stand_ins), style))
     notes.append(words.bounds_sentence(formula, style))
     if CardHeading.ACTUAL in shown:
-        notes.append(_ABOUT_TOTALS if formula.exposure else _ABOUT_AVERAGES)
+        notes.append(f"{_ABOUT_TOTALS} {sure.holding_out}".strip() if formula.exposure else _ABOUT_AVERAGES)
     if any(line.get(CardHeading.RANGE, "").endswith(cells.DOUBT) for _, line in lines):
         notes.append(cells.DOUBT_NOTE)
     yield Heading("The card")

@@ -139,7 +139,7 @@ class ReportDialog(QDialog):
         def gathered(material: Material) -> None:
             self._material = material
             self._title.setPlaceholderText(material.findings.title(material.state, ReportChoices(), style))
-            self._card.setVisible(not material.findings.is_of_a_gap)
+            self._card.setVisible(material.findings.gap is None)
             self._notice.clear()
             self._follow()
 

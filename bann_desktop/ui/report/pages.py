@@ -36,7 +36,8 @@ _MOST_PADDING = 2  # The pixels above a cell's text.
 
 _STEP = 4  # Pixels given out at a time.
 _SLACK = 4
-_WIDEST_WORD = 240  # A longer word may be broken.
+_OTHER_FONT = 1.04  # Word sets the same columns in slightly larger type.
+_WIDEST_WORD = 250  # A longer word may be broken.
 
 _DOTS_PER_INCH = 96  # So that a CSS pixel is a pixel.
 _MARGIN = 46
@@ -114,10 +115,9 @@ def rows_that_cling(listing: TableBlock) -> Iterator[bool]:
 
 
 def column_widths(listing: TableBlock) -> list[float]:
-    """As on these pages, in pixels."""
-    table = _table_of(text := _typeset(listing))
-    widths = [length.rawValue() for length in table.format().columnWidthConstraints()]
-    return [width * text.textWidth() / sum(widths) for width in widths]
+    """In pixels. They come to more than the page's width if the table must be made smaller to fit."""
+    text = _typeset(listing)
+    return [length.rawValue() for length in _table_of(text).format().columnWidthConstraints()]
 
 
 def _table_of(text: QtGui.QTextDocument) -> QtGui.QTextTable:
@@ -189,7 +189,8 @@ def _widths(cell: QtGui.QTextTableCell) -> tuple[float, float]:
     whole = max(map(metrics.horizontalAdvance, text.splitlines()), default=0)
     if cursor.blockFormat().nonBreakableLines():
         return whole + padding, whole + padding
-    return min(max(map(metrics.horizontalAdvance, text.split()), default=0), _WIDEST_WORD) + padding, whole + padding
+    longest = max(map(metrics.horizontalAdvance, re.split(r"[\s\N{ZERO WIDTH SPACE}]", text)))
+    return min(_OTHER_FONT * longest, _WIDEST_WORD) + padding, whole + padding
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from docx.oxml.xmlchemy import BaseOxmlElement
 from docx.shared import Emu, Pt, RGBColor
 
 from bann_desktop.project.report import Drawing
-from bann_desktop.ui.report.blocks import WIDTH, Heading, Report, TableBlock, Voice, size_on_page
+from bann_desktop.ui.report.blocks import WIDTH, Heading, Report, TableBlock, Voice, breakable, size_on_page
 from bann_desktop.ui.report.pages import column_widths, local_paper, rows_that_cling
 from bann_desktop.ui.theme import LIGHT
 
@@ -98,13 +98,13 @@ def _element(tag: str, content: str = "", attributes: str = "") -> BaseOxmlEleme
 
 
 def _add_table(document: Document, block: TableBlock) -> None:
-    table = document.add_table(0, len(block.headings))
-    style = document.styles[_DENSE_CELL if block.is_dense else _CELL].style_id
+    table, widths = document.add_table(0, len(block.headings)), column_widths(block)
+    style = document.styles[_DENSE_CELL if block.is_dense or round(sum(widths)) > WIDTH else _CELL].style_id
     table.autofit, clings = False, [True, *rows_that_cling(block)]
     sides = "".join(f'<w:{side} w:w="{_CELL_PADDING}" w:type="dxa"/>' for side in ("left", "right"))
     table._tbl.tblPr.insert_element_before(_element("tblCellMar", sides), "w:tblLook")
-    for column, width in zip(table.columns, column_widths(block), strict=True):
-        column.width = Emu(round(_PIXEL * width))
+    for column, width in zip(table.columns, widths, strict=True):
+        column.width = Emu(round(_PIXEL * WIDTH * width / sum(widths)))
     for place, texts in enumerate((block.headings, *block.rows), -1):
         row = table.add_row()
         marks = row._tr.get_or_add_trPr()
@@ -112,7 +112,7 @@ def _add_table(document: Document, block: TableBlock) -> None:
         for at, (cell, text) in enumerate(zip(row.cells, texts, strict=True)):
             paragraph = cell.paragraphs[0]
             paragraph._p.style = style  # Setting it by name searches all the styles, for every cell.
-            paragraph.add_run(_text(text)).bold = block.is_strong(place, at) or None
+            paragraph.add_run(_text(breakable(text))).bold = block.is_strong(place, at) or None
             paragraph.paragraph_format.keep_with_next = clings[place + 1] or None
             if at in block.numeric:
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT

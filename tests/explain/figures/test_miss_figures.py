@@ -116,7 +116,13 @@ def test_bands_hold_the_rows_that_their_names_say(values):
     for value, code in zip(values, groups.codes, strict=True):
         words = groups.names[code].replace(",", "").split()
         assert "over" not in words or value > float(words[1])
-        assert "to" not in words or value <= float(words[-1])
+        assert words[0] in ("up", "over") or value >= float(words[0])
+        assert (len(words) == 2 and words[0] == "over") or value <= float(words[-1])
+
+
+def test_bands_of_whole_numbers_name_the_values_that_they_hold():
+    values = np.repeat([1, 2, 3, 4, 5, 6, 7, 8, 9], [5, 5, 20, 25, 10, 10, 10, 10, 5])
+    assert by_band(Column.of_numbers("a", values), PLAIN, 4).names == ("up to 3", "4", "5 to 6", "over 6")
 
 
 def test_many_levels_are_pooled():

@@ -72,6 +72,12 @@ def test_true_chances_are_seldom_called_off_and_false_ones_are():
     assert calibration(misses_of(chances / 2, actual), PLAIN).sentence.startswith("Some chances run low: of the rows")
 
 
+def test_of_the_bands_that_are_clearly_off_the_furthest_off_is_named():
+    chances = np.repeat([0.01, 0.5], [20_000, 200])
+    actual = np.append(np.arange(20_000) % 50 == 0, np.arange(200) < 122)
+    assert "given about 50%, 61% were" in calibration(misses_of(chances, actual), PLAIN).sentence
+
+
 def test_a_group_is_judged_by_its_share_of_the_answer():
     towns = Column.of_texts("town", ["Ash"] * 200 + ["Elm"] * 200)
     actual = np.arange(400) % 10 < np.repeat([2, 6], 200)

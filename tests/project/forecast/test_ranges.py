@@ -42,11 +42,18 @@ def forecast(request):
 
 @pytest.fixture
 def future(forecast, tmp_path):
-    write_forecast(analysis_of(forecast.state), tmp_path / "future.csv", STANDARD_MARKS)
+    write_forecast(analysis_of(forecast.state), tmp_path / "future.csv", STANDARD_MARKS, for_a_program=True)
     with (tmp_path / "future.csv").open(encoding="utf-8-sig") as file:
         frame = pd.DataFrame(csv.DictReader(file)).astype(dict.fromkeys((*FIGURES, "Price"), float))
     assert frame.City[0] == "'=R&D <b>"  # A spreadsheet must not run it.
     return frame.assign(City=frame.City.str.removeprefix("'"))
+
+
+def test_a_file_for_a_person_has_six_digits(forecast, future, tmp_path):
+    write_forecast(analysis_of(forecast.state), tmp_path / "read.csv", STANDARD_MARKS)
+    assert pd.read_csv(tmp_path / "read.csv").prediction_low.tolist() == [
+        float(f"{low:.6g}") for low in future.prediction_low
+    ]
 
 
 def test_a_scored_file_of_future_dates_has_the_same_numbers(forecast, future, tmp_path):

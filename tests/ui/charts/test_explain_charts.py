@@ -202,7 +202,8 @@ def check_chart(chart, folder):
     assert len({len(row) for row in chart.cells()}) == 1
     chart.save(folder / "chart.svg")
     assert chart.image().width() > chart.view.width()
-    assert chart.title.text() in ElementTree.parse(folder / "chart.svg").getroot().itertext()
+    written = " ".join(ElementTree.parse(folder / "chart.svg").getroot().itertext())  # A long title wraps.
+    assert " ".join(chart.title.text().split()) in " ".join(written.split())
 
 
 def test_markup_in_a_name_stays_text(user, tmp_path):

@@ -60,6 +60,8 @@ def test_from_a_file_to_a_ranked_call_list(user, tmp_path):
     user.choose("Rows to show", "Selected rows (100)")
 
     calls = pd.read_csv(tmp_path / "calls.csv", sep=";", decimal=",")
+    assert "prediction" in calls.columns[:2]
+    assert calls.prediction.equals(calls.prediction.round(6))
     assert calls["rank"].tolist() == list(range(1, 101))
     assert calls.prediction.round(9).is_monotonic_decreasing
     assert calls.prediction.between(0, 1).all()

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from bann_desktop.ui.report.blocks import Heading, Paragraph, Report, TableBlock, Voice
-from bann_desktop.ui.report.pages import Pages
+from bann_desktop.ui.report.pages import Pages, column_widths
 
 
 @pytest.fixture
@@ -68,3 +68,18 @@ def test_a_table_too_wide_for_the_page_is_made_to_fit(words_by_page):
     cells = [f"{'9' * 25}{column}" for column in range(10)]
     (page,) = words_by_page(TableBlock(["Heading"] * 10, [cells], numeric=range(10)))
     assert set(cells) <= set(page)
+
+
+def test_a_name_too_long_for_its_column_breaks_between_its_words(words_by_page):
+    name = "total_finished_living_area_above_ground_level_measured_in_square_feet"
+    (page,) = words_by_page(TableBlock(["Column", "Effect"], [[name, "many words " * 40]]))
+    pieces = [word.replace("\N{ZERO WIDTH SPACE}", "") for word in page if "_" in word or word == "feet"]
+    assert len(pieces) > 1
+    assert "".join(pieces) == name
+    assert all(piece.endswith("_") for piece in pieces[:-1])
+
+
+def test_ranges_give_way_where_the_words_beside_them_have_no_room():
+    cells = ["total_eve_minutes", "number_customer_service_calls is 4", "for each 10 that it is above 200 " * 2]
+    widths = column_widths(TableBlock([*"abcdef"], [[*cells, "+14.6 to +17.5 points each", "1,795", "16%"]], [3, 4, 5]))
+    assert widths[2] > widths[3]
