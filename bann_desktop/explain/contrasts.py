@@ -23,7 +23,7 @@ _FEWEST_ROWS, _LEAST_SHARE = 5, 0.02  # Of a category or of the blanks, to be si
 _LEEWAY = 0.03  # The share of the rows by which a value may be off, for the sake of being round.
 _NEAR, _DIGITS = 0.25, 3
 _TRIFLING = 0.05  # Two chances within this share of each other would read as the same.
-_ON_AVERAGE = " That is an average, since it depends on other columns too."
+_ON_AVERAGE = " It varies with other columns."
 _LARGE_RATIO = 2  # From here on, "times" is easier than a percentage.
 
 

@@ -28,6 +28,7 @@ _LOPSIDED = 0.2  # This move of the score is +22% one way, and −18% the other.
 # These factors read as round percentages: 11 is +1,000%.
 _ROUND_FACTORS = (0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 1.25, 1.5, 2, 3, 4, 6, 11, 21, 51, 101, 1001)
 _WIDE_FACTORS = 1.2  # Over more of the score than this, even steps in percent would bunch up at one end.
+_FEW_POINTS = 10
 _RARE = 0.02  # A smaller chance takes a second decimal of a percent.
 _FROM_TYPICAL = (
     "They start from the typical prediction, that of a row with the average effect of every rule, which is not "
@@ -272,6 +273,11 @@ class _InPoints(_Linked):
 
     def prediction(self, prediction: float, style: NumberStyle) -> str:
         return style.percent(prediction)
+
+    def size(self, size: float, style: NumberStyle) -> str:
+        """Whole points would give small bars of unlike lengths the same figure."""
+        points = self.scale.amount(size)
+        return self.scale.amount_words(round(points, int(points < _FEW_POINTS)), style.in_own_points).removeprefix("+")
 
     def total_text(self, number: float, style: NumberStyle) -> str:
         return self.scale.start_words(number, style)

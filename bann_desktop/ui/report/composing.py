@@ -235,18 +235,14 @@ def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[B
     """Fewer columns than in the window, so that the effects have room."""
     card, formula = sure.card, sure.card.formula
     shown = [one for one in cells.brief_headings(card) if one is not CardHeading.PREDICTED]
-    lines, starts, notes = [("", cells.start_cells(card, style))], [0], []
+    lines, starts, combined, notes = [("", cells.start_cells(card, style))], [0], [], []
     for block in card.blocks:
+        own = [*_block_lines(sure, block, style)]
+        if block.subject is None:
+            combined += own
+            continue
         starts.append(len(lines))
-        title = block.title + " *" * block.is_also_combined
-        telling = cells.telling_bands(card, block)
-        for place, band in enumerate(bands := _main_bands(telling, block)):
-            line = cells.band_cells(card, block, band, style, sure.ranges)
-            if band.rate and CardHeading.RELATIVITY in line:
-                line[CardHeading.RELATIVITY] += " each"
-            lines.append(("" if place else title, line))
-        if others := len(telling) - len(bands):
-            lines.append(("", {CardHeading.BAND: f"{others} in between", shown[1]: "See the workbook"}))
+        lines += (("" if at else block.title + " *" * block.is_also_combined, line) for at, line in enumerate(own))
     if any(block.is_also_combined for block in card.blocks):
         notes.append(f"* It has a further effect under “{COMBINED}”.")
     untold = cells.with_untold_blanks(card).stand_ins
@@ -255,22 +251,32 @@ def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[B
     notes.append(words.bounds_sentence(formula, style))
     if CardHeading.ACTUAL in shown:
         notes.append(f"{_ABOUT_TOTALS} {sure.holding_out}".strip() if formula.exposure else _ABOUT_AVERAGES)
-    if any(line.get(CardHeading.RANGE, "").endswith(cells.DOUBT) for _, line in lines):
+    if any(line.get(CardHeading.RANGE, "").endswith(cells.DOUBT) for line in (*(line for _, line in lines), *combined)):
         notes.append(cells.DOUBT_NOTE)
     yield Heading("The card")
     yield Paragraph(how_to_read(card, style), introduces=True)
-    yield TableBlock(
-        ["Column", *map(str, shown)],
-        [[name, *(line.get(heading, "") for heading in shown)] for name, line in lines],
-        numeric=[place for place, heading in enumerate(shown, 1) if not cells.is_wordy(heading)],
-        strong_rows=[0],
-        group_starts=starts,
-    )
+    numeric = [place for place, heading in enumerate(shown) if not cells.is_wordy(heading)]
+    rows = [[name, *(line.get(heading, "") for heading in shown)] for name, line in lines]
+    yield TableBlock(["Column", *map(str, shown)], rows, [at + 1 for at in numeric], [0], starts)
+    if combined:  # These lines are the longest, and need the room of a table of their own.
+        rows = [[line.get(heading, "") for heading in shown] for line in combined]
+        yield TableBlock([COMBINED, *map(str, shown[1:])], rows, numeric)
     yield Paragraph(" ".join(filter(None, notes)), Voice.SMALL)
     if card.chances:
         points, chances = zip(*cells.chance_cells(card, style), strict=True)
         yield Heading("From the total to the chance", 3)
         yield TableBlock([ODDS.total_name(style), *points], [["Chance", *chances]], numeric=range(1, len(points) + 1))
+
+
+def _block_lines(sure: SureCard, block: CardBlock, style: NumberStyle) -> Iterator[dict[cells.Heading, str]]:
+    telling = cells.telling_bands(sure.card, block)
+    for band in (bands := _main_bands(telling, block)):
+        line = cells.band_cells(sure.card, block, band, style, sure.ranges)
+        if band.rate and CardHeading.RELATIVITY in line:
+            line[CardHeading.RELATIVITY] += " each"
+        yield line
+    if others := len(telling) - len(bands):
+        yield {CardHeading.BAND: f"{others} in between", cells.headings(sure.card)[1]: "See the workbook"}
 
 
 def forecast_section(forecast: Forecast, style: NumberStyle) -> Iterator[Block]:
