@@ -45,7 +45,7 @@ _TRIFLING = 0.05  # A column that matters less than this share of the leader get
 _MOST_PLACES = 20
 _MOST_RATE_TABLES, _MOST_LINES = 2, 13
 _MANY_ZEROS, _COMMON = 0.1, 0.25  # Shares of the rows.
-_MISSES_CANCEL = "Misses partly cancel, so the last line's range is narrower than its column would make it."
+MISSES_CANCEL = "Misses partly cancel, so the last line's range is narrower than its column would make it."
 _MAY_BE_CHANCE = "The formula does not clearly beat guessing the average, so the differences here may be chance."
 _PROTECTED = {"sex", "gender", "male", "female", "race", "ethnicity", "white", "black", "hispanic", "religion"}
 
@@ -211,7 +211,7 @@ def _gap(analysis: Analysis, progress: Progress) -> GroupGap | None:
 def _of_forecast(forecast: Forecast, style: NumberStyle) -> Findings:
     figure = forecast.figure(None, style)
     unit = "" if style.for_target.brief.unit else style.for_target.unit
-    caption = " ".join([*[f"Figures are in {unit}."] * bool(unit), _MISSES_CANCEL, *forecast.remarks(style)])
+    caption = " ".join([*[f"Figures are in {unit}."] * bool(unit), MISSES_CANCEL, *forecast.remarks(style)])
     tables = [Exhibit("", (as_cells(forecast.by_period(briefly=True), style),), caption=caption)]
     if place := forecast.series.place:
         cells, caption = as_cells(forecast.by_place(), style), ""

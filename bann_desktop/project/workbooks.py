@@ -23,7 +23,7 @@ from bann_desktop.model.target import Target
 from bann_desktop.model.words import listed
 from bann_desktop.project.analysis import Analysis, ScoringRequest
 from bann_desktop.project.explanation import naming_columns
-from bann_desktop.project.findings import Findings, card_of, findings_of
+from bann_desktop.project.findings import MISSES_CANCEL, Findings, card_of, findings_of
 from bann_desktop.project.forecast import Forecast
 from bann_desktop.project.own_rows import identifying_columns, needed_columns, rows_in_use
 from bann_desktop.project.report import Cells
@@ -120,7 +120,7 @@ def _write_forecast(forecast: Forecast, path: Path, progress: Progress, rows_fir
     state, count = forecast.state, len(forecast.places)
     style = state.setup.style(PLAIN)
     columns = forecast.by_period() + (forecast.each_place() if count <= MOST_PLACES else [])
-    remarks = " ".join([forecast.record_words(None, style), *forecast.remarks(style)])
+    remarks = " ".join([MISSES_CANCEL, forecast.record_words(None, style), *forecast.remarks(style)])
     totals = ForecastFindings(forecast.figure(None, style), columns, count, forecast.averages, remarks)
     findings = replace(_project_findings(review(state), style, progress.unreported()), ranges=None, forecast=totals)
     write_workbook(state.scoring_model(), forecast.rows, findings, path, rows_first=rows_first, progress=progress)

@@ -179,6 +179,17 @@ def test_a_list_is_not_named_by_a_code_that_many_rows_share():
     assert "Area code" not in cells.headings
 
 
+def test_the_figures_of_a_workbooks_tables_are_numbers_that_look_as_in_the_report(calls, tmp_path):
+    export_model(calls.state.scoring_model(), calls, tmp_path / "calls.xlsx")
+    ((cells,),) = (one.parts for one in findings(calls).tables)
+    lines = [*openpyxl.load_workbook(tmp_path / "calls.xlsx")["Findings"].iter_rows()]
+    first = next(at for at, line in enumerate(lines) if line[0].value == cells.headings[0]) + 1
+    for texts, line in zip(cells.rows, lines[first:], strict=False):
+        assert [f"{cell.value:.1%}" for cell in line[2:7]] == [*texts[2:7]]
+        assert line[2].number_format.endswith("0.0%")
+        assert texts[1] == "–" or line[1].value == PLAIN.parse(texts[1])
+
+
 def test_of_many_equally_common_groups_the_highest_and_the_lowest_are_named():
     table = pd.DataFrame({"State": np.repeat([f"S{code:02}" for code in range(60)], 10), "Miles": 1000})
     rates = {state: 0.02 + (code * 7 + 3) % 60 / 1000 for code, state in enumerate(table.State.unique())}

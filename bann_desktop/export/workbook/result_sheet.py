@@ -3,6 +3,7 @@
 The sheet after it has the report's other findings.
 """
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -13,9 +14,20 @@ from xlsxwriter.utility import xl_range
 from bann_desktop.explain.figures.figure import Figure, Pairs
 from bann_desktop.explain.figures.waterfalls import Waterfall
 from bann_desktop.explain.figures.what_matters import Ranking
-from bann_desktop.export.book import HEADER, INK, RULED, Book, Sheet, SheetColumn, check_fits, write_listing
+from bann_desktop.export.book import (
+    HEADER,
+    INK,
+    RULED,
+    Book,
+    Look,
+    Sheet,
+    SheetColumn,
+    check_fits,
+    number_look,
+    write_listing,
+)
 from bann_desktop.export.workbook.looks import BOLD, LEFT, MUTED, RIGHT, RULED_ABOVE, WRAPPED, Page, height_for
-from bann_desktop.model.number_style import Percentages
+from bann_desktop.model.number_style import MINUS, Percentages
 from bann_desktop.support.progress import Progress
 
 RESULT, FINDINGS, CHARTED = "Result", "Findings", "Chart data"
@@ -23,6 +35,7 @@ _WORDS_WIDTH = 85  # Letters.
 _BAND_HEIGHT = 120  # Points. The band stays in view, so it leaves the rows most of a small screen.
 _MOST_BARS = 6
 _NAME_WIDTH, _FIGURE_WIDTH, _FEWEST_ACROSS = 30, 20, 5
+_FIGURE = re.compile(rf"([+{MINUS}]?)([$£€¥₹]?)([0-9][0-9,]*(?:\.[0-9]+)?)(%?)")
 _PRINTED_WIDTH = 155  # Letters. Wider pages are too small to read.
 
 
@@ -88,12 +101,22 @@ def _write_findings(book: Book, sheet: Sheet, result: Result, chart: object) -> 
         for place, line in enumerate((table.headings, *table.rows)):
             page.next_line(RULED_ABOVE if place else HEADER)
             for at, (text, side) in enumerate(zip(line, sides, strict=True)):
-                page.put_words(at, text, side)
+                if place and at in table.numeric and (figure := _FIGURE.fullmatch(text)):
+                    page.put(at, *_as_number(figure), side)
+                else:
+                    page.put_words(at, text, side)
         page.say(table.note, look=MUTED)
         page.next_line()
     page.say("With the other columns held equal:" if result.points else "", look=BOLD)
     page.say(*result.points, look={})
     sheet.ignore_errors({"number_stored_as_text": xl_range(0, 0, page.row, across)})
+
+
+def _as_number(figure: re.Match[str]) -> tuple[float, Look]:
+    """So that it can be added up, while it looks as it does in the report."""
+    sign, currency, digits, percent = figure.groups()
+    number = float(("-" if sign == MINUS else "") + digits.replace(",", "") + ("e-2" if percent else ""))
+    return number, number_look(len(digits.partition(".")[2]), signed=sign == "+", end=percent, unit=currency)
 
 
 def charted_series(at: int, rows: int) -> dict[str, object]:
