@@ -24,6 +24,7 @@ _LEEWAY = 0.03  # The share of the rows by which a value may be off, for the sak
 _NEAR, _DIGITS = 0.25, 3
 _TRIFLING = 0.05  # Two chances within this share of each other would read as the same.
 _ON_AVERAGE = " It varies with other columns."
+_CLEAR_TREND = 0.1  # A correlation that would show in a table by bands.
 _LARGE_RATIO = 2  # From here on, "times" is easier than a percentage.
 
 
@@ -57,8 +58,20 @@ def contrast(shap: ShapTable, player: Subject, style: NumberStyle) -> str:
         sentence += " What it holds makes no difference."
     elif column.kind is not Kind.CATEGORY and (turn := turn_words(curve[~values.blank])):
         sentence += f" Along the way it {turn}."
+    elif column.kind is not Kind.CATEGORY and _is_reversed(shap, column, answer, curve[~values.blank]):
+        sentence += " Plain averages go the other way, because those rows differ in other columns too."
     is_shared = any(player.column in rule.columns and rule.columns[1:] for rule in formula.active_rules)
     return sentence + _ON_AVERAGE if is_shared else sentence
+
+
+def _is_reversed(shap: ShapTable, column: Column, answer: int, curve: Floats) -> bool:
+    """Whether the predictions, with nothing held equal, clearly run the other way than the column's `curve`."""
+    background = shap.explainer.background
+    known = background.take(np.flatnonzero(~background[column.name].blank))
+    predicted = np.atleast_2d(shap.explainer.formula.outputs(known))[answer]
+    with np.errstate(all="ignore"):
+        trend = np.corrcoef(known[column.name].values, predicted)[0, 1]
+    return bool(trend * np.sign(curve[-1] - curve[0]) < -_CLEAR_TREND)
 
 
 def _usual_values(column: Column, share: float) -> Column:

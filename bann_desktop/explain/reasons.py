@@ -70,18 +70,21 @@ def top_reasons(
     return tuple(Column(f"reason_{rank}", Kind.CATEGORY, ranked, levels) for rank, ranked in enumerate(codes, 1))
 
 
-def reasons_by_answer(
-    model: ScoringModel, background: Background, table: Table, style: NumberStyle, progress: Progress
-) -> tuple[Column, ...]:
-    """For the answer whose chance is furthest above the typical row's. The likeliest is the same for most rows."""
-    formula = model.formula
-    typical = np.array([*map(formula.scale.effect, formula.starts)])
-    typical += sum(
-        rule.effects * kept.means[0] for rule, kept in zip(formula.active_rules, background.rules, strict=True)
+def most_raised(formula: Formula, background: Background, chances: Floats) -> Ints:
+    """Each row's answer whose chance is furthest above the typical row's. The likeliest is the same for most rows."""
+    rules = zip(formula.active_rules, background.rules, strict=True)
+    typical = np.array([*map(formula.scale.effect, formula.starts)]) + sum(
+        rule.effects * kept.means[0] for rule, kept in rules
     )
-    answers = (formula.outputs(table) - softmax(typical[:, None])).argmax(axis=0)
+    return np.asarray((chances - softmax(typical[:, None])).argmax(axis=0))
+
+
+def reasons_by_answer(
+    model: ScoringModel, background: Background, table: Table, answers: Ints, style: NumberStyle, progress: Progress
+) -> tuple[Column, ...]:
+    """What raises each row's own one of `answers` most."""
     codes, texts = np.full((_REASONS, table.rows), -1, dtype=np.int32), list[str]()
-    for code, view in enumerate(formula.by_answer):
+    for code, view in enumerate(model.formula.by_answer):
         rows = np.flatnonzero(answers == code)
         found = top_reasons(
             view,
@@ -93,7 +96,7 @@ def reasons_by_answer(
             progress=progress,
         )
         codes[:, rows] = [np.where(one.blank, -1, one.codes + len(texts)) for one in found]
-        texts += (f"{text} for “{view.positive}”" for text in found[0].levels)
+        texts += found[0].levels
     levels, places = np.unique(texts, return_inverse=True)
     codes = np.append(places, -1).astype(np.int32)[codes]
     return tuple(

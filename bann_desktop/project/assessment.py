@@ -31,10 +31,7 @@ _MOST_RANGE_ROWS = 30_000  # Plenty to pin down a range.
 # Every edit is set beside the same straight lines. They are kept by the folds that they were fitted on.
 _FOLD_LINES: WeakKeyDictionary[Setup, dict[Folds, tuple[Formula, ...]]] = WeakKeyDictionary()
 
-_AS_HELD_OUT = (
-    "For a fair test, a row that was held out is predicted by a training that had not seen it. The final formula's own "
-    "predictions add up differently."
-)
+_AS_HELD_OUT = "Held-out rows are predicted without having been learnt from, so the formula's own sums differ."
 
 
 @dataclass(frozen=True, eq=False)

@@ -64,8 +64,9 @@ def naming_columns(setup: Setup | None, table: Table | None = None) -> list[str]
     dates = [setup.forecast_column] if setup and setup.forecast_column else []
     dates += (column.name for column in table if column.kind is Kind.DATE)
     name, date = (next((name for name in names if name in table), None) for names in (ids, dates))
-    if date and not name:
-        name = _place_column(table, date)
+    if not name and (times := date or (setup and setup.time_column)) and times in table:
+        name = _place_column(table, times)
+        date = times if name else date  # A year names a row only beside its place.
     return list(dict.fromkeys(filter(None, (name, date))))
 
 

@@ -43,7 +43,7 @@ from bann_desktop.training.certainty.noise import Standing
 _MOST_POINTS, _MOST_LEADERS, _MOST_ANSWERS_TOLD = 5, 3, 4
 _TRIFLING = 0.05  # A column that matters less than this share of the leader gets no sentence.
 _MOST_PLACES = 20
-_MOST_RATE_TABLES, _MOST_LINES = 2, 13
+_MOST_RATE_TABLES, _MOST_GROUPS = 2, 12
 _MANY_ZEROS, _COMMON = 0.1, 0.25  # Shares of the rows.
 MISSES_CANCEL = "Misses partly cancel, so the last line's range is narrower than its column would make it."
 _MAY_BE_CHANCE = "The formula does not clearly beat guessing the average, so the differences here may be chance."
@@ -138,14 +138,13 @@ def _of_target(state: State, ranking: Ranking, style: NumberStyle) -> Findings:
     misses, level = state.assessment, _level_words(state, style)
     is_ranked = not misses.truth.among and (misses.errors.lifts or misses.errors.top_tenth) is not None
     tenths = lift(misses, style) if is_ranked and state.require_formula().active_rules else None
-    figure = tenths or (ranking if ranking.ranks else None)
     leaders = [*dict.fromkeys(one.key.column for one in ranking.ranks[:_MOST_POINTS] if isinstance(one.key, Subject))]
     if groups := _rates_by_group(state, leaders, style):
-        lead = " ".join(filter(None, [level, *(one.levels.sentence for one in groups[:_MOST_RATE_TABLES])]))
-        short = [one for one in groups if len(one.lines) <= _MOST_LINES][:_MOST_RATE_TABLES]
-        tables = tuple(Exhibit(one.figure.title, (_cells(one),), one.verdict, one.scope) for one in short)
-        return Findings(lead, short[0].levels if short else figure, tables=tables)
+        lead = " ".join(filter(None, [level, *(one.levels.sentence for one in groups)]))
+        tables = tuple(Exhibit(one.figure.title, (_cells(one),), one.verdict, one.scope) for one in groups)
+        return Findings(lead, groups[0].levels, tables=tables)
     lead = f"{level} {tenths.sentence if tenths else _leaders_words(state, ranking, style)}"
+    figure = tenths or (ranking if ranking.ranks else None)
     return Findings(lead, figure, tables=tuple(_shares_table(state, leaders[:_MOST_LEADERS], style)))
 
 
@@ -177,8 +176,8 @@ def _rates_by_group(state: State, leaders: Sequence[str], style: NumberStyle) ->
     summing = Summing.TOTAL if target.exposure else Summing.AVERAGE
     clusters = state.setup.folds.clusters_of(misses.rows)
     bases = filter(None, (Basis.all_of(table[name])[:1] for name in leaders))
-    found = (breakdown(misses, basis, summing, style, clusters) for basis in bases)
-    return sorted(found, key=lambda one: -one.spread)
+    found = (breakdown(misses, basis, summing, style, clusters, _MOST_GROUPS) for basis in bases)
+    return sorted((one for one in found if len(one.levels.names) > 1), key=lambda one: -one.spread)[:_MOST_RATE_TABLES]
 
 
 def _cells(found: Breakdown) -> Cells:

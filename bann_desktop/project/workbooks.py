@@ -35,7 +35,7 @@ from bann_desktop.project.scoring.scored import (
     typed_columns,
     with_few_digits,
 )
-from bann_desktop.project.scoring.scored_view import ALL_ROWS, NOT_AMOUNTS, Listed, ScoredView, summary
+from bann_desktop.project.scoring.scored_view import ALL_ROWS, LEANING, NOT_AMOUNTS, Listed, ScoredView, summary
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.verdicts.review import Review, review
 from bann_desktop.support.arrays import Ints
@@ -144,6 +144,7 @@ def _result(analysis: Analysis, found: Findings, scored: Scored, columns: Sequen
     state, style = analysis.state, scored.style
     is_study = bool(found.tables) and scored.uses is not None and state.decision is None
     lead, note = " ".join([found.lead, *found.cautions]), NOT_AMOUNTS if scored.reasons else ""
+    note = note if scored.leaning is None else f"{LEANING} {note}"
     tables = [
         WordedTable(one.title, part.headings, part.rows, part.numeric, f"{one.sentence} {one.caption}".strip())
         for one in found.tables

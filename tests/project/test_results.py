@@ -13,6 +13,7 @@ from bann_desktop.model.number_style import PLAIN, Caption
 from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.scoring.decisions import CutOff, Top
 from bann_desktop.project.analysis import Analysis, ScoringRequest
+from bann_desktop.project.explanation import naming_columns
 from bann_desktop.project.exports import export_model
 from bann_desktop.project.findings import findings_of
 from bann_desktop.project.own_rows import rows_still_no
@@ -200,6 +201,25 @@ def test_of_many_equally_common_groups_the_highest_and_the_lowest_are_named():
     found, (low, *_, high) = findings(analysis.then(state, "Typed")), sorted(rates, key=rates.get)
     assert f"highest where State is {high} (0.0790)" in found.lead
     assert found.points[0].endswith(f"where State is {high} as where it is {low}.")
+    ranked, ((cells,),) = sorted(rates, key=rates.get, reverse=True), (one.parts for one in found.tables)
+    assert [row[0] for row in cells.rows] == [*ranked[:6], *ranked[-6:], "All rows"]
+    assert found.figure.names == (*ranked[:6], *ranked[-6:])
+
+
+@pytest.mark.parametrize(("amount", "is_reversed"), [(-300, True), (300, False)])
+def test_an_effect_that_plain_averages_would_contradict_says_so(amount, is_reversed):
+    table = staff().drop(columns="Sex").assign(Age=lambda rows: 20 + rows.Years + rows.index % 10)
+    analysis = Analysis.of(read_table(source_of(table)))
+    formula = parse_formula(f"Pay = 30000 + 1000 * Years {amount:+} * Age")
+    _, of_age = findings(analysis.then(analysis.state.with_formula(formula), "Typed")).points
+    assert ("Plain averages go the other way" in of_age) == is_reversed
+
+
+def test_a_place_and_a_year_name_a_row_that_has_no_id():
+    table = pd.DataFrame({"Deaths": np.arange(90) % 7, "State": [*"ABCDEFGHIJKLMNOPQRSTUVWXYZ1234"] * 3})
+    table = table.assign(State="State " + table.State, Year=np.repeat([2001, 2002, 2003], 30))
+    setup = Analysis.of(read_table(source_of(table))).state.setup.with_target("Deaths")
+    assert naming_columns(setup) == ["State", "Year"]
 
 
 def test_the_groups_of_a_count_match_a_pivot_table_although_not_every_row_was_held_out():
@@ -251,6 +271,7 @@ def test_several_answers_are_given_by_group():
     formula = parse_formula('Grade = ("a" = 0, "b" = 0, "c" = 0) points + (-9, 0, 9) if Sex is "Male"')
     ((cells,),) = (one.parts for one in findings(analysis.then(analysis.state.with_formula(formula), "Typed")).tables)
     shares = pd.crosstab(table.Sex, table.Grade, normalize="index")[list(cells.headings[2:5])]
+    shares = shares.sort_values(shares.diff().iloc[1].abs().idxmax(), ascending=False)  # By what differs most.
     assert [row[1:5] for row in cells.rows] == [(sex, *map(PLAIN.percent, own)) for sex, own in shares.iterrows()]
 
 

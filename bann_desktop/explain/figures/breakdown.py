@@ -47,15 +47,30 @@ class Breakdown:
 
 
 def breakdown(
-    misses: Misses, bases: Sequence[Basis], summing: Summing, style: NumberStyle, clusters: Ints | None = None
+    misses: Misses,
+    bases: Sequence[Basis],
+    summing: Summing,
+    style: NumberStyle,
+    clusters: Ints | None = None,
+    most: int | None = None,
 ) -> Breakdown:
-    """A row's actual value may be unknown. Its group then has none, since a part would look like a shortfall."""
+    """Of more than `most` groups, it has only the highest and the lowest.
+
+    A row's actual value may be unknown. Its group then has none, since a part would look like a shortfall.
+    """
     if misses.formula.exposure and not misses.truth.exposure:  # They are rates, which do not add up.
         summing = Summing.AVERAGE
     tally = _Tally(misses, bases, summing, style, clusters)
+    (table, words), scope = tally.table(), misses.scope(style)
+    if most and (count := len(tally.groups.names)) > most:
+        ranked = tally.ranked(only_sizeable=True)[::-1]
+        tally.drawn = np.array(ranked[: most // 2] + ranked[most // 2 :][-(most // 2) :], dtype=np.intp)
+        tally.drawn_as = "the highest and the lowest"
+        table = table.take(np.append(tally.drawn, count))
+        scope = f"These are the highest and the lowest of {style.count(count, 'group')}. {scope}"
     verdict, (contrast, spread) = tally.verdict(), tally.contrast()
     figure = tally.figure(f"{verdict} {contrast}" if tally.is_off.any() else f"{contrast} {verdict}")
-    return Breakdown(*tally.table(), figure, misses.scope(style), verdict, tally.levels(contrast), spread)
+    return Breakdown(table, words, figure, scope, verdict, tally.levels(contrast), spread)
 
 
 class _Tally:
@@ -81,6 +96,7 @@ class _Tally:
         self.surprises = _surprises(misses, self.groups, clusters)
         self.is_off = self.surprises > _CLEAR_OF_CHANCE
         self.drawn = np.sort(np.argsort(-np.where(self.is_off, np.inf, weights[:-1]), kind="stable")[:_MOST_DRAWN])
+        self.drawn_as = "the largest"
 
         are_shares = misses.answers and summing is Summing.AVERAGE
         share_words = partial(misses.truth.kind.level_words, style=style)
@@ -119,14 +135,14 @@ class _Tally:
         return Table.of(*columns), {name: writer for name, (_, writer) in figures.items()}
 
     def figure(self, sentence: str) -> Pairs:
-        notes, opening = [self.words(self.predicted[at]) for at in self.drawn], ""
+        notes, caption = [self.words(self.predicted[at]) for at in self.drawn], self.misses.scope(self.style)
         if self.is_known:
-            opening = f"Beside each bar is its actual value, with {self.gap_name.lower()} in brackets. "
+            caption = f"Beside each bar is its actual value, with {self.gap_name.lower()} in brackets. {caption}"
             notes = [
                 f"{self.words(self.actual[at])} ({self.gap_words(self.gaps[at])}){' !' if self.is_off[at] else ''}"
                 for at in self.drawn
             ]
-        return self._pairs(sentence.strip(), opening, self.summing, self.numbers, (self.actual, self.predicted), notes)
+        return self._pairs(sentence.strip(), caption, self.summing, self.numbers, (self.actual, self.predicted), notes)
 
     def levels(self, sentence: str) -> Pairs:
         numbers = self.style.for_shares if self.misses.answers else self.style.for_target
@@ -136,30 +152,34 @@ class _Tally:
     def _pairs(
         self,
         sentence: str,
-        opening: str,
+        caption: str,
         summing: Summing,
         numbers: NumberStyle,
         bars: Sequence[Floats],
         notes: list[str],
     ) -> Pairs:
-        quantity, caption = quantity_name(self.misses, summing, self.style), opening + self.misses.scope(self.style)
+        quantity = quantity_name(self.misses, summing, self.style)
         if len(self.drawn) < (count := len(self.groups.names)):
-            caption += f" The chart has {len(self.drawn)} of {self.style.count(count, 'group')}, the largest."
+            caption += f" The chart has {len(self.drawn)} of {self.style.count(count, 'group')}, {self.drawn_as}."
         title, names = f"{quantity}, by {self.axis}", tuple(self.groups.names[at] for at in self.drawn)
         actual, predicted = (side[self.drawn] for side in bars)
-        return Pairs(sentence, caption, title, "", quantity, numbers, names, actual, predicted, (*notes,))
+        return Pairs(sentence, caption.strip(), title, "", quantity, numbers, names, actual, predicted, (*notes,))
 
-    def contrast(self) -> tuple[str, float]:
-        """Which groups are the highest and the lowest, and how far apart those are."""
-        names, (means, predicted) = self.groups.names, self.means
+    def ranked(self, *, only_sizeable: bool) -> list[int]:
+        """The groups but the blanks, from the lowest average to the highest."""
+        means, predicted = self.means
         is_sizeable = (self.weights >= _SIZEABLE * self.weights[-1]) | (self.counts >= _ENOUGH_ROWS)
         if self.misses.truth.exposure:  # A rate is as sure as its events are many, however few rows count them.
             is_sizeable |= predicted * self.weights >= _ENOUGH_ROWS
-        named = (at for at, name in enumerate(names) if name != BLANKS and not np.isnan(means[at]))
-        ranked = sorted(named, key=means.__getitem__)
-        if len(sizeable := [at for at in ranked if is_sizeable[at]]) < 2:
+        named = (at for at, name in enumerate(self.groups.names) if name != BLANKS and not np.isnan(means[at]))
+        return sorted((at for at in named if is_sizeable[at] or not only_sizeable), key=means.__getitem__)
+
+    def contrast(self) -> tuple[str, float]:
+        """Which groups are the highest and the lowest, and how far apart those are."""
+        means, ranked = self.means[0], self.ranked(only_sizeable=False)
+        if len(sizeable := self.ranked(only_sizeable=True)) < 2:
             return "", 0.0
-        low, *_, high = (f"{names[at]} ({self.mean_words(means[at])})" for at in sizeable)
+        low, *_, high = (f"{self.groups.names[at]} ({self.mean_words(means[at])})" for at in sizeable)
         opening = "The" if (sizeable[0], sizeable[-1]) == (ranked[0], ranked[-1]) else "Small groups aside, the"
         sentence = f"{opening} average is highest where {self.axis} is {high}, and lowest where it is {low}."
         return sentence, float(np.ptp(means[sizeable]))
@@ -168,12 +188,16 @@ class _Tally:
         """Which groups the formula misses."""
         if not self.is_known:
             return f"Over all the rows, the prediction is {self.words(self.predicted[-1])}."
+        if self.counts[:-1].max() < _FEWEST_ROWS:
+            return "The groups have too few rows to tell a miss from chance."
         if len(off := np.flatnonzero(self.is_off)):
             named = off[np.argsort(-np.abs(self.gaps[off] - self.is_ratio), kind="stable")]
             opening = f"The formula misses {self.style.count(len(off), 'group')} by more than chance would explain."
         else:
             named = np.argsort(-self.surprises, kind="stable")[: np.count_nonzero(self.surprises > _WORTH_A_LOOK)]
-            opening = f"In groups of {_FEWEST_ROWS} rows or more, any gap between actual and predicted could be chance."
+            opening = "No gap between actual and predicted is clearly beyond chance."
+            if self.counts.min() < _FEWEST_ROWS:
+                opening = f"In groups of {_FEWEST_ROWS} rows or more, no gap is clearly beyond chance."
             opening += " Some come close." if len(named) else ""
         return " ".join([opening, *map(self._miss_words, named[:_MOST_NAMED].tolist())])
 

@@ -166,12 +166,13 @@ def by_band(column: Column, style: NumberStyle, bands: int = _BANDS) -> Groups:
     cuts = cuts[np.unique(np.searchsorted(distinct, cuts, "right"), return_index=True)[1]]  # No band is left empty.
     is_whole = not np.any(distinct % 1)
     cuts = np.floor(cuts) if is_whole else cuts
-    write = style.for_column(column.name).brief.for_size(np.abs(cuts).max()).exact
+    numbers = style.for_column(column.name)
+    brief, write = (one.for_size(np.abs(cuts).max()).exact for one in (numbers.brief, numbers))
 
     def between(low: float, high: float) -> str:
         if not is_whole:
-            return f"over {write(low)} to {write(high)}"
-        return write(high) if high == low + 1 else f"{write(low + 1)} to {write(high)}"
+            return f"over {brief(low)} to {write(high)}"
+        return write(high) if high == low + 1 else f"{brief(low + 1)} to {write(high)}"
 
     names = [f"up to {write(cuts[0])}", *starmap(between, pairwise(cuts.tolist())), f"over {write(cuts[-1])}"]
     return _with_blanks(names, np.where(blank, -1, np.searchsorted(cuts, column.values)))

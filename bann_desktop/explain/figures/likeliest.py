@@ -81,14 +81,18 @@ def widest_contrasts(formula: Formula, table: Table, target: Target, style: Numb
 def shares_by_group(columns: Table, target: Target, style: NumberStyle) -> Iterator[tuple[str, ...]]:
     """For each column's groups: their names, each answer's share of the rows, and how many those are.
 
-    The smallest are pooled.
+    The smallest are pooled. Categories with no order of their own go by the answer that differs most among them.
     """
     weights = np.ones(columns.rows) if target.weights is None else target.weights
     for column in (one for one in columns if one.kind is not Kind.DATE):
         groups = Basis(column.name).groups(column, style, _BANDS)
         sums = np.array([groups.sums(truth * weights) for truth in target.truths])
         largest = np.sort(np.argsort(-groups.counts, kind="stable")[:_MOST_GROUPS])
-        lots = [[at] for at in largest[groups.counts[largest] >= _FEWEST_ROWS].tolist()]
+        largest = largest[groups.counts[largest] >= _FEWEST_ROWS]
+        if len(largest) and column.kind is Kind.CATEGORY and not style.wording(column.name).order:
+            shares = sums[:, largest] / np.maximum(sums[:, largest].sum(axis=0), 1e-300)
+            largest = largest[np.argsort(-shares[np.ptp(shares, axis=1).argmax()], kind="stable")]
+        lots = [[at] for at in largest.tolist()]
         rest = [at for at in range(len(groups.names)) if [at] not in lots]
         for place, lot in enumerate(filter(None, [*lots, rest]) if lots else ()):
             own, name = sums[:, lot].sum(axis=1), groups.names[lot[0]] if len(lot) == 1 else f"{len(lot)} others"

@@ -144,7 +144,9 @@ def write_accuracy(book: Book, sheet: Sheet, findings: WorkbookFindings, live: t
     if live is not None and not findings.rows_note:  # The first rows of a sorted file would feign a bias.
         _write_live_misses(page, *live)
         if exposure := findings.card.formula.exposure:
-            note = f"These misses are of each row's total. Those above are of the rate per {exposure}."
+            note = (
+                f"These misses are of each row's total. Those above are of the rate per {findings.style.per(exposure)}."
+            )
             page.say(note, look=looks.MUTED)
 
 
