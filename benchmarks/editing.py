@@ -1,6 +1,6 @@
 """The Model page in the real window: how soon training shows a rule, and how fast an edit is followed.
 
-python benchmarks/editing.py housing.csv [--rows 1000000]
+python benchmarks/editing.py resources/examples/house-prices.csv [--rows 1000000]
 
 The last column is the one predicted. Train uses the window's own default, which is the plain style.
 """

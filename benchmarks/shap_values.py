@@ -1,6 +1,6 @@
 """Exact SHAP values: beside the `shap` library on a table of numbers, and beside LightGBM on a million rows.
 
-python benchmarks/shap_values.py housing.csv
+python benchmarks/shap_values.py FOLDER/long/concrete.csv
 
 Run it on an idle machine: LightGBM's threads wait for each other, so other work slows it far more than it slows us.
 """

@@ -9,6 +9,7 @@ from bann_desktop.explain.figures.column_effect import dependence, turn_words
 from bann_desktop.explain.games import player_name
 from bann_desktop.explain.shap import ShapTable
 from bann_desktop.model.cell_texts import cell_text
+from bann_desktop.model.conditions import Blank
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import round_significant, shortest_between
 from bann_desktop.model.editing.parts import Subject
@@ -47,7 +48,7 @@ def contrast(shap: ShapTable, player: Subject, style: NumberStyle) -> str:
         if curve[-1] > curve[0]:  # Of the values that share the top, the last is named.
             places[0] = int(np.flatnonzero(curve == curve.max())[-1])
         places.sort(reverse=True)
-    first, second = (cell_text(values, at, style) for at in places)
+    first, second = (cell_text(values, at, style) + _or_blank(formula, column, values.cell(at)) for at in places)
     if is_only_of_blanks := values.blank.any() and np.ptp(curve[~values.blank]) <= 1e-9 * np.abs(curve).max():
         first, second = ("blank" if values.blank[at] else "filled in" for at in places)
     wheres = f"where {player_name(player, (), style)} is {first}", f"where it is {second}"
@@ -62,6 +63,13 @@ def contrast(shap: ShapTable, player: Subject, style: NumberStyle) -> str:
         sentence += " Plain averages go the other way, because those rows differ in other columns too."
     is_shared = any(player.column in rule.columns and rule.columns[1:] for rule in formula.active_rules)
     return sentence + _ON_AVERAGE if is_shared else sentence
+
+
+def _or_blank(formula: Formula, column: Column, value: float | str | None) -> str:
+    """Many blanks that count as this value had a say in its amount, unless a rule sets them apart."""
+    is_apart = any(Blank(column.name) in rule.shape.parts for rule in formula.active_rules)
+    is_theirs = value is not None and formula.active_stand_ins.get(column.name) == value
+    return " or blank" if is_theirs and not is_apart and column.blank.mean() >= _LEAST_SHARE else ""
 
 
 def _is_reversed(shap: ShapTable, column: Column, answer: int, curve: Floats) -> bool:

@@ -66,9 +66,13 @@ def bounds_sentence(formula: Formula, style: NumberStyle = PLAIN) -> str:
 
 
 def stand_ins_words(formula: Formula, style: NumberStyle = PLAIN) -> str:
-    """`1,500 for Area and 35 for Age`"""
-    stand_ins = formula.active_stand_ins.items()
-    return listed([f"{value_words(name, value, False, style)} for {style.name(name)}" for name, value in stand_ins])
+    """`1,500 for Area and no for Garden`"""
+
+    def said(name: str, value: float) -> str:
+        answers = {0.0: "no", 1.0: "yes"} if style.wording(name).is_flag else {}
+        return f"{answers.get(value) or value_words(name, value, False, style)} for {style.name(name)}"
+
+    return listed([said(name, value) for name, value in formula.active_stand_ins.items()])
 
 
 def stand_ins_sentence(formula: Formula, style: NumberStyle = PLAIN) -> str:

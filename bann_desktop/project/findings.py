@@ -70,7 +70,7 @@ def card_of(state: State, style: NumberStyle, progress: Progress = SILENT) -> Su
     counted = style.count(len(rows), "row")
     if formula.among:
         return SureCard(card, lambda _: None, "", f"Rows are counted over all {counted}.")
-    notes = [f"Actual and {'expected' if formula.exposure else 'predicted'} are {figures} over the {counted}."]
+    notes = [f"Actual and predicted are {figures} over the {counted}."]
     notes += filter(None, [misses.note])
     ranges = (certainty.range_of(band.net.contrast) for block in card.blocks for band in block.bands if band.net.rules)
     if any(found and found.includes_no_effect for found in ranges):
@@ -144,7 +144,7 @@ def _of_target(state: State, ranking: Ranking, style: NumberStyle) -> Findings:
         tables = tuple(Exhibit(one.figure.title, (_cells(one),), one.verdict, one.scope) for one in groups)
         return Findings(lead, groups[0].levels, tables=tables)
     lead = f"{level} {tenths.sentence if tenths else _leaders_words(state, ranking, style)}"
-    figure = tenths or (ranking if ranking.ranks else None)
+    figure = tenths or _widest_share(state, leaders, style) or (ranking if ranking.ranks else None)
     return Findings(lead, figure, tables=tuple(_shares_table(state, leaders[:_MOST_LEADERS], style)))
 
 
@@ -178,6 +178,16 @@ def _rates_by_group(state: State, leaders: Sequence[str], style: NumberStyle) ->
     bases = filter(None, (Basis.all_of(table[name])[:1] for name in leaders))
     found = (breakdown(misses, basis, summing, style, clusters, _MOST_GROUPS) for basis in bases)
     return sorted((one for one in found if len(one.levels.names) > 1), key=lambda one: -one.spread)[:_MOST_RATE_TABLES]
+
+
+def _widest_share(state: State, leaders: Sequence[str], style: NumberStyle) -> Figure | None:
+    """Of several answers, the one whose share differs most between the groups of the leading column."""
+    if not (state.require_formula().among and leaders and (bases := Basis.all_of(state.setup.table[leaders[0]]))):
+        return None
+    answers = state.misses_of_all_rows().by_answer()
+    found = (breakdown(one, bases[:1], Summing.AVERAGE, style, most=_MOST_GROUPS) for one in answers)
+    widest = max(found, key=lambda one: one.spread)
+    return widest.levels if widest.spread else None
 
 
 def _cells(found: Breakdown) -> Cells:
@@ -240,6 +250,11 @@ def _level_words(state: State, style: NumberStyle) -> str:
         contrasts = " ".join(widest_contrasts(formula, table, target, style)[:_MOST_ANSWERS_TOLD])
         return f"Over {rows}, {name} is {listed(named)}. {contrasts}".strip()
     mean = target.kind.level_words(float(np.average(target.values, weights=target.weights)), style)
+    if target.exposure and target.kind.has_units and target.weights is not None:
+        exposure, total = float(target.weights.sum()), float(target.values @ target.weights)
+        sums = f"{style.for_target.brief.total(total)} over {style.for_column(target.exposure).total(exposure)}"
+        rate = style.for_target.aligned(np.array([total / exposure]))(total / exposure)
+        return f"Over {rows}, {target.kind.mean_name(target, style)} averages {rate} ({sums})."
     if not target.kind.has_units or target.is_rate:
         verb = "averages" if target.kind.has_units else "is"
         return f"Over {rows}, {target.kind.mean_name(target, style)} {verb} {mean}."

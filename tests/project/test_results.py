@@ -12,6 +12,7 @@ from bann_desktop.data.reader import read_table
 from bann_desktop.model.number_style import PLAIN, Caption
 from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.scoring.decisions import CutOff, Top
+from bann_desktop.model.words import stand_ins_sentence
 from bann_desktop.project.analysis import Analysis, ScoringRequest
 from bann_desktop.project.explanation import naming_columns
 from bann_desktop.project.exports import export_model
@@ -171,6 +172,15 @@ def test_a_column_that_counts_only_by_its_blanks_is_told_so():
     )
 
 
+def test_many_blanks_that_count_as_a_value_are_named_with_it():
+    table = staff().assign(Union=lambda rows: (rows.Years % 2).where(rows.Years % 3 > 0)).drop(columns="Sex")
+    analysis = Analysis.of(read_table(source_of(table)))
+    formula = parse_formula("Pay = 40000; blanks count as (Union = 0)\n + 500 if Union >= 1")
+    (point,) = findings(analysis.then(analysis.state.with_formula(formula), "Typed")).points
+    assert point == "Pay is 500 higher where Union is yes than where it is no or blank."
+    assert stand_ins_sentence(formula, analysis.state.setup.style(PLAIN)) == "A blank counts as no for Union."
+
+
 def test_a_list_is_not_named_by_a_code_that_many_rows_share():
     state = analysis_of('(Left is "yes") = 0 points - 10 per Years from 0 to 9').state
     new = staff(60, 1).drop(columns="Staff ID").assign(**{"Area code": ["North", "South"] * 30})
@@ -229,7 +239,8 @@ def test_the_groups_of_a_count_match_a_pivot_table_although_not_every_row_was_he
     analysis = Analysis.of(read_table(source_of(table)))
     state = analysis.state.with_formula(parse_formula('Visits = 0.75 * 2.7 if Plan is "C"'))
     assert len(state.assessment.rows) < len(table)
-    assert findings(analysis.then(state, "Typed")).figure.actual == pytest.approx(table.groupby("Plan").Visits.mean())
+    figure, means = findings(analysis.then(state, "Typed")).figure, table.groupby("Plan").Visits.mean()
+    assert (figure.names, figure.actual.tolist()) == (("C", "B", "A"), pytest.approx(means[::-1].tolist()))
 
 
 def test_the_places_to_draw_the_line_can_be_reached_and_include_the_chosen_one(calls):
@@ -269,9 +280,12 @@ def test_several_answers_are_given_by_group():
     table = staff().assign(Grade=lambda rows: np.array(["a", "b", "c"])[rows.Years // 9])
     analysis = Analysis.of(read_table(source_of(table)))
     formula = parse_formula('Grade = ("a" = 0, "b" = 0, "c" = 0) points + (-9, 0, 9) if Sex is "Male"')
-    ((cells,),) = (one.parts for one in findings(analysis.then(analysis.state.with_formula(formula), "Typed")).tables)
+    found = findings(analysis.then(analysis.state.with_formula(formula), "Typed"))
+    ((cells,),) = (one.parts for one in found.tables)
     shares = pd.crosstab(table.Sex, table.Grade, normalize="index")[list(cells.headings[2:5])]
-    shares = shares.sort_values(shares.diff().iloc[1].abs().idxmax(), ascending=False)  # By what differs most.
+    shares = shares.sort_values(widest := shares.diff().iloc[1].abs().idxmax(), ascending=False)
+    assert found.figure.title == f"Share where Grade is {widest}, by Sex"
+    assert found.figure.actual == pytest.approx(shares[widest].to_numpy())
     assert [row[1:5] for row in cells.rows] == [(sex, *map(PLAIN.percent, own)) for sex, own in shares.iterrows()]
 
 
@@ -284,6 +298,7 @@ def test_a_rate_is_per_its_exposures_unit_and_is_checked_by_group():
     found = findings(analysis.then(state.with_captions({"Cover": Caption(unit="days")}), "Typed"))
     ((cells,),) = (one.parts for one in found.tables)
     assert "Claims per day averages" in found.lead
+    assert f"({table.Claims.sum():,.0f} over {table.Cover.sum():,.0f} days)." in found.lead
     assert found.points[0].endswith("where Cylinders is 8 as where it is 4.")
     sums = table.groupby("Cylinders").sum()
     rates = (sums.Claims / sums.Cover).round(5).tolist()

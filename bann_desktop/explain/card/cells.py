@@ -57,7 +57,6 @@ class CardHeading(StrEnum):
     EXPOSURE = "Exposure"
     ACTUAL = "Actual"
     PREDICTED = "Predicted"
-    EXPECTED = "Expected"
     RATIO = "A/E"
 
 
@@ -89,13 +88,13 @@ def headings(card: Card, *, with_ranges: bool = False) -> list[Heading]:
         shown.append(CardHeading.RANGE)
     shown.append(CardHeading.ROWS)
     if formula.exposure:
-        return [*shown, CardHeading.EXPOSURE, CardHeading.ACTUAL, CardHeading.EXPECTED, CardHeading.RATIO]
+        return [*shown, CardHeading.EXPOSURE, CardHeading.ACTUAL, CardHeading.PREDICTED, CardHeading.RATIO]
     return [*shown, CardHeading.ACTUAL, CardHeading.PREDICTED]
 
 
 def brief_headings(card: Card) -> list[Heading]:
     """A rate has so many figures that they would leave its effects no room. Its exposure and A/E tell the rest."""
-    left_out = (CardHeading.ROWS, CardHeading.EXPECTED) if card.formula.exposure else ()
+    left_out = (CardHeading.ROWS, CardHeading.PREDICTED) if card.formula.exposure else ()
     return [heading for heading in headings(card, with_ranges=True) if heading not in left_out]
 
 
@@ -215,7 +214,7 @@ def closing_cells(card: Card, style: NumberStyle) -> list[dict[Heading, str]]:
 
 
 def tally_cells(formula: Formula, tally: Tally, style: NumberStyle) -> dict[Heading, str]:
-    """With an exposure, actual and expected are totals; otherwise they are averages."""
+    """With an exposure, actual and predicted are totals; otherwise they are averages."""
     cells: dict[Heading, str] = {CardHeading.ROWS: style.exact(tally.rows)}
     if tally.actual is None or tally.predicted is None:
         return cells
@@ -225,7 +224,7 @@ def tally_cells(formula: Formula, tally: Tally, style: NumberStyle) -> dict[Head
     return cells | {
         CardHeading.EXPOSURE: style.total(tally.weight),
         CardHeading.ACTUAL: style.total(tally.actual_total),
-        CardHeading.EXPECTED: style.total(tally.expected_total),
+        CardHeading.PREDICTED: style.total(tally.expected_total),
         CardHeading.RATIO: style.fixed(tally.actual_over_expected, 2),
     }
 

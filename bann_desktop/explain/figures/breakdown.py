@@ -54,20 +54,17 @@ def breakdown(
     clusters: Ints | None = None,
     most: int | None = None,
 ) -> Breakdown:
-    """Of more than `most` groups, it has only the highest and the lowest.
+    """`most` is for a page: groups with no order are ranked, and of more than that, only both ends are kept.
 
     A row's actual value may be unknown. Its group then has none, since a part would look like a shortfall.
     """
     if misses.formula.exposure and not misses.truth.exposure:  # They are rates, which do not add up.
         summing = Summing.AVERAGE
-    tally = _Tally(misses, bases, summing, style, clusters)
-    (table, words), scope = tally.table(), misses.scope(style)
-    if most and (count := len(tally.groups.names)) > most:
-        ranked = tally.ranked(only_sizeable=True)[::-1]
-        tally.drawn = np.array(ranked[: most // 2] + ranked[most // 2 :][-(most // 2) :], dtype=np.intp)
-        tally.drawn_as = "the highest and the lowest"
+    tally = _Tally(misses, bases, summing, style, clusters, most)
+    (table, words), scope, count = tally.table(), misses.scope(style), len(tally.groups.names)
+    if most:
         table = table.take(np.append(tally.drawn, count))
-        scope = f"These are the highest and the lowest of {style.count(count, 'group')}. {scope}"
+        scope = f"These are {tally.drawn_as} of {style.count(count, 'group')}. {scope}" if count > most else scope
     verdict, (contrast, spread) = tally.verdict(), tally.contrast()
     figure = tally.figure(f"{verdict} {contrast}" if tally.is_off.any() else f"{contrast} {verdict}")
     return Breakdown(table, words, figure, scope, verdict, tally.levels(contrast), spread)
@@ -77,7 +74,13 @@ class _Tally:
     """Each array of figures has one for every group, and a last one for all the rows."""
 
     def __init__(
-        self, misses: Misses, bases: Sequence[Basis], summing: Summing, style: NumberStyle, clusters: Ints | None
+        self,
+        misses: Misses,
+        bases: Sequence[Basis],
+        summing: Summing,
+        style: NumberStyle,
+        clusters: Ints | None,
+        most: int | None,
     ) -> None:
         self.misses, self.bases, self.summing, self.style = misses, bases, summing, style
         self.groups, self.naming = _crossed(misses, bases, style)
@@ -95,19 +98,31 @@ class _Tally:
         self.gap_name = "Actual ÷ predicted" if self.is_ratio else "Actual − predicted"
         self.surprises = _surprises(misses, self.groups, clusters)
         self.is_off = self.surprises > _CLEAR_OF_CHANCE
-        self.drawn = np.sort(np.argsort(-np.where(self.is_off, np.inf, weights[:-1]), kind="stable")[:_MOST_DRAWN])
-        self.drawn_as = "the largest"
+        self.drawn, self.drawn_as = self._to_draw(most)
 
         are_shares = misses.answers and summing is Summing.AVERAGE
         share_words = partial(misses.truth.kind.level_words, style=style)
         self.numbers = style.for_shares if are_shares else style.for_target
         self.words = share_words if are_shares else style.for_target.aligned(self.predicted[:-1])
-        self.mean_words = share_words if misses.answers else style.for_target.aligned(self.means[1])
+        self.mean_words = (
+            share_words if misses.answers else style.for_target.aligned(self.means[0 if self.is_known else 1][-1:])
+        )
         self.gap_words = partial(style.fixed, places=2) if self.is_ratio else self.words
 
     def _summed(self, values: Floats) -> Floats:
         sums = self.groups.sums(values)
         return np.append(sums, sums.sum())
+
+    def _to_draw(self, most: int | None) -> tuple[Ints, str]:
+        """The groups in their order, and what sets them apart from any that are left out."""
+        first = self.misses.table[self.bases[0].column]
+        if most and len(self.groups.names) > most:
+            ranked, each = self.ranked(only_sizeable=True)[::-1], most // 2
+            return np.array(ranked[:each] + ranked[each:][-each:], dtype=np.intp), "the highest and the lowest"
+        if most and first.kind is Kind.CATEGORY and not self.style.wording(first.name).order:
+            return np.argsort(-self.means[0][:-1], kind="stable"), ""
+        largest = np.argsort(-np.where(self.is_off, np.inf, self.weights[:-1]), kind="stable")
+        return np.sort(largest[:_MOST_DRAWN]), "the largest"
 
     def table(self) -> tuple[Table, dict[str, Callable[[float], str]]]:
         """With how to write each column of figures."""
@@ -195,9 +210,9 @@ class _Tally:
             opening = f"The formula misses {self.style.count(len(off), 'group')} by more than chance would explain."
         else:
             named = np.argsort(-self.surprises, kind="stable")[: np.count_nonzero(self.surprises > _WORTH_A_LOOK)]
-            opening = "No gap between actual and predicted is clearly beyond chance."
+            opening = "The formula's misses of these groups could be chance."
             if self.counts.min() < _FEWEST_ROWS:
-                opening = f"In groups of {_FEWEST_ROWS} rows or more, no gap is clearly beyond chance."
+                opening = f"In groups of {_FEWEST_ROWS} rows or more, the formula's misses could be chance."
             opening += " Some come close." if len(named) else ""
         return " ".join([opening, *map(self._miss_words, named[:_MOST_NAMED].tolist())])
 
@@ -230,7 +245,8 @@ def _surprises(misses: Misses, groups: Groups, clusters: Ints | None) -> Floats:
     """
     misses_weighed = np.nan_to_num(misses.values) * misses.weights
     expected = misses.weights * misses.formula.scale.curvature(misses.predicted).clip(1e-9)
-    by_scale = groups.sums(expected) * (misses_weighed @ misses_weighed) / expected.sum()
+    dispersion = np.mean(misses_weighed[expected > 0] ** 2 / expected[expected > 0])  # Pearson's.
+    by_scale = groups.sums(expected) * dispersion
     units = np.arange(len(misses.rows)) if clusters is None else clusters * len(groups.names) + groups.codes
     _, first, places = np.unique(units, return_index=True, return_inverse=True)
     own = np.bincount(groups.codes[first], np.bincount(places, misses_weighed) ** 2, len(groups.names))

@@ -43,7 +43,10 @@ class Misses:
 
     def by_answer(self) -> Sequence["Misses"]:
         """With each of several answers in view, or else just these."""
-        return [replace(self, truth=self.truth.for_answer(answer)) for answer in self.truth.among] or [self]
+        formula, truth = self.formula, self.truth
+        return [replace(self, formula=formula.for_answer(one), truth=truth.for_answer(one)) for one in truth.among] or [
+            self
+        ]
 
     @property
     def actual(self) -> Floats:

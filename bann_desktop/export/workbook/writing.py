@@ -116,7 +116,7 @@ def _tally_figures(card: Card, tally: Tally, style: NumberStyle) -> dict[Heading
             CardHeading.ROWS: (tally.rows, number_look(0)),
             CardHeading.EXPOSURE: (tally.weight, number_look(places_for(card.overall.weight))),
             CardHeading.ACTUAL: (tally.actual_total, number_look(places_for(abs(card.overall.actual_total)))),
-            CardHeading.EXPECTED: (tally.expected_total, number_look(places_for(abs(card.overall.actual_total)))),
+            CardHeading.PREDICTED: (tally.expected_total, number_look(places_for(abs(card.overall.actual_total)))),
             CardHeading.RATIO: (tally.actual_over_expected, number_look(2)),
         }
     look = SheetScale.of(card.formula, style).prediction_look(places_for(abs(card.overall.actual or 0)))

@@ -68,7 +68,7 @@ def test_two_columns_show_what_neither_does_alone():
     men, old = np.arange(800) % 2 == 1, np.arange(800) % 4 >= 2
     actual = np.where(men, np.where(old, 128, 72), np.where(old, 72, 128)) + np.random.default_rng(0).normal(0, 5, 800)
     misses = misses_of(actual, Column.of_texts("Sex", np.where(men, "M", "F")), Column.of_numbers("Age", 30 + 20 * old))
-    assert by(misses, "Sex").verdict.startswith("No gap between actual and predicted is clearly beyond chance.")
+    assert by(misses, "Sex").verdict.startswith("The formula's misses of these groups could be chance.")
     crossed = by(misses, "Sex", "Age")
     assert crossed.table["Actual ÷ predicted"].values == pytest.approx([1.28, 0.72, 0.72, 1.28, 1], abs=0.01)
     assert crossed.figure.sentence.startswith("The formula misses 4 groups by more than chance")
