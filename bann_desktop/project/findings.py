@@ -89,6 +89,7 @@ class Findings:
     cautions: tuple[str, ...] = ()
     question: str = ""  # What it answers, where that is not the formula's own question.
     gap: GroupGap | None = None
+    sums_held_out: bool = False  # Its tables add up predictions of held-out rows.
 
     def title(self, state: State, choices: ReportChoices, style: NumberStyle) -> str:
         return choices.title.strip() or self.question or state.require_formula().outcome.said(style).question
@@ -142,7 +143,7 @@ def _of_target(state: State, ranking: Ranking, style: NumberStyle) -> Findings:
     if groups := _rates_by_group(state, leaders, style):
         lead = " ".join(filter(None, [level, *(one.levels.sentence for one in groups)]))
         tables = tuple(Exhibit(one.figure.title, (_cells(one),), one.verdict, one.scope) for one in groups)
-        return Findings(lead, groups[0].levels, tables=tables)
+        return Findings(lead, groups[0].levels, tables=tables, sums_held_out=misses.folds.holds_out)
     lead = f"{level} {tenths.sentence if tenths else _leaders_words(state, ranking, style)}"
     figure = tenths or _widest_share(state, leaders, style) or (ranking if ranking.ranks else None)
     return Findings(lead, figure, tables=tuple(_shares_table(state, leaders[:_MOST_LEADERS], style)))

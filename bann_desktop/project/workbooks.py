@@ -18,7 +18,7 @@ from bann_desktop.model.dates import DAY
 from bann_desktop.model.number_style import PLAIN, NumberStyle, Numerals
 from bann_desktop.model.scoring.decisions import Top
 from bann_desktop.model.scoring.model import ScoringModel
-from bann_desktop.model.table import Kind, Table
+from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
 from bann_desktop.model.words import listed
 from bann_desktop.project.analysis import Analysis, ScoringRequest
@@ -35,8 +35,9 @@ from bann_desktop.project.scoring.scored import (
     typed_columns,
     with_few_digits,
 )
-from bann_desktop.project.scoring.scored_view import ALL_ROWS, LEANING, NOT_AMOUNTS, Listed, ScoredView, summary
+from bann_desktop.project.scoring.scored_view import ALL_ROWS, NOT_AMOUNTS, WHOSE_REASONS, Listed, ScoredView, summary
 from bann_desktop.project.setup import Setup
+from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.review import Review, review
 from bann_desktop.support.arrays import Ints
 from bann_desktop.support.errors import UserError
@@ -88,14 +89,17 @@ def export_workbook(
         remarks = [f"The workbook holds {named} for {PLAIN.count(len(rows), 'row')}."]
     kept, note = _live_rows(scored, rows, live)
     sources = _sources(scored, names).take(kept)
-    columns = [*_result_columns(shown, analysis.state.setup if analysis else None, names, rows)]
     if analysis is None:
+        columns = [*_result_columns(shown, None, names, rows)]
         title = model.formula.outcome.said(style).whole_title
         result = Result(title, " ".join(summary(scored)), None, columns, len(rows))
         findings = model_findings(model, sources)
     else:
         reviewed = review(analysis.state)
         found = findings_of(analysis, reviewed, shown.scored, style, progress.unreported())
+        if shown.is_own_table and found.sums_held_out:
+            shown = _with_held_out(shown, analysis.state)
+        columns = [*_result_columns(shown, analysis.state.setup, names, rows)]
         result = _result(analysis, found, shown.scored, columns, len(rows))
         findings = _project_findings(reviewed, style, progress.unreported())
         findings = replace(findings, card_caution=found.gap.beside(model.formula, style) if found.gap else "")
@@ -144,7 +148,7 @@ def _result(analysis: Analysis, found: Findings, scored: Scored, columns: Sequen
     state, style = analysis.state, scored.style
     is_study = bool(found.tables) and scored.uses is not None and state.decision is None
     lead, note = " ".join([found.lead, *found.cautions]), NOT_AMOUNTS if scored.reasons else ""
-    note = note if scored.leaning is None else f"{LEANING} {note}"
+    note = note if scored.reasons_for is None else f"{WHOSE_REASONS} {note}"
     tables = [
         WordedTable(one.title, part.headings, part.rows, part.numeric, f"{one.sentence} {one.caption}".strip())
         for one in found.tables
@@ -153,6 +157,18 @@ def _result(analysis: Analysis, found: Findings, scored: Scored, columns: Sequen
     ]
     title = found.title(state, analysis.report, style)
     return Result(title, lead, found.figure, columns, rows, found.points, tables, is_study, note)
+
+
+def _with_held_out(shown: ScoredView, state: State) -> ScoredView:
+    """Beside the predictions, those that the findings add up, so that a pivot table can repeat them."""
+    misses, scored = state.misses_of_all_rows(), shown.scored
+    held_out = np.full(scored.rows, np.nan)
+    held_out[misses.rows] = misses.predicted
+    column = Column.of_numbers(
+        "Held-out prediction", held_out if scored.exposures is None else held_out * scored.exposures
+    )
+    first, *others = shown.answers
+    return replace(shown, answers=(first, Listed(column, numerals=first.numerals), *others))
 
 
 def _result_columns(shown: ScoredView, setup: Setup | None, names: Sequence[str], rows: Ints) -> Iterator[SheetColumn]:

@@ -19,10 +19,14 @@ from bann_desktop.project.exports import export_model
 from bann_desktop.project.findings import findings_of
 from bann_desktop.project.own_rows import rows_still_no
 from bann_desktop.project.report import ReportSection
+from bann_desktop.project.run import Run
 from bann_desktop.project.scoring.scored import score_request, scored_file
 from bann_desktop.project.scoring.scored_view import ScoredView, listing
 from bann_desktop.project.scoring.selection import first_cut_off
+from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.review import review
+from bann_desktop.training.options import Options, Style
+from tests.project.analyses import finished
 
 
 def source_of(frame, name="staff.csv"):
@@ -241,6 +245,20 @@ def test_the_groups_of_a_count_match_a_pivot_table_although_not_every_row_was_he
     assert len(state.assessment.rows) < len(table)
     figure, means = findings(analysis.then(state, "Typed")).figure, table.groupby("Plan").Visits.mean()
     assert (figure.names, figure.actual.tolist()) == (("C", "B", "A"), pytest.approx(means[::-1].tolist()))
+
+
+def test_a_pivot_table_of_the_workbooks_rows_repeats_its_predicted_totals(tmp_path):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"Plan": random.choice(["A", "B", "C"], 600), "Cover": random.integers(1, 9, 600)})
+    table["Claims"] = random.poisson(table.Cover * table.Plan.map({"A": 0.5, "B": 1, "C": 2}))
+    analysis = Analysis.of(read_table(source_of(table)))
+    state = State(analysis.state.setup.with_target("Claims").with_weighting(None, "Cover"))
+    analysis = analysis.then(finished(Run(state, Options(style=Style.PLAIN))), "Trained")
+    export_model(analysis.state.scoring_model(), analysis, tmp_path / "claims.xlsx")
+    sums = pd.read_excel(tmp_path / "claims.xlsx", "Result", header=3).groupby("Plan")["Held-out prediction"].sum()
+    (cells,) = findings(analysis).tables[0].parts
+    predicted = {row[0]: PLAIN.parse(row[cells.headings.index("Predicted")]) for row in cells.rows[:-1]}
+    assert predicted == pytest.approx(sums.to_dict(), abs=0.5)
 
 
 def test_the_places_to_draw_the_line_can_be_reached_and_include_the_chosen_one(calls):

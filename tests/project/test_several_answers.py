@@ -200,12 +200,12 @@ def test_scoring_gives_the_likeliest_answer_each_chance_and_reasons_for_the_answ
     assert answers == [ANSWERS[code] for code in chances.argmax(axis=0)]
     assert scored.errors.share_right == np.mean(frame.View == answers)
     for row, (country, age) in enumerate(zip(frame.Country, frame.Age, strict=True)):
-        reason, leaning = added["reason_1"].cell(row), added["leans_toward"].cell(row)
+        reason, reasons_for = added["reason_1"].cell(row), added["reasons_for"].cell(row)
         if country == "USA":
             assert reason.startswith("Country is USA: +")
-            assert leaning == ANSWERS[2]
+            assert reasons_for == ANSWERS[2]
         elif age < 30:
-            assert leaning == ANSWERS[0]
+            assert reasons_for == ANSWERS[0]
 
 
 def test_an_answer_that_training_never_saw_is_named():

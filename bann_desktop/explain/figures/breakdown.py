@@ -67,6 +67,7 @@ def breakdown(
         scope = f"These are {tally.drawn_as} of {style.count(count, 'group')}. {scope}" if count > most else scope
     verdict, (contrast, spread) = tally.verdict(), tally.contrast()
     figure = tally.figure(f"{verdict} {contrast}" if tally.is_off.any() else f"{contrast} {verdict}")
+    verdict = "" if most and not tally.is_off.any() else verdict  # On a page, it would seem to deny the groups' gaps.
     return Breakdown(table, words, figure, scope, verdict, tally.levels(contrast), spread)
 
 
@@ -213,7 +214,7 @@ class _Tally:
             opening = "The formula's misses of these groups could be chance."
             if self.counts.min() < _FEWEST_ROWS:
                 opening = f"In groups of {_FEWEST_ROWS} rows or more, the formula's misses could be chance."
-            opening += " Some come close." if len(named) else ""
+            opening += " These are the likeliest to be real." if len(named) else ""
         return " ".join([opening, *map(self._miss_words, named[:_MOST_NAMED].tolist())])
 
     def _miss_words(self, at: int) -> str:

@@ -178,21 +178,21 @@ class Scored:
         return None if self.model.decision is None else selected(self.model.decision, self.predictions)
 
     @cached_property
-    def leaning(self) -> Column | None:
+    def reasons_for(self) -> Column | None:
         """Of several answers, the one that the reasons are for, unless a decision makes that the answer in view."""
         formula, summary = self.model.formula, self.model.summary
         if not formula.among or summary is None or self.selected is not None:
             return None
         codes = most_raised(formula, summary, self.chances).astype(np.int32)
-        return Column("leans_toward", Kind.CATEGORY, codes, formula.among)
+        return Column("reasons_for", Kind.CATEGORY, codes, formula.among)
 
     @cached_property
     def reasons(self) -> tuple[Column, ...]:
         model, inputs = self.model, self.matched.inputs
         if model.summary is None:
             return ()
-        if self.leaning is not None:
-            return reasons_by_answer(model, model.summary, inputs, self.leaning.codes, self.style, self.progress)
+        if self.reasons_for is not None:
+            return reasons_by_answer(model, model.summary, inputs, self.reasons_for.codes, self.style, self.progress)
         return top_reasons(
             model.formula,
             model.summary,
@@ -249,8 +249,8 @@ class Scored:
             columns.append(Column.of_numbers("rate", self.outputs))
         if self.selected is not None:
             columns += [Column.of_numbers("rank", self.ranks), Column.of_numbers("selected", self.selected)]
-        if self.leaning is not None:
-            columns.append(self.leaning)
+        if self.reasons_for is not None:
+            columns.append(self.reasons_for)
         if not self.model.is_bare:
             columns += [*self.reasons, self.warnings.column]
         if self.uses is not None:

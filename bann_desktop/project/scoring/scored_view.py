@@ -36,7 +36,7 @@ _FEWEST_JUDGED_ROWS = 30
 _STEADY, _SHIFTED = 0.1, 0.25  # The usual marks for a population stability index.
 _FEWEST_FOR_AN_INDEX = 200  # Chance alone gives fewer rows an index past the first mark.
 NOT_AMOUNTS = "Reasons compare a row with the average row, so their figures are not the rules' amounts."
-LEANING = "A row leans toward the answer whose chance is furthest above usual, and its reasons are for that answer."
+WHOSE_REASONS = "A row's reasons are for the answer that they raise most, which need not be its likeliest."
 _REASON = "The columns that move this row furthest from the average, the strongest first."
 _DECIDING_REASON = "What raises a selected row most, or lowers any other, the strongest first."
 
@@ -187,7 +187,7 @@ class ScoredView:
             chance = self.prediction_words(scored.chances[:, row].max())
             text = f"Row {scored.style.exact(row + 1)} is likeliest to be “{scored.likeliest.cell(row)}”, at {chance}."
         if reasons := [str(reason) for one in self.reasons if (reason := one.column.cell(row))]:
-            opening = "Main reasons" if scored.leaning is None else f"It leans toward “{scored.leaning.cell(row)}”"
+            opening = "Main reasons" if scored.reasons_for is None else f"For “{scored.reasons_for.cell(row)}”"
             text += f" {opening}: {'; '.join(reasons)}."
         warning = self.warnings.cell(row)
         return [text, f"Warnings: {warning}."] if warning else [text]
@@ -206,8 +206,8 @@ def _answers(scored: Scored) -> Iterator[Listed]:
         yield Listed(replace(scored.likeliest, name="Likeliest answer"))
         for answer, chances in zip(formula.among, scored.chances, strict=True):
             yield figures(f"Chance of {answer}", chances, "")
-        if scored.leaning is not None:
-            yield Listed(replace(scored.leaning, name="Leans toward"), LEANING)
+        if scored.reasons_for is not None:
+            yield Listed(replace(scored.reasons_for, name="Reasons are for"), WHOSE_REASONS)
     else:
         name = "Prediction" if scored.model.kind.has_units else f"Chance of {either(formula.outcome.answers) or 'yes'}"
         yield figures(in_units(name), scored.predictions, "What the formula gives for this row.")

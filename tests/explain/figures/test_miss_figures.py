@@ -94,7 +94,9 @@ def test_a_group_that_comes_close_to_a_clear_miss_is_named():
     towns = Column.of_texts("town", [*["Ash"] * 100, *["Elm"] * 100])
     found = by(misses_of([92.5, 112.5] * 50 + [90, 110] * 50, towns), "town")
     assert "Note" not in found.table
-    assert found.figure.sentence.endswith("Some come close. Where town is Ash, actual is 1.02 of predicted.")
+    assert found.figure.sentence.endswith(
+        "These are the likeliest to be real. Where town is Ash, actual is 1.02 of predicted."
+    )
 
 
 def test_a_handful_of_rows_is_not_singled_out():
