@@ -305,7 +305,7 @@ def singular(word: str) -> str:
     lower = word.lower()
     if lower in _IRREGULAR_PLURALS:
         return word[0] + _IRREGULAR_PLURALS[lower][1:]
-    return word[:-1] if re.fullmatch("[a-z]{3,}s", lower) and not lower.endswith(_DOUBTFUL_ENDINGS) else ""
+    return word[:-1] if re.fullmatch("([a-z]+-)*[a-z]{3,}s", lower) and not lower.endswith(_DOUBTFUL_ENDINGS) else ""
 
 
 def typical_size(numbers: Floats | float) -> float:

@@ -182,7 +182,10 @@ def test_a_number_is_read_back_as_it_is_shown_with_its_unit(unit):
     assert style.parse("12.5") == 12.5
 
 
-@pytest.mark.parametrize(("unit", "number", "text"), [("visits", 1, "1 visit"), ("$1,000", 6, "6 × $1,000")])
+@pytest.mark.parametrize(
+    ("unit", "number", "text"),
+    [("visits", 1, "1 visit"), ("member-years", 1, "1 member-year"), ("$1,000", 6, "6 × $1,000")],
+)
 def test_a_unit_suits_its_number_and_can_be_typed_back(unit, number, text):
     style = replace(PLAIN, unit=unit)
     assert (style.exact(number), style.parse(text)) == (text, number)

@@ -220,7 +220,8 @@ def _spans(column: Column, shapes: Sequence[Shape], style: NumberStyle) -> Itera
         if spoken.low <= spoken.high and not is_below_zero:
             condition = parts.span_condition(column.name, span, is_date)
             label = flag_words(column.name, condition, style) or _span_label(column, spoken, span, style)
-            yield Division(label, condition, samples(column, _inside(span)), span)
+            told = spoken if is_whole and spoken.low == spoken.high else span  # One whole number has no slope.
+            yield Division(label, condition, samples(column, _inside(told)), told)
 
 
 def _edges(column: Column, shapes: Sequence[Shape]) -> list[Edge]:

@@ -174,7 +174,8 @@ def by_band(column: Column, style: NumberStyle, bands: int = _BANDS) -> Groups:
             return f"over {brief(low)} to {write(high)}"
         return write(high) if high == low + 1 else f"{brief(low + 1)} to {write(high)}"
 
-    names = [f"up to {write(cuts[0])}", *starmap(between, pairwise(cuts.tolist())), f"over {write(cuts[-1])}"]
+    lowest = write(cuts[0]) if cuts[0] == distinct[0] else f"up to {write(cuts[0])}"
+    names = [lowest, *starmap(between, pairwise(cuts.tolist())), f"over {write(cuts[-1])}"]
     return _with_blanks(names, np.where(blank, -1, np.searchsorted(cuts, column.values)))
 
 

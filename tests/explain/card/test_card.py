@@ -268,3 +268,11 @@ def test_a_card_of_several_answers_names_the_slope_of_a_rule_on_two_columns():
     line = card_cells(card, PLAIN, lambda _: None)[2]
     assert line[1].startswith("for each unit that area is above 20, up to 60, if rooms")
     assert line[2:5] == ["+1 per 1", "+2 per 1", "−3 per 1"]
+
+
+def test_a_band_of_one_whole_number_has_its_own_amount_and_no_slope():
+    table = Table.of(Column.of_numbers("Children", np.arange(60) % 6))
+    formula = parse_formula("y = 0 + 9 per Children from 0 to 5 + 4 if Children >= 1")
+    (block,) = rate_card(formula, table, Target.of("y", formula.predict(table)), PLAIN).blocks
+    first = block.bands[0]
+    assert (first.label, first.rate, first.step.effect) == ("0", None, 0)
