@@ -66,6 +66,7 @@ _CHART_HEIGHT, _LINE_HEIGHT = 230, 19
 _ABOUT_AVERAGES = "Actual is the plain average of a band's rows, with nothing held equal."
 _ABOUT_TOTALS = "Actual is a band's total, and A/E is that over what the formula predicts."
 _ABOUT_HOLDING_OUT = "Each of those rows was predicted by a training that had not seen it."
+_ABOUT_TENTHS = "The tenths are of the rows, ranked by their prediction, and it is their actual rates that compare so."
 _FROM_THE_FORMULA = "The gap has its own range, above. The points on the other columns come from a formula. "
 _FOR_GROUPS = "Single rows differ far more than it can tell, so use it for the averages of groups."
 _ONLY_CHANCES = "Use it for how the shares differ between groups, and not to tell a single row's answer."
@@ -200,6 +201,7 @@ def _trust_words(reviewed: Review, style: NumberStyle) -> str:
     sentences = (
         f"The formula has {rules}. {said.clause} {said.detail}",
         _ABOUT_HOLDING_OUT if state.assessment.folds.holds_out else "",
+        _ABOUT_TENTHS * (errors.lifts is not None and errors.log_loss is None),
         never_likeliest(state.assessment) if state.assessment.truth.among else AUC_MEANING * (errors.auc is not None),
         _ONLY_CHANCES * (errors.share_right is not None and errors.share_right < guessed + _HARDLY_MORE),
         said.verdict or _FOR_GROUPS * (is_weak and errors.log_loss is None),
