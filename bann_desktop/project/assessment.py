@@ -31,7 +31,7 @@ _MOST_RANGE_ROWS = 30_000  # Plenty to pin down a range.
 # Every edit is set beside the same straight lines. They are kept by the folds that they were fitted on.
 _FOLD_LINES: WeakKeyDictionary[Setup, dict[Folds, tuple[Formula, ...]]] = WeakKeyDictionary()
 
-_AS_HELD_OUT = "Predicted is from held-out predictions: a fair test, by trainings that had not seen those rows."
+_AS_HELD_OUT = "A held-out row is predicted by a training that had not seen it, and any other by the formula."
 
 
 @dataclass(frozen=True, eq=False)
