@@ -18,7 +18,8 @@ from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.exports import MODEL_SUFFIXES, export_model
 from bann_desktop.project.report import FOR_A_REVIEWER
 from bann_desktop.project.scoring.matching import MissingColumnsError
-from bann_desktop.project.scoring.scored import marks_like, protect_inputs, score_source, write_explained, write_scored
+from bann_desktop.project.scoring.scored import score_source
+from bann_desktop.project.scoring.scored_files import marks_like, protect_inputs, write_explained, write_scored
 from bann_desktop.project.scoring.scored_view import cautions, summary
 from bann_desktop.project.storage.archive import open_model, require_project
 from bann_desktop.support.errors import UserError

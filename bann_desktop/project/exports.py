@@ -13,7 +13,8 @@ from bann_desktop.model.number_style import PLAIN
 from bann_desktop.model.scoring.model import ScoringModel
 from bann_desktop.model.words import listed, shape_words
 from bann_desktop.project.analysis import Analysis
-from bann_desktop.project.scoring.scored import protect_inputs, score_source
+from bann_desktop.project.scoring.scored import score_source
+from bann_desktop.project.scoring.scored_files import protect_inputs
 from bann_desktop.project.state import State
 from bann_desktop.project.storage.archive import require_project
 from bann_desktop.project.verdicts.certainty import certainty_of, with_stability_checked

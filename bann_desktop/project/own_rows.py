@@ -12,10 +12,7 @@ from bann_desktop.export.translation import sources_with_exposure
 from bann_desktop.model.table import unused_name
 from bann_desktop.project.analysis import ScoringRequest
 from bann_desktop.project.explanation import id_columns
-from bann_desktop.project.scoring.scored import (
-    marks_like,
-    typed_columns,
-)
+from bann_desktop.project.scoring.scored_files import marks_like, typed_columns
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
 from bann_desktop.support.arrays import Ints

@@ -27,14 +27,8 @@ from bann_desktop.project.findings import MISSES_CANCEL, Findings, card_of, find
 from bann_desktop.project.forecast import Forecast
 from bann_desktop.project.own_rows import identifying_columns, needed_columns, rows_in_use
 from bann_desktop.project.report import Cells
-from bann_desktop.project.scoring.scored import (
-    Scored,
-    protect_inputs,
-    score_request,
-    scored_file,
-    typed_columns,
-    with_few_digits,
-)
+from bann_desktop.project.scoring.scored import Scored, score_request, scored_file
+from bann_desktop.project.scoring.scored_files import protect_inputs, typed_columns, with_few_digits
 from bann_desktop.project.scoring.scored_view import ALL_ROWS, NOT_AMOUNTS, WHOSE_REASONS, Listed, ScoredView, summary
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State

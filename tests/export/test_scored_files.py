@@ -11,7 +11,8 @@ import pytest
 from bann_desktop.data.loaded import open_source
 from bann_desktop.export.rows import CsvMarks, write_rows
 from bann_desktop.project.scoring.matching import match_table
-from bann_desktop.project.scoring.scored import Scored, marks_like, score_source, write_explained, write_scored
+from bann_desktop.project.scoring.scored import Scored, score_source
+from bann_desktop.project.scoring.scored_files import marks_like, write_explained, write_scored
 from bann_desktop.support.errors import CancelledError, UserError
 from bann_desktop.support.progress import SILENT, Progress
 from tests.export.shops import NAMES, csv_rows, shop_analysis, shop_model, shop_rows, source_of

@@ -44,9 +44,8 @@ class Misses:
     def by_answer(self) -> Sequence["Misses"]:
         """With each of several answers in view, or else just these."""
         formula, truth = self.formula, self.truth
-        return [replace(self, formula=formula.for_answer(one), truth=truth.for_answer(one)) for one in truth.among] or [
-            self
-        ]
+        views = [replace(self, formula=formula.for_answer(one), truth=truth.for_answer(one)) for one in truth.among]
+        return views or [self]
 
     @property
     def actual(self) -> Floats:

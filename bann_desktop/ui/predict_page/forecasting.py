@@ -15,7 +15,7 @@ from bann_desktop.model.cell_texts import cell_text
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.table import Column
 from bann_desktop.project.forecast import Forecast
-from bann_desktop.project.scoring.scored import marks_like
+from bann_desktop.project.scoring.scored_files import marks_like
 from bann_desktop.project.state import State
 from bann_desktop.project.workbooks import write_forecast
 from bann_desktop.support.errors import UserError

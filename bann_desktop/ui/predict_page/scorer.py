@@ -13,7 +13,8 @@ from bann_desktop.export.rows import has_workbook_suffix
 from bann_desktop.project.analysis import ScoringRequest
 from bann_desktop.project.own_rows import rows_still_no
 from bann_desktop.project.scoring.matching import MissingColumnsError
-from bann_desktop.project.scoring.scored import marks_like, score_request, write_scored
+from bann_desktop.project.scoring.scored import score_request
+from bann_desktop.project.scoring.scored_files import marks_like, write_scored
 from bann_desktop.project.scoring.scored_view import ScoredView
 from bann_desktop.project.state import State
 from bann_desktop.project.workbooks import USUAL_LIVE_ROWS, export_workbook

@@ -13,7 +13,8 @@ from bann_desktop.model.parsing import parse_condition
 from bann_desktop.project.analysis import Analysis, Entry
 from bann_desktop.project.forecast import Forecast
 from bann_desktop.project.scoring.matching import match_table
-from bann_desktop.project.scoring.scored import Scored, score_source, write_scored
+from bann_desktop.project.scoring.scored import Scored, score_source
+from bann_desktop.project.scoring.scored_files import write_scored
 from bann_desktop.project.series import has_period_columns, offered_summary
 from bann_desktop.project.shaping.carrying_over import with_new_data
 from bann_desktop.project.shaping.reshaping import with_columns_turned, with_summary
