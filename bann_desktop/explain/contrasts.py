@@ -26,7 +26,7 @@ _NEAR, _DIGITS = 0.25, 3
 _TRIFLING = 0.05  # Two chances within this share of each other would read as the same.
 _ON_AVERAGE = " It varies with other columns."
 _CLEAR_TREND = 0.1  # A correlation that would show in a table by bands.
-_LARGE_RATIO = 2  # From here on, "times" is easier than a percentage.
+_LARGE_RATIO = 1.95  # From what rounds to 2, "times" is easier than a percentage.
 
 
 def contrast(shap: ShapTable, player: Subject, style: NumberStyle) -> str:

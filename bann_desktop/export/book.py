@@ -189,8 +189,8 @@ class Book:
         self._opened.callback(lambda: sheet.fh.close())  # After a failure, the archive cannot close with a part open.
         return sheet
 
-    def chart(self, kind: str) -> Any:
-        return self._workbook.add_chart({"type": kind})
+    def chart(self, kind: str, subtype: str | None = None) -> Any:
+        return self._workbook.add_chart({"type": kind, "subtype": subtype})
 
     def format(self, *looks: Look) -> Any:
         merged = {key: value for look in looks for key, value in look.items()}

@@ -47,7 +47,7 @@ def shortened_numbers(values: Floats, digits: int) -> Floats:
 
 def exact_texts(numbers: Floats, style: NumberStyle, grouped_from: float) -> list[str]:
     """As `style.exact` writes them, which is too slow for so many."""
-    if style.notation:
+    if style.notation or style.times != 1:
         return list(map(style.exact, numbers.tolist()))
     if not len(numbers):
         return []

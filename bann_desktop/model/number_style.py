@@ -24,6 +24,7 @@ _CLOCK = re.compile(r"([-+]?)([0-9]{1,9}):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+
 SOUND_DIGITS = 15  # A double's later digits are noise.
 _MOST_MEASURED = 20_000
 LONGEST_LABEL, LONGEST_UNIT = 100, 20
+_LEAST_PLAIN_RATE, _RATE_BASES = 0.01, (1000, 100_000, 10**6, 10**9)
 
 _IRREGULAR_PLURALS = {"children": "child", "people": "person"}
 # A word with one of these endings is no plural ("Status", "Class"), or its singular is not just without the "s".
@@ -73,9 +74,11 @@ class NumberStyle:
     target: str | None = None
     notation: Notation | None = None  # Set where this style writes and reads its numbers as on a clock.
     unit: str = ""  # Set where it writes them with a unit.
+    rate_base: int = 1  # The target's rates are said per so many units of its exposure.
+    times: int = 1  # Set where it writes them so many times as large, as 0.00009 is 9 per 100,000.
 
-    def about(self, columns: Mapping[str, Wording], target: str | None) -> "NumberStyle":
-        return replace(self, columns=columns, target=target)
+    def about(self, columns: Mapping[str, Wording], target: str | None, rate_base: int = 1) -> "NumberStyle":
+        return replace(self, columns=columns, target=target, rate_base=rate_base)
 
     def wording(self, column: str) -> Wording:
         return self.columns.get(column, Wording())
@@ -90,7 +93,7 @@ class NumberStyle:
     def for_column(self, column: str) -> "NumberStyle":
         """The style for that column's values, or differences between them."""
         wording = self.wording(column)
-        return replace(self, notation=wording.notation, unit=wording.caption.unit)
+        return replace(self, notation=wording.notation, unit=wording.caption.unit, times=1)
 
     @property
     def bare(self) -> "NumberStyle":
@@ -109,6 +112,11 @@ class NumberStyle:
         target = self.columns[self.target]
         plain = replace(target, caption=replace(target.caption, score_sign=0))
         return replace(self, columns={**self.columns, self.target: plain})
+
+    @property
+    def per_unit(self) -> "NumberStyle":
+        """With no base for rates: for totals, and for words that stand beside the formula's own numbers."""
+        return replace(self, rate_base=1)
 
     @property
     def uncaptioned(self) -> "NumberStyle":
@@ -138,8 +146,11 @@ class NumberStyle:
         return singular(self.unit) or self.unit
 
     def per(self, exposure: str) -> str:
-        """What a rate is per: `day`, or with no unit, the column's name."""
-        return self.for_column(exposure).one_unit or self.name(exposure)
+        """What a rate is per: `day`, `1,000 days`, or with no unit, the column's name."""
+        units = self.for_column(exposure)
+        if self.rate_base == 1:
+            return units.one_unit or self.name(exposure)
+        return units.exact(self.rate_base) if units.unit else f"{units.exact(self.rate_base)} {self.name(exposure)}"
 
     def heading(self, title: str) -> str:
         """For numbers in the `brief` style."""
@@ -157,7 +168,12 @@ class NumberStyle:
     @property
     def for_target(self) -> "NumberStyle":
         """The style for predictions, misses and amounts, which are in the target's units."""
-        return self if self.target is None else self.for_column(self.target)
+        return self if self.target is None else replace(self.for_column(self.target), times=self.rate_base)
+
+    @property
+    def for_squares(self) -> "NumberStyle":
+        """The style for an MSE."""
+        return replace(self, times=self.rate_base**2)
 
     @property
     def for_shares(self) -> "Percentages":
@@ -169,6 +185,8 @@ class NumberStyle:
 
     def exact(self, number: float) -> str:
         """Every digit: for the formula's own numbers, which are the model."""
+        if self.times != 1:
+            return replace(self, times=1).exact(round_significant(number * self.times, SOUND_DIGITS))
         if self.notation:
             text = clock_text(abs(number), self.notation).replace(".", self.decimal)
         else:
@@ -197,6 +215,8 @@ class NumberStyle:
         """With trailing zeros, so that a column of figures lines up."""
         if number is None or not math.isfinite(number):
             return "–"
+        if self.times != 1:
+            return replace(self, times=1).fixed(number * self.times, places)
         number = round(float(number), places) + 0.0
         whole, _, fraction = self.bare.exact(abs(number)).partition(self.decimal)
         digits = whole + self.decimal + fraction.ljust(places, "0") if places else whole
@@ -204,7 +224,7 @@ class NumberStyle:
 
     def aligned(self, numbers: Floats) -> "Numerals":
         """One precision for a column of a table: three digits for a usual one of these numbers."""
-        places = places_for(numbers, 3)
+        places = places_for(numbers * self.times, 3)
         return Numerals(self.brief, places + (self._unit_leads and places == 1))
 
     def signed(self, number: float, digits: int | None = None) -> str:
@@ -214,8 +234,8 @@ class NumberStyle:
 
     def percent(self, share: float) -> str:
         """Whole percents, with more digits where those would hide that a share is not none, or not all."""
-        if self.unit:
-            return self.bare.percent(share)
+        if self.unit or self.times != 1:
+            return NumberStyle(self.decimal, self.group).percent(share)
         percent = 100 * share
         if 0 < percent < 0.1:
             return f"<{self.exact(0.1)}%"
@@ -257,7 +277,7 @@ class NumberStyle:
         if not re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", bare):
             raise UserError(f'"{text.strip()}" is not a number. Type one like {self.exact(1850.5)}.')
         require_finite(float(bare))
-        return float(bare)
+        return float(bare) if self.times == 1 else round_significant(float(bare) / self.times, SOUND_DIGITS)
 
 
 class Percentages(NumberStyle):
@@ -293,7 +313,8 @@ class Numerals:
             text = self.style.bare.fixed(100 * number, self.places) + "%"
         else:
             text = self.style.fixed(number, self.places)
-        return "+" + text if self.is_signed and number > 0 else text
+        is_shown_above_zero = round(number * (100 if self.is_share else self.style.times), self.places) > 0
+        return "+" + text if self.is_signed and is_shown_above_zero else text
 
 
 def _with_unit_after(title: str, unit: str) -> str:
@@ -318,6 +339,13 @@ def typical_size(numbers: Floats | float) -> float:
 def places_for(numbers: Floats | float, digits: int = 4) -> int:
     """The decimal places that show a usual one of these measured numbers to so many digits."""
     return min(max(digits - 1 - math.floor(math.log10(min(typical_size(numbers), 1e300))), 0), SOUND_DIGITS)
+
+
+def rate_base_for(rate: float) -> int:
+    """Per how many units a rate of about this size is easy to read."""
+    if not 0 < abs(rate) < _LEAST_PLAIN_RATE:
+        return 1
+    return next((base for base in _RATE_BASES if abs(rate) * base >= 1), _RATE_BASES[-1])
 
 
 def clock_text(seconds: float, notation: Notation) -> str:

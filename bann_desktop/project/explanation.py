@@ -212,7 +212,8 @@ def consequence_words(state: State, row: int, prediction: float, style: NumberSt
     formula, table, sentences = state.require_formula(), state.setup.table, []
     name = formula.exposure
     if name is not None and name in table and isinstance(exposure := table[name].cell(row), float):
-        size, total = cell_text(table[name], row, style), style.rounded(prediction * exposure, _DIGITS)
+        prediction *= exposure
+        size, total = cell_text(table[name], row, style), style.rounded(prediction, _DIGITS)
         sentences.append(
             f"With {style.name(name)} of {size}, the predicted rate comes to {total} {style.name(formula.target)}."
         )

@@ -4,8 +4,9 @@ The result is the first of these that the analysis has: a forecast, a gap betwee
 or else what the target is like and what it goes with. The card follows it, with how sure each figure is.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from bann_desktop.explain.contrasts import contrast
 from bann_desktop.explain.figures.breakdown import Breakdown, breakdown
 from bann_desktop.explain.figures.chances import lift
 from bann_desktop.explain.figures.figure import Basis, Figure
-from bann_desktop.explain.figures.likeliest import shares_by_group, widest_contrasts
+from bann_desktop.explain.figures.likeliest import AnswerShares, answer_shares, widest_contrasts
 from bann_desktop.explain.figures.over_time import Summing
 from bann_desktop.explain.figures.what_matters import Ranking
 from bann_desktop.model.editing.parts import Subject
@@ -43,7 +44,8 @@ from bann_desktop.training.certainty.noise import Standing
 _MOST_POINTS, _MOST_LEADERS, _MOST_ANSWERS_TOLD = 5, 3, 4
 _TRIFLING = 0.05  # A column that matters less than this share of the leader gets no sentence.
 _MOST_PLACES = 20
-_MOST_RATE_TABLES, _MOST_GROUPS = 2, 12
+_MOST_GROUPS = 12
+_MOST_LINES, _LINES_AROUND_A_TABLE = 34, 3  # Of all the tables by group, so that they take no more than a page.
 _MANY_ZEROS, _COMMON = 0.1, 0.25  # Shares of the rows.
 MISSES_CANCEL = "Misses partly cancel, so the last line's range is narrower than its column would make it."
 _MAY_BE_CHANCE = "The formula does not clearly beat guessing the average, so the differences here may be chance."
@@ -119,7 +121,7 @@ def findings_of(
         cautions += tuple(_about_people(state, style))
     elif new_rows:
         question = f"{outcome.whole_title}, as predicted for {new_rows.loaded.source.name}"
-        found = replace(found, lead=f"{_file_words(new_rows, style)} {found.lead}", question=question)
+        found = replace(found, lead=f"{_file_words(new_rows, style.per_unit)} {found.lead}", question=question)
     return replace(found, points=points, cautions=cautions)
 
 
@@ -145,8 +147,9 @@ def _of_target(state: State, ranking: Ranking, style: NumberStyle) -> Findings:
         tables = tuple(Exhibit(one.figure.title, (_cells(one),), one.verdict, one.scope) for one in groups)
         return Findings(lead, groups[0].levels, tables=tables, sums_held_out=misses.folds.holds_out)
     lead = f"{level} {tenths.sentence if tenths else _leaders_words(state, ranking, style)}"
-    figure = tenths or _widest_share(state, leaders, style) or (ranking if ranking.ranks else None)
-    return Findings(lead, figure, tables=tuple(_shares_table(state, leaders[:_MOST_LEADERS], style)))
+    if shares := _shares_by_group(state, leaders, style):
+        return Findings(lead, shares[0], tables=(_shares_table(shares, style),))
+    return Findings(lead, tenths or (ranking if ranking.ranks else None))
 
 
 def _with_selection(
@@ -178,29 +181,29 @@ def _rates_by_group(state: State, leaders: Sequence[str], style: NumberStyle) ->
     clusters = state.setup.folds.clusters_of(misses.rows)
     bases = filter(None, (Basis.all_of(table[name])[:1] for name in leaders))
     found = (breakdown(misses, basis, summing, style, clusters, _MOST_GROUPS) for basis in bases)
-    return sorted((one for one in found if len(one.levels.names) > 1), key=lambda one: -one.spread)[:_MOST_RATE_TABLES]
+    widest = sorted((one for one in found if len(one.levels.names) > 1), key=lambda one: -one.spread)[:_MOST_LEADERS]
+    return widest[: _count_that_fit(one.table.rows + _LINES_AROUND_A_TABLE for one in widest)]
 
 
-def _widest_share(state: State, leaders: Sequence[str], style: NumberStyle) -> Figure | None:
-    """Of several answers, the one whose share differs most between the groups of the leading column."""
-    if not (state.require_formula().among and leaders and (bases := Basis.all_of(state.setup.table[leaders[0]]))):
-        return None
-    answers = state.misses_of_all_rows().by_answer()
-    found = (breakdown(one, bases[:1], Summing.AVERAGE, style, most=_MOST_GROUPS) for one in answers)
-    widest = max(found, key=lambda one: one.spread)
-    return widest.levels if widest.spread else None
+def _shares_by_group(state: State, leaders: Sequence[str], style: NumberStyle) -> list[AnswerShares]:
+    table, target = state.fit_rows()
+    found = [*filter(None, (answer_shares(table[name], target, style) for name in leaders if target.among))]
+    return found[: _count_that_fit(len(one.names) for one in found)]
+
+
+def _count_that_fit(lines: Iterable[int]) -> int:
+    return sum(total <= _MOST_LINES for total in accumulate(lines))
+
+
+def _shares_table(shares: Sequence[AnswerShares], style: NumberStyle) -> Exhibit:
+    headings = ("Column", "Group", *shares[0].answers, "Rows")
+    cells = Cells(headings, tuple(line for one in shares for line in one.lines(style)), tuple(range(2, len(headings))))
+    caption = "Actual shares, with nothing held equal. A group of very few rows is left out."
+    return Exhibit("Each answer, by group", (cells,), caption=caption)
 
 
 def _cells(found: Breakdown) -> Cells:
     return Cells(found.table.names, found.lines, tuple(map(found.table.names.index, found.words)))
-
-
-def _shares_table(state: State, leaders: Sequence[str], style: NumberStyle) -> Iterator[Exhibit]:
-    table, target = state.fit_rows()
-    if target.among and (lines := tuple(shares_by_group(table.select(leaders), target, style))):
-        headings = ("Column", "Group", *target.among, "Rows")
-        cells = Cells(headings, lines, tuple(range(2, len(headings))))
-        yield Exhibit("Each answer, by group", (cells,), caption="Actual shares, with nothing held equal.")
 
 
 def _common_warnings(scored: Scored) -> Iterator[str]:
@@ -253,7 +256,9 @@ def _level_words(state: State, style: NumberStyle) -> str:
     mean = target.kind.level_words(float(np.average(target.values, weights=target.weights)), style)
     if target.exposure and target.kind.has_units and target.weights is not None:
         exposure, total = float(target.weights.sum()), float(target.values @ target.weights)
-        sums = f"{style.for_target.brief.total(total)} over {style.for_column(target.exposure).total(exposure)}"
+        sums = (
+            f"{style.per_unit.for_target.brief.total(total)} over {style.for_column(target.exposure).total(exposure)}"
+        )
         rate = style.for_target.aligned(np.array([total / exposure]))(total / exposure)
         return f"Over {rows}, {target.kind.mean_name(target, style)} averages {rate} ({sums})."
     if not target.kind.has_units or target.is_rate:
@@ -286,7 +291,7 @@ def _about_people(state: State, style: NumberStyle) -> Iterator[str]:
 def _selection_words(state: State, scored: Scored | None, selector: Selector | None, style: NumberStyle) -> str:
     decision, formula, setup = state.decision, state.require_formula(), state.setup
     assert decision is not None
-    predictions = scored.predictions if scored else formula.predict(setup.table)
+    predictions = scored.predictions if scored else state.predictions()
     rows, name = style.count(len(predictions), "row"), (scored or setup).loaded.source.name
     taken = int(np.count_nonzero(selected(decision, predictions)))
     count, rest = style.exact(taken), style.exact(len(predictions) - taken)

@@ -11,7 +11,7 @@ from bann_desktop.data.loaded import ReadSettings, Source
 from bann_desktop.export.translation import sources_with_exposure
 from bann_desktop.model.table import unused_name
 from bann_desktop.project.analysis import ScoringRequest
-from bann_desktop.project.explanation import id_columns
+from bann_desktop.project.explanation import id_columns, naming_columns
 from bann_desktop.project.scoring.scored_files import marks_like, typed_columns
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
@@ -28,7 +28,9 @@ def needed_columns(state: State) -> list[str]:
 def identifying_columns(state: State) -> list[str]:
     """At most one, by which a colleague can find a row. Never one that would give away more than which row it is."""
     table = state.setup.loaded.table
-    names = (name for name in id_columns(state.setup) if name in table and may_identify(name))
+    names = [name for name in id_columns(state.setup) if name in table and may_identify(name)]
+    if len(naming := naming_columns(state.setup)) > 1 and not id_columns(state.setup):  # A place, and its period.
+        names += (name for name in naming if name in table and name not in needed_columns(state))
     return [name for name in names if state.setup.overrides.get(name, True)][:1]
 
 

@@ -23,7 +23,7 @@ from bann_desktop.model.decimals import exact_text
 from bann_desktop.model.folds import Folds
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.knowledge import NOTHING_KNOWN, Direction, Knowledge
-from bann_desktop.model.number_style import NO_CAPTION, PLAIN, Caption, NumberStyle, Wording
+from bann_desktop.model.number_style import NO_CAPTION, PLAIN, Caption, NumberStyle, Wording, rate_base_for
 from bann_desktop.model.table import ColumnFormat, Kind, Table, name_key
 from bann_desktop.model.target import Positive, Target
 from bann_desktop.support.arrays import Floats, Ints
@@ -122,7 +122,13 @@ class Setup:
 
     def style(self, locale: NumberStyle) -> NumberStyle:
         """For speaking of this table's columns."""
-        return locale.about(self._wordings, self.target_name)
+        return locale.about(self._wordings, self.target_name, self._rate_base)
+
+    @cached_property
+    def _rate_base(self) -> int:
+        if self.target is None or self.exposure is None or self.formats[self.target.name].notation:
+            return 1
+        return rate_base_for(self.target.mean(self.target.known_rows()))
 
     @cached_property
     def _wordings(self) -> dict[str, Wording]:

@@ -22,7 +22,7 @@ from bann_desktop.model.table import Table, fold
 from bann_desktop.model.target import Target
 from bann_desktop.project.assessment import Assessment, CrossValidation, assess
 from bann_desktop.project.setup import Setup
-from bann_desktop.support.arrays import Ints
+from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import SILENT, Progress
 from bann_desktop.training.blanks import typical_values
@@ -164,6 +164,11 @@ class State:
     def misses_of_all_rows(self) -> Misses:
         """For figures by group, whose actual values must match a pivot table's. Most are predicted as held out."""
         return self.assessment.over(self.background, self.setup.require_target())
+
+    def predictions(self) -> Floats:
+        """For every row of the table. With an exposure these are totals, which is what a decision goes by."""
+        formula, table = self.require_formula(), self.setup.table
+        return formula.predict(table) * (1 if formula.exposure is None else table[formula.exposure].values)
 
     def fit_cases(self, *columns: str) -> tuple[Table, Target]:
         """The same as training saw them, for whatever weighs evidence. They differ only in a table of counts."""

@@ -158,9 +158,8 @@ def _with_held_out(shown: ScoredView, state: State) -> ScoredView:
     misses, scored = state.misses_of_all_rows(), shown.scored
     held_out = np.full(scored.rows, np.nan)
     held_out[misses.rows] = misses.predicted
-    column = Column.of_numbers(
-        "Held-out prediction", held_out if scored.exposures is None else held_out * scored.exposures
-    )
+    totals = held_out if scored.exposures is None else held_out * scored.exposures
+    column = Column.of_numbers("Prediction used in Findings", totals)
     first, *others = shown.answers
     return replace(shown, answers=(first, Listed(column, numerals=first.numerals), *others))
 

@@ -255,7 +255,9 @@ def test_a_pivot_table_of_the_workbooks_rows_repeats_its_predicted_totals(tmp_pa
     state = State(analysis.state.setup.with_target("Claims").with_weighting(None, "Cover"))
     analysis = analysis.then(finished(Run(state, Options(style=Style.PLAIN))), "Trained")
     export_model(analysis.state.scoring_model(), analysis, tmp_path / "claims.xlsx")
-    sums = pd.read_excel(tmp_path / "claims.xlsx", "Result", header=3).groupby("Plan")["Held-out prediction"].sum()
+    rows = pd.read_excel(tmp_path / "claims.xlsx", "Result", header=3)
+    assert list(rows)[:5] == ["Row", "Plan", "Cover", "Claims", "Prediction"]
+    sums = rows.groupby("Plan")["Prediction used in Findings"].sum()
     (cells,) = findings(analysis).tables[0].parts
     predicted = {row[0]: PLAIN.parse(row[cells.headings.index("Predicted")]) for row in cells.rows[:-1]}
     assert predicted == pytest.approx(sums.to_dict(), abs=0.5)
@@ -301,9 +303,9 @@ def test_several_answers_are_given_by_group():
     found = findings(analysis.then(analysis.state.with_formula(formula), "Typed"))
     ((cells,),) = (one.parts for one in found.tables)
     shares = pd.crosstab(table.Sex, table.Grade, normalize="index")[list(cells.headings[2:5])]
-    shares = shares.sort_values(widest := shares.diff().iloc[1].abs().idxmax(), ascending=False)
-    assert found.figure.title == f"Share where Grade is {widest}, by Sex"
-    assert found.figure.actual == pytest.approx(shares[widest].to_numpy())
+    shares = shares.sort_values(shares.diff().iloc[1].abs().idxmax(), ascending=False)
+    assert (found.figure.title, found.figure.names) == ("Grade, by Sex", tuple(shares.index))
+    assert pytest.approx(shares.to_numpy()) == found.figure.shares.T
     assert [row[1:5] for row in cells.rows] == [(sex, *map(PLAIN.percent, own)) for sex, own in shares.iterrows()]
 
 
@@ -315,16 +317,16 @@ def test_a_rate_is_per_its_exposures_unit_and_is_checked_by_group():
     state = analysis.state.with_formula(parse_formula("Claims per Cover = 0.002 * 1.19 per Cylinders from 0 to 10"))
     found = findings(analysis.then(state.with_captions({"Cover": Caption(unit="days")}), "Typed"))
     ((cells,),) = (one.parts for one in found.tables)
-    assert "Claims per day averages" in found.lead
+    assert "Claims per 1,000 days averages" in found.lead
     assert f"({table.Claims.sum():,.0f} over {table.Cover.sum():,.0f} days)." in found.lead
     assert found.points[0].endswith("where Cylinders is 8 as where it is 4.")
     sums = table.groupby("Cylinders").sum()
-    rates = (sums.Claims / sums.Cover).round(5).tolist()
+    rates = (1000 * sums.Claims / sums.Cover).round(2).tolist()
     assert [[*map(PLAIN.parse, row[3:5])] for row in cells.rows[:-1]] == [
         *map(list, zip(rates, sums.Claims, strict=True))
     ]
     assert f"highest where Cylinders is 8 ({rates[2]}), and lowest where it is 4 ({rates[0]})." in found.lead
-    assert found.figure.actual == pytest.approx(rates, abs=1e-5)
+    assert found.figure.actual == pytest.approx(rates, abs=0.01)
 
 
 def test_listings_are_told_dear_or_cheap_and_listed_so(pay, tmp_path):

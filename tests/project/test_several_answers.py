@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from bann_desktop.data.checks import Code
 from bann_desktop.data.targets import TooManyAnswersError, answers_keeping
 from bann_desktop.explain.figures.bridges import BridgeEnd, differences
-from bann_desktop.explain.figures.likeliest import confusion, shares_by_group, widest_contrasts
+from bann_desktop.explain.figures.likeliest import answer_shares, confusion, widest_contrasts
 from bann_desktop.explain.figures.waterfalls import waterfall
 from bann_desktop.export.model_json import read_model, write_model
 from bann_desktop.model.conditions import RuleKind
@@ -117,7 +117,7 @@ def test_the_groups_of_a_column_add_up_and_its_blanks_make_no_headline():
     frame["Town"] = np.random.default_rng(1).choice([f"T{code}" for code in range(14)], len(frame))
     frame.loc[(frame.View == "Rows") & (frame.index % 2 == 0), "Country"] = None
     table, target = (state := typed(frame)).fit_rows()
-    lines = list(shares_by_group(state.setup.table.select(["Town"]), target, PLAIN))
+    lines = list(answer_shares(state.setup.table["Town"], target, PLAIN).lines(PLAIN))
     assert (lines[-1][1], sum(int(line[-1]) for line in lines)) == ("5 others", len(frame))
     sentences = widest_contrasts(state.formula, table, target, PLAIN)
     assert sentences

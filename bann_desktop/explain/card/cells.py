@@ -291,7 +291,7 @@ def telling_bands(card: Card, block: Block) -> list[Band]:
 def how_to_read(card: Card, style: NumberStyle) -> str:
     sentences = [card.formula.words.reading_card, base_sentence(card, style)]
     if card.formula.exposure:
-        sentences.append("That gives the rate. Multiply it by the exposure for a total.")
+        sentences.append(f"That gives {card.formula.outcome.said(style).title}.")
     if card.formula.among and any(rule.slope for rule in card.formula.active_rules):
         sentences.append("“Per” counts along the band from where it starts.")
     if any(band.rate for block in card.blocks if block.subject for band in block.bands):

@@ -24,7 +24,7 @@ _WORTH_A_LOOK = 2
 _MOST_NAMED = 2
 _MOST_DRAWN = 20
 _SIZEABLE, _ENOUGH_ROWS = 0.03, 30  # A group needs this share of the weight, or these rows, to be called the highest.
-_HEADINGS = ("Rows", "Actual rate", "Actual", "Predicted", "Actual ÷ predicted", "Actual − predicted", "Note")
+_HEADINGS = ("Rows", "Actual", "Predicted", "Actual ÷ predicted", "Actual − predicted", "Note")
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,8 @@ class _Tally:
         # A row that counts cases is there once for each answer and fold.
         self.counts = self._summed(1 / np.bincount(misses.rows)[misses.rows]).round()
         sums = [self._summed(side * misses.weights) for side in (misses.actual, misses.predicted)]
-        self.means: list[Floats] = [side / np.where(weights, weights, np.nan) for side in sums]
+        self.means: list[Floats] = [style.rate_base * side / np.where(weights, weights, np.nan) for side in sums]
+        self.expected_totals = sums[1]
         totals: list[Floats] = [np.where(weights, side, np.nan) for side in sums]
         self.actual, self.predicted = self.means if summing is Summing.AVERAGE else totals
         self.is_known = not np.isnan(sums[0]).all()
@@ -101,13 +102,12 @@ class _Tally:
         self.is_off = self.surprises > _CLEAR_OF_CHANCE
         self.drawn, self.drawn_as = self._to_draw(most)
 
-        are_shares = misses.answers and summing is Summing.AVERAGE
-        share_words = partial(misses.truth.kind.level_words, style=style)
-        self.numbers = style.for_shares if are_shares else style.for_target
-        self.words = share_words if are_shares else style.for_target.aligned(self.predicted[:-1])
-        self.mean_words = (
-            share_words if misses.answers else style.for_target.aligned(self.means[0 if self.is_known else 1][-1:])
-        )
+        share_words, in_units = partial(misses.truth.kind.level_words, style=style), style.per_unit.for_target
+        self.mean_numbers = style.for_shares if misses.answers else in_units
+        self.numbers = self.mean_numbers if summing is Summing.AVERAGE else in_units
+        self.words = in_units.aligned(self.predicted[:-1]) if self.numbers is in_units else share_words
+        overall = self.means[0 if self.is_known else 1][-1:]
+        self.mean_words = share_words if misses.answers else in_units.aligned(overall)
         self.gap_words = partial(style.fixed, places=2) if self.is_ratio else self.words
 
     def _summed(self, values: Floats) -> Floats:
@@ -132,7 +132,7 @@ class _Tally:
         if exposure:
             figures[unused_name(style.name(exposure), _HEADINGS)] = self.weights, style.aligned(self.weights[:-1])
             if self.is_known and self.summing is Summing.TOTAL:
-                figures["Actual rate"] = self.means[0], self.mean_words
+                figures[f"Actual per {style.per(exposure)}"] = self.means[0], self.mean_words
         if self.is_known:
             is_whole = not (np.any(self.actual % 1) or self.misses.answers)
             figures["Actual"] = self.actual, Numerals(self.numbers.brief, 0) if is_whole else self.words
@@ -161,9 +161,8 @@ class _Tally:
         return self._pairs(sentence.strip(), caption, self.summing, self.numbers, (self.actual, self.predicted), notes)
 
     def levels(self, sentence: str) -> Pairs:
-        numbers = self.style.for_shares if self.misses.answers else self.style.for_target
         notes = [f"actual {self.mean_words(mean)}" for mean in self.means[0][self.drawn]]
-        return self._pairs(sentence, "", Summing.AVERAGE, numbers, self.means, notes)
+        return self._pairs(sentence, "", Summing.AVERAGE, self.mean_numbers, self.means, notes)
 
     def _pairs(
         self,
@@ -183,10 +182,10 @@ class _Tally:
 
     def ranked(self, *, only_sizeable: bool) -> list[int]:
         """The groups but the blanks, from the lowest average to the highest."""
-        means, predicted = self.means
+        means = self.means[0]
         is_sizeable = (self.weights >= _SIZEABLE * self.weights[-1]) | (self.counts >= _ENOUGH_ROWS)
         if self.misses.truth.exposure:  # A rate is as sure as its events are many, however few rows count them.
-            is_sizeable |= predicted * self.weights >= _ENOUGH_ROWS
+            is_sizeable |= self.expected_totals >= _ENOUGH_ROWS
         named = (at for at, name in enumerate(self.groups.names) if name != BLANKS and not np.isnan(means[at]))
         return sorted((at for at in named if is_sizeable[at] or not only_sizeable), key=means.__getitem__)
 

@@ -47,6 +47,11 @@ class Pairs(Figure):
     predicted: Floats
     notes: tuple[str, ...]  # What is written beside each group's bars.
 
+    @property
+    def cells(self) -> list[tuple[str | float, ...]]:
+        actual, predicted = ((side * self.numbers.times).tolist() for side in (self.actual, self.predicted))
+        return [(self.axis, "Actual", "Predicted"), *zip(self.names, actual, predicted, strict=True)]
+
 
 class RankedLine(NamedTuple, Generic[_K]):
     name: str

@@ -10,17 +10,48 @@ from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.metrics import likeliest
 from bann_desktop.model.number_style import NumberStyle
-from bann_desktop.model.table import Kind, Table
+from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
+from bann_desktop.support.arrays import Floats, Ints
 
 _FEWEST_ROWS, _LEAST_SHARE = 20, 0.05  # Of a group that is singled out.
 _BANDS, _MOST_GROUPS = 4, 9
+_INKS = (  # Dark and light in turn, so that neighbours differ on a grey print too.
+    *("#2F5D8A", "#9CC3E6", "#B8492F", "#F0C36B", "#3B7F52", "#BFDDB0"),
+    *("#6B4E91", "#DDBFDE", "#5A5A5A", "#D2D2D2", "#7A5230", "#A5DDD8"),
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Confusion(Figure):
     headings: tuple[str, ...]
     lines: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class AnswerShares(Figure):
+    """How the answers divide in each group of one column."""
+
+    title: str
+    axis: str
+    names: tuple[str, ...]
+    counts: Ints
+    answers: tuple[str, ...]
+    shares: Floats  # [answer, group]
+
+    @property
+    def inks(self) -> tuple[str, ...]:
+        """A colour for each answer, alike in the report and the workbook."""
+        return _INKS[: len(self.answers)]
+
+    @property
+    def cells(self) -> list[tuple[str | float, ...]]:
+        return [(self.axis, *self.answers), *zip(self.names, *self.shares.tolist(), strict=True)]
+
+    def lines(self, style: NumberStyle) -> Iterator[tuple[str, ...]]:
+        for at, name in enumerate(self.names):
+            shares = map(style.percent, self.shares[:, at].tolist())
+            yield "" if at else self.axis, name, *shares, style.exact(self.counts[at])
 
 
 def confusion(misses: Misses, style: NumberStyle) -> Confusion:
@@ -78,23 +109,26 @@ def widest_contrasts(formula: Formula, table: Table, target: Target, style: Numb
     return [sentence for _, sentence in sorted(found.values(), reverse=True) if sentence]
 
 
-def shares_by_group(columns: Table, target: Target, style: NumberStyle) -> Iterator[tuple[str, ...]]:
-    """For each column's groups: their names, each answer's share of the rows, and how many those are.
+def answer_shares(column: Column, target: Target, style: NumberStyle) -> AnswerShares | None:
+    """The smallest groups are pooled, or left out if they are few rows even so. None unless two groups are left.
 
-    The smallest are pooled. Categories with no order of their own go by the answer that differs most among them.
+    Categories with no order of their own go by the answer that differs most among them.
     """
-    weights = np.ones(columns.rows) if target.weights is None else target.weights
-    for column in (one for one in columns if one.kind is not Kind.DATE):
-        groups = Basis(column.name).groups(column, style, _BANDS)
-        sums = np.array([groups.sums(truth * weights) for truth in target.truths])
-        largest = np.sort(np.argsort(-groups.counts, kind="stable")[:_MOST_GROUPS])
-        largest = largest[groups.counts[largest] >= _FEWEST_ROWS]
-        if len(largest) and column.kind is Kind.CATEGORY and not style.wording(column.name).order:
-            shares = sums[:, largest] / np.maximum(sums[:, largest].sum(axis=0), 1e-300)
-            largest = largest[np.argsort(-shares[np.ptp(shares, axis=1).argmax()], kind="stable")]
-        lots = [[at] for at in largest.tolist()]
-        rest = [at for at in range(len(groups.names)) if [at] not in lots]
-        for place, lot in enumerate(filter(None, [*lots, rest]) if lots else ()):
-            own, name = sums[:, lot].sum(axis=1), groups.names[lot[0]] if len(lot) == 1 else f"{len(lot)} others"
-            figures = *map(style.percent, (own / (own.sum() or 1)).tolist()), style.exact(groups.counts[lot].sum())
-            yield "" if place else style.name(column.name), name, *figures
+    if column.kind is Kind.DATE:
+        return None
+    groups, weights = Basis(column.name).groups(column, style, _BANDS), 1 if target.weights is None else target.weights
+    sums = np.array([groups.sums(truth * weights) for truth in target.truths])
+    largest = np.sort(np.argsort(-groups.counts, kind="stable")[:_MOST_GROUPS])
+    largest = largest[groups.counts[largest] >= _FEWEST_ROWS]
+    if len(largest) and column.kind is Kind.CATEGORY and not style.wording(column.name).order:
+        shares = sums[:, largest] / sums[:, largest].sum(axis=0)
+        keys = -shares[np.ptp(shares, axis=1).argmax()], np.array(groups.names)[largest] == BLANKS
+        largest = largest[np.lexsort(keys)]
+    lots, rest = [*largest[:, None]], np.setdiff1d(np.arange(len(groups.names)), largest)
+    lots += [rest] * int(groups.counts[rest].sum() >= _FEWEST_ROWS)
+    if len(lots) < 2:
+        return None
+    names = tuple(groups.names[lot[0]] if len(lot) == 1 else f"{len(lot)} others" for lot in lots)
+    own, axis = np.column_stack([sums[:, lot].sum(axis=1) for lot in lots]), style.name(column.name)
+    counts, title = np.array([groups.counts[lot].sum() for lot in lots]), f"{style.name(target.name)}, by {axis}"
+    return AnswerShares("", "", title, axis, names, counts, target.among, own / own.sum(axis=0))

@@ -68,10 +68,11 @@ def over_time(misses: Misses, question: TimeQuestion, later: Ints | None, style:
     whole_periods = by_period(dates, question.span)
     groups = with_parts_marked(whole_periods, dates)
     assert groups.periods is not None
+    base = style.rate_base if question.summing is Summing.AVERAGE else 1
     actual, predicted = (
-        _by_period(groups, side, misses.weights, question) for side in (misses.actual, misses.predicted)
+        base * _by_period(groups, side, misses.weights, question) for side in (misses.actual, misses.predicted)
     )
-    year_before = _year_before(misses, dates.values, groups, question)
+    year_before = base * _year_before(misses, dates.values, groups, question)
     is_later = np.isin(misses.rows, () if later is None else later)
     judged = groups.means(is_later.astype(np.float64)) > 0.5  # The sentence is about the periods that mostly are.
     is_share = bool(misses.answers) and question.summing is Summing.AVERAGE
@@ -153,7 +154,7 @@ def _reading(
         size, level = (float(np.abs(values[periods]).mean()) for values in (guesses - actual, actual))
         if is_share:
             return f"{style.rounded(100 * size, 2)} percentage points"
-        return f"±{style.for_target.rounded(size)}" + (f" ({style.percent(size / level)})" if level else "")
+        return f"±{style.per_unit.for_target.rounded(size)}" + (f" ({style.percent(size / level)})" if level else "")
 
     everywhere, known = np.ones(len(actual), dtype=bool), ~np.isnan(year_before)
     words = f"a {question.span}'s {question.summing} is typically missed by {miss(predicted, everywhere)}."

@@ -16,7 +16,8 @@ from bann_desktop.model.table import Column
 
 FORECAST = "Forecast"
 MOST_PLACES = 50  # With more, the places are only on the Predictions sheet.
-_WIDTH, _FEWEST_COLUMNS, _CHART_ROWS = 15, 9, 14
+_WIDTH, _CHART_ROWS = 15, 14
+_MOST_ACROSS = 9  # Columns under the chart. Fewer share their room.
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,10 @@ class ForecastFindings:
 def write_forecast_sheets(book: Book, sheets: Mapping[str, Sheet], findings: ForecastFindings, letter: str) -> None:
     """`letter` is the column of predictions on their sheet, whose rows run through the places within each period."""
     figure, table, sheet = findings.figure, findings.table, sheets[FORECAST]
-    page = Page(book, sheet, [_WIDTH + 5, *[_WIDTH] * (_FEWEST_COLUMNS - 1)], f"Forecast of {figure.quantity}", [])
-    sheet.set_column(_FEWEST_COLUMNS, max(len(table), _FEWEST_COLUMNS), _WIDTH)
+    across = min(len(table), _MOST_ACROSS)
+    widths = [_WIDTH + 5, *[_WIDTH * (_MOST_ACROSS - 1) / (across - 1)] * (across - 1)]
+    page = Page(book, sheet, widths, f"Forecast of {figure.quantity}", [])
+    sheet.set_column(across, len(table), _WIDTH)
     sheet.set_landscape()
     page.say(figure.sentence, look=BOLD)
     chart_row = page.row + 1

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from xlsxwriter.utility import xl_range
 
 from bann_desktop.explain.figures.figure import Figure, Pairs
+from bann_desktop.explain.figures.likeliest import AnswerShares
 from bann_desktop.explain.figures.waterfalls import Waterfall
 from bann_desktop.explain.figures.what_matters import Ranking
 from bann_desktop.export.book import (
@@ -33,6 +34,7 @@ from bann_desktop.support.progress import Progress
 RESULT, FINDINGS, CHARTED = "Result", "Findings", "Chart data"
 _WORDS_WIDTH = 85  # Letters.
 _BAND_HEIGHT = 120  # Points. The band stays in view, so it leaves the rows most of a small screen.
+_TALLER = 1.4  # Is a chart that scrolls with its sheet.
 _MOST_BARS = 6
 _NAME_WIDTH, _FIGURE_WIDTH, _FEWEST_ACROSS = 30, 20, 5
 _FIGURE = re.compile(rf"([+{MINUS}]?)([$£€¥₹]?)([0-9][0-9,]*(?:\.[0-9]+)?)(%?)")
@@ -92,9 +94,9 @@ def _write_findings(book: Book, sheet: Sheet, result: Result, chart: object) -> 
     page.say(result.lead if result.opens_on_findings else "", look={})
     if chart:
         page.next_line()
-        sheet.set_row(page.row, _BAND_HEIGHT + 25)
+        sheet.set_row(page.row, _TALLER * _BAND_HEIGHT + 35)
         page.put(0, " ")  # A row with no cell is not written, and nor is its height.
-        sheet.insert_chart(page.row, 0, chart, {"object_position": 3})
+        sheet.insert_chart(page.row, 0, chart, {"object_position": 3, "x_scale": 1.3, "y_scale": _TALLER})
     for table in result.tables:
         page.say(table.title, look=BOLD)
         sides = [RIGHT if at in table.numeric else LEFT for at in range(len(table.headings))]
@@ -125,22 +127,26 @@ def charted_series(at: int, rows: int) -> dict[str, object]:
 
 
 def _chart(book: Book, sheet: Sheet, figure: Figure) -> object:
-    lines: list[Sequence[object]]
-    if isinstance(figure, Pairs):
-        title, kind, is_share = figure.title, "column", isinstance(figure.numbers, Percentages)
-        lines = [("", "Actual", "Predicted"), *zip(figure.names, figure.actual, figure.predicted, strict=True)]
-    elif isinstance(figure, Waterfall):
-        title, kind, is_share = f"The gap in {figure.reading.target}", "bar", False
-        lines = [("", title), *((move.name, move.size) for move in figure.moves)]
-    else:
-        assert isinstance(figure, Ranking)
-        title, kind, is_share = figure.measure, "bar", False
-        lines = [("", figure.measure), *((rank.name, rank.size) for rank in figure.ranks[:_MOST_BARS])]
+    lines: Sequence[Sequence[object]]
+    inks: Sequence[str] = (INK, "#8FB3A0")
+    kind, subtype, is_share = "bar", None, False
+    match figure:
+        case Pairs():
+            title, lines, kind, is_share = figure.title, figure.cells, "column", isinstance(figure.numbers, Percentages)
+        case AnswerShares():
+            title, lines, inks, subtype, is_share = figure.title, figure.cells, figure.inks, "percent_stacked", True
+        case Waterfall(reading=reading):
+            title = f"The gap in {reading.target}"
+            lines = [("", title), *((move.name, reading.names.rate_base * move.size) for move in figure.moves)]
+        case _:
+            assert isinstance(figure, Ranking)
+            title = figure.measure
+            lines = [("", title), *((rank.name, rank.size) for rank in figure.ranks[:_MOST_BARS])]
     for row, cells in enumerate(lines):
         book.put_row(sheet, row, cells)
-    chart, last = book.chart(kind), len(lines) - 1
-    for at, ink in zip(range(1, len(lines[0])), (INK, "#8FB3A0"), strict=False):
-        chart.add_series({**charted_series(at, last), "fill": {"color": ink}, "gap": 50})
+    chart, series = book.chart(kind, subtype), len(lines[0]) - 1
+    for at, ink in enumerate(inks[:series], 1):
+        chart.add_series({**charted_series(at, len(lines) - 1), "fill": {"color": ink}, "gap": 50})
     small = {"size": 8, "bold": False}
     names = {"num_font": small, "reverse": kind == "bar", "interval_unit": 1, "label_position": "low"}
     values = {
@@ -152,6 +158,6 @@ def _chart(book: Book, sheet: Sheet, figure: Figure) -> object:
     chart.set_y_axis(names if kind == "bar" else values)
     # A title that began with = would be taken for a reference.
     chart.set_title({"name": f" {title}", "name_font": {"size": 9}})
-    chart.set_legend({"none": kind == "bar", "font": small})
-    chart.set_size({"width": 480 if kind == "bar" else 600, "height": 1.5 * _BAND_HEIGHT})
+    chart.set_legend({"none": series == 1, "font": small})
+    chart.set_size({"width": 480 if series == 1 else 600, "height": 1.5 * _BAND_HEIGHT})
     return chart

@@ -133,7 +133,7 @@ def write_accuracy(book: Book, sheet: Sheet, findings: WorkbookFindings, live: t
     sheet.set_landscape()
     page.say(findings.headline, look=looks.BOLD)
     if findings.scores:
-        figures = [_error_figures(errors) for _, errors in findings.scores]
+        figures = [_error_figures(errors, findings.style.rate_base) for _, errors in findings.scores]
         page.head([("When it was exported", looks.LEFT), *((name, looks.RIGHT) for name in figures[0])])
         for (name, _), own in zip(findings.scores, figures, strict=True):
             page.next_line(looks.RULED_ABOVE)
@@ -150,15 +150,16 @@ def write_accuracy(book: Book, sheet: Sheet, findings: WorkbookFindings, live: t
             page.say(note, look=looks.MUTED)
 
 
-def _error_figures(errors: Errors) -> dict[str, tuple[float | None, Look]]:
-    rows, ratio, size = (errors.rows, number_look(0)), number_look(3), number_look(places_for(errors.typical_miss))
+def _error_figures(errors: Errors, rate_base: int) -> dict[str, tuple[float | None, Look]]:
+    rows, ratio = (errors.rows, number_look(0)), number_look(3)
     if errors.share_right is not None:
         return {"Rows": rows, "Right": (errors.share_right, looks.CHANCE), "Log loss": (errors.log_loss, ratio)}
     if errors.measure is Measure.LOG_LOSS:
         ranking = {"AUC": (errors.auc, ratio), "Top tenth holds": (errors.top_tenth, looks.CHANCE)}
         return {"Rows": rows, **ranking, "Log loss": (errors.log_loss, ratio)}
-    sizes = {"Typical miss": (errors.typical_miss, size), "RMSE": (errors.rmse, size)}
-    return {"Rows": rows, **sizes, "R²": (errors.r2, ratio)}
+    typical, rmse = errors.typical_miss * rate_base, errors.rmse * rate_base
+    size = number_look(places_for(typical))
+    return {"Rows": rows, "Typical miss": (typical, size), "RMSE": (rmse, size), "R²": (errors.r2, ratio)}
 
 
 def _write_live_misses(page: Page, cells: str, misses: Floats) -> None:
@@ -268,14 +269,15 @@ def write_workbook(
         if result:
             write_result(book, sheets, result, progress.unreported())
         lists = write_lists(book, sheets[LISTS], choices) if choices else {}
-        rules = rules_sheet.RulesSheet(book, sheets[rules_sheet.NAME], formula, findings.style)
-        writer = RuleWriter(rules, tidied, findings.style)
+        style = findings.style.per_unit
+        rules = rules_sheet.RulesSheet(book, sheets[rules_sheet.NAME], formula, style)
+        writer = RuleWriter(rules, tidied, style)
         answers = SeveralAnswers(writer) if formula.among else Answers(writer)
         if decision is not None and not isinstance(decision, Top):
             answers.add_cut_off(decision)
         answers.add_range()
         answers.add_check(lists)
-        scoring_sheets.write_calculator(book, sheets[CALCULATOR], tidied, lists, findings.style)
+        scoring_sheets.write_calculator(book, sheets[CALCULATOR], tidied, lists, style)
 
         # One case has no rank and no actual value, so the calculator goes without these steps.
         if isinstance(decision, Top):

@@ -105,7 +105,7 @@ def decision_words(decision: Decision, formula: Formula, style: NumberStyle = PL
         return f"the {style.count(decision.count, 'row')} with the highest prediction"
     is_typed = isinstance(decision, CutOff) and round_significant(decision.least, _TYPED_DIGITS) == decision.least
     digits = _CUT_OFF_DIGITS if isinstance(decision, CutOff) and (is_typed or formula.scale is not ODDS) else 3
-    least = formula.scale.prediction_style(style).rounded(decision.least, digits)
+    least = formula.scale.prediction_style(style.per_unit).rounded(decision.least, digits)
     rows = formula.scale.words.cut_off.format(least=least)
     if formula.scale is ODDS and not formula.among and (style.score_sign or not is_typed):
         total = ODDS.start_words(round(ODDS.amount(float(ODDS.score(np.array(decision.least)))), 1), style)

@@ -164,7 +164,8 @@ class ErrorRange:
             scaled = members.scaled(power)
             low, high = _low_end(scaled, members.weights, one_in), -_low_end(-scaled, members.weights, one_in)
             if not self.is_promised:  # The formula has since learnt from these rows, so it need not lean as they did.
-                low, high = min(low, -high), max(high, -low)
+                is_ratio = power == 1 and self.never_negative and high > 0  # Twice as much then mirrors half.
+                low, high = min(low, -high / (1 + high) if is_ratio else -high), max(high, -low)
             dearer = members.actual[members.predicted >= np.median(members.predicted)]
             if self.never_negative and np.mean(dearer == 0) > 1 / one_in:  # Any row here may well be 0.
                 low = min(low, -float(np.abs(members.predicted).max() ** (1 - power)))

@@ -126,7 +126,7 @@ class Scored:
         formula = self.model.formula
         if not self.model.kind.has_units:
             return Numerals(self.style, 1, is_share=True)
-        numerals = self.style.for_target.aligned(self.predictions)
+        numerals = self.style.per_unit.for_target.aligned(self.predictions)
         is_exact = formula.exact_places is not None and formula.exposure is None
         return replace(numerals, places=formula.exact_places or 0) if is_exact else numerals
 

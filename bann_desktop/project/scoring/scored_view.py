@@ -28,6 +28,7 @@ ALL_ROWS, SELECTED_ROWS = "All rows", "Selected rows"
 _DIGITS_OF_A_SUM, _DIGITS_OF_AN_ESTIMATE = 12, 4
 
 _COMPARABLE = 3  # Values that are this many times the predictions measure something else.
+_MOST_NAMING_GROUPS = 3  # Where nothing names a row, its categories say what it is.
 _LISTED_COLUMNS = 8  # Of figures, across a page.
 
 _MUCH_WORSE = 1.5  # An error of this many times that on the held-out rows draws a warning.
@@ -125,8 +126,10 @@ class ScoredView:
         # With no ID or date, a first column of many values that is not read mostly says which row this is.
         first = [one.name for one in table.columns[:1] if mostly_differs(one)]
         naming = naming_columns(setup, table) or [name for name in first if name not in names.values()]
+        read = (names[name] for name in formula.source_columns if name in names)
+        groups = [name for name in read if table[name].kind is Kind.CATEGORY][:_MOST_NAMING_GROUPS]
         figures = names.get(formula.exposure or ""), names.get(formula.target)
-        firsts = list(dict.fromkeys(filter(None, (*naming, *figures))))
+        firsts = list(dict.fromkeys(filter(None, (*(naming or groups), *figures))))
         return firsts, [name for name in table.names if name not in firsts]
 
     @property
@@ -175,7 +178,7 @@ class ScoredView:
             return "no total"
         is_exact = formula.exact_places is not None and formula.exposure is None
         digits = _DIGITS_OF_A_SUM if is_exact else _DIGITS_OF_AN_ESTIMATE
-        return formula.scale.prediction_words(prediction, self.scored.style, digits)
+        return formula.scale.prediction_words(prediction, self.scored.style.per_unit, digits)
 
     def row_words(self, row: int) -> list[str]:
         """All that was found for one row, which its cells may be too narrow for: the answer, then any warnings."""
@@ -220,8 +223,8 @@ def _answers(scored: Scored) -> Iterator[Listed]:
             written = replace(numerals, places=0) if error_range.is_whole else numerals
             yield figures(name, ends, "The range in which the truth is likely to be.", written)
     if scored.exposures is not None:
-        tip = f"For each unit of {style.name(formula.exposure or '')}."
-        yield figures("Rate", scored.outputs, tip, style.for_target.aligned(scored.outputs))
+        rates, per = scored.outputs * style.rate_base, style.per(formula.exposure or "")
+        yield figures(f"Predicted per {per}", rates, "", style.per_unit.for_target.aligned(rates))
     if scored.differences is not None:
         tip = "The actual value less the prediction."
         yield figures(in_units("Difference"), scored.differences, tip, replace(numerals, is_signed=True))
@@ -302,7 +305,7 @@ def meaning_words(scored: Scored) -> str:
     """What a prediction is, where it is not simply the target."""
     formula = scored.model.formula
     if scored.lacks_exposure:
-        title = formula.outcome.said(scored.style).title
+        title = formula.outcome.said(scored.style.per_unit).title
         return f'The file has no values of "{formula.exposure}", so each prediction is a rate: {title}.'
     if formula.exposure is not None:
         return f'Each prediction is the rate times "{formula.exposure}".'
@@ -318,7 +321,7 @@ def selection_words(scored: Scored) -> str:
     count = f"Selected {style.exact(int(scored.selected.sum()))} of {style.count(scored.rows, 'row')}"
     if not isinstance(decision, Top):
         return f"{count}: {decision_words(decision, formula, style)}."
-    least = formula.scale.prediction_words(least_selected(decision, scored.predictions), style)
+    least = formula.scale.prediction_words(least_selected(decision, scored.predictions), style.per_unit)
     words = f"{count}: those predicted highest, down to {least}."
     if tied := tied_with_last(decision, scored.predictions):
         words += f" It is a tie there with {style.count(tied, 'more row')}: those earlier in the file were taken."

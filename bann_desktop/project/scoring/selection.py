@@ -233,4 +233,4 @@ def first_cut_off(state: State, candidates: Floats | None) -> CutOff:
 
 
 def _candidates_or_own(candidates: Floats | None, state: State) -> Floats:
-    return state.require_formula().predict(state.setup.table) if candidates is None else candidates
+    return state.predictions() if candidates is None else candidates

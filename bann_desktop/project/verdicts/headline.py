@@ -130,7 +130,7 @@ def _fixed(figure: Callable[[Errors], float | None], places: int = 3) -> Callabl
 
 _TYPICAL_MISS = ShownMeasure("Typical miss", "the average size of a miss", errors_words)
 _MSE = ShownMeasure(
-    "MSE", "the average squared miss, which large misses sway", lambda one, style: style.rounded(one.mse)
+    "MSE", "the average squared miss, which large misses sway", lambda one, style: style.for_squares.rounded(one.mse)
 )
 _OF_CHANCES = (
     ShownMeasure("Log loss", "how far off the chances are (0 is perfect)", _fixed(lambda one: one.log_loss)),

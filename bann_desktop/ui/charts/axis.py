@@ -114,7 +114,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             return [self._style.exact(round(value, 10)) for value in values]
         if self._style.notation:
             return [self._style.rounded(value, 10) for value in values]
-        style = self._style.for_size(max(map(abs, values), default=0))
+        style = self._style.for_size(max(map(abs, values), default=0) * self._style.times)
         unit, word = next(((unit, word) for unit, word in _LARGE_UNITS if spacing >= unit / 2), (1, ""))
         return [style.rounded(value / unit, 10) + word if abs(value) > spacing * 1e-6 else "0" for value in values]
 

@@ -202,21 +202,23 @@ class Labels:
 
 @dataclass(frozen=True)
 class Key:
-    """Names some lines, in a row along the top of the plot, each after a sample of its stroke."""
+    """Names some lines, along the top of the plot, each after a sample of its stroke."""
 
     lines: Mapping[str, Line]
     color: str
 
     def paint(self, painter: QPainter, canvas: Canvas) -> None:
-        metrics, left = painter.fontMetrics(), _TEXT_GAP
-        middle = metrics.height() // 2
+        metrics, left, top = painter.fontMetrics(), _TEXT_GAP, 0
         for name, line in self.lines.items():
+            width = _SAMPLE_LENGTH + 2 * _TEXT_GAP + metrics.horizontalAdvance(name)
+            if left > _TEXT_GAP and left + width > canvas.boundingRect().width():
+                left, top = _TEXT_GAP, top + metrics.height()
+            middle = top + metrics.height() // 2
             painter.setPen(line.pen)
             painter.drawLine(left, middle, left + _SAMPLE_LENGTH, middle)
-            left += _SAMPLE_LENGTH + _TEXT_GAP
             painter.setPen(QColor(self.color))
-            painter.drawText(left, metrics.ascent(), name)
-            left += metrics.horizontalAdvance(name) + _SAMPLE_LENGTH
+            painter.drawText(left + _SAMPLE_LENGTH + 2 * _TEXT_GAP, top + metrics.ascent(), name)
+            left += width + _SAMPLE_LENGTH
 
 
 def guide(color: str, *, x: float | None = None, y: float | None = None, dashed: bool = False) -> Line:

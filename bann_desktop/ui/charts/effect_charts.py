@@ -253,12 +253,14 @@ class WaterfallChart(FigureChart[Waterfall]):
         return "" if (line := line_at(x, len(details))) is None else details[line]
 
     def cells_of(self, figure: Waterfall) -> Rows:
-        return [
-            ["Step", "Value", "Move", figure.measure],
-            [figure.start.name, None, None, figure.start.value],
-            *([move.name, move.cell, _cell(move), move.reached] for move in reversed(figure.moves)),
-            [figure.end.name, None, None, figure.end.value],
-        ]
+        """A percentage or points keep their unit, because they are not in the running total's."""
+        base = self.numbers.rate_base
+        moves = (
+            [move.name, move.cell, move.text if move.running else base * move.size, base * move.reached]
+            for move in reversed(figure.moves)
+        )
+        start, end = ([level.name, None, None, base * level.value] for level in (figure.start, figure.end))
+        return [["Step", "Value", "Move", figure.measure], start, *moves, end]
 
     def _make_room(self) -> None:
         """Frame the bars so that the texts to their right fit, however narrow the chart is."""
@@ -293,8 +295,3 @@ def _label(move: Move, joint: str) -> str:
 
 def _text(move: Move) -> str:
     return f"{move.text}, to {move.running}" if move.running else move.text
-
-
-def _cell(move: Move) -> str | float:
-    """A percentage or points keep their unit, because they are not in the running total's."""
-    return move.text if move.running else move.size

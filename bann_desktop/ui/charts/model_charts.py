@@ -67,7 +67,7 @@ class TrainingCurve(Chart):
     def draw(self) -> None:
         colors, series = self.colors, self.series()
         self.x_axis.show_numbers("Number of rules", whole=True)
-        self.y_axis.show_numbers("MSE")
+        self.y_axis.show_numbers("MSE", style=self.numbers.for_squares)
         tints = {_LEARNT: colors.neutral, _HELD_OUT: colors.accent}
         highest = max((error for errors in series.values() for error in errors.values()), default=0) or 1
         if self._taken is not None:
@@ -92,7 +92,7 @@ class TrainingCurve(Chart):
         lines = [f"With {self._size(index)}:"]
         for name, (mse, figure) in _errors(self._steps[index]).items():
             beside = "" if figure is None else f", {self._measure} {figure_words(self._measure, figure, self.numbers)}"
-            lines.append(f"{name}: MSE {self.numbers.rounded(mse)}{beside}")
+            lines.append(f"{name}: MSE {self.numbers.for_squares.rounded(mse)}{beside}")
         return "\n".join([*lines, _MEANING])
 
     def clicked_at(self, x: float, y: float) -> None:

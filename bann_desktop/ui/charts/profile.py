@@ -100,7 +100,8 @@ class ProfileChart(FigureChart[Profile]):
     def cells_of(self, figure: Profile) -> Rows:
         places = figure.curve.places.tolist()
         values = figure.levels or (map(date_text, places) if figure.kind is Kind.DATE else places)
-        return [[figure.name, figure.reading.target], *zip(values, figure.curve.predictions.tolist(), strict=True)]
+        predictions = figure.curve.predictions * self.numbers.rate_base
+        return [[figure.name, figure.reading.target], *zip(values, predictions.tolist(), strict=True)]
 
     def pick(self, figure: Profile, x: float, y: float) -> None:
         if (cell := figure.cell_at(x, self._leeway())) != figure.cell:

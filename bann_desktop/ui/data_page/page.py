@@ -237,7 +237,7 @@ def _remedy(document: Document, warning: Finding) -> Remedy | None:
         bring_back = step(with_slips_brought_back, "Brought back each likely typing slip")
         return Remedy("Bring back", "Learn from these rows after all.", bring_back)
     if warning.code is Code.LONG_TAIL and (cap := offered_cap(document.setup)) is not None:
-        figure = document.style.for_target.exact(cap)
+        figure = document.style.per_unit.for_target.exact(cap)
         capping = step(lambda setup: setup.with_cap(cap), f"Capped {document.setup.target_name} at {figure}")
         return Remedy(f"Cap at {figure}", "Predict a copy of the column that stops there.", capping)
     if warning.code in _ANSWERED_BY_IGNORING and warning.column is not None:

@@ -146,6 +146,7 @@ class GapCard(QFrame):
         super().__init__()
         self._document = document
         self._asked: tuple[Setup, GroupPair] | None = None
+        self._gap: GroupGap | None = None
         self.sentence, self.notice = label(wrap=True), Notice()
         self.table = Grid("The gap", [""], wide=[0])
         self._held = TickList("Held equal", self._change)
@@ -183,8 +184,10 @@ class GapCard(QFrame):
     def _ask(self, groups: GroupPair) -> None:
         last, asked = self._asked, (self._document.setup, groups)
         if asked == last:
+            if self._gap:  # The formula may have been edited.
+                self._show(self._gap)
             return
-        self._asked = asked
+        self._asked, self._gap = asked, None
         self.sentence.setText("Working it out…")
         self.table.setRowCount(0)
         self.notice.clear()
@@ -204,7 +207,7 @@ class GapCard(QFrame):
         self.notice.say(message)
 
     def _show(self, gap: GroupGap) -> None:
-        style = self._document.style
+        self._gap, style = gap, self._document.style
         cells = gap.cells(style)
         beside = gap.beside(self._document.formula, style) if self._document.formula else ""
         say(self.sentence, " ".join(filter(None, (gap.adjusted_sentence(style), gap.range_sentence(style), beside))))

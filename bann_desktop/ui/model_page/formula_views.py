@@ -210,7 +210,7 @@ def _meaning(formula: Formula) -> str:
 
 
 def _formula_html(formula: Formula, style: NumberStyle) -> str:
-    style = style.uncaptioned
+    style = style.uncaptioned.per_unit
     total = _name("points" if formula.scale is ODDS else formula.outcome.title)
     numbers = style if formula.scale is ODDS else style.for_target
     lines = [f"<td align=right>{total}&nbsp;=</td><td colspan=2>{numbers.exact(formula.start)}</td>"]

@@ -140,6 +140,7 @@ class Verdict(Panel):
 
 def _short(mse: float, style: NumberStyle) -> str:
     """The squares of prices run to billions."""
+    mse *= style.for_squares.times
     unit, word = next(((unit, word) for unit, word in ((1e9, " billion"), (1e6, " million")) if mse >= unit), (1, ""))
     return style.rounded(mse / unit, 3 if word else 4) + word
 

@@ -105,7 +105,7 @@ class Selecting(QWidget):
 
     @property
     def _cut_off_style(self) -> NumberStyle:
-        return self._document.state.require_formula().scale.prediction_style(self._document.style)
+        return self._document.state.require_formula().scale.prediction_style(self._document.style.per_unit)
 
     def _field(self, name: str, entered: Callable[[str], object]) -> Field:
         field = Field(name, entered, tip=f"{name}.")

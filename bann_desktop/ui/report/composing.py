@@ -18,7 +18,7 @@ from bann_desktop.explain.figures.chances import accuracy_figures
 from bann_desktop.explain.figures.column_effect import dependence
 from bann_desktop.explain.figures.figure import Figure, Pairs
 from bann_desktop.explain.figures.forecasts import ForecastFigure
-from bann_desktop.explain.figures.likeliest import confusion, never_likeliest
+from bann_desktop.explain.figures.likeliest import AnswerShares, confusion, never_likeliest
 from bann_desktop.explain.figures.over_time import Summing, TimeQuestion, easy_span
 from bann_desktop.explain.figures.waterfalls import Waterfall
 from bann_desktop.explain.figures.what_matters import Ranking, swarm
@@ -41,7 +41,7 @@ from bann_desktop.project.verdicts.review import Review, review
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import write_bytes
 from bann_desktop.support.progress import SILENT, Progress
-from bann_desktop.ui.charts.accuracy_charts import ACCURACY_CHARTS, ForecastChart
+from bann_desktop.ui.charts.accuracy_charts import ACCURACY_CHARTS, ForecastChart, key_lines
 from bann_desktop.ui.charts.effect_charts import BeeswarmChart, BridgeChart, DependenceChart, ImportanceChart
 from bann_desktop.ui.numbers import local_style
 from bann_desktop.ui.report import appendix
@@ -186,6 +186,8 @@ def _plot(figure: Figure, style: NumberStyle) -> Plot:
     match figure:
         case Ranking(ranks=lines) | Waterfall(moves=lines) | Pairs(names=lines):
             height = 60 + _LINE_HEIGHT * (max(len(lines), 3) + 3 * isinstance(figure, Waterfall))
+        case AnswerShares(names=names):
+            height = 40 + (_LINE_HEIGHT + 3) * (max(len(names), 3) + key_lines(figure))
         case _:
             height = _CHART_HEIGHT
     return Plot(_CHARTS[type(figure)], figure, height, style)

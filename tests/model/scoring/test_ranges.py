@@ -124,7 +124,15 @@ def test_a_cost_that_is_mostly_0_can_be_0():
 def test_later_rows_that_all_ran_high_do_not_give_a_range_on_one_side():
     predicted = np.full(100, 50.0)
     low, high = range_of(predicted + np.linspace(1.5, 9.5, 100), predicted, is_promised=False).around(np.array([50.0]))
-    assert 50 - low[0] == pytest.approx(high[0] - 50) == pytest.approx(9.2, abs=0.2)
+    assert high[0] - 50 == pytest.approx(9.2, abs=0.2)
+    assert 50 / low[0] == pytest.approx(high[0] / 50, abs=0.005)
+
+
+def test_later_rows_that_ran_to_three_times_their_predictions_do_not_take_the_low_end_to_nothing():
+    predicted = np.geomspace(10, 1000, 200)
+    actual = predicted * np.random.default_rng(0).uniform(0.8, 3.1, 200)
+    low, high = range_of(actual, predicted, is_promised=False).around(np.array([300.0]))
+    assert (low[0], high[0]) == pytest.approx((100, 900), rel=0.05)
 
 
 def test_the_ends_of_a_range_are_short_numbers_that_contain_the_exact_ones():

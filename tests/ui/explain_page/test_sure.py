@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox
 
+from bann_desktop.model.parsing import parse_formula
 from bann_desktop.project.report import GroupPair
 from bann_desktop.project.storage.archive import open_project
 from bann_desktop.training.certainty.intervals import RETRAININGS
@@ -89,6 +90,19 @@ def test_comparing_two_groups(user_on_page, tmp_path):
     assert card.sentence.text().startswith("With Age, Staff, Floor and Opened held equal")
     assert card.table.rowCount() == 5
     assert reopened(user, tmp_path / "shops.bann").report.gap == GroupPair("Region", "North", "South", ("Area",), "Age")
+
+
+def test_the_gap_speaks_of_the_formulas_own_amount_only_while_it_has_one(user_on_page):
+    user, document = user_on_page, user_on_page.document
+    user.ask("Why do two differ?")
+    user.choose("What to compare", "Region")
+    said = []
+    for rule in ('Region is "North"', "Area > 50"):
+        formula = parse_formula(f"{document.formula.target} = 100 + 5 if {rule}")
+        document.step(lambda state, formula=formula: state.with_formula(formula), "Typed")
+        user.settle()
+        said.append("own amount for Region" in user.find(GapCard).sentence.text())
+    assert said == [True, False]
 
 
 def test_keeping_comparing_and_taking_back_a_formula(user_on_page, tmp_path):
