@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from bann_desktop.cli.console import progress_bar, say, say_list, say_table, write
 from bann_desktop.data.checks.lone_columns import likely_exposure
 from bann_desktop.data.exclusions import Filter, is_of_slips, parse_filter
+from bann_desktop.data.fold_plans import likely_counts
 from bann_desktop.data.loaded import LoadedTable, ReadSettings, open_source
 from bann_desktop.data.reader import read_again, read_table
 from bann_desktop.data.targets import answers_keeping, answers_of, needs_a_choice
@@ -160,7 +161,10 @@ def say_checks(setup: Setup) -> None:
     if (cap := offered_cap(setup)) is not None:
         say("", f"To cap the long tail, add: --cap {exact_text(cap)}")
     unweighted = None if setup.weighting else setup.target
-    if unweighted and (size := likely_exposure(setup.table.select(setup.inputs), unweighted)):
+    inputs = setup.table.select(setup.inputs)
+    if unweighted and (counts := likely_counts(inputs, setup.table[unweighted.name])):
+        say("", f'If "{counts}" counts the cases of each row, add: --weight "{counts}"')
+    elif unweighted and (size := likely_exposure(inputs, unweighted)):
         say("", f'If "{size}" is each row\'s size or time at risk, a rate says more. Add: --exposure "{size}"')
 
 

@@ -199,6 +199,15 @@ def counts_cases(weights: Column, answers: Column, others: Table) -> bool:
     return bool(np.mean(np.bincount(combinations)[combinations] > 1) >= _MOST_PAIRED)
 
 
+def likely_counts(inputs: Table, answers: Column) -> str | None:
+    """In a table of categories, the one column of numbers, if it says how often each row came up."""
+    numbers = [one for one in inputs if one.kind is Kind.NUMBER and not one.is_flag]
+    if len(numbers) != 1 or answers.kind is not Kind.CATEGORY or not np.all(numbers[0].values >= 0):
+        return None
+    others = inputs.select(name for name in inputs.names if name != numbers[0].name)
+    return numbers[0].name if others.names and counts_cases(numbers[0], answers, others) else None
+
+
 def _fair_way(
     table: Table, actual: Floats, inputs: Collection[str], insisted: Collection[str]
 ) -> tuple[FoldsBy, str | None]:

@@ -16,6 +16,7 @@ from bann_desktop.model.editing.parts import Subject
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.model.words import listed
 from bann_desktop.support.arrays import Floats
 
 _MOST_ROWS = 2000
@@ -24,7 +25,6 @@ _FEWEST_ROWS, _LEAST_SHARE = 5, 0.02  # Of a category or of the blanks, to be si
 _LEEWAY = 0.03  # The share of the rows by which a value may be off, for the sake of being round.
 _NEAR, _DIGITS = 0.25, 3
 _TRIFLING = 0.05  # Two chances within this share of each other would read as the same.
-_ON_AVERAGE = " It varies with other columns."
 _CLEAR_TREND = 0.1  # A correlation that would show in a table by bands.
 _LARGE_RATIO = 1.95  # From what rounds to 2, "times" is easier than a percentage.
 
@@ -61,8 +61,9 @@ def contrast(shap: ShapTable, player: Subject, style: NumberStyle) -> str:
         sentence += f" Along the way it {turn}."
     elif column.kind is not Kind.CATEGORY and _is_reversed(shap, column, answer, curve[~values.blank]):
         sentence += " Plain averages go the other way, because those rows differ in other columns too."
-    is_shared = any(player.column in rule.columns and rule.columns[1:] for rule in formula.active_rules)
-    return sentence + _ON_AVERAGE if is_shared else sentence
+    shared = (rule.columns for rule in formula.active_rules if player.column in rule.columns)
+    partners = dict.fromkeys(style.name(name) for columns in shared for name in columns if name != player.column)
+    return f"{sentence} How much depends on {listed([*partners])}." if partners else sentence
 
 
 def _or_blank(formula: Formula, column: Column, value: float | str | None) -> str:
@@ -75,7 +76,8 @@ def _or_blank(formula: Formula, column: Column, value: float | str | None) -> st
 def _is_reversed(shap: ShapTable, column: Column, answer: int, curve: Floats) -> bool:
     """Whether the predictions, with nothing held equal, clearly run the other way than the column's `curve`."""
     background = shap.explainer.background
-    known = background.take(np.flatnonzero(~background[column.name].blank))
+    rows = np.flatnonzero(~background[column.name].blank)
+    known = background.take(rows[:: len(rows) // _MOST_ROWS + 1])
     predicted = np.atleast_2d(shap.explainer.formula.outputs(known))[answer]
     with np.errstate(all="ignore"):
         trend = np.corrcoef(known[column.name].values, predicted)[0, 1]
@@ -91,7 +93,8 @@ def _usual_values(column: Column, share: float) -> Column:
         # Of fifty states none has a large share, so a category as common as most will do.
         if np.count_nonzero(counts) > _MOST_VALUES:
             fewest = min(fewest, max(_FEWEST_ROWS, float(np.median(counts[counts > 0]))))
-        codes = np.argsort(-counts, kind="stable")[: np.clip(np.count_nonzero(counts >= fewest), 2, _MOST_LEVELS)]
+        codes = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
+        codes = codes[counts[codes] >= min(fewest, counts[codes[:2]].min())]  # Of a short table, any as common.
         return Column(column.name, column.kind, np.append(codes, [-1] * has_blanks).astype(np.int32), column.levels)
     known, shares = column.values[~column.blank], np.linspace(share, 1 - share, 9)
     ends = (np.quantile(known, (shares + side * _LEEWAY).clip(0, 1), method="nearest") for side in (-1, 1))

@@ -73,8 +73,12 @@ class Folds:
         return np.asarray(np.maximum(listings.take(rows, mode="clip"), 1))
 
     @property
+    def counts_cases(self) -> bool:
+        return self._listings is not None
+
+    @property
     def _unit(self) -> str:
-        return "row" if self._listings is None else "case"
+        return "case" if self.counts_cases else "row"
 
     @property
     def holds_out(self) -> bool:

@@ -24,7 +24,7 @@ _CLOCK = re.compile(r"([-+]?)([0-9]{1,9}):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+
 SOUND_DIGITS = 15  # A double's later digits are noise.
 _MOST_MEASURED = 20_000
 LONGEST_LABEL, LONGEST_UNIT = 100, 20
-_LEAST_PLAIN_RATE, _RATE_BASES = 0.01, (1000, 100_000, 10**6, 10**9)
+_LEAST_PLAIN_RATE, _RATE_BASES = 0.05, (1000, 100_000, 10**6, 10**9)
 
 _IRREGULAR_PLURALS = {"children": "child", "people": "person"}
 # A word with one of these endings is no plural ("Status", "Class"), or its singular is not just without the "s".

@@ -16,6 +16,7 @@ class ScaleWords:
     reading_rules: str
     reading_card: str
     reading_cells: str
+    reading_slopes: str = ""  # What more the card needs if it has any.
     # What is predicted, in the middle of a sentence.
     of_column: str = "{column}"
     of_answer: str = "rate at which {column} is {answer}"
@@ -46,7 +47,8 @@ IN_PERCENTAGES = ScaleWords(
     after_start="{title} starts here. Each rule that holds moves it by its percentage.",
     reading_rules="Take the start, and change it by the percentage of every rule that applies, one after another.",
     reading_card="Take the start, find the band that fits in each block, and multiply by their percentages, one after "
-    "another. A percentage “for each” compounds: +10% for each of two steps is +21%.",
+    "another.",
+    reading_slopes="A percentage “for each” compounds: +10% for each of two steps is +21%.",
     reading_cells="A row's prediction is the start, times the factor that each rule gives it. A factor of 1.15 is "
     "+15%.",
 )
@@ -76,5 +78,6 @@ IN_POINTS_BY_ANSWER = replace(
     after_start="Start, and add each rule that holds. Most points is likeliest.",
     reading_rules=f"For each answer, take its start and add its points from every rule that applies. {_MOST_POINTS}",
     reading_card=f"For each answer, take its start and add the band that fits in each block. {_MOST_POINTS}",
+    reading_slopes="“Per” counts along the band from where it starts.",
     reading_cells=f"An answer's points are its start, plus what each rule gives it. {_MOST_POINTS}",
 )

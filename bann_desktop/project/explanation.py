@@ -154,11 +154,14 @@ class Explanation:
 
     @cached_property
     def overall_sizes(self) -> Floats:
-        """Each player's mean absolute SHAP value, averaged over all the answers."""
+        """Each player's mean absolute SHAP value, over all the answers. A rare one's score moves its chance little."""
         (table, target), formula = self.state.fit_rows(), self.explainer.formula
-        explainers = (Explainer(one, table, target.weights) for one in formula.by_answer if one.place != formula.place)
-        others = (ShapTable.of(one, self.shap.table, self.shap.rows) for one in explainers)
-        return np.asarray(np.mean([shap.sizes for shap in (self.shap, *others)], axis=0))
+        if not formula.among:
+            return self.shap.sizes
+        explainers = (Explainer(one, table, target.weights) for one in formula.by_answer)
+        sizes = [ShapTable.of(one, self.shap.table, self.shap.rows).sizes for one in explainers]
+        shares = np.average(target.truths, axis=1, weights=target.weights)
+        return np.asarray(np.average(sizes, axis=0, weights=shares * (1 - shares)))
 
     def overall_ranking(self, style: NumberStyle) -> Ranking:
         subject = "an answer's score" if self.explainer.formula.among else ""

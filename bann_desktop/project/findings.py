@@ -4,9 +4,8 @@ The result is the first of these that the analysis has: a forecast, a gap betwee
 or else what the target is like and what it goes with. The card follows it, with how sure each figure is.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import accumulate
 
 import numpy as np
 
@@ -15,22 +14,20 @@ from bann_desktop.explain.card.cells import DOUBT_NOTE, Ranges
 from bann_desktop.explain.card.rate_card import Card, rate_card
 from bann_desktop.explain.card.typical_row import from_typical_row
 from bann_desktop.explain.contrasts import contrast
-from bann_desktop.explain.figures.breakdown import Breakdown, breakdown
 from bann_desktop.explain.figures.chances import lift
-from bann_desktop.explain.figures.figure import Basis, Figure
-from bann_desktop.explain.figures.likeliest import AnswerShares, answer_shares, widest_contrasts
-from bann_desktop.explain.figures.over_time import Summing
+from bann_desktop.explain.figures.figure import Figure
 from bann_desktop.explain.figures.what_matters import Ranking
 from bann_desktop.model.editing.parts import Subject
 from bann_desktop.model.knowledge import broken_limits
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.scale import ODDS
 from bann_desktop.model.scoring.decisions import Top, decision_words, flagged_words, selected
-from bann_desktop.model.words import listed
+from bann_desktop.model.words import listed, some_listed
 from bann_desktop.project.analysis import Analysis
+from bann_desktop.project.by_group import MANY_ZEROS, by_group
 from bann_desktop.project.explanation import Explanation
 from bann_desktop.project.forecast import Forecast, as_cells
-from bann_desktop.project.report import Cells, Exhibit, ReportChoices, ReportSection
+from bann_desktop.project.report import Exhibit, ReportChoices, ReportSection
 from bann_desktop.project.scoring.scored import Scored
 from bann_desktop.project.scoring.selection import Selector
 from bann_desktop.project.state import State
@@ -41,12 +38,10 @@ from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import SILENT, Progress
 from bann_desktop.training.certainty.noise import Standing
 
-_MOST_POINTS, _MOST_LEADERS, _MOST_ANSWERS_TOLD = 5, 3, 4
+_MOST_POINTS, _MOST_LEADERS, _MOST_UNUSED = 5, 3, 10
 _TRIFLING = 0.05  # A column that matters less than this share of the leader gets no sentence.
 _MOST_PLACES = 20
-_MOST_GROUPS = 12
-_MOST_LINES, _LINES_AROUND_A_TABLE = 34, 3  # Of all the tables by group, so that they take no more than a page.
-_MANY_ZEROS, _COMMON = 0.1, 0.25  # Shares of the rows.
+_COMMON = 0.25  # A share of the rows.
 MISSES_CANCEL = "Misses partly cancel, so the last line's range is narrower than its column would make it."
 _MAY_BE_CHANCE = "The formula does not clearly beat guessing the average, so the differences here may be chance."
 _PROTECTED = {"sex", "gender", "male", "female", "race", "ethnicity", "white", "black", "hispanic", "religion"}
@@ -58,7 +53,6 @@ class SureCard:
     ranges: Ranges
     doubts: str  # Which rules may have no effect.
     notes: str  # What the rows and the ranges are.
-    holding_out: str = ""  # The one of those notes that says whose predictions are counted.
 
 
 def card_of(state: State, style: NumberStyle, progress: Progress = SILENT) -> SureCard:
@@ -79,7 +73,7 @@ def card_of(state: State, style: NumberStyle, progress: Progress = SILENT) -> Su
         notes.append(DOUBT_NOTE)
     notes.append(certainty.note)
     doubts = certainty.sentence(style)
-    return SureCard(card, lambda net: certainty.range_of(net.contrast), doubts, " ".join(notes), misses.note)
+    return SureCard(card, lambda net: certainty.range_of(net.contrast), doubts, " ".join(notes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +85,6 @@ class Findings:
     cautions: tuple[str, ...] = ()
     question: str = ""  # What it answers, where that is not the formula's own question.
     gap: GroupGap | None = None
-    sums_held_out: bool = False  # Its tables add up predictions of held-out rows.
 
     def title(self, state: State, choices: ReportChoices, style: NumberStyle) -> str:
         return choices.title.strip() or self.question or state.require_formula().outcome.said(style).question
@@ -112,6 +105,8 @@ def findings_of(
         return replace(_of_gap(gap, explanation, style), points=points, cautions=cautions + gap.cautions(style))
     found, outcome = _of_target(state, ranking, style), state.require_formula().outcome.said(style)
     new_rows = scored if scored and scored.uses is None else None
+    if points and state.decision is None and not new_rows:
+        points += tuple(_unused_words(state, style))
     if points and review.scorecard.beside_average is not Standing.BETTER:
         cautions += (_MAY_BE_CHANCE,)
     if new_rows:
@@ -139,16 +134,13 @@ def _of_gap(gap: GroupGap, explanation: Explanation, style: NumberStyle) -> Find
 def _of_target(state: State, ranking: Ranking, style: NumberStyle) -> Findings:
     """What the target is like, and what it goes with."""
     misses, level = state.assessment, _level_words(state, style)
+    leaders = [*dict.fromkeys(one.key.column for one in ranking.ranks if isinstance(one.key, Subject))]
+    if groups := by_group(state, leaders, style):
+        lead = f"{level} {groups.sentences or _leaders_words(state, ranking, style)}"
+        return Findings(lead, groups.figure, tables=groups.tables)
     is_ranked = not misses.truth.among and (misses.errors.lifts or misses.errors.top_tenth) is not None
     tenths = lift(misses, style) if is_ranked and state.require_formula().active_rules else None
-    leaders = [*dict.fromkeys(one.key.column for one in ranking.ranks[:_MOST_POINTS] if isinstance(one.key, Subject))]
-    if groups := _rates_by_group(state, leaders, style):
-        lead = " ".join(filter(None, [level, *(one.levels.sentence for one in groups)]))
-        tables = tuple(Exhibit(one.figure.title, (_cells(one),), one.verdict, one.scope) for one in groups)
-        return Findings(lead, groups[0].levels, tables=tables, sums_held_out=misses.folds.holds_out)
     lead = f"{level} {tenths.sentence if tenths else _leaders_words(state, ranking, style)}"
-    if shares := _shares_by_group(state, leaders, style):
-        return Findings(lead, shares[0], tables=(_shares_table(shares, style),))
     return Findings(lead, tenths or (ranking if ranking.ranks else None))
 
 
@@ -165,45 +157,6 @@ def _with_selection(
     lead = f"{_selection_words(state, scored, selector, style)} {_leaders_words(state, ranking, style)}"
     kind = "Scorecard" if formula.scale is ODDS and not isinstance(decision, Top) else "Shortlist"
     return replace(found, lead=lead, tables=tables, question=f"{kind}: {outcome.title}")
-
-
-def _rates_by_group(state: State, leaders: Sequence[str], style: NumberStyle) -> list[Breakdown]:
-    """Of a rate or a count, the question is which groups have most, unless rows are being selected.
-
-    The column whose groups differ most comes first.
-    """
-    table, target = state.fit_rows()
-    is_a_count = target.kind.are_counts(target.values) and np.mean(target.values == 0) >= _MANY_ZEROS
-    if not (target.is_rate or is_a_count) or state.decision is not None:
-        return []
-    misses = state.misses_of_all_rows()
-    summing = Summing.TOTAL if target.exposure else Summing.AVERAGE
-    clusters = state.setup.folds.clusters_of(misses.rows)
-    bases = filter(None, (Basis.all_of(table[name])[:1] for name in leaders))
-    found = (breakdown(misses, basis, summing, style, clusters, _MOST_GROUPS) for basis in bases)
-    widest = sorted((one for one in found if len(one.levels.names) > 1), key=lambda one: -one.spread)[:_MOST_LEADERS]
-    return widest[: _count_that_fit(one.table.rows + _LINES_AROUND_A_TABLE for one in widest)]
-
-
-def _shares_by_group(state: State, leaders: Sequence[str], style: NumberStyle) -> list[AnswerShares]:
-    table, target = state.fit_rows()
-    found = [*filter(None, (answer_shares(table[name], target, style) for name in leaders if target.among))]
-    return found[: _count_that_fit(len(one.names) for one in found)]
-
-
-def _count_that_fit(lines: Iterable[int]) -> int:
-    return sum(total <= _MOST_LINES for total in accumulate(lines))
-
-
-def _shares_table(shares: Sequence[AnswerShares], style: NumberStyle) -> Exhibit:
-    headings = ("Column", "Group", *shares[0].answers, "Rows")
-    cells = Cells(headings, tuple(line for one in shares for line in one.lines(style)), tuple(range(2, len(headings))))
-    caption = "Actual shares, with nothing held equal. A group of very few rows is left out."
-    return Exhibit("Each answer, by group", (cells,), caption=caption)
-
-
-def _cells(found: Breakdown) -> Cells:
-    return Cells(found.table.names, found.lines, tuple(map(found.table.names.index, found.words)))
 
 
 def _common_warnings(scored: Scored) -> Iterator[str]:
@@ -245,14 +198,27 @@ def _points(explanation: Explanation, ranking: Ranking, told: str | None, style:
             yield from filter(None, [contrast(explanation.shap, rank.key, style)])
 
 
+def _unused_words(state: State, style: NumberStyle) -> Iterator[str]:
+    formula = state.require_formula()
+    unused = [
+        style.name(name) for name in state.setup.inputs if name not in (*formula.columns, *formula.source_columns)
+    ]
+    if unused:
+        yield f"The formula does without {some_listed(unused, _MOST_UNUSED)}."
+
+
 def _level_words(state: State, style: NumberStyle) -> str:
-    (table, target), formula = state.fit_rows(), state.require_formula()
-    rows, name = style.count(table.rows, "row"), style.name(target.name)
+    setup, target = state.setup, state.fit_rows()[1]
+    rows, name = style.count(len(target.values), "row"), style.name(target.name)
+    if setup.folds.counts_cases:
+        rows = style.count(round(setup.cases_of(state.background).sum()), "case")
+    elif setup.weight:
+        rows += f", weighted by {style.name(setup.weight)}"
     if target.among:
         shares = np.average(target.truths, axis=1, weights=target.weights)
-        named = [f"“{target.among[at]}” in {style.percent(shares[at])}" for at in np.argsort(-shares).tolist()]
-        contrasts = " ".join(widest_contrasts(formula, table, target, style)[:_MOST_ANSWERS_TOLD])
-        return f"Over {rows}, {name} is {listed(named)}. {contrasts}".strip()
+        order = np.arange(len(shares)) if style.wording(target.name).order else np.argsort(-shares)
+        named = [f"“{target.among[at]}” in {style.percent(shares[at])}" for at in order.tolist()]
+        return f"Over {rows}, {name} is {listed(named)}."
     mean = target.kind.level_words(float(np.average(target.values, weights=target.weights)), style)
     if target.exposure and target.kind.has_units and target.weights is not None:
         exposure, total = float(target.weights.sum()), float(target.values @ target.weights)
@@ -271,7 +237,7 @@ def _level_words(state: State, style: NumberStyle) -> str:
         for rows_there in ((target.values >= ends[0]) & (target.values <= ends[1]), target.values == 0)
     )
     sentence = f"Over {rows}, {name} averages {mean}, and {style.percent(inside)} lie from {low} to {high}."
-    return f"{sentence} It is 0 in {style.percent(zeros)} of them." if zeros >= _MANY_ZEROS else sentence
+    return f"{sentence} It is 0 in {style.percent(zeros)} of them." if zeros >= MANY_ZEROS else sentence
 
 
 def _leaders_words(state: State, ranking: Ranking, style: NumberStyle) -> str:

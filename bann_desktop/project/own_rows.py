@@ -21,7 +21,7 @@ from bann_desktop.support.arrays import Ints
 def needed_columns(state: State) -> list[str]:
     """The file's columns without which a workbook could not work out each row's prediction and its miss."""
     setup, formula = state.setup, state.require_formula()
-    needed = {*sources_with_exposure(formula), formula.target}
+    needed = {*sources_with_exposure(formula), formula.target, setup.weight}
     return [name for name in setup.loaded.table.names if name in needed]
 
 

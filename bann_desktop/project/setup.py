@@ -24,7 +24,7 @@ from bann_desktop.model.folds import Folds
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.knowledge import NOTHING_KNOWN, Direction, Knowledge
 from bann_desktop.model.number_style import NO_CAPTION, PLAIN, Caption, NumberStyle, Wording, rate_base_for
-from bann_desktop.model.table import ColumnFormat, Kind, Table, name_key
+from bann_desktop.model.table import ColumnFormat, Kind, Table, name_key, place_in
 from bann_desktop.model.target import Positive, Target
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import UserError
@@ -155,6 +155,10 @@ class Setup:
             raise UserError("Choose the column to predict first.")
         return self.target
 
+    def cases_of(self, rows: Ints) -> Floats:
+        """How many each row stands for: one, unless the table is of counts."""
+        return self.table[self.weight].values[rows] if self.weight and self.folds.counts_cases else np.ones(len(rows))
+
     def require_unused(self, wanted: str) -> None:
         if taken := [name for name in self.table.names if name_key(name) == name_key(wanted)]:
             raise UserError(f'There is a column called "{taken[0]}" already. Choose another name.')
@@ -167,6 +171,9 @@ class Setup:
     ) -> "Setup":
         """The arguments are those of `make_target`. The column gives up any other role."""
         answers = make_target(self.table, name, positive, among=among, keep_numbers=keep_numbers)
+        if answers.among and not among and answers.name in self.knowledge.orders:
+            among = sorted(answers.among, key=place_in(self.knowledge.orders[answers.name]))
+            answers = make_target(self.table, name, answers.positive, among=among)
         weight, exposure = (None if role == answers.name else role for role in (self.weight, self.exposure))
         setup = replace(self, answers=answers, weight=weight, exposure=exposure)
         if answers.among:  # Neither means anything for several answers.
@@ -235,7 +242,12 @@ class Setup:
         knowledge = checked_knowledge(knowledge, self.table)
         if knowledge.directions and self.target and self.target.among:
             raise UserError("With several answers there is no one prediction for a column to raise or lower.")
-        return self if knowledge == self.knowledge else replace(self, knowledge=knowledge)
+        setup = self if knowledge == self.knowledge else replace(self, knowledge=knowledge)
+        if (answers := self.answers) and (order := knowledge.orders.get(answers.name)):
+            among = tuple(sorted(answers.among, key=place_in(order)))
+            if among != answers.among and order != self.knowledge.orders.get(answers.name):
+                return setup.with_target(answers.name, answers.positive, among=among)
+        return setup
 
     def with_plan(self, plan: FoldPlan | None) -> "Setup":
         return replace(self, plan=plan).dealt()
@@ -399,7 +411,8 @@ def with_order(setup: Setup, name: str, levels: Sequence[str]) -> Setup:
 
 def with_sure_orders(setup: Setup) -> Setup:
     """The window and the plain style start so, since "Good or higher" reads better than a list."""
-    proposals = {name: proposed_order(setup.table[name]) for name in setup.inputs}
+    names = (*setup.inputs, setup.target.name) if setup.target and setup.target.among else setup.inputs
+    proposals = {name: proposed_order(setup.table[name]) for name in names}
     sure = {name: proposal.levels for name, proposal in proposals.items() if proposal and proposal.is_sure}
     return setup.with_knowledge(replace(setup.knowledge, orders={**sure, **setup.knowledge.orders}))
 

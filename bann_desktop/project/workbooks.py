@@ -18,7 +18,7 @@ from bann_desktop.model.dates import DAY
 from bann_desktop.model.number_style import PLAIN, NumberStyle, Numerals
 from bann_desktop.model.scoring.decisions import Top
 from bann_desktop.model.scoring.model import ScoringModel
-from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.model.table import Kind, Table
 from bann_desktop.model.target import Target
 from bann_desktop.model.words import listed
 from bann_desktop.project.analysis import Analysis, ScoringRequest
@@ -31,7 +31,6 @@ from bann_desktop.project.scoring.scored import Scored, score_request, scored_fi
 from bann_desktop.project.scoring.scored_files import protect_inputs, typed_columns, with_few_digits
 from bann_desktop.project.scoring.scored_view import ALL_ROWS, NOT_AMOUNTS, WHOSE_REASONS, Listed, ScoredView, summary
 from bann_desktop.project.setup import Setup
-from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.review import Review, review
 from bann_desktop.support.arrays import Ints
 from bann_desktop.support.errors import UserError
@@ -91,8 +90,6 @@ def export_workbook(
     else:
         reviewed = review(analysis.state)
         found = findings_of(analysis, reviewed, shown.scored, style, progress.unreported())
-        if shown.is_own_table and found.sums_held_out:
-            shown = _with_held_out(shown, analysis.state)
         columns = [*_result_columns(shown, analysis.state.setup, names, rows)]
         result = _result(analysis, found, shown.scored, columns, len(rows))
         findings = _project_findings(reviewed, style, progress.unreported())
@@ -151,17 +148,6 @@ def _result(analysis: Analysis, found: Findings, scored: Scored, columns: Sequen
     ]
     title = found.title(state, analysis.report, style)
     return Result(title, lead, found.figure, columns, rows, found.points, tables, is_study, note)
-
-
-def _with_held_out(shown: ScoredView, state: State) -> ScoredView:
-    """Beside the predictions, those that the findings add up, so that a pivot table can repeat them."""
-    misses, scored = state.misses_of_all_rows(), shown.scored
-    held_out = np.full(scored.rows, np.nan)
-    held_out[misses.rows] = misses.predicted
-    totals = held_out if scored.exposures is None else held_out * scored.exposures
-    column = Column.of_numbers("Prediction used in Findings", totals)
-    first, *others = shown.answers
-    return replace(shown, answers=(first, Listed(column, numerals=first.numerals), *others))
 
 
 def _result_columns(shown: ScoredView, setup: Setup | None, names: Sequence[str], rows: Ints) -> Iterator[SheetColumn]:

@@ -19,14 +19,10 @@ from bann_desktop.project.exports import export_model
 from bann_desktop.project.findings import findings_of
 from bann_desktop.project.own_rows import rows_still_no
 from bann_desktop.project.report import ReportSection
-from bann_desktop.project.run import Run
 from bann_desktop.project.scoring.scored import score_request, scored_file
 from bann_desktop.project.scoring.scored_view import ScoredView, listing
 from bann_desktop.project.scoring.selection import first_cut_off
-from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.review import review
-from bann_desktop.training.options import Options, Style
-from tests.project.analyses import finished
 
 
 def source_of(frame, name="staff.csv"):
@@ -173,6 +169,7 @@ def test_a_column_that_counts_only_by_its_blanks_is_told_so():
     analysis = analysis.then(analysis.state.with_formula(parse_formula("Pay = 40000 - 500 if Hours is blank")), "Typed")
     assert findings(analysis).points == (
         "Pay is 500 lower where Hours is blank than where it is filled in. What it holds makes no difference.",
+        "The formula does without Years and Left.",
     )
 
 
@@ -180,7 +177,7 @@ def test_many_blanks_that_count_as_a_value_are_named_with_it():
     table = staff().assign(Union=lambda rows: (rows.Years % 2).where(rows.Years % 3 > 0)).drop(columns="Sex")
     analysis = Analysis.of(read_table(source_of(table)))
     formula = parse_formula("Pay = 40000; blanks count as (Union = 0)\n + 500 if Union >= 1")
-    (point,) = findings(analysis.then(analysis.state.with_formula(formula), "Typed")).points
+    point, _ = findings(analysis.then(analysis.state.with_formula(formula), "Typed")).points
     assert point == "Pay is 500 higher where Union is yes than where it is no or blank."
     assert stand_ins_sentence(formula, analysis.state.setup.style(PLAIN)) == "A blank counts as no for Union."
 
@@ -213,11 +210,11 @@ def test_of_many_equally_common_groups_the_highest_and_the_lowest_are_named():
     analysis = Analysis.of(read_table(source_of(table)))
     state = analysis.state.with_formula(parse_formula(f"Claims per Miles = 0.05 * depending on State ({factors})"))
     found, (low, *_, high) = findings(analysis.then(state, "Typed")), sorted(rates, key=rates.get)
-    assert f"highest where State is {high} (0.0790)" in found.lead
+    assert f"It is highest where State is {high} (79.0)" in found.lead
     assert found.points[0].endswith(f"where State is {high} as where it is {low}.")
     ranked, ((cells,),) = sorted(rates, key=rates.get, reverse=True), (one.parts for one in found.tables)
-    assert [row[0] for row in cells.rows] == [*ranked[:6], *ranked[-6:], "All rows"]
-    assert found.figure.names == (*ranked[:6], *ranked[-6:])
+    assert tuple(row[1] for row in cells.rows) == found.figure.names == (*ranked[:6], *ranked[-6:], "48 others")
+    assert sum(PLAIN.parse(row[4]) for row in cells.rows) == table.Claims.sum()
 
 
 @pytest.mark.parametrize(("amount", "is_reversed"), [(-300, True), (300, False)])
@@ -225,7 +222,7 @@ def test_an_effect_that_plain_averages_would_contradict_says_so(amount, is_rever
     table = staff().drop(columns="Sex").assign(Age=lambda rows: 20 + rows.Years + rows.index % 10)
     analysis = Analysis.of(read_table(source_of(table)))
     formula = parse_formula(f"Pay = 30000 + 1000 * Years {amount:+} * Age")
-    _, of_age = findings(analysis.then(analysis.state.with_formula(formula), "Typed")).points
+    _, of_age, _ = findings(analysis.then(analysis.state.with_formula(formula), "Typed")).points
     assert ("Plain averages go the other way" in of_age) == is_reversed
 
 
@@ -244,23 +241,7 @@ def test_the_groups_of_a_count_match_a_pivot_table_although_not_every_row_was_he
     state = analysis.state.with_formula(parse_formula('Visits = 0.75 * 2.7 if Plan is "C"'))
     assert len(state.assessment.rows) < len(table)
     figure, means = findings(analysis.then(state, "Typed")).figure, table.groupby("Plan").Visits.mean()
-    assert (figure.names, figure.actual.tolist()) == (("C", "B", "A"), pytest.approx(means[::-1].tolist()))
-
-
-def test_a_pivot_table_of_the_workbooks_rows_repeats_its_predicted_totals(tmp_path):
-    random = np.random.default_rng(0)
-    table = pd.DataFrame({"Plan": random.choice(["A", "B", "C"], 600), "Cover": random.integers(1, 9, 600)})
-    table["Claims"] = random.poisson(table.Cover * table.Plan.map({"A": 0.5, "B": 1, "C": 2}))
-    analysis = Analysis.of(read_table(source_of(table)))
-    state = State(analysis.state.setup.with_target("Claims").with_weighting(None, "Cover"))
-    analysis = analysis.then(finished(Run(state, Options(style=Style.PLAIN))), "Trained")
-    export_model(analysis.state.scoring_model(), analysis, tmp_path / "claims.xlsx")
-    rows = pd.read_excel(tmp_path / "claims.xlsx", "Result", header=3)
-    assert list(rows)[:5] == ["Row", "Plan", "Cover", "Claims", "Prediction"]
-    sums = rows.groupby("Plan")["Prediction used in Findings"].sum()
-    (cells,) = findings(analysis).tables[0].parts
-    predicted = {row[0]: PLAIN.parse(row[cells.headings.index("Predicted")]) for row in cells.rows[:-1]}
-    assert predicted == pytest.approx(sums.to_dict(), abs=0.5)
+    assert (figure.names, figure.means[0].tolist()) == (("C", "B", "A"), pytest.approx(means[::-1].tolist()))
 
 
 def test_the_places_to_draw_the_line_can_be_reached_and_include_the_chosen_one(calls):
@@ -293,7 +274,7 @@ def test_the_share_between_two_values_counts_ties():
     analysis = Analysis.of(read_table(source_of(visits)))
     found = findings(analysis.then(analysis.state.with_formula(parse_formula("Visits = 1 + 1 if Age > 25")), "Typed"))
     assert "97% lie from 0 to 3. It is 0 in 40% of them." in found.lead
-    assert [table.title for table in found.tables] == ["Average Visits, by Age"]
+    assert [table.title for table in found.tables] == ["Visits, by group"]
 
 
 def test_several_answers_are_given_by_group():
@@ -301,11 +282,11 @@ def test_several_answers_are_given_by_group():
     analysis = Analysis.of(read_table(source_of(table)))
     formula = parse_formula('Grade = ("a" = 0, "b" = 0, "c" = 0) points + (-9, 0, 9) if Sex is "Male"')
     found = findings(analysis.then(analysis.state.with_formula(formula), "Typed"))
-    ((cells,),) = (one.parts for one in found.tables)
-    shares = pd.crosstab(table.Sex, table.Grade, normalize="index")[list(cells.headings[2:5])]
+    (cells,) = found.tables[0].parts
+    shares = pd.crosstab(table.Sex, table.Grade, normalize="index")[[one.strip("“”") for one in cells.headings[2:5]]]
     shares = shares.sort_values(shares.diff().iloc[1].abs().idxmax(), ascending=False)
     assert (found.figure.title, found.figure.names) == ("Grade, by Sex", tuple(shares.index))
-    assert pytest.approx(shares.to_numpy()) == found.figure.shares.T
+    assert pytest.approx(shares.to_numpy()) == found.figure.means.T
     assert [row[1:5] for row in cells.rows] == [(sex, *map(PLAIN.percent, own)) for sex, own in shares.iterrows()]
 
 
@@ -322,11 +303,10 @@ def test_a_rate_is_per_its_exposures_unit_and_is_checked_by_group():
     assert found.points[0].endswith("where Cylinders is 8 as where it is 4.")
     sums = table.groupby("Cylinders").sum()
     rates = (1000 * sums.Claims / sums.Cover).round(2).tolist()
-    assert [[*map(PLAIN.parse, row[3:5])] for row in cells.rows[:-1]] == [
-        *map(list, zip(rates, sums.Claims, strict=True))
-    ]
+    expected = zip(sums.Cover, sums.Claims, rates, strict=True)
+    assert [tuple(map(PLAIN.parse, row[3:6])) for row in cells.rows] == [*expected]
     assert f"highest where Cylinders is 8 ({rates[2]}), and lowest where it is 4 ({rates[0]})." in found.lead
-    assert found.figure.actual == pytest.approx(rates, abs=0.01)
+    assert found.figure.means[0] == pytest.approx(rates, abs=0.01)
 
 
 def test_listings_are_told_dear_or_cheap_and_listed_so(pay, tmp_path):

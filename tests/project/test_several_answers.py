@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from bann_desktop.data.checks import Code
 from bann_desktop.data.targets import TooManyAnswersError, answers_keeping
 from bann_desktop.explain.figures.bridges import BridgeEnd, differences
-from bann_desktop.explain.figures.likeliest import answer_shares, confusion, widest_contrasts
+from bann_desktop.explain.figures.likeliest import confusion
 from bann_desktop.explain.figures.waterfalls import waterfall
 from bann_desktop.export.model_json import read_model, write_model
 from bann_desktop.model.conditions import RuleKind
@@ -112,18 +112,6 @@ def test_noise_gets_no_rule():
     assert np.count_nonzero(sizes) <= 1
 
 
-def test_the_groups_of_a_column_add_up_and_its_blanks_make_no_headline():
-    frame = survey()
-    frame["Town"] = np.random.default_rng(1).choice([f"T{code}" for code in range(14)], len(frame))
-    frame.loc[(frame.View == "Rows") & (frame.index % 2 == 0), "Country"] = None
-    table, target = (state := typed(frame)).fit_rows()
-    lines = list(answer_shares(state.setup.table["Town"], target, PLAIN).lines(PLAIN))
-    assert (lines[-1][1], sum(int(line[-1]) for line in lines)) == ("5 others", len(frame))
-    sentences = widest_contrasts(state.formula, table, target, PLAIN)
-    assert sentences
-    assert "blank" not in " ".join(sentences)
-
-
 def test_a_smooth_swing_of_opinion_is_told_by_slopes_and_not_by_steps_on_top_of_them():
     def kinds(seed):
         random = np.random.default_rng(seed)
@@ -145,7 +133,6 @@ def test_the_figure_is_the_same_whichever_answer_is_in_view():
     assert first.figure == f"Right {PLAIN.percent(right)} of the time"
     table = confusion(state.assessment, PLAIN)
     assert sum(int(line[place + 1]) for place, line in enumerate(table.lines)) == round(900 * right)
-    assert widest_contrasts(state.formula, *state.fit_rows(), PLAIN)[0].startswith(f"“{ANSWERS[2]}” is")
 
 
 def test_an_edit_to_an_answer_out_of_view_is_judged():

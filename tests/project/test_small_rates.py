@@ -62,12 +62,16 @@ def test_it_reads_as_it_would_with_the_exposure_counted_in_those_units(small_tex
         style, misses = state.setup.style(PLAIN), state.assessment
         found, by_coast = findings_of(analysis, reviewed, None, style), [Basis("Coast")]
         words = [found.lead.split("). ", 1)[1], *found.points, reviewed.scorecard.cells(style)]
-        words += [start_words(state.formula, style), lift(misses, style).notes]
+        words += [
+            [line[4:] for line in found.tables[0].parts[0].rows],
+            start_words(state.formula, style),
+            lift(misses, style).notes,
+        ]
         numbers = [line[1:] for line in lift(misses, style).cells[1:]]
         for summing in Summing:
             groups = breakdown(misses, by_coast, summing, style)
             months = Explanation(state).timeline(TimeQuestion("Day", PeriodLength.MONTH, summing), style)
-            words += [[line[3:] for line in groups.lines], months.sentence]
+            words += [[[*map(groups.words[one.name], one.values)] for one in groups.table.columns[3:]], months.sentence]
             numbers += [
                 *(line[1:] for line in groups.figure.cells[1:]),
                 *zip(months.actual, months.predicted, strict=True),
@@ -93,7 +97,7 @@ def test_the_workbooks_live_cells_are_per_one_and_say_so(small, tmp_path):
     export_model(small.state.scoring_model(), small, tmp_path / "towns.xlsx")
     book = openpyxl.load_workbook(tmp_path / "towns.xlsx")
     starts = {name: next(row[1] for row in book[name].values if row[0] == "Start") for name in ("Card", "Rules")}
-    assert (book["Card"]["A1"].value, starts["Card"]) == ("The card for Cases per 100,000 People", "4")
+    assert (book["Card"]["A1"].value, starts["Card"]) == ("Cases per 100,000 People: the card", "4")
     assert (book["Rules"]["A1"].value, starts["Rules"]) == ("Cases per People: the formula", 0.00004)
 
 

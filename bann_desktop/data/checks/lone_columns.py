@@ -52,7 +52,10 @@ _GLUED_ENDING = re.compile(r"(?<=..)(id|no|nr|num|number|nummer)$")  # As in "or
 _UNIT = re.compile(r"[(\[,:]\s*(in\s+)?[^\s(\[,:]+\s*[)\]]?\s*$")  # A last word that is set off from the name.
 
 _CODED_THINGS = frozenset("district region zone territory branch store shop site department dept type category".split())
-_EXPOSURE_WORDS = frozenset({"exposure", "exposures", "expo"})
+_EXPOSURE_NAME = re.compile(
+    r"\b(expo|exposures?|(person|policy|member|patient|vehicle) (years|months|days)"
+    r"|(years|months|days) (observed|covered|insured|at risk))\b"
+)
 _MOST_CODES = 30
 
 _JUDGED_ROWS = 2_000
@@ -176,7 +179,7 @@ def likely_exposure(inputs: Table, target: Target) -> str | None:
     rows = sample_of(target.known_rows(), _JUDGED_ROWS)
     counts = target.values[rows]
     for column in inputs:
-        is_named = column.kind is Kind.NUMBER and not _EXPOSURE_WORDS.isdisjoint(name_words(column.name))
+        is_named = column.kind is Kind.NUMBER and _EXPOSURE_NAME.search(" ".join(name_words(column.name)))
         if is_named and not column.is_flag and (column.values[rows] >= 0).all() and counts.min() >= 0:
             return column.name
     if len(rows) < _FEWEST_TO_DOUBT or not target.kind.are_counts(counts):

@@ -44,6 +44,7 @@ Ranges = Callable[[Net], Interval | None]
 DOUBT = "?"  # Marks a range that includes no effect.
 DOUBT_NOTE = f"{DOUBT} marks an amount that could be zero."
 _SHOWN_DIGITS, _MOST_START_DIGITS = 3, 10
+_SLIGHT = 0.005  # A share of the rows.
 _COLUMN, _RATE, _PER = "Column", "Rate", "Counted"
 _RANGE = ("95% low", "95% high", "Includes no effect")
 
@@ -282,18 +283,25 @@ def telling_bands(card: Card, block: Block) -> list[Band]:
         bands = [band for band in bands if band.rules]
     filled = [band for band in bands if not isinstance(band.condition, Blank)]
     ends = (filled[:2], filled[:-3:-1]) if len(filled) > 1 else ()
-    idle = [end for end, inner in ends if inner.rate and not (end.rate or end.tally.rows)] if card.overall.rows else []
+    idle = [end for end, inner in ends if card.overall.rows and _only_carries_on(card, end, inner)]
     if block.subject.column in formula.active_stand_ins and not _has_own_blank_rule(formula, block):
         bands = filled
     return [band for band in bands if band not in idle]
+
+
+def _only_carries_on(card: Card, end: Band, inner: Band) -> bool:
+    """Whether it is just where a slope has ended, with too few rows for its figure to be worth a reader's alarm."""
+    steps, before = ({at for at in band.rules if not card.formula.rules[at].slope} for band in (end, inner))
+    is_slight = end.tally.rows < _SLIGHT * card.overall.rows and steps == before
+    return bool(inner.rate) and not end.rate and (is_slight or not end.tally.rows)
 
 
 def how_to_read(card: Card, style: NumberStyle) -> str:
     sentences = [card.formula.words.reading_card, base_sentence(card, style)]
     if card.formula.exposure:
         sentences.append(f"That gives {card.formula.outcome.said(style).title}.")
-    if card.formula.among and any(rule.slope for rule in card.formula.active_rules):
-        sentences.append("“Per” counts along the band from where it starts.")
+    if any(rule.slope for rule in card.formula.active_rules):
+        sentences.append(card.formula.words.reading_slopes)
     if any(band.rate for block in card.blocks if block.subject for band in block.bands):
         sentences.append("Beyond its bands, a slope stays where it ended.")
     sentences += [f"Under “{block.title}”, take every line that fits." for block in card.blocks if not block.subject]

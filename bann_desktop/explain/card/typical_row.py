@@ -17,7 +17,7 @@ from bann_desktop.model.table import Column, Kind, Table
 
 # Short of both of these, the rules' own start is believable, and is kept.
 _FAR = 3  # Standard deviations of the rows' scores, from the start to their mean.
-_LONG_CLIMB = 3  # A factor, along one column to its typical value.
+_LONG_CLIMB = 2  # A factor, along one column to its typical value.
 _MIDDLE, _MIDDLE_HALF = (0.4, 0.6), (0.25, 0.75)
 
 

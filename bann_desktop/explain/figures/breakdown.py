@@ -3,7 +3,7 @@
 It also says which groups the formula has missed by more than chance would.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -33,55 +33,23 @@ class Breakdown:
     words: Mapping[str, Callable[[float], str]]  # How to write each column of figures.
     figure: Pairs
     scope: str  # Which rows it is of.
-    verdict: str  # Which groups the formula misses.
-    levels: Pairs  # The groups' averages or rates, whatever the table has, and which are highest and lowest.
-    spread: float  # Between those two.
-
-    @property
-    def lines(self) -> tuple[tuple[str, ...], ...]:
-        def texts(column: Column) -> Iterator[str]:
-            for cell in map(column.cell, range(len(column))):
-                yield self.words[column.name](cell) if isinstance(cell, float) else cell or ""
-
-        return tuple(zip(*map(texts, self.table), strict=True))
 
 
 def breakdown(
-    misses: Misses,
-    bases: Sequence[Basis],
-    summing: Summing,
-    style: NumberStyle,
-    clusters: Ints | None = None,
-    most: int | None = None,
+    misses: Misses, bases: Sequence[Basis], summing: Summing, style: NumberStyle, clusters: Ints | None = None
 ) -> Breakdown:
-    """`most` is for a page: groups with no order are ranked, and of more than that, only both ends are kept.
-
-    A row's actual value may be unknown. Its group then has none, since a part would look like a shortfall.
-    """
+    """A row's actual value may be unknown. Its group then has none, since a part would look like a shortfall."""
     if misses.formula.exposure and not misses.truth.exposure:  # They are rates, which do not add up.
         summing = Summing.AVERAGE
-    tally = _Tally(misses, bases, summing, style, clusters, most)
-    (table, words), scope, count = tally.table(), misses.scope(style), len(tally.groups.names)
-    if most:
-        table = table.take(np.append(tally.drawn, count))
-        scope = f"These are {tally.drawn_as} of {style.count(count, 'group')}. {scope}" if count > most else scope
-    verdict, (contrast, spread) = tally.verdict(), tally.contrast()
-    figure = tally.figure(f"{verdict} {contrast}" if tally.is_off.any() else f"{contrast} {verdict}")
-    verdict = "" if most and not tally.is_off.any() else verdict  # On a page, it would seem to deny the groups' gaps.
-    return Breakdown(table, words, figure, scope, verdict, tally.levels(contrast), spread)
+    tally = _Tally(misses, bases, summing, style, clusters)
+    return Breakdown(*tally.table(), tally.figure(), misses.scope(style))
 
 
 class _Tally:
     """Each array of figures has one for every group, and a last one for all the rows."""
 
     def __init__(
-        self,
-        misses: Misses,
-        bases: Sequence[Basis],
-        summing: Summing,
-        style: NumberStyle,
-        clusters: Ints | None,
-        most: int | None,
+        self, misses: Misses, bases: Sequence[Basis], summing: Summing, style: NumberStyle, clusters: Ints | None
     ) -> None:
         self.misses, self.bases, self.summing, self.style = misses, bases, summing, style
         self.groups, self.naming = _crossed(misses, bases, style)
@@ -100,11 +68,9 @@ class _Tally:
         self.gap_name = "Actual ÷ predicted" if self.is_ratio else "Actual − predicted"
         self.surprises = _surprises(misses, self.groups, clusters)
         self.is_off = self.surprises > _CLEAR_OF_CHANCE
-        self.drawn, self.drawn_as = self._to_draw(most)
 
         share_words, in_units = partial(misses.truth.kind.level_words, style=style), style.per_unit.for_target
-        self.mean_numbers = style.for_shares if misses.answers else in_units
-        self.numbers = self.mean_numbers if summing is Summing.AVERAGE else in_units
+        self.numbers = style.for_shares if misses.answers and summing is Summing.AVERAGE else in_units
         self.words = in_units.aligned(self.predicted[:-1]) if self.numbers is in_units else share_words
         overall = self.means[0 if self.is_known else 1][-1:]
         self.mean_words = share_words if misses.answers else in_units.aligned(overall)
@@ -113,17 +79,6 @@ class _Tally:
     def _summed(self, values: Floats) -> Floats:
         sums = self.groups.sums(values)
         return np.append(sums, sums.sum())
-
-    def _to_draw(self, most: int | None) -> tuple[Ints, str]:
-        """The groups in their order, and what sets them apart from any that are left out."""
-        first = self.misses.table[self.bases[0].column]
-        if most and len(self.groups.names) > most:
-            ranked, each = self.ranked(only_sizeable=True)[::-1], most // 2
-            return np.array(ranked[:each] + ranked[each:][-each:], dtype=np.intp), "the highest and the lowest"
-        if most and first.kind is Kind.CATEGORY and not self.style.wording(first.name).order:
-            return np.argsort(-self.means[0][:-1], kind="stable"), ""
-        largest = np.argsort(-np.where(self.is_off, np.inf, self.weights[:-1]), kind="stable")
-        return np.sort(largest[:_MOST_DRAWN]), "the largest"
 
     def table(self) -> tuple[Table, dict[str, Callable[[float], str]]]:
         """With how to write each column of figures."""
@@ -150,54 +105,38 @@ class _Tally:
             columns.append(Column.of_texts("Note", [*notes, None]))
         return Table.of(*columns), {name: writer for name, (_, writer) in figures.items()}
 
-    def figure(self, sentence: str) -> Pairs:
-        notes, caption = [self.words(self.predicted[at]) for at in self.drawn], self.misses.scope(self.style)
+    def figure(self) -> Pairs:
+        """Of many groups it has the largest, and any that are missed."""
+        style, words, count = self.style, self.words, len(self.groups.names)
+        largest = np.argsort(-np.where(self.is_off, np.inf, self.weights[:-1]), kind="stable")
+        drawn = np.sort(largest[:_MOST_DRAWN])
+        notes, caption = tuple(words(self.predicted[at]) for at in drawn), self.misses.scope(style)
         if self.is_known:
             caption = f"Beside each bar is its actual value, with {self.gap_name.lower()} in brackets. {caption}"
-            notes = [
-                f"{self.words(self.actual[at])} ({self.gap_words(self.gaps[at])}){' !' if self.is_off[at] else ''}"
-                for at in self.drawn
-            ]
-        return self._pairs(sentence.strip(), caption, self.summing, self.numbers, (self.actual, self.predicted), notes)
+            notes = tuple(
+                f"{words(self.actual[at])} ({self.gap_words(self.gaps[at])}){' !' if self.is_off[at] else ''}"
+                for at in drawn
+            )
+        if len(drawn) < count:
+            caption += f" The chart has {len(drawn)} of {style.count(count, 'group')}, the largest."
+        sentence = " ".join((self.contrast(), self.verdict())[:: -1 if self.is_off.any() else 1]).strip()
+        quantity, names = quantity_name(self.misses, self.summing, style), tuple(self.groups.names[at] for at in drawn)
+        title, actual, predicted = f"{quantity}, by {self.axis}", self.actual[drawn], self.predicted[drawn]
+        return Pairs(sentence, caption, title, "", quantity, self.numbers, names, actual, predicted, notes)
 
-    def levels(self, sentence: str) -> Pairs:
-        notes = [f"actual {self.mean_words(mean)}" for mean in self.means[0][self.drawn]]
-        return self._pairs(sentence, "", Summing.AVERAGE, self.mean_numbers, self.means, notes)
-
-    def _pairs(
-        self,
-        sentence: str,
-        caption: str,
-        summing: Summing,
-        numbers: NumberStyle,
-        bars: Sequence[Floats],
-        notes: list[str],
-    ) -> Pairs:
-        quantity = quantity_name(self.misses, summing, self.style)
-        if len(self.drawn) < (count := len(self.groups.names)):
-            caption += f" The chart has {len(self.drawn)} of {self.style.count(count, 'group')}, {self.drawn_as}."
-        title, names = f"{quantity}, by {self.axis}", tuple(self.groups.names[at] for at in self.drawn)
-        actual, predicted = (side[self.drawn] for side in bars)
-        return Pairs(sentence, caption.strip(), title, "", quantity, numbers, names, actual, predicted, (*notes,))
-
-    def ranked(self, *, only_sizeable: bool) -> list[int]:
-        """The groups but the blanks, from the lowest average to the highest."""
+    def contrast(self) -> str:
+        """Which groups are the highest and the lowest."""
         means = self.means[0]
         is_sizeable = (self.weights >= _SIZEABLE * self.weights[-1]) | (self.counts >= _ENOUGH_ROWS)
         if self.misses.truth.exposure:  # A rate is as sure as its events are many, however few rows count them.
             is_sizeable |= self.expected_totals >= _ENOUGH_ROWS
         named = (at for at, name in enumerate(self.groups.names) if name != BLANKS and not np.isnan(means[at]))
-        return sorted((at for at in named if is_sizeable[at] or not only_sizeable), key=means.__getitem__)
-
-    def contrast(self) -> tuple[str, float]:
-        """Which groups are the highest and the lowest, and how far apart those are."""
-        means, ranked = self.means[0], self.ranked(only_sizeable=False)
-        if len(sizeable := self.ranked(only_sizeable=True)) < 2:
-            return "", 0.0
+        ranked = sorted(named, key=means.__getitem__)
+        if len(sizeable := [at for at in ranked if is_sizeable[at]]) < 2:
+            return ""
         low, *_, high = (f"{self.groups.names[at]} ({self.mean_words(means[at])})" for at in sizeable)
         opening = "The" if (sizeable[0], sizeable[-1]) == (ranked[0], ranked[-1]) else "Small groups aside, the"
-        sentence = f"{opening} average is highest where {self.axis} is {high}, and lowest where it is {low}."
-        return sentence, float(np.ptp(means[sizeable]))
+        return f"{opening} average is highest where {self.axis} is {high}, and lowest where it is {low}."
 
     def verdict(self) -> str:
         """Which groups the formula misses."""

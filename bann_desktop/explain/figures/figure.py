@@ -167,7 +167,7 @@ def by_band(column: Column, style: NumberStyle, bands: int = _BANDS) -> Groups:
     distinct = np.unique(ordered)
     if len(distinct) <= _MOST_LEVELS * bands / _BANDS:
         return by_each_value(column, style)
-    cuts = np.unique([_round_cut(ordered, distinct, band / bands) for band in range(1, bands)])
+    cuts = np.unique([_round_cut(ordered, distinct, band, bands) for band in range(1, bands)])
     cuts = cuts[np.unique(np.searchsorted(distinct, cuts, "right"), return_index=True)[1]]  # No band is left empty.
     is_whole = not np.any(distinct % 1)
     cuts = np.floor(cuts) if is_whole else cuts
@@ -242,9 +242,9 @@ def with_parts_marked(groups: Groups, column: Column) -> Groups:
     return replace(groups, names=tuple(names))
 
 
-def _round_cut(ordered: Floats, distinct: Floats, share: float) -> float:
-    """A round number with about this share of the values at or below it, and some value above it."""
-    low, high = (ordered[int((share + slack / _BANDS) * len(ordered))] for slack in (-_CUT_LEEWAY, _CUT_LEEWAY))
+def _round_cut(ordered: Floats, distinct: Floats, band: int, bands: int) -> float:
+    """A round number with about so many of the bands at or below it, and some value above it."""
+    low, high = (ordered[int((band + slack) / bands * len(ordered))] for slack in (-_CUT_LEEWAY, _CUT_LEEWAY))
     return shortest_between(low, high) if low < high else float(min(low, distinct[-2]))
 
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from xlsxwriter.utility import xl_range
 
+from bann_desktop.explain.figures.actuals import Actuals
 from bann_desktop.explain.figures.figure import Figure, Pairs
-from bann_desktop.explain.figures.likeliest import AnswerShares
 from bann_desktop.explain.figures.waterfalls import Waterfall
 from bann_desktop.explain.figures.what_matters import Ranking
 from bann_desktop.export.book import (
@@ -133,8 +133,9 @@ def _chart(book: Book, sheet: Sheet, figure: Figure) -> object:
     match figure:
         case Pairs():
             title, lines, kind, is_share = figure.title, figure.cells, "column", isinstance(figure.numbers, Percentages)
-        case AnswerShares():
-            title, lines, inks, subtype, is_share = figure.title, figure.cells, figure.inks, "percent_stacked", True
+        case Actuals(target=target):
+            title, lines, inks, is_share = figure.title, figure.cells, figure.inks, bool(target.among)
+            subtype = "percent_stacked" if is_share else None
         case Waterfall(reading=reading):
             title = f"The gap in {reading.target}"
             lines = [("", title), *((move.name, reading.names.rate_base * move.size) for move in figure.moves)]
@@ -159,5 +160,5 @@ def _chart(book: Book, sheet: Sheet, figure: Figure) -> object:
     # A title that began with = would be taken for a reference.
     chart.set_title({"name": f" {title}", "name_font": {"size": 9}})
     chart.set_legend({"none": series == 1, "font": small})
-    chart.set_size({"width": 480 if series == 1 else 600, "height": 1.5 * _BAND_HEIGHT})
+    chart.set_size({"width": 600, "height": 1.5 * _BAND_HEIGHT})
     return chart

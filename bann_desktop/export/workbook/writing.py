@@ -76,7 +76,7 @@ def write_card(book: Book, sheet: Sheet, findings: WorkbookFindings) -> None:
         heading: _WIDTHS.get(heading, _ANSWER_WIDTH) for heading in shown if is_wordy(heading) or heading in _WIDTHS
     }
     widths = [wordy.get(heading, _FIGURE_WIDTH) for heading in shown]
-    page = Page(book, sheet, widths, f"The card for {card.formula.outcome.said(style).whole_title}", sentences)
+    page = Page(book, sheet, widths, f"{card.formula.outcome.said(style).whole_title}: the card", sentences)
     page.say(findings.card_caution, look=looks.BOLD)
     sheet.set_landscape()
     page.head([(str(heading), looks.LEFT if heading in wordy else looks.RIGHT) for heading in shown])

@@ -28,7 +28,7 @@ ALL_ROWS, SELECTED_ROWS = "All rows", "Selected rows"
 _DIGITS_OF_A_SUM, _DIGITS_OF_AN_ESTIMATE = 12, 4
 
 _COMPARABLE = 3  # Values that are this many times the predictions measure something else.
-_MOST_NAMING_GROUPS = 3  # Where nothing names a row, its categories say what it is.
+_MOST_DESCRIBING = 3  # Where nothing names a row, the formula's first columns say what it is.
 _LISTED_COLUMNS = 8  # Of figures, across a page.
 
 _MUCH_WORSE = 1.5  # An error of this many times that on the held-out rows draws a warning.
@@ -126,8 +126,7 @@ class ScoredView:
         # With no ID or date, a first column of many values that is not read mostly says which row this is.
         first = [one.name for one in table.columns[:1] if mostly_differs(one)]
         naming = naming_columns(setup, table) or [name for name in first if name not in names.values()]
-        read = (names[name] for name in formula.source_columns if name in names)
-        groups = [name for name in read if table[name].kind is Kind.CATEGORY][:_MOST_NAMING_GROUPS]
+        groups = [names[name] for name in formula.source_columns if name in names][:_MOST_DESCRIBING]
         figures = names.get(formula.exposure or ""), names.get(formula.target)
         firsts = list(dict.fromkeys(filter(None, (*(naming or groups), *figures))))
         return firsts, [name for name in table.names if name not in firsts]

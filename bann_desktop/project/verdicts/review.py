@@ -48,7 +48,7 @@ class Review:
     def caveats(self) -> tuple[str, ...]:
         """Why these figures need care, if they do."""
         state = self.state
-        return tuple(filter(None, (_leak_caveat(state), state.caveat, _slip_caveat(state.setup))))
+        return tuple(filter(None, (_leak_caveat(state), state.caveat, _slip_caveat(state.setup), _size_caveat(state))))
 
 
 def review(state: State) -> Review:
@@ -70,6 +70,12 @@ def _slip_caveat(setup: Setup) -> str:
     slips = sum(len(rows) for one, rows in setup.left_out if is_of_slips(one))
     rows = PLAIN.count(slips, "row")
     return f'The figure leaves out {rows} where "{setup.target_name}" looks like a typing slip.' if slips else ""
+
+
+def _size_caveat(state: State) -> str:
+    """A forecast says how it did in each earlier stretch."""
+    is_short = not state.series and any(found.code is Code.FEW_ROWS for found in state.setup.findings)
+    return "There are few rows to test the formula on, so its accuracy is only roughly known." if is_short else ""
 
 
 def _rule_facts(state: State) -> tuple[RuleFacts, ...]:

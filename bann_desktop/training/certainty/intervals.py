@@ -174,7 +174,9 @@ def _spread_of_pulls(
     for rows, design, pulls, information in blocks:
         leverage = information * np.einsum("ir,ir->r", inverse @ design, design)
         usual = np.sqrt(dispersion * information)
-        pulled = design * np.where(leverage < _ALONE, pulls / (1 - np.minimum(leverage, _ALONE)), usual)
+        free = 1 - np.minimum(leverage, _ALONE)
+        # Where a few rows carry a rule, HC3 would give many times the unbiased variance (HC2). It is held to twice.
+        pulled = design * np.where(leverage < _ALONE, pulls / np.maximum(free, np.sqrt(free / 2)), usual)
         if clusters is None:
             spread += pulled @ pulled.T
         else:

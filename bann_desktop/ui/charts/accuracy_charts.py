@@ -9,12 +9,10 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor
 
 from bann_desktop.explain.figures.chances import Calibration, Gains
 from bann_desktop.explain.figures.figure import Figure, Pairs
 from bann_desktop.explain.figures.forecasts import ForecastFigure
-from bann_desktop.explain.figures.likeliest import AnswerShares
 from bann_desktop.explain.figures.misses import Agreement, Spread
 from bann_desktop.explain.figures.over_time import OverTime
 from bann_desktop.model.number_style import Percentages
@@ -30,8 +28,7 @@ _MOST_DOTTED_PERIODS = 60
 _LONGEST_TITLE = 240  # Room for two whole labels. A title wraps.
 _SERIES = ("Actual", "Predicted", "Same as a year before")
 _TEXT_ROOM = 0.14  # This share of the values' span is kept free for the key above and the stretch's name below.
-_DARK, _LEAST_LABELLED = 0.52, 0.055  # The lightness that takes white letters, and the share with room for them.
-_LETTERS_ACROSS, _SAMPLE_LETTERS = 65, 7
+
 _ALL_SHARES = (-0.04, 1.07)  # With room for the label 100%.
 
 
@@ -115,36 +112,6 @@ class PairsChart(FigureChart[Pairs]):
 
     def cells_of(self, figure: Pairs) -> Rows:
         return figure.cells
-
-
-class SharesChart(FigureChart[AnswerShares]):
-    """A bar for each group, divided among the answers."""
-
-    usual_title = "Each answer, by group"
-
-    def draw_figure(self, figure: AnswerShares) -> None:
-        self.title.setText(shortened(figure.title, _LONGEST_TITLE))
-        places, (first, last) = np.arange(len(figure.names)), self.list_down("", figure.names, 40)
-        self.value_axis.show_numbers("", style=self.numbers.for_shares)
-        for shares, ends, ink in zip(figure.shares, figure.shares.cumsum(axis=0), figure.inks, strict=True):
-            self.add(Bars(places - 0.42, places + 0.42, ends - shares, ends, ink))
-            letters = "white" if QColor(ink).lightnessF() < _DARK else "black"
-            for at in np.flatnonzero(shares >= _LEAST_LABELLED).tolist():
-                self.add(Text(at, ends[at] - shares[at] / 2, self.numbers.percent(shares[at]), letters, (0, 0)))
-        inks = zip(figure.answers, figure.inks, strict=True)
-        self.add(Key({answer: Line([], [], ink, 9) for answer, ink in inks}, self.colors.muted))
-        self.frame((first - key_lines(figure), last), (0, 1.03))
-
-    def describe(self, figure: AnswerShares, x: float, y: float) -> str:
-        return ""  # It is only drawn on paper.
-
-    def cells_of(self, figure: AnswerShares) -> Rows:
-        return figure.cells
-
-
-def key_lines(figure: AnswerShares) -> int:
-    """How many its key may take, across a page."""
-    return 1 + sum(len(answer) + _SAMPLE_LETTERS for answer in figure.answers) // _LETTERS_ACROSS
 
 
 class OverTimeChart(FigureChart[OverTime]):
@@ -300,7 +267,6 @@ class CalibrationChart(FigureChart[Calibration]):
 ACCURACY_CHARTS: dict[type[Figure], type[FigureChart[Any]]] = {
     Agreement: AgreementChart,
     Pairs: PairsChart,
-    AnswerShares: SharesChart,
     Spread: SpreadChart,
     Calibration: CalibrationChart,
     OverTime: OverTimeChart,

@@ -92,7 +92,8 @@ class TableBlock:
 
     @classmethod
     def of(cls, cells: Cells) -> "TableBlock":
-        return cls(cells.headings, cells.rows, cells.numeric)
+        starts = [at for at, row in enumerate(cells.rows) if row[0]]
+        return cls(cells.headings, cells.rows, cells.numeric, (), starts if len(starts) < len(cells.rows) else ())
 
     @property
     def is_dense(self) -> bool:

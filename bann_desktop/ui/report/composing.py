@@ -13,12 +13,13 @@ from bann_desktop.explain.card.cells import CardHeading, how_to_read
 from bann_desktop.explain.card.rate_card import COMBINED, Band
 from bann_desktop.explain.card.rate_card import Block as CardBlock
 from bann_desktop.explain.extremes import output_range_words
+from bann_desktop.explain.figures.actuals import Actuals
 from bann_desktop.explain.figures.breakdown import breakdown
 from bann_desktop.explain.figures.chances import accuracy_figures
 from bann_desktop.explain.figures.column_effect import dependence
 from bann_desktop.explain.figures.figure import Figure, Pairs
 from bann_desktop.explain.figures.forecasts import ForecastFigure
-from bann_desktop.explain.figures.likeliest import AnswerShares, confusion, never_likeliest
+from bann_desktop.explain.figures.likeliest import confusion, never_likeliest
 from bann_desktop.explain.figures.over_time import Summing, TimeQuestion, easy_span
 from bann_desktop.explain.figures.waterfalls import Waterfall
 from bann_desktop.explain.figures.what_matters import Ranking, swarm
@@ -41,7 +42,8 @@ from bann_desktop.project.verdicts.review import Review, review
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import write_bytes
 from bann_desktop.support.progress import SILENT, Progress
-from bann_desktop.ui.charts.accuracy_charts import ACCURACY_CHARTS, ForecastChart, key_lines
+from bann_desktop.ui.charts.accuracy_charts import ACCURACY_CHARTS, ForecastChart
+from bann_desktop.ui.charts.actuals_chart import ActualsChart, key_lines
 from bann_desktop.ui.charts.effect_charts import BeeswarmChart, BridgeChart, DependenceChart, ImportanceChart
 from bann_desktop.ui.numbers import local_style
 from bann_desktop.ui.report import appendix
@@ -61,11 +63,13 @@ from bann_desktop.ui.report.pages import Pages
 FORMATS = {".html": "Web page", ".docx": "Word document", ".pdf": "PDF"}
 OUTDATED = "This was added before the formula last changed, and shows how things stood then."
 MOST_PAGES = 3  # Without what the user adds, and the appendix.
+_FEWEST_FOR_RATIOS = 50  # Rows. Of fewer, a band has so few that one held out is beyond what the rest can tell.
 _MOST_BANDS = 14  # Of one column on the card.
 _CHART_HEIGHT, _LINE_HEIGHT = 230, 19
 _ABOUT_AVERAGES = "Actual is the plain average of a band's rows, with nothing held equal."
-_ABOUT_TOTALS = "Actual is a band's total, and A/E is that over what the formula predicts."
-_ABOUT_HOLDING_OUT = "Each of those rows was predicted by a training that had not seen it."
+_ABOUT_TOTALS = "Actual is a band's total."
+_ABOUT_RATIOS = "A/E is that over what was expected of its rows when they were held out of training."
+_ABOUT_HOLDING_OUT = "Each of those was predicted by a training that had not seen it."
 _ABOUT_TENTHS = "For the tenths, rows are ranked by their prediction, and their actual rates are compared."
 _FROM_THE_FORMULA = "The gap has its own range, above. The points on the other columns come from a formula. "
 _FOR_GROUPS = "Single rows differ far more than it can tell, so use it for the averages of groups."
@@ -78,7 +82,13 @@ _WHY_UNUSED = {
     RowUse.NO_WEIGHT: "have a weight of 0",
     RowUse.LEFT_OUT: "were left out",
 }
-_CHARTS = {**ACCURACY_CHARTS, ForecastFigure: ForecastChart, Ranking: ImportanceChart, Waterfall: BridgeChart}
+_CHARTS = {
+    **ACCURACY_CHARTS,
+    ForecastFigure: ForecastChart,
+    Actuals: ActualsChart,
+    Ranking: ImportanceChart,
+    Waterfall: BridgeChart,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,8 +177,6 @@ class Material:
             yield from (part for part in exhibit.parts if isinstance(part, Drawing))
             yield Paragraph(exhibit.caption, Voice.SMALL)
         for block in (block for table in findings.tables for block in exhibit_blocks(table)):
-            if self.plot and block == Heading(self.plot.exhibit.title, 3):
-                continue  # The table of the chart above it.
             if isinstance(block, TableBlock) and isinstance(findings.figure, ForecastFigure):
                 block = replace(block, strong_rows=[len(block.rows) - 1])
             yield block
@@ -186,7 +194,7 @@ def _plot(figure: Figure, style: NumberStyle) -> Plot:
     match figure:
         case Ranking(ranks=lines) | Waterfall(moves=lines) | Pairs(names=lines):
             height = 60 + _LINE_HEIGHT * (max(len(lines), 3) + 3 * isinstance(figure, Waterfall))
-        case AnswerShares(names=names):
+        case Actuals(names=names):
             height = 40 + (_LINE_HEIGHT + 3) * (max(len(names), 3) + key_lines(figure))
         case _:
             height = _CHART_HEIGHT
@@ -238,7 +246,12 @@ def save_report(report: Report, path: Path) -> None:
 def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[Block]:
     """Fewer columns than in the window, so that the effects have room."""
     card, formula = sure.card, sure.card.formula
-    shown = [one for one in cells.brief_headings(card) if one is not CardHeading.PREDICTED]
+    left_out = {CardHeading.PREDICTED}
+    if card.overall.rows < _FEWEST_FOR_RATIOS or not state.assessment.folds.holds_out:
+        left_out.add(CardHeading.RATIO)
+    if state.setup.folds.counts_cases:  # Its rows are not what a reader would count.
+        left_out.add(CardHeading.ROWS)
+    shown = [one for one in cells.brief_headings(card) if one not in left_out]
     lines, starts, combined, notes = [("", cells.start_cells(card, style))], [0], [], []
     for block in card.blocks:
         own = [*_block_lines(sure, block, style)]
@@ -254,7 +267,7 @@ def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[B
     notes.append(words.stand_ins_sentence(formula.with_stand_ins(stand_ins), style))
     notes.append(words.bounds_sentence(formula, style))
     if CardHeading.ACTUAL in shown:
-        notes.append(f"{_ABOUT_TOTALS} {sure.holding_out}".strip() if formula.exposure else _ABOUT_AVERAGES)
+        notes += _ABOUT_TOTALS if formula.exposure else _ABOUT_AVERAGES, _ABOUT_RATIOS * (CardHeading.RATIO in shown)
     if any(line.get(CardHeading.RANGE, "").endswith(cells.DOUBT) for line in (*(line for _, line in lines), *combined)):
         notes.append(cells.DOUBT_NOTE)
     yield Heading("The card")

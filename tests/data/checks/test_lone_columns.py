@@ -74,5 +74,6 @@ def test_a_column_named_exposure_is_proposed_however_little_it_varies():
     random = np.random.default_rng(0)
     years = random.uniform(0.5, 1, 500)
     claims = Target.of("Claims", random.poisson(0.3 * years) * 1.0)
-    assert likely_exposure(Table.of(Column.of_numbers("Exposure", years)), claims) == "Exposure"
+    for name in ("Exposure", "Person-years", "member_months", "Days observed"):
+        assert likely_exposure(Table.of(Column.of_numbers(name, years)), claims) == name
     assert likely_exposure(Table.of(Column.of_numbers("Share", years)), claims) is None

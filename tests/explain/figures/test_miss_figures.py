@@ -68,7 +68,7 @@ def test_two_columns_show_what_neither_does_alone():
     men, old = np.arange(800) % 2 == 1, np.arange(800) % 4 >= 2
     actual = np.where(men, np.where(old, 128, 72), np.where(old, 72, 128)) + np.random.default_rng(0).normal(0, 5, 800)
     misses = misses_of(actual, Column.of_texts("Sex", np.where(men, "M", "F")), Column.of_numbers("Age", 30 + 20 * old))
-    assert by(misses, "Sex").verdict.startswith("The formula's misses of these groups could be chance.")
+    assert "The formula's misses of these groups could be chance." in by(misses, "Sex").figure.sentence
     crossed = by(misses, "Sex", "Age")
     assert crossed.table["Actual ÷ predicted"].values == pytest.approx([1.28, 0.72, 0.72, 1.28, 1], abs=0.01)
     assert crossed.figure.sentence.startswith("The formula misses 4 groups by more than chance")
@@ -101,7 +101,7 @@ def test_a_group_that_comes_close_to_a_clear_miss_is_named():
 
 def test_a_handful_of_rows_is_not_singled_out():
     towns = Column.of_texts("town", [*["Ash"] * 3, *["Elm"] * 200])
-    assert by(misses_of([0] * 3 + [99, 101] * 100, towns), "town").verdict.startswith("In groups of 10")
+    assert "In groups of 10" in by(misses_of([0] * 3 + [99, 101] * 100, towns), "town").figure.sentence
 
 
 def test_categories_with_an_order_are_listed_in_it():

@@ -82,4 +82,4 @@ def test_a_group_is_judged_by_its_share_of_the_answer():
     towns = Column.of_texts("town", ["Ash"] * 200 + ["Elm"] * 200)
     actual = np.arange(400) % 10 < np.repeat([2, 6], 200)
     found = breakdown(misses_of(np.full(400, 0.2), actual, None, towns), [Basis("town")], Summing.AVERAGE, PLAIN)
-    assert found.verdict.endswith("Where town is Elm, actual is 3.00 of predicted.")
+    assert "Where town is Elm, actual is 3.00 of predicted." in found.figure.sentence

@@ -259,3 +259,15 @@ def test_hints_lead_to_a_rate_by_district(user, open_text):
     assert facts(user, Fact.KIND)["District"] == "Category"
     assert "Holders" not in notes(page)
     assert "District" not in notes(page)
+
+
+def test_a_hint_leads_to_counting_the_cases_of_a_table_of_counts(user, open_text):
+    rows = [
+        f"{mood},{home},{7 * len(mood) + len(home)}"
+        for mood in ("Low", "Medium", "High")
+        for home in ("A", "BB", "CCC")
+    ]
+    page = open_text("\n".join(["Mood,Home,People", *rows]))
+    user.choose("Column to predict", "Mood")
+    user.click("Count the cases")
+    assert (user.document.setup.weight, "People" in notes(page)) == ("People", False)

@@ -1,0 +1,154 @@
+"""What actually happened in each group of a column, with nothing held equal: a rate, or the share of each answer."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bann_desktop.explain.figures.figure import BLANKS, Basis, Figure
+from bann_desktop.model.number_style import NumberStyle, Numerals
+from bann_desktop.model.table import Column, Kind
+from bann_desktop.model.target import Target
+from bann_desktop.support.arrays import Floats, Ints
+
+_BANDS, _MOST_GROUPS = 5, 12
+# A group stands alone with so many cases or expected events, or with this share of the weight or of the exposure.
+_ENOUGH, _SHARE_OF_WEIGHT, _SHARE_OF_EXPOSURE = 20, 0.1, 0.03
+_TRIFLING = 0.01  # Smaller groups that come to less than this share even together are left out.
+
+# Dark and light in turn, so that neighbours differ on a grey print too.
+_INKS = (
+    *("#2F5D8A", "#9CC3E6", "#B8492F", "#F0C36B", "#3B7F52", "#BFDDB0"),
+    *("#6B4E91", "#DDBFDE", "#5A5A5A", "#D2D2D2", "#7A5230", "#A5DDD8"),
+)
+_LIGHTEST, _DARKEST = (214, 230, 245), (26, 62, 105)
+
+
+@dataclass(frozen=True, eq=False)
+class Actuals(Figure):
+    """The groups that stand alone come first, and then perhaps the blanks, and one that pools the rest."""
+
+    target: Target
+    style: NumberStyle
+    axis: str
+    names: tuple[str, ...]
+    cases: Floats
+    weights: Floats  # With an exposure, how much of it.
+    totals: Floats  # [answer, group]. A rate has one line.
+    compared: int  # So many come before the blanks and the pooled rest.
+    has_small_groups: bool
+
+    @cached_property
+    def means(self) -> Floats:
+        return self.style.rate_base * self.totals / self.weights
+
+    @property
+    def quantity(self) -> str:
+        target = self.target
+        return self.style.name(target.name) if target.among else target.kind.mean_name(target, self.style)
+
+    @property
+    def title(self) -> str:
+        return f"{self.quantity}, by {self.axis}"
+
+    @property
+    def numerals(self) -> Numerals:
+        """For the means of a rate. It is the same for every column."""
+        overall = self.target.mean(np.arange(len(self.target.values)))
+        return self.style.per_unit.for_target.aligned(np.array([self.style.rate_base * overall]))
+
+    @property
+    def inks(self) -> Sequence[str]:
+        """A colour for each answer, alike in the report and the workbook. Those in an order darken along it."""
+        if not (self.target.among and self.style.wording(self.target.name).order):
+            return _INKS[: len(self.totals)]
+        shades = np.linspace(_LIGHTEST, _DARKEST, len(self.totals)).astype(np.uint8)
+        return [f"#{shade.tobytes().hex()}" for shade in shades]
+
+    @property
+    def cells(self) -> list[tuple[str | float, ...]]:
+        series = self.target.among or (self.quantity,)
+        return [(self.axis, *series), *zip(self.names, *self.means.tolist(), strict=True)]
+
+    def contrasts(self) -> Iterator[tuple[float, str]]:
+        """For each answer or the rate, how far its highest and lowest groups differ, and a sentence that names them."""
+        if self.compared < 2:
+            return
+        means, names = self.means[:, : self.compared], self.names
+        if not self.target.among:
+            high, low = (f"{names[at]} ({self.numerals(means[0, at])})" for at in (means.argmax(), means.argmin()))
+            opening = "Small groups aside, it" if self.has_small_groups else "It"
+            yield np.ptp(means), f"{opening} is highest where {self.axis} is {high}, and lowest where it is {low}."
+        doubt = self.cases[: self.compared] ** -0.5
+        for answer, shares in zip(self.target.among, means, strict=False):
+            # On the arcsine scale a share's noise depends only on its cases. Two standard errors are taken off.
+            angles = np.arcsin(np.sqrt(shares.clip(0, 1)))
+            ends = (angles - doubt).argmax(), (angles + doubt).argmin()
+            (most, high), (least, low) = ((self.style.percent(shares[at]), names[at]) for at in ends)
+            sentence = f"The share of “{answer}” is {most} where {self.axis} is {high}, and {least} where it is {low}."
+            yield (angles - doubt).max() - (angles + doubt).min(), sentence
+
+    @property
+    def spread(self) -> float:
+        return max((size for size, _ in self.contrasts()), default=-np.inf)
+
+    def figures(self, counted: str) -> dict[str, list[str]]:
+        """By their headings, the columns of a table. `counted` is that of the cases."""
+        style, target = self.style, self.target
+        cases = {counted: [*map(style.exact, self.cases.tolist())]}
+        if target.among:
+            shares = zip(target.among, self.means.tolist(), strict=True)
+            return {f"“{answer}”": [*map(style.percent, own)] for answer, own in shares} | cases
+        total, columns = "Total", []
+        if target.exposure:
+            total = style.name(target.name)
+            columns.append((style.name(target.exposure), _sums(self.weights, style)))
+        columns.append((total, _sums(self.totals[0], style.per_unit.for_target.brief)))
+        mean = f"Per {style.per(target.exposure)}" if target.exposure else "Average"
+        columns.append((mean, [*map(self.numerals, self.means[0].tolist())]))
+        overall = style.rate_base * target.mean(np.arange(len(target.values)))
+        return cases | dict(columns) | {"Times the overall": [style.fixed(one / overall, 2) for one in self.means[0]]}
+
+
+def _sums(sums: Floats, style: NumberStyle) -> list[str]:
+    return [*map(style.aligned(sums) if np.any(sums.round(6) % 1) else Numerals(style, 0), sums.tolist())]
+
+
+def actuals(column: Column, target: Target, cases: Floats, style: NumberStyle) -> Actuals | None:
+    """`cases` is how many each row stands for. None unless the column makes two groups."""
+    if not (bases := Basis.all_of(column)):
+        return None
+    groups = bases[0].groups(column, style, _BANDS)
+    by_row = np.ones(len(column)) if target.weights is None else target.weights
+    counts, weights = groups.sums(cases), groups.sums(by_row)
+    totals = np.array([groups.sums(line * by_row) for line in np.atleast_2d(target.truths)])
+    shares = weights / weights.sum()
+    is_alone = (counts >= _ENOUGH) | (shares >= (_SHARE_OF_EXPOSURE if target.exposure else _SHARE_OF_WEIGHT))
+    if target.exposure and target.kind.are_counts((target.values * by_row).round(6)):
+        is_alone |= shares * totals.sum() >= _ENOUGH
+    is_blank = np.array(groups.names) == BLANKS
+    has_order = column.kind is not Kind.CATEGORY or bool(style.wording(column.name).order)
+    shown = _shown(np.flatnonzero(is_alone & ~is_blank), totals / weights, has_order)
+    lots = [*shown[:, None], *np.flatnonzero(is_alone & is_blank)[:, None]]
+    rest = np.flatnonzero(~np.isin(np.arange(len(counts)), shown) & ~(is_alone & is_blank))
+    lots += [rest] * int(shares[rest].sum() >= _TRIFLING)
+    if len(lots) < 2:
+        return None
+    names = tuple(groups.names[lot[0]] if len(lot) == 1 else f"{len(lot)} others" for lot in lots)
+    counts, weights, totals = (
+        np.stack([figures[..., lot].sum(axis=-1) for lot in lots], axis=-1) for figures in (counts, weights, totals)
+    )
+    axis, has_small_groups = bases[0].words(style), not (is_alone | is_blank).all()
+    return Actuals("", "", target, style, axis, names, counts, weights, totals, len(shown), has_small_groups)
+
+
+def _shown(places: Ints, means: Floats, has_order: bool) -> Ints:
+    """Ranked by the answer that differs most, unless they have an order. Of many, the highest and the lowest."""
+    if not len(places):
+        return places
+    means = means[:, places]
+    ranked = places[np.argsort(-means[np.ptp(means, axis=1).argmax()], kind="stable")]
+    if len(ranked) > _MOST_GROUPS:
+        ranked = np.append(ranked[: _MOST_GROUPS // 2], ranked[-_MOST_GROUPS // 2 :])
+    return np.sort(ranked) if has_order else ranked

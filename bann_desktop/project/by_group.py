@@ -1,0 +1,73 @@
+"""Who has most of a rate, or gives which answer: the sentences and tables on which such a report opens."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+
+from bann_desktop.explain.figures.actuals import Actuals, actuals
+from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.table import Column, Kind
+from bann_desktop.project.report import Cells, Exhibit
+from bann_desktop.project.state import State
+
+MANY_ZEROS = 0.1  # A share of the rows.
+_MOST_LINES = 36  # Of both tables, so that they take no more than a page.
+_MOST_SENTENCES, _MOST_OTHERS, _MOST_LEVELS = 2, 30, 8
+_NOTHING_EQUAL = "These are actual figures, with nothing held equal."
+_OF_OTHERS = "The formula does without these columns. Their differences may come from those above, or from chance."
+
+
+@dataclass(frozen=True, eq=False)
+class ByGroup:
+    sentences: str
+    figure: Actuals
+    tables: tuple[Exhibit, ...]
+
+
+def by_group(state: State, leaders: Sequence[str], style: NumberStyle) -> ByGroup | None:
+    """None for any other kind of target, or where rows are being selected. `leaders` are the formula's columns."""
+    setup, rows = state.setup, state.background
+    target = setup.require_target().take(rows)
+    is_a_count = target.kind.are_counts(target.values) and np.mean(target.values == 0) >= MANY_ZEROS
+    if not (target.among or target.is_rate or is_a_count) or state.decision is not None:
+        return None
+    cases = setup.cases_of(rows)
+
+    def of_each(names: Sequence[str]) -> list[Actuals]:
+        return [*filter(None, (actuals(setup.table[name].take(rows), target, cases, style) for name in names))]
+
+    unread = [name for name in setup.inputs if name not in leaders and _is_a_few_groups(setup.table[name])]
+    read, others = of_each(leaders), sorted(of_each(unread[:_MOST_OTHERS]), key=lambda one: -one.spread)
+    if not (read or others):
+        return None
+    fitting = sum(lines <= _MOST_LINES for lines in accumulate(len(one.names) for one in (*read, *others)))
+    read, others = read[:fitting], others[: max(fitting - len(read), 0)]
+    counted = "Cases" if setup.folds.counts_cases else "Rows"
+    name = (read or others)[0].quantity
+    parts = (f"{name}, by group", read, _NOTHING_EQUAL), ("By other columns", others, _OF_OTHERS)
+    tables = tuple(Exhibit(title, (_cells(own, counted),), caption=caption) for title, own, caption in parts if own)
+    figure = max(read or others, key=lambda one: one.spread)
+    return ByGroup(" ".join(_widest(read)), figure, tables)
+
+
+def _is_a_few_groups(column: Column) -> bool:
+    return column.is_flag or (column.kind is Kind.CATEGORY and len(column.levels) <= _MOST_LEVELS)
+
+
+def _widest(found: Sequence[Actuals]) -> Iterator[str]:
+    """One sentence for a column, so that two answers that mirror each other are not both told."""
+    widest = sorted((max(one.contrasts(), default=(0, "")) for one in found), reverse=True)
+    return (sentence for size, sentence in widest[:_MOST_SENTENCES] if size > 0)
+
+
+def _cells(found: Sequence[Actuals], counted: str) -> Cells:
+    figures = [one.figures(counted) for one in found]
+    lines = (
+        ("" if at else one.axis, *line)
+        for one, own in zip(found, figures, strict=True)
+        for at, line in enumerate(zip(one.names, *own.values(), strict=True))
+    )
+    headings = ("Column", "Group", *figures[0])
+    return Cells(headings, tuple(lines), tuple(range(2, len(headings))))

@@ -1,0 +1,117 @@
+"""The actual figures by group on which a report of a rate or of several answers opens."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from bann_desktop.data.fold_plans import likely_counts
+from bann_desktop.data.loaded import Source
+from bann_desktop.data.reader import read_table
+from bann_desktop.model.number_style import PLAIN
+from bann_desktop.model.parsing import parse_formula
+from bann_desktop.project.analysis import Analysis
+from bann_desktop.project.by_group import by_group
+from bann_desktop.project.explanation import Explanation
+from bann_desktop.project.findings import card_of, findings_of
+from bann_desktop.project.own_rows import needed_columns
+from bann_desktop.project.run import Run
+from bann_desktop.project.setup import Setup, with_order, with_sure_orders
+from bann_desktop.project.state import State
+from bann_desktop.project.verdicts.review import review
+from bann_desktop.training.options import Options, Style
+from tests.project.analyses import finished
+from tests.project.surveys import ANSWERS, TYPED, asked, survey
+
+LEVELS = ("Low", "Medium", "High")
+
+
+def loaded(frame):
+    return read_table(Source("table.csv", frame.to_csv(index=False).encode()))
+
+
+def typed(frame, text):
+    return State(Setup.of(loaded(frame))).with_formula(parse_formula(text))
+
+
+def findings(state):
+    return findings_of(
+        Analysis.of(state.setup.loaded).then(state, "Typed"), review(state), None, state.setup.style(PLAIN)
+    )
+
+
+def tenants():
+    rows = pd.DataFrame([*product(LEVELS, ["Flat", "House", "Tower"], ["N", "S"])], columns=["Mood", "Home", "Side"])
+    is_content = (rows.Mood == "High") & (rows.Home == "House")
+    return rows.assign(People=np.random.default_rng(0).integers(30, 40, len(rows)) + 90 * is_content)
+
+
+def deaths():
+    rows = pd.DataFrame([*product(["35-44", "45-54", "55-64", "65-74"], ["no", "yes"])], columns=["Age", "Smokes"])
+    return rows.assign(Years=10_000, Deaths=[4, 13, 32, 38, 80, 100, 170, 150])
+
+
+def test_the_groups_of_a_column_add_up_and_its_blanks_make_no_headline():
+    frame = survey()
+    frame["Town"] = np.random.default_rng(1).choice([f"T{code}" for code in range(17)], len(frame))
+    frame.loc[(frame.View == ANSWERS[0]) & (frame.index % 2 == 0), "Country"] = None
+    found = by_group(State(asked(frame)).with_formula(parse_formula(TYPED)), ["Country", "Town"], PLAIN)
+    rows = found.tables[0].parts[0].rows
+    assert (rows[-1][1], sum(int(row[-1]) for row in rows)) == ("5 others", 2 * len(frame))
+    assert "where Country is" in found.sentences
+    assert "blank" not in found.sentences
+
+
+def test_a_table_of_counts_is_told_in_cases_and_its_answers_in_their_order():
+    frame = tenants()
+    setup = with_sure_orders(Setup.of(loaded(frame))).with_target("Mood")
+    assert likely_counts(setup.table.select(setup.inputs), setup.table["Mood"]) == "People"
+    state = finished(Run(State(setup.with_weighting("People", None)), Options(style=Style.PLAIN)))
+    found = findings(state)
+    assert found.lead.startswith(f"Over {frame.People.sum()} cases, Mood is “Low” in")
+    assert (state.formula.among, "People" in needed_columns(state)) == (LEVELS, True)
+    sums = frame.pivot_table("People", "Home", "Mood", aggfunc="sum")[[*LEVELS]]
+    expected = {home: (*map(PLAIN.percent, own / own.sum()), str(own.sum())) for home, own in sums.iterrows()}
+    assert {row[1]: row[2:] for row in found.tables[0].parts[0].rows} == expected
+
+
+def test_a_measure_beside_answers_is_not_taken_for_their_counts():
+    table = loaded(pd.concat([tenants()] * 3)).table
+    assert likely_counts(table.select(["Home", "Side", "People"]), table["Mood"]) is None
+
+
+def test_an_order_given_after_the_target_was_chosen_orders_its_answers():
+    setup = Setup.of(loaded(tenants())).with_target("Home")
+    assert with_order(setup, "Home", ["Tower", "Flat", "House"]).target.among == ("Tower", "Flat", "House")
+
+
+def test_a_rule_on_a_rare_answers_score_does_not_outrank_one_on_the_common_answers():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({name: random.choice(["p", "q"], 1000) for name in ("Rare", "Common")})
+    frame["View"] = random.choice(["a", "b", "c"], 1000, p=[0.5, 0.47, 0.03])
+    rules = '+ (0, 0, 40) if Rare is "p" + (10, -10, 0) if Common is "p"'
+    state = typed(frame, f'View = ("a" = 0, "b" = 0, "c" = -100) points {rules}')
+    assert [rank.name for rank in Explanation(state).overall_ranking(PLAIN).ranks] == ["Common", "Rare"]
+
+
+def test_a_column_that_the_formula_does_without_is_named_and_has_its_rates_apart():
+    found = findings(typed(deaths(), 'Deaths per Years = 0.004 * 4 if Age is "65-74"'))
+    assert found.points[-1] == "The formula does without Smokes."
+    assert [(row[1], row[5]) for row in found.tables[1].parts[0].rows] == [("yes", "7.53"), ("no", "7.15")]
+
+
+def test_a_few_rows_of_totals_give_their_widest_contrast_believable_ranges_and_a_caution():
+    rules = '* 0.1 if Age is "35-44" * 0.4 if Age is "45-54" * 1.8 if Age is "65-74" * 1.05 if Smokes is "yes"'
+    state = typed(deaths(), f"Deaths per Years = 0.009 {rules}")
+    assert "18 times as high where Age is 65-74 as where it is 35-44" in findings(state).points[0]
+    assert any("few rows to test" in caveat for caveat in review(state).caveats)
+    card = card_of(state, PLAIN)
+    (youngest,) = (card.ranges(band.net) for band in card.card.blocks[0].bands if band.label == "35-44")
+    assert 0.02 < np.exp(youngest.low) < 0.1 < np.exp(youngest.high) < 0.4
+    (oldest,) = (card.ranges(band.net) for band in card.card.blocks[0].bands if band.label == "65-74")
+    assert 1 < np.exp(oldest.low) < 1.8 < np.exp(oldest.high) < 3.2
+
+
+def test_the_columns_that_a_contrast_depends_on_are_named():
+    state = typed(deaths(), 'Deaths per Years = 0.004 * 4 if Age is "65-74" and Smokes is "yes"')
+    assert findings(state).points[0].endswith(("How much depends on Smokes.", "How much depends on Age."))
