@@ -1,4 +1,4 @@
-"""Who has most of a rate, or gives which answer: the sentences and tables on which such a report opens."""
+"""Who has most of a rate or a score, or gives which answer: the sentences and tables on which such a report opens."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,13 +9,16 @@ import numpy as np
 from bann_desktop.explain.figures.actuals import Actuals, actuals
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.table import Column, Kind
+from bann_desktop.model.target import Target
 from bann_desktop.project.report import Cells, Exhibit
 from bann_desktop.project.state import State
 
 MANY_ZEROS = 0.1  # A share of the rows.
+_HIGHEST_SCORE = 10
 _MOST_LINES = 36  # Of both tables, so that they take no more than a page.
 _MOST_SENTENCES, _MOST_OTHERS, _MOST_LEVELS = 2, 30, 8
 _NOTHING_EQUAL = "These are actual figures, with nothing held equal."
+_NO_RULE = "These are actual figures. The formula does without these columns, so their differences may be chance."
 _OF_OTHERS = "The formula does without these columns. Their differences may come from those above, or from chance."
 
 
@@ -30,8 +33,7 @@ def by_group(state: State, leaders: Sequence[str], style: NumberStyle) -> ByGrou
     """None for any other kind of target, or where rows are being selected. `leaders` are the formula's columns."""
     setup, rows = state.setup, state.background
     target = setup.require_target().take(rows)
-    is_a_count = target.kind.are_counts(target.values) and np.mean(target.values == 0) >= MANY_ZEROS
-    if not (target.among or target.is_rate or is_a_count) or state.decision is not None:
+    if state.decision is not None or not _is_told_by_group(target):
         return None
     cases = setup.cases_of(rows)
 
@@ -45,11 +47,20 @@ def by_group(state: State, leaders: Sequence[str], style: NumberStyle) -> ByGrou
     fitting = sum(lines <= _MOST_LINES for lines in accumulate(len(one.names) for one in (*read, *others)))
     read, others = read[:fitting], others[: max(fitting - len(read), 0)]
     counted = "Cases" if setup.folds.counts_cases else "Rows"
-    name = (read or others)[0].quantity
-    parts = (f"{name}, by group", read, _NOTHING_EQUAL), ("By other columns", others, _OF_OTHERS)
+    title = f"{(read or others)[0].quantity}, by group"
+    parts = [(title, read, _NOTHING_EQUAL), ("By other columns", others, _OF_OTHERS)]
+    parts = parts if read else [(title, others, _NO_RULE)]
     tables = tuple(Exhibit(title, (_cells(own, counted),), caption=caption) for title, own, caption in parts if own)
     figure = max(read or others, key=lambda one: one.spread)
     return ByGroup(" ".join(_widest(read)), figure, tables)
+
+
+def _is_told_by_group(target: Target) -> bool:
+    """One row says little of an answer, a rate, a small count or a score from 1 to 10."""
+    if not target.kind.has_units or target.is_rate:
+        return True
+    is_small = np.mean(target.values == 0) >= MANY_ZEROS or target.values.max() <= _HIGHEST_SCORE
+    return target.kind.are_counts(target.values) and bool(is_small)
 
 
 def _is_a_few_groups(column: Column) -> bool:
@@ -67,7 +78,7 @@ def _cells(found: Sequence[Actuals], counted: str) -> Cells:
     lines = (
         ("" if at else one.axis, *line)
         for one, own in zip(found, figures, strict=True)
-        for at, line in enumerate(zip(one.names, *own.values(), strict=True))
+        for at, line in enumerate(zip(one.names, *(texts for _, texts in own), strict=True))
     )
-    headings = ("Column", "Group", *figures[0])
+    headings = ("Column", "Group", *(heading for heading, _ in figures[0]))
     return Cells(headings, tuple(lines), tuple(range(2, len(headings))))

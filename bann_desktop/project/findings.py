@@ -236,7 +236,8 @@ def _level_words(state: State, style: NumberStyle) -> str:
         float(np.average(rows_there, weights=target.weights))
         for rows_there in ((target.values >= ends[0]) & (target.values <= ends[1]), target.values == 0)
     )
-    sentence = f"Over {rows}, {name} averages {mean}, and {style.percent(inside)} lie from {low} to {high}."
+    most = "all" if np.isclose(inside, 1) else style.percent(inside)
+    sentence = f"Over {rows}, {name} averages {mean}, and {most} lie from {low} to {high}."
     return f"{sentence} It is 0 in {style.percent(zeros)} of them." if zeros >= MANY_ZEROS else sentence
 
 

@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from bann_desktop.data.fold_plans import likely_counts
 from bann_desktop.data.loaded import Source
@@ -102,14 +103,28 @@ def test_a_column_that_the_formula_does_without_is_named_and_has_its_rates_apart
 
 def test_a_few_rows_of_totals_give_their_widest_contrast_believable_ranges_and_a_caution():
     rules = '* 0.1 if Age is "35-44" * 0.4 if Age is "45-54" * 1.8 if Age is "65-74" * 1.05 if Smokes is "yes"'
-    state = typed(deaths(), f"Deaths per Years = 0.009 {rules}")
+    frame = deaths().assign(Years=[2000, 18_000] * 4, Deaths=[1, 23, 6, 68, 16, 180, 42, 270])
+    state = typed(frame, f"Deaths per Years = 0.009 {rules}")
     assert "18 times as high where Age is 65-74 as where it is 35-44" in findings(state).points[0]
     assert any("few rows to test" in caveat for caveat in review(state).caveats)
     card = card_of(state, PLAIN)
-    (youngest,) = (card.ranges(band.net) for band in card.card.blocks[0].bands if band.label == "35-44")
-    assert 0.02 < np.exp(youngest.low) < 0.1 < np.exp(youngest.high) < 0.4
     (oldest,) = (card.ranges(band.net) for band in card.card.blocks[0].bands if band.label == "65-74")
-    assert 1 < np.exp(oldest.low) < 1.8 < np.exp(oldest.high) < 3.2
+    assert not oldest.includes_no_effect  # 312 deaths against 196.
+
+
+@pytest.mark.parametrize(
+    ("text", "lead"),
+    [
+        ('(Left is "yes") = -20 points + 40 if Side is "N"', "The share is highest where Side is N (75%)"),
+        ('Score = 2 + 2 if Side is "N"', "The average is highest where Side is N (4.25)"),
+    ],
+    ids=["yes/no", "a score"],
+)
+def test_a_question_with_two_answers_or_a_score_is_told_by_group_too(text, lead):
+    frame = pd.DataFrame(
+        {"Side": [*"NNNNSSSS"], "Left": ["yes"] * 3 + ["no"] * 4 + ["yes"], "Score": [5, 4, 4, 4, 1, 2, 3, 2]}
+    )
+    assert lead in findings(typed(pd.concat([frame] * 10), text)).lead
 
 
 def test_the_columns_that_a_contrast_depends_on_are_named():

@@ -210,7 +210,7 @@ def test_of_many_equally_common_groups_the_highest_and_the_lowest_are_named():
     analysis = Analysis.of(read_table(source_of(table)))
     state = analysis.state.with_formula(parse_formula(f"Claims per Miles = 0.05 * depending on State ({factors})"))
     found, (low, *_, high) = findings(analysis.then(state, "Typed")), sorted(rates, key=rates.get)
-    assert f"It is highest where State is {high} (79.0)" in found.lead
+    assert f"The rate is highest where State is {high} (79.0)" in found.lead
     assert found.points[0].endswith(f"where State is {high} as where it is {low}.")
     ranked, ((cells,),) = sorted(rates, key=rates.get, reverse=True), (one.parts for one in found.tables)
     assert tuple(row[1] for row in cells.rows) == found.figure.names == (*ranked[:6], *ranked[-6:], "48 others")
@@ -283,7 +283,7 @@ def test_several_answers_are_given_by_group():
     formula = parse_formula('Grade = ("a" = 0, "b" = 0, "c" = 0) points + (-9, 0, 9) if Sex is "Male"')
     found = findings(analysis.then(analysis.state.with_formula(formula), "Typed"))
     (cells,) = found.tables[0].parts
-    shares = pd.crosstab(table.Sex, table.Grade, normalize="index")[[one.strip("“”") for one in cells.headings[2:5]]]
+    shares = pd.crosstab(table.Sex, table.Grade, normalize="index")[[*cells.headings[2:5]]]
     shares = shares.sort_values(shares.diff().iloc[1].abs().idxmax(), ascending=False)
     assert (found.figure.title, found.figure.names) == ("Grade, by Sex", tuple(shares.index))
     assert pytest.approx(shares.to_numpy()) == found.figure.means.T

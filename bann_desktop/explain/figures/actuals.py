@@ -1,4 +1,4 @@
-"""What actually happened in each group of a column, with nothing held equal: a rate, or the share of each answer."""
+"""What happened in each group of a column, with nothing held equal: an average, or the share of each answer."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,12 +9,14 @@ import numpy as np
 from bann_desktop.explain.figures.figure import BLANKS, Basis, Figure
 from bann_desktop.model.number_style import NumberStyle, Numerals
 from bann_desktop.model.table import Column, Kind
-from bann_desktop.model.target import Target
+from bann_desktop.model.target import Target, either
+from bann_desktop.model.words import listed
 from bann_desktop.support.arrays import Floats, Ints
 
 _BANDS, _MOST_GROUPS = 5, 12
 # A group stands alone with so many cases or expected events, or with this share of the weight or of the exposure.
 _ENOUGH, _SHARE_OF_WEIGHT, _SHARE_OF_EXPOSURE = 20, 0.1, 0.03
+_RARE = 0.1  # A smaller share takes a decimal.
 _TRIFLING = 0.01  # Smaller groups that come to less than this share even together are left out.
 
 # Dark and light in turn, so that neighbours differ on a grey print too.
@@ -46,6 +48,8 @@ class Actuals(Figure):
     @property
     def quantity(self) -> str:
         target = self.target
+        if target.is_yes_no and not target.among:
+            return f"Share where {self.style.name(target.name)} is {either(target.answers) or 'yes'}"
         return self.style.name(target.name) if target.among else target.kind.mean_name(target, self.style)
 
     @property
@@ -53,10 +57,19 @@ class Actuals(Figure):
         return f"{self.quantity}, by {self.axis}"
 
     @property
+    def _noun(self) -> str:
+        return "rate" if self.target.exposure else "average" if self.target.kind.has_units else "share"
+
+    @cached_property
+    def overall(self) -> float:
+        return self.style.rate_base * self.target.mean(np.arange(len(self.target.values)))
+
+    @property
     def numerals(self) -> Numerals:
-        """For the means of a rate. It is the same for every column."""
-        overall = self.target.mean(np.arange(len(self.target.values)))
-        return self.style.per_unit.for_target.aligned(np.array([self.style.rate_base * overall]))
+        """For the means. It is the same for every column."""
+        if self.target.kind.has_units:
+            return self.style.per_unit.for_target.aligned(np.array([self.overall]))
+        return Numerals(self.style, int(min(self.overall, 1 - self.overall) < _RARE), is_share=True)
 
     @property
     def inks(self) -> Sequence[str]:
@@ -78,7 +91,7 @@ class Actuals(Figure):
         means, names = self.means[:, : self.compared], self.names
         if not self.target.among:
             high, low = (f"{names[at]} ({self.numerals(means[0, at])})" for at in (means.argmax(), means.argmin()))
-            opening = "Small groups aside, it" if self.has_small_groups else "It"
+            opening = f"{'Small groups aside, the' if self.has_small_groups else 'The'} {self._noun}"
             yield np.ptp(means), f"{opening} is highest where {self.axis} is {high}, and lowest where it is {low}."
         doubt = self.cases[: self.compared] ** -0.5
         for answer, shares in zip(self.target.among, means, strict=False):
@@ -93,22 +106,22 @@ class Actuals(Figure):
     def spread(self) -> float:
         return max((size for size, _ in self.contrasts()), default=-np.inf)
 
-    def figures(self, counted: str) -> dict[str, list[str]]:
-        """By their headings, the columns of a table. `counted` is that of the cases."""
-        style, target = self.style, self.target
-        cases = {counted: [*map(style.exact, self.cases.tolist())]}
+    def figures(self, counted: str) -> list[tuple[str, list[str]]]:
+        """The columns of a table, each with its heading. `counted` is that of the cases."""
+        style, target, means = self.style, self.target, self.means.tolist()
+        columns = [(counted, [*map(style.exact, self.cases.tolist())])]
         if target.among:
-            shares = zip(target.among, self.means.tolist(), strict=True)
-            return {f"“{answer}”": [*map(style.percent, own)] for answer, own in shares} | cases
-        total, columns = "Total", []
+            shares = zip(target.among, means, strict=True)
+            return [*((answer, [*map(style.percent, own)]) for answer, own in shares), *columns]
+        heading = self._noun.capitalize()
         if target.exposure:
-            total = style.name(target.name)
+            heading = f"Per {style.per(target.exposure)}"
             columns.append((style.name(target.exposure), _sums(self.weights, style)))
-        columns.append((total, _sums(self.totals[0], style.per_unit.for_target.brief)))
-        mean = f"Per {style.per(target.exposure)}" if target.exposure else "Average"
-        columns.append((mean, [*map(self.numerals, self.means[0].tolist())]))
-        overall = style.rate_base * target.mean(np.arange(len(target.values)))
-        return cases | dict(columns) | {"Times the overall": [style.fixed(one / overall, 2) for one in self.means[0]]}
+            columns.append((style.name(target.name), _sums(self.totals[0], style.per_unit.for_target.brief)))
+        columns.append((heading, [*map(self.numerals, means[0])]))
+        if self.overall and target.values.min() >= 0:
+            columns.append(("Times the overall", [style.fixed(mean / self.overall, 2) for mean in means[0]]))
+        return columns
 
 
 def _sums(sums: Floats, style: NumberStyle) -> list[str]:
@@ -135,7 +148,7 @@ def actuals(column: Column, target: Target, cases: Floats, style: NumberStyle) -
     lots += [rest] * int(shares[rest].sum() >= _TRIFLING)
     if len(lots) < 2:
         return None
-    names = tuple(groups.names[lot[0]] if len(lot) == 1 else f"{len(lot)} others" for lot in lots)
+    names = tuple(listed([groups.names[at] for at in lot]) if len(lot) < 3 else f"{len(lot)} others" for lot in lots)
     counts, weights, totals = (
         np.stack([figures[..., lot].sum(axis=-1) for lot in lots], axis=-1) for figures in (counts, weights, totals)
     )

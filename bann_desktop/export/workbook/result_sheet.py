@@ -134,8 +134,8 @@ def _chart(book: Book, sheet: Sheet, figure: Figure) -> object:
         case Pairs():
             title, lines, kind, is_share = figure.title, figure.cells, "column", isinstance(figure.numbers, Percentages)
         case Actuals(target=target):
-            title, lines, inks, is_share = figure.title, figure.cells, figure.inks, bool(target.among)
-            subtype = "percent_stacked" if is_share else None
+            title, lines, inks, is_share = figure.title, figure.cells, figure.inks, figure.numerals.is_share
+            subtype = "percent_stacked" if target.among else None
         case Waterfall(reading=reading):
             title = f"The gap in {reading.target}"
             lines = [("", title), *((move.name, reading.names.rate_base * move.size) for move in figure.moves)]

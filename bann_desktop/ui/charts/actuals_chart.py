@@ -1,4 +1,4 @@
-"""A report's chart of a rate or of the answers, with a bar for each group."""
+"""A report's chart of an average or of the answers, with a bar for each group."""
 
 import numpy as np
 from PySide6.QtGui import QColor
@@ -30,7 +30,9 @@ class ActualsChart(FigureChart[Actuals]):
                     self.add(Text(at, tip - mean / 2, self.numbers.percent(mean), letters, (0, 0)))
         samples = {answer: Line([], [], ink, 9) for answer, ink in zip(answers, figure.inks, strict=False)}
         self.add(Key(samples, self.colors.muted))
-        self.value_axis.show_numbers("", style=self.numbers.for_shares if answers else figure.numerals.style)
+        self.value_axis.show_numbers(
+            "", style=self.numbers.for_shares if figure.numerals.is_share else figure.numerals.style
+        )
         room = 1.03 if answers else 1.15
         self.frame((first - key_lines(figure), last), (min(ends.min(), 0), room * max(ends.max(), 0) or 1))
 

@@ -127,7 +127,8 @@ class Material:
             sections[section] = list(parts[section])
         plot = _plot(findings.figure, style) if findings.figure else None
         on_card = list(forecast_section(forecast, style) if forecast else card_section(state, card, style)) or rules
-        on_card = [] if ReportSection.CARD in analysis.report.left_out or findings.gap else on_card
+        if ReportSection.CARD in analysis.report.left_out or findings.gap or not state.require_formula().active_rules:
+            on_card = []
         trust = _FROM_THE_FORMULA * bool(findings.gap and findings.points) + _trust_words(reviewed, style)
         return cls(state, findings, plot, on_card, rules, trust, sections, style)
 
@@ -205,7 +206,10 @@ def _trust_words(reviewed: Review, style: NumberStyle) -> str:
     state, said = reviewed.state, reviewed.scorecard.headline(style)
     if forecast := Forecast.of(state):
         return forecast.record_words(None, style)
-    rules = style.count(len(state.require_formula().active_rules), "rule")
+    if not (count := len(state.require_formula().active_rules)):
+        scope = state.assessment.folds.scope(state.assessment.errors.rows, style)
+        return f"The formula has no rule, and gives every row the same prediction. It was tested {scope}."
+    rules = style.count(count, "rule")
     errors, is_weak = state.assessment.errors, (state.assessment.errors.r2 or 0) < _LITTLE_EXPLAINED
     guessed = reviewed.scorecard.average.share_right or 0
     sentences = (
