@@ -16,7 +16,7 @@ from bann_desktop.project.state import State
 MANY_ZEROS = 0.1  # A share of the rows.
 _HIGHEST_SCORE = 10
 _MOST_LINES = 36  # Of both tables, so that they take no more than a page.
-_MOST_SENTENCES, _MOST_OTHERS, _MOST_LEVELS = 2, 30, 8
+_MOST_SENTENCES, _MOST_READ, _MOST_OTHERS, _MOST_LEVELS = 2, 7, 30, 8
 _NOTHING_EQUAL = "These are actual figures, with nothing held equal."
 _NO_RULE = "These are actual figures. The formula does without these columns, so their differences may be chance."
 _OF_OTHERS = "The formula does without these columns. Their differences may come from those above, or from chance."
@@ -41,7 +41,7 @@ def by_group(state: State, leaders: Sequence[str], style: NumberStyle) -> ByGrou
         return [*filter(None, (actuals(setup.table[name].take(rows), target, cases, style) for name in names))]
 
     unread = [name for name in setup.inputs if name not in leaders and _is_a_few_groups(setup.table[name])]
-    read, others = of_each(leaders), sorted(of_each(unread[:_MOST_OTHERS]), key=lambda one: -one.spread)
+    read, others = of_each(leaders[:_MOST_READ]), sorted(of_each(unread[:_MOST_OTHERS]), key=lambda one: -one.spread)
     if not (read or others):
         return None
     fitting = sum(lines <= _MOST_LINES for lines in accumulate(len(one.names) for one in (*read, *others)))

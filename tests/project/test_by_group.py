@@ -109,7 +109,7 @@ def test_a_few_rows_of_totals_give_their_widest_contrast_believable_ranges_and_a
     assert any("few rows to test" in caveat for caveat in review(state).caveats)
     card = card_of(state, PLAIN)
     (oldest,) = (card.ranges(band.net) for band in card.card.blocks[0].bands if band.label == "65-74")
-    assert not oldest.includes_no_effect  # 312 deaths against 196.
+    assert np.exp(oldest.high - oldest.low) < 5  # Of 312 deaths against 196. With HC3 as it stands, it is 57.
 
 
 @pytest.mark.parametrize(
