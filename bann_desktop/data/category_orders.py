@@ -34,6 +34,7 @@ _SURE_SCALES = (
     "not at all, slightly, somewhat, moderately, very, extremely",
     "none, minimal, mild/minor/slight, moderate, major/serious, severe, very severe, critical",
     "xxs, xs/extra small/tiny, s/small, m/medium, l/large/big, xl/extra large/very large/huge, xxl/2xl, xxxl/3xl",
+    "much worse, worse, somewhat worse, same/the same/about the same/unchanged, somewhat better, better, much better",
     "bronze, silver, gold, platinum, diamond",
     "beginner/novice, intermediate, advanced, expert",
 )

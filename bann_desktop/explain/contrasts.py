@@ -17,12 +17,15 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.words import listed
-from bann_desktop.support.arrays import Floats
+from bann_desktop.support.arrays import Bools, Floats
+
+HELD_EQUAL = "By a formula fitted to the table, with the other columns held equal:"
 
 _MOST_ROWS = 2000
 _MOST_VALUES, _MOST_LEVELS = 24, 100
 _FEWEST_ROWS, _LEAST_SHARE = 5, 0.02  # Of a category or of the blanks, to be singled out.
 _LEEWAY = 0.03  # The share of the rows by which a value may be off, for the sake of being round.
+_MOST_NAMED = 3
 _NEAR, _DIGITS = 0.25, 3
 _TRIFLING = 0.05  # Two chances within this share of each other would read as the same.
 _CLEAR_TREND = 0.1  # A correlation that would show in a table by bands.
@@ -48,7 +51,9 @@ def contrast(shap: ShapTable, player: Subject, style: NumberStyle) -> str:
         if curve[-1] > curve[0]:  # Of the values that share the top, the last is named.
             places[0] = int(np.flatnonzero(curve == curve.max())[-1])
         places.sort(reverse=True)
-    first, second = (cell_text(values, at, style) + _or_blank(formula, column, values.cell(at)) for at in places)
+    elif _ties(curve, places[0]).sum() > _ties(curve, places[1]).sum():  # The category that stands apart leads.
+        places.reverse()
+    first, second = (_value_words(formula, column, values, _alike(values, curve, at), style) for at in places)
     if is_only_of_blanks := values.blank.any() and np.ptp(curve[~values.blank]) <= 1e-9 * np.abs(curve).max():
         first, second = ("blank" if values.blank[at] else "filled in" for at in places)
     wheres = f"where {player_name(player, (), style)} is {first}", f"where it is {second}"
@@ -64,6 +69,22 @@ def contrast(shap: ShapTable, player: Subject, style: NumberStyle) -> str:
     shared = (rule.columns for rule in formula.active_rules if player.column in rule.columns)
     partners = dict.fromkeys(style.name(name) for columns in shared for name in columns if name != player.column)
     return f"{sentence} How much depends on {listed([*partners])}." if partners else sentence
+
+
+def _ties(curve: Floats, place: int) -> Bools:
+    return np.asarray(np.isclose(curve, curve[place], rtol=1e-9, atol=0))
+
+
+def _alike(values: Column, curve: Floats, place: int) -> list[int]:
+    """With the other categories that the formula does not tell from this one."""
+    return np.flatnonzero(_ties(curve, place)).tolist() if values.kind is Kind.CATEGORY else [place]
+
+
+def _value_words(formula: Formula, column: Column, values: Column, places: list[int], style: NumberStyle) -> str:
+    texts = [cell_text(values, at, style) for at in places]
+    if len(texts) > _MOST_NAMED:
+        return "anything else" if len(texts) + 1 == len(column.levels) == len(values) else f"{texts[0]}, among others"
+    return listed(texts, "or") + _or_blank(formula, column, values.cell(places[0]))
 
 
 def _or_blank(formula: Formula, column: Column, value: float | str | None) -> str:

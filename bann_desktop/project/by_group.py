@@ -1,22 +1,22 @@
 """Who has most of a rate or a score, or gives which answer: the sentences and tables on which such a report opens."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, chain
 
 import numpy as np
 
-from bann_desktop.explain.figures.actuals import Actuals, actuals
+from bann_desktop.explain.figures.actuals import Actuals, Contrast, actuals
 from bann_desktop.model.number_style import NumberStyle
-from bann_desktop.model.table import Column, Kind
 from bann_desktop.model.target import Target
 from bann_desktop.project.report import Cells, Exhibit
 from bann_desktop.project.state import State
 
 MANY_ZEROS = 0.1  # A share of the rows.
 _HIGHEST_SCORE = 10
-_MOST_LINES = 36  # Of both tables, so that they take no more than a page.
-_MOST_SENTENCES, _MOST_READ, _MOST_OTHERS, _MOST_LEVELS = 2, 7, 30, 8
+_MOST_LINES = 42  # Of both tables, so that they take no more than a page.
+_COLUMNS_TOLD, _MOST_SENTENCES = 2, 4
+_MOST_READ, _MOST_OTHERS, _MOST_LEVELS = 9, 30, 60
 _NOTHING_EQUAL = "These are actual figures, with nothing held equal."
 _NO_RULE = "These are actual figures. The formula does without these columns, so their differences may be chance."
 _OF_OTHERS = "The formula does without these columns. Their differences may come from those above, or from chance."
@@ -40,7 +40,7 @@ def by_group(state: State, leaders: Sequence[str], style: NumberStyle) -> ByGrou
     def of_each(names: Sequence[str]) -> list[Actuals]:
         return [*filter(None, (actuals(setup.table[name].take(rows), target, cases, style) for name in names))]
 
-    unread = [name for name in setup.inputs if name not in leaders and _is_a_few_groups(setup.table[name])]
+    unread = [name for name in setup.inputs if name not in leaders and len(setup.table[name].levels) <= _MOST_LEVELS]
     read, others = of_each(leaders[:_MOST_READ]), sorted(of_each(unread[:_MOST_OTHERS]), key=lambda one: -one.spread)
     if not (read or others):
         return None
@@ -51,8 +51,7 @@ def by_group(state: State, leaders: Sequence[str], style: NumberStyle) -> ByGrou
     parts = [(title, read, _NOTHING_EQUAL), ("By other columns", others, _OF_OTHERS)]
     parts = parts if read else [(title, others, _NO_RULE)]
     tables = tuple(Exhibit(title, (_cells(own, counted),), caption=caption) for title, own, caption in parts if own)
-    figure = max(read or others, key=lambda one: one.spread)
-    return ByGroup(" ".join(_widest(read)), figure, tables)
+    return ByGroup(" ".join(one.sentence for one in _telling(read)[:_MOST_SENTENCES]), (read or others)[0], tables)
 
 
 def _is_told_by_group(target: Target) -> bool:
@@ -63,14 +62,14 @@ def _is_told_by_group(target: Target) -> bool:
     return target.kind.are_counts(target.values) and bool(is_small)
 
 
-def _is_a_few_groups(column: Column) -> bool:
-    return column.is_flag or (column.kind is Kind.CATEGORY and len(column.levels) <= _MOST_LEVELS)
-
-
-def _widest(found: Sequence[Actuals]) -> Iterator[str]:
-    """One sentence for a column, so that two answers that mirror each other are not both told."""
-    widest = sorted((max(one.contrasts(), default=(0, "")) for one in found), reverse=True)
-    return (sentence for size, sentence in widest[:_MOST_SENTENCES] if size > 0)
+def _telling(found: Sequence[Actuals]) -> list[Contrast]:
+    """The widest contrast of each leading column, and then that of each answer which those leave out."""
+    clear = [[contrast for contrast in one.contrasts() if contrast.size > 0] for one in found]
+    told = [max(contrasts) for contrasts in clear if contrasts][:_COLUMNS_TOLD]
+    for contrast in sorted(chain.from_iterable(clear), reverse=True):
+        if all(contrast.answer != one.answer for one in told):
+            told.append(contrast)
+    return told
 
 
 def _cells(found: Sequence[Actuals], counted: str) -> Cells:

@@ -107,7 +107,7 @@ def findings_of(
     new_rows = scored if scored and scored.uses is None else None
     if points and state.decision is None and not new_rows:
         points += tuple(_unused_words(state, style))
-    if points and review.scorecard.beside_average is not Standing.BETTER:
+    if points and review.scorecard.beside_average is not Standing.BETTER and not state.is_as_recommended:
         cautions += (_MAY_BE_CHANCE,)
     if new_rows:
         cautions += tuple(_common_warnings(new_rows))

@@ -97,6 +97,11 @@ class State:
         return self.formula is not None and self.formula != self.trained
 
     @property
+    def is_as_recommended(self) -> bool:
+        """Whether it is the size that training chose, which has rules only if they are beyond luck."""
+        return self.curve is not None and self.formula == self.curve.steps[self.curve.recommended].formula
+
+    @property
     def series(self) -> Series | None:
         """The table's, if the formula is a forecast of it."""
         tested = self.formula and self.validation and self.validation.folds.series

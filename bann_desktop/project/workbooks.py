@@ -138,7 +138,10 @@ def model_findings(model: ScoringModel, sources: Table) -> WorkbookFindings:
 def _result(analysis: Analysis, found: Findings, scored: Scored, columns: Sequence[SheetColumn], rows: int) -> Result:
     state, style = analysis.state, scored.style
     is_study = bool(found.tables) and scored.uses is not None and state.decision is None
-    lead, note = " ".join([found.lead, *found.cautions]), NOT_AMOUNTS if scored.reasons else ""
+    lead, note = (
+        " ".join([found.lead, *found.cautions]),
+        NOT_AMOUNTS if any(not one.blank.all() for one in scored.reasons) else "",
+    )
     note = note if scored.reasons_for is None else f"{WHOSE_REASONS} {note}"
     tables = [
         WordedTable(one.title, part.headings, part.rows, part.numeric, f"{one.sentence} {one.caption}".strip())

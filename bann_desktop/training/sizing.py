@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from bann_desktop.model.rules import Shape
+from bann_desktop.model.table import Column, Table
 from bann_desktop.support.arrays import Floats
 from bann_desktop.training.certainty.noise import standard_errors, t_quantile, tamed
 
-_CUTS = 10  # A column offers about this many tests that differ, and one straight line.
+_CUTS = 10  # A column of more than two values offers about this many tests that differ, and one straight line.
 _MARGIN = 3.0  # With this, noise beats luck about one time in twenty.
 _NOISE = 0.25  # Standard errors within which another size is as good as the best.
 _NEGLIGIBLE = 0.0075  # Or it is as good within this share of the best size's error.
@@ -22,13 +23,17 @@ _AT_A_GLANCE = 57  # Pieces, or about a dozen rules.
 _PAST_A_GLANCE = 8  # Each further piece counts as this many.
 
 
-def beats_luck(shapes: Sequence[Shape], gain: float, columns: int) -> bool:
+def beats_luck(shapes: Sequence[Shape], gain: float, table: Table, columns: int) -> bool:
     """Whether rules gain more than the best from so many columns of noise would (the risk inflation criterion).
 
     `gain` is in units of what one candidate gains by luck.
     """
-    choices = (columns * (1 if part is shape.slope else _CUTS) for shape in shapes for part in shape.parts)
-    return gain > _MARGIN + 2 * sum(map(math.log, choices))
+    tests = (1 if part is shape.slope else _tests_of(table[part.column]) for shape in shapes for part in shape.parts)
+    return gain > _MARGIN + 2 * sum(math.log(columns * count) for count in tests)
+
+
+def _tests_of(column: Column) -> int:
+    return 1 if column.is_flag or len(column.levels) == 2 else _CUTS
 
 
 def size_to_take(losses: Sequence[Floats], pieces: Sequence[int] | None = None, *, is_clear: bool = False) -> int:

@@ -191,7 +191,7 @@ def _beats_luck(problem: Problem, flat: Fitted, grown: Fitted) -> bool:
     shapes = [rule.shape for rule in grown.formula.rules]
     gain = (flat.loss - grown.loss) / noise * sizes.sum() ** 2 / (sizes @ sizes)
     gain -= 2 * len(shapes) * len(problem.target.among[2:])  # Each further answer gives luck one more amount.
-    return not any(shape.lookup for shape in shapes) and beats_luck(shapes, gain, len(problem.usable))
+    return not any(shape.lookup for shape in shapes) and beats_luck(shapes, gain, problem.table, len(problem.usable))
 
 
 class _FoldSize(NamedTuple):

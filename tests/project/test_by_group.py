@@ -15,7 +15,7 @@ from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.by_group import by_group
 from bann_desktop.project.explanation import Explanation
 from bann_desktop.project.findings import card_of, findings_of
-from bann_desktop.project.own_rows import needed_columns
+from bann_desktop.project.own_rows import identifying_columns, needed_columns
 from bann_desktop.project.run import Run
 from bann_desktop.project.setup import Setup, with_order, with_sure_orders
 from bann_desktop.project.state import State
@@ -130,3 +130,26 @@ def test_a_question_with_two_answers_or_a_score_is_told_by_group_too(text, lead)
 def test_the_columns_that_a_contrast_depends_on_are_named():
     state = typed(deaths(), 'Deaths per Years = 0.004 * 4 if Age is "65-74" and Smokes is "yes"')
     assert findings(state).points[0].endswith(("How much depends on Smokes.", "How much depends on Age."))
+
+
+def test_a_category_that_stands_apart_is_set_against_all_the_others():
+    frame = pd.concat([deaths()] * 5)
+    (point, _) = findings(typed(frame, 'Deaths per Years = 0.009 * 0.6 if Age is "45-54"')).points
+    assert point.endswith("is 40% lower where Age is 45-54 than where it is 35-44, 55-64 or 65-74.")
+
+
+def test_every_answer_that_differs_clearly_gets_a_sentence():
+    frame = pd.DataFrame(
+        {"Party": [*"L" * 10, *"R" * 10, *"I" * 10], "Vote": [*"aaaaaaaabc", *"bbbbbbbbac", *"ccccccaabb"]}
+    )
+    state = typed(pd.concat([frame] * 20), 'Vote = ("a" = 0, "b" = 0, "c" = 0) points + (9, -9, 0) if Party is "L"')
+    sentences = by_group(state, ["Party"], PLAIN).sentences
+    assert sentences.count("The share of") == 3
+    assert "“c” is 60% where Party is I, and 10% where it is" in sentences
+
+
+def test_a_place_names_the_rows_of_a_workbook():
+    frame = pd.concat([deaths()] * 5).assign(
+        District=[f"Ward {chr(65 + at % 26)}{'x' * (at // 26)}" for at in range(40)]
+    )
+    assert identifying_columns(typed(frame, "Deaths per Years = 0.009")) == ["District"]

@@ -49,9 +49,11 @@ def test_a_rare_answer_that_is_well_ranked_is_a_find():
 
 def test_rules_must_beat_the_best_of_as_many_candidates_as_there_were():
     slope, step = (parse_formula(f"y = 0 + 1 {rule}").rules[0].shape for rule in ("* x", "if x > 1"))
-    assert [beats_luck([slope], 6, columns) for columns in (3, 30)] == [True, False]
-    assert [beats_luck([step], gain, 3) for gain in (6, 10)] == [False, True]
-    assert [beats_luck([slope, step], gain, 3) for gain in (10, 13)] == [False, True]
+    table, flag = (Table.of(Column.of_numbers("x", np.arange(30.0) % values)) for values in (30, 2))
+    assert [beats_luck([slope], 6, table, columns) for columns in (3, 30)] == [True, False]
+    assert [beats_luck([step], gain, table, 3) for gain in (6, 10)] == [False, True]
+    assert beats_luck([step], 6, flag, 3)
+    assert [beats_luck([slope, step], gain, table, 3) for gain in (10, 13)] == [False, True]
 
 
 def test_weights_count():

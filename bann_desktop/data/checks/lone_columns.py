@@ -54,8 +54,9 @@ _UNIT = re.compile(r"[(\[,:]\s*(in\s+)?[^\s(\[,:]+\s*[)\]]?\s*$")  # A last word
 _CODED_THINGS = frozenset("district region zone territory branch store shop site department dept type category".split())
 _EXPOSURE_NAME = re.compile(
     r"\b(expo|exposures?|(person|policy|member|patient|vehicle) (years|months|days)"
-    r"|(years|months|days) (observed|covered|insured|at risk))\b"
+    r"|(years|months|days) (observed|covered|insured|followed|exposed|at risk))\b"
 )
+_PLACES = _CODED_THINGS | frozenset("name country state county province city town hospital school".split())
 _MOST_CODES = 30
 
 _JUDGED_ROWS = 2_000
@@ -118,9 +119,9 @@ def is_named_like_id(name: str, *, or_subject: bool = False) -> bool:
 
 
 def may_identify(name: str) -> bool:
-    """Whether the column is fit to stand for its rows outside the app: "Order number" is, and "SSN" is not."""
+    """Whether the column may stand for its rows outside the app: "Order number" or "Town" may, and "SSN" not."""
     words = name_words(name)
-    is_label = is_named_like_id(name, or_subject=True) or words == ["name"]
+    is_label = is_named_like_id(name, or_subject=True) or (bool(words) and _PLACES.issuperset(words))
     return is_label and _CONFIDENTIAL.isdisjoint(_GLUED_ENDING.sub("", word) for word in words)
 
 
@@ -181,6 +182,9 @@ def likely_exposure(inputs: Table, target: Target) -> str | None:
     for column in inputs:
         is_named = column.kind is Kind.NUMBER and _EXPOSURE_NAME.search(" ".join(name_words(column.name)))
         if is_named and not column.is_flag and (column.values[rows] >= 0).all() and counts.min() >= 0:
+            return column.name
+        is_population = column.kind is Kind.NUMBER and "population" in name_words(column.name)
+        if is_population and target.kind.are_counts(counts) and (counts < column.values[rows]).all():
             return column.name
     if len(rows) < _FEWEST_TO_DOUBT or not target.kind.are_counts(counts):
         return None

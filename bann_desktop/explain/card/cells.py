@@ -135,7 +135,8 @@ def _points_text(formula: Formula, band: Band, style: NumberStyle) -> str:
     step = style.signed(net_amount(formula, band.step))
     if band.rate is None or band.slope is None or not band.rate.effect:
         return step
-    rate = f"{style.signed(net_amount(formula, band.rate))} per {band.slope.period or unit_text(band.slope, style)}"
+    unit = band.slope.period or unit_text(band.slope, style).removeprefix("1 ").removeprefix("× ")
+    rate = f"{style.signed(net_amount(formula, band.rate))} per {'unit' if unit == '1' else unit}"
     return f"{step}, then {rate}" if band.step.effect else rate
 
 
@@ -303,6 +304,6 @@ def how_to_read(card: Card, style: NumberStyle) -> str:
     if any(rule.slope for rule in card.formula.active_rules):
         sentences.append(card.formula.words.reading_slopes)
     if any(band.rate for block in card.blocks if block.subject for band in block.bands):
-        sentences.append("Beyond its bands, a slope stays where it ended.")
+        sentences.append("Outside a column's bands, its effect stays as at the nearer end.")
     sentences += [f"Under “{block.title}”, take every line that fits." for block in card.blocks if not block.subject]
     return " ".join([*filter(None, sentences), "Whatever is not listed adds nothing."])

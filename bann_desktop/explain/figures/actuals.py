@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,18 +14,29 @@ from bann_desktop.model.target import Target, either
 from bann_desktop.model.words import listed
 from bann_desktop.support.arrays import Floats, Ints
 
-_BANDS, _MOST_GROUPS = 5, 12
+_BANDS, _MOST_GROUPS = 4, 12
 # A group stands alone with so many cases or expected events, or with this share of the weight or of the exposure.
 _ENOUGH, _SHARE_OF_WEIGHT, _SHARE_OF_EXPOSURE = 20, 0.1, 0.03
+_LARGE_RATIO = 2
 _RARE = 0.1  # A smaller share takes a decimal.
 _TRIFLING = 0.01  # Smaller groups that come to less than this share even together are left out.
 
 # Dark and light in turn, so that neighbours differ on a grey print too.
 _INKS = (
-    *("#2F5D8A", "#9CC3E6", "#B8492F", "#F0C36B", "#3B7F52", "#BFDDB0"),
-    *("#6B4E91", "#DDBFDE", "#5A5A5A", "#D2D2D2", "#7A5230", "#A5DDD8"),
+    *("#2F5D8A", "#F0C36B", "#3B7F52", "#F2B5A0", "#6B4E91", "#9CC3E6"),
+    *("#B8492F", "#BFDDB0", "#5A5A5A", "#DDBFDE", "#7A5230", "#D2D2D2"),
 )
+_DARK = 420  # A colour whose red, green and blue come to less takes white letters.
+LEAST_LABELLED = 0.055  # A smaller share has no room for its figure.
 _LIGHTEST, _DARKEST = (214, 230, 245), (26, 62, 105)
+
+
+class Contrast(NamedTuple):
+    """Between the highest group and the lowest."""
+
+    size: float  # A share's is 0 or less if it may be noise.
+    answer: str
+    sentence: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,19 +92,26 @@ class Actuals(Figure):
         return [f"#{shade.tobytes().hex()}" for shade in shades]
 
     @property
+    def letter_inks(self) -> list[str]:
+        return ["#FFFFFF" if sum(bytes.fromhex(ink[1:])) < _DARK else "#000000" for ink in self.inks]
+
+    @property
     def cells(self) -> list[tuple[str | float, ...]]:
         series = self.target.among or (self.quantity,)
         return [(self.axis, *series), *zip(self.names, *self.means.tolist(), strict=True)]
 
-    def contrasts(self) -> Iterator[tuple[float, str]]:
-        """For each answer or the rate, how far its highest and lowest groups differ, and a sentence that names them."""
+    def contrasts(self) -> Iterator[Contrast]:
+        """One for each answer, or for the average."""
         if self.compared < 2:
             return
         means, names = self.means[:, : self.compared], self.names
         if not self.target.among:
             high, low = (f"{names[at]} ({self.numerals(means[0, at])})" for at in (means.argmax(), means.argmin()))
             opening = f"{'Small groups aside, the' if self.has_small_groups else 'The'} {self._noun}"
-            yield np.ptp(means), f"{opening} is highest where {self.axis} is {high}, and lowest where it is {low}."
+            words = f"{opening} is highest where {self.axis} is {high}, and lowest where it is {low}"
+            if self.target.exposure and 0 < _LARGE_RATIO * means.min() <= means.max():
+                words += f": a factor of {self.style.rounded(means.max() / means.min(), 2)}"
+            yield Contrast(np.ptp(means), "", f"{words}.")
         doubt = self.cases[: self.compared] ** -0.5
         for answer, shares in zip(self.target.among, means, strict=False):
             # On the arcsine scale a share's noise depends only on its cases. Two standard errors are taken off.
@@ -100,11 +119,13 @@ class Actuals(Figure):
             ends = (angles - doubt).argmax(), (angles + doubt).argmin()
             (most, high), (least, low) = ((self.style.percent(shares[at]), names[at]) for at in ends)
             sentence = f"The share of “{answer}” is {most} where {self.axis} is {high}, and {least} where it is {low}."
-            yield (angles - doubt).max() - (angles + doubt).min(), sentence
+            yield Contrast((angles - doubt).max() - (angles + doubt).min(), answer, sentence)
 
     @property
     def spread(self) -> float:
-        return max((size for size, _ in self.contrasts()), default=-np.inf)
+        """The variance between the groups, for each degree of freedom, so that having many groups is no advantage."""
+        centred = self.means - np.average(self.means, axis=1, weights=self.weights, keepdims=True)
+        return float(np.sum(centred**2 @ self.weights)) / (len(self.names) - 1)
 
     def figures(self, counted: str) -> list[tuple[str, list[str]]]:
         """The columns of a table, each with its heading. `counted` is that of the cases."""

@@ -165,11 +165,11 @@ def by_band(column: Column, style: NumberStyle, bands: int = _BANDS) -> Groups:
     blank = column.blank
     ordered = np.sort(column.values[~blank])
     distinct = np.unique(ordered)
-    if len(distinct) <= _MOST_LEVELS * bands / _BANDS:
+    is_whole = not np.any(distinct % 1)
+    if len(distinct) <= (_MOST_LEVELS * bands / _BANDS if is_whole else bands):
         return by_each_value(column, style)
     cuts = np.unique([_round_cut(ordered, distinct, band, bands) for band in range(1, bands)])
     cuts = cuts[np.unique(np.searchsorted(distinct, cuts, "right"), return_index=True)[1]]  # No band is left empty.
-    is_whole = not np.any(distinct % 1)
     cuts = np.floor(cuts) if is_whole else cuts
     numbers = style.for_column(column.name)
     brief, write = (one.for_size(np.abs(cuts).max()).exact for one in (numbers.brief, numbers))
@@ -180,7 +180,8 @@ def by_band(column: Column, style: NumberStyle, bands: int = _BANDS) -> Groups:
         return write(high) if high == low + 1 else f"{brief(low + 1)} to {write(high)}"
 
     lowest = write(cuts[0]) if cuts[0] == distinct[0] else f"up to {write(cuts[0])}"
-    names = [lowest, *starmap(between, pairwise(cuts.tolist())), f"over {write(cuts[-1])}"]
+    highest = f"{write(cuts[-1] + 1)} or more" if is_whole and 0 <= cuts[-1] < _BANDS else f"over {write(cuts[-1])}"
+    names = [lowest, *starmap(between, pairwise(cuts.tolist())), highest]
     return _with_blanks(names, np.where(blank, -1, np.searchsorted(cuts, column.values)))
 
 
@@ -245,7 +246,10 @@ def with_parts_marked(groups: Groups, column: Column) -> Groups:
 def _round_cut(ordered: Floats, distinct: Floats, band: int, bands: int) -> float:
     """A round number with about so many of the bands at or below it, and some value above it."""
     low, high = (ordered[int((band + slack) / bands * len(ordered))] for slack in (-_CUT_LEEWAY, _CUT_LEEWAY))
-    return shortest_between(low, high) if low < high else float(min(low, distinct[-2]))
+    if low == high:  # Many rows have this value, and any cut short of the next one is the same.
+        low = min(low, distinct[-2])
+        high = low if low % 1 == 0 else np.nextafter(distinct[np.searchsorted(distinct, low) + 1], low)
+    return shortest_between(low, high) if low < high else float(low)
 
 
 def _with_blanks(names: Sequence[str], codes: Ints) -> Groups:

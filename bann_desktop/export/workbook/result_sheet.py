@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from xlsxwriter.utility import xl_range
 
-from bann_desktop.explain.figures.actuals import Actuals
+from bann_desktop.explain.contrasts import HELD_EQUAL
+from bann_desktop.explain.figures.actuals import LEAST_LABELLED, Actuals
 from bann_desktop.explain.figures.figure import Figure, Pairs
 from bann_desktop.explain.figures.waterfalls import Waterfall
 from bann_desktop.explain.figures.what_matters import Ranking
@@ -24,6 +25,7 @@ from bann_desktop.export.book import (
     Sheet,
     SheetColumn,
     check_fits,
+    look_for,
     number_look,
     write_listing,
 )
@@ -109,7 +111,7 @@ def _write_findings(book: Book, sheet: Sheet, result: Result, chart: object) -> 
                     page.put_words(at, text, side)
         page.say(table.note, look=MUTED)
         page.next_line()
-    page.say("With the other columns held equal:" if result.points else "", look=BOLD)
+    page.say(HELD_EQUAL if result.points else "", look=BOLD)
     page.say(*result.points, look={})
     sheet.ignore_errors({"number_stored_as_text": xl_range(0, 0, page.row, across)})
 
@@ -147,7 +149,9 @@ def _chart(book: Book, sheet: Sheet, figure: Figure) -> object:
         book.put_row(sheet, row, cells)
     chart, series = book.chart(kind, subtype), len(lines[0]) - 1
     for at, ink in enumerate(inks[:series], 1):
-        chart.add_series({**charted_series(at, len(lines) - 1), "fill": {"color": ink}, "gap": 50})
+        chart.add_series(
+            {**charted_series(at, len(lines) - 1), "fill": {"color": ink}, "gap": 50, **_labels(figure, at - 1)}
+        )
     small = {"size": 8, "bold": False}
     names = {"num_font": small, "reverse": kind == "bar", "interval_unit": 1, "label_position": "low"}
     values = {
@@ -162,3 +166,13 @@ def _chart(book: Book, sheet: Sheet, figure: Figure) -> object:
     chart.set_legend({"none": series == 1, "font": small})
     chart.set_size({"width": 600, "height": 1.5 * _BAND_HEIGHT})
     return chart
+
+
+def _labels(figure: Figure, series: int) -> dict[str, object]:
+    """The figures on the bars, where a chart has room for them."""
+    if not isinstance(figure, Actuals):
+        return {}
+    look, ink = look_for(figure.numerals)["num_format"], "#000000"
+    if figure.target.among:
+        look, ink = f'[<{LEAST_LABELLED}]"";0%', figure.letter_inks[series]
+    return {"data_labels": {"value": True, "num_format": look, "font": {"size": 8, "color": ink}}}

@@ -112,11 +112,12 @@ def write_card(book: Book, sheet: Sheet, findings: WorkbookFindings) -> None:
 
 def _tally_figures(card: Card, tally: Tally, style: NumberStyle) -> dict[Heading, tuple[float | None, Look]]:
     if card.formula.exposure:
+        places = places_for(total := abs(card.overall.actual_total), 3)
         return {
             CardHeading.ROWS: (tally.rows, number_look(0)),
             CardHeading.EXPOSURE: (tally.weight, number_look(places_for(card.overall.weight))),
-            CardHeading.ACTUAL: (tally.actual_total, number_look(places_for(abs(card.overall.actual_total)))),
-            CardHeading.PREDICTED: (tally.expected_total, number_look(places_for(abs(card.overall.actual_total)))),
+            CardHeading.ACTUAL: (tally.actual_total, number_look(places if round(total, 6) % 1 else 0)),
+            CardHeading.PREDICTED: (tally.expected_total, number_look(places)),
             CardHeading.RATIO: (tally.actual_over_expected, number_look(2)),
         }
     look = SheetScale.of(card.formula, style).prediction_look(places_for(abs(card.overall.actual or 0)))

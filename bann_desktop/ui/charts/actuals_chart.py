@@ -1,15 +1,13 @@
 """A report's chart of an average or of the answers, with a bar for each group."""
 
 import numpy as np
-from PySide6.QtGui import QColor
 
-from bann_desktop.explain.figures.actuals import Actuals
+from bann_desktop.explain.figures.actuals import LEAST_LABELLED, Actuals
 from bann_desktop.ui.charts.canvas import Bars, Key, Line, Text
 from bann_desktop.ui.charts.chart import Rows
 from bann_desktop.ui.charts.figure_chart import FigureChart
 
 _REACH = 0.42  # Half a bar's thickness, in lines.
-_DARK, _LEAST_LABELLED = 0.55, 0.055  # The lightness that takes white letters, and the share with room for them.
 _LETTERS_ACROSS, _SAMPLE_LETTERS = 65, 7
 
 
@@ -20,13 +18,12 @@ class ActualsChart(FigureChart[Actuals]):
         self.title.setText(figure.title)
         places, (first, last) = np.arange(len(figure.names)), self.list_down("", figure.names, 40)
         ends, answers = figure.means.cumsum(axis=0), figure.target.among
-        for means, tips, ink in zip(figure.means, ends, figure.inks, strict=True):
+        for means, tips, ink, letters in zip(figure.means, ends, figure.inks, figure.letter_inks, strict=True):
             self.add(Bars(places - _REACH, places + _REACH, tips - means, tips, ink))
-            letters = "white" if QColor(ink).lightnessF() < _DARK else "black"
             for at, (mean, tip) in enumerate(zip(means, tips, strict=True)):
                 if not answers:
                     self.add(Text(at, max(tip, 0), figure.numerals(mean), self.colors.text))
-                elif mean >= _LEAST_LABELLED:
+                elif mean >= LEAST_LABELLED:
                     self.add(Text(at, tip - mean / 2, self.numbers.percent(mean), letters, (0, 0)))
         samples = {answer: Line([], [], ink, 9) for answer, ink in zip(answers, figure.inks, strict=False)}
         self.add(Key(samples, self.colors.muted))

@@ -12,6 +12,7 @@ from bann_desktop.explain.card import cells
 from bann_desktop.explain.card.cells import CardHeading, how_to_read
 from bann_desktop.explain.card.rate_card import COMBINED, Band
 from bann_desktop.explain.card.rate_card import Block as CardBlock
+from bann_desktop.explain.contrasts import HELD_EQUAL
 from bann_desktop.explain.extremes import output_range_words
 from bann_desktop.explain.figures.actuals import Actuals
 from bann_desktop.explain.figures.breakdown import breakdown
@@ -169,7 +170,7 @@ class Material:
         yield Paragraph(findings.lead, Voice.PLAIN if conclusion else Voice.LEAD)
         yield Paragraph(" ".join(findings.cautions), Voice.CAUTION)
         if findings.points:
-            yield Paragraph("With the other columns held equal:", introduces=True)
+            yield Paragraph(HELD_EQUAL, introduces=True)
             yield from (Paragraph(point, Voice.POINT) for point in findings.points)
         if self.plot:
             exhibit = self.plot.exhibit
@@ -218,7 +219,8 @@ def _trust_words(reviewed: Review, style: NumberStyle) -> str:
         _ABOUT_TENTHS * (errors.lifts is not None and errors.log_loss is None),
         never_likeliest(state.assessment) if state.assessment.truth.among else AUC_MEANING * (errors.auc is not None),
         _ONLY_CHANCES * (errors.share_right is not None and errors.share_right < guessed + _HARDLY_MORE),
-        said.verdict or _FOR_GROUPS * (is_weak and errors.log_loss is None),
+        said.verdict,
+        _FOR_GROUPS * (is_weak and errors.log_loss is None),
         "The formula shows what goes together, and not what causes what.",
     )
     return " ".join(filter(None, sentences))

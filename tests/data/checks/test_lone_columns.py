@@ -76,4 +76,5 @@ def test_a_column_named_exposure_is_proposed_however_little_it_varies():
     claims = Target.of("Claims", random.poisson(0.3 * years) * 1.0)
     for name in ("Exposure", "Person-years", "member_months", "Days observed"):
         assert likely_exposure(Table.of(Column.of_numbers(name, years)), claims) == name
+    assert likely_exposure(Table.of(Column.of_numbers("Population", 1000 * years)), claims) == "Population"
     assert likely_exposure(Table.of(Column.of_numbers("Share", years)), claims) is None

@@ -267,7 +267,7 @@ def test_a_card_of_several_answers_names_the_slope_of_a_rule_on_two_columns():
     card = rate_card(formula, TABLE, Target.several("y", np.arange(ROWS) % 3, "abc"))
     line = card_cells(card, PLAIN, lambda _: None)[2]
     assert line[1].startswith("for each unit that area is above 20, up to 60, if rooms")
-    assert line[2:5] == ["+1 per 1", "+2 per 1", "−3 per 1"]
+    assert line[2:5] == ["+1 per unit", "+2 per unit", "−3 per unit"]
 
 
 def test_a_band_of_one_whole_number_has_its_own_amount_and_no_slope():

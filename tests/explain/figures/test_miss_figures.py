@@ -124,7 +124,7 @@ def test_bands_hold_the_rows_that_their_names_say(values):
 
 def test_bands_of_whole_numbers_name_the_values_that_they_hold():
     values = np.repeat([1, 2, 3, 4, 5, 6, 7, 8, 9], [5, 5, 20, 25, 10, 10, 10, 10, 5])
-    assert by_band(Column.of_numbers("a", values), PLAIN, 4).names == ("up to 3", "4", "5 to 6", "over 6")
+    assert by_band(Column.of_numbers("a", values), PLAIN, 4).names == ("up to 3", "4", "5 to 6", "7 or more")
     assert by_band(Column.of_numbers("a", np.maximum(values - 3, 0)), PLAIN, 4).names[0] == "0"
 
 
