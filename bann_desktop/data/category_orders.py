@@ -31,7 +31,8 @@ _SURE_SCALES = (
     "very unlikely, unlikely, somewhat unlikely, neutral, somewhat likely, likely, very likely, extremely likely",
     "never, rarely/seldom, occasionally, sometimes, often/frequently, very often, usually, always",
     "never, yearly/annually, quarterly, monthly, weekly, daily",
-    "not at all, slightly, somewhat, moderately, very, extremely",
+    "not at all/not, not very/not too/not so, slightly/a little/a bit, somewhat, moderately/fairly, quite/pretty, "
+    "very/a lot/a great deal, extremely/completely",
     "none, minimal, mild/minor/slight, moderate, major/serious, severe, very severe, critical",
     "xxs, xs/extra small/tiny, s/small, m/medium, l/large/big, xl/extra large/very large/huge, xxl/2xl, xxxl/3xl",
     "much worse, worse, somewhat worse, same/the same/about the same/unchanged, somewhat better, better, much better",
@@ -130,7 +131,8 @@ def proposed_order(column: Column) -> Proposal | None:
 def _on_scale(levels: Sequence[str], scale: str, is_sure: bool) -> Proposal | None:
     """A scale must know most of the levels. Any others follow, for the user to place."""
     steps = {word: step for step, words in enumerate(scale.split(", ")) for word in words.split("/")}
-    places = {level: steps[key] for level in levels if (key := _words(level)) in steps}
+    keys = _keys(levels)
+    places = {level: steps[key] for level in levels for key in keys[level] if key in steps}
     others = [level for level in levels if level not in places and not is_marker(level)]
     if len(places) < 2 or len(others) >= len(places):
         return None
@@ -139,8 +141,13 @@ def _on_scale(levels: Sequence[str], scale: str, is_sure: bool) -> Proposal | No
     return Proposal((*sorted(places, key=places.__getitem__), *others), is_sure, tuple(others))
 
 
-def _words(level: str) -> str:
-    return " ".join(re.split(r"[\s_.-]+", fold(level))).strip()
+def _keys(levels: Sequence[str]) -> dict[str, tuple[str, str]]:
+    """Each level's words without those that all share, as "very anxious" is "very"; and then with them."""
+    words = {level: re.findall(r"[^\s_.-]+", fold(level)) for level in levels}
+    shared = set.intersection(*[set(own) for level, own in words.items() if not is_marker(level)] or [set()])
+    return {
+        level: (" ".join(word for word in own if word not in shared), " ".join(own)) for level, own in words.items()
+    }
 
 
 def _by_numbers(levels: Sequence[str]) -> Proposal | None:

@@ -3,6 +3,8 @@
 It sets two usual values of the column side by side, each given in turn to the same rows.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from bann_desktop.explain.figures.column_effect import dependence, turn_words
@@ -32,8 +34,8 @@ _CLEAR_TREND = 0.1  # A correlation that would show in a table by bands.
 _LARGE_RATIO = 1.95  # From what rounds to 2, "times" is easier than a percentage.
 
 
-def contrast(shap: ShapTable, player: Subject, style: NumberStyle) -> str:
-    """Empty if the column moves no usual row."""
+def contrast(shap: ShapTable, player: Subject, style: NumberStyle, answers: Sequence[int] = ()) -> str:
+    """Empty if the column moves no usual row. Of several answers, it tells one of those at these places."""
     if player.part:
         return dependence(shap, player, style).sentence
     formula, column = shap.explainer.formula, shap.column(player)
@@ -44,7 +46,7 @@ def contrast(shap: ShapTable, player: Subject, style: NumberStyle) -> str:
             break
     else:
         return ""
-    answer = int(spans.argmax())
+    answer = max(answers or [0], key=spans.__getitem__)
     curve = averages[answer]
     places = [int(curve.argmax()), int(curve.argmin())]
     if column.kind is not Kind.CATEGORY:
@@ -68,7 +70,7 @@ def contrast(shap: ShapTable, player: Subject, style: NumberStyle) -> str:
         sentence += " Plain averages go the other way, because those rows differ in other columns too."
     shared = (rule.columns for rule in formula.active_rules if player.column in rule.columns)
     partners = dict.fromkeys(style.name(name) for columns in shared for name in columns if name != player.column)
-    return f"{sentence} How much depends on {listed([*partners])}." if partners else sentence
+    return f"{sentence} The size of that depends on {listed([*partners])}." if partners else sentence
 
 
 def _ties(curve: Floats, place: int) -> Bools:
@@ -111,9 +113,8 @@ def _usual_values(column: Column, share: float) -> Column:
     has_blanks = int(np.count_nonzero(column.blank)) >= fewest
     if column.kind is Kind.CATEGORY:
         counts = column.level_counts()
-        # Of fifty states none has a large share, so a category as common as most will do.
-        if np.count_nonzero(counts) > _MOST_VALUES:
-            fewest = min(fewest, max(_FEWEST_ROWS, float(np.median(counts[counts > 0]))))
+        if np.count_nonzero(counts) > _MOST_VALUES:  # Of fifty states, none has a large share.
+            fewest = min(fewest, 2 * _FEWEST_ROWS)
         codes = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
         codes = codes[counts[codes] >= min(fewest, counts[codes[:2]].min())]  # Of a short table, any as common.
         return Column(column.name, column.kind, np.append(codes, [-1] * has_blanks).astype(np.int32), column.levels)

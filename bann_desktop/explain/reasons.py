@@ -13,7 +13,6 @@ from bann_desktop.model.cell_texts import cell_texts
 from bann_desktop.model.editing.parts import Subject
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import PLAIN, NumberStyle
-from bann_desktop.model.scale import softmax
 from bann_desktop.model.scoring.model import Background, ScoringModel, SeenColumn
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Bools, Floats, Ints
@@ -70,19 +69,10 @@ def top_reasons(
     return tuple(Column(f"reason_{rank}", Kind.CATEGORY, ranked, levels) for rank, ranked in enumerate(codes, 1))
 
 
-def most_raised(formula: Formula, background: Background, chances: Floats) -> Ints:
-    """Each row's answer whose chance is furthest above the typical row's. The likeliest is the same for most rows."""
-    rules = zip(formula.active_rules, background.rules, strict=True)
-    typical = np.array([*map(formula.scale.effect, formula.starts)]) + sum(
-        rule.effects * kept.means[0] for rule, kept in rules
-    )
-    return np.asarray((chances - softmax(typical[:, None])).argmax(axis=0))
-
-
 def reasons_by_answer(
     model: ScoringModel, background: Background, table: Table, answers: Ints, style: NumberStyle, progress: Progress
 ) -> tuple[Column, ...]:
-    """What raises each row's own one of `answers` most."""
+    """What moves each row's own one of `answers` most."""
     codes, texts = np.full((_REASONS, table.rows), -1, dtype=np.int32), list[str]()
     for code, view in enumerate(model.formula.by_answer):
         rows = np.flatnonzero(answers == code)
@@ -91,7 +81,6 @@ def reasons_by_answer(
             background,
             table.take(rows),
             style,
-            selected=np.ones(len(rows), bool),
             seen=model.columns,
             progress=progress,
         )

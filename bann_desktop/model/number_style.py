@@ -26,7 +26,7 @@ _MOST_MEASURED = 20_000
 LONGEST_LABEL, LONGEST_UNIT = 100, 20
 _LEAST_PLAIN_RATE, _RATE_BASES = 0.05, (1000, 100_000, 10**6, 10**9)
 
-_IRREGULAR_PLURALS = {"children": "child", "people": "person"}
+_IRREGULAR_PLURALS = {"children": "child", "people": "person", "men": "man", "women": "woman"}
 # A word with one of these endings is no plural ("Status", "Class"), or its singular is not just without the "s".
 _DOUBTFUL_ENDINGS = ("as", "is", "os", "ss", "us", "hes", "ies", "ses", "xes", "ics", "ngs", "oes", "ves", "zes")
 

@@ -46,8 +46,7 @@ IN_PERCENTAGES = ScaleWords(
     combining="The rules' percentages multiply.",
     after_start="{title} starts here. Each rule that holds moves it by its percentage.",
     reading_rules="Take the start, and change it by the percentage of every rule that applies, one after another.",
-    reading_card="Take the start, find the band that fits in each block, and multiply by their percentages, one after "
-    "another.",
+    reading_card="Take the start, find the band that fits in each block, and apply their percentages in turn.",
     reading_slopes="A percentage “for each” compounds: +10% for each of two steps is +21%.",
     reading_cells="A row's prediction is the start, times the factor that each rule gives it. A factor of 1.15 is "
     "+15%.",

@@ -31,7 +31,10 @@ _MOST_RANGE_ROWS = 30_000  # Plenty to pin down a range.
 # Every edit is set beside the same straight lines. They are kept by the folds that they were fitted on.
 _FOLD_LINES: WeakKeyDictionary[Setup, dict[Folds, tuple[Formula, ...]]] = WeakKeyDictionary()
 
-_AS_HELD_OUT = "A held-out row is predicted by a training that had not seen it, and any other by the formula."
+_AS_HELD_OUT = (
+    "To be a fair test, a row that was held out is predicted by a formula made without it, "
+    "so these predictions differ from the finished formula's."
+)
 
 
 @dataclass(frozen=True, eq=False)

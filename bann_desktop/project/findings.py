@@ -14,6 +14,7 @@ from bann_desktop.explain.card.cells import DOUBT_NOTE, Ranges
 from bann_desktop.explain.card.rate_card import Card, rate_card
 from bann_desktop.explain.card.typical_row import from_typical_row
 from bann_desktop.explain.contrasts import contrast
+from bann_desktop.explain.figures.actuals import answers_to_tell
 from bann_desktop.explain.figures.chances import lift
 from bann_desktop.explain.figures.figure import Figure
 from bann_desktop.explain.figures.what_matters import Ranking
@@ -192,10 +193,11 @@ def _of_forecast(forecast: Forecast, style: NumberStyle) -> Findings:
 
 def _points(explanation: Explanation, ranking: Ranking, told: str | None, style: NumberStyle) -> Iterator[str]:
     """The column that is `told` of already would get a second figure, by another method."""
+    answers = answers_to_tell(explanation.state.fit_rows()[1], style)
     for rank in ranking.ranks[:_MOST_POINTS]:
         is_worth_it = rank.size > _TRIFLING * ranking.ranks[0].size
         if isinstance(rank.key, Subject) and rank.key.column != told and is_worth_it:
-            yield from filter(None, [contrast(explanation.shap, rank.key, style)])
+            yield from filter(None, [contrast(explanation.shap, rank.key, style, answers)])
 
 
 def _unused_words(state: State, style: NumberStyle) -> Iterator[str]:

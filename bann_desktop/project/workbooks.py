@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from bann_desktop.data.checks.lone_columns import is_whole
 from bann_desktop.data.protection import protect_source
 from bann_desktop.explain.card.rate_card import rate_card
-from bann_desktop.export.book import CLOCK, HEADER, SheetColumn, cells_of, look_for, measured
+from bann_desktop.export.book import CLOCK, SheetColumn, cells_of, look_for, measured
 from bann_desktop.export.rows import CsvMarks, has_workbook_suffix, write_rows
 from bann_desktop.export.workbook.forecast_sheet import MOST_PLACES, ForecastFindings
 from bann_desktop.export.workbook.looks import LEFT, RIGHT, SHADED
-from bann_desktop.export.workbook.result_sheet import Result, WordedTable
+from bann_desktop.export.workbook.result_sheet import ANSWER_HEADER, Result, WordedTable
 from bann_desktop.export.workbook.writing import WorkbookFindings, blank_row, most_rows, write_workbook
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.number_style import PLAIN, NumberStyle, Numerals
@@ -29,7 +30,7 @@ from bann_desktop.project.own_rows import identifying_columns, needed_columns, r
 from bann_desktop.project.report import Cells
 from bann_desktop.project.scoring.scored import Scored, score_request, scored_file
 from bann_desktop.project.scoring.scored_files import protect_inputs, typed_columns, with_few_digits
-from bann_desktop.project.scoring.scored_view import ALL_ROWS, NOT_AMOUNTS, WHOSE_REASONS, Listed, ScoredView, summary
+from bann_desktop.project.scoring.scored_view import ALL_ROWS, NOT_AMOUNTS, Listed, ScoredView, summary
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.verdicts.review import Review, review
 from bann_desktop.support.arrays import Ints
@@ -142,7 +143,8 @@ def _result(analysis: Analysis, found: Findings, scored: Scored, columns: Sequen
         " ".join([found.lead, *found.cautions]),
         NOT_AMOUNTS if any(not one.blank.all() for one in scored.reasons) else "",
     )
-    note = note if scored.reasons_for is None else f"{WHOSE_REASONS} {note}"
+    if note and state.require_formula().among and state.decision is None:
+        note += " They are for its likeliest answer."
     tables = [
         WordedTable(one.title, part.headings, part.rows, part.numeric, f"{one.sentence} {one.caption}".strip())
         for one in found.tables
@@ -165,6 +167,8 @@ def _result_columns(shown: ScoredView, setup: Setup | None, names: Sequence[str]
             sizes = (places for places in range(3) if np.array_equal(column.values, column.values.round(places), True))
             numerals = replace(scored.numerals, places=next(sizes, scored.numerals.places))
             look = look if numerals.style.notation else {**look, **look_for(numerals)}
+        elif name == scored.matched.names.get(scored.model.formula.exposure or "") and is_whole(column):
+            look = look if style.wording(name).notation else {**look, **look_for(Numerals(PLAIN, 0))}
         return measured(style.headed(name), typed[name], look, _WIDEST)
 
     def added(one: Listed, is_answer: bool = False) -> SheetColumn:
@@ -177,7 +181,7 @@ def _result_columns(shown: ScoredView, setup: Setup | None, names: Sequence[str]
         if one.numerals:
             widest = max(map(len, map(one.numerals, one.column.values[:100].tolist())), default=0) + 4
             made = replace(made, width=max(widest, _NARROWEST_FIGURE))
-        return replace(made, header={**HEADER, "bg_color": "#2E6B4F"}) if is_answer else made
+        return replace(made, header=ANSWER_HEADER) if is_answer else made
 
     if not set(naming_columns(setup, table)) & set(names):
         yield measured("Row", (rows + 1.0).tolist(), {**RIGHT, **look_for(Numerals(PLAIN, 0))})

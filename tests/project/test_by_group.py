@@ -129,7 +129,7 @@ def test_a_question_with_two_answers_or_a_score_is_told_by_group_too(text, lead)
 
 def test_the_columns_that_a_contrast_depends_on_are_named():
     state = typed(deaths(), 'Deaths per Years = 0.004 * 4 if Age is "65-74" and Smokes is "yes"')
-    assert findings(state).points[0].endswith(("How much depends on Smokes.", "How much depends on Age."))
+    assert findings(state).points[0].endswith(("that depends on Smokes.", "that depends on Age."))
 
 
 def test_a_category_that_stands_apart_is_set_against_all_the_others():
@@ -146,6 +146,24 @@ def test_every_answer_that_differs_clearly_gets_a_sentence():
     sentences = by_group(state, ["Party"], PLAIN).sentences
     assert sentences.count("The share of") == 3
     assert "“c” is 60% where Party is I, and 10% where it is" in sentences
+
+
+def test_of_answers_in_an_order_only_the_two_ends_are_told():
+    worry = ["not anxious at all", "a little anxious", "somewhat anxious", "very anxious"]
+    picks = {"N": [0, 0, 0, 1, 1, 1, 1, 1, 2, 3], "S": [0, 2, 2, 2, 2, 2, 2, 3, 3, 3]}
+    rows = [(side, worry[pick]) for side, own in picks.items() for pick in own] * 30
+    setup = with_sure_orders(Setup.of(loaded(pd.DataFrame(rows, columns=["Side", "Worry"])))).with_target("Worry")
+    state = finished(Run(State(setup), Options(style=Style.PLAIN)))
+    assert state.formula.among == tuple(worry)
+    sentences = by_group(state, ["Side"], setup.style(PLAIN)).sentences
+    assert [answer in sentences for answer in worry] == [True, False, False, True]
+
+
+def test_a_rare_answer_gets_neither_a_sentence_nor_a_caution():
+    frame = survey()
+    frame.loc[frame.index[frame.Country == "USA"][:15], "View"] = "Refused"
+    found = findings(finished(Run(State(asked(frame)), Options(style=Style.PLAIN))))
+    assert (found.lead.count("Refused"), found.cautions) == (1, ())
 
 
 def test_a_place_names_the_rows_of_a_workbook():

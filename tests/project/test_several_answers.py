@@ -176,7 +176,7 @@ def test_a_project_and_a_model_file_keep_every_answer_and_the_one_in_view(tmp_pa
     assert read_model(tmp_path / "survey.json") == model
 
 
-def test_scoring_gives_the_likeliest_answer_each_chance_and_reasons_for_the_answer_that_is_raised_most():
+def test_scoring_gives_the_likeliest_answer_each_chance_and_reasons_for_the_likeliest():
     frame = survey(200, seed=5)
     scored = score_source(typed().scoring_model(), source_of(frame))
     added = scored.added
@@ -186,13 +186,12 @@ def test_scoring_gives_the_likeliest_answer_each_chance_and_reasons_for_the_answ
     answers = [added["prediction"].cell(row) for row in range(200)]
     assert answers == [ANSWERS[code] for code in chances.argmax(axis=0)]
     assert scored.errors.share_right == np.mean(frame.View == answers)
-    for row, (country, age) in enumerate(zip(frame.Country, frame.Age, strict=True)):
-        reason, reasons_for = added["reason_1"].cell(row), added["reasons_for"].cell(row)
-        if country == "USA":
-            assert reason.startswith("Country is USA: +")
-            assert reasons_for == ANSWERS[2]
-        elif age < 30:
-            assert reasons_for == ANSWERS[0]
+    for row, answer in enumerate(answers[:20]):
+        state = typed().for_answer(answer)
+        moves = waterfall(state.explainer(), scored.matched.inputs.take(np.array([row])), PLAIN).moves
+        largest = next(move for move in moves if move.is_column)
+        assert added["reason_1"].cell(row).startswith(largest.name)
+        assert added["reason_1"].cell(row).endswith(largest.text)
 
 
 def test_an_answer_that_training_never_saw_is_named():

@@ -25,6 +25,7 @@ from bann_desktop.project.findings import findings_of
 from bann_desktop.project.scoring.scored import score_request
 from bann_desktop.project.scoring.scored_view import ScoredView
 from bann_desktop.project.verdicts.review import review
+from tests.export.libreoffice import columns_of, recalculate, stored_results
 
 
 def towns():
@@ -93,12 +94,19 @@ def test_a_start_is_typed_as_it_reads(small):
     assert small.state.formula.scale.parse_start("9.36", style) == 0.0000936
 
 
-def test_the_workbooks_live_cells_are_per_one_and_say_so(small, tmp_path):
-    export_model(small.state.scoring_model(), small, tmp_path / "towns.xlsx")
-    book = openpyxl.load_workbook(tmp_path / "towns.xlsx")
-    starts = {name: next(row[1] for row in book[name].values if row[0] == "Start") for name in ("Card", "Rules")}
-    assert (book["Card"]["A1"].value, starts["Card"]) == ("Cases per 100,000 People: the card", "4")
-    assert (book["Rules"]["A1"].value, starts["Rules"]) == ("Cases per People: the formula", 0.00004)
+@pytest.mark.parametrize("rule", ["* 2", "+ 0.00004"], ids=["percentages", "amounts"])
+def test_the_workbook_has_the_cards_start_and_recalculates_to_the_same_totals(rule, tmp_path):
+    table = towns()
+    analysis = analysed(table, f'Cases per People = 0.00004 {rule} if Coast is "West"\nnever above 0.00007')
+    export_model(analysis.state.scoring_model(), analysis, path := tmp_path / "towns.xlsx")
+    book = openpyxl.load_workbook(path)
+    starts = [next(row[1] for row in book[name].values if row[0] == "Start") for name in ("Card", "Rules")]
+    assert (book["Rules"]["A1"].value, starts) == ("Cases per 100,000 People: the formula", ["4", 4])
+    rates = np.where(table.Coast == "West", 7e-5, 4e-5)
+    for book in (stored_results(path), recalculate(path)["towns"]):
+        rows = pd.DataFrame(columns_of(book))
+        expected = np.column_stack([1e5 * rates, rates, rates * table.People])
+        assert rows[["rate per 100,000", "rate", "prediction"]].to_numpy() == pytest.approx(expected)
 
 
 def test_a_cut_off_goes_by_the_totals_wherever_it_is_spoken_of(small):

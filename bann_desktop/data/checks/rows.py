@@ -20,7 +20,7 @@ _ROW_CODES = frozenset(
     {Code.BLANK_TARGET, Code.YES_NO, Code.POOLED_ANSWERS, Code.FEW_ROWS, Code.NO_EXPOSURE, Code.DUPLICATES, *_FAR_CODES}
 )
 
-_FEW_ROWS = 50
+FEW_ROWS = 50
 _FEW_ANSWERS = 20
 
 # Duplicates are named only if chance explains at most this share of them. Different IDs call for more evidence.
@@ -84,7 +84,7 @@ def _answer_cautions(answers: Target, learnt: Target, counts: Floats | None) -> 
     if coded := blank_code(Column.of_numbers(name, answers.values[rows])):
         yield coded
     by_answer = np.bincount(answers.kind.strata(answers)[rows], None if counts is None else counts[rows])
-    if by_answer.sum() < _FEW_ROWS:
+    if by_answer.sum() < FEW_ROWS:
         message = (
             f"There are very few rows to learn from ({len(rows)}). Expect a short formula, and trust its figures "
             "only roughly."
@@ -117,7 +117,7 @@ def _far_answers(table: Table, answers: Target, learnt: Target, left_out: Bools)
             "formula towards them: correct any typing mistakes, or leave the rows out."
         )
         yield Finding(name, Code.OUTLIERS, message)
-    elif (cap := cap_for(actual)) is not None:
+    elif not (learnt.exposure and answers.kind.are_counts(actual)) and (cap := cap_for(actual)) is not None:
         message = (
             f'"{name}" has a long tail, with {PLAIN.count(int(np.count_nonzero(actual > cap)), "row")} over '
             f"{PLAIN.exact(cap)}. The formula learns from all of it. A cap there would steady the rules, but the "

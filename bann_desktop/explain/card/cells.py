@@ -226,7 +226,7 @@ def tally_cells(formula: Formula, tally: Tally, style: NumberStyle) -> dict[Head
     return cells | {
         CardHeading.EXPOSURE: style.total(tally.weight),
         CardHeading.ACTUAL: style.total(tally.actual_total),
-        CardHeading.PREDICTED: style.total(tally.expected_total),
+        CardHeading.PREDICTED: "–" if tally.actual_over_expected is None else style.total(tally.expected_total),
         CardHeading.RATIO: style.fixed(tally.actual_over_expected, 2),
     }
 

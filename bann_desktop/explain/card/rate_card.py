@@ -26,6 +26,7 @@ from bann_desktop.support.arrays import Bools, Floats
 COMBINED = "Columns together"
 
 _MOST_LISTED_LEVELS = 12  # Past this, the levels that no rule names share a band.
+_FEWEST_TO_CHECK = 10
 _CANCELLED = 1e-9  # What is left of two activities that cancel is less.
 
 Edge = tuple[float, bool]  # A value, and whether the edge lies just above it (True) or just below it (False).
@@ -77,7 +78,10 @@ class Tally:
 
     @property
     def actual_over_expected(self) -> float | None:
-        return self.actual_total / self.expected_total if self.expected_total else None
+        """None for a few rows: when one of those is held out, the rest say little of it."""
+        return (
+            self.actual_total / self.expected_total if self.expected_total and self.rows >= _FEWEST_TO_CHECK else None
+        )
 
 
 @dataclass(frozen=True, eq=False)

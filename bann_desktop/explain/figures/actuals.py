@@ -18,6 +18,8 @@ _BANDS, _MOST_GROUPS = 4, 12
 # A group stands alone with so many cases or expected events, or with this share of the weight or of the exposure.
 _ENOUGH, _SHARE_OF_WEIGHT, _SHARE_OF_EXPOSURE = 20, 0.1, 0.03
 _LARGE_RATIO = 2
+_NEARLY = 0.7  # The two ends of a column are named if they differ by this share of the most that its groups do.
+_RARE_ANSWER = 0.05
 _RARE = 0.1  # A smaller share takes a decimal.
 _TRIFLING = 0.01  # Smaller groups that come to less than this share even together are left out.
 
@@ -51,7 +53,8 @@ class Actuals(Figure):
     weights: Floats  # With an exposure, how much of it.
     totals: Floats  # [answer, group]. A rate has one line.
     compared: int  # So many come before the blanks and the pooled rest.
-    has_small_groups: bool
+    has_order: bool
+    small_groups_go_further: bool  # Than the highest or the lowest of those.
 
     @cached_property
     def means(self) -> Floats:
@@ -101,25 +104,31 @@ class Actuals(Figure):
         return [(self.axis, *series), *zip(self.names, *self.means.tolist(), strict=True)]
 
     def contrasts(self) -> Iterator[Contrast]:
-        """One for each answer, or for the average."""
+        """One for the average, or for each answer that is worth telling."""
         if self.compared < 2:
             return
-        means, names = self.means[:, : self.compared], self.names
         if not self.target.among:
-            high, low = (f"{names[at]} ({self.numerals(means[0, at])})" for at in (means.argmax(), means.argmin()))
-            opening = f"{'Small groups aside, the' if self.has_small_groups else 'The'} {self._noun}"
-            words = f"{opening} is highest where {self.axis} is {high}, and lowest where it is {low}"
-            if self.target.exposure and 0 < _LARGE_RATIO * means.min() <= means.max():
-                words += f": a factor of {self.style.rounded(means.max() / means.min(), 2)}"
-            yield Contrast(np.ptp(means), "", f"{words}.")
-        doubt = self.cases[: self.compared] ** -0.5
-        for answer, shares in zip(self.target.among, means, strict=False):
+            yield self._of_averages()
+        for place in answers_to_tell(self.target, self.style):
+            shares, doubt = self.means[place, : self.compared], self.cases[: self.compared] ** -0.5
             # On the arcsine scale a share's noise depends only on its cases. Two standard errors are taken off.
             angles = np.arcsin(np.sqrt(shares.clip(0, 1)))
-            ends = (angles - doubt).argmax(), (angles + doubt).argmin()
-            (most, high), (least, low) = ((self.style.percent(shares[at]), names[at]) for at in ends)
-            sentence = f"The share of “{answer}” is {most} where {self.axis} is {high}, and {least} where it is {low}."
-            yield Contrast((angles - doubt).max() - (angles + doubt).min(), answer, sentence)
+            high, low = int((angles - doubt).argmax()), int((angles + doubt).argmin())
+            if self.has_order and abs(shares[-1] - shares[0]) > _NEARLY * (shares[high] - shares[low]):
+                high, low = sorted((0, self.compared - 1), key=lambda at: -shares[at])
+            answer, most, least = self.target.among[place], *map(self.style.percent, shares[[high, low]].tolist())
+            wheres = f"where {self.axis} is {self.names[high]}, and {least} where it is {self.names[low]}"
+            size = angles[high] - doubt[high] - angles[low] - doubt[low]
+            yield Contrast(size, answer, f"The share of “{answer}” is {most} {wheres}.")
+
+    def _of_averages(self) -> Contrast:
+        means = self.means[0, : self.compared]
+        high, low = (f"{self.names[at]} ({self.numerals(means[at])})" for at in (means.argmax(), means.argmin()))
+        opening = "Small groups aside, the" if self.small_groups_go_further else "The"
+        words = f"{opening} {self._noun} is highest where {self.axis} is {high}, and lowest where it is {low}"
+        if self.target.exposure and 0 < _LARGE_RATIO * means.min() <= means.max():
+            words += f": a factor of {self.style.rounded(means.max() / means.min(), 2)}"
+        return Contrast(np.ptp(means), "", f"{words}.")
 
     @property
     def spread(self) -> float:
@@ -145,6 +154,17 @@ class Actuals(Figure):
         return columns
 
 
+def answers_to_tell(target: Target, style: NumberStyle) -> list[int]:
+    """Not the rare ones. Of answers in an order, only the two ends say which way things go."""
+    if not target.among:
+        return []
+    shares = np.average(target.truths, axis=1, weights=target.weights)
+    common = np.flatnonzero(shares >= _RARE_ANSWER).tolist()
+    order = style.wording(target.name).order
+    placed = [place for place in common if target.among[place] in order]
+    return [placed[0], placed[-1]] if len(placed) > 2 else common
+
+
 def _sums(sums: Floats, style: NumberStyle) -> list[str]:
     return [*map(style.aligned(sums) if np.any(sums.round(6) % 1) else Numerals(style, 0), sums.tolist())]
 
@@ -164,6 +184,8 @@ def actuals(column: Column, target: Target, cases: Floats, style: NumberStyle) -
     is_blank = np.array(groups.names) == BLANKS
     has_order = column.kind is not Kind.CATEGORY or bool(style.wording(column.name).order)
     shown = _shown(np.flatnonzero(is_alone & ~is_blank), totals / weights, has_order)
+    axis, means = bases[0].words(style), totals[0] / weights
+    go_further = len(shown) > 0 and bool(np.ptp(means[~is_blank]) > np.ptp(means[shown]))
     lots = [*shown[:, None], *np.flatnonzero(is_alone & is_blank)[:, None]]
     rest = np.flatnonzero(~np.isin(np.arange(len(counts)), shown) & ~(is_alone & is_blank))
     lots += [rest] * int(shares[rest].sum() >= _TRIFLING)
@@ -173,8 +195,7 @@ def actuals(column: Column, target: Target, cases: Floats, style: NumberStyle) -
     counts, weights, totals = (
         np.stack([figures[..., lot].sum(axis=-1) for lot in lots], axis=-1) for figures in (counts, weights, totals)
     )
-    axis, has_small_groups = bases[0].words(style), not (is_alone | is_blank).all()
-    return Actuals("", "", target, style, axis, names, counts, weights, totals, len(shown), has_small_groups)
+    return Actuals("", "", target, style, axis, names, counts, weights, totals, len(shown), has_order, go_further)
 
 
 def _shown(places: Ints, means: Floats, has_order: bool) -> Ints:

@@ -55,8 +55,9 @@ class Answers:
         self._top: tuple[Slot, str, int] | None = None  # What is ranked, the cell that holds N, and how many ranks.
         self._exposure = formula.exposure if formula.exposure and formula.exposure in self._table else None
         # The decimal places to show: of what the formula gives, and of the prediction, which may be a total.
-        exact = formula.exact_places
-        self._rate_places = places_for(formula.predict(self._table)) if exact is None else exact
+        exact, self._base = formula.exact_places, self._style.rate_base
+        is_exact = exact is not None and self._base == 1
+        self._rate_places = exact or 0 if is_exact else places_for(self._base * formula.predict(self._table))
         self._places = self._rate_places if self._exposure is None else places_for(self.predictions(self._table))
         self._unreadable = ""
         self.prediction = self._add_formula()
@@ -228,24 +229,34 @@ class Answers:
         formula, outcome = self._formula, self._formula.outcome.said(self._style)
         output = self._scale.output(parts, self._steps, self._if_readable)
         total = self._if_readable(self._bounded(output))
+        places = self._rate_places
+        if self._base > 1:
+            name, values = f"rate per {self._base:,}", self._per_base(formula.predict)
+            per_base = self._answer(name, total, values, number_look(places), outcome.title)
+            total, places = f'IF({per_base}="","",{per_base}/{self._base})', places_for(formula.predict(self._table))
+            outcome = formula.outcome.said(self._style.per_unit)
         if self._exposure is not None:
-            rate = self._answer("rate", total, formula.predict, number_look(self._rate_places), outcome.title)
+            rate = self._answer("rate", total, formula.predict, number_look(places), outcome.title)
             units = self._tidied.of(self._exposure)
             total = f'IF(AND(COUNT({rate},{units})=2,{units}>=0),{rate}*{units},"")'
         look = self._scale.prediction_look(self._places)
         label = f"Prediction: {outcome.column if self._exposure else outcome.title}"
         return self._answer("prediction", total, self.predictions, {**look, **looks.BOLD}, label)
 
+    def _per_base(self, rates: Callable[[Table], Floats]) -> Callable[[Table], Floats]:
+        return lambda table: self._base * rates(table)
+
     def _bounded(self, output: str) -> str:
         formula = self._formula
         if not formula.bounds:
             return output
         look = self._scale.prediction_look(self._rate_places)
-        held = str(self._steps.add(StepRole.RULE, "Before the bounds", output, numbers(formula.before_bounds), look))
+        result = numbers(self._per_base(formula.before_bounds))
+        held = str(self._steps.add(StepRole.RULE, "Before the bounds", output, result, look))
         self._sheet.begin("Bounds", bounds_sentence(formula, self._style))
         for side, end in formula.bounds.ends.items():
             self._sheet.line("rate" if formula.exposure else "prediction", f"is never {side}")
-            held = f"{'MAX' if side == 'below' else 'MIN'}({held},{self._sheet.value(end)})"
+            held = f"{'MAX' if side == 'below' else 'MIN'}({held},{self._sheet.value(self._scale.per_base(end))})"
         return held
 
     def _add_selected(self, decision: Decision, formula: str) -> None:

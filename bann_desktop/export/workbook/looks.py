@@ -12,9 +12,9 @@ from enum import Enum, auto
 import numpy as np
 
 from bann_desktop.export.book import HEADER, INK, RULED, Book, Look, Sheet, cells_of, number_look
-from bann_desktop.model.decimals import decimal_places
+from bann_desktop.model.decimals import decimal_places, round_significant
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.number_style import SOUND_DIGITS, NumberStyle
 from bann_desktop.model.rules import Rule
 from bann_desktop.model.scale import ADD, ODDS, PERCENT
 from bann_desktop.model.scale_words import POINTS_TO_DOUBLE
@@ -213,7 +213,11 @@ class SheetScale:
     @property
     def start(self) -> float:
         """As its cell holds it."""
-        return self.formula.start
+        return self.per_base(self.formula.start)
+
+    def per_base(self, rate: float) -> float:
+        """The cells of a small rate are per 1,000 units or more, as the card is."""
+        return rate if self.style.rate_base == 1 else round_significant(rate * self.style.rate_base, SOUND_DIGITS)
 
     @property
     def reading(self) -> str:
@@ -221,7 +225,7 @@ class SheetScale:
 
     def held(self, amount: float) -> float:
         """An amount as its cell holds it."""
-        return amount * self.formula.scale.shown_sign(self.style) + 0.0
+        return self.per_base(amount) * self.formula.scale.shown_sign(self.style) + 0.0
 
     def cut_off(self, least: float, cell: Callable[[str, float], str]) -> str:
         """The least prediction that is selected. `cell` writes it, or a named total, and gives the reference."""
@@ -245,7 +249,7 @@ class SheetScale:
         return rule.adds(table) * self.held(rule.scale.amount(1.0))
 
     def amount_look(self, amount: float) -> Look:
-        return number_look(decimal_places(amount), signed=True)
+        return number_look(decimal_places(self.held(amount)), signed=True)
 
     def rule_look(self, rule: Rule, places: int) -> Look:
         return number_look(places, signed=True, zero='"·"')
@@ -258,6 +262,9 @@ class SheetScale:
 
 
 class _Factors(SheetScale):
+    def held(self, amount: float) -> float:
+        return amount
+
     def along_slope(self, amount: str, distance: str) -> str:
         return f"{amount}^({distance})"
 

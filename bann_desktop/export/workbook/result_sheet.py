@@ -34,6 +34,7 @@ from bann_desktop.model.number_style import MINUS, Percentages
 from bann_desktop.support.progress import Progress
 
 RESULT, FINDINGS, CHARTED = "Result", "Findings", "Chart data"
+ANSWER_HEADER: Look = {**HEADER, "bg_color": "#2E6B4F"}
 _WORDS_WIDTH = 85  # Letters.
 _BAND_HEIGHT = 120  # Points. The band stays in view, so it leaves the rows most of a small screen.
 _TALLER = 1.4  # Is a chart that scrolls with its sheet.
@@ -81,7 +82,8 @@ def write_result(book: Book, sheets: Mapping[str, Sheet], result: Result, progre
     columns = [replace(column, header={**column.header, "valign": "top"}) for column in result.columns]
     write_listing(book, sheet, top, columns, result.rows, progress)
     if edges[-1] > _PRINTED_WIDTH:
-        sheet.print_area(0, 0, top + result.rows, sum(edge <= _PRINTED_WIDTH for edge in edges))
+        answers = (at for at, column in enumerate(result.columns) if column.header == ANSWER_HEADER)
+        sheet.print_area(0, 0, top + result.rows, max([sum(edge <= _PRINTED_WIDTH for edge in edges), *answers]))
     chart = result.figure and _chart(book, sheets[CHARTED], result.figure)
     if has_chart_here:
         sheet.insert_chart(1, spanned, chart, {"x_offset": 8, "object_position": 3})

@@ -112,13 +112,13 @@ def write_card(book: Book, sheet: Sheet, findings: WorkbookFindings) -> None:
 
 def _tally_figures(card: Card, tally: Tally, style: NumberStyle) -> dict[Heading, tuple[float | None, Look]]:
     if card.formula.exposure:
-        places = places_for(total := abs(card.overall.actual_total), 3)
+        places, ratio = places_for(total := abs(card.overall.actual_total), 3), tally.actual_over_expected
         return {
             CardHeading.ROWS: (tally.rows, number_look(0)),
             CardHeading.EXPOSURE: (tally.weight, number_look(places_for(card.overall.weight))),
             CardHeading.ACTUAL: (tally.actual_total, number_look(places if round(total, 6) % 1 else 0)),
-            CardHeading.PREDICTED: (tally.expected_total, number_look(places)),
-            CardHeading.RATIO: (tally.actual_over_expected, number_look(2)),
+            CardHeading.PREDICTED: (None if ratio is None else tally.expected_total, number_look(places)),
+            CardHeading.RATIO: (ratio, number_look(2)),
         }
     look = SheetScale.of(card.formula, style).prediction_look(places_for(abs(card.overall.actual or 0)))
     return {
@@ -270,15 +270,14 @@ def write_workbook(
         if result:
             write_result(book, sheets, result, progress.unreported())
         lists = write_lists(book, sheets[LISTS], choices) if choices else {}
-        style = findings.style.per_unit
-        rules = rules_sheet.RulesSheet(book, sheets[rules_sheet.NAME], formula, style)
-        writer = RuleWriter(rules, tidied, style)
+        rules = rules_sheet.RulesSheet(book, sheets[rules_sheet.NAME], formula, findings.style)
+        writer = RuleWriter(rules, tidied, findings.style)
         answers = SeveralAnswers(writer) if formula.among else Answers(writer)
         if decision is not None and not isinstance(decision, Top):
             answers.add_cut_off(decision)
         answers.add_range()
         answers.add_check(lists)
-        scoring_sheets.write_calculator(book, sheets[CALCULATOR], tidied, lists, style)
+        scoring_sheets.write_calculator(book, sheets[CALCULATOR], tidied, lists, findings.style)
 
         # One case has no rank and no actual value, so the calculator goes without these steps.
         if isinstance(decision, Top):

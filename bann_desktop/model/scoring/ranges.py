@@ -153,7 +153,8 @@ class ErrorRange:
             return 0.0
         if not self.never_negative or len(misses.actual) < misses.fewest_apart:
             return misses.usual_power
-        scores = {power: self._interval_score(self._bands(misses, power, []), misses) for power in _POWERS}
+        powers = _POWERS[1:] if misses.usual_power else _POWERS  # What multiplies is missed by more when it is large.
+        scores = {power: self._interval_score(self._bands(misses, power, []), misses) for power in powers}
         scores[misses.usual_power] *= _CLEARLY_BETTER
         return min(scores, key=scores.__getitem__)
 

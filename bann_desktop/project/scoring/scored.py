@@ -8,7 +8,7 @@ import numpy as np
 
 from bann_desktop.data.loaded import LoadedTable, ReadSettings, Source
 from bann_desktop.explain.figures.misses import Misses
-from bann_desktop.explain.reasons import most_raised, reasons_by_answer, top_reasons
+from bann_desktop.explain.reasons import reasons_by_answer, top_reasons
 from bann_desktop.explain.row_warnings import RowWarnings, RuleDrift, row_warnings, rule_drift
 from bann_desktop.export.translation import chance_name
 from bann_desktop.model.metrics import Errors, likeliest, measure, ranks
@@ -159,21 +159,12 @@ class Scored:
         return None if self.model.decision is None else selected(self.model.decision, self.predictions)
 
     @cached_property
-    def reasons_for(self) -> Column | None:
-        """Of several answers, the one that the reasons are for, unless a decision makes that the answer in view."""
-        formula, summary = self.model.formula, self.model.summary
-        if not formula.among or summary is None or self.selected is not None:
-            return None
-        codes = most_raised(formula, summary, self.chances).astype(np.int32)
-        return Column("reasons_for", Kind.CATEGORY, codes, formula.among)
-
-    @cached_property
     def reasons(self) -> tuple[Column, ...]:
         model, inputs = self.model, self.matched.inputs
         if model.summary is None:
             return ()
-        if self.reasons_for is not None:
-            return reasons_by_answer(model, model.summary, inputs, self.reasons_for.codes, self.style, self.progress)
+        if model.formula.among and self.selected is None:  # A decision is about the answer in view.
+            return reasons_by_answer(model, model.summary, inputs, self.likeliest.codes, self.style, self.progress)
         return top_reasons(
             model.formula,
             model.summary,
@@ -230,8 +221,6 @@ class Scored:
             columns.append(Column.of_numbers("rate", self.outputs))
         if self.selected is not None:
             columns += [Column.of_numbers("rank", self.ranks), Column.of_numbers("selected", self.selected)]
-        if self.reasons_for is not None:
-            columns.append(self.reasons_for)
         if not self.model.is_bare:
             columns += [*self.reasons, self.warnings.column]
         if self.uses is not None:

@@ -28,7 +28,7 @@ ALL_ROWS, SELECTED_ROWS = "All rows", "Selected rows"
 _DIGITS_OF_A_SUM, _DIGITS_OF_AN_ESTIMATE = 12, 4
 
 _COMPARABLE = 3  # Values that are this many times the predictions measure something else.
-_MOST_DESCRIBING = 3  # Where nothing names a row, the formula's first columns say what it is.
+_MOST_DESCRIBING = 2  # Where nothing names a row, the formula's first columns say what it is.
 _LISTED_COLUMNS = 8  # Of figures, across a page.
 
 _MUCH_WORSE = 1.5  # An error of this many times that on the held-out rows draws a warning.
@@ -37,7 +37,6 @@ _FEWEST_JUDGED_ROWS = 30
 _STEADY, _SHIFTED = 0.1, 0.25  # The usual marks for a population stability index.
 _FEWEST_FOR_AN_INDEX = 200  # Chance alone gives fewer rows an index past the first mark.
 NOT_AMOUNTS = "Reasons compare a row with the average row, so their figures are not the rules' amounts."
-WHOSE_REASONS = "A row's reasons are for the answer that they raise most, which need not be its likeliest."
 _REASON = "The columns that move this row furthest from the average, the strongest first."
 _DECIDING_REASON = "What raises a selected row most, or lowers any other, the strongest first."
 
@@ -189,8 +188,7 @@ class ScoredView:
             chance = self.prediction_words(scored.chances[:, row].max())
             text = f"Row {scored.style.exact(row + 1)} is likeliest to be “{scored.likeliest.cell(row)}”, at {chance}."
         if reasons := [str(reason) for one in self.reasons if (reason := one.column.cell(row))]:
-            opening = "Main reasons" if scored.reasons_for is None else f"For “{scored.reasons_for.cell(row)}”"
-            text += f" {opening}: {'; '.join(reasons)}."
+            text += f" Main reasons: {'; '.join(reasons)}."
         warning = self.warnings.cell(row)
         return [text, f"Warnings: {warning}."] if warning else [text]
 
@@ -208,8 +206,6 @@ def _answers(scored: Scored) -> Iterator[Listed]:
         yield Listed(replace(scored.likeliest, name="Likeliest answer"))
         for answer, chances in zip(formula.among, scored.chances, strict=True):
             yield figures(f"Chance of {answer}", chances, "")
-        if scored.reasons_for is not None:
-            yield Listed(replace(scored.reasons_for, name="Reasons are for"), WHOSE_REASONS)
     else:
         name = "Prediction" if scored.model.kind.has_units else f"Chance of {either(formula.outcome.answers) or 'yes'}"
         yield figures(in_units(name), scored.predictions, "What the formula gives for this row.")

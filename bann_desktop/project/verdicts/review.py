@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bann_desktop.data.checks import Code, Finding
+from bann_desktop.data.checks.rows import FEW_ROWS
 from bann_desktop.data.exclusions import is_of_slips
 from bann_desktop.model.knowledge import Breach, Direction, broken_limits, limits_kept
 from bann_desktop.model.number_style import PLAIN, NumberStyle
@@ -73,9 +74,14 @@ def _slip_caveat(setup: Setup) -> str:
 
 
 def _size_caveat(state: State) -> str:
-    """A forecast says how it did in each earlier stretch."""
-    is_short = not state.series and any(found.code is Code.FEW_ROWS for found in state.setup.findings)
-    return "There are few rows to test the formula on, so its accuracy is only roughly known." if is_short else ""
+    """A forecast says how it did in each earlier stretch. One rare answer of several hardly sways the figure."""
+    setup = state.setup
+    if state.series or not any(found.code is Code.FEW_ROWS for found in setup.findings):
+        return ""
+    if setup.cases_of(state.background).sum() < FEW_ROWS:
+        return "There are few rows to test the formula on, so its accuracy is only roughly known."
+    is_of_two = not setup.require_target().among
+    return "Few rows have the rarer answer, so the formula's accuracy is only roughly known." if is_of_two else ""
 
 
 def _rule_facts(state: State) -> tuple[RuleFacts, ...]:

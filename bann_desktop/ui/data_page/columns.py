@@ -204,8 +204,9 @@ class Columns(QWidget):
             return
         setup = self._document.setup
         inputs = [setup.table[name] for name in names if self._model.roles[name] is Role.INPUT]
-        is_one_input = len(names) == 1 and len(inputs) == 1
-        self._order.setVisible(is_one_input and 2 <= len(inputs[0].levels) <= MOST_ORDERED_LEVELS)
+        may_order = bool(inputs or (setup.target and setup.target.among and setup.target.name in names))
+        levels = setup.table[names[0]].levels
+        self._order.setVisible(may_order and len(names) == 1 and 2 <= len(levels) <= MOST_ORDERED_LEVELS)
         ordered = [one for one in inputs if one.kind is not Kind.CATEGORY or one.name in setup.knowledge.orders]
         self._direction.setVisible(len(names) == len(ordered))
         directions = {setup.knowledge.directions.get(name) for name in names}

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
+from bann_desktop.data.checks.rows import FEW_ROWS
 from bann_desktop.explain.card import cells
 from bann_desktop.explain.card.cells import CardHeading, how_to_read
 from bann_desktop.explain.card.rate_card import COMBINED, Band
@@ -64,13 +65,12 @@ from bann_desktop.ui.report.pages import Pages
 FORMATS = {".html": "Web page", ".docx": "Word document", ".pdf": "PDF"}
 OUTDATED = "This was added before the formula last changed, and shows how things stood then."
 MOST_PAGES = 3  # Without what the user adds, and the appendix.
-_FEWEST_FOR_RATIOS = 50  # Rows. Of fewer, a band has so few that one held out is beyond what the rest can tell.
 _MOST_BANDS = 14  # Of one column on the card.
 _CHART_HEIGHT, _LINE_HEIGHT = 230, 19
 _ABOUT_AVERAGES = "Actual is the plain average of a band's rows, with nothing held equal."
 _ABOUT_TOTALS = "Actual is a band's total."
 _ABOUT_RATIOS = "A/E is that over what was expected of its rows when they were held out of training."
-_ABOUT_HOLDING_OUT = "Each of those was predicted by a training that had not seen it."
+_ABOUT_HOLDING_OUT = "Each of those was predicted by a formula made without it."
 _ABOUT_TENTHS = "For the tenths, rows are ranked by their prediction, and their actual rates are compared."
 _FROM_THE_FORMULA = "The gap has its own range, above. The points on the other columns come from a formula. "
 _FOR_GROUPS = "Single rows differ far more than it can tell, so use it for the averages of groups."
@@ -253,7 +253,7 @@ def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[B
     """Fewer columns than in the window, so that the effects have room."""
     card, formula = sure.card, sure.card.formula
     left_out = {CardHeading.PREDICTED}
-    if card.overall.rows < _FEWEST_FOR_RATIOS or not state.assessment.folds.holds_out:
+    if card.overall.rows < FEW_ROWS or not state.assessment.folds.holds_out:
         left_out.add(CardHeading.RATIO)
     if state.setup.folds.counts_cases:  # Its rows are not what a reader would count.
         left_out.add(CardHeading.ROWS)
