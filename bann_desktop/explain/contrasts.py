@@ -114,7 +114,7 @@ def _usual_values(column: Column, share: float) -> Column:
     if column.kind is Kind.CATEGORY:
         counts = column.level_counts()
         if np.count_nonzero(counts) > _MOST_VALUES:  # Of fifty states, none has a large share.
-            fewest = min(fewest, 2 * _FEWEST_ROWS)
+            fewest = min(fewest, _FEWEST_ROWS)
         codes = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
         codes = codes[counts[codes] >= min(fewest, counts[codes[:2]].min())]  # Of a short table, any as common.
         return Column(column.name, column.kind, np.append(codes, [-1] * has_blanks).astype(np.int32), column.levels)

@@ -69,6 +69,8 @@ def card_of(state: State, style: NumberStyle, progress: Progress = SILENT) -> Su
         return SureCard(card, lambda _: None, "", f"Rows are counted over all {counted}.")
     notes = [f"Actual and predicted are {figures} over the {counted}."]
     notes += filter(None, [misses.note])
+    if formula.exposure and not card.has_ratios:
+        notes = [f"Actual is a total over the {counted}."]
     ranges = (certainty.range_of(band.net.contrast) for block in card.blocks for band in block.bands if band.net.rules)
     if any(found and found.includes_no_effect for found in ranges):
         notes.append(DOUBT_NOTE)

@@ -89,7 +89,8 @@ def headings(card: Card, *, with_ranges: bool = False) -> list[Heading]:
         shown.append(CardHeading.RANGE)
     shown.append(CardHeading.ROWS)
     if formula.exposure:
-        return [*shown, CardHeading.EXPOSURE, CardHeading.ACTUAL, CardHeading.PREDICTED, CardHeading.RATIO]
+        checks = (CardHeading.PREDICTED, CardHeading.RATIO) if card.has_ratios else ()
+        return [*shown, CardHeading.EXPOSURE, CardHeading.ACTUAL, *checks]
     return [*shown, CardHeading.ACTUAL, CardHeading.PREDICTED]
 
 

@@ -155,6 +155,12 @@ class Card:
         """What the blocks' bases add to the score, which the card counts in its start."""
         return math.fsum(block.base.net.effect for block in self.blocks if block.base)
 
+    @property
+    def has_ratios(self) -> bool:
+        """Whether some band of a column has rows enough to set its actual total against the expected."""
+        tallies = [band.tally for block in self.blocks if block.subject for band in block.bands] or [self.overall]
+        return any(tally.actual_over_expected is not None for tally in tallies)
+
 
 @dataclass(frozen=True)
 class Division:

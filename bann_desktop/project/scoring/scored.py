@@ -164,7 +164,7 @@ class Scored:
         if model.summary is None:
             return ()
         if model.formula.among and self.selected is None:  # A decision is about the answer in view.
-            return reasons_by_answer(model, model.summary, inputs, self.likeliest.codes, self.style, self.progress)
+            return reasons_by_answer(model, model.summary, inputs, likeliest(self.chances), self.style, self.progress)
         return top_reasons(
             model.formula,
             model.summary,

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
-from bann_desktop.data.checks.rows import FEW_ROWS
 from bann_desktop.explain.card import cells
 from bann_desktop.explain.card.cells import CardHeading, how_to_read
 from bann_desktop.explain.card.rate_card import COMBINED, Band
@@ -253,7 +252,7 @@ def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[B
     """Fewer columns than in the window, so that the effects have room."""
     card, formula = sure.card, sure.card.formula
     left_out = {CardHeading.PREDICTED}
-    if card.overall.rows < FEW_ROWS or not state.assessment.folds.holds_out:
+    if not state.assessment.folds.holds_out:
         left_out.add(CardHeading.RATIO)
     if state.setup.folds.counts_cases:  # Its rows are not what a reader would count.
         left_out.add(CardHeading.ROWS)
