@@ -19,7 +19,7 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.words import listed
-from bann_desktop.support.arrays import Bools, Floats
+from bann_desktop.support.arrays import Floats
 
 HELD_EQUAL = "By a formula fitted to the table, with the other columns held equal:"
 
@@ -29,7 +29,7 @@ _FEWEST_ROWS, _LEAST_SHARE = 5, 0.02  # Of a category or of the blanks, to be si
 _LEEWAY = 0.03  # The share of the rows by which a value may be off, for the sake of being round.
 _MOST_NAMED = 3
 _NEAR, _DIGITS = 0.25, 3
-_TRIFLING = 0.05  # Two chances within this share of each other would read as the same.
+_TRIFLING = 0.1  # Two chances within this share of each other are not worth a sentence.
 _CLEAR_TREND = 0.1  # A correlation that would show in a table by bands.
 _LARGE_RATIO = 1.95  # From what rounds to 2, "times" is easier than a percentage.
 
@@ -53,9 +53,16 @@ def contrast(shap: ShapTable, player: Subject, style: NumberStyle, answers: Sequ
         if curve[-1] > curve[0]:  # Of the values that share the top, the last is named.
             places[0] = int(np.flatnonzero(curve == curve.max())[-1])
         places.sort(reverse=True)
-    elif _ties(curve, places[0]).sum() > _ties(curve, places[1]).sum():  # The category that stands apart leads.
-        places.reverse()
-    first, second = (_value_words(formula, column, values, _alike(values, curve, at), style) for at in places)
+    sides = [[cell_text(values, at, style) + _or_blank(formula, column, values.cell(at))] for at in places]
+    if column.kind is Kind.CATEGORY:
+        sides = _with_their_like(shap, column, answer, curve[places], sides)
+        if len(sides[0]) > len(sides[1]):  # What stands apart leads.
+            places, sides = places[::-1], sides[::-1]
+    first, second = (_some_of(side) for side in sides)
+    if len(sides[1]) > _MOST_NAMED >= len(sides[0]) and len({*sides[0], *sides[1]}) == np.count_nonzero(
+        column.level_counts()
+    ):
+        second = "anything else"
     if is_only_of_blanks := values.blank.any() and np.ptp(curve[~values.blank]) <= 1e-9 * np.abs(curve).max():
         first, second = ("blank" if values.blank[at] else "filled in" for at in places)
     wheres = f"where {player_name(player, (), style)} is {first}", f"where it is {second}"
@@ -66,27 +73,29 @@ def contrast(shap: ShapTable, player: Subject, style: NumberStyle, answers: Sequ
         sentence += " What it holds makes no difference."
     elif column.kind is not Kind.CATEGORY and (turn := turn_words(curve[~values.blank])):
         sentence += f" Along the way it {turn}."
-    elif column.kind is not Kind.CATEGORY and _is_reversed(shap, column, answer, curve[~values.blank]):
+    elif _is_reversed(shap, values.take(np.array(places)), answer, curve[places[0]] - curve[places[1]]):
         sentence += " Plain averages go the other way, because those rows differ in other columns too."
     shared = (rule.columns for rule in formula.active_rules if player.column in rule.columns)
     partners = dict.fromkeys(style.name(name) for columns in shared for name in columns if name != player.column)
     return f"{sentence} The size of that depends on {listed([*partners])}." if partners else sentence
 
 
-def _ties(curve: Floats, place: int) -> Bools:
-    return np.asarray(np.isclose(curve, curve[place], rtol=1e-9, atol=0))
+def _with_their_like(
+    shap: ShapTable, column: Column, answer: int, averages: Floats, sides: list[list[str]]
+) -> list[list[str]]:
+    """Each side's category, and the others that the formula does not tell from it."""
+    counts = column.level_counts()
+    codes = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_LEVELS)].astype(np.int32)
+    every = _averages(shap, Column(column.name, column.kind, codes, column.levels))[answer]
+    alike = (codes[np.isclose(every, average, rtol=1e-9, atol=0)].tolist() for average in averages)
+    return [
+        [*dict.fromkeys([*side, *(column.levels[code] for code in own)])]
+        for side, own in zip(sides, alike, strict=True)
+    ]
 
 
-def _alike(values: Column, curve: Floats, place: int) -> list[int]:
-    """With the other categories that the formula does not tell from this one."""
-    return np.flatnonzero(_ties(curve, place)).tolist() if values.kind is Kind.CATEGORY else [place]
-
-
-def _value_words(formula: Formula, column: Column, values: Column, places: list[int], style: NumberStyle) -> str:
-    texts = [cell_text(values, at, style) for at in places]
-    if len(texts) > _MOST_NAMED:
-        return "anything else" if len(texts) + 1 == len(column.levels) == len(values) else f"{texts[0]}, among others"
-    return listed(texts, "or") + _or_blank(formula, column, values.cell(places[0]))
+def _some_of(names: list[str]) -> str:
+    return listed(names, "or") if len(names) <= _MOST_NAMED else f"{names[0]}, among others"
 
 
 def _or_blank(formula: Formula, column: Column, value: float | str | None) -> str:
@@ -96,15 +105,21 @@ def _or_blank(formula: Formula, column: Column, value: float | str | None) -> st
     return " or blank" if is_theirs and not is_apart and column.blank.mean() >= _LEAST_SHARE else ""
 
 
-def _is_reversed(shap: ShapTable, column: Column, answer: int, curve: Floats) -> bool:
-    """Whether the predictions, with nothing held equal, clearly run the other way than the column's `curve`."""
+def _is_reversed(shap: ShapTable, pair: Column, answer: int, gap: float) -> bool:
+    """Whether the predictions, with nothing held equal, clearly run against the `gap` between these two values."""
+    if pair.blank.any():
+        return False
     background = shap.explainer.background
-    rows = np.flatnonzero(~background[column.name].blank)
-    known = background.take(rows[:: len(rows) // _MOST_ROWS + 1])
-    predicted = np.atleast_2d(shap.explainer.formula.outputs(known))[answer]
+    rows = background.take(np.arange(0, background.rows, background.rows // _MOST_ROWS + 1))
+    own, predicted = rows[pair.name], np.atleast_2d(shap.explainer.formula.outputs(rows))[answer]
+    if pair.kind is Kind.CATEGORY:
+        toward_first = np.select([own.codes == code for code in pair.codes], [1.0, 0.0], np.nan)
+    else:
+        toward_first = own.values * np.sign(pair.values[0] - pair.values[1])
+    if (known := ~np.isnan(toward_first)).sum() < _FEWEST_ROWS:
+        return False
     with np.errstate(all="ignore"):
-        trend = np.corrcoef(known[column.name].values, predicted)[0, 1]
-    return bool(trend * np.sign(curve[-1] - curve[0]) < -_CLEAR_TREND)
+        return bool(np.corrcoef(toward_first[known], predicted[known])[0, 1] * np.sign(gap) < -_CLEAR_TREND)
 
 
 def _usual_values(column: Column, share: float) -> Column:

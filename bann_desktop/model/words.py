@@ -35,7 +35,9 @@ _LINKS = {"as", "by", "for", "in", "of", "per", "to"}
 
 
 def listed(items: Sequence[str], joint: str = "and") -> str:
-    """`a, b and c`"""
+    """`a, b and c`. Items that have commas of their own are set apart by semicolons."""
+    if len(items) > 1 and any(", " in item for item in items):
+        return f"{'; '.join(items[:-1])}; {joint} {items[-1]}"
     return f"{', '.join(items[:-1])} {joint} {items[-1]}" if len(items) > 1 else "".join(items)
 
 

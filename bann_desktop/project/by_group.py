@@ -17,8 +17,8 @@ _HIGHEST_SCORE = 10
 _MOST_LINES = 42  # Of both tables, so that they take no more than a page.
 _COLUMNS_TOLD, _MOST_SENTENCES = 2, 4
 _MOST_READ, _MOST_OTHERS, _MOST_LEVELS = 9, 30, 60
-_NOTHING_EQUAL = "These are actual figures, with nothing held equal."
-_NO_RULE = "These are actual figures. The formula does without these columns, so their differences may be chance."
+_NOTHING_EQUAL = "These are actual figures, with nothing held equal. Groups of under 5 are pooled or left out."
+_NO_RULE = "That may be chance: no difference here is clear enough to predict other rows by."
 _OF_OTHERS = "The formula does without these columns. Their differences may come from those above, or from chance."
 
 
@@ -49,9 +49,12 @@ def by_group(state: State, leaders: Sequence[str], style: NumberStyle) -> ByGrou
     counted = "Cases" if setup.folds.counts_cases else "Rows"
     title = f"{(read or others)[0].quantity}, by group"
     parts = [(title, read, _NOTHING_EQUAL), ("By other columns", others, _OF_OTHERS)]
-    parts = parts if read else [(title, others, _NO_RULE)]
+    parts = parts if read else [(title, others, _NOTHING_EQUAL)]
     tables = tuple(Exhibit(title, (_cells(own, counted),), caption=caption) for title, own, caption in parts if own)
-    return ByGroup(" ".join(one.sentence for one in _telling(read)[:_MOST_SENTENCES]), (read or others)[0], tables)
+    sentences = [one.sentence for one in _telling(read or others[:1])[:_MOST_SENTENCES]]
+    if sentences and not state.require_formula().active_rules:
+        sentences.append(_NO_RULE)
+    return ByGroup(" ".join(sentences), (read or others)[0], tables)
 
 
 def _is_told_by_group(target: Target) -> bool:

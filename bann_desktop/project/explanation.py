@@ -118,7 +118,7 @@ def find_row(setup: Setup, text: str, style: NumberStyle) -> int:
     for name in (*(name for name in naming if name not in dates), None, *dates):
         if len(rows := find_rows(table, name, text, style)):
             return int(rows[0])
-    known_by = listed([*(f"its {name}" for name in naming), f"its number, from 1 to {style.exact(table.rows)}"], "or")
+    known_by = listed([*(f"its {name}" for name in naming), f"its number (1 to {style.exact(table.rows)})"], "or")
     raise UserError(f'There is no row "{text.strip()}". Type {known_by}.')
 
 

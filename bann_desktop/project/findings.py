@@ -195,11 +195,22 @@ def _of_forecast(forecast: Forecast, style: NumberStyle) -> Findings:
 
 def _points(explanation: Explanation, ranking: Ranking, told: str | None, style: NumberStyle) -> Iterator[str]:
     """The column that is `told` of already would get a second figure, by another method."""
-    answers = answers_to_tell(explanation.state.fit_rows()[1], style)
+    state = explanation.state
+    answers, certainty = answers_to_tell(state.fit_rows()[1], style), certainty_of(state)
     for rank in ranking.ranks[:_MOST_POINTS]:
-        is_worth_it = rank.size > _TRIFLING * ranking.ranks[0].size
-        if isinstance(rank.key, Subject) and rank.key.column != told and is_worth_it:
-            yield from filter(None, [contrast(explanation.shap, rank.key, style, answers)])
+        if (
+            not isinstance(rank.key, Subject)
+            or rank.key.column == told
+            or rank.size <= _TRIFLING * ranking.ranks[0].size
+        ):
+            continue
+        rules = (
+            number - 1 for number, rule in state.require_formula().numbered_rules if rank.key.column in rule.columns
+        )
+        # Of several answers, a range is of the one in view alone.
+        may_be_zero = not answers and all(one and one.includes_no_effect for one in map(certainty.of_rule, rules))
+        if sentence := contrast(explanation.shap, rank.key, style, answers):
+            yield f"{sentence} That may be chance." if may_be_zero else sentence
 
 
 def _unused_words(state: State, style: NumberStyle) -> Iterator[str]:

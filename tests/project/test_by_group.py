@@ -11,6 +11,7 @@ from bann_desktop.data.loaded import Source
 from bann_desktop.data.reader import read_table
 from bann_desktop.model.number_style import PLAIN
 from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.words import listed
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.by_group import by_group
 from bann_desktop.project.explanation import Explanation
@@ -54,11 +55,11 @@ def deaths():
 
 def test_the_groups_of_a_column_add_up_and_its_blanks_make_no_headline():
     frame = survey()
-    frame["Town"] = np.random.default_rng(1).choice([f"T{code}" for code in range(17)], len(frame))
+    frame["Town"] = np.random.default_rng(1).choice([f"T{code}" for code in range(25)], len(frame))
     frame.loc[(frame.View == ANSWERS[0]) & (frame.index % 2 == 0), "Country"] = None
     found = by_group(State(asked(frame)).with_formula(parse_formula(TYPED)), ["Country", "Town"], PLAIN)
     rows = found.tables[0].parts[0].rows
-    assert (rows[-1][1], sum(int(row[-1]) for row in rows)) == ("5 others", 2 * len(frame))
+    assert (rows[-1][1], sum(int(row[-1]) for row in rows)) == ("13 others", 2 * len(frame))
     assert "where Country is" in found.sentences
     assert "blank" not in found.sentences
 
@@ -129,7 +130,8 @@ def test_a_question_with_two_answers_or_a_score_is_told_by_group_too(text, lead)
 
 def test_the_columns_that_a_contrast_depends_on_are_named():
     state = typed(deaths(), 'Deaths per Years = 0.004 * 4 if Age is "65-74" and Smokes is "yes"')
-    assert findings(state).points[0].endswith(("that depends on Smokes.", "that depends on Age."))
+    (of_age,) = (point for point in findings(state).points if "where Age is" in point)
+    assert "The size of that depends on Smokes." in of_age
 
 
 def test_a_category_that_stands_apart_is_set_against_all_the_others():
@@ -164,6 +166,36 @@ def test_a_rare_answer_gets_neither_a_sentence_nor_a_caution():
     frame.loc[frame.index[frame.Country == "USA"][:15], "View"] = "Refused"
     found = findings(finished(Run(State(asked(frame)), Options(style=Style.PLAIN))))
     assert (found.lead.count("Refused"), found.cautions) == (1, ())
+
+
+def test_a_small_group_is_shown_but_not_named_and_one_of_a_few_rows_is_not_shown():
+    towns = ["Ash"] * 100 + ["Elm"] * 100 + ["Oak"] * 8 + ["Yew"] * 2
+    frame = pd.DataFrame({"Town": towns, "Score": [2] * 100 + [3] * 100 + [5] * 10})
+    found = by_group(typed(frame, 'Score = 2 + 1 if Town is not "Ash"'), ["Town"], PLAIN)
+    assert found.figure.names == ("Oak", "Elm", "Ash")
+    assert found.sentences.startswith("Small groups aside, the average is highest where Town is Elm (3.00)")
+
+
+def test_with_no_rule_the_widest_difference_is_still_told_as_perhaps_chance():
+    found = findings(typed(deaths(), "Deaths per Years = 0.007"))
+    assert "highest where Age is 65-74 (16.00)" in found.lead
+    assert "That may be chance" in found.lead
+
+
+def test_an_amount_whose_range_includes_no_effect_says_so_where_it_is_told():
+    frame = pd.concat([deaths()] * 2)
+    points = findings(typed(frame, 'Deaths per Years = 0.004 * 4 if Age is "65-74" * 1.3 if Smokes is "yes"')).points
+    assert [point.endswith("That may be chance.") for point in points] == [False, True]
+
+
+def test_a_category_whose_plain_averages_go_the_other_way_says_so():
+    frame = pd.DataFrame({"Grade": [*"AAAABBBB"] * 10, "Team": [*"xxxyyyyx"] * 10, "Pay": np.arange(80) + 100})
+    _, of_team = findings(typed(frame, 'Pay = 100 + 50 if Grade is "A" + 9 if Team is "y"')).points
+    assert "Plain averages go the other way" in of_team
+
+
+def test_categories_with_commas_are_set_apart_by_semicolons():
+    assert listed(["Engaged, not married", "Single"], "or") == "Engaged, not married; or Single"
 
 
 def test_a_place_names_the_rows_of_a_workbook():

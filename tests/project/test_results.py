@@ -168,7 +168,8 @@ def test_a_column_that_counts_only_by_its_blanks_is_told_so():
     analysis = Analysis.of(read_table(source_of(table)))
     analysis = analysis.then(analysis.state.with_formula(parse_formula("Pay = 40000 - 500 if Hours is blank")), "Typed")
     assert findings(analysis).points == (
-        "Pay is 500 lower where Hours is blank than where it is filled in. What it holds makes no difference.",
+        "Pay is 500 lower where Hours is blank than where it is filled in. What it holds makes no difference. "
+        "That may be chance.",
         "The formula does without Years and Left.",
     )
 
@@ -178,7 +179,7 @@ def test_many_blanks_that_count_as_a_value_are_named_with_it():
     analysis = Analysis.of(read_table(source_of(table)))
     formula = parse_formula("Pay = 40000; blanks count as (Union = 0)\n + 500 if Union >= 1")
     point, _ = findings(analysis.then(analysis.state.with_formula(formula), "Typed")).points
-    assert point == "Pay is 500 higher where Union is yes than where it is no or blank."
+    assert point == "Pay is 500 higher where Union is yes than where it is no or blank. That may be chance."
     assert stand_ins_sentence(formula, analysis.state.setup.style(PLAIN)) == "A blank counts as no for Union."
 
 

@@ -106,7 +106,7 @@ def test_the_workbook_has_the_cards_start_and_recalculates_to_the_same_totals(ru
     for book in (stored_results(path), recalculate(path)["towns"]):
         rows = pd.DataFrame(columns_of(book))
         expected = np.column_stack([1e5 * rates, rates, rates * table.People])
-        assert rows[["rate per 100,000", "rate", "prediction"]].to_numpy() == pytest.approx(expected)
+        assert rows[["predicted rate per 100,000", "rate", "prediction"]].to_numpy() == pytest.approx(expected)
 
 
 def test_a_cut_off_goes_by_the_totals_wherever_it_is_spoken_of(small):

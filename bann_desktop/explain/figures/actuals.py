@@ -12,16 +12,17 @@ from bann_desktop.model.number_style import NumberStyle, Numerals
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.model.target import Target, either
 from bann_desktop.model.words import listed
-from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.support.arrays import Bools, Floats, Ints
 
-_BANDS, _MOST_GROUPS = 4, 12
-# A group stands alone with so many cases or expected events, or with this share of the weight or of the exposure.
+_BANDS = 4
+_MOST_GROUPS, _AT_EACH_END = 20, 6  # Of more, only the highest and the lowest large ones are shown.
+_FEWEST = 5  # Cases or events. The figure of a smaller group would all but tell of its rows.
+# A group is large with so many cases or expected events, or with this share of the weight or of the exposure.
 _ENOUGH, _SHARE_OF_WEIGHT, _SHARE_OF_EXPOSURE = 20, 0.1, 0.03
 _LARGE_RATIO = 2
 _NEARLY = 0.7  # The two ends of a column are named if they differ by this share of the most that its groups do.
 _RARE_ANSWER = 0.05
 _RARE = 0.1  # A smaller share takes a decimal.
-_TRIFLING = 0.01  # Smaller groups that come to less than this share even together are left out.
 
 # Dark and light in turn, so that neighbours differ on a grey print too.
 _INKS = (
@@ -43,7 +44,7 @@ class Contrast(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Actuals(Figure):
-    """The groups that stand alone come first, and then perhaps the blanks, and one that pools the rest."""
+    """After the groups come perhaps the blanks, and a line that pools those which are not shown."""
 
     target: Target
     style: NumberStyle
@@ -52,7 +53,7 @@ class Actuals(Figure):
     cases: Floats
     weights: Floats  # With an exposure, how much of it.
     totals: Floats  # [answer, group]. A rate has one line.
-    compared: int  # So many come before the blanks and the pooled rest.
+    compared: Ints  # The places of the large groups, which a sentence may name.
     has_order: bool
     small_groups_go_further: bool  # Than the highest or the lowest of those.
 
@@ -105,25 +106,27 @@ class Actuals(Figure):
 
     def contrasts(self) -> Iterator[Contrast]:
         """One for the average, or for each answer that is worth telling."""
-        if self.compared < 2:
+        if len(self.compared) < 2:
             return
         if not self.target.among:
             yield self._of_averages()
         for place in answers_to_tell(self.target, self.style):
-            shares, doubt = self.means[place, : self.compared], self.cases[: self.compared] ** -0.5
+            shares, doubt = self.means[place, self.compared], self.cases[self.compared] ** -0.5
             # On the arcsine scale a share's noise depends only on its cases. Two standard errors are taken off.
             angles = np.arcsin(np.sqrt(shares.clip(0, 1)))
             high, low = int((angles - doubt).argmax()), int((angles + doubt).argmin())
             if self.has_order and abs(shares[-1] - shares[0]) > _NEARLY * (shares[high] - shares[low]):
-                high, low = sorted((0, self.compared - 1), key=lambda at: -shares[at])
+                high, low = sorted((0, len(shares) - 1), key=lambda at: -shares[at])
             answer, most, least = self.target.among[place], *map(self.style.percent, shares[[high, low]].tolist())
-            wheres = f"where {self.axis} is {self.names[high]}, and {least} where it is {self.names[low]}"
+            first, second = (self.names[at] for at in self.compared[[high, low]])
+            wheres = f"where {self.axis} is {first}, and {least} where it is {second}"
             size = angles[high] - doubt[high] - angles[low] - doubt[low]
             yield Contrast(size, answer, f"The share of “{answer}” is {most} {wheres}.")
 
     def _of_averages(self) -> Contrast:
-        means = self.means[0, : self.compared]
-        high, low = (f"{self.names[at]} ({self.numerals(means[at])})" for at in (means.argmax(), means.argmin()))
+        means = self.means[0, self.compared]
+        ends = self.compared[[means.argmax(), means.argmin()]]
+        high, low = (f"{self.names[at]} ({self.numerals(self.means[0, at])})" for at in ends)
         opening = "Small groups aside, the" if self.small_groups_go_further else "The"
         words = f"{opening} {self._noun} is highest where {self.axis} is {high}, and lowest where it is {low}"
         if self.target.exposure and 0 < _LARGE_RATIO * means.min() <= means.max():
@@ -178,32 +181,37 @@ def actuals(column: Column, target: Target, cases: Floats, style: NumberStyle) -
     counts, weights = groups.sums(cases), groups.sums(by_row)
     totals = np.array([groups.sums(line * by_row) for line in np.atleast_2d(target.truths)])
     shares = weights / weights.sum()
-    is_alone = (counts >= _ENOUGH) | (shares >= (_SHARE_OF_EXPOSURE if target.exposure else _SHARE_OF_WEIGHT))
+    is_large = (counts >= _ENOUGH) | (shares >= (_SHARE_OF_EXPOSURE if target.exposure else _SHARE_OF_WEIGHT))
+    may_show = is_large | (counts >= _FEWEST)
     if target.exposure and target.kind.are_counts((target.values * by_row).round(6)):
-        is_alone |= shares * totals.sum() >= _ENOUGH
-    is_blank = np.array(groups.names) == BLANKS
+        is_large |= shares * totals.sum() >= _ENOUGH
+        may_show |= is_large | (np.maximum(totals[0], shares * totals.sum()) >= _FEWEST)
+    is_blank, means = np.array(groups.names) == BLANKS, totals / weights
     has_order = column.kind is not Kind.CATEGORY or bool(style.wording(column.name).order)
-    shown = _shown(np.flatnonzero(is_alone & ~is_blank), totals / weights, has_order)
-    axis, means = bases[0].words(style), totals[0] / weights
-    go_further = len(shown) > 0 and bool(np.ptp(means[~is_blank]) > np.ptp(means[shown]))
-    lots = [*shown[:, None], *np.flatnonzero(is_alone & is_blank)[:, None]]
-    rest = np.flatnonzero(~np.isin(np.arange(len(counts)), shown) & ~(is_alone & is_blank))
-    lots += [rest] * int(shares[rest].sum() >= _TRIFLING)
+    shown = _shown(may_show & ~is_blank, is_large, means, has_order)
+    compared = np.flatnonzero(is_large[shown])
+    go_further = len(compared) > 0 and bool(np.ptp(means[0, ~is_blank]) > np.ptp(means[0, shown[compared]]))
+    alone = np.append(shown, np.flatnonzero(may_show & is_blank))
+    rest = np.setdiff1d(np.arange(len(counts)), alone)
+    lots = [*alone[:, None], *[rest] * int(counts[rest].sum() >= _FEWEST)]
     if len(lots) < 2:
         return None
     names = tuple(listed([groups.names[at] for at in lot]) if len(lot) < 3 else f"{len(lot)} others" for lot in lots)
     counts, weights, totals = (
         np.stack([figures[..., lot].sum(axis=-1) for lot in lots], axis=-1) for figures in (counts, weights, totals)
     )
-    return Actuals("", "", target, style, axis, names, counts, weights, totals, len(shown), has_order, go_further)
+    axis = bases[0].words(style)
+    return Actuals("", "", target, style, axis, names, counts, weights, totals, compared, has_order, go_further)
 
 
-def _shown(places: Ints, means: Floats, has_order: bool) -> Ints:
-    """Ranked by the answer that differs most, unless they have an order. Of many, the highest and the lowest."""
+def _shown(may_show: Bools, is_large: Bools, means: Floats, has_order: bool) -> Ints:
+    """Ranked by the answer that differs most, unless they have an order."""
+    are_many = np.count_nonzero(may_show) > _MOST_GROUPS
+    places = np.flatnonzero(may_show & is_large if are_many and is_large.sum() > _AT_EACH_END else may_show)
     if not len(places):
         return places
     means = means[:, places]
     ranked = places[np.argsort(-means[np.ptp(means, axis=1).argmax()], kind="stable")]
-    if len(ranked) > _MOST_GROUPS:
-        ranked = np.append(ranked[: _MOST_GROUPS // 2], ranked[-_MOST_GROUPS // 2 :])
+    if are_many and len(ranked) > 2 * _AT_EACH_END:
+        ranked = np.append(ranked[:_AT_EACH_END], ranked[-_AT_EACH_END:])
     return np.sort(ranked) if has_order else ranked

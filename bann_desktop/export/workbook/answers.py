@@ -231,7 +231,7 @@ class Answers:
         total = self._if_readable(self._bounded(output))
         places = self._rate_places
         if self._base > 1:
-            name, values = f"rate per {self._base:,}", self._per_base(formula.predict)
+            name, values = f"predicted rate per {self._base:,}", self._per_base(formula.predict)
             per_base = self._answer(name, total, values, number_look(places), outcome.title)
             total, places = f'IF({per_base}="","",{per_base}/{self._base})', places_for(formula.predict(self._table))
             outcome = formula.outcome.said(self._style.per_unit)

@@ -13,6 +13,7 @@ import numpy as np
 
 from bann_desktop.export.book import HEADER, INK, RULED, Book, Look, Sheet, cells_of, number_look
 from bann_desktop.model.decimals import decimal_places, round_significant
+from bann_desktop.model.editing.parts import levels_of
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import SOUND_DIGITS, NumberStyle
 from bann_desktop.model.rules import Rule
@@ -23,7 +24,7 @@ from bann_desktop.support.arrays import Bools, Floats
 
 Result = Callable[[Table], Column]  # What a step comes to, given the rows with their calculated columns.
 
-_LONGEST_HEADING = 150
+_LONGEST_HEADING, _WIDEST_NAME = 150, 50
 
 # A hidden sheet. Its first line has what only the whole workbook can tell, and the others the yellow cells as exported.
 WORKINGS = "Workings"
@@ -142,6 +143,12 @@ def height_for(text: str, width: float) -> float:
     return min(LINE_HEIGHT * lines + LINE_PADDING, _TALLEST_ROW)
 
 
+def width_for_names(formula: Formula, least: int) -> int:
+    """For cells that hold its answers, or the categories that it names."""
+    levels = (level for rule in formula.active_rules for part in rule.shape.parts for level in levels_of(part))
+    return min(max([least, *(len(name) + 3 for name in (*formula.among, *levels))]), _WIDEST_NAME)
+
+
 class Page:
     """A sheet for reading: a title, a few sentences, and then lines that are written from the top down."""
 
@@ -172,6 +179,9 @@ class Page:
         """A table's headings, after an empty line."""
         self.row += 1
         self.next_line(HEADER)
+        self.sheet.set_row(
+            self.row, max(map(height_for, (heading for heading, _ in headings), self._widths), default=0)
+        )
         for column, (heading, side) in enumerate(headings):
             self.put(column, heading, side)
 

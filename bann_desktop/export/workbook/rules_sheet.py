@@ -46,11 +46,14 @@ class RulesSheet:
             + (_SOME_BLANKS_COUNT if formula.active_stand_ins else _BLANKS_FAIL),
         )
         title = f"{formula.outcome.said(style).whole_title}: the formula"
-        self._page = page = Page(book, sheet, _WIDTHS, title, sentences)
+        widths = [
+            looks.width_for_names(formula, one) if at in (_COLUMN, _VALUE) else one for at, one in enumerate(_WIDTHS)
+        ]
+        self._page = page = Page(book, sheet, widths, title, sentences)
         self._is_line_used = False
         self.exported: dict[str, Sequence[object]] = {}  # The values of the yellow cells, by their reference.
         sheet.set_landscape()
-        sheet.set_column(len(_WIDTHS), MOST_COLUMNS - 1, _WIDTHS[_VALUE])
+        sheet.set_column(len(_WIDTHS), MOST_COLUMNS - 1, widths[_VALUE])
         if not any(rule.shape.kind is conditions.RuleKind.SUM for rule in formula.active_rules):
             sheet.set_column(_WEIGHT, _WEIGHT, _WIDTHS[_WEIGHT], None, {"hidden": True})
         names = ("Rule", formula.scale.words.amount, "In words (as exported)", "Weight", "Column", "Test", "Value")

@@ -21,7 +21,7 @@ from bann_desktop.export.book import (
     width_for,
 )
 from bann_desktop.export.workbook import looks
-from bann_desktop.export.workbook.looks import Page, Place, SheetStep, Slot, StepRole, height_for
+from bann_desktop.export.workbook.looks import Page, Place, SheetStep, Slot, StepRole, height_for, width_for_names
 from bann_desktop.export.workbook.tidying import FIRST_SOUND_SECOND, Tidied, date_look
 from bann_desktop.model.dates import DAY, date_text
 from bann_desktop.model.number_style import NumberStyle
@@ -86,7 +86,7 @@ def write_calculator(book: Book, sheet: Sheet, tidied: Tidied, lists: Mapping[st
     """It starts with the first row's values, so that the two sheets can be checked against each other."""
     sentences = ["Type or choose a value in each yellow cell. An empty cell counts as a blank."]
     title = f"{tidied.model.formula.outcome.said(style).whole_title}, for one case"
-    page = Page(book, sheet, (62, 26), title, sentences)
+    page = Page(book, sheet, (62, width_for_names(tidied.model.formula, 26)), title, sentences)
     case = tidied.table.take(np.arange(min(tidied.table.rows, 1)))
     steps, places = tidied.steps, {}
     page.head([("The case", looks.LEFT), ("", looks.RIGHT)])

@@ -219,7 +219,11 @@ def _answers(scored: Scored) -> Iterator[Listed]:
             yield figures(name, ends, "The range in which the truth is likely to be.", written)
     if scored.exposures is not None:
         rates, per = scored.outputs * style.rate_base, style.per(formula.exposure or "")
-        yield figures(f"Predicted per {per}", rates, "", style.per_unit.for_target.aligned(rates))
+        written = style.per_unit.for_target.aligned(rates)
+        yield figures(f"Predicted per {per}", rates, "", written)
+        if scored.differences is not None:
+            actual = np.where(scored.exposures > 0, scored.misses.actual * style.rate_base, np.nan)
+            yield figures(f"Actual per {per}", actual, "", written)
     if scored.differences is not None:
         tip = "The actual value less the prediction."
         yield figures(in_units("Difference"), scored.differences, tip, replace(numerals, is_signed=True))

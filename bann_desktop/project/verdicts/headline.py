@@ -99,7 +99,7 @@ def figure_clause(errors: Errors, formula: Formula, style: NumberStyle, *, is_fo
         return f'The bottom tenth holds {share} of the rows that are not "{formula.outcome.answer_names[1]}"'
     if errors.top_tenth is not None:
         return f"The top tenth holds {top_tenth_words(errors, style)} of the {formula.outcome.yes_rows}"
-    if errors.lifts is not None and not is_forecast:
+    if errors.lifts is not None and formula.active_rules and not is_forecast:
         return f"The highest tenth runs at {lift_words(errors, style)}"
     return f"The {errors.measure} is {_in_full(errors, formula, style)}"
 
@@ -219,7 +219,7 @@ class Scorecard:
 
     @property
     def is_of_a_rate(self) -> bool:
-        return self.own.errors.lifts is not None and not self.own.folds.series
+        return self.own.errors.lifts is not None and bool(self.own.formula.active_rules) and not self.own.folds.series
 
     def cells(self, style: NumberStyle) -> Cells:
         measures = self._measures
