@@ -48,21 +48,10 @@ def contrast(shap: ShapTable, player: Subject, style: NumberStyle, answers: Sequ
         return ""
     answer = max(answers or [0], key=spans.__getitem__)
     curve = averages[answer]
-    places = [int(curve.argmax()), int(curve.argmin())]
-    if column.kind is not Kind.CATEGORY:
-        if curve[-1] > curve[0]:  # Of the values that share the top, the last is named.
-            places[0] = int(np.flatnonzero(curve == curve.max())[-1])
-        places.sort(reverse=True)
-    sides = [[cell_text(values, at, style) + _or_blank(formula, column, values.cell(at))] for at in places]
     if column.kind is Kind.CATEGORY:
-        sides = _with_their_like(shap, column, answer, curve[places], sides)
-        if len(sides[0]) > len(sides[1]):  # What stands apart leads.
-            places, sides = places[::-1], sides[::-1]
-    first, second = (_some_of(side) for side in sides)
-    if len(sides[1]) > _MOST_NAMED >= len(sides[0]) and len({*sides[0], *sides[1]}) == np.count_nonzero(
-        column.level_counts()
-    ):
-        second = "anything else"
+        places, (first, second) = _ends_of_categories(shap, column, values, answer, curve, style)
+    else:
+        places, (first, second) = _ends_of_numbers(formula, column, values, curve, style)
     if is_only_of_blanks := values.blank.any() and np.ptp(curve[~values.blank]) <= 1e-9 * np.abs(curve).max():
         first, second = ("blank" if values.blank[at] else "filled in" for at in places)
     wheres = f"where {player_name(player, (), style)} is {first}", f"where it is {second}"
@@ -80,22 +69,33 @@ def contrast(shap: ShapTable, player: Subject, style: NumberStyle, answers: Sequ
     return f"{sentence} The size of that depends on {listed([*partners])}." if partners else sentence
 
 
-def _with_their_like(
-    shap: ShapTable, column: Column, answer: int, averages: Floats, sides: list[list[str]]
-) -> list[list[str]]:
-    """Each side's category, and the others that the formula does not tell from it."""
+def _ends_of_numbers(
+    formula: Formula, column: Column, values: Column, curve: Floats, style: NumberStyle
+) -> tuple[list[int], list[str]]:
+    """The places of the highest and the lowest of `curve`, with the larger value first, and those values in words."""
+    top = np.flatnonzero(curve == curve.max())[-1 if curve[-1] > curve[0] else 0]  # Of a rise, the last is named.
+    places = sorted([int(top), int(curve.argmin())], reverse=True)
+    return places, [cell_text(values, at, style) + _or_blank(formula, column, values.cell(at)) for at in places]
+
+
+def _ends_of_categories(
+    shap: ShapTable, column: Column, values: Column, answer: int, curve: Floats, style: NumberStyle
+) -> tuple[list[int], list[str]]:
+    """The same, each with the others that the formula does not tell from it. What stands apart comes first."""
     counts = column.level_counts()
     codes = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_LEVELS)].astype(np.int32)
     every = _averages(shap, Column(column.name, column.kind, codes, column.levels))[answer]
-    alike = (codes[np.isclose(every, average, rtol=1e-9, atol=0)].tolist() for average in averages)
-    return [
-        [*dict.fromkeys([*side, *(column.levels[code] for code in own)])]
-        for side, own in zip(sides, alike, strict=True)
-    ]
 
+    def alike(place: int) -> list[str]:
+        others = codes[np.isclose(every, curve[place], rtol=1e-9, atol=0)].tolist()
+        return [*dict.fromkeys([cell_text(values, place, style), *(column.levels[code] for code in others)])]
 
-def _some_of(names: list[str]) -> str:
-    return listed(names, "or") if len(names) <= _MOST_NAMED else f"{names[0]}, among others"
+    places = sorted([int(curve.argmax()), int(curve.argmin())], key=lambda place: len(alike(place)))
+    first, second = sides = [*map(alike, places)]
+    words = [listed(names, "or") if len(names) <= _MOST_NAMED else f"{names[0]}, among others" for names in sides]
+    if len(second) > _MOST_NAMED >= len(first) and len(first) + len(second) >= np.count_nonzero(counts):
+        words[1] = "anything else"
+    return places, words
 
 
 def _or_blank(formula: Formula, column: Column, value: float | str | None) -> str:

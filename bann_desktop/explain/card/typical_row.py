@@ -9,7 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from bann_desktop.explain.card.rate_card import Band, Base, Block, Card, net_of, samples
+from bann_desktop.explain.card.divisions import samples
+from bann_desktop.explain.card.rate_card import Band, Base, Block, Card, net_of
 from bann_desktop.model.decimals import shortest_between
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.slopes import Slope
