@@ -52,13 +52,14 @@ def contrast(shap: ShapTable, player: Subject, style: NumberStyle, answers: Sequ
         places, (first, second) = _ends_of_categories(shap, column, values, answer, curve, style)
     else:
         places, (first, second) = _ends_of_numbers(formula, column, values, curve, style)
-    if is_only_of_blanks := values.blank.any() and np.ptp(curve[~values.blank]) <= 1e-9 * np.abs(curve).max():
+    parts = [part for rule in formula.active_rules for part in rule.shape.parts if part.column == column.name]
+    if values.blank.any() and np.ptp(curve[~values.blank]) <= 1e-9 * np.abs(curve).max():
         first, second = ("blank" if values.blank[at] else "filled in" for at in places)
     wheres = f"where {player_name(player, (), style)} is {first}", f"where it is {second}"
     if not formula.outcome.kind(formula.scale.made_for).has_units and np.ptp(curve) < _TRIFLING * curve.max():
         return ""
     sentence = _compared(formula.by_answer[answer], curve[places[0]], curve[places[1]], wheres, style)
-    if is_only_of_blanks:
+    if all(isinstance(part, Blank) for part in parts):
         sentence += " What it holds makes no difference."
     elif column.kind is not Kind.CATEGORY and (turn := turn_words(curve[~values.blank])):
         sentence += f" Along the way it {turn}."
@@ -94,7 +95,7 @@ def _ends_of_categories(
     first, second = sides = [*map(alike, places)]
     words = [listed(names, "or") if len(names) <= _MOST_NAMED else f"{names[0]}, among others" for names in sides]
     if len(second) > _MOST_NAMED >= len(first) and len(first) + len(second) >= np.count_nonzero(counts):
-        words[1] = "anything else"
+        words[1] = "any other category" if column.blank.any() else "anything else"
     return places, words
 
 

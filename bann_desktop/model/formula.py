@@ -93,6 +93,12 @@ class Formula:
         """The same formula, with another of its answers in view."""
         return self if answer == self.positive else replace(self, positive=answer).with_starts(self.starts)
 
+    def with_answers_in(self, among: tuple[str, ...]) -> "Formula":
+        """The same formula, with its answers in this order."""
+        places, in_view = [*map(self.among.index, among)], among.index(self.among[self.place])
+        rules = tuple(rule.with_amounts([rule.by_answer[at] for at in places], in_view) for rule in self.rules)
+        return replace(self, among=among, rules=rules).with_starts([self.starts[at] for at in places])
+
     @cached_property
     def by_answer(self) -> tuple["Formula", ...]:
         """Itself with each answer in view, or just itself."""

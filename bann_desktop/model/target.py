@@ -12,7 +12,7 @@ from bann_desktop.model.decimals import PLAIN_NUMBER
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.scale_words import ScaleWords
 from bann_desktop.model.spelling import condition_text, name_text
-from bann_desktop.model.table import Column, Kind
+from bann_desktop.model.table import Column, Kind, place_in
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.support.errors import UserError
 
@@ -250,6 +250,14 @@ class Target:
         """With another of its several answers in view."""
         values = np.where(np.isnan(self.values), np.nan, self.codes == self.among.index(answer))
         return replace(self, values=values, positive=answer)
+
+    def in_order(self, order: Sequence[str]) -> "Target":
+        """With its several answers in that order. One that pools the rest stays the last."""
+        place = place_in(order)
+        among = tuple(sorted(self.among, key=lambda answer: (answer == self.among[-1] == OTHER, place(answer))))
+        if among == self.among or self.codes is None:
+            return self
+        return replace(self, among=among, codes=np.append([*map(among.index, self.among)], -1)[self.codes])
 
     @property
     def alone(self) -> "Target":

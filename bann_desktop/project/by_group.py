@@ -6,8 +6,10 @@ from itertools import accumulate, chain
 
 import numpy as np
 
+from bann_desktop.data.checks.lone_columns import is_confidential, is_named_like_individual, name_words
 from bann_desktop.explain.figures.actuals import Actuals, Contrast, actuals
 from bann_desktop.model.number_style import NumberStyle
+from bann_desktop.model.table import Column
 from bann_desktop.model.target import Target
 from bann_desktop.project.report import Cells, Exhibit
 from bann_desktop.project.state import State
@@ -17,7 +19,7 @@ _HIGHEST_SCORE = 10
 _MOST_LINES = 42  # Of both tables, so that they take no more than a page.
 _COLUMNS_TOLD, _MOST_SENTENCES = 2, 4
 _MOST_READ, _MOST_OTHERS, _MOST_LEVELS = 9, 30, 60
-_NOTHING_EQUAL = "These are actual figures, with nothing held equal. Groups of under 5 are pooled or left out."
+_NOTHING_EQUAL = "These are actual figures, with nothing held equal. Very small groups are pooled or left out."
 _NO_RULE = "That may be chance: no difference here is clear enough to predict other rows by."
 _OF_OTHERS = "The formula does without these columns. Their differences may come from those above, or from chance."
 
@@ -40,7 +42,7 @@ def by_group(state: State, leaders: Sequence[str], style: NumberStyle) -> ByGrou
     def of_each(names: Sequence[str]) -> list[Actuals]:
         return [*filter(None, (actuals(setup.table[name].take(rows), target, cases, style) for name in names))]
 
-    unread = [name for name in setup.inputs if name not in leaders and len(setup.table[name].levels) <= _MOST_LEVELS]
+    unread = [name for name in setup.inputs if name not in leaders and _may_be_listed(setup.table[name])]
     read, others = of_each(leaders[:_MOST_READ]), sorted(of_each(unread[:_MOST_OTHERS]), key=lambda one: -one.spread)
     if not (read or others):
         return None
@@ -48,9 +50,12 @@ def by_group(state: State, leaders: Sequence[str], style: NumberStyle) -> ByGrou
     read, others = read[:fitting], others[: max(fitting - len(read), 0)]
     counted = "Cases" if setup.folds.counts_cases else "Rows"
     title = f"{(read or others)[0].quantity}, by group"
-    parts = [(title, read, _NOTHING_EQUAL), ("By other columns", others, _OF_OTHERS)]
-    parts = parts if read else [(title, others, _NOTHING_EQUAL)]
-    tables = tuple(Exhibit(title, (_cells(own, counted),), caption=caption) for title, own, caption in parts if own)
+    is_weighted = setup.weight and not setup.folds.counts_cases
+    caption = _NOTHING_EQUAL + (
+        f" All but Rows are weighted by {style.name(setup.weight or '')}." if is_weighted else ""
+    )
+    parts = [(title, read, caption), ("By other columns", others, _OF_OTHERS)] if read else [(title, others, caption)]
+    tables = tuple(Exhibit(title, (_cells(own, counted),), caption=note) for title, own, note in parts if own)
     sentences = [one.sentence for one in _telling(read or others[:1])[:_MOST_SENTENCES]]
     if sentences and not state.require_formula().active_rules:
         sentences.append(_NO_RULE)
@@ -63,6 +68,14 @@ def _is_told_by_group(target: Target) -> bool:
         return True
     is_small = np.mean(target.values == 0) >= MANY_ZEROS or target.values.max() <= _HIGHEST_SCORE
     return target.kind.are_counts(target.values) and bool(is_small)
+
+
+def _may_be_listed(column: Column) -> bool:
+    """Of a column that the formula does not read. A line for each person would tell of that person."""
+    is_of_people = (
+        is_confidential(column.name) or is_named_like_individual(column.name) or "name" in name_words(column.name)
+    )
+    return not is_of_people and len(column.levels) <= _MOST_LEVELS
 
 
 def _telling(found: Sequence[Actuals]) -> list[Contrast]:

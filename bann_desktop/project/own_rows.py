@@ -5,7 +5,7 @@ from io import StringIO
 
 import numpy as np
 
-from bann_desktop.data.checks.lone_columns import may_identify
+from bann_desktop.data.checks.lone_columns import is_confidential, may_identify
 from bann_desktop.data.exclusions import excluded
 from bann_desktop.data.loaded import ReadSettings, Source
 from bann_desktop.export.translation import sources_with_exposure
@@ -29,8 +29,9 @@ def identifying_columns(state: State) -> list[str]:
     """At most one, by which a colleague can find a row. Never one that would give away more than which row it is."""
     table = state.setup.loaded.table
     names = [name for name in id_columns(state.setup) if name in table and may_identify(name)]
-    if len(naming := naming_columns(state.setup)) > 1 and not id_columns(state.setup):  # A place, and its period.
-        names += (name for name in naming if name in table and name not in needed_columns(state))
+    naming, needed = naming_columns(state.setup), needed_columns(state)
+    if len(naming) > 1 and naming[0] in needed and not id_columns(state.setup):  # A place has a row for each period.
+        names += (name for name in naming[1:] if name in table and name not in needed and not is_confidential(name))
     return [name for name in names if state.setup.overrides.get(name, True)][:1]
 
 

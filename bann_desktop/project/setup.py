@@ -24,7 +24,7 @@ from bann_desktop.model.folds import Folds
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.knowledge import NOTHING_KNOWN, Direction, Knowledge
 from bann_desktop.model.number_style import NO_CAPTION, PLAIN, Caption, NumberStyle, Wording, rate_base_for
-from bann_desktop.model.table import ColumnFormat, Kind, Table, name_key, place_in
+from bann_desktop.model.table import ColumnFormat, Kind, Table, name_key
 from bann_desktop.model.target import Positive, Target
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import UserError
@@ -126,7 +126,9 @@ class Setup:
 
     @cached_property
     def _rate_base(self) -> int:
-        if self.target is None or self.exposure is None or self.formats[self.target.name].notation:
+        if self.target is None or self.exposure is None:
+            return 1
+        if any(self.formats[name].notation for name in (self.target.name, self.exposure)):  # Times have own units.
             return 1
         return rate_base_for(self.target.mean(self.target.known_rows()))
 
@@ -171,9 +173,7 @@ class Setup:
     ) -> "Setup":
         """The arguments are those of `make_target`. The column gives up any other role."""
         answers = make_target(self.table, name, positive, among=among, keep_numbers=keep_numbers)
-        if answers.among and not among and answers.name in self.knowledge.orders:
-            among = sorted(answers.among, key=place_in(self.knowledge.orders[answers.name]))
-            answers = make_target(self.table, name, answers.positive, among=among)
+        answers = answers if among else answers.in_order(self.knowledge.orders.get(answers.name, ()))
         weight, exposure = (None if role == answers.name else role for role in (self.weight, self.exposure))
         setup = replace(self, answers=answers, weight=weight, exposure=exposure)
         if answers.among:  # Neither means anything for several answers.
@@ -243,10 +243,13 @@ class Setup:
         if knowledge.directions and self.target and self.target.among:
             raise UserError("With several answers there is no one prediction for a column to raise or lower.")
         setup = self if knowledge == self.knowledge else replace(self, knowledge=knowledge)
-        if (answers := self.answers) and (order := knowledge.orders.get(answers.name)):
-            among = tuple(sorted(answers.among, key=place_in(order)))
-            if among != answers.among and order != self.knowledge.orders.get(answers.name):
-                return setup.with_target(answers.name, answers.positive, among=among)
+        name = self.target_name or ""
+        if (
+            self.answers
+            and self.target
+            and (order := knowledge.orders.get(name, ())) != self.knowledge.orders.get(name, ())
+        ):
+            return replace(setup, answers=self.answers.in_order(order), target=self.target.in_order(order))
         return setup
 
     def with_plan(self, plan: FoldPlan | None) -> "Setup":

@@ -1,6 +1,6 @@
 """Everything that undo brings back: the setup, the training curve and the formula."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
@@ -291,6 +291,14 @@ class State:
         if setup is self.setup:
             return self
         old, new = self.setup.target, setup.target
+        if (
+            self.formula
+            and old
+            and new
+            and old.among != new.among == old.in_order(new.among).among
+            and old.name == new.name
+        ):
+            return self._with_answers_in(new.among).with_setup(setup)
         if not (self.formula and old and new and question_of(old) == question_of(new)):
             return State(setup)
         if not can_read(setup.table, self.formula) or self.formula.scale.refusal(new):
@@ -316,23 +324,30 @@ class State:
 
     def for_answer(self, answer: str) -> "State":
         """With another of several answers in view. A decision was about the chance of the old one."""
+        return replace(
+            self._with_each(lambda one: one.for_answer(answer)), setup=self.setup.for_answer(answer), decision=None
+        )
 
-        def turned(formulas: Iterable[Formula]) -> tuple[Formula, ...]:
-            return tuple(formula.for_answer(answer) for formula in formulas)
+    def _with_answers_in(self, among: tuple[str, ...]) -> "State":
+        answers, target = (one and one.in_order(among) for one in (self.setup.answers, self.setup.target))
+        setup = replace(self.setup, answers=answers, target=target)
+        return replace(self._with_each(lambda one: one.with_answers_in(among)), setup=setup)
 
-        def with_turned(tested: _Tested) -> _Tested:
-            folds = turned(tested.fold_formulas)
-            return replace(tested, formula=tested.formula.for_answer(answer), fold_formulas=folds)
+    def _with_each(self, change: Callable[[Formula], Formula]) -> "State":
+        """With every formula that it holds changed alike."""
+
+        def changed(tested: _Tested) -> _Tested:
+            return replace(
+                tested, formula=change(tested.formula), fold_formulas=tuple(map(change, tested.fold_formulas))
+            )
 
         return replace(
             self,
-            setup=self.setup.for_answer(answer),
-            formula=self.formula and self.formula.for_answer(answer),
-            trained=self.trained and self.trained.for_answer(answer),
-            curve=self.curve and replace(self.curve, steps=tuple(map(with_turned, self.curve.steps))),
-            validation=self.validation and with_turned(self.validation),
-            retrainings=turned(self.retrainings),
-            decision=None,
+            formula=self.formula and change(self.formula),
+            trained=self.trained and change(self.trained),
+            curve=self.curve and replace(self.curve, steps=tuple(map(changed, self.curve.steps))),
+            validation=self.validation and changed(self.validation),
+            retrainings=tuple(map(change, self.retrainings)),
         )
 
     def _curve_holds_for(self, setup: Setup) -> bool:

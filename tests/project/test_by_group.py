@@ -23,7 +23,7 @@ from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.review import review
 from bann_desktop.training.options import Options, Style
 from tests.project.analyses import finished
-from tests.project.surveys import ANSWERS, TYPED, asked, survey
+from tests.project.surveys import ANSWERS, TYPED, asked, survey, trained
 
 LEVELS = ("Low", "Medium", "High")
 
@@ -82,9 +82,40 @@ def test_a_measure_beside_answers_is_not_taken_for_their_counts():
     assert likely_counts(table.select(["Home", "Side", "People"]), table["Mood"]) is None
 
 
-def test_an_order_given_after_the_target_was_chosen_orders_its_answers():
-    setup = Setup.of(loaded(tenants())).with_target("Home")
-    assert with_order(setup, "Home", ["Tower", "Flat", "House"]).target.among == ("Tower", "Flat", "House")
+def test_an_order_given_after_training_orders_the_answers_and_keeps_the_formula():
+    state, order = trained().state, (ANSWERS[2], ANSWERS[0], ANSWERS[1])
+    ordered = state.with_setup(with_order(state.setup, "View", order))
+    assert (ordered.formula.among, ordered.setup.target.among, ordered.is_edited) == (order, order, False)
+    places, table = [*map(state.formula.among.index, order)], state.setup.table
+    assert ordered.formula.outputs(table) == pytest.approx(state.formula.outputs(table)[places])
+    assert ordered.assessment.errors.log_loss == pytest.approx(state.assessment.errors.log_loss)
+
+
+def test_the_answer_that_pools_the_rest_stays_last_whatever_the_order():
+    frame = pd.DataFrame({"Side": [*"NS"] * 47, "View": ["a", "b", "Other"] * 30 + ["x", "x", "y", "y"]})
+    setup = with_order(Setup.of(loaded(frame)), "View", ["Other", "b", "a"])
+    assert setup.with_target("View").target.among == ("b", "a", "Other")
+
+
+@pytest.mark.parametrize("name", ["SSN", "Email", "Employee", "Full name"])
+def test_people_with_a_row_for_each_month_are_neither_listed_nor_exported(name):
+    frame = pd.DataFrame([*product([f"p-{chr(97 + at)}" for at in range(20)], range(10))], columns=[name, "Month"])
+    frame["Month"] = np.datetime64("2024-01") + frame.Month.to_numpy()
+    frame["Side"] = np.random.default_rng(0).choice([*"NS"], 200)
+    frame["Calls"] = np.random.default_rng(1).poisson(np.where(frame.Side == "N", 1, 2))
+    state = typed(frame, 'Calls = 2 - 1 if Side is "N"')
+    assert "p-" not in str([table.parts for table in findings(state).tables])
+    assert name not in identifying_columns(state) or name == "Employee"
+
+
+def test_one_heavy_row_is_no_group_and_rows_with_no_date_are_one():
+    frame = pd.DataFrame({"Team": ["solo"] + [*"ab"] * 50, "Score": [7] + [1, 2] * 50, "Weight": [40.5] + [1] * 100})
+    frame["Day"] = [None] * 21 + ["2023-05-01", "2024-05-01"] * 40
+    state = typed(frame, 'Score = 1 + 1 if Team is "b"')
+    found = by_group(state.with_setup(state.setup.with_weighting("Weight", None)), ["Team", "Day"], PLAIN)
+    lines = [row[1:3] for row in found.tables[0].parts[0].rows]
+    assert lines == [("b", "50"), ("a", "50"), ("2023", "40"), ("2024", "40"), ("(blank)", "21")]
+    assert "weighted by Weight" in found.tables[0].caption
 
 
 def test_a_rule_on_a_rare_answers_score_does_not_outrank_one_on_the_common_answers():

@@ -122,7 +122,11 @@ def may_identify(name: str) -> bool:
     """Whether the column may stand for its rows outside the app: "Order number" or "Town" may, and "SSN" not."""
     words = name_words(name)
     is_label = is_named_like_id(name, or_subject=True) or (bool(words) and _PLACES.issuperset(words))
-    return is_label and _CONFIDENTIAL.isdisjoint(_GLUED_ENDING.sub("", word) for word in words)
+    return is_label and not is_confidential(name)
+
+
+def is_confidential(name: str) -> bool:
+    return not _CONFIDENTIAL.isdisjoint(_GLUED_ENDING.sub("", word) for word in name_words(name))
 
 
 def is_named_like_measure(name: str) -> bool:

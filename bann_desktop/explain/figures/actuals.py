@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bann_desktop.explain.figures.figure import BLANKS, Basis, Figure
+from bann_desktop.explain.figures.figure import BLANKS, Basis, Figure, Groups
 from bann_desktop.model.number_style import NumberStyle, Numerals
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.model.target import Target, either
@@ -16,7 +16,7 @@ from bann_desktop.support.arrays import Bools, Floats, Ints
 
 _BANDS = 4
 _MOST_GROUPS, _AT_EACH_END = 20, 6  # Of more, only the highest and the lowest large ones are shown.
-_FEWEST = 5  # Cases or events. The figure of a smaller group would all but tell of its rows.
+_FEWEST = 5  # Cases. The figure of a smaller group would all but tell of its rows.
 # A group is large with so many cases or expected events, or with this share of the weight or of the exposure.
 _ENOUGH, _SHARE_OF_WEIGHT, _SHARE_OF_EXPOSURE = 20, 0.1, 0.03
 _LARGE_RATIO = 2
@@ -149,7 +149,7 @@ class Actuals(Figure):
         heading = self._noun.capitalize()
         if target.exposure:
             heading = f"Per {style.per(target.exposure)}"
-            columns.append((style.name(target.exposure), _sums(self.weights, style)))
+            columns.append((style.name(target.exposure), _sums(self.weights, style.for_column(target.exposure).brief)))
             columns.append((style.name(target.name), _sums(self.totals[0], style.per_unit.for_target.brief)))
         columns.append((heading, [*map(self.numerals, means[0])]))
         if self.overall and target.values.min() >= 0:
@@ -177,15 +177,18 @@ def actuals(column: Column, target: Target, cases: Floats, style: NumberStyle) -
     if not (bases := Basis.all_of(column)):
         return None
     groups = bases[0].groups(column, style, _BANDS)
+    if np.any(groups.codes < 0):  # Rows with no date.
+        groups = Groups((*groups.names, BLANKS), groups.codes % (len(groups.names) + 1))
     by_row = np.ones(len(column)) if target.weights is None else target.weights
     counts, weights = groups.sums(cases), groups.sums(by_row)
     totals = np.array([groups.sums(line * by_row) for line in np.atleast_2d(target.truths)])
     shares = weights / weights.sum()
     is_large = (counts >= _ENOUGH) | (shares >= (_SHARE_OF_EXPOSURE if target.exposure else _SHARE_OF_WEIGHT))
-    may_show = is_large | (counts >= _FEWEST)
-    if target.exposure and target.kind.are_counts((target.values * by_row).round(6)):
+    may_show = counts >= _FEWEST
+    if target.exposure and target.kind.are_counts(events := (target.values * by_row).round(6)):
         is_large |= shares * totals.sum() >= _ENOUGH
-        may_show |= is_large | (np.maximum(totals[0], shares * totals.sum()) >= _FEWEST)
+        may_show |= np.median(events) >= _FEWEST  # Its rows are totals already.
+    is_large &= may_show
     is_blank, means = np.array(groups.names) == BLANKS, totals / weights
     has_order = column.kind is not Kind.CATEGORY or bool(style.wording(column.name).order)
     shown = _shown(may_show & ~is_blank, is_large, means, has_order)
