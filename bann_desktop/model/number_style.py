@@ -115,7 +115,7 @@ class NumberStyle:
 
     @property
     def per_unit(self) -> "NumberStyle":
-        """With no base for rates: for totals, and for words that stand beside the formula's own numbers."""
+        """With no base for rates: for totals, for figures that are scaled already, and for the formula's text."""
         return replace(self, rate_base=1)
 
     @property

@@ -50,10 +50,9 @@ def by_group(state: State, leaders: Sequence[str], style: NumberStyle) -> ByGrou
     read, others = read[:fitting], others[: max(fitting - len(read), 0)]
     counted = "Cases" if setup.folds.counts_cases else "Rows"
     title = f"{(read or others)[0].quantity}, by group"
-    is_weighted = setup.weight and not setup.folds.counts_cases
-    caption = _NOTHING_EQUAL + (
-        f" All but Rows are weighted by {style.name(setup.weight or '')}." if is_weighted else ""
-    )
+    caption = _NOTHING_EQUAL
+    if setup.weight and not setup.folds.counts_cases:
+        caption += f" All but Rows are weighted by {style.name(setup.weight)}."
     parts = [(title, read, caption), ("By other columns", others, _OF_OTHERS)] if read else [(title, others, caption)]
     tables = tuple(Exhibit(title, (_cells(own, counted),), caption=note) for title, own, note in parts if own)
     sentences = [one.sentence for one in _telling(read or others[:1])[:_MOST_SENTENCES]]

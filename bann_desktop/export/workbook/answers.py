@@ -55,9 +55,9 @@ class Answers:
         self._top: tuple[Slot, str, int] | None = None  # What is ranked, the cell that holds N, and how many ranks.
         self._exposure = formula.exposure if formula.exposure and formula.exposure in self._table else None
         # The decimal places to show: of what the formula gives, and of the prediction, which may be a total.
-        exact, self._base = formula.exact_places, self._style.rate_base
-        is_exact = exact is not None and self._base == 1
-        self._rate_places = exact or 0 if is_exact else places_for(self._base * formula.predict(self._table))
+        self._base = self._style.rate_base
+        exact = formula.exact_places if self._base == 1 else None
+        self._rate_places = places_for(self._base * formula.predict(self._table)) if exact is None else exact
         self._places = self._rate_places if self._exposure is None else places_for(self.predictions(self._table))
         self._unreadable = ""
         self.prediction = self._add_formula()
