@@ -104,7 +104,7 @@ def _save(screen: Screen) -> None:
     _answer_file_dialog(screen, _PROJECT)
     screen.click("Export")
     screen.press("r")
-    screen.see("With the other columns")
+    screen.see("the other columns")
     screen.click("Save for Word")  # The white words of the PDF button are not recognised.
     _answer_file_dialog(screen, _REPORT)
     screen.see("Saved")
