@@ -25,7 +25,7 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.words import rule_words
 from bann_desktop.project.run import Run
-from bann_desktop.project.setup import Setup, with_sure_orders
+from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.headline import Scorecard
 from bann_desktop.training.options import Options, Style
@@ -44,7 +44,7 @@ class Outcome(NamedTuple):
 def opened(frame: pd.DataFrame, target: str) -> Setup:
     with tempfile.TemporaryDirectory() as folder:
         frame.to_csv(path := Path(folder, "table.csv"), index=False)
-        return with_sure_orders(Setup.of(read_table(open_source(path)))).with_target(target)
+        return Setup.of(read_table(open_source(path))).with_sure_orders().with_target(target)
 
 
 def trained(setup: Setup, plan: FoldPlan) -> State:

@@ -15,7 +15,7 @@ from bann_desktop.project import series
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.forecast import Forecast, as_cells
 from bann_desktop.project.run import forecasting
-from bann_desktop.project.setup import Setup, with_sure_orders
+from bann_desktop.project.setup import Setup
 from bann_desktop.project.shaping.reshaping import with_columns_turned, with_summary
 from bann_desktop.project.state import State
 from bann_desktop.project.storage.archive import SUFFIX, save_project, what_it_holds
@@ -68,7 +68,7 @@ def _as_series(setup: Setup, arguments: Namespace) -> Setup:
         setup = with_columns_turned(setup)
         arguments.target = setup.target_name
     date, place = (wanted and column_called(wanted, setup.table.names) for wanted in (arguments.date, arguments.by))
-    setup = with_question(with_sure_orders(setup), arguments)
+    setup = with_question(setup.with_sure_orders(), arguments)
     if place and (place in (date, setup.target_name) or setup.table[place].kind is Kind.DATE):
         raise UserError(f'"{place}" cannot be both the places and the dates, or the column to forecast.')
     found = series.series_in(setup, date, place)

@@ -11,9 +11,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from bann_desktop.cli.console import progress_bar, say, say_list, say_table, write
-from bann_desktop.data.checks.lone_columns import likely_exposure
 from bann_desktop.data.exclusions import Filter, is_of_slips, parse_filter
-from bann_desktop.data.fold_plans import likely_counts
 from bann_desktop.data.loaded import LoadedTable, ReadSettings, open_source
 from bann_desktop.data.reader import read_again, read_table
 from bann_desktop.data.targets import answers_keeping, answers_of, needs_a_choice
@@ -160,11 +158,10 @@ def say_checks(setup: Setup) -> None:
         say("", "To learn from the likely typing slips too, add: --keep-slips")
     if (cap := offered_cap(setup)) is not None:
         say("", f"To cap the long tail, add: --cap {exact_text(cap)}")
-    unweighted = None if setup.weighting else setup.target
-    inputs = setup.table.select(setup.inputs)
-    if unweighted and (counts := likely_counts(inputs, setup.table[unweighted.name])):
+    counts, size = setup.likely_weighting
+    if counts:
         say("", f'If "{counts}" counts the cases of each row, add: --weight "{counts}"')
-    elif unweighted and (size := likely_exposure(inputs, unweighted)):
+    if size:
         say("", f'If "{size}" is each row\'s size or time at risk, a rate says more. Add: --exposure "{size}"')
 
 

@@ -19,7 +19,6 @@ from bann_desktop.model.table import Table, match_name
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.forecast import Forecast
 from bann_desktop.project.run import Run
-from bann_desktop.project.setup import with_sure_orders
 from bann_desktop.project.state import State
 from bann_desktop.project.storage.archive import SUFFIX, read_formula, save_project, what_it_holds
 from bann_desktop.project.verdicts.review import Review, breach_sentence, limit_costs, review
@@ -44,7 +43,7 @@ def run(arguments: Namespace) -> None:
     analysis = Analysis.of(read_file(arguments), options)
     setup = analysis.state.setup.with_plan(None)  # The rows are dealt once, when all the flags have been taken.
     if options.style is Style.PLAIN:
-        setup = with_sure_orders(setup)
+        setup = setup.with_sure_orders()
     setup = with_question(setup, arguments, keep_numbers=not _may_use_odds(arguments))
     setup = setup.with_plan(_plan(arguments, setup.table))
     analysis = analysis.then(State(setup), f"Chose to predict {setup.require_target().name}")

@@ -128,6 +128,18 @@ def proposed_order(column: Column) -> Proposal | None:
     return max(proposals, key=lambda one: (one.is_sure, len(one.levels), -len(one.unplaced)), default=None)
 
 
+def sure_orders(table: Table) -> dict[str, tuple[str, ...]]:
+    proposals = {column.name: proposed_order(column) for column in table}
+    return {name: proposal.levels for name, proposal in proposals.items() if proposal and proposal.is_sure}
+
+
+def order_to_edit(column: Column, knowledge: Knowledge) -> Proposal:
+    """The column's present order, or else the proposed one, or else its categories from A to Z."""
+    if column.name in knowledge.orders:
+        return Proposal(knowledge.orders[column.name], is_sure=True)
+    return proposed_order(column) or Proposal(column.levels, is_sure=False)
+
+
 def _on_scale(levels: Sequence[str], scale: str, is_sure: bool) -> Proposal | None:
     """A scale must know most of the levels. Any others follow, for the user to place."""
     steps = {word: step for step, words in enumerate(scale.split(", ")) for word in words.split("/")}

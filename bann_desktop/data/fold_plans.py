@@ -18,9 +18,7 @@ from bann_desktop.data.checks.lone_columns import (
     name_words,
 )
 from bann_desktop.data.checks.rows import copy_numbers
-from bann_desktop.data.exclusions import count_repeats, row_numbers
 from bann_desktop.data.series import YEAR_WORDS, find_series, stretches
-from bann_desktop.data.targets import answers_of
 from bann_desktop.model.dates import to_seconds
 from bann_desktop.model.folds import Fold, Folds, FoldsBy
 from bann_desktop.model.number_style import PLAIN
@@ -36,7 +34,6 @@ _MOST_CELLS = 7_500_000  # Over all the folds, which grow side by side, each wit
 _FEWEST_STARTS = 3  # One stretch of time can be unusual, however many rows it has.
 _FEWEST_VALUES = 3
 _MOST_SEALED = 0.5
-_MOST_PAIRED = 0.5  # In a table of counts, at least this share of the rows have another answer beside them.
 _MOST_CASES = 100_000  # Beyond this, one listed case stands for several.
 
 _FEWEST_GROUPS = _FEWEST_PERIODS = 8
@@ -186,26 +183,6 @@ def make_folds(
     if not folds:
         return Folds(learnt, sealed=rows[is_sealed])
     return Folds(learnt, tuple(folds), plan.by, plan.column, rows[is_sealed], clusters)
-
-
-def counts_cases(weights: Column, answers: Column, others: Table) -> bool:
-    """Whether each row is one answer to one combination of the `others`, with how often that came up.
-
-    A survey's rows seldom share a combination, or else repeat whole. A row with a group's average has it to itself.
-    """
-    if not is_whole(weights) or not answers_of(answers) or count_repeats(Table.of(answers, *others)):
-        return False
-    combinations = row_numbers(others)
-    return bool(np.mean(np.bincount(combinations)[combinations] > 1) >= _MOST_PAIRED)
-
-
-def likely_counts(inputs: Table, answers: Column) -> str | None:
-    """In a table of categories, the one column of numbers, if it says how often each row came up."""
-    numbers = [one for one in inputs if one.kind is Kind.NUMBER and not one.is_flag]
-    if len(numbers) != 1 or answers.kind is not Kind.CATEGORY or not np.all(numbers[0].values >= 0):
-        return None
-    others = inputs.select(name for name in inputs.names if name != numbers[0].name)
-    return numbers[0].name if others.names and counts_cases(numbers[0], answers, others) else None
 
 
 def _fair_way(

@@ -4,6 +4,7 @@ It sets two usual values of the column side by side, each given in turn to the s
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.words import listed
-from bann_desktop.support.arrays import Floats
+from bann_desktop.support.arrays import Floats, Ints
 
 HELD_EQUAL = "By a formula fitted to the table, with the other columns held equal:"
 
@@ -83,9 +84,9 @@ def _ends_of_categories(
     shap: ShapTable, column: Column, values: Column, answer: int, curve: Floats, style: NumberStyle
 ) -> tuple[list[int], list[str]]:
     """The same, each with the others that the formula does not tell from it. What stands apart comes first."""
-    counts = column.level_counts()
-    codes = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_LEVELS)].astype(np.int32)
-    every = _averages(shap, Column(column.name, column.kind, codes, column.levels))[answer]
+    codes, every = _commonest(column), curve[~values.blank]
+    if len(rarer := codes[len(every) :]):  # The usual values are the first of the commonest.
+        every = np.append(every, _averages(shap, replace(column, data=rarer))[answer])
 
     def alike(place: int) -> list[str]:
         others = codes[np.isclose(every, curve[place], rtol=1e-9, atol=0)].tolist()
@@ -94,7 +95,7 @@ def _ends_of_categories(
     places = sorted([int(curve.argmax()), int(curve.argmin())], key=lambda place: len(alike(place)))
     first, second = sides = [*map(alike, places)]
     words = [listed(names, "or") if len(names) <= _MOST_NAMED else f"{names[0]}, among others" for names in sides]
-    if len(second) > _MOST_NAMED >= len(first) and len(first) + len(second) >= np.count_nonzero(counts):
+    if len(second) > _MOST_NAMED >= len(first) and len(first) + len(second) >= np.count_nonzero(column.level_counts()):
         words[1] = "any other category" if column.blank.any() else "anything else"
     return places, words
 
@@ -131,7 +132,7 @@ def _usual_values(column: Column, share: float) -> Column:
         counts = column.level_counts()
         if np.count_nonzero(counts) > _MOST_VALUES:  # Of fifty states, none has a large share.
             fewest = min(fewest, _FEWEST_ROWS)
-        codes = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
+        codes = _commonest(column)
         codes = codes[counts[codes] >= min(fewest, counts[codes[:2]].min())]  # Of a short table, any as common.
         return Column(column.name, column.kind, np.append(codes, [-1] * has_blanks).astype(np.int32), column.levels)
     known, shares = column.values[~column.blank], np.linspace(share, 1 - share, 9)
@@ -142,6 +143,11 @@ def _usual_values(column: Column, share: float) -> Column:
         distinct = np.unique(known)
         values = np.array([_round_value(low, high, distinct) for low, high in zip(*ends, strict=True)])
     return Column(column.name, column.kind, np.append(np.unique(values), [np.nan] * (has_blanks and share < 0.1)))
+
+
+def _commonest(column: Column) -> Ints:
+    counts = column.level_counts()
+    return np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_LEVELS)].astype(np.int32)
 
 
 def _round_value(low: float, high: float, known: Floats) -> float:

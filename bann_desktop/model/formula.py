@@ -228,6 +228,13 @@ class Formula:
         """The predictions, or with several answers, [answer, row] of chances."""
         return softmax(self.scores(table)) if self.among else self.predict(table)
 
+    def totals(self, table: Table, exposures: Floats | None = None) -> Floats:
+        """Each rate times its row's exposure, which is the table's unless given. With none, the predictions."""
+        if exposures is None and self.exposure and self.exposure in table:
+            exposures = table[self.exposure].values
+        predictions = self.predict(table)
+        return predictions if exposures is None else np.where(exposures >= 0, predictions * exposures, np.nan)
+
     def outputs_at(self, scores: Floats) -> Floats:
         return softmax(scores) if self.among else self.prediction_at(scores)
 

@@ -67,6 +67,17 @@ class Knowledge:
         moving = {column: _UP, **self.followers.get(column, {})}
         return [(name, way * self.directions[column]) for name, ways in moving.items() for way in ways]
 
+    def with_direction(self, names: Sequence[str], direction: Direction | None) -> "Knowledge":
+        others = {name: known for name, known in self.directions.items() if name not in names}
+        return replace(self, directions=others | dict.fromkeys(names, direction) if direction else others)
+
+    def with_order(self, name: str, levels: Sequence[str]) -> "Knowledge":
+        """No levels is no order, and then no direction either."""
+        others = {other: order for other, order in self.orders.items() if other != name}
+        if levels:
+            return replace(self, orders={**others, name: tuple(levels)})
+        return replace(self.with_direction([name], None), orders=others)
+
 
 NOTHING_KNOWN = Knowledge()
 

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -62,6 +63,9 @@ class Wording:
         unit = caption.unit or {"%": "", PERCENT_POINTS: "%"}.get(written.unit or "", written.unit or "")
         is_quantity = written.kind is Kind.NUMBER and not (is_flag or written.notation)
         return cls(is_flag, order, written.notation, replace(caption, unit=unit if is_quantity else ""))
+
+
+_Rates = TypeVar("_Rates", float, Floats)
 
 
 @dataclass(frozen=True)
@@ -151,6 +155,10 @@ class NumberStyle:
         if self.rate_base == 1:
             return units.one_unit or self.name(exposure)
         return units.exact(self.rate_base) if units.unit else f"{units.exact(self.rate_base)} {self.name(exposure)}"
+
+    def per_base(self, rates: _Rates) -> _Rates:
+        """As `for_target` says them, for where they stand as bare numbers."""
+        return rates * self.rate_base
 
     def heading(self, title: str) -> str:
         """For numbers in the `brief` style."""
@@ -306,6 +314,12 @@ class Numerals:
     is_share: bool = False
     is_signed: bool = False
 
+    @classmethod
+    def for_share(cls, share: float, style: NumberStyle) -> "Numerals":
+        """Whole percents, with more places where those would hide that it is not none, or not all."""
+        margin = round(100 * min(share, 1 - share), SOUND_DIGITS // 2)
+        return cls(style, places_for(margin, 1) if 0 < margin < 1 else 0, is_share=True)
+
     def __call__(self, number: float) -> str:
         if self.style.notation:
             text = self.style.rounded(number)
@@ -315,6 +329,22 @@ class Numerals:
             text = self.style.fixed(number, self.places)
         is_shown_above_zero = round(number * (100 if self.is_share else self.style.times), self.places) > 0
         return "+" + text if self.is_signed and is_shown_above_zero else text
+
+
+class Written(str):
+    """A figure as it reads, which keeps its number for a workbook."""
+
+    number: float
+    numerals: Numerals
+
+    @classmethod
+    def of(cls, number: float, numerals: Numerals) -> str:
+        """A time, or what is no number, is only text."""
+        if numerals.style.notation or not math.isfinite(number):
+            return numerals(number)
+        written = cls(numerals(number))
+        written.number, written.numerals = number * numerals.style.times, numerals
+        return written
 
 
 def _with_unit_after(title: str, unit: str) -> str:

@@ -158,8 +158,9 @@ class Explanation:
         (table, target), formula = self.state.fit_rows(), self.explainer.formula
         if not formula.among:
             return self.shap.sizes
-        explainers = (Explainer(one, table, target.weights) for one in formula.by_answer)
-        sizes = [ShapTable.of(one, self.shap.table, self.shap.rows).sizes for one in explainers]
+        others = (Explainer(one, table, target.weights) for one in formula.by_answer if one is not formula)
+        sizes = [ShapTable.of(one, self.shap.table, self.shap.rows).sizes for one in others]
+        sizes.insert(formula.place, self.shap.sizes)
         shares = np.average(target.truths, axis=1, weights=target.weights)
         return np.asarray(np.average(sizes, axis=0, weights=shares * (1 - shares)))
 

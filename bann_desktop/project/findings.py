@@ -195,18 +195,13 @@ def _of_forecast(forecast: Forecast, style: NumberStyle) -> Findings:
 
 def _points(explanation: Explanation, ranking: Ranking, told: str | None, style: NumberStyle) -> Iterator[str]:
     """The column that is `told` of already would get a second figure, by another method."""
-    state = explanation.state
+    state, numbered = explanation.state, explanation.explainer.formula.numbered_rules
     answers, certainty = answers_to_tell(state.fit_rows()[1], style), certainty_of(state)
     for rank in ranking.ranks[:_MOST_POINTS]:
-        if (
-            not isinstance(rank.key, Subject)
-            or rank.key.column == told
-            or rank.size <= _TRIFLING * ranking.ranks[0].size
-        ):
+        is_trifling = rank.size <= _TRIFLING * ranking.ranks[0].size
+        if is_trifling or not isinstance(rank.key, Subject) or rank.key.column == told:
             continue
-        rules = (
-            number - 1 for number, rule in state.require_formula().numbered_rules if rank.key.column in rule.columns
-        )
+        rules = (number - 1 for number, rule in numbered if rank.key.column in rule.columns)
         # Of several answers, a range is of the one in view alone.
         may_be_zero = not answers and all(one and one.includes_no_effect for one in map(certainty.of_rule, rules))
         if sentence := contrast(explanation.shap, rank.key, style, answers):

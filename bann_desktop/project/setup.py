@@ -9,14 +9,19 @@ from pathlib import Path
 
 import numpy as np
 
-from bann_desktop.data.category_orders import Proposal, checked_knowledge, fitting_knowledge, proposed_order
+from bann_desktop.data.category_orders import (
+    checked_knowledge,
+    fitting_knowledge,
+    sure_orders,
+)
 from bann_desktop.data.checks import Code, Finding, check_added_columns, check_rows_again, check_table, input_names
 from bann_desktop.data.checks.far_values import slip_rows
 from bann_desktop.data.exclusions import Exclusion, PickedRows, excluded, is_of_slips, moved_to, rows_of_each
-from bann_desktop.data.fold_plans import FoldPlan, could_label, counts_cases, make_folds, time_columns
+from bann_desktop.data.fold_plans import FoldPlan, could_label, make_folds, time_columns
 from bann_desktop.data.loaded import LoadedTable
 from bann_desktop.data.protection import protect_source
 from bann_desktop.data.targets import make_target, require_numbers, require_rows_left, same_question, weights_from
+from bann_desktop.data.weighting import counts_cases, likely_counts, likely_exposure
 from bann_desktop.model import calculated
 from bann_desktop.model.calculated import Calculation, Constant, Definition, Operation, Reference
 from bann_desktop.model.decimals import exact_text
@@ -69,6 +74,15 @@ class Setup:
     def weighting(self) -> tuple[str, ...]:
         """The weight and exposure columns, where there are any."""
         return tuple(filter(None, (self.weight, self.exposure)))
+
+    @property
+    def likely_weighting(self) -> tuple[str | None, str | None]:
+        """The input to offer as the weight, or else that to offer as the exposure, while there is neither."""
+        if self.weighting or self.target is None:
+            return None, None
+        inputs = self.table.select(self.inputs)
+        counts = likely_counts(inputs, self.table[self.target.name])
+        return counts, None if counts else likely_exposure(inputs, self.target)
 
     @cached_property
     def inputs(self) -> tuple[str, ...]:
@@ -187,6 +201,10 @@ class Setup:
         assert self.answers is not None
         return replace(self, answers=self.answers.for_answer(answer), target=self.require_target().for_answer(answer))
 
+    def with_answers_in(self, order: Sequence[str]) -> "Setup":
+        answers, target = (one and one.in_order(order) for one in (self.answers, self.target))
+        return replace(self, answers=answers, target=target)
+
     def with_cap(self, cap: float) -> "Setup":
         """The target becomes a calculated column, whose name tells of the cap wherever the formula goes."""
         answers = self.answers or self.require_target()
@@ -243,14 +261,20 @@ class Setup:
         if knowledge.directions and self.target and self.target.among:
             raise UserError("With several answers there is no one prediction for a column to raise or lower.")
         setup = self if knowledge == self.knowledge else replace(self, knowledge=knowledge)
-        name = self.target_name or ""
-        if (
-            self.answers
-            and self.target
-            and (order := knowledge.orders.get(name, ())) != self.knowledge.orders.get(name, ())
-        ):
-            return replace(setup, answers=self.answers.in_order(order), target=self.target.in_order(order))
-        return setup
+        old, order = (one.orders.get(self.target_name or "", ()) for one in (self.knowledge, knowledge))
+        return setup if order == old else setup.with_answers_in(order)
+
+    def with_direction(self, names: Sequence[str], direction: Direction | None) -> "Setup":
+        return self.with_knowledge(self.knowledge.with_direction(names, direction))
+
+    def with_order(self, name: str, levels: Sequence[str]) -> "Setup":
+        return self.with_knowledge(self.knowledge.with_order(name, levels))
+
+    def with_sure_orders(self) -> "Setup":
+        """The window and the plain style start so, since "Good or higher" reads better than a list."""
+        names = (*self.inputs, self.target.name) if self.target and self.target.among else self.inputs
+        sure = sure_orders(self.table.select(names))
+        return self.with_knowledge(replace(self.knowledge, orders={**sure, **self.knowledge.orders}))
 
     def with_plan(self, plan: FoldPlan | None) -> "Setup":
         return replace(self, plan=plan).dealt()
@@ -394,35 +418,3 @@ class Setup:
         target, cases = self.folds.by_case(self.require_target()), self.folds.cases(self.folds.learnt)
         line = straight_line(self.table.select(self.inputs), target, cases)
         return line.defined_by(self.definitions)
-
-
-def with_direction(setup: Setup, names: Sequence[str], direction: Direction | None) -> Setup:
-    directions = {name: known for name, known in setup.knowledge.directions.items() if name not in names}
-    if direction is not None:
-        directions |= dict.fromkeys(names, direction)
-    return setup.with_knowledge(replace(setup.knowledge, directions=directions))
-
-
-def with_order(setup: Setup, name: str, levels: Sequence[str]) -> Setup:
-    """No levels is no order, and then no direction either."""
-    orders = {other: order for other, order in setup.knowledge.orders.items() if other != name}
-    if levels:
-        return setup.with_knowledge(replace(setup.knowledge, orders={**orders, name: tuple(levels)}))
-    directions = {other: known for other, known in setup.knowledge.directions.items() if other != name}
-    return setup.with_knowledge(Knowledge(directions, orders))
-
-
-def with_sure_orders(setup: Setup) -> Setup:
-    """The window and the plain style start so, since "Good or higher" reads better than a list."""
-    names = (*setup.inputs, setup.target.name) if setup.target and setup.target.among else setup.inputs
-    proposals = {name: proposed_order(setup.table[name]) for name in names}
-    sure = {name: proposal.levels for name, proposal in proposals.items() if proposal and proposal.is_sure}
-    return setup.with_knowledge(replace(setup.knowledge, orders={**sure, **setup.knowledge.orders}))
-
-
-def order_to_edit(setup: Setup, name: str) -> Proposal:
-    """The column's present order, or else the proposed one, or else its categories from A to Z."""
-    if name in setup.knowledge.orders:
-        return Proposal(setup.knowledge.orders[name], is_sure=True)
-    column = setup.table[name]
-    return proposed_order(column) or Proposal(column.levels, is_sure=False)

@@ -172,8 +172,7 @@ class State:
 
     def predictions(self) -> Floats:
         """For every row of the table. With an exposure these are totals, which is what a decision goes by."""
-        formula, table = self.require_formula(), self.setup.table
-        return formula.predict(table) * (1 if formula.exposure is None else table[formula.exposure].values)
+        return self.require_formula().totals(self.setup.table)
 
     def fit_cases(self, *columns: str) -> tuple[Table, Target]:
         """The same as training saw them, for whatever weighs evidence. They differ only in a table of counts."""
@@ -291,15 +290,12 @@ class State:
         if setup is self.setup:
             return self
         old, new = self.setup.target, setup.target
-        if (
-            self.formula
-            and old
-            and new
-            and old.among != new.among == old.in_order(new.among).among
-            and old.name == new.name
-        ):
-            return self._with_answers_in(new.among).with_setup(setup)
-        if not (self.formula and old and new and question_of(old) == question_of(new)):
+        if not (self.formula and old and new):
+            return State(setup)
+        if old.name == new.name and old.among != new.among == old.in_order(new.among).among:
+            reordered = self._with_each(lambda one: one.with_answers_in(new.among))
+            return replace(reordered, setup=self.setup.with_answers_in(new.among)).with_setup(setup)
+        if question_of(old) != question_of(new):
             return State(setup)
         if not can_read(setup.table, self.formula) or self.formula.scale.refusal(new):
             return State(setup)
@@ -327,11 +323,6 @@ class State:
         return replace(
             self._with_each(lambda one: one.for_answer(answer)), setup=self.setup.for_answer(answer), decision=None
         )
-
-    def _with_answers_in(self, among: tuple[str, ...]) -> "State":
-        answers, target = (one and one.in_order(among) for one in (self.setup.answers, self.setup.target))
-        setup = replace(self.setup, answers=answers, target=target)
-        return replace(self._with_each(lambda one: one.with_answers_in(among)), setup=setup)
 
     def _with_each(self, change: Callable[[Formula], Formula]) -> "State":
         """With every formula that it holds changed alike."""

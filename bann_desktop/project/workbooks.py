@@ -139,10 +139,8 @@ def model_findings(model: ScoringModel, sources: Table) -> WorkbookFindings:
 def _result(analysis: Analysis, found: Findings, scored: Scored, columns: Sequence[SheetColumn], rows: int) -> Result:
     state, style = analysis.state, scored.style
     is_study = bool(found.tables) and scored.uses is not None and state.decision is None
-    lead, note = (
-        " ".join([found.lead, *found.cautions]),
-        NOT_AMOUNTS if any(not one.blank.all() for one in scored.reasons) else "",
-    )
+    lead = " ".join([found.lead, *found.cautions])
+    note = NOT_AMOUNTS if any(not one.blank.all() for one in scored.reasons) else ""
     if note and state.require_formula().among and state.decision is None:
         note += " They are for its likeliest answer."
     tables = [

@@ -23,7 +23,7 @@ from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.scale import ADD
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.run import Run
-from bann_desktop.project.setup import Setup, with_sure_orders
+from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
 from bann_desktop.project.storage.archive import open_project, save_project
 from bann_desktop.training.options import Method, Options, Style
@@ -159,7 +159,7 @@ def test_a_refit_learns_from_the_sealed_rows_and_their_figure_is_from_before(ban
 def test_the_plain_style_gives_the_windows_formula_and_no_advice_about_years(bann):
     out = bann("train", EXAMPLES[0].path, "--target", "Price", "--style", "plain").out
     analysis = Analysis.starting_from(
-        with_sure_orders(Setup.of(read_table(open_source(EXAMPLES[0].path)))), Options(style=Style.PLAIN)
+        Setup.of(read_table(open_source(EXAMPLES[0].path))).with_sure_orders(), Options(style=Style.PLAIN)
     )
     run = Run(State(analysis.state.setup.with_target("Price")), analysis.options)
     assert out.startswith(f"{run.outcome(list(run.steps())).formula}\n")

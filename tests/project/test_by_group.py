@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bann_desktop.data.fold_plans import likely_counts
 from bann_desktop.data.loaded import Source
 from bann_desktop.data.reader import read_table
+from bann_desktop.data.weighting import likely_counts
 from bann_desktop.model.number_style import PLAIN
 from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.words import listed
@@ -18,7 +18,7 @@ from bann_desktop.project.explanation import Explanation
 from bann_desktop.project.findings import card_of, findings_of
 from bann_desktop.project.own_rows import identifying_columns, needed_columns
 from bann_desktop.project.run import Run
-from bann_desktop.project.setup import Setup, with_order, with_sure_orders
+from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.review import review
 from bann_desktop.training.options import Options, Style
@@ -66,7 +66,7 @@ def test_the_groups_of_a_column_add_up_and_its_blanks_make_no_headline():
 
 def test_a_table_of_counts_is_told_in_cases_and_its_answers_in_their_order():
     frame = tenants()
-    setup = with_sure_orders(Setup.of(loaded(frame))).with_target("Mood")
+    setup = Setup.of(loaded(frame)).with_sure_orders().with_target("Mood")
     assert likely_counts(setup.table.select(setup.inputs), setup.table["Mood"]) == "People"
     state = finished(Run(State(setup.with_weighting("People", None)), Options(style=Style.PLAIN)))
     found = findings(state)
@@ -84,7 +84,7 @@ def test_a_measure_beside_answers_is_not_taken_for_their_counts():
 
 def test_an_order_given_after_training_orders_the_answers_and_keeps_the_formula():
     state, order = trained().state, (ANSWERS[2], ANSWERS[0], ANSWERS[1])
-    ordered = state.with_setup(with_order(state.setup, "View", order))
+    ordered = state.with_setup(state.setup.with_order("View", order))
     assert (ordered.formula.among, ordered.setup.target.among, ordered.is_edited) == (order, order, False)
     places, table = [*map(state.formula.among.index, order)], state.setup.table
     assert ordered.formula.outputs(table) == pytest.approx(state.formula.outputs(table)[places])
@@ -93,7 +93,7 @@ def test_an_order_given_after_training_orders_the_answers_and_keeps_the_formula(
 
 def test_the_answer_that_pools_the_rest_stays_last_whatever_the_order():
     frame = pd.DataFrame({"Side": [*"NS"] * 47, "View": ["a", "b", "Other"] * 30 + ["x", "x", "y", "y"]})
-    setup = with_order(Setup.of(loaded(frame)), "View", ["Other", "b", "a"])
+    setup = Setup.of(loaded(frame)).with_order("View", ["Other", "b", "a"])
     assert setup.with_target("View").target.among == ("b", "a", "Other")
 
 
@@ -185,7 +185,7 @@ def test_of_answers_in_an_order_only_the_two_ends_are_told():
     worry = ["not anxious at all", "a little anxious", "somewhat anxious", "very anxious"]
     picks = {"N": [0, 0, 0, 1, 1, 1, 1, 1, 2, 3], "S": [0, 2, 2, 2, 2, 2, 2, 3, 3, 3]}
     rows = [(side, worry[pick]) for side, own in picks.items() for pick in own] * 30
-    setup = with_sure_orders(Setup.of(loaded(pd.DataFrame(rows, columns=["Side", "Worry"])))).with_target("Worry")
+    setup = Setup.of(loaded(pd.DataFrame(rows, columns=["Side", "Worry"]))).with_sure_orders().with_target("Worry")
     state = finished(Run(State(setup), Options(style=Style.PLAIN)))
     assert state.formula.among == tuple(worry)
     sentences = by_group(state, ["Side"], setup.style(PLAIN)).sentences

@@ -23,7 +23,6 @@ from bann_desktop.project.run import Run
 from bann_desktop.project.scoring.scored import score_source
 from bann_desktop.project.scoring.scored_view import cautions
 from bann_desktop.project.series import for_forecasting
-from bann_desktop.project.setup import with_direction
 from bann_desktop.project.shaping.carrying_over import with_new_data
 from bann_desktop.project.state import State
 from bann_desktop.project.storage.archive import open_project, save_project
@@ -252,7 +251,7 @@ def test_new_data_keeps_the_formula_unless_it_has_a_new_answer():
 def test_a_direction_and_an_exposure_are_refused():
     setup = typed().setup
     with pytest.raises(UserError, match="no one prediction"):
-        with_direction(setup, ["Age"], Direction.UP)
+        setup.with_direction(["Age"], Direction.UP)
     with pytest.raises(UserError, match="cannot be a rate"):
         setup.with_weighting(None, "Age")
 

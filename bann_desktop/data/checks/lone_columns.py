@@ -8,13 +8,12 @@ import unicodedata
 
 import numpy as np
 
-from bann_desktop.data.checks.finding import Code, Finding, sample_of, set_aside
+from bann_desktop.data.checks.finding import Code, Finding, set_aside
 from bann_desktop.model.calculated import Definition
 from bann_desktop.model.codes import truth_of
 from bann_desktop.model.decimals import exact_text
 from bann_desktop.model.number_style import PLAIN
 from bann_desktop.model.table import Column, Kind, Table, fold
-from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Floats
 
 _ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "identifier", "rownames", "rowname", "rowid", "rownum", "unnamed"})
@@ -52,19 +51,8 @@ _GLUED_ENDING = re.compile(r"(?<=..)(id|no|nr|num|number|nummer)$")  # As in "or
 _UNIT = re.compile(r"[(\[,:]\s*(in\s+)?[^\s(\[,:]+\s*[)\]]?\s*$")  # A last word that is set off from the name.
 
 _CODED_THINGS = frozenset("district region zone territory branch store shop site department dept type category".split())
-_EXPOSURE_NAME = re.compile(
-    r"\b(expo|exposures?|(person|policy|member|patient|vehicle) (years|months|days)"
-    r"|(years|months|days) (observed|covered|insured|followed|exposed|at risk))\b"
-)
 _PLACES = _CODED_THINGS | frozenset("name country state county province city town hospital school".split())
 _MOST_CODES = 30
-
-_JUDGED_ROWS = 2_000
-_FEWEST_TO_DOUBT = 20
-_SMALL_COUNT = 5  # Counts of events come down to this in some row, and prices and wages do not.
-_LEAST_SPREAD = 10  # Rows of much the same size gain little from an exposure.
-_LEAST_CORRELATION = 0.8
-_POWER_SLACK = 0.25  # In proportion means a slope of 1 between the logarithms, give or take this.
 
 _FEWEST_ROWS = 5
 _HEAD = 2_000  # These first rows settle most questions, without a pass over a long column.
@@ -177,36 +165,6 @@ def holds_codes(column: Column) -> bool:
         return False
     values = np.unique(column.values[~column.blank])
     return 2 < len(values) <= _MOST_CODES and bool((values == np.rint(values)).all())
-
-
-def likely_exposure(inputs: Table, target: Target) -> str | None:
-    """The input that is named so, or that a count grows in proportion to, as claims do with the number of policies."""
-    rows = sample_of(target.known_rows(), _JUDGED_ROWS)
-    counts = target.values[rows]
-    for column in inputs:
-        is_named = column.kind is Kind.NUMBER and _EXPOSURE_NAME.search(" ".join(name_words(column.name)))
-        if is_named and not column.is_flag and (column.values[rows] >= 0).all() and counts.min() >= 0:
-            return column.name
-        is_population = column.kind is Kind.NUMBER and "population" in name_words(column.name)
-        if is_population and target.kind.are_counts(counts) and (counts < column.values[rows]).all():
-            return column.name
-    if len(rows) < _FEWEST_TO_DOUBT or not target.kind.are_counts(counts):
-        return None
-    if not 0 <= counts.min() <= _SMALL_COUNT or not np.ptp(counts):
-        return None
-    logged_counts = np.log(counts + 0.5)  # The half gives a count of 0 a logarithm.
-    correlations = {}
-    for column in inputs:
-        if column.kind is not Kind.NUMBER or not ((sizes := column.values[rows]) > 0).all():
-            continue
-        small, large = np.quantile(sizes, [0.1, 0.9])
-        if large < _LEAST_SPREAD * small:
-            continue
-        (size_variance, covariance), (_, count_variance) = np.cov(np.log(sizes), logged_counts)
-        correlation = covariance / np.sqrt(size_variance * count_variance)
-        if correlation >= _LEAST_CORRELATION and abs(covariance / size_variance - 1) <= _POWER_SLACK:
-            correlations[column.name] = correlation
-    return max(correlations, key=correlations.__getitem__, default=None)
 
 
 def is_whole(column: Column) -> bool:

@@ -1,6 +1,6 @@
 """What happened in each group of a column, with nothing held equal: an average, or the share of each answer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bann_desktop.explain.figures.figure import BLANKS, Basis, Figure, Groups
-from bann_desktop.model.number_style import NumberStyle, Numerals
+from bann_desktop.model.number_style import NumberStyle, Numerals, Written
 from bann_desktop.model.table import Column, Kind
 from bann_desktop.model.target import Target, either
 from bann_desktop.model.words import listed
@@ -55,11 +55,11 @@ class Actuals(Figure):
     totals: Floats  # [answer, group]. A rate has one line.
     compared: Ints  # The places of the large groups, which a sentence may name.
     has_order: bool
-    small_groups_go_further: bool  # Than the highest or the lowest of those.
+    whole_range: float  # Of the means of all the groups, shown or not.
 
     @cached_property
     def means(self) -> Floats:
-        return self.style.rate_base * self.totals / self.weights
+        return self.style.per_base(self.totals) / self.weights
 
     @property
     def quantity(self) -> str:
@@ -72,13 +72,9 @@ class Actuals(Figure):
     def title(self) -> str:
         return f"{self.quantity}, by {self.axis}"
 
-    @property
-    def _noun(self) -> str:
-        return "rate" if self.target.exposure else "average" if self.target.kind.has_units else "share"
-
     @cached_property
     def overall(self) -> float:
-        return self.style.rate_base * self.target.mean(np.arange(len(self.target.values)))
+        return self.style.per_base(self.target.mean(np.arange(len(self.target.values))))
 
     @property
     def numerals(self) -> Numerals:
@@ -109,7 +105,11 @@ class Actuals(Figure):
         if len(self.compared) < 2:
             return
         if not self.target.among:
-            yield self._of_averages()
+            means, names = self.means[0, self.compared], [self.names[at] for at in self.compared]
+            words = highest_and_lowest(self.target, self.axis, names, means, self.whole_range, self.numerals)
+            if self.target.exposure and 0 < _LARGE_RATIO * means.min() <= means.max():
+                words += f": a factor of {self.style.rounded(means.max() / means.min(), 2)}"
+            yield Contrast(np.ptp(means), "", f"{words}.")
         for place in answers_to_tell(self.target, self.style):
             shares, doubt = self.means[place, self.compared], self.cases[self.compared] ** -0.5
             # On the arcsine scale a share's noise depends only on its cases. Two standard errors are taken off.
@@ -123,16 +123,6 @@ class Actuals(Figure):
             size = angles[high] - doubt[high] - angles[low] - doubt[low]
             yield Contrast(size, answer, f"The share of “{answer}” is {most} {wheres}.")
 
-    def _of_averages(self) -> Contrast:
-        means = self.means[0, self.compared]
-        ends = self.compared[[means.argmax(), means.argmin()]]
-        high, low = (f"{self.names[at]} ({self.numerals(self.means[0, at])})" for at in ends)
-        opening = "Small groups aside, the" if self.small_groups_go_further else "The"
-        words = f"{opening} {self._noun} is highest where {self.axis} is {high}, and lowest where it is {low}"
-        if self.target.exposure and 0 < _LARGE_RATIO * means.min() <= means.max():
-            words += f": a factor of {self.style.rounded(means.max() / means.min(), 2)}"
-        return Contrast(np.ptp(means), "", f"{words}.")
-
     @property
     def spread(self) -> float:
         """The variance between the groups, for each degree of freedom, so that having many groups is no advantage."""
@@ -141,20 +131,47 @@ class Actuals(Figure):
 
     def figures(self, counted: str) -> list[tuple[str, list[str]]]:
         """The columns of a table, each with its heading. `counted` is that of the cases."""
-        style, target, means = self.style, self.target, self.means.tolist()
-        columns = [(counted, [*map(style.exact, self.cases.tolist())])]
+        style, target, means = self.style, self.target, self.means[0]
+        columns = [(counted, _written(self.cases, Numerals(style, 0)))]
         if target.among:
-            shares = zip(target.among, means, strict=True)
-            return [*((answer, [*map(style.percent, own)]) for answer, own in shares), *columns]
-        heading = self._noun.capitalize()
+            shares = (
+                [Written.of(share, Numerals.for_share(share, style)) for share in own] for own in self.means.tolist()
+            )
+            return [*zip(target.among, shares, strict=True), *columns]
+        heading = _noun(target).capitalize()
         if target.exposure:
             heading = f"Per {style.per(target.exposure)}"
             columns.append((style.name(target.exposure), _sums(self.weights, style.for_column(target.exposure).brief)))
             columns.append((style.name(target.name), _sums(self.totals[0], style.per_unit.for_target.brief)))
-        columns.append((heading, [*map(self.numerals, means[0])]))
+        columns.append((heading, _written(means, self.numerals)))
         if self.overall and target.values.min() >= 0:
-            columns.append(("Times the overall", [style.fixed(mean / self.overall, 2) for mean in means[0]]))
+            columns.append(("Times the overall", _written(means / self.overall, Numerals(style, 2))))
         return columns
+
+
+def _noun(target: Target) -> str:
+    return "rate" if target.exposure else "average" if target.kind.has_units else "share"
+
+
+def sizes_of_groups(target: Target, cases: Floats, weights: Floats) -> tuple[Bools, Bools]:
+    """Which groups may be shown alone, and which of those are large enough for a sentence to name."""
+    shares, may_show = weights / weights.sum(), cases >= _FEWEST
+    is_large = (cases >= _ENOUGH) | (shares >= (_SHARE_OF_EXPOSURE if target.exposure else _SHARE_OF_WEIGHT))
+    if target.exposure and target.weights is not None:
+        events = (target.values * target.weights)[target.known_rows()].round(6)
+        if len(events) and target.kind.are_counts(events):  # A rate is as sure as its events are many.
+            is_large |= shares * events.sum() >= _ENOUGH
+            may_show |= np.median(events) >= _FEWEST  # Its rows are totals already.
+    return may_show, is_large & may_show
+
+
+def highest_and_lowest(
+    target: Target, axis: str, names: Sequence[str], means: Floats, whole_range: float, words: Callable[[float], str]
+) -> str:
+    """Of the large groups, with no full stop. `whole_range` is that of the means of the small ones too."""
+    high, low = (f"{names[at]} ({words(means[at])})" for at in np.argsort(-means, kind="stable")[[0, -1]])
+    opening = "Small groups aside, the" if whole_range > np.ptp(means) else "The"
+    return f"{opening} {_noun(target)} is highest where {axis} is {high}, and lowest where it is {low}"
 
 
 def answers_to_tell(target: Target, style: NumberStyle) -> list[int]:
@@ -169,7 +186,11 @@ def answers_to_tell(target: Target, style: NumberStyle) -> list[int]:
 
 
 def _sums(sums: Floats, style: NumberStyle) -> list[str]:
-    return [*map(style.aligned(sums) if np.any(sums.round(6) % 1) else Numerals(style, 0), sums.tolist())]
+    return _written(sums, style.aligned(sums) if np.any(sums.round(6) % 1) else Numerals(style, 0))
+
+
+def _written(numbers: Floats, numerals: Numerals) -> list[str]:
+    return [Written.of(number, numerals) for number in numbers.tolist()]
 
 
 def actuals(column: Column, target: Target, cases: Floats, style: NumberStyle) -> Actuals | None:
@@ -182,18 +203,11 @@ def actuals(column: Column, target: Target, cases: Floats, style: NumberStyle) -
     by_row = np.ones(len(column)) if target.weights is None else target.weights
     counts, weights = groups.sums(cases), groups.sums(by_row)
     totals = np.array([groups.sums(line * by_row) for line in np.atleast_2d(target.truths)])
-    shares = weights / weights.sum()
-    is_large = (counts >= _ENOUGH) | (shares >= (_SHARE_OF_EXPOSURE if target.exposure else _SHARE_OF_WEIGHT))
-    may_show = counts >= _FEWEST
-    if target.exposure and target.kind.are_counts(events := (target.values * by_row).round(6)):
-        is_large |= shares * totals.sum() >= _ENOUGH
-        may_show |= np.median(events) >= _FEWEST  # Its rows are totals already.
-    is_large &= may_show
-    is_blank, means = np.array(groups.names) == BLANKS, totals / weights
+    may_show, is_large = sizes_of_groups(target, counts, weights)
+    is_blank, means = np.array(groups.names) == BLANKS, style.per_base(totals) / weights
     has_order = column.kind is not Kind.CATEGORY or bool(style.wording(column.name).order)
     shown = _shown(may_show & ~is_blank, is_large, means, has_order)
     compared = np.flatnonzero(is_large[shown])
-    go_further = len(compared) > 0 and bool(np.ptp(means[0, ~is_blank]) > np.ptp(means[0, shown[compared]]))
     alone = np.append(shown, np.flatnonzero(may_show & is_blank))
     rest = np.setdiff1d(np.arange(len(counts)), alone)
     lots = [*alone[:, None], *[rest] * int(counts[rest].sum() >= _FEWEST)]
@@ -203,8 +217,8 @@ def actuals(column: Column, target: Target, cases: Floats, style: NumberStyle) -
     counts, weights, totals = (
         np.stack([figures[..., lot].sum(axis=-1) for lot in lots], axis=-1) for figures in (counts, weights, totals)
     )
-    axis = bases[0].words(style)
-    return Actuals("", "", target, style, axis, names, counts, weights, totals, compared, has_order, go_further)
+    axis, whole_range = bases[0].words(style), np.ptp(means[0, ~is_blank])
+    return Actuals("", "", target, style, axis, names, counts, weights, totals, compared, has_order, whole_range)
 
 
 def _shown(may_show: Bools, is_large: Bools, means: Floats, has_order: bool) -> Ints:

@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from bann_desktop.explain.figures.actuals import highest_and_lowest, sizes_of_groups
 from bann_desktop.explain.figures.figure import BLANKS, Basis, Groups, Pairs, with_parts_marked
 from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.explain.figures.over_time import Summing, quantity_name
@@ -23,7 +24,6 @@ _CLEAR_OF_CHANCE = 3  # Standard errors. With fewer, some group of a long table 
 _WORTH_A_LOOK = 2
 _MOST_NAMED = 2
 _MOST_DRAWN = 20
-_SIZEABLE, _ENOUGH_ROWS = 0.03, 30  # A group needs this share of the weight, or these rows, to be called the highest.
 _HEADINGS = ("Rows", "Actual", "Predicted", "Actual ÷ predicted", "Actual − predicted", "Note")
 
 
@@ -58,8 +58,7 @@ class _Tally:
         # A row that counts cases is there once for each answer and fold.
         self.counts = self._summed(1 / np.bincount(misses.rows)[misses.rows]).round()
         sums = [self._summed(side * misses.weights) for side in (misses.actual, misses.predicted)]
-        self.means: list[Floats] = [style.rate_base * side / np.where(weights, weights, np.nan) for side in sums]
-        self.expected_totals = sums[1]
+        self.means: list[Floats] = [style.per_base(side) / np.where(weights, weights, np.nan) for side in sums]
         totals: list[Floats] = [np.where(weights, side, np.nan) for side in sums]
         self.actual, self.predicted = self.means if summing is Summing.AVERAGE else totals
         self.is_known = not np.isnan(sums[0]).all()
@@ -126,17 +125,15 @@ class _Tally:
 
     def contrast(self) -> str:
         """Which groups are the highest and the lowest."""
-        means = self.means[0]
-        is_sizeable = (self.weights >= _SIZEABLE * self.weights[-1]) | (self.counts >= _ENOUGH_ROWS)
-        if self.misses.truth.exposure:  # A rate is as sure as its events are many, however few rows count them.
-            is_sizeable |= self.expected_totals >= _ENOUGH_ROWS
-        named = (at for at, name in enumerate(self.groups.names) if name != BLANKS and not np.isnan(means[at]))
-        ranked = sorted(named, key=means.__getitem__)
-        if len(sizeable := [at for at in ranked if is_sizeable[at]]) < 2:
+        truth, names, means = self.misses.truth, np.array(self.groups.names), self.means[0][:-1]
+        is_named = (names != BLANKS) & ~np.isnan(means)
+        if not is_named.any():
             return ""
-        low, *_, high = (f"{self.groups.names[at]} ({self.mean_words(means[at])})" for at in sizeable)
-        opening = "The" if (sizeable[0], sizeable[-1]) == (ranked[0], ranked[-1]) else "Small groups aside, the"
-        return f"{opening} average is highest where {self.axis} is {high}, and lowest where it is {low}."
+        is_large = is_named & sizes_of_groups(truth, self.counts[:-1], self.weights[:-1])[1]
+        if is_large.sum() < 2:
+            return ""
+        large, whole_range = names[is_large].tolist(), np.ptp(means[is_named])
+        return f"{highest_and_lowest(truth, self.axis, large, means[is_large], whole_range, self.mean_words)}."
 
     def verdict(self) -> str:
         """Which groups the formula misses."""

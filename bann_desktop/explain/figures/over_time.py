@@ -68,11 +68,9 @@ def over_time(misses: Misses, question: TimeQuestion, later: Ints | None, style:
     whole_periods = by_period(dates, question.span)
     groups = with_parts_marked(whole_periods, dates)
     assert groups.periods is not None
-    base = style.rate_base if question.summing is Summing.AVERAGE else 1
-    actual, predicted = (
-        base * _by_period(groups, side, misses.weights, question) for side in (misses.actual, misses.predicted)
-    )
-    year_before = base * _year_before(misses, dates.values, groups, question)
+    series = [_by_period(groups, side, misses.weights, question) for side in (misses.actual, misses.predicted)]
+    series.append(_year_before(misses, dates.values, groups, question))
+    actual, predicted, year_before = map(style.per_base, series) if question.summing is Summing.AVERAGE else series
     is_later = np.isin(misses.rows, () if later is None else later)
     judged = groups.means(is_later.astype(np.float64)) > 0.5  # The sentence is about the periods that mostly are.
     is_share = bool(misses.answers) and question.summing is Summing.AVERAGE

@@ -55,10 +55,9 @@ class Answers:
         self._top: tuple[Slot, str, int] | None = None  # What is ranked, the cell that holds N, and how many ranks.
         self._exposure = formula.exposure if formula.exposure and formula.exposure in self._table else None
         # The decimal places to show: of what the formula gives, and of the prediction, which may be a total.
-        self._base = self._style.rate_base
-        exact = formula.exact_places if self._base == 1 else None
-        self._rate_places = places_for(self._base * formula.predict(self._table)) if exact is None else exact
-        self._places = self._rate_places if self._exposure is None else places_for(self.predictions(self._table))
+        exact = formula.exact_places if self._style.rate_base == 1 else None
+        self._rate_places = places_for(self._style.per_base(formula.predict(self._table))) if exact is None else exact
+        self._places = self._rate_places if self._exposure is None else places_for(self._formula.totals(self._table))
         self._unreadable = ""
         self.prediction = self._add_formula()
 
@@ -69,16 +68,8 @@ class Answers:
         self._unreadable = self._count_unreadable()
         return self._add_prediction(f"{start}:{rules[-1]}" if rules else str(start))
 
-    def predictions(self, table: Table) -> Floats:
-        """With an exposure, totals."""
-        rates = self._formula.predict(table)
-        if self._exposure is None:
-            return rates
-        units = table[self._exposure].values
-        return np.where(units >= 0, rates * units, np.nan)
-
     def differences(self, table: Table) -> Floats:
-        return self._actuals(table) - self.predictions(table)
+        return self._actuals(table) - self._formula.totals(table)
 
     def _actuals(self, table: Table) -> Floats:
         return self._formula.outcome.actual(table[self._formula.target], 0.0 if self._is_blank_a_no else np.nan)
@@ -97,7 +88,7 @@ class Answers:
         look = self._scale.prediction_look(self._places)
 
         def end(side: int, table: Table) -> Floats:
-            return model.range_bounds.hold(error_range.around(self.predictions(table), inputs=table)[side])
+            return model.range_bounds.hold(error_range.around(self._formula.totals(table), inputs=table)[side])
 
         for side, (name, sign, function) in enumerate((("low", "-", "MAX"), ("high", "+", "MIN"))):
             value, bound = f"{prediction}{sign}{reach}", model.range_span[side]
@@ -230,10 +221,10 @@ class Answers:
         output = self._scale.output(parts, self._steps, self._if_readable)
         total = self._if_readable(self._bounded(output))
         places = self._rate_places
-        if self._base > 1:
-            name, values = f"predicted rate per {self._base:,}", self._per_base(formula.predict)
+        if (base := self._style.rate_base) > 1:
+            name, values = f"predicted rate per {base:,}", self._per_base(formula.predict)
             per_base = self._answer(name, total, values, number_look(places), outcome.title)
-            total, places = f'IF({per_base}="","",{per_base}/{self._base})', places_for(formula.predict(self._table))
+            total, places = f'IF({per_base}="","",{per_base}/{base})', places_for(formula.predict(self._table))
             outcome = formula.outcome.said(self._style.per_unit)
         if self._exposure is not None:
             rate = self._answer("rate", total, formula.predict, number_look(places), outcome.title)
@@ -241,10 +232,10 @@ class Answers:
             total = f'IF(AND(COUNT({rate},{units})=2,{units}>=0),{rate}*{units},"")'
         look = self._scale.prediction_look(self._places)
         label = f"Prediction: {outcome.column if self._exposure else outcome.title}"
-        return self._answer("prediction", total, self.predictions, {**look, **looks.BOLD}, label)
+        return self._answer("prediction", total, self._formula.totals, {**look, **looks.BOLD}, label)
 
     def _per_base(self, rates: Callable[[Table], Floats]) -> Callable[[Table], Floats]:
-        return lambda table: self._base * rates(table)
+        return lambda table: self._style.per_base(rates(table))
 
     def _bounded(self, output: str) -> str:
         formula = self._formula
@@ -261,7 +252,7 @@ class Answers:
 
     def _add_selected(self, decision: Decision, formula: str) -> None:
         def chosen(table: Table) -> Floats:
-            predictions = self.predictions(table)
+            predictions = self._formula.totals(table)
             return (selected(decision, predictions) & ~np.isnan(predictions)).astype(np.float64)
 
         heading = selected_heading(decision, self._formula, self._style)
@@ -269,11 +260,11 @@ class Answers:
 
     def _levels(self, table: Table) -> Floats:
         """Rounded as in their cells, since LibreOffice recalculates only some of those that it compares."""
-        return rounded(self.predictions(table))
+        return rounded(self._formula.totals(table))
 
     def _ranks(self, table: Table) -> Floats:
         assert self._top is not None
-        places = ranks(predictions := self.predictions(table))
+        places = ranks(predictions := self._formula.totals(table))
         return np.where(np.isnan(predictions) | (places > self._top[2]), np.nan, places)
 
     def _answer(self, name: str, formula: str, values: Callable[[Table], Floats], look: Look, label: str = "") -> Slot:

@@ -227,7 +227,7 @@ class SheetScale:
 
     def per_base(self, rate: float) -> float:
         """The cells of a small rate are per 1,000 units or more, as the card is."""
-        return rate if self.style.rate_base == 1 else round_significant(rate * self.style.rate_base, SOUND_DIGITS)
+        return rate if self.style.rate_base == 1 else round_significant(self.style.per_base(rate), SOUND_DIGITS)
 
     @property
     def reading(self) -> str:

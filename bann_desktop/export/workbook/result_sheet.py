@@ -3,7 +3,6 @@
 The sheet after it has the report's other findings.
 """
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -26,11 +25,10 @@ from bann_desktop.export.book import (
     SheetColumn,
     check_fits,
     look_for,
-    number_look,
     write_listing,
 )
 from bann_desktop.export.workbook.looks import BOLD, LEFT, MUTED, RIGHT, RULED_ABOVE, WRAPPED, Page, height_for
-from bann_desktop.model.number_style import MINUS, Percentages
+from bann_desktop.model.number_style import Percentages, Written
 from bann_desktop.support.progress import Progress
 
 RESULT, FINDINGS, CHARTED = "Result", "Findings", "Chart data"
@@ -40,7 +38,6 @@ _BAND_HEIGHT = 120  # Points. The band stays in view, so it leaves the rows most
 _TALLER = 1.4  # Is a chart that scrolls with its sheet.
 _MOST_BARS = 6
 _NAME_WIDTH, _FIGURE_WIDTH, _FEWEST_ACROSS = 30, 20, 5
-_FIGURE = re.compile(rf"([+{MINUS}]?)([$£€¥₹]?)([0-9][0-9,]*(?:\.[0-9]+)?)(%?)")
 _PRINTED_WIDTH = 155  # Letters. Wider pages are too small to read.
 
 
@@ -107,8 +104,8 @@ def _write_findings(book: Book, sheet: Sheet, result: Result, chart: object) -> 
         for place, line in enumerate((table.headings, *table.rows)):
             page.next_line(RULED_ABOVE if place else HEADER)
             for at, (text, side) in enumerate(zip(line, sides, strict=True)):
-                if place and at in table.numeric and (figure := _FIGURE.fullmatch(text)):
-                    page.put(at, *_as_number(figure), side)
+                if isinstance(text, Written):
+                    page.put(at, text.number, look_for(text.numerals), side)
                 else:
                     page.put_words(at, text, side)
         page.say(table.note, look=MUTED)
@@ -116,13 +113,6 @@ def _write_findings(book: Book, sheet: Sheet, result: Result, chart: object) -> 
     page.say(HELD_EQUAL if result.points else "", look=BOLD)
     page.say(*result.points, look={})
     sheet.ignore_errors({"number_stored_as_text": xl_range(0, 0, page.row, across)})
-
-
-def _as_number(figure: re.Match[str]) -> tuple[float, Look]:
-    """So that it can be added up, while it looks as it does in the report."""
-    sign, currency, digits, percent = figure.groups()
-    number = float(("-" if sign == MINUS else "") + digits.replace(",", "") + ("e-2" if percent else ""))
-    return number, number_look(len(digits.partition(".")[2]), signed=sign == "+", end=percent, unit=currency)
 
 
 def charted_series(at: int, rows: int) -> dict[str, object]:
@@ -142,7 +132,7 @@ def _chart(book: Book, sheet: Sheet, figure: Figure) -> object:
             subtype = "percent_stacked" if target.among else None
         case Waterfall(reading=reading):
             title = f"The gap in {reading.target}"
-            lines = [("", title), *((move.name, reading.names.rate_base * move.size) for move in figure.moves)]
+            lines = [("", title), *((move.name, reading.names.per_base(move.size)) for move in figure.moves)]
         case _:
             assert isinstance(figure, Ranking)
             title = figure.measure

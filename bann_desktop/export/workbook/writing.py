@@ -134,7 +134,7 @@ def write_accuracy(book: Book, sheet: Sheet, findings: WorkbookFindings, live: t
     sheet.set_landscape()
     page.say(findings.headline, look=looks.BOLD)
     if findings.scores:
-        figures = [_error_figures(errors, findings.style.rate_base) for _, errors in findings.scores]
+        figures = [_error_figures(errors, findings.style) for _, errors in findings.scores]
         page.head([("When it was exported", looks.LEFT), *((name, looks.RIGHT) for name in figures[0])])
         for (name, _), own in zip(findings.scores, figures, strict=True):
             page.next_line(looks.RULED_ABOVE)
@@ -151,14 +151,14 @@ def write_accuracy(book: Book, sheet: Sheet, findings: WorkbookFindings, live: t
             page.say(note, look=looks.MUTED)
 
 
-def _error_figures(errors: Errors, rate_base: int) -> dict[str, tuple[float | None, Look]]:
+def _error_figures(errors: Errors, style: NumberStyle) -> dict[str, tuple[float | None, Look]]:
     rows, ratio = (errors.rows, number_look(0)), number_look(3)
     if errors.share_right is not None:
         return {"Rows": rows, "Right": (errors.share_right, looks.CHANCE), "Log loss": (errors.log_loss, ratio)}
     if errors.measure is Measure.LOG_LOSS:
         ranking = {"AUC": (errors.auc, ratio), "Top tenth holds": (errors.top_tenth, looks.CHANCE)}
         return {"Rows": rows, **ranking, "Log loss": (errors.log_loss, ratio)}
-    typical, rmse = errors.typical_miss * rate_base, errors.rmse * rate_base
+    typical, rmse = style.per_base(errors.typical_miss), style.per_base(errors.rmse)
     size = number_look(places_for(typical))
     return {"Rows": rows, "Typical miss": (typical, size), "RMSE": (rmse, size), "R²": (errors.r2, ratio)}
 

@@ -88,7 +88,9 @@ class Scored:
     @cached_property
     def predictions(self) -> Floats:
         """Totals where the file has the exposure, and then NaN for a row without one."""
-        return self.outputs if self.exposures is None else self.outputs * self.exposures
+        return (
+            self.outputs if self.exposures is None else self.model.formula.totals(self.matched.inputs, self.exposures)
+        )
 
     @cached_property
     def ranges(self) -> tuple[Floats, Floats] | None:

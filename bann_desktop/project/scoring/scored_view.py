@@ -218,11 +218,11 @@ def _answers(scored: Scored) -> Iterator[Listed]:
             written = replace(numerals, places=0) if error_range.is_whole else numerals
             yield figures(name, ends, "The range in which the truth is likely to be.", written)
     if scored.exposures is not None:
-        rates, per = scored.outputs * style.rate_base, style.per(formula.exposure or "")
+        rates, per = style.per_base(scored.outputs), style.per(formula.exposure or "")
         written = style.per_unit.for_target.aligned(rates)
         yield figures(f"Predicted per {per}", rates, "", written)
         if scored.differences is not None:
-            actual = np.where(scored.exposures > 0, scored.misses.actual * style.rate_base, np.nan)
+            actual = np.where(scored.exposures > 0, style.per_base(scored.misses.actual), np.nan)
             yield figures(f"Actual per {per}", actual, "", written)
     if scored.differences is not None:
         tip = "The actual value less the prediction."

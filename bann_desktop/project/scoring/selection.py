@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.model.decimals import round_significant, shortest_between
 from bann_desktop.model.metrics import RankedRows
-from bann_desktop.model.number_style import NumberStyle, Numerals
+from bann_desktop.model.number_style import NumberStyle, Numerals, Written
 from bann_desktop.model.scale import ODDS
 from bann_desktop.model.scoring.decisions import Costs, CutOff, Decision, Top, least_selected
 from bann_desktop.model.target import Quality, either
@@ -130,15 +131,15 @@ class Selector:
 
     def by_cut_off(self, style: NumberStyle, chosen: Decision | None = None) -> Cells:
         """On the held-out rows, at about every tenth of them, and as `chosen`. A score is cut at whole points."""
-        formula, written = self.held_out.formula, Numerals(style, 1, is_share=True)
+        formula, written = self.held_out.formula, partial(Written.of, numerals=Numerals(style, 1, is_share=True))
         has_points = formula.scale is ODDS and not formula.among
 
         def cut_at(least: float) -> list[str]:
             chance = style.percent(least) if least > _ALL_BUT_CERTAIN else written(least)
             if not has_points:
                 return [chance]
-            total = float(ODDS.total_at(np.array(least), style))
-            return [chance, style.fixed(total, int(not style.score_sign or round(total, 1) % 1 > 0))]
+            total = round(float(ODDS.total_at(np.array(least), style)), 1)
+            return [chance, Written.of(total, Numerals(style, int(not style.score_sign or total % 1 > 0)))]
 
         cuts = {}
         for least in (self.cut_off_at(share).least for share in _LISTED_SHARES):

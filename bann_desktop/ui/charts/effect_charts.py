@@ -254,12 +254,12 @@ class WaterfallChart(FigureChart[Waterfall]):
 
     def cells_of(self, figure: Waterfall) -> Rows:
         """A percentage or points keep their unit, because they are not in the running total's."""
-        base = self.numbers.rate_base
+        said = self.numbers.per_base
         moves = (
-            [move.name, move.cell, move.text if move.running else base * move.size, base * move.reached]
+            [move.name, move.cell, move.text if move.running else said(move.size), said(move.reached)]
             for move in reversed(figure.moves)
         )
-        start, end = ([level.name, None, None, base * level.value] for level in (figure.start, figure.end))
+        start, end = ([level.name, None, None, said(level.value)] for level in (figure.start, figure.end))
         return [["Step", "Value", "Move", figure.measure], start, *moves, end]
 
     def _make_room(self) -> None:

@@ -100,7 +100,7 @@ class ProfileChart(FigureChart[Profile]):
     def cells_of(self, figure: Profile) -> Rows:
         places = figure.curve.places.tolist()
         values = figure.levels or (map(date_text, places) if figure.kind is Kind.DATE else places)
-        predictions = figure.curve.predictions * self.numbers.rate_base
+        predictions = self.numbers.per_base(figure.curve.predictions)
         return [[figure.name, figure.reading.target], *zip(values, predictions.tolist(), strict=True)]
 
     def pick(self, figure: Profile, x: float, y: float) -> None:

@@ -11,7 +11,7 @@ from bann_desktop.data.category_orders import MOST_ORDERED_LEVELS
 from bann_desktop.model.knowledge import Direction
 from bann_desktop.model.table import Kind, fold
 from bann_desktop.project.overview import ColumnProfile, Role
-from bann_desktop.project.setup import Setup, with_direction
+from bann_desktop.project.setup import Setup
 from bann_desktop.project.shaping.account import bad_weights
 from bann_desktop.support.errors import UserError
 from bann_desktop.ui.data_page import changes
@@ -226,7 +226,7 @@ class Columns(QWidget):
     def _set_direction(self, direction: Direction | None) -> None:
         names, moves = self._names, {Direction.UP: "only raise", Direction.DOWN: "only lower", None: "raise or lower"}
         description = f"Let {changes.named(names)} {moves[direction]} the prediction"
-        changes.change_setup(self._document, lambda setup: with_direction(setup, names, direction), description)
+        changes.change_setup(self._document, lambda setup: setup.with_direction(names, direction), description)
 
     def _edit_order(self) -> None:
         present(OrderDialog(self, self._document, self._names[0]))

@@ -13,8 +13,7 @@ from PySide6.QtCore import QFileSystemWatcher, QModelIndex, QObject, Qt, QTimer,
 from PySide6.QtGui import QAction
 
 from bann_desktop.data.checks import Code, Finding
-from bann_desktop.data.checks.lone_columns import holds_codes, likely_exposure
-from bann_desktop.data.fold_plans import likely_counts
+from bann_desktop.data.checks.lone_columns import holds_codes
 from bann_desktop.data.loaded import TABLE_SUFFIXES, Source, Summary, open_source
 from bann_desktop.model.table import Kind, Table
 from bann_desktop.model.words import listed
@@ -261,11 +260,12 @@ def _hints(document: Document) -> Iterator[Note]:
     if setup.target is None:
         return
     inputs, target = setup.table.select(setup.inputs), setup.target.name
-    if not setup.weighting and (counts := likely_counts(inputs, setup.table[target])):
+    counts, size = setup.likely_weighting
+    if counts:
         text = f'"{counts}" seems to count the cases of each row. As it is, every row counts once.'
         take = partial(changes.set_weighting, document, counts, Role.WEIGHT)
         yield Note(text, Severity.WARNING, Remedy("Count the cases", f'Take "{counts}" as the weight.', take))
-    elif not setup.weighting and (size := likely_exposure(inputs, setup.target)):
+    if size:
         text = f'If "{size}" is each row\'s size or time at risk, a rate of "{target}" for each unit of it says more.'
         take = partial(changes.set_weighting, document, size, Role.EXPOSURE)
         yield Note(text, Severity.INFO, Remedy("Predict the rate", f'Take "{size}" as the exposure.', take))

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialogButtonBox, QFormLayout, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
+from bann_desktop.data.category_orders import order_to_edit
 from bann_desktop.data.exclusions import Filter, parse_filter
 from bann_desktop.data.loaded import Summary
 from bann_desktop.model.calculated import Definition
@@ -17,7 +18,6 @@ from bann_desktop.model.spelling import FormulaTextError, name_text
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.words import listed
 from bann_desktop.project.series import date_columns, place_columns
-from bann_desktop.project.setup import order_to_edit, with_order
 from bann_desktop.project.shaping import drafts
 from bann_desktop.project.shaping.drafts import DraftResult, Recipe
 from bann_desktop.project.shaping.reshaping import with_summary
@@ -240,7 +240,7 @@ class OrderDialog(DecisionDialog):
         self.list = QListWidget()
         self.list.setAccessibleName("Categories, the lowest first")
         self.list.setDragDropMode(QListWidget.DragDropMode.InternalMove)
-        order = order_to_edit(document.setup, name)
+        order = order_to_edit(document.setup.table[name], document.setup.knowledge)
         for level in dict.fromkeys((*order.levels, *document.setup.table[name].levels)):
             QListWidgetItem(level, self.list).setCheckState(_TICKED if level in order.levels else _UNTICKED)
         self.notice = Notice()
@@ -269,7 +269,7 @@ class OrderDialog(DecisionDialog):
     def _set_order(self, levels: Sequence[str]) -> None:
         name = self._name
         description = f"Ordered {name} from {levels[0]} to {levels[-1]}" if levels else f"Removed the order of {name}"
-        change_setup(self._document, lambda setup: with_order(setup, name, levels), description)
+        change_setup(self._document, lambda setup: setup.with_order(name, levels), description)
 
     def _move(self, step: int) -> None:
         place = self.list.currentRow()

@@ -18,7 +18,7 @@ from bann_desktop.bundled import Example
 from bann_desktop.data.loaded import TABLE_SUFFIXES, ReadSettings, RefusedError, Source, open_source, pasted_source
 from bann_desktop.data.reader import read_table
 from bann_desktop.project.analysis import Analysis
-from bann_desktop.project.setup import Setup, with_sure_orders
+from bann_desktop.project.setup import Setup
 from bann_desktop.project.storage.archive import SUFFIX, open_project, save_project, what_it_holds
 from bann_desktop.support.files import UNFINISHED, Stamp, stamp_of
 from bann_desktop.training.options import Options, Style
@@ -190,7 +190,7 @@ class Filing:
 
 def _read(source: Source, job: Job, settings: ReadSettings | None = None) -> Analysis:
     loaded = read_table(source, settings or ReadSettings(), progress=job.progress)
-    return Analysis.starting_from(with_sure_orders(Setup.of(loaded)), Options(style=Style.PLAIN))
+    return Analysis.starting_from(Setup.of(loaded).with_sure_orders(), Options(style=Style.PLAIN))
 
 
 class _Leftover(NamedTuple):

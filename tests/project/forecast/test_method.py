@@ -16,7 +16,6 @@ from bann_desktop.model.scale import ADD, PERCENT
 from bann_desktop.project.forecast import Forecast
 from bann_desktop.project.run import Run, forecasting
 from bann_desktop.project.series import layout_of
-from bann_desktop.project.setup import with_direction
 from bann_desktop.project.shaping.carrying_over import with_new_data
 from bann_desktop.project.state import State
 from bann_desktop.project.trials import best_rule, try_rule
@@ -190,7 +189,7 @@ def test_inputs_are_learnt_but_not_noise_nor_a_twin_of_the_target():
     assert amount_of(forecast.formula, "Offer") == pytest.approx(1.3, abs=0.03)
     assert '"Price" is its usual value of late' in remarks(forecast)
     assert '"Units" is not used' in remarks(forecast)
-    limited = train(with_direction(setup_of(frame), ["Price"], Direction.UP))
+    limited = train(setup_of(frame).with_direction(["Price"], Direction.UP))
     assert (limited.series is not None, "Price" in limited.formula.columns) == (True, False)
 
 

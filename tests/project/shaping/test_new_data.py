@@ -12,7 +12,6 @@ from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.table import Kind
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.run import Run
-from bann_desktop.project.setup import with_direction, with_sure_orders
 from bann_desktop.project.shaping.account import account, choices_in_words, with_rows_brought_back, with_rows_left_out
 from bann_desktop.project.shaping.carrying_over import new_data_words, set_back_between, with_new_data
 from bann_desktop.project.state import State
@@ -27,7 +26,7 @@ from tests.project.shaping.loans import calculating, leaving_out, loans, setup_o
 def state():
     setup = leaving_out(calculating(setup_of(loans()), "DTI = Debt / Income"), "Year < 2007")
     setup = with_rows_brought_back(with_rows_left_out(setup, np.array([40]), "odd"), np.array([2]))
-    setup = with_direction(with_sure_orders(setup), ["DTI", "Grade"], Direction.UP).with_weighting("Count", None)
+    setup = setup.with_sure_orders().with_direction(["DTI", "Grade"], Direction.UP).with_weighting("Count", None)
     setup = setup.with_roles({"Months": False}).with_plan(FoldPlan(FoldsBy.TIME, "Year", sealed_from=2021))
     return State(setup).with_formula(parse_formula('Loss = 20 + 100 * DTI + 1 if Grade is "Good"', setup.table))
 

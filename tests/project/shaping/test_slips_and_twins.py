@@ -7,7 +7,6 @@ from bann_desktop.data.checks import Code
 from bann_desktop.model.folds import FoldsBy
 from bann_desktop.model.knowledge import Direction
 from bann_desktop.model.number_style import PLAIN
-from bann_desktop.project.setup import with_direction
 from bann_desktop.project.shaping.carrying_over import set_back_between, with_new_data
 from bann_desktop.project.state import State
 from tests.project.shaping.loans import loans, setup_of, source_of
@@ -69,7 +68,7 @@ def test_new_data_has_its_own_slips_unless_the_user_kept_the_old():
 def test_a_twin_is_used_if_it_has_a_limit_or_the_first_is_not_used():
     setup = setup_of(loans().assign(Cents=lambda frame: 100 * frame.Debt))
     assert "Cents" not in setup.inputs
-    assert "Cents" in with_direction(setup, ["Cents"], Direction.UP).inputs
+    assert "Cents" in setup.with_direction(["Cents"], Direction.UP).inputs
     alone = setup.with_roles({"Debt": False})
     assert ("Cents" in alone.inputs, codes(alone)) == (True, set())
 

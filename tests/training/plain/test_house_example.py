@@ -5,14 +5,14 @@ from bann_desktop.data.fold_plans import FoldPlan
 from bann_desktop.data.loaded import open_source
 from bann_desktop.data.reader import read_table
 from bann_desktop.project.run import Run
-from bann_desktop.project.setup import Setup, with_sure_orders
+from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.headline import Scorecard
 from bann_desktop.training.options import Options, Style
 
 
 def test_a_short_formula_clearly_beats_the_straight_line():
-    houses = with_sure_orders(Setup.of(read_table(open_source(EXAMPLES[0].path)))).with_target("Price")
+    houses = Setup.of(read_table(open_source(EXAMPLES[0].path))).with_sure_orders().with_target("Price")
     misses = []
     for seed in range(3):
         setup = houses.with_plan(FoldPlan(seed=seed))
