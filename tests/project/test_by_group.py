@@ -9,6 +9,9 @@ import pytest
 from bann_desktop.data.loaded import Source
 from bann_desktop.data.reader import read_table
 from bann_desktop.data.weighting import likely_counts
+from bann_desktop.explain.figures.breakdown import breakdown
+from bann_desktop.explain.figures.figure import Basis
+from bann_desktop.explain.figures.over_time import Summing
 from bann_desktop.model.number_style import PLAIN
 from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.words import listed
@@ -234,3 +237,18 @@ def test_a_place_names_the_rows_of_a_workbook():
         District=[f"Ward {chr(65 + at % 26)}{'x' * (at // 26)}" for at in range(40)]
     )
     assert identifying_columns(typed(frame, "Deaths per Years = 0.009")) == ["District"]
+
+
+@pytest.mark.parametrize("oaks", [8, 25])
+def test_explain_names_the_same_highest_and_lowest_group_as_the_report(oaks):
+    frame = pd.DataFrame({"Town": ["Ash"] * 100 + ["Elm"] * 900 + ["Oak"] * oaks})
+    state = typed(frame.assign(Score=frame.Town.map({"Ash": 2, "Elm": 3, "Oak": 5})), 'Score = 2 + 1 if Town is "Elm"')
+    told = by_group(state, ["Town"], PLAIN).sentences
+    assert ("Oak" in told) == (oaks == 25)
+    assert told in breakdown(state.misses_of_all_rows(), [Basis("Town")], Summing.AVERAGE, PLAIN).figure.sentence
+
+
+def test_a_tables_figures_keep_the_digits_that_they_do_not_show():
+    found = by_group(typed(deaths().assign(Years=30_000), "Deaths per Years = 0.002"), ["Smokes"], PLAIN)
+    rate = found.tables[0].parts[0].rows[0][5]
+    assert (rate, rate.number) == ("2.51", pytest.approx(301 / 120))
