@@ -18,6 +18,7 @@ from typing import Any
 
 COLUMNS, REPEATS, POOL = 20, 3, 100_000
 PANDAS = "import pandas, sys; pandas.read_csv(sys.argv[1])"
+PANDAS_WITH_COMMAS = "import pandas, sys; pandas.read_csv(sys.argv[1], sep=';', decimal=',')"
 PANDAS_ON_A_WORKBOOK = "import pandas, sys; pandas.read_excel(sys.argv[1], engine='calamine')"
 EUROPEAN = str.maketrans(",.", ".,")
 BANN = "from bann_desktop.cli import main; raise SystemExit(main())"
@@ -25,6 +26,7 @@ TABLES = {
     "whole": "whole numbers under 1,000",
     "rounded": "numbers to 4 decimals",
     "precise": "numbers to 17 digits",
+    "commas": "4 decimals after a comma, with semicolons",
     "mixed": "numbers, categories and dates",
     "labelled": "the same, with a text ID and quotes",
     "currency": "euros, with thousands dots and decimal commas",
@@ -34,6 +36,7 @@ SPELLINGS: dict[str, Callable[[float], str]] = {
     "whole": lambda number: str(int(abs(number) * 4)),
     "rounded": lambda number: str(round(number, 4)),
     "precise": repr,
+    "commas": lambda number: str(round(number, 4)).translate(EUROPEAN),
     "currency": lambda number: f"{number * 40:,.2f} €".translate(EUROPEAN),
 }
 
@@ -60,7 +63,7 @@ def write_table(kind: str, rows: int, width: int, path: Path) -> None:
         columns[0] = [f"C{number:07}" for number in random.permutation(rows).tolist()]
         columns[3] = drawn(f'"Group {level}, North"' for level in range(40))
     lines = chain([[f"x{index}" for index in range(width)]], zip(*columns, strict=True))
-    separator = ";" if kind == "currency" else ","
+    separator = ";" if kind in ("commas", "currency") else ","
     path.write_text("".join(separator.join(line) + "\n" for line in lines), encoding="utf-8")
 
 
@@ -122,7 +125,7 @@ def main() -> None:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ["PYTHONPYCACHEPREFIX"] = str(Path(folder) / "bytecode")
         for kind in arguments.tables or TABLES:
-            path, peer = Path(folder) / "table.csv", PANDAS
+            path, peer = Path(folder) / "table.csv", PANDAS_WITH_COMMAS if kind == "commas" else PANDAS
             if kind == "workbook":
                 apart(write_workbook, path := path.with_suffix(".xlsx"))
                 peer = PANDAS_ON_A_WORKBOOK

@@ -26,7 +26,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)  # An odd number whose bits have no patte
 
 BATCH_ROWS = 65_536  # Small enough to hold the interpreter only briefly.
 
-PlainNumbers = NDArray[Any]  # Integers if no cell had a decimal point or was blank, and otherwise floats.
+PlainNumbers = NDArray[Any]  # Integers if no cell had a decimal mark or was blank, and otherwise floats.
 
 
 class Tag(StrEnum):
@@ -95,7 +95,7 @@ def row_keys(cells: Bytes) -> NDArray[np.uint64]:
 
 def factorize(keys: NDArray[np.uint64]) -> tuple[Ints, Ints]:
     """Each key's code, and the first row of each code. Codes are given in order of appearance."""
-    if len(keys) <= BATCH_ROWS:  # Sorting so few is quicker than importing pandas.
+    if len(keys) < BATCH_ROWS:  # Sorting so few is quicker than importing pandas.
         _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
         return np.argsort(np.argsort(firsts))[codes], np.sort(firsts)
     import pandas as pd
@@ -122,6 +122,7 @@ class CellBlock:
     widths: Ints  # How many cells each row has.
     texts: dict[int, Texts] = field(repr=False)
     numbers: dict[int, PlainNumbers] = field(default_factory=dict, repr=False)
+    decimal: str = "."  # The mark with which those were read.
     all_texts: Callable[[], dict[int, Texts]] | None = None
 
     @classmethod
@@ -220,11 +221,11 @@ class Strip:
         """Each cell as it was typed, with its tag if it has one."""
         return decoded(self.texts())
 
-    def plain_numbers(self) -> Iterator[tuple[slice, PlainNumbers]]:
-        """The stretches that are held as numbers already."""
+    def plain_numbers(self) -> Iterator[tuple[slice, PlainNumbers, str]]:
+        """The stretches that are held as numbers already, each with its decimal mark."""
         for places, block, rows in self._pieces:
             if self.at in block.numbers:
-                yield places, block.numbers[self.at][rows]
+                yield places, block.numbers[self.at][rows], block.decimal
 
     def text_places(self) -> Ints:
         """The places outside those stretches."""

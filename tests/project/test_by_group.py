@@ -249,6 +249,6 @@ def test_explain_names_the_same_highest_and_lowest_group_as_the_report(oaks):
 
 
 def test_a_tables_figures_keep_the_digits_that_they_do_not_show():
-    found = by_group(typed(deaths().assign(Years=30_000), "Deaths per Years = 0.002"), ["Smokes"], PLAIN)
+    found = findings(typed(deaths().assign(Years=30_000), 'Deaths per Years = 0.002 * 2 if Smokes is "yes"'))
     rate = found.tables[0].parts[0].rows[0][5]
     assert (rate, rate.number) == ("2.51", pytest.approx(301 / 120))

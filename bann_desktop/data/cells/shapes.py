@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from io import BytesIO
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -24,8 +23,8 @@ _ACCOUNTING_ZERO = re.compile(r"\s*([$€£¥]\s*-|-\s*[$€£¥])\s*| - {3}")
 _FULL_WIDTH = {ord(sign) + 0xFEE0: sign for sign in "0123456789.,-/%"}
 _INVISIBLE = dict.fromkeys(map(ord, "\x1a\u200b\u200e\u200f\u202a\u202c\ufeff"))
 _FARTHEST_EXPONENT = 1_100
-_EXPONENTS = np.array([b"e%+05d\n" % power for power in range(-_FARTHEST_EXPONENT, _FARTHEST_EXPONENT + 1)])
-_FEW_CELLS = 4_000  # numpy has converted this many before pandas has started.
+_EXPONENTS = np.array([b"e%+05d" % power for power in range(-_FARTHEST_EXPONENT, _FARTHEST_EXPONENT + 1)])
+EXACT_DIGITS, _EXACT_POWERS = 15, 22  # A double holds any whole number so long, and ten to so high a power.
 _STRAY_SHARE = 0.1
 
 _Convention = TypeVar("_Convention")
@@ -45,22 +44,19 @@ class ShapeGroup:
     digits: Bytes  # A row for each cell, and a column for each 9 in the shape.
 
     def field(self, span: range) -> Floats:
-        """The short whole number, such as a month or an hour, that some neighbouring digits spell."""
+        """The whole number, such as a month or an hour, that some neighbouring digits spell."""
         powers = _PLACE_VALUES[WIDEST - len(span) :]
         return np.asarray(self.digits[:, span.start : span.stop].astype(np.float64) @ powers)
 
     def to_floats(self, count: int, exponents: Ints) -> Floats:
         """The first `count` digits times ten to the `exponents` (one for all, or one each), correctly rounded."""
+        if count <= EXACT_DIGITS and exponents.min() >= -_EXACT_POWERS and exponents.max() <= 0:
+            return np.asarray(self.field(range(count)) / _PLACE_VALUES[exponents - 1])  # Both are exact.
         lines = np.empty((len(self.rows), count + _EXPONENTS.itemsize), dtype=np.uint8)
         lines[:, :count] = self.digits[:, :count] + np.uint8(ord("0"))
         lines[:, count:] = matrix(_EXPONENTS[exponents + _FARTHEST_EXPONENT])
-        if len(lines) <= _FEW_CELLS:
-            with np.errstate(over="ignore"):
-                return lines.view(f"S{lines.shape[1]}").ravel().astype(np.float64)
-        import pandas as pd  # Slow to import, and not needed for a short table.
-
-        frame = pd.read_csv(BytesIO(lines.tobytes()), header=None, dtype=np.float64, na_filter=False)
-        return frame[0].to_numpy(copy=True)
+        with np.errstate(over="ignore"):
+            return lines.view(f"S{lines.shape[1]}").ravel().astype(np.float64)
 
 
 @lru_cache(maxsize=1024)

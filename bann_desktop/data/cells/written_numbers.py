@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from bann_desktop.data.cells.shapes import Cells, ShapeGroup, are_few, by_shape, digit_span, unguarded
+from bann_desktop.data.cells.shapes import EXACT_DIGITS, Cells, ShapeGroup, are_few, by_shape, digit_span, unguarded
 from bann_desktop.data.grid import PlainNumbers, Strip, Tag
 from bann_desktop.data.markers import is_marker
 from bann_desktop.model.table import PERCENT_POINTS, ColumnFormat, Side
@@ -72,7 +72,6 @@ _BODIES = {
     for mark, other in OTHER_MARK.items()
 }
 
-_EXACT_DIGITS = 15
 _TOP_OF_A_SCALE = 10
 _ALSO_UNITS = frozenset("mK")  # Metres and kelvins.
 _ALSO_IN_CODES = frozenset("KMBT")  # Seat 12B, a 4K screen, or a 2.0T engine.
@@ -191,8 +190,8 @@ def read_numbers(
     reader = _NumberReader(Numbers(strip), decimal, strict)
     for cells in by_shape(strip, progress, strip.text_places()):
         reader.add(cells)
-    for places, plain in strip.plain_numbers():
-        if not reader.add_plain(places, plain):
+    for places, plain, mark in strip.plain_numbers():
+        if not reader.add_plain(places, plain, mark):
             for cells in by_shape(strip, progress, np.arange(places.start, places.stop)):
                 reader.add(cells)
     return reader.finish(known)
@@ -208,17 +207,16 @@ class _NumberReader:
     sides: defaultdict[Side, list[Ints]] = field(default_factory=lambda: defaultdict(list))
     rows_by_unit: defaultdict[str, list[Ints]] = field(default_factory=lambda: defaultdict(list))
 
-    def add_plain(self, places: slice, plain: PlainNumbers) -> bool:
+    def add_plain(self, places: slice, plain: PlainNumbers, mark: str) -> bool:
         """Takes pandas' reading of some cells, unless their text might tell something new."""
         numbers = self.numbers
         largest = np.fmax.reduce(np.abs(plain))
-        point_is_settled = self.decimal == "." and bool(numbers.proofs["."] or numbers.ambiguous["."])
         if largest == np.inf:
             return False
-        if not point_is_settled:
-            may_be_codes = largest >= 10**_EXACT_DIGITS
-            may_have_marks = plain.dtype.kind == "f" and (self.decimal != "." or np.any(plain % 1 > 0))
-            if may_be_codes or may_have_marks:
+        if not (self.decimal == mark and numbers.proofs[mark]):
+            may_be_codes = largest >= 10**EXACT_DIGITS
+            may_have_marks = plain.dtype.kind == "f" and (self.decimal != mark or np.any(plain % 1 > 0))
+            if may_be_codes or may_have_marks or numbers.ambiguous:
                 return False
         numbers.values[places] = plain
         return True
@@ -326,7 +324,7 @@ class _NumberReader:
             numbers.under_a_thousand += count
         else:
             numbers.ungrouped_thousands += count
-        if shape.bare and shape.digits > _EXACT_DIGITS:
+        if shape.bare and shape.digits > EXACT_DIGITS:
             numbers.too_long += count
         elif shape.bare and shape.digits > 1:
             numbers.padded += Counter({shape.digits: int(np.count_nonzero(cells.digits[:, 0] == 0))})

@@ -36,7 +36,10 @@ _SAMPLE_BYTES, _SAMPLE_ROWS = 1 << 17, 100
 _CACHED_BYTES = 1 << 17  # Steps over this much stay in the processor's cache.
 
 _NO_VALUE = ("", "NA", "NaN", "nan", "N/A", "NULL", "null")
-_PLAIN_NUMBER = re.compile(rb"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?|" + "|".join(_NO_VALUE).encode())
+_PLAIN_NUMBERS = {
+    mark: re.compile("|".join([f"-?(0|[1-9][0-9]*)([{mark}][0-9]+)?([eE][-+]?[0-9]+)?", *_NO_VALUE]).encode())
+    for mark in ".,"
+}
 
 
 class _UsualRows:
@@ -171,8 +174,14 @@ class _Splitter:
         below_header = slice(len(first.widths) // 2, None)
         columns = [first.column(at)[below_header] for at in range(median_low(first.widths[below_header].tolist()))]
         samples = [texts[-_SAMPLE_ROWS:].tolist() for texts in columns]
-        self.plain = {at for at, cells in enumerate(samples) if any(cells) and all(map(_PLAIN_NUMBER.fullmatch, cells))}
-        self.whole = {at for at in self.plain if b"." not in b"".join(samples[at])}  # These may turn out to be codes.
+        plain = {
+            mark: {at for at, cells in enumerate(samples) if any(cells) and all(map(number.fullmatch, cells))}
+            for mark, number in _PLAIN_NUMBERS.items()
+            if mark != usual.separator
+        }
+        self.decimal, self.plain = max(plain.items(), key=lambda found: len(found[1]))
+        # These may turn out to be codes.
+        self.whole = {at for at in self.plain if self.decimal.encode() not in b"".join(samples[at])}
         longest = [int(lengths(texts).max()) for texts in columns]
         self.text_dtypes = [dtype_for(max(min(2 * length, WIDEST), length + 1)) for length in longest]
 
@@ -187,6 +196,7 @@ class _Splitter:
             widths=np.full(len(columns[0]), len(columns), dtype=np.int32),
             texts={at: self._packed(cells) for at, cells in enumerate(columns) if at not in plain},
             numbers={at: columns[at] for at in plain if columns[at].dtype.kind in "if"},
+            decimal=self.decimal,
             all_texts=lambda: self._split(run, set()).texts,
         )
         return _split_as_text(self.name, run, self.usual) if self._has_short_rows(run, block) else block
@@ -201,11 +211,12 @@ class _Splitter:
         no_values: Any = dict.fromkeys(plain, _NO_VALUE) if has_objects else _NO_VALUE
         # pandas takes the number of columns from the first row, and is quickest if the rest have its kinds of number.
         with_decimals = plain - self.whole
-        first_row = ['"0.5"' if at in with_decimals else '"0"' for at in range(len(self.text_dtypes))]
+        first_row = [f'"0{self.decimal}5"' if at in with_decimals else '"0"' for at in range(len(self.text_dtypes))]
         try:
             frame = pd.read_csv(
                 cast(BytesIO, _AllAtOnce(b"\n".join([self.usual.separator.join(first_row).encode(), run]))),
                 sep=self.usual.separator,
+                decimal=self.decimal,
                 header=None,
                 dtype=dtypes or None,
                 na_values=no_values,
