@@ -40,6 +40,7 @@ _PLAIN_NUMBERS = {
     mark: re.compile("|".join([f"-?(0|[1-9][0-9]*)([{mark}][0-9]+)?([eE][-+]?[0-9]+)?", *_NO_VALUE]).encode())
     for mark in ".,"
 }
+_AMBIGUOUS = re.compile(rb"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
 class _UsualRows:
@@ -175,8 +176,8 @@ class _Splitter:
         columns = [first.column(at)[below_header] for at in range(median_low(first.widths[below_header].tolist()))]
         samples = [texts[-_SAMPLE_ROWS:].tolist() for texts in columns]
         plain = {
-            mark: {at for at, cells in enumerate(samples) if any(cells) and all(map(number.fullmatch, cells))}
-            for mark, number in _PLAIN_NUMBERS.items()
+            mark: {at for at, cells in enumerate(samples) if _are_plain(cells, mark)}
+            for mark in _PLAIN_NUMBERS
             if mark != usual.separator
         }
         self.decimal, self.plain = max(plain.items(), key=lambda found: len(found[1]))
@@ -262,6 +263,11 @@ class _Splitter:
         if cells.dtype == object:
             return b"".join(cells.tolist()).count(self.usual.separator.encode())
         return int(np.count_nonzero(matrix(cells) == ord(self.usual.separator)))
+
+
+def _are_plain(cells: list[bytes], mark: str) -> bool:
+    """Not if all are like 1.234: only the text of the later cells can show what that mark is."""
+    return all(map(_PLAIN_NUMBERS[mark].fullmatch, cells)) and not all(map(_AMBIGUOUS.fullmatch, filter(None, cells)))
 
 
 class _AllAtOnce:
