@@ -7,10 +7,11 @@ import argparse
 import sys
 import threading
 import time
+import tracemalloc
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import product
+from itertools import chain, product
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -18,7 +19,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from bann_desktop.estimator import BANNRegressor
+from bann_desktop.estimator import BANNClassifier, BANNRegressor
 from bann_desktop.estimator.inputs import table_from_frame
 from bann_desktop.model.target import Target
 from bann_desktop.support.progress import Progress
@@ -152,13 +153,39 @@ def wide_table(style: Style) -> Iterator[Row]:
     yield ratio(f"10 {style} rules, 5,000 rows × 500 columns (planted pair {found})", wide, "50 columns", narrow)
 
 
+def with_levels(rows: int = 20_000, columns: int = 10, levels: int = 100, answers: int = 0) -> Callable[[], object]:
+    """A whole plain training on a table with one category, each of whose levels has an effect of its own."""
+    x, y = made_up(rows, columns)
+    random = np.random.default_rng(1)
+    codes = random.integers(levels, size=rows)
+    frame, y = pd.DataFrame(x).add_prefix("x").assign(Shop=[f"S{code}" for code in codes]), y + np.cos(codes)
+    if answers:
+        return partial(BANNClassifier(style="plain").fit, frame, pd.qcut(y, answers).astype(str))
+    return partial(BANNRegressor(style="plain").fit, frame, y)
+
+
+def growth() -> Iterator[Row]:
+    """A target has at most twelve answers, so those cannot grow tenfold."""
+    steps = {"rows": (20_000, 200_000), "columns": (10, 100), "levels": (100, 1000), "answers": (3, 12)}
+    for name, sizes in steps.items():
+        works, peaks = [with_levels(**{name: size}) for size in sizes], []
+        small, large = (seconds(work, 2) for work in works)
+        yield ratio(f"A whole plain training with {sizes[1]:,} {name}", large, f"{sizes[0]:,}", small)
+        for work in works:
+            tracemalloc.start()
+            work()
+            peaks.append(tracemalloc.get_traced_memory()[1] / 1e6)
+            tracemalloc.stop()
+        yield "Its peak memory", f"{peaks[1]:.0f} MB", f"{peaks[0]:.0f} MB", f"{peaks[1] / peaks[0]:.2f}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     tables = read_tables(parser.parse_args().folder)
     # Memory comes first: a new process starts from its parent's peak.
     parts = (memory(), real_tables(tables), whole_trainings(tables), *map(long_table, Style), *map(wide_table, Style))
-    print_table(["Task", "BANN Desktop", "Compared with", "Ratio"], (row for part in parts for row in part))
+    print_table(["Task", "BANN Desktop", "Compared with", "Ratio"], chain(*parts, growth()))
 
 
 if __name__ == "__main__":

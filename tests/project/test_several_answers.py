@@ -95,6 +95,14 @@ def test_a_locked_rule_keeps_the_points_of_every_answer():
     assert state.formula.rules[1].by_answer != (-4, 0.5, 6)
 
 
+def test_rules_that_repeat_each_other_share_their_points_alike_however_heavy_the_rows():
+    rules = " ".join(f'+ (1, 0, 0) if Country is "{country}"' for country in ("USA", "Sweden", "Norway"))
+    formula = parse_formula(f"{TYPED.splitlines()[0]} {rules}")
+    setups = (asked(survey().assign(Weight=weight)).with_weighting("Weight", None) for weight in (1.5, 1.5e9))
+    light, heavy = (State(setup).with_formula(formula).refitted().formula.rules for setup in setups)
+    assert np.array([rule.by_answer for rule in heavy]) == pytest.approx(np.array([r.by_answer for r in light]), abs=2)
+
+
 @pytest.mark.parametrize("options", [OPTIONS, Options(max_rules=4), Options(Method.PAPER, max_rules=4)])
 def test_training_finds_the_columns_in_each_style_and_refit_changes_nothing(options):
     state = trained(options).state

@@ -7,7 +7,6 @@ share of the rows: points above zero then raise that answer's chance for a typic
 import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +23,7 @@ from bann_desktop.training.fitting.rows import Activity, Rows
 _FINITE = 0.02  # This ridge moves no ordinary amount, and stops those of a perfect split.
 _ROW_INFORMATION = 0.2  # About what one row says of a score.
 _CLOSE, _LONGEST_STEP, _MOST_STEPS = 2e-3, 4.0, 60  # The last move is still made, and leaves about its square.
+_DAMPING = 1e-5  # Rounding must not decide how rules that repeat each other share their points.
 _FINE = 0.75  # A slope's points are rounded by at most so many over its span.
 
 
@@ -37,17 +37,22 @@ class Expansion(NamedTuple):
 
 def expansion(rows: Rows, activities: Sequence[Activity], offset: Floats, point: Floats) -> Expansion:
     (answers, size), spans = point.shape, spans_of(activities)
-    loss, descent, curvature = 0.0, np.zeros(point.shape), np.zeros((answers, size, answers, size))
+    loss, descent, products = 0.0, np.zeros(point.shape), np.zeros((point.size, point.size))
     for part, block in rows.blocks(activities):
         block /= spans[:, None]
         chances = softmax(offset[:, part] + point @ block)
         loss += rows.total(losses_of(ODDS, rows.truths[:, part], chances), part)
         descent += rows.weighted(rows.truths[:, part] - chances, part) @ block.T
-        # The chances add up to 1, so an answer's own block is minus the sum of those that it shares.
-        for one, other in combinations(range(answers), 2):
-            shared = (block * (rows.weighted(chances[one], part) * chances[other])) @ block.T
-            curvature[[one, other], :, [other, one]] -= shared
-            curvature[[one, other], :, [one, other]] += shared
+        # Steps and standard errors need few digits of the curvature, so single precision will do.
+        roots = np.sqrt(rows.weighted(chances**2, part)).astype(np.float32)
+        lines = (roots[:, None] * block.astype(np.float32)).reshape(point.size, -1)
+        products += lines @ lines.T
+    shared = products.reshape(answers, size, answers, size)
+    curvature, own = (shared + shared.swapaxes(0, 2)) / -2, np.arange(answers)
+    # The chances add up to 1, so an answer's own block is minus the sum of those that it shares.
+    curvature[own, :, own] = 0
+    curvature[own, :, own] = -curvature.sum(axis=2)
+    curvature.flat[:: point.size + 1] *= 1 + _DAMPING
     return Expansion(loss, descent, curvature)
 
 
