@@ -96,6 +96,13 @@ def test_a_saved_table_reads_back(seed):
     assert not loaded.unreadable
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "cp1250", "cp1251"])
+@pytest.mark.parametrize("sign", ["", " €"])
+def test_thousands_after_a_no_break_space_are_numbers_though_no_word_shows_the_encoding(encoding, sign):
+    text = f"Item;Price\na;12\u00a0500,50{sign}\nb;3\u00a0162,00{sign}\nc;119,00{sign}\n"
+    assert contents(read(text.encode(encoding)))["Price"] == [12500.5, 3162, 119]
+
+
 PIECES = [
     *',,,;\t\n\n\n\r" ',
     "a",

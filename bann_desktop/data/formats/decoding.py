@@ -62,6 +62,7 @@ _CHUNK_BYTES = 1 << 18
 _PREVIEW_BYTES = 1 << 13
 _WORD = re.compile(rb"[\x40-\xff]+")
 _WORD_BEYOND_ASCII = re.compile(r'[^\s,;|"]{0,12}[^\x00-\x7f\ufeff][^\s,;|"]{0,12}')
+_SPACED_THOUSANDS = re.compile(rb"[0-9]\xa0[0-9]{3}")
 _BROKEN = "\ufffd"
 
 
@@ -98,6 +99,8 @@ def guess_encoding(source: Source, usual: str | None = None) -> str:
     if _is_ascii_text(source):
         return "utf-8"
     legacy = [usual] if usual and _encoding_key(usual) in ENCODING_NAMES and not is_unicode(usual) else _LEGACY
+    if _SPACED_THOUSANDS.search(source.encoding_sample):  # chardet would take 12 500 for the word 12á500.
+        legacy = [name for name in legacy if b"\xa0".decode(name, "replace").isspace()] or legacy
     encoding = chardet.detect(
         _vocabulary(source), include_encodings=[*_UNICODE, *legacy], no_match_encoding=legacy[0], compat_names=False
     )["encoding"]
