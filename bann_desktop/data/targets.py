@@ -286,8 +286,9 @@ def weights_from(column: Column, role: str, needed: Bools, loaded: LoadedTable) 
 
 
 def _row_words(rows: Ints, loaded: LoadedTable) -> str:
-    """By their numbers in the file, where the user will look for them."""
-    named = [str(row + 1) for row in loaded.file_rows()[rows[:_ROWS_NAMED]]]
+    """By their numbers in the file, where the user will look for them, unless its rows were turned or summed."""
+    whose, numbers = ("table", rows) if loaded.asked.changes_rows else ("file", loaded.file_rows()[rows])
+    named = [str(row + 1) for row in numbers[:_ROWS_NAMED]]
     if len(rows) > _ROWS_NAMED:
         named.append(f"{PLAIN.exact(len(rows) - _ROWS_NAMED)} more")
-    return f"the file's {'row' if len(rows) == 1 else 'rows'} {listed(named)}"
+    return f"the {whose}'s {'row' if len(rows) == 1 else 'rows'} {listed(named)}"

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bann_desktop.data.targets import answers_of, make_target
+from bann_desktop.data.loaded import ReadSettings, pasted_source
+from bann_desktop.data.reader import read_table
+from bann_desktop.data.targets import answers_of, make_target, weights_from
 from bann_desktop.estimator.inputs import table_from_frame
 from bann_desktop.support.errors import UserError
 
@@ -73,3 +75,13 @@ def test_one_answer_against_the_rest():
 def test_targets_that_are_refused(values, options, words):
     with pytest.raises(UserError, match=words):
         target_of(values, **options)
+
+
+@pytest.mark.parametrize(
+    ("turned", "name", "where"), [(False, "2022", "file's row 3"), (True, "Value", "table's row 6")]
+)
+def test_a_bad_weight_is_named_by_a_row_that_can_be_found(turned, name, where):
+    source = pasted_source("Shop,2020,2021,2022,2023\nA,1,2,3,4\nB,5,6,-7,8")
+    loaded = read_table(source, ReadSettings(turns_columns=turned))
+    with pytest.raises(UserError, match=f"negative in the {where}"):
+        weights_from(loaded.table[name], "weight", np.ones(loaded.table.rows, dtype=bool), loaded)
