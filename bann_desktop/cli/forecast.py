@@ -6,6 +6,7 @@ from dataclasses import replace
 from bann_desktop.cli.console import progress_bar, say, say_table, write
 from bann_desktop.cli.table_commands import read_file, with_question
 from bann_desktop.data.loaded import Summary
+from bann_desktop.data.reshaping import calendar_columns
 from bann_desktop.export.rows import STANDARD_MARKS, check_table_fits
 from bann_desktop.model.dates import PeriodLength
 from bann_desktop.model.number_style import PLAIN
@@ -73,7 +74,8 @@ def _as_series(setup: Setup, arguments: Namespace) -> Setup:
         raise UserError(f'"{place}" cannot be both the places and the dates, or the column to forecast.')
     found = series.series_in(setup, date, place)
     if arguments.per and not (found and (found.per, found.place) == (arguments.per, place)):
-        dates = [date] if date in series.date_columns(setup.table) else series.date_columns(setup.table)
+        # A year or a month stands for the date that the two make.
+        dates = [date] if date and date not in calendar_columns(setup.table) else series.date_columns(setup.table)
         if not dates:
             raise UserError(f"This table has no column of dates, so its rows cannot be gathered by {arguments.per}.")
         summary = Summary(dates[0], PeriodLength(arguments.per), place, arguments.average)

@@ -16,12 +16,13 @@ from bann_desktop.data.series import holds_years
 from bann_desktop.model.dates import DAY, EARLIEST, PeriodLength, date_text
 from bann_desktop.model.table import Column, ColumnFormat, Kind, Table, fold, unused_name
 from bann_desktop.model.words import listed
-from bann_desktop.support.arrays import Floats
+from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import UserError
 
 ColumnReader = Callable[[Sequence[str]], Column]  # Reads some texts as the cells of one column.
 
 _FEWEST_COLUMNS = 4
+_BLANK_PLACE = "(blank)"
 _MONTH_WORDS = frozenset({"month", "mon", "mo", "mth", "monat", "mois", "mes"})
 _QUARTER_WORDS = frozenset({"quarter", "qtr", "quartal", "trimestre"})
 _QUARTERS = {name: 3 * number - 2 for number in (1, 2, 3, 4) for name in (f"q{number}", f"qtr{number}")}
@@ -135,10 +136,10 @@ def _summed(loaded: LoadedTable, summary: Summary) -> LoadedTable:
     starts, periods = np.unique(per.bounds(dates.values[rows])[0], return_inverse=True)
     if places is not None and places.kind is not Kind.CATEGORY:
         raise UserError(f'"{places.name}" does not hold categories, so the rows cannot be gathered by it.')
-    levels = (*places.levels, "(blank)") if places else ("",)
+    levels, codes = _places_of(places) if places else (("",), np.zeros(table.rows, dtype=np.int32))
     shape = len(starts), len(levels)
     require_shape(loaded.source.name, shape[0] * shape[1], 1)
-    cells = periods * len(levels) + (places.codes[rows] % len(levels) if places else 0)
+    cells = periods * len(levels) + codes[rows]
 
     def sums(values: Floats) -> Floats:
         return np.bincount(cells, values, shape[0] * shape[1]).astype(np.float64)
@@ -158,6 +159,12 @@ def _summed(loaded: LoadedTable, summary: Summary) -> LoadedTable:
     if zeros := np.count_nonzero(counts[kept] == 0):
         notices.append(f'A "{summary.place}" with no row in a {per} counts as 0 there, which happens {zeros:,} times.')
     return _with(loaded, made, *notices)
+
+
+def _places_of(column: Column) -> tuple[tuple[str, ...], Ints]:
+    """Its levels and codes, with the blanks as one more place. A pivot table may have named that one already."""
+    blank_code = column.level_codes.get(_BLANK_PLACE, len(column.levels))
+    return (*column.levels, _BLANK_PLACE), np.where(column.blank, blank_code, column.codes)
 
 
 def _cut_short(dates: Floats, per: PeriodLength) -> list[tuple[float, bool]]:

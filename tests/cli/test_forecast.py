@@ -47,6 +47,21 @@ def test_a_ledger_is_gathered_first(bann, flags, rows, level):
     assert "2024-03 is left out as unfinished" in printed
 
 
+def test_blank_places_join_those_that_are_called_so(bann):
+    frame = ledger()
+    frame.loc[::3, "Region"], frame.loc[1::9, "Region"] = "(blank)", None
+    frame.to_csv("ledger.csv", index=False)
+    bann("forecast ledger.csv --target Sales --periods 1 --per month --by Region -o out.csv")
+    assert sorted(pd.read_csv("out.csv").Region.str.removeprefix("'")) == ["(blank)", "North", "South"]
+
+
+def test_a_year_and_a_month_stand_for_their_date(bann):
+    frame = ledger(days=1095)
+    frame.assign(Year=frame.Date.dt.year, Month=frame.Date.dt.month).drop(columns="Date").to_csv("t.csv", index=False)
+    bann("forecast t.csv --target Sales --periods 1 --per month --date Year -o out.csv")
+    assert pd.read_csv("out.csv").Date.tolist() == ["2024-01-01"]
+
+
 @pytest.mark.parametrize(
     ("flags", "complaint"),
     [
@@ -60,6 +75,7 @@ def test_a_ledger_is_gathered_first(bann, flags, rows, level):
         ("sales.csv --periods 3 -o out.csv --save out.json", "must end in .bann"),
         ("sales.csv --periods 3 -o sales.csv", '"sales.csv" is a file that this was made from'),
         ("ledger.csv --periods 3 -o out.csv", "--per month"),
+        ("ledger.csv --periods 3 -o out.csv --per month --date Region", '"Region" does not hold dates'),
     ],
 )
 def test_bad_input_is_refused_and_writes_nothing(bann, flags, complaint):
