@@ -43,7 +43,7 @@ def library_problem(wanted: dict[str, str] = FOR_DRAWING) -> str | None:
         return None
     return (
         f"Qt needs system libraries that are missing: {', '.join(missing)}. "
-        f"On Debian or Ubuntu, install them with: sudo apt-get install {' '.join(map(wanted.__getitem__, missing))}"
+        f"On Debian or Ubuntu, install them with: sudo apt-get install {' '.join(wanted[one] for one in missing)}"
     )
 
 

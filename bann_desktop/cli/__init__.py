@@ -25,7 +25,7 @@ def main(words: Sequence[str] | None = None) -> int:
         if words is None:  # It is the program itself, and not a part of another.
             _tune_the_process(arguments)
         run = pkgutil.resolve_name(f"{__name__}.{arguments.run}")
-        status: int = run(arguments) or 0
+        return run(arguments) or 0
     except UserError as error:
         complain(str(error))
         return BAD_INPUT
@@ -40,7 +40,6 @@ def main(words: Sequence[str] | None = None) -> int:
     except Exception as error:
         complain(f"Something went wrong inside BANN Desktop ({type(error).__name__}).{_log_details()}")
         return BUG
-    return status
 
 
 def _tune_the_process(arguments: Namespace) -> None:

@@ -46,7 +46,7 @@ def say_list(heading: str, items: Iterable[str]) -> None:
         say("", heading, *bullets)
 
 
-def say_table(rows: Sequence[Sequence[str]], numeric: Iterable[int] = ()) -> None:
+def say_table(rows: Sequence[Sequence[str]], numeric: Iterable[int]) -> None:
     """Aligned columns, of which the `numeric` ones are set to the right."""
     cells, right = [[_printable(cell) for cell in row] for row in rows], set(numeric)
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

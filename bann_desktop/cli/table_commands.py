@@ -1,6 +1,6 @@
 """From flags to a table and a question, and the commands that stop short of training on it: `inspect` and `gap`.
 
-`train` also comes this way, so all three run the same checks.
+`train` and `forecast` also come this way, so all four run the same checks.
 """
 
 import json
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
     from bann_desktop.training.certainty.gap import Gap
 
 _DECIMAL_MARKS = {"point": ".", "comma": ","}
-
 _LONGEST_QUOTE = 60
 
 

@@ -163,7 +163,7 @@ def places_in(new: Table, old: Table) -> Ints:
 
 def _unique_keys(table: Table) -> Keys:
     """Rows that are alike get different keys, by how many came before."""
-    keys = _mixed((_portable_bits(column) for column in table), table.rows)
+    keys = _mixed(map(_portable_bits, table), table.rows)
     return _mixed((keys, occurrences(keys).astype(np.uint64)), table.rows)
 
 

@@ -72,7 +72,7 @@ def matrix(texts: Texts) -> Bytes:
     return fixed.view(np.uint8).reshape(len(fixed), fixed.itemsize)
 
 
-def are_blank(texts: Texts) -> Bools:
+def _are_blank(texts: Texts) -> Bools:
     first_bytes = texts.astype("S1").view(np.uint8)
     blank = first_bytes == 0
     # A cell that starts with a visible ASCII character is not blank. Others may hold nothing but spaces.
@@ -104,7 +104,7 @@ def factorize(keys: NDArray[np.uint64]) -> tuple[Ints, Ints]:
     return codes, np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
 
 
-def rough_order(texts: Texts) -> Ints:
+def _rough_order(texts: Texts) -> Ints:
     """Nearly alphabetical. Python then sorts the texts at once, where it would hold the interpreter for seconds."""
     cells = matrix(texts)[:, : 3 * WORD].copy()
     cells[(cells >= ord("A")) & (cells <= ord("Z"))] += ord("a") - ord("A")
@@ -146,7 +146,7 @@ class CellBlock:
         """Where a cell is blank, or is NA among plain numbers."""
         if at in self.numbers:
             return np.asarray(np.isnan(self.numbers[at][rows]))
-        return are_blank(self.column(at)[rows])
+        return _are_blank(self.column(at)[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,7 +189,7 @@ class CellGrid:
                 rows = rows[self.column(at, rows).lacks_value()]
         for at in columns:
             if len(rows):
-                rows = rows[are_blank(self.column(at, rows).texts())]
+                rows = rows[_are_blank(self.column(at, rows).texts())]
         return rows
 
 
@@ -211,7 +211,7 @@ class Strip:
         pieces = [block.column(self.at)[rows] for _, block, rows in self._pieces]
         return pieces[0] if len(pieces) == 1 else np.concatenate([packed([]), *pieces])
 
-    def batches(self, progress: Progress = SILENT) -> Iterator[tuple[slice, Texts]]:
+    def batches(self, progress: Progress) -> Iterator[tuple[slice, Texts]]:
         for first in range(0, len(self), BATCH_ROWS):
             progress.check()
             places = slice(first, first + BATCH_ROWS)
@@ -253,7 +253,7 @@ class Strip:
         different = self.take(examples).texts()
         if len(different) > BATCH_ROWS:  # So many are slow to sort later, unless they are nearly in order.
             progress.check()
-            order = rough_order(different)
+            order = _rough_order(different)
             new_codes = np.empty_like(order)
             new_codes[order] = np.arange(len(order))
             codes, different = new_codes[codes], different[order]

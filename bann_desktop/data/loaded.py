@@ -53,7 +53,7 @@ def made_up_name(number: int) -> str:
     return f"Column {number}"
 
 
-def require_file_size(name: str, size: int) -> None:
+def _require_file_size(name: str, size: int) -> None:
     if size > MAX_FILE_BYTES:
         raise UserError(
             f'"{name}" is too large: {size // MEGABYTE:,} MB, and the limit is {MAX_FILE_BYTES // MEGABYTE:,} MB. '
@@ -135,7 +135,7 @@ class Source:
 
 def open_source(path: Path) -> Source:
     with open_for_reading(path) as file:
-        require_file_size(path.name, size := os.fstat(file.fileno()).st_size)
+        _require_file_size(path.name, size := os.fstat(file.fileno()).st_size)
         try:
             with ThreadPoolExecutor(1) as reading:
                 content = reading.submit(file.read)
@@ -150,7 +150,7 @@ def pasted_source(text: str) -> Source:
     if not text.strip():
         raise UserError("There is nothing to paste. Copy the cells, with their header, and try again.")
     content = text.encode("utf-8", errors="replace")
-    require_file_size(PASTED, len(content))
+    _require_file_size(PASTED, len(content))
     return Source(PASTED, content)
 
 

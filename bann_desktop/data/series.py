@@ -28,7 +28,7 @@ def holds_years(column: Column) -> bool:
     return bool(np.isin(column.values[~column.blank], _YEARS).all())
 
 
-def period_of(dates: Floats) -> PeriodLength | None:
+def _period_of(dates: Floats) -> PeriodLength | None:
     """The longest period that hardly any two days share, if the dates make a regular run of those."""
     days = np.unique(dates // DAY) * DAY
     for per in reversed(PeriodLength):
@@ -45,7 +45,7 @@ def find_series(table: Table, rows: Ints, date: str, places: list[str]) -> Serie
     if len(dated) < max(_NEARLY_ALL * len(rows), FEWEST_PERIODS) or not (in_years or column.kind is Kind.DATE):
         return None
     times = column.values[dated]
-    if (per := PeriodLength.YEAR if in_years else period_of(times)) is None:
+    if (per := PeriodLength.YEAR if in_years else _period_of(times)) is None:
         return None
     numbers = times.astype(np.int64) if in_years else per.numbers(times)
     periods, codes = np.unique(numbers, return_inverse=True)

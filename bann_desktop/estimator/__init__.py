@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from bann_desktop.data.fold_plans import FoldPlan, make_folds
 from bann_desktop.estimator import inputs as given
 from bann_desktop.estimator import pickling
-from bann_desktop.estimator.inputs import table_from_frame
 from bann_desktop.estimator.scikit import ClassifierMixin, Estimator, NotFittedError, RegressorMixin
 from bann_desktop.explain.shap import Explainer
 from bann_desktop.model.codes import respelt
@@ -38,7 +37,7 @@ class FormulaEstimator(Estimator, ABC):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow the formula on these rows, in place of any earlier one."""
         options, X = self._options(), given.two_dimensional(X)
-        inputs, values = table_from_frame(X), given.one_column(y)
+        inputs, values = given.table_from_frame(X), given.one_column(y)
         if len(values) != inputs.rows:
             raise UserError(f"X has {inputs.rows} rows and y has {len(values)}. They must have as many.")
         name = getattr(y, "name", None)
@@ -127,7 +126,8 @@ class FormulaEstimator(Estimator, ABC):
             raise UserError(
                 f"X has {X.shape[1]} features, but {estimator} is expecting {self.n_features_in_} features as input."
             )
-        table = table_from_frame(pd.DataFrame(X, copy=False).set_axis(list(self._rows.kinds), axis=1), self._rows.kinds)
+        kinds = self._rows.kinds
+        table = given.table_from_frame(pd.DataFrame(X, copy=False).set_axis(list(kinds), axis=1), kinds)
         levels = {column.name: column.levels for column in self._rows.background if column.levels}
         columns = (respelt(column, levels[column.name])[0] if column.name in levels else column for column in table)
         return Table(tuple(columns), table.rows)

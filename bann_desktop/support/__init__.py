@@ -1,1 +1,1 @@
-"""What every layer needs: errors, files, checks of saved JSON, progress and array types."""
+"""What every layer needs: errors, files, checks of saved JSON, progress, workers and array types."""

@@ -85,10 +85,6 @@ _SERIALS = (2_500, 80_000)  # A smaller number is more likely a year.
 _THURSDAY = 3  # The weekday of 1970-01-01, with Monday as 0.
 
 
-def is_weekday(name: str) -> bool:
-    return _plain(name) in _weekdays()
-
-
 def is_month(name: str) -> bool:
     return _plain(name) in _months()
 
@@ -155,7 +151,7 @@ def date_shape(shape: str, packed: bool = False) -> DateShape | None:
         if match := re.fullmatch(pattern, shape, re.IGNORECASE):
             found = {name: text for name, text in match.groupdict().items() if text is not None}
             has_real_month = "name" not in found or is_month(found["name"])
-            if has_real_month and ("weekday" not in found or is_weekday(found["weekday"])):
+            if has_real_month and ("weekday" not in found or _plain(found["weekday"]) in _weekdays()):
                 fields = {name: digit_span(match, name) for name in _FIELDS if name in found}
                 half = found.get("half", "").lower()
                 return DateShape(fields, found.get("name", ""), "either" in found, half, len(found["year"]) == 2)

@@ -341,9 +341,7 @@ class _NumberReader:
 
 def _is_unit(shape: NumberShape, scaled: list[NumberShape], known: ColumnFormat | None) -> bool:
     """1.75m is a height, but $1.75m is money, and so is 1.75m beside 300k."""
-    if shape.scale not in _ALSO_UNITS or shape.unit:
-        return False
-    if known is not None and known.scaled:
+    if shape.scale not in _ALSO_UNITS or shape.unit or (known and known.scaled):
         return False
     return all(other.scale == shape.scale for other in scaled) and (shape.scale == "m" or shape.scale_is_apart)
 

@@ -1,6 +1,6 @@
 """One column that is another in disguise, such as square metres and square feet, or a code and its name.
 
-Callers of the tests between numbers silence numpy's warnings.
+Callers of `on_a_line` silence numpy's warnings.
 """
 
 from collections.abc import Iterator
@@ -13,7 +13,6 @@ from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Floats
 
 AGREEING = 0.95  # A few corrected or mistyped rows do not hide a copy.
-FEWEST_POINTS = 8  # Some curve passes through any fewer.
 _EXACT = 1e-5  # The share of variance left over that still counts as none.
 _ROUNDED = 5e-3  # The most that may be put down to the rounding of a column.
 _MANY_ROWS = 40
@@ -27,16 +26,6 @@ _CLOSE = 0.9  # Low enough for twins whose blanks differ.
 _FEWEST_EACH = 5  # Rows for each label, on average. With fewer, two columns could match by chance.
 _NEGLIGIBLE = 0.01  # Standard deviations by which a row may be off the line.
 _FEWEST_UNUSUAL = 10  # Rows without the commonest label.
-
-
-def rank_correlation(values: Floats, others: Floats) -> float:
-    """Spearman's, without its sign."""
-    return float(abs(np.corrcoef(_middle_ranks(values), _middle_ranks(others))[0, 1]))
-
-
-def in_same_order(values: Floats, others: Floats) -> bool:
-    """Whether `values` never falls, or never rises, as `others` rises."""
-    return any(bool((np.diff(way[np.lexsort((way, others))]) >= 0).all()) for way in (values, -values))
 
 
 def on_a_line(cause: Floats, values: Floats) -> bool:
@@ -73,12 +62,6 @@ def _without_strays(cause: Floats, values: Floats) -> tuple[Floats, Floats]:
     offsets = values - np.median(slopes[np.isfinite(slopes)]) * cause
     kept = np.argsort(np.abs(offsets - np.median(offsets)))[: int(np.ceil(AGREEING * len(cause)))]
     return cause[kept], values[kept]
-
-
-def _middle_ranks(values: Floats) -> Floats:
-    """Values that tie share the middle of their places."""
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray((np.cumsum(counts) - counts / 2)[codes], dtype=np.float64)
 
 
 def _rounding_step(values: Floats) -> float:

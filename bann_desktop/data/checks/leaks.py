@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bann_desktop.data.checks.disguises import AGREEING, FEWEST_POINTS, in_same_order, on_a_line, rank_correlation
+from bann_desktop.data.checks.disguises import AGREEING, on_a_line
 from bann_desktop.data.checks.finding import Code, Finding, gives_away, sample_of
 from bann_desktop.data.checks.lone_columns import (
     is_named_like_measure,
@@ -25,6 +25,7 @@ from bann_desktop.model.target import Target
 from bann_desktop.model.words import listed
 from bann_desktop.support.arrays import Bools, Floats
 
+_FEWEST_POINTS = 8  # Some curve passes through any fewer.
 _LEAST_CORRELATION = 0.85  # Any formula of the target ranks the rows at least this much as the target does.
 _CORRELATION_OF_A_RANK = 0.999
 _CORRELATION_OF_A_SORTED_FILE = 0.9
@@ -50,7 +51,7 @@ _FEWEST_FILLED_ROWS = 16
 _TOLERANCE = 0.005  # As a share of the target's value, or of its spread if that is less.
 
 
-class Sides(NamedTuple):
+class _Sides(NamedTuple):
     is_usual: Bools  # The row has the commoner of two answers, or the 0 of an amount that is often 0.
     are_the_only_values: bool
 
@@ -59,7 +60,7 @@ def leaks(inputs: Table, target: Target) -> list[Finding]:
     """Also warns of columns that decide the answer, or add up to it, but may do so honestly."""
     rows = sample_of(target.known_rows())
     actual = target.values[rows]
-    sides = sides_of(actual)
+    sides = _sides_of(actual)
     findings, honest_numbers = [], []
     with np.errstate(all="ignore"):
         for column in inputs.take(rows):
@@ -67,11 +68,11 @@ def leaks(inputs: Table, target: Target) -> list[Finding]:
             if how and not _lays_out_a_series(inputs[column.name], inputs):
                 findings.append(gives_away(column.name, target.name, how))
                 continue
-            if sides is not None and (warning := deciding_cut(column, sides, target.name)):
+            if sides is not None and (warning := _deciding_cut(column, sides, target.name)):
                 findings.append(warning)
             if column.kind is Kind.NUMBER:
                 honest_numbers.append(column)
-        return [*findings, *pairs_that_make(actual, target.name, honest_numbers)]
+        return [*findings, *_pairs_that_make(actual, target.name, honest_numbers)]
 
 
 def _lays_out_a_series(column: Column, table: Table) -> bool:
@@ -85,24 +86,24 @@ def _lays_out_a_series(column: Column, table: Table) -> bool:
     return bool(is_repeated) and not count_repeats(Table.of(*times, column))
 
 
-def _how_it_gives_away(column: Column, actual: Floats, sides: Sides | None, target: str) -> str | None:
-    if sides is not None and blanks_tell_side(column, sides):
+def _how_it_gives_away(column: Column, actual: Floats, sides: _Sides | None, target: str) -> str | None:
+    if sides is not None and _blanks_tell_side(column, sides):
         return "whether it is blank tells the answer"
     if sides is not None and sides.are_the_only_values:
-        return "its value alone tells the answer" if value_tells_side(column, sides) else None
+        return "its value alone tells the answer" if _value_tells_side(column, sides) else None
     # A shop that is shut sells nothing, and is known to be shut. But a rare amount comes with its own count.
     if sides is not None and sides.is_usual.mean() > 0.5:
-        if value_tells_side(column, sides):
+        if _value_tells_side(column, sides):
             return f'its value alone tells whether "{target}" is 0'
         if _counts_the_cases(column, sides):
             return f'"{target}" is 0 wherever it is 0, and seldom elsewhere'
     filled = ~column.blank
-    if filled.sum() < FEWEST_POINTS or column.kind is Kind.DATE:
+    if filled.sum() < _FEWEST_POINTS or column.kind is Kind.DATE:
         return None
     column, actual = column.take(filled), actual[filled]
     if column.kind is Kind.NUMBER and (how := _how_it_is_calculated(column, actual)):
         return how
-    return f'its values are bands of "{target}"' if holds_bands(column, actual) else None
+    return f'its values are bands of "{target}"' if _holds_bands(column, actual) else None
 
 
 def _how_it_is_calculated(column: Column, actual: Floats) -> str | None:
@@ -111,11 +112,11 @@ def _how_it_is_calculated(column: Column, actual: Floats) -> str | None:
         return None
     if _is_copy(values, actual):
         return "it is a copy of it"
-    if rank_correlation(values, actual) <= _LEAST_CORRELATION:
+    if _rank_correlation(values, actual) <= _LEAST_CORRELATION:
         return None
     if on_a_line(actual, values):
         return "it is a fixed share or multiple of it, or the same in other units"
-    if distinct_answers < FEWEST_POINTS:
+    if distinct_answers < _FEWEST_POINTS:
         return None
     for how, made in (
         ("it is its logarithm", np.log(actual)),
@@ -140,23 +141,39 @@ def _is_copy(values: Floats, actual: Floats) -> bool:
 def _is_rank(column: Column, actual: Floats) -> bool:
     values = column.values
     if is_named_like_rank(column.name):
-        return in_same_order(values, actual) or rank_correlation(values, actual) > _CORRELATION_OF_A_RANK
+        return _in_same_order(values, actual) or _rank_correlation(values, actual) > _CORRELATION_OF_A_RANK
     distinct = len(np.unique(values))
     counts_places = values.min() == 1 and values.max() <= len(values)
     if counts_places and distinct >= max(_FEWEST_PLACES, len(values) / 2) and not is_named_like_measure(column.name):
-        return in_same_order(values, actual)
+        return _in_same_order(values, actual)
     # Any two trends rise together, so in a file that is sorted by the answer, the same order proves nothing.
-    is_shuffled = rank_correlation(np.arange(len(actual), dtype=np.float64), actual) < _CORRELATION_OF_A_SORTED_FILE
-    return is_shuffled and distinct >= _FEWEST_IN_ORDER and in_same_order(values, actual)
+    is_shuffled = _rank_correlation(np.arange(len(actual), dtype=np.float64), actual) < _CORRELATION_OF_A_SORTED_FILE
+    return is_shuffled and distinct >= _FEWEST_IN_ORDER and _in_same_order(values, actual)
 
 
-def sides_of(actual: Floats) -> Sides | None:
+def _rank_correlation(values: Floats, others: Floats) -> float:
+    """Spearman's, without its sign."""
+    return float(abs(np.corrcoef(_middle_ranks(values), _middle_ranks(others))[0, 1]))
+
+
+def _in_same_order(values: Floats, others: Floats) -> bool:
+    """Whether `values` never falls, or never rises, as `others` rises."""
+    return any(bool((np.diff(way[np.lexsort((way, others))]) >= 0).all()) for way in (values, -values))
+
+
+def _middle_ranks(values: Floats) -> Floats:
+    """Values that tie share the middle of their places."""
+    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(counts) - counts / 2)[codes], dtype=np.float64)
+
+
+def _sides_of(actual: Floats) -> _Sides | None:
     values, counts = np.unique(actual, return_counts=True)
     commonest, is_two_valued = values[counts.argmax()], len(values) == 2
-    return Sides(actual == commonest, is_two_valued) if is_two_valued or commonest == 0 else None
+    return _Sides(actual == commonest, is_two_valued) if is_two_valued or commonest == 0 else None
 
 
-def blanks_tell_side(column: Column, sides: Sides) -> bool:
+def _blanks_tell_side(column: Column, sides: _Sides) -> bool:
     """Whether a blank, or else a filled cell, nearly always means one side, and marks most of that side's rows."""
     blank, rarer = column.blank, sides.is_usual if sides.is_usual.mean() < 0.5 else ~sides.is_usual
     # Any mark tends to fall on the commoner side, so it must catch more of that one.
@@ -169,7 +186,7 @@ def blanks_tell_side(column: Column, sides: Sides) -> bool:
     return False
 
 
-def value_tells_side(column: Column, sides: Sides) -> bool:
+def _value_tells_side(column: Column, sides: _Sides) -> bool:
     """Whether it is a relabelled copy of a yes/no, or has one value, such as 0, exactly when the answer is no."""
     is_usual, rarer = sides.is_usual, _rows_on_rarer_side(sides.is_usual)
     if rarer < _FEWEST_EACH:
@@ -184,7 +201,7 @@ def value_tells_side(column: Column, sides: Sides) -> bool:
     return bool(exceptions <= _MOST_EXCEPTIONS * rarer)
 
 
-def _counts_the_cases(column: Column, sides: Sides) -> bool:
+def _counts_the_cases(column: Column, sides: _Sides) -> bool:
     """As the number of claims does beside their cost, although some claims cost nothing."""
     if column.kind is not Kind.NUMBER:
         return False
@@ -194,7 +211,7 @@ def _counts_the_cases(column: Column, sides: Sides) -> bool:
     return bool(is_needed and has_any.mean() < 0.5 and both >= _MOST * np.count_nonzero(has_any))
 
 
-def deciding_cut(column: Column, sides: Sides, target: str) -> Finding | None:
+def _deciding_cut(column: Column, sides: _Sides, target: str) -> Finding | None:
     """A warning if one cut parts the sides. That may be the true rule, such as a pass mark, so the column stays."""
     filled = ~column.blank
     is_usual = sides.is_usual[filled]
@@ -222,7 +239,7 @@ def _rows_on_rarer_side(flags: Bools) -> int:
     return int(min(np.count_nonzero(flags), np.count_nonzero(~flags)))
 
 
-def holds_bands(column: Column, actual: Floats) -> bool:
+def _holds_bands(column: Column, actual: Floats) -> bool:
     """Bands meet edge to edge. Groups that merely differ a lot overlap, or leave a gap. The column has no blanks."""
     count = len(np.unique(column.data))
     if count < 2 or len(actual) < _FEWEST_ROWS_PER_BAND * count:
@@ -255,12 +272,12 @@ def _thinning(low: Floats, high: Floats) -> float:
     return float(spacing_at_edge / spacing_in_middle)
 
 
-def pairs_that_make(actual: Floats, target: str, numbers: Sequence[Column]) -> Iterator[Finding]:
+def _pairs_that_make(actual: Floats, target: str, numbers: Sequence[Column]) -> Iterator[Finding]:
     """Which column came first shows only in a name like "Price per m²". Any other pair gets a warning."""
     rows = np.flatnonzero(actual != 0)
     rows = rows[:: len(rows) // _MOST_ROWS + 1]
     actual = actual[rows]
-    if len(np.unique(actual)) < FEWEST_POINTS:
+    if len(np.unique(actual)) < _FEWEST_POINTS:
         return
     for pair in combinations([column.take(rows) for column in numbers[:_MOST_COLUMNS]], 2):
         if (how := _arithmetic(*pair, actual)) is None:

@@ -129,24 +129,19 @@ def is_named_like_ratio(name: str) -> bool:
     return "/" in name or not _RATIOS.isdisjoint(name_words(name))
 
 
-def is_named_like_person(name: str) -> bool:
-    words = name_words(name)
-    return len(words) == 1 and words[0] in _PEOPLE
-
-
 def is_named_like_individual(name: str) -> bool:
     """A person, a person's number, or a bare ID: "Patient", "Customer no", "id"."""
     words = [_GLUED_ENDING.sub("", word) for word in name_words(name) if word not in _ID_WORDS | _NUMBERINGS]
     return is_named_like_id(name, or_subject=True) and _PEOPLE.union({"employee", "participant"}).issuperset(words)
 
 
-def mentions_document(name: str, *, exactly: bool = False) -> bool:
+def _mentions_document(name: str, *, exactly: bool = False) -> bool:
     """Unless `exactly`, a plural or a glued ending counts too: "Invoices", "Belegnr"."""
     stems = (word if exactly else _GLUED_ENDING.sub("", word).removesuffix("s") for word in name_words(name))
     return not _DOCUMENTS.isdisjoint(stems)
 
 
-def mentions_subject_or_id(name: str) -> bool:
+def _mentions_subject_or_id(name: str) -> bool:
     """A subject is something that gets a number and has several rows: a customer, a shop."""
     return any(word in _ID_WORDS or word.startswith(tuple(_SUBJECTS)) for word in name_words(name))
 
@@ -164,7 +159,7 @@ def holds_codes(column: Column) -> bool:
     if column.kind is not Kind.NUMBER or not words or words[-1] not in _CODED_THINGS or "per" in words:
         return False
     values = np.unique(column.values[~column.blank])
-    return 2 < len(values) <= _MOST_CODES and bool((values == np.rint(values)).all())
+    return 2 < len(values) <= _MOST_CODES and _is_whole(values)
 
 
 def is_whole(column: Column) -> bool:
@@ -175,7 +170,7 @@ def _is_whole(values: Floats) -> bool:
     return not (np.floor(values) < values).any()  # A blank fails the comparison, and so passes.
 
 
-def uninformative(column: Column, is_quantity: bool, is_index: bool = False) -> Finding | None:
+def uninformative(column: Column, is_quantity: bool, is_index: bool) -> Finding | None:
     """The reason to set the column aside, if it has one. A known quantity is never taken for an ID.
 
     `is_index` says that it stands where pandas and R save their row numbers: first, and alone in having no name.
@@ -220,7 +215,7 @@ def _number_finding(name: str, values: Floats, is_index: bool) -> Finding | None
     head = values[:_HEAD]
     lowest, highest = head.min(), head.max()
     is_serial = bool(lowest >= _LEAST_SERIAL and highest < _SERIAL_SPREAD * lowest)
-    is_named = is_named_like_id(name, or_subject=True) or (is_serial and mentions_document(name, exactly=True))
+    is_named = is_named_like_id(name, or_subject=True) or (is_serial and _mentions_document(name, exactly=True))
     if not is_named and (len(np.unique(head)) < _NEARLY_ALL * len(head) or is_named_like_measure(name)):
         return None
     if not _is_whole(values):
@@ -240,7 +235,7 @@ def _number_finding(name: str, values: Floats, is_index: bool) -> Finding | None
 def _are_counts(name: str, values: Floats) -> bool:
     """A name such as "Ballots returned no." only ends like an ID, if its numbers are of all sizes and in no order."""
     *before, last = name_words(name)
-    if last not in _NUMBERINGS or not before or mentions_subject_or_id(before[-1]) or mentions_document(before[-1]):
+    if last not in _NUMBERINGS or not before or _mentions_subject_or_id(before[-1]) or _mentions_document(before[-1]):
         return False
     lengths = np.floor(np.log10(np.maximum(values, 1)))
     is_sparse = np.ptp(values) > _SPARSE * len(values)
@@ -257,11 +252,12 @@ def _in_sequence(values: Floats, distinct: Floats) -> bool:
 
 def _repeated_id(name: str, distinct: int, filled: int, is_serial: bool) -> Finding | None:
     """A customer's ID names a few rows each, and says nothing of the next customer. A shop's names many, and may."""
-    is_numbered = is_named_like_id(name)
-    is_code_or_measure = "code" in name_words(name) or is_named_like_measure(name)  # "Payment code", "Order year".
-    if mentions_document(name) and (is_numbered or is_serial) and not is_code_or_measure:
+    words, is_numbered = name_words(name), is_named_like_id(name)
+    is_person = len(words) == 1 and words[0] in _PEOPLE
+    is_code_or_measure = "code" in words or is_named_like_measure(name)  # "Payment code", "Order year".
+    if _mentions_document(name) and (is_numbered or is_serial) and not is_code_or_measure:
         fewest = _FEWEST_DOCUMENTS
-    elif (is_numbered and (mentions_subject_or_id(name) or is_serial)) or is_named_like_person(name):
+    elif (is_numbered and (_mentions_subject_or_id(name) or is_serial)) or is_person:
         fewest = _FEWEST_SUBJECTS
     else:
         return None

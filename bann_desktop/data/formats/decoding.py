@@ -94,7 +94,7 @@ def refuse_other_text(name: str, utf8: bytes) -> None:
             raise NotATableError(name, what)
 
 
-def guess_encoding(source: Source, usual: str | None = None) -> str:
+def guess_encoding(source: Source, usual: str | None) -> str:
     """`usual` is the encoding that such files had before. The choice is then between that and Unicode."""
     if _is_ascii_text(source):
         return "utf-8"

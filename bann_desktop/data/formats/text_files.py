@@ -67,7 +67,7 @@ def _split(name: str, content: bytes, separator: str, progress: Progress) -> Cel
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
         raise UserError(f'"{separator}" cannot separate cells. Choose one character, such as a comma or a semicolon.')
     if separator == " ":
-        content, separator = spaces_to_tabs(content, progress), "\t"
+        content, separator = _spaces_to_tabs(content, progress), "\t"
     return split_cells(name, content, separator, progress)
 
 
@@ -123,7 +123,7 @@ def _fit(name: str, sample: str, separator: str) -> float:
     return regularity * (1 - unsplit_share / 2) * (0.9 + 0.1 * value_share)
 
 
-def spaces_to_tabs(content: bytes, progress: Progress) -> bytes:
+def _spaces_to_tabs(content: bytes, progress: Progress) -> bytes:
     """Where the columns line up, a cell may hold spaces or be blank. Otherwise every space ends a cell."""
     lines = content.splitlines()
     cuts = _cuts(_unfenced(line.decode().rstrip() for line in lines[:_SAMPLE_LINES] if line.strip()))

@@ -18,7 +18,7 @@ from bann_desktop.support.arrays import Ints
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import Progress
 
-SHOWN_CHARACTERS = 60  # This much of a row is quoted in a notice.
+_SHOWN_CHARACTERS = 60  # This much of a row is quoted in a notice.
 
 _MOST_HEAD_ROWS, _FEWEST_HEAD_ROWS, _HEAD_CELLS = 200, 20, 20_000
 
@@ -44,7 +44,7 @@ _REASONS = dict(enumerate(Reason, 1))
 _CODES = {reason: code for code, reason in _REASONS.items()}
 
 
-class Account:
+class _Account:
     def __init__(self, grid: CellGrid) -> None:
         self.rows: Ints = np.arange(grid.height)  # Those that may still be data.
         self._grid = grid
@@ -90,13 +90,13 @@ class Account:
             self.rows = np.flatnonzero(self._codes == _DATA)
 
     def _text(self, index: int) -> str:
-        return Row.of(self._grid, index).text[:SHOWN_CHARACTERS]
+        return Row.of(self._grid, index).text[:_SHOWN_CHARACTERS]
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
     rows: Ints
-    positions: dict[str, int]  # Each column's place in the grid, by name.
+    positions: dict[str, int]  # Each column's position in the grid, by name.
     header_row: int  # As in `ReadSettings`.
     header_rows: int
     left_out: tuple[LeftOut, ...]
@@ -115,7 +115,7 @@ def find_layout(
 ) -> Layout:
     """`expected` are names that the header is likely to hold. They are given when the file is to be scored."""
     grid = sheet.grid
-    account = Account(grid)
+    account = _Account(grid)
     blank = grid.blank_rows(account.rows, range(grid.width))
     account.leave_out(Reason.BLANK, blank)
     account.leave_out(Reason.CHOICE, [row - 1 for row in settings.dropped_rows])
@@ -141,7 +141,7 @@ def find_layout(
         account.bring_back(blank[(blank > account.rows[0]) & (blank < account.rows[-1])])
     notices = [*account.notices(), *_header_notices(header, settings), *name_notices]
     if doubtful_total and doubtful_total.index + 1 not in settings.kept_rows:
-        text = doubtful_total.text[:SHOWN_CHARACTERS]
+        text = doubtful_total.text[:_SHOWN_CHARACTERS]
         notices.append(
             f'Row {doubtful_total.index + 1} ("{text}") may be a total, but it is not the sum '
             "of the rows above, so it was kept as data. If it is a total, leave it out."
@@ -151,7 +151,7 @@ def find_layout(
 
 
 def _leave_out_all_but_data(
-    account: Account, grid: CellGrid, first_rows: list[Row], header: list[Row], is_scored: bool, progress: Progress
+    account: _Account, grid: CellGrid, first_rows: list[Row], header: list[Row], is_scored: bool, progress: Progress
 ) -> Row | None:
     """Returns the last row if it is labelled as a total, and was kept."""
     if header:

@@ -34,7 +34,7 @@ def find_header(rows: Sequence[Row], expected: Collection[str]) -> tuple[list[Ro
     if keys := {name_key(name) for name in expected}:
 
         def matches(candidate: list[Row]) -> int:
-            return len(keys.intersection(map(name_key, names_in(candidate).values())))
+            return len(keys.intersection(map(name_key, _names_in(candidate).values())))
 
         header = max([header, *([row] for row in rows)], key=matches)
     if header:
@@ -180,7 +180,7 @@ def _adds_to(header: list[Row], below: Row, body: Body) -> bool:
         return True  # It names what had no name, and has no values, nor even the first cell that data have.
     if _has_no_units(below):
         return True
-    if not values and is_units_row(below) and not body.categories_in(below):
+    if not values and _is_units_row(below) and not body.categories_in(below):
         has_a_label = any(at in below.kinds and not _UNIT.fullmatch(below.cells[at]) for at in label_columns)
         return words > 2 if has_a_label else words > 0  # With a label, it could be a row of data.
     is_data = not _is_series(below, body, is_first=False) if values else not words
@@ -212,7 +212,7 @@ def _groups(above: Row, names: Row) -> bool:
     return is_indented or fills_gaps or is_merged_down or not names.is_all_different
 
 
-def is_units_row(row: Row) -> bool:
+def _is_units_row(row: Row) -> bool:
     units = sum(bool(_UNIT.fullmatch(row.cells[at])) for at in row.kinds)
     return (units > 0 and 2 * units >= len(row.kinds)) or _has_no_units(row)
 
@@ -222,7 +222,7 @@ def _has_no_units(row: Row) -> bool:
     return set(row.cells.values()) <= {"-", "–"}
 
 
-def names_in(header: Sequence[Row]) -> dict[int, str]:
+def _names_in(header: Sequence[Row]) -> dict[int, str]:
     """By position. A label in an upper row also covers the blank cells to its right, as a merged cell does."""
     if len(header) == 2 and _adds_only_units(*header):
         header = header[:1]
@@ -237,12 +237,12 @@ def names_in(header: Sequence[Row]) -> dict[int, str]:
 
 
 def _adds_only_units(names: Row, below: Row) -> bool:
-    return is_units_row(below) and names.is_all_different and below.cells.keys() <= names.cells.keys()
+    return _is_units_row(below) and names.is_all_different and below.cells.keys() <= names.cells.keys()
 
 
 def name_columns(grid: CellGrid, header: Sequence[Row], rows: Ints) -> tuple[dict[str, int], list[str]]:
     """Each column's position by its name, and notices. A column with neither a name nor a value is no column."""
-    given = {at: name for at, name in names_in(header).items() if name}
+    given = {at: name for at, name in _names_in(header).items() if name}
     filled = [at for at in range(grid.width) if at in given or not _is_empty(grid, at, rows)]
     width = max(row.width for row in header) if header else int(np.median(grid.widths[rows]))
     notices = []

@@ -71,7 +71,7 @@ def _is_labelled(row: Row, body: Body, *, may_be_alone: bool) -> bool:
     return body.start in body.word_positions(row) and row.first[0].isalpha() and (may_be_alone or len(row.cells) > 1)
 
 
-def is_trailer(row: Row, body: Body, *, is_apart: bool) -> bool:
+def _is_trailer(row: Row, body: Body, *, is_apart: bool) -> bool:
     """A print date, page number or count of records under the table. `is_apart` says that a blank row is above it."""
     if len(row.cells) >= body.usual_cells or body.categories_in(row):
         return False
@@ -116,7 +116,7 @@ def footnotes(grid: CellGrid, rows: Ints, body: Body) -> Ints:
     first_note = len(rows)
     for place in reversed(range(1, len(rows))[-_FOOT_ROWS:]):
         row, is_apart = Row.of(grid, rows[place]), not is_double_spaced and gaps[place - 1] > 1
-        if is_trailer(row, body, is_apart=is_apart):
+        if _is_trailer(row, body, is_apart=is_apart):
             first_note = place
         elif not _could_be_note(row, body):
             break

@@ -161,7 +161,7 @@ class TotalRows:
             if any(map(_is_total_label, head.take(head.text_places()).distinct()[1])):
                 codes, texts = strip.distinct(self._progress)
                 is_labelled |= np.array(list(map(_is_total_label, texts)))[codes]
-        return list(np.flatnonzero(is_labelled).tolist())
+        return np.flatnonzero(is_labelled).tolist()
 
     def _numbers_in(self, place: int) -> int:
         """How many numbers the row has, other than zeros."""
