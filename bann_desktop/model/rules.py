@@ -200,6 +200,7 @@ class Rule:
         return self._with(amount=amount)
 
     def with_shape(self, shape: Shape) -> "Rule":
+        """It keeps its own amount, name and marks."""
         if shape is self.shape:
             return self
         return self._with(shape=shape, condition=shape.condition, slope=shape.slope, lookup=shape.lookup)

@@ -7,7 +7,7 @@ import numpy as np
 
 from bann_desktop.explain.card.band_edits import Banding, WholeColumn, whole_column
 from bann_desktop.explain.card.rate_card import rules_by_subject
-from bann_desktop.model.editing.parts import Subject, reshaped
+from bann_desktop.model.editing.parts import Subject
 from bann_desktop.model.editing.reshaping import Boldness, with_rounder_shapes
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.knowledge import Knowledge, broken_limits, limits_kept
@@ -117,7 +117,7 @@ def needs_new_amount(rule: Rule, shape: Shape) -> bool:
 def with_shape_fitted(state: State, index: int, shape: Shape) -> State:
     formula = state.ready_for(shape.columns)
     fitted = best_rule(replace(state, formula=formula.without_rule(index)), shape)
-    rule = reshaped(formula.rules[index], fitted.shape).with_amounts(fitted.by_answer, fitted.place)
+    rule = formula.rules[index].with_shape(fitted.shape).with_amounts(fitted.by_answer, fitted.place)
     return state.with_formula(state.recentred(formula.with_rule(index, rule)))
 
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bann_desktop.explain.card.rate_card import Band, Block, Card
-from bann_desktop.model.conditions import ALWAYS, Conjunction
+from bann_desktop.model.conditions import ALWAYS, Blank, Conjunction
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import round_significant, shortest_between
-from bann_desktop.model.editing.parts import Span, Subject, blank_test, levels_test, span_condition
+from bann_desktop.model.editing.parts import Span, Subject, levels_test, span_condition
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lookups import Lookup
 from bann_desktop.model.number_style import PLAIN, NumberStyle
@@ -87,7 +87,7 @@ def _shares(formula: Formula, block: Block, band: Band) -> dict[int, float]:
     if band.rate is None:
         # A blank that counts as a number goes wherever that number's band does.
         name = block.subject and block.subject.column
-        follows = blank_test(name) if name and name in formula.active_stand_ins else None
+        follows = Blank(name) if name and name in formula.active_stand_ins else None
         nets += [one.step for one in block.bands if one.condition == band.condition or one.condition != follows]
         nets += [block.base.net] if block.base else []
     contrasts = np.array([net.contrast for net in nets])
@@ -136,7 +136,7 @@ def whole_column(
     if len(starts) >= _MOST_LEVELS:
         raise UserError(f"A column can have at most {_MOST_LEVELS} bands.")
     filled = _levels(subject, column, style) if column.kind is Kind.CATEGORY else _bands(column, starts)
-    shares = {one: float(np.average(one.holds(table), weights=weights)) for one in (*filled, blank_test(column.name))}
+    shares = {one: float(np.average(one.holds(table), weights=weights)) for one in (*filled, Blank(column.name))}
     present = [condition for condition, share in shares.items() if share]
     if len(present) < 2:
         raise UserError(f'"{subject}" is the same in every row, so there is nothing to tell apart.')

@@ -44,7 +44,7 @@ def divide(subject: Subject, shapes: Sequence[Shape], table: Table, style: Numbe
     is_tested = any(isinstance(part, Blank) for shape in shapes for part in shape.parts)
     if stand_in is not None and not is_tested and not column.blank.any():
         return filled  # The card's closing line says all that there is to say.
-    return [*filled, Division("blank", parts.blank_test(column.name), blank)]
+    return [*filled, Division("blank", Blank(column.name), blank)]
 
 
 def samples(column: Column, *values: float) -> Table:
@@ -67,7 +67,7 @@ def _levels(subject: Subject, shapes: Sequence[Shape], column: Column, style: Nu
     stranger = Table.of(Column.of_texts(column.name, [max(levels, key=len, default="") + "?"]))
     has_others = sum(key in column.level_codes for key in levels) < len(column.levels)
     if not levels:
-        yield Division("not blank", parts.blank_test(column.name, negated=True), stranger)
+        yield Division("not blank", Blank(column.name, negated=True), stranger)
     elif has_others or any(shape.activity(stranger)[0] for shape in shapes):
         yield Division("any other", parts.levels_test(subject, levels.values(), negated=True), stranger)
 

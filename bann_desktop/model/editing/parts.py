@@ -13,7 +13,7 @@ from bann_desktop.model.conditions import SIGNS, Between, Blank, Conjunction, On
 from bann_desktop.model.dates import Part, to_seconds
 from bann_desktop.model.lookups import Lookup
 from bann_desktop.model.number_style import NumberStyle
-from bann_desktop.model.rules import Rule, Shape
+from bann_desktop.model.rules import Shape
 from bann_desktop.model.slopes import DOUBLING, DOWN, UP, Slope
 from bann_desktop.model.table import Column, Kind, Table, fold
 from bann_desktop.model.words import value_words
@@ -124,10 +124,6 @@ def levels_test(subject: Subject, levels: Iterable[str], *, negated: bool = Fals
     return OneOf(subject.column, tuple(levels), negated, subject.part)
 
 
-def blank_test(column: str, *, negated: bool = False) -> Test:
-    return Blank(column, negated)
-
-
 def span_condition(column: str, span: Span, is_date: bool) -> Conjunction:
     """The shortest way to ask that a value lies in the span."""
     if not span.ends:
@@ -172,11 +168,6 @@ def shape_from(parts: Iterable[RulePart]) -> Shape:
 
 def tests_in(parts: Iterable[RulePart]) -> list[Test]:
     return [part for part in parts if not isinstance(part, Slope | Term | Lookup)]
-
-
-def reshaped(rule: Rule, shape: Shape) -> Rule:
-    """The rule with another shape, and its own amount, name and marks."""
-    return replace(rule, condition=shape.condition, slope=shape.slope, lookup=shape.lookup)
 
 
 def parse_date(text: str) -> float:

@@ -14,7 +14,7 @@ import numpy as np
 from bann_desktop.model.conditions import Between, Condition, Threshold, WeightedSum, all_of
 from bann_desktop.model.dates import DAY, EARLIEST, LATEST, to_datetime
 from bann_desktop.model.decimals import round_significant, shortest_between, significant_digits
-from bann_desktop.model.editing.parts import RulePart, levels_of, reshaped, shape_from, tests_in, with_cut, with_levels
+from bann_desktop.model.editing.parts import RulePart, levels_of, shape_from, tests_in, with_cut, with_levels
 from bann_desktop.model.editing.starters import sum_in, with_part, with_rounder_weights
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.rules import Rule, Shape
@@ -56,7 +56,7 @@ def with_cut_near(rule: Rule, cut: Cut, value: float, leeway: float) -> Rule:
         if has_crossed:
             return rule
     try:
-        return reshaped(rule, with_part(rule.shape, index, with_cut(part, which, value)))
+        return rule.with_shape(with_part(rule.shape, index, with_cut(part, which, value)))
     except UserError:  # A range of one value was pulled inside out.
         return rule
 
@@ -197,7 +197,7 @@ def with_rounder_shapes(
 
 def _with_shapes(formula: Formula, shapes: dict[int, Shape]) -> Formula:
     for index, shape in shapes.items():
-        formula = formula.with_rule(index, reshaped(formula.rules[index], shape))
+        formula = formula.with_rule(index, formula.rules[index].with_shape(shape))
     return formula
 
 

@@ -11,7 +11,6 @@ from PySide6.QtCore import Qt
 
 from bann_desktop.explain.rule_plots import Figure, Histogram, LevelBars, Picture, Plane, SlopeDots, picture_of
 from bann_desktop.model import words
-from bann_desktop.model.editing.parts import reshaped
 from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.project.trials import needs_new_amount, with_shape_fitted
 from bann_desktop.ui.charts.rule_charts import RuleBars, RuleChart, RuleHistogram, RuleScatter, RuleSlope
@@ -94,7 +93,7 @@ class RuleEditor(Panel):
         if needs_new_amount(rule, shape):
             self._commands.change_rule(lambda state, _: with_shape_fitted(state, index, shape), "Fitting the amount")
         else:
-            self.document.edit_rule(index, lambda one: reshaped(one, shape))
+            self.document.edit_rule(index, lambda one: one.with_shape(shape))
 
 
 class RulePicture(Panel):
