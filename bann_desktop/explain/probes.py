@@ -16,8 +16,9 @@ from bann_desktop.model.calculated import needed_definitions
 from bann_desktop.model.conditions import ALWAYS, LARGEST_NUMBER, WeightedSum, require_finite
 from bann_desktop.model.dates import DAY, EARLIEST, LATEST, Part
 from bann_desktop.model.decimals import decimal_places, shortest_between
-from bann_desktop.model.editing.parts import RulePart, Subject, levels_of, subject_of
+from bann_desktop.model.editing.parts import Subject, levels_of, subject_of
 from bann_desktop.model.formula import Formula
+from bann_desktop.model.rules import RulePart
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.support.arrays import Bools, Floats, Ints

@@ -281,6 +281,10 @@ class Term:
         return term - TIE_MARGIN * np.abs(term)
 
 
+def sum_of_terms(terms: Sequence[Term], table: Table) -> Floats:
+    return np.asarray(np.sum([term.weight * term.inputs(table) for term in terms], axis=0))
+
+
 def shaved_total(terms: Sequence[Term], table: Table) -> Floats:
     total = terms[0].shaved(table)
     for term in terms[1:]:

@@ -8,12 +8,10 @@ import numpy as np
 
 from bann_desktop.model.bounds import UNBOUNDED, PredictionBounds
 from bann_desktop.model.calculated import Definition, needed_definitions, with_calculated
-from bann_desktop.model.conditions import (
-    require_finite,
-)
+from bann_desktop.model.conditions import require_finite
 from bann_desktop.model.decimals import decimal_places, exact_text
 from bann_desktop.model.number_style import PLAIN, NumberStyle
-from bann_desktop.model.rules import MOST_RULES, Rule
+from bann_desktop.model.rules import MOST_RULES, Rule, RulePart
 from bann_desktop.model.scale import ADD, Chances, Scale, softmax
 from bann_desktop.model.scale_words import IN_POINTS_BY_ANSWER, ScaleWords
 from bann_desktop.model.spelling import name_text, quoted
@@ -122,6 +120,11 @@ class Formula:
         return tuple((number, rule) for number, rule in enumerate(self.rules, 1) if rule.enabled)
 
     @property
+    def parts(self) -> tuple[RulePart, ...]:
+        """Those of the active rules."""
+        return tuple(part for rule in self.active_rules for part in rule.shape.parts)
+
+    @property
     def pieces(self) -> int:
         return sum(rule.shape.pieces for rule in self.active_rules)
 
@@ -193,8 +196,7 @@ class Formula:
 
     def kinds(self) -> dict[str, Kind]:
         """The kind that the active rules and their definitions need of each column, where they need one."""
-        parts = [part for rule in self.active_rules for part in rule.shape.parts]
-        kinds = {part.column: part.needs for part in parts if part.needs}
+        kinds = {part.column: part.needs for part in self.parts if part.needs}
         for definition in self.active_definitions:
             kinds |= {**definition.reads, definition.name: Kind.NUMBER}
         return kinds

@@ -14,11 +14,11 @@ from itertools import pairwise
 import numpy as np
 
 from bann_desktop.model.calculated import Calculation, Constant, Definition, Expression, Operation, Reference
-from bann_desktop.model.conditions import OneOf, Term, Test, Threshold, WeightedSum
+from bann_desktop.model.conditions import OneOf, Term, Test, Threshold, WeightedSum, sum_of_terms
 from bann_desktop.model.dates import Part
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lookups import Lookup
-from bann_desktop.model.rules import Shape
+from bann_desktop.model.rules import RulePart, Shape
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Column, Kind, Table, fold, unused_name
 from bann_desktop.support.arrays import Bools, Floats
@@ -195,7 +195,7 @@ def _ways_it_moves(shape: Shape, column: str, order: Sequence[str]) -> set[float
     return {float(np.sign(change[0])) for change in _changes([shape], column, order)}
 
 
-def _keeps_order(part: Slope | Test | Term | Lookup, knowledge: Knowledge) -> bool:
+def _keeps_order(part: RulePart, knowledge: Knowledge) -> bool:
     test = part.test if isinstance(part, Term) else part
     if not isinstance(test, OneOf) or test.column not in knowledge.orders:
         return True
@@ -247,8 +247,7 @@ def _signs_at_no_fixed_cut(shape: Shape, column: str, order: Sequence[str]) -> s
     if terms[0].level is None:
         total = sum(term.weight for term in terms)
         return {float(np.sign(total if condition.above else -total))}
-    rising = Column.of_texts(column, order)
-    totals = np.sum([term.weight * term.inputs(Table.of(rising)) for term in terms], axis=0)
+    totals = sum_of_terms(terms, Table.of(Column.of_texts(column, order)))
     return set(np.sign(np.diff(totals) * (1 if condition.above else -1)).tolist())
 
 

@@ -31,6 +31,7 @@ from bann_desktop.support.errors import UserError
 
 MOST_RULES = 200
 
+RulePart = Slope | Test | Term | Lookup
 _Part = TypeVar("_Part", bound=Slope | Test | Term)
 StandIns = tuple[tuple[str, float | None], ...]
 
@@ -62,7 +63,7 @@ class Shape:
         return self.condition.kind if self.is_step else RuleKind.SLOPE
 
     @cached_property
-    def parts(self) -> tuple[Slope | Test | Term | Lookup, ...]:
+    def parts(self) -> tuple[RulePart, ...]:
         """Each has a `column`, the kind that it `needs` of it, and its `cuts` along it."""
         parts = (self.slope, *self.condition.parts) if self.slope else self.condition.parts
         return (*parts, self.lookup) if self.lookup else parts

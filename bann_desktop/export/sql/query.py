@@ -9,7 +9,7 @@ from bann_desktop.export.sql.dialects import DIALECTS, Dialect
 from bann_desktop.export.sql.expressions import MOST_POINTS, Values, literal
 from bann_desktop.export.translation import chance_name, definitions_with_exposure, sources_with_exposure
 from bann_desktop.model.decimals import exact_text
-from bann_desktop.model.editing.parts import levels_of
+from bann_desktop.model.editing.parts import levels_named
 from bann_desktop.model.metrics import TIE
 from bann_desktop.model.scale_words import POINTS_TO_DOUBLE
 from bann_desktop.model.scoring.decisions import Top, decision_words
@@ -98,16 +98,14 @@ def _chances(points: Mapping[str, str], engine: Dialect, steps: Steps) -> dict[s
 
 def _read_cells(model: ScoringModel, engine: Dialect, steps: Steps) -> dict[str, CellReader]:
     formula, readers = model.formula, {}
-    parts = [part for rule in formula.active_rules for part in rule.shape.parts]
     for number, (name, kind) in enumerate(sources_with_exposure(formula).items(), 1):
         seen = model.columns.get(name) or (model.exposure if name == formula.exposure else None)
         is_only_exposure = name == formula.exposure and name not in formula.source_columns
         words = "For a table without this exposure, put 1 in its place" if is_only_exposure else ""
         # SQLite would take an unknown bare name for a string.
         cell = steps.add(0, f"cell_{number}", engine.chain.cell.format(f"t.{engine.name(name)}"), words)
-        named = [level for part in parts if part.column == name for level in levels_of(part)]
         seen = seen or SeenColumn(ColumnFormat(kind or Kind.CATEGORY))
-        readers[name] = CellReader(steps, engine, number, cell, seen, named)
+        readers[name] = CellReader(steps, engine, number, cell, seen, levels_named(formula, name))
     return readers
 
 

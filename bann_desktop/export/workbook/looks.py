@@ -145,7 +145,7 @@ def height_for(text: str, width: float) -> float:
 
 def width_for_names(formula: Formula, least: int) -> int:
     """For cells that hold its answers, or the categories that it names."""
-    levels = (level for rule in formula.active_rules for part in rule.shape.parts for level in levels_of(part))
+    levels = (level for part in formula.parts for level in levels_of(part))
     return min(max([least, *(len(name) + 3 for name in (*formula.among, *levels))]), _WIDEST_NAME)
 
 

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import assert_never
 
-import numpy as np
 from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
 from bann_desktop.export.book import DATE, DATE_AND_TIME, MOST_COLUMNS, Book, Look, Sheet, day_number, number_look
@@ -21,9 +21,8 @@ from bann_desktop.model.lookups import Lookup
 from bann_desktop.model.number_style import NumberStyle, typical_size
 from bann_desktop.model.rules import Rule
 from bann_desktop.model.slopes import Slope
-from bann_desktop.model.table import Table, fold
+from bann_desktop.model.table import fold
 from bann_desktop.model.words import condition_words, rule_words, sign_words, terms_words
-from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError
 
 NAME = "Rules"
@@ -242,16 +241,13 @@ class RuleWriter:
     def _add_sum(self, condition: conditions.WeightedSum) -> Slot:
         """It is rounded, so that a sum which equals its threshold on paper does so here, as in the app."""
 
-        def totals(table: Table) -> Floats:
-            return np.asarray(np.sum([term.weight * term.inputs(table) for term in condition.terms], axis=0))
-
         sizes = (typical_size(term.weight * term.inputs(self.tidied.table)) for term in condition.terms)
         size = abs(condition.value) + sum(sizes)
         places = -math.ceil(math.log10(conditions.TIE_MARGIN * size))
         formula = f"ROUND({'+'.join(map(self._term, condition.terms))},{places})"
         if read := [str(self._read(term.column)) for term in condition.terms if term.test is None]:
             formula = f'IF(COUNT({",".join(read)})<{len(read)},"",{formula})'
-        heading = terms_words(condition.terms, self.style)
+        heading, totals = terms_words(condition.terms, self.style), partial(conditions.sum_of_terms, condition.terms)
         return self.tidied.steps.add(StepRole.WORKING, heading, formula, numbers(totals))
 
     def _term(self, term: conditions.Term) -> str:

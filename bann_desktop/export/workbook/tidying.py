@@ -19,7 +19,7 @@ from bann_desktop.model.codes import TRUTHS, levels_by_code
 from bann_desktop.model.conditions import LARGEST_NUMBER
 from bann_desktop.model.dates import DAY, Part, to_seconds
 from bann_desktop.model.decimals import PLAIN_NUMBER
-from bann_desktop.model.editing.parts import levels_of
+from bann_desktop.model.editing.parts import levels_named
 from bann_desktop.model.scoring.model import ScoringModel, SeenColumn
 from bann_desktop.model.table import Column, Kind, Table, fold
 
@@ -75,10 +75,7 @@ class Tidied:
     def named_levels(self, column: str) -> list[str]:
         """The categories that the formula names."""
         formula = self.model.formula
-        if column == formula.target:
-            return list(formula.outcome.answers)
-        parts = (part for rule in formula.active_rules for part in rule.shape.parts if part.column == column)
-        return [level for part in parts for level in levels_of(part)]
+        return list(formula.outcome.answers) if column == formula.target else levels_named(formula, column)
 
     @cached_property
     def _calculates_early_dates(self) -> bool:

@@ -11,17 +11,16 @@ import numpy as np
 
 from bann_desktop.model.conditions import SIGNS, Between, Blank, Conjunction, OneOf, Term, Test, Threshold, all_of
 from bann_desktop.model.dates import Part, to_seconds
+from bann_desktop.model.formula import Formula
 from bann_desktop.model.lookups import Lookup
 from bann_desktop.model.number_style import NumberStyle
-from bann_desktop.model.rules import Shape
+from bann_desktop.model.rules import RulePart, Shape
 from bann_desktop.model.slopes import DOUBLING, DOWN, UP, Slope
 from bann_desktop.model.table import Column, Kind, Table, fold
 from bann_desktop.model.words import value_words
 from bann_desktop.support.errors import UserError
 
 MOST_OFFERED = 500  # A pick-list holds at most this many categories.
-
-RulePart = Slope | Test | Term | Lookup
 
 _OPEN_ENDS = {"up": UP, "down": DOWN}
 
@@ -96,6 +95,11 @@ def levels_of(part: RulePart) -> tuple[str, ...]:
     """The categories that the part names."""
     test = part.test if isinstance(part, Term) else part
     return test.levels if isinstance(test, OneOf | Lookup) else ()
+
+
+def levels_named(formula: Formula, column: str) -> list[str]:
+    """The categories of this column that the active rules name."""
+    return [level for part in formula.parts if part.column == column for level in levels_of(part)]
 
 
 def comparison_of(test: Test) -> Comparator:

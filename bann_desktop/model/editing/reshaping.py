@@ -14,10 +14,10 @@ import numpy as np
 from bann_desktop.model.conditions import Between, Condition, Threshold, WeightedSum, all_of
 from bann_desktop.model.dates import DAY, EARLIEST, LATEST, to_datetime
 from bann_desktop.model.decimals import round_significant, shortest_between, significant_digits
-from bann_desktop.model.editing.parts import RulePart, levels_of, shape_from, tests_in, with_cut, with_levels
+from bann_desktop.model.editing.parts import levels_of, shape_from, tests_in, with_cut, with_levels
 from bann_desktop.model.editing.starters import sum_in, with_part, with_rounder_weights
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.rules import Rule, Shape
+from bann_desktop.model.rules import Rule, RulePart, Shape
 from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Kind, Table, fold
 from bann_desktop.support.arrays import Floats

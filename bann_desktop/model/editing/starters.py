@@ -6,12 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from bann_desktop.model.conditions import MOST_PARTS, SIGNS, Blank, Term, Test, WeightedSum, all_of
+from bann_desktop.model.conditions import MOST_PARTS, SIGNS, Blank, Term, Test, WeightedSum, all_of, sum_of_terms
 from bann_desktop.model.dates import DAY
 from bann_desktop.model.decimals import round_significant, shortest_between, significant_digits
 from bann_desktop.model.editing.parts import (
     Comparator,
-    RulePart,
     Subject,
     comparison_of,
     levels_of,
@@ -22,7 +21,7 @@ from bann_desktop.model.editing.parts import (
     tests_in,
     value_test,
 )
-from bann_desktop.model.rules import Shape
+from bann_desktop.model.rules import RulePart, Shape
 from bann_desktop.model.slopes import UP, Period, Slope
 from bann_desktop.model.table import Kind, Table
 from bann_desktop.support.arrays import Floats
@@ -163,8 +162,7 @@ def with_term_on(shape: Shape, index: int, subject: Subject, table: Table) -> Sh
 
 def _centred(total: WeightedSum, table: Table) -> Shape:
     """The sum with its threshold near the middle of the rows."""
-    sums = np.sum([term.weight * term.inputs(table) for term in total.terms], axis=0)
-    return Shape(replace(total, value=_round_quantile(sums)))
+    return Shape(replace(total, value=_round_quantile(sum_of_terms(total.terms, table))))
 
 
 def _as_sum(tests: Sequence[Test], table: Table) -> Shape:

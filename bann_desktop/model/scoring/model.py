@@ -11,12 +11,12 @@ import numpy as np
 
 from bann_desktop.model.bounds import UNBOUNDED, PredictionBounds
 from bann_desktop.model.conditions import Blank, Term
-from bann_desktop.model.editing.parts import RulePart, levels_of
+from bann_desktop.model.editing.parts import levels_of
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.lookups import Lookup
 from bann_desktop.model.metrics import Errors, measure, without_noise
 from bann_desktop.model.number_style import NO_CAPTION, Caption, NumberStyle, Wording
-from bann_desktop.model.rules import Rule
+from bann_desktop.model.rules import Rule, RulePart
 from bann_desktop.model.scoring.decisions import Decision
 from bann_desktop.model.scoring.ranges import ErrorRange
 from bann_desktop.model.slopes import Slope
@@ -167,8 +167,7 @@ class ScoringModel:
     @classmethod
     def bare(cls, formula: Formula) -> "ScoringModel":
         """All that a formula's text tells. One that says nothing of blanks may have rules on -999 or 9999-12-31."""
-        parts = (part for rule in formula.active_rules for part in rule.shape.parts)
-        knows_blanks = bool(formula.active_stand_ins) or any(isinstance(part, Blank) for part in parts)
+        knows_blanks = bool(formula.active_stand_ins) or any(isinstance(part, Blank) for part in formula.parts)
         columns = {
             name: SeenColumn(ColumnFormat(kind, blank_values=None if knows_blanks else ()))
             for name, kind in formula.kinds().items()

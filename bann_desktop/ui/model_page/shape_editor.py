@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QLineEdit, QListWidgetItem, QSizePolicy, QWidget
 
 from bann_desktop.model.conditions import MOST_PARTS, Term, Test
 from bann_desktop.model.editing import parts, starters
-from bann_desktop.model.editing.parts import Comparator, RulePart, Subject
+from bann_desktop.model.editing.parts import Comparator, Subject
 from bann_desktop.model.number_style import NumberStyle
-from bann_desktop.model.rules import Shape
+from bann_desktop.model.rules import RulePart, Shape
 from bann_desktop.model.slopes import Period, Slope
 from bann_desktop.model.table import Column, Kind, Table, fold
 from bann_desktop.model.words import listed, sign_words, value_words
