@@ -12,10 +12,10 @@ from functools import reduce
 import numpy as np
 
 from bann_desktop.model.conditions import LARGEST_NUMBER, require_value
-from bann_desktop.model.dates import DAY, Part
+from bann_desktop.model.dates import DAY, Part, PeriodLength
 from bann_desktop.model.spelling import name_text, value_text
 from bann_desktop.model.table import Column, Kind, Table
-from bann_desktop.support.arrays import Floats
+from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import UserError
 
 MOST_ARGUMENTS = 8  # Only MIN and MAX take more than two.
@@ -150,23 +150,15 @@ def _bracketed(expression: Expression, least_binding: int) -> str:
     return f"({expression})" if is_loose else str(expression)
 
 
-def _calendar(seconds: Floats, of_days: Callable[[np.ndarray], np.ndarray]) -> Floats:
+def _calendar(seconds: Floats, of_days: Callable[[Floats], Floats | Ints]) -> Floats:
     """A part of each date. It is worked out once for each day, as a long table has far fewer days than rows."""
     days = np.floor(seconds / DAY)
     blank = np.isnan(days)
     if blank.all():
         return days
     first, last = int(np.nanmin(days)), int(np.nanmax(days))
-    by_day = np.append(of_days(np.arange(first, last + 1).astype("datetime64[D]")), np.nan)
+    by_day = np.append(of_days(np.arange(first, last + 1.0) * DAY), np.nan)
     return np.asarray(by_day[np.where(blank, -1, days - first).astype(np.intp)])
-
-
-def _months_since_1970(days: np.ndarray) -> np.ndarray:
-    return days.astype("datetime64[M]").astype(np.int64)
-
-
-def _day_of_month(days: np.ndarray) -> np.ndarray:
-    return np.asarray((days - days.astype("datetime64[M]")).astype(np.int64) + 1)
 
 
 _ON_NUMBERS: dict[Operation, Callable[..., Floats]] = {
@@ -183,10 +175,10 @@ _ON_NUMBERS: dict[Operation, Callable[..., Floats]] = {
 }
 _ON_DATES: dict[Operation, Callable[..., Floats]] = {
     Operation.DAYS: lambda end, start: np.floor(end / DAY) - np.floor(start / DAY),
-    Operation.YEAR: lambda dates: _calendar(dates, lambda days: _months_since_1970(days) // 12 + 1970),
-    Operation.QUARTER: lambda dates: _calendar(dates, lambda days: _months_since_1970(days) % 12 // 3 + 1),
-    Operation.MONTH: lambda dates: _calendar(dates, lambda days: _months_since_1970(days) % 12 + 1),
-    Operation.DAY: lambda dates: _calendar(dates, _day_of_month),
+    Operation.YEAR: lambda dates: _calendar(dates, lambda days: PeriodLength.YEAR.numbers(days) + 1970),
+    Operation.QUARTER: lambda dates: _calendar(dates, lambda days: PeriodLength.QUARTER.numbers(days) % 4 + 1),
+    Operation.MONTH: lambda dates: _calendar(dates, lambda days: PeriodLength.MONTH.numbers(days) % 12 + 1),
+    Operation.DAY: lambda dates: _calendar(dates, lambda days: (days - PeriodLength.MONTH.bounds(days)[0]) / DAY + 1),
     Operation.HOUR: lambda dates: np.where(np.isnan(dates), np.nan, Part.HOUR.codes(dates)),
 }
 
