@@ -51,11 +51,10 @@ ROW = "{row}"  # In a column's formula, it stands for the row's number.
 _DIVIDED: Look = {"right": 1, "right_color": "white"}
 RowBlock = list[list[object]]  # Some rows, by column.
 
-_BLOCK_CELLS = 50_000
+_BLOCK_CELLS = 50_000  # So many cells are written at a time.
+_BLOCK = 4096  # So many of a column's cells become Python objects at a time.
 _COMPRESSION = 2  # The usual level takes three times as long, to save a fifth of the size.
 ROWS_MEASURED = 200  # A column is made wide enough for so many of its first cells.
-
-_BLOCK = 4096
 
 
 @dataclass(frozen=True)
@@ -208,9 +207,9 @@ class Book:
         else:
             sheet.write_string(row, column, _fitting(str(cell)), cell_format)
 
-    def put_row(self, sheet: Sheet, row: int, cells: Sequence[object], cell_format: Any = None) -> None:
+    def put_row(self, sheet: Sheet, row: int, cells: Sequence[object]) -> None:
         for column, cell in enumerate(cells):
-            self.put(sheet, row, column, cell, cell_format)
+            self.put(sheet, row, column, cell)
 
     def put_table(self, sheet: Sheet, top: int, columns: Sequence[SheetColumn], rows: int, progress: Progress) -> None:
         """The headings in row `top`, and all the rows below. Nothing can be written after it."""

@@ -6,10 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from bann_desktop.export.book import (
-    Look,
-    number_look,
-)
+from bann_desktop.export.book import Look, number_look
 from bann_desktop.export.translation import BLANK_WORDS
 from bann_desktop.export.workbook import looks
 from bann_desktop.export.workbook.looks import Place, Slot, StepRole, numbers
@@ -252,8 +249,7 @@ class Answers:
 
     def _add_selected(self, decision: Decision, formula: str) -> None:
         def chosen(table: Table) -> Floats:
-            predictions = self._formula.totals(table)
-            return (selected(decision, predictions) & ~np.isnan(predictions)).astype(np.float64)
+            return selected(decision, self._formula.totals(table)).astype(np.float64)
 
         heading = selected_heading(decision, self._formula, self._style)
         self._answer("selected", formula, chosen, looks.BOLD, f"{heading} (1 is yes, 0 is no)")

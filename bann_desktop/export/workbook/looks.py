@@ -179,9 +179,7 @@ class Page:
         """A table's headings, after an empty line."""
         self.row += 1
         self.next_line(HEADER)
-        self.sheet.set_row(
-            self.row, max(map(height_for, (heading for heading, _ in headings), self._widths), default=0)
-        )
+        self.sheet.set_row(self.row, max(map(height_for, (heading for heading, _ in headings), self._widths)))
         for column, (heading, side) in enumerate(headings):
             self.put(column, heading, side)
 

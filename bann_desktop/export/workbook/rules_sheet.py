@@ -66,10 +66,6 @@ class RulesSheet:
         self.begin(label, words)
         return self._editable(_AMOUNT, [self.scale.start], number_look(decimal_places(self.scale.start)))
 
-    def rule(self, number: int | str, amount: float, words: str) -> str:
-        self.begin(number, words)
-        return self._amount(amount)
-
     def begin(self, label: int | str, words: str) -> None:
         """Start the lines of a rule, or of anything else that has cells to edit."""
         self._page.next_line(looks.RULED_ABOVE)
@@ -105,7 +101,7 @@ class RulesSheet:
         for level, amount in amounts.items():
             self.line(subject, "is")
             self.levels([level])
-            self._amount(amount)
+            self.amount(amount)
             rows.append(self._page.row)
         levels, cells = (f"{NAME}!{xl_range_abs(rows[0], column, rows[-1], column)}" for column in (_VALUE, _AMOUNT))
         return levels, cells
@@ -115,10 +111,10 @@ class RulesSheet:
         cells = []
         for answer, amount in zip(self._formula.among, amounts, strict=True):
             self.line(answer, "gets these points")
-            cells.append(self._amount(amount))
+            cells.append(self.amount(amount))
         return cells
 
-    def _amount(self, amount: float) -> str:
+    def amount(self, amount: float) -> str:
         return self._editable(_AMOUNT, [self.scale.held(amount)], self.scale.amount_look(amount))
 
     def _editable(self, first: int, values: Sequence[object], *others: Look) -> str:
@@ -154,17 +150,12 @@ class RuleWriter:
     def formula(self, number: int | str, rule: Rule) -> str:
         """What the rule adds to a row, or on the percent scale, what it multiplies it by."""
         words = rule_words(rule, self.sheet.scale.style)
-        words, clauses = f"{rule.name}: {words}" if rule.name else words, []
-        if rule.lookup:
-            self.sheet.begin(number, words)
-            value = self._looked_up(rule.lookup)
-            clauses.append(f'{self.tidied.of(rule.lookup.column)}<>""')
-        else:
-            value = self.sheet.rule(number, rule.amount, words)
-        return self.times(value, rule, clauses)
+        self.sheet.begin(number, f"{rule.name}: {words}" if rule.name else words)
+        return self.times(self._looked_up(rule.lookup) if rule.lookup else self.sheet.amount(rule.amount), rule)
 
-    def times(self, value: str, rule: Rule, clauses: list[str]) -> str:
-        """`value` for each time that the rule counts, where these `clauses` are true too."""
+    def times(self, value: str, rule: Rule) -> str:
+        """`value` for each time that the rule counts."""
+        clauses = [f'{self.tidied.of(rule.lookup.column)}<>""'] if rule.lookup else []
         if rule.slope:
             clauses.append(f'{self._read(rule.slope.column)}<>""')
             value = self.sheet.scale.along_slope(value, self._distance(rule.slope))

@@ -22,6 +22,7 @@ from bann_desktop.export.book import (
 )
 from bann_desktop.export.workbook import looks
 from bann_desktop.export.workbook.looks import Page, Place, SheetStep, Slot, StepRole, height_for, width_for_names
+from bann_desktop.export.workbook.result_sheet import ANSWER_HEADER
 from bann_desktop.export.workbook.tidying import FIRST_SOUND_SECOND, Tidied, date_look
 from bann_desktop.model.dates import DAY, date_text
 from bann_desktop.model.number_style import NumberStyle
@@ -35,8 +36,8 @@ _NARROWEST_STEP, _WORDY_WIDTH = 16, 23  # The second is for a column whose headi
 _TALLEST_HEADER = 95
 
 _HEADERS: dict[StepRole, Look] = {
-    StepRole.ANSWER: {**HEADER, "bg_color": "#2E6B4F"},
-    StepRole.CHECK: {**HEADER, "bg_color": "#2E6B4F"},
+    StepRole.ANSWER: ANSWER_HEADER,
+    StepRole.CHECK: ANSWER_HEADER,
     StepRole.RULE: {**HEADER, "bg_color": "#D5E8DD", "font_color": "#1B3D2D"},
     StepRole.WORKING: {**HEADER, "bg_color": "#E3E6EB", "font_color": "#404040"},
 }
@@ -125,7 +126,7 @@ def _data_column(column: Column, tidied: Tidied) -> SheetColumn:
     cells, look = _input_cells(column, tidied)
     if column.kind is Kind.DATE:
         width = max(width, _NARROWEST_DATE)
-    return SheetColumn(column.name, cells, width, look, HEADER)
+    return SheetColumn(column.name, cells, width, look)
 
 
 def _input_cells(column: Column, tidied: Tidied) -> tuple[Iterable[object], Look]:

@@ -48,7 +48,7 @@ class SeveralAnswers(Answers):
         self._writer.add_stand_ins()
         for number, rule in formula.numbered_rules:
             sheet.begin(number, (f"{rule.name}: " if rule.name else "") + whole_rule_words(rule, self._style))
-            times = self._writer.times("1", rule, [])
+            times = self._writer.times("1", rule)
             heading = f"Times that rule {number} counts: {rule.name or shape_words(rule.shape, self._style)}"
             look = number_look(2 if rule.slope else 0)
             counted = steps.add(StepRole.RULE, heading, times, numbers(rule.activity), look)
