@@ -169,7 +169,7 @@ class Folds:
         match self.by:
             case None:
                 return "No rows are held out, so nothing tests the formula."
-            case FoldsBy.RANDOM if self._listings is not None:
+            case FoldsBy.RANDOM if self.counts_cases:
                 return "To test the formula, the cases that each row counts are dealt at random, and some held out."
             case FoldsBy.RANDOM:
                 copies = "" if self.clusters is None else " Copies of a row stay together."

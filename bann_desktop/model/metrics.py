@@ -120,7 +120,7 @@ class Errors:
     r2: float | None  # None where the truth does not vary.
     bias: float  # Mean of prediction - truth: negative when predictions run low.
     relative_miss: float | None = None  # The typical miss as a share of the truth's typical size.
-    # These are for a yes/no target, and the last two need rows of both answers.
+    # These are for a yes/no target, and those about ranking need rows of both answers.
     log_loss: float | None = None
     auc: float | None = None
     top_tenth: float | None = None  # The share of the yeses among the tenth of rows that are predicted highest.

@@ -177,7 +177,7 @@ class Rule:
 
     @property
     def effects(self) -> Floats:
-        """The same as effects."""
+        """What it adds to each answer's score for each unit of activity."""
         return np.array([*map(self.scale.effect, self.by_answer)] if self.others else [self.effect])
 
     def with_amounts(self, by_answer: Sequence[float], place: int) -> "Rule":

@@ -47,7 +47,7 @@ _RHYTHMS = {
 
 @dataclass(frozen=True)
 class Series:
-    """Its fields are keys of the project and model files."""
+    """Its fields are keys of the project file."""
 
     date: str
     place: str | None

@@ -99,13 +99,13 @@ class Slope:
         """One unit, in the column's own values."""
         return self.unit if self.period is None else self.period.days * DAY
 
-    def overlaps(self, other: "Slope") -> bool:
-        """Whether the two share a stretch of one column."""
-        return self.column == other.column and max(self.span[0], other.span[0]) < min(self.span[1], other.span[1])
-
     def stride_at(self, value: float) -> float:
         """The same near one value, which matters for doublings."""
         return value * math.log(2) if self.doubles else self.stride
+
+    def overlaps(self, other: "Slope") -> bool:
+        """Whether the two share a stretch of one column."""
+        return self.column == other.column and max(self.span[0], other.span[0]) < min(self.span[1], other.span[1])
 
     def distance(self, table: Table) -> Floats:
         return self.distance_at(values_of(table, self.column, self.needs))
