@@ -339,7 +339,7 @@ def describe_change(old: Formula, new: Formula, style: NumberStyle = PLAIN) -> s
         return f"Set the bounds: {bounds_words(new, style)}" if new.bounds else "Removed the bounds"
     if old.stand_ins != new.stand_ins and (old.start, old.rules) == (new.start, new.rules):
         names = sorted({name for name, _ in {*old.stand_ins} ^ {*new.stand_ins}})
-        return f"Changed what a blank counts as in {listed(names)}"
+        return f"Changed what a blank counts as in {listed([*map(style.name, names)])}"
     was, now = Counter(old.rules), Counter(new.rules)  # A formula may have the same rule twice.
     gone, come = list((was - now).elements()), list((now - was).elements())
     if len(come) == 1 and not gone:

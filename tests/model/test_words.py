@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bann_desktop.model.decimals import exact_text, shortest_between
-from bann_desktop.model.number_style import PLAIN, NumberStyle, Wording
+from bann_desktop.model.number_style import PLAIN, Caption, NumberStyle, Wording
 from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.table import Notation, match_name, unused_name
 from bann_desktop.model.words import condition_words, describe_change, overlap_words, rule_words, trade_off
@@ -168,6 +168,13 @@ def changed(index, **changes):
 )
 def test_an_edit_describes_itself(edited, words):
     assert describe_change(FORMULA, edited) == words
+
+
+def test_a_changed_stand_in_is_said_with_its_columns_label():
+    formula = parse_formula("y = 1 + 2 if sqft > 1")
+    style = PLAIN.about({"sqft": Wording(caption=Caption("Area"))}, "y")
+    edited = formula.with_stand_ins({"sqft": 3})
+    assert describe_change(formula, edited, style) == "Changed what a blank counts as in Area"
 
 
 def test_deleting_one_of_two_equal_rules_names_that_rule():
