@@ -23,7 +23,7 @@ from bann_desktop.project.run import Run
 from bann_desktop.project.scoring.scored import score_source
 from bann_desktop.project.scoring.scored_view import cautions
 from bann_desktop.project.series import for_forecasting
-from bann_desktop.project.shaping.carrying_over import with_new_data
+from bann_desktop.project.shaping.carrying_over import new_data_words, with_new_data
 from bann_desktop.project.state import State
 from bann_desktop.project.storage.archive import open_project, save_project
 from bann_desktop.project.verdicts.certainty import certainty_of
@@ -254,6 +254,16 @@ def test_new_data_keeps_the_formula_unless_it_has_a_new_answer():
     assert with_new_data(state, source_of(frame)).formula == state.formula
     later = with_new_data(state, source_of(pd.concat([frame, frame[:50].assign(View="Unsure")])))
     assert (later.formula, len(later.setup.target.among)) == (None, 4)
+
+
+def test_new_rows_are_judged_by_the_chance_of_every_answer():
+    state, added = typed(), survey(400, seed=1).assign(Shoe=50)
+    later = with_new_data(state, source_of(pd.concat([survey(), added])))
+    chances = state.formula.outputs(later.setup.table)[:, -400:]
+    log_loss = -np.log(chances[[*map(ANSWERS.index, added.View)], np.arange(400)]).mean()
+    assert f"On the new rows the formula's log loss is {PLAIN.rounded(log_loss)} " in new_data_words(
+        state, later, PLAIN
+    )
 
 
 def test_a_direction_and_an_exposure_are_refused():

@@ -51,7 +51,7 @@ def new_data_words(before: State, after: State, style: NumberStyle) -> str:
     if after.formula is None or before.formula is None:
         return text
     rows = np.flatnonzero(is_new)
-    now = measure(new.require_target().take(rows), after.formula.predict(new.table)[rows])
+    now = measure(new.require_target().take(rows), after.formula.outputs(new.table)[..., rows])
     if now is None:
         return text
     earlier = before.assessment
