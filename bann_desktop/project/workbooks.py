@@ -161,7 +161,8 @@ def _result_columns(shown: ScoredView, setup: Setup | None, names: Sequence[str]
 
     def own(name: str) -> SheetColumn:
         column, look = table[name], LEFT if table[name].kind is Kind.CATEGORY else RIGHT
-        if name == scored.matched.names.get(scored.model.formula.target) and scored.differences is not None:
+        is_target = name == scored.matched.names.get(scored.model.formula.target)
+        if is_target and column.kind is Kind.NUMBER and scored.differences is not None:
             sizes = (places for places in range(3) if np.array_equal(column.values, column.values.round(places), True))
             numerals = replace(scored.numerals, places=next(sizes, scored.numerals.places))
             look = look if numerals.style.notation else {**look, **look_for(numerals)}

@@ -203,6 +203,16 @@ def test_the_figures_of_a_workbooks_tables_are_numbers_that_look_as_in_the_repor
         assert texts[1] == "–" or line[1].value == PLAIN.parse(texts[1])
 
 
+def test_a_workbook_lists_answers_in_words_that_have_an_exposure(tmp_path):
+    table = staff().assign(Months=lambda rows: 6 + rows.index % 7)
+    analysis = Analysis.of(read_table(source_of(table)))
+    formula = parse_formula('(Left is "yes") per Months = 0.01 * 6 if Years < 5')
+    analysis = analysis.then(analysis.state.with_formula(formula), "Typed")
+    export_model(analysis.state.scoring_model(), analysis, tmp_path / "left.xlsx")
+    lines = openpyxl.load_workbook(tmp_path / "left.xlsx")["Result"].values
+    assert [cell for line in lines for cell in line if cell in ("yes", "no")] == [*table.Left]
+
+
 def test_of_many_equally_common_groups_the_highest_and_the_lowest_are_named():
     table = pd.DataFrame({"State": np.repeat([f"S{code:02}" for code in range(60)], 10), "Miles": 1000})
     rates = {state: 0.02 + (code * 7 + 3) % 60 / 1000 for code, state in enumerate(table.State.unique())}
