@@ -95,17 +95,19 @@ class Assessment(Misses):
         """Those that were predicted from earlier ones by this column's dates, if any were."""
         return self.rows if column == self.folds.time_column else None
 
-    def forecast_misses(self, setup: Setup) -> ForecastMisses:
-        series, target = self.folds.series, setup.require_target().values
-        assert series is not None
-        layout = Layout.of(series, self.table, target, np.union1d(self.folds.learnt, self.rows))
-        spans = [layout.span_of(fold.held_out) for fold in self.folds.folds if len(fold.held_out)]
+    def predicted_in(self, layout: Layout) -> Floats:
+        """[period, place], with NaN where no row was held out."""
         predicted = np.full(self.table.rows + 1, np.nan)
         predicted[self.rows] = self.predicted
+        return predicted[layout.rows]
+
+    def forecast_misses(self, setup: Setup) -> ForecastMisses:
+        layout, spans = _stretches(self.folds, setup)
+        series, predicted = layout.series, self.predicted_in(layout)
         years = series.times(layout.steps) / series.slope().stride
         arrays = np.full((3, len(spans), max(span.stop - span.start for span in spans), len(layout.places)), np.nan)
         for stretch, span in enumerate(spans):
-            parts = years[span, None] - years[span.start - 1], layout.values[span], predicted[layout.rows[span]]
+            parts = years[span, None] - years[span.start - 1], layout.values[span], predicted[span]
             arrays[:, stretch, : span.stop - span.start] = np.broadcast_arrays(*parts)
         furthest = float(series.times(layout.ahead(series.most_ahead))[-1])
         return ForecastMisses(series, layout.places, furthest, self.formula.scale.miss_power, *arrays)
@@ -159,11 +161,9 @@ def average_on(assessment: Assessment, setup: Setup) -> Assessment:
 
 def repeated_on(assessment: Assessment, setup: Setup) -> Assessment:
     """A forecast's rival, on the same folds: the same as a year before, or as the latest year that was known."""
-    folds, predicted = assessment.folds, np.zeros(setup.table.rows + 1)
-    assert folds.series is not None
-    rows = np.union1d(folds.learnt, folds.held_out)
-    layout = Layout.of(folds.series, setup.table, setup.require_target().values, rows)
-    for span in (layout.span_of(fold.held_out) for fold in folds.folds if len(fold.held_out)):
+    layout, spans = _stretches(assessment.folds, setup)
+    predicted = np.zeros(setup.table.rows + 1)
+    for span in spans:
         before, latest = (layout.repeated(layout.values, layout.steps[span], span.start, lag) for lag in (0, 1))
         predicted[layout.rows[span]] = np.nan_to_num(np.where(np.isnan(before), latest, before))
     # With no rules and in amounts, so that it is judged by squared error, which suits any prediction.
@@ -182,6 +182,14 @@ def line_validation(setup: Setup, validation: CrossValidation | None) -> CrossVa
     """The straight line as a formula of its own, tested on the folds of `validation`."""
     folds = validation.folds if validation else setup.folds
     return CrossValidation(setup.straight_line, _fold_lines(setup, folds), folds) if folds.by else None
+
+
+def _stretches(folds: Folds, setup: Setup) -> tuple[Layout, list[slice]]:
+    """A series' rows, and the periods that each fold holds out."""
+    assert folds.series is not None
+    rows = np.union1d(folds.learnt, folds.held_out)
+    layout = Layout.of(folds.series, setup.table, setup.require_target().values, rows)
+    return layout, [layout.span_of(fold.held_out) for fold in folds.folds if len(fold.held_out)]
 
 
 def _fold_lines(setup: Setup, folds: Folds) -> tuple[Formula, ...]:

@@ -61,7 +61,7 @@ def naming_columns(setup: Setup | None, table: Table | None = None) -> list[str]
     ids = id_columns(setup) if setup else []
     if not setup or table is not setup.table:
         ids += (one.name for one in table if is_named_like_id(one.name) and mostly_differs(one))
-    dates = [setup.forecast_column] if setup and setup.forecast_column else []
+    dates = [setup.folds.time_column] if setup and setup.folds.time_column else []
     dates += (column.name for column in table if column.kind is Kind.DATE)
     name, date = (next((name for name in names if name in table), None) for names in (ids, dates))
     if not name and (times := date or (setup and setup.time_column)) and times in table:
@@ -274,7 +274,7 @@ def bases(state: State, table: Table | None = None) -> list[Basis]:
     def interest(column: Column) -> tuple[bool, ...]:
         name, kind = column.name, column.kind
         # A number that only looks like a year, such as Year built, need not be when the row happened.
-        is_timely = name == time_column and (name == setup.forecast_column or (kind is Kind.DATE and name in read))
+        is_timely = name == setup.folds.time_column or (name == time_column and kind is Kind.DATE and name in read)
         return is_timely, kind is Kind.CATEGORY and len(column.levels) <= table.rows / 2, name in read
 
     return [

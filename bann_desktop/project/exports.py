@@ -88,9 +88,8 @@ def _write_rules(analysis: Analysis, path: Path, progress: Progress) -> None:
     state, formula = analysis.state, analysis.state.require_formula()
     if formula.active_rules and not state.retrainings and not state.series:
         state = with_stability_checked(state, analysis.options, progress)
-    views = [*map(state.for_answer, formula.among)] or [state]
     headings = (*_RULE_HEADINGS, "answer") if formula.among else _RULE_HEADINGS
-    lines = [line for view in views for line in _rule_lines(view, progress)]
+    lines = [line for view in state.by_answer() for line in _rule_lines(view, progress)]
     columns = [[line[at] for line in lines] for at in range(len(headings))]
     write_rows(headings, columns, len(lines), path, progress.unreported())
 

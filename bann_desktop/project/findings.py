@@ -34,6 +34,7 @@ from bann_desktop.project.scoring.selection import Selector
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.certainty import certainty_of
 from bann_desktop.project.verdicts.gaps import GroupGap, compare_groups, pair_in_question
+from bann_desktop.project.verdicts.headline import no_rule_words
 from bann_desktop.project.verdicts.review import Review, breach_sentence
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import SILENT, Progress
@@ -254,7 +255,7 @@ def _level_words(state: State, style: NumberStyle) -> str:
 def _leaders_words(state: State, ranking: Ranking, style: NumberStyle) -> str:
     leaders = [rank.name for rank in ranking.ranks[:_MOST_LEADERS] if rank.size > _TRIFLING * ranking.ranks[0].size]
     if not leaders:
-        return f"No rule was found that predicts {style.name(state.require_formula().target)} better than its average."
+        return no_rule_words(state.require_formula(), style)
     return f"{leaders[0]} matters most" + (f", followed by {listed(leaders[1:])}." if leaders[1:] else ".")
 
 

@@ -223,17 +223,15 @@ class Forecast(Future):
         return Cells(headings, tuple(lines), tuple(range(1, len(headings))))
 
     def figure(self, place: int | None, style: NumberStyle) -> ForecastFigure:
-        layout, series, assessment = self.layout, self.series, self.state.assessment
+        layout, series = self.layout, self.series
         chosen = self.going if place is None else self.going[[place]]
         shown = layout.steps > -_HISTORY_SHOWN * max(self.periods, series.rhythm.usual)
-        held_out = np.full(assessment.table.rows + 1, np.nan)
-        held_out[assessment.rows] = assessment.predicted
         # A place with a gap would make the total dip, so such a period is not drawn.
         has_begun = np.logical_or.accumulate(layout.known)[shown][:, chosen]
         count = np.where(has_begun.any(axis=1), has_begun.sum(axis=1) if self.averages else 1, np.nan)
         past = [
             np.where(has_begun, one[shown][:, chosen], 0).sum(axis=1) / count
-            for one in (layout.values, held_out[layout.rows])
+            for one in (layout.values, self.state.assessment.predicted_in(layout))
         ]
         future = [column.values[:-1] for column in self.by_period(place)[1:4]]
         steps = np.append(layout.steps[shown], self.steps)

@@ -14,7 +14,6 @@ from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.series import Layout, Series
 from bann_desktop.model.table import Column, Kind, Table, fold
-from bann_desktop.project.series import layout_of
 from bann_desktop.project.state import FutureValue, State
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import UserError
@@ -49,7 +48,7 @@ class Future:
 
     @cached_property
     def layout(self) -> Layout:
-        return layout_of(self.state.setup, self.series)
+        return self.state.setup.layout(self.series)
 
     @cached_property
     def steps(self) -> Ints:

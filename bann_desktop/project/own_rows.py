@@ -6,16 +6,13 @@ from io import StringIO
 import numpy as np
 
 from bann_desktop.data.checks.lone_columns import is_confidential, may_identify
-from bann_desktop.data.exclusions import excluded
 from bann_desktop.data.loaded import ReadSettings, Source
 from bann_desktop.export.translation import sources_with_exposure
 from bann_desktop.model.table import unused_name
 from bann_desktop.project.analysis import ScoringRequest
 from bann_desktop.project.explanation import id_columns, naming_columns
 from bann_desktop.project.scoring.scored_files import marks_like, typed_columns
-from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State
-from bann_desktop.support.arrays import Ints
 
 
 def needed_columns(state: State) -> list[str]:
@@ -35,17 +32,13 @@ def identifying_columns(state: State) -> list[str]:
     return [name for name in names if state.setup.overrides.get(name, True)][:1]
 
 
-def rows_in_use(setup: Setup) -> Ints:
-    return np.flatnonzero(~excluded(setup.table, setup.exclusions))
-
-
 def rows_still_no(state: State) -> ScoringRequest:
     """Of a yes/no target, the rows to which it has not happened yet, such as the current customers.
 
     Their "no" is not final, so they are scored as a file with no target. It has the columns that a workbook would.
     """
     loaded, formula = state.setup.loaded, state.require_formula()
-    rows = np.intersect1d(np.flatnonzero(state.setup.require_target().values == 0), rows_in_use(state.setup))
+    rows = np.flatnonzero(state.setup.require_target().values == 0)  # Those that are left out have NaN.
     identifying, separator = identifying_columns(state), marks_like(loaded).separator
     wanted = {*needed_columns(state), *identifying} - {formula.target}
     _, columns = typed_columns(loaded, rows, for_workbook=False)

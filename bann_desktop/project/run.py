@@ -97,10 +97,9 @@ class Run:
             with suppress(CancelledError):
                 yield forecaster.refitted(replace(self.start, rules=carried_rules(self.start, setup.inputs)))
             return
-        insisted, most = [name for name, is_used in setup.overrides.items() if is_used], self.options.max_rules
-        for place, step in enumerate(forecaster.steps(day, insisted)):
+        for place, step in enumerate(forecaster.steps(day, setup.insisted)):
             # Days need more rules than the usual limit, so only one that the user has lowered counts.
-            if place and most < min(len(step.formula.rules), Options().max_rules):
+            if place and self.options.max_rules < min(len(step.formula.rules), Options().max_rules):
                 return
             # In amounts, a range can reach below the least value although the forecast itself does not.
             floor = PredictionBounds(offered.least if step.formula.scale.is_linear else None)
@@ -183,5 +182,4 @@ def problem_of(state: State, options: Options, progress: Progress = SILENT) -> P
     """What training may see: the inputs, any other columns that the formula already reads, and the folds' own."""
     setup, read = state.setup, state.formula.all_columns if state.formula else ()
     table = setup.table.select(dict.fromkeys((*setup.inputs, *read, *setup.folds.reads)))
-    knowledge = setup.knowledge.through(setup.definitions)
-    return problem_on(table, setup.require_target(), options, setup.folds, setup.inputs, knowledge, progress)
+    return problem_on(table, setup.require_target(), options, setup.folds, setup.inputs, setup.limits, progress)

@@ -28,10 +28,6 @@ _ROWS_TO_A_PERIOD = 2  # With fewer, a table is no ledger.
 _LITTLE, _MUCH = 0.1, 0.5  # Shares of the target's variance.
 
 
-def layout_of(setup: Setup, series: Series) -> Layout:
-    return Layout.of(series, setup.table, setup.require_target().values, setup.folds.learnt)
-
-
 def place_columns(table: Table) -> list[str]:
     """Those that could name places or products, the one with the fewest first."""
     counts = {one.name: len(np.unique(one.data)) for one in table if could_label(one) or holds_codes(one)}
@@ -85,7 +81,7 @@ def _is_plainly_a_series(setup: Setup, series: Series) -> bool:
         return True
     if series.length < series.rhythm.fewest:
         return False
-    layout, table, target = layout_of(setup, series), setup.table, setup.require_target()
+    layout, table, target = setup.layout(series), setup.table, setup.require_target()
     own = {*series.columns, *calendar_columns(table)}
     others = [name for name in setup.inputs if name not in own and not moves_in_step(table[name], layout)]
     if not others or (share := _share_of_time(layout)) >= _MUCH:
@@ -144,7 +140,7 @@ def _forecasting(setup: Setup, series: Series, plan: FoldPlan, inputs: Sequence[
 
 def _without_unfinished_periods(setup: Setup) -> Setup:
     series, rows = setup.folds.series, setup.folds.learnt
-    if series is None or not (layout := layout_of(setup, series)).unfinished:
+    if series is None or not (layout := setup.layout(series)).unfinished:
         return setup
     times = setup.table[series.date].values
     rows = rows[times[rows] <= series.last]

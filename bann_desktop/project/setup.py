@@ -9,11 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bann_desktop.data.category_orders import (
-    checked_knowledge,
-    fitting_knowledge,
-    sure_orders,
-)
+from bann_desktop.data.category_orders import checked_knowledge, fitting_knowledge, sure_orders
 from bann_desktop.data.checks import Code, Finding, check_added_columns, check_rows_again, check_table, input_names
 from bann_desktop.data.checks.far_values import slip_rows
 from bann_desktop.data.exclusions import Exclusion, PickedRows, excluded, is_of_slips, moved_to, rows_of_each
@@ -29,9 +25,10 @@ from bann_desktop.model.folds import Folds
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.knowledge import NOTHING_KNOWN, Direction, Knowledge
 from bann_desktop.model.number_style import NO_CAPTION, PLAIN, Caption, NumberStyle, Wording, rate_base_for
+from bann_desktop.model.series import Layout, Series
 from bann_desktop.model.table import ColumnFormat, Kind, Table, name_key
 from bann_desktop.model.target import Positive, Target
-from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.support.errors import UserError
 from bann_desktop.training.fitting.straight_line import straight_line
 
@@ -115,13 +112,18 @@ class Setup:
         return tuple(zip(self.exclusions, rows_of_each(self.table, self.exclusions), strict=True))
 
     @property
-    def forecast_column(self) -> str | None:
-        """The dates (or years) along which the formula is to forecast, as a test by time shows that it is."""
-        return self.folds.time_column
+    def is_left_out(self) -> Bools:
+        return excluded(self.table, self.exclusions)
 
     @property
-    def fold_seed(self) -> int | None:
-        return self.plan.seed if self.plan else None
+    def insisted(self) -> list[str]:
+        """The columns that the user has made inputs."""
+        return [name for name, is_used in self.overrides.items() if is_used]
+
+    @property
+    def limits(self) -> Knowledge:
+        """The user's knowledge, which also binds the calculated columns."""
+        return self.knowledge.through(self.definitions)
 
     @cached_property
     def time_column(self) -> str | None:
@@ -174,6 +176,10 @@ class Setup:
     def cases_of(self, rows: Ints) -> Floats:
         """How many each row stands for: one, unless the table is of counts."""
         return self.table[self.weight].values[rows] if self.weight and self.folds.counts_cases else np.ones(len(rows))
+
+    def layout(self, series: Series) -> Layout:
+        """Of the rows that are learnt from."""
+        return Layout.of(series, self.table, self.require_target().values, self.folds.learnt)
 
     def require_unused(self, wanted: str) -> None:
         if taken := [name for name in self.table.names if name_key(name) == name_key(wanted)]:
@@ -238,7 +244,7 @@ class Setup:
 
     def _slips_learnt_from(self) -> Ints:
         rows = slip_rows(self.table, self.answers) if self.answers else np.arange(0)
-        return rows[~excluded(self.table, self.exclusions)[rows]] if len(rows) else rows
+        return rows[~self.is_left_out[rows]] if len(rows) else rows
 
     def with_weighting(self, weight: str | None, exposure: str | None) -> "Setup":
         if (weight, exposure) == (self.weight, self.exposure):
@@ -293,10 +299,9 @@ class Setup:
         if self.plan is None:
             folds = Folds(self.target.known_rows())
         else:
-            insisted = [name for name, is_used in self.overrides.items() if is_used]
             # A code that is set aside for its name is no hidden group, so the folds see both.
             usable = self._usable(self.table.names)
-            folds = make_folds(self.table, self.target, usable, self.plan, insisted, self._counts())
+            folds = make_folds(self.table, self.target, usable, self.plan, self.insisted, self._counts())
         return self if folds.deals_like(self.folds) else replace(self, folds=folds)
 
     def _counts(self) -> Floats | None:
@@ -343,7 +348,7 @@ class Setup:
             return None
         target = self.answers
         if self.exclusions:
-            target = replace(target, values=np.where(excluded(self.table, self.exclusions), np.nan, target.values))
+            target = replace(target, values=np.where(self.is_left_out, np.nan, target.values))
         if self.weight is not None:
             needed = ~np.isnan(target.values)
             target = target.weighted(weights_from(self.table[self.weight], "weight", needed, self.loaded))
@@ -368,8 +373,8 @@ class Setup:
         return setup._rows_checked() if self.exclusions or self.weighting else setup
 
     def _rows_checked(self) -> "Setup":
-        left_out = excluded(self.table, self.exclusions)
-        findings = check_rows_again(self.table, self.answers, self.target, left_out, self.findings, self._counts())
+        counts = self._counts()
+        findings = check_rows_again(self.table, self.answers, self.target, self.is_left_out, self.findings, counts)
         return replace(self, findings=findings)
 
     def _carried_to(

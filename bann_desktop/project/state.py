@@ -16,7 +16,7 @@ from bann_desktop.model.rules import Shape
 from bann_desktop.model.scale import ODDS
 from bann_desktop.model.scoring.decisions import Decision
 from bann_desktop.model.scoring.model import ScoringModel, make_scoring_model
-from bann_desktop.model.series import Layout, Series
+from bann_desktop.model.series import Series
 from bann_desktop.model.spelling import column_called
 from bann_desktop.model.table import Table, fold
 from bann_desktop.model.target import Target
@@ -161,10 +161,19 @@ class State:
             return self.trained is None or not len(sealed)
         return bool(np.isin(sealed, self.validation.folds.sealed).all())
 
-    def fit_rows(self, *columns: str) -> tuple[Table, Target]:
-        """The rows to learn from, with the formula's columns and `columns`, and their target."""
-        names, rows = dict.fromkeys((*self.require_formula().all_columns, *columns)), self.background
+    def fit_rows(self) -> tuple[Table, Target]:
+        """The rows to learn from, with the formula's columns, and their target."""
+        names, rows = self.require_formula().all_columns, self.background
         return self.setup.table.select(names).take(rows), self.setup.require_target().take(rows)
+
+    def fit_cases(self, *columns: str) -> tuple[Table, Target]:
+        """The same as training saw them, with `columns` too. The rows differ only in a table of counts.
+
+        They are for whatever weighs evidence.
+        """
+        names, folds = dict.fromkeys((*self.require_formula().all_columns, *columns)), self.setup.folds
+        cases = folds.cases(self.background)
+        return self.setup.table.select(names).take(cases), folds.by_case(self.setup.require_target()).take(cases)
 
     def misses_of_all_rows(self) -> Misses:
         """For figures by group, whose actual values must match a pivot table's. Most are predicted as held out."""
@@ -173,12 +182,6 @@ class State:
     def predictions(self) -> Floats:
         """For every row of the table. With an exposure these are totals, which is what a decision goes by."""
         return self.require_formula().totals(self.setup.table)
-
-    def fit_cases(self, *columns: str) -> tuple[Table, Target]:
-        """The same as training saw them, for whatever weighs evidence. They differ only in a table of counts."""
-        names, folds = dict.fromkeys((*self.require_formula().all_columns, *columns)), self.setup.folds
-        cases = folds.cases(self.background)
-        return self.setup.table.select(names).take(cases), folds.by_case(self.setup.require_target()).take(cases)
 
     def explainer(self) -> Explainer:
         table, target = self.fit_rows()
@@ -282,8 +285,7 @@ class State:
         """With its start moved to make up for a change of rules. A forecast stays at its present level."""
         if self.series is None:
             return recentre(formula, *self.fit_cases(*formula.columns))
-        layout = Layout.of(self.series, self.setup.table, self.setup.require_target().values, self.background)
-        return at_level_of(self.require_formula(), formula, self.setup.table, layout)
+        return at_level_of(self.require_formula(), formula, self.setup.table, self.setup.layout(self.series))
 
     def with_setup(self, setup: Setup) -> "State":
         """Keep the formula if it still answers the question."""
@@ -323,6 +325,10 @@ class State:
         return replace(
             self._with_each(lambda one: one.for_answer(answer)), setup=self.setup.for_answer(answer), decision=None
         )
+
+    def by_answer(self) -> list["State"]:
+        """With each of several answers in view, or else itself alone."""
+        return [*map(self.for_answer, self.require_formula().among)] or [self]
 
     def _with_each(self, change: Callable[[Formula], Formula]) -> "State":
         """With every formula that it holds changed alike."""

@@ -10,7 +10,7 @@ from bann_desktop.explain.card.rate_card import rules_by_subject
 from bann_desktop.model.editing.parts import Subject
 from bann_desktop.model.editing.reshaping import Boldness, with_rounder_shapes
 from bann_desktop.model.formula import Formula
-from bann_desktop.model.knowledge import Knowledge, broken_limits, limits_kept
+from bann_desktop.model.knowledge import broken_limits, limits_kept
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.table import Table
@@ -66,7 +66,7 @@ class Rounding:
 
 def best_rule(state: State, shape: Shape) -> Rule:
     formula, rows = state.ready_for(shape.columns), state.fit_cases(*shape.columns)
-    return fitted_rule(formula, shape, *rows, knowledge=_limits(state))
+    return fitted_rule(formula, shape, *rows, knowledge=state.setup.limits)
 
 
 def try_rule(state: State, rule: Rule) -> NewRule:
@@ -94,7 +94,8 @@ def try_whole_column(
     shapes = [shape for shape in whole.shapes if shape not in taken]
     held = (replace(rule, locked=True) for rule in kept)
     fresh = (Rule.of(shape, formula.scale.neutral, formula.scale) for shape in shapes)
-    fitted = refit(replace(formula, rules=(*held, *fresh)), table, target, knowledge=_limits(state), progress=progress)
+    unfitted = replace(formula, rules=(*held, *fresh))
+    fitted = refit(unfitted, table, target, knowledge=state.setup.limits, progress=progress)
     added, fitted = fitted.rules[len(kept) :], state.recentred(fitted) if state.series else fitted
     trial = Trial.of(state, replace(fitted, rules=(*kept, *added)))
     return NewColumn(whole, added, len(formula.rules) - len(kept), trial)
@@ -138,8 +139,3 @@ def _rows_moved(old: Sequence[Rule], new: Sequence[Rule], table: Table) -> int:
         if before.condition != after.condition:
             moved |= before.condition.holds(table) != after.condition.holds(table)
     return int(np.count_nonzero(moved))
-
-
-def _limits(state: State) -> Knowledge:
-    """The user's limits, which also bind calculated columns that the formula does not read yet."""
-    return state.setup.knowledge.through(state.setup.definitions)

@@ -26,7 +26,7 @@ from bann_desktop.project.analysis import Analysis, ScoringRequest
 from bann_desktop.project.explanation import naming_columns
 from bann_desktop.project.findings import MISSES_CANCEL, Findings, card_of, findings_of
 from bann_desktop.project.forecast import Forecast
-from bann_desktop.project.own_rows import identifying_columns, needed_columns, rows_in_use
+from bann_desktop.project.own_rows import identifying_columns, needed_columns
 from bann_desktop.project.report import Cells
 from bann_desktop.project.scoring.scored import Scored, score_request, scored_file
 from bann_desktop.project.scoring.scored_files import protect_inputs, typed_columns, with_few_digits
@@ -74,7 +74,7 @@ def export_workbook(
     names, remarks = list(scored.loaded.table.names), list(scored.loaded.doubts)
     if rows is None:
         rows = shown.rows(ALL_ROWS, shown.sent_order)
-        rows = rows[np.isin(rows, rows_in_use(analysis.state.setup))] if analysis and shown.is_own_table else rows
+        rows = rows[~analysis.state.setup.is_left_out[rows]] if analysis and shown.is_own_table else rows
     if analysis and shown.is_own_table:
         state = analysis.state
         wanted = {*needed_columns(state), *(identifying_columns(state) if extras is None else extras)}

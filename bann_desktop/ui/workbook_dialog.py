@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from bann_desktop.export.workbook.writing import most_rows
 from bann_desktop.model.words import listed
-from bann_desktop.project.own_rows import identifying_columns, needed_columns, rows_in_use
+from bann_desktop.project.own_rows import identifying_columns, needed_columns
 from bann_desktop.project.workbooks import USUAL_LIVE_ROWS
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.widgets.controls import Choice, TickList
@@ -26,7 +26,7 @@ class WorkbookDialog(DecisionDialog):
         extras.offer(
             {name: name for name in state.setup.loaded.table.names if name not in needed}, identifying_columns(state)
         )
-        in_use = len(rows_in_use(state.setup))
+        in_use = int((~state.setup.is_left_out).sum())
         counts = sorted({min(in_use, most) for most in (USUAL_LIVE_ROWS, most_rows(state.require_formula()))})
         offers = [(f"{'All ' * (count == in_use)}{style.count(count, 'row')}", count) for count in counts]
         live = Choice[int]("Rows with live formulas", options=offers)

@@ -122,15 +122,18 @@ class Scored:
         sides = np.select([self.actual > self.ranges[1], self.actual < self.ranges[0]], [0, 1], -1)
         return Column("Outside its range", Kind.CATEGORY, sides.astype(np.int32), ("above", "below"))
 
+    @property
+    def exact_places(self) -> int | None:
+        """Where each prediction is a sum of printed amounts, which shows whole."""
+        return self.model.formula.exact_places if self.model.formula.exposure is None else None
+
     @cached_property
     def numerals(self) -> Numerals:
-        """For the predictions. A sum of printed amounts shows whole."""
-        formula = self.model.formula
+        """For the predictions."""
         if not self.model.kind.has_units:
             return Numerals(self.style, 1, is_share=True)
         numerals = self.style.per_unit.for_target.aligned(self.predictions)
-        is_exact = formula.exact_places is not None and formula.exposure is None
-        return replace(numerals, places=formula.exact_places or 0) if is_exact else numerals
+        return numerals if self.exact_places is None else replace(numerals, places=self.exact_places)
 
     @cached_property
     def points(self) -> Floats | None:

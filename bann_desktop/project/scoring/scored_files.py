@@ -125,7 +125,7 @@ def write_explained(
     matched = read_for_model(model, source, settings, renames or {}, progress.unreported())
     protect_source(path, matched.loaded)
     inputs, columns = matched.inputs, list[Column]()
-    for view in [*map(state.for_answer, formula.among)] or [state]:
+    for view in state.by_answer():
         explainer = view.explainer()
         names = [unused_name("baseline", formula.columns), *formula.columns, unused_name("prediction", formula.columns)]
         names = [f"{explainer.formula.positive}: {name}" for name in names] if formula.among else names

@@ -21,6 +21,7 @@ from bann_desktop.project.explanation import mostly_differs, naming_columns
 from bann_desktop.project.report import MOST_EXHIBIT_ROWS, Cells, Exhibit
 from bann_desktop.project.scoring.scored import Scored
 from bann_desktop.project.setup import Setup
+from bann_desktop.project.shaping.account import left_out_counts
 from bann_desktop.project.verdicts.headline import figure_clause, figure_words
 from bann_desktop.support.arrays import Bools, Floats, Ints
 
@@ -174,8 +175,7 @@ class ScoredView:
         formula = self.scored.model.formula
         if np.isnan(prediction):
             return "no total"
-        is_exact = formula.exact_places is not None and formula.exposure is None
-        digits = _DIGITS_OF_A_SUM if is_exact else _DIGITS_OF_AN_ESTIMATE
+        digits = _DIGITS_OF_AN_ESTIMATE if self.scored.exact_places is None else _DIGITS_OF_A_SUM
         return formula.scale.prediction_words(prediction, self.scored.style.per_unit, digits)
 
     def row_words(self, row: int) -> list[str]:
@@ -234,14 +234,8 @@ def _answers(scored: Scored) -> Iterator[Listed]:
         yield Listed(outside, "Whether the actual value is above or below its range.")
     if scored.selected is not None and (decision := scored.model.decision):
         yield figures("Rank", scored.ranks.astype(np.float64), "", Numerals(style, 0))
-        yield Listed(
-            Column(
-                selected_heading(decision, formula, style),
-                Kind.CATEGORY,
-                scored.selected.astype(np.int32),
-                ("no", "yes"),
-            )
-        )
+        heading = selected_heading(decision, formula, style)
+        yield Listed(Column(heading, Kind.CATEGORY, scored.selected.astype(np.int32), ("no", "yes")))
 
 
 def _subsets(scored: Scored) -> dict[str, Bools]:
@@ -286,10 +280,8 @@ def listing(shown: ScoredView, setup: Setup) -> Exhibit:
 def summary(scored: Scored) -> list[str]:
     style, loaded = scored.style, scored.loaded
     lines = [f'Scored {style.count(scored.rows, "row")} of "{loaded.source.name}".']
-    if loaded.left_out:
-        reasons = ", ".join(dict.fromkeys(rows.reason for rows in loaded.left_out))
-        count = sum(rows.count for rows in loaded.left_out)
-        lines.append(f"Left out, as not data: {style.count(count, 'row')} ({reasons}).")
+    if not_data := left_out_counts(loaded):
+        lines.append(f"Left out, as not data: {style.count(not_data.total(), 'row')} ({', '.join(not_data)}).")
     lines += [meaning_words(scored), selection_words(scored), coverage_words(scored), error_words(scored)]
     lines.append(stability_words(scored))
     return [line for line in lines if line]

@@ -65,7 +65,7 @@ class Selector:
         weights = misses.weights / min(misses.weights.mean(), 1)
         once_each = 1 / np.bincount(misses.rows)[misses.rows]
         by_weight, by_count = (RankedRows.of(misses.actual, misses.predicted, one) for one in (weights, once_each))
-        own = _candidates_or_own(None, state)
+        own = state.predictions()
         by_own = RankedRows.of(misses.actual, own[misses.rows], weights)
         return cls(misses, np.sort(own if candidates is None else candidates), by_weight, by_count, by_own)
 
@@ -229,9 +229,6 @@ def first_top(state: State, candidates: Floats | None) -> Top:
 def first_cut_off(state: State, candidates: Floats | None) -> CutOff:
     """Where most rows are yeses, as in approving loans, it leaves out the few."""
     passed_over = _FIRST_SHARE if state.assessment.errors.bottom_tenth is not None else 1 - _FIRST_SHARE
-    low, high = np.nanquantile(_candidates_or_own(candidates, state), [passed_over - _FIRST_SHARE / 2, passed_over])
+    predictions = state.predictions() if candidates is None else candidates
+    low, high = np.nanquantile(predictions, [passed_over - _FIRST_SHARE / 2, passed_over])
     return CutOff(round_significant(shortest_between(low, high), _ALL_DIGITS))
-
-
-def _candidates_or_own(candidates: Floats | None, state: State) -> Floats:
-    return state.predictions() if candidates is None else candidates

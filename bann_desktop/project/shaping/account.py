@@ -10,7 +10,7 @@ import numpy as np
 from bann_desktop.data.checks import Code
 from bann_desktop.data.checks.far_values import cap_for, slip_rows, wild_rows
 from bann_desktop.data.checks.rows import duplicate_rows
-from bann_desktop.data.exclusions import Exclusion, Filter, PickedRows, bringing_back, excluded
+from bann_desktop.data.exclusions import Exclusion, Filter, PickedRows, bringing_back
 from bann_desktop.data.loaded import LoadedTable, left_out_listing
 from bann_desktop.data.targets import BadWeightsError
 from bann_desktop.model.knowledge import Direction
@@ -73,7 +73,7 @@ def _why_out(exclusion: Exclusion, style: NumberStyle, private: Collection[str])
 
 def rows_by_use(setup: Setup) -> dict[RowUse, Ints]:
     """Every row of the table once, leaving out uses that no row has."""
-    left_out = excluded(setup.table, setup.exclusions)
+    left_out = setup.is_left_out
     uses: dict[RowUse, Ints]
     if setup.answers is None or setup.target is None:
         uses = {RowUse.WAITING: np.flatnonzero(~left_out)}
@@ -123,7 +123,7 @@ def choices_in_words(setup: Setup, private: Collection[str] = ()) -> Iterator[st
 
 def with_rows_left_out(setup: Setup, rows: Ints, reason: str) -> Setup:
     """They join any rows that were left out for the same reason."""
-    rows = rows[~excluded(setup.table, setup.exclusions)[rows]]
+    rows = rows[~setup.is_left_out[rows]]
     if not len(rows):
         return setup
     exclusions: list[Exclusion] = list(setup.exclusions)
@@ -140,9 +140,9 @@ def with_rows_brought_back(setup: Setup, rows: Ints) -> Setup:
 
 
 def without_warned_rows(setup: Setup, code: Code) -> Setup:
-    """Without the rows that a warning is about. `code` is one of `WARNED_ROWS`."""
+    """`code` is one of `WARNED_ROWS`."""
     if code is Code.DUPLICATES:
-        rows = duplicate_rows(setup.table, excluded(setup.table, setup.exclusions), setup.findings)
+        rows = duplicate_rows(setup.table, setup.is_left_out, setup.findings)
     else:
         rows = wild_rows(setup.table, setup.answers or setup.require_target(), setup.require_target())
     return with_rows_left_out(setup, rows, WARNED_ROWS[code])

@@ -6,7 +6,7 @@ import numpy as np
 
 from bann_desktop.data.checks.leaks import made_from
 from bann_desktop.data.checks.lone_columns import divided_by_zero
-from bann_desktop.data.exclusions import Filter, excluded
+from bann_desktop.data.exclusions import Filter
 from bann_desktop.data.fold_plans import parse_time
 from bann_desktop.model.calculated import Definition, in_working_order
 from bann_desktop.model.number_style import NumberStyle
@@ -62,12 +62,7 @@ TESTS = {
         Recipe("is over", "{0} > {1}"),
         _IS_BLANK,
     ),
-    Kind.DATE: (
-        Recipe("is before", "{0} < {1}"),
-        Recipe("is on or after", "{0} >= {1}"),
-        _IN_THE_YEAR,
-        _IS_BLANK,
-    ),
+    Kind.DATE: (Recipe("is before", "{0} < {1}"), Recipe("is on or after", "{0} >= {1}"), _IN_THE_YEAR, _IS_BLANK),
     Kind.CATEGORY: (Recipe("is", "{0} is {1}"), Recipe("is not", "{0} is not {1}"), _IS_BLANK),
 }
 
@@ -124,7 +119,7 @@ def preview_filter(setup: Setup, draft: Filter, style: NumberStyle) -> DraftResu
     held = draft.holds(setup.table)
     rows = np.flatnonzero(held)
     summary = f"{draft.words(style)}: {style.exact(len(rows))} of {style.count(setup.table.rows, 'row')}."
-    if already := int(np.count_nonzero(held & excluded(setup.table, setup.exclusions))):
+    if already := int(np.count_nonzero(held & setup.is_left_out)):
         summary += f" Left out already: {style.exact(already)}."
     tested_first = dict.fromkeys((*draft.condition.columns, *setup.table.names))
     return DraftResult(setup.table.select(tested_first), rows, summary)

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from bann_desktop.data.exclusions import excluded
 from bann_desktop.data.fold_plans import FoldPlan
 from bann_desktop.data.loaded import Summary
 from bann_desktop.model.table import Kind
@@ -21,7 +20,7 @@ def with_summary(setup: Setup, summary: Summary, progress: Progress = SILENT) ->
     """The other sums are set aside: they are no more known in advance than the one to predict."""
     asked, table = setup.loaded.asked, setup.loaded.table
     if setup.exclusions and not asked.changes_rows:  # Or the rows that are left out would come back in the sums.
-        asked = asked.dropping(setup.loaded.file_rows()[excluded(setup.table, setup.exclusions)] + 1)
+        asked = asked.dropping(setup.loaded.file_rows()[setup.is_left_out] + 1)
     kinds = {**asked.kinds, summary.place: Kind.CATEGORY} if summary.place else asked.kinds
     asked = replace(asked, summary=summary, kinds=kinds, joins_dates=asked.joins_dates or summary.date not in table)
     summed = reading(replace(setup, exclusions=(), weight=None, exposure=None, plan=FoldPlan()), asked, progress)

@@ -192,13 +192,13 @@ def decode_setup(saved: Json, loaded: LoadedTable, folds: Folds, fetch: Fetch) -
 
 def _encode_answers(answers: Target, store: Store) -> Json:
     values = answers.values if answers.codes is None else answers.codes.astype(np.float64)
-    saved = {"name": answers.name, "positive": answers.positive, "values": store_array(values, NUMBERS, store)}
-    return saved | {"among": answers.among}
+    stored = store_array(values, NUMBERS, store)
+    return {"name": answers.name, "positive": answers.positive, "values": stored, "among": answers.among}
 
 
 def _decode_answers(saved: Json, table: Table, fetch: Fetch) -> Target:
     name, values = table[saved["name"]].name, read_numbers(fetch(saved["values"]), table.rows)
-    positive = tuple(checked_texts(saved["positive"])) if isinstance(saved["positive"], list) else saved["positive"]
+    positive = checked_texts(saved["positive"]) if isinstance(saved["positive"], list) else saved["positive"]
     if among := checked_texts(saved.get("among", [])):
         require(bool(np.isin(values, range(-1, len(among))).all()))
         return Target.several(name, values.astype(np.intp), among).for_answer(checked(str, positive))

@@ -23,6 +23,10 @@ _BESIDE = {
     Standing.LEVEL: "It is within noise of {}.",
     Standing.WORSE: "It does worse than {}.",
 }
+_RIVAL_IN_CHANCES = (
+    "Logistic regression is the usual rival, and reads all the inputs, so it is far longer. "
+    "Log loss is the error of the chances themselves."
+)
 _MEANINGS = {
     Measure.TYPICAL_MISS: (
         "The typical miss is how far a prediction is from the truth, on average. Beside it are the misses of two "
@@ -31,14 +35,10 @@ _MEANINGS = {
     Measure.LOG_LOSS: (
         "Rank the rows by their chance, and take the top tenth: picked at random, it would hold 10% of the "
         '"yes" rows. Where most rows are yeses, the bottom tenth and its "no" rows tell more. '
-        f"{AUC_MEANING} Logistic regression is the "
-        "usual rival, and reads all the inputs, so it is far longer. Log loss is the error of the chances themselves."
+        f"{AUC_MEANING} {_RIVAL_IN_CHANCES}"
     ),
 }
-_OF_SEVERAL = (
-    "It is right where the answer that it finds likeliest is the actual one. Logistic regression is the usual rival, "
-    "and reads all the inputs, so it is far longer. Log loss is the error of the chances themselves."
-)
+_OF_SEVERAL = f"It is right where the answer that it finds likeliest is the actual one. {_RIVAL_IN_CHANCES}"
 _OF_A_RATE = (
     "Rank the rows by their prediction, and set the actual rate of the highest tenth beside that of the lowest: with "
     "no skill, they would be alike."
@@ -102,6 +102,10 @@ def figure_clause(errors: Errors, formula: Formula, style: NumberStyle, *, is_fo
     if errors.lifts is not None and formula.active_rules and not is_forecast:
         return f"The highest tenth runs at {lift_words(errors, style)}"
     return f"The {errors.measure} is {_in_full(errors, formula, style)}"
+
+
+def no_rule_words(formula: Formula, style: NumberStyle) -> str:
+    return f"No rule was found that predicts {style.name(formula.target)} better than its average."
 
 
 def _in_full(errors: Errors, formula: Formula, style: NumberStyle) -> str:
@@ -281,5 +285,5 @@ class Scorecard:
         if self.beside_average is Standing.BETTER:
             return ""
         if not formula.active_rules:
-            return f"No rule was found that predicts {style.name(formula.target)} better than its average."
+            return no_rule_words(formula, style)
         return _BESIDE[self.beside_average].format("guessing the average")

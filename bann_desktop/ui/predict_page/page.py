@@ -83,7 +83,7 @@ class PredictPage(Panel):
         scorer.keep_up()
         self._stack.setCurrentWidget(self._fill_view(formula) if formula else self._untrained)
         self.problem.say(scorer.problem if formula else "")
-        self._at_once.setVisible(self.document.setup.forecast_column is not None)
+        self._at_once.setVisible(self.document.setup.folds.time_column is not None)
         yes = menu_text(f"“{shortened(formula.outcome.answer_names[1], 20)}”") if formula else ""
         for offer in self._for_yes_no:
             offer.setText(_STILL_NO.format(yes))

@@ -128,9 +128,9 @@ def _file_settings(loaded: LoadedTable) -> Iterator[tuple[str, str]]:
 
 
 def _training_settings(state: State, style: NumberStyle) -> Iterator[tuple[str, str]]:
-    if state.setup.fold_seed is not None:
+    if state.setup.plan is not None:
         yield "Folds", style.exact(len(state.assessment.folds.folds))
-        yield "Seed of the folds", str(state.setup.fold_seed)
+        yield "Seed of the folds", str(state.setup.plan.seed)
     scale = state.require_formula().scale
     # A formula that was pasted over a trained one can be on another scale than training chose.
     reason = state.curve.scale_reason if state.curve and state.curve.formulas[-1].scale is scale else ""

@@ -15,7 +15,6 @@ from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.scale import ADD, PERCENT
 from bann_desktop.project.forecast import Forecast
 from bann_desktop.project.run import Run, forecasting
-from bann_desktop.project.series import layout_of
 from bann_desktop.project.shaping.carrying_over import with_new_data
 from bann_desktop.project.state import State
 from bann_desktop.project.trials import best_rule, try_rule
@@ -61,7 +60,7 @@ def test_the_formula_finds_the_level_the_growth_and_the_months():
 def test_with_rows_counted_alike_it_is_least_squares_for_each_place():
     frame = sales(40).drop([3, 50, 51, 119])
     state = train(setup_of(frame))
-    layout = layout_of(state.setup, state.series)
+    layout = state.setup.layout(state.series)
     regression = Regression(layout, PERCENT, [30], 10, favours_recent=False, progress=SILENT)
     seasons = Seasons(trend=True, months=True, by_place=True)
     design = regression.design(seasons, 40)
