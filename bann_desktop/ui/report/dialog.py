@@ -74,20 +74,13 @@ class ReportDialog(QDialog):
         return self._document.analysis.report
 
     def _word_fields(self) -> list[QWidget]:
-        choices = self._choices
-        self._title = QLineEdit(choices.title)
-        self._conclusion = QPlainTextEdit(choices.conclusion)
-        self._title.setMaxLength(_LONGEST_TITLE)
-        self._conclusion.setTabChangesFocus(True)
+        self._title = QLineEdit(self._choices.title, maxLength=_LONGEST_TITLE)
+        hint = "What the reader should take from it, in your own words"
+        self._conclusion = QPlainTextEdit(self._choices.conclusion, placeholderText=hint, tabChangesFocus=True)
         self._conclusion.setFixedHeight(5 * self.fontMetrics().height())
-        fields: list[tuple[str, QLineEdit | QPlainTextEdit, str]] = [
-            ("Title", self._title, ""),
-            ("Conclusion", self._conclusion, "What the reader should take from it, in your own words"),
-        ]
         widgets: list[QWidget] = []
-        for name, field, hint in fields:
+        for name, field in (("Title", self._title), ("Conclusion", self._conclusion)):
             field.setAccessibleName(name)
-            field.setPlaceholderText(hint)
             field.textChanged.connect(lambda: self._pause.start())
             widgets += [label(name, "strong"), field]
         tip = "Say how the report is to speak of each column."

@@ -39,8 +39,8 @@ _SLACK = 4
 _OTHER_FONT = 1.04  # Word sets the same columns in slightly larger type.
 _WIDEST_WORD = 250  # A longer word may be broken.
 
-_DOTS_PER_INCH = 96  # So that a CSS pixel is a pixel.
-_MARGIN = 46
+DOTS_PER_INCH = 96  # So that a CSS pixel is a pixel.
+MARGIN = 46
 _SPACE_ABOVE_HEADINGS, _SPACE_ABOVE_OTHERS = {1: 0, 2: 14, 3: 11}, 6
 _SPACE_BETWEEN_TABLES = 14
 
@@ -52,9 +52,10 @@ class PageStrip:
     clings: bool = False  # It belongs on the same page as the next strip.
     header: "PageStrip | None" = None  # What goes above it, should it be the first on a page.
     starts_page: bool = False
+    space_above: float = 0  # Unless it is the first on a page.
 
 
-def strips_of(block: Block) -> list[PageStrip]:
+def _strips_of(block: Block) -> list[PageStrip]:
     if isinstance(block, Drawing):
         width, height = size_on_page(block)
         image = QtGui.QImage.fromData(block.png)
@@ -123,7 +124,7 @@ def column_widths(listing: TableBlock) -> list[float]:
 def _table_of(text: QtGui.QTextDocument) -> QtGui.QTextTable:
     (table,) = text.rootFrame().childFrames()
     assert isinstance(table, QtGui.QTextTable)
-    share_out_width(table)
+    _share_out_width(table)
     return table
 
 
@@ -162,7 +163,7 @@ class _ColumnWidth:
         return float(self.cells[self.cells > self.given].sum()) / self.given**2
 
 
-def share_out_width(table: QtGui.QTextTable) -> None:
+def _share_out_width(table: QtGui.QTextTable) -> None:
     """Each column gets the least that it can do with, and the rest goes wherever it saves the most lines."""
     columns = []
     for column in range(table.columns()):
@@ -193,12 +194,6 @@ def _widths(cell: QtGui.QTextTableCell) -> tuple[float, float]:
     return min(_OTHER_FONT * longest, _WIDEST_WORD) + padding, whole + padding
 
 
-@dataclass(frozen=True)
-class _Spaced:
-    strip: PageStrip
-    space_above: float = 0
-
-
 def local_paper() -> QtGui.QPageSize:
     american = QLocale().territory() in (QLocale.Country.UnitedStates, QLocale.Country.Canada)
     return QtGui.QPageSize(QtGui.QPageSize.PageSizeId.Letter if american else QtGui.QPageSize.PageSizeId.A4)
@@ -208,8 +203,8 @@ class Pages:
     def __init__(self, report: Report) -> None:
         self._paper = local_paper()
         self._title = report.title
-        self.size: QSize = self._paper.sizePixels(_DOTS_PER_INCH)
-        self._room = self.size.height() - 2 * _MARGIN
+        self.size: QSize = self._paper.sizePixels(DOTS_PER_INCH)
+        self._room = self.size.height() - 2 * MARGIN
         self._pages: list[list[tuple[float, PageStrip]]] = [[]]  # Each strip, with its distance from the top.
         self._filled = 0.0  # How much of the last page is taken.
         for run in _runs(report.blocks):
@@ -222,14 +217,14 @@ class Pages:
         left = (self.size.width() - WIDTH) / 2
         for top, strip in self._pages[page]:
             painter.save()
-            painter.translate(left, _MARGIN + top)
+            painter.translate(left, MARGIN + top)
             strip.paint(painter)
             painter.restore()
         small = QtGui.QFont()
         small.setPixelSize(10)
         painter.setFont(small)
         painter.setPen(QtGui.QColor(LIGHT.muted))
-        footer = QRectF(left, _MARGIN + self._room + 8, WIDTH, 16)
+        footer = QRectF(left, MARGIN + self._room + 8, WIDTH, 16)
         painter.drawText(footer, Qt.AlignmentFlag.AlignRight, f"Page {page + 1} of {len(self)}")
         if page:
             title = painter.fontMetrics().elidedText(self._title, Qt.TextElideMode.ElideRight, WIDTH - 120)
@@ -241,7 +236,7 @@ class Pages:
         writer = QtGui.QPdfWriter(buffer)
         writer.setPageSize(self._paper)
         writer.setPageMargins(QMarginsF())
-        writer.setResolution(_DOTS_PER_INCH)
+        writer.setResolution(DOTS_PER_INCH)
         writer.setTitle(self._title)
         writer.setCreator("BANN Desktop")
         with QtGui.QPainter(writer) as painter:
@@ -252,24 +247,25 @@ class Pages:
                 self.paint(painter, page)
         return bytes(buffer.data().data())
 
-    def _place(self, run: Sequence[_Spaced]) -> None:
+    def _place(self, run: Sequence[PageStrip]) -> None:
         """On one page, unless it is taller than a page."""
-        height = sum(one.space_above + one.strip.height for one in run)
+        height = sum(strip.space_above + strip.height for strip in run)
         only_fits_overleaf = self._room - self._filled < height <= self._room
-        if self._filled and (only_fits_overleaf or run[0].strip.starts_page):
-            self._turn(run[0].strip)
-        for one in run:
-            if self._filled and self._filled + one.space_above + one.strip.height > self._room:
-                self._turn(one.strip)
-            self._put(one.strip, one.space_above if self._filled else 0)
+        if self._filled and (only_fits_overleaf or run[0].starts_page):
+            self._turn(run[0])
+        for strip in run:
+            if self._filled and self._filled + strip.space_above + strip.height > self._room:
+                self._turn(strip)
+            self._put(strip)
 
     def _turn(self, first: PageStrip) -> None:
         self._pages.append([])
         self._filled = 0
         if first.header:
-            self._put(first.header, 0)
+            self._put(first.header)
 
-    def _put(self, strip: PageStrip, space_above: float) -> None:
+    def _put(self, strip: PageStrip) -> None:
+        space_above = strip.space_above if self._filled else 0
         self._pages[-1].append((self._filled + space_above, strip))
         self._filled += space_above + strip.height
 
@@ -281,17 +277,17 @@ def _space_between(before: Block | None, block: Block) -> float:
     return _SPACE_BETWEEN_TABLES if are_tables else _SPACE_ABOVE_OTHERS
 
 
-def _runs(blocks: Sequence[Block]) -> Iterator[list[_Spaced]]:
+def _runs(blocks: Sequence[Block]) -> Iterator[list[PageStrip]]:
     """The strips, in runs that belong together."""
-    run: list[_Spaced] = []
+    run: list[PageStrip] = []
     for before, block, following in zip([None, *blocks[:-1]], blocks, [*blocks[1:], None], strict=True):
-        strips = strips_of(block)
+        strips = _strips_of(block)
         if isinstance(following, Paragraph) and following.voice is Voice.SMALL:
             strips[-1] = replace(strips[-1], clings=True)
-        first = _Spaced(strips[0], _space_between(before, block))
-        for spaced in (first, *map(_Spaced, strips[1:])):
-            run.append(spaced)
-            if not spaced.strip.clings:
+        strips[0] = replace(strips[0], space_above=_space_between(before, block))
+        for strip in strips:
+            run.append(strip)
+            if not strip.clings:
                 yield run
                 run = []
     if run:

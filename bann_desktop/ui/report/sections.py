@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from bann_desktop.explain.card import cells
-from bann_desktop.explain.card.cells import CardHeading, how_to_read
+from bann_desktop.explain.card.cells import CardHeading
 from bann_desktop.explain.card.rate_card import COMBINED, Band
 from bann_desktop.explain.card.rate_card import Block as CardBlock
 from bann_desktop.explain.extremes import output_range_words
@@ -31,14 +31,7 @@ from bann_desktop.project.verdicts.review import Review
 from bann_desktop.ui.charts.accuracy_charts import ACCURACY_CHARTS, ForecastChart
 from bann_desktop.ui.charts.actuals_chart import ActualsChart, key_lines
 from bann_desktop.ui.charts.effect_charts import BeeswarmChart, BridgeChart, DependenceChart, ImportanceChart
-from bann_desktop.ui.report.blocks import (
-    Block,
-    Heading,
-    Paragraph,
-    Plot,
-    TableBlock,
-    Voice,
-)
+from bann_desktop.ui.report.blocks import Block, Heading, Paragraph, Plot, TableBlock, Voice
 
 _MOST_BANDS = 14  # Of one column on the card.
 _CHART_HEIGHT, _LINE_HEIGHT = 230, 19
@@ -93,7 +86,7 @@ def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[B
     if any(line.get(CardHeading.RANGE, "").endswith(cells.DOUBT) for line in (*(line for _, line in lines), *combined)):
         notes.append(cells.DOUBT_NOTE)
     yield Heading("The card")
-    yield Paragraph(how_to_read(card, style), introduces=True)
+    yield Paragraph(cells.how_to_read(card, style), introduces=True)
     numeric = [place for place, heading in enumerate(shown) if not cells.is_wordy(heading)]
     rows = [[name, *(line.get(heading, "") for heading in shown)] for name, line in lines]
     yield TableBlock(["Column", *map(str, shown)], rows, [at + 1 for at in numeric], [0], starts)

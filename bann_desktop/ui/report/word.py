@@ -16,11 +16,10 @@ from docx.shared import Emu, Pt, RGBColor
 
 from bann_desktop.project.report import Drawing
 from bann_desktop.ui.report.blocks import WIDTH, Heading, Report, TableBlock, Voice, breakable, size_on_page
-from bann_desktop.ui.report.pages import column_widths, local_paper, rows_that_cling
+from bann_desktop.ui.report.pages import DOTS_PER_INCH, MARGIN, column_widths, local_paper, rows_that_cling
 from bann_desktop.ui.theme import LIGHT
 
 _PIXEL = 9525  # In Word's own unit.
-_MARGIN = 46  # Pixels.
 _CELL_PADDING = 50  # Twentieths of a point.
 _CELL, _DENSE_CELL = "Table Text", "Small Table Text"
 _VOICES = {
@@ -69,14 +68,14 @@ def word_document(report: Report) -> bytes:
 
 
 def _blank(title: str) -> Document:
-    document, paper = docx.Document(), local_paper().sizePixels(96)
+    document, paper = docx.Document(), local_paper().sizePixels(DOTS_PER_INCH)
     properties = document.core_properties
     properties.title, properties.author, properties.comments = _text(title)[:255], "", ""
     properties.created = properties.modified = datetime.now(UTC)
     section = document.sections[0]
     section.page_width, section.page_height = Emu(_PIXEL * paper.width()), Emu(_PIXEL * paper.height())
     section.left_margin = section.right_margin = Emu(_PIXEL * (paper.width() - WIDTH) // 2)
-    section.top_margin = section.bottom_margin = Emu(_PIXEL * _MARGIN)
+    section.top_margin = section.bottom_margin = Emu(_PIXEL * MARGIN)
     for name, (size, color, before) in _LOOKS.items():
         styles = document.styles
         style = styles[name] if name in styles else styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
@@ -86,7 +85,7 @@ def _blank(title: str) -> Document:
         spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(1), 1
     footer = section.footer.paragraphs[0]
     footer.style, footer.alignment = _VOICES[Voice.SMALL], WD_ALIGN_PARAGRAPH.RIGHT
-    section.footer_distance = Emu(_PIXEL * _MARGIN // 2)
+    section.footer_distance = Emu(_PIXEL * MARGIN // 2)
     footer.add_run("Page ")
     footer._p.append(_element("fldSimple", "<w:r><w:t>1</w:t></w:r>", 'w:instr="PAGE"'))
     return document
