@@ -133,11 +133,10 @@ class Document(QObject):
 
     def edit(self, change: Callable[[Formula], Formula], description: str = "") -> None:
         """A quick edit of the formula, which describes itself. A bad one raises UserError and changes nothing."""
+        self.step(lambda state: state.with_edit(change(state.require_formula())), description or self.describe_edit)
 
-        def describe(old: State, new: State) -> str:
-            return describe_change(old.require_formula(), new.require_formula(), self.style)
-
-        self.step(lambda state: state.with_edit(change(state.require_formula())), description or describe)
+    def describe_edit(self, old: State, new: State) -> str:
+        return describe_change(old.require_formula(), new.require_formula(), self.style)
 
     def edit_rule(self, index: int, change: Callable[[Rule], Rule]) -> None:
         def edited(formula: Formula) -> Formula:

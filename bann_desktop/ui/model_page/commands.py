@@ -10,12 +10,9 @@ from PySide6.QtWidgets import QApplication, QDialog, QFormLayout, QSpinBox, QWid
 
 from bann_desktop.model.conditions import MOST_PARTS, RuleKind
 from bann_desktop.model.rules import MOST_RULES
-from bann_desktop.model.words import describe_change
-from bann_desktop.project.state import State
 from bann_desktop.project.trials import with_best_replacement
 from bann_desktop.training.options import Options
 from bann_desktop.ui.document import Document
-from bann_desktop.ui.jobs import Job
 from bann_desktop.ui.model_page import edit_dialogs
 from bann_desktop.ui.training import Training
 from bann_desktop.ui.widgets.controls import action, button, check_box
@@ -79,13 +76,6 @@ class Commands(QObject):
             signal.connect(self._follow)
         self._follow()
 
-    def change_rule(self, work: Callable[[State, Job], State], label: str) -> None:
-        """An edit of one rule that takes some fitting. It describes itself."""
-        style = self._document.style
-        self._document.change(
-            work, lambda old, new: describe_change(old.require_formula(), new.require_formula(), style), label
-        )
-
     def _edit(self, text: str, edit: Callable[[], object], keys: str, tip: str) -> QAction:
         def run() -> None:
             self._document.rule_pointed_at.emit()  # A shortcut pressed on another page must not act unseen.
@@ -131,9 +121,11 @@ class Commands(QObject):
         self._document.delete_rule(self._selected)
 
     def _replace(self) -> None:
-        index, options = self._selected, self._document.analysis.options
-        self.change_rule(
-            lambda state, job: with_best_replacement(state, index, options, job.progress), "Looking for another rule"
+        document, index, options = self._document, self._selected, self._document.analysis.options
+        document.change(
+            lambda state, job: with_best_replacement(state, index, options, job.progress),
+            document.describe_edit,
+            "Looking for another rule",
         )
 
 
@@ -146,7 +138,10 @@ class OptionsDialog(DecisionDialog):
         self._per_rule = self._number("Columns in one rule", 1, MOST_PARTS, "One is the easiest to read aloud.")
         self._columns = self._number("Columns in the formula", 0, _LARGEST_SPIN, "Training picks the best ones.")
         self._columns.setSpecialValueText("No limit")
-        self._kinds = {kind: check_box(text, f"Such as: {tip}", self._changed) for kind, (text, tip) in _KINDS.items()}
+        self._kinds = {
+            kind: check_box(text, f"Such as: {tip}", lambda _: self.problem.clear())
+            for kind, (text, tip) in _KINDS.items()
+        }
         self._form.addRow("Kinds of rule", column(*self._kinds.values(), spacing=2))
         self._seed = self._number("Seed", 0, _LARGEST_SPIN, "The same table and seed always give the same formula.")
         defaults = button("Restore defaults", "Go back to the settings that suit most tables.", self._restore_defaults)
@@ -189,6 +184,3 @@ class OptionsDialog(DecisionDialog):
         box.setToolTip(tooltip(tip))
         self._form.addRow(name, box)
         return box
-
-    def _changed(self, _value: object) -> None:
-        self.problem.clear()

@@ -11,7 +11,7 @@ from bann_desktop.model import words
 from bann_desktop.model.bounds import PredictionBounds
 from bann_desktop.model.cell_texts import quantity_text
 from bann_desktop.model.conditions import Conjunction
-from bann_desktop.model.editing.parts import Subject, parse_date, subjects
+from bann_desktop.model.editing.parts import Subject, parse_value, subjects
 from bann_desktop.model.editing.reshaping import Boldness
 from bann_desktop.model.editing.starters import first_test
 from bann_desktop.model.formula import Formula
@@ -177,8 +177,8 @@ class AddColumnDialog(TrialDialog):
     def _enter_starts(self, text: str) -> None:
         name, style = self._subject.value.column, self.document.style
         is_date = self.state.setup.table[name].kind is Kind.DATE
-        parse = parse_date if is_date else style.for_column(name).parse
-        self._try(Banding(tuple(parse(part) for part in re.split(r";|,\s", text) if part.strip())))
+        starts = (parse_value(name, part, is_date, style) for part in re.split(r";|,\s", text) if part.strip())
+        self._try(Banding(tuple(starts)))
 
     def _try(self, banding: Banding) -> None:
         state, style, subject = self.state, self.document.style, self._subject.value
@@ -220,17 +220,17 @@ class RoundDialog(TrialDialog):
         scopes: dict[str, tuple[int] | None] = {"all unlocked rules": None}
         if (index := document.selected_rule) is not None:
             scopes[f"rule {index + 1} only"] = (index,)
-        self._scope = Choice[tuple[int] | None]("Which rules", self._try, scopes.items(), letters=14)
-        self._boldness = Choice[Boldness]("How much", self._try, _HOW.items())
+        self._scope = Choice[tuple[int] | None]("Which rules", lambda _: self._try(), scopes.items(), letters=14)
+        self._boldness = Choice[Boldness]("How much", lambda _: self._try(), _HOW.items())
         self._boldness.show_value(Boldness.MEDIUM)
         self._changes = Grid("Changes", ["Now", "Rounded"], wide=[0, 1])
         self.cost = label(role="strong", wrap=True)
         choices = row(label("Round"), self._scope, self._boldness, STRETCH)
         self.lay_out(choices, (self._changes, 1), self.cost)
         self.resize(860, 520)
-        self._try(None)
+        self._try()
 
-    def _try(self, _choice: object) -> None:
+    def _try(self) -> None:
         state, boldness, only = self.state, self._boldness.value, self._scope.value
         self.withdraw()
         self.cost.setText("Working out the cost…")

@@ -8,7 +8,6 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.knowledge import broken_limits
 from bann_desktop.model.parsing import parse_formula
 from bann_desktop.model.spelling import FormulaTextError
-from bann_desktop.model.words import describe_change
 from bann_desktop.project.forecast import Forecast
 from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.review import LimitCost, breach_sentence, limit_costs
@@ -26,7 +25,6 @@ from bann_desktop.ui.widgets.layouts import STRETCH, boxed, column, row, stacked
 from bann_desktop.ui.widgets.text import label
 
 _WORDS, _CARD, _MATHS, _TEXT = range(4)
-
 _COSTS_LANE = "limit costs"
 
 _SAMPLE = """Type or paste a formula, like this one:
@@ -228,7 +226,7 @@ class TextView(Draft):
         def describe(old: State, new: State) -> str:
             if old.formula is None or old.setup is not new.setup:
                 return f"Typed in a formula of {document.style.count(len(formula.rules), 'rule')}"
-            return describe_change(old.formula, new.require_formula(), document.style)
+            return document.describe_edit(old, new)
 
         self._applied_to = document.state
         document.change(lambda state, _: state.with_formula(formula), describe, "Applying the formula")

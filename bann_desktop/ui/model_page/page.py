@@ -94,10 +94,10 @@ class FigureCell(QWidget):
 
     def __init__(self, title: str, meaning: str) -> None:
         super().__init__()
-        self.title, self.figure, self.detail = label(title, "muted"), label(role="strong"), label(role="muted")
+        self.figure, self.detail = label(role="strong"), label(role="muted")
         self.setToolTip(tooltip(meaning))
         self.setMinimumWidth(1)  # Or a huge miss would widen the window.
-        column(self.title, self.figure, self.detail, on=self, spacing=0)
+        column(label(title, "muted"), self.figure, self.detail, on=self, spacing=0)
 
     def say(self, figure: str = "", detail: str = "") -> None:
         self.figure.setText(figure)

@@ -182,19 +182,18 @@ class RuleList(Grid):
         cells = [self.put(row, column, "") for column in range(self.columnCount())]
         cells[SWITCH].setData(Qt.ItemDataRole.CheckStateRole, None)
         cells[IMPORTANCE].setData(_BAR_SHARE, None)
+        style = self._document.style
         if isinstance(line, Clause):
-            self.put(row, WORDS, line.sentence(formula, self._document.style), tip=line.value)
-            return
-        if line is None:
+            self.put(row, WORDS, line.sentence(formula, style), tip=line.value)
+        elif line is None:
             for index, place in self._answers.items():
-                style = self._document.style
                 start = style.exact(formula.starts[place]) if formula.among else words.start_words(formula, style)
                 self.put(row, index, start, bold=True, tip=_START_TIP, typed_from=start)
-            self.put(row, WORDS, words.start_sentence(formula, self._document.style), tip=_START_TIP)
-            return
-        self.put(row, WORDS, line, color=theme.colors().accent)
-        for cell in cells:
-            cell.setFlags(Qt.ItemFlag.NoItemFlags)
+            self.put(row, WORDS, words.start_sentence(formula, style), tip=_START_TIP)
+        else:
+            self.put(row, WORDS, line, color=theme.colors().accent)
+            for cell in cells:
+                cell.setFlags(Qt.ItemFlag.NoItemFlags)
 
     def _put_rule(self, row: int, number: int, rule: Rule, text: str, facts: RuleFacts | None, largest: float) -> None:
         style, colors = self._document.style, theme.colors()

@@ -37,7 +37,6 @@ class RuleEditor(Panel):
 
     def __init__(self, document: Document, commands: Commands) -> None:
         super().__init__(document)
-        self._commands = commands
         self._shown: object = None
         self._number = label(role="strong")
         self._number.setFixedWidth(lead_width(self))
@@ -87,13 +86,15 @@ class RuleEditor(Panel):
             self.document.edit_rule(index, lambda rule: replace(rule, **fields))
 
     def _reshape(self, shape: Shape) -> None:
-        rule, index = self.document.rule, self.document.selected_rule
+        document = self.document
+        rule, index = document.rule, document.selected_rule
         if rule is None or index is None:
             return
         if needs_new_amount(rule, shape):
-            self._commands.change_rule(lambda state, _: with_shape_fitted(state, index, shape), "Fitting the amount")
+            fitting = "Fitting the amount"
+            document.change(lambda state, _: with_shape_fitted(state, index, shape), document.describe_edit, fitting)
         else:
-            self.document.edit_rule(index, lambda one: one.with_shape(shape))
+            document.edit_rule(index, lambda one: one.with_shape(shape))
 
 
 class RulePicture(Panel):

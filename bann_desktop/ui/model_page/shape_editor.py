@@ -242,8 +242,8 @@ class ShapeEditor(QWidget):
         self._terms = [TermRow(self._reshape, "+" if place else "if") for place in range(MOST_PARTS)]
         self._sign = Choice[Comparator]("Comparison", self._set_sign, _sign_options(is_date=False))
         self._threshold = Field("Threshold", self._enter_threshold)
-        self._threshold_row = QWidget()
-        threshold_line = row((self._sign, 2), (self._threshold, 4), (QWidget(), 4), on=self._threshold_row)
+        threshold_line = row((self._sign, 2), (self._threshold, 4), (QWidget(), 4))
+        self._threshold_row = boxed(threshold_line)
         self._add = button("", "", lambda: self._reshape(starters.with_another_part))
         self._toggle_sum = button("", "", lambda: self._reshape(starters.with_sum_toggled))
         self._make_slope = button(
