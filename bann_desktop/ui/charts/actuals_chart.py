@@ -4,7 +4,6 @@ import numpy as np
 
 from bann_desktop.explain.figures.actuals import LEAST_LABELLED, Actuals
 from bann_desktop.ui.charts.canvas import Bars, Key, Line, Text
-from bann_desktop.ui.charts.chart import Rows
 from bann_desktop.ui.charts.figure_chart import FigureChart
 
 _REACH = 0.42  # Half a bar's thickness, in lines.
@@ -12,6 +11,8 @@ _LETTERS_ACROSS, _SAMPLE_LETTERS = 65, 7
 
 
 class ActualsChart(FigureChart[Actuals]):
+    """It is only drawn on paper, so it has no hover details and no cells to copy."""
+
     usual_title = "By group"
 
     def draw_figure(self, figure: Actuals) -> None:
@@ -32,12 +33,6 @@ class ActualsChart(FigureChart[Actuals]):
         )
         room = 1.03 if answers else 1.15
         self.frame((first - key_lines(figure), last), (min(ends.min(), 0), room * max(ends.max(), 0) or 1))
-
-    def describe(self, figure: Actuals, x: float, y: float) -> str:
-        return ""  # It is only drawn on paper.
-
-    def cells_of(self, figure: Actuals) -> Rows:
-        return figure.cells
 
 
 def key_lines(figure: Actuals) -> int:

@@ -11,7 +11,7 @@ from PySide6.QtGui import QBrush, QColor, QFont, QFontMetrics, QHelpEvent, QImag
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication, QFrame, QGraphicsView, QToolButton, QToolTip
 
-from bann_desktop.project.report import Exhibit
+from bann_desktop.project.report import Drawing, Exhibit
 from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import write_bytes
@@ -22,7 +22,7 @@ from bann_desktop.ui.numbers import local_style
 from bann_desktop.ui.theme import Colors
 from bann_desktop.ui.widgets.controls import action, more_button
 from bann_desktop.ui.widgets.dialogs import Notice, ask_to_save
-from bann_desktop.ui.widgets.handing_on import copy_cells, drawing_of, report_action
+from bann_desktop.ui.widgets.handing_on import copy_cells, report_action
 from bann_desktop.ui.widgets.layouts import framed, row
 from bann_desktop.ui.widgets.text import label, say, tooltip
 
@@ -137,22 +137,25 @@ class Chart(QFrame):
         self._recolor(shown_in)
         size = image.size() / SHARPNESS
         title, sentence, caption = self._texts()
-        return Exhibit(title, (drawing_of(image, size.width(), size.height()),), sentence, caption)
+        return Exhibit(title, (Drawing(_png(image), size.width(), size.height()),), sentence, caption)
 
     def save(self, path: Path) -> None:
-        buffer = QBuffer()
-        if path.suffix.lower() == ".svg":
-            sheet, drawing = _Sheet(self.view, self._texts(), self.colors), QSvgGenerator()
-            drawing.setOutputDevice(buffer)
-            drawing.setResolution(self.view.logicalDpiX())
-            drawing.setSize(sheet.size)
-            drawing.setViewBox(QRect(0, 0, sheet.size.width(), sheet.size.height()))
-            sheet.paint(drawing, 1)
-        elif path.suffix.lower() == ".png":
-            self.image().save(buffer, "PNG")  # type: ignore[call-overload]
-        else:
-            raise UserError("A chart is saved as .png or .svg. End its name with one of those.")
-        write_bytes(path, bytes(buffer.data().data()))
+        match path.suffix.lower():
+            case ".svg":
+                write_bytes(path, self._svg())
+            case ".png":
+                write_bytes(path, _png(self.image()))
+            case _:
+                raise UserError("A chart is saved as .png or .svg. End its name with one of those.")
+
+    def _svg(self) -> bytes:
+        sheet, buffer, drawing = _Sheet(self.view, self._texts(), self.colors), QBuffer(), QSvgGenerator()
+        drawing.setOutputDevice(buffer)
+        drawing.setResolution(self.view.logicalDpiX())
+        drawing.setSize(sheet.size)
+        drawing.setViewBox(QRect(0, 0, sheet.size.width(), sheet.size.height()))
+        sheet.paint(drawing, 1)
+        return bytes(buffer.data().data())
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
@@ -216,6 +219,12 @@ def padded(low: float, high: float, share: float = 0.05) -> Range:
     """A range with room around it, even when it is a single value."""
     room = share * (high - low) or 0.5 * abs(low) or 1.0
     return low - room, high + room
+
+
+def _png(image: QImage) -> bytes:
+    buffer = QBuffer()
+    image.save(buffer, "PNG")  # type: ignore[call-overload]
+    return bytes(buffer.data().data())
 
 
 def _wide_enough(low: float, high: float) -> Range:

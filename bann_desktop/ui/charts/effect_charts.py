@@ -18,14 +18,10 @@ from bann_desktop.ui.theme import LOWERS, RAISES
 from bann_desktop.ui.widgets.text import shortened
 
 _LONGEST_RULE, _LONGEST_COLUMN = 56, 30
-
 _LABELS_ABOVE = 0.24  # Of the distance between lines.
-
 _HISTOGRAM = 0.18  # Of the effects' range.
 _LONGEST_LEVEL = 30  # Letters of a category.
-
 _FEW_VALUES = 12  # Up to this many values are listed as categories are.
-
 _HALF = 0.32  # Of a bar's thickness.
 _LONGEST_LABEL = 48  # Letters of a label.
 _LONGEST_CELL = 32

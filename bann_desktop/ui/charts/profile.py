@@ -9,7 +9,7 @@ from bann_desktop.explain.figures.profiles import Profile
 from bann_desktop.explain.probes import Cell
 from bann_desktop.model.cell_texts import quantity_text
 from bann_desktop.model.dates import DAY, date_text
-from bann_desktop.model.editing.parts import parse_date
+from bann_desktop.model.editing.parts import parse_value
 from bann_desktop.model.table import Kind
 from bann_desktop.ui.charts.canvas import Bars, Labels, Line, Text, faint, guide, plain_dots
 from bann_desktop.ui.charts.chart import Range, Rows, padded
@@ -123,9 +123,8 @@ class ProfileChart(FigureChart[Profile]):
 
     def _entered(self, text: str) -> None:
         assert self.figure is not None
-        style = self.numbers.for_column(self.figure.subject.column)
-        parse = parse_date if self.figure.kind is Kind.DATE else style.parse
-        self._set(parse(text) if text.strip() else None)
+        name, is_date = self.figure.subject.column, self.figure.kind is Kind.DATE
+        self._set(parse_value(name, text, is_date, self.numbers) if text.strip() else None)
 
     def _set(self, cell: Cell) -> None:
         assert self.figure is not None

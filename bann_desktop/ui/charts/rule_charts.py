@@ -28,9 +28,7 @@ from bann_desktop.ui.charts.chart import Chart, Rows, padded
 _F = TypeVar("_F")
 _SNAP_PIXELS = 2.5  # A dragged threshold takes the roundest number this near.
 UPRIGHT, LEVEL = 90, 0  # The angles of lines.
-
 _LONGEST_NAME = 20
-
 _FAR = 4  # The shade reaches this many views out.
 
 

@@ -19,7 +19,7 @@ from bann_desktop.ui.data_page.answers import choose_target
 from bann_desktop.ui.data_page.column_model import DIRECTIONS, HEADINGS, ColumnDelegate, ColumnModel, Fact
 from bann_desktop.ui.data_page.shaping_dialogs import CalculationDialog, OrderDialog
 from bann_desktop.ui.document import Document
-from bann_desktop.ui.widgets.controls import Choice, action, button
+from bann_desktop.ui.widgets.controls import NO_OPTION, Choice, action, button
 from bann_desktop.ui.widgets.dialogs import ask, present
 from bann_desktop.ui.widgets.layouts import column, row
 from bann_desktop.ui.widgets.table_view import RIGHT, make_plain, selected_lines
@@ -34,7 +34,6 @@ _DIRECTION_TIP = (
     "What you know of this column: as it rises, the prediction may only rise, or only fall. Training, refitting and "
     "rounding then keep to that."
 )
-_MIXED = object()  # No option, so the placeholder shows.
 _MOST_IN_VIEW = 16  # Columns. A longer list gets a field to search it.
 
 
@@ -210,7 +209,7 @@ class Columns(QWidget):
         ordered = [one for one in inputs if one.kind is not Kind.CATEGORY or one.name in setup.knowledge.orders]
         self._direction.setVisible(len(names) == len(ordered))
         directions = {setup.knowledge.directions.get(name) for name in names}
-        self._direction.show_value(directions.pop() if len(directions) == 1 else _MIXED)
+        self._direction.show_value(directions.pop() if len(directions) == 1 else NO_OPTION)
 
     def _weigh_by(self, role: Role, name: str) -> None:
         document = self._document

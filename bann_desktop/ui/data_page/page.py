@@ -294,8 +294,8 @@ class SourceWatch(QObject):
         document.changed.connect(self._follow)
 
     def _follow(self) -> None:
-        source = self._document.setup.loaded.source if self._document.is_open else None
-        if source is None or source is self._source:
+        source = self._document.setup.loaded.source
+        if source is self._source:
             return
         self._source, self.path, self.is_stale = source, self._locate(source), False
         self._document.jobs.cancel(_WATCH_LANE)

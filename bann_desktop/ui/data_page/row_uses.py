@@ -19,7 +19,7 @@ from bann_desktop.support.errors import UserError
 from bann_desktop.ui.data_page import changes
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.panel import Panel
-from bann_desktop.ui.widgets.controls import Choice, Field, button
+from bann_desktop.ui.widgets.controls import NO_OPTION, Choice, Field, button
 from bann_desktop.ui.widgets.grid import LabelGrid
 from bann_desktop.ui.widgets.layouts import STRETCH, boxed, column, framed, row
 from bann_desktop.ui.widgets.reading_controls import Listing
@@ -235,13 +235,8 @@ class RowsCard(QFrame):
         self._grid.fill(texts, numeric=[1])
 
     def _show_plan(self, plan: FoldPlan | None) -> None:
-        self._way.set_options(
-            (text, by) for by, text in _WAYS.items() if by in (None, FoldsBy.RANDOM) or self._columns(by)
-        )
-        if plan is None:
-            self._way.setCurrentIndex(-1)
-        else:
-            self._way.show_value(plan.by)
+        ways = [by for by in _WAYS if by in (None, FoldsBy.RANDOM) or self._columns(by)]
+        self._way.offer(ways, plan.by if plan else NO_OPTION, _WAYS.__getitem__)
         names = self._columns(plan.by) if plan else []
         self._column.offer(names, plan and plan.column, option_text)
         self._column.setVisible(bool(names))

@@ -53,7 +53,8 @@ class DifferenceView(View[_Question]):
         tip = "Two periods of a date, two groups of any column, two rows or two formulas."
         self._basis = Choice[Basis | _Other]("What to compare", lambda _: self._choose_pair(None), tip=tip)
         self._choices = [Choice[int](f"{end} group", lambda _: self._choose_groups()) for end in _ENDS]
-        self._fields = [Field(f"{end} row", partial(self._choose_row, place)) for place, end in enumerate(_ENDS)]
+        tip = "Type the row's ID, date or number, and press Enter."
+        self._fields = [Field(f"{end} row", partial(self._choose_row, at), tip=tip) for at, end in enumerate(_ENDS)]
         self._labels = [label(end.lower()) for end in _ENDS]
         self._summing = Choice[GapIn]("Averages or totals", lambda _: self.refresh())
         self._notice, self._chart, self.gap = Notice(), BridgeChart(), GapCard(self.document)
@@ -62,7 +63,6 @@ class DifferenceView(View[_Question]):
             choice.setMaximumWidth(2 * _CHOICE_WIDTH * self.fontMetrics().averageCharWidth())
         for field in self._fields:
             field.setFixedWidth(_CHOICE_WIDTH * self.fontMetrics().averageCharWidth())
-            field.setToolTip(tooltip("Type the row's ID, date or number, and press Enter."))
             field.complained.connect(self._notice.say)
             field.hide()
         controls: list[Item] = [label("Compare"), (self._basis, 1)]

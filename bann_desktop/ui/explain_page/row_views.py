@@ -62,13 +62,12 @@ class RowPicker(Panel):
 
     def refresh(self) -> None:
         setup, chosen = self.document.setup, self.document.selected_row
-        if setup is not self._setup:
+        is_new = setup is not self._setup
+        if is_new:
             self._setup = setup
             usual = next(iter(naming_columns(setup)), None)
             self._by.offer([None, *searchable_columns(setup)], usual, lambda name: shortened(name or "Row number"))
-            self._field.show_text("")
-            self._list(None)
-        elif self._matches is not None and chosen is not None and chosen not in self._matches:
+        if is_new or (self._matches is not None and chosen is not None and chosen not in self._matches):
             self._field.show_text("")
             self._list(None)
         self._table.show_row(chosen)

@@ -26,7 +26,7 @@ from bann_desktop.ui.predict_page.scorer import Scorer
 from bann_desktop.ui.predict_page.selecting import Selecting
 from bann_desktop.ui.widgets.controls import Choice, action, button, menu_button
 from bann_desktop.ui.widgets.dialogs import Notice, Placeholder, ask, ask_to_open, ask_to_save, dropped_file, present
-from bann_desktop.ui.widgets.layouts import STRETCH, column, framed, row, scrolling, stacked
+from bann_desktop.ui.widgets.layouts import STRETCH, column, framed, replace_content, row, scrolling, stacked
 from bann_desktop.ui.widgets.reading_controls import ReadingBar, RefusalDialog
 from bann_desktop.ui.widgets.table_view import TableView
 from bann_desktop.ui.widgets.text import label, menu_text, option_text, shortened
@@ -261,9 +261,8 @@ class Renames(QWidget):
             choice.offer(error.available, error.suggestions.get(name), option_text)
             grid.addWidget(label(f"{shortened(name, 22)} is now"), line, 0)
             grid.addWidget(choice, line, 1)
-        self._area.setWidget(content)
+        replace_content(self._area, content)
         self._area.setMaximumHeight(content.sizeHint().height())
-        content.setAutoFillBackground(False)
         table = error.loaded.table
         self._rows.show_table(table.select(dict.fromkeys((*error.available, *table.names))))
         self._check()

@@ -1,4 +1,4 @@
-"""A scored file: its rows, across the whole page, and the checks on them."""
+"""A scored file: its rows, and the checks on them."""
 
 from collections.abc import Mapping, Sequence
 

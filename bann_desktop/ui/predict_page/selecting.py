@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from types import NoneType
 
 import numpy as np
@@ -54,8 +55,8 @@ class Selecting(QWidget):
         self._points = self._field("Cut-off in points", self._enter_points)
         self._points_label = label()
         self._count = self._field("Number of rows to select", self._enter_count)
-        self._missed = self._field("Cost of a missed yes", lambda text: self._enter_cost(missed=text))
-        self._wrong = self._field("Cost of a wrongly taken no", lambda text: self._enter_cost(wrongly_taken=text))
+        self._missed = self._field("Cost of a missed yes", partial(self._enter_cost, "missed"))
+        self._wrong = self._field("Cost of a wrongly taken no", partial(self._enter_cost, "wrongly_taken"))
         self._missed_label = label()
         self._controls: dict[_Way, list[QWidget]] = {
             NoneType: [],
@@ -200,11 +201,9 @@ class Selecting(QWidget):
             raise UserError("Type a whole number of rows.")
         self._decide(Top(int(count)))
 
-    def _enter_cost(self, **typed: str) -> None:
+    def _enter_cost(self, mistake: str, text: str) -> None:
         if isinstance(costs := self._document.state.decision, Costs):
-            self._decide(
-                replace(costs, **{mistake: self._document.style.parse(text) for mistake, text in typed.items()})
-            )
+            self._decide(replace(costs, **{mistake: self._document.style.parse(text)}))
 
     def _decide(self, decision: Decision) -> None:
         formula = self._document.state.require_formula()

@@ -22,6 +22,7 @@ from bann_desktop.ui.theme import Icon, icon
 from bann_desktop.ui.widgets.text import set_role, tooltip
 
 _T = TypeVar("_T")
+NO_OPTION = object()  # For a pick-list to show its hint, where None is one of its options.
 _Key = Qt.Key
 _MOVING_KEYS = (_Key.Key_Up, _Key.Key_Down, _Key.Key_PageUp, _Key.Key_PageDown, _Key.Key_Home, _Key.Key_End)
 _LIST_MARGIN, _WIDEST_LIST = 30, 500  # In pixels, for a pick-list while it is open.

@@ -65,10 +65,8 @@ class Grid(QTableWidget):
             item = QTableWidgetItem(heading)
             item.setTextAlignment(self._alignment(index))
             self.setHorizontalHeaderItem(index, item)
-            self.horizontalHeader().setSectionResizeMode(
-                index,
-                QHeaderView.ResizeMode.Stretch if index in self._wide else QHeaderView.ResizeMode.Fixed,
-            )
+            mode = QHeaderView.ResizeMode.Stretch if index in self._wide else QHeaderView.ResizeMode.Fixed
+            self.horizontalHeader().setSectionResizeMode(index, mode)
 
     def put(
         self,

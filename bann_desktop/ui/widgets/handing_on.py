@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QAbstractItemModel, QBuffer, Qt
-from PySide6.QtGui import QAction, QImage, QKeySequence
+from PySide6.QtCore import QAbstractItemModel, Qt
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QTableView, QToolButton, QWidget
 
 from bann_desktop.export.rows import guarded
 from bann_desktop.model.decimals import exact_text
 from bann_desktop.model.number_style import MINUS
-from bann_desktop.project.report import MOST_EXHIBIT_COLUMNS, MOST_EXHIBIT_ROWS, Cells, Drawing, Exhibit
+from bann_desktop.project.report import MOST_EXHIBIT_COLUMNS, MOST_EXHIBIT_ROWS, Cells, Exhibit
 from bann_desktop.ui.document import Document
 from bann_desktop.ui.numbers import local_style
 from bann_desktop.ui.widgets.controls import action, more_button
@@ -78,12 +78,6 @@ def report_action(widget: QWidget, make: Callable[[], Exhibit]) -> QAction:
             document.add_to_report(make())
 
     return action(widget, "Add to report", add, tip="Keep this, as it is now, for the report.")
-
-
-def drawing_of(image: QImage, width: int, height: int) -> Drawing:
-    buffer = QBuffer()
-    image.save(buffer, "PNG")  # type: ignore[call-overload]
-    return Drawing(bytes(buffer.data().data()), width, height)
 
 
 def model_exhibit(

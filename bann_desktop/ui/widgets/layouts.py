@@ -72,13 +72,19 @@ def framed(*items: Item, on: QFrame | None = None, margin: int = 8, spacing: int
 
 def scrolling(content: QWidget) -> QScrollArea:
     area = QScrollArea()
-    area.setWidget(content)
+    replace_content(area, content)
     area.setWidgetResizable(True)
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    content.setAutoFillBackground(False)
     area.viewport().setAutoFillBackground(False)
     return area
+
+
+def replace_content(area: QScrollArea, content: QWidget) -> None:
+    if old := area.takeWidget():
+        old.deleteLater()  # Not at once: one of its buttons may be what led here.
+    area.setWidget(content)
+    content.setAutoFillBackground(False)
 
 
 def splitter(name: str, orientation: Qt.Orientation, *panes: tuple[QWidget, int]) -> QSplitter:

@@ -14,7 +14,7 @@ from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.table import DateOrder, Kind, Table
 from bann_desktop.ui.widgets.controls import Choice, action, button
 from bann_desktop.ui.widgets.dialogs import DecisionDialog, Severity
-from bann_desktop.ui.widgets.layouts import STRETCH, boxed, column, framed, row, scrolling
+from bann_desktop.ui.widgets.layouts import STRETCH, boxed, column, framed, replace_content, row, scrolling
 from bann_desktop.ui.widgets.table_view import TableView
 from bann_desktop.ui.widgets.text import label, shortened, tooltip
 
@@ -243,10 +243,7 @@ class Notes(QFrame):
             return
         self.notes = notes
         self._heading.setText(f"{self._title} ({len(notes)})" if notes else self._title)
-        self._area.takeWidget().deleteLater()  # Not at once: one of its buttons may be what led here.
-        content = self._content()
-        self._area.setWidget(content)
-        content.setAutoFillBackground(False)
+        replace_content(self._area, self._content())
 
     def _content(self) -> QWidget:
         items = [_strip(note) for note in self.notes[:_MOST_SHOWN]] or [label(self._when_empty, "muted", wrap=True)]
