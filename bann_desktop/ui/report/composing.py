@@ -62,6 +62,7 @@ _ONLY_CHANCES = "Use it for how the shares differ between groups, and not to tel
 _HARDLY_MORE = 0.02  # Of the rows, to be right about beyond a guess.
 _LITTLE_EXPLAINED = 0.2  # Of the variation.
 _WHY_UNUSED = {
+    RowUse.HELD_OUT: "were held out for a test",
     RowUse.SEALED: "are sealed for a test",
     RowUse.BLANK_TARGET: "have no value of {target}",
     RowUse.NO_WEIGHT: "have a weight of 0",

@@ -5,6 +5,7 @@ import re
 import sqlite3
 from dataclasses import replace
 from html.parser import HTMLParser
+from pathlib import Path
 
 import docx
 import numpy as np
@@ -324,3 +325,15 @@ def test_the_model_file_says_that_it_names_categories(shops, tmp_path):
 def test_a_failed_export_says_why(shops, tmp_path):
     assert not shops.save_report(tmp_path / "report.odt").exists()
     assert ".html, .docx or .pdf" in shops.window.notice.text
+
+
+@pytest.mark.parametrize(
+    ("project", "said"),
+    [
+        ("cut-off.bann", "The others were held out for a test."),
+        ("by-time.bann", "The others were held out for a test or have no value of Spend."),
+    ],
+)
+def test_the_report_of_an_earlier_release_says_that_rows_were_held_out(user, tmp_path, project, said):
+    user.open(Path(__file__).parents[2] / "compatibility" / "release-2" / project)
+    assert said in Page(user.save_report(tmp_path / "report.html")).text
