@@ -80,8 +80,7 @@ class FilledLearner:
     def _as_searched(self, formula: Formula) -> Formula:
         if not self._markers:
             return formula
-        shapes = (_with_blank_tests_on(rule.shape, self._markers) for rule in formula.rules)
-        rules = (rule.with_shape(shape) for rule, shape in zip(formula.rules, shapes, strict=True))
+        rules = (rule.with_shape(_with_blank_tests_on(rule.shape, self._markers)) for rule in formula.rules)
         return replace(formula, rules=tuple(rules))
 
     def _as_written(self, shapes: Iterable[Shape]) -> list[Shape]:

@@ -52,7 +52,7 @@ class Growth:
 
     def __init__(self, problem: Problem, start: Formula, written: Collection[Shape] = ()) -> None:
         self._problem, self._start, self._written = problem, start, frozenset(written)
-        self.rows = rows = Rows(problem.table, problem.target, problem.fit, problem.progress)
+        self.rows = rows = Rows.of(problem)
         self._fitter = fitter_for(rows, problem.knowledge)
         self._ordering_rows = rows.every(rows.count // _ORDERING_ROWS) if rows.count >= 2 * _ORDERING_ROWS else rows
         self._shrinkings = UNSHRUNK if problem.options.method is Method.PAPER else SHRINKINGS

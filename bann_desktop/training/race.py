@@ -102,7 +102,7 @@ def _held_out_predictions(problem: Problem, fit: Ints, judged: Ints) -> Floats:
 
 def _with_lookup(sketch: Formula, problem: Problem) -> Formula:
     """What hundreds of products differ by would otherwise drown the difference between the scales."""
-    rows = Rows(problem.table, problem.target, problem.fit, problem.progress)
+    rows = Rows.of(problem)
     if not (lookups := list(possible_lookups(problem, rows, sketch.scale))):
         return sketch
     score = rows.score(sketch)

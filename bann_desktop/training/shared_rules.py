@@ -30,7 +30,7 @@ _TRIES = 3  # Additions, in case the best does not help once it is fitted.
 class SharedLearner:
     def __init__(self, problem: Problem, start: Formula, make: Callable[[Problem, Formula], FilledLearner]) -> None:
         self._problem, self._start, self._make = problem, start, make
-        rows = Rows(problem.table, problem.target, problem.fit, problem.progress)
+        rows = Rows.of(problem)
         self._rows = rows.every(math.ceil(rows.count / MOST_ROWS / 2))
         self._fitter = AnswersFitter(self._rows)
         # An answer that no row has, or that all have, cannot be told from the rest.

@@ -25,7 +25,7 @@ def suggest_rules(problem: Problem, formula: Formula, count: int = 5) -> list[Ru
     """
     found: list[Fitted] = []
     with suppress(CancelledError):
-        rows = Rows(problem.table, problem.target, problem.fit, problem.progress)
+        rows = Rows.of(problem)
         fitter = fitter_for(rows, limits_kept(formula, problem.knowledge))
         active = replace(formula, rules=formula.active_rules)
         searched = replace(problem, options=replace(problem.options, method=Method.SEARCH))  # The paper offers one.
@@ -56,7 +56,7 @@ def try_lifting(problem: Problem, formula: Formula, column: str) -> LimitTrial:
 
 
 def _at_its_best(problem: Problem, formula: Formula) -> Formula:
-    fitter = Fitter(Rows(problem.table, problem.target, problem.fit, problem.progress), problem.knowledge)
+    fitter = Fitter(Rows.of(problem), problem.knowledge)
 
     def refitted(*more: Rule) -> Formula:
         longer = replace(formula, rules=(*formula.active_rules, *more))

@@ -92,11 +92,10 @@ def grow(
         base = replace(base, bounds=bounds)
         written = {rule.shape for rule in base.rules}.difference(picked)
         unseen = tuple(rule for rule in base.rules if rule not in found_before)
-        makers = (
-            [partial(_fold_sizes, problem, folds, fold, base, unseen, written) for fold in folds.folds] if folds else []
-        )
-        streams = running.enter_context(side_by_side(makers, problem.cells, progress))
-        judges = _FoldGrowths(problem, folds, streams) if folds else None
+        judges = None
+        if folds:
+            makers = [partial(_fold_sizes, problem, folds, fold, base, unseen, written) for fold in folds.folds]
+            judges = _FoldGrowths(problem, folds, running.enter_context(side_by_side(makers, problem.cells, progress)))
         growth, first = Growth(problem, with_typical_blanks(base, problem), written), None
         for fitted in growth.sizes():
             first = first or fitted
@@ -105,13 +104,11 @@ def grow(
             places = tuple(place for place, rule in enumerate(formula.rules) if rule.shape in written)
             mse = growth.rows.misses(formula).mse if bounds else fitted.mse
             step = Step(formula, mse, written=places, scale_reason=reason)
-            if judges is None:
-                yield step
-                continue
-            is_clear = not base.rules and _beats_luck(problem, first, fitted)
-            yield judges.judged(
-                replace(step, fit_figure=growth.rows.misses(formula).figure), is_clear, growth.is_believable
-            )
+            if judges:
+                step = replace(step, fit_figure=growth.rows.misses(formula).figure)
+                is_clear = not base.rules and _beats_luck(problem, first, fitted)
+                step = judges.judged(step, is_clear, growth.is_believable)
+            yield step
 
 
 def problem_on(
@@ -203,7 +200,7 @@ class _FoldSize(NamedTuple):
 def _fold_sizes(
     problem: Problem, folds: Folds, fold: Fold, base: Formula, rules: tuple[Rule, ...], written: Collection[Shape]
 ) -> Iterator[_FoldSize]:
-    held_out = Rows(problem.table, problem.target, fold.held_out, problem.progress)
+    held_out = Rows.of(problem, fold.held_out)
     problem = replace(problem, fit=fold.fit, later=folds.latest(problem.table, fold.fit))
     for fitted in Growth(problem, replace(with_typical_blanks(base, problem), rules=rules), written).sizes():
         yield _FoldSize(fitted.formula, held_out.misses(fitted.formula), held_out.total_weight)

@@ -35,7 +35,7 @@ def refit(
     return refitted(_fitter(formula, table, target, knowledge, progress), formula, picked).formula
 
 
-def fitter_for(rows: Rows, knowledge: Knowledge = NOTHING_KNOWN) -> AnyFitter:
+def fitter_for(rows: Rows, knowledge: Knowledge) -> AnyFitter:
     return AnswersFitter(rows) if rows.among else Fitter(rows, knowledge)
 
 
@@ -89,14 +89,7 @@ def recentre(formula: Formula, table: Table, target: Target) -> Formula:
 
 
 def on_scale(
-    formula: Formula,
-    scale: Scale,
-    table: Table,
-    target: Target,
-    *,
-    picked: Collection[Shape] = (),
-    knowledge: Knowledge = NOTHING_KNOWN,
-    progress: Progress = SILENT,
+    formula: Formula, scale: Scale, table: Table, target: Target, *, knowledge: Knowledge = NOTHING_KNOWN
 ) -> Formula:
     """The same rules on another scale. No amount means the same there, so even locked ones are fitted afresh."""
     if scale is formula.scale:
@@ -108,9 +101,9 @@ def on_scale(
         for rule in formula.rules
     )
     blank = replace(formula, start=scale.neutral, rules=rules, scale=scale)
-    fitter = _fitter(blank, table, target, knowledge, progress)
+    fitter = _fitter(blank, table, target, knowledge)
     unlocked = replace(blank, rules=tuple(replace(rule, locked=False) for rule in rules))
-    fitted = _with_amounts_of(next(fitter.candidates(unlocked, picked))[0], blank)
+    fitted = _with_amounts_of(next(fitter.candidates(unlocked, ()))[0], blank)
     active = replace(fitted, rules=fitted.active_rules)
     for place, rule in enumerate(rules):
         if not rule.enabled:
@@ -120,7 +113,7 @@ def on_scale(
 
 
 def _fitter(
-    formula: Formula, table: Table, target: Target, knowledge: Knowledge = NOTHING_KNOWN, progress: Progress = SILENT
+    formula: Formula, table: Table, target: Target, knowledge: Knowledge, progress: Progress = SILENT
 ) -> AnyFitter:
     if refusal := formula.scale.refusal(target):
         raise UserError(refusal)

@@ -20,6 +20,7 @@ from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.support.progress import SILENT, Progress
+from bann_desktop.training.problem import Problem
 
 Bits = NDArray[np.uint64]  # The last axis holds the words of one set of rows.
 
@@ -69,6 +70,11 @@ class Rows:
         self._activities: dict[Shape, Activity] = {}  # The most recently used are last.
         self._kept_bytes = 0
         self._loss_shifts: dict[Scale, float] = {}
+
+    @classmethod
+    def of(cls, problem: Problem, rows: Ints | None = None) -> "Rows":
+        """By default, its fit rows."""
+        return cls(problem.table, problem.target, problem.fit if rows is None else rows, problem.progress)
 
     def every(self, stride: int) -> "Rows":
         return Rows(self._table, self._target, self._rows[::stride], self.progress)

@@ -5,6 +5,7 @@ The rows are then sorted along it, and cut where the two sides' means explain th
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from bann_desktop.model.conditions import Condition, Term, WeightedSum
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.training.network.neurons import one_of, scaled_terms, threshold
 from bann_desktop.training.network.sorted_columns import Inputs, Levelled, Ordered, Residuals, SortedValues
+
+_Cutter = Callable[[bool, float], Condition]  # From whether it holds above the cut, and the cut.
 
 _TINY = 1e-9
 
@@ -141,15 +144,13 @@ def cut_along(
 
 def cut_column(inputs: Inputs, source: Ordered, residuals: Residuals, direction: int = 0) -> ScoredCondition | None:
     """With a `direction` of 1 the high side must gain by the cut, and with -1 the low side."""
-    split = _best_split(inputs, source.order, residuals, source.ranked, direction)
-    return split and ScoredCondition(split.gain, threshold(source, split.above, split.value))
+    return _best_split(inputs, source.order, residuals, source.ranked, partial(threshold, source), direction)
 
 
 def _cut_sum(inputs: Inputs, terms: tuple[Term, ...], residuals: Residuals) -> ScoredCondition | None:
     values = inputs.sample.sums(terms)
     ranked = SortedValues(values, noise=inputs.sum_noise(terms))
-    split = _best_split(inputs, np.argsort(values)[: len(ranked)], residuals, ranked)
-    return split and ScoredCondition(split.gain, WeightedSum(terms, split.above, split.value))
+    return _best_split(inputs, np.argsort(values)[: len(ranked)], residuals, ranked, partial(WeightedSum, terms))
 
 
 def _cut_levels(
@@ -174,15 +175,9 @@ def best_of(inputs: Inputs, conditions: Iterable[Condition], residuals: Residual
     return max((cut for cut in cuts if cut.gain > 0), key=lambda cut: cut.gain, default=None)
 
 
-class _Split(NamedTuple):
-    gain: float
-    above: bool
-    value: float
-
-
 def _best_split(
-    inputs: Inputs, order: Ints, residuals: Residuals, ranked: SortedValues, direction: int = 0
-) -> _Split | None:
+    inputs: Inputs, order: Ints, residuals: Residuals, ranked: SortedValues, cut: _Cutter, direction: int = 0
+) -> ScoredCondition | None:
     """`order` has the row of each of the ranked values."""
     known = len(ranked)
     if known < 2:
@@ -202,7 +197,7 @@ def _best_split(
         if value is not None:
             gain = gains[side, min(int(ranks.searchsorted(ranked.rank(value))), len(ranks) - 1)]
             if gain >= _CHEAP * gains[side, best]:
-                return _Split(float(gain), bool(side), value)
+                return ScoredCondition(float(gain), cut(bool(side), value))
     return None
 
 

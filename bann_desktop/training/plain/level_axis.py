@@ -147,11 +147,10 @@ class LevelAxis(Axis):
 
     def pair_penalty(self, first: Factor, second: Factor) -> PairPenalty:
         """No tidying can part two lists that cross, so they never stand together. One within another can undo it."""
-        do_cross = isinstance(second, OneOf) and self.crossed_by(first, self._listed(second)[None])[0]
-        if do_cross:
-            return PairPenalty(math.inf, math.inf)
         if self.is_ordered or not (isinstance(first, OneOf) and isinstance(second, OneOf)):
             return PairPenalty()
+        if self.crossed_by(first, self._listed(second)[None])[0]:
+            return PairPenalty(math.inf, math.inf)
         return PairPenalty(opposite_signs=penalties.UNDOING * bool((self._listed(first) & self._listed(second)).any()))
 
     def crossed_by(self, test: Factor, lists: Bools) -> Bools:
@@ -202,9 +201,9 @@ class LevelAxis(Axis):
         return np.vstack([listed, listed ^ np.eye(len(self.levels), self.size, dtype=bool)])
 
     def _are_runs(self, lists: Bools) -> Bools:
-        """Which lists are of neighbours, in an order or round the calendar."""
+        """Which lists are of neighbours round the calendar."""
         if self._part is None:
-            return np.full(len(lists), self.is_ordered)
+            return np.zeros(len(lists), dtype=bool)
         named = lists[:, : len(self.levels)]
         return np.asarray((named & ~np.roll(named, 1, axis=1)).sum(axis=1) == 1)
 

@@ -60,11 +60,14 @@ class NumberAxis(Axis):
         self.marks = self.ruler.marks
         self.size = len(self.marks) + 2
         self._knots = np.array([mark.value for mark in self.marks])
+        self._bounds = np.array([mark.bound for mark in self.marks])
+        self._ties_below: Bools = np.array([mark.ties_below for mark in self.marks], dtype=bool)
+        self._factor_sets: dict[bool, FactorSet] = {}  # By whether they stand alone.
         values, blank = self.ruler.values, column.blank
         self._has_blanks = bool(blank.mean() > _FEW_BLANKS)
-        bounds = np.array([mark.bound for mark in self.marks])
         # Among so few marks, comparing with each is quicker than bisecting.
-        self.bins = np.where(blank, self.size - 1, (values >= bounds[:, None]).sum(axis=0, dtype=np.uint8)).astype(int)
+        passed = (values >= self._bounds[:, None]).sum(axis=0, dtype=np.uint8)
+        self.bins = np.where(blank, self.size - 1, passed).astype(int)
         lefts, widths = self._bins_along(self._knots)
         positions = (values - lefts[self.bins]) / np.where(widths > 0, widths, np.inf)[self.bins]
         self.positions = np.where(blank, 0, positions).astype(np.float32)
@@ -76,14 +79,15 @@ class NumberAxis(Axis):
         return lefts, widths
 
     def factors(self, gradients: Singles, weights: Singles, in_use: Sequence[Factor], alone: bool) -> FactorSet:
-        return self._lone_factors if alone else self._joined_factors
+        if alone not in self._factor_sets:
+            self._factor_sets[alone] = self._factors(alone)
+        return self._factor_sets[alone]
 
     def penalty(self, factor: Factor, alone: bool) -> float:
         if isinstance(factor, Slope) and factor in self.whole_slopes:
             return penalties.SLOPE + penalties.DOUBLING * factor.doubles
-        said = self._search_penalty(factor, alone) + penalties.DIGIT * sum(
-            digits(cut, self.ruler.is_date) for cut in factor.cuts
-        )
+        said = self._search_penalty(factor, alone)
+        said += penalties.DIGIT * sum(digits(cut, self.ruler.is_date) for cut in factor.cuts)
         if isinstance(factor, Slope):
             stalls = self.is_clock and factor.end < self._knots.max(initial=-np.inf)
             said += penalties.DOUBLING * factor.doubles
@@ -156,14 +160,9 @@ class NumberAxis(Axis):
 
     def _slope_penalties(self, ends: Floats, alone: bool) -> Floats:
         """For each slope's [low, high] ends. Over a narrow stretch, it is a cliff in disguise."""
-        for_bends = self._luck * penalties.BEND * self.are_bends(ends).sum(axis=0)
+        are_bends = (ends > self._knots.min(initial=np.inf)) & (ends < self._knots.max(initial=-np.inf))
+        for_bends = self._luck * penalties.BEND * are_bends.sum(axis=0)
         return np.asarray(for_bends + self._for_cliff(alone) * self.ruler.is_narrow(*ends))
-
-    def are_bends(self, ends: Floats) -> Bools:
-        """Which ends of slopes lie among the values, and not at their edge."""
-        return np.asarray(
-            np.logical_and(ends > self._knots.min(initial=np.inf), ends < self._knots.max(initial=-np.inf))
-        )
 
     @cached_property
     def trend(self) -> float:
@@ -234,21 +233,9 @@ class NumberAxis(Axis):
         return not self.is_clock or bool(value <= last - _RECENT * (last - first) or value == last)
 
     @cached_property
-    def _lone_factors(self) -> FactorSet:
-        return self._factors(alone=True)
-
-    @cached_property
-    def _joined_factors(self) -> FactorSet:
-        return self._factors(alone=False)
-
-    @cached_property
     def _digit_penalties(self) -> Floats:
         """The penalty for saying each mark. The last is for no mark at all."""
         return np.array([*(penalties.DIGIT * digits(mark.value, self.ruler.is_date) for mark in self.marks), 0.0])
-
-    @cached_property
-    def _ties_below(self) -> Bools:
-        return np.array([mark.ties_below for mark in self.marks], dtype=bool)
 
     def _factors(self, alone: bool) -> FactorSet:
         """The tests, then the slopes, then `is blank`, and the opposite of each wherever that says something else."""
@@ -297,7 +284,7 @@ class NumberAxis(Axis):
         lows, highs, is_range = lows[wanted], highs[wanted], is_range[wanted]
         heights = (bins > lows[:, None]) & (bins <= highs[:, None])
         at_marks = self._digit_penalties.copy()
-        at_marks[:-1] += self._step_penalties(np.array([mark.bound for mark in self.marks]), alone) if count else 0
+        at_marks[:-1] += self._step_penalties(self._bounds, alone) if count else 0
         return _Section(
             np.array([lows, highs]).T,
             heights,

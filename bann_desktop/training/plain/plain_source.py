@@ -182,9 +182,7 @@ class PlainSource(CandidateSource):
 
     def further_rules(self, selection: Selection) -> Iterator[Shape]:
         self._followed = []
-        return self.best_rules(
-            selection, pairs=2 * _PAIRS_FOLLOWED, axes=_AXES_SCANNED + _FEWER_AXES, hopeless=_HOPELESS / 2
-        )
+        return self.best_rules(selection, 2 * _PAIRS_FOLLOWED, _AXES_SCANNED + _FEWER_AXES, _HOPELESS / 2)
 
     def best_rules(self, selection: Selection, pairs: int, axes: int, hopeless: float = _HOPELESS) -> Iterator[Shape]:
         """The best rules on the most promising axes, and on so many pairs of axes."""
@@ -216,7 +214,7 @@ class PlainSource(CandidateSource):
             if isinstance(axis, NumberAxis):
                 for moved in refinement.with_moved_cuts(selection, place, axis, factor, held):
                     yield rule_shape([*held, moved] if held else [axis.plainest(moved)])
-                if isinstance(factor, Slope):
+                if isinstance(factor, Slope) and factor.is_closed:
                     yield from (rule_shape([*held, part]) for part in _stretches(selection, shape, factor, axis))
             if len(held) == 1:
                 yield rule_shape([axis.plainest(factor)])
@@ -270,13 +268,7 @@ class PlainSource(CandidateSource):
 def _stretches(selection: Selection, shape: Shape, slope: Slope, axis: NumberAxis) -> Iterator[Slope]:
     """Slopes that follow one another, to stand in for this one and another that overlaps it."""
     for other in selection.shapes:
-        if (
-            other != shape
-            and slope.is_closed
-            and other.slope
-            and other.condition == shape.condition
-            and slope.overlaps(other.slope)
-        ):
+        if other != shape and other.condition == shape.condition and other.slope and slope.overlaps(other.slope):
             for stretch in pairwise(sorted({*slope.cuts, *other.slope.cuts}, reverse=not slope.rises)):
                 yield axis.slope(*stretch, doubles=slope.doubles and stretch[0] > 0)
 

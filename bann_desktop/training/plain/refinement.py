@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations
 from operator import attrgetter, itemgetter
-from typing import NamedTuple
 
 import numpy as np
 
@@ -157,16 +156,9 @@ def end_to_end(catalogue: PlainCatalogue, selection: Selection) -> Selection:
         first, *inner, last = sorted({*one.slope.cuts, *other.slope.cuts}, reverse=not one.slope.rises)
         slopes = ([axis.slope(*ends, doubles=doubles) for ends in ((first, bend), (bend, last))] for bend in inner)
         trials = (_replaced(selection, [*places], [Shape(one.condition, slope) for slope in pair]) for pair in slopes)
-        selection = max(
-            (trial for trial in trials if trial is not selection), key=attrgetter("worth"), default=selection
-        )
+        changed = [trial for trial in trials if trial is not selection]
+        selection = max(changed, key=attrgetter("worth"), default=selection)
     return selection
-
-
-class _Lists(NamedTuple):
-    axis: LevelAxis
-    places: list[int]
-    tests: list[Factor]
 
 
 def tidied(catalogue: PlainCatalogue, selection: Selection) -> Selection:
@@ -189,8 +181,10 @@ def regrouped(catalogue: PlainCatalogue, selection: Selection) -> Selection:
     return selection
 
 
-def _lists_by_axis(catalogue: PlainCatalogue, selection: Selection) -> Iterator[_Lists]:
-    """The lists of each axis that has several, unless one of them is the user's."""
+def _lists_by_axis(
+    catalogue: PlainCatalogue, selection: Selection
+) -> Iterator[tuple[LevelAxis, list[int], list[Factor]]]:
+    """Each axis that has several lists, with their places and tests, unless one of them is the user's."""
     places_of: defaultdict[Subject, list[int]] = defaultdict(list)
     for place, shape in enumerate(selection.shapes):
         if shape.kind is RuleKind.CATEGORIES and catalogue.can_vary(shape):
@@ -200,7 +194,7 @@ def _lists_by_axis(catalogue: PlainCatalogue, selection: Selection) -> Iterator[
         if len(places) > 1 and not any(shape in catalogue.start_shapes for shape in shapes):
             axis = catalogue.axis(subject)
             assert isinstance(axis, LevelAxis)
-            yield _Lists(axis, places, [factors_of(shape)[0] for shape in shapes])
+            yield axis, places, [factors_of(shape)[0] for shape in shapes]
 
 
 def _replaced(selection: Selection, places: list[int], shapes: list[Shape]) -> Selection:
@@ -229,9 +223,8 @@ def with_units(catalogue: PlainCatalogue, selection: Selection) -> list[Shape]:
             if not slope.doubles:
                 choices[slope.column][place] = _in_each_unit(slope, effect, scale, bool(axis.ruler.step))
     for of_column in choices.values():
-        shared = [
-            stride for stride in next(iter(of_column.values())) if all(stride in one for one in of_column.values())
-        ]
+        first, *others = of_column.values()
+        shared = [stride for stride in first if all(stride in one for one in others)]
         best = min(shared, key=lambda stride: sum(one[stride][0] for one in of_column.values()), default=math.nan)
         for place, options in of_column.items():
             _, slope = options.get(best) or min(options.values(), key=itemgetter(0))
@@ -278,13 +271,12 @@ def unrounded_formula(selection: Selection) -> Formula:
     working, scale = selection.pool.working, selection.pool.working.scale
     start = working.centre - working.spread * float(selection.amounts @ selection.pool.means[selection.members])
     rules = []
-    for draft, effect in zip(selection.shapes, selection.effects.tolist(), strict=True):
-        shape = draft
-        if draft.slope and draft.slope.is_closed and not (draft.slope.is_date or draft.slope.doubles):
+    for shape, effect in zip(selection.shapes, selection.effects.tolist(), strict=True):
+        if (slope := shape.slope) and slope.is_closed and not (slope.is_date or slope.doubles):
             # As one stride from end to end, so that the amount is neither too large nor too small to be held.
-            length = abs(draft.slope.cuts[1] - draft.slope.cuts[0])
-            shape = Shape(draft.condition, replace(draft.slope, unit=length))
-            effect *= length / draft.slope.unit
+            length = abs(slope.cuts[1] - slope.cuts[0])
+            shape = Shape(shape.condition, replace(slope, unit=length))
+            effect *= length / slope.unit
         rules.append(Rule.of(shape, scale.amount(effect), scale))
     return Formula(selection.pool.catalogue.problem.target.name, scale.amount(start), tuple(rules), scale=scale)
 
@@ -299,8 +291,7 @@ def with_open_trends(catalogue: PlainCatalogue, shapes: list[Shape], held: Formu
     if not trends:
         return shapes
     earlier, later = (
-        Rows(problem.table, problem.target, rows[:: 1 + len(rows) // _TREND_ROWS], problem.progress)
-        for rows in (problem.earlier, problem.later)
+        Rows.of(problem, rows[:: 1 + len(rows) // _TREND_ROWS]) for rows in (problem.earlier, problem.later)
     )
     unfitted = replace(held, rules=(*held.rules, *(Rule.of(shape, scale.neutral, scale) for shape in shapes)))
     fitted = next(Fitter(earlier, problem.knowledge).candidates(unfitted, shapes))[0]

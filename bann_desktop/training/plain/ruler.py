@@ -151,6 +151,7 @@ class Ruler:
 
 
 def quantile(ascending: Floats, share: float) -> float:
+    """As `np.quantile`, which would pass over values that are sorted already."""
     place, fraction = divmod(share * (len(ascending) - 1), 1)
     low, *high = ascending[int(place) : int(place) + 2].tolist()
     return float(low + fraction * (max(high, default=low) - low))

@@ -229,9 +229,9 @@ def is_allowed(trial: Selection, before: Selection) -> bool:
     """Whether a change keeps the limits on the whole formula, or at least breaks them no further."""
     catalogue = trial.pool.catalogue
     # Most trials break no limit, and then the counts for `before` need not be worked out.
-    if (trial.wrong_signs and trial.wrong_signs > before.wrong_signs) or (
-        trial.repeats and trial.repeats > before.repeats
-    ):
+    if trial.wrong_signs and trial.wrong_signs > before.wrong_signs:
+        return False
+    if trial.repeats and trial.repeats > before.repeats:
         return False
     if (most := catalogue.problem.options.max_formula_columns) is None:
         return True

@@ -10,14 +10,7 @@ import numpy as np
 
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.rules import Rule, Shape
-from bann_desktop.training.search.forward_selection import (
-    Selection,
-    add_best,
-    pooled,
-    settled,
-    swap,
-    worth_keeping,
-)
+from bann_desktop.training.search.forward_selection import Selection, add_best, pooled, settled, swap, worth_keeping
 from bann_desktop.training.search.pool import Candidate, Catalogue
 from bann_desktop.training.search.sample import WorkingProblem
 

@@ -12,7 +12,7 @@ from bann_desktop.model.knowledge import allowed_sign
 from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.support.arrays import Bools, Floats
 from bann_desktop.training.problem import Problem
-from bann_desktop.training.search.sample import MOST_ROWS, Sample, Singles, WorkingProblem
+from bann_desktop.training.search.sample import Sample, Singles, WorkingProblem
 
 NEAR_DUPLICATE = 0.96  # Rules that are this strongly correlated say the same thing.
 MOST_ROWS_ABOVE = 2 / 3  # A threshold reads best by its high side, unless that side has more than this share.
@@ -57,7 +57,7 @@ class Catalogue(ABC):
     fewest_rows: int  # On each side of a rule.
     is_strict = True  # A new rule must earn its penalties, and not just beat luck.
 
-    def __init__(self, problem: Problem, start: Sequence[Rule] = (), most_rows: int = MOST_ROWS) -> None:
+    def __init__(self, problem: Problem, start: Sequence[Rule], most_rows: int) -> None:
         self.problem, self.sample, self.usable = problem, Sample(problem, most_rows), frozenset(problem.usable)
         self.kinds = problem.options.allowed_kinds
         if problem.options.max_columns == 1:
