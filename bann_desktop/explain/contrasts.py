@@ -10,6 +10,7 @@ import numpy as np
 
 from bann_desktop.explain.figures.column_effect import dependence, turn_words
 from bann_desktop.explain.games import player_name
+from bann_desktop.explain.probes import parts_reading
 from bann_desktop.explain.shap import ShapTable
 from bann_desktop.model.cell_texts import cell_text
 from bann_desktop.model.conditions import Blank
@@ -53,14 +54,13 @@ def contrast(shap: ShapTable, player: Subject, style: NumberStyle, answers: Sequ
         places, (first, second) = _ends_of_categories(shap, column, values, answer, curve, style)
     else:
         places, (first, second) = _ends_of_numbers(formula, column, values, curve, style)
-    parts = [part for rule in formula.active_rules for part in rule.shape.parts if part.column == column.name]
     if values.blank.any() and np.ptp(curve[~values.blank]) <= 1e-9 * np.abs(curve).max():
         first, second = ("blank" if values.blank[at] else "filled in" for at in places)
     wheres = f"where {player_name(player, (), style)} is {first}", f"where it is {second}"
     if not formula.outcome.kind(formula.scale.made_for).has_units and np.ptp(curve) < _TRIFLING * curve.max():
         return ""
     sentence = _compared(formula.by_answer[answer], curve[places[0]], curve[places[1]], wheres, style)
-    if all(isinstance(part, Blank) for part in parts):
+    if all(isinstance(part, Blank) for part in parts_reading(formula, column.name)):
         sentence += " What it holds makes no difference."
     elif column.kind is not Kind.CATEGORY and (turn := turn_words(curve[~values.blank])):
         sentence += f" Along the way it {turn}."
@@ -102,7 +102,7 @@ def _ends_of_categories(
 
 def _or_blank(formula: Formula, column: Column, value: float | str | None) -> str:
     """Many blanks that count as this value had a say in its amount, unless a rule sets them apart."""
-    is_apart = any(Blank(column.name) in rule.shape.parts for rule in formula.active_rules)
+    is_apart = Blank(column.name) in parts_reading(formula, column.name)
     is_theirs = value is not None and formula.active_stand_ins.get(column.name) == value
     return " or blank" if is_theirs and not is_apart and column.blank.mean() >= _LEAST_SHARE else ""
 

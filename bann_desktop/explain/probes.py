@@ -28,7 +28,7 @@ Cell = float | str | None  # As `Column.cell` gives it.
 _SEARCH_POINTS = 120
 _NARROWINGS = 5
 _NARROWING = 128  # Each narrowing looks this many times more closely.
-TIE_ROOM = 1e-11  # Values that differ by a smaller share than this could count as a tie in a weighted sum.
+_TIE_ROOM = 1e-11  # Values that differ by a smaller share than this could count as a tie in a weighted sum.
 
 _CURVE_POINTS = 80
 _BESIDE_CUT = 1e-9  # The share by which a value lies beside a cut, and not on it.
@@ -66,8 +66,16 @@ def tried_rows(formula: Formula, row: Table, tried: Column) -> Table:
     return formula.completed(Table.of(tried, *others.take(np.zeros(len(tried), np.intp))))
 
 
+def _rows_at(formula: Formula, row: Table, name: str, values: Floats) -> Table:
+    return tried_rows(formula, row, Column(name, row[name].kind, values))
+
+
+def parts_reading(formula: Formula, name: str) -> list[RulePart]:
+    return [part for rule in formula.active_rules for part in rule.shape.parts if part.column == name]
+
+
 def _parts_on(formula: Formula, player: Subject) -> Iterator[RulePart]:
-    return (part for rule in formula.active_rules for part in rule.shape.parts if subject_of(part) == player)
+    return (part for part in parts_reading(formula, player.column) if subject_of(part) == player)
 
 
 def named_levels(formula: Formula, name: str) -> list[str]:
@@ -130,7 +138,7 @@ def _search(formula: Formula, row: Table, name: str, low: float, high: float, kn
 
     def differing(values: Floats) -> Bools:
         """Whether the rules answer each value unlike the next one along the last axis."""
-        states = _states(formula, tried_rows(formula, row, Column(name, row[name].kind, values.ravel())))
+        states = _states(formula, _rows_at(formula, row, name, values.ravel()))
         return np.asarray(np.diff(states.reshape(-1, *values.shape)).any(axis=0))
 
     values = np.linspace(low, high, _SEARCH_POINTS)
@@ -140,7 +148,7 @@ def _search(formula: Formula, row: Table, name: str, low: float, high: float, kn
         values = np.linspace(lows, highs, _NARROWING + 1, axis=1)
         lines, before = np.arange(len(lows)), differing(values).argmax(axis=1)
         lows, highs = values[lines, before], values[lines, before + 1]
-    room = TIE_ROOM * (high - low)
+    room = _TIE_ROOM * (high - low)
     brackets = zip((lows - room).tolist(), (highs + room).tolist(), strict=True)
     return [shortest_between(start, end) for start, end in brackets if not any(start <= cut <= end for cut in known)]
 
@@ -195,12 +203,12 @@ class Rate:
 
 def curve_at(formula: Formula, row: Table, name: str, places: Floats) -> Sweep:
     """The predictions at these values of one input, with the row's other inputs held."""
-    return Sweep(places, formula.predict(tried_rows(formula, row, Column(name, row[name].kind, places))))
+    return Sweep(places, formula.predict(_rows_at(formula, row, name, places)))
 
 
 def curve_over(formula: Formula, row: Table, name: str, low: float, high: float) -> Sweep:
     cuts = cuts_between(formula, row, name, low, high)
-    beside = np.maximum(_BESIDE_CUT * (high - low), TIE_ROOM * np.abs(cuts))
+    beside = np.maximum(_BESIDE_CUT * (high - low), _TIE_ROOM * np.abs(cuts))
     slopes = [rule.slope for rule in formula.active_rules if rule.slope and rule.slope.column == name]
     is_curved = calculated_from(formula, name) or any(slope.doubles or formula.bounds for slope in slopes)
     count = _CURVE_POINTS if is_curved else formula.scale.points_on_a_slope if slopes else 2
@@ -216,7 +224,7 @@ def last_move(formula: Formula, row: Table, name: str, start: float) -> float | 
     ends = np.union1d(cuts_between(formula, row, name, low, high), [low, high])
     # Trials inside each stretch tell a slope there from a step at one of its ends.
     places = np.append(np.linspace(ends[:-1], ends[1:], _TRIALS, endpoint=False, axis=1), high)
-    scores = formula.score(tried_rows(formula, row, Column(name, row[name].kind, places)))
+    scores = formula.score(_rows_at(formula, row, name, places))
     moving = np.flatnonzero(np.diff(scores))
     if not len(moving):
         return None
@@ -253,7 +261,7 @@ def rate_at(formula: Formula, row: Table, name: str) -> Rate | None:
 
 def nearest_steps(formula: Formula, row: Table, name: str, candidates: Floats, boundaries: Floats) -> tuple[Jump, ...]:
     """The nearest step on each side of the row's value, among ascending `candidates`. The nearer comes first."""
-    own, tried = formula.completed(row), tried_rows(formula, row, Column(name, row[name].kind, candidates))
+    own, tried = formula.completed(row), _rows_at(formula, row, name, candidates)
     moves, value = np.zeros(len(candidates)), float(row[name].values[0])
     for rule in formula.active_rules:
         distance = 1 if rule.shape.is_step else replace(rule.shape, condition=ALWAYS).activity(tried)
@@ -298,7 +306,7 @@ def _just_past(cut: float, limit: float, fewest_places: int) -> float:
     for places in range(fewest_places, _PLACES_OF_A_DOUBLE):
         rounded = round(cut, places)
         candidate = rounded if side * (rounded - cut) > 0 else round(rounded + side * 10.0**-places, places)
-        if TIE_ROOM * abs(cut) < abs(candidate - cut) < abs(limit - cut) / 2:
+        if _TIE_ROOM * abs(cut) < abs(candidate - cut) < abs(limit - cut) / 2:
             return candidate
     return cut + side * min(abs(limit - cut) / 2, _BESIDE_CUT * abs(cut))
 

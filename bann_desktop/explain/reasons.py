@@ -76,14 +76,7 @@ def reasons_by_answer(
     codes, texts = np.full((_REASONS, table.rows), -1, dtype=np.int32), list[str]()
     for code, view in enumerate(model.formula.by_answer):
         rows = np.flatnonzero(answers == code)
-        found = top_reasons(
-            view,
-            background,
-            table.take(rows),
-            style,
-            seen=model.columns,
-            progress=progress,
-        )
+        found = top_reasons(view, background, table.take(rows), style, seen=model.columns, progress=progress)
         codes[:, rows] = [np.where(one.blank, -1, one.codes + len(texts)) for one in found]
         texts += found[0].levels
     levels, places = np.unique(texts, return_inverse=True)

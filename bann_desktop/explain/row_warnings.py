@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from bann_desktop.explain.probes import parts_reading
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import PLAIN, NumberStyle
 from bann_desktop.model.rules import Rule
 from bann_desktop.model.scoring.model import ScoringModel, SeenColumn, share_taken
+from bann_desktop.model.slopes import Slope
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.words import listed, shape_words, value_words
 from bann_desktop.support.arrays import Bools, Floats, Ints
@@ -105,8 +107,7 @@ def _forecast_until(model: ScoringModel, name: str) -> float | None:
 
 def _is_read_by_value(formula: Formula, name: str) -> bool:
     """A column that is only asked whether it is blank, or for its month or weekday, can hold no surprising value."""
-    parts = [part for rule in formula.active_rules for part in rule.shape.parts if part.column == name]
-    return any(part.needs in (Kind.NUMBER, Kind.CATEGORY) or part.cuts for part in parts)
+    return any(part.needs in (Kind.NUMBER, Kind.CATEGORY) or part.cuts for part in parts_reading(formula, name))
 
 
 def _new_category_flag(column: Column, seen: SeenColumn, style: NumberStyle) -> _Flag:
@@ -133,11 +134,11 @@ def _range_flag(formula: Formula, column: Column, low: float, high: float, style
 
 def _beyond(formula: Formula, column: Column, sides: Sequence[bool], style: NumberStyle) -> str:
     """What the formula does with values past the range. `sides` has True for its top and False for its bottom."""
-    shapes = [rule.shape for rule in formula.active_rules]
-    slopes = [shape.slope for shape in shapes if shape.slope and shape.slope.column == column.name]
+    parts = parts_reading(formula, column.name)
+    slopes = [part for part in parts if isinstance(part, Slope)]
     if not slopes:
         return "The formula does not follow a trend beyond that range."
-    cuts = [cut for shape in shapes for part in shape.parts if part.column == column.name for cut in part.cuts]
+    cuts = [cut for part in parts for cut in part.cuts]
     side_words = ("before", "after") if column.kind is Kind.DATE else ("below", "above")
     stops, sentences = [], []
     for upward in sides:

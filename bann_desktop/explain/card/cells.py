@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from bann_desktop.explain.card.rate_card import Band, Block, Card, Net, Tally
+from bann_desktop.explain.probes import parts_reading
 from bann_desktop.model.conditions import Blank
 from bann_desktop.model.decimals import round_significant, significant_digits
 from bann_desktop.model.editing.parts import unit_text
@@ -16,14 +17,7 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.rules import Shape
 from bann_desktop.model.scale import ODDS, Scale
-from bann_desktop.model.words import (
-    closing_lines,
-    listed,
-    shape_words,
-    slope_words,
-    unit_words,
-    value_words,
-)
+from bann_desktop.model.words import closing_lines, listed, shape_words, slope_words, unit_words, value_words
 
 
 class Interval(Protocol):
@@ -198,17 +192,13 @@ def start_cells(card: Card, style: NumberStyle) -> dict[Heading, str]:
 def with_untold_blanks(card: Card) -> Formula:
     """With only the stand-ins that a reader needs. Where a blank has a rule of its own, its band is the net of both."""
     formula = card.formula
-    told = {
-        block.subject.column
-        for block in card.blocks
-        if block.subject and not block.is_also_combined and _has_own_blank_rule(formula, block)
-    }
+    alone = (block.subject.column for block in card.blocks if block.subject and not block.is_also_combined)
+    told = {name for name in alone if _has_own_blank_rule(formula, name)}
     return formula.with_stand_ins({name: value for name, value in formula.stand_ins if name not in told})
 
 
-def _has_own_blank_rule(formula: Formula, block: Block) -> bool:
-    parts = (part for rule in formula.active_rules for part in rule.shape.parts if isinstance(part, Blank))
-    return block.subject is not None and any(part.column == block.subject.column for part in parts)
+def _has_own_blank_rule(formula: Formula, name: str) -> bool:
+    return any(isinstance(part, Blank) for part in parts_reading(formula, name))
 
 
 def closing_cells(card: Card, style: NumberStyle) -> list[dict[Heading, str]]:
@@ -286,7 +276,7 @@ def telling_bands(card: Card, block: Block) -> list[Band]:
     filled = [band for band in bands if not isinstance(band.condition, Blank)]
     ends = (filled[:2], filled[:-3:-1]) if len(filled) > 1 else ()
     idle = [end for end, inner in ends if card.overall.rows and _only_carries_on(card, end, inner)]
-    if block.subject.column in formula.active_stand_ins and not _has_own_blank_rule(formula, block):
+    if block.subject.column in formula.active_stand_ins and not _has_own_blank_rule(formula, block.subject.column):
         bands = filled
     return [band for band in bands if band not in idle]
 

@@ -38,8 +38,7 @@ def divide(subject: Subject, shapes: Sequence[Shape], table: Table, style: Numbe
         filled = list(_levels(subject, shapes, column, style))
     else:
         filled = list(_spans(column, shapes, style))
-    is_category = column.kind is Kind.CATEGORY
-    blank = Table.of(Column.of_texts(column.name, [None])) if is_category else samples(column, math.nan)
+    blank = Table.of(Column.of_a_blank(column.name, column.kind))
     stand_in = dict(pair for shape in shapes for pair in shape.stand_ins).get(column.name)
     is_tested = any(isinstance(part, Blank) for shape in shapes for part in shape.parts)
     if stand_in is not None and not is_tested and not column.blank.any():

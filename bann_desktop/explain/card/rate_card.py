@@ -75,9 +75,8 @@ class Tally:
     @property
     def actual_over_expected(self) -> float | None:
         """None for a few rows: when one of those is held out, the rest say little of it."""
-        return (
-            self.actual_total / self.expected_total if self.expected_total and self.rows >= _FEWEST_TO_CHECK else None
-        )
+        can_check = self.expected_total and self.rows >= _FEWEST_TO_CHECK
+        return self.actual_total / self.expected_total if can_check else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -233,9 +232,8 @@ def _band(formula: Formula, indices: Sequence[int], division: Division, tally: T
     entries = (
         (index, one.levels[at]) for index, one in lookups.items() for at in one.places_in(division.sample) if at >= 0
     )
-    band = Band(
-        division.label, division.condition, replace(net_of(formula, activities), entry=next(entries, None)), tally
-    )
+    step = replace(net_of(formula, activities), entry=next(entries, None))
+    band = Band(division.label, division.condition, step, tally)
     if division.span is None or division.span.low == division.span.high:
         return band
     # The slopes that climb across this band are told as one, from the band's own edge.
@@ -274,7 +272,6 @@ def _combined_bands(
     for place, rule in enumerate(formula.rules[index].by_level()):
         own = net_of(formula, {index: rule.effect if lookup else 1.0})
         own = replace(own, entry=(index, lookup.levels[place]) if lookup else None)
-        band = Band(
-            condition_words(rule.condition, style) or "every row", rule.condition, own, tally(rule.holds(table))
-        )
+        label = condition_words(rule.condition, style) or "every row"
+        band = Band(label, rule.condition, own, tally(rule.holds(table)))
         yield replace(band, step=net_of(formula, {}), slope=rule.slope, rate=own) if rule.slope else band

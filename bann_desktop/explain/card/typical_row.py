@@ -36,9 +36,9 @@ def from_typical_row(card: Card, table: Table) -> Card:
 
 def _rebased(formula: Formula, block: Block, table: Table) -> Block:
     slopes = [band.slope for band in block.bands if band.slope]
-    if not (block.subject and slopes) or (column := table[block.subject.column]).kind is not Kind.NUMBER:
+    if not (block.subject and slopes):
         return block
-    if column.blank.all():
+    if (column := table[block.subject.column]).kind is not Kind.NUMBER or column.blank.all():
         return block
     value, indices = _typical(column, slopes), {index for band in block.bands for index in band.rules}
     activities = {index: float(formula.rules[index].activity(samples(column, value))[0]) for index in indices}

@@ -72,10 +72,11 @@ def bridge(
     left = after - before - sum(part.size for part in parts)
     if formula.among and abs(left) > _TINY_MOVE:
         parts.append(_Part("How the rows are spread", None, left, is_column=False))
-    start, end, has_actual = before, after, False
+    start, has_actual = before, False
     if first.actual is not None and second.actual is not None:
-        start, end, has_actual = first.actual, second.actual, True
-        parts.append(_Part("The formula's misses", None, end - start - sum(part.size for part in parts), False, True))
+        start, has_actual = first.actual, True
+        missed = second.actual - start - sum(part.size for part in parts)
+        parts.append(_Part("The formula's misses", None, missed, is_column=False, is_unexplained=True))
     subject = _subject(reading, first, second, has_actual)
     caption = _caption(explainer, first, second, has_actual, totals, style)
     if totals:

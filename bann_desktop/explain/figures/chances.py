@@ -12,7 +12,7 @@ from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.target import Quality
 from bann_desktop.support.arrays import Floats, Ints
 
-_MOST_POINTS = 500
+_MOST_POINTS = 500  # Enough of a curve's corners to draw it.
 
 _MOST_BANDS = 10
 _FEWEST_IN_A_BAND = 30
@@ -48,7 +48,8 @@ def accuracy_figures(misses: Misses, style: NumberStyle) -> list[Figure]:
 def gains(misses: Misses, style: NumberStyle) -> Gains:
     ranked, yeses = misses.ranked, misses.formula.outcome.yes_rows
     tenth, half = (style.percent(ranked.caught_in_top(share)) for share in (0.1, 0.5))
-    points = _points(len(ranked.taken))
+    corners = len(ranked.taken)
+    points = np.unique(np.linspace(0, corners - 1, min(corners, _MOST_POINTS)).round().astype(np.intp))
     return Gains(
         f"The top tenth holds {tenth} of the {yeses}, and the top half {half}.",
         f"The dashed line is picking at random, and the faint one a perfect ranking. {misses.scope(style)}",
@@ -81,11 +82,6 @@ def lift(misses: Misses, style: NumberStyle) -> Pairs:
         predicted,
         tuple(f"{words(one)} ({style.fixed(one / overall, 1)} ×)" for one in actual.tolist()),
     )
-
-
-def _points(count: int) -> Ints:
-    """Enough of a curve's corners to draw it, with both of its ends."""
-    return np.unique(np.linspace(0, count - 1, min(count, _MOST_POINTS)).round().astype(np.intp))
 
 
 @dataclass(frozen=True, eq=False)

@@ -197,9 +197,10 @@ def _sentence(shap: ShapTable, player: Subject, column: Column, style: NumberSty
 
 def _turn(values: Floats, effects: Floats) -> str:
     """Of effects that are averaged along the column, so that one which acts with another column shows no zigzag."""
-    order = np.argsort(values, kind="stable")
-    parts = np.array_split(effects[order], min(_TURN_PARTS, len(order))) if len(order) else []
-    return turn_words(np.array([part.mean() for part in parts])) if parts else ""
+    if not len(values):
+        return ""
+    parts = np.array_split(effects[np.argsort(values, kind="stable")], min(_TURN_PARTS, len(values)))
+    return turn_words(np.array([part.mean() for part in parts]))
 
 
 def turn_words(curve: Floats) -> str:
