@@ -19,7 +19,7 @@ from bann_desktop.project.run import forecasting
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.shaping.reshaping import with_columns_turned, with_summary
 from bann_desktop.project.state import State
-from bann_desktop.project.storage.archive import SUFFIX, save_project, what_it_holds
+from bann_desktop.project.storage.archive import require_project_name, save_project, what_it_holds
 from bann_desktop.project.workbooks import write_forecast
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import check_destination
@@ -31,8 +31,12 @@ _MOST_PLACES_SAID = 10
 def run(arguments: Namespace) -> None:
     output, project = arguments.output, arguments.save
     check_table_fits(output, 0, 0)
-    if project is not None and project.suffix.lower() != SUFFIX:
-        raise UserError(f'A project\'s name must end in {SUFFIX}, and "{project.name}" does not.')
+    if arguments.weight or arguments.exposure:
+        raise UserError("A forecast cannot have a weight or an exposure.")
+    if arguments.average and not arguments.per:
+        raise UserError("--average applies only with --per, which says what period to average by.")
+    if project is not None:
+        require_project_name(project)
     for path in filter(None, (output, project)):
         check_destination(path, arguments.file)
     favours_recent = not arguments.count_rows_alike

@@ -13,7 +13,7 @@ from bann_desktop.model.number_style import PLAIN
 from bann_desktop.model.scoring.decisions import CutOff, Top, require_suits
 from bann_desktop.model.scoring.model import ScoringModel
 from bann_desktop.model.table import match_name
-from bann_desktop.model.words import listed
+from bann_desktop.model.words import listed, quoted
 from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.exports import MODEL_SUFFIXES, export_model
 from bann_desktop.project.report import FOR_A_REVIEWER
@@ -120,7 +120,7 @@ def _renames(arguments: Namespace, model: ScoringModel) -> dict[str, str]:
     for old, new in arguments.rename:
         name = match_name(old, names)
         if name is None:
-            known = listed([f'"{name}"' for name in names])
+            known = listed(quoted(names))
             raise UserError(f'--rename takes the model\'s name first, and it has no "{old}". It knows {known}.')
         renames[name] = new
     return renames

@@ -20,7 +20,7 @@ from bann_desktop.project.analysis import Analysis
 from bann_desktop.project.forecast import Forecast
 from bann_desktop.project.run import Run
 from bann_desktop.project.state import State
-from bann_desktop.project.storage.archive import SUFFIX, read_formula, save_project, what_it_holds
+from bann_desktop.project.storage.archive import SUFFIX, read_formula, require_project_name, save_project, what_it_holds
 from bann_desktop.project.verdicts.review import Review, breach_sentence, limit_costs, review
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.files import check_destination
@@ -36,8 +36,7 @@ _GIVEN_IF_KNOWN = ("log_loss", "auc", "gini", "ks", "top_tenth", "share_right", 
 def run(arguments: Namespace) -> None:
     options, output = _options(arguments), arguments.output
     if output is not None:
-        if output.suffix.lower() != SUFFIX:
-            raise UserError(f'A project\'s name must end in {SUFFIX}, and "{output.name}" does not.')
+        require_project_name(output)
         check_destination(output, arguments.file, arguments.formula_file)
 
     analysis = Analysis.of(read_file(arguments), options)

@@ -10,7 +10,7 @@ from bann_desktop.data.markers import is_marker
 from bann_desktop.model.dates import MONTHS, WEEKDAYS
 from bann_desktop.model.knowledge import Knowledge
 from bann_desktop.model.table import Column, Kind, Table, fold
-from bann_desktop.model.words import listed
+from bann_desktop.model.words import listed, quoted
 from bann_desktop.support.errors import UserError
 
 MOST_ORDERED_LEVELS = 200
@@ -100,7 +100,7 @@ def _checked_order(column: Column, levels: Sequence[str]) -> tuple[str, ...]:
     seen: set[str] = set()
     for level in levels:
         if fold(level) not in column.level_codes:
-            shown = listed([f'"{known}"' for known in column.levels[:_LEVELS_SHOWN]])
+            shown = listed(quoted(column.levels[:_LEVELS_SHOWN]))
             raise UserError(f'"{column.name}" is never "{level}". Its categories include {shown}.')
         if fold(level) in seen:
             raise UserError(f'"{level}" comes twice in the order of "{column.name}".')

@@ -256,7 +256,7 @@ def _is_label(column: Column) -> bool:
 
 def _is_sparse(column: Column) -> bool:
     """Whether it takes few of the values that its precision allows."""
-    gaps = np.diff(np.unique(column.values[~column.blank]))
+    gaps = np.diff(column.distinct_values())
     return len(gaps) > 0 and bool(gaps.min() < _SPARSE * np.median(gaps))
 
 

@@ -15,7 +15,7 @@ from bann_desktop.data.loaded import LoadedTable, Summary, require_shape
 from bann_desktop.data.series import holds_years
 from bann_desktop.model.dates import DAY, EARLIEST, PeriodLength, date_text
 from bann_desktop.model.table import Column, ColumnFormat, Kind, Table, fold, unused_name
-from bann_desktop.model.words import listed
+from bann_desktop.model.words import listed, quoted
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import UserError
 
@@ -36,7 +36,7 @@ def reshaped(loaded: LoadedTable, read: ColumnReader) -> LoadedTable:
     if asked.joins_dates:
         if (dates := joined_dates(loaded.table)) is None:
             raise UserError("The table no longer has a column of years, with one of months or quarters.")
-        parts = listed([f'"{name}"' for name in calendar_columns(loaded.table)])
+        parts = listed(quoted(calendar_columns(loaded.table)))
         loaded = _with(loaded, [*loaded.table, dates], f'"{dates.name}" was made from {parts}.')
     return _summed(loaded, asked.summary) if asked.summary else loaded
 

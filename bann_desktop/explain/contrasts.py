@@ -19,9 +19,9 @@ from bann_desktop.model.decimals import round_significant, shortest_between
 from bann_desktop.model.editing.parts import Subject
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import NumberStyle
-from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.model.table import Column, Kind, Table, commonest
 from bann_desktop.model.words import listed
-from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.support.arrays import Floats
 
 HELD_EQUAL = "By a formula fitted to the table, with the other columns held equal:"
 
@@ -84,7 +84,7 @@ def _ends_of_categories(
     shap: ShapTable, column: Column, values: Column, answer: int, curve: Floats, style: NumberStyle
 ) -> tuple[list[int], list[str]]:
     """The same, each with the others that the formula does not tell from it. What stands apart comes first."""
-    codes, every = _commonest(column), curve[~values.blank]
+    codes, every = commonest(column.level_counts())[:_MOST_LEVELS].astype(np.int32), curve[~values.blank]
     if len(rarer := codes[len(every) :]):  # The usual values are the first of the commonest.
         every = np.append(every, _averages(shap, replace(column, data=rarer))[answer])
 
@@ -132,7 +132,7 @@ def _usual_values(column: Column, share: float) -> Column:
         counts = column.level_counts()
         if np.count_nonzero(counts) > _MOST_VALUES:  # Of fifty states, none has a large share.
             fewest = min(fewest, _FEWEST_ROWS)
-        codes = _commonest(column)
+        codes = commonest(counts)[:_MOST_LEVELS]
         codes = codes[counts[codes] >= min(fewest, counts[codes[:2]].min())]  # Of a short table, any as common.
         return Column(column.name, column.kind, np.append(codes, [-1] * has_blanks).astype(np.int32), column.levels)
     known, shares = column.values[~column.blank], np.linspace(share, 1 - share, 9)
@@ -143,11 +143,6 @@ def _usual_values(column: Column, share: float) -> Column:
         distinct = np.unique(known)
         values = np.array([_round_value(low, high, distinct) for low, high in zip(*ends, strict=True)])
     return Column(column.name, column.kind, np.append(np.unique(values), [np.nan] * (has_blanks and share < 0.1)))
-
-
-def _commonest(column: Column) -> Ints:
-    counts = column.level_counts()
-    return np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_LEVELS)].astype(np.int32)
 
 
 def _round_value(low: float, high: float, known: Floats) -> float:

@@ -104,7 +104,7 @@ def output_range_words(formula: Formula, style: NumberStyle) -> str:
         shape = "follows each column only so far" if slopes else "is a staircase"
         shape = "has bounds" if formula.bounds else shape
         return f"The formula {shape}: whatever the inputs, {target} stays from {lowest} to {highest}."
-    endless = listed(list(dict.fromkeys(slope.column for slope in slopes if not slope.is_closed)))
+    endless = listed(list(dict.fromkeys(style.name(slope.column) for slope in slopes if not slope.is_closed)))
     sentence = (
         f"The formula follows {endless} without end, so a value far beyond those seen gives an extreme prediction."
     )

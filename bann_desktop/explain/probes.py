@@ -71,7 +71,7 @@ def _rows_at(formula: Formula, row: Table, name: str, values: Floats) -> Table:
 
 
 def parts_reading(formula: Formula, name: str) -> list[RulePart]:
-    return [part for rule in formula.active_rules for part in rule.shape.parts if part.column == name]
+    return [part for part in formula.parts if part.column == name]
 
 
 def _parts_on(formula: Formula, player: Subject) -> Iterator[RulePart]:

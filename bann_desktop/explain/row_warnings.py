@@ -12,8 +12,8 @@ from bann_desktop.model.number_style import PLAIN, NumberStyle
 from bann_desktop.model.rules import Rule
 from bann_desktop.model.scoring.model import ScoringModel, SeenColumn, share_taken
 from bann_desktop.model.slopes import Slope
-from bann_desktop.model.table import Column, Kind, Table
-from bann_desktop.model.words import listed, shape_words, value_words
+from bann_desktop.model.table import Column, Kind, Table, commonest
+from bann_desktop.model.words import listed, quoted, shape_words, value_words
 from bann_desktop.support.arrays import Bools, Floats, Ints
 
 _EXAMPLES = 3
@@ -113,8 +113,7 @@ def _is_read_by_value(formula: Formula, name: str) -> bool:
 def _new_category_flag(column: Column, seen: SeenColumn, style: NumberStyle) -> _Flag:
     """The commonest of the categories that training never saw are given as examples."""
     is_new = ~column.is_one_of(seen.levels) & ~column.blank
-    counts = column.take(is_new).level_counts()
-    codes = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    codes = commonest(column.take(is_new).level_counts())
     examples = [f'"{column.levels[code][:_EXAMPLE_LENGTH]}"' for code in codes[:_EXAMPLES].tolist()]
     if len(codes) > _EXAMPLES:
         examples.append(style.count(len(codes) - _EXAMPLES, "other"))
@@ -220,7 +219,7 @@ def _warning(number: int, rule: Rule, then: float, now: float, style: NumberStyl
         change = (
             f"took the average row {style.percent(then)} of its way in training, and now takes it {style.percent(now)}"
         )
-    names = listed([f'"{name}"' for name in rule.columns])
+    names = listed(quoted(rule.columns))
     numeric = any(part.needs is Kind.NUMBER for part in rule.shape.parts)
     subject = "it is" if len(rule.columns) == 1 else "they are"
     way = "in the same units" if numeric else "filled in the same way"

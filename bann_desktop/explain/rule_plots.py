@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from bann_desktop.model.conditions import Term, Test
+from bann_desktop.model.conditions import Term, Test, sum_of_terms
 from bann_desktop.model.editing.parts import Comparator, comparison_of, levels_of, subject_of, tests_in
 from bann_desktop.model.editing.starters import sum_in
 from bann_desktop.model.formula import Formula
@@ -156,7 +156,7 @@ def plane(shape: Shape, table: Table, target: Target, style: NumberStyle) -> Pla
         first, *rest = total.terms
         x, y = _term_axis(first, table, style), _term_axis(rest[0], table, style)
         if len(rest) > 1:
-            y = PlaneAxis(terms_words(rest, style), np.sum([term.weight * term.inputs(table) for term in rest], axis=0))
+            y = PlaneAxis(terms_words(rest, style), sum_of_terms(rest, table))
     else:
         tests = tests_in(shape.parts)
         # Thresholds on one column share an axis, and go first. Any other test has an axis of its own.

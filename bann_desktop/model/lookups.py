@@ -10,7 +10,7 @@ import numpy as np
 from bann_desktop.model.decimals import exact_text
 from bann_desktop.model.scale import Scale
 from bann_desktop.model.spelling import name_text, quoted
-from bann_desktop.model.table import Column, Kind, Table, fold
+from bann_desktop.model.table import Column, Kind, Table, commonest, fold
 from bann_desktop.support.arrays import Floats, Ints
 from bann_desktop.support.errors import UserError
 
@@ -49,8 +49,7 @@ class Lookup:
     @classmethod
     def of(cls, column: Column, scale: Scale) -> "Lookup":
         """Unfitted, for the levels that have rows. Of too many, those with the most."""
-        counts = column.level_counts()
-        codes = np.sort(np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MOST_LEVELS)])
+        codes = np.sort(commonest(column.level_counts())[:MOST_LEVELS])
         return cls.unfitted(column.name, (column.levels[code] for code in codes.tolist()), scale)
 
     @cached_property

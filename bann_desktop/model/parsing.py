@@ -15,7 +15,7 @@ from bann_desktop.model.slopes import DOUBLING, DOWN, UP, Period, Slope
 from bann_desktop.model.spelling import LONGEST_QUOTE, Cursor, FormulaTextError, name_text, read_whole
 from bann_desktop.model.table import Kind, Table, fold
 from bann_desktop.model.target import Positive
-from bann_desktop.model.words import listed
+from bann_desktop.model.words import listed, quoted
 from bann_desktop.support.errors import UserError
 
 # Within these limits, a definition also fits in one cell of a workbook.
@@ -95,7 +95,7 @@ class _Parser:
         while cursor.accept("never") or (ends and cursor.accept("or")):
             sides = [side for side in ("below", "above") if side not in ends]
             if not cursor.at(*sides):
-                cursor.fail(listed([f'"{side}"' for side in sides], "or") or "nothing more")
+                cursor.fail(listed(quoted(sides), "or") or "nothing more")
             side = cursor.take("word", "a side").lower()
             ends[side] = cursor.value() + 0.0
         return PredictionBounds(ends.get("below"), ends.get("above"))

@@ -148,6 +148,11 @@ class Rule:
     def of(cls, shape: Shape, amount: float, scale: Scale = ADD) -> "Rule":
         return cls(shape.condition, amount, slope=shape.slope, scale=scale, lookup=shape.lookup)
 
+    @classmethod
+    def neutral(cls, shape: Shape, scale: Scale) -> "Rule":
+        """With the amount that changes nothing."""
+        return cls.of(shape, scale.neutral, scale)
+
     @property
     def is_free(self) -> bool:
         """Whether fitting and training may change it."""

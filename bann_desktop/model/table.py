@@ -22,6 +22,11 @@ from bann_desktop.support.errors import UserError
 from bann_desktop.support.saved import Json, decoded, require
 
 
+def commonest(counts: Ints, fewest: int = 1) -> Ints:
+    """The places of the counts that are at least `fewest`, the largest first."""
+    return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= fewest)]
+
+
 def fold(level: str) -> str:
     """Categories match after trimming and case folding. A no-break space looks like any other, and is taken for one."""
     folded = level.strip().casefold()
@@ -176,6 +181,10 @@ class Column:
 
     def level_counts(self) -> Ints:
         return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
+
+    def distinct_values(self) -> Floats:
+        """In order, without blanks."""
+        return np.unique(self.values[~self.blank])
 
     def part(self, part: Part | None) -> "Column":
         """A part of a date as a category column of the same name; with no part, the column itself."""

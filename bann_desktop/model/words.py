@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import assert_never
 
@@ -32,6 +32,10 @@ _SMALL_COUNTS = range(21)
 _MONEY = {"assets", "charges", "costs", "debts", "fees", "payments", "profits", "revenues", "sales", "wages"}
 # After one of these, the last word is not what the column counts: "Sales in stores".
 _LINKS = {"as", "by", "for", "in", "of", "per", "to"}
+
+
+def quoted(names: Iterable[str]) -> list[str]:
+    return [f'"{name}"' for name in names]
 
 
 def listed(items: Sequence[str], joint: str = "and") -> str:
@@ -349,10 +353,12 @@ def describe_change(old: Formula, new: Formula, style: NumberStyle = PLAIN) -> s
     changed = [(before, after) for before, after in zip(old.rules, new.rules, strict=False) if before != after]
     if len(old.rules) == len(new.rules) and len(changed) == 1:
         return _describe_rule_change(*changed[0], style)
-    if old.rules == new.rules:
+    if old.rules == new.rules and old.scale is new.scale and old.starts != new.starts:
         views = zip(old.by_answer, new.by_answer, strict=False)
         old, new = next((pair for pair in views if pair[0].start != pair[1].start), (old, new))
         return f"Changed the start from {start_words(old, style)} to {start_words(new, style)}"
+    if old.rules == new.rules:
+        return "Rewrote the formula"
     if not gone and not come:
         return "Put the rules in another order"
     return f"Rewrote the formula: {style.count(len(gone), 'rule')} out, {style.count(len(come), 'rule')} in"

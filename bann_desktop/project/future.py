@@ -145,7 +145,7 @@ class Future:
             own = (amount if one == place else self.growth(one) for one in range(len(self.places)))
             amounts = tuple(scale.neutral if one is None else one for one in own)
             lookup = Lookup(series.place, self.places, amounts, scale)
-            new = Rule.of(Shape(slope=series.slope(), lookup=lookup), scale.neutral, scale)
+            new = Rule.neutral(Shape(slope=series.slope(), lookup=lookup), scale)
         new = replace(new, locked=True)
         return formula.with_rule(formula.rules.index(old), new) if old else formula.plus_rule(new)
 

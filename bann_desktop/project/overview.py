@@ -14,9 +14,9 @@ from bann_desktop.data.fold_plans import FoldColumns, fold_columns
 from bann_desktop.data.loaded import LoadedTable, unreadable_listing
 from bann_desktop.model.dates import date_text
 from bann_desktop.model.number_style import NumberStyle
-from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.model.table import Column, Kind, Table, commonest
 from bann_desktop.project.setup import Setup
-from bann_desktop.support.arrays import Floats, Ints
+from bann_desktop.support.arrays import Floats
 from bann_desktop.support.progress import SILENT, Progress
 
 MOST_BARS = 16
@@ -65,16 +65,12 @@ def values_in_words(column: Column, style: NumberStyle) -> str:
 def _bars(column: Column) -> tuple[int, ...]:
     if column.kind is Kind.CATEGORY:
         counts = column.level_counts()
-        return tuple(counts[_commonest(counts)[:MOST_BARS]].tolist())
+        return tuple(counts[commonest(counts)[:MOST_BARS]].tolist())
     values = column.values[~column.blank]
     if not len(values):
         return ()
     low, high = float(values.min()), float(values.max())
     return (len(values),) if low == high else _histogram(values, low, high)
-
-
-def _commonest(counts: Ints) -> Ints:
-    return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
 
 
 def _short(number: float, style: NumberStyle) -> str:
@@ -95,15 +91,15 @@ def _histogram(values: Floats, low: float, high: float) -> tuple[int, ...]:
 
 def _categories(column: Column, style: NumberStyle) -> str:
     counts = column.level_counts()
-    commonest = _commonest(counts)
+    codes = commonest(counts)
 
     def named(code: int) -> str:
         level = column.levels[code]
         level = level if len(level) <= _LONGEST_CATEGORY else level[: _LONGEST_CATEGORY - 1] + "…"
         return f"{level} ({style.percent(counts[code] / len(column))})" if counts[code] > 1 else level
 
-    top = ", ".join(map(named, commonest[:_TOP_CATEGORIES].tolist()))
-    return top if len(commonest) <= _TOP_CATEGORIES else f"{style.exact(len(commonest))} different: {top}, …"
+    top = ", ".join(map(named, codes[:_TOP_CATEGORIES].tolist()))
+    return top if len(codes) <= _TOP_CATEGORIES else f"{style.exact(len(codes))} different: {top}, …"
 
 
 def describe(loaded: LoadedTable, findings: Sequence[Finding], inputs: Collection[str]) -> dict[str, Any]:

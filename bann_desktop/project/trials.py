@@ -93,7 +93,7 @@ def try_whole_column(
     whole = whole_column(subject, table, target.weights, style, formula.scale, banding)
     shapes = [shape for shape in whole.shapes if shape not in taken]
     held = (replace(rule, locked=True) for rule in kept)
-    fresh = (Rule.of(shape, formula.scale.neutral, formula.scale) for shape in shapes)
+    fresh = (Rule.neutral(shape, formula.scale) for shape in shapes)
     unfitted = replace(formula, rules=(*held, *fresh))
     fitted = refit(unfitted, table, target, knowledge=state.setup.limits, progress=progress)
     added, fitted = fitted.rules[len(kept) :], state.recentred(fitted) if state.series else fitted

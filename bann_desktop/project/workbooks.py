@@ -21,7 +21,7 @@ from bann_desktop.model.scoring.decisions import Top
 from bann_desktop.model.scoring.model import ScoringModel
 from bann_desktop.model.table import Kind, Table
 from bann_desktop.model.target import Target
-from bann_desktop.model.words import listed
+from bann_desktop.model.words import listed, quoted
 from bann_desktop.project.analysis import Analysis, ScoringRequest
 from bann_desktop.project.explanation import naming_columns
 from bann_desktop.project.findings import MISSES_CANCEL, Findings, card_of, findings_of
@@ -79,7 +79,7 @@ def export_workbook(
         state = analysis.state
         wanted = {*needed_columns(state), *(identifying_columns(state) if extras is None else extras)}
         names = [name for name in names if name in wanted]
-        named = listed([f'"{name}"' for name in names])
+        named = listed(quoted(names))
         remarks = [f"The workbook holds {named} for {PLAIN.count(len(rows), 'row')}."]
     kept, note = _live_rows(scored, rows, live)
     sources = _sources(scored, names).take(kept)

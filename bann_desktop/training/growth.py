@@ -132,7 +132,7 @@ class Growth:
             elif (shape := rule.shape.unfitted(scale)) in new:
                 new.remove(shape)
                 rules.append(rule)
-        return replace(self._start, rules=(*rules, *(Rule.of(shape, scale.neutral, scale) for shape in new)))
+        return replace(self._start, rules=(*rules, *(Rule.neutral(shape, scale) for shape in new)))
 
     def in_reading_order(self, formula: Formula) -> Formula:
         """The user's own rules stay in front, as they were, with any that stand among them."""

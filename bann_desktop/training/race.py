@@ -111,5 +111,5 @@ def _with_lookup(sketch: Formula, problem: Problem) -> Formula:
         return sketch
     lookup = max(gains, key=gains.__getitem__)
     others = (rule for rule in sketch.rules if lookup.column not in rule.columns)
-    rules = (*others, Rule.of(Shape(lookup=lookup), sketch.scale.neutral, sketch.scale))
+    rules = (*others, Rule.neutral(Shape(lookup=lookup), sketch.scale))
     return next(Fitter(rows).candidates(replace(sketch, rules=rules), ()))[0]

@@ -75,6 +75,8 @@ def test_a_year_and_a_month_stand_for_their_date(bann):
         ("sales.csv --periods 3 -o out.csv --save out.json", "must end in .bann"),
         ("sales.csv --periods 3 -o sales.csv", '"sales.csv" is a file that this was made from'),
         ("ledger.csv --periods 3 -o out.csv", "--per month"),
+        ("ledger.csv --periods 3 -o out.csv --per month --weight Sales", "cannot have a weight"),
+        ("sales.csv --periods 3 -o out.csv --average", "only with --per"),
         ("ledger.csv --periods 3 -o out.csv --per month --date Region", '"Region" does not hold dates'),
     ],
 )

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from bann_desktop.model.decimals import exact_text, shortest_between
 from bann_desktop.model.number_style import PLAIN, Caption, NumberStyle, Wording
 from bann_desktop.model.parsing import parse_formula
+from bann_desktop.model.scale import PERCENT
 from bann_desktop.model.table import Notation, match_name, unused_name
 from bann_desktop.model.words import condition_words, describe_change, overlap_words, rule_words, trade_off
 from bann_desktop.support.errors import UserError
@@ -196,3 +197,8 @@ def test_a_number_is_read_back_as_it_is_shown_with_its_unit(unit):
 def test_a_unit_suits_its_number_and_can_be_typed_back(unit, number, text):
     style = replace(PLAIN, unit=unit)
     assert (style.exact(number), style.parse(text)) == (text, number)
+
+
+def test_a_change_of_scale_alone_is_not_called_a_change_of_the_start():
+    flat = parse_formula("Price = 1")
+    assert describe_change(flat, replace(flat, scale=PERCENT)) == "Rewrote the formula"

@@ -123,7 +123,7 @@ def test_a_cut_off_flags_rows_as_the_answer_that_they_risk(tmp_path):
     state = analysis.state.with_formula(parse_formula('(Left is "Default") = -63 points + 75 if Years < 5'))
     analysis = analysis.then(replace(state, decision=CutOff(0.3)), "Selected")
     export_model(analysis.state.scoring_model(), analysis, tmp_path / "loans.xlsx")
-    rows = pd.read_excel(tmp_path / "loans.xlsx", "Result", header=3)
+    rows = pd.read_excel(tmp_path / "loans.xlsx", "Result", header=3, engine="calamine")
     assert (rows["Flagged as Default"] == "yes").equals(rows["Years"] < 5)
 
 
@@ -139,7 +139,7 @@ def test_a_warning_that_many_scored_rows_have_stands_in_the_findings(pay):
 
 def test_the_projects_own_rows_come_with_ranges_and_only_the_columns_needed(pay, tmp_path):
     export_model(pay.state.scoring_model(), pay, tmp_path / "pay.xlsx")
-    rows = pd.read_excel(tmp_path / "pay.xlsx", "Result", header=3)
+    rows = pd.read_excel(tmp_path / "pay.xlsx", "Result", header=3, engine="calamine")
     assert "Left" not in rows
     assert (rows["Difference"] == rows["Salary (£)"] - rows["Prediction"]).all()
     is_above = rows["Salary (£)"] > rows["High (90% range)"]
@@ -327,4 +327,6 @@ def test_listings_are_told_dear_or_cheap_and_listed_so(pay, tmp_path):
     analysis = replace(pay, report=left_out, scoring=ScoringRequest(source_of(listings, "new.csv")))
     assert f"runs from {shares.min():.0%} to {shares.max():+.0%}.".replace("-", "−") in findings(analysis).lead
     export_model(analysis.state.scoring_model(), analysis, tmp_path / "new.xlsx")
-    assert pd.read_excel(tmp_path / "new.xlsx", header=3)["In percent"].tolist() == pytest.approx(sorted(shares)[::-1])
+    assert pd.read_excel(tmp_path / "new.xlsx", header=3, engine="calamine")["In percent"].tolist() == pytest.approx(
+        sorted(shares)[::-1]
+    )

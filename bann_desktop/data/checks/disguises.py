@@ -130,7 +130,7 @@ def _holds_labels(column: Column) -> bool:
     """Names, or codes that count up. A shop's floor area also marks out the shop, but says more than its name."""
     if column.kind is not Kind.NUMBER:
         return column.kind is Kind.CATEGORY
-    codes = np.unique(column.values[~column.blank])
+    codes = column.distinct_values()
     return len(codes) <= 2 or bool((codes[1:] == codes[:-1] + 1).all())
 
 

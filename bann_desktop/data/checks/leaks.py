@@ -22,7 +22,7 @@ from bann_desktop.model.calculated import Definition, needed_definitions
 from bann_desktop.model.number_style import PLAIN
 from bann_desktop.model.table import Column, Kind, Table
 from bann_desktop.model.target import Target
-from bann_desktop.model.words import listed
+from bann_desktop.model.words import listed, quoted
 from bann_desktop.support.arrays import Bools, Floats
 
 _FEWEST_POINTS = 8  # Some curve passes through any fewer.
@@ -327,7 +327,7 @@ def sources_of_target(definitions: Sequence[Definition], target: str, inputs: Co
     if len(sources) == 1:
         yield gives_away(sources[0], target, f'"{target}" is worked out from it')
     else:
-        names = listed([f'"{name}"' for name in sources])
+        names = listed(quoted(sources))
         message = f'"{target}" is worked out from {names}. Ignore any that is known only once the answer is.'
         yield Finding(None, Code.ADDS_UP, message)
 

@@ -158,7 +158,7 @@ def holds_codes(column: Column) -> bool:
     words = name_words(column.name)
     if column.kind is not Kind.NUMBER or not words or words[-1] not in _CODED_THINGS or "per" in words:
         return False
-    values = np.unique(column.values[~column.blank])
+    values = column.distinct_values()
     return 2 < len(values) <= _MOST_CODES and _is_whole(values)
 
 

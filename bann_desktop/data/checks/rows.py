@@ -12,7 +12,7 @@ from bann_desktop.data.targets import is_tick_box, pooled_answers
 from bann_desktop.model.number_style import PLAIN
 from bann_desktop.model.table import Column, Table
 from bann_desktop.model.target import MOST_ANSWERS, OTHER, Target
-from bann_desktop.model.words import listed
+from bann_desktop.model.words import listed, quoted
 from bann_desktop.support.arrays import Bools, Floats, Ints
 
 _FAR_CODES = (Code.SLIPS, Code.OUTLIERS, Code.LONG_TAIL)
@@ -75,7 +75,7 @@ def _how_answers_are_read(table: Table, answers: Target) -> Iterator[Finding]:
     if message := answers.kind.coding(answers, "a blank" if is_tick_box(table[name]) else "any other answer"):
         yield Finding(name, Code.YES_NO, message)
     if pooled := pooled_answers(table[name], answers):
-        named = listed([f'"{one}"' for one in pooled]) if len(pooled) <= MOST_ANSWERS else f"{len(pooled)} answers"
+        named = listed(quoted(pooled)) if len(pooled) <= MOST_ANSWERS else f"{len(pooled)} answers"
         yield Finding(name, Code.POOLED_ANSWERS, f'In "{name}", these count together as "{OTHER}": {named}.')
 
 

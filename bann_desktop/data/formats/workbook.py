@@ -38,7 +38,7 @@ from bann_desktop.data.loaded import (
     require_unpacked_size,
 )
 from bann_desktop.model.table import match_name, name_key
-from bann_desktop.model.words import listed
+from bann_desktop.model.words import listed, quoted
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import SILENT, Progress
 from bann_desktop.support.saved import DAMAGE, checked_texts
@@ -178,7 +178,7 @@ def read_workbook(source: Source, settings: ReadSettings, names: Collection[str]
             raise RefusedError(str(error), source, settings, titles) from None
     _lone_sheets.setdefault(source, {}).update(dict.fromkeys((settings.sheet, title), b"\n".join(lines)))
     if others:
-        shown = _quoted(others[:_SHEETS_NAMED])
+        shown = listed(quoted(others[:_SHEETS_NAMED]))
         notices.append(f'The sheet "{title}" was read. If the table is on {shown}, choose that sheet.')
     return Sheet(grid, ReadSettings(sheet=title), tuple(notices), titles)
 
@@ -205,7 +205,7 @@ def _read_lone_sheet(source: Source, settings: ReadSettings, progress: Progress)
 
 def _title_asked_for(source: Source, settings: ReadSettings, titles: Titles) -> str:
     if (title := match_name(settings.sheet or "", titles)) is None:
-        message = f'"{source.name}" has no sheet called "{settings.sheet}". It has {_quoted(titles)}.'
+        message = f'"{source.name}" has no sheet called "{settings.sheet}". It has {listed(quoted(titles))}.'
         raise RefusedError(message, source, settings, titles)
     return title
 
@@ -251,10 +251,6 @@ class _Tags(dict[object, str]):
         if cell not in (0, 1):  # As keys, these are the same as FALSE and TRUE.
             self[cell] = text
         return text
-
-
-def _quoted(titles: Collection[str]) -> str:
-    return listed([f'"{title}"' for title in titles])
 
 
 def _glimpse(sheet: Worksheet, name_keys: set[str]) -> tuple[int, float]:

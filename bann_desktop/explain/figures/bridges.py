@@ -105,7 +105,7 @@ def bridge_by(
         cell = None if at is None else " to ".join(map(style.for_target.rounded, totals[:, at].tolist()))
         parts.append(_Part(name, cell, float(sizes[present[places]].sum()), is_column=at is not None))
     first, second = (replace(side, actual=float(total)) for side, total in zip(ends, totals.sum(axis=1), strict=True))
-    caption = f"Each bar is the change in one {groups.name}'s total. "
+    caption = f"Each bar is the change in one {style.name(groups.name)}'s total. "
     caption += "A side with no actual values is taken as predicted."
     subject = f"In total, {reading.outcome}"
     return _waterfall(reading, parts, (first, second), tuple(predicted), subject, caption, style, "parts")

@@ -22,7 +22,7 @@ from bann_desktop.model.lookups import Lookup
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.scale import Scale
 from bann_desktop.model.slopes import Slope
-from bann_desktop.model.table import Column, Kind, Table, place_in
+from bann_desktop.model.table import Column, Kind, Table, commonest, place_in
 from bann_desktop.model.words import condition_words, listed
 from bann_desktop.support.arrays import Floats, Ints
 
@@ -173,7 +173,7 @@ def _sentence(shap: ShapTable, player: Subject, column: Column, style: NumberSty
     name, reading, effects = shap.name(player), shap.reading, shap.effects(player)
     if player not in shap.players:
         if through := calculated_from(reading.formula, player.column):
-            return f"{name} acts only through {listed(through)}, so its effect is counted there."
+            return f"{name} acts only through {listed([*map(style.name, through)])}, so its effect is counted there."
         return f"The formula does not read {name}, so it never moves {reading.subject}."
     if effects.min() == effects.max():
         return f"The rules on {name} treat every row alike, so it does not move {reading.subject}."
@@ -274,7 +274,7 @@ def _values_to_try(column: Column, order: Sequence[str]) -> tuple[Column, Floats
     """The values at which the effect is drawn, and how much of the table each stands for."""
     if column.kind is Kind.CATEGORY:
         counts = column.level_counts()
-        codes = np.argsort(-counts, kind="stable")[: min(_MOST_LEVELS, np.count_nonzero(counts))].tolist()
+        codes = commonest(counts)[:_MOST_LEVELS].tolist()
         place_of = place_in(order)
         codes.sort(key=lambda code: place_of(column.levels[code]))
         codes = codes or [-1]  # A column with only blanks has that one value.

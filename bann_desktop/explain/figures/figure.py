@@ -154,7 +154,7 @@ def by_each_value(column: Column, style: NumberStyle) -> Groups:
     """Every category or number alone, however many there are."""
     if column.kind is Kind.CATEGORY:
         return _with_blanks(column.levels, column.codes)
-    distinct, numbers = np.unique(column.values[~column.blank]), style.for_column(column.name)
+    distinct, numbers = column.distinct_values(), style.for_column(column.name)
     names = [numbers.lone_value(value, column.kind) for value in distinct.tolist()]
     names = ["no", "yes"] if style.wording(column.name).is_flag and distinct.tolist() == [0, 1] else names
     return _with_blanks(names, np.where(column.blank, -1, np.searchsorted(distinct, column.values)))

@@ -17,7 +17,7 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.scoring.model import ScoringModel, SeenColumn
 from bann_desktop.model.table import Column, ColumnFormat, Kind, Table, closest_name, match_name, no_such_column
 from bann_desktop.model.target import Target
-from bann_desktop.model.words import listed
+from bann_desktop.model.words import listed, quoted
 from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import Progress
@@ -29,7 +29,7 @@ class MissingColumnsError(UserError):
     def __init__(self, loaded: LoadedTable, missing: Sequence[str], available: Sequence[str]) -> None:
         self.loaded, self.missing, self.available = loaded, tuple(missing), tuple(available)
         self.suggestions = {name: close for name in missing if (close := closest_name(name, available))}
-        names = listed([f'"{name}"' for name in missing], "or")
+        names = listed(quoted(missing), "or")
         hints = "".join(f' Is "{close}" the new name of "{name}"?' for name, close in self.suggestions.items())
         super().__init__(
             f'"{loaded.source.name}" has no column called {names}, which the formula needs.{hints} '
@@ -184,7 +184,7 @@ def _answers_in_words(column: Column, positive: Sequence[str], seen: SeenColumn 
 
 def _answers_in_numbers(column: Column, positive: Sequence[str], seen: SeenColumn | None) -> Floats | None:
     """None if the answers are coded on another scale than in training, so that yes cannot be told from no."""
-    codes, different = [*map(code_value, positive)], np.unique(column.values[~column.blank]).tolist()
+    codes, different = [*map(code_value, positive)], column.distinct_values().tolist()
     is_yes = np.isin(column.values, [code for code in codes if code is not None])
     if seen is not None and seen.is_tick_box:
         return np.where(is_yes, 1.0, 0.0)

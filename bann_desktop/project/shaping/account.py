@@ -16,7 +16,7 @@ from bann_desktop.data.targets import BadWeightsError
 from bann_desktop.model.knowledge import Direction
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.table import Column, Kind, Table
-from bann_desktop.model.words import listed
+from bann_desktop.model.words import listed, quoted
 from bann_desktop.project.setup import Setup
 from bann_desktop.support.arrays import Ints
 
@@ -67,7 +67,7 @@ def account(setup: Setup, style: NumberStyle, private: Collection[str] = ()) -> 
 
 def _why_out(exclusion: Exclusion, style: NumberStyle, private: Collection[str]) -> str:
     if isinstance(exclusion, Filter) and any(name in private for name in exclusion.condition.columns):
-        return "a condition on " + listed([f'"{name}"' for name in exclusion.condition.columns])
+        return "a condition on " + listed(quoted(exclusion.condition.columns))
     return exclusion.words(style)
 
 

@@ -17,7 +17,7 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.metrics import Errors, measure
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.table import Table, match_name
-from bann_desktop.model.words import some_listed
+from bann_desktop.model.words import quoted, some_listed
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.state import State, can_read
 from bann_desktop.project.verdicts.headline import errors_words
@@ -205,7 +205,7 @@ def _lost_rows(old: Setup, new: Setup, style: NumberStyle) -> Iterator[str]:
 
 
 def _named(names: Iterable[str]) -> str:
-    return some_listed([f'"{name}"' for name in names], _MOST_NAMED)
+    return some_listed(quoted(names), _MOST_NAMED)
 
 
 def _change_to(name: str, old: Table, new: Table) -> str:

@@ -50,6 +50,11 @@ def what_it_holds(analysis: Analysis) -> str:
     return f"It holds every row and column of the table{also}. To share the formula alone, export a model file."
 
 
+def require_project_name(path: Path) -> None:
+    if path.suffix.lower() != SUFFIX:
+        raise UserError(f'A project\'s name must end in {SUFFIX}, and "{path.name}" does not.')
+
+
 def save_project(analysis: Analysis, path: Path) -> None:
     analysis.state.setup.protect_source(path)
     with (

@@ -14,8 +14,8 @@ from bann_desktop.explain.shap import Explainer
 from bann_desktop.model.calculated import needed_definitions
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import MINUS, PLAIN, NumberStyle, places_for
-from bann_desktop.model.table import Column, Kind, fold
-from bann_desktop.model.words import listed, some_listed
+from bann_desktop.model.table import Column, Kind, commonest, fold
+from bann_desktop.model.words import listed, quoted, some_listed
 from bann_desktop.project.report import Cells, GroupPair
 from bann_desktop.project.setup import Setup
 from bann_desktop.project.verdicts.headline import difference_words
@@ -207,7 +207,7 @@ def group_names(column: Column) -> tuple[str, ...]:
         names = tuple(map(NumberStyle(group="").exact, values))
     else:
         return ()
-    large = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= _FEWEST_ROWS)]
+    large = commonest(counts, _FEWEST_ROWS)
     return () if len(large) < 2 else tuple(names[code] for code in large[:_MOST_GROUPS])
 
 
@@ -221,7 +221,7 @@ def compare_groups(setup: Setup, groups: GroupPair, progress: Progress = SILENT)
         raise UserError("Choose two different groups.")
     for name, members in ((groups.first, first), (groups.second, second)):
         if (count := int(np.count_nonzero(members))) < _FEWEST_ROWS:
-            usual = listed([f'"{one}"' for one in group_names(column)[:_MOST_SUGGESTED]])
+            usual = listed(quoted(group_names(column)[:_MOST_SUGGESTED]))
             raise UserError(
                 f'"{column.name}" is "{name}" in {PLAIN.count(count, "row")} with a target, and a group needs at '
                 f"least {_FEWEST_ROWS}." + (f" Its commonest values are {usual}." if usual else "")

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bann_desktop.model.table import Column, Kind, Table
+from bann_desktop.model.table import Column, Kind, Table, commonest
 from bann_desktop.model.target import Target
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.support.progress import SILENT, Progress
@@ -98,8 +98,7 @@ def _spread_out(column: Column) -> Iterator[tuple[_Role, Floats]]:
 
 
 def _levels(column: Column) -> Iterator[Floats]:
-    counts = column.level_counts()
-    for code in np.argsort(-counts, kind="stable")[: min(_MOST_LEVELS, np.count_nonzero(counts > 1))]:
+    for code in commonest(column.level_counts(), 2)[:_MOST_LEVELS]:
         yield (column.codes == code).astype(np.float64)
 
 

@@ -79,7 +79,7 @@ def fitted_rule(
 
 def with_best_amount(fitter: AnyFitter, formula: Formula, shape: Shape) -> Fitted:
     """The formula's rules locked, and then this one."""
-    longer = _locked_but(formula, ()).plus_rule(Rule.of(shape, formula.scale.neutral, formula.scale))
+    longer = _locked_but(formula, ()).plus_rule(Rule.neutral(shape, formula.scale))
     return fitter.measured(*next(fitter.candidates(longer, {shape}, UNSHRUNK)))
 
 

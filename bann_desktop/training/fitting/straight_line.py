@@ -73,7 +73,7 @@ def _readable(rules: Iterable[Rule]) -> Iterator[Rule]:
         if len(lines) > _MOST_LINES and isinstance(test := first.condition, OneOf) and test.part is None:
             levels = tuple(level for rule in lines for level in levels_of(rule.shape.parts[0]))
             lookup = Lookup(test.column, levels, tuple(rule.amount for rule in lines), first.scale)
-            yield Rule.of(Shape(lookup=lookup), first.scale.neutral, first.scale)
+            yield Rule.neutral(Shape(lookup=lookup), first.scale)
         elif first.slope and first.scale.is_linear and not first.slope.is_date and abs(first.amount) < _SLIGHT:
             power = math.ceil(math.log10(_SLIGHT / abs(first.amount)))
             amount, unit = (float(Decimal(repr(one)).scaleb(power)) for one in (first.amount, first.slope.unit))

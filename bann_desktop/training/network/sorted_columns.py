@@ -13,7 +13,7 @@ import numpy as np
 from bann_desktop.model.conditions import LARGEST_NUMBER, TIE_MARGIN, Term
 from bann_desktop.model.dates import CALENDAR_PARTS, DAY, Part
 from bann_desktop.model.decimals import shortest_between
-from bann_desktop.model.table import Column, Kind
+from bann_desktop.model.table import Column, Kind, commonest
 from bann_desktop.support.arrays import Bools, Floats, Ints
 from bann_desktop.training.search.forward_selection import Selection
 from bann_desktop.training.search.sample import Sample
@@ -166,8 +166,7 @@ class Levelled:
         self.name, self.part = column.name, part
         column = column.part(part)
         counts = column.level_counts()
-        common = np.flatnonzero(counts >= fewest_rows)
-        common = np.sort(common[np.argsort(-counts[common], kind="stable")[:_MOST_COMMON]])
+        common = np.sort(commonest(counts, fewest_rows)[:_MOST_COMMON])
         self.levels = tuple(column.levels[code] for code in common.tolist())
         slot_of_code = np.full(len(counts) + 1, self.RARE_SLOT)
         slot_of_code[common] = self.FIRST_SLOT + np.arange(len(common))

@@ -293,7 +293,7 @@ def with_open_trends(catalogue: PlainCatalogue, shapes: list[Shape], held: Formu
     earlier, later = (
         Rows.of(problem, rows[:: 1 + len(rows) // _TREND_ROWS]) for rows in (problem.earlier, problem.later)
     )
-    unfitted = replace(held, rules=(*held.rules, *(Rule.of(shape, scale.neutral, scale) for shape in shapes)))
+    unfitted = replace(held, rules=(*held.rules, *(Rule.neutral(shape, scale) for shape in shapes)))
     fitted = next(Fitter(earlier, problem.knowledge).candidates(unfitted, shapes))[0]
 
     def loss(running_on: list[Shape]) -> float:

@@ -16,8 +16,9 @@ from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.project.analysis import ScoringRequest
 from bann_desktop.project.explanation import Explanation, bases, dated_columns
 from bann_desktop.project.report import Cells, Exhibit
-from bann_desktop.project.scoring.scored import Scored, score_request
+from bann_desktop.project.scoring.scored import Scored, score_request, scored_file
 from bann_desktop.project.scoring.scored_view import Order, ScoredView
+from bann_desktop.project.state import State
 from bann_desktop.project.verdicts.headline import Scorecard
 from bann_desktop.ui.explain_page.views import Charts, Context, Show, View
 from bann_desktop.ui.predict_page.results import ScoredRows
@@ -104,6 +105,9 @@ class GroupsView(View[_Grouping]):
         super().__init__(context)
         self._rows = Choice[bool]("Rows to add up", lambda _: self.refresh(), letters=16)
         self._found: Breakdown | None = None
+        self._scoring: tuple[State, ScoringRequest] | None = None  # The Predict page's file, as last begun.
+        self._scored: Scored | None = None
+        self._is_scoring = False
         self._bases = [
             Choice[Basis | None](name, lambda _: self.refresh(), tip=tip, letters=20)
             for name, tip in (("Group by", "Any column will do. Numbers are cut into bands."), ("And by", ""))
@@ -118,14 +122,31 @@ class GroupsView(View[_Grouping]):
         panes = splitter("explain-groups", Qt.Orientation.Horizontal, (self.table, 5), (self._charts, 4))
         column(controls, (panes, 1), on=self)
 
-    def question(self) -> _Grouping:
-        document, style = self.document, self.document.style
-        request = document.analysis.scoring
+    def refresh(self) -> None:
+        """The scored file is read in the background, since it may be far longer than the table."""
+        analysis, style = self.document.analysis, self.document.style
+        request = analysis.scoring
         name = request.source.name if request and request.source else ""
         sources = [False, True] if name else [False]
         is_of_file = self._rows.offer_again(sources, False, lambda is_file: name if is_file else _OWN_ROWS)
         self._rows.setVisible(bool(name))
-        scored = self.context.scored_file if is_of_file else None
+        if is_of_file and request and analysis.state.formula and self._scoring != (analysis.state, request):
+            self._scoring, self._is_scoring = (analysis.state, request), True
+            self.document.jobs.start(
+                "explain-file", lambda job: scored_file(analysis, style, job.progress), self._take_file
+            )
+        if is_of_file and self._is_scoring:
+            self.wait()
+        else:
+            super().refresh()
+
+    def _take_file(self, scored: Scored | None) -> None:
+        self._scored, self._is_scoring = scored, False
+        self.invalidate()
+
+    def question(self) -> _Grouping:
+        document, style = self.document, self.document.style
+        scored = self._scored if self._rows.value else None
         table = scored.loaded.table if scored else document.setup.table
         offered = [one for one in bases(document.state, table) if not table[one.column].blank.all()]
 

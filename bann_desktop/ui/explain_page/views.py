@@ -12,7 +12,6 @@ from bann_desktop.explain.figures.figure import Figure
 from bann_desktop.model.editing.parts import Subject
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.project.explanation import Explanation
-from bann_desktop.project.scoring.scored import Scored, scored_file
 from bann_desktop.project.state import State
 from bann_desktop.ui import theme
 from bann_desktop.ui.charts.accuracy_charts import ACCURACY_CHARTS
@@ -36,7 +35,6 @@ class Context(QObject):
         self.document = document
         self.column: Subject | None = None  # The column last asked about.
         self._explanation: Explanation | None = None
-        self._scored: tuple[object, Scored | None] | None = None
 
     @property
     def explanation(self) -> Explanation:
@@ -44,14 +42,6 @@ class Context(QObject):
         if self._explanation is None or self._explanation.state is not self.document.state:
             self._explanation = Explanation(self.document.state)
         return self._explanation
-
-    @property
-    def scored_file(self) -> Scored | None:
-        """That of the Predict page."""
-        analysis = self.document.analysis
-        if self._scored is None or self._scored[0] != (analysis.state, analysis.scoring):
-            self._scored = (analysis.state, analysis.scoring), scored_file(analysis, self.document.style)
-        return self._scored[1]
 
     def explain_row(self, row: int) -> None:
         self.row_wanted.emit()
@@ -71,6 +61,7 @@ class View(Panel, Generic[_Q]):
         self.numbers = context.document.style
         self._asked: tuple[State, _Q, theme.Colors] | None = None
         self._answered: State | None = None
+        self._lane = f"explain-{type(self).__name__}"
         self._veil = label("Working out the figures…", "veil")  # It covers what is out of date, on a long table.
         self._veil.setParent(self)
         self._veil.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -96,9 +87,16 @@ class View(Panel, Generic[_Q]):
         if asked != self._asked:
             self._asked, self.numbers = asked, self.document.style
             work = partial(self.answer, self.context.explanation, asked[1])
-            self.document.compute(f"explain-{type(self).__name__}", work, partial(self._take, asked[0]))
+            self.document.compute(self._lane, work, partial(self._take, asked[0]))
         self._veil.raise_()
         self._veil.setVisible(not self.is_current)
+
+    def wait(self) -> None:
+        """For a view that cannot put its question yet."""
+        self._asked = self._answered = None
+        self.document.jobs.cancel(self._lane)
+        self._veil.raise_()
+        self._veil.show()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -118,6 +118,7 @@ class RulePicture(Panel):
         if index is None:
             document.jobs.cancel("picture")
             self._stack.setCurrentWidget(self._empty)
+            self._stack.setEnabled(True)
             return
         self._stack.setEnabled(False)  # Until it shows this rule, a drag would edit the wrong one.
         document.compute(

@@ -15,7 +15,7 @@ from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import NumberStyle
 from bann_desktop.model.scoring.model import NumberedRules, rules_for_a_blank, rules_for_a_new_category
 from bann_desktop.model.table import Table
-from bann_desktop.model.words import listed, some_listed, stand_ins_sentence
+from bann_desktop.model.words import listed, quoted, some_listed, stand_ins_sentence
 from bann_desktop.project.analysis import Analysis, Entry
 from bann_desktop.project.exports import private_columns
 from bann_desktop.project.setup import Setup
@@ -196,7 +196,7 @@ def steps_taken(analysis: Analysis, style: NumberStyle) -> Iterator[Block]:
         if {place, place + 1} <= decisions and not entry.note:
             continue
         touched = _columns_touched(entries[max(place - 1, 0)].state, entry.state)
-        named = listed([f'"{name}"' for name in sorted(touched & private)])
+        named = listed(quoted(sorted(touched & private)))
         words = f"Made a change that involved {named}" if named else entry.description
         words += f"\nNote: {entry.note}" if entry.note else ""
         lines.append((words, *_figures(None if place in decisions else entry.effect, style)))

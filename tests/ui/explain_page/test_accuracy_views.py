@@ -1,8 +1,12 @@
+import threading
+
 import numpy as np
 import pandas as pd
 from PySide6.QtWidgets import QTableView
 
+from bann_desktop.project.scoring.scored import scored_file
 from bann_desktop.ui.charts.accuracy_charts import CalibrationChart, OverTimeChart, PairsChart
+from bann_desktop.ui.explain_page import accuracy_views
 from bann_desktop.ui.explain_page.accuracy_views import ScoreTable
 from tests.project.scoring.tables import LEAVERS, leavers
 from tests.ui.explained import explain
@@ -34,7 +38,14 @@ def test_dated_rows_are_shown_over_time_and_named_by_their_date(user):
     assert user.find(QTableView, "Scored rows").model().index(0, 0).data() == str(days[1100].date())
 
 
-def test_a_scored_file_is_added_up_by_group(user, tmp_path):
+def test_a_scored_file_is_read_in_the_background_and_added_up_by_group(user, tmp_path, monkeypatch):
+    threads = []
+
+    def watched(*arguments):
+        threads.append(threading.current_thread())
+        return scored_file(*arguments)
+
+    monkeypatch.setattr(accuracy_views, "scored_file", watched)
     frame = pd.DataFrame({"Town": ["Ash", "Elm"] * 30, "Area": np.arange(60), "Rent": 100 + np.arange(60) % 7})
     explain(user, frame, "Rent = 100 + 50 if Area > 10")
     frame[8:14].drop(columns="Rent").to_csv(tmp_path / "new.csv", index=False)
@@ -46,3 +57,7 @@ def test_a_scored_file_is_added_up_by_group(user, tmp_path):
     user.choose("Averages or totals", "Totals")
     towns, rows, predicted = (shown.column for shown in user.find(QTableView, "Groups").columns)
     assert (towns.cell(0), rows.values.tolist(), predicted.values.tolist()) == ("Ash", [3, 3, 6], [350, 400, 750])
+    assert [thread is threading.main_thread() for thread in threads] == [False]
+    user.document.edit(lambda formula: formula.with_starts([200]))
+    user.settle()
+    assert user.find(QTableView, "Groups").columns[-1].column.values.tolist() == [650, 700, 1350]
