@@ -55,10 +55,10 @@ def output_range(formula: Formula) -> OutputRange:
 
 def bounds_in_reach(formula: Formula, bounds: PredictionBounds) -> PredictionBounds:
     """Those of these bounds that its rules could pass."""
-    if not bounds:
+    floor, ceiling = formula.scale.prediction(np.array([-np.inf, np.inf])).tolist()
+    if not (bounds := bounds.passed_by(floor, ceiling)):  # The scale itself keeps within them.
         return bounds
     reach = _range_of_rules(formula)
-    floor, ceiling = formula.scale.prediction(np.array([-np.inf, np.inf])).tolist()
     return bounds.passed_by(
         floor if reach.lowest is None else reach.lowest, ceiling if reach.highest is None else reach.highest
     )
