@@ -105,9 +105,8 @@ class GroupsView(View[_Grouping]):
         super().__init__(context)
         self._rows = Choice[bool]("Rows to add up", lambda _: self.refresh(), letters=16)
         self._found: Breakdown | None = None
-        self._scoring: tuple[State, ScoringRequest] | None = None  # The Predict page's file, as last begun.
-        self._scored: Scored | None = None
-        self._is_scoring = False
+        self._scored: Scored | None = None  # The Predict page's file.
+        self._read_for: tuple[State, ScoringRequest | None] | None = None
         self._bases = [
             Choice[Basis | None](name, lambda _: self.refresh(), tip=tip, letters=20)
             for name, tip in (("Group by", "Any column will do. Numbers are cut into bands."), ("And by", ""))
@@ -125,24 +124,24 @@ class GroupsView(View[_Grouping]):
     def refresh(self) -> None:
         """The scored file is read in the background, since it may be far longer than the table."""
         analysis, style = self.document.analysis, self.document.style
-        request = analysis.scoring
-        name = request.source.name if request and request.source else ""
+        request, wanted = analysis.scoring, (analysis.state, analysis.scoring)
+        is_read = self._read_for == wanted
+        name = request.source.name if request and request.source and (self._scored or not is_read) else ""
         sources = [False, True] if name else [False]
         is_of_file = self._rows.offer_again(sources, False, lambda is_file: name if is_file else _OWN_ROWS)
         self._rows.setVisible(bool(name))
-        if is_of_file and request and analysis.state.formula and self._scoring != (analysis.state, request):
-            self._scoring, self._is_scoring = (analysis.state, request), True
-            self.document.jobs.start(
-                "explain-file", lambda job: scored_file(analysis, style, job.progress), self._take_file
-            )
-        if is_of_file and self._is_scoring:
-            self.wait()
-        else:
+        if is_read or not is_of_file or self.document.formula is None:
             super().refresh()
+            return
 
-    def _take_file(self, scored: Scored | None) -> None:
-        self._scored, self._is_scoring = scored, False
-        self.invalidate()
+        def take(scored: Scored | None) -> None:
+            self._read_for, self._scored = wanted, scored
+            if scored is None:
+                self.document.informed.emit(f'"{name}" cannot be scored by this formula. The Predict page says why.')
+            self.invalidate()
+
+        self.wait()
+        self.document.jobs.start("explain-file", lambda job: scored_file(analysis, style, job.progress), take)
 
     def question(self) -> _Grouping:
         document, style = self.document, self.document.style

@@ -2,7 +2,7 @@ import threading
 
 import numpy as np
 import pandas as pd
-from PySide6.QtWidgets import QTableView
+from PySide6.QtWidgets import QComboBox, QTableView
 
 from bann_desktop.project.scoring.scored import scored_file
 from bann_desktop.ui.charts.accuracy_charts import CalibrationChart, OverTimeChart, PairsChart
@@ -61,3 +61,17 @@ def test_a_scored_file_is_read_in_the_background_and_added_up_by_group(user, tmp
     user.document.edit(lambda formula: formula.with_starts([200]))
     user.settle()
     assert user.find(QTableView, "Groups").columns[-1].column.values.tolist() == [650, 700, 1350]
+
+
+def test_the_tables_own_rows_never_show_under_the_name_of_a_file_that_cannot_be_scored(user, tmp_path):
+    frame = pd.DataFrame({"Town": ["Ash", "Elm"] * 30, "Area": np.arange(60), "Rent": 100 + np.arange(60) % 7})
+    explain(user, frame, "Rent = 100 + 50 if Area > 10")
+    frame[8:14].drop(columns="Area").to_csv(tmp_path / "new.csv", index=False)
+    user.page("Predict")
+    user.click("Choose a file…")
+    user.pick_file(tmp_path / "new.csv")
+    user.ask("What about each group?")
+    rows = user.find(QComboBox, "Rows to add up")
+    user.choose("Rows to add up", "new.csv")
+    assert (rows.currentText(), rows.isVisible()) == ("This table", False)
+    assert '"new.csv" cannot be scored' in user.window.notice.text
