@@ -26,9 +26,10 @@ SHRINKINGS = (1.0, 0.8, 0.5, 0.0)  # Shares of the full penalty, in the order in
 UNSHRUNK = (0.0,)
 _SLOPE_RIDGE = 0.3  # A slope is the best of far fewer than a step is, so it gets only this share of the ridge.
 _LENGTHS = 3  # How many ever longer roundings are tried with each.
-_REHEARSAL_ROWS = 20_000  # A long table is first fitted on about so many rows, which saves passes over all of them.
+# A long table is first fitted on a part of its rows, which saves passes over all of them.
+_FEWEST_REHEARSED, _MOST_REHEARSED, _LEAST_STRIDE = 2_000, 20_000, 11  # That stride meets every weekday and hour.
 # Newton's method stops when its next move is this short. That move is still made, and leaves about its square.
-_CLOSE, _CLOSE_AFTER_REHEARSAL = 0.01, 0.1
+_CLOSE, _CLOSE_AFTER_REHEARSAL = 0.01, 0.04
 _RELIABLE = 1e-4  # A loss below this share of the loss with no rules is lost in the quadratic's cancellation.
 _FLOAT_NOISE = 1e-12  # So is one below this share of the squared start, in adding up a prediction.
 
@@ -80,8 +81,8 @@ class Fitter:
 
     def __init__(self, rows: Rows, knowledge: Knowledge = NOTHING_KNOWN) -> None:
         self.rows, self._knowledge = rows, knowledge
-        stride = rows.count // _REHEARSAL_ROWS
-        self._rehearsal_rows = rows.every(stride) if stride > 2 else None
+        stride = max(rows.count // _MOST_REHEARSED, _LEAST_STRIDE)
+        self._rehearsal_rows = rows.every(stride) if rows.count >= stride * _FEWEST_REHEARSED else None
         self._objectives: dict[Rows, tuple[Formula, Objective]] = {}  # The latest, with the rules that it holds.
 
     def candidates(
