@@ -19,7 +19,7 @@ from bann_desktop.model.table import Column, ColumnFormat, DateOrder, Kind, Tabl
 from bann_desktop.support.arrays import Floats
 from bann_desktop.support.errors import UserError
 
-VERSION = 2  # Release 1 pickled its objects as they were, and named no version.
+VERSION = 3  # Version 2 differs only in what its formula can say. Release 1 pickled its objects, and named no version.
 
 
 class _Dropped:

@@ -1,4 +1,4 @@
-"""Estimators that earlier releases pickled. They are never regenerated: a new version adds files beside them."""
+"""Estimators that each release pickled. They are never regenerated: a new version adds files beside them."""
 
 import io
 import pickle
@@ -51,6 +51,24 @@ def test_a_version_2_classifier():
     assert model.predict(HOMES).tolist() == ["sold", "listed"]
     explained = [[1.115412, 0, 1.364634, 0], [-3.459359, 0, -0.81878, 0]]
     assert model.shap_values(HOMES) == pytest.approx(np.array(explained), abs=1e-6)
+
+
+def test_a_version_3_regressor():
+    model = loaded("regressor-v3.pickle")
+    elm, oak = 40.2 * np.log2(150 / 20) + 12 - 0.798 * 10, 40.2 - 3 - 0.798 * 30 - 8.4
+    assert model.predict(HOMES) == pytest.approx([121.2 + elm, 121.2 + oak])
+    explained = [[23.296332, 16.278189, 11.467942, 0], [-53.36067, -8.081811, -3.532058, 0]]
+    assert model.shap_values(HOMES) == pytest.approx(np.array(explained), abs=1e-6)
+    assert model.expected_value_ == pytest.approx(191.03454)
+
+
+def test_a_version_3_classifier():
+    model = loaded("classifier-v3.pickle")
+    odds = 2 ** ((np.array([64, -38, -13]) + np.array([[-78, 90, -47], [-9 * 5, 1.8 * 5, 6.8 * 5]])) / 20)
+    assert model.predict_proba(HOMES) == pytest.approx(odds / odds.sum(axis=1, keepdims=True))
+    assert model.predict(HOMES).tolist() == ["sold", "withdrawn"]
+    explained = [[-1.563393, 1.803916, -0.942045], [1.531509, -0.306302, -1.15714], [0, 0, 0], [0, 0, 0]]
+    assert model.shap_values(HOMES)[0] == pytest.approx(np.array(explained), abs=1e-6)
 
 
 def test_release_1s_regressor_is_pickled_again_with_no_private_class():

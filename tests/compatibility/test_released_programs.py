@@ -1,4 +1,4 @@
-"""Programs written against earlier releases. They are never changed."""
+"""Programs written against each release. They are never changed."""
 
 import os
 import subprocess
@@ -23,8 +23,8 @@ def declare_commands(folder):
     (installed / "entry_points.txt").write_text("\n".join(lines), encoding="utf-8")
 
 
-@pytest.mark.parametrize("program", ["released_program.py", "release_2_program.py"])
-def test_a_program_for_an_earlier_release(tmp_path, program):
+@pytest.mark.parametrize("program", ["released_program.py", "release_2_program.py", "release_3_program.py"])
+def test_a_program_for_a_release(tmp_path, program):
     declare_commands(tmp_path)
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, [tmp_path, HERE.parents[1]]))}
     command = [sys.executable, HERE / program]
