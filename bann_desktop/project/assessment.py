@@ -146,7 +146,7 @@ def assess(setup: Setup, formula: Formula, validation: CrossValidation | None) -
     elif validation and _predicts_alike(formula, validation.formula):
         predicted, is_estimate = _predicted(validation.fold_formulas, folds, setup.table), validation.had_given_rules
     else:
-        score = _scores([formula] * len(folds.folds), folds, setup.table) + _optimism(setup, formula, validation, folds)
+        score = _scores(formula, setup.table, rows) + _optimism(setup, formula, validation, folds)
         predicted, is_estimate = formula.outputs_at(score), True
     return Assessment(formula, setup.table, rows, folds.noun, target.take(rows), predicted, folds, is_estimate)
 
@@ -234,8 +234,8 @@ def _optimism(setup: Setup, formula: Formula, validation: CrossValidation | None
             added.append(rule)
     if np.isin(np.setdiff1d(folds.held_out, folds.learnt), setup.folds.learnt).any():
         added = list(formula.active_rules)  # Training never saw these rows, but the amounts may have since.
-    own = _scores([trained] * len(folds.folds), folds, setup.table)
-    by_folds = _scores(validation.fold_formulas, folds, setup.table)
+    own = _scores(trained, setup.table, folds.held_out)
+    by_folds = _fold_scores(validation.fold_formulas, folds, setup.table)
     kept_share = 1 - unmatched.total() / (len(trained.active_rules) + 1)  # The start is always left.
     if folds.time_column:  # Later rows are missed for being later, however few the rules.
         kept_share = 1
@@ -262,11 +262,14 @@ def _refits(setup: Setup, formula: Formula, fitted: Sequence[Rule], folds: Folds
         yield fold, refit(unfitted, table.take(fold.fit), target.take(fold.fit)).scores(table) - on_all
 
 
-def _scores(formulas: Sequence[Formula], folds: Folds, table: Table) -> Floats:
-    pairs = zip(formulas, folds.folds, strict=True)
-    return np.hstack([one.scores(table.select(one.columns).take(fold.held_out)) for one, fold in pairs])
+def _scores(formula: Formula, table: Table, rows: Ints) -> Floats:
+    return formula.scores(table.select(formula.columns).take(rows))
+
+
+def _fold_scores(formulas: Sequence[Formula], folds: Folds, table: Table) -> Floats:
+    return np.hstack([_scores(one, table, fold.held_out) for one, fold in zip(formulas, folds.folds, strict=True)])
 
 
 def _predicted(formulas: Sequence[Formula], folds: Folds, table: Table) -> Floats:
     """The folds' formulas share their scale and bounds."""
-    return formulas[0].outputs_at(_scores(formulas, folds, table))
+    return formulas[0].outputs_at(_fold_scores(formulas, folds, table))
