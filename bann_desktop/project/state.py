@@ -273,7 +273,8 @@ class State:
             step = Forecaster(problem, setup.folds, formula.bounds).refitted(formula)
             tested = CrossValidation(step.formula, step.fold_formulas, setup.folds, bool(step.written))
             return self if step.formula == formula else replace(self, formula=step.formula, validation=tested)
-        formula = refit(formula, *self.fit_cases(), picked=self.picked, knowledge=knowledge, progress=progress)
+        cases, method = self.fit_cases(), (self.trained_with or Options()).method
+        formula = refit(formula, *cases, picked=self.picked, method=method, knowledge=knowledge, progress=progress)
         return self if formula == self.formula else replace(self, formula=formula)
 
     def favouring_recent(self, favours_recent: bool, progress: Progress = SILENT) -> "State":

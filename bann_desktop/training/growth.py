@@ -12,8 +12,8 @@ from bann_desktop.model.knowledge import Knowledge
 from bann_desktop.model.rules import Rule, Shape
 from bann_desktop.model.table import Column, Table
 from bann_desktop.training.blanks import FilledLearner
-from bann_desktop.training.fitting.edits import fitter_for, refitted
-from bann_desktop.training.fitting.fitter import SHRINKINGS, UNSHRUNK, Fitted
+from bann_desktop.training.fitting.edits import fitter_for, refitted, shrinkings_of
+from bann_desktop.training.fitting.fitter import Fitted
 from bann_desktop.training.fitting.level_amounts import expected_gain, possible_lookups
 from bann_desktop.training.fitting.rows import Rows
 from bann_desktop.training.network.network_source import NetworkSource
@@ -55,7 +55,7 @@ class Growth:
         self.rows = rows = Rows.of(problem)
         self._fitter = fitter_for(rows, problem.knowledge)
         self._ordering_rows = rows.every(rows.count // _ORDERING_ROWS) if rows.count >= 2 * _ORDERING_ROWS else rows
-        self._shrinkings = UNSHRUNK if problem.options.method is Method.PAPER else SHRINKINGS
+        self._shrinkings = shrinkings_of(problem.options.method)
         self._given = {rule.shape for rule in start.rules}
         self.is_believable = True  # Until every rule that earns its place is in. Further ones only fit more closely.
         self._lookups = list(possible_lookups(problem, rows, start.scale))
@@ -78,7 +78,7 @@ class Growth:
 
     def _first(self) -> Fitted:
         if self._start.rules:
-            return refitted(self._fitter, self._start, self._given - self._written)
+            return refitted(self._fitter, self._start, self._given - self._written, self._problem.options.method)
         return self._fitter.measured(*next(self._fitter.candidates(self._start, ())))
 
     def _next(self, learner: AnyLearner, last: Fitted) -> Fitted | None:

@@ -36,6 +36,18 @@ def overfitted():
     return finished(Run(State(setup_for_y(noise(100))), OVERFITTING, keep_largest=True))
 
 
+def test_the_papers_amounts_are_least_squares_after_an_edit_too():
+    state = overfitted()
+    table, target = state.fit_rows()
+    activities = np.column_stack([np.ones(table.rows), *(rule.activity(table) for rule in state.formula.rules)])
+    least_squares = np.linalg.lstsq(activities, target.values, rcond=None)[0][1:]
+    edited = state.with_formula(state.formula.with_rule(0, state.formula.rules[0].with_amount(20.0)))
+    carried_on = next(Run.carrying_on(edited, OVERFITTING, keep_largest=True).steps())
+    for formula in (edited.refitted().formula, carried_on.formula):
+        assert [rule.amount for rule in formula.rules] == pytest.approx(least_squares, rel=0.1)
+    assert state.refitted() is state
+
+
 def test_each_row_is_predicted_by_a_training_that_never_saw_it():
     state = trained().state
     setup, assessment = state.setup, state.assessment

@@ -4,7 +4,7 @@ The table has the formula's columns, and rows with no target are passed over. `p
 chose, whose amounts are shrunk as they were in training.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from bann_desktop.model.formula import Formula
@@ -16,8 +16,9 @@ from bann_desktop.model.target import Target
 from bann_desktop.support.errors import UserError
 from bann_desktop.support.progress import SILENT, Progress
 from bann_desktop.training.fitting.answers import AnswersFitter
-from bann_desktop.training.fitting.fitter import UNSHRUNK, Fitted, Fitter
+from bann_desktop.training.fitting.fitter import SHRINKINGS, UNSHRUNK, Fitted, Fitter
 from bann_desktop.training.fitting.rows import Rows
+from bann_desktop.training.options import Method
 
 AnyFitter = Fitter | AnswersFitter
 
@@ -28,19 +29,25 @@ def refit(
     target: Target,
     *,
     picked: Collection[Shape] = (),
+    method: Method = Method.SEARCH,
     knowledge: Knowledge = NOTHING_KNOWN,
     progress: Progress = SILENT,
 ) -> Formula:
     """The start and the free amounts at their best, in short decimals. The loss rises only to restore a limit."""
-    return refitted(_fitter(formula, table, target, knowledge, progress), formula, picked).formula
+    return refitted(_fitter(formula, table, target, knowledge, progress), formula, picked, method).formula
 
 
 def fitter_for(rows: Rows, knowledge: Knowledge) -> AnyFitter:
     return AnswersFitter(rows) if rows.among else Fitter(rows, knowledge)
 
 
-def refitted(fitter: AnyFitter, formula: Formula, picked: Collection[Shape]) -> Fitted:
-    given, candidates = fitter.measured(formula), list(fitter.candidates(formula, picked))
+def shrinkings_of(method: Method) -> Sequence[float]:
+    """The paper's amounts are plain least squares."""
+    return UNSHRUNK if method is Method.PAPER else SHRINKINGS
+
+
+def refitted(fitter: AnyFitter, formula: Formula, picked: Collection[Shape], method: Method) -> Fitted:
+    given, candidates = fitter.measured(formula), list(fitter.candidates(formula, picked, shrinkings_of(method)))
     if any(candidate == formula for candidate, _ in candidates):
         return given  # Training, or an earlier refit, may have had to take any one of them.
     if not fitter.obeys(formula):
