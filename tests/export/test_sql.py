@@ -392,7 +392,9 @@ def test_a_forecast_and_its_range(predict, forecast):
     scored = score_source(model, series.source_of(rows))
     types = {"Date": "DATE", "City": "TEXT", "Price": "DOUBLE PRECISION", "Offer": "TEXT"}
     for end, expected in zip(("", "_low", "_high"), (scored.predictions, *scored.ranges), strict=True):
-        assert predict(model, types, rows.to_dict("list"), f"prediction{end}") == pytest.approx(expected, rel=1e-9)
+        found = np.array(predict(model, types, rows.to_dict("list"), f"prediction{end}"), dtype=float)
+        assert found == pytest.approx(expected, rel=1e-9, nan_ok=True)
+        assert np.isnan(found).tolist() == ((rows.Date < "2024") & bool(end)).tolist()  # The past has no range.
 
 
 def test_several_answers(predict):

@@ -136,7 +136,7 @@ class Values(CalculationWriter):
             adds += f" * ({self._distance(rule.slope)})"
         if not rule.condition.parts:
             return adds
-        return f"CASE WHEN {self._holds(rule.condition)}\n      THEN {adds} ELSE 0 END"
+        return f"CASE WHEN {self.holds(rule.condition)}\n      THEN {adds} ELSE 0 END"
 
     def _looked_up(self, lookup: Lookup) -> str:
         """Levels that have the same amount share a test."""
@@ -145,7 +145,7 @@ class Values(CalculationWriter):
             levels_by_amount[amount].append(level)
         cases = []
         for amount, levels in sorted(levels_by_amount.items()):
-            test = self._holds(conditions.OneOf(lookup.column, tuple(levels)))
+            test = self.holds(conditions.OneOf(lookup.column, tuple(levels)))
             cases.append(f"\n      WHEN {test} THEN {self._addend(lookup.scale, amount)}")
         return f"CASE{''.join(cases)}\n      ELSE 0 END"
 
@@ -173,7 +173,7 @@ class Values(CalculationWriter):
         template = self._double(self.engine.seconds_between) if slope.is_date else "{0} - {1}"
         return template.format(*(ends if slope.rises else reversed(ends)))
 
-    def _holds(self, condition: conditions.Condition) -> str:
+    def holds(self, condition: conditions.Condition) -> str:
         match condition:
             case conditions.Threshold(column, value=value, is_date=is_date):
                 return f"{self._filled(column)} {condition.sign} {self._value(value, is_date)}"
@@ -186,7 +186,7 @@ class Values(CalculationWriter):
             case conditions.WeightedSum():
                 return self._sum(condition.with_ties_below)
             case conditions.AllOf() | conditions.Always():
-                return "\n      AND ".join(self._holds(test) for test in condition.tests)
+                return "\n      AND ".join(self.holds(test) for test in condition.tests)
             case _:
                 assert_never(condition)
 
@@ -220,7 +220,7 @@ class Values(CalculationWriter):
 
     def _term(self, term: conditions.Term) -> str:
         if term.test is not None:
-            return f"CASE WHEN {self._holds(term.test)} THEN {self.number(term.weight)} ELSE 0 END"
+            return f"CASE WHEN {self.holds(term.test)} THEN {self.number(term.weight)} ELSE 0 END"
         number = self._filled(term.column)
         return number if term.weight == 1 else f"{literal(term.weight)} * {number}"
 

@@ -66,7 +66,10 @@ def _range_ends(values: Values, steps: Steps, prediction: str) -> dict[str, str]
     if error_range is None or error_range.widths is None:
         return {}
     reach = values.total(error_range.widths)
-    reach = steps.then("reach", f"({reach}) * ABS({prediction})" if error_range.is_relative else reach)
+    reach = f"({reach}) * ABS({prediction})" if error_range.is_relative else reach
+    if error_range.ahead:
+        reach = f"CASE WHEN {values.holds(error_range.ahead)} THEN {reach} END"
+    reach = steps.then("reach", reach)
 
     def held(end: str, beyond: str, bound: float) -> str:
         if math.isinf(bound):

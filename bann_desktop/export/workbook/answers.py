@@ -82,7 +82,10 @@ class Answers:
         parts += (self._writer.formula("Range", rule) for rule in widths.rules)
         width = self._steps.add(StepRole.WORKING, f"reach of the range, {unit}", "+".join(parts), numbers(widths.score))
         reach = f"{width}*ABS({prediction})" if error_range.is_relative else width
-        look = self._scale.prediction_look(self._places)
+        look, has_none = self._scale.prediction_look(self._places), f'{prediction}=""'
+        if error_range.ahead:
+            self._sheet.begin("Range", "Only the dates that are forecast have one.")
+            has_none = f"OR({has_none},NOT({self._writer.holds(error_range.ahead)}))"
 
         def end(side: int, table: Table) -> Floats:
             return model.range_bounds.hold(error_range.around(self._formula.totals(table), inputs=table)[side])
@@ -91,7 +94,7 @@ class Answers:
             value, bound = f"{prediction}{sign}{reach}", model.range_span[side]
             value = f"{function}({value},{bound!r})" if np.isfinite(bound) else value
             label = f"{name.capitalize()} end of its range"
-            self._answer(f"prediction_{name}", f'IF({prediction}="","",{value})', partial(end, side), look, label)
+            self._answer(f"prediction_{name}", f'IF({has_none},"",{value})', partial(end, side), look, label)
 
     def add_cut_off(self, decision: CutOff | Costs) -> None:
         self._sheet.begin("Selected", f"1 for {decision_words(decision, self._formula, self._style)}")

@@ -162,6 +162,9 @@ class RuleWriter:
         clauses += self._clauses(rule.condition, is_alone=len(rule.shape.parts) == 1)
         return f"IF({_all(clauses)},{value},{rule.scale.neutral:g})"
 
+    def holds(self, condition: conditions.Condition) -> str:
+        return _all(self._clauses(condition))
+
     def _clauses(self, condition: conditions.Condition, *, is_alone: bool = False) -> list[str]:
         """The tests that must all be true. `is_alone` says that the rule has no other part."""
         match condition:

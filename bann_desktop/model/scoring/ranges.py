@@ -114,12 +114,19 @@ class ErrorRange:
         """Whether `widths` are shares of the prediction."""
         return isinstance(self.spread, Bands) and self.spread.power > 0
 
+    @property
+    def ahead(self) -> Threshold | None:
+        """The dates that a forecast's range is for. Its misses say nothing of how well it fits the past."""
+        slope = next((rule.slope for rule in self.widths.rules if rule.slope), None) if self.widths else None
+        return Threshold(slope.column, True, slope.span[0], slope.is_date) if slope else None
+
     def around(
         self, predictions: Floats, grouper: Column | None = None, inputs: Table | None = None
     ) -> tuple[Floats, Floats]:
         """The two ends. A range always holds its own prediction. `inputs` are the formula's, which `widths` reads."""
         if self.widths is not None and inputs is not None:  # They are not shortened, so that exports can match them.
             reach = self.widths.score(inputs) * (np.abs(predictions) if self.is_relative else 1)
+            reach = np.where(self.ahead.holds(inputs), reach, np.nan) if self.ahead else reach
             return np.maximum(predictions - reach, 0 if self.never_negative else -np.inf), predictions + reach
         lows, highs = self.spread.ends(predictions, self.share)
         if grouper is not None:

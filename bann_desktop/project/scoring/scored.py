@@ -101,6 +101,10 @@ class Scored:
         low, high = map(self.model.range_bounds.hold, ends)
         return low, high
 
+    @property
+    def has_range(self) -> Bools:
+        return ~np.isnan(self.ranges[0]) if self.ranges else np.zeros(self.rows, dtype=bool)
+
     @cached_property
     def differences(self) -> Floats | None:
         """Actual less predicted, for a target of numbers."""
@@ -117,7 +121,7 @@ class Scored:
 
     @cached_property
     def outside(self) -> Column | None:
-        if self.differences is None or self.actual is None or self.ranges is None:
+        if self.differences is None or self.actual is None or self.ranges is None or not self.has_range.any():
             return None
         sides = np.select([self.actual > self.ranges[1], self.actual < self.ranges[0]], [0, 1], -1)
         return Column("Outside its range", Kind.CATEGORY, sides.astype(np.int32), ("above", "below"))
@@ -209,7 +213,7 @@ class Scored:
         if self.actual is None or self.ranges is None:
             return None
         low, high = self.ranges
-        known = np.count_nonzero(~np.isnan(self.actual) & ~np.isnan(low))
+        known = np.count_nonzero(~np.isnan(self.actual) & self.has_range)
         return float(np.count_nonzero((low <= self.actual) & (self.actual <= high)) / known) if known else None
 
     @cached_property

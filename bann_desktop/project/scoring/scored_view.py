@@ -156,10 +156,10 @@ class ScoredView:
         return [one.name for one in numbers if 1 / _COMPARABLE < typical_size(one.values) / usual < _COMPARABLE]
 
     def outside_words(self) -> str:
-        scored, style = self.scored, self.scored.style
-        if scored.outside is None or scored.model.error_range is None:
+        scored, style, shown = self.scored, self.scored.style, self.subsets[ALL_ROWS]
+        if scored.outside is None or scored.model.error_range is None or not scored.has_range[shown].any():
             return "These rows are set against the formula's own predictions."
-        above, below = scored.outside.take(np.flatnonzero(self.subsets[ALL_ROWS])).level_counts().tolist()
+        above, below = scored.outside.take(np.flatnonzero(shown)).level_counts().tolist()
         name, share = scored.compared or style.name(scored.model.formula.target), scored.model.error_range.share
         return (
             f"{name} is above its {style.percent(share)} range in {style.count(above, 'row')}, and below it in "
@@ -213,7 +213,7 @@ def _answers(scored: Scored) -> Iterator[Listed]:
         totals = ODDS.shown_total(scored.points, style)
         written = Numerals(style, int((totals % 1).any()))
         yield figures(ODDS.total_name(style), totals, "What the card adds up to.", written)
-    if scored.ranges is not None and (error_range := scored.model.error_range):
+    if scored.ranges and scored.has_range.any() and (error_range := scored.model.error_range):
         for name, ends in zip(range_headings(error_range.share), scored.ranges, strict=True):
             written = replace(numerals, places=0) if error_range.is_whole else numerals
             yield figures(name, ends, "The range in which the truth is likely to be.", written)
@@ -330,7 +330,7 @@ def coverage_words(scored: Scored, *, is_fresh: bool = True) -> str:
         share = style.percent(model.error_range.share)
         words = f"On rows like those in training, about {share} fall in their range."
         if model.error_range.widths:
-            words = f"The ranges widen with time, so as to hold about {share} of the values to come."
+            words = f"Later dates have ranges, which widen with time so as to hold about {share} of the values to come."
         elif isinstance(model.error_range.spread, Counts):
             words = f"On rows like those in training, at least {share} fall in their range, whose ends are whole."
     else:

@@ -15,9 +15,10 @@ from bann_desktop.project.analysis import Analysis, Entry
 from bann_desktop.project.explanation import Basis, Explanation, GapIn, group_bridge
 from bann_desktop.project.forecast import Forecast
 from bann_desktop.project.scoring.scored import score_source
+from bann_desktop.project.scoring.scored_view import ScoredView
 from bann_desktop.project.storage.archive import open_project, save_project
 from bann_desktop.project.verdicts.headline import Scorecard
-from bann_desktop.project.workbooks import write_forecast
+from bann_desktop.project.workbooks import export_workbook, write_forecast
 from bann_desktop.support.errors import UserError
 from tests.export.engines import duckdb_engine, sqlite_engine
 from tests.export.libreoffice import columns_of, recalculate, stored_results
@@ -86,6 +87,18 @@ def test_a_workbook_works_out_the_same_numbers(forecast, future, tmp_path):
     (total,) = [row for row in book["Forecast"].values if row[0] == "Total"]
     by_place = future.groupby("City").prediction.sum()[list(forecast.places)]
     assert total[1:8] == pytest.approx([*forecast.estimate(), *by_place], rel=1e-8)
+
+
+def test_only_the_dates_to_come_have_a_range(forecast, tmp_path):
+    model, rows = forecast.state.scoring_model(), with_price_and_offer(sales(74)).assign(Sales=10**6)
+    is_past = (rows.Date < "2024").tolist()
+    scored = score_source(model, source_of(rows))
+    assert np.isnan(scored.ranges).tolist() == [is_past, is_past]
+    assert scored.outside.blank.tolist() == is_past
+    assert "range" not in ScoredView.of(score_source(model, source_of(rows[is_past]))).outside_words()
+    export_workbook(model, None, path := tmp_path / "live.xlsx", scored)
+    found = pd.DataFrame(columns_of(recalculate(path)["live"]))
+    assert pd.to_numeric(found.prediction_high).values == pytest.approx(scored.ranges[1], rel=1e-9, nan_ok=True)
 
 
 def test_a_saved_project_gives_the_same_forecast(forecast, tmp_path):
