@@ -38,7 +38,10 @@ _MEANINGS = {
         f"{AUC_MEANING} {_RIVAL_IN_CHANCES}"
     ),
 }
-_OF_SEVERAL = f"It is right where the answer that it finds likeliest is the actual one. {_RIVAL_IN_CHANCES}"
+_OF_SEVERAL = (
+    "It is right where the answer that it finds likeliest is the actual one. Guessing always gives the commonest "
+    f"answer. {_RIVAL_IN_CHANCES}"
+)
 _OF_A_RATE = (
     "Rank the rows by their prediction, and set the actual rate of the highest tenth beside that of the lowest: with "
     "no skill, they would be alike."
@@ -250,7 +253,7 @@ class Scorecard:
         meaning = _MEANINGS[errors.measure]
         if errors.share_right is not None:
             figure, meaning = f"Right {share_right_words(errors, style)} of the time", _OF_SEVERAL
-            rivals = f"always guessing the commonest: {share_right_words(self.average, style)}"
+            rivals = f"guessing: {share_right_words(self.average, style)}"
         elif errors.top_tenth is not None:
             own, line = (style.fixed(one.auc, _AUC_PLACES) for one in (errors, self.line))
             rivals = f"AUC {own}, logistic regression: {line}"

@@ -27,7 +27,7 @@ from bann_desktop.ui.widgets.table_view import RIGHT, Index, ShownColumn, TableV
 from bann_desktop.ui.widgets.text import label, option_text, say, shortened
 
 _NOT_DATA = "These rows of the file are not data. If the table starts at the wrong row, change the reading."
-_LONGEST_LINE, _LONGEST_WARNING = 500, 150
+_LONGEST_LINE = 500
 _MOST_REPORTED = 40  # Rows. A whole list belongs in the workbook.
 
 _DRIFT_HEADINGS = ("Rule", "In training", "Now", "")
@@ -49,7 +49,7 @@ class Results(QWidget):
         tip = "Set one of this file's columns, such as an asking price, against the predictions."
         self._compared = Choice[str | None]("Column to compare", scorer.compare_with, tip=tip, letters=24)
         self.rows.choices.insertWidget(2, self._compared)
-        self.figure, self.warning = label(role="muted", wrap=True), label(role="caution", shrinks=True)
+        self.figure, self.warning = label(role="muted", wrap=True), label(role="caution", wrap=True)
         self.remarks = label(wrap=True)
         self.notes = Notes("Worth a look", "No warnings: these rows look like those that the formula learnt from.")
         self._checks = boxed(row((column(self.remarks, (self.notes, 1)), 2), (self.drift, 3), spacing=12))
@@ -87,7 +87,7 @@ class Results(QWidget):
         self.notes.show_notes(notes)
         warnings = [note.text for note in notes if note.severity]
         others = f" See Checks for {style.count(len(warnings) - 1, 'more warning')}." if warnings[1:] else ""
-        say(self.warning, shortened(warnings[0], _LONGEST_WARNING) + others if warnings else "")
+        say(self.warning, shortened(warnings[0], _LONGEST_LINE) + others if warnings else "")
         self.tabs.setTabText(self.tabs.indexOf(self._checks), f"Checks ({len(warnings)})" if warnings else "Checks")
         self.tabs.setTabVisible(self.tabs.indexOf(self._cut_offs), not scored.model.kind.has_units)
 

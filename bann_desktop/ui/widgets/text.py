@@ -3,12 +3,27 @@
 import html
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QWidget
+from PySide6.QtGui import QPaintEvent
+from PySide6.QtWidgets import QLabel, QStylePainter, QWidget
+
+
+class _Elided(QLabel):
+    """One line, which ends in an ellipsis where it has no room."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        room = self.contentsRect()
+        fitted = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, room.width())
+        if fitted == self.text():
+            super().paintEvent(event)
+            return
+        painter, ink = QStylePainter(self), self.foregroundRole()
+        painter.drawItemText(room, self.alignment(), self.palette(), self.isEnabled(), fitted, ink)
+        painter.end()
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False, shrinks: bool = False) -> QLabel:
     """A plain-text label. The theme styles each role, such as title, heading, strong, muted, caution and error."""
-    widget = QLabel(text)
+    widget = _Elided(text) if shrinks else QLabel(text)
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setProperty("role", role)
     widget.setWordWrap(wrap)
