@@ -64,7 +64,7 @@ def in_a_sentence(
     trend = f"{'growing' if growth > 0 else 'falling'} {size} a year"
     is_flat = abs(growth) <= _SLIGHT_GROWTH * (abs(level) if formula.scale.is_linear else 100)
     words = f"{subject} is at {style.for_target.rounded(level)} in a typical {series.per}, "
-    words += "with no trend to speak of" if is_flat else trend
+    words += "with no trend carried forward" if is_flat else trend
     for part, names in ((Part.MONTH, MONTHS), (Part.WEEKDAY, WEEKDAYS)):
         changes, always = {}, OneOf(series.date, names, part=part)
         for name in names:

@@ -273,7 +273,8 @@ def hallmarks(reading: Reading, inputs: tuple[str, ...], style: NumberStyle) -> 
     """What is found of each mark of interpretability, by its name."""
     formula = reading.formula
     rules = formula.active_rules
-    widths, kinds = [len(rule.columns) for rule in rules], [rule.shape.kind for rule in rules]
+    widths = [len(rule.columns) for rule in rules]
+    kinds = [RuleKind.CATEGORIES if rule.lookup and not rule.slope else rule.shape.kind for rule in rules]
     reads = [
         f"{style.count(count, 'rule reads', 'rules read')} {columns}"
         for width, columns in _COLUMNS.items()

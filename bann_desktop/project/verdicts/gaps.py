@@ -109,8 +109,8 @@ class GroupGap:
             return ""
         return (
             f"The formula's own amount for {self._names(style)[0]} differs from the like-for-like gap, since it holds "
-            "equal only the few columns that help it to predict. The gap is the figure to quote."
-        )
+            "equal only the few columns that help it to predict."
+        ) + " The gap is the figure to quote." * (not self.gap.hardly_overlap)
 
     def cells(self, style: NumberStyle) -> Cells:
         """For all the rows, and within each level."""

@@ -161,6 +161,13 @@ def test_a_large_network_pools_its_smallest_parts():
     assert figure.shares.sum() == pytest.approx(1)
 
 
+def test_an_amount_for_every_level_is_no_slope():
+    formula = parse_formula('y = 1\n + depending on a ("x" = 1)\n + depending on a ("x" = 1) per b from 0 up')
+    assert (
+        hallmarks(Reading.of(formula), ("a", "b"), PLAIN)["Simple manipulations"] == "1 slope and 1 list of categories."
+    )
+
+
 def test_the_four_marks_are_counts():
     formula = parse_formula("y = 1\n + 1 if a > 1\n + 1 if a + b > 1\n + 1 if a > 2 and b > 2\n + 1 if c > 1; off")
     assert list(hallmarks(Reading.of(formula), ("a", "b", "c", "d"), PLAIN).values()) == [
