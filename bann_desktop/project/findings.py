@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bann_desktop.data.checks.lone_columns import name_words
-from bann_desktop.explain.card.cells import DOUBT_NOTE, Ranges
+from bann_desktop.explain.card.cells import Ranges, range_notes
 from bann_desktop.explain.card.rate_card import Card, rate_card
 from bann_desktop.explain.card.typical_row import from_typical_row
 from bann_desktop.explain.contrasts import contrast
-from bann_desktop.explain.figures.actuals import answers_to_tell
+from bann_desktop.explain.figures.actuals import answers_to_tell, fewest_shown
 from bann_desktop.explain.figures.chances import lift
 from bann_desktop.explain.figures.figure import Figure
 from bann_desktop.explain.figures.what_matters import Ranking
@@ -62,7 +62,8 @@ def card_of(state: State, style: NumberStyle, progress: Progress = SILENT) -> Su
     formula, setup, rows = state.require_formula(), state.setup, state.background
     misses = state.misses_of_all_rows()
     table = setup.table.select(formula.columns).take(rows)
-    card = from_typical_row(rate_card(formula, table, misses.truth, style, misses.predicted), table)
+    fewest = 0 if setup.folds.counts_cases else fewest_shown(misses.truth)
+    card = from_typical_row(rate_card(formula, table, misses.truth, style, misses.predicted, fewest), table)
     certainty = certainty_of(state, progress)
     figures = "totals, and A/E is their ratio," if formula.exposure else "averages"
     counted = style.count(len(rows), "row")
@@ -72,10 +73,8 @@ def card_of(state: State, style: NumberStyle, progress: Progress = SILENT) -> Su
     notes += filter(None, [misses.note])
     if formula.exposure and not card.has_ratios:
         notes = [f"Actual is a total over the {counted}."]
-    ranges = (certainty.range_of(band.net.contrast) for block in card.blocks for band in block.bands if band.net.rules)
-    if any(found and found.includes_no_effect for found in ranges):
-        notes.append(DOUBT_NOTE)
-    notes.append(certainty.note)
+    nets = (band.net for block in card.blocks for band in block.bands if band.net.rules)
+    notes += *range_notes((net.effect, certainty.range_of(net.contrast)) for net in nets), certainty.note
     doubts = certainty.sentence(style)
     return SureCard(card, lambda net: certainty.range_of(net.contrast), doubts, " ".join(notes))
 

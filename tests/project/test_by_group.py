@@ -252,3 +252,31 @@ def test_a_tables_figures_keep_the_digits_that_they_do_not_show():
     found = findings(typed(deaths().assign(Years=30_000), 'Deaths per Years = 0.002 * 2 if Smokes is "yes"'))
     rate = found.tables[0].parts[0].rows[0][5]
     assert (rate, rate.number) == ("2.51", pytest.approx(301 / 120))
+
+
+@pytest.mark.parametrize(
+    ("blank", "oak", "opening"),
+    [(3, 3, "The"), (1, 3, "Blanks aside, the"), (5, 1, "Blanks and small groups aside, the")],
+)
+def test_the_highest_group_is_not_called_so_where_the_blanks_pass_it(blank, oak, opening):
+    towns = ["Ash"] * 100 + ["Elm"] * 100 + [None] * 100 + ["Oak"] * 8
+    frame = pd.DataFrame({"Town": towns, "Score": [2] * 100 + [4] * 100 + [blank] * 100 + [oak] * 8})
+    state = typed(frame, 'Score = 2 + 1 if Town is "Elm"')
+    told = by_group(state, ["Town"], PLAIN).sentences
+    assert told.startswith(f"{opening} average is highest where Town is Elm")
+    assert told in breakdown(state.misses_of_all_rows(), [Basis("Town")], Summing.AVERAGE, PLAIN).figure.sentence
+
+
+@pytest.mark.parametrize("summing", [Summing.AVERAGE, Summing.TOTAL])
+def test_of_many_groups_with_as_many_rows_the_chart_has_the_highest(summing):
+    frame = pd.DataFrame({"Shop": [f"S{code:02}" for code in range(30)] * 3, "Size": [*range(30)] * 3})
+    state = typed(frame.assign(Sales=10 + 2 * frame.Size), "Sales = 10 + 2 * Size")
+    drawn = breakdown(state.misses_of_all_rows(), [Basis("Shop")], summing, PLAIN).figure.names
+    assert sorted(drawn) == [f"S{code:02}" for code in range(10, 30)]
+
+
+def test_the_card_says_when_an_amount_lies_outside_its_range():
+    frame = pd.DataFrame({"Town": ["Ash", "Elm"] * 50, "Score": [1.9, 2.9, 2.1, 3.1] * 25})
+    for amount, is_outside in ((1, False), (2, True)):
+        state = typed(frame, f'Score = 2 + {amount} if Town is "Elm"')
+        assert ("can lie outside" in card_of(state, PLAIN).notes) == is_outside

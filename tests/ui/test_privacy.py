@@ -163,3 +163,18 @@ def test_the_sheet_that_is_kept_stands_for_its_workbook(project, workbook, capsy
         assert (one.names, [*map(list, one.columns)]) == (other.names, [*map(list, other.columns)])
     assert main(["export", str(project), "-o", str(workbook)]) == 1
     assert "made from" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("rate", ["", " per Months"])
+def test_a_card_gives_no_actual_figure_for_a_band_of_one_person(staff, tmp_path, rate):
+    staff[["Grade", "Years"]].assign(Months=1.5, Pay=staff.Pay + 0.25).to_csv(tmp_path / "staff.csv", index=False)
+    (tmp_path / "typed.txt").write_text(f'Pay{rate} = 1 + 1 if Grade is "senior" + 1 if Grade is "junior"')
+    project, typed = str(tmp_path / "staff.bann"), ["--from", str(tmp_path / "typed.txt")]
+    flags = ["--target", "Pay", *typed, *(["--exposure", "Months"] if rate else [])]
+    assert main(["train", str(tmp_path / "staff.csv"), *flags, "-o", project]) == 0
+    for name in ("report.html", "book.xlsx"):
+        assert main(["export", project, "-o", str(tmp_path / name)]) == 0
+    assert all_text(tmp_path / "report.html").count(">too few<") == 1
+    card = pd.read_excel(tmp_path / "book.xlsx", "Card", header=None, engine="calamine")
+    actual = card.columns[(card == "Actual").any()][0]
+    assert card.set_index(0).loc[["chief executive", "senior"], actual].isna().tolist() == [True, False]

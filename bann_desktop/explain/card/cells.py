@@ -1,6 +1,6 @@
 """The card in words and cells, alike in the window, on the clipboard and in the report."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
@@ -37,6 +37,8 @@ Ranges = Callable[[Net], Interval | None]
 
 DOUBT = "?"  # Marks a range that includes no effect.
 DOUBT_NOTE = f"{DOUBT} marks an amount that could be zero."
+_STRAY_NOTE = "A range is around the exact best fit, so a rounded, shrunk or typed amount can lie outside it."
+_TOO_FEW = "too few"  # Rows, whose own values a figure would all but give away.
 _SHOWN_DIGITS, _MOST_START_DIGITS = 3, 10
 _SLIGHT = 0.005  # A share of the rows.
 _COLUMN, _RATE, _PER = "Column", "Rate", "Counted"
@@ -143,6 +145,13 @@ def range_text(scale: Scale, found: Interval | None, style: NumberStyle, *, of_r
     return f"{text} {DOUBT}" if found.includes_no_effect else text
 
 
+def range_notes(ranges: Iterable[tuple[float, Interval | None]]) -> list[str]:
+    """What a reader must know of these effects, each with its range."""
+    known = [(effect, found) for effect, found in ranges if found]
+    notes = [DOUBT_NOTE] * any(found.includes_no_effect for _, found in known)
+    return notes + [_STRAY_NOTE] * any(not found.low <= effect <= found.high for effect, found in known)
+
+
 def band_cells(
     card: Card, block: Block, band: Band, style: NumberStyle, ranges: Ranges | None = None
 ) -> dict[Heading, str]:
@@ -209,13 +218,14 @@ def closing_cells(card: Card, style: NumberStyle) -> list[dict[Heading, str]]:
 def tally_cells(formula: Formula, tally: Tally, style: NumberStyle) -> dict[Heading, str]:
     """With an exposure, actual and predicted are totals; otherwise they are averages."""
     cells: dict[Heading, str] = {CardHeading.ROWS: style.exact(tally.rows)}
+    if formula.exposure and tally.rows:
+        cells[CardHeading.EXPOSURE] = style.total(tally.weight)
     if tally.actual is None or tally.predicted is None:
-        return cells
+        return cells | ({CardHeading.ACTUAL: _TOO_FEW} if tally.rows else {})
     if formula.exposure is None:
         actual, predicted = (formula.scale.prediction_words(one, style) for one in (tally.actual, tally.predicted))
         return cells | {CardHeading.ACTUAL: actual, CardHeading.PREDICTED: predicted}
     return cells | {
-        CardHeading.EXPOSURE: style.total(tally.weight),
         CardHeading.ACTUAL: style.total(tally.actual_total),
         CardHeading.PREDICTED: "–" if tally.actual_over_expected is None else style.total(tally.expected_total),
         CardHeading.RATIO: style.fixed(tally.actual_over_expected, 2),

@@ -57,7 +57,7 @@ class Net:
 
 @dataclass(frozen=True)
 class Tally:
-    """The rows of a band. The means are weighted, and None where there are no rows."""
+    """The rows of a band. The means are weighted, and None where there are too few rows."""
 
     rows: int
     weight: float  # With an exposure, how much of it the band holds.
@@ -158,14 +158,19 @@ class Card:
 
 
 def rate_card(
-    formula: Formula, table: Table, target: Target, style: NumberStyle = PLAIN, held_out: Floats | None = None
+    formula: Formula,
+    table: Table,
+    target: Target,
+    style: NumberStyle = PLAIN,
+    held_out: Floats | None = None,
+    fewest: int = 0,
 ) -> Card:
-    """`table` and `target` hold the rows to count, and the target is known in each.
+    """`table` and `target` hold the rows to count, and the target is known in each. Only `fewest` or more get means.
 
     On the rows that it was fitted to, a formula is bound to add up. So the tallies prefer `held_out` predictions.
     """
     predicted = formula.predict(table)
-    tally = _tallier(target, predicted if held_out is None else held_out)
+    tally = _tallier(target, predicted if held_out is None else held_out, fewest)
     own, combined = rules_by_subject(formula)
     shared = {parts.subject_of(part) for index in combined for part in formula.rules[index].shape.parts}
     blocks = []
@@ -205,14 +210,15 @@ def _curves_over_a_straight_slope(slope: Slope | None, formula: Formula) -> bool
     return any(slope.overlaps(other) for other in others)
 
 
-def _tallier(target: Target, predicted: Floats) -> Callable[[Bools], Tally]:
+def _tallier(target: Target, predicted: Floats, fewest: int) -> Callable[[Bools], Tally]:
     weights = np.ones(len(predicted)) if target.weights is None else target.weights
     totals = np.array([weights, weights * target.values, weights * predicted])
 
     def tally(held: Bools) -> Tally:
         weight, actual, expected = (totals @ held).tolist()
         rows = int(np.count_nonzero(held))
-        return Tally(rows, weight, actual / weight, expected / weight) if rows else Tally(0, 0.0, None, None)
+        means = (actual / weight, expected / weight) if rows >= max(fewest, 1) else (None, None)
+        return Tally(rows, weight, *means)
 
     return tally
 

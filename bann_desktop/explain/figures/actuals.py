@@ -55,7 +55,7 @@ class Actuals(Figure):
     totals: Floats  # [answer, group]. A rate has one line.
     compared: Ints  # The places of the large groups, which a sentence may name.
     has_order: bool
-    whole_range: float  # Of the means of all the groups, shown or not.
+    aside: str  # What lies beyond the highest or the lowest of those.
 
     @cached_property
     def means(self) -> Floats:
@@ -106,7 +106,7 @@ class Actuals(Figure):
             return
         if not self.target.among:
             means, names = self.means[0, self.compared], [self.names[at] for at in self.compared]
-            words = highest_and_lowest(self.target, self.axis, names, means, self.whole_range, self.numerals)
+            words = highest_and_lowest(self.target, self.axis, names, means, self.aside, self.numerals)
             if self.target.exposure and 0 < _LARGE_RATIO * means.min() <= means.max():
                 words += f": a factor of {self.style.rounded(means.max() / means.min(), 2)}"
             yield Contrast(np.ptp(means), "", f"{words}.")
@@ -153,24 +153,42 @@ def _noun(target: Target) -> str:
     return "rate" if target.exposure else "average" if target.kind.has_units else "share"
 
 
+def _events(target: Target) -> Floats | None:
+    """Each row's, if the target is a rate of them."""
+    if not target.exposure or target.weights is None:
+        return None
+    events = (target.values * target.weights)[target.known_rows()].round(6)
+    return events if len(events) and target.kind.are_counts(events) else None
+
+
+def fewest_shown(target: Target) -> int:
+    """The cases that a group needs for its own figure. Rows of many events each are totals already."""
+    events = _events(target)
+    return 0 if events is not None and np.median(events) >= _FEWEST else _FEWEST
+
+
 def sizes_of_groups(target: Target, cases: Floats, weights: Floats) -> tuple[Bools, Bools]:
     """Which groups may be shown alone, and which of those are large enough for a sentence to name."""
-    shares, may_show = weights / weights.sum(), cases >= _FEWEST
+    shares, may_show = weights / weights.sum(), cases >= fewest_shown(target)
     is_large = (cases >= _ENOUGH) | (shares >= (_SHARE_OF_EXPOSURE if target.exposure else _SHARE_OF_WEIGHT))
-    if target.exposure and target.weights is not None:
-        events = (target.values * target.weights)[target.known_rows()].round(6)
-        if len(events) and target.kind.are_counts(events):  # A rate is as sure as its events are many.
-            is_large |= shares * events.sum() >= _ENOUGH
-            may_show |= np.median(events) >= _FEWEST  # Its rows are totals already.
+    if (events := _events(target)) is not None:  # A rate is as sure as its events are many.
+        is_large |= shares * events.sum() >= _ENOUGH
     return may_show, is_large & may_show
 
 
+def set_aside(means: Floats, is_large: Bools, is_blank: Bools) -> str:
+    """Which groups pass the highest or the lowest of the large ones that have a name."""
+    named = means[is_large & ~is_blank]
+    passes = (means > named.max(initial=-np.inf)) | (means < named.min(initial=np.inf))
+    return listed([name for name, kind in (("blanks", is_large), ("small groups", ~is_large)) if any(passes & kind)])
+
+
 def highest_and_lowest(
-    target: Target, axis: str, names: Sequence[str], means: Floats, whole_range: float, words: Callable[[float], str]
+    target: Target, axis: str, names: Sequence[str], means: Floats, aside: str, words: Callable[[float], str]
 ) -> str:
-    """Of the large groups, with no full stop. `whole_range` is that of the means of the small ones too."""
+    """Of the large groups, with no full stop."""
     high, low = (f"{names[at]} ({words(means[at])})" for at in np.argsort(-means, kind="stable")[[0, -1]])
-    opening = "Small groups aside, the" if whole_range > np.ptp(means) else "The"
+    opening = f"{aside.capitalize()} aside, the" if aside else "The"
     return f"{opening} {_noun(target)} is highest where {axis} is {high}, and lowest where it is {low}"
 
 
@@ -217,8 +235,8 @@ def actuals(column: Column, target: Target, cases: Floats, style: NumberStyle) -
     counts, weights, totals = (
         np.stack([figures[..., lot].sum(axis=-1) for lot in lots], axis=-1) for figures in (counts, weights, totals)
     )
-    axis, whole_range = bases[0].words(style), np.ptp(means[0, ~is_blank])
-    return Actuals("", "", target, style, axis, names, counts, weights, totals, compared, has_order, whole_range)
+    axis, aside = bases[0].words(style), set_aside(means[0], is_large, is_blank)
+    return Actuals("", "", target, style, axis, names, counts, weights, totals, compared, has_order, aside)
 
 
 def _shown(may_show: Bools, is_large: Bools, means: Floats, has_order: bool) -> Ints:

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from bann_desktop.explain.figures.actuals import highest_and_lowest, sizes_of_groups
+from bann_desktop.explain.figures.actuals import highest_and_lowest, set_aside, sizes_of_groups
 from bann_desktop.explain.figures.figure import BLANKS, Basis, Groups, Pairs, with_parts_marked
 from bann_desktop.explain.figures.misses import Misses
 from bann_desktop.explain.figures.over_time import Summing, quantity_name
@@ -61,6 +61,8 @@ class _Tally:
         self.means: list[Floats] = [style.per_base(side) / np.where(weights, weights, np.nan) for side in sums]
         totals: list[Floats] = [np.where(weights, side, np.nan) for side in sums]
         self.actual, self.predicted = self.means if summing is Summing.AVERAGE else totals
+        self.bars = np.fmax(np.abs(self.actual), np.abs(self.predicted))[:-1]
+        self.sizes = weights[:-1] if summing is Summing.AVERAGE else self.bars
         self.is_known = not np.isnan(sums[0]).all()
         self.is_ratio = bool(np.all(sums[1][weights > 0] > 0) and not np.any(sums[0] < 0))
         self.gaps = self.actual / self.predicted if self.is_ratio else self.actual - self.predicted
@@ -107,7 +109,7 @@ class _Tally:
     def figure(self) -> Pairs:
         """Of many groups it has the largest, and any that are missed."""
         style, words, count = self.style, self.words, len(self.groups.names)
-        largest = np.argsort(-np.where(self.is_off, np.inf, self.weights[:-1]), kind="stable")
+        largest = np.lexsort((-self.bars, -self.sizes, ~self.is_off))
         drawn = np.sort(largest[:_MOST_DRAWN])
         notes, caption = tuple(words(self.predicted[at]) for at in drawn), self.misses.scope(style)
         if self.is_known:
@@ -126,14 +128,13 @@ class _Tally:
     def contrast(self) -> str:
         """Which groups are the highest and the lowest."""
         truth, names, means = self.misses.truth, np.array(self.groups.names), self.means[0][:-1]
-        is_named = (names != BLANKS) & ~np.isnan(means)
-        if not is_named.any():
+        if np.isnan(means).all():
             return ""
-        is_large = is_named & sizes_of_groups(truth, self.counts[:-1], self.weights[:-1])[1]
-        if is_large.sum() < 2:
+        is_large = ~np.isnan(means) & sizes_of_groups(truth, self.counts[:-1], self.weights[:-1])[1]
+        if (is_named := is_large & (names != BLANKS)).sum() < 2:
             return ""
-        large, whole_range = names[is_large].tolist(), np.ptp(means[is_named])
-        return f"{highest_and_lowest(truth, self.axis, large, means[is_large], whole_range, self.mean_words)}."
+        named, aside = names[is_named].tolist(), set_aside(means, is_large, names == BLANKS)
+        return f"{highest_and_lowest(truth, self.axis, named, means[is_named], aside, self.mean_words)}."
 
     def verdict(self) -> str:
         """Which groups the formula misses."""

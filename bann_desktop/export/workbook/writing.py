@@ -116,7 +116,10 @@ def _tally_figures(card: Card, tally: Tally, style: NumberStyle) -> dict[Heading
         return {
             CardHeading.ROWS: (tally.rows, number_look(0)),
             CardHeading.EXPOSURE: (tally.weight, number_look(places_for(card.overall.weight))),
-            CardHeading.ACTUAL: (tally.actual_total, number_look(places if round(total, 6) % 1 else 0)),
+            CardHeading.ACTUAL: (
+                tally.actual and tally.actual_total,
+                number_look(places if round(total, 6) % 1 else 0),
+            ),
             CardHeading.PREDICTED: (None if ratio is None else tally.expected_total, number_look(places)),
             CardHeading.RATIO: (ratio, number_look(2)),
         }

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from bann_desktop.explain.card.cells import range_notes
 from bann_desktop.explain.figures.column_effect import EffectBand, effect_band
 from bann_desktop.model.formula import Formula
 from bann_desktop.model.number_style import NumberStyle
@@ -58,6 +59,12 @@ class Certainty:
 
     def of_rule(self, index: int) -> Range | None:
         return self.range_of(np.eye(len(self.found_again))[index])
+
+    @property
+    def rule_notes(self) -> list[str]:
+        """For a list of the rules with their ranges."""
+        rules = self.state.require_formula().numbered_rules
+        return range_notes((rule.effect, self.of_rule(number - 1)) for number, rule in rules)
 
     @property
     def note(self) -> str:

@@ -168,7 +168,7 @@ class AmountsView(View[str | None]):
         style, warning = self.numbers, theme.colors().warning
         formula = certainty.state.require_formula()
         self.sentence.setText(certainty.sentence(style))
-        self._note.setText(certainty.note)
+        self._note.setText(" ".join([certainty.note, *certainty.rule_notes]))
         self.rules.setRowCount(len(formula.active_rules))
         for line, (number, rule) in enumerate(formula.numbered_rules):
             found, again = certainty.of_rule(number - 1), certainty.found_again[number - 1]

@@ -83,8 +83,8 @@ def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[B
     notes.append(words.bounds_sentence(formula, style))
     if CardHeading.ACTUAL in shown:
         notes += _ABOUT_TOTALS if formula.exposure else _ABOUT_AVERAGES, _ABOUT_RATIOS * (CardHeading.RATIO in shown)
-    if any(line.get(CardHeading.RANGE, "").endswith(cells.DOUBT) for line in (*(line for _, line in lines), *combined)):
-        notes.append(cells.DOUBT_NOTE)
+    nets = (band.net for block in card.blocks for band in cells.telling_bands(card, block) if band.net.rules)
+    notes += cells.range_notes((net.effect, sure.ranges(net)) for net in nets)
     yield Heading("The card")
     yield Paragraph(cells.how_to_read(card, style), introduces=True)
     numeric = [place for place, heading in enumerate(shown) if not cells.is_wordy(heading)]
@@ -115,10 +115,9 @@ def forecast_section(forecast: Forecast, style: NumberStyle) -> Iterator[Block]:
     """Its card would have a line for each place and month. This has nothing if the places do not fit side by side."""
     if table := forecast.amounts_by_place(style):
         yield Heading("How it is worked out")
-        yield Paragraph(
-            f"{forecast.formula.words.reading_rules} {words.bounds_sentence(forecast.formula, style)}".strip(),
-            introduces=True,
-        )
+        formula, scope = forecast.formula, f"This is for the dates after {forecast.series.name_of(0)}."
+        how = f"{scope} {formula.words.reading_rules} {words.bounds_sentence(formula, style)}"
+        yield Paragraph(how.strip(), introduces=True)
         yield replace(TableBlock.of(table), strong_rows=[0])
 
 
@@ -134,10 +133,9 @@ def rules_section(reviewed: Review, certainty: Certainty, style: NumberStyle) ->
     state = reviewed.state
     formula, headings = state.require_formula(), ["No.", "Amount", "Rule", "95% range", "Rows"]
     lines = [["", words.start_words(formula, style), "Start", "", ""]]
-    ranges = {number: certainty.of_rule(number - 1) for number, _ in formula.numbered_rules}
     for number, rule in formula.numbered_rules:
         text = words.words_after_amount(rule.shape, style) + (f" (“{rule.name}”)" if rule.name else "")
-        found = cells.range_text(formula.scale, ranges[number], style, of_rate=rule.slope is not None)
+        found = cells.range_text(formula.scale, certainty.of_rule(number - 1), style, of_rate=rule.slope is not None)
         share = style.percent(reviewed.rules[number - 1].share)
         lines.append([str(number), words.amount_words(rule, style), text, found, share])
     weighted = f", weighted by {words.listed(state.setup.weighting)}" if state.setup.weighting else ""
@@ -147,8 +145,8 @@ def rules_section(reviewed: Review, certainty: Certainty, style: NumberStyle) ->
         shares = [style.percent(certainty.found_again[number - 1] or 0) for number, _ in formula.numbered_rules]
         lines = [[*line, share] for line, share in zip(lines, ["", *shares], strict=True)]
         note += f" Found again is the share of {len(state.retrainings)} retrainings with much the same rule."
-    if any(found and found.includes_no_effect for found in ranges.values()):
-        note += f" {cells.DOUBT_NOTE}"
+    if not formula.among:
+        note = " ".join([note, *certainty.rule_notes])
     reading = (
         formula.words.reading_rules,
         words.stand_ins_sentence(formula, style),
@@ -166,7 +164,7 @@ def rules_section(reviewed: Review, certainty: Certainty, style: NumberStyle) ->
             *(map(style.signed, one.by_answer) for one in formula.active_rules),
         ]
         lines = [[line[0], line[2], *own, *line[4:]] for line, own in zip(lines, amounts, strict=True)]
-        headings, note = ["No.", "Rule", *formula.among, *headings[4:]], note.removesuffix(cells.DOUBT_NOTE)
+        headings = ["No.", "Rule", *formula.among, *headings[4:]]
     numeric = [place for place in range(1, len(headings)) if place != (1 if formula.among else 2)]
     yield TableBlock(headings, lines, numeric=numeric, strong_rows=[0])
     yield Paragraph(note.strip(), Voice.SMALL)
