@@ -1,5 +1,6 @@
 """What leaves the app by default holds no cell that the analysis does not need."""
 
+import json
 import zipfile
 from dataclasses import replace
 
@@ -178,3 +179,19 @@ def test_a_card_gives_no_actual_figure_for_a_band_of_one_person(staff, tmp_path,
     card = pd.read_excel(tmp_path / "book.xlsx", "Card", header=None, engine="calamine")
     actual = card.columns[(card == "Actual").any()][0]
     assert card.set_index(0).loc[["chief executive", "senior"], actual].isna().tolist() == [True, False]
+
+
+@pytest.mark.parametrize(("bound", "highest"), [("", 70_000), ("never above 68000", 68_000)])
+def test_a_model_file_gives_nobodys_own_target(staff, workbook, tmp_path, bound, highest):
+    (typed := tmp_path / "typed.txt").write_text(f"Pay = 1 + 1 * Years {bound}")
+    assert main(["train", str(workbook), "--target", "Pay", "--from", str(typed), "-o", str(tmp_path / "a.bann")]) == 0
+    assert main(["export", str(tmp_path / "a.bann"), "-o", str(tmp_path / "model.json")]) == 0
+    target = json.loads((tmp_path / "model.json").read_bytes())["target"]
+    assert (target["low"], target["high"]) == (30_000, highest)
+    assert 30_000 < staff.Pay.min() < staff.Pay.max() < 68_000
+
+
+def test_a_weighted_card_says_that_its_averages_are(workbook, tmp_path):
+    flags = ["--target", "Pay", "--weight", "Years", "--rules", "1", "-o", project := str(tmp_path / "a.bann")]
+    assert main(["train", str(workbook), *flags]) == main(["export", project, "-o", str(tmp_path / "a.html")]) == 0
+    assert "rows, weighted by Years, with nothing held equal" in all_text(tmp_path / "a.html")

@@ -5,7 +5,8 @@ percentiles that give reasons. It keeps no row.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 
@@ -60,6 +61,17 @@ class SeenColumn:
     def is_tick_box(self) -> bool:
         """It had one value besides blanks. In a yes/no target, a blank then means no."""
         return len(self.levels) == 1 or (self.low is not None and self.low == self.high)
+
+    def widened(self, bounds: PredictionBounds) -> "SeenColumn":
+        """To one digit, so that it tells nobody's own value, but not past those of the bounds that it kept."""
+        if self.low is None or self.high is None or self.is_tick_box:
+            return self
+        least, most = bounds.without(bounds.passed_by(self.low, self.high)).span
+        low, high = (
+            float(Context(1, rounding).create_decimal(str(end)))
+            for end, rounding in ((self.low, ROUND_FLOOR), (self.high, ROUND_CEILING))
+        )
+        return replace(self, low=max(low, least), high=min(high, most))
 
     def excludes(self, value: float) -> bool:
         """Is this number or date outside the span seen in training?"""
@@ -232,12 +244,12 @@ def make_scoring_model(
 
     fitted_on = table.select(dict.fromkeys((*formula.columns, *formula.source_columns))).take(background)
     columns = {column.name: SeenColumn.of(column, formats.get(column.name)) for column in fitted_on}
-    outputs = formula.outputs(fitted_on)
+    outputs, seen_target = formula.outputs(fitted_on), seen(target.name, target.known_rows())
     return ScoringModel(
         formula,
         columns=columns,
         bands=PredictionBands.of(target.in_view(outputs)),
-        target=seen(target.name, target.known_rows()),
+        target=seen_target.widened(formula.bounds) if seen_target and target.kind.has_units else seen_target,
         rows=len(background),
         shares=tuple(share_taken(rule, fitted_on, columns) for rule in formula.active_rules),
         fitted=measure(target.take(background), outputs),

@@ -35,7 +35,7 @@ from bann_desktop.ui.report.blocks import Block, Heading, Paragraph, Plot, Table
 
 _MOST_BANDS = 14  # Of one column on the card.
 _CHART_HEIGHT, _LINE_HEIGHT = 230, 19
-_ABOUT_AVERAGES = "Actual is the plain average of a band's rows, with nothing held equal."
+_ABOUT_AVERAGES = "Actual is the average of a band's rows{}, with nothing held equal."
 _ABOUT_TOTALS = "Actual is a band's total."
 _ABOUT_RATIOS = "A/E is that over what was expected of its rows when they were held out of training."
 _CHARTS = {
@@ -82,7 +82,8 @@ def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[B
     notes.append(words.stand_ins_sentence(formula.with_stand_ins(stand_ins), style))
     notes.append(words.bounds_sentence(formula, style))
     if CardHeading.ACTUAL in shown:
-        notes += _ABOUT_TOTALS if formula.exposure else _ABOUT_AVERAGES, _ABOUT_RATIOS * (CardHeading.RATIO in shown)
+        about = _ABOUT_TOTALS if formula.exposure else _ABOUT_AVERAGES.format(_weighted_by(state, style))
+        notes += about, _ABOUT_RATIOS * (CardHeading.RATIO in shown)
     nets = (band.net for block in card.blocks for band in cells.telling_bands(card, block) if band.net.rules)
     notes += cells.range_notes((net.effect, sure.ranges(net)) for net in nets)
     yield Heading("The card")
@@ -98,6 +99,10 @@ def card_section(state: State, sure: SureCard, style: NumberStyle) -> Iterator[B
         points, chances = zip(*cells.chance_cells(card, style), strict=True)
         yield Heading("From the total to the chance", 3)
         yield TableBlock([ODDS.total_name(style), *points], [["Chance", *chances]], numeric=range(1, len(points) + 1))
+
+
+def _weighted_by(state: State, style: NumberStyle) -> str:
+    return f", weighted by {words.listed([*map(style.name, state.setup.weighting)])}" if state.setup.weighting else ""
 
 
 def _block_lines(sure: SureCard, block: CardBlock, style: NumberStyle) -> Iterator[dict[cells.Heading, str]]:
@@ -138,8 +143,7 @@ def rules_section(reviewed: Review, certainty: Certainty, style: NumberStyle) ->
         found = cells.range_text(formula.scale, certainty.of_rule(number - 1), style, of_rate=rule.slope is not None)
         share = style.percent(reviewed.rules[number - 1].share)
         lines.append([str(number), words.amount_words(rule, style), text, found, share])
-    weighted = f", weighted by {words.listed(state.setup.weighting)}" if state.setup.weighting else ""
-    note = f"Rows is the share of the rows that a rule touches{weighted}."
+    note = f"Rows is the share of the rows that a rule touches{_weighted_by(state, style)}."
     if state.retrainings:
         headings.append("Found again")
         shares = [style.percent(certainty.found_again[number - 1] or 0) for number, _ in formula.numbered_rules]
