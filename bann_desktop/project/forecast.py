@@ -109,7 +109,10 @@ class Forecast(Future):
     def _listing(self, heading: str, estimates: dict[str, Estimate]) -> list[Column]:
         figures = np.array(list(estimates.values())).T
         is_further = self.series.has_two_years and self.steps[-1] > self.series.lag  # A year before is still to come.
-        before = "The latest year" if is_further else self.series.before.capitalize()
+        is_by_weeks = self.series.has_two_years and not self.series.per.months  # Its months are not the calendar's.
+        before = (
+            "The latest year" if is_further else "52 weeks before" if is_by_weeks else self.series.before.capitalize()
+        )
         headings = "Forecast", *range_headings(), before
         return [Column.verbatim(heading, estimates), *map(Column.of_numbers, headings, figures)]
 

@@ -190,3 +190,11 @@ def test_more_rows_are_a_part_of_a_larger_total():
 def test_three_quiet_years_with_inputs_get_a_narrow_range():
     total = forecast_of(with_price_and_offer(sales(36))).estimate()
     assert total.high < 1.15 * total.value
+
+
+def test_the_days_of_a_month_stand_beside_those_of_52_weeks_before():
+    frame = pd.DataFrame({"Date": pd.date_range("2021-01-01", "2023-12-31")})
+    month, *_, before = forecast_of(frame.assign(Sales=100 + frame.index % 7)).by_period(briefly=True)
+    days = pd.date_range("2024-01-01", "2024-01-31") - pd.Timedelta(weeks=52)
+    assert (month.cell(0), before.name) == ("2024-01", "52 weeks before")
+    assert before.values[0] == sum(100 + frame.index[frame.Date.isin(days)] % 7)
