@@ -14,7 +14,7 @@ from bann_desktop.explain.card.cells import Ranges, range_notes
 from bann_desktop.explain.card.rate_card import Card, rate_card
 from bann_desktop.explain.card.typical_row import from_typical_row
 from bann_desktop.explain.contrasts import contrast
-from bann_desktop.explain.figures.actuals import answers_to_tell, fewest_shown
+from bann_desktop.explain.figures.actuals import answers_to_tell, smallest_shown
 from bann_desktop.explain.figures.chances import lift
 from bann_desktop.explain.figures.figure import Figure
 from bann_desktop.explain.figures.what_matters import Ranking
@@ -62,8 +62,9 @@ def card_of(state: State, style: NumberStyle, progress: Progress = SILENT) -> Su
     formula, setup, rows = state.require_formula(), state.setup, state.background
     misses = state.misses_of_all_rows()
     table = setup.table.select(formula.columns).take(rows)
-    fewest = 0 if setup.folds.counts_cases else fewest_shown(misses.truth)
-    card = from_typical_row(rate_card(formula, table, misses.truth, style, misses.predicted, fewest), table)
+    fewest, lightest = smallest_shown(misses.truth)
+    smallest = fewest, fewest if setup.folds.counts_cases else lightest  # Its weights are then its cases.
+    card = from_typical_row(rate_card(formula, table, misses.truth, style, misses.predicted, smallest), table)
     certainty = certainty_of(state, progress)
     figures = "totals, and A/E is their ratio," if formula.exposure else "averages"
     counted = style.count(len(rows), "row")

@@ -280,3 +280,12 @@ def test_the_card_says_when_an_amount_lies_outside_its_range():
     for amount, is_outside in ((1, False), (2, True)):
         state = typed(frame, f'Score = 2 + {amount} if Town is "Elm"')
         assert ("can lie outside" in card_of(state, PLAIN).notes) == is_outside
+
+
+@pytest.mark.parametrize(("holders", "is_shown"), [(1, False), (137, True)])
+def test_among_rows_of_totals_one_of_a_few_people_has_no_figure(holders, is_shown):
+    frame = pd.DataFrame({"Car": ["Petrol", "Diesel"] * 6 + ["Electric"], "Holders": [*range(200, 212), holders]})
+    state = typed(frame.assign(Claims=[*range(30, 42), 2]), 'Claims per Holders = 0.1 * 1.5 if Car is "Diesel"')
+    (band,) = (band for band in card_of(state, PLAIN).card.blocks[0].bands if "Electric" in band.label)
+    assert ("Electric" in by_group(state, ["Car"], PLAIN).figure.names) == is_shown
+    assert (band.tally.actual is not None) == is_shown

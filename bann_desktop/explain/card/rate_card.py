@@ -163,14 +163,15 @@ def rate_card(
     target: Target,
     style: NumberStyle = PLAIN,
     held_out: Floats | None = None,
-    fewest: int = 0,
+    smallest: tuple[float, float] = (1, np.inf),
 ) -> Card:
-    """`table` and `target` hold the rows to count, and the target is known in each. Only `fewest` or more get means.
+    """`table` and `target` hold the rows to count, and the target is known in each.
 
     On the rows that it was fitted to, a formula is bound to add up. So the tallies prefer `held_out` predictions.
+    A band has means only if it has the rows or the weight of the `smallest`.
     """
     predicted = formula.predict(table)
-    tally = _tallier(target, predicted if held_out is None else held_out, fewest)
+    tally = _tallier(target, predicted if held_out is None else held_out, *smallest)
     own, combined = rules_by_subject(formula)
     shared = {parts.subject_of(part) for index in combined for part in formula.rules[index].shape.parts}
     blocks = []
@@ -210,14 +211,14 @@ def _curves_over_a_straight_slope(slope: Slope | None, formula: Formula) -> bool
     return any(slope.overlaps(other) for other in others)
 
 
-def _tallier(target: Target, predicted: Floats, fewest: int) -> Callable[[Bools], Tally]:
+def _tallier(target: Target, predicted: Floats, fewest: float, lightest: float) -> Callable[[Bools], Tally]:
     weights = np.ones(len(predicted)) if target.weights is None else target.weights
     totals = np.array([weights, weights * target.values, weights * predicted])
 
     def tally(held: Bools) -> Tally:
         weight, actual, expected = (totals @ held).tolist()
         rows = int(np.count_nonzero(held))
-        means = (actual / weight, expected / weight) if rows >= max(fewest, 1) else (None, None)
+        means = (actual / weight, expected / weight) if rows >= fewest or weight >= lightest else (None, None)
         return Tally(rows, weight, *means)
 
     return tally

@@ -161,15 +161,17 @@ def _events(target: Target) -> Floats | None:
     return events if len(events) and target.kind.are_counts(events) else None
 
 
-def fewest_shown(target: Target) -> int:
-    """The cases that a group needs for its own figure. Rows of many events each are totals already."""
-    events = _events(target)
-    return 0 if events is not None and np.median(events) >= _FEWEST else _FEWEST
+def smallest_shown(target: Target) -> tuple[float, float]:
+    """A group has its own figure from so many cases or, where each row is a total of many events, so much exposure."""
+    if (events := _events(target)) is None or np.median(events) < _FEWEST:
+        return _FEWEST, np.inf
+    return _FEWEST, _FEWEST / target.mean(target.known_rows())
 
 
 def sizes_of_groups(target: Target, cases: Floats, weights: Floats) -> tuple[Bools, Bools]:
     """Which groups may be shown alone, and which of those are large enough for a sentence to name."""
-    shares, may_show = weights / weights.sum(), cases >= fewest_shown(target)
+    fewest, lightest = smallest_shown(target)
+    shares, may_show = weights / weights.sum(), (cases >= fewest) | (weights >= lightest)
     is_large = (cases >= _ENOUGH) | (shares >= (_SHARE_OF_EXPOSURE if target.exposure else _SHARE_OF_WEIGHT))
     if (events := _events(target)) is not None:  # A rate is as sure as its events are many.
         is_large |= shares * events.sum() >= _ENOUGH
