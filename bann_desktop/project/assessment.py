@@ -110,6 +110,8 @@ class Assessment(Misses):
             parts = years[span, None] - years[span.start - 1], layout.values[span], predicted[span]
             arrays[:, stretch, : span.stop - span.start] = np.broadcast_arrays(*parts)
         furthest = float(series.times(layout.ahead(series.most_ahead))[-1])
+        if (now := setup.folds.series) and now.date == series.date:  # Its last rows may have been left out since.
+            series = replace(series, last=min(series.last, now.last))
         return ForecastMisses(series, layout.places, furthest, self.formula.scale.miss_power, *arrays)
 
     def error_range(self, setup: Setup) -> ErrorRange | None:

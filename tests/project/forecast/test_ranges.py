@@ -16,6 +16,7 @@ from bann_desktop.project.explanation import Basis, Explanation, GapIn, group_br
 from bann_desktop.project.forecast import Forecast
 from bann_desktop.project.scoring.scored import score_source
 from bann_desktop.project.scoring.scored_view import ScoredView
+from bann_desktop.project.shaping.account import with_rows_left_out
 from bann_desktop.project.storage.archive import open_project, save_project
 from bann_desktop.project.verdicts.headline import Scorecard
 from bann_desktop.project.workbooks import export_workbook, write_forecast
@@ -99,6 +100,14 @@ def test_only_the_dates_to_come_have_a_range(forecast, tmp_path):
     export_workbook(model, None, path := tmp_path / "live.xlsx", scored)
     found = pd.DataFrame(columns_of(recalculate(path)["live"]))
     assert pd.to_numeric(found.prediction_high).values == pytest.approx(scored.ranges[1], rel=1e-9, nan_ok=True)
+
+
+def test_periods_that_are_left_out_after_training_are_forecast_with_ranges():
+    state = forecast_of(one_place()).state
+    month, _, lows, *_ = Forecast.of(
+        state.with_setup(with_rows_left_out(state.setup, np.arange(66, 72), "odd"))
+    ).by_period()
+    assert (month.cell(0), lows.blank.any()) == ("2023-07", False)
 
 
 def test_a_saved_project_gives_the_same_forecast(forecast, tmp_path):
